@@ -1,0 +1,2 @@
+add_library(warpsight_base INTERFACE)
+target_link_libraries(warpsight_base INTERFACE warpsight_support warpsight_log_records)

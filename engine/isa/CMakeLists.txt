@@ -1,0 +1,2 @@
+add_library(warpsight_isa INTERFACE)
+target_link_libraries(warpsight_isa INTERFACE warpsight_base)

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "engine/base/units.h"
+#include "engine/isa/instruction.h"
+
+// The contract between the timing model, which decides when things happen, and a source of instructions (execution or
+// a trace), which decides what happens.
+
+namespace warpsight::isa {
+
+/// Where a warp stands.
+struct Position {
+  std::uint32_t instruction = 0;  ///< The next one to issue.
+  LaneMask lanes = 0;             ///< Those on this path, whether or not their guard holds.
+  /// How many instructions from here on the source has already carried out. All are of Kind::Compute and touch only the
+  /// warp's registers, so the moment cannot matter; the timing model issues them in order without calling
+  /// Block::issue. Running them back to back keeps the registers in the host's cache.
+  std::uint32_t executed_ahead = 0;
+};
+
+/// The memory that one warp instruction touches.
+struct Access {
+  Space space = Space::None;  ///< Never Generic: a generic access reports the space of its first enabled lane.
+  LaneMask lanes = 0;         ///< Lanes that access `space`; 0 if none does.
+  std::uint32_t bytes = 0;    ///< For each lane: 1 to 16.
+  /// Shared: the offset in the block's memory. Local: the offset in the thread's own memory, which the timing model
+  /// interleaves. Others: the device address. Entries outside `lanes` mean nothing.
+  alignas(64) std::array<Address, warp_size> addresses{};
+};
+
+/// Contiguous global memory that a bulk copy reads or writes.
+struct BulkRange {
+  Address address = 0;
+  std::uint32_t bytes = 0;
+};
+
+enum class Outcome : std::uint8_t {
+  Continues,  ///< Step::next is valid.
+  Waits,      ///< Until another step, or Block::complete, lists this warp as woken.
+  Exits,      ///< The warp's last lane has ended.
+  Faults,     ///< The warp never goes on; the Environment asks for attention at the next edge.
+};
+
+/// Bit N is the block's warp N.
+using WarpMask = std::uint32_t;
+
+/// What an instruction did. The caller resets `outcome`, `woken`, `completion` and `access.lanes` before each issue.
+struct Step {
+  Outcome outcome = Outcome::Continues;
+  Position next;
+  WarpMask woken = 0;            ///< Waiting warps of this block that may go on; the caller asks for their positions.
+  std::uint32_t completion = 0;  ///< If not 0, the caller passes it to Block::complete when the transfer ends.
+  Cycles sleep_cycles = 0;       ///< Kind::Sleep only.
+  bool bulk_writes = false;      ///< Kind::BulkCopy only, like `bulk`, which is valid until the SM's next issue.
+  std::span<const BulkRange> bulk;
+  Access access;
+};
+
+/// A resident thread block. All calls for one SM come from one host thread at a time, in order of their cycles.
+class Block {
+ public:
+  /// Where a warp starts, or goes on after it was woken. Called once each time.
+  virtual Position position(unsigned warp) = 0;
+
+  /// Carries out the first instruction from the warp's position that was not executed ahead.
+  /// A result that comes from the window's edge (a global atomic's, say) is in place before the timing model lets
+  /// anything read it, because the round trip takes longer than a window; until then nothing may be executed ahead.
+  /// For a load that normally hits in L1 but must wait for the edge, see `Environment::at_edge`.
+  virtual void issue(unsigned warp, Cycle now, Step& step) = 0;
+
+  /// The transfer named by Step::completion has ended. Returns the warps that this wakes.
+  virtual WarpMask complete(std::uint32_t completion, Cycle now) = 0;
+
+ protected:
+  ~Block() = default;
+};
+
+struct LaunchShape {
+  Dim3 grid, block;
+  Dim3 cluster;                 ///< In blocks. Blocks of one cluster are started together.
+  std::uint32_t registers = 0;  ///< For each thread, as occupancy counts them.
+  Bytes shared_bytes = 0;       ///< Static and dynamic, without what the system reserves.
+  std::optional<unsigned> preferred_carveout_percent;
+
+  unsigned warps_per_block() const { return static_cast<unsigned>(ceil_div(block.volume(), warp_size)); }
+};
+
+/// One launch of a kernel.
+class Grid {
+ public:
+  virtual ~Grid() = default;
+
+  /// The same object for every launch of one kernel, alive for as long as the GPU: its decoding is cached by address.
+  virtual const Program& program() const = 0;
+  virtual const LaunchShape& shape() const = 0;
+
+  /// `index` counts blocks in launch order: x fastest, but cluster by cluster. Like `end_block`, this is called on the
+  /// SM's host thread, so calls for different SMs may come at once.
+  virtual Block& start_block(std::uint64_t index, unsigned sm) = 0;
+
+  /// Every warp has exited and every transfer has completed.
+  virtual void end_block(Block& block) = 0;
+};
+
+/// A warp that waited for something from outside its SM.
+struct Wakeup {
+  unsigned sm = 0;
+  Block* block = nullptr;
+  WarpMask warps = 0;
+};
+
+/// What all SMs share. It changes only at the edges of windows, while no SM runs.
+class Environment {
+ public:
+  struct Edge {
+    /// Warps whose step had Outcome::Waits for a cluster barrier or for a value that the edge supplies.
+    std::span<const Wakeup> wakeups;
+    bool needs_attention = false;  ///< A fault, a hang or a child launch: the GPU returns to its caller.
+  };
+
+  /// Applies the window's global stores and atomics. Called at each edge while any kernel has a resident block.
+  virtual Edge at_edge(Cycle now) = 0;
+
+ protected:
+  ~Environment() = default;
+};
+
+}  // namespace warpsight::isa

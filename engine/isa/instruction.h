@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "engine/base/units.h"
+
+namespace warpsight::isa {
+
+/// What an instruction asks of the machine besides an issue slot and its execution unit.
+enum class Kind : std::uint8_t {
+  Compute,    ///< Registers to registers, with its unit's latency.
+  Control,    ///< May change the path: branch, call, return, reconvergence, exit.
+  Barrier,    ///< May wait for other warps.
+  Load,       ///< The memory kinds report their addresses in Step::access.
+  Store,      ///<
+  Atomic,     ///< Returns a value.
+  Reduction,  ///< An atomic whose result is unused.
+  Prefetch,   ///<
+  Texture,    ///< Texture and surface reads.
+  AsyncCopy,  ///< `cp.async`: reads global memory, writes no register, and joins the open group.
+  BulkCopy,   ///< `cp.async.bulk`: moves Step::bulk through the SM's copy engine.
+  AsyncMath,  ///< `wgmma`: occupies its unit for `count` intervals, and joins the open group.
+  Commit,     ///< Closes the open group of `group`.
+  Wait,       ///< Waits until at most `count` closed groups of `group` are unfinished.
+  Fence,      ///< Waits for the warp's earlier accesses to be visible in `scope`.
+  Sleep,      ///< Waits for Step::sleep_cycles.
+};
+
+enum class Space : std::uint8_t { None, Global, Shared, Local, Constant, RemoteShared, Generic };
+enum class Scope : std::uint8_t { Block, Cluster, Device };
+enum class Group : std::uint8_t { AsyncCopy, BulkCopy, AsyncMath };
+
+enum class Caching : std::uint8_t {
+  Normal,
+  BypassL1,   ///< `.cg`, `.cv`, volatile, and relaxed or acquire beyond the block.
+  Streaming,  ///< `.cs`, `.lu`, `evict_first`.
+};
+
+/// A name for the scoreboard: general, predicate and uniform registers share one dense numbering.
+using Register = std::uint16_t;
+
+/// One machine instruction as the timing model sees it.
+struct Instruction {
+  /// As the disassembler spells it, such as "IMAD.WIDE". The configuration assigns it to an execution unit, by the
+  /// longest prefix of whole dot-separated parts that any unit lists.
+  std::string opcode;
+  Kind kind = Kind::Compute;
+  Space space = Space::None;
+  Caching caching = Caching::Normal;
+  Scope scope = Scope::Block;
+  Group group = Group::AsyncCopy;
+  std::uint16_t count = 0;
+  std::uint16_t flops = 0;       ///< Floating-point operations for each active lane.
+  std::vector<Register> reads;   ///< Every register read, the guard and both halves of a pair too.
+  std::vector<Register> writes;  ///< Likewise.
+};
+
+inline constexpr Bytes instruction_bytes = 16;
+
+/// A kernel with every function that it may call. An instruction is known by its index, and execution begins at 0.
+struct Program {
+  std::vector<Instruction> instructions;
+  std::uint32_t scoreboard_registers = 0;  ///< Every Register is below this.
+  Address code_address = 0;                ///< Where instruction 0 is fetched from; differs between programs.
+};
+
+}  // namespace warpsight::isa

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/base/units.h"
+#include "engine/config/gpu_config.h"
+#include "engine/isa/grid.h"
+#include "logformat/records.h"
+
+namespace warpsight::timing {
+
+/// Receives what the GPU counts, on the thread that calls Gpu::run.
+class SampleSink {
+ public:
+  /// Samples end at multiples of this, but an idle stretch is one sample. Asked again after each sample.
+  virtual Cycles interval() const = 0;
+  /// `blocks` are those that ended since the previous sample.
+  virtual void record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) = 0;
+
+ protected:
+  ~SampleSink() = default;
+};
+
+struct KernelLaunch {
+  KernelId id = 0;
+  StreamId stream = 0;
+  int priority = 0;          ///< Lower goes first, as in CUDA.
+  bool from_device = false;  ///< A child launch, which has its own latency.
+  std::shared_ptr<isa::Grid> grid;
+};
+
+/// Only the time and the effect on L2: the caller moves the data.
+struct Copy {
+  enum class Direction : std::uint8_t { ToDevice, ToHost, WithinDevice, Fill };
+
+  std::uint64_t id = 0;
+  StreamId stream = 0;
+  Direction direction = Direction::ToDevice;
+  Address destination = 0;
+  Bytes bytes = 0;
+};
+
+struct KernelEnd {
+  KernelId id = 0;
+  Cycle first_block_cycle = 0;  ///< Before it lies the launch latency.
+  Cycle active_cycles = 0;      ///< Of the SM that held its blocks for longest.
+  Bytes shared_carveout_bytes = 0;
+};
+
+/// What ended at Gpu::now().
+struct Ended {
+  std::vector<KernelEnd> kernels;
+  std::vector<std::uint64_t> copies;
+  bool needs_attention = false;  ///< From isa::Environment.
+};
+
+struct KernelProgress {
+  KernelEnd so_far;
+  std::uint64_t blocks_done = 0;
+  std::uint64_t blocks = 0;
+};
+
+struct GpuOptions {
+  unsigned threads = 1;
+  bool cold_caches = false;  ///< Empty all caches before a launch that finds no other kernel running.
+};
+
+/// The timing model of one chip. It knows nothing of stream order: whatever it is given starts at once.
+class Gpu {
+ public:
+  /// Throws InputError if the configuration names a policy that does not exist.
+  Gpu(const config::GpuConfig& config, const GpuOptions& options, isa::Environment& environment);
+  ~Gpu();
+
+  const log::Schema& schema() const;
+  void set_sink(SampleSink& sink);
+
+  /// Throws InputError if an opcode has no execution unit. The caller has checked that a block fits
+  /// (config/occupancy.h).
+  void launch(KernelLaunch launch);
+  void copy(const Copy& copy);
+
+  /// Traffic to these addresses is credited to `id` from now on, in place of any buffer that overlapped them.
+  void map_buffer(BufferId id, Address address, Bytes bytes);
+
+  /// Advances until something ends or needs attention, or to `limit`. Where it stops changes no result.
+  /// With nothing in flight, it returns at once if `limit` is `never`.
+  Ended run(Cycle limit);
+
+  /// Ends the current sample here, if any time has passed in it. Call it last of all, and on a pause.
+  void flush_sample();
+
+  Cycle now() const;
+  std::uint64_t warp_instructions() const;
+  std::vector<KernelProgress> progress() const;
+
+ private:
+  class Chip;
+  std::unique_ptr<Chip> chip_;
+};
+
+}  // namespace warpsight::timing

@@ -1,0 +1,1 @@
+warpsight_library(support PUBLIC fmt::fmt)

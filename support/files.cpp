@@ -1,0 +1,39 @@
+#include "support/files.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace warpsight {
+
+std::string read_file(const std::string& path, std::uint64_t limit) {
+  const auto failure = [&] { return InputError({path}, "cannot be read: " + std::generic_category().message(errno)); };
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), &std::fclose);
+  if (!file) throw failure();
+
+  // Read in pieces: a pipe has no size to ask for.
+  std::string contents;
+  std::array<char, 1 << 16> piece{};
+  while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get())) {
+    if (contents.size() + count > limit) throw InputError({path}, "is larger than the limit of " + format_size(limit));
+    contents.append(piece.data(), count);
+  }
+  if (std::ferror(file.get()) != 0) throw failure();
+  return contents;
+}
+
+std::string read_text_file(const std::string& path, std::uint64_t limit) {
+  std::string text = read_file(path, limit);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw InputError({path}, "is UTF-16 text; save it as UTF-8");
+  }
+  return text;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace warpsight {
+
+/// A whole file, byte for byte. Throws InputError if it cannot be read or is larger than `limit`.
+std::string read_file(const std::string& path, std::uint64_t limit);
+
+/// The same for text, without the byte-order mark that some editors put first.
+std::string read_text_file(const std::string& path, std::uint64_t limit);
+
+}  // namespace warpsight

@@ -1,0 +1,1 @@
+warpsight_tests(support LIBRARIES warpsight_support)
