@@ -1,0 +1,1 @@
+warpsight_library(exec PUBLIC warpsight_isa)

@@ -1,0 +1,139 @@
+#include "engine/exec/device_memory.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+namespace warpsight::exec {
+namespace {
+
+constexpr Bytes granule = 512;
+constexpr Bytes host_page = 4_KiB;
+constexpr Bytes device_page = 2_MiB;
+/// The driver starts larger allocations on a page of their own.
+constexpr Bytes large_allocation = 1_MiB;
+
+/// One more granule follows each buffer, so that an overrun is seen and does not land in a neighbour.
+Bytes footprint(Bytes bytes) { return round_up(bytes, granule) + granule; }
+
+bool counts_against_capacity(MemoryKind kind) { return kind != MemoryKind::Managed && kind != MemoryKind::Pinned; }
+
+}  // namespace
+
+DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {
+  file_ = memfd_create("warpsight-device-memory", MFD_CLOEXEC);
+  void* mapping = MAP_FAILED;
+  if (file_ >= 0 && ftruncate(file_, device_span) == 0) {
+    mapping = mmap(nullptr, device_span, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_, 0);
+  }
+  if (mapping == MAP_FAILED) {
+    const int cause = errno;
+    if (file_ >= 0) close(file_);
+    throw std::system_error(cause, std::generic_category(),
+                            "cannot reserve the simulated GPU's address space (see ulimit -v and ulimit -f)");
+  }
+  mapping_ = static_cast<std::byte*>(mapping);
+  // The first and last pages stay empty, so that whatever is_mapped accepts lies inside the file.
+  free_ranges_[device_base + device_page] = device_base + device_span - device_page;
+}
+
+DeviceMemory::~DeviceMemory() {
+  munmap(mapping_, device_span);
+  close(file_);
+}
+
+const Allocation* DeviceMemory::allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment) {
+  const bool counted = counts_against_capacity(kind);
+  if (bytes >= device_span || (counted && bytes > capacity_ - used_)) return nullptr;
+  const auto address =
+      take_range(footprint(bytes), std::max(alignment, bytes > large_allocation ? device_page : granule));
+  if (!address) return nullptr;
+  if (counted) used_ += bytes;
+  return &(allocations_[*address] = Allocation{next_id_++, *address, bytes, kind, std::move(name)});
+}
+
+bool DeviceMemory::free(Address address) {
+  const auto found = allocations_.find(address);
+  if (found == allocations_.end()) return false;
+  const Address end = address + footprint(found->second.bytes);
+  if (counts_against_capacity(found->second.kind)) used_ -= found->second.bytes;
+  allocations_.erase(found);
+  clear(address, end);
+  return_range(address, end);
+  ++generation_;
+  return true;
+}
+
+const Allocation* DeviceMemory::find(Address address) const {
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return nullptr;
+  const Allocation& before = std::prev(after)->second;
+  return address < before.end() ? &before : nullptr;
+}
+
+const Allocation* DeviceMemory::nearest(Address address) const {
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return after == allocations_.end() ? nullptr : &after->second;
+  const Allocation& before = std::prev(after)->second;
+  if (after == allocations_.end() || address < before.end()) return &before;
+  return address - before.end() <= after->first - address ? &before : &after->second;
+}
+
+bool DeviceMemory::holds(Address address, Bytes bytes) const {
+  const Allocation* allocation = find(address);
+  return allocation && bytes <= allocation->end() - address;
+}
+
+bool DeviceMemory::is_mapped(Address address) const {
+  // Our pages do not fall exactly where the driver's do, so a little is allowed on each side of them.
+  constexpr Bytes margin = 64_KiB;
+  const auto covers = [&](const Allocation& allocation) {
+    return address >= std::min(allocation.address / device_page * device_page, allocation.address - margin) &&
+           address < std::max(round_up(allocation.end(), device_page), allocation.end() + margin);
+  };
+  const auto after = allocations_.upper_bound(address);
+  return (after != allocations_.end() && covers(after->second)) ||
+         (after != allocations_.begin() && covers(std::prev(after)->second));
+}
+
+std::optional<Address> DeviceMemory::take_range(Bytes bytes, Bytes alignment) {
+  for (const auto [begin, end] : free_ranges_) {
+    const Address address = round_up(begin, alignment);
+    if (address + bytes > end) continue;
+    free_ranges_.erase(begin);
+    if (begin < address) free_ranges_[begin] = address;
+    if (address + bytes < end) free_ranges_[address + bytes] = end;
+    return address;
+  }
+  return std::nullopt;
+}
+
+void DeviceMemory::return_range(Address begin, Address end) {
+  if (const auto next = free_ranges_.find(end); next != free_ranges_.end()) {
+    end = next->second;
+    free_ranges_.erase(next);
+  }
+  const auto after = free_ranges_.upper_bound(begin);
+  if (after != free_ranges_.begin() && std::prev(after)->second == begin) begin = std::prev(after)->first;
+  free_ranges_[begin] = end;
+}
+
+void DeviceMemory::clear(Address begin, Address end) {
+  const Address first_page = std::min(round_up(begin, host_page), end);
+  const Address last_page = std::max(end / host_page * host_page, first_page);
+  std::memset(host(begin), 0, first_page - begin);
+  std::memset(host(last_page), 0, end - last_page);
+  if (first_page == last_page) return;
+  const auto offset = static_cast<off_t>(first_page - device_base);
+  if (fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset,
+                static_cast<off_t>(last_page - first_page))) {
+    std::memset(host(first_page), 0, last_page - first_page);
+  }
+}
+
+}  // namespace warpsight::exec

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "engine/base/units.h"
+#include "engine/exec/address_map.h"
+
+namespace warpsight::exec {
+
+enum class MemoryKind : std::uint8_t {
+  Device,
+  Managed,
+  Pinned,
+  Variable,  ///< A module's `.global` or `.const` variable.
+  Internal,  ///< The device heap and the device runtime's parameter buffers.
+};
+
+struct Allocation {
+  BufferId id = 0;  ///< Counts up from 0, and is never used again.
+  Address address = 0;
+  Bytes bytes = 0;
+  MemoryKind kind = MemoryKind::Device;
+  std::string name;
+
+  Address end() const { return address + bytes; }
+};
+
+/// Everything that kernels can address globally, in one sparse file that another process may map too. Addresses depend
+/// only on the sequence of calls. Only the const functions may be called while SMs run.
+class DeviceMemory {
+ public:
+  /// `capacity` bounds the sum of device allocations; managed and pinned memory may exceed it, as on the card.
+  explicit DeviceMemory(Bytes capacity = 80_GiB);
+  ~DeviceMemory();
+  DeviceMemory(const DeviceMemory&) = delete;
+  DeviceMemory& operator=(const DeviceMemory&) = delete;
+
+  /// The byte at offset N of this file is the device address `device_base + N`. Its size is `device_span`.
+  int file_descriptor() const { return file_; }
+
+  /// Zero-filled, and aligned to 512 bytes at least. Null if it does not fit. The result is valid until it is freed.
+  const Allocation* allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment = 512);
+  /// False if no allocation starts at `address`.
+  bool free(Address address);
+
+  /// The allocation that holds `address`, or null.
+  const Allocation* find(Address address) const;
+  /// The one that holds `address` or is closest to it; null only if there is none.
+  const Allocation* nearest(Address address) const;
+  /// Whether one allocation holds the whole range.
+  bool holds(Address address, Bytes bytes) const;
+  /// Whether the card would let an access here pass: it checks whole pages, not buffers.
+  bool is_mapped(Address address) const;
+
+  /// Where a device address is in this process. Unchecked.
+  std::byte* host(Address address) const { return mapping_ + (address - device_base); }
+
+  const std::map<Address, Allocation>& allocations() const { return allocations_; }
+  /// Changes whenever an allocation is freed, which outdates remembered bounds.
+  std::uint64_t generation() const { return generation_; }
+  Bytes capacity() const { return capacity_; }
+  Bytes used() const { return used_; }
+
+ private:
+  std::optional<Address> take_range(Bytes bytes, Bytes alignment);
+  void return_range(Address begin, Address end);
+  void clear(Address begin, Address end);
+
+  int file_ = -1;
+  std::byte* mapping_ = nullptr;
+  Bytes capacity_;
+  Bytes used_ = 0;
+  BufferId next_id_ = 0;
+  std::uint64_t generation_ = 0;
+  std::map<Address, Allocation> allocations_;
+  std::map<Address, Address> free_ranges_;  ///< Begin to end.
+};
+
+}  // namespace warpsight::exec

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/exec/device_memory.h"
+#include "engine/exec/fault.h"
+#include "engine/exec/texture.h"
+#include "engine/isa/grid.h"
+
+namespace warpsight::lower {
+struct Program;
+}
+
+namespace warpsight::exec {
+
+struct PtxText {
+  std::string name;  ///< What errors and lower::Program::files call it.
+  std::string text;
+};
+
+struct Variable {
+  Address address = 0;
+  Bytes bytes = 0;
+};
+
+class Module;
+
+/// An entry point, lowered and decoded. Like its module, it lives as long as the Machine.
+class Kernel {
+ public:
+  virtual const lower::Program& program() const = 0;
+  virtual const Module& module() const = 0;
+
+ protected:
+  ~Kernel() = default;
+};
+
+/// Linked PTX with its variables in device memory.
+class Module {
+ public:
+  virtual std::span<const PtxText> texts() const = 0;
+  virtual std::vector<std::string> kernel_names() const = 0;
+  /// Null if there is none. The first call for a name lowers and decodes it, and throws InputError for what it cannot.
+  virtual const Kernel* kernel(std::string_view name) = 0;
+  /// A `.global` or `.const` variable.
+  virtual std::optional<Variable> variable(std::string_view name) const = 0;
+  /// Whether the module declares this `.texref` or `.surfref`.
+  virtual bool has_reference(std::string_view name) const = 0;
+  /// Binds such a reference for the launches that are made from now on.
+  virtual void bind_reference(std::string_view name, const Texture& texture) = 0;
+
+ protected:
+  ~Module() = default;
+};
+
+struct LaunchRequest {
+  KernelId id = 0;
+  const Kernel* kernel = nullptr;
+  isa::LaunchShape shape;             ///< `shared_bytes` is the static and the dynamic size together.
+  std::vector<std::byte> parameters;  ///< Laid out as lower::Program::parameters says.
+  bool cooperative = false;           ///< All blocks are resident at once, and may use grid sync.
+};
+
+/// Either given to the timing model or run by Machine::run. It must not outlive the Machine.
+class Launch : public isa::Grid {
+ public:
+  virtual const LaunchRequest& request() const = 0;
+  /// The machine instructions that Machine::run has carried out for it, counted by warp.
+  virtual std::uint64_t functional_instructions() const = 0;
+};
+
+/// A call that a kernel made to the device runtime, and that takes its turn in a stream.
+struct DeviceCall {
+  enum class Kind : std::uint8_t { Launch, RecordEvent, WaitForEvent, Copy, Fill };
+  static constexpr std::uint64_t block_stream = 0;  ///< Each block has its own: see `block`.
+  static constexpr std::uint64_t tail_stream = 3;
+  static constexpr std::uint64_t fire_and_forget_stream = 4;
+
+  Kind kind = Kind::Launch;
+  KernelId parent = 0;
+  std::uint64_t block = 0;   ///< The caller's index in its grid.
+  std::uint64_t stream = 0;  ///< One of the above, or a handle that is unique in the Machine.
+  std::uint64_t event = 0;   ///< A handle that is unique in the Machine.
+  LaunchRequest launch;      ///< Checked; `id` and `shape.registers` are left to the receiver.
+  Address destination = 0, source = 0;
+  Bytes bytes = 0;
+  std::uint8_t fill = 0;
+};
+
+struct MachineOptions {
+  unsigned sm_count = 132;
+  double core_hz = 1.98e9;     ///< For %globaltimer and nanosleep.
+  unsigned architecture = 90;  ///< Whose assembler the lowering imitates.
+  bool optimize = true;        ///< `lower.optimize`.
+  bool strict = false;         ///< An overrun that the card would hide is a fault.
+  Bytes memory_bytes = 80_GiB;
+};
+
+/// cudaDeviceSetLimit's. They hold for launches made afterwards; the heap's size is fixed by its first use.
+struct Limits {
+  Bytes stack_bytes = 1_KiB;
+  Bytes heap_bytes = 8_MiB;
+};
+
+/// The functional side of one GPU: its memory, its code, and what its instructions compute. Call it only between runs
+/// of the timing model, and from that thread.
+class Machine final : public isa::Environment {
+ public:
+  enum class Progress : std::uint8_t { Finished, Unfinished };
+
+  explicit Machine(const MachineOptions& options);
+  ~Machine();
+
+  DeviceMemory& memory();
+  Limits& limits();
+
+  /// Parses and links the texts, and gives their variables memory and values. Throws InputError.
+  Module& load_module(std::vector<PtxText> texts);
+
+  /// A handle for kernels, never 0; a surface uses only `image`. Handles stay valid, so a queued launch keeps its
+  /// textures whatever is destroyed.
+  std::uint64_t create_texture(const Texture& texture);
+
+  /// The caller has checked the shape against the GPU's limits. References are bound as they are now.
+  std::shared_ptr<Launch> make_launch(LaunchRequest request);
+
+  /// Runs about `warp_instructions` more of a launch with no timing, or less if something needs attention (below).
+  /// Clocks read `now` or later, and `now` advances by a rough measure of the work.
+  Progress run(Launch& launch, std::uint64_t warp_instructions, Cycle& now);
+
+  Edge at_edge(Cycle now) override;
+
+  // After Edge::needs_attention or an unfinished `run`, look at fault(), take_device_calls() and stuck().
+
+  /// The first fault. Once there is one, no launch should be continued.
+  const std::optional<Fault>& fault() const;
+  /// Abandons every resident block and forgets the fault, for a device reset.
+  void reset();
+  /// In the order in which they were made.
+  std::vector<DeviceCall> take_device_calls();
+
+  /// Whether every resident warp is proved to be blocked or to repeat its state while memory stays as it is. Only
+  /// the host, a copy or a launch that has not begun can end that: if none will, call `declare_hang`.
+  bool stuck() const;
+  /// Makes the waiting warps the fault.
+  void declare_hang(Cycle now);
+  /// Memory was, or may have been, changed from outside: the proof starts again.
+  void memory_changed();
+
+  /// What `printf` wrote, and failed assertions are in `fault`.
+  std::string take_output();
+  /// "FILE:LINE: ...", each once for its instruction.
+  std::vector<std::string> take_warnings();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpsight::exec
