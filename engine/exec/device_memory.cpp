@@ -102,7 +102,8 @@ bool DeviceMemory::is_mapped(Address address) const {
 }
 
 std::optional<Address> DeviceMemory::take_range(Bytes bytes, Bytes alignment) {
-  for (const auto [begin, end] : free_ranges_) {
+  for (const auto& range : free_ranges_) {
+    const auto [begin, end] = range;
     const Address address = round_up(begin, alignment);
     if (address + bytes > end) continue;
     free_ranges_.erase(begin);
