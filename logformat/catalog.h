@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "logformat/records.h"
+
+// Everything in a log that is not a count: the run, the chip, and what ran on it. Times are cycles of the SM clock.
+
+namespace warpsight::log {
+
+/// The values are stored in logs.
+enum class Status : std::uint8_t { Running, Paused, Finished, Limited, Interrupted, Failed };
+
+/// "running", "paused", "finished", "limited", "interrupted" or "failed".
+std::string_view status_name(Status status);
+
+/// What views and findings need to know of the hardware. A figure that is not known is 0.
+struct ChipInfo {
+  std::string name;  ///< "h100"
+  double core_hz = 0;
+  std::uint32_t sms = 0;
+  std::uint32_t clusters = 0;             ///< Groups of SMs (GPCs).
+  std::vector<std::uint32_t> sm_cluster;  ///< The cluster of each SM. If empty, SMs are dealt out in turn.
+  std::uint32_t schedulers_per_sm = 0;
+  std::uint32_t warps_per_sm = 0;
+  std::uint32_t l2_slices = 0;
+  std::uint32_t l2_partitions = 0;
+  std::uint64_t l2_bytes = 0;
+  std::uint32_t dram_channels = 0;
+  double dram_peak_bytes_per_second = 0;
+  double peak_flops_per_cycle = 0;         ///< FP32, of the whole chip.
+  double peak_tensor_flops_per_cycle = 0;  ///< Dense FP16, likewise.
+};
+
+/// What may differ between two runs of one program.
+struct HostInfo {
+  std::vector<std::string> command;  ///< The whole command line, from `warpsight` on.
+  std::string directory;
+  std::string build;  ///< The simulator's version and compiler.
+  std::string name;   ///< The writer fills this in if it is empty.
+  std::uint32_t threads = 1;
+};
+
+struct RunInfo {
+  std::string target;  ///< What was run, as a title: "spmv_csr.cu".
+  ChipInfo chip;
+  std::string configuration;  ///< Resolved, as TOML.
+  HostInfo host;
+};
+
+struct SourcePoint {
+  std::uint32_t file = 0;  ///< Index into ProgramInfo::files.
+  std::uint32_t line = 0;  ///< From 1; 0 if unknown. For a trace, the PC.
+};
+
+struct InstructionInfo {
+  std::string opcode;  ///< The machine's: "LDG.E.64".
+  SourcePoint ptx;
+  SourcePoint shown;                ///< The innermost point outside toolkit headers, or else the PTX line.
+  std::vector<SourcePoint> source;  ///< The `inlined_at` chain, innermost first; empty without line information.
+};
+
+/// A kernel's code, shared by its launches. An instruction's index is its `subject` in Sample::instructions.
+struct ProgramInfo {
+  std::vector<std::string> files;  ///< Paths, as given to Writer::add_source.
+  std::vector<InstructionInfo> instructions;
+};
+
+struct KernelInfo {
+  std::uint32_t id = 0;
+  std::string name;  ///< Demangled.
+  std::string mangled_name;
+  std::uint32_t stream = 0;
+  std::uint32_t parent = none;   ///< The kernel that launched it.
+  std::uint32_t program = none;  ///< From Writer::add_program.
+  std::uint64_t start_cycle = 0;
+  std::vector<std::uint32_t> grid, block;  ///< x, y and z.
+  std::uint32_t registers = 0;             ///< For each thread.
+  std::uint32_t local_bytes = 0;           ///< Likewise: stack and spills.
+  std::uint32_t shared_bytes = 0;          ///< For each block, static and dynamic.
+  std::uint32_t blocks_per_sm = 0;         ///< How many fit at once.
+  std::string occupancy_limit;             ///< What stops more: "registers", "shared memory", "warps" or "blocks".
+  bool timed = true;                       ///< False if it ran for its results only.
+};
+
+struct KernelEnd {
+  std::uint32_t id = 0;
+  std::uint64_t first_block_cycle = 0;  ///< Before it lies the launch latency.
+  std::uint64_t end_cycle = 0;
+  std::uint64_t active_cycles = 0;  ///< Of its busiest SM.
+  std::uint64_t shared_carveout_bytes = 0;
+};
+
+struct CopyInfo {
+  /// The values are stored in logs.
+  enum class Direction : std::uint8_t { ToDevice, ToHost, WithinDevice, Fill };
+
+  std::uint32_t stream = 0;
+  Direction direction = Direction::ToDevice;
+  std::uint64_t bytes = 0;
+  std::uint64_t start_cycle = 0;
+  std::uint64_t end_cycle = 0;
+};
+
+struct BufferInfo {
+  std::uint32_t id = 0;  ///< Its `subject` in Sample::buffers.
+  std::string name;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct Message {
+  /// The values are stored in logs. After `Unrepeatable`, `stats` gives `host.repeatable` as false.
+  enum class Kind : std::uint8_t { Note, Warning, Fault, Unrepeatable };
+
+  Kind kind = Kind::Note;
+  std::uint64_t cycle = 0;
+  std::string text;
+  std::uint32_t kernel = none;
+  std::string file;  ///< The guilty line, if there is one.
+  std::uint32_t line = 0;
+};
+
+}  // namespace warpsight::log
