@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -52,9 +53,10 @@ struct Instruction {
   Scope scope = Scope::Block;
   Group group = Group::AsyncCopy;
   std::uint16_t count = 0;
-  std::uint16_t flops = 0;       ///< Floating-point operations for each active lane.
-  std::vector<Register> reads;   ///< Every register read, the guard and both halves of a pair too.
-  std::vector<Register> writes;  ///< Likewise.
+  std::uint16_t flops = 0;        ///< Floating-point operations for each active lane.
+  std::vector<Register> reads;    ///< Every register read, the guard and both halves of a pair too.
+  std::vector<Register> writes;   ///< Likewise.
+  std::optional<Register> guard;  ///< Also in `reads`. A guard is needed earlier in the pipeline than an operand.
 };
 
 inline constexpr Bytes instruction_bytes = 16;

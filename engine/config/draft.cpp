@@ -1,0 +1,198 @@
+#include "engine/config/draft.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <cmath>
+
+#include "support/text.h"
+
+namespace warpsight::config {
+namespace {
+
+constexpr std::string_view unit_prefix = "sm.units.";
+constexpr std::string_view policy_prefix = "policies.";
+
+/// Converts a value to one setting's type, or says what it should have been.
+struct Assignment {
+  const Setting& setting;
+  const Value& value;
+  const Location& where;
+
+  void operator()(std::uint32_t* field) const { *field = static_cast<std::uint32_t>(whole(number(scalar()))); }
+  void operator()(Bytes* field) const { *field = size(scalar()); }
+  void operator()(double* field) const { *field = number(scalar()); }
+  void operator()(bool* field) const { *field = as<bool>(scalar(), "true or false"); }
+  void operator()(std::string* field) const { *field = as<std::string>(scalar(), "text"); }
+  void operator()(Choice* field) const {
+    *field = {lowercase(as<std::string>(scalar(), "a policy's name")), setting.key, where};
+  }
+  void operator()(std::vector<std::string>* field) const {
+    field->clear();
+    for (const Scalar& item : list()) field->push_back(as<std::string>(item, "a list of names"));
+  }
+  void operator()(std::vector<Bytes>* field) const {
+    field->clear();
+    for (const Scalar& item : list()) field->push_back(size(item));
+    if (field->empty()) refuse("a list of at least one size");
+    std::ranges::sort(*field);
+  }
+
+  [[noreturn]] void refuse(const std::string& wanted) const {
+    throw InputError(where, fmt::format("{} must be {}", setting.key, wanted));
+  }
+  const Scalar& scalar() const {
+    if (!std::holds_alternative<Scalar>(value)) refuse("one value, not a list");
+    return std::get<Scalar>(value);
+  }
+  std::vector<Scalar> list() const {
+    return std::holds_alternative<Scalar>(value) ? std::vector{scalar()} : std::get<std::vector<Scalar>>(value);
+  }
+  template <class T>
+  T as(const Scalar& item, const char* wanted) const {
+    if (!std::holds_alternative<T>(item)) refuse(wanted);
+    return std::get<T>(item);
+  }
+  double whole(double given) const {
+    if (given != std::floor(given)) refuse(fmt::format("a whole number, not {}", given));
+    return given;
+  }
+  bool in_range(double given) const { return given >= setting.least && given <= setting.most; }
+  double number(const Scalar& item) const {
+    const auto given = as<double>(item, "a number");
+    if (!in_range(given)) refuse(fmt::format("between {} and {}, not {}", setting.least, setting.most, given));
+    return given;
+  }
+  Bytes size(const Scalar& item) const {
+    constexpr const char* wanted = "a size, such as 4096 or \"25 MiB\"";
+    const auto* text = std::get_if<std::string>(&item);
+    const auto bytes = parse_size(text != nullptr ? *text : fmt::format("{}", whole(as<double>(item, wanted))));
+    if (!bytes) refuse(wanted);
+    if (!in_range(static_cast<double>(*bytes))) {
+      refuse(fmt::format("between {} and {}, not {}", format_size(static_cast<Bytes>(setting.least)),
+                         format_size(static_cast<Bytes>(setting.most)), format_size(*bytes)));
+    }
+    return *bytes;
+  }
+};
+
+/// The unit that `key` is a setting of, made if it is new; null for any other key.
+UnitConfig* unit_of(std::vector<UnitConfig>& units, const std::string& key, const Location& where) {
+  const std::size_t end = key.find('.', unit_prefix.size());
+  if (!key.starts_with(unit_prefix) || end == std::string::npos) return nullptr;
+  const std::string name = key.substr(unit_prefix.size(), end - unit_prefix.size());
+  if (const auto known = std::ranges::find(units, name, &UnitConfig::name); known != units.end()) return &*known;
+  if (name.empty() || !std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; })) {
+    throw InputError(where, fmt::format("a unit's name has letters, digits and _ only, unlike \"{}\"", name));
+  }
+  if (units.size() == max_units) throw InputError(where, fmt::format("the limit is {} execution units", max_units));
+  units.push_back({.name = name});
+  return &units.back();
+}
+
+}  // namespace
+
+void Draft::set(const std::string& given_key, const Value& value, const Location& where) {
+  const std::string key = lowercase(given_key);
+  if (key.starts_with(policy_prefix)) {
+    PolicyValue& entry = config_.policies[key.substr(policy_prefix.size())];
+    entry.where = where;
+    Assignment{{key, &entry.value}, value, where}(&entry.value);
+    return;
+  }
+
+  const std::size_t known_units = config_.sm.units.size();
+  UnitConfig* const unit = unit_of(config_.sm.units, key, where);
+  if (config_.sm.units.size() != known_units || settings_.empty()) settings_ = settings_of(config_);
+  const auto setting = std::ranges::find(settings_, key, &Setting::key);
+  if (setting == settings_.end()) {
+    std::vector<std::string> keys;
+    for (const Setting& known : settings_) keys.push_back(known.key);
+    throw InputError(where, fmt::format("there is no setting \"{}\"{}", given_key, did_you_mean(key, keys)));
+  }
+  std::visit(Assignment{*setting, value, where}, setting->field);
+  origins_[key] = {where, ++assignments_};
+
+  if (unit == nullptr) return;
+  origins_.try_emplace(std::string(unit_prefix) + unit->name, Origin{where, assignments_});
+  unit->pipe = lowercase(unit->pipe);
+  if (key.ends_with(".opcodes")) take_opcodes_from_other_units(*unit);
+}
+
+void Draft::take_opcodes_from_other_units(UnitConfig& owner) {
+  for (std::string& opcode : owner.opcodes) {
+    for (char& letter : opcode) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    for (UnitConfig& other : config_.sm.units) {
+      if (&other != &owner) std::erase(other.opcodes, opcode);
+    }
+  }
+}
+
+void Draft::require(bool holds, const std::vector<std::string>& keys, const std::string& cause) const {
+  if (holds) return;
+  Origin latest;
+  for (const std::string& key : keys) {
+    const auto origin = origins_.find(key);
+    if (origin != origins_.end() && origin->second.order > latest.order) latest = origin->second;
+  }
+  throw InputError(latest.where, cause);
+}
+
+void Draft::check_units() const {
+  const std::vector<UnitConfig>& units = config_.sm.units;
+  std::vector<std::string> earlier_names;
+  for (const UnitConfig& unit : units) {
+    const std::string section = std::string(unit_prefix) + unit.name;
+    require(origins_.contains(section + ".opcodes"), {section},
+            fmt::format("the new unit {} needs opcodes{}", section, did_you_mean(unit.name, earlier_names)));
+    earlier_names.push_back(unit.name);
+    if (unit.pipe.empty()) continue;
+    const auto host = std::ranges::find(units, unit.pipe, &UnitConfig::name);
+    require(host != units.end() && host->pipe.empty(), {section + ".pipe"},
+            fmt::format("{}.pipe must name a unit that has no pipe setting itself, unlike \"{}\"", section, unit.pipe));
+  }
+}
+
+void Draft::check_memories() const {
+  const GpuConfig& c = config_;
+  const Bytes largest_carveout = c.l1.adaptive_carveout ? c.shared.max_per_sm() : c.l1.carveout;
+  const Bytes one_way = Bytes{c.l1.sets} * line_bytes;
+  require(c.l1.size >= largest_carveout + c.l1.reserved + one_way,
+          {"l1.size", "l1.sets", "l1.reserved", "l1.carveout", "l1.adaptive_carveout", "shared.carveouts"},
+          fmt::format("l1.size must hold the largest carve-out ({}; see shared.carveouts and l1.carveout), l1.reserved "
+                      "({}) and a line for each of l1.sets ({})",
+                      format_size(largest_carveout), format_size(c.l1.reserved), format_size(one_way)));
+  require(c.l1.size / one_way <= 4096, {"l1.size", "l1.sets"}, "l1.size / l1.sets gives more than 4,096 ways");
+  require(c.shared.max_per_sm() >= c.shared.reserved_per_block, {"shared.carveouts", "shared.reserved_per_block"},
+          "shared.reserved_per_block is more than the largest of shared.carveouts");
+  require(std::has_single_bit(c.shared.banks), {"shared.banks"}, "shared.banks must be a power of two");
+
+  const Bytes one_set_each = Bytes{c.l2_slices()} * c.l2.ways * line_bytes;
+  require(c.l2.size >= one_set_each, {"l2.size", "l2.ways", "l2.slices_per_channel", "dram.channels"},
+          fmt::format("l2.size must be at least {}: one set of l2.ways lines in each of {} slices",
+                      format_size(one_set_each), c.l2_slices()));
+  require(c.l2_slices() >= c.l2.partitions, {"l2.partitions", "l2.slices_per_channel", "dram.channels"},
+          "each of l2.partitions needs a slice; see dram.channels and l2.slices_per_channel");
+  require(std::has_single_bit(c.l2.fetch_bytes), {"l2.fetch_bytes"}, "l2.fetch_bytes must be 32, 64 or 128");
+  require(std::has_single_bit(c.dram.row_bytes), {"dram.row_bytes"}, "dram.row_bytes must be a power of two");
+  require(c.dram.refresh_ns * 2 <= c.dram.refresh_interval_ns, {"dram.refresh_ns", "dram.refresh_interval_ns"},
+          "dram.refresh_ns must be at most half of dram.refresh_interval_ns");
+}
+
+GpuConfig Draft::finish(std::string name) && {
+  SmConfig& sm = config_.sm;
+  require(sm.max_warps % sm.schedulers == 0 && sm.max_warps / sm.schedulers <= max_warps_per_scheduler,
+          {"sm.max_warps", "sm.schedulers"},
+          fmt::format("sm.max_warps ({}) must divide evenly among sm.schedulers ({}), with at most {} for each",
+                      sm.max_warps, sm.schedulers, max_warps_per_scheduler));
+  check_units();
+  check_memories();
+  // A chip cut down to a few SMs needs no other change.
+  sm.clusters = std::min(sm.clusters, sm.count);
+  config_.name = std::move(name);
+  return std::move(config_);
+}
+
+}  // namespace warpsight::config

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/config/gpu_config.h"
+#include "engine/config/settings.h"
+
+namespace warpsight::config {
+
+/// A value as a file or an option gave it, before its setting's type is known.
+using Scalar = std::variant<double, bool, std::string>;
+using Value = std::variant<Scalar, std::vector<Scalar>>;
+
+/// A configuration that is being put together. It remembers where each setting came from, for error messages.
+class Draft {
+ public:
+  Draft() = default;
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  void set(const std::string& key, const Value& value, const Location& where);
+
+  /// Checks that the settings work together.
+  GpuConfig finish(std::string name) &&;
+
+ private:
+  void take_opcodes_from_other_units(UnitConfig& owner);
+  /// Blames whichever of `keys` was set last, since that is the one that the user changed.
+  void require(bool holds, const std::vector<std::string>& keys, const std::string& cause) const;
+  void check_units() const;
+  void check_memories() const;
+
+  struct Origin {
+    Location where;
+    unsigned order = 0;
+  };
+
+  GpuConfig config_;
+  std::vector<Setting> settings_;  ///< Point into `config_`.
+  std::map<std::string, Origin> origins_;
+  unsigned assignments_ = 0;
+};
+
+}  // namespace warpsight::config

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/base/units.h"
+#include "support/error.h"
+
+// A checked description of one GPU. Each setting's key, range and meaning stand in settings.cpp, and its value for a
+// real card in configs/. Latencies and intervals are cycles of the SM clock unless a name says otherwise.
+
+namespace warpsight::config {
+
+inline constexpr unsigned sector_bytes = 32;
+inline constexpr unsigned sectors_per_line = 4;
+inline constexpr unsigned line_bytes = sector_bytes * sectors_per_line;
+inline constexpr unsigned max_units = 32;
+inline constexpr unsigned max_warps_per_scheduler = 32;
+
+/// A policy's name. Policies register with the timing model, so it is the one to check it.
+struct Choice {
+  std::string name;
+  std::string key;
+  Location where;
+};
+
+struct DeviceConfig {
+  std::string name;
+  std::uint32_t architecture = 0;  ///< 90 for compute capability 9.0.
+  bool validated = false;
+};
+
+struct ClockConfig {
+  double core_mhz = 0, l2_mhz = 0, dram_mhz = 0;
+};
+
+struct UnitConfig {
+  std::string name;
+  Cycles latency = 1;
+  Cycles interval = 1;
+  std::vector<std::string> opcodes;
+  std::string pipe;
+  bool variable_latency = false;
+  Cycles shared_interval = 0;
+};
+
+struct SmConfig {
+  std::uint32_t count = 0, clusters = 0, schedulers = 0;
+  Choice scheduler;
+  std::uint32_t max_warps = 0, max_blocks = 0, max_threads_per_block = 0;
+  std::uint32_t registers = 0, register_granule = 0;
+  Cycles guard_latency = 0, branch_latency = 0, divergence_latency = 0;
+  Cycles barrier_latency = 0, barrier_interval = 0, fence_latency = 0;
+  Cycles warp_start_interval = 0;
+  std::uint32_t mio_queue = 0, lg_queue = 0;
+  std::vector<UnitConfig> units;
+};
+
+struct SharedConfig {
+  Cycles latency = 0, conflict_latency = 0, remote_latency = 0;
+  std::uint32_t banks = 0;
+  std::vector<Bytes> carveouts;  ///< Ascending.
+  Bytes reserved_per_block = 0, granule = 0;
+
+  Bytes max_per_sm() const { return carveouts.back(); }
+  Bytes max_per_block() const { return max_per_sm() - reserved_per_block; }
+};
+
+struct L1Config {
+  Bytes size = 0, reserved = 0;
+  std::uint32_t sets = 0;
+  Cycles latency = 0, texture_latency = 0;
+  std::uint32_t lookups_per_cycle = 0, mshrs = 0, write_credits = 0;
+  bool adaptive_carveout = true;
+  Bytes carveout = 0;
+  Choice replacement, indexing;
+};
+
+struct InstructionCacheConfig {
+  Bytes size = 0, launch_prefetch = 0;
+  std::uint32_t prefetch_lines = 0;
+};
+
+struct ConstantCacheConfig {
+  Bytes size = 0, second_size = 0;
+  Cycles latency = 0, second_latency = 0, replay_interval = 0;
+};
+
+struct CrossbarConfig {
+  Cycles latency = 0;
+  double sm_write_bytes = 0, sm_read_bytes = 0, cluster_write_bytes = 0, cluster_read_bytes = 0;
+  double cluster_requests = 0;
+  std::uint32_t merge_limit = 0;
+  Cycles merge_window = 0;
+};
+
+struct L2Config {
+  Bytes size = 0, fetch_bytes = 0;
+  std::uint32_t ways = 0, slices_per_channel = 0, partitions = 0, mshrs = 0;
+  Cycles latency = 0, partition_latency = 0;
+  double bytes_per_clock = 0, link_bytes_per_clock = 0;
+  double atomic_sector_clocks = 0, atomic_line_clocks = 0, atomic_conflict_clocks = 0;
+  Choice replacement, indexing;
+};
+
+struct DramConfig {
+  Bytes size = 0, row_bytes = 0;
+  std::uint32_t channels = 0, bytes_per_clock = 0, banks = 0, queue = 0, write_batch = 0;
+  Cycles latency = 0;
+  double activate_ns = 0, precharge_ns = 0, row_cycle_ns = 0, activate_interval_ns = 0, turnaround_ns = 0;
+  double refresh_ns = 0, refresh_interval_ns = 0;
+  Choice scheduler, mapping;
+};
+
+struct LaunchConfig {
+  Cycles kernel_latency = 0, block_latency = 0, device_latency = 0, dispatch_latency = 0, end_latency = 0;
+  double block_interval = 0;
+  std::uint32_t max_kernels = 0;
+  Choice placement;
+};
+
+struct CopyConfig {
+  double host_gb_per_second = 0;
+  Cycles latency = 0;
+};
+
+struct LowerConfig {
+  bool optimize = true;
+};
+
+/// A value under `[policies.POLICY]`. The policy declares which keys it has.
+struct PolicyValue {
+  double value = 0;
+  Location where;
+};
+
+struct GpuConfig {
+  std::string name;  ///< Of the preset or the last file.
+  DeviceConfig device;
+  ClockConfig clock;
+  SmConfig sm;
+  SharedConfig shared;
+  L1Config l1;
+  InstructionCacheConfig icache;
+  ConstantCacheConfig constant;
+  CrossbarConfig xbar;
+  L2Config l2;
+  DramConfig dram;
+  LaunchConfig launch;
+  CopyConfig copy;
+  LowerConfig lower;
+  std::map<std::string, PolicyValue> policies;  ///< By "POLICY.KEY".
+
+  double core_hz() const { return clock.core_mhz * 1e6; }
+  unsigned l2_slices() const { return dram.channels * l2.slices_per_channel; }
+  double dram_peak_bytes_per_second() const { return clock.dram_mhz * 1e6 * dram.bytes_per_clock * dram.channels; }
+};
+
+}  // namespace warpsight::config

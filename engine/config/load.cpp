@@ -1,0 +1,191 @@
+#include "engine/config/load.h"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+#include "engine/config/draft.h"
+#include "engine/config/presets.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace warpsight::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Bytes max_file_bytes = 1_MiB;
+constexpr unsigned max_base_depth = 16;
+
+struct Entry {
+  std::string key;
+  const toml::node* node = nullptr;
+};
+
+void flatten(const toml::table& table, const std::string& prefix, std::vector<Entry>& entries) {
+  for (const auto& [name, node] : table) {
+    const std::string key = prefix + std::string(name.str());
+    if (node.is_table()) {
+      flatten(*node.as_table(), key + '.', entries);
+    } else {
+      entries.push_back({key, &node});
+    }
+  }
+}
+
+Scalar scalar_of(const toml::node& node, const std::string& key, const Location& where) {
+  if (node.is_boolean()) return node.as_boolean()->get();
+  if (node.is_integer()) return static_cast<double>(node.as_integer()->get());
+  if (node.is_floating_point()) return node.as_floating_point()->get();
+  if (node.is_string()) return node.as_string()->get();
+  throw InputError(where, key + " must be a number, text, true or false, or a list of those");
+}
+
+Value value_of(const toml::node& node, const std::string& key, const Location& where) {
+  if (!node.is_array()) return scalar_of(node, key, where);
+  std::vector<Scalar> items;
+  for (const toml::node& item : *node.as_array()) items.push_back(scalar_of(item, key, where));
+  return items;
+}
+
+const Preset* find_preset(std::string_view name) {
+  const auto all = presets();
+  const auto found = std::ranges::find(all, lowercase(name), &Preset::name);
+  return found == all.end() ? nullptr : &*found;
+}
+
+class Loader {
+ public:
+  /// Applies a preset or a file, and returns its name. `asked_at` is where it was named.
+  std::string apply_source(const std::string& source, const Location& asked_at, unsigned depth = 0) {
+    if (depth > max_base_depth) throw InputError(asked_at, "the chain of `base` files leads in a circle");
+    if (const Preset* preset = find_preset(source)) {
+      apply_text(preset->toml, std::string(preset->name) + ".toml", depth);
+      return std::string(preset->name);
+    }
+    const fs::path path = fs::path(asked_at.file).parent_path() / source;
+    if (std::error_code ignored; !fs::exists(path, ignored)) {
+      throw InputError(asked_at, fmt::format("\"{}\" is neither a file nor a preset; the presets are: {}", source,
+                                             join(preset_names())));
+    }
+    if (path.extension() == ".config") {
+      throw InputError({path}, "GPGPU-Sim configurations are not supported yet; write a TOML file with `base`");
+    }
+    apply_text(read_text_file(path, max_file_bytes), path, depth);
+    return path.stem();
+  }
+
+  void apply_override(const std::string& assignment) {
+    const Location where{"--set " + assignment};
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string::npos) throw InputError(where, "write KEY=VALUE");
+    const std::string key(trim(assignment.substr(0, equals)));
+    const std::string text(trim(assignment.substr(equals + 1)));
+    toml::table parsed;
+    try {
+      parsed = toml::parse("value = " + text);
+    } catch (const toml::parse_error&) {
+      // On a command line, text needs no quotes.
+      parsed.insert("value", text);
+    }
+    draft_.set(key, value_of(*parsed.get("value"), key, where), where);
+  }
+
+  GpuConfig finish(std::string name) && { return std::move(draft_).finish(std::move(name)); }
+
+ private:
+  void apply_text(std::string_view text, const std::string& file, unsigned depth) {
+    toml::table table;
+    try {
+      table = toml::parse(text);
+    } catch (const toml::parse_error& error) {
+      throw InputError({file, error.source().begin.line}, std::string(error.description()));
+    }
+    std::vector<Entry> entries;
+    flatten(table, "", entries);
+    // toml++ sorts by key, but units keep the order of the file, and a later line wins.
+    std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.node->source().begin.line; });
+
+    if (const toml::node* base = table.get("base")) {
+      const Location where{file, base->source().begin.line};
+      if (!base->is_string()) throw InputError(where, "base must name a preset or a file");
+      apply_source(base->as_string()->get(), where, depth + 1);
+    }
+    for (const Entry& entry : entries) {
+      const Location where{file, entry.node->source().begin.line};
+      if (entry.key != "base") draft_.set(entry.key, value_of(*entry.node, entry.key, where), where);
+    }
+  }
+
+  Draft draft_;
+};
+
+void insert_nested(toml::table& root, std::string_view key, const auto& value) {
+  toml::table* table = &root;
+  for (std::size_t dot = key.find('.'); dot != std::string_view::npos; dot = key.find('.')) {
+    table = table->emplace<toml::table>(key.substr(0, dot)).first->second.as_table();
+    key.remove_prefix(dot + 1);
+  }
+  table->insert(key, value);
+}
+
+struct ToToml {
+  toml::table& root;
+  const std::string& key;
+
+  void operator()(const auto* field) const { insert_nested(root, key, *field); }
+  void operator()(const Bytes* field) const { insert_nested(root, key, static_cast<std::int64_t>(*field)); }
+  void operator()(const Choice* field) const { insert_nested(root, key, field->name); }
+  template <class Item>
+  void operator()(const std::vector<Item>* field) const {
+    toml::array items;
+    for (const Item& item : *field)
+      items.push_back(std::conditional_t<std::is_integral_v<Item>, std::int64_t, Item>(item));
+    insert_nested(root, key, items);
+  }
+};
+
+toml::table to_table(GpuConfig config) {
+  toml::table root;
+  for (const Setting& setting : settings_of(config)) std::visit(ToToml{root, setting.key}, setting.field);
+  for (const auto& [key, entry] : config.policies) insert_nested(root, "policies." + key, entry.value);
+  return root;
+}
+
+}  // namespace
+
+GpuConfig load(const std::vector<std::string>& sources, const std::vector<std::string>& overrides) {
+  Loader loader;
+  std::string name;
+  if (sources.empty() || sources.front() != default_preset) name = loader.apply_source(default_preset, {});
+  for (const std::string& source : sources) name = loader.apply_source(source, {});
+  for (const std::string& assignment : overrides) loader.apply_override(assignment);
+  return std::move(loader).finish(name);
+}
+
+std::vector<std::string> preset_names() {
+  std::vector<std::string> names;
+  for (const Preset& preset : presets()) names.emplace_back(preset.name);
+  return names;
+}
+
+std::string to_toml(const GpuConfig& config) {
+  std::ostringstream text;
+  const toml::table table = to_table(config);
+  text << toml::toml_formatter(table,
+                               toml::format_flags::relaxed_float_precision | toml::format_flags::allow_unicode_strings)
+       << '\n';
+  return text.str();
+}
+
+std::string to_json(const GpuConfig& config) {
+  std::ostringstream text;
+  const toml::table table = to_table(config);
+  text << toml::json_formatter(table);
+  return text.str();
+}
+
+}  // namespace warpsight::config

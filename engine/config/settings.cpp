@@ -1,0 +1,188 @@
+#include "engine/config/settings.h"
+
+namespace warpsight::config {
+namespace {
+
+using Settings = std::vector<Setting>;
+
+constexpr double longest = 1e6;  // Cycles; keeps every sum of latencies far from overflow.
+constexpr double tiny = 1e-3;
+
+void add(Settings& all, const std::string& section, Settings settings) {
+  for (Setting& setting : settings) {
+    setting.key = section + '.' + setting.key;
+    all.push_back(std::move(setting));
+  }
+}
+
+Settings of(DeviceConfig& c) {
+  return {{"name", &c.name, "What CUDA reports as the device's name"},
+          {"architecture", &c.architecture, "Compute capability times ten", 30, 200},
+          {"validated", &c.validated, "Whether the figures were checked against a real card"}};
+}
+
+Settings of(ClockConfig& c) {
+  return {{"core_mhz", &c.core_mhz, "The SM clock, in which all cycles are counted", 1, 1e5},
+          {"l2_mhz", &c.l2_mhz, "The clock of the L2 slices", 1, 1e5},
+          {"dram_mhz", &c.dram_mhz, "The clock of the DRAM channels", 1, 1e5}};
+}
+
+Settings of(SmConfig& c) {
+  return {{"count", &c.count, "Streaming multiprocessors", 1, 4096},
+          {"clusters", &c.clusters, "Groups of SMs (GPCs) that share a crossbar port", 1, 4096},
+          {"schedulers", &c.schedulers, "Sub-cores in an SM; each issues one warp instruction a cycle", 1, 16},
+          {"scheduler", &c.scheduler, "Which ready warp issues"},
+          {"max_warps", &c.max_warps, "Resident warps in an SM", 1, 256},
+          {"max_blocks", &c.max_blocks, "Resident blocks in an SM", 1, 256},
+          {"max_threads_per_block", &c.max_threads_per_block, "The largest block", 32, 1024},
+          {"registers", &c.registers, "32-bit registers in an SM", 1024, 1 << 24},
+          {"register_granule", &c.register_granule, "A warp's registers are allocated in multiples of this", 1, 8192},
+          {"guard_latency", &c.guard_latency, "Extra wait for a predicate that is used as a guard", 0, longest},
+          {"branch_latency", &c.branch_latency, "Extra wait after a taken branch", 0, longest},
+          {"divergence_latency", &c.divergence_latency, "Extra wait when a warp's set of lanes changes", 0, longest},
+          {"barrier_latency", &c.barrier_latency, "From the last arrival at a barrier to its release", 1, longest},
+          {"barrier_interval", &c.barrier_interval, "Between two warps' arrivals at barriers", 0, longest},
+          {"fence_latency", &c.fence_latency, "A fence's own cost, after the accesses that it waits for", 1, longest},
+          {"warp_start_interval", &c.warp_start_interval, "Between the starts of two warps on an SM", 0, longest},
+          {"mio_queue", &c.mio_queue, "Shared-memory and other queued instructions that a sub-core holds", 1, 256},
+          {"lg_queue", &c.lg_queue, "Global, local and texture instructions that a sub-core holds", 1, 256}};
+}
+
+Settings of(UnitConfig& c) {
+  return {{"latency", &c.latency, "Until a dependent instruction may issue", 1, longest},
+          {"interval", &c.interval, "Until the sub-core may issue to this unit again", 1, longest},
+          {"opcodes", &c.opcodes, "Machine opcodes; the longest prefix of whole dot-separated parts decides"},
+          {"pipe", &c.pipe, "Another unit whose issue port this one shares"},
+          {"variable_latency", &c.variable_latency, "Waiting for a result counts as short_scoreboard, not as wait"},
+          {"shared_interval", &c.shared_interval,
+           "If not 0, the work passes through the SM's memory queue and holds it this long", 0, longest}};
+}
+
+Settings of(SharedConfig& c) {
+  return {{"latency", &c.latency, "Of a load without conflicts", 1, longest},
+          {"conflict_latency", &c.conflict_latency, "What each extra pass adds to the latency", 1, 1000},
+          {"remote_latency", &c.remote_latency, "Of a load from another block of the cluster", 1, longest},
+          {"banks", &c.banks, "Four-byte banks; a power of two", 1, 64},
+          {"carveouts", &c.carveouts, "The sizes that shared memory can take from the L1 array", 0, 1 << 26},
+          {"reserved_per_block", &c.reserved_per_block, "What the system adds to each block", 0, 1 << 20},
+          {"granule", &c.granule, "A block's share is allocated in multiples of this", 1, 1 << 20}};
+}
+
+Settings of(L1Config& c) {
+  return {{"size", &c.size, "The array that L1 and shared memory divide", 1024, 1 << 26},
+          {"reserved", &c.reserved, "The part of L1's share that holds no cached lines", 0, 1 << 26},
+          {"sets", &c.sets, "Sets; the number of ways follows from the carve-out", 1, 1 << 16},
+          {"latency", &c.latency, "Of a load that hits", 1, longest},
+          {"texture_latency", &c.texture_latency, "What addressing and filtering add for a texture", 0, longest},
+          {"lookups_per_cycle", &c.lookups_per_cycle, "Lines of one instruction that are looked up at once", 1, 32},
+          {"mshrs", &c.mshrs, "Line requests that may wait for data", 1, 8192},
+          {"write_credits", &c.write_credits, "Written sectors that may wait for L2 to acknowledge them", 4, 8192},
+          {"adaptive_carveout", &c.adaptive_carveout, "Each launch takes the smallest carve-out that fits its blocks"},
+          {"carveout", &c.carveout, "The carve-out when it does not adapt", 0, 1 << 26},
+          {"replacement", &c.replacement, "Which line of a set is evicted"},
+          {"indexing", &c.indexing, "Which set holds a line"}};
+}
+
+Settings of(InstructionCacheConfig& c) {
+  return {
+      {"size", &c.size, "An SM's instruction cache", 1024, 1 << 24},
+      {"prefetch_lines", &c.prefetch_lines, "Lines that are fetched beyond the one in use", 0, 64},
+      {"launch_prefetch", &c.launch_prefetch, "Code that a launch brings into L2 before its first block", 0, 1 << 20}};
+}
+
+Settings of(ConstantCacheConfig& c) {
+  return {{"size", &c.size, "The first level of an SM's constant cache", 512, 1 << 24},
+          {"latency", &c.latency, "Of a hit in it", 1, longest},
+          {"second_size", &c.second_size, "The second level", 512, 1 << 24},
+          {"second_latency", &c.second_latency, "Of a hit in that", 1, longest},
+          {"replay_interval", &c.replay_interval, "What each further address in a warp adds", 1, 1000}};
+}
+
+Settings of(CrossbarConfig& c) {
+  return {{"latency", &c.latency, "One way between an SM and its own L2 partition", 1, longest},
+          {"sm_write_bytes", &c.sm_write_bytes, "What an SM can send in a cycle", 1, 4096},
+          {"sm_read_bytes", &c.sm_read_bytes, "What an SM can receive in a cycle", 1, 4096},
+          {"cluster_requests", &c.cluster_requests, "Requests that a cluster can send in a cycle", tiny, 256},
+          {"cluster_write_bytes", &c.cluster_write_bytes, "What a cluster can send in a cycle", 1, 8192},
+          {"cluster_read_bytes", &c.cluster_read_bytes, "What a cluster can receive in a cycle", 1, 8192},
+          {"merge_limit", &c.merge_limit, "Equal reads of different SMs that L2 serves as one; 1 merges none", 1, 64},
+          {"merge_window", &c.merge_window, "How long a read that hits stays open for others to join", 0, longest}};
+}
+
+Settings of(L2Config& c) {
+  return {{"size", &c.size, "All slices together", 1024, 0x1p34},
+          {"ways", &c.ways, "Lines in a set", 1, 256},
+          {"slices_per_channel", &c.slices_per_channel, "Slices in front of each DRAM channel", 1, 16},
+          {"partitions", &c.partitions, "With 2, each half keeps copies of the other's lines for its own SMs", 1, 2},
+          {"latency", &c.latency, "Of a slice's pipeline", 0, longest},
+          {"partition_latency", &c.partition_latency, "One way between the partitions", 1, longest},
+          {"bytes_per_clock", &c.bytes_per_clock, "A slice's data port, in L2 clocks", 1, 4096},
+          {"link_bytes_per_clock", &c.link_bytes_per_clock, "A slice's link to the other partition", 1, 4096},
+          {"fetch_bytes", &c.fetch_bytes, "The least that a miss reads from DRAM: 32, 64 or 128", 32, 128},
+          {"mshrs", &c.mshrs, "Requests that may wait for data in a slice", 2, 8192},
+          {"atomic_sector_clocks", &c.atomic_sector_clocks, "L2 clocks of the atomic unit for a sector", tiny, 1000},
+          {"atomic_line_clocks", &c.atomic_line_clocks, "L2 clocks between two atomics on one line", 0, 1000},
+          {"atomic_conflict_clocks", &c.atomic_conflict_clocks, "L2 clocks for each further lane on one word", 0, 1000},
+          {"replacement", &c.replacement, "Which line of a set is evicted"},
+          {"indexing", &c.indexing, "Which set holds a line"}};
+}
+
+Settings of(DramConfig& c) {
+  return {{"size", &c.size, "Device memory", 1 << 20, 0x1p40},
+          {"channels", &c.channels, "Channels; each brings its own bandwidth and L2 slices", 1, 1024},
+          {"bytes_per_clock", &c.bytes_per_clock, "A channel's data bus, in DRAM clocks", 1, 4096},
+          {"banks", &c.banks, "Banks of a channel", 1, 256},
+          {"row_bytes", &c.row_bytes, "A row of a bank; a power of two", 256, 1 << 16},
+          {"queue", &c.queue, "Requests that the scheduler chooses from", 1, 1024},
+          {"write_batch", &c.write_batch, "Writes that are gathered before they interrupt reads", 1, 1024},
+          {"latency", &c.latency, "What a read from an open row adds to an L2 hit", 1, longest},
+          {"activate_ns", &c.activate_ns, "From opening a row to using it (tRCD)", 0, 1e4},
+          {"precharge_ns", &c.precharge_ns, "Closing a row (tRP)", 0, 1e4},
+          {"row_cycle_ns", &c.row_cycle_ns, "Between opening two rows of a bank (tRC)", 0, 1e4},
+          {"activate_interval_ns", &c.activate_interval_ns, "Between opening two rows of a channel (tRRD)", 0, 1e4},
+          {"turnaround_ns", &c.turnaround_ns, "The bus's pause between reads and writes", 0, 1e4},
+          {"refresh_ns", &c.refresh_ns, "How long a refresh blocks a bank (tRFC)", 0, 1e4},
+          {"refresh_interval_ns", &c.refresh_interval_ns, "Between two refreshes of a bank (tREFI)", 100, 1e8},
+          {"scheduler", &c.scheduler, "Which queued request is served"},
+          {"mapping", &c.mapping, "Which slice, bank and row hold an address"}};
+}
+
+Settings of(LaunchConfig& c) {
+  return {{"kernel_latency", &c.kernel_latency, "From a kernel's start to the dispatch of its first block"},
+          {"block_latency", &c.block_latency, "What each block of the grid adds to that", 0, longest},
+          {"device_latency", &c.device_latency, "In place of kernel_latency, for a launch from the device"},
+          {"dispatch_latency", &c.dispatch_latency, "One way between the block scheduler and an SM", 1, longest},
+          {"end_latency", &c.end_latency, "From a kernel's last block and last write to its end", 0, longest},
+          {"block_interval", &c.block_interval, "Between the dispatch of two blocks", tiny, longest},
+          {"max_kernels", &c.max_kernels, "Kernels that may be resident at once", 1, 128},
+          {"placement", &c.placement, "Which SM gets the next block"}};
+}
+
+Settings of(CopyConfig& c) {
+  return {{"host_gb_per_second", &c.host_gb_per_second, "The link to the host, in each direction", tiny, 1e6},
+          {"latency", &c.latency, "The fixed cost of a copy or a fill", 1, 1e9}};
+}
+
+}  // namespace
+
+std::vector<Setting> settings_of(GpuConfig& config) {
+  Settings all;
+  add(all, "device", of(config.device));
+  add(all, "clock", of(config.clock));
+  add(all, "sm", of(config.sm));
+  for (UnitConfig& unit : config.sm.units) add(all, "sm.units." + unit.name, of(unit));
+  add(all, "shared", of(config.shared));
+  add(all, "l1", of(config.l1));
+  add(all, "icache", of(config.icache));
+  add(all, "constant", of(config.constant));
+  add(all, "xbar", of(config.xbar));
+  add(all, "l2", of(config.l2));
+  add(all, "dram", of(config.dram));
+  add(all, "launch", of(config.launch));
+  add(all, "copy", of(config.copy));
+  add(all, "lower",
+      {{"optimize", &config.lower.optimize, "Imitate the assembler's optimizations; results are the same"}});
+  return all;
+}
+
+}  // namespace warpsight::config

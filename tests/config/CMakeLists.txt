@@ -1,0 +1,1 @@
+warpsight_tests(config LIBRARIES warpsight_config)
