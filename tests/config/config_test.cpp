@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <algorithm>
 
 #include "engine/config/load.h"
 #include "engine/config/occupancy.h"
