@@ -67,6 +67,9 @@ struct InstructionInfo {
 struct ProgramInfo {
   std::vector<std::string> files;  ///< Paths, as given to Writer::add_source.
   std::vector<InstructionInfo> instructions;
+
+  /// Empty if the point is unknown.
+  std::string file_of(SourcePoint point) const { return point.file < files.size() ? files[point.file] : ""; }
 };
 
 struct KernelInfo {
@@ -122,6 +125,63 @@ struct Message {
   std::uint32_t kernel = none;
   std::string file;  ///< The guilty line, if there is one.
   std::uint32_t line = 0;
+};
+
+std::string_view message_kind_name(Message::Kind kind);
+
+/// A launch, with its end if it has one yet. If not, `end.end_cycle` is the end of the log.
+struct Kernel : KernelInfo {
+  KernelEnd end;
+  bool ended = false;
+
+  std::uint64_t cycles() const { return end.end_cycle - start_cycle; }
+  std::uint64_t blocks() const;
+  std::uint64_t block_threads() const;
+  /// Without its return type, namespaces and parameters.
+  std::string short_name() const;
+};
+
+/// Where a file's text lies in the log.
+struct SourceInfo {
+  std::string path;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+/// Where a batch of detail records, or a snapshot, lies in the log.
+struct BatchInfo {
+  std::uint64_t first_cycle = 0;
+  std::uint64_t last_cycle = 0;  ///< Included.
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+/// All that a reader knows without a query.
+struct Catalog {
+  RunInfo run;
+  Schema schema;
+  Status status = Status::Running;
+  bool crashed = false;  ///< Its writer died, so it needs `repair` to be an ordinary HDF5 file.
+  std::uint64_t cycles = 0;
+  std::uint64_t samples = 0;
+  std::uint64_t blocks = 0;
+  double host_seconds = 0;
+
+  std::vector<std::uint32_t> streams;  ///< Sorted, like `kernels` and `buffers` by id.
+  std::vector<Kernel> kernels;
+  std::vector<BufferInfo> buffers;
+  std::vector<CopyInfo> copies;
+  std::vector<ProgramInfo> programs;
+  std::vector<SourceInfo> sources;
+  std::vector<Message> messages;
+  std::vector<BatchInfo> details;    ///< Empty unless the run had `--detail`.
+  std::vector<BatchInfo> snapshots;  ///< One for each pause or hang.
+
+  bool live() const { return status == Status::Running || status == Status::Paused; }
+  /// These return null if there is none.
+  const Kernel* kernel(std::uint32_t id) const;
+  const BufferInfo* buffer(std::uint32_t id) const;
+  const ProgramInfo* program_of(std::uint32_t kernel_id) const;
 };
 
 }  // namespace warpsight::log

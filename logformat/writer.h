@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@ namespace warpsight::log {
 struct WriterOptions {
   std::uint64_t sample_interval = 256;
   std::uint64_t budget_bytes = std::uint64_t{2} << 30;
+  std::optional<double> host_seconds;  ///< For a copy of a log: stored in place of the time since it was made.
 };
 
 /// "spmv.h5" for the target "dir/spmv.cu", or "spmv-2.h5" and so on if that is taken.
@@ -47,6 +49,9 @@ class Writer {
   /// Adding an id again replaces it, so a buffer can get a better name later.
   void add_buffer(const BufferInfo& buffer);
   void add_message(const Message& message);
+  void add_snapshot(const Snapshot& snapshot);
+  /// `record` does this with its sample's.
+  void add_detail(const Detail& detail);
 
   /// The cycles that the next sample should span. It doubles each time half of the remaining budget is spent.
   std::uint64_t interval() const;

@@ -9,5 +9,6 @@ set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(warpsight PRIVATE
   CLI11::CLI11
   fmt::fmt
+  warpsight_log
   warpsight_support
 )

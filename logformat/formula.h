@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "logformat/queries.h"
+#include "support/error.h"
+
+namespace warpsight::log {
+
+class FormulaError : public InputError {
+ public:
+  FormulaError(const std::string& cause, std::size_t offset, std::size_t size)
+      : InputError(cause), position(offset), length(size) {}
+
+  std::size_t position;  ///< The bytes of the formula to mark.
+  std::size_t length;
+};
+
+/// What labels a track.
+struct Quantity {
+  std::string name;
+  std::string unit;        ///< Of Formula::rate: "sectors / cycle" for a counter. Empty for a user's formula.
+  std::string total_unit;  ///< Of Formula::total: "sectors".
+  std::string description;
+  std::string domain;                   ///< "SM", "L2 slice", ...; "chip" if its terms share none.
+  std::uint32_t units = 1;              ///< How many of those the chip has.
+  std::vector<std::string> categories;  ///< Only for the bare name of a counter that has them.
+  double peak = 0;                      ///< The hardware's limit on the chip-wide rate, or 0.
+  bool is_counter = false;
+  bool by_instruction = false;  ///< Whether it can be split by line,
+  bool by_buffer = false;       ///< or by buffer.
+};
+
+/// A metric's name, or arithmetic over such names, `cycles`, `seconds` and `sms`. A category is written
+/// `sm.warp_states.barrier` or `sm.active_lanes[1-4]`. Use one from one thread at a time.
+class Formula {
+ public:
+  /// Throws FormulaError, which suggests the nearest name for one that is unknown. `layout` must outlive this.
+  Formula(const std::string& text, const Layout& layout, double core_hz);
+  Formula(Formula&&) noexcept;
+  ~Formula();
+
+  const Quantity& quantity() const;
+  /// The counts that it needs.
+  const std::vector<Term>& terms() const;
+  /// Whose extremes are its own, or `none`.
+  std::uint32_t signal() const;
+
+  /// Over `counts` of its terms. NaN if it has no value. `one_unit` says that they are of one SM, slice or channel.
+  double total(CountsView counts, double cycles, bool one_unit = false) const;
+  /// With each count divided by `cycles` first, so that the value does not depend on the width of a bin.
+  double rate(CountsView counts, double cycles, bool one_unit = false) const;
+  /// `total`, from counts of every column.
+  double total_of_columns(CountsView columns, double cycles) const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpsight::log

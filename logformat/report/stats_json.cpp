@@ -1,0 +1,173 @@
+#include "logformat/findings.h"
+#include "logformat/report/json.h"
+#include "logformat/report/signals.h"
+#include "logformat/store/format.h"
+#include "logformat/tables.h"
+
+namespace warpsight::log {
+namespace {
+
+class JsonReport {
+ public:
+  JsonReport(Reader& reader, const StatsQuery& query)
+      : reader_(reader),
+        catalog_(reader.catalog()),
+        layout_(reader.layout()),
+        query_(query),
+        totals_(run_totals(reader, query.range)) {}
+
+  std::string text() {
+    json_.begin_object();
+    json_.field("format_version", format_version);
+    json_.field("status", status_name(catalog_.status));
+    json_.field("gpu", catalog_.run.chip.name);
+    json_.field("cycles", totals_.range.cycles());
+    json_.field("samples", totals_.samples);
+    if (query_.range != Range{}) json_.list("range", std::vector{totals_.range.from, totals_.range.to});
+    write_metrics("totals", totals_.counts, totals_.range, StatsQuery::By::Run);
+    write_list("kernels", kernel_table(reader_, query_.range));
+    write_list("streams", stream_table(reader_, query_.range));
+    if (query_.by == StatsQuery::By::Line)
+      write_list("lines", line_table(reader_, {.range = query_.range, .each_kernel = true}));
+    if (query_.by == StatsQuery::By::Buffer) write_list("buffers", buffer_table(reader_, query_.range));
+    write_list("findings", find_findings(reader_, query_.range));
+    write_host();
+    json_.end();
+    return json_.take();
+  }
+
+ private:
+  template <class T>
+  void write_list(std::string_view name, const std::vector<T>& items) {
+    json_.key(name).begin_array();
+    for (const T& item : items) {
+      json_.begin_object();
+      write(item);
+      json_.end();
+    }
+    json_.end();
+  }
+
+  void write_id(std::string_view name, std::uint32_t id) {
+    id == none ? json_.field(name, nullptr) : json_.field(name, id);
+  }
+
+  void write_place(const std::string& file, std::uint32_t line) {
+    file.empty() ? json_.field("file", nullptr) : json_.field("file", file);
+    write_id("line", file.empty() ? none : line);
+  }
+
+  void write_metrics(std::string_view name, CountsView counts, Range range, StatsQuery::By by) {
+    json_.key(name).begin_object();
+    for (const std::uint32_t signal : signals_by(layout_, by)) {
+      json_.key(layout_.signal_name(signal));
+      if (signal >= layout_.metrics()) {
+        json_.value(layout_.signal(signal, counts, static_cast<double>(range.cycles())));
+        continue;
+      }
+      std::uint32_t column = layout_.place(signal).first_column;
+      const std::vector<std::string>& categories = layout_.schema().metrics[signal].categories;
+      if (categories.empty()) {
+        json_.value(counts[column]);
+        continue;
+      }
+      json_.begin_object();
+      for (const std::string& category : categories) json_.field(category, counts[column++]);
+      json_.end();
+    }
+    json_.end();
+  }
+
+  void write(const KernelRow& row) {
+    const Kernel& kernel = *catalog_.kernel(row.kernel);
+    json_.field("id", kernel.id);
+    json_.field("name", kernel.name);
+    json_.field("mangled_name", kernel.mangled_name);
+    json_.field("stream", kernel.stream);
+    write_id("parent", kernel.parent);
+    json_.field("start_cycle", kernel.start_cycle);
+    json_.field("end_cycle", kernel.end.end_cycle);
+    json_.field("cycles", kernel.cycles());
+    json_.field("active_cycles", kernel.end.active_cycles);
+    json_.field("shared_carveout_bytes", kernel.end.shared_carveout_bytes);
+    json_.field("ended", kernel.ended);
+    json_.field("timed", kernel.timed);
+    json_.list("grid", kernel.grid);
+    json_.list("block", kernel.block);
+    json_.field("registers", kernel.registers);
+    json_.field("local_bytes", kernel.local_bytes);
+    json_.field("shared_bytes", kernel.shared_bytes);
+    json_.field("blocks_per_sm", kernel.blocks_per_sm);
+    json_.field("occupancy_limit", kernel.occupancy_limit);
+    write_metrics("metrics", row.counts, row.range, StatsQuery::By::Kernel);
+  }
+
+  void write(const StreamRow& row) {
+    json_.field("id", row.stream);
+    write_metrics("metrics", row.counts, totals_.range, StatsQuery::By::Stream);
+  }
+
+  void write(const LineRow& row) {
+    json_.field("kernel", row.kernel);
+    json_.field("file", row.file);
+    json_.field("line", row.line);
+    write_metrics("metrics", row.counts, {}, StatsQuery::By::Line);
+  }
+
+  void write(const BufferRow& row) {
+    const BufferInfo& buffer = *catalog_.buffer(row.buffer);
+    json_.field("name", buffer.name);
+    json_.field("bytes", buffer.bytes);
+    write_metrics("metrics", row.counts, {}, StatsQuery::By::Buffer);
+  }
+
+  void write(const Finding& finding) {
+    json_.field("rule", finding.rule);
+    write_id("kernel", finding.kernel);
+    write_place(finding.file, finding.line);
+    json_.field("text", finding.title + ". " + finding.text + ' ' + finding.advice);
+    json_.field("cycles", static_cast<std::uint64_t>(finding.cycles));
+    json_.field("share", finding.share);
+  }
+
+  void write(const Message& message) {
+    json_.field("kind", message_kind_name(message.kind));
+    json_.field("cycle", message.cycle);
+    write_id("kernel", message.kernel);
+    write_place(message.file, message.line);
+    json_.field("text", message.text);
+  }
+
+  /// Messages are here because they may name paths and addresses of the host.
+  void write_host() {
+    const HostInfo& host = catalog_.run.host;
+    bool repeatable = true;
+    for (const Message& message : catalog_.messages) repeatable &= message.kind != Message::Kind::Unrepeatable;
+    json_.key("host").begin_object();
+    json_.field("seconds", catalog_.host_seconds);
+    json_.field("repeatable", repeatable);
+    json_.field("threads", host.threads);
+    json_.field("target", catalog_.run.target);
+    json_.list("command", host.command);
+    json_.field("directory", host.directory);
+    json_.field("name", host.name);
+    json_.field("build", host.build);
+    json_.field("log", reader_.path());
+    json_.field("needs_repair", catalog_.crashed);
+    write_list("messages", catalog_.messages);
+    json_.end();
+  }
+
+  Reader& reader_;
+  const Catalog& catalog_;
+  const Layout& layout_;
+  StatsQuery query_;
+  Totals totals_;
+  JsonWriter json_{3};
+};
+
+}  // namespace
+
+std::string stats_json(Reader& reader, const StatsQuery& query) { return JsonReport{reader, query}.text(); }
+
+}  // namespace warpsight::log

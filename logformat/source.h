@@ -1,0 +1,26 @@
+#pragma once
+
+#include "logformat/reader.h"
+
+namespace warpsight::log {
+
+/// Where a Reader's answers come from: a file, or a server. Reader describes each call. Throws StoreError on damage.
+class LogSource {
+ public:
+  virtual ~LogSource() = default;
+
+  virtual bool refresh() = 0;
+  virtual const Catalog& catalog() const = 0;
+  virtual const Layout& layout() const = 0;
+
+  virtual Totals totals(Range range) = 0;
+  virtual std::vector<SparseCount> totals_by(Subject subject, Range range) = 0;
+  virtual Counts totals_by_unit(Term term, Range range) = 0;
+  virtual Series series(const SeriesQuery& query) = 0;
+  virtual Blocks blocks(Range range, std::uint64_t limit) = 0;
+  virtual Detail detail(Range range, std::uint32_t sm) = 0;
+  virtual Snapshot snapshot(std::uint64_t index) = 0;
+  virtual std::optional<std::string> source(const std::string& path) = 0;
+};
+
+}  // namespace warpsight::log

@@ -1,0 +1,159 @@
+#include "logformat/store/events.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "logformat/store/format.h"
+
+#define STORED_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+
+namespace warpsight::log {
+
+using Json = nlohmann::json;
+
+// These names are the file format.
+STORED_FIELDS(MetricInfo, name, unit, description, profiler_name, domain, units, categories, by_instruction, by_buffer)
+STORED_FIELDS(RatioInfo, name, unit, description, numerator, denominator, scale, per_unit, peak)
+STORED_FIELDS(Schema, metrics, ratios)
+STORED_FIELDS(ChipInfo, name, core_hz, sms, clusters, sm_cluster, schedulers_per_sm, warps_per_sm, l2_slices,
+              l2_partitions, l2_bytes, dram_channels, dram_peak_bytes_per_second, peak_flops_per_cycle,
+              peak_tensor_flops_per_cycle)
+STORED_FIELDS(HostInfo, command, directory, build, name, threads)
+STORED_FIELDS(RunInfo, target, chip, configuration, host)
+STORED_FIELDS(SourceInfo, path, offset, size)
+STORED_FIELDS(BatchInfo, first_cycle, last_cycle, offset, size)
+STORED_FIELDS(KernelInfo, id, name, mangled_name, stream, parent, program, start_cycle, grid, block, registers,
+              local_bytes, shared_bytes, blocks_per_sm, occupancy_limit, timed)
+STORED_FIELDS(KernelEnd, id, first_block_cycle, end_cycle, active_cycles, shared_carveout_bytes)
+STORED_FIELDS(CopyInfo, stream, direction, bytes, start_cycle, end_cycle)
+STORED_FIELDS(BufferInfo, id, name, address, bytes)
+STORED_FIELDS(Message, kind, cycle, text, kernel, file, line)
+
+namespace {
+
+std::string line_of(const char* event, Json fields) {
+  fields["event"] = event;
+  return fields.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+ProgramInfo read_program(const Json& event) {
+  ProgramInfo program;
+  event.at("files").get_to(program.files);
+  const Json& opcodes = event.at("opcodes");
+  for (std::size_t index = 0; index < opcodes.size(); ++index) {
+    const auto numbers = event.at("points").at(index).get<std::vector<std::uint32_t>>();
+    std::vector<SourcePoint> points;
+    for (std::size_t at = 0; at + 1 < numbers.size(); at += 2) points.push_back({numbers[at], numbers[at + 1]});
+    if (points.size() < 2) throw StoreError("an instruction has no line");
+    program.instructions.push_back(
+        {opcodes.at(index).get<std::string>(), points[0], points[1], {points.begin() + 2, points.end()}});
+  }
+  return program;
+}
+
+void note_stream(Catalog& catalog, std::uint32_t id) {
+  const auto place = std::lower_bound(catalog.streams.begin(), catalog.streams.end(), id);
+  if (place == catalog.streams.end() || *place != id) catalog.streams.insert(place, id);
+}
+
+template <class T>
+T& find_or_add(std::vector<T>& sorted, std::uint32_t id) {
+  const auto place = std::partition_point(sorted.begin(), sorted.end(), [id](const T& item) { return item.id < id; });
+  return place != sorted.end() && place->id == id ? *place : *sorted.emplace(place);
+}
+
+void end_kernel(Catalog& catalog, const KernelEnd& end) {
+  if (catalog.kernel(end.id) == nullptr) return;
+  Kernel& kernel = find_or_add(catalog.kernels, end.id);
+  kernel.end = end;
+  kernel.end.end_cycle = std::max(end.end_cycle, kernel.start_cycle);
+  kernel.end.first_block_cycle = std::clamp(end.first_block_cycle, kernel.start_cycle, kernel.end.end_cycle);
+  kernel.ended = true;
+}
+
+void apply_event(const Json& event, Catalog& catalog) {
+  const auto kind = event.at("event").get<std::string>();
+  if (kind == "run") {
+    event.get_to(catalog.run);
+    event.at("schema").get_to(catalog.schema);
+    note_stream(catalog, 0);
+  } else if (kind == "stream") {
+    note_stream(catalog, event.at("id").get<std::uint32_t>());
+  } else if (kind == "source") {
+    catalog.sources.push_back(event.get<SourceInfo>());
+  } else if (kind == "program") {
+    catalog.programs.push_back(read_program(event));
+  } else if (kind == "kernel") {
+    auto kernel = event.get<KernelInfo>();
+    note_stream(catalog, kernel.stream);
+    KernelInfo& stored = find_or_add(catalog.kernels, kernel.id);
+    stored = std::move(kernel);
+  } else if (kind == "kernel_end") {
+    end_kernel(catalog, event.get<KernelEnd>());
+  } else if (kind == "copy") {
+    catalog.copies.push_back(event.get<CopyInfo>());
+    note_stream(catalog, catalog.copies.back().stream);
+  } else if (kind == "buffer") {
+    const auto buffer = event.get<BufferInfo>();
+    find_or_add(catalog.buffers, buffer.id) = buffer;
+  } else if (kind == "message") {
+    catalog.messages.push_back(event.get<Message>());
+  } else if (kind == "detail") {
+    catalog.details.push_back(event.get<BatchInfo>());
+  } else if (kind == "snapshot") {
+    catalog.snapshots.push_back(event.get<BatchInfo>());
+  }
+}
+
+}  // namespace
+
+std::string event_line(const RunInfo& run, const Schema& schema) {
+  Json fields = run;
+  fields["schema"] = schema;
+  return line_of("run", std::move(fields));
+}
+
+std::string event_line(const ProgramInfo& program) {
+  Json opcodes = Json::array();
+  Json points = Json::array();
+  for (const InstructionInfo& instruction : program.instructions) {
+    std::vector<std::uint32_t> numbers{instruction.ptx.file, instruction.ptx.line, instruction.shown.file,
+                                       instruction.shown.line};
+    for (const SourcePoint& point : instruction.source) numbers.insert(numbers.end(), {point.file, point.line});
+    opcodes.push_back(instruction.opcode);
+    points.push_back(numbers);
+  }
+  Json fields;
+  fields["files"] = program.files;
+  fields["opcodes"] = std::move(opcodes);
+  fields["points"] = std::move(points);
+  return line_of("program", std::move(fields));
+}
+
+std::string event_line(const SourceInfo& source) { return line_of("source", source); }
+std::string event_line(const KernelInfo& kernel) { return line_of("kernel", kernel); }
+std::string event_line(const KernelEnd& end) { return line_of("kernel_end", end); }
+std::string event_line(const CopyInfo& copy) { return line_of("copy", copy); }
+std::string event_line(const BufferInfo& buffer) { return line_of("buffer", buffer); }
+std::string event_line(const Message& message) { return line_of("message", message); }
+std::string stream_event_line(std::uint32_t id) { return line_of("stream", {{"id", id}}); }
+std::string detail_event_line(const BatchInfo& batch) { return line_of("detail", batch); }
+std::string snapshot_event_line(const BatchInfo& batch) { return line_of("snapshot", batch); }
+
+std::string json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void apply_events(std::string_view lines, Catalog& catalog) {
+  try {
+    while (!lines.empty()) {
+      const std::string_view line = lines.substr(0, lines.find('\n'));
+      apply_event(Json::parse(line), catalog);
+      lines.remove_prefix(std::min(line.size() + 1, lines.size()));
+    }
+  } catch (const Json::exception& error) {
+    throw StoreError(std::string{"an event is malformed: "} + error.what());
+  }
+}
+
+}  // namespace warpsight::log

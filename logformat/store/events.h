@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "logformat/catalog.h"
+
+// /events holds the catalog as JSON, one object to a line. Readers skip events and keys that they do not know.
+
+namespace warpsight::log {
+
+std::string event_line(const RunInfo& run, const Schema& schema);
+std::string event_line(const SourceInfo& source);
+std::string event_line(const ProgramInfo& program);
+std::string event_line(const KernelInfo& kernel);
+std::string event_line(const KernelEnd& end);
+std::string event_line(const CopyInfo& copy);
+std::string event_line(const BufferInfo& buffer);
+std::string event_line(const Message& message);
+std::string stream_event_line(std::uint32_t id);
+std::string detail_event_line(const BatchInfo& batch);
+std::string snapshot_event_line(const BatchInfo& batch);
+
+/// In quotes, with bytes that are not UTF-8 replaced.
+std::string json_string(std::string_view text);
+
+/// Adds whole lines to `catalog`. Throws StoreError.
+void apply_events(std::string_view lines, Catalog& catalog);
+
+}  // namespace warpsight::log

@@ -1,0 +1,56 @@
+#include "logformat/store/levels.h"
+
+#include "logformat/store/format.h"
+
+namespace warpsight::log {
+
+void encode_chip_and_sparse(const RowView& row, PageParts& parts) {
+  encode_dense(row.chip, parts[ChipPart]);
+  for (std::size_t kind = 0; kind < row.sparse.size(); ++kind)
+    encode_sparse(row.sparse[kind], parts[KernelsPart + kind]);
+}
+
+void SummaryLevels::add(unsigned number, const RowView& row) {
+  if (number == max_levels) return;
+  if (levels_.size() < number) {
+    clear_row(levels_.emplace_back());
+    levels_.back().page.resize(FirstUnitsPart + layout_.metrics());
+  }
+  Level& level = levels_[number - 1];
+  add_counts(level.chip, row.chip);
+  for (std::uint32_t metric = 0; metric < layout_.metrics(); ++metric) {
+    if (layout_.sum(row.chip, metric) == 0) continue;
+    const Layout::Place& place = layout_.place(metric);
+    add_counts({&level.values[place.first_value], place.values()}, row.values.subspan(place.first_value));
+  }
+  for (std::size_t signal = 0; signal < row.extremes.size(); ++signal) level.extremes[signal].add(row.extremes[signal]);
+  for (std::size_t kind = 0; kind < row.sparse.size(); ++kind)
+    add_sparse(level.sparse[kind], row.sparse[kind], scratch_);
+  if (++level.rows_added % level_fan_out == 0) end_row(number, level);
+}
+
+void SummaryLevels::end_row(unsigned number, Level& level) {
+  const RowView row{level.chip, level.extremes, {level.sparse[0], level.sparse[1], level.sparse[2]}, level.values};
+  encode_chip_and_sparse(row, level.page);
+  level.page[ExtremesPart].append(reinterpret_cast<const char*>(row.extremes.data()), row.extremes.size_bytes());
+  for (std::uint32_t metric = 0; metric < layout_.metrics(); ++metric) {
+    const Layout::Place& place = layout_.place(metric);
+    encode_dense(row.values.subspan(place.first_value, place.values()), level.page[FirstUnitsPart + metric]);
+  }
+  if (level.rows_added == page_rows * level_fan_out) {
+    sink_(number, level.page);
+    for (std::string& part : level.page) part.clear();
+    level.rows_added = 0;
+  }
+  add(number + 1, row);
+  clear_row(level);
+}
+
+void SummaryLevels::clear_row(Level& level) const {
+  level.chip.assign(layout_.columns(), 0);
+  level.values.assign(layout_.values(), 0);
+  level.extremes.assign(layout_.signals(), Extremes{});
+  for (SparseRow& row : level.sparse) row.clear();
+}
+
+}  // namespace warpsight::log

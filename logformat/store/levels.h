@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "logformat/layout.h"
+#include "logformat/store/codec.h"
+
+namespace warpsight::log {
+
+/// A page's encoded parts, by Part.
+using PageParts = std::vector<std::string>;
+
+/// One row of any level, in memory that belongs to another.
+struct RowView {
+  CountsView chip;
+  std::span<const Extremes> extremes;
+  std::array<std::span<const SparseCount>, 3> sparse;  ///< KernelsPart, InstructionsPart and BuffersPart.
+  CountsView values;
+};
+
+/// Appends the parts of `row` that every level stores.
+void encode_chip_and_sparse(const RowView& row, PageParts& parts);
+
+/// Sums samples into ever coarser rows, and hands over each page of them when it is full. A page that is not full is
+/// never stored: readers find the same counts in the level below.
+class SummaryLevels {
+ public:
+  using PageSink = std::function<void(unsigned level, PageParts& parts)>;
+
+  SummaryLevels(const Layout& layout, PageSink sink) : layout_(layout), sink_(std::move(sink)) {}
+
+  void add(const RowView& sample) { add(1, sample); }
+
+ private:
+  struct Level {
+    Counts chip, values;
+    std::vector<Extremes> extremes;
+    std::array<SparseRow, 3> sparse;
+    unsigned rows_added = 0;
+    PageParts page;
+  };
+
+  void add(unsigned number, const RowView& row);
+  void end_row(unsigned number, Level& level);
+  void clear_row(Level& level) const;
+
+  const Layout& layout_;
+  PageSink sink_;
+  std::deque<Level> levels_;  ///< From level 1.
+  SparseRow scratch_;
+};
+
+}  // namespace warpsight::log

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "logformat/source.h"
+#include "logformat/store/spans.h"
+
+namespace warpsight::log {
+
+/// Answers from a file on this machine. A query that does not fit the log throws std::invalid_argument.
+class LocalSource final : public LogSource {
+ public:
+  explicit LocalSource(const std::string& path) : file_(path), cache_(file_) {}
+
+  bool refresh() override;
+  const Catalog& catalog() const override { return file_.catalog(); }
+  const Layout& layout() const override { return file_.layout(); }
+
+  Totals totals(Range range) override;
+  std::vector<SparseCount> totals_by(Subject subject, Range range) override;
+  Counts totals_by_unit(Term term, Range range) override;
+  Series series(const SeriesQuery& query) override;
+  Blocks blocks(Range range, std::uint64_t limit) override;
+  Detail detail(Range range, std::uint32_t sm) override;
+  Snapshot snapshot(std::uint64_t index) override;
+  std::optional<std::string> source(const std::string& path) override;
+
+  /// The records as they were given to the writer, for copying a log. A sample comes without its detail.
+  Sample sample(std::uint64_t index);
+  std::vector<BlockRecord> block_rows(std::uint64_t first, std::uint64_t count);
+  Detail detail_batch(const BatchInfo& batch, std::uint32_t sm);
+
+ private:
+  class MemberIndex;
+
+  void check(Term term) const;
+  std::uint32_t groups_of(const SeriesQuery& query) const;
+  const SparseRow& sparse(Row row, Subject subject);
+  void add_chip(Row row, std::span<const Term> terms, std::uint64_t* sums);
+  /// A unit's sum is at `sums[unit * stride]`.
+  void add_units(Row row, Term term, std::uint64_t* sums, std::size_t stride);
+  Extremes extremes(Row row, std::uint32_t signal);
+
+  FileReader file_;
+  PageCache cache_;
+  SparseRow decoded_;
+  std::vector<Range> block_groups_;  ///< What each full group of block records spans, once it has been read.
+};
+
+}  // namespace warpsight::log

@@ -1,0 +1,79 @@
+#include "logformat/store/platform.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "support/error.h"
+
+namespace warpsight::log {
+namespace {
+
+/// One byte far beyond any data, so that no other program's locks meet it.
+struct flock live_byte() {
+  struct flock range = {};
+  range.l_type = F_WRLCK;
+  range.l_whence = SEEK_SET;
+  range.l_start = off_t{1} << 62;
+  range.l_len = 1;
+  return range;
+}
+
+}  // namespace
+
+LiveLock::LiveLock(const std::string& path) : descriptor_(open(path.c_str(), O_WRONLY | O_CLOEXEC)) {
+  // On a file system with no locks, the run goes on and its log looks crashed until it ends.
+  struct flock range = live_byte();
+  fcntl(descriptor_, F_OFD_SETLK, &range);
+}
+
+LiveLock::~LiveLock() { close(descriptor_); }
+
+LiveProbe::LiveProbe(const std::string& path) : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  if (descriptor_ < 0) throw InputError(Location{path}, std::string{"cannot open it: "} + std::strerror(errno));
+  struct stat status = {};
+  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+    close(descriptor_);
+    throw InputError(Location{path}, "not a Warpsight log: it is not a regular file");
+  }
+}
+
+LiveProbe::~LiveProbe() { close(descriptor_); }
+
+bool LiveProbe::live() const {
+  struct flock range = live_byte();
+  return fcntl(descriptor_, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+bool LiveProbe::has_hdf5_signature() const {
+  char start[8] = {};
+  return pread(descriptor_, start, sizeof start, 0) == sizeof start &&
+         std::memcmp(start, "\x89HDF\r\n\x1a\n", sizeof start) == 0;
+}
+
+bool LiveProbe::marked_open() const {
+  constexpr off_t consistency_flags = 11;  // In a superblock of version 3.
+  char flags = 0;
+  return pread(descriptor_, &flags, 1, consistency_flags) == 1 && flags != 0;
+}
+
+void close_on_exec(int descriptor) { fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
+
+void survive_file_size_limit() {
+  // A handler, unlike SIG_IGN, is not passed on to the simulated program.
+  std::signal(SIGXFSZ, [](int) {});
+}
+
+std::string host_name() {
+  char name[256] = {};
+  gethostname(name, sizeof name - 1);
+  return name;
+}
+
+std::string draft_path(const std::string& path) { return path + '.' + std::to_string(getpid()) + ".part"; }
+
+}  // namespace warpsight::log

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+
+// All that the log needs of the operating system beyond the standard library.
+
+namespace warpsight::log {
+
+/// Marks a log as live for as long as it exists. The system drops it when the process dies, but not when it is stopped.
+class LiveLock {
+ public:
+  explicit LiveLock(const std::string& path);
+  ~LiveLock();
+  LiveLock(const LiveLock&) = delete;
+  LiveLock& operator=(const LiveLock&) = delete;
+
+ private:
+  int descriptor_;
+};
+
+/// Watches one file for a LiveLock, even if another file takes its name.
+class LiveProbe {
+ public:
+  /// Throws InputError if `path` is not a regular file that can be read.
+  explicit LiveProbe(const std::string& path);
+  ~LiveProbe();
+  LiveProbe(const LiveProbe&) = delete;
+  LiveProbe& operator=(const LiveProbe&) = delete;
+
+  bool live() const;
+  bool has_hdf5_signature() const;
+  /// Whether HDF5 has marked it as being written, which stays so after a crash and makes most tools refuse it.
+  bool marked_open() const;
+
+ private:
+  int descriptor_;
+};
+
+void close_on_exec(int descriptor);
+
+/// Makes a write past the file-size limit fail, rather than kill the process.
+void survive_file_size_limit();
+
+std::string host_name();
+
+/// A name beside `path` that no other process uses.
+std::string draft_path(const std::string& path);
+
+}  // namespace warpsight::log
