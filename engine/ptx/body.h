@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -36,6 +37,9 @@ struct Declaration {
   std::uint32_t scope = 0;  ///< Index into Body::parent_scopes.
   std::uint32_t line = 0;
 };
+
+/// The name in the module of a global or constant variable that a function declares.
+std::string module_name(const Declaration& declaration);
 
 /// A scalar operand.
 struct Term {
