@@ -1,0 +1,1 @@
+warpsight_library(lower PUBLIC warpsight_ptx warpsight_isa)

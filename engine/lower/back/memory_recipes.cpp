@@ -1,0 +1,56 @@
+#include <algorithm>
+
+#include "engine/lower/back/recipes.h"
+#include "engine/lower/ir/words.h"
+
+namespace warpsight::lower {
+namespace {
+
+std::string_view space_letter(isa::Space space) {
+  switch (space) {
+    case isa::Space::Global: return "G";
+    case isa::Space::Shared: return "S";
+    case isa::Space::Local: return "L";
+    case isa::Space::Constant: return "C";
+    default: return "";
+  }
+}
+
+std::string size_suffix(const Form& form) {
+  const unsigned bits = form.bits * (form.has("v8") ? 8 : form.has("v4") ? 4 : form.has("v2") ? 2 : 1);
+  return bits == 32 ? "" : (bits > 32 ? "." : form.is_signed() ? ".S" : ".U") + std::to_string(bits);
+}
+
+std::string_view copy_recipe(const Form& form) {
+  if (form.has("commit_group")) return form.has("bulk") ? "UTMACMDFLUSH" : "LDGDEPBAR";
+  if (form.has("wait_group") || form.has("wait_all")) return "DEPBAR";
+  if (form.has("mbarrier")) return "ARRIVES";
+  if (!form.has("bulk")) return "LDGSTS";
+  if (form.has("prefetch")) return form.has("tensor") ? "UTMAPF" : "UBLKPF";
+  if (form.has("reduce")) return form.has("tensor") ? "UTMAREDG" : "UBLKRED";
+  if (!form.has("tensor")) return "UBLKCP";
+  return form.space == isa::Space::Global ? "UTMASTG" : "UTMALDG";
+}
+
+}  // namespace
+
+std::string memory_recipe(const Node& node) {
+  const Form& form = *node.form;
+  const std::string_view name = form.name;
+  const std::string space{space_letter(form.space)};
+  if (name == "ld" || name == "ldu") return "LD" + space + size_suffix(form);
+  if (name == "st") return form.has("async") ? "STAS" : "ST" + (space == "C" ? "" : space) + size_suffix(form);
+  if (name == "atom" || name == "red" || name == "multimem") {
+    if (form.has("async")) return "REDAS";
+    return space == "S" ? "ATOMS" : std::string{name == "red" ? "RED" : "ATOM"} + (space == "G" ? "G" : "");
+  }
+  if (name == "cp") return std::string{copy_recipe(form)};
+  if (among(name, "prefetch prefetchu applypriority discard")) return "CCTL";
+  constexpr std::pair<std::string_view, std::string_view> simple[] = {
+      {"ldmatrix", "LDSM"}, {"stmatrix", "STSM"}, {"mbarrier", "SYNCS"}, {"tex", "TEX"},     {"tld4", "TLD4"},
+      {"txq", "TXQ"},       {"suld", "SULD"},     {"sust", "SUST"},      {"sured", "SURED"}, {"suq", "SUQUERY"}};
+  const auto* found = std::ranges::find_if(simple, [&](const auto& entry) { return entry.first == name; });
+  return std::string{found == std::end(simple) ? "" : found->second};
+}
+
+}  // namespace warpsight::lower

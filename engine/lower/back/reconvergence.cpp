@@ -1,0 +1,29 @@
+#include "engine/lower/analysis/divergence.h"
+#include "engine/lower/back/back.h"
+
+namespace warpsight::lower {
+
+void mark_reconvergence(Routine& routine) {
+  add_preheaders(routine);
+  const Graph graph{routine};
+  const Divergence divergence{routine, graph, Liveness{routine, graph}};
+  const auto marker = [&](std::string_view opcode, const Block& block) {
+    Node node = routine.make("delay", {}, block.nodes.empty() ? block.jump_origin : block.nodes.back().origin);
+    node.machine = opcode;
+    return node;
+  };
+  std::vector<bool> marked(routine.blocks.size());
+  for (const BlockId id : graph.order) {
+    const BlockId join = routine.blocks[id].join = divergence.joins[id];
+    if (join == absent || !divergence.splits[id] || marked[join]) continue;
+    std::vector<Node>& meeting = routine.blocks[join].nodes;
+    if (meeting.size() == 1 && meeting[0].form->name == "exit" && !meeting[0].guarded()) continue;
+    marked[join] = true;
+    meeting.insert(meeting.begin(), marker("BSYNC", routine.blocks[id]));
+    BlockId start = id;
+    while (!graph.in_loop(join, graph.loop[start])) start = graph.dominator[graph.loop[start]];
+    routine.blocks[start].append(marker("BSSY", routine.blocks[start]));
+  }
+}
+
+}  // namespace warpsight::lower

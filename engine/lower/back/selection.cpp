@@ -1,0 +1,61 @@
+#include "engine/lower/back/back.h"
+#include "engine/lower/ir/words.h"
+
+namespace warpsight::lower {
+namespace {
+
+void expand(Routine& routine, Node node, std::string_view recipe, std::vector<Node>& out) {
+  std::vector<Arg> sources, pending;
+  node.each_arg([&](const Arg& arg) {
+    if (arg.is_read() && &arg != &node.guard) sources.push_back(routine.read(arg.index));
+  });
+  const std::uint32_t origin = node.origin;
+  const std::vector<std::string_view> parts = split(recipe, ' ');
+  bool computed = false;
+  for (std::size_t at = 0; at < parts.size(); ++at) {
+    const char mark = parts[at][0];
+    const std::string_view opcode =
+        routine.tables->keep(parts[at].substr(mark == '^' || mark == '~' || mark == '*' ? 1 : 0));
+    if (!computed && (mark == '*' || at + 1 == parts.size())) {
+      computed = true;
+      out.emplace_back().args.swap(pending);
+      std::swap(out.back(), node);
+      for (Arg arg : node.args) {
+        arg.operand = Arg::hidden;
+        out.back().args.push_back(arg);
+      }
+    } else if (mark == '~' || computed) {
+      out.push_back(routine.make("delay", {}, origin));
+    } else {
+      const bool starts_chain = mark == '^' || pending.empty();
+      std::vector<Arg> args = starts_chain ? sources : pending;
+      if (!starts_chain) pending.clear();
+      pending.push_back(routine.add_register(opcode.ends_with("SETP") || opcode == "FCHK" ? 1 : 32, false));
+      args.insert(args.begin(), pending.back());
+      out.push_back(routine.make("delay", std::move(args), origin));
+    }
+    out.back().machine = opcode;
+  }
+}
+
+}  // namespace
+
+void select_instructions(Routine& routine) {
+  for (Block& block : routine.blocks) {
+    std::vector<Node> nodes;
+    nodes.reserve(block.nodes.size());
+    for (Node& node : block.nodes) {
+      if (node.machine.empty() && node.form->name != "undefined") {
+        node.machine = routine.tables->keep(machine_recipe(node, *routine.tables));
+      }
+      if (const std::string_view recipe = node.machine; recipe.find(' ') != std::string_view::npos) {
+        expand(routine, std::move(node), recipe, nodes);
+      } else {
+        nodes.push_back(std::move(node));
+      }
+    }
+    block.nodes = std::move(nodes);
+  }
+}
+
+}  // namespace warpsight::lower

@@ -1,0 +1,239 @@
+// Names and literals become arguments.
+
+#include <algorithm>
+
+#include "engine/lower/front/translator.h"
+#include "engine/lower/ir/words.h"
+#include "engine/ptx/constant.h"
+
+namespace warpsight::lower {
+namespace {
+
+constexpr Bytes max_frame_bytes = 512_KiB;  // CUDA's limit on a thread's local memory.
+constexpr std::size_t max_operands = 64;
+
+std::string_view without_digits(std::string_view name) { return name.substr(0, name.find_first_of("0123456789")); }
+
+bool is_special(std::string_view name) {
+  return among(without_digits(name),
+               "%tid %ntid %laneid %warpid %nwarpid %ctaid %nctaid %smid %nsmid %gridid %clock %clock_hi %pm %envreg "
+               "%lanemask_eq %lanemask_le %lanemask_lt %lanemask_ge %lanemask_gt %globaltimer %globaltimer_lo "
+               "%globaltimer_hi %total_smem_size %aggr_smem_size %dynamic_smem_size %is_explicit_cluster %clusterid "
+               "%nclusterid %cluster_ctaid %cluster_nctaid %cluster_ctarank %cluster_nctarank %current_graph_exec") ||
+         name.starts_with("%reserved_smem_offset_");
+}
+
+bool is_counter(std::string_view name) {
+  return name.starts_with("%clock") || name.starts_with("%globaltimer") || name.starts_with("%pm");
+}
+
+unsigned special_width(std::string_view name) {
+  if (name == "%is_explicit_cluster") return 1;
+  return name.ends_with("64") || among(name, "%globaltimer %gridid %current_graph_exec") ? 64 : 32;
+}
+
+/// 0 to 3 for x, y, z and w, or for r, g, b and a.
+std::size_t element_index(std::string_view suffix) {
+  const std::size_t at = suffix.size() == 1 ? std::string_view{"xyzwrgba"}.find(suffix[0]) : std::string_view::npos;
+  return at == std::string_view::npos ? at : at % 4;
+}
+
+Arg literal(const ptx::Term& term, const Form& form, const ptx::Operand& operand, unsigned position) {
+  const std::string_view type = form.name == "slct" && position < 3 ? form.type : form.source_type;
+  const bool is_address = operand.form == ptx::Operand::Form::Address;
+  unsigned width = std::max(ptx::type_bits(type), 32U);
+  if (form.name == "mov" && operand.form == ptx::Operand::Form::Vector) width = form.bits / operand.term_count;
+  if (form.name == "mad" && form.has("wide") && position == 3) width = 2 * form.bits;
+  if (is_address) width = 64;
+  if (term.kind != ptx::Term::Kind::Integer) {
+    const bool packs = form.name == "mov" && width == 32;
+    return immediate(ptx::literal_bits(term, packs || is_address ? "f32" : type), width);
+  }
+  if (type == "pred") return immediate(term.bits != 0, 1);
+  const bool is_real =
+      (type == "f32" || type == "f64") && !is_address &&
+      (among(form.name, "mov add sub mul fma mad div min max st") || (among(form.name, "setp selp") && position < 3));
+  return immediate(is_real ? ptx::literal_bits(term, type) : term.bits, width);
+}
+
+Operand::Form form_of(ptx::Operand::Form form) {
+  switch (form) {
+    case ptx::Operand::Form::Scalar: return Operand::Form::Scalar;
+    case ptx::Operand::Form::Pair: return Operand::Form::Pair;
+    case ptx::Operand::Form::Address:
+    case ptx::Operand::Form::Element: return Operand::Form::Address;
+    default: return Operand::Form::Vector;
+  }
+}
+
+}  // namespace
+
+const ptx::Term& Translator::first_term(const ptx::Operand& operand) const {
+  if (operand.term_count == 0) fail("an operand is empty");
+  return body_.terms[operand.first_term];
+}
+
+Node Translator::decode(const Form& form) {
+  if (operands().size() > max_operands) fail(form.opcode.name + " has too many operands");
+  Node node = routine_.make(&form, {}, origin_);
+  node.args.reserve(operands().size());
+  std::uint8_t position = 0;
+  for (const ptx::Operand& operand : operands()) {
+    add_operand(node, operand, position++);
+    if (operand.form == ptx::Operand::Form::Address) name_the_space(node, operand);
+  }
+  for (Arg& arg : node.args) {
+    if (arg.written && !arg.is_register() && arg.kind != Arg::Kind::None) {
+      fail("the result of " + form.opcode.name + " must be a register");
+    }
+    if (arg.kind != Arg::Kind::Special) continue;
+    // Reading a special register is an instruction of its own.
+    const bool counts = is_counter(tables_.names[arg.name]);
+    if (node.is("mov", 2)) {
+      if (counts) node.form = tables_.pinned_form(statement_->text);
+      continue;
+    }
+    const Arg read = add_register(arg.width);
+    Node move = routine_.make_copy(read, arg, origin_);
+    if (counts) move.form = tables_.pinned_form(move.form->opcode.text());
+    emit(std::move(move));
+    arg.assign(read);
+  }
+  return node;
+}
+
+void Translator::add_operand(Node& node, const ptx::Operand& operand, std::uint8_t position) {
+  const Form& form = *node.form;
+  const std::size_t first = node.args.size();
+  Operand::Form shape = form_of(operand.form);
+  for (const ptx::Term& term : body_.terms_of(operand)) {
+    if (term.kind == ptx::Term::Kind::Name) {
+      add_name(node.args, term);
+    } else {
+      node.args.push_back(term.kind == ptx::Term::Kind::Sink ? Arg{} : literal(term, form, operand, position));
+    }
+  }
+  if (operand.form == ptx::Operand::Form::Element) {
+    const Arg index = node.args.back();
+    node.args.resize(first + 1);
+    const auto found = scopes_.find(statement_->scope, first_term(operand).name);
+    const unsigned bytes = (found ? ptx::type_bits(found->declaration->type) : form.bits) / 8;
+    if (index.is_register()) {
+      const Arg sum =
+          index.width == 64
+              ? compute("mad.lo.s64", 64, {routine_.read(index.index), immediate(bytes, 64), node.args[first]})
+              : compute("mad.wide.s32", 64, {routine_.read(index.index), immediate(bytes), node.args[first]});
+      node.args[first] = sum;
+    }
+    node.args[first].bits += index.bits * bytes;
+    if (form.name == "mov" || form.name == "cvta") shape = Operand::Form::Scalar;
+  }
+  if (shape == Operand::Form::Scalar && node.args.size() > first + 1) shape = Operand::Form::Vector;
+  for (std::size_t at = first; at < node.args.size(); ++at) {
+    Arg& arg = node.args[at];
+    if (arg.is_register() && arg.bits != 0 && (shape != Operand::Form::Address || at != first)) {
+      arg = compute(arg.width == 64 ? "add.s64" : "add.s32", arg.width,
+                    {routine_.read(arg.index), immediate(arg.bits, arg.width)});
+    }
+    if (arg.kind == Arg::Kind::Shared || arg.kind == Arg::Kind::Frame) {
+      arg.width = shape != Operand::Form::Address && form.source_bits == 64 ? 64 : 32;
+    }
+    arg.form = shape;
+    arg.operand = position;
+    arg.written = position == 0 && form.has_result && shape != Operand::Form::Address;
+  }
+}
+
+void Translator::add_name(std::vector<Arg>& args, const ptx::Term& term) {
+  const std::size_t dot = term.name.find('.');
+  const std::string_view name = term.name.substr(0, dot);
+  const std::string_view suffix = dot == std::string_view::npos ? "" : term.name.substr(dot + 1);
+  if (!add_declared(args, name, suffix))
+    args.push_back(is_special(name) ? special(term.name) : module_symbol(term.name));
+  args.back().negated = term.negated;
+  args.back().bits += term.bits;
+}
+
+Arg Translator::special(std::string_view name) {
+  return {.kind = Arg::Kind::Special,
+          .width = static_cast<std::uint8_t>(special_width(name)),
+          .name = tables_.name_index(name)};
+}
+
+bool Translator::add_declared(std::vector<Arg>& args, std::string_view name, std::string_view suffix) {
+  const auto found = scopes_.find(statement_->scope, name);
+  if (!found) return false;
+  const ptx::Declaration& declared = *found->declaration;
+  switch (declared.space) {
+    case ptx::StateSpace::Register:
+      if (declared.vector > 1 && !suffix.empty()) {
+        if (element_index(suffix) >= declared.vector)
+          fail(std::string{name} + " has no element " + std::string{suffix});
+        args.push_back(register_of(*found, static_cast<unsigned>(element_index(suffix))));
+        break;
+      }
+      for (unsigned element = 0; element < declared.vector; ++element) args.push_back(register_of(*found, element));
+      if (!suffix.empty()) args.back().name = tables_.name_index(suffix);
+      break;
+    case ptx::StateSpace::Local: args.push_back(frame_slot(declared)); break;
+    case ptx::StateSpace::Parameter:
+      if (!addresses_.contains(&declared)) fail("the address of " + std::string{name} + " cannot be taken");
+      args.push_back(addresses_.at(&declared));
+      break;
+    case ptx::StateSpace::Shared:
+      args.push_back(
+          {.kind = Arg::Kind::Shared, .index = reach_.shared_index(&declared, declared.bytes, declared.alignment)});
+      break;
+    default: args.push_back(module_symbol(ptx::module_name(declared)));
+  }
+  return true;
+}
+
+Arg Translator::module_symbol(std::string_view name) {
+  const std::string_view resolved = reach_.module.resolve(function_.unit, name);
+  const ptx::Variable* variable = reach_.module.find_variable(resolved);
+  if (variable && variable->space == ptx::StateSpace::Shared) {
+    const Bytes bytes = variable->linkage == ptx::Linkage::Extern ? 0 : variable->bytes;
+    return {.kind = Arg::Kind::Shared, .index = reach_.shared_index(variable, bytes, variable->alignment)};
+  }
+  if (!variable && !reach_.module.find_function(resolved)) fail(std::string{name} + " is not declared");
+  return {.kind = Arg::Kind::Symbol, .width = 64, .name = tables_.name_index(resolved)};
+}
+
+Arg Translator::register_of(const Scopes::Found& found, unsigned element) {
+  const auto [entry, is_new] = registers_[found.declaration].try_emplace(std::uint64_t{found.number} * 8 + element);
+  if (is_new) entry->second = add_register(ptx::type_bits(found.declaration->type)).index;
+  return routine_.read(entry->second);
+}
+
+Arg Translator::frame_slot(const ptx::Declaration& declared) {
+  const auto [entry, is_new] = addresses_.try_emplace(&declared);
+  if (!is_new) return entry->second;
+  if (routine_.frame_bytes + declared.bytes > max_frame_bytes || declared.alignment > max_frame_bytes) {
+    fail(std::string{declared.name} + " is past the limit of 512 KiB of local memory for a thread");
+  }
+  return entry->second = routine_.add_frame_slot(static_cast<std::uint32_t>(round_up(declared.bytes, 4U)),
+                                                 std::max(declared.alignment, 4U));
+}
+
+Arg Translator::label(std::uint32_t scope, std::string_view name) {
+  const ptx::Statement* found = scopes_.find_label(scope, name);
+  if (!found || found->kind != ptx::Statement::Kind::Label) fail("there is no label " + std::string{name});
+  return {.kind = Arg::Kind::Block, .index = block_of(*found)};
+}
+
+/// A generic access to a variable by its name is an access to the variable's space.
+void Translator::name_the_space(Node& node, const ptx::Operand& address) {
+  if (node.form->space != isa::Space::Generic) return;
+  const Arg& base = *node.address();
+  std::string_view space = base.kind == Arg::Kind::Shared ? ".shared" : base.kind == Arg::Kind::Frame ? ".local" : "";
+  if (base.kind == Arg::Kind::Symbol) {
+    const ptx::Variable* variable = reach_.module.find_variable(tables_.names[base.name]);
+    space = variable && variable->space == ptx::StateSpace::Constant ? ".const" : ".global";
+  } else if (base.is_immediate() && parameter_named(first_term(address))) {
+    space = ".param";
+  }
+  if (!space.empty()) node.form = tables_.form(node.form->opcode.text() + std::string{space});
+}
+
+}  // namespace warpsight::lower

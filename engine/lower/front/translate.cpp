@@ -1,0 +1,191 @@
+#include "engine/lower/front/translate.h"
+
+#include <algorithm>
+
+#include "engine/lower/front/translator.h"
+#include "engine/lower/ir/words.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace warpsight::lower {
+
+Arg stack_pointer() { return {.kind = Arg::Kind::Fixed, .index = 0}; }
+
+std::vector<Routine> translate(const ptx::Module& module, const ptx::Function& kernel, Tables& tables) {
+  Reach reach{module, tables};
+  reach.routine_index(kernel);
+  std::vector<Routine> routines;
+  while (routines.size() < reach.functions.size()) {
+    routines.push_back(Translator{reach, *reach.functions[routines.size()]}.run());
+  }
+  return routines;
+}
+
+Translator::Translator(Reach& reach, const ptx::Function& function)
+    : reach_(reach), tables_(reach.tables), function_(function), body_(function.body), scopes_(function) {
+  routine_.tables = &tables_;
+  routine_.source = &function;
+}
+
+Routine Translator::run() && {
+  if (const ptx::Statement* repeated = scopes_.repeated_label()) {
+    set_origin(repeated->line, ptx::none);
+    fail("the label " + std::string{repeated->text} + " is already defined");
+  }
+  set_origin(function_.line, body_.positions.empty() ? ptx::none : 0);
+  add_block();
+  return_block_ = add_block();
+  receive_parameters();
+  for (const ptx::Statement& statement : body_.statements) {
+    statement_ = &statement;
+    if (statement.kind == ptx::Statement::Kind::Instruction) {
+      set_origin(statement.line, statement.position);
+      instruction();
+    } else if (statement.kind == ptx::Statement::Kind::Label) {
+      const BlockId labelled = block_of(statement);
+      routine_.blocks[block_].next = labelled;
+      enter(labelled);
+    } else if (statement.kind == ptx::Statement::Kind::Pragma && statement.text == "nounroll") {
+      routine_.blocks[block_].no_unroll = true;
+    }
+  }
+  routine_.blocks[block_].next = return_block_;
+  enter(return_block_);
+  if (!function_.is_kernel) return_results();
+  emit(function_.is_kernel ? "exit" : "ret", {});
+  return std::move(routine_);
+}
+
+void Translator::set_origin(std::uint32_t line, std::uint32_t position) {
+  origin_ = static_cast<std::uint32_t>(tables_.origins.size());
+  tables_.origins.push_back({&function_, line, position});
+}
+
+void Translator::fail(const std::string& cause) const {
+  throw InputError({reach_.module.units[function_.unit].name, tables_.origins[origin_].line}, cause);
+}
+
+BlockId Translator::add_block() {
+  routine_.blocks.emplace_back();
+  return static_cast<BlockId>(routine_.blocks.size() - 1);
+}
+
+BlockId Translator::block_of(const ptx::Statement& label) {
+  const auto [entry, is_new] = label_blocks_.try_emplace(&label);
+  if (is_new) entry->second = add_block();
+  return entry->second;
+}
+
+void Translator::enter(BlockId block) {
+  routine_.blocks[block_].jump_origin = origin_;
+  block_ = block;
+  routine_.blocks[block].rank = ++entered_;
+}
+
+void Translator::emit(Node node) { routine_.blocks[block_].nodes.push_back(std::move(node)); }
+
+void Translator::emit(std::string_view opcode, std::vector<Arg> args) {
+  emit(routine_.make(opcode, std::move(args), origin_));
+}
+
+Arg Translator::compute(std::string_view opcode, unsigned width, std::vector<Arg> sources) {
+  const Arg result = add_register(width);
+  sources.insert(sources.begin(), result);
+  emit(opcode, std::move(sources));
+  return result;
+}
+
+void Translator::copy(const Arg& target, const Arg& value) {
+  if (target.kind != Arg::Kind::None) emit(routine_.make_copy(target, value, origin_));
+}
+
+void Translator::instruction() {
+  const Form& form = *tables_.form(statement_->text);
+  if (!std::ranges::binary_search(instruction_names(), form.opcode.name)) {
+    fail("unknown instruction " + form.opcode.text() + did_you_mean(form.name, instruction_names()));
+  }
+  Arg guard;
+  if (statement_->guard != ptx::none) {
+    std::vector<Arg> named;
+    add_name(named, body_.terms[statement_->guard]);
+    guard = named.front();
+    if (!guard.is_register() || guard.width != 1) fail("a guard must be a predicate register");
+  }
+  if (form.effect == Effect::Control) return branch(form, guard);
+  if (guard.kind == Arg::Kind::None) return unguarded(form);
+
+  if (form.name != "call" && form.name != "wmma") {
+    const std::size_t first = routine_.blocks[block_].nodes.size();
+    unguarded(form);
+    std::vector<Node>& nodes = routine_.blocks[block_].nodes;
+    for (std::size_t at = first; at < nodes.size(); ++at) nodes[at].guard = guard;
+    return;
+  }
+  const BlockId taken = add_block(), after = add_block();
+  guard.negated = !guard.negated;
+  emit("bra", {{.kind = Arg::Kind::Block, .index = after}});
+  routine_.blocks[block_].nodes.back().guard = guard;
+  routine_.blocks[block_].next = taken;
+  enter(taken);
+  unguarded(form);
+  routine_.blocks[block_].next = after;
+  enter(after);
+}
+
+void Translator::branch(const Form& form, const Arg& guard) {
+  Node node = routine_.make(&form, {}, origin_);
+  if (form.name == "ret") {
+    node = routine_.make("bra", {{.kind = Arg::Kind::Block, .index = return_block_}}, origin_);
+  } else if (form.name == "bra") {
+    if (operands().size() != 1) fail("bra takes one label");
+    node = routine_.make(&form, {label(statement_->scope, first_term(operands()[0]).name)}, origin_);
+  } else if (form.name == "brx") {
+    const ptx::Statement* list =
+        operands().size() == 2 ? scopes_.find_label(statement_->scope, first_term(operands()[1]).name) : nullptr;
+    if (!list || list->kind != ptx::Statement::Kind::BranchTargets) fail("brx.idx takes an index and .branchtargets");
+    add_operand(node, operands()[0], 0);
+    for (const ptx::Operand& target : body_.operands_of(*list)) {
+      node.args.push_back(in_vector(label(list->scope, first_term(target).name), 1));
+    }
+  }
+  node.guard = guard;
+  const BlockId after = add_block();
+  if (node.form->name == "bra" && !node.guarded()) {
+    routine_.blocks[block_].next = node.args[0].index;
+  } else {
+    if (node.guarded()) routine_.blocks[block_].next = after;
+    emit(std::move(node));
+  }
+  enter(after);
+}
+
+void Translator::unguarded(const Form& form) {
+  if (form.name == "call") return call();
+  if (parameter_access(form)) return;
+  Node node = decode(form);
+  if (form.name == "wmma") return expand_wmma(*this, node);
+  if (among(form.name, "alloca stacksave stackrestore")) return stack_operation(node);
+  // Generic and global addresses are the same.
+  if (node.is("cvta", 2) && form.space == isa::Space::Global) node.form = tables_.move_form(form.bits);
+  emit(std::move(node));
+}
+
+void Translator::stack_operation(const Node& node) {
+  const bool allocates = node.form->name == "alloca", wide = node.form->bits == 64;
+  if (node.args.size() < (allocates ? 2 : 1)) fail(node.form->opcode.name + " has too few operands");
+  const auto narrowed = [&](const Arg& value) { return compute(wide ? "cvt.u32.u64" : "mov.b32", 32, {value}); };
+  const auto rounded = [&](const Arg& value, std::uint64_t multiple) {
+    return compute("and.b32", 32, {compute("add.s32", 32, {value, immediate(multiple - 1)}), immediate(-multiple)});
+  };
+  const Arg top = fixed_word(0);
+  if (node.form->name == "stackrestore") return copy(top, narrowed(node.args[0]));
+  Arg start = compute("mov.b32", 32, {top});
+  if (allocates) {
+    constexpr std::uint64_t frame_alignment = 16;
+    if (node.args.size() > 2 && node.args[2].bits > frame_alignment) start = rounded(start, node.args[2].bits);
+    copy(top, compute("add.s32", 32, {start, rounded(narrowed(node.args[1]), frame_alignment)}));
+  }
+  emit(wide ? "cvt.u64.u32" : "mov.b32", {node.args[0], start});
+}
+
+}  // namespace warpsight::lower

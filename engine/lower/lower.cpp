@@ -1,0 +1,92 @@
+#include "engine/lower/lower.h"
+
+#include <algorithm>
+
+#include "engine/lower/analysis/graph.h"
+#include "engine/lower/back/back.h"
+#include "engine/lower/front/translate.h"
+#include "engine/lower/passes/passes.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace warpsight::lower {
+namespace {
+
+/// Far more than any GPU has, so that the launch is what refuses a kernel; this only keeps offsets in range.
+constexpr Bytes max_laid_out_bytes = 1_GiB;
+
+void transform(Routine& routine) {
+  tidy(routine);
+  make_values_stable(routine);
+  remove_dead_code(routine);
+  contract_products(routine);
+  coalesce_copies(routine);
+  tidy(routine);
+  select_instructions(routine);
+}
+
+/// Returns where dynamic shared memory starts.
+std::uint32_t lay_out_shared(std::vector<SharedVariable>& variables, const Location& kernel) {
+  Bytes end = 0, dynamic_alignment = 1;
+  for (SharedVariable& variable : variables) {
+    if (variable.bytes == 0) {
+      dynamic_alignment = std::max<Bytes>({dynamic_alignment, variable.alignment, 16});
+    } else {
+      end = round_up(end, variable.alignment);
+      variable.offset = static_cast<std::uint32_t>(end);
+      end += variable.bytes;
+    }
+    if (std::max(end, dynamic_alignment) > max_laid_out_bytes)
+      throw InputError(kernel, "the shared variables are too large");
+  }
+  const auto dynamic = static_cast<std::uint32_t>(round_up(end, dynamic_alignment));
+  for (SharedVariable& variable : variables) {
+    if (variable.bytes == 0) variable.offset = dynamic;
+  }
+  return dynamic;
+}
+
+}  // namespace
+
+std::vector<Parameter> kernel_parameters(const ptx::Function& kernel) {
+  std::vector<Parameter> parameters;
+  Bytes end = 0;
+  for (const ptx::Declaration& declared : kernel.parameters) {
+    const Bytes offset = round_up(end, std::max(declared.alignment, 1U));
+    end = offset + declared.bytes;
+    if (end > max_laid_out_bytes) throw InputError("the parameters of " + kernel.name + " are too large");
+    parameters.push_back({std::string{declared.name}, std::string{declared.type}, static_cast<std::uint32_t>(offset),
+                          static_cast<std::uint32_t>(declared.bytes)});
+  }
+  return parameters;
+}
+
+Program lower_kernel(const ptx::Module& module, std::string_view name, const Options& options) {
+  const ptx::Function* kernel = module.find_function(name);
+  if (!kernel || !kernel->is_kernel || !kernel->defined) {
+    throw InputError({module.units.empty() ? "" : module.units.front().name},
+                     "there is no kernel " + std::string{name} + did_you_mean(name, module.kernel_names()));
+  }
+  Program program{.name = kernel->name,
+                  .parameters = kernel_parameters(*kernel),
+                  .required_block = kernel->required_block,
+                  .max_block = kernel->max_block,
+                  .required_cluster = kernel->required_cluster};
+  if (!program.parameters.empty())
+    program.parameter_bytes = program.parameters.back().offset + program.parameters.back().bytes;
+
+  Tables tables{options};
+  std::vector<Routine> routines = translate(module, *kernel, tables);
+  program.static_shared_bytes = lay_out_shared(tables.shared, {module.units[kernel->unit].name, kernel->line});
+  for (Routine& routine : routines) transform(routine);
+  const CallGraph calls{routines};
+  build_frames(routines, calls, program);
+  for (Routine& routine : routines) {
+    if (program.recursive) select_instructions(routine);
+    mark_reconvergence(routine);
+  }
+  emit_program(routines, calls, module, program);
+  return program;
+}
+
+}  // namespace warpsight::lower
