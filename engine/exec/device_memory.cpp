@@ -39,7 +39,7 @@ DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {
   }
   mapping_ = static_cast<std::byte*>(mapping);
   // The first and last pages stay empty, so that whatever is_mapped accepts lies inside the file.
-  free_ranges_[device_base + device_page] = device_base + device_span - device_page;
+  free_ranges_.give(device_base + device_page, device_base + device_span - device_page);
 }
 
 DeviceMemory::~DeviceMemory() {
@@ -51,7 +51,7 @@ const Allocation* DeviceMemory::allocate(Bytes bytes, MemoryKind kind, std::stri
   const bool counted = counts_against_capacity(kind);
   if (bytes >= device_span || (counted && bytes > capacity_ - used_)) return nullptr;
   const auto address =
-      take_range(footprint(bytes), std::max(alignment, bytes > large_allocation ? device_page : granule));
+      free_ranges_.take(footprint(bytes), std::max(alignment, bytes > large_allocation ? device_page : granule));
   if (!address) return nullptr;
   if (counted) used_ += bytes;
   return &(allocations_[*address] = Allocation{next_id_++, *address, bytes, kind, std::move(name)});
@@ -64,7 +64,7 @@ bool DeviceMemory::free(Address address) {
   if (counts_against_capacity(found->second.kind)) used_ -= found->second.bytes;
   allocations_.erase(found);
   clear(address, end);
-  return_range(address, end);
+  free_ranges_.give(address, end);
   ++generation_;
   return true;
 }
@@ -99,29 +99,6 @@ bool DeviceMemory::is_mapped(Address address) const {
   const auto after = allocations_.upper_bound(address);
   return (after != allocations_.end() && covers(after->second)) ||
          (after != allocations_.begin() && covers(std::prev(after)->second));
-}
-
-std::optional<Address> DeviceMemory::take_range(Bytes bytes, Bytes alignment) {
-  for (const auto& range : free_ranges_) {
-    const auto [begin, end] = range;
-    const Address address = round_up(begin, alignment);
-    if (address + bytes > end) continue;
-    free_ranges_.erase(begin);
-    if (begin < address) free_ranges_[begin] = address;
-    if (address + bytes < end) free_ranges_[address + bytes] = end;
-    return address;
-  }
-  return std::nullopt;
-}
-
-void DeviceMemory::return_range(Address begin, Address end) {
-  if (const auto next = free_ranges_.find(end); next != free_ranges_.end()) {
-    end = next->second;
-    free_ranges_.erase(next);
-  }
-  const auto after = free_ranges_.upper_bound(begin);
-  if (after != free_ranges_.begin() && std::prev(after)->second == begin) begin = std::prev(after)->first;
-  free_ranges_[begin] = end;
 }
 
 void DeviceMemory::clear(Address begin, Address end) {

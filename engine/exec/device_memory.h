@@ -2,11 +2,11 @@
 
 #include <cstddef>
 #include <map>
-#include <optional>
 #include <string>
 
 #include "engine/base/units.h"
 #include "engine/exec/address_map.h"
+#include "engine/exec/free_ranges.h"
 
 namespace warpsight::exec {
 
@@ -65,8 +65,6 @@ class DeviceMemory {
   Bytes used() const { return used_; }
 
  private:
-  std::optional<Address> take_range(Bytes bytes, Bytes alignment);
-  void return_range(Address begin, Address end);
   void clear(Address begin, Address end);
 
   int file_ = -1;
@@ -76,7 +74,7 @@ class DeviceMemory {
   BufferId next_id_ = 0;
   std::uint64_t generation_ = 0;
   std::map<Address, Allocation> allocations_;
-  std::map<Address, Address> free_ranges_;  ///< Begin to end.
+  FreeRanges free_ranges_;
 };
 
 }  // namespace warpsight::exec

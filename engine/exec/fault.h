@@ -32,6 +32,8 @@ struct FaultSite {
   std::uint32_t instruction = 0;
   Location line;
   std::string cause;  ///< Such as "4-byte store to 0x..., 12 bytes past the end of x", or what the warp waits for.
+
+  std::string message() const;
 };
 
 struct Fault {

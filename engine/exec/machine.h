@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -47,7 +48,8 @@ class Module {
   virtual std::span<const PtxText> texts() const = 0;
   virtual std::vector<std::string> kernel_names() const = 0;
   /// Null if there is none. The first call for a name lowers and decodes it, and throws InputError for what it cannot.
-  virtual const Kernel* kernel(std::string_view name) = 0;
+  /// `registers` is the real assembler's count, if a cubin gives it.
+  virtual const Kernel* kernel(std::string_view name, std::optional<std::uint32_t> registers = {}) = 0;
   /// A `.global` or `.const` variable.
   virtual std::optional<Variable> variable(std::string_view name) const = 0;
   /// Whether the module declares this `.texref` or `.surfref`.
@@ -100,6 +102,7 @@ struct MachineOptions {
   bool optimize = true;        ///< `lower.optimize`.
   bool strict = false;         ///< An overrun that the card would hide is a fault.
   Bytes memory_bytes = 80_GiB;
+  std::map<int, int> attributes;  ///< What cudaDeviceGetAttribute answers in a kernel.
 };
 
 /// cudaDeviceSetLimit's. They hold for launches made afterwards; the heap's size is fixed by its first use.

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "engine/exec/code/code.h"
+#include "engine/exec/code/types.h"
+#include "engine/lower/program.h"
+
+namespace warpsight::exec {
+
+/// How a handler sees an operand. Float and Double differ from Word and Pair in taking a folded `neg` or `abs`.
+enum class Shape : u8 { Predicate, Word, Pair, Quad, Float, Double };
+
+constexpr Shape shape_of(Type type) {
+  if (type == Type::Pred) return Shape::Predicate;
+  if (type == Type::F32) return Shape::Float;
+  if (type == Type::F64) return Shape::Double;
+  return bits_of(type) <= 32 ? Shape::Word : bits_of(type) == 64 ? Shape::Pair : Shape::Quad;
+}
+
+constexpr unsigned rows_of(Shape shape) {
+  return shape == Shape::Quad ? 4 : shape == Shape::Pair || shape == Shape::Double ? 2 : 1;
+}
+
+/// A function of one lane's values, made into a handler by `of` (lanewise.h). Its operands are the result, then the
+/// sources.
+struct Lanewise {
+  Handler handler = nullptr;
+  Shape result = Shape::Word;
+  u8 arity = 0;
+  std::array<Shape, 5> sources{};
+};
+
+/// An address operand. A 32-bit base has a literal 0 as its high row.
+struct Pointer {
+  Ref low = 0, high = 0;
+  s64 offset = 0;
+};
+
+enum class Effect : u8 {
+  Pure,    ///< Touches only the warp's registers, so it may run ahead of its time.
+  Timed,   ///< Touches memory, or otherwise depends on the moment.
+  Steers,  ///< May change the path, wait, or read the clock.
+};
+
+/// Turns operations into Ops. An instruction's decoding function takes each modifier that it understands; one that is
+/// left over makes the instruction unsupported, so nothing is ignored by accident.
+class Decoder {
+ public:
+  Decoder(const lower::Program& program, const Symbols& symbols) : program_(program), symbols_(symbols) {}
+  Code decode_program() &&;
+
+  // Modifiers.
+  const std::string& name() const { return operation_->opcode.name; }
+  bool take(std::string_view modifier);
+  /// The index of the one that was there.
+  std::optional<unsigned> take_any(std::initializer_list<std::string_view> modifiers);
+  unsigned take_one(std::initializer_list<std::string_view> modifiers);
+  /// For those that change no result.
+  void ignore(std::initializer_list<std::string_view> modifiers);
+  std::optional<std::string_view> take_starting(std::string_view prefix);
+  /// The first type that is not yet taken.
+  std::optional<Type> take_any_type();
+  Type take_type();
+  [[noreturn]] void reject(std::string_view why = {}) const;
+  void require(bool condition, std::string_view why = {}) const;
+
+  // Operands.
+  std::size_t operand_count() const { return operation_->operands.size(); }
+  const lower::Operand& operand(std::size_t index) const;
+  const lower::Value& value(std::size_t index, std::size_t element = 0) const;
+  u64 immediate(std::size_t index) const;
+  Ref source(const lower::Value& value, Shape shape = Shape::Word);
+  Ref source(std::size_t index, Shape shape = Shape::Word) { return source(value(index), shape); }
+  Ref target(const lower::Value& value, Shape shape = Shape::Word);
+  Ref target(std::size_t index, Shape shape = Shape::Word) { return target(value(index), shape); }
+  /// The `p` of a first operand `d|p`, if there is one.
+  Ref second_target();
+  Ref literal(u64 bits, Shape shape = Shape::Word);
+  Ref literal(const Row& row);
+  Ref parameter(u64 offset, unsigned bytes);
+  Ref scratch(Shape shape = Shape::Word);
+  /// Every element of a vector operand, but for the predicate after a bar.
+  std::vector<Ref> sources(std::size_t index, Shape shape = Shape::Word);
+  std::vector<Ref> targets(std::size_t index, Shape shape = Shape::Word);
+  Pointer pointer(std::size_t index);
+
+  // Output. Every Op gets the operation's guard.
+  Op& emit(Handler handler, std::initializer_list<Ref> operands, Effect effect = Effect::Pure, Options options = {});
+  /// The handler finds `details` in Op::details.
+  template <class T>
+  Op& emit_detailed(Handler handler, T details, Effect effect) {
+    code_.details.push_back(std::make_shared<const T>(std::move(details)));
+    return emit(handler, {}, effect, code_.details.back().get());
+  }
+  /// Applies `function` to the operation's own operands.
+  void apply(const Lanewise& function, Options options = {});
+  /// Applies it to `sources`, and returns the scratch that holds the result.
+  Ref compute(const Lanewise& function, std::initializer_list<Ref> sources, Options options = {});
+  void write(Ref target, const Lanewise& function, std::initializer_list<Ref> sources, Options options = {});
+  void move(Ref target, Ref source, Shape shape = Shape::Word);
+
+  const lower::Instruction& instruction() const { return program_.instructions[index_]; }
+  const isa::Instruction& machine_instruction() const { return program_.machine.instructions[index_]; }
+  u32 label(const lower::Value& value) const;
+  void note_barrier_use() { code_.uses_barriers = true; }
+  void note_clock_use() { code_.reads_clock = true; }
+  void note_reserved_shared_use() { code_.uses_reserved_shared = true; }
+  void note_cluster_use() { code_.uses_cluster = true; }
+
+ private:
+  void decode_operation(const lower::Operation& operation);
+  Ref plain_source(const lower::Value& value, Shape shape);
+  Ref predicate(const lower::Value& value) const;
+  Ref register_rows(const lower::Value& value, Shape shape) const;
+
+  const lower::Program& program_;
+  const Symbols& symbols_;
+  Code code_;
+  std::map<std::pair<u64, unsigned>, Ref> literals_, parameters_;  ///< By value and size.
+
+  u32 index_ = 0;
+  Effect effect_ = Effect::Pure;  ///< The instruction's strongest so far.
+  const lower::Operation* operation_ = nullptr;
+  Ref guard_ = always;
+  u64 taken_ = 0;  ///< A bit for each modifier.
+  u32 scratch_used_ = 0, scratch_predicates_used_ = 0, spare_rows_used_ = 0;
+};
+
+/// Decoding functions by instruction name.
+using InstructionSet = std::unordered_map<std::string_view, void (*)(Decoder&)>;
+
+}  // namespace warpsight::exec

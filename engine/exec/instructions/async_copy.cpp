@@ -1,0 +1,63 @@
+// `cp.async`. Data move when the copy is issued, which a correct program cannot tell from their moving later; groups
+// and waits are the timing model's.
+
+#include "engine/exec/instructions/bulk_copy.h"
+#include "engine/exec/instructions/families.h"
+#include "engine/exec/instructions/mbarrier.h"
+
+namespace warpsight::exec {
+namespace {
+
+struct AsyncCopy {
+  Pointer to, from;
+  u32 bytes = 0;
+  Ref source_bytes = 0;  ///< The rest is filled with zeros.
+  Ref reads = always;
+};
+
+void run_async_copy(const Op& op, Context& context, LaneMask lanes) {
+  const auto& copy = op.details<AsyncCopy>();
+  const LaneMask reading = context.predicate(copy.reads);
+  bool known = true;
+  for (const unsigned lane : EachBit{lanes}) {
+    const u32 wanted = has_lane(reading, lane) ? std::min(context.row(copy.source_bytes)[lane], copy.bytes) : 0;
+    const Place to =
+        locate(op, context, lane, address_in(context, copy.to, lane), {Window::Shared, Verb::Store, copy.bytes});
+    std::array<std::byte, 16> data{};
+    if (wanted != 0) {
+      const Place from = locate(op, context, lane, address_in(context, copy.from, lane),
+                                {Window::Global, Verb::Load, wanted, copy.bytes});
+      report(context, from, lane, copy.bytes);
+      known &= read_place(context, from, lane, {data.data(), wanted});
+    }
+    write_place(context, to, lane, {data.data(), copy.bytes});
+  }
+  if (!known) context.replay_at_edge(op, lanes);
+}
+
+void decode_copy(Decoder& d) {
+  const bool reduces = d.take("reduce");
+  d.require(d.take("async"));
+  const bool bulk = d.take("bulk");
+  if (d.take_any({"commit_group", "wait_group", "wait_all"})) return d.ignore({"read"});
+  if (bulk) return decode_bulk_copy(d, reduces);
+  if (d.take("mbarrier")) return decode_arrival_of_copies(d);
+  d.require(!reduces && take_window(d) == Window::Shared && take_window(d) == Window::Global);
+  const std::size_t operands = d.operand_count() - (d.take("L2::cache_hint") ? 1 : 0);
+  take_memory_hints(d);
+  AsyncCopy copy{d.pointer(0), d.pointer(1), static_cast<u32>(d.immediate(2))};
+  d.require(copy.bytes == 4 || copy.bytes == 8 || copy.bytes == 16, "a copy takes 4, 8 or 16 bytes");
+  copy.source_bytes = d.literal(copy.bytes);
+  if (operands > 3 && d.value(3).kind == lower::Value::Kind::Predicate) {
+    copy.reads = negation(d.source(3, Shape::Predicate));
+  } else if (operands > 3) {
+    copy.source_bytes = d.source(3);
+  }
+  d.emit_detailed(run_async_copy, copy, Effect::Timed);
+}
+
+}  // namespace
+
+void add_async_copies(InstructionSet& set) { set["cp"] = decode_copy; }
+
+}  // namespace warpsight::exec

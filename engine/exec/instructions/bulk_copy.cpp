@@ -1,0 +1,201 @@
+// Bulk and tensor copies. A plain copy is a box of one run. Data move when the copy is issued, or at the edge if it
+// reaches another block or reduces; the mbarrier hears of them when the timing model says that they have arrived.
+
+#include "engine/exec/instructions/bulk_copy.h"
+
+#include "engine/exec/instructions/atomic.h"
+#include "engine/exec/instructions/mbarrier.h"
+#include "engine/exec/memory/tensor_box.h"
+
+namespace warpsight::exec {
+namespace {
+
+constexpr u32 piece_bytes = 16;
+
+struct BulkCopy {
+  enum class Route : u8 { GlobalToShared, SharedToGlobal, SharedToShared, Prefetch };
+  Route route = Route::Prefetch;
+  Pointer near;  ///< In shared memory: the source, unless that is global.
+  Pointer far;   ///< The other side, or the tensor map.
+  Pointer barrier;
+  Ref bytes = 0;
+  std::vector<Ref> corner;  ///< Empty for a plain copy.
+  std::optional<Ref> receivers;
+  std::optional<Update> update;
+};
+
+struct Box {
+  std::vector<BoxRun> runs;
+  u32 bytes = 0;
+  unsigned swizzle = 0;
+  Type type = Type::U8;
+  bool fills_with_nan = false;
+};
+
+/// One lane's copy.
+class Copier {
+ public:
+  Copier(const Op& op, Context& context, unsigned lane)
+      : op_(op), context_(context), copy_(op.details<BulkCopy>()), lane_(lane) {}
+
+  /// False if it has to wait for the edge.
+  bool prepare() {
+    if (!find_box()) return false;
+    const bool reads_global = copy_.route == BulkCopy::Route::GlobalToShared;
+    bool possible =
+        context_.direct || (!copy_.update && !copy_.receivers && copy_.route != BulkCopy::Route::SharedToShared);
+    data_.assign(box_.bytes, box_.fills_with_nan ? std::byte{0xff} : std::byte{});
+    for (const BoxRun& run : box_.runs) {
+      if (copy_.route == BulkCopy::Route::SharedToShared) break;
+      if (!context_.direct) context_.bulk_ranges.push_back({run.address, run.bytes});
+      if (reads_global) possible &= read_place(context_, far_place(run), lane_, {&data_[run.offset], run.bytes});
+    }
+    if (copy_.route == BulkCopy::Route::Prefetch || box_.bytes == 0) return true;
+    return possible && !shared_place(address(copy_.near), box_.bytes).needs_edge(context_);
+  }
+
+  void carry_out() {
+    if (copy_.route == BulkCopy::Route::Prefetch || box_.bytes == 0) return;
+    const auto near = static_cast<u32>(address(copy_.near)), barrier = static_cast<u32>(address(copy_.barrier));
+    if (copy_.route != BulkCopy::Route::GlobalToShared) return send(near, barrier);
+    if (!copy_.receivers) return receive(near, barrier);
+    for (const unsigned rank : EachBit{context_.row(*copy_.receivers)[lane_] & 0xffff}) {
+      receive(shared_offset(near) | (rank + 1) << rank_shift, shared_offset(barrier) | (rank + 1) << rank_shift);
+    }
+  }
+
+ private:
+  Address address(const Pointer& pointer) const { return address_in(context_, pointer, lane_); }
+
+  Place shared_place(Address at, u32 bytes) const {
+    return locate(op_, context_, lane_, at, {Window::Shared, Verb::Copy, bytes, piece_bytes});
+  }
+
+  Place far_place(const BoxRun& run) const {
+    if (copy_.route == BulkCopy::Route::SharedToShared) return shared_place(run.address, run.bytes);
+    return locate(op_, context_, lane_, run.address,
+                  {Window::Global, Verb::Copy, run.bytes, copy_.corner.empty() ? piece_bytes : 1});
+  }
+
+  bool find_box() {
+    if (copy_.corner.empty()) {
+      box_.bytes = context_.row(copy_.bytes)[lane_];
+      if (box_.bytes % piece_bytes != 0 || box_.bytes > 1U << rank_shift) {
+        context_.fail(op_, lane_, FaultKind::IllegalInstruction,
+                      "a bulk copy's size must be a multiple of 16 that fits shared memory");
+      }
+      if (box_.bytes != 0) box_.runs = {{address(copy_.far), 0, box_.bytes}};
+      return true;
+    }
+    TensorMap map;
+    const Place place = locate(op_, context_, lane_, address(copy_.far), {Window::Generic, Verb::Load, sizeof map, 8});
+    if (!read_place(context_, place, lane_, std::as_writable_bytes(std::span{&map, 1}))) return false;
+    if (!is_valid(map) || map.rank != copy_.corner.size()) {
+      context_.fail(op_, lane_, FaultKind::IllegalInstruction, "the tensor map is invalid or has another rank",
+                    place.address);
+    }
+    std::array<s32, 5> corner{};
+    for (std::size_t i = 0; i < map.rank; ++i) corner[i] = static_cast<s32>(context_.row(copy_.corner[i])[lane_]);
+    box_ = {box_runs(map, corner), box_bytes(map), map.swizzle, element_type(map), map.fills_with_nan};
+    return true;
+  }
+
+  void signal(u32 barrier_address) {
+    const Place barrier = locate_mbarrier(op_, context_, lane_, barrier_address, Window::Shared);
+    const auto offset = static_cast<u32>(barrier.address);
+    if (context_.direct) return complete_transaction(*barrier.block, offset, box_.bytes);
+    Block& block = *context_.block;
+    if (context_.step->completion == 0) context_.step->completion = ++block.transfers_begun | 1U << 31;
+    block.transfers.push_back({context_.step->completion, offset, box_.bytes});
+  }
+
+  void receive(u32 to, u32 barrier) {
+    for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
+      const u32 bytes = std::min(piece_bytes, box_.bytes - at);
+      write_place(context_, shared_place(swizzled(to + at, box_.swizzle), bytes), lane_, {&data_[at], bytes});
+    }
+    signal(barrier);
+  }
+
+  void send(u32 from, u32 barrier) {
+    for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
+      const u32 bytes = std::min(piece_bytes, box_.bytes - at);
+      const Place piece = shared_place(swizzled(from + at, box_.swizzle), bytes);
+      if (piece.data) std::memcpy(&data_[at], piece.data, bytes);
+    }
+    for (const BoxRun& run : box_.runs) {
+      if (!copy_.update) {
+        write_place(context_, far_place(run), lane_, {&data_[run.offset], run.bytes});
+        continue;
+      }
+      const Update update{copy_.update->action, copy_.corner.empty() ? copy_.update->type : box_.type};
+      if (bits_of(update.type) < 16)
+        context_.fail(op_, lane_, FaultKind::IllegalInstruction, "bytes cannot be reduced");
+      update_place(context_, far_place(run), update, &data_[run.offset], run.bytes);
+    }
+    if (copy_.route == BulkCopy::Route::SharedToShared) signal(barrier);
+  }
+
+  const Op& op_;
+  Context& context_;
+  const BulkCopy& copy_;
+  unsigned lane_;
+  Box box_;
+  std::vector<std::byte> data_;
+};
+
+void run_bulk_copy(const Op& op, Context& context, LaneMask lanes) {
+  if (!context.direct) context.bulk_ranges.clear();
+  LaneMask waiting = 0;
+  for (const unsigned lane : EachBit{lanes}) {
+    if (Copier copier{op, context, lane}; copier.prepare()) {
+      copier.carry_out();
+    } else {
+      waiting |= lane_bit(lane);
+    }
+  }
+  context.step->bulk = context.bulk_ranges;
+  context.step->bulk_writes = op.details<BulkCopy>().route == BulkCopy::Route::SharedToGlobal;
+  if (waiting != 0) context.replay_at_edge(op, waiting);
+}
+
+BulkCopy::Route take_route(Decoder& d) {
+  if (d.take("prefetch")) {
+    d.ignore({"L2", "global"});
+    return BulkCopy::Route::Prefetch;
+  }
+  const Window to = take_window(d), from = take_window(d);
+  if (to == Window::Global && from == Window::Shared && d.take("bulk_group")) return BulkCopy::Route::SharedToGlobal;
+  d.require(to == Window::Shared && (from == Window::Global || from == Window::Shared) &&
+            d.take("mbarrier::complete_tx::bytes"));
+  return from == Window::Global ? BulkCopy::Route::GlobalToShared : BulkCopy::Route::SharedToShared;
+}
+
+}  // namespace
+
+void decode_bulk_copy(Decoder& d, bool reduces) {
+  using Route = BulkCopy::Route;
+  BulkCopy copy{.route = take_route(d)};
+  d.ignore({"L2::cache_hint", "tile"});
+  const std::size_t far = copy.route == Route::GlobalToShared ? 1 : 0;
+  std::size_t next = copy.route == Route::Prefetch ? 1 : 2;
+  copy.far = d.pointer(far);
+  copy.near = copy.barrier = d.pointer(next - 1 - far);
+  const bool tensor = d.take("tensor");
+  if (tensor) {
+    const unsigned rank = 1 + d.take_one({"1d", "2d", "3d", "4d", "5d"});
+    for (unsigned i = 1; i <= rank; ++i) copy.corner.push_back(d.source(d.value(far, i)));
+  } else {
+    copy.bytes = d.source(next++);
+  }
+  if (copy.route == Route::GlobalToShared || copy.route == Route::SharedToShared) copy.barrier = d.pointer(next++);
+  if (d.take("multicast::cluster")) copy.receivers = d.source(next);
+  if (unsigned bytes = 0; reduces && !tensor) {
+    copy.update = take_update(d, bytes);
+  } else if (reduces) {
+    copy.update = {static_cast<Update::Action>(d.take_one({"add", "min", "max", "inc", "dec", "and", "or", "xor"}))};
+  }
+  d.emit_detailed(run_bulk_copy, std::move(copy), Effect::Timed);
+}
+
+}  // namespace warpsight::exec

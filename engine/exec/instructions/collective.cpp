@@ -1,0 +1,226 @@
+// Instructions in which a warp's lanes exchange values. If one names lanes that are on another path, it waits for them.
+
+#include "engine/exec/instructions/collective.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/exec/instructions/families.h"
+#include "engine/exec/state/paths.h"
+
+namespace warpsight::exec {
+namespace {
+
+namespace slot {
+enum : u8 { result, passed, value, members, lane, control };
+}
+
+struct CollectiveForm {
+  u8 mode = 0;
+  u8 rows = 0;  ///< Of the value; 0 for a predicate.
+  bool with_sign = false;
+};
+
+/// What all lanes brought.
+using Exchange = void (*)(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all);
+
+void contribute(const Op& op, const Context& context, LaneMask lanes, Rendezvous& all) {
+  const unsigned rows = op.options.as<CollectiveForm>().rows;
+  if (rows == 0) all.votes |= context.predicate(op.operands[slot::value]) & lanes;
+  for (unsigned row = 0; row < rows; ++row) {
+    const u32* values = context.row(next_row(op.operands[slot::value], row));
+    if (all.lanes == 0) {
+      std::memcpy(&all.values[row], values, sizeof(Row));
+    } else {
+      for (const unsigned lane : EachBit{lanes}) all.values[row].lane[lane] = values[lane];
+    }
+  }
+  all.lanes |= lanes;
+}
+
+template <Exchange exchange>
+void collective(const Op& op, Context& context, LaneMask lanes) {
+  if (Rendezvous* all = context.rendezvous) {
+    return all->gathered ? exchange(op, context, lanes, *all) : contribute(op, context, lanes, *all);
+  }
+  Warp& warp = *context.warp;
+  if (warp.diverged()) {
+    LaneMask named = 0;
+    for (const unsigned lane : EachBit{lanes}) named |= context.row(op.operands[slot::members])[lane];
+    if ((named & warp.live & ~warp.lanes) != 0) return park(warp, Path::State::Collective, op, lanes, named);
+  }
+  Rendezvous all;
+  contribute(op, context, lanes, all);
+  exchange(op, context, lanes, all);
+}
+
+LaneMask peers(const Op& op, const Context& context, unsigned lane, const Rendezvous& all) {
+  return context.row(op.operands[slot::members])[lane] & all.lanes;
+}
+
+void only_meet(const Op& /*op*/, Context& /*context*/, LaneMask /*lanes*/, const Rendezvous& /*all*/) {}
+
+enum ShuffleMode : u8 { up, down, butterfly, indexed };
+
+template <ShuffleMode mode>
+void shuffle(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
+  const u32 *choices = context.row(op.operands[slot::lane]), *controls = context.row(op.operands[slot::control]);
+  u32* result = context.row(op.operands[slot::result]);
+  LaneMask inside = 0;
+  for (const unsigned lane : EachBit{lanes}) {
+    const u32 choice = choices[lane] % warp_size, segment = (controls[lane] >> 8) % warp_size;
+    const auto limit = static_cast<s32>((lane & segment) | (controls[lane] % warp_size & ~segment));
+    const auto from = static_cast<s32>(mode == up          ? lane - choice
+                                       : mode == down      ? lane + choice
+                                       : mode == butterfly ? lane ^ choice
+                                                           : (lane & segment) | (choice & ~segment));
+    const bool valid = mode == up ? from >= limit : from <= limit;
+    result[lane] = all.values[0].lane[valid ? static_cast<u32>(from) : lane];
+    inside |= LaneMask{valid} << lane;
+  }
+  context.set_predicate(op.operands[slot::passed], lanes, inside);
+}
+
+void vote(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
+  enum : u8 { every, any, uniform, ballot };
+  const u8 mode = op.options.as<CollectiveForm>().mode;
+  LaneMask holds = 0;
+  for (const unsigned lane : EachBit{lanes}) {
+    const LaneMask voters = peers(op, context, lane, all), votes = all.votes & voters;
+    if (mode == ballot) context.row(op.operands[slot::result])[lane] = votes;
+    holds |= LaneMask{mode == any ? votes != 0 : votes == voters || (mode == uniform && votes == 0)} << lane;
+  }
+  if (mode != ballot) context.set_predicate(op.operands[slot::result], lanes, holds);
+}
+
+void match(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
+  const auto form = op.options.as<CollectiveForm>();
+  LaneMask unanimous = 0;
+  for (const unsigned lane : EachBit{lanes}) {
+    const LaneMask others = peers(op, context, lane, all);
+    LaneMask same = 0;
+    for (const unsigned other : EachBit{others}) {
+      same |= LaneMask{all.values[0].lane[other] == all.values[0].lane[lane] &&
+                       all.values[1].lane[other] == all.values[1].lane[lane]}
+              << other;
+    }
+    unanimous |= LaneMask{same == others} << lane;
+    context.row(op.operands[slot::result])[lane] = form.mode == 0 || same == others ? same : 0;
+  }
+  context.set_predicate(op.operands[slot::passed], lanes, unanimous);
+}
+
+u32 reduce_lanes(CollectiveForm form, const Row& values, LaneMask lanes) {
+  enum : u8 { add, minimum, maximum, bit_and, bit_or };
+  const u32 bias = form.with_sign ? 0x80000000 : 0;
+  u32 total = values.lane[first_lane(lanes)];
+  for (const unsigned lane : EachBit{lanes & (lanes - 1)}) {
+    const u32 value = values.lane[lane];
+    switch (form.mode) {
+      case add: total += value; break;
+      case minimum: total = std::min(total ^ bias, value ^ bias) ^ bias; break;
+      case maximum: total = std::max(total ^ bias, value ^ bias) ^ bias; break;
+      case bit_and: total &= value; break;
+      case bit_or: total |= value; break;
+      default: total ^= value;
+    }
+  }
+  return total;
+}
+
+void reduce(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
+  LaneMask reduced = 0;
+  u32 total = 0;
+  for (const unsigned lane : EachBit{lanes}) {
+    const LaneMask group = peers(op, context, lane, all) | lane_bit(lane);
+    if (group != reduced) total = reduce_lanes(op.options.as<CollectiveForm>(), all.values[0], reduced = group);
+    context.row(op.operands[slot::result])[lane] = total;
+  }
+}
+
+void elect(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
+  LaneMask leaders = 0;
+  for (const unsigned lane : EachBit{lanes}) {
+    const unsigned leader = first_lane(peers(op, context, lane, all) | lane_bit(lane));
+    context.row(op.operands[slot::result])[lane] = leader;
+    leaders |= lane_bit(leader);
+  }
+  context.set_predicate(op.operands[slot::passed], lanes, leaders);
+}
+
+void active_mask(const Op& op, Context& context, LaneMask lanes) {
+  for (const unsigned lane : EachBit{lanes}) context.row(op.operands[0])[lane] = lanes;
+}
+
+/// The forms from before sm_70 have no .sync and no mask, and take the lanes that happen to be there.
+Ref take_members(Decoder& d) {
+  if (d.take("sync")) return d.source(d.operand_count() - 1);
+  const Ref present = d.scratch();
+  d.emit(active_mask, {present});
+  return present;
+}
+
+void decode_shuffle(Decoder& d) {
+  constexpr std::array<Handler, 4> handlers{collective<shuffle<up>>, collective<shuffle<down>>,
+                                            collective<shuffle<butterfly>>, collective<shuffle<indexed>>};
+  d.require(d.take("b32"));
+  d.emit(handlers[d.take_one({"up", "down", "bfly", "idx"})],
+         {d.target(0), d.second_target(), d.source(1), take_members(d), d.source(2), d.source(3)}, Effect::Steers,
+         CollectiveForm{.rows = 1});
+}
+
+void decode_vote(Decoder& d) {
+  const auto mode = static_cast<u8>(d.take_one({"all", "any", "uni", "ballot"}));
+  d.require(d.take(mode == 3 ? "b32" : "pred"));
+  d.emit(collective<vote>,
+         {d.target(0, mode == 3 ? Shape::Word : Shape::Predicate), 0, d.source(1, Shape::Predicate), take_members(d)},
+         Effect::Steers, CollectiveForm{mode});
+}
+
+void decode_match(Decoder& d) {
+  const CollectiveForm form{static_cast<u8>(d.take_one({"any", "all"})),
+                            static_cast<u8>(1 + d.take_one({"b32", "b64"}))};
+  d.emit(collective<match>,
+         {d.target(0), d.second_target(), d.source(1, form.rows == 2 ? Shape::Pair : Shape::Word), take_members(d)},
+         Effect::Steers, form);
+}
+
+void decode_reduction(Decoder& d) {
+  const CollectiveForm form{static_cast<u8>(d.take_one({"add", "min", "max", "and", "or", "xor"})), 1,
+                            d.take_one({"s32", "u32", "b32"}) == 0};
+  d.emit(collective<reduce>, {d.target(0), 0, d.source(1), take_members(d)}, Effect::Steers, form);
+}
+
+}  // namespace
+
+void decode_warp_barrier(Decoder& d) {
+  d.emit(collective<only_meet>, {0, 0, always, take_members(d)}, Effect::Steers, CollectiveForm{});
+}
+
+LaneMask gather_whole_warp(const Op& op, Context& context, LaneMask lanes) {
+  Rendezvous* all = context.rendezvous;
+  if (!all) {
+    park(*context.warp, Path::State::Collective, op, lanes, all_lanes);
+    return 0;
+  }
+  if (all->gathered) return std::exchange(all->lanes, 0);
+  all->lanes |= lanes;
+  return 0;
+}
+
+void add_collectives(InstructionSet& set) {
+  set["shfl"] = decode_shuffle;
+  set["vote"] = decode_vote;
+  set["match"] = decode_match;
+  set["redux"] = decode_reduction;
+  set["elect"] = [](Decoder& d) {
+    d.emit(collective<elect>, {d.target(0), d.second_target(), always, take_members(d)}, Effect::Steers,
+           CollectiveForm{});
+  };
+  set["activemask"] = [](Decoder& d) {
+    d.require(d.take("b32"));
+    d.emit(active_mask, {d.target(0)});
+  };
+}
+
+}  // namespace warpsight::exec

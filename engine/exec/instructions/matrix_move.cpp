@@ -1,0 +1,107 @@
+// 8 x 8 matrices of 16-bit elements. A row is 16 bytes in memory, and the registers of four lanes.
+
+#include "engine/exec/instructions/collective.h"
+#include "engine/exec/instructions/families.h"
+#include "engine/exec/memory/access.h"
+
+namespace warpsight::exec {
+namespace {
+
+constexpr u32 matrix_row_bytes = 16;
+using Matrix8x8 = std::array<u16, 64>;
+
+struct MatrixMove {
+  std::vector<Ref> matrices;
+  Pointer pointer;
+  Window window = Window::Shared;
+  bool transposes = false;
+};
+
+Matrix8x8 transposed(const Matrix8x8& matrix) {
+  Matrix8x8 result;
+  for (unsigned row = 0; row < 8; ++row) {
+    for (unsigned column = 0; column < 8; ++column) result[8 * row + column] = matrix[8 * column + row];
+  }
+  return result;
+}
+
+Matrix8x8 matrix_in(const Context& context, Ref ref, bool transposes) {
+  Matrix8x8 matrix;
+  std::memcpy(matrix.data(), context.row(ref), sizeof matrix);
+  return transposes ? transposed(matrix) : matrix;
+}
+
+/// Lane 8 * N + R has the address of row R of matrix N.
+std::array<std::byte*, warp_size> locate_rows(const Op& op, Context& context, Verb verb) {
+  const auto& move = op.details<MatrixMove>();
+  std::array<std::byte*, warp_size> rows{};
+  for (unsigned lane = 0; lane < 8 * move.matrices.size(); ++lane) {
+    const Address address = address_in(context, move.pointer, lane);
+    const Place place = locate(op, context, lane, address, {move.window, verb, matrix_row_bytes});
+    if (place.space != isa::Space::Shared) {
+      context.fail(op, lane, FaultKind::InvalidAddressSpace, "a matrix lies outside the block's shared memory",
+                   address);
+    }
+    report(context, place, lane, matrix_row_bytes);
+    rows[lane] = place.data;
+  }
+  return rows;
+}
+
+void load_matrices(const Op& op, Context& context, LaneMask lanes) {
+  if (whole_warp(op, context, lanes) == 0) return;
+  const auto& move = op.details<MatrixMove>();
+  const auto rows = locate_rows(op, context, Verb::Load);
+  for (std::size_t index = 0; index < move.matrices.size(); ++index) {
+    Matrix8x8 matrix{};
+    for (unsigned row = 0; row < 8; ++row) {
+      if (const std::byte* from = rows[8 * index + row]) std::memcpy(&matrix[8 * row], from, matrix_row_bytes);
+    }
+    if (move.transposes) matrix = transposed(matrix);
+    std::memcpy(context.row(move.matrices[index]), matrix.data(), sizeof matrix);
+  }
+}
+
+void store_matrices(const Op& op, Context& context, LaneMask lanes) {
+  if (whole_warp(op, context, lanes) == 0) return;
+  const auto& move = op.details<MatrixMove>();
+  const auto rows = locate_rows(op, context, Verb::Store);
+  for (std::size_t index = 0; index < move.matrices.size(); ++index) {
+    const Matrix8x8 matrix = matrix_in(context, move.matrices[index], move.transposes);
+    for (unsigned row = 0; row < 8; ++row) {
+      if (std::byte* to = rows[8 * index + row]) std::memcpy(to, &matrix[8 * row], matrix_row_bytes);
+    }
+  }
+}
+
+void transpose_matrix(const Op& op, Context& context, LaneMask lanes) {
+  if (whole_warp(op, context, lanes) == 0) return;
+  const Matrix8x8 matrix = matrix_in(context, op.operands[1], true);
+  std::memcpy(context.row(op.operands[0]), matrix.data(), sizeof matrix);
+}
+
+void take_matrix_shape(Decoder& d) {
+  d.ignore({"sync", "aligned"});
+  d.require(d.take("m8n8") && d.take("b16"));
+}
+
+void decode_matrix_access(Decoder& d) {
+  take_matrix_shape(d);
+  const bool loads = d.name() == "ldmatrix";
+  MatrixMove move{loads ? d.targets(0) : d.sources(1), d.pointer(loads ? 1 : 0), take_window(d), d.take("trans")};
+  d.require(move.matrices.size() == 1U << d.take_one({"x1", "x2", "x4"}), "the vector operand has another length");
+  d.emit_detailed(loads ? load_matrices : store_matrices, std::move(move), Effect::Steers);
+}
+
+}  // namespace
+
+void add_matrix_moves(InstructionSet& set) {
+  set["ldmatrix"] = set["stmatrix"] = decode_matrix_access;
+  set["movmatrix"] = [](Decoder& d) {
+    take_matrix_shape(d);
+    d.require(d.take("trans"));
+    d.emit(transpose_matrix, {d.target(0), d.source(1)}, Effect::Steers);
+  };
+}
+
+}  // namespace warpsight::exec

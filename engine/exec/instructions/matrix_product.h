@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/exec/code/decoder.h"
+
+namespace warpsight::exec {
+
+/// D = A * B + C for one warp, on fragments in registers: `mma`, and each 8 columns of a `wgmma`.
+struct MatrixProduct {
+  static constexpr unsigned columns = 8;
+
+  unsigned rows = 16, depth = 16;
+  Type a_type = Type::F16, b_type = Type::F16, c_type = Type::F32, d_type = Type::F32;
+  std::vector<Ref> a, b, c, d;
+  bool saturates = false;
+  bool exclusive_or = false;  ///< For single bits, in place of `and`.
+  /// A sparse A holds half of `depth`, and this register says where each element belongs.
+  std::optional<Ref> positions;
+  unsigned selector = 0;
+};
+
+/// Chooses the handler for the product, which it finds in Op::details.
+void emit_matrix_product(Decoder& decoder, MatrixProduct product, Effect effect);
+
+/// The handler for a dense 16 x 8 x 16 product of f16 or bf16 into f32.
+template <Type type>
+void multiply_halves(const Op& op, Context& context, LaneMask lanes);
+
+/// Takes a modifier such as .m16n8k16.
+std::array<unsigned, 3> take_product_shape(Decoder& decoder);
+
+void decode_warpgroup_product(Decoder& decoder);
+
+}  // namespace warpsight::exec

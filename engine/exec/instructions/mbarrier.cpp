@@ -1,0 +1,202 @@
+#include "engine/exec/instructions/mbarrier.h"
+
+#include <algorithm>
+
+#include "engine/exec/code/lanewise.h"
+#include "engine/exec/instructions/atomic.h"
+#include "engine/exec/instructions/families.h"
+
+namespace warpsight::exec {
+namespace {
+
+/// What we keep in an mbarrier's opaque 8 bytes. The state that an arrival returns is the same, from before it.
+struct Mbarrier {
+  u64 expected : 20;
+  u64 pending : 20;
+  u64 bytes : 23;  ///< Expected and not yet arrived; it wraps while transfers are ahead of their announcement.
+  u64 phase : 1;
+};
+
+Mbarrier read_mbarrier(const std::byte* data) {
+  Mbarrier barrier{};
+  std::memcpy(&barrier, data, sizeof barrier);
+  return barrier;
+}
+
+void write_mbarrier(Block& block, std::byte* data, Mbarrier barrier) {
+  if (barrier.pending == 0 && barrier.bytes == 0) {
+    barrier.pending = barrier.expected;
+    barrier.phase ^= 1;
+    block.wake_suspended();
+  }
+  std::memcpy(data, &barrier, sizeof barrier);
+}
+
+struct MbarrierOperation {
+  enum class Action : u8 { Initialize, Invalidate, Change, Test, TestParity };
+  Action action = Action::Change;
+  Window window = Window::Shared;
+  Pointer pointer;
+  Ref result = 0;
+  Ref value = 0;  ///< The count of arrivals, or what a test compares.
+  Ref bytes = 0;
+  bool completes_bytes = false, drops = false, returns_state = false, suspends = false;
+};
+
+/// The card holds a `try_wait` for a while instead of letting it spin. We hold it until any of the block's mbarriers
+/// ends a phase, or until the edge that wakes all, and then let it fail: the program has to try again anyway.
+void suspend(const Op& op, Context& context) {
+  context.warp->state = Warp::State::Suspended;
+  context.warp->waits_at = op.instruction;
+  std::vector<Block*>& blocks = context.suspended_blocks;
+  if (std::ranges::find(blocks, context.block) == blocks.end()) blocks.push_back(context.block);
+}
+
+void change_mbarrier(const MbarrierOperation& form, Context& context, const Place& place, unsigned lane) {
+  Mbarrier barrier = read_mbarrier(place.data);
+  const u32 count = context.row(form.value)[lane], bytes = context.row(form.bytes)[lane];
+  if (form.returns_state) Lanes<u64>{context, form.result}.set(lane, std::bit_cast<u64>(barrier));
+  barrier.bytes += form.completes_bytes ? 0 - bytes : bytes;
+  barrier.pending -= count;
+  if (form.drops) barrier.expected -= count;
+  write_mbarrier(*place.block, place.data, barrier);
+}
+
+void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
+  using Action = MbarrierOperation::Action;
+  const auto& form = op.details<MbarrierOperation>();
+  std::array<Place, warp_size> places;
+  for (const unsigned lane : EachBit{lanes}) {
+    places[lane] = locate_mbarrier(op, context, lane, address_in(context, form.pointer, lane), form.window);
+    report(context, places[lane], lane, sizeof(Mbarrier));
+    if (places[lane].needs_edge(context)) return context.replay_at_edge(op, lanes);
+  }
+  LaneMask passed = 0;
+  for (const unsigned lane : EachBit{lanes}) {
+    const Place& place = places[lane];
+    const u32 value = context.row(form.value)[lane];
+    if (form.action == Action::Change) {
+      change_mbarrier(form, context, place, lane);
+    } else if (form.action <= Action::Invalidate) {
+      const Mbarrier fresh{value, value, 0, 0};
+      std::memcpy(place.data, &fresh, sizeof fresh);
+    } else {
+      const u64 phase =
+          form.action == Action::Test ? std::bit_cast<Mbarrier>(context.pair(form.value, lane)).phase : value & 1;
+      if (read_mbarrier(place.data).phase != phase) passed |= lane_bit(lane);
+    }
+  }
+  if (form.action < Action::Test) return;
+  context.set_predicate(form.result, lanes, passed);
+  if (passed == lanes) return;
+  context.note_poll(op, shared_window + places[first_lane(lanes & ~passed)].address);
+  if (form.suspends && passed == 0 && !context.direct && !context.warp->diverged()) suspend(op, context);
+}
+
+u32 pending_count(u64 state) { return std::bit_cast<Mbarrier>(state).pending; }
+
+void decode_mbarrier(Decoder& d) {
+  using Action = MbarrierOperation::Action;
+  enum : unsigned { init, inval, expect_tx, complete_tx, arrive, arrive_drop, test_wait, try_wait };
+  d.require(d.take("b64"));
+  if (d.take("pending_count")) return d.apply(of<pending_count>);
+  const unsigned verb =
+      d.take_one({"init", "inval", "expect_tx", "complete_tx", "arrive", "arrive_drop", "test_wait", "try_wait"});
+  take_memory_hints(d);
+  MbarrierOperation form{.window = take_window(d),
+                         .pointer = d.pointer(verb < arrive ? 0 : 1),
+                         .value = d.literal(0),
+                         .bytes = d.literal(0)};
+  if (verb <= inval) {
+    form.action = verb == init ? Action::Initialize : Action::Invalidate;
+    if (verb == init) form.value = d.source(1);
+  } else if (verb <= complete_tx) {
+    form.bytes = d.source(1);
+    form.completes_bytes = verb == complete_tx;
+  } else if (verb <= arrive_drop) {
+    d.ignore({"noComplete"});
+    form.drops = verb == arrive_drop;
+    form.returns_state = true;
+    form.result = d.target(0, Shape::Pair);
+    form.value = d.literal(1);
+    if (d.operand_count() > 2) (d.take("expect_tx") ? form.bytes : form.value) = d.source(2);
+  } else {
+    form.action = d.take("parity") ? Action::TestParity : Action::Test;
+    form.result = d.target(0, Shape::Predicate);
+    form.value = d.source(2, form.action == Action::Test ? Shape::Pair : Shape::Word);
+    form.suspends = verb == try_wait;
+  }
+  d.emit_detailed(run_mbarrier, form, Effect::Timed);
+}
+
+struct AsyncStore {
+  Update update;
+  Request request;
+  Pointer pointer, barrier;
+  std::vector<Ref> words;
+};
+
+void run_async_store(const Op& op, Context& context, LaneMask lanes) {
+  const auto& form = op.details<AsyncStore>();
+  for (const unsigned lane : EachBit{lanes}) {
+    const Place place = locate(op, context, lane, address_in(context, form.pointer, lane), form.request);
+    report(context, place, lane, form.request.bytes);
+    if (!context.direct) continue;
+    std::array<u32, 4> words{};
+    for (std::size_t i = 0; i < form.words.size(); ++i) words[i] = context.row(form.words[i])[lane];
+    update_place(context, place, form.update, reinterpret_cast<const std::byte*>(words.data()), form.request.bytes);
+    const Place barrier =
+        locate_mbarrier(op, context, lane, address_in(context, form.barrier, lane), form.request.window);
+    complete_transaction(*barrier.block, static_cast<u32>(barrier.address), form.request.bytes);
+  }
+  if (!context.direct) context.replay_at_edge(op, lanes);
+}
+
+}  // namespace
+
+Place locate_mbarrier(const Op& op, Context& context, unsigned lane, Address address, Window window) {
+  const Place place = locate(op, context, lane, address, {window, Verb::Atomic, sizeof(Mbarrier)});
+  if (!place.needs_edge(context) && (!place.block || !place.data)) {
+    context.fail(op, lane, FaultKind::InvalidAddressSpace, "an mbarrier lies outside shared memory", address);
+  }
+  return place;
+}
+
+void complete_transaction(Block& block, u32 offset, u32 bytes) {
+  Mbarrier barrier = read_mbarrier(block.shared + offset);
+  barrier.bytes -= bytes;
+  write_mbarrier(block, block.shared + offset, barrier);
+}
+
+void decode_async_store(Decoder& d) {
+  d.require(d.take("mbarrier::complete_tx::bytes"), "expected an mbarrier");
+  take_memory_hints(d);
+  d.take_any({"v2", "v4"});
+  unsigned bytes = 0;
+  AsyncStore form{.update = {Update::Action::Exchange}, .pointer = d.pointer(0), .barrier = d.pointer(2)};
+  if (d.name() == "red") {
+    form.update = take_update(d, bytes);
+  } else {
+    bytes = bytes_of(d.take_type());
+  }
+  for (const Ref element : d.sources(1, bytes == 8 ? Shape::Pair : Shape::Word)) {
+    for (unsigned row = 0; row < bytes / 4; ++row) form.words.push_back(next_row(element, row));
+  }
+  d.require((bytes == 4 || bytes == 8) && form.words.size() <= 4 && std::has_single_bit(form.words.size()));
+  form.request = {take_window(d), Verb::Atomic, static_cast<u32>(4 * form.words.size())};
+  d.emit_detailed(run_async_store, std::move(form), Effect::Timed);
+}
+
+// The copies have their data already. Without .noinc the arrival is first added to the pending count, and so cancels.
+void decode_arrival_of_copies(Decoder& d) {
+  d.require(d.take("arrive") && d.take("b64"));
+  const MbarrierOperation form{.window = take_window(d),
+                               .pointer = d.pointer(0),
+                               .value = d.literal(d.take("noinc") ? 1 : 0),
+                               .bytes = d.literal(0)};
+  d.emit_detailed(run_mbarrier, form, Effect::Timed);
+}
+
+void add_mbarriers(InstructionSet& set) { set["mbarrier"] = decode_mbarrier; }
+
+}  // namespace warpsight::exec

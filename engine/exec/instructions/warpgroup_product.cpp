@@ -1,0 +1,131 @@
+// `wgmma`. Each of the four warps has 16 rows of A and of D, and needs nothing from the others. So the instruction is
+// a row of `mma`s, whose fragments are first fetched from shared memory by the descriptors. Results are in place at
+// once; the timing model makes the program wait for them.
+
+#include "engine/exec/code/lanewise.h"
+#include "engine/exec/instructions/collective.h"
+#include "engine/exec/instructions/matrix_product.h"
+#include "engine/exec/memory/access.h"
+#include "engine/exec/memory/tensor_box.h"
+#include "engine/exec/numeric/primitives.h"
+
+namespace warpsight::exec {
+namespace {
+
+/// A matrix in shared memory is made of tiles of 8 lines (rows of A, columns of B) by 16 bytes of depth.
+class MatrixDescriptor {
+ public:
+  explicit MatrixDescriptor(u64 bits)
+      : start_(field_at(bits, 0)),
+        leading_(field_at(bits, 16)),
+        stride_(field_at(bits, 32)),
+        base_(static_cast<u32>(bits >> 49 & 7) << 7),
+        swizzle_((4 - static_cast<unsigned>(bits >> 62)) % 4) {}
+
+  /// The address of the 16 bytes that are a line of a tile; or, if the matrix is transposed, its 8 lines at one depth.
+  u32 piece(u32 line_tile, u32 depth_tile, u32 index, bool transposed) const {
+    const u32 span = 1U << swizzle_;
+    u32 offset = line_tile * stride_ + depth_tile * leading_;
+    if (swizzle_ != 0) {
+      offset = transposed ? line_tile / span * leading_ + line_tile % span * 16 + depth_tile * stride_
+                          : line_tile * stride_ + depth_tile * 16;
+    }
+    return swizzled(start_ + offset + index * span * 16 - base_, swizzle_) + base_;
+  }
+
+ private:
+  static u32 field_at(u64 bits, unsigned first) { return static_cast<u32>(bits >> first & 0x3fff) << 4; }
+
+  u32 start_, leading_, stride_, base_;
+  unsigned swizzle_;
+};
+
+struct TileFetch {
+  u8 line_tile = 0;
+  u8 count = 0;  ///< Of registers.
+  bool is_a = false, transposed = false;
+};
+
+/// A tile is one register of a fragment. Operands: the first of the rows to fill, and the descriptor.
+void fetch_tiles(const Op& op, Context& context, LaneMask lanes) {
+  const auto fetch = op.options.as<TileFetch>();
+  const unsigned lane = first_lane(lanes);
+  const MatrixDescriptor descriptor{context.pair(op.operands[1], lane)};
+  for (u32 i = 0; i < fetch.count; ++i) {
+    const u32 line_tile = fetch.is_a ? context.warp->index % 4 * 2 + i % 2 : fetch.line_tile;
+    std::array<u16, 64> tile{}, turned;
+    for (u32 index = 0; index < 8; ++index) {
+      const u32 address = descriptor.piece(line_tile, fetch.is_a ? i / 2 : i, index, fetch.transposed);
+      const Place place = locate(op, context, lane, address, {Window::Shared, Verb::Load, 16});
+      if (place.data) std::memcpy(&tile[8 * index], place.data, 16);
+    }
+    for (u32 at = 0; fetch.transposed && at < tile.size(); ++at) turned[at] = tile[at % 8 * 8 + at / 8];
+    std::memcpy(context.row(next_row(op.operands[0], i)), (fetch.transposed ? turned : tile).data(), sizeof tile);
+  }
+}
+
+void require_whole_warp(const Op& op, Context& context, LaneMask lanes) {
+  if (lanes != all_lanes) {
+    context.fail(op, first_lane(lanes), FaultKind::IllegalInstruction,
+                 "wgmma needs all 32 threads of the warp together");
+  }
+}
+
+std::vector<Ref> rows_from(Ref first, unsigned count) {
+  std::vector<Ref> rows;
+  for (unsigned i = 0; i < count; ++i) rows.push_back(next_row(first, i));
+  return rows;
+}
+
+}  // namespace
+
+void decode_warpgroup_product(Decoder& d) {
+  d.ignore({"sync", "aligned"});
+  if (d.take_any({"fence", "commit_group", "wait_group"})) return;
+  d.require(d.take("mma_async"));
+  const auto [rows, width, depth] = take_product_shape(d);
+  MatrixProduct product{.depth = depth, .saturates = d.take("satfinite")};
+  product.c_type = product.d_type = d.take_type();
+  product.a_type = d.take_type();
+  product.b_type = d.take_type();
+  if (product.a_type == Type::B1) d.require(d.take("and") && d.take("popc"));
+  const std::vector<Ref> sums = d.targets(0);
+  const unsigned per_tile = product.d_type == Type::F16 ? 2 : 4;
+  d.require(rows == 64 && width % 8 == 0 && sums.size() == width / 8 * per_tile, "D has the wrong number of registers");
+
+  std::size_t next = 3;
+  if (d.take("sp")) {
+    product.positions = d.source(next++);
+    product.selector = static_cast<unsigned>(d.immediate(next++));
+  }
+  const Ref keeps_sums = d.source(next++, Shape::Predicate);
+  const bool a_in_registers = d.operand(1).form == lower::Operand::Form::Vector;
+  const auto next_flag = [&](u64 value) {
+    return next < d.operand_count() && static_cast<u32>(d.immediate(next++)) == value;
+  };
+  const bool negates_a = next_flag(0xffffffff), negates_b = next_flag(0xffffffff);
+  const bool a_transposed = !a_in_registers && next_flag(1), b_transposed = next_flag(1);
+
+  d.emit(require_whole_warp, {}, Effect::Timed);
+  const Ref a_rows = d.scratch(Shape::Quad), b_rows = d.scratch(Shape::Quad), b = d.source(2, Shape::Pair);
+  product.a = a_in_registers ? d.sources(1) : rows_from(a_rows, 4);
+  product.b = rows_from(b_rows, product.positions ? 4 : 2);
+  if (!a_in_registers)
+    d.emit(fetch_tiles, {a_rows, d.source(1, Shape::Pair)}, Effect::Timed, TileFetch{0, 4, true, a_transposed});
+  if (negates_a != negates_b) {
+    const unsigned bits = bits_of(product.a_type);
+    const primitive::SignChange change{.flip = bits == 32 ? 0x80000000 : bits == 16 ? 0x80008000 : 0x80808080};
+    for (Ref& row : product.a) row = d.compute(of<primitive::change_sign>, {row}, change);
+  }
+  if (keeps_sums != always) {
+    for (const Ref sum : sums) d.write(sum, of<primitive::select<u32>>, {sum, d.literal(0), keeps_sums});
+  }
+  for (unsigned tile = 0; tile < width / 8; ++tile) {
+    d.emit(fetch_tiles, {b_rows, b}, Effect::Timed,
+           TileFetch{static_cast<u8>(tile), static_cast<u8>(product.b.size()), false, b_transposed});
+    product.c = product.d = {sums.begin() + tile * per_tile, sums.begin() + (tile + 1) * per_tile};
+    emit_matrix_product(d, product, Effect::Timed);
+  }
+}
+
+}  // namespace warpsight::exec

@@ -1,0 +1,123 @@
+#include "engine/exec/machine.h"
+
+#include "engine/exec/run/edge.h"
+#include "engine/exec/run/hang_prover.h"
+#include "engine/exec/run/untimed.h"
+
+namespace warpsight::exec {
+namespace {
+
+constexpr Cycle cycles_between_looks = 1024;
+constexpr u64 rounds_between_looks = 8;
+
+}  // namespace
+
+struct Machine::State {
+  explicit State(const MachineOptions& options) : chip(options) {}
+
+  /// Remembered bounds may be those of a buffer that is gone.
+  void notice_frees() {
+    if (std::exchange(generation, chip.memory.generation()) == chip.memory.generation()) return;
+    for (const auto& context : chip.contexts) {
+      if (context) context->forget_bounds();
+    }
+  }
+
+  /// Returns whether there is a hang.
+  bool look_for_hang() {
+    prover.look();
+    if (auto suspicion = prover.take_suspicion()) findings.warnings.push_back(std::move(*suspicion));
+    return prover.proved();
+  }
+
+  bool has_news() const { return findings.fault || !chip.device_calls.empty(); }
+
+  Chip chip;
+  std::vector<std::unique_ptr<LoadedModule>> modules;
+  EdgeKeeper edges{chip};
+  HangProver prover{chip};
+  Findings findings;
+  u64 generation = 0;
+  u64 rounds = 0;
+  Cycle next_look = 0;
+};
+
+Machine::Machine(const MachineOptions& options) : state_(std::make_unique<State>(options)) {}
+Machine::~Machine() = default;
+
+DeviceMemory& Machine::memory() { return state_->chip.memory; }
+Limits& Machine::limits() { return state_->chip.limits; }
+
+Module& Machine::load_module(std::vector<PtxText> texts) {
+  return *state_->modules.emplace_back(std::make_unique<LoadedModule>(state_->chip, std::move(texts)));
+}
+
+std::uint64_t Machine::create_texture(const Texture& texture) {
+  state_->chip.textures.push_back(texture);
+  return state_->chip.textures.size();
+}
+
+std::shared_ptr<Launch> Machine::make_launch(LaunchRequest request) {
+  state_->notice_frees();
+  return std::make_shared<RunningLaunch>(state_->chip, std::move(request));
+}
+
+Machine::Progress Machine::run(Launch& launch, std::uint64_t warp_instructions, Cycle& now) {
+  State& state = *state_;
+  state.notice_frees();
+  UntimedRun run{state.chip, static_cast<RunningLaunch&>(launch)};
+  try {
+    for (u64 done = 0; !run.finished() && done < warp_instructions && !state.findings.fault;) {
+      done += std::max<u64>(run.round(now), 1);
+      if ((++state.rounds % rounds_between_looks == 0 && state.look_for_hang()) || state.has_news()) break;
+    }
+  } catch (const WarpFaulted&) {
+    // The context has the fault.
+  }
+  state.findings.take_from(state.chip.untimed_context());
+  if (!run.finished()) return Progress::Unfinished;
+  state.prover.restart();
+  return Progress::Finished;
+}
+
+isa::Environment::Edge Machine::at_edge(Cycle now) {
+  State& state = *state_;
+  state.notice_frees();
+  Edge edge{state.edges.settle(now, state.findings)};
+  edge.needs_attention = state.has_news();
+  if (now >= state.next_look) {
+    state.next_look = now + cycles_between_looks;
+    edge.needs_attention |= state.look_for_hang();
+  }
+  return edge;
+}
+
+const std::optional<Fault>& Machine::fault() const { return state_->findings.fault; }
+
+void Machine::reset() {
+  Chip& chip = state_->chip;
+  for (const auto& context : chip.contexts) {
+    if (context) context->reset();
+  }
+  chip.device_calls.clear();
+  chip.prepared_launches.clear();
+  chip.runtime_texts.clear();
+  state_->findings.fault.reset();
+  state_->prover.restart();
+}
+
+std::vector<DeviceCall> Machine::take_device_calls() { return std::exchange(state_->chip.device_calls, {}); }
+
+bool Machine::stuck() const { return state_->prover.proved(); }
+
+void Machine::declare_hang(Cycle now) {
+  if (!fault()) state_->findings.fault = Fault{FaultKind::Hang, now, {}, state_->prover.waiting_warps()};
+}
+
+void Machine::memory_changed() { state_->prover.restart(); }
+
+std::string Machine::take_output() { return std::exchange(state_->chip.output, {}); }
+
+std::vector<std::string> Machine::take_warnings() { return std::exchange(state_->findings.warnings, {}); }
+
+}  // namespace warpsight::exec

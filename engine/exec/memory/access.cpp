@@ -1,0 +1,237 @@
+#include "engine/exec/memory/access.h"
+
+#include <fmt/core.h>
+
+#include "engine/exec/state/chip.h"
+#include "engine/exec/state/launch.h"
+
+namespace warpsight::exec {
+namespace {
+
+/// Which bad access is being explained.
+struct Culprit {
+  const Op& op;
+  Context& context;
+  unsigned lane;
+  Address address;
+  const Request& request;
+
+  std::string text(std::string_view space, std::string_view problem) const {
+    constexpr std::array<std::string_view, 4> verbs{"load from", "store to", "atomic on", "copy at"};
+    return fmt::format("{}-byte {} {}{:#x}, {}", request.bytes, verbs[static_cast<unsigned>(request.verb)], space,
+                       address, problem);
+  }
+
+  [[noreturn]] void fail(FaultKind kind, std::string_view space, std::string_view problem) const {
+    context.fail(op, lane, kind, text(space, problem), address);
+  }
+
+  /// For what the card lets pass.
+  template <class Describe>
+  void overrun(std::string_view space, Describe describe) const {
+    if (context.chip.options.strict) fail(FaultKind::IllegalAddress, space, describe());
+    if (!context.has_warned(op)) context.warn(op, lane_bit(lane), text(space, describe()) + "; a real card hides this");
+  }
+};
+
+std::string relative_to_nearest(const DeviceMemory& memory, Address address, Bytes bytes) {
+  const Allocation* nearest = memory.nearest(address);
+  if (!nearest || address < 64_KiB) return address < 64_KiB ? "through a null pointer" : "with no buffer allocated";
+  const std::string buffer = fmt::format("{} ({} bytes at {:#x})", nearest->name, nearest->bytes, nearest->address);
+  const char* outside = address - device_base < device_span ? "" : "outside device memory, ";
+  if (address < nearest->address)
+    return fmt::format("{}{} bytes before {}", outside, nearest->address - address, buffer);
+  if (address >= nearest->end()) {
+    return fmt::format("{}{} bytes past the end of {}", outside, address - nearest->end(), buffer);
+  }
+  return address + bytes > nearest->end() ? "across the end of " + buffer
+                                          : fmt::format("{} bytes into {}", address - nearest->address, buffer);
+}
+
+Place locate_global(const Culprit& at, isa::Space space) {
+  const DeviceMemory& memory = at.context.chip.memory;
+  if (!memory.holds(at.address, at.request.bytes)) {
+    const auto describe = [&] { return relative_to_nearest(memory, at.address, at.request.bytes); };
+    if (!memory.is_mapped(at.address) || !memory.is_mapped(at.address + at.request.bytes - 1)) {
+      at.fail(FaultKind::IllegalAddress, "", describe());
+    }
+    at.overrun("", describe);
+  }
+  return {space, at.address, at.context.host(at.address)};
+}
+
+Place locate_shared(const Culprit& at) {
+  constexpr std::string_view space = "shared address ";
+  Block* block = at.context.block;
+  auto offset = static_cast<u32>(at.address);
+  const bool just_below = offset >= 0 - reserved_shared_bytes;
+  const u32 rank = just_below ? block->rank : rank_of(at.context, offset);
+  const auto describe = [&] { return fmt::format("outside the block's {} bytes", block->shared_bytes); };
+  if (rank >= block->launch->shape().cluster.volume()) at.fail(FaultKind::IllegalAddress, space, describe());
+  offset = shared_offset(offset);
+  if (u64{offset} + at.request.bytes > block->shared_bytes) {
+    // The card checks only against what it set aside for the block, which is rounded up and has the system's part.
+    if (!just_below && u64{offset} + at.request.bytes > round_up(block->shared_bytes, 128U) + reserved_shared_bytes) {
+      at.fail(FaultKind::IllegalAddress, space, describe());
+    }
+    at.overrun(space, describe);
+    return {isa::Space::Shared, offset, nullptr, block};
+  }
+  if (rank == block->rank) return {isa::Space::Shared, offset, block->shared + offset, block};
+  if (!at.context.direct) return {isa::Space::RemoteShared, offset};
+  block = block->cluster->blocks[rank];
+  if (!block)
+    at.fail(FaultKind::IllegalAddress, space, fmt::format("in the cluster's block {}, which is not running", rank));
+  return {isa::Space::RemoteShared, offset, block->shared + offset, block};
+}
+
+Place locate_local(const Culprit& at) {
+  constexpr std::string_view space = "local address ";
+  const RunningLaunch& launch = *at.context.block->launch;
+  const u64 end = u64{static_cast<u32>(at.address)} + at.request.bytes;
+  if (at.request.verb == Verb::Atomic) at.fail(FaultKind::InvalidAddressSpace, space, "where there are no atomics");
+  if (end > launch.local_limit()) {
+    const auto describe = [&] { return fmt::format("outside the thread's {} bytes", launch.local_limit()); };
+    if (launch.kernel().program().recursive) {
+      at.fail(FaultKind::StackOverflow, space, "a stack overflow (see cudaLimitStackSize)");
+    }
+    // Every thread on the card has a stack, used or not.
+    if (end > launch.local_limit() + Limits{}.stack_bytes) at.fail(FaultKind::IllegalAddress, space, describe());
+    at.overrun(space, describe);
+  }
+  std::vector<Row>& local = at.context.warp->local;
+  if (local.size() < ceil_div(end, 4U)) local.resize(ceil_div(end, 4U));
+  return {isa::Space::Local, static_cast<u32>(at.address)};
+}
+
+Place locate_parameter(const Culprit& at) {
+  constexpr std::string_view space = "parameter address ";
+  RunningLaunch& launch = *at.context.block->launch;
+  const auto offset = static_cast<u32>(at.address);
+  if (at.request.verb == Verb::Store || at.request.verb == Verb::Atomic) {
+    at.fail(FaultKind::InvalidAddressSpace, space, "which can only be read");
+  }
+  if (u64{offset} + at.request.bytes > launch.request().parameters.size()) {
+    at.fail(FaultKind::IllegalAddress, space,
+            fmt::format("outside the kernel's {} bytes", launch.request().parameters.size()));
+  }
+  return {isa::Space::Constant, parameter_window + offset, launch.parameters() + offset};
+}
+
+std::byte& local_byte(const Context& context, Address address, unsigned lane) {
+  return reinterpret_cast<std::byte*>(&context.warp->local[address / 4].lane[lane])[address % 4];
+}
+
+}  // namespace
+
+Window take_window(Decoder& d) {
+  const auto index =
+      d.take_any({"global", "const", "local", "param", "param::entry", "shared", "shared::cta", "shared::cluster"});
+  constexpr std::array windows{Window::Global, Window::Constant, Window::Local, Window::Parameter, Window::Parameter};
+  return !index ? Window::Generic : *index < windows.size() ? windows[*index] : Window::Shared;
+}
+
+bool take_memory_hints(Decoder& d) {
+  const bool polls = d.take_any({"volatile", "relaxed", "acquire", "cv", "cg"}).has_value();
+  d.ignore(
+      {"weak", "release", "acq_rel", "mmio", "cta", "cluster", "gpu", "sys", "ca", "cg", "cs", "lu", "wb", "wt", "nc"});
+  while (d.take_starting("L1::") || d.take_starting("L2::")) {
+  }
+  return polls;
+}
+
+bool is_constant_variable(const Context& context, Address address) {
+  const Allocation* allocation = context.chip.memory.find(address);
+  return allocation && context.chip.constant_variables.contains(allocation->address);
+}
+
+Place locate_slowly(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
+  const Window window = request.window == Window::Generic ? window_of(address) : request.window;
+  const bool global = generic_base(window) == 0;
+  const Culprit at{op, context, lane, global ? address : static_cast<u32>(address), request};
+  if (address % request.alignment != 0) {
+    const std::string where = global ? ", " + relative_to_nearest(context.chip.memory, address, request.bytes) : "";
+    at.fail(FaultKind::Misaligned,
+            global                     ? ""
+            : window == Window::Shared ? "shared address "
+                                       : "local address ",
+            fmt::format("misaligned: not a multiple of {}{}", request.alignment, where));
+  }
+  switch (window) {
+    case Window::Shared: return locate_shared(at);
+    case Window::Local: return locate_local(at);
+    case Window::Parameter: return locate_parameter(at);
+    default: return locate_global(at, window == Window::Constant ? isa::Space::Constant : isa::Space::Global);
+  }
+}
+
+bool read_place(Context& context, const Place& place, unsigned lane, std::span<std::byte> data) {
+  if (place.data) {
+    std::memcpy(data.data(), place.data, data.size());
+    return !place.is_global() || !context.log.may_touch(place.address, place.address + data.size()) ||
+           context.log.overlay(place.address, data);
+  }
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    data[i] = place.space == isa::Space::Local ? local_byte(context, place.address + i, lane) : std::byte{};
+  }
+  return !place.needs_edge(context);
+}
+
+void write_place(Context& context, const Place& place, unsigned lane, std::span<const std::byte> data) {
+  if (place.space == isa::Space::Local) {
+    for (std::size_t i = 0; i < data.size(); ++i) local_byte(context, place.address + i, lane) = data[i];
+  } else if (!place.is_global()) {
+    if (place.data) std::memcpy(place.data, data.data(), data.size());
+  } else if (context.direct) {
+    context.chip.store(place.address, data.data(), data.size());
+  } else {
+    std::memcpy(context.log.add_range(context.now, place.address, data.size()), data.data(), data.size());
+    context.ask_for_edge();
+  }
+}
+
+bool read_lanes(const Op& op, Context& context, LaneMask lanes, const Pointer& pointer, const Request& request,
+                LaneData& data) {
+  bool known = true;
+  for (const unsigned lane : EachBit{lanes}) {
+    const Place place = locate(op, context, lane, address_in(context, pointer, lane), request);
+    report(context, place, lane, request.bytes);
+    known &= read_place(context, place, lane, std::span{data}.subspan(lane * request.bytes, request.bytes));
+  }
+  if (!known) context.replay_at_edge(op, lanes);
+  return known;
+}
+
+bool write_lanes(const Op& op, Context& context, LaneMask lanes, const Pointer& pointer, const Request& request,
+                 const LaneData& data) {
+  std::array<Place, warp_size> places;
+  LaneAddresses addresses{};
+  LaneMask logged = 0;
+  bool waits = false;
+  for (const unsigned lane : EachBit{lanes}) {
+    const Place& place = places[lane] = locate(op, context, lane, address_in(context, pointer, lane), request);
+    report(context, place, lane, request.bytes);
+    addresses[lane] = place.address;
+    waits |= place.needs_edge(context);
+    if (place.is_global() && !context.direct) logged |= lane_bit(lane);
+  }
+  if (waits) {
+    context.replay_at_edge(op, lanes);
+    return false;
+  }
+  for (const unsigned lane : EachBit{lanes & ~logged}) {
+    write_place(context, places[lane], lane, std::span{data}.subspan(lane * request.bytes, request.bytes));
+  }
+  if (logged != 0) {
+    const WindowLog::Entry entry{.cycle = context.now,
+                                 .kind = WindowLog::Kind::Scatter,
+                                 .bytes = static_cast<u8>(request.bytes),
+                                 .lanes = logged};
+    const Bytes size = Bytes{warp_size} * request.bytes;
+    std::memcpy(context.log.add_lanes(entry, addresses, size), data.data(), size);
+    context.ask_for_edge();
+  }
+  return true;
+}
+
+}  // namespace warpsight::exec

@@ -1,0 +1,115 @@
+#include "engine/exec/runtime/builtins.h"
+
+#include <fmt/core.h>
+
+#include "engine/exec/state/chip.h"
+
+namespace warpsight::exec {
+namespace {
+
+constexpr std::size_t most_arguments = 16;
+
+struct BuiltinSite {
+  struct Value {
+    Ref ref;
+    bool wide;
+  };
+  const Builtin* builtin = nullptr;
+  std::vector<Value> arguments, results;
+};
+
+u64 fail_assertion(const BuiltinCall& call) {
+  call.context.fail(
+      call.op, call.lane, FaultKind::Assertion,
+      fmt::format("assertion `{}` failed in {}, at {}:{}", call.read_text(call.arguments[0]),
+                  call.read_text(call.arguments[3]), call.read_text(call.arguments[1]), call.arguments[2]));
+}
+
+u64 allocate_on_heap(const BuiltinCall& call) { return call.context.chip.device_heap.allocate(call.arguments[0]); }
+
+u64 allocate_aligned(const BuiltinCall& call) {
+  const Bytes alignment = call.arguments[1];
+  if (!std::has_single_bit(alignment) || alignment > device_span) return 0;
+  return call.context.chip.device_heap.allocate(call.arguments[0], alignment);
+}
+
+u64 free_on_heap(const BuiltinCall& call) {
+  const Address address = call.arguments[0];
+  if (address != 0 && !call.context.chip.device_heap.free(address)) {
+    call.context.fail(call.op, call.lane, FaultKind::IllegalAddress,
+                      fmt::format("free of {:#x}, which malloc did not give or which is already free", address),
+                      address);
+  }
+  return 0;
+}
+
+constexpr std::array<Builtin, 5> library_functions{{{"vprintf", 2, print_formatted},
+                                                    {"__assertfail", 5, fail_assertion},
+                                                    {"malloc", 1, allocate_on_heap},
+                                                    {"free", 1, free_on_heap},
+                                                    {"__cuda_syscall_aligned_malloc", 2, allocate_aligned}}};
+
+void call_builtin(const Op& op, Context& context, LaneMask lanes) {
+  if (!context.direct) return context.replay_at_edge(op, lanes);
+  const auto& site = op.details<BuiltinSite>();
+  // Output or a new launch is progress, even if memory stays as it is.
+  context.chip.memory_changed = true;
+  for (const unsigned lane : EachBit{lanes}) {
+    std::array<u64, most_arguments> arguments{};
+    for (std::size_t i = 0; i < site.arguments.size(); ++i) {
+      const BuiltinSite::Value& argument = site.arguments[i];
+      arguments[i] = argument.wide ? context.pair(argument.ref, lane) : context.row(argument.ref)[lane];
+    }
+    const u64 result = site.builtin->run({op, context, lane, arguments});
+    for (const BuiltinSite::Value& target : site.results) {
+      context.row(target.ref)[lane] = static_cast<u32>(result);
+      if (target.wide) context.row(next_row(target.ref))[lane] = static_cast<u32>(result >> 32);
+    }
+  }
+}
+
+}  // namespace
+
+void BuiltinCall::read(Address address, std::span<std::byte> data) const {
+  const Place place =
+      locate(op, context, lane, address, {Window::Generic, Verb::Load, static_cast<u32>(data.size()), 1});
+  static_cast<void>(read_place(context, place, lane, data));  // At the edge every value is known.
+}
+
+void BuiltinCall::write(Address address, std::span<const std::byte> data) const {
+  const Place place =
+      locate(op, context, lane, address, {Window::Generic, Verb::Store, static_cast<u32>(data.size()), 1});
+  write_place(context, place, lane, data);
+}
+
+std::string BuiltinCall::read_text(Address address) const {
+  if (address == 0) return "(null)";
+  std::string text;
+  while (const char next = read<char>(address++)) text += next;
+  return text;
+}
+
+void decode_builtin_call(Decoder& d, std::size_t callee) {
+  const std::string& name = d.value(callee).name;
+  const auto* found = std::ranges::find(library_functions, name, &Builtin::name);
+  BuiltinSite site{found != library_functions.end() ? found : find_runtime_function(name)};
+  if (!site.builtin) d.reject(fmt::format("no module defines the function {}, and it is not built in", name));
+  const auto is_wide = [](const lower::Value& value) {
+    return value.width == 64 || value.kind == lower::Value::Kind::Symbol;
+  };
+  const auto shape = [&](const lower::Value& value) { return is_wide(value) ? Shape::Pair : Shape::Word; };
+  if (callee + 1 < d.operand_count()) {
+    for (const lower::Value& value : d.operand(callee + 1).values)
+      site.arguments.push_back({d.source(value, shape(value)), is_wide(value)});
+  }
+  if (callee == 1) {
+    for (const lower::Value& value : d.operand(0).values)
+      site.results.push_back({d.target(value, shape(value)), is_wide(value)});
+  }
+  if (site.arguments.size() != site.builtin->arguments) {
+    d.reject(fmt::format("{} takes {} arguments, not {}", name, site.builtin->arguments, site.arguments.size()));
+  }
+  d.emit_detailed(call_builtin, std::move(site), Effect::Steers);
+}
+
+}  // namespace warpsight::exec

@@ -1,0 +1,36 @@
+#include "engine/exec/runtime/heap.h"
+
+#include <algorithm>
+
+namespace warpsight::exec {
+
+Address Heap::allocate(Bytes bytes, Bytes alignment) {
+  constexpr Bytes granule = 16;
+  if (bytes > device_span) return 0;
+  // A device reset frees the backing with everything else.
+  const Allocation* backing = memory_.find(base_);
+  if (!backing || backing->id != id_) {
+    backing = memory_.allocate(capacity_, MemoryKind::Internal, name_);
+    if (!backing) return 0;
+    base_ = backing->address;
+    id_ = backing->id;
+    free_ = {};
+    sizes_.clear();
+    free_.give(base_, backing->end());
+  }
+  bytes = round_up(std::max(bytes, granule), granule);
+  const auto address = free_.take(bytes, std::max(alignment, granule));
+  if (!address) return 0;
+  sizes_[*address] = bytes;
+  return *address;
+}
+
+bool Heap::free(Address address) {
+  const auto found = sizes_.find(address);
+  if (found == sizes_.end()) return false;
+  free_.give(address, address + found->second);
+  sizes_.erase(found);
+  return true;
+}
+
+}  // namespace warpsight::exec

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "engine/exec/device_memory.h"
+#include "engine/exec/free_ranges.h"
+
+namespace warpsight::exec {
+
+/// Small allocations within one large one, which is made at the first use.
+class Heap {
+ public:
+  /// `capacity` is read at that time.
+  Heap(DeviceMemory& memory, std::string name, const Bytes& capacity)
+      : memory_(memory), name_(std::move(name)), capacity_(capacity) {}
+
+  /// Aligned to 16 bytes at least; 0 if there is no room.
+  Address allocate(Bytes bytes, Bytes alignment = 16);
+  /// False if `address` is not allocated.
+  bool free(Address address);
+
+ private:
+  DeviceMemory& memory_;
+  std::string name_;
+  const Bytes& capacity_;
+  Address base_ = 0;
+  BufferId id_ = 0;
+  FreeRanges free_;
+  std::map<Address, Bytes> sizes_;
+};
+
+}  // namespace warpsight::exec

@@ -1,0 +1,171 @@
+#include "engine/exec/state/block.h"
+
+#include <algorithm>
+
+#include "engine/exec/instructions/mbarrier.h"
+#include "engine/exec/state/chip.h"
+#include "engine/exec/state/launch.h"
+#include "engine/exec/state/paths.h"
+
+namespace warpsight::exec {
+namespace {
+
+/// Room for one 16-byte access by every lane.
+constexpr std::size_t shared_padding_rows = 4;
+
+/// What clocks read in a run with no timing: about the latency of dependent arithmetic.
+constexpr Cycle untimed_cycles_per_instruction = 4;
+
+void start_warp(Warp& warp, LaneMask lanes) {
+  warp.pc = warp.depth = warp.pending_results = warp.poll_signature = 0;
+  warp.lanes = warp.live = lanes;
+  warp.join_at = warp.polls_at = nowhere;
+  warp.state = Warp::State::Running;
+  warp.impatience = warp.last_poll_signature = warp.cluster_arrivals = 0;
+  warp.polls_in_vain = false;
+  warp.parked.clear();
+  warp.joins.clear();
+  warp.predicates[always] = all_lanes;
+}
+
+/// `length` instructions from the warp's position, or fewer so as to stop short of the one that leads into its join.
+u32 before_join(const Warp& warp, u32 length) { return std::min(length, warp.join_at - warp.pc - 1); }
+
+}  // namespace
+
+void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
+  const isa::LaunchShape& shape = owner.shape();
+  launch = &owner;
+  index = index_in_launch;
+  sm = on_sm;
+  ++context_.block_events;
+  code_ = &owner.code();
+  // Banks are writable as a type, but no decoded Op has a literal or a parameter as its target.
+  literals_ = reinterpret_cast<std::byte*>(const_cast<Row*>(code_->literals.data()));
+  parameters_ = reinterpret_cast<std::byte*>(owner.parameter_rows());
+  warp_count_ = live_warps = shape.warps_per_block();
+  shared_bytes = static_cast<u32>(shape.shared_bytes);
+  if (code_->uses_reserved_shared) shared_bytes = round_up(shared_bytes, 128U) + reserved_shared_bytes;
+  if (code_->uses_barriers) barriers.fill({});
+  local_limit = static_cast<u32>(std::min<Bytes>(owner.local_limit(), UINT32_MAX));
+  runtime_errors.clear();
+
+  const std::size_t predicate_rows = ceil_div(code_->predicates, warp_size);
+  const std::size_t warp_rows = predicate_rows + code_->register_rows;
+  const std::size_t shared_rows = ceil_div(shared_bytes, sizeof(Row)) + 2 * shared_padding_rows;
+  storage_.resize(std::max(storage_.size(), shared_rows + warp_count_ * warp_rows));
+  warps_.resize(std::max<std::size_t>(warps_.size(), warp_count_));
+  shared = reinterpret_cast<std::byte*>(&storage_[shared_padding_rows]);
+
+  const u64 threads = shape.block.volume();
+  for (u32 i = 0; i < warp_count_; ++i) {
+    Warp& warp = warps_[i];
+    Row* rows = &storage_[shared_rows + i * warp_rows];
+    warp.predicates = reinterpret_cast<LaneMask*>(rows);
+    warp.registers = rows + predicate_rows;
+    warp.index = static_cast<u8>(i);
+    warp.block = this;
+    const u64 remaining = threads - u64{i} * warp_size;
+    start_warp(warp, remaining >= warp_size ? all_lanes : lane_bit(static_cast<unsigned>(remaining)) - 1);
+  }
+  owner.place(*this);
+}
+
+void Block::end() {
+  if (cluster) cluster->blocks[rank] = nullptr;
+  cluster.reset();
+  launch = nullptr;
+  woken_ = 0;
+  ++tenancy;
+  ++context_.block_events;
+  context_.give_back(*this);
+}
+
+isa::Position Block::run_ahead(Warp& warp) {
+  const u32 pc = warp.pc;
+  const u32 count = warp.pending_results != 0 ? 0 : before_join(warp, code_->instructions[pc].pure);
+  if (count != 0) {
+    context_.run(pc, pc + count);
+    warp.pc = pc + count;
+  }
+  return {pc, warp.lanes, count};
+}
+
+isa::Position Block::position(unsigned warp) {
+  context_.enter(warps_[warp]);
+  return run_ahead(warps_[warp]);
+}
+
+void Block::issue(unsigned index_of_warp, Cycle now, isa::Step& step) {
+  Warp& warp = warps_[index_of_warp];
+  context_.enter(warp);
+  context_.now = now;
+  context_.step = &step;
+  ++warp.steps;
+  try {
+    const u32 pc = warp.pc++;
+    context_.run(pc, pc + 1);
+    if (needs_rescheduling(warp)) reschedule(context_, warp);
+  } catch (const WarpFaulted&) {
+    step.outcome = isa::Outcome::Faults;
+    step.access.lanes = 0;
+    return;
+  }
+  if (woken_ != 0) step.woken = take_woken() & ~lane_bit(index_of_warp);
+  if (warp.state == Warp::State::Running) {
+    step.next = run_ahead(warp);
+  } else {
+    step.outcome = warp.state == Warp::State::Exited ? isa::Outcome::Exits : isa::Outcome::Waits;
+  }
+}
+
+u64 Block::run_untimed(Warp& warp, u64 budget) {
+  context_.enter(warp);
+  context_.spinning = false;
+  ++warp.steps;
+  u64 done = 0;
+  do {
+    const u32 pc = warp.pc;
+    const u32 count = before_join(warp, code_->instructions[pc].straight) + 1;
+    warp.pc = pc + count;
+    done += count;
+    context_.now += count * untimed_cycles_per_instruction;
+    context_.run(pc, pc + count);
+    if (needs_rescheduling(warp)) reschedule(context_, warp);
+  } while (warp.state == Warp::State::Running && done < budget && !context_.spinning);
+  return done;
+}
+
+isa::WarpMask Block::complete(std::uint32_t completion, Cycle /*now*/) {
+  for (const PendingTransfer& transfer : transfers) {
+    if (transfer.id == completion) complete_transaction(*this, transfer.barrier, transfer.bytes);
+  }
+  std::erase_if(transfers, [&](const PendingTransfer& transfer) { return transfer.id == completion; });
+  return take_woken();
+}
+
+void Block::wake(Warp& warp) {
+  warp.state = Warp::State::Running;
+  if (woken_ == 0 && context_.chip.at_edge) context_.chip.woken_blocks.push_back(this);
+  woken_ |= lane_bit(warp.index);
+}
+
+void Block::wake_suspended() {
+  for (Warp& warp : warps()) {
+    if (warp.state == Warp::State::Suspended) wake(warp);
+  }
+}
+
+FaultSite Block::site(const Warp& warp, unsigned lane, u32 instruction, std::string cause) const {
+  return {.launch = launch->request().id,
+          .kernel = launch->kernel().display_name(),
+          .block = id,
+          .thread = coordinates(warp.index * warp_size + lane, launch->shape().block),
+          .sm = sm,
+          .warp = warp.index,
+          .instruction = instruction,
+          .line = launch->kernel().line_of(instruction),
+          .cause = std::move(cause)};
+}
+
+}  // namespace warpsight::exec

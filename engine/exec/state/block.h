@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "engine/exec/state/context.h"
+
+namespace warpsight::exec {
+
+/// Bytes that will have reached an mbarrier's block when a bulk copy ends.
+struct PendingTransfer {
+  u32 id = 0;
+  u32 barrier = 0;  ///< In shared memory.
+  u32 bytes = 0;
+};
+
+/// The system's part of a block's shared memory, where cooperative groups keep their scratch. Ours comes last.
+inline constexpr u32 reserved_shared_bytes = 1024;
+
+/// A resident thread block. Each SM keeps its blocks and reuses them, storage and all, with no clearing: what a program
+/// finds in memory that it has not written is left over, as on the card, and the same in every run.
+class Block final : public isa::Block {
+ public:
+  explicit Block(Context& context) : context_(context) {}
+
+  void start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm);
+  void end();
+
+  isa::Position position(unsigned warp) override;
+  void issue(unsigned warp, Cycle now, isa::Step& step) override;
+  isa::WarpMask complete(std::uint32_t completion, Cycle now) override;
+
+  /// Runs a warp with no timing until it waits, exits or spins, or for about `budget` instructions. Returns how many.
+  u64 run_untimed(Warp& warp, u64 budget);
+
+  /// Lets a waiting warp go on; the timing model is told by the current step or edge.
+  void wake(Warp& warp);
+  /// Ends every `mbarrier.try_wait` that is under way.
+  void wake_suspended();
+  isa::WarpMask take_woken() { return std::exchange(woken_, 0); }
+
+  const Code& code() const { return *code_; }
+  Context& context() const { return context_; }
+  u32 reserved_offset() const { return shared_bytes - reserved_shared_bytes; }
+  std::span<Warp> warps() { return {warps_.data(), warp_count_}; }
+  FaultSite site(const Warp& warp, unsigned lane, u32 instruction, std::string cause) const;
+
+ private:
+  friend class Context;
+  isa::Position run_ahead(Warp& warp);
+
+  Context& context_;
+  std::vector<Warp> warps_;
+  const Code* code_ = nullptr;
+  std::byte* literals_ = nullptr;
+  std::byte* parameters_ = nullptr;
+  isa::WarpMask woken_ = 0;
+  u32 warp_count_ = 0;
+
+ public:
+  std::byte* shared = nullptr;  ///< Padded on both sides, so that a whole warp's width may be read round any offset.
+  u32 shared_bytes = 0;
+  u32 local_limit = 0;  ///< RunningLaunch::local_limit, close at hand.
+  u32 live_warps = 0;
+  RunningLaunch* launch = nullptr;  ///< Null while the block is not resident.
+  u32 tenancy = 0;                  ///< Counts the uses of this object.
+  unsigned sm = 0;
+  u64 index = 0;
+  Dim3 id;
+  u32 rank = 0;  ///< In its cluster.
+  std::shared_ptr<Cluster> cluster;
+  std::array<Barrier, barriers_per_block> barriers;
+  std::vector<PendingTransfer> transfers;
+  u32 transfers_begun = 0;
+  std::vector<u32> runtime_errors;  ///< The device runtime's last error, by thread; empty until there is one.
+
+ private:
+  std::vector<Row> storage_;
+};
+
+inline void Context::enter(Warp& entered) {
+  warp = &entered;
+  block = entered.block;
+  code = block->code_;
+  predicates_ = entered.predicates;
+  banks_[static_cast<unsigned>(Bank::Registers)] = reinterpret_cast<std::byte*>(entered.registers);
+  banks_[static_cast<unsigned>(Bank::Literals)] = block->literals_;
+  banks_[static_cast<unsigned>(Bank::Parameters)] = block->parameters_;
+}
+
+}  // namespace warpsight::exec

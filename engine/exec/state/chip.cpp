@@ -1,0 +1,54 @@
+#include "engine/exec/state/chip.h"
+
+#include "engine/exec/state/block.h"
+
+namespace warpsight::exec {
+namespace {
+
+constexpr Bytes runtime_buffer_bytes = 64_MiB;
+constexpr Address code_base = device_base + device_span;
+constexpr Bytes code_alignment = 1_KiB;
+
+template <unsigned bytes>
+void scatter(const DeviceMemory& memory, const LaneAddresses& addresses, LaneMask lanes, const std::byte* data) {
+  for (const unsigned lane : EachBit{lanes}) std::memcpy(memory.host(addresses[lane]), data + lane * bytes, bytes);
+}
+
+}  // namespace
+
+Chip::Chip(const MachineOptions& machine_options)
+    : options(machine_options),
+      memory(options.memory_bytes),
+      contexts(options.sm_count + 1),
+      edge_requests(ceil_div(contexts.size(), 32U)),
+      device_heap(memory, "device heap", limits.heap_bytes),
+      runtime_buffers(memory, "device runtime", runtime_buffer_bytes),
+      next_code_address_(code_base) {}
+
+Context& Chip::context(unsigned sm) {
+  std::unique_ptr<Context>& slot = contexts.at(sm);
+  if (!slot) slot = std::make_unique<Context>(*this, sm, sm == options.sm_count);
+  return *slot;
+}
+
+Address Chip::reserve_code(std::size_t count) {
+  const Address first = next_code_address_;
+  next_code_address_ += round_up((count + 1) * isa::instruction_bytes, code_alignment);
+  return first;
+}
+
+void Chip::store(const LaneAddresses& addresses, LaneMask lanes, const std::byte* data, unsigned bytes) {
+  if (memory_changed) {
+    switch (bytes) {
+      case 1: return scatter<1>(memory, addresses, lanes, data);
+      case 2: return scatter<2>(memory, addresses, lanes, data);
+      case 4: return scatter<4>(memory, addresses, lanes, data);
+      case 8: return scatter<8>(memory, addresses, lanes, data);
+      case 16: return scatter<16>(memory, addresses, lanes, data);
+      default: break;
+    }
+  }
+  for (const unsigned lane : EachBit{lanes}) store(addresses[lane], data + std::size_t{lane} * bytes, bytes);
+}
+
+}  // namespace warpsight::exec

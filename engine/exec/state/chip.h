@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <set>
+
+#include "engine/exec/machine.h"
+#include "engine/exec/runtime/heap.h"
+#include "engine/exec/state/context.h"
+
+namespace warpsight::exec {
+
+/// What all SMs share. Within a window they only read it, but for `edge_requests`.
+struct Chip {
+  explicit Chip(const MachineOptions& machine_options);
+
+  /// An SM's context, made at its first use by its own thread.
+  Context& context(unsigned sm);
+  /// The one for runs with no timing.
+  Context& untimed_context() { return context(options.sm_count); }
+  /// The addresses of `count` instructions or functions, which nothing else has.
+  Address reserve_code(std::size_t count);
+
+  /// Changes global memory, and notes whether that made a difference.
+  void store(Address address, const std::byte* data, Bytes bytes) {
+    std::byte* to = memory.host(address);
+    if (!memory_changed) memory_changed = std::memcmp(to, data, bytes) != 0;
+    std::memcpy(to, data, bytes);
+  }
+  /// Likewise for each of `lanes`, whose data lie one after another.
+  void store(const LaneAddresses& addresses, LaneMask lanes, const std::byte* data, unsigned bytes);
+
+  MachineOptions options;
+  Limits limits;
+  DeviceMemory memory;
+  std::deque<Texture> textures;
+  std::set<Address> constant_variables;
+  std::vector<std::unique_ptr<Context>> contexts;
+  std::vector<std::atomic<u32>> edge_requests;  ///< A bit for each context that has something for the edge.
+
+  bool at_edge = false;
+  std::vector<Block*> woken_blocks;  ///< At this edge.
+  bool memory_changed = true;        ///< Cleared by the hang prover alone; while it is set, stores need not compare.
+
+  std::string output;
+  std::vector<DeviceCall> device_calls;
+  Heap device_heap;
+  Heap runtime_buffers;
+  std::map<Address, LaunchRequest> prepared_launches;  ///< By their parameter buffers.
+  std::map<std::string_view, Address> runtime_texts;
+  u64 next_runtime_handle = 256;
+
+ private:
+  Address next_code_address_;
+};
+
+}  // namespace warpsight::exec

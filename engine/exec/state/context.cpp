@@ -1,0 +1,69 @@
+#include "engine/exec/state/context.h"
+
+#include <algorithm>
+
+#include "engine/exec/state/block.h"
+#include "engine/exec/state/chip.h"
+
+namespace warpsight::exec {
+
+Context::Context(Chip& owner, unsigned index, bool is_direct)
+    : chip(owner), direct(is_direct), device_memory_(owner.memory.host(device_base)), index_(index) {
+  step = &untimed_step;
+  banks_[static_cast<unsigned>(Bank::Scratch)] = reinterpret_cast<std::byte*>(scratch_.data());
+}
+
+Context::~Context() = default;
+
+void Context::first_request_for_edge() {
+  asked_for_edge = true;
+  chip.edge_requests[index_ / 32].fetch_or(lane_bit(index_ % 32), std::memory_order_relaxed);
+}
+
+void Context::replay_at_edge(const Op& op, LaneMask lanes) {
+  log.add_replay({.cycle = now, .kind = WindowLog::Kind::Replay, .lanes = lanes, .op = &op, .warp = warp});
+  warp->state = Warp::State::AtEdge;
+  warp->waits_at = op.instruction;
+  ask_for_edge();
+}
+
+void Context::fail(const Op& op, unsigned lane, FaultKind kind, std::string cause, std::optional<Address> address) {
+  if (!fault) fault = Fault{kind, now, address, {block->site(*warp, lane, op.instruction, std::move(cause))}};
+  ask_for_edge();
+  throw WarpFaulted{};
+}
+
+bool Context::has_warned(const Op& op) const { return std::ranges::find(warned_, &op) != warned_.end(); }
+
+void Context::warn(const Op& op, LaneMask lanes, std::string cause) {
+  if (has_warned(op)) return;
+  warned_.push_back(&op);
+  warnings.push_back({&op, block->site(*warp, first_lane(lanes), op.instruction, std::move(cause)).message()});
+  ask_for_edge();
+}
+
+Bounds Context::find_bounds(Address address) const {
+  const Allocation* allocation = chip.memory.find(address);
+  return allocation ? Bounds{allocation->address, allocation->end()} : Bounds{};
+}
+
+Block& Context::take_block() {
+  if (free_blocks_.empty()) return *blocks_.emplace_back(std::make_unique<Block>(*this));
+  Block& reused = *free_blocks_.back();
+  free_blocks_.pop_back();
+  return reused;
+}
+
+void Context::reset() {
+  blocks_.clear();
+  free_blocks_.clear();
+  log.clear();
+  cluster_events.clear();
+  suspended_blocks.clear();
+  asked_for_edge = false;
+  fault.reset();
+  warp = nullptr;
+  block = nullptr;
+}
+
+}  // namespace warpsight::exec

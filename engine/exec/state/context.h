@@ -1,0 +1,146 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/exec/address_map.h"
+#include "engine/exec/code/code.h"
+#include "engine/exec/fault.h"
+#include "engine/exec/state/barriers.h"
+#include "engine/exec/state/window_log.h"
+#include "engine/isa/grid.h"
+
+namespace warpsight::exec {
+
+class Block;
+struct Chip;
+class RunningLaunch;
+
+/// Lets paths that stand at different instructions take part in one collective. Each handler is called twice: first to
+/// leave its lanes' values here, then, with `gathered`, to compute its result.
+struct Rendezvous {
+  std::array<Row, 2> values{};
+  LaneMask votes = 0;
+  LaneMask lanes = 0;
+  bool gathered = false;
+};
+
+/// Thrown by Context::fail, and caught where the instruction was begun.
+struct WarpFaulted {};
+
+struct Warning {
+  const Op* op = nullptr;
+  std::string text;
+};
+
+/// An allocation's extent, remembered so that most accesses need no search.
+struct Bounds {
+  Address begin = 0, end = 0;
+};
+
+/// What handlers work on: one SM's view of the machine, and the warp that it is running. Only that SM's host thread
+/// uses it within a window.
+class alignas(64) Context {
+ public:
+  /// `index` is its place in Chip::contexts.
+  Context(Chip& owner, unsigned index, bool is_direct);
+  ~Context();
+
+  u32* row(Ref ref) const { return reinterpret_cast<u32*>(banks_[ref % bank_count] + ref / bank_count * bank_count); }
+  LaneMask predicate(Ref ref) const { return predicates_[ref / 2] ^ (0U - ref % 2); }
+  /// A negated target gets the opposite.
+  void set_predicate(Ref ref, LaneMask lanes, LaneMask values) const {
+    LaneMask& stored = predicates_[ref / 2];
+    stored = (stored & ~lanes) | ((values ^ (0U - ref % 2)) & lanes);
+  }
+  u64 pair(Ref ref, unsigned lane) const { return row(ref)[lane] | u64{row(ref)[warp_size + lane]} << 32; }
+
+  /// Makes `entered` the warp that operands refer to. Defined in block.h.
+  inline void enter(Warp& entered);
+
+  /// Runs the operations of the instructions [first, last) for the warp's running path.
+  void run(u32 first, u32 last) {
+    const LaneMask path = warp->lanes;
+    const Op* const end = code->ops.data() + code->instructions[last].first_op;
+    for (const Op* op = code->ops.data() + code->instructions[first].first_op; op != end; ++op) {
+      if (const LaneMask lanes = path & predicate(op->guard)) op->run(*op, *this, lanes);
+    }
+  }
+
+  /// Makes the warp wait, and runs `op` again at the edge, with `direct` set. For what reaches beyond the SM and is
+  /// rare.
+  void replay_at_edge(const Op& op, LaneMask lanes);
+  /// There is something here for the next edge.
+  void ask_for_edge() {
+    if (!asked_for_edge) first_request_for_edge();
+  }
+
+  /// The warp read `address` in a way that could see another thread's signal.
+  void note_poll(const Op& op, Address address) const {
+    warp->poll_signature = (warp->poll_signature * 31 + static_cast<u32>(address)) | 1;
+    warp->polls_at = op.instruction;
+    warp->polled_address = address;
+  }
+
+  [[noreturn]] void fail(const Op& op, unsigned lane, FaultKind kind, std::string cause,
+                         std::optional<Address> address = {});
+  /// Once for each operation.
+  void warn(const Op& op, LaneMask lanes, std::string cause);
+  bool has_warned(const Op& op) const;
+
+  /// The allocation that holds `address`; empty if there is none. `op` most likely uses the same one as last time.
+  const Bounds& bounds(const Op& op, Address address) {
+    Bounds& remembered = bounds_[op.instruction % bounds_.size()];
+    if (address < remembered.begin || address >= remembered.end) remembered = find_bounds(address);
+    return remembered;
+  }
+  void forget_bounds() { bounds_.fill({}); }
+  std::byte* host(Address address) const { return device_memory_ + (address - device_base); }
+
+  Block& take_block();
+  void give_back(Block& ended) { free_blocks_.push_back(&ended); }
+  const std::vector<std::unique_ptr<Block>>& blocks() const { return blocks_; }
+  /// Forgets every block and all that waits for the edge.
+  void reset();
+
+ private:
+  std::array<std::byte*, bank_count> banks_{};
+  LaneMask* predicates_ = nullptr;
+
+ public:
+  Warp* warp = nullptr;
+  Block* block = nullptr;
+  const Code* code = nullptr;
+  isa::Step* step = nullptr;
+  Cycle now = 0;
+  Chip& chip;
+  /// Nothing else runs, so global effects take place at once: at an edge, and in a run with no timing.
+  bool direct;
+  bool asked_for_edge = false;
+  bool spinning = false;  ///< The warp polls in vain; a run with no timing should turn to another.
+  Rendezvous* rendezvous = nullptr;
+  WindowLog log;
+
+  u64 block_events = 0;  ///< Starts and ends, which show progress.
+  std::vector<ClusterEvent> cluster_events;
+  std::vector<Block*> suspended_blocks;
+  std::vector<Warning> warnings;
+  std::optional<Fault> fault;
+  std::vector<isa::BulkRange> bulk_ranges;
+  isa::Step untimed_step;  ///< Where reports go when no timing model asks for them.
+
+ private:
+  void first_request_for_edge();
+  Bounds find_bounds(Address address) const;
+
+  std::byte* device_memory_;
+  unsigned index_;
+  std::array<Bounds, 64> bounds_{};
+  std::vector<const Op*> warned_;
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<Block*> free_blocks_;
+  std::array<Row, scratch_rows> scratch_{};
+};
+
+}  // namespace warpsight::exec

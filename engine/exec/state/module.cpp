@@ -1,0 +1,111 @@
+#include "engine/exec/state/module.h"
+
+#include <cxxabi.h>
+#include <fmt/core.h>
+
+#include "engine/exec/state/chip.h"
+#include "engine/lower/lower.h"
+
+namespace warpsight::exec {
+
+LoadedKernel::LoadedKernel(LoadedModule& module, lower::Program program)
+    : module_(module), program_(std::move(program)), code_(decode(program_, module)) {}
+
+const Module& LoadedKernel::module() const { return module_; }
+
+std::string LoadedKernel::display_name() const {
+  if (!program_.name.starts_with("_Z")) return program_.name;
+  const std::unique_ptr<char, void (*)(void*)> plain{
+      abi::__cxa_demangle(program_.name.c_str(), nullptr, nullptr, nullptr), std::free};
+  return plain ? plain.get() : program_.name;
+}
+
+Location LoadedKernel::line_of(u32 instruction) const {
+  if (instruction >= program_.instructions.size()) return {program_.name};
+  const lower::SourcePoint& point = program_.instructions[instruction].shown;
+  return {point.file < program_.files.size() ? program_.files[point.file] : program_.name, point.line};
+}
+
+LoadedModule::LoadedModule(Chip& chip, std::vector<PtxText> texts) : chip_(chip), texts_(std::move(texts)) {
+  std::vector<ptx::Module> parsed;
+  for (const PtxText& text : texts_) parsed.push_back(ptx::parse(text.text, text.name));
+  ptx_ = std::make_unique<ptx::Module>(parsed.size() == 1 ? std::move(parsed[0]) : ptx::link(std::move(parsed)));
+  first_function_ = chip_.reserve_code(ptx_->functions.size());
+  for (const ptx::Variable& variable : ptx_->variables) allocate(variable);
+  for (const ptx::Variable& variable : ptx_->variables) initialize(variable);
+}
+
+LoadedModule::~LoadedModule() = default;
+
+void LoadedModule::allocate(const ptx::Variable& variable) {
+  using ptx::StateSpace;
+  if (variable.space == StateSpace::Texture || variable.space == StateSpace::Surface ||
+      variable.space == StateSpace::Sampler) {
+    reference_index_[variable.name] = references_.size();
+    references_.emplace_back();
+  }
+  if (variable.space != StateSpace::Global && variable.space != StateSpace::Constant) return;
+  if (variable.linkage == ptx::Linkage::Extern) return;
+  const Allocation* allocation = chip_.memory.allocate(
+      variable.bytes, variable.managed ? MemoryKind::Managed : MemoryKind::Variable, variable.name, variable.alignment);
+  if (!allocation) {
+    throw InputError({ptx_->units[variable.unit].name, variable.line},
+                     fmt::format("{} ({} bytes) does not fit in the GPU's memory", variable.name, variable.bytes));
+  }
+  variables_[variable.name] = {allocation->address, variable.bytes};
+  if (variable.space == StateSpace::Constant) chip_.constant_variables.insert(allocation->address);
+}
+
+void LoadedModule::initialize(const ptx::Variable& variable) {
+  const auto found = variables_.find(variable.name);
+  if (found == variables_.end()) return;
+  std::byte* data = chip_.memory.host(found->second.address);
+  std::copy_n(reinterpret_cast<const std::byte*>(variable.initializer.data()),
+              std::min<Bytes>(variable.initializer.size(), variable.bytes), data);
+  for (const ptx::Relocation& relocation : variable.relocations) {
+    const Address address =
+        address_of(ptx_->resolve(variable.unit, relocation.symbol)) + static_cast<u64>(relocation.addend);
+    const u64 part = address >> 8 * relocation.first_byte;
+    if (relocation.offset + relocation.bytes <= variable.bytes)
+      std::memcpy(data + relocation.offset, &part, relocation.bytes);
+  }
+}
+
+std::vector<std::string> LoadedModule::kernel_names() const { return ptx_->kernel_names(); }
+
+const Kernel* LoadedModule::kernel(std::string_view name, std::optional<u32> registers) {
+  if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second.get();
+  const ptx::Function* function = ptx_->find_function(name);
+  if (!function || !function->is_kernel || !function->defined) return nullptr;
+  lower::Program program =
+      lower::lower_kernel(*ptx_, name, {chip_.options.optimize, chip_.options.architecture, registers});
+  program.machine.code_address = chip_.reserve_code(program.instructions.size());
+  auto loaded = std::make_unique<LoadedKernel>(*this, std::move(program));
+  return (kernels_[std::string{name}] = std::move(loaded)).get();
+}
+
+const Kernel* LoadedModule::kernel_at(Address address) {
+  const Address index = (address - first_function_) / isa::instruction_bytes;
+  return index < ptx_->functions.size() ? kernel(ptx_->functions[index].name, std::nullopt) : nullptr;
+}
+
+std::optional<Variable> LoadedModule::variable(std::string_view name) const {
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? std::nullopt : std::optional{found->second};
+}
+
+void LoadedModule::bind_reference(std::string_view name, const Texture& texture) {
+  if (const auto found = reference_index_.find(name); found != reference_index_.end())
+    references_[found->second] = texture;
+}
+
+Address LoadedModule::address_of(std::string_view name) const {
+  if (const auto found = variables_.find(name); found != variables_.end()) return found->second.address;
+  if (const auto found = reference_index_.find(name); found != reference_index_.end()) {
+    return first_reference_handle + found->second;
+  }
+  const ptx::Function* function = ptx_->find_function(name);
+  return function ? first_function_ + static_cast<u64>(function - ptx_->functions.data()) * isa::instruction_bytes : 0;
+}
+
+}  // namespace warpsight::exec

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "engine/exec/code/code.h"
+#include "engine/exec/machine.h"
+#include "engine/lower/program.h"
+
+namespace warpsight::ptx {
+struct Module;
+struct Variable;
+}  // namespace warpsight::ptx
+
+namespace warpsight::exec {
+
+struct Chip;
+class LoadedModule;
+
+/// The handle of a module's Nth texture or surface reference is this plus N; those of objects count from 1.
+inline constexpr u64 first_reference_handle = u64{1} << 30;
+
+class LoadedKernel final : public Kernel {
+ public:
+  LoadedKernel(LoadedModule& module, lower::Program program);
+
+  const lower::Program& program() const override { return program_; }
+  const Module& module() const override;
+  LoadedModule& owner() const { return module_; }
+  const Code& code() const { return code_; }
+  /// Demangled.
+  std::string display_name() const;
+  Location line_of(u32 instruction) const;
+
+ private:
+  LoadedModule& module_;
+  lower::Program program_;
+  Code code_;
+};
+
+class LoadedModule final : public Module, public Symbols {
+ public:
+  LoadedModule(Chip& chip, std::vector<PtxText> texts);
+  ~LoadedModule();
+
+  std::span<const PtxText> texts() const override { return texts_; }
+  std::vector<std::string> kernel_names() const override;
+  const Kernel* kernel(std::string_view name, std::optional<u32> registers) override;
+  std::optional<Variable> variable(std::string_view name) const override;
+  bool has_reference(std::string_view name) const override { return reference_index_.contains(name); }
+  void bind_reference(std::string_view name, const Texture& texture) override;
+  Address address_of(std::string_view name) const override;
+
+  /// The kernel whose address a program took; null if it is no kernel's.
+  const Kernel* kernel_at(Address address);
+  const std::vector<std::optional<Texture>>& references() const { return references_; }
+
+ private:
+  void allocate(const ptx::Variable& variable);
+  void initialize(const ptx::Variable& variable);
+
+  Chip& chip_;
+  std::vector<PtxText> texts_;
+  std::unique_ptr<ptx::Module> ptx_;
+  Address first_function_;
+  std::map<std::string, Variable, std::less<>> variables_;
+  std::map<std::string, std::size_t, std::less<>> reference_index_;
+  std::vector<std::optional<Texture>> references_;
+  std::map<std::string, std::unique_ptr<LoadedKernel>, std::less<>> kernels_;
+};
+
+}  // namespace warpsight::exec

@@ -1,0 +1,144 @@
+#pragma once
+
+#include "engine/exec/vector/rows.h"
+
+namespace warpsight::exec::avx2 {
+
+template <class T, std::size_t index>
+HWY_INLINE auto argument(const Op& op, const Context& context) {
+  if constexpr (std::is_class_v<T>) {
+    return SameForAll<T>{op.options.as<T>()};
+  } else {
+    return Lanes<T>{context, op.operands[index]};
+  }
+}
+
+/// Applies a primitive to all 32 lanes in a loop that the compiler turns into vector code, and keeps those of `lanes`.
+template <auto function, class Result, class... Sources>
+HWY_INLINE void apply_to_all(const Op& op, Context& context, LaneMask lanes, Sources... sources) {
+  Row low;
+  [[maybe_unused]] Row high;
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    const auto bits = to_bits(function(sources[lane]...));
+    low.lane[lane] = std::is_same_v<Result, bool> ? 0 - static_cast<u32>(bits) : static_cast<u32>(bits);
+    if constexpr (sizeof(Result) == 8) high.lane[lane] = static_cast<u32>(bits >> 32);
+  }
+  if constexpr (std::is_same_v<Result, bool>) {
+    LaneMask holds = 0;
+    WARPSIGHT_EACH_VECTOR(at) holds |= lanes_of(hn::MaskFromVec(vector_at(low.lane.data(), at)), at);
+    context.set_predicate(op.operands[0], lanes, holds);
+  } else {
+    u32* target = context.row(op.operands[0]);
+    write_row(target, lanes, read_row(low.lane.data()));
+    if constexpr (sizeof(Result) == 8) write_row(target + warp_size, lanes, read_row(high.lane.data()));
+  }
+}
+
+template <auto function, class Result, class... Parameters, std::size_t... index>
+HWY_INLINE void bind_and_apply(const Op& op, Context& context, LaneMask lanes, Result (* /*signature*/)(Parameters...),
+                               std::index_sequence<index...> /*indices*/) {
+  constexpr std::size_t first = Signature<decltype(function)>::has_options ? 0 : 1;
+  apply_to_all<function, Result>(op, context, lanes, argument<Parameters, first + index>(op, context)...);
+}
+
+template <auto function>
+HWY_FLATTEN void widened(const Op& op, Context& context, LaneMask lanes) {
+  constexpr std::size_t count = of<function>.arity + (Signature<decltype(function)>::has_options ? 1 : 0);
+  bind_and_apply<function>(op, context, lanes, function, std::make_index_sequence<count>{});
+}
+
+// A 64-bit value is two rows, which the compiler would interleave and part again. These work on the rows as they are.
+
+template <unsigned rows>
+void select_rows(const Op& op, Context& context, LaneMask lanes) {
+  const LaneMask first = context.predicate(op.operands[3]);
+  const u32 *a = context.row(op.operands[1]), *b = context.row(op.operands[2]);
+  u32* target = context.row(op.operands[0]);
+  for (unsigned row = 0; row < rows * warp_size; row += warp_size) {
+    Vectors chosen;
+    WARPSIGHT_EACH_VECTOR(at)
+    chosen[at] = hn::IfThenElse(mask_at(first, at), vector_at(a + row, at), vector_at(b + row, at));
+    write_row(target + row, lanes, chosen);
+  }
+}
+
+inline void copy_pair(const Op& op, Context& context, LaneMask lanes) {
+  const u32* source = context.row(op.operands[1]);
+  u32* target = context.row(op.operands[0]);
+  const Vectors low = read_row(source), high = read_row(source + warp_size);
+  write_row(target, lanes, low);
+  write_row(target + warp_size, lanes, high);
+}
+
+HWY_INLINE void add_to(Words& low, Words& high, Words other_low, Words other_high) {
+  low += other_low;
+  high += other_high - hn::VecFromMask(words, low < other_low);
+}
+
+template <unsigned terms>
+void add_pairs(const Op& op, Context& context, LaneMask lanes) {
+  const u32* first = context.row(op.operands[1]);
+  Vectors low = read_row(first), high = read_row(first + warp_size);
+  for (unsigned term = 2; term <= terms; ++term) {
+    const u32* other = context.row(op.operands[term]);
+    WARPSIGHT_EACH_VECTOR(at) add_to(low[at], high[at], vector_at(other, at), vector_at(other + warp_size, at));
+  }
+  u32* target = context.row(op.operands[0]);
+  write_row(target, lanes, low);
+  write_row(target + warp_size, lanes, high);
+}
+
+template <class T>
+void multiply_add_to_pair(const Op& op, Context& context, LaneMask lanes) {
+  const hn::Full256<T> factors;
+  const u32 *a = context.row(op.operands[1]), *b = context.row(op.operands[2]), *c = context.row(op.operands[3]);
+  Vectors low, high;
+  WARPSIGHT_EACH_VECTOR(at) {
+    const auto x = hn::BitCast(factors, vector_at(a, at)), y = hn::BitCast(factors, vector_at(b, at));
+    const Words even = hn::BitCast(words, hn::MulEven(x, y));
+    const Words odd = hn::BitCast(words, hn::MulEven(hn::DupOdd(x), hn::DupOdd(y)));
+    low[at] = hn::OddEven(hn::DupEven(odd), even);
+    high[at] = hn::OddEven(odd, hn::DupOdd(even));
+    add_to(low[at], high[at], vector_at(c, at), vector_at(c + warp_size, at));
+  }
+  u32* target = context.row(op.operands[0]);
+  write_row(target, lanes, low);
+  write_row(target + warp_size, lanes, high);
+}
+
+template <auto... functions>
+void widen_all(Replacements& replacements) {
+  ((replacements[lanewise<functions>] = widened<functions>), ...);
+}
+
+inline void add_arithmetic(Replacements& table) {
+  using namespace primitive;
+  table[lanewise<select<u32>>] = select_rows<1>;
+  table[lanewise<select<u64>>] = select_rows<2>;
+  table[lanewise<copy<u64>>] = copy_pair;
+  table[lanewise<add<u64>>] = add_pairs<2>;
+  table[lanewise<add3<u64>>] = add_pairs<3>;
+  table[lanewise<multiply_add_wide<u32>>] = multiply_add_to_pair<u32>;
+  table[lanewise<multiply_add_wide<s32>>] = multiply_add_to_pair<s32>;
+
+  widen_all<copy<u32>, add<u32>, add3<u32>, subtract<u32>, multiply<u32>, multiply_add<u32>, multiply_high<u32>,
+            multiply_high<s32>, minimum<u32>, minimum<s32>, maximum<u32>, maximum<s32>, magnitude, divide_words,
+            divide_signed_words, remainder_of_words>(table);
+  widen_all<bit_and<u32>, bit_or<u32>, bit_xor<u32>, look_up, shift_left<u32>, shift_right<u32>, shift_right<s32>,
+            funnel_left, funnel_right, extract<u32>, extract<s32>, permute_bytes, join, join_halves>(table);
+  widen_all<subtract<u64>, multiply<u64>, multiply_add<u64>, bit_and<u64>, bit_or<u64>, bit_xor<u64>, shift_left<u64>,
+            shift_right<u64>, shift_right<s64>, cast<u64, u32>, cast<u64, s32>>(table);
+  widen_all<equal<u32>, less<u32>, less<s32>, equal<u64>, less<u64>, less<s64>, equal<float>, less<float>,
+            less_or_equal<float>, equal<double>, less<double>, less_or_equal<double>>(table);
+  widen_all<float_add<float>, float_subtract<float>, float_multiply<float>, float_fma<float>, float_divide<float>,
+            float_reciprocal<float>, float_sqrt<float>, float_rsqrt<float>, float_saturate<float>,
+            float_extreme<float, false>, float_extreme<float, true>, flush, change_sign, power_of_two, binary_logarithm,
+            sine, cosine>(table);
+  widen_all<float_add<double>, float_subtract<double>, float_multiply<double>, float_fma<double>, float_divide<double>,
+            float_reciprocal<double>, float_sqrt<double>>(table);
+  widen_all<round_nearest<float>, round_toward_zero<float>, round_down<float>, primitive::round_up<float>,
+            float_to_signed, float_to_unsigned, cast<float, s32>, cast<float, u32>, cast<float, double>,
+            cast<double, float>, cast<double, s32>, from_half, to_half, from_bfloat, to_bfloat, half_fma>(table);
+}
+
+}  // namespace warpsight::exec::avx2
