@@ -19,6 +19,12 @@ bool is_name_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.';
 }
 
+/// A count of so many things for so many cycles, divided by time, is a number of things.
+std::string rate_unit(const std::string& unit) {
+  if (unit.ends_with("-cycles")) return unit.substr(0, unit.rfind('-')) + 's';
+  return unit.ends_with(" x cycles") ? unit.substr(0, unit.rfind(" x ")) : unit + " / cycle";
+}
+
 /// A name in a formula: `scale * sum(numerator) / sum(denominator)`, where a list holds indices of terms.
 struct Variable {
   enum class Kind : std::uint8_t { Counter, Ratio, OverCycles, Cycles, Units };
@@ -195,7 +201,7 @@ class Formula::State {
     } else if (!terms.empty()) {
       const MetricInfo& metric = layout.schema().metrics[terms[0].metric];
       quantity.total_unit = metric.unit;
-      quantity.unit = metric.unit == "warp-cycles" ? "warps" : metric.unit + " / cycle";
+      quantity.unit = rate_unit(metric.unit);
       quantity.description = metric.description;
       quantity.is_counter = true;
       if (signal != none) quantity.categories = metric.categories;

@@ -1,5 +1,6 @@
 #include "logformat/reader.h"
 
+#include "logformat/remote/remote_source.h"
 #include "logformat/store/local_source.h"
 
 namespace warpsight::log {
@@ -15,10 +16,14 @@ auto naming(const std::string& path, const Action& action) {
   }
 }
 
+std::unique_ptr<LogSource> open_source(const std::string& path) {
+  if (const std::optional<RemotePath> remote = split_remote(path)) return open_remote(*remote);
+  return std::make_unique<LocalSource>(path);
+}
+
 }  // namespace
 
-Reader::Reader(const std::string& path)
-    : path_(path), source_(naming(path, [&] { return std::make_unique<LocalSource>(path); })) {}
+Reader::Reader(const std::string& path) : path_(path), source_(naming(path, [&] { return open_source(path); })) {}
 Reader::~Reader() = default;
 
 const std::string& Reader::path() const { return path_; }

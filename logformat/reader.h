@@ -19,6 +19,7 @@ class LogSource;
 /// and only one for a live file in each process: HDF5 gives wrong data through a second.
 class Reader {
  public:
+  /// `path` may be HOST:PATH, and then any call may also throw ConnectionError (remote.h).
   explicit Reader(const std::string& path);
   ~Reader();
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "logformat/store/draft.h"
 #include "logformat/store/local_source.h"
 #include "logformat/store/platform.h"
 #include "logformat/writer.h"
@@ -41,21 +42,16 @@ void copy_log(LocalSource& log, const std::string& path) {
 
 bool repair(const std::string& path) try {
   LocalSource log{path};
-  if (log.catalog().live()) throw InputError(Location{path}, "a run is still writing this log");
+  if (log.catalog().live())
+    throw InputError(Location{path}, "a run on " + log.catalog().run.host.name + " is still writing this log");
   if (!log.catalog().crashed && !LiveProbe{path}.marked_open()) return false;
 
   // Clearing HDF5's flags in place would be quicker, but a second crash in the middle of it could lose the log.
   const std::string target = std::filesystem::canonical(path).string();
-  const std::string copy = draft_path(target);
-  try {
-    copy_log(log, copy);
-    std::filesystem::permissions(copy, std::filesystem::status(target).permissions());
-    std::filesystem::rename(copy, target);
-  } catch (...) {
-    std::error_code ignored;
-    std::filesystem::remove(copy, ignored);
-    throw;
-  }
+  const Draft copy{target};
+  copy_log(log, copy.path());
+  std::filesystem::permissions(copy.path(), std::filesystem::status(target).permissions());
+  copy.publish();
   return true;
 } catch (const StoreError& error) {
   throw damaged_log(path, error);

@@ -23,4 +23,7 @@ class LogSource {
   virtual std::optional<std::string> source(const std::string& path) = 0;
 };
 
+/// How many groups the answer to a query has. Throws std::invalid_argument if it cannot have one.
+std::uint32_t groups_of(const SeriesQuery& query, const Layout& layout);
+
 }  // namespace warpsight::log

@@ -1,15 +1,14 @@
 #include "logformat/writer.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
 #include <set>
 
 #include "logformat/store/budget.h"
 #include "logformat/store/detail.h"
+#include "logformat/store/draft.h"
 #include "logformat/store/events.h"
 #include "logformat/store/file_reader.h"
 #include "logformat/store/sample_writer.h"
@@ -21,33 +20,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds commit_period{200};
 constexpr std::size_t records_per_batch = 1 << 16;
-
-/// A log is made under another name, so that it appears whole and an old one is not lost if making it fails.
-class Draft {
- public:
-  explicit Draft(const std::string& target) : target_(target), path_(draft_path(target)) {
-    std::FILE* file = std::fopen(path_.c_str(), "w");
-    if (file == nullptr) refuse();
-    std::fclose(file);
-  }
-  ~Draft() { std::remove(path_.c_str()); }
-
-  const std::string& path() const { return path_; }
-
-  void publish() const {
-    check_replaceable(target_);
-    if (std::rename(path_.c_str(), target_.c_str()) != 0) refuse();
-  }
-
- private:
-  [[noreturn]] void refuse() const {
-    if (errno == ENOSPC || errno == EDQUOT) throw StoreError(std::strerror(errno));
-    throw InputError(Location{target_}, std::string{"cannot create the log: "} + std::strerror(errno));
-  }
-
-  std::string target_;
-  std::string path_;
-};
 
 }  // namespace
 
@@ -71,6 +43,16 @@ void check_replaceable(const std::string& path) {
   if (probe.live()) throw InputError(Location{path}, "a run is still writing this log; choose another name");
   if (std::filesystem::file_size(path, ignored) != 0 && !is_log(path)) {
     throw InputError(Location{path}, "this file is not a Warpsight log, so it is not replaced; choose another name");
+  }
+  // Locks may not cross a network file system, but the heartbeat does.
+  if (!probe.marked_open()) return;
+  try {
+    const FileReader old{path};
+    if (!old.catalog().live()) return;
+    throw InputError(Location{path},
+                     "a run on " + old.catalog().run.host.name + " is still writing this log; choose another name");
+  } catch (const StoreError&) {
+    return;  // A damaged log may be replaced.
   }
 }
 
@@ -123,6 +105,8 @@ class Writer::State {
   SizeBudget budget;
   const std::optional<double> host_seconds;
   std::set<std::string> source_paths;
+  WriterObserver* observer = nullptr;
+  double core_hz = 0;
   std::uint32_t programs = 0;
   std::uint64_t cycle = 0;
   Clock::time_point started = Clock::now();
@@ -132,6 +116,7 @@ class Writer::State {
 
 Writer::Writer(const std::string& path, const RunInfo& run, const Schema& schema, const WriterOptions& options)
     : state_(std::make_unique<State>(path, schema, options)) {
+  state_->core_hz = run.chip.core_hz;
   RunInfo named = run;
   if (named.host.name.empty()) named.host.name = host_name();
   state_->write([&] {
@@ -139,6 +124,7 @@ Writer::Writer(const std::string& path, const RunInfo& run, const Schema& schema
     state_->file.create(draft.path(), state_->layout);
     state_->file.add_event(event_line(named, schema));
     state_->commit(0, Status::Running);
+    check_replaceable(path);
     draft.publish();
   });
 }
@@ -151,8 +137,16 @@ Writer::~Writer() {
   }
 }
 
+const Layout& Writer::layout() const { return state_->layout; }
+double Writer::core_hz() const { return state_->core_hz; }
+void Writer::set_observer(WriterObserver& observer) { state_->observer = &observer; }
+
+void Writer::start_kernel(const KernelInfo& kernel) {
+  state_->add_event(event_line(kernel));
+  if (state_->observer != nullptr) state_->observer->on_kernel(kernel);
+}
+
 void Writer::add_stream(std::uint32_t id) { state_->add_event(stream_event_line(id)); }
-void Writer::start_kernel(const KernelInfo& kernel) { state_->add_event(event_line(kernel)); }
 void Writer::end_kernel(const KernelEnd& end) { state_->add_event(event_line(end)); }
 void Writer::add_copy(const CopyInfo& copy) { state_->add_event(event_line(copy)); }
 void Writer::add_buffer(const BufferInfo& buffer) { state_->add_event(event_line(buffer)); }
@@ -193,7 +187,9 @@ std::uint64_t Writer::interval() const { return state_->budget.interval(); }
 void Writer::record(const Sample& sample, std::span<const BlockRecord> blocks) {
   state_->write([&] {
     state_->file.add_blocks(blocks);
+    const std::uint64_t cycles = sample.end_cycle - state_->samples.end_cycle();
     if (state_->samples.add(sample)) state_->budget.spend(state_->file.data_bytes());
+    if (state_->observer != nullptr) state_->observer->on_sample(state_->layout, state_->samples.chip_counts(), cycles);
   });
   add_detail(sample.detail);
   commit_if_due(sample.end_cycle);

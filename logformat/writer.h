@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "logformat/catalog.h"
-#include "logformat/records.h"
+#include "logformat/layout.h"
 
 namespace warpsight::log {
 
@@ -24,6 +24,16 @@ std::string default_log_path(const std::string& target);
 /// Throws InputError if `path` is a live log, or exists and is not a log. Writer checks this too.
 void check_replaceable(const std::string& path);
 
+/// Is told what a writer is given, as it happens.
+class WriterObserver {
+ public:
+  virtual void on_kernel(const KernelInfo& kernel) = 0;
+  virtual void on_sample(const Layout& layout, CountsView counts, std::uint64_t cycles) = 0;
+
+ protected:
+  ~WriterObserver() = default;
+};
+
 /// Writes one run's log, from one thread. Whatever was committed survives a crash.
 ///
 /// A failed write (a full disk, a file-size limit) throws std::runtime_error, naming the log. After that every call
@@ -34,6 +44,11 @@ class Writer {
   Writer(const std::string& path, const RunInfo& run, const Schema& schema, const WriterOptions& options = {});
   /// Finishes as `interrupted` if `finish` was not called.
   ~Writer();
+
+  const Layout& layout() const;
+  double core_hz() const;
+  /// It must outlive the last kernel and sample.
+  void set_observer(WriterObserver& observer);
 
   /// Stream 0, and any that a kernel or a copy names, need not be added.
   void add_stream(std::uint32_t id);

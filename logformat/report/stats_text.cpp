@@ -142,25 +142,21 @@ std::string main_state(const Layout& layout, CountsView counts) {
       .categories[static_cast<std::size_t>(std::max_element(states.begin(), states.end()) - states.begin())];
 }
 
-std::string source_line(Reader& reader, const LineRow& row, std::map<std::string, std::string>& sources) {
-  constexpr std::size_t longest = 60;
-  if (!sources.contains(row.file)) sources[row.file] = reader.source(row.file).value_or("");
-  std::string_view rest = sources[row.file];
-  for (std::uint32_t line = 1; line < row.line && !rest.empty(); ++line)
-    rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
-  const std::string_view text = trim(rest.substr(0, rest.find('\n')));
-  return text.size() > longest ? std::string{text.substr(0, longest - 3)} + "..." : std::string{text};
-}
-
 std::string lines_text(Reader& reader, Range range, CountsView totals) {
   const Layout& layout = reader.layout();
   const std::vector<LineRow> rows = line_table(reader, {range});
   if (rows.empty()) return "Nothing was counted by line.\n";
-  std::map<std::string, std::string> sources;
+  std::string file, source;
+  std::vector<std::string_view> texts;
   TextTable table{"lrlrrrrrl"};
   table.add(
       {"line", "warp time", "mostly", "instructions", "lanes", "sectors/request", "L1 hits", "conflicts", "source"});
   for (const LineRow& row : rows) {
+    if (row.file != file) {
+      file = row.file;
+      source = reader.source(file).value_or("");
+      texts = trimmed_lines(source);
+    }
     const auto sum = [&](std::string_view name) { return layout.sum(row.counts, name); };
     table.add({line_label(row.file, row.line),
                format_percent(quotient(sum("sm.warp_states"), layout.sum(totals, "sm.warp_states"))),
@@ -169,7 +165,8 @@ std::string lines_text(Reader& reader, Range range, CountsView totals) {
                format_number(quotient(sum("l1.load_sectors") + sum("l1.store_sectors"),
                                       sum("l1.load_requests") + sum("l1.store_requests"))),
                format_percent(quotient(sum("l1.load_hits"), sum("l1.load_sectors"))),
-               format_number(sum("shared.bank_conflicts")), source_line(reader, row, sources)});
+               format_number(sum("shared.bank_conflicts")),
+               row.line >= 1 && row.line <= texts.size() ? shortened(texts[row.line - 1], 60) : ""});
   }
   return table.text();
 }

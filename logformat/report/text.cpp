@@ -40,6 +40,22 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string shortened(std::string_view text, std::size_t length) {
+  if (text.size() <= length) return std::string{text};
+  std::size_t kept = length - 3;
+  while (kept > 0 && (text[kept] & 0xc0) == 0x80) --kept;  // Not within a character of UTF-8.
+  return std::string{text.substr(0, kept)} + "...";
+}
+
+std::vector<std::string_view> trimmed_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    lines.push_back(trim(text.substr(start, end - start)));
+  }
+  return lines;
+}
+
 std::string csv_field(std::string_view text) {
   std::string field = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);

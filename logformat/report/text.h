@@ -16,6 +16,9 @@ std::string format_percent(double share);
 std::string format_value(double value, std::string_view unit);
 /// With control characters replaced, so that a name in a log cannot command the terminal.
 std::string printable(std::string_view text);
+/// At most `length` bytes, with dots for what is cut.
+std::string shortened(std::string_view text, std::size_t length);
+std::vector<std::string_view> trimmed_lines(std::string_view text);
 /// Quoted if need be. Text that a spreadsheet would take for a formula gets a leading apostrophe.
 std::string csv_field(std::string_view text);
 

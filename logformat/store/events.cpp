@@ -144,6 +144,19 @@ std::string json_string(std::string_view text) {
   return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+void advance_to(std::uint64_t cycle, Catalog& catalog) {
+  catalog.cycles = cycle;
+  for (Kernel& kernel : catalog.kernels) {
+    if (!kernel.ended) kernel.end = {kernel.id, kernel.start_cycle, std::max(cycle, kernel.start_cycle)};
+  }
+}
+
+Layout stored_layout(const Catalog& catalog) try {
+  return Layout{catalog.schema};
+} catch (const std::invalid_argument& error) {
+  throw StoreError(error.what());
+}
+
 void apply_events(std::string_view lines, Catalog& catalog) {
   try {
     while (!lines.empty()) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "logformat/catalog.h"
+#include "logformat/layout.h"
 
 // /events holds the catalog as JSON, one object to a line. Readers skip events and keys that they do not know.
 
@@ -26,5 +27,9 @@ std::string json_string(std::string_view text);
 
 /// Adds whole lines to `catalog`. Throws StoreError.
 void apply_events(std::string_view lines, Catalog& catalog);
+/// Sets the log's last cycle, which is also the end of each kernel that has none.
+void advance_to(std::uint64_t cycle, Catalog& catalog);
+/// Throws StoreError if the schema is impossible.
+Layout stored_layout(const Catalog& catalog);
 
 }  // namespace warpsight::log

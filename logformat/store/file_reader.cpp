@@ -16,6 +16,8 @@ namespace warpsight::log {
 namespace {
 
 constexpr int commit_read_attempts = 50;
+/// Long enough for clocks that differ a little, and for a network file system's caches.
+constexpr std::chrono::seconds heartbeat_patience{120};
 
 h5::File open_log(const std::string& path, const LiveProbe& probe) {
   if (!probe.has_hdf5_signature()) throw InputError(Location{path}, "not a Warpsight log: it is not an HDF5 file");
@@ -60,7 +62,7 @@ bool is_log(const std::string& path) {
 
 FileReader::FileReader(const std::string& path)
     : probe_(path),
-      opened_live_(probe_.live()),
+      opened_live_(probe_.marked_open()),
       file_(open_log(path, probe_)),
       commit_record_(file_.open_dataset(commit_path, h5::Element::Word)),
       end_cycle_array_(file_.open_dataset(end_cycles_path, h5::Element::Word)),
@@ -79,7 +81,8 @@ bool FileReader::refresh() {
     const bool writer_alive = probe_.live();
     Commit commit;
     if (read_commit(commit)) {
-      if (writer_alive && std::memcmp(&commit, &commit_, sizeof commit) == 0) return false;
+      if ((writer_alive || beats_elsewhere()) && std::memcmp(&commit, &commit_, sizeof commit) == 0) return false;
+      // Even at first: the datasets were opened before the commit was read.
       if (opened_live_) mark_stale();
       if (read_tail(commit)) {
         read_additions(commit);
@@ -91,6 +94,19 @@ bool FileReader::refresh() {
     std::this_thread::sleep_for(std::chrono::milliseconds{1});
   }
   throw StoreError("its last commit has the wrong checksum");
+}
+
+bool FileReader::beats_elsewhere() const {
+  const std::chrono::milliseconds beat{static_cast<std::int64_t>(commit_.unix_milliseconds)};
+  const auto now =
+      std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch());
+  return catalog_.run.host.name != host_name() && now - heartbeat_patience < beat && beat < now + heartbeat_patience;
+}
+
+std::string FileReader::events_from(std::uint64_t offset) {
+  std::string events(commit_.events.size - std::min(offset, commit_.events.size), '\0');
+  event_array_.read(offset, events.size(), events.data());
+  return events;
 }
 
 void FileReader::mark_stale() {
@@ -127,11 +143,7 @@ void FileReader::read_additions(const Commit& commit) {
   read_growth(event_array_, commit_.events, commit.events, events);
   apply_events(events, catalog_);
   if (commit_.events.size == 0) {
-    try {
-      layout_ = Layout{catalog_.schema};
-    } catch (const std::invalid_argument& error) {
-      throw StoreError(error.what());
-    }
+    layout_ = stored_layout(catalog_);
     metrics_.resize(layout_.metrics());
   }
   read_growth(end_cycle_array_, commit_.end_cycles, commit.end_cycles, end_cycles_);
@@ -159,15 +171,12 @@ void FileReader::index_pages(std::size_t first_word) {
 
 void FileReader::update_catalog(bool writer_alive) {
   catalog_.status = static_cast<Status>(commit_.status);
-  catalog_.crashed = catalog_.live() && !writer_alive;
+  catalog_.crashed = catalog_.live() && !writer_alive && !beats_elsewhere();
   if (catalog_.crashed) catalog_.status = Status::Interrupted;
-  catalog_.cycles = commit_.cycle;
   catalog_.samples = end_cycles_.size();
   catalog_.blocks = commit_.blocks;
   catalog_.host_seconds = static_cast<double>(commit_.host_microseconds) / 1e6;
-  for (Kernel& kernel : catalog_.kernels) {
-    if (!kernel.ended) kernel.end = {kernel.id, kernel.start_cycle, std::max(commit_.cycle, kernel.start_cycle)};
-  }
+  advance_to(commit_.cycle, catalog_);
 }
 
 std::uint64_t FileReader::rows(unsigned level) const {

@@ -37,6 +37,7 @@ class FileReader {
   void read_metric(std::uint32_t metric, std::uint64_t first_sample, std::uint64_t samples, std::uint64_t* values);
   /// What FileWriter::add_bytes was given.
   std::string read_bytes(std::uint64_t offset, std::uint64_t size);
+  std::string events_from(std::uint64_t offset);
   std::vector<BlockRecord> read_blocks(std::uint64_t first, std::uint64_t count);
 
  private:
@@ -44,6 +45,8 @@ class FileReader {
   bool read_commit(Commit& commit);
   bool read_tail(const Commit& commit);
 
+  /// Whether a run on another machine, whose lock may not show here, has committed lately.
+  bool beats_elsewhere() const;
   void mark_stale();
   void read_additions(const Commit& commit);
   void index_pages(std::size_t first_word);

@@ -132,11 +132,11 @@ Counts LocalSource::totals_by_unit(Term term, Range range) {
   return sums;
 }
 
-std::uint32_t LocalSource::groups_of(const SeriesQuery& query) const {
+std::uint32_t groups_of(const SeriesQuery& query, const Layout& layout) {
   std::uint32_t groups = 1;
   if (query.split == SeriesQuery::Split::Units && !query.terms.empty()) {
-    groups = layout().place(query.terms[0].metric).units;
-    for (const Term term : query.terms) require_fit(layout().place(term.metric).units == groups);
+    groups = layout.place(query.terms[0].metric).units;
+    for (const Term term : query.terms) require_fit(layout.place(term.metric).units == groups);
   } else if (query.split == SeriesQuery::Split::Members) {
     for (const Member& member : query.members) {
       require_fit(member.group < max_series_counts);
@@ -150,7 +150,7 @@ Series LocalSource::series(const SeriesQuery& query) {
   for (const Term term : query.terms) check(term);
   require_fit(std::is_sorted(query.edges.begin(), query.edges.end()));
   require_fit(query.signal == none || query.signal < layout().signals());
-  Series result{.groups = groups_of(query), .terms = static_cast<std::uint32_t>(query.terms.size())};
+  Series result{.groups = groups_of(query, layout()), .terms = static_cast<std::uint32_t>(query.terms.size())};
   const std::vector<SampleSpan> bins = samples_of_bins(file_.end_cycles(), query.edges);
   const std::size_t bin_size = std::size_t{result.groups} * result.terms;
   require_fit(bin_size <= max_series_counts / std::max<std::size_t>(bins.size(), 1));

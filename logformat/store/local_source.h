@@ -26,13 +26,13 @@ class LocalSource final : public LogSource {
   /// The records as they were given to the writer, for copying a log. A sample comes without its detail.
   Sample sample(std::uint64_t index);
   std::vector<BlockRecord> block_rows(std::uint64_t first, std::uint64_t count);
+  std::string events_from(std::uint64_t offset) { return file_.events_from(offset); }
   Detail detail_batch(const BatchInfo& batch, std::uint32_t sm);
 
  private:
   class MemberIndex;
 
   void check(Term term) const;
-  std::uint32_t groups_of(const SeriesQuery& query) const;
   const SparseRow& sparse(Row row, Subject subject);
   void add_chip(Row row, std::span<const Term> terms, std::uint64_t* sums);
   /// A unit's sum is at `sums[unit * stride]`.

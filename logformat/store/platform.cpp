@@ -74,6 +74,6 @@ std::string host_name() {
   return name;
 }
 
-std::string draft_path(const std::string& path) { return path + '.' + std::to_string(getpid()) + ".part"; }
+std::uint64_t process_id() { return static_cast<std::uint64_t>(getpid()); }
 
 }  // namespace warpsight::log

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 // All that the log needs of the operating system beyond the standard library.
@@ -43,7 +44,6 @@ void survive_file_size_limit();
 
 std::string host_name();
 
-/// A name beside `path` that no other process uses.
-std::string draft_path(const std::string& path);
+std::uint64_t process_id();
 
 }  // namespace warpsight::log

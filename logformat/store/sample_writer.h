@@ -22,6 +22,8 @@ class SampleWriter {
   void seal();
 
   std::uint64_t end_cycle() const { return end_cycle_; }
+  /// Of the last sample.
+  CountsView chip_counts() const { return chip_; }
 
  private:
   void add_values(const Sample& sample);

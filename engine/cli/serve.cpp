@@ -1,0 +1,21 @@
+#include "engine/cli/command.h"
+#include "logformat/remote.h"
+
+namespace warpsight::cli {
+namespace {
+
+class ServeCommand final : public Command {
+ public:
+  Syntax syntax() override { return {}; }
+
+  int run() override {
+    log::serve();
+    return exit_success;
+  }
+};
+
+const Registration<ServeCommand> serve_registration{"serve",
+                                                    "Answer another machine's viewer; ssh starts this for HOST:PATH"};
+
+}  // namespace
+}  // namespace warpsight::cli

@@ -1,0 +1,191 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "logformat/compare/lines.h"
+#include "logformat/report/text.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace warpsight::log {
+namespace {
+
+/// A resolved configuration is written with one setting to a line, but for long lists.
+std::map<std::string, std::string> settings_of(const std::string& configuration) {
+  std::map<std::string, std::string> settings;
+  std::string table;
+  std::string* open_list = nullptr;
+  for (const std::string_view line : trimmed_lines(configuration)) {
+    const std::size_t equals = line.find('=');
+    if (open_list != nullptr) {
+      open_list->append(1, ' ').append(line);
+      if (line == "]") open_list = nullptr;
+    } else if (line.starts_with('[')) {
+      table = std::string{line.substr(1, line.find(']') - 1)} + '.';
+    } else if (equals != std::string_view::npos && !line.starts_with('#')) {
+      std::string_view value = trim(line.substr(equals + 1));
+      value = value.starts_with('"') ? value.substr(1, value.find('"', 1) - 1) : trim(value.substr(0, value.find('#')));
+      std::string& stored = settings[table + std::string{trim(line.substr(0, equals))}] = value;
+      if (value == "[") open_list = &stored;
+    }
+  }
+  return settings;
+}
+
+std::vector<SettingChange> compare_settings(const std::string& a, const std::string& b) {
+  std::map<std::string, SettingChange> all;
+  for (const auto& [key, value] : settings_of(a)) all[key].a = value;
+  for (const auto& [key, value] : settings_of(b)) all[key].b = value;
+  std::vector<SettingChange> changes;
+  for (const auto& [key, change] : all) {
+    if (change.a != change.b) changes.push_back({key, change.a, change.b});
+  }
+  return changes;
+}
+
+struct Measured {
+  std::string unit;
+  double value = 0;
+  double whole = 0;  ///< What a change is weighed against: for a category, its metric's sum.
+};
+
+std::map<std::string, Measured> measures_of(const Layout& layout, CountsView counts, std::uint64_t cycles) {
+  std::map<std::string, Measured> measures;
+  for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
+    const MetricInfo& metric = layout.schema().metrics[index];
+    const double sum = layout.sum(counts, index);
+    measures[metric.name] = {metric.unit, sum, sum};
+    std::uint32_t column = layout.place(index).first_column;
+    for (const std::string& category : metric.categories)
+      measures[metric.name + '.' + category] = {metric.unit, static_cast<double>(counts[column++]), sum};
+  }
+  for (const RatioInfo& ratio : layout.schema().ratios) {
+    const double value = layout.signal(ratio.name, counts, static_cast<double>(cycles));
+    measures[ratio.name] = {ratio.unit, value, ratio.unit == "share" ? 1 : value};
+  }
+  return measures;
+}
+
+/// Those that both have. A small count that doubles matters little, so tiny ones are weighed as if they were larger.
+std::vector<MetricChange> compare_metrics(const std::map<std::string, Measured>& a,
+                                          const std::map<std::string, Measured>& b) {
+  std::map<std::string, double> largest_of_unit;
+  for (const auto& [name, measure] : a)
+    largest_of_unit[measure.unit] = std::fmax(largest_of_unit[measure.unit], measure.whole);
+  std::multimap<double, MetricChange> ranked;
+  for (const auto& [name, before] : a) {
+    const auto after = b.find(name);
+    if (after == b.end()) continue;
+    const double step = std::abs(after->second.value - before.value);
+    const double whole = std::max({before.whole, after->second.whole, largest_of_unit[before.unit] / 100});
+    if (step > 0) ranked.emplace(-step / whole, MetricChange{name, before.unit, before.value, after->second.value});
+  }
+  std::vector<MetricChange> changes;
+  for (auto& entry : ranked) changes.push_back(std::move(entry.second));
+  return changes;
+}
+
+struct KernelGroup {
+  KernelSide side;
+  Counts counts;
+  bool paired = false;
+};
+
+/// In order of their first launch.
+std::vector<KernelGroup> groups_by_name(Reader& reader) {
+  std::vector<KernelGroup> groups;
+  std::map<std::string, std::size_t> places;
+  for (const KernelRow& row : kernel_table(reader)) {
+    const Kernel& kernel = *reader.catalog().kernel(row.kernel);
+    const std::size_t place = places.try_emplace(kernel.name, groups.size()).first->second;
+    if (place == groups.size()) groups.push_back({{kernel.name, kernel.short_name()}, Counts(row.counts.size())});
+    groups[place].side.launches.push_back(kernel.id);
+    groups[place].side.cycles += kernel.cycles();
+    add_counts(groups[place].counts, row.counts);
+  }
+  return groups;
+}
+
+KernelGroup& named_group(std::vector<KernelGroup>& groups, const std::string& name, const std::string& log) {
+  std::vector<std::string> names;
+  for (KernelGroup& group : groups) {
+    if (group.side.name == name || group.side.short_name == name) return group;
+    names.push_back(group.side.short_name);
+  }
+  throw InputError(Location{log}, fmt::format("it has no kernel \"{}\"{}", name, did_you_mean(name, names)));
+}
+
+void compare_kernels(Reader& a, Reader& b, const std::vector<std::pair<std::string, std::string>>& pairs,
+                     Comparison& comparison) {
+  std::vector<KernelGroup> groups_a = groups_by_name(a);
+  std::vector<KernelGroup> groups_b = groups_by_name(b);
+  const auto pair_up = [&](KernelGroup& x, KernelGroup& y) {
+    x.paired = y.paired = true;
+    comparison.kernels.push_back({x.side, y.side,
+                                  compare_metrics(measures_of(a.layout(), x.counts, x.side.cycles),
+                                                  measures_of(b.layout(), y.counts, y.side.cycles))});
+  };
+  for (const auto& names : pairs)
+    pair_up(named_group(groups_a, names.first, a.path()), named_group(groups_b, names.second, b.path()));
+  for (const auto name : {&KernelSide::name, &KernelSide::short_name}) {
+    for (KernelGroup& x : groups_a) {
+      for (KernelGroup& y : groups_b) {
+        if (!x.paired && !y.paired && x.side.*name == y.side.*name) pair_up(x, y);
+      }
+    }
+  }
+  for (auto* groups : {&groups_a, &groups_b})
+    std::erase_if(*groups, [](const KernelGroup& group) { return group.paired; });
+  if (groups_a.size() == groups_b.size()) {
+    for (std::size_t index = 0; index < groups_a.size(); ++index) {
+      pair_up(groups_a[index], groups_b[index]);
+      comparison.notes.push_back(fmt::format("{} and {} differ in name, and are paired by their order",
+                                             groups_a[index].side.short_name, groups_b[index].side.short_name));
+    }
+  } else {
+    for (const KernelGroup& x : groups_a) comparison.kernels.push_back({x.side, {}});
+    for (const KernelGroup& y : groups_b) comparison.kernels.push_back({{}, y.side});
+    comparison.notes.push_back(
+        fmt::format("{} of A's kernels and {} of B's have no partner of the same name; pair them with --pair A=B",
+                    groups_a.size(), groups_b.size()));
+  }
+  const auto effect = [](const KernelChange& change) {
+    return std::max(change.a.cycles, change.b.cycles) - std::min(change.a.cycles, change.b.cycles);
+  };
+  std::stable_sort(comparison.kernels.begin(), comparison.kernels.end(),
+                   [&](const KernelChange& x, const KernelChange& y) { return effect(x) > effect(y); });
+}
+
+}  // namespace
+
+Comparison compare(Reader& a, Reader& b, const std::vector<std::pair<std::string, std::string>>& pairs) {
+  Comparison comparison{a.catalog().cycles, b.catalog().cycles};
+  bool has_settings = true;
+  bool has_lines = true;
+  for (const Reader* reader : {&a, &b}) {
+    const Catalog& catalog = reader->catalog();
+    const char* name = reader == &a ? "A" : "B";
+    if (catalog.status != Status::Finished)
+      comparison.notes.push_back(
+          fmt::format("{} is {}, so it holds only part of its program", name, status_name(catalog.status)));
+    if (catalog.run.configuration.empty()) {
+      comparison.notes.push_back(fmt::format("{} has no configuration, so settings are not compared", name));
+      has_settings = false;
+    }
+    if (reader->layout().find_metric("sm.warp_states") == none) {
+      comparison.notes.push_back(fmt::format("{} has no warp states, so lines are not compared", name));
+      has_lines = false;
+    }
+  }
+  if (has_settings)
+    comparison.settings = compare_settings(a.catalog().run.configuration, b.catalog().run.configuration);
+  comparison.metrics = compare_metrics(measures_of(a.layout(), a.totals().counts, comparison.cycles_a),
+                                       measures_of(b.layout(), b.totals().counts, comparison.cycles_b));
+  compare_kernels(a, b, pairs, comparison);
+  if (has_lines) comparison.lines = compare_lines(a, b);
+  return comparison;
+}
+
+}  // namespace warpsight::log

@@ -1,0 +1,80 @@
+#include "logformat/live/breaks.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "support/text.h"
+
+namespace warpsight::log {
+
+std::optional<std::uint64_t> whole_number(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (result.ec != std::errc{} || result.ptr != text.data() + text.size()) return {};
+  return number;
+}
+
+void Breaks::add(const std::string& text, const Writer& writer, std::uint64_t cycle) {
+  constexpr std::size_t most_breaks = 64;
+  constexpr std::string_view kernel_word = "kernel ";
+  if (text.empty()) throw InputError("a break needs a cycle, `kernel ID`, `kernel NAME` or a formula");
+  if (breaks_.size() == most_breaks) throw InputError("a run can have at most 64 breaks");
+  Break added{text, whole_number(text)};
+  if (added.cycle) {
+    if (*added.cycle < cycle) throw InputError("the run is past cycle " + text + ", at " + std::to_string(cycle));
+  } else if (text.starts_with(kernel_word)) {
+    added.kernel = trim(std::string_view{text}.substr(kernel_word.size()));
+  } else {
+    added.formula.emplace(text, writer.layout(), writer.core_hz());
+  }
+  breaks_.push_back(std::move(added));
+}
+
+std::vector<std::string> Breaks::texts() const {
+  std::vector<std::string> all;
+  for (const Break& condition : breaks_) all.push_back(condition.text);
+  return all;
+}
+
+std::uint64_t Breaks::next_check(std::uint64_t cycle, std::uint64_t interval) const {
+  std::uint64_t next = Range{}.to;
+  for (const Break& condition : breaks_) {
+    if (condition.cycle) next = std::min(next, *condition.cycle);
+    if (condition.formula) next = std::min(next, (cycle / interval + 1) * interval);
+  }
+  return next;
+}
+
+std::optional<std::string> Breaks::take_hit(std::uint64_t cycle) {
+  std::vector<std::string> reached;
+  breaks_.remove_if([&](const Break& condition) {
+    const bool hit = condition.hit || (condition.cycle && *condition.cycle <= cycle);
+    if (hit) reached.push_back(condition.text);
+    return hit;
+  });
+  if (reached.empty()) return {};
+  return join(reached);
+}
+
+void Breaks::on_kernel(const KernelInfo& kernel) {
+  for (Break& condition : breaks_) {
+    if (condition.kernel.empty()) continue;
+    const std::string name = Kernel{kernel}.short_name();
+    for (const std::string& known :
+         {std::to_string(kernel.id), kernel.name, kernel.mangled_name, name, name.substr(0, name.find('<'))}) {
+      condition.hit |= condition.kernel == known;
+    }
+  }
+}
+
+void Breaks::on_sample(const Layout& layout, CountsView counts, std::uint64_t cycles) {
+  // Every rate is low while no warp is on the chip, which is not what `sm.ipc < 0.1` asks about.
+  if (breaks_.empty() || layout.sum(counts, "sm.warp_states") == 0) return;
+  for (Break& condition : breaks_) {
+    if (condition.formula)
+      condition.hit |= std::abs(condition.formula->total_of_columns(counts, static_cast<double>(cycles))) > 0;
+  }
+}
+
+}  // namespace warpsight::log

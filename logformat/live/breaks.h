@@ -1,0 +1,43 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "logformat/formula.h"
+#include "logformat/writer.h"
+
+namespace warpsight::log {
+
+std::optional<std::uint64_t> whole_number(std::string_view text);
+
+/// Conditions that pause a run. Each does so once, and is then dropped.
+class Breaks {
+ public:
+  /// `text` is a cycle, "kernel ID", "kernel NAME" or a formula. Throws InputError.
+  void add(const std::string& text, const Writer& writer, std::uint64_t cycle);
+  void clear() { breaks_.clear(); }
+  std::vector<std::string> texts() const;
+
+  /// The cycle at which `take_hit` must next be asked.
+  std::uint64_t next_check(std::uint64_t cycle, std::uint64_t interval) const;
+  /// The text of a break that has been reached.
+  std::optional<std::string> take_hit(std::uint64_t cycle);
+
+  void on_kernel(const KernelInfo& kernel);
+  void on_sample(const Layout& layout, CountsView counts, std::uint64_t cycles);
+
+ private:
+  struct Break {
+    std::string text;
+    std::optional<std::uint64_t> cycle;
+    std::string kernel;
+    std::optional<Formula> formula;
+    bool hit = false;
+  };
+
+  std::list<Break> breaks_;
+};
+
+}  // namespace warpsight::log
