@@ -158,13 +158,12 @@ void Draft::check_units() const {
 void Draft::check_memories() const {
   const GpuConfig& c = config_;
   const Bytes largest_carveout = c.l1.adaptive_carveout ? c.shared.max_per_sm() : c.l1.carveout;
-  const Bytes one_way = Bytes{c.l1.sets} * line_bytes;
-  require(c.l1.size >= largest_carveout + c.l1.reserved + one_way,
-          {"l1.size", "l1.sets", "l1.reserved", "l1.carveout", "l1.adaptive_carveout", "shared.carveouts"},
+  const Bytes one_set = Bytes{c.l1.ways} * line_bytes;
+  require(c.l1.size >= largest_carveout + c.l1.reserved + one_set,
+          {"l1.size", "l1.ways", "l1.reserved", "l1.carveout", "l1.adaptive_carveout", "shared.carveouts"},
           fmt::format("l1.size must hold the largest carve-out ({}; see shared.carveouts and l1.carveout), l1.reserved "
-                      "({}) and a line for each of l1.sets ({})",
-                      format_size(largest_carveout), format_size(c.l1.reserved), format_size(one_way)));
-  require(c.l1.size / one_way <= 4096, {"l1.size", "l1.sets"}, "l1.size / l1.sets gives more than 4,096 ways");
+                      "({}) and one set of l1.ways lines ({})",
+                      format_size(largest_carveout), format_size(c.l1.reserved), format_size(one_set)));
   require(c.shared.max_per_sm() >= c.shared.reserved_per_block, {"shared.carveouts", "shared.reserved_per_block"},
           "shared.reserved_per_block is more than the largest of shared.carveouts");
   require(std::has_single_bit(c.shared.banks), {"shared.banks"}, "shared.banks must be a power of two");
@@ -173,8 +172,8 @@ void Draft::check_memories() const {
   require(c.l2.size >= one_set_each, {"l2.size", "l2.ways", "l2.slices_per_channel", "dram.channels"},
           fmt::format("l2.size must be at least {}: one set of l2.ways lines in each of {} slices",
                       format_size(one_set_each), c.l2_slices()));
-  require(c.l2_slices() >= c.l2.partitions, {"l2.partitions", "l2.slices_per_channel", "dram.channels"},
-          "each of l2.partitions needs a slice; see dram.channels and l2.slices_per_channel");
+  require(c.l2.ways >= c.l2.partitions, {"l2.partitions", "l2.ways"},
+          "with two l2.partitions, l2.ways must be at least 2: a copy may not take a set's last way");
   require(std::has_single_bit(c.l2.fetch_bytes), {"l2.fetch_bytes"}, "l2.fetch_bytes must be 32, 64 or 128");
   require(std::has_single_bit(c.dram.row_bytes), {"dram.row_bytes"}, "dram.row_bytes must be a power of two");
   require(c.dram.refresh_ns * 2 <= c.dram.refresh_interval_ns, {"dram.refresh_ns", "dram.refresh_interval_ns"},

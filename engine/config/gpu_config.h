@@ -70,12 +70,13 @@ struct SharedConfig {
 
 struct L1Config {
   Bytes size = 0, reserved = 0;
-  std::uint32_t sets = 0;
+  std::uint32_t ways = 0;
   Cycles latency = 0, texture_latency = 0;
   std::uint32_t lookups_per_cycle = 0, mshrs = 0, write_credits = 0;
-  bool adaptive_carveout = true;
+  Cycles miss_queue = 0;
+  bool write_allocate = true, adaptive_carveout = true;
   Bytes carveout = 0;
-  Choice replacement, indexing;
+  Choice replacement, indexing, bypass, prefetcher;
 };
 
 struct InstructionCacheConfig {
@@ -102,7 +103,8 @@ struct L2Config {
   Cycles latency = 0, partition_latency = 0;
   double bytes_per_clock = 0, link_bytes_per_clock = 0;
   double atomic_sector_clocks = 0, atomic_line_clocks = 0, atomic_conflict_clocks = 0;
-  Choice replacement, indexing;
+  bool fetch_on_write = false;
+  Choice replacement, indexing, bypass, prefetcher;
 };
 
 struct DramConfig {
@@ -116,6 +118,7 @@ struct DramConfig {
 
 struct LaunchConfig {
   Cycles kernel_latency = 0, block_latency = 0, device_latency = 0, dispatch_latency = 0, end_latency = 0;
+  Cycles parameter_latency = 0;
   double block_interval = 0;
   std::uint32_t max_kernels = 0;
   Choice placement;

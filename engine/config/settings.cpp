@@ -69,18 +69,23 @@ Settings of(SharedConfig& c) {
 }
 
 Settings of(L1Config& c) {
-  return {{"size", &c.size, "The array that L1 and shared memory divide", 1024, 1 << 26},
-          {"reserved", &c.reserved, "The part of L1's share that holds no cached lines", 0, 1 << 26},
-          {"sets", &c.sets, "Sets; the number of ways follows from the carve-out", 1, 1 << 16},
-          {"latency", &c.latency, "Of a load that hits", 1, longest},
-          {"texture_latency", &c.texture_latency, "What addressing and filtering add for a texture", 0, longest},
-          {"lookups_per_cycle", &c.lookups_per_cycle, "Lines of one instruction that are looked up at once", 1, 32},
-          {"mshrs", &c.mshrs, "Line requests that may wait for data", 1, 8192},
-          {"write_credits", &c.write_credits, "Written sectors that may wait for L2 to acknowledge them", 4, 8192},
-          {"adaptive_carveout", &c.adaptive_carveout, "Each launch takes the smallest carve-out that fits its blocks"},
-          {"carveout", &c.carveout, "The carve-out when it does not adapt", 0, 1 << 26},
-          {"replacement", &c.replacement, "Which line of a set is evicted"},
-          {"indexing", &c.indexing, "Which set holds a line"}};
+  return {
+      {"size", &c.size, "The array that L1 and shared memory divide", 1024, 1 << 26},
+      {"reserved", &c.reserved, "The part of L1's share that holds no cached lines", 0, 1 << 26},
+      {"ways", &c.ways, "Lines in a set; the number of sets follows from the carve-out", 1, 256},
+      {"latency", &c.latency, "Of a load that hits", 1, longest},
+      {"texture_latency", &c.texture_latency, "What addressing and filtering add for a texture", 0, longest},
+      {"lookups_per_cycle", &c.lookups_per_cycle, "Lines of one instruction that are looked up at once", 1, 32},
+      {"mshrs", &c.mshrs, "Line requests that may wait for data", 1, 8192},
+      {"write_credits", &c.write_credits, "Written sectors that may wait for L2 to acknowledge them", 4, 8192},
+      {"miss_queue", &c.miss_queue, "Cycles of traffic that may wait for the crossbar before lookups stop", 0, longest},
+      {"write_allocate", &c.write_allocate, "Stores, which always go on to L2, also leave their whole sectors here"},
+      {"adaptive_carveout", &c.adaptive_carveout, "Each launch takes the smallest carve-out that fits its blocks"},
+      {"carveout", &c.carveout, "The carve-out when it does not adapt", 0, 1 << 26},
+      {"replacement", &c.replacement, "Which line of a set is evicted"},
+      {"indexing", &c.indexing, "Which set holds a line"},
+      {"bypass", &c.bypass, "Which missing reads get no line"},
+      {"prefetcher", &c.prefetcher, "Which lines are fetched before they are read"}};
 }
 
 Settings of(InstructionCacheConfig& c) {
@@ -123,8 +128,12 @@ Settings of(L2Config& c) {
           {"atomic_sector_clocks", &c.atomic_sector_clocks, "L2 clocks of the atomic unit for a sector", tiny, 1000},
           {"atomic_line_clocks", &c.atomic_line_clocks, "L2 clocks between two atomics on one line", 0, 1000},
           {"atomic_conflict_clocks", &c.atomic_conflict_clocks, "L2 clocks for each further lane on one word", 0, 1000},
+          {"fetch_on_write", &c.fetch_on_write,
+           "A partly written sector is completed from DRAM at once, not when it is read or evicted"},
           {"replacement", &c.replacement, "Which line of a set is evicted"},
-          {"indexing", &c.indexing, "Which set holds a line"}};
+          {"indexing", &c.indexing, "Which set holds a line"},
+          {"bypass", &c.bypass, "Which missing reads get no line"},
+          {"prefetcher", &c.prefetcher, "Which lines are fetched before they are read"}};
 }
 
 Settings of(DramConfig& c) {
@@ -152,6 +161,8 @@ Settings of(LaunchConfig& c) {
           {"block_latency", &c.block_latency, "What each block of the grid adds to that", 0, longest},
           {"device_latency", &c.device_latency, "In place of kernel_latency, for a launch from the device"},
           {"dispatch_latency", &c.dispatch_latency, "One way between the block scheduler and an SM", 1, longest},
+          {"parameter_latency", &c.parameter_latency, "How long an SM's first read of a kernel's parameters takes", 0,
+           longest},
           {"end_latency", &c.end_latency, "From a kernel's last block and last write to its end", 0, longest},
           {"block_interval", &c.block_interval, "Between the dispatch of two blocks", tiny, longest},
           {"max_kernels", &c.max_kernels, "Kernels that may be resident at once", 1, 128},

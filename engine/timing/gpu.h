@@ -93,6 +93,11 @@ class Gpu {
   /// Ends the current sample here, if any time has passed in it. Call it last of all, and on a pause.
   void flush_sample();
 
+  /// Samples also get every instruction that issues from `from` to before `to`, with its memory requests.
+  void set_detail(Cycle from, Cycle to);
+  /// Each resident warp, and the fill of the queues.
+  log::Snapshot snapshot() const;
+
   Cycle now() const;
   std::uint64_t warp_instructions() const;
   std::vector<KernelProgress> progress() const;

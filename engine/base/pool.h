@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace warpsight {
+
+/// Objects that stay at their address, reused most recent first. An object keeps what its last user left in it.
+template <class T>
+class Pool {
+ public:
+  T* take() {
+    if (free_.empty()) [[unlikely]] {
+      grow();
+    }
+    T* item = free_.back();
+    free_.pop_back();
+    return item;
+  }
+
+  void give_back(T* item) { free_.push_back(item); }
+
+ private:
+  static constexpr unsigned chunk = 32;
+
+  [[gnu::noinline]] void grow() {
+    T* items = chunks_.emplace_back(std::make_unique<T[]>(chunk)).get();
+    for (unsigned index = chunk; index-- > 0;) free_.push_back(items + index);
+  }
+
+  std::vector<T*> free_;
+  std::vector<std::unique_ptr<T[]>> chunks_;
+};
+
+/// The same, by number, for where a pointer takes too much room. No entry has the number 0.
+template <class T>
+class Table {
+ public:
+  std::uint32_t add(const T& item) {
+    if (free_.empty()) {
+      items_.push_back(item);
+      return static_cast<std::uint32_t>(items_.size() - 1);
+    }
+    const std::uint32_t number = free_.back();
+    free_.pop_back();
+    items_[number] = item;
+    return number;
+  }
+
+  void remove(std::uint32_t number) { free_.push_back(number); }
+  T& operator[](std::uint32_t number) { return items_[number]; }
+
+ private:
+  std::vector<T> items_ = std::vector<T>(1);
+  std::vector<std::uint32_t> free_;
+};
+
+}  // namespace warpsight

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "engine/base/metrics.h"
+#include "engine/base/units.h"
+
+namespace warpsight {
+
+/// A small number that a kernel holds while anything of it is on the chip.
+using KernelSlot = std::uint16_t;
+
+inline constexpr BufferId no_buffer = log::none;
+
+/// Who is to be credited with some work.
+struct Origin {
+  std::uint32_t instruction = 0;  ///< Its index in the kernel's program.
+  BufferId buffer = no_buffer;
+  KernelSlot kernel = 0;
+  std::uint16_t sm = 0;
+  std::uint16_t warp = 0;  ///< Its slot in the SM.
+};
+
+/// Rows of counts, of which few change between two samples.
+class Sheet {
+ public:
+  /// Keeps the counts, if the width stays.
+  void reserve(std::size_t rows, std::size_t width) {
+    width_ = static_cast<std::uint32_t>(width);
+    if (rows <= touched_.size()) return;
+    counts_.resize(rows * width);
+    touched_.resize(rows);
+  }
+
+  std::size_t rows() const { return touched_.size(); }
+
+  bool touched(std::size_t index) const { return touched_[index] == Touched::Yes; }
+
+  /// The first row from `index` on that may hold a count, or rows().
+  std::size_t next_touched(std::size_t index) const {
+    if (index >= rows()) return rows();
+    const void* found = std::memchr(&touched_[index], static_cast<int>(Touched::Yes), rows() - index);
+    return found == nullptr ? rows() : static_cast<std::size_t>(static_cast<const Touched*>(found) - touched_.data());
+  }
+
+  std::uint64_t* row(std::size_t index) {
+    touched_[index] = Touched::Yes;
+    return counts_.data() + index * width_;
+  }
+
+  /// Calls `visit(column, count)` for what is not 0, and clears the row.
+  template <class Visit>
+  void drain(std::size_t index, Visit&& visit) {
+    touched_[index] = Touched::No;
+    std::uint64_t* counts = counts_.data() + index * width_;
+    for (std::size_t column = 0, width = width_; column < width; ++column) {
+      if (counts[column] == 0) continue;
+      visit(column, counts[column]);
+      counts[column] = 0;
+    }
+  }
+
+ private:
+  enum class Touched : std::uint8_t { No, Yes };  // A store to a plain byte might alias anything.
+
+  std::vector<std::uint64_t> counts_;
+  std::vector<Touched> touched_;
+  std::uint32_t width_ = 0;
+};
+
+/// Counts by instruction and by buffer, for each kernel slot. The units that one host thread runs share a ledger.
+struct Ledger {
+  std::vector<Sheet> instructions, buffers;
+};
+
+/// What one SM, slice or channel has counted since the last sample, with a row for each kernel slot.
+class Tally {
+ public:
+  explicit Tally(Ledger& ledger) : ledger_(&ledger) {}
+
+  void add(Counter counter, KernelSlot kernel, std::uint64_t count = 1) {
+    kernels_.row(kernel)[counter.unit_column()] += count;
+  }
+
+  void add(Counter counter, const Origin& origin, std::uint64_t count = 1) {
+    add(counter, origin.kernel, count);
+    if (counter.by_instruction())
+      instruction_row(origin.kernel, origin.instruction)[counter.instruction_column()] += count;
+    if (counter.by_buffer() && origin.buffer != no_buffer) {
+      ledger_->buffers[origin.kernel].row(origin.buffer)[counter.buffer_column()] += count;
+    }
+  }
+
+  /// For a caller that counts many things for one instruction.
+  std::uint64_t* kernel_row(KernelSlot kernel) { return kernels_.row(kernel); }
+  std::uint64_t* instruction_row(KernelSlot kernel, std::uint32_t instruction) {
+    return ledger_->instructions[kernel].row(instruction);
+  }
+
+  Sheet& kernels() { return kernels_; }
+
+ private:
+  Sheet kernels_;
+  Ledger* ledger_;
+};
+
+}  // namespace warpsight

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/base/tally.h"
+#include "engine/timing/cache/line.h"
+
+namespace warpsight::timing {
+
+/// Which buffer a line belongs to. Of two buffers that share a line, the later one gets it.
+class BufferMap {
+ public:
+  struct Range {
+    LineNumber first = 0, count = 0;
+    BufferId id = no_buffer;
+
+    bool contains(LineNumber line) const { return line - first < count; }
+  };
+
+  void add(BufferId id, Address address, Bytes bytes) {
+    if (bytes == 0) return;
+    const LineNumber first = line_of(address);
+    const LineNumber end = line_of(address + bytes - 1) + 1;
+    std::erase_if(ranges_, [&](const Range& old) { return old.first >= first && old.first + old.count <= end; });
+    auto next = after(first);
+    if (next != ranges_.begin() && next[-1].first + next[-1].count > first) {
+      Range& before = next[-1];
+      const Range tail{end, std::max(before.first + before.count, end) - end, before.id};
+      before.count = first - before.first;
+      if (tail.count > 0) next = ranges_.insert(next, tail);
+    }
+    if (next != ranges_.end() && next->first < end) *next = {end, next->first + next->count - end, next->id};
+    ranges_.insert(next, {first, end - first, id});
+  }
+
+  /// An empty range if no buffer holds the line.
+  Range find(LineNumber line) const {
+    const auto next = std::upper_bound(ranges_.begin(), ranges_.end(), line, starts_later);
+    return next != ranges_.begin() && next[-1].contains(line) ? next[-1] : Range{};
+  }
+
+ private:
+  static bool starts_later(LineNumber line, const Range& range) { return line < range.first; }
+  std::vector<Range>::iterator after(LineNumber line) {
+    return std::upper_bound(ranges_.begin(), ranges_.end(), line, starts_later);
+  }
+
+  std::vector<Range> ranges_;  ///< Sorted, and apart.
+};
+
+}  // namespace warpsight::timing

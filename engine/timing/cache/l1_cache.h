@@ -1,0 +1,93 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/base/pool.h"
+#include "engine/timing/cache/tag_array.h"
+#include "engine/timing/network/sm_link.h"
+#include "engine/timing/sm/coalescer.h"
+#include "engine/timing/sm/metrics.h"
+#include "engine/timing/sm/operation.h"
+
+namespace warpsight::timing {
+
+/// An SM's data cache: sectored, with a line reserved at the miss, and writing through.
+class L1Cache {
+ public:
+  enum class Lack : std::uint8_t { Mshr, Way, WriteCredit };
+
+  struct Result {
+    std::optional<Lack> lack;  ///< Then nothing has happened, and a reply from L2 will make room.
+    bool sent = false;
+    bool awaited = false;  ///< The operation will be named by a reply.
+    Sectors hits = 0;
+  };
+
+  L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L1Metrics& metrics, Tally& tally, SmLink& link);
+
+  /// Gives the cache what shared memory leaves of the array, and empties it.
+  void start_kernel(Bytes carveout);
+  void invalidate() { tags_.clear(); }
+
+  Result read(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
+  Result write(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
+  Result prefetch(LineNumber line, Sectors sectors, const Origin& origin, Cycle now);
+
+  /// Calls `served(id)` once for each lookup that the reply completes.
+  template <class Served>
+  void receive(const Request& reply, Cycle now, Served&& served);
+
+  std::uint32_t mshrs_in_use() const { return mshrs_; }
+  std::uint32_t unacknowledged_sectors() const { return written_; }
+
+ private:
+  struct Waiter {
+    OperationId operation = 0;
+    std::uint32_t next = 0;
+    Sectors missing = 0;
+  };
+
+  Result read_through(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
+  void fetch(Line& line, Sectors sectors, const CacheAccess& access, Cycle issued, Cycle now);
+  void run_prefetcher(const CacheAccess& access, bool hit, Cycle now);
+
+  const config::L1Config& config_;
+  const L1Metrics& metrics_;
+  Tally& tally_;
+  SmLink& link_;
+  TagArray tags_;
+  Table<Waiter> waiters_;
+  std::uint32_t mshrs_ = 0, written_ = 0;
+  std::vector<LineNumber> wanted_;
+};
+
+template <class Served>
+void L1Cache::receive(const Request& reply, Cycle now, Served&& served) {
+  if (reply.writes()) {
+    written_ -= count_sectors(reply.sectors);
+  } else {
+    --mshrs_;
+    tally_.add(metrics_.mshr_cycles, reply.origin.kernel, reply.age(now) - reply.at_l1);
+  }
+  if (!reply.cached) {
+    if (reply.target != 0) served(reply.target);
+    return;
+  }
+  Line& line = tags_[reply.target];
+  if (line.number != reply.line || line.pending == 0) return;  // A prefetch that outlived a change of the carve-out.
+  tags_.fill(line, reply.sectors);
+  for (std::uint32_t* link = &line.waiters; *link != 0;) {
+    Waiter& waiter = waiters_[*link];
+    waiter.missing &= ~reply.sectors;
+    if (waiter.missing != 0) {
+      link = &waiter.next;
+      continue;
+    }
+    waiters_.remove(*link);
+    *link = waiter.next;
+    served(waiter.operation);
+  }
+}
+
+}  // namespace warpsight::timing

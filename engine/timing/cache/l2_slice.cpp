@@ -1,0 +1,417 @@
+#include "engine/timing/cache/l2_slice.h"
+
+#include <algorithm>
+
+namespace warpsight::timing {
+namespace {
+
+std::size_t lines_in_slice(const config::GpuConfig& config) {
+  return std::max<std::size_t>(config.l2.size / config.l2_slices() / config::line_bytes, config.l2.ways);
+}
+
+Ticks l2_clocks(const config::GpuConfig& config, double clocks) {
+  return ticks_of(clocks * config.clock.core_mhz / config.clock.l2_mhz);
+}
+
+/// The sectors that DRAM reads in order to get these.
+Sectors widened(Sectors sectors, Bytes fetch_bytes) {
+  if (fetch_bytes == config::line_bytes) return all_sectors;
+  if (fetch_bytes == config::sector_bytes) return sectors;
+  return static_cast<Sectors>(sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1);
+}
+
+}  // namespace
+
+L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, Channel& channel, Ledger& ledger)
+    : topology_(wiring.topology),
+      buffers_(wiring.buffers),
+      metrics_(wiring.metrics),
+      config_(wiring.config.l2),
+      channel_index_(channel_index),
+      index_(index),
+      channel_(channel),
+      tally_(ledger),
+      tags_(lines_in_slice(wiring.config), config_.ways,
+            {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, wiring.policies,
+            metrics_.prefetch, tally_),
+      merger_(wiring.config.xbar),
+      sector_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.bytes_per_clock)),
+      link_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.link_bytes_per_clock)),
+      atomic_ticks_(l2_clocks(wiring.config, config_.atomic_sector_clocks)),
+      atomic_line_ticks_(l2_clocks(wiring.config, config_.atomic_line_clocks)),
+      atomic_conflict_ticks_(l2_clocks(wiring.config, config_.atomic_conflict_clocks)),
+      lines_(lines_in_slice(wiring.config)) {}
+
+void L2Slice::step(Cycle now) {
+  for (; !answers_.empty() && answers_.front().cycle <= now; answers_.pop()) take_answer(answers_.front(), now);
+  while (true) {
+    const bool twins_turn = turn_of(asks_, from_twin_) <= now;
+    const bool sms_turn = turn_of(inbox, from_sms_) <= now;
+    if (twins_turn && (!sms_turn || asks_.front().cycle <= inbox.front().cycle + config_.partition_latency)) {
+      admit(asks_, from_twin_, now);
+    } else if (sms_turn) {
+      admit(inbox, from_sms_, now);
+    } else {
+      return;
+    }
+  }
+}
+
+void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
+  Request& request = *queue.front().request;
+  if (queue.size() > 1) __builtin_prefetch(queue[1].request);
+  const Place place = topology_.mapping().place(request.line);
+  const std::span<Line> set = tags_.set_of(place.index);
+  Lookup lookup{.request = request,
+                .access = {request.line, request.sectors, request.streaming, request.origin},
+                .place = place,
+                .set = set,
+                .line = TagArray::find(set, request.line),
+                .at_home = place.channel == channel_index_};
+  if (entrance.lack) {
+    tally_.add(metrics_.reservation_stalls[*entrance.lack], request.origin.kernel, now - entrance.lacking_since);
+  }
+  const bool from_sm = !request.crossed;
+  const KernelSlot kernel = request.origin.kernel;
+  if (from_sm) request.at_l2 = request.age(queue.front().cycle);
+  entrance.lack = request.kind == Request::Kind::Store ? store(lookup, now)
+                  : request.writes()                   ? atomic(lookup, now)
+                                                       : read(lookup, now);
+  if (entrance.lack) {
+    entrance.lacking_since = now;
+    entrance.retry = never;
+    return;
+  }
+  if (from_sm) tally_.add(metrics_.queue_cycles, kernel, now - queue.front().cycle);
+  queue.pop();
+}
+
+/// Finds the line a way, unless it has one.
+std::optional<L2Slice::Lack> L2Slice::reserve(Lookup& lookup, Cycle now) {
+  if (lookup.line != nullptr) return std::nullopt;
+  Line* way = tags_.victim(lookup.set);
+  if (way == nullptr) return Lack::Way;
+  if (way->dirty != 0 && !channel_.has_room()) return Lack::DramQueue;
+  evict(*way, lookup.access, now);
+  lookup.line = way;
+  return std::nullopt;
+}
+
+void L2Slice::evict(Line& way, const CacheAccess& access, Cycle now) {
+  if (!way.empty()) tally_.add(metrics_.evictions, access.origin.kernel);
+  if (way.dirty != 0) {
+    DramAccess write_back{.address = topology_.mapping().row_of(topology_.mapping().place(way.number)),
+                          .origin = access.origin};
+    write_back.origin.buffer = buffers_.find(way.number).id;
+    // Error correction covers whole sectors, so the missing bytes of one are read before it is written.
+    write_back.sectors = way.dirty & ~way.valid;
+    if (write_back.sectors != 0) channel_.push(write_back, now);
+    write_back.sectors = way.dirty;
+    write_back.write = true;
+    channel_.push(write_back, now);
+    tally_.add(metrics_.writeback_sectors, access.origin.kernel, count_sectors(way.dirty));
+  }
+  tags_.replace(way, access);
+}
+
+std::optional<L2Slice::Lack> L2Slice::read(Lookup& lookup, Cycle now) {
+  Request& request = lookup.request;
+  const bool found = lookup.line != nullptr;
+  const Sectors absent = request.sectors & ~(found ? lookup.line->valid : 0);
+  const Sectors misses = absent & ~(found ? lookup.line->pending : 0);
+  if (absent != 0 && waiting_[request.crossed] >= config_.mshrs) return Lack::Mshr;
+  if (misses != 0 && lookup.at_home && !channel_.has_room()) return Lack::DramQueue;
+  if (!found && request.kind == Request::Kind::Load && tags_.bypasses(lookup.access)) return bypass(lookup, now);
+  if (misses != 0 && !lookup.at_home && !(found && lookup.line->pending != 0)) {
+    // A copy leaves one way of the set for the twin's requests, or each twin could fill up waiting for the other.
+    const auto can_go = [](const Line& line) { return line.pending == 0; };
+    if (std::count_if(lookup.set.begin(), lookup.set.end(), can_go) < 2) return Lack::Way;
+  }
+  if (const auto lack = reserve(lookup, now)) return lack;
+
+  if (request.kind == Request::Kind::Prefetch) {
+    if (!found && !request.crossed) tags_.note_prefetch(*lookup.line, request.origin.kernel);
+  } else if (found) {
+    tags_.note_read(*lookup.line, lookup.access);
+  }
+  if (request.crossed) lookup.line->copied = 1;
+  const Ticks cost = count_read(lookup, misses, now);
+  if (misses != 0) fetch(lookup, misses, now);
+  wait_or_reply(lookup, absent, cost, now);
+  return std::nullopt;
+}
+
+/// Returns how long the read holds the array.
+Ticks L2Slice::count_read(const Lookup& lookup, Sectors misses, Cycle now) {
+  const Request& request = lookup.request;
+  const unsigned sectors = count_sectors(request.sectors);
+  const Ticks cost = std::max(sectors, 2U) * sector_ticks_;  // The array is read two sectors wide.
+  if (request.crossed) return cost;
+  const bool merged = merger_.joins(request, now) && misses == 0;
+  if (request.kind != Request::Kind::Load) {
+    tally_.add(metrics_.fetch_sectors, request.origin.kernel, sectors);
+  } else if (merged) {
+    tally_.add(metrics_.merged_sectors, request.origin.kernel, sectors);
+  } else {
+    tally_.add(metrics_.read_sectors, request.origin, sectors);
+    tally_.add(metrics_.read_hits, request.origin, sectors - count_sectors(misses));
+    tally_.add(metrics_.read_misses, request.origin.kernel, count_sectors(misses));
+    if (Prefetcher* prefetcher = tags_.prefetcher()) {
+      wanted_.clear();
+      prefetcher->read(lookup.access, misses == 0, wanted_);
+      for (const LineNumber line : wanted_) hints.push_back({line_of(line * config::line_bytes), request.origin});
+    }
+  }
+  return merged ? 0 : cost;
+}
+
+std::optional<L2Slice::Lack> L2Slice::bypass(Lookup& lookup, Cycle now) {
+  Request& request = lookup.request;
+  port_.take(now, count_read(lookup, request.sectors, now));
+  tally_.add(metrics_.bypassed_sectors, request.origin.kernel, count_sectors(request.sectors));
+  if (!lookup.at_home) {
+    pass_on(request, now);
+    return std::nullopt;
+  }
+  ++waiting_[request.crossed];
+  request.at_dram = request.age(now);
+  channel_.push({.address = topology_.mapping().row_of(lookup.place),
+                 .origin = request.origin,
+                 .sectors = widened(request.sectors, config_.fetch_bytes),
+                 .slice = static_cast<std::uint16_t>(index_),
+                 .request = &request},
+                now);
+  return std::nullopt;
+}
+
+std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
+  Request& request = lookup.request;
+  const Sectors whole = whole_sectors(request.bytes);
+  const bool may_fetch = lookup.at_home && config_.fetch_on_write && whole != request.sectors;
+  if (may_fetch && !channel_.has_room()) return Lack::DramQueue;
+  if (lookup.line != nullptr) {
+    tags_.note_write(*lookup.line, lookup.access);
+  } else if (lookup.at_home || whole != 0) {
+    if (const auto lack = reserve(lookup, now)) return lack;
+  }
+
+  const unsigned sectors = count_sectors(request.sectors);
+  if (!request.crossed) tally_.add(metrics_.write_sectors, request.origin, sectors);
+  port_.take(now, std::max(sectors, 2U) * sector_ticks_);
+  if (lookup.line != nullptr) lookup.line->valid |= whole;
+  if (!lookup.at_home) {
+    pass_on(request, now);
+    return std::nullopt;
+  }
+
+  Line& line = *lookup.line;
+  if (const Sectors partial = request.sectors & ~(line.valid | line.pending); partial != 0) {
+    if (!written_) written_ = make_zeroed<ByteMasks>(lines_);
+    ByteMasks& written = written_[tags_.index_of(line)];
+    for_each_bit(unsigned{partial}, [&](unsigned sector) {
+      written[sector] = ((line.dirty >> sector & 1) != 0 ? written[sector] : 0) | request.bytes[sector];
+    });
+    line.valid |= whole_sectors(written) & partial;
+    const Sectors incomplete = partial & ~line.valid;
+    tally_.add(metrics_.partial_writes, request.origin.kernel, count_sectors(incomplete));
+    if (may_fetch && incomplete != 0) fetch_from_dram(line, lookup.place, incomplete, request.origin, now);
+  }
+  mark_written(lookup, now);
+  reply(request, now);
+  return std::nullopt;
+}
+
+std::optional<L2Slice::Lack> L2Slice::atomic(Lookup& lookup, Cycle now) {
+  Request& request = lookup.request;
+  const unsigned sectors = count_sectors(request.sectors);
+  if (!lookup.at_home) {
+    if (lookup.line != nullptr) lookup.line->valid &= ~request.sectors;
+    tally_.add(metrics_.atomic_sectors, request.origin, sectors);
+    pass_on(request, now);
+    return std::nullopt;
+  }
+
+  const bool found = lookup.line != nullptr;
+  const Sectors absent = request.sectors & ~(found ? lookup.line->valid : 0);
+  const Sectors misses = absent & ~(found ? lookup.line->pending : 0);
+  if (absent != 0 && waiting_[request.crossed] >= config_.mshrs) return Lack::Mshr;
+  if (misses != 0 && !channel_.has_room()) return Lack::DramQueue;
+  if (const auto lack = reserve(lookup, now)) return lack;
+
+  if (found) tags_.note_write(*lookup.line, lookup.access);
+  if (!request.crossed) tally_.add(metrics_.atomic_sectors, request.origin, sectors);
+  if (misses != 0) fetch(lookup, misses, now);
+  mark_written(lookup, now);
+  // On the line that it has just changed, the unit needs no new read of the array.
+  const Ticks first_pass = request.line == last_atomic_line_ ? std::min(atomic_line_ticks_, sectors * atomic_ticks_)
+                                                             : sectors * atomic_ticks_;
+  last_atomic_line_ = request.line;
+  wait_or_reply(lookup, absent, first_pass + request.repeats * atomic_conflict_ticks_, now);
+  return std::nullopt;
+}
+
+void L2Slice::mark_written(Lookup& lookup, Cycle now) {
+  Line& line = *lookup.line;
+  const Request& request = lookup.request;
+  line.dirty |= request.sectors;
+  if (request.crossed) {
+    if (request.kind == Request::Kind::Store) line.copied = 1;
+  } else if (line.copied) {
+    twin_->answers_.push({cross_link(0, now), nullptr, request.line, request.sectors});
+  }
+}
+
+void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
+  Request& request = lookup.request;
+  if (lookup.at_home) {
+    request.at_dram = request.age(now);
+    fetch_from_dram(*lookup.line, lookup.place, widened(sectors, config_.fetch_bytes), request.origin, now);
+    return;
+  }
+  Request& child = *children_.take() = request;
+  child.child = true;
+  child.sectors = sectors;
+  child.target = tags_.index_of(*lookup.line);
+  lookup.line->pending |= sectors;
+  pass_on(child, now);
+}
+
+void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now) {
+  sectors &= ~(line.valid | line.pending);
+  line.pending |= sectors;
+  channel_.push({.address = topology_.mapping().row_of(place),
+                 .origin = origin,
+                 .sectors = sectors,
+                 .slice = static_cast<std::uint16_t>(index_),
+                 .way = tags_.index_of(line) + 1},
+                now);
+}
+
+void L2Slice::wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle now) {
+  Request& request = lookup.request;
+  port_.take(now, cost);
+  if (needed == 0) return reply(request, now);
+  request.missing = needed;
+  ++waiting_[request.crossed];
+  Line& line = *lookup.line;
+  if (line.waiters == 0) {
+    request.next = &request;
+    line.waiters = wait_lists_.add(&request);
+  } else {
+    Request*& newest = wait_lists_[line.waiters];
+    request.next = newest->next;
+    newest = newest->next = &request;
+  }
+}
+
+void L2Slice::fill(const DramAccess& access, Cycle now) {
+  if (access.request == nullptr) return arrived(tags_[access.way - 1], access.sectors, now, nullptr);
+  --waiting_[access.request->crossed];
+  reply(*access.request, now);
+  retry(now);
+}
+
+void L2Slice::arrived(Line& line, Sectors sectors, Cycle now, const Request* child) {
+  tags_.fill(line, sectors);
+  retry(now);
+  if (line.waiters == 0) return;
+  Request* const newest = wait_lists_[line.waiters];
+  Request *first_kept = nullptr, *last_kept = nullptr;
+  for (Request *request = nullptr, *next = newest->next; request != newest;) {
+    request = next;
+    next = request->next;
+    request->missing &= ~sectors;
+    if (request->missing != 0) {
+      last_kept = (last_kept == nullptr ? first_kept : last_kept->next) = request;
+      continue;
+    }
+    if (child != nullptr && child->at_dram != 0) {
+      request->at_dram = request->age(std::max(child->issued + child->at_dram, request->issued + request->at_l2));
+    }
+    --waiting_[request->crossed];
+    reply(*request, now);
+  }
+  if (last_kept != nullptr) {
+    last_kept->next = first_kept;
+    wait_lists_[line.waiters] = last_kept;
+  } else {
+    wait_lists_.remove(line.waiters);
+    line.waiters = 0;
+  }
+}
+
+/// Returns the cycle of arrival.
+Cycle L2Slice::cross_link(unsigned sectors, Cycle now) {
+  const Cycle arrival = link_.take(now, sectors * link_ticks_) + config_.partition_latency;
+  *twin_wake_ = std::min(*twin_wake_, arrival);
+  return arrival;
+}
+
+void L2Slice::pass_on(Request& request, Cycle now) {
+  request.crossed = true;
+  tally_.add(metrics_.far_sectors, request.origin.kernel, count_sectors(request.sectors));
+  twin_->asks_.push({cross_link(request.sectors_out(), now), &request});
+}
+
+void L2Slice::reply(Request& request, Cycle now) {
+  const auto sectors = static_cast<std::uint16_t>(request.sectors_back());
+  if (request.crossed) {
+    twin_->answers_.push({cross_link(sectors, now), &request});
+  } else {
+    request.left_l2 = request.age(now);
+    outbox.push({now, &request, request.origin.sm, sectors});
+  }
+}
+
+void L2Slice::take_answer(const Answer& answer, Cycle now) {
+  Request* request = answer.request;
+  if (request == nullptr) {
+    forget(answer.line, topology_.mapping().place(answer.line), answer.sectors);
+  } else if (request->child) {
+    arrived(tags_[request->target], request->sectors, now, request);
+    children_.give_back(request);
+  } else {
+    request->crossed = false;
+    reply(*request, now);
+  }
+}
+
+void L2Slice::prefetch(const Hint& hint, Cycle now) {
+  const Place place = topology_.mapping().place(hint.line);
+  const std::span<Line> set = tags_.set_of(place.index);
+  if (!channel_.has_room() || TagArray::find(set, hint.line) != nullptr) return;
+  Line* way = tags_.victim(set);
+  if (way == nullptr) return;
+  Origin origin = hint.origin;
+  origin.buffer = buffers_.find(hint.line).id;
+  evict(*way, {hint.line, all_sectors, false, origin}, now);
+  tags_.note_prefetch(*way, origin.kernel);
+  fetch_from_dram(*way, place, all_sectors, origin, now);
+}
+
+void L2Slice::warm(LineNumber line, const Place& place, bool with_copy) {
+  with_copy = with_copy && twin_ != nullptr;
+  const bool was_copied = hold_clean(line, place, with_copy);
+  if (with_copy) {
+    twin_->hold_clean(line, place, false);
+  } else if (was_copied) {
+    twin_->forget(line, place, all_sectors);
+  }
+}
+
+bool L2Slice::hold_clean(LineNumber line, const Place& place, bool copied) {
+  const std::span<Line> set = tags_.set_of(place.index);
+  Line* way = TagArray::find(set, line);
+  const bool was_copied = way != nullptr && way->copied;
+  if (way == nullptr) way = tags_.victim(set);
+  if (way == nullptr || way->pending != 0) return was_copied;
+  tags_.place_clean(*way, line);
+  way->copied = copied;
+  return was_copied;
+}
+
+void L2Slice::forget(LineNumber line, const Place& place, Sectors sectors) {
+  if (Line* way = TagArray::find(tags_.set_of(place.index), line)) way->valid &= ~sectors;
+}
+
+}  // namespace warpsight::timing

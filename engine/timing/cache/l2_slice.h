@@ -1,0 +1,199 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/base/pool.h"
+#include "engine/base/port.h"
+#include "engine/base/ring.h"
+#include "engine/timing/buffer_map.h"
+#include "engine/timing/cache/tag_array.h"
+#include "engine/timing/dram/channel.h"
+#include "engine/timing/network/merger.h"
+#include "engine/timing/network/request.h"
+#include "engine/timing/network/topology.h"
+
+namespace warpsight::timing {
+
+struct L2Metrics : MetricGroup {
+  L2Metrics(MetricRegistry& all) : MetricGroup(all, Domain::Slice, "l2") {}
+  Counter read_sectors{*this,
+                       "read_sectors",
+                       "sectors",
+                       "Data that SMs read, after merging; counted at the slice that the SM talks to",
+                       {by_both, "lts__t_sectors_srcunit_tex_op_read"}};
+  Counter read_hits{*this,
+                    "read_hits",
+                    "sectors",
+                    "Of those, the ones that the slice held or was already fetching",
+                    {by_both, "lts__t_sectors_srcunit_tex_op_read_lookup_hit"}};
+  Counter read_misses{*this, "read_misses", "sectors",
+                      "Of those, the ones that it had to get from DRAM or from the other partition"};
+  Counter merged_sectors{*this, "merged_sectors", "sectors",
+                         "Reads that were served along with another SM's equal read, and are not in l2.read_sectors"};
+  Counter write_sectors{
+      *this, "write_sectors", "sectors", "Data that SMs stored", {by_both, "lts__t_sectors_srcunit_tex_op_write"}};
+  Counter partial_writes{
+      *this, "partial_writes", "sectors",
+      "Stores that left a sector incomplete, which costs a read from DRAM unless others complete it"};
+  Counter atomic_sectors{*this, "atomic_sectors", "sectors", "Sectors of atomics and reductions", {by_both}};
+  Counter fetch_sectors{*this, "fetch_sectors", "sectors", "Reads of instructions and constants, and prefetches"};
+  Counter far_sectors{*this, "far_sectors", "sectors", "Sectors passed on to their home in the other partition"};
+  Counter bypassed_sectors{*this, "bypassed_sectors", "sectors", "Misses that the bypass policy gave no line"};
+  Counter evictions{*this, "evictions", "lines", "Lines that gave way to another"};
+  Counter writeback_sectors{*this, "writeback_sectors", "sectors", "Dirty sectors sent to DRAM"};
+  Counter queue_cycles{*this, "queue_cycles", "cycles",
+                       "Time that SMs' requests waited for the slice, counted as they leave"};
+  Counter reservation_stalls{*this,
+                             "reservation_stalls",
+                             "cycles",
+                             "Time for which a request held up its queue, by what it lacked",
+                             {.categories = {"mshr", "way", "dram_queue"}}};
+  PrefetchMetrics prefetch{registry, domain, prefix};
+  Ratio hit_rate{*this,      "hit_rate", "share", "Read sectors that hit", {"l2.read_hits"}, {"l2.read_sectors"},
+                 {.peak = 1}};
+  Ratio queue_depth{
+      *this, "queue_depth",     "requests", "Mean number of requests that wait for a slice", {"l2.queue_cycles"},
+      {},    {.per_unit = true}};
+};
+
+/// One slice of L2. It is the home of some of its channel's lines, and keeps copies of its twin's lines for the SMs of
+/// its own partition. Stores write back from the home, where atomics are done too.
+class L2Slice {
+ public:
+  struct Wiring {
+    const config::GpuConfig& config;
+    const Topology& topology;
+    const BufferMap& buffers;
+    const L2Metrics& metrics;
+    PolicyMaker& policies;
+  };
+
+  /// A line that the slice's prefetcher wants, which may be at home anywhere.
+  struct Hint {
+    LineNumber line;
+    Origin origin;
+  };
+
+  L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, Channel& channel, Ledger& ledger);
+  /// `wake` is lowered to the arrival of whatever is sent to the twin.
+  void set_twin(L2Slice& twin, Cycle& wake) {
+    twin_ = &twin;
+    twin_wake_ = &wake;
+  }
+
+  Cycle next_event() const;
+  void step(Cycle now);
+  /// Data has come from DRAM.
+  void fill(const DramAccess& access, Cycle now);
+  /// The DRAM queue may have room again.
+  void retry(Cycle now);
+
+  /// Fetches a line that is at home here, if there is room to.
+  void prefetch(const Hint& hint, Cycle now);
+  /// Holds the line from now on, clean, at no cost: for data that came by another way than an SM.
+  /// The twin gets a copy too, or else loses the one that it has.
+  void warm(LineNumber line, const Place& place, bool with_copy);
+  void clear() { tags_.clear(); }
+
+  Tally& tally() { return tally_; }
+  std::uint32_t waiting_requests() const { return waiting_[0] + waiting_[1]; }
+
+  Ring<Packet> inbox, outbox;  ///< The crossbar's, each in order of cycle.
+  std::vector<Hint> hints;
+
+ private:
+  enum class Lack : std::uint8_t { Mshr, Way, DramQueue };
+
+  /// A queue whose head may have to wait.
+  struct Entrance {
+    std::optional<Lack> lack;
+    Cycle lacking_since = 0;
+    Cycle retry = 0;  ///< `never` until something is freed.
+  };
+
+  /// From the twin: a request that it has served, or else news of a store to a line that we may have copied.
+  struct Answer {
+    Cycle cycle = 0;
+    Request* request = nullptr;
+    LineNumber line = 0;
+    Sectors sectors = 0;
+  };
+
+  /// A request at the tags.
+  struct Lookup {
+    Request& request;
+    CacheAccess access;
+    Place place;
+    std::span<Line> set;
+    Line* line;
+    bool at_home;
+  };
+
+  Cycle turn_of(const Ring<Packet>& queue, const Entrance& entrance) const;
+  void admit(Ring<Packet>& queue, Entrance& entrance, Cycle now);
+  std::optional<Lack> read(Lookup& lookup, Cycle now);
+  std::optional<Lack> store(Lookup& lookup, Cycle now);
+  std::optional<Lack> atomic(Lookup& lookup, Cycle now);
+  std::optional<Lack> bypass(Lookup& lookup, Cycle now);
+  std::optional<Lack> reserve(Lookup& lookup, Cycle now);
+  Ticks count_read(const Lookup& lookup, Sectors misses, Cycle now);
+
+  void evict(Line& way, const CacheAccess& access, Cycle now);
+  void fetch(Lookup& lookup, Sectors sectors, Cycle now);
+  void fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now);
+  void wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle now);
+  void arrived(Line& line, Sectors sectors, Cycle now, const Request* child);
+  void mark_written(Lookup& lookup, Cycle now);
+  Cycle cross_link(unsigned sectors, Cycle now);
+  void pass_on(Request& request, Cycle now);
+  void reply(Request& request, Cycle now);
+  /// Returns whether the twin may have had a copy.
+  bool hold_clean(LineNumber line, const Place& place, bool copied);
+  void forget(LineNumber line, const Place& place, Sectors sectors);
+  void take_answer(const Answer& answer, Cycle now);
+
+  const Topology& topology_;
+  const BufferMap& buffers_;
+  const L2Metrics& metrics_;
+  const config::L2Config& config_;
+  unsigned channel_index_, index_;
+  Channel& channel_;
+  L2Slice* twin_ = nullptr;
+  Cycle* twin_wake_ = nullptr;
+  Tally tally_;
+  TagArray tags_;
+  std::unique_ptr<ByteMasks[], FreeMemory> written_;  ///< By way, for sectors that are dirty but not valid.
+  Merger merger_;
+  Ticks sector_ticks_, link_ticks_, atomic_ticks_, atomic_line_ticks_, atomic_conflict_ticks_;
+  std::size_t lines_;
+
+  Port port_, link_;
+  Ring<Packet> asks_;  ///< From the twin.
+  Ring<Answer> answers_;
+  Entrance from_sms_, from_twin_;
+  /// Requests that wait for data: from SMs, and from the twin. With one budget for both, twins could deadlock.
+  std::array<std::uint32_t, 2> waiting_{};
+  Table<Request*> wait_lists_;  ///< The newest request for a line; the list runs round from the oldest to it.
+  Pool<Request> children_;
+  LineNumber last_atomic_line_ = 0;
+  std::vector<LineNumber> wanted_;
+};
+
+inline Cycle L2Slice::turn_of(const Ring<Packet>& queue, const Entrance& entrance) const {
+  return queue.empty() ? never : std::max({queue.front().cycle, entrance.retry, port_.free_cycle()});
+}
+
+inline Cycle L2Slice::next_event() const {
+  return std::min(
+      {turn_of(inbox, from_sms_), turn_of(asks_, from_twin_), answers_.empty() ? never : answers_.front().cycle});
+}
+
+inline void L2Slice::retry(Cycle now) {
+  if (from_sms_.retry == never) from_sms_.retry = now;
+  if (from_twin_.retry == never) from_twin_.retry = now;
+}
+
+}  // namespace warpsight::timing

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "engine/base/tally.h"
+#include "engine/config/gpu_config.h"
+
+namespace warpsight::timing {
+
+/// An address divided by the line size.
+using LineNumber = std::uint64_t;
+inline constexpr unsigned line_number_bits = 44;
+
+constexpr LineNumber line_of(Address address) {
+  return address / config::line_bytes & ((LineNumber{1} << line_number_bits) - 1);
+}
+
+/// A bit for each sector of a line.
+using Sectors = std::uint8_t;
+inline constexpr Sectors all_sectors = 0xf;
+
+constexpr unsigned sector_of(Address address) { return address / config::sector_bytes % config::sectors_per_line; }
+constexpr unsigned count_sectors(unsigned sectors) { return 0x4332322132212110ULL >> (4 * sectors) & 0xf; }
+
+/// A bit for each byte of each sector.
+using ByteMasks = std::array<std::uint32_t, config::sectors_per_line>;
+
+constexpr Sectors whole_sectors(const ByteMasks& bytes) {
+  unsigned whole = 0;
+  for (unsigned sector = 0; sector < bytes.size(); ++sector) whole |= unsigned{bytes[sector] == ~0U} << sector;
+  return static_cast<Sectors>(whole);
+}
+
+/// One way of one set. All zeros is an empty way.
+struct Line {
+  std::uint64_t number : line_number_bits;
+  std::uint64_t valid : 4;
+  std::uint64_t pending : 4;     ///< Being fetched. Such a line cannot be evicted.
+  std::uint64_t dirty : 4;       ///< Dirty but not valid: only some of the sector's bytes are here.
+  std::uint64_t copied : 1;      ///< The other L2 partition may hold a copy.
+  std::uint64_t prefetched : 1;  ///< Brought by a prefetch, and not asked for since.
+  std::uint64_t reused : 1;      ///< Hit since it was inserted.
+  std::uint32_t rank;            ///< The replacement policy's own.
+  std::uint32_t waiters;         ///< The first in the cache's list of those that wait for `pending`; 0 if none.
+
+  bool empty() const { return (valid | pending | dirty) == 0; }
+};
+
+/// What a cache's policies are told of a lookup.
+struct CacheAccess {
+  LineNumber line = 0;
+  Sectors sectors = 0;
+  bool streaming = false;  ///< The program asked that it be evicted first.
+  Origin origin;           ///< With the instruction (the PC) and the warp.
+};
+
+}  // namespace warpsight::timing

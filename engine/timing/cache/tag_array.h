@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/timing/cache/policies.h"
+
+namespace warpsight::timing {
+
+struct PrefetchMetrics : MetricGroup {
+  using MetricGroup::MetricGroup;
+  Counter issued{*this, "prefetches", "lines", "Lines fetched ahead, by the prefetcher or by a prefetch instruction"};
+  Counter useful{*this, "prefetches_useful", "lines", "Prefetched lines that had arrived when they were first read"};
+  Counter late{*this, "prefetches_late", "lines", "Prefetched lines that were first read while on their way"};
+  Counter unused{*this, "prefetches_unused", "lines", "Prefetched lines that were evicted unread"};
+};
+
+struct CacheChoices {
+  const config::Choice &replacement, &indexing, &bypass, &prefetcher;
+};
+
+/// Memory from calloc, which costs nothing until it is touched: a short run uses little of a large cache.
+struct FreeMemory {
+  void operator()(void* memory) const { std::free(memory); }
+};
+
+template <class T>
+std::unique_ptr<T[], FreeMemory> make_zeroed(std::size_t count) {
+  void* memory = std::calloc(count, sizeof(T));
+  if (memory == nullptr) throw std::bad_alloc();
+  return std::unique_ptr<T[], FreeMemory>(static_cast<T*>(memory));
+}
+
+/// The tags of a sectored, set-associative cache, with its policies. It knows nothing of time.
+class TagArray {
+ public:
+  TagArray(std::size_t most_lines, std::uint32_t ways, const CacheChoices& choices, PolicyMaker& policies,
+           const PrefetchMetrics& metrics, Tally& tally);
+
+  /// Forgets everything if the number of sets changes.
+  void resize(std::size_t lines);
+  /// Forgets every sector but those that are being fetched.
+  void clear();
+
+  std::span<Line> set_of(LineNumber index) { return {&lines_[std::size_t{indexing_->set_of(index)} * ways_], ways_}; }
+
+  static Line* find(std::span<Line> set, LineNumber number) {
+    for (Line& line : set) {
+      if (line.number == number) return &line;
+    }
+    return nullptr;
+  }
+
+  /// The way that a new line would take, or nullptr if all are waiting for data.
+  Line* victim(std::span<Line> set) {
+    for (Line& line : set) {
+      if (line.empty()) return &line;
+    }
+    return replacement_->victim(set);
+  }
+
+  /// The caller has written `way` back if it was dirty.
+  void replace(Line& way, const CacheAccess& access);
+  /// Puts a whole line there for no kernel, so nothing is counted.
+  void place_clean(Line& way, LineNumber line);
+  void note_read(Line& line, const CacheAccess& access);
+  void note_write(Line& line, const CacheAccess& access) { replacement_->hit(line, access); }
+  void note_prefetch(Line& line, KernelSlot kernel);
+  void fill(Line& line, Sectors sectors);
+
+  bool bypasses(const CacheAccess& access) { return bypass_ && bypass_->bypasses(access); }
+  Prefetcher* prefetcher() { return prefetcher_.get(); }
+
+  std::uint32_t index_of(const Line& line) const { return static_cast<std::uint32_t>(&line - lines_.get()); }
+  Line& operator[](std::uint32_t index) { return lines_[index]; }
+
+ private:
+  std::unique_ptr<Line[], FreeMemory> lines_;
+  std::uint32_t ways_, sets_ = 0;
+  bool used_ = false;
+  std::unique_ptr<Replacement> replacement_;
+  std::unique_ptr<Indexing> indexing_;
+  std::unique_ptr<Bypass> bypass_;
+  std::unique_ptr<Prefetcher> prefetcher_;
+  std::vector<CacheWatcher*> watchers_;
+  const PrefetchMetrics& metrics_;
+  Tally& tally_;
+};
+
+inline void TagArray::note_read(Line& line, const CacheAccess& access) {
+  replacement_->hit(line, access);
+  line.reused = 1;
+  if (line.prefetched) [[unlikely]] {
+    line.prefetched = 0;
+    tally_.add(line.pending != 0 ? metrics_.late : metrics_.useful, access.origin.kernel);
+  }
+}
+
+inline void TagArray::fill(Line& line, Sectors sectors) {
+  line.valid |= sectors;
+  line.pending &= ~sectors;
+  used_ = true;
+  for (CacheWatcher* watcher : watchers_) watcher->filled(line, sectors);
+}
+
+}  // namespace warpsight::timing

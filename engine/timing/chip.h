@@ -1,0 +1,108 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "engine/timing/block_scheduler.h"
+#include "engine/timing/copy_engines.h"
+#include "engine/timing/gpu.h"
+#include "engine/timing/memory_partition.h"
+#include "engine/timing/network/crossbar.h"
+#include "engine/timing/sampler.h"
+#include "engine/timing/sm/sm.h"
+#include "engine/timing/workers.h"
+
+namespace warpsight::timing {
+
+/// Wires the components together and keeps the clock. Time advances in windows no longer than the shortest delay
+/// between two components, so within one each runs alone; messages change hands at the edges. A sample or a pause may
+/// split a window, and moves no edge.
+class Gpu::Chip {
+ public:
+  Chip(const config::GpuConfig& config, const GpuOptions& options, isa::Environment& environment);
+
+  void launch(KernelLaunch launch);
+  void copy(const Copy& copy);
+  void map_buffer(BufferId id, Address address, Bytes bytes);
+  Ended run(Cycle limit);
+  void flush_sample();
+  log::Snapshot snapshot() const;
+  std::vector<KernelProgress> progress() const;
+
+ private:
+  friend class Gpu;
+
+  /// Copies count in this slot.
+  static constexpr KernelSlot copy_slot = 0;
+
+  /// The components that one host thread usually runs.
+  struct alignas(64) Share {
+    unsigned first_sm = 0, end_sm = 0, first_partition = 0, end_partition = 0;
+    std::vector<BlockEnd> block_ends;
+  };
+
+  // chip.cpp
+  void build_components();
+  void clear_caches();
+  void warm(Address address, Bytes bytes, bool both_partitions);
+  L2Slice& slice(unsigned index) const;
+  KernelEnd report(const Kernel& kernel) const;
+  void end_copies(Ended& ended);
+
+  // clock.cpp
+  Cycle next_activity() const;
+  Cycle next_end() const;
+  void advance(Cycle until);
+  void run_share(unsigned share);
+  void cross_edge(Ended& ended);
+  void collect_blocks();
+  void update_kernels();
+  void hand_over_prefetches();
+  void end_kernels(Ended& ended);
+  void release_slots();
+  void skip_to(Cycle cycle);
+  void note_activity(Cycle cycle);
+  void count_copy(CopyEngines::Transfer& transfer, Cycle now);
+  void emit_sample(Cycle end);
+
+  const config::GpuConfig config_;
+  GpuOptions options_;
+  isa::Environment& environment_;
+  Cycles window_;
+  MetricRegistry metrics_;
+  SmMetrics sm_metrics_;
+  L2Metrics l2_metrics_;
+  DramMetrics dram_metrics_;
+  CopyMetrics copy_metrics_;
+  std::vector<Share> shares_;
+  std::vector<Ledger> ledgers_;  ///< One for each share.
+  Tally tally_;
+  PolicyMaker policies_;
+  std::unique_ptr<AddressMapping> mapping_;
+  Topology topology_;
+  BufferMap buffers_;
+  Decoder decoder_;
+  std::map<const isa::Program*, DecodedProgram> programs_;
+
+  std::vector<std::unique_ptr<Sm>> sms_;
+  std::vector<std::unique_ptr<MemoryPartition>> partitions_;
+  std::vector<Cycle> sm_next_, partition_next_;  ///< Side by side, so that passing over the idle costs next to nothing.
+  std::unique_ptr<Crossbar> crossbar_;
+  BlockScheduler scheduler_;
+  CopyEngines copies_;
+  Sampler sampler_;
+
+  std::vector<std::unique_ptr<Kernel>> kernels_;  ///< In order of launch.
+  std::vector<KernelSlot> free_slots_;
+  std::vector<log::BlockRecord> block_records_;
+
+  SampleSink* sink_ = nullptr;
+  Cycle now_ = 0, until_ = 0;
+  Cycle last_sample_end_ = 0, sample_end_ = never;  ///< `never` in an idle stretch.
+  bool busy_in_window_ = false;  ///< Something ran since the last edge, so the next must not be skipped.
+  bool records_detail_ = false;
+  Workers workers_;
+};
+
+}  // namespace warpsight::timing

@@ -1,0 +1,110 @@
+#include "engine/timing/dram/channel.h"
+
+#include <algorithm>
+
+namespace warpsight::timing {
+namespace {
+
+Ticks nanoseconds(const config::GpuConfig& config, double count) {
+  return ticks_of(count * config.clock.core_mhz / 1e3);
+}
+
+}  // namespace
+
+DramMetrics::DramMetrics(MetricRegistry& all, const config::GpuConfig& config)
+    : MetricGroup(all, Domain::Channel, "dram"), gpu(config) {}
+
+std::vector<std::string> DramMetrics::bank_names(unsigned banks) {
+  std::vector<std::string> names;
+  for (unsigned bank = 0; bank < banks; ++bank) names.push_back(std::to_string(bank));
+  return names;
+}
+
+Channel::Channel(const config::GpuConfig& config, PolicyMaker& policies, const DramMetrics& metrics, Ledger& ledger)
+    : metrics_(metrics),
+      tally_(ledger),
+      scheduler_(policies.make<DramScheduler>(config.dram.scheduler, Domain::Channel, tally_)),
+      banks_(config.dram.banks, {.activate = nanoseconds(config, config.dram.activate_ns),
+                                 .precharge = nanoseconds(config, config.dram.precharge_ns),
+                                 .row_cycle = nanoseconds(config, config.dram.row_cycle_ns),
+                                 .activate_interval = nanoseconds(config, config.dram.activate_interval_ns)}),
+      capacity_(config.dram.queue),
+      write_batch_(std::min(config.dram.write_batch, config.dram.queue)),
+      bank_count_(config.dram.banks),
+      latency_(config.dram.latency),
+      sector_ticks_(
+          ticks_of(config.clock.core_mhz / config.clock.dram_mhz * config::sector_bytes / config.dram.bytes_per_clock)),
+      turnaround_(nanoseconds(config, config.dram.turnaround_ns)),
+      refresh_ticks_(nanoseconds(config, config.dram.refresh_ns)),
+      refresh_step_(std::max<Ticks>(nanoseconds(config, config.dram.refresh_interval_ns) / config.dram.banks, 1)) {}
+
+void Channel::push(DramAccess access, Cycle now) {
+  access.arrival = ticks_at(now);
+  (access.write ? writes_ : reads_).push_back(access);
+  next_ = std::min(next_, std::max(now, cycle_of(bus_free_)));
+}
+
+bool Channel::holds(KernelSlot kernel) const {
+  const auto is_its = [&](const DramAccess& access) { return access.origin.kernel == kernel; };
+  return std::any_of(reads_.begin(), reads_.end(), is_its) || std::any_of(writes_.begin(), writes_.end(), is_its);
+}
+
+/// The banks take turns. An idle channel catches up when it is next used, and only the last round matters then.
+void Channel::refresh_until(Ticks now) {
+  if (refresh_ticks_ == 0 || refreshes_ * refresh_step_ > now) return;
+  const std::uint64_t due = now / refresh_step_ + 1;
+  if (due - refreshes_ > bank_count_) refreshes_ = due - bank_count_;
+  for (; refreshes_ < due; ++refreshes_)
+    banks_.refresh(refreshes_ % bank_count_, refreshes_ * refresh_step_, refresh_ticks_);
+}
+
+std::vector<DramAccess>& Channel::queue_in_turn() {
+  if (writes_.empty()) batch_left_ = 0;
+  // After a batch the reads get a turn, however many writes wait.
+  if (batch_left_ == 0 && writes_.size() >= write_batch_ && !bus_writes_) batch_left_ = write_batch_;
+  return batch_left_ > 0 || reads_.empty() ? writes_ : reads_;
+}
+
+void Channel::step(Cycle now) {
+  const Ticks cycle_end = ticks_at(now + 1) - 1;
+  refresh_until(ticks_at(now));
+  while (queued() > 0 && bus_free_ <= cycle_end) {
+    std::vector<DramAccess>& queue = queue_in_turn();
+    const auto chosen = queue.begin() + static_cast<std::ptrdiff_t>(scheduler_->pick(queue, banks_, cycle_end));
+    const Ticks ready = banks_.ready(*chosen);
+    if (ready > cycle_end) {
+      next_ = cycle_of(ready);
+      return;
+    }
+    serve(*chosen, std::max(ready, ticks_at(now)));
+    queue.erase(chosen);
+  }
+  next_ = queued() > 0 ? cycle_of(bus_free_) : never;
+}
+
+void Channel::serve(const DramAccess& access, Ticks earliest) {
+  const KernelSlot kernel = access.origin.kernel;
+  if (access.write != bus_writes_) {
+    bus_writes_ = access.write;
+    bus_free_ += turnaround_;
+    tally_.add(metrics_.turnarounds, kernel);
+  }
+  const unsigned sectors = count_sectors(access.sectors);
+  const Ticks start = std::max(earliest, bus_free_);
+  bus_free_ = start + sectors * sector_ticks_;
+
+  tally_.add(banks_.row_is_open(access) ? metrics_.row_hits : metrics_.activates, kernel);
+  tally_.add(access.write ? metrics_.writes : metrics_.reads, kernel);
+  tally_.add(access.write ? metrics_.write_bytes : metrics_.read_bytes, access.origin, sectors * config::sector_bytes);
+  tally_.add(metrics_.bank_accesses[access.address.bank], kernel);
+  tally_.add(metrics_.queue_cycles, kernel, cycle_of(start - access.arrival));
+  banks_.use(access, start, bus_free_);
+
+  if (access.write) {
+    batch_left_ -= batch_left_ > 0;
+  } else if (access.way != 0 || access.request != nullptr) {
+    returning.push({cycle_of(bus_free_) + latency_, access});
+  }
+}
+
+}  // namespace warpsight::timing

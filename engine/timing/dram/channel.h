@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/base/ring.h"
+#include "engine/timing/dram/policies.h"
+
+namespace warpsight::timing {
+
+struct DramMetrics : MetricGroup {
+  DramMetrics(MetricRegistry& all, const config::GpuConfig& config);
+  const config::GpuConfig& gpu;
+  static std::vector<std::string> bank_names(unsigned banks);
+
+  Counter read_bytes{*this, "read_bytes", "bytes", "Read from DRAM", {by_both, "dram__bytes_read"}};
+  Counter write_bytes{*this,
+                      "write_bytes",
+                      "bytes",
+                      "Written to DRAM; a write-back counts for the instruction that caused the eviction, and for the "
+                      "buffer that is written",
+                      {by_both, "dram__bytes_write"}};
+  Counter reads{*this, "reads", "accesses", "Reads, each of up to one line"};
+  Counter writes{*this, "writes", "accesses", "Writes, each of up to one line"};
+  Counter row_hits{*this, "row_hits", "accesses", "Accesses that found their row open"};
+  Counter activates{*this, "activates", "rows", "Rows opened"};
+  Counter turnarounds{*this, "turnarounds", "times", "Changes of the bus between reading and writing"};
+  Counter queue_cycles{*this, "queue_cycles", "cycles", "Time that accesses spent queued, counted as they leave"};
+  Counter bank_accesses{
+      *this, "bank_accesses", "accesses", "Reads and writes, by bank", {.categories = bank_names(gpu.dram.banks)}};
+  Ratio bandwidth{*this,
+                  "bandwidth",
+                  "B/s",
+                  "Bytes read and written in a second",
+                  {"dram.read_bytes", "dram.write_bytes"},
+                  {},
+                  {.scale = gpu.core_hz(), .peak = gpu.dram_peak_bytes_per_second()}};
+  Ratio utilization{
+      *this,
+      "utilization",
+      "share",
+      "Time in which the data bus is busy",
+      {"dram.read_bytes", "dram.write_bytes"},
+      {},
+      {.scale = gpu.core_hz() * gpu.dram.channels / gpu.dram_peak_bytes_per_second(), .per_unit = true, .peak = 1}};
+  Ratio row_hit_rate{*this,
+                     "row_hit_rate",
+                     "share",
+                     "Accesses that found their row open",
+                     {"dram.row_hits"},
+                     {"dram.row_hits", "dram.activates"},
+                     {.peak = 1}};
+  Ratio queue_depth{*this, "queue_depth",     "accesses", "Mean length of a channel's queue", {"dram.queue_cycles"},
+                    {},    {.per_unit = true}};
+};
+
+/// One DRAM channel: a read and a write queue, banks with rows and refresh, and a data bus.
+class Channel {
+ public:
+  struct Data {
+    Cycle cycle = 0;
+    DramAccess access;
+  };
+
+  Channel(const config::GpuConfig& config, PolicyMaker& policies, const DramMetrics& metrics, Ledger& ledger);
+
+  /// The check for one miss, which may bring a read, a write-back, and the read that completes a partly written sector.
+  bool has_room() const { return reads_.size() < capacity_ && writes_.size() < capacity_; }
+  void push(DramAccess access, Cycle now);
+
+  Cycle next_event() const { return next_; }
+  void step(Cycle now);
+
+  bool holds(KernelSlot kernel) const;
+  std::size_t queued() const { return reads_.size() + writes_.size(); }
+  Tally& tally() { return tally_; }
+
+  Ring<Data> returning;  ///< In order of cycle.
+
+ private:
+  void refresh_until(Ticks now);
+  std::vector<DramAccess>& queue_in_turn();
+  void serve(const DramAccess& access, Ticks earliest);
+
+  const DramMetrics& metrics_;
+  Tally tally_;
+  std::unique_ptr<DramScheduler> scheduler_;
+  Banks banks_;
+  std::vector<DramAccess> reads_, writes_;
+  unsigned capacity_, write_batch_, bank_count_;
+  Cycles latency_;
+  Ticks sector_ticks_, turnaround_, refresh_ticks_, refresh_step_;
+
+  Cycle next_ = never;
+  Ticks bus_free_ = 0;
+  std::uint64_t refreshes_ = 0;
+  unsigned batch_left_ = 0;
+  bool bus_writes_ = false;
+};
+
+}  // namespace warpsight::timing

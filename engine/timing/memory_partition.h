@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/timing/cache/l2_slice.h"
+#include "engine/timing/dram/channel.h"
+
+namespace warpsight::timing {
+
+/// A DRAM channel with its L2 slices. Within a window it depends on nothing else.
+class MemoryPartition {
+ public:
+  MemoryPartition(const L2Slice::Wiring& wiring, const DramMetrics& dram_metrics, unsigned index, Ledger& ledger)
+      : channel(wiring.config, wiring.policies, dram_metrics, ledger) {
+    for (unsigned slice = 0; slice < wiring.config.l2.slices_per_channel; ++slice) {
+      slices.push_back(std::make_unique<L2Slice>(wiring, index, slice, channel, ledger));
+    }
+  }
+
+  Cycle next_event() const {
+    Cycle next = std::min(channel.next_event(), channel.returning.empty() ? never : channel.returning.front().cycle);
+    for (const auto& slice : slices) next = std::min(next, slice->next_event());
+    return next;
+  }
+
+  /// Returns the cycle of its next event.
+  Cycle run(Cycle until) {
+    Cycle now = next_event();
+    for (; now < until; now = next_event()) {
+      for (; !channel.returning.empty() && channel.returning.front().cycle <= now; channel.returning.pop()) {
+        const DramAccess& data = channel.returning.front().access;
+        slices[data.slice]->fill(data, now);
+      }
+      // The slice that goes first gets the room in the DRAM queue, so they take turns.
+      for (std::size_t count = 0, index = first_; count < slices.size(); ++count) {
+        slices[index]->step(now);
+        if (++index == slices.size()) index = 0;
+      }
+      if (channel.next_event() > now) continue;
+      const bool was_full = !channel.has_room();
+      channel.step(now);
+      if (!was_full || !channel.has_room()) continue;
+      for (const auto& slice : slices) slice->retry(now + 1);
+      if (++first_ == slices.size()) first_ = 0;
+    }
+    return now;
+  }
+
+  Channel channel;
+  std::vector<std::unique_ptr<L2Slice>> slices;
+
+ private:
+  std::size_t first_ = 0;
+};
+
+}  // namespace warpsight::timing

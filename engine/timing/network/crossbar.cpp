@@ -1,0 +1,94 @@
+#include "engine/timing/network/crossbar.h"
+
+#include <utility>
+
+#include "engine/base/bits.h"
+
+namespace warpsight::timing {
+namespace {
+
+void deliver(const Crossbar::Endpoint& to, Packet packet, Cycle arrival) {
+  packet.cycle = arrival;
+  to.inbox->push(packet);
+  *to.wake = std::min(*to.wake, arrival);
+}
+
+/// Visits all, beginning with another in each round, so that no sender always wins a tie.
+template <class T, class Visit>
+void rotating(std::vector<T>& items, std::uint64_t round, Visit&& visit) {
+  if (items.empty()) return;
+  const std::size_t first = round % items.size();
+  for (std::size_t index = first; index < items.size(); ++index) visit(items[index]);
+  for (std::size_t index = 0; index < first; ++index) visit(items[index]);
+}
+
+}  // namespace
+
+Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
+                   std::vector<Endpoint> slices)
+    : topology_(topology),
+      window_(window),
+      request_latency_(config.xbar.latency),
+      reply_latency_(config.xbar.latency + config.l2.latency),
+      request_ticks_(ticks_of(1 / config.xbar.cluster_requests)),
+      cluster_out_ticks_(ticks_of(config::sector_bytes / config.xbar.cluster_write_bytes)),
+      cluster_in_ticks_(ticks_of(config::sector_bytes / config.xbar.cluster_read_bytes)),
+      sm_in_ticks_(ticks_of(config::sector_bytes / config.xbar.sm_read_bytes)),
+      sms_(std::move(sms)),
+      slices_(std::move(slices)),
+      clusters_(config.sm.clusters),
+      sm_ports_(sms_.size()),
+      by_cycle_(window) {
+  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
+    cluster_of_.push_back(&clusters_[topology_.cluster_of(sm)]);
+    cluster_of_.back()->senders.push_back(sms_[sm].outbox);
+  }
+}
+
+void Crossbar::collect(Ring<Packet>& queue, Cycle edge) {
+  for (; !queue.empty() && queue.front().cycle < edge; queue.pop()) {
+    const Cycle offset = queue.front().cycle & (window_ - 1);
+    by_cycle_[offset].push_back(queue.front());
+    occupied_ |= std::uint64_t{1} << offset;
+  }
+}
+
+template <class Visit>
+void Crossbar::drain(Visit&& visit) {
+  for_each_bit(std::exchange(occupied_, 0), [&](unsigned offset) {
+    for (Packet& packet : by_cycle_[offset]) visit(packet);
+    by_cycle_[offset].clear();
+  });
+}
+
+void Crossbar::exchange(Cycle edge) {
+  forward_requests(edge);
+  if (!idle()) forward_replies(edge);
+}
+
+void Crossbar::forward_requests(Cycle edge) {
+  const std::uint64_t round = edge / window_;
+  for (Cluster& cluster : clusters_) {
+    rotating(cluster.senders, round, [&](Ring<Packet>* outbox) { collect(*outbox, edge); });
+    drain([&](Packet& packet) {
+      packet.cycle = cluster.requests.take(packet.cycle, request_ticks_);
+      packet.cycle = cluster.data_out.take(packet.cycle, packet.sectors * cluster_out_ticks_);
+      cluster.waiting.push(packet);
+      ++under_way_;
+    });
+  }
+  rotating(clusters_, round, [&](Cluster& cluster) { collect(cluster.waiting, edge); });
+  drain([&](const Packet& packet) { deliver(slices_[packet.destination], packet, packet.cycle + request_latency_); });
+}
+
+void Crossbar::forward_replies(Cycle edge) {
+  rotating(slices_, edge / window_, [&](const Endpoint& slice) { collect(*slice.outbox, edge); });
+  drain([&](const Packet& packet) {
+    const unsigned sm = packet.destination;
+    const Cycle in_cluster = cluster_of_[sm]->data_in.take(packet.cycle, packet.sectors * cluster_in_ticks_);
+    deliver(sms_[sm], packet, sm_ports_[sm].take(in_cluster, packet.sectors * sm_in_ticks_) + reply_latency_);
+    --under_way_;
+  });
+}
+
+}  // namespace warpsight::timing

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/base/port.h"
+#include "engine/base/ring.h"
+#include "engine/timing/network/request.h"
+#include "engine/timing/network/topology.h"
+
+namespace warpsight::timing {
+
+/// Carries requests from SMs to slices and replies back. The SMs of a GPC share one link each way. It runs at the edge
+/// of each window, over the packets that left in that window; each keeps its own cycle.
+class Crossbar {
+ public:
+  struct Endpoint {
+    Ring<Packet>* outbox;
+    Ring<Packet>* inbox;
+    Cycle* wake;  ///< Lowered to the arrival of a packet.
+  };
+
+  Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
+           std::vector<Endpoint> slices);
+
+  void exchange(Cycle edge);
+
+  /// Whether every request that has entered has come back out as a reply.
+  bool idle() const { return under_way_ == 0; }
+
+ private:
+  struct Cluster {
+    std::vector<Ring<Packet>*> senders;
+    Ring<Packet> waiting;  ///< Stamped with their turn on the link.
+    Port requests, data_out, data_in;
+  };
+
+  void forward_requests(Cycle edge);
+  void forward_replies(Cycle edge);
+
+  /// Sorts what leaves `queue` before `edge` into `by_cycle_`.
+  void collect(Ring<Packet>& queue, Cycle edge);
+  /// Calls `visit` on what was collected, earliest first.
+  template <class Visit>
+  void drain(Visit&& visit);
+
+  const Topology& topology_;
+  Cycles window_, request_latency_, reply_latency_;
+  Ticks request_ticks_, cluster_out_ticks_, cluster_in_ticks_, sm_in_ticks_;
+  std::vector<Endpoint> sms_, slices_;
+  std::vector<Cluster> clusters_;
+  std::vector<Cluster*> cluster_of_;
+  std::vector<Port> sm_ports_;
+  std::vector<std::vector<Packet>> by_cycle_;
+  std::uint64_t occupied_ = 0;
+  std::uint64_t under_way_ = 0;
+};
+
+}  // namespace warpsight::timing

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/timing/cache/line.h"
+
+namespace warpsight::timing {
+
+/// The sectors of one line that an SM asks of L2. The same object comes back as the reply or the acknowledgement.
+struct Request {
+  enum class Kind : std::uint8_t { Load, Store, Atomic, Reduction, Instruction, Constant, Prefetch };
+
+  LineNumber line = 0;
+  Origin origin;
+  Kind kind = Kind::Load;
+  Sectors sectors = 0;
+  Sectors missing = 0;       ///< At a slice: those that it still waits for.
+  std::uint8_t repeats = 0;  ///< Atomics: the most lanes on one word, less one.
+  bool streaming = false;
+  bool cached = false;       ///< `target` is a way of L1, not an operation.
+  bool child = false;        ///< Made by a slice, to fetch its copy of a line from the other partition.
+  bool crossed = false;      ///< Is at its home slice, and must go back over the link.
+  std::uint32_t target = 0;  ///< Tells the sender what the reply completes.
+  std::uint16_t slice = 0;   ///< The one that the SM talks to.
+  Request* next = nullptr;   ///< In a slice's list of those that wait for one line.
+
+  Cycle issued = 0;  ///< By the warp. The stages' times count from here, and are 0 if it did not get there.
+  Cycles at_l1 = 0, at_l2 = 0, at_dram = 0, left_l2 = 0;
+
+  ByteMasks bytes{};  ///< Of stores and atomics.
+
+  bool writes() const { return kind == Kind::Store || kind == Kind::Atomic || kind == Kind::Reduction; }
+  bool returns_data() const { return kind != Kind::Store && kind != Kind::Reduction && kind != Kind::Prefetch; }
+  unsigned sectors_out() const { return writes() ? count_sectors(sectors) : 0; }
+  unsigned sectors_back() const { return returns_data() ? count_sectors(sectors) : 0; }
+  Cycles age(Cycle now) const { return static_cast<Cycles>(now - issued); }
+};
+
+/// A request on its way, with what the crossbar needs to route it without looking inside.
+struct Packet {
+  Cycle cycle = 0;  ///< When it leaves the queue that it is in.
+  Request* request = nullptr;
+  std::uint16_t destination = 0;  ///< A slice or an SM.
+  std::uint16_t sectors = 0;      ///< Of data that it carries.
+};
+
+}  // namespace warpsight::timing

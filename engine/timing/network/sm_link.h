@@ -1,0 +1,83 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/base/pool.h"
+#include "engine/base/port.h"
+#include "engine/base/ring.h"
+#include "engine/timing/network/request.h"
+#include "engine/timing/network/topology.h"
+
+namespace warpsight::timing {
+
+struct LinkMetrics : MetricGroup {
+  LinkMetrics(MetricRegistry& all) : MetricGroup(all, Domain::Sm, "xbar") {}
+  Counter requests{*this, "requests", "requests", "Requests that the SM sent to L2, instruction fetches included"};
+  Counter request_bytes{*this, "request_bytes", "bytes", "Data that the SM sent to L2"};
+  Counter reply_bytes{*this, "reply_bytes", "bytes", "Data that the SM received from L2"};
+};
+
+/// An SM's end of the crossbar. It owns the SM's requests; the senders hold the credits that bound their number.
+class SmLink {
+ public:
+  /// What a kernel still has in the memory system.
+  struct InFlight {
+    std::uint32_t requests = 0, writes = 0;
+    Cycle last_write = 0;  ///< When the latest acknowledgement came.
+  };
+
+  SmLink(unsigned sm, const config::GpuConfig& config, const Topology& topology, const LinkMetrics& metrics,
+         Tally& tally)
+      : topology_(topology),
+        partition_(topology.partition_of(sm)),
+        sector_ticks_(ticks_of(config::sector_bytes / config.xbar.sm_write_bytes)),
+        metrics_(metrics),
+        tally_(tally) {}
+
+  /// The caller fills in what else it needs, and sends it.
+  Request& make(Request::Kind kind, LineNumber line, Sectors sectors, const Origin& origin, Cycle issued) {
+    return *requests_.take() = {.line = line, .origin = origin, .kind = kind, .sectors = sectors, .issued = issued};
+  }
+
+  void send(Request& request, Cycle now) {
+    const auto sectors = static_cast<std::uint16_t>(request.sectors_out());
+    request.at_l1 = request.age(now);
+    request.slice =
+        static_cast<std::uint16_t>(topology_.near_slice(topology_.mapping().place(request.line), partition_));
+    outbox.push({port_.take(now, std::max(ticks_at(1), sectors * sector_ticks_)), &request, request.slice, sectors});
+    InFlight& kernel = in_flight[request.origin.kernel];
+    ++kernel.requests;
+    kernel.writes += request.writes();
+    tally_.add(metrics_.requests, request.origin.kernel);
+    tally_.add(metrics_.request_bytes, request.origin.kernel, sectors * config::sector_bytes);
+  }
+
+  /// The reply has been dealt with.
+  void retire(Request& request, Cycle now) {
+    InFlight& kernel = in_flight[request.origin.kernel];
+    --kernel.requests;
+    if (request.writes()) {
+      --kernel.writes;
+      kernel.last_write = now;
+    }
+    tally_.add(metrics_.reply_bytes, request.origin.kernel, request.sectors_back() * config::sector_bytes);
+    requests_.give_back(&request);
+  }
+
+  /// When everything sent so far will have left.
+  Cycle drained() const { return port_.free_cycle(); }
+
+  Ring<Packet> outbox, inbox;       ///< Each in order of cycle.
+  std::vector<InFlight> in_flight;  ///< By kernel slot.
+
+ private:
+  const Topology& topology_;
+  unsigned partition_;
+  Ticks sector_ticks_;
+  Port port_;
+  Pool<Request> requests_;
+  const LinkMetrics& metrics_;
+  Tally& tally_;
+};
+
+}  // namespace warpsight::timing

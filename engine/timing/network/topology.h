@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/config/gpu_config.h"
+#include "engine/timing/dram/policies.h"
+
+namespace warpsight::timing {
+
+/// Who is wired to whom. Even GPCs and even channels make one partition, odd ones the other. Each slice has a twin in
+/// the neighbouring channel, which keeps copies of its lines for the other partition's SMs. A last, odd channel has no
+/// twin and serves both.
+class Topology {
+ public:
+  Topology(const config::GpuConfig& config, const AddressMapping& mapping)
+      : mapping_(mapping),
+        clusters_(config.sm.clusters),
+        slices_per_channel_(config.l2.slices_per_channel),
+        twinned_channels_(config.l2.partitions == 2 ? config.dram.channels & ~1U : 0) {}
+
+  const AddressMapping& mapping() const { return mapping_; }
+  unsigned cluster_of(unsigned sm) const { return sm % clusters_; }
+  unsigned partition_of(unsigned sm) const { return cluster_of(sm) % 2; }
+  bool has_twin(unsigned channel) const { return channel < twinned_channels_; }
+
+  unsigned home_slice(const Place& place) const { return place.channel * slices_per_channel_ + place.slice; }
+
+  unsigned near_slice(const Place& place, unsigned partition) const {
+    const unsigned channel = has_twin(place.channel) ? (place.channel & ~1U) | partition : place.channel;
+    return channel * slices_per_channel_ + place.slice;
+  }
+
+ private:
+  const AddressMapping& mapping_;
+  unsigned clusters_, slices_per_channel_, twinned_channels_;
+};
+
+}  // namespace warpsight::timing

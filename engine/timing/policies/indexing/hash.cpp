@@ -1,0 +1,20 @@
+#include "engine/base/bits.h"
+#include "engine/timing/cache/policies.h"
+
+namespace warpsight::timing {
+namespace {
+
+class HashedIndexing final : public Indexing {
+ public:
+  void resize(std::uint32_t sets) override { sets_ = Divisor(sets); }
+  std::uint32_t set_of(LineNumber line) const override { return sets_.deal(line).hand; }
+
+ private:
+  Divisor sets_;
+};
+
+const Registration<Indexing, HashedIndexing> hash{"hash",
+                                                  "Spreads runs of lines evenly over the sets, and strides at random"};
+
+}  // namespace
+}  // namespace warpsight::timing

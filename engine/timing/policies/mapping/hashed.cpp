@@ -1,0 +1,44 @@
+#include <bit>
+
+#include "engine/base/bits.h"
+#include "engine/timing/dram/policies.h"
+
+namespace warpsight::timing {
+namespace {
+
+/// Deals short runs of lines to the channels, a channel's lines to its slices, and its rows to its banks. Any number
+/// of each gets an even load.
+class HashedMapping final : public AddressMapping {
+ public:
+  explicit HashedMapping(PolicyContext& context)
+      : run_bits_(std::bit_width(static_cast<unsigned>(context.setting(
+                                     {"run_bytes", "Consecutive bytes in one channel; rounded down to a power of two",
+                                      512, 128, 1 << 16})) /
+                                 config::line_bytes) -
+                  1),
+        row_bits_(std::countr_zero(context.config.dram.row_bytes / config::line_bytes)),
+        channels_(context.config.dram.channels),
+        slices_(context.config.l2.slices_per_channel),
+        banks_(context.config.dram.banks) {}
+
+  Place place(LineNumber line) const override {
+    const Divisor::Dealt run = channels_.deal(line >> run_bits_);
+    const Divisor::Dealt in_channel = slices_.deal(run.round << run_bits_ | (line & ((1U << run_bits_) - 1)));
+    return {run.hand, in_channel.hand, in_channel.round};
+  }
+
+  RowAddress row_of(const Place& place) const override {
+    const Divisor::Dealt row = banks_.deal(place.index * slices_.value() >> row_bits_);
+    return {row.hand, row.round};
+  }
+
+ private:
+  unsigned run_bits_, row_bits_;
+  Divisor channels_, slices_, banks_;
+};
+
+const Registration<AddressMapping, HashedMapping> hashed{"hashed",
+                                                         "Spreads any stride over all channels, slices and banks"};
+
+}  // namespace
+}  // namespace warpsight::timing

@@ -1,0 +1,25 @@
+#include "engine/timing/placement.h"
+
+namespace warpsight::timing {
+namespace {
+
+class RoundRobinPlacement final : public Placement {
+ public:
+  std::optional<unsigned> place(const SmRoom& sms, std::uint64_t /*block*/) override {
+    const unsigned count = sms.count();
+    for (unsigned tried = 0; tried < count; ++tried) {
+      const unsigned sm = next_;
+      if (++next_ == count) next_ = 0;
+      if (sms.fits(sm)) return sm;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  unsigned next_ = 0;
+};
+
+const Registration<Placement, RoundRobinPlacement> round_robin{"round_robin", "The next SM in turn that has room"};
+
+}  // namespace
+}  // namespace warpsight::timing

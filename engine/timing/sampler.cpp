@@ -1,0 +1,86 @@
+#include "engine/timing/sampler.h"
+
+#include <algorithm>
+
+namespace warpsight::timing {
+
+void Sampler::open_slot(KernelSlot slot, std::size_t instructions) {
+  if (slot >= slots_) {
+    slots_ = slot + 1;
+    for (const Unit& unit : units_) unit.tally->kernels().reserve(slots_, metrics_.unit_columns(unit.domain).size());
+  }
+  for (Ledger& ledger : ledgers_) {
+    ledger.instructions.resize(slots_);
+    ledger.buffers.resize(slots_);
+    ledger.instructions[slot].reserve(instructions, metrics_.instruction_columns().size());
+    ledger.buffers[slot].reserve(buffers_, metrics_.buffer_columns().size());
+  }
+}
+
+void Sampler::add_buffer(BufferId buffer) {
+  buffers_ = std::max<std::size_t>(buffers_, buffer + 1);
+  for (Ledger& ledger : ledgers_) {
+    for (Sheet& sheet : ledger.buffers) sheet.reserve(buffers_, metrics_.buffer_columns().size());
+  }
+}
+
+void Sampler::collect(KernelSlot slot, KernelId kernel, StreamId stream) {
+  sample_.values.resize(metrics_.values());
+  std::uint64_t* const values = sample_.values.data();
+  std::uint64_t* totals = nullptr;
+  for (const Unit& unit : units_) {
+    if (!unit.tally->kernels().touched(slot)) continue;
+    if (totals == nullptr) {
+      sample_.kernels.push_back({kernel, stream, std::vector<std::uint64_t>(metrics_.columns())});
+      totals = sample_.kernels.back().columns.data();
+    }
+    const MetricRegistry::Column* columns = metrics_.unit_columns(unit.domain).data();
+    unit.tally->kernels().drain(slot, [&](std::size_t column, std::uint64_t count) {
+      values[columns[column].value + unit.index * columns[column].stride] += count;
+      totals[columns[column].column] += count;
+    });
+  }
+  if (totals == nullptr) return;
+  collect_sparse(&Ledger::instructions, metrics_.instruction_columns(), slot, kernel, sample_.instructions);
+  collect_sparse(&Ledger::buffers, metrics_.buffer_columns(), slot, kernel, sample_.buffers);
+}
+
+void Sampler::collect_sparse(std::vector<Sheet> Ledger::*sheets, const std::vector<MetricRegistry::Column>& columns,
+                             KernelSlot slot, KernelId kernel, std::vector<log::SparseCount>& counts) {
+  Sheet& sum = (ledgers_.front().*sheets)[slot];
+  for (Ledger& ledger : ledgers_.subspan(1)) {
+    Sheet& sheet = (ledger.*sheets)[slot];
+    for (std::size_t row = sheet.next_touched(0); row < sheet.rows(); row = sheet.next_touched(row)) {
+      std::uint64_t* sums = sum.row(row);
+      sheet.drain(row, [&](std::size_t column, std::uint64_t count) { sums[column] += count; });
+    }
+  }
+  for (std::size_t row = sum.next_touched(0); row < sum.rows(); row = sum.next_touched(row)) {
+    sum.drain(row, [&](std::size_t column, std::uint64_t count) {
+      counts.push_back({kernel, static_cast<std::uint32_t>(row), columns[column].column, count});
+    });
+  }
+}
+
+log::Sample& Sampler::finish(Cycle end) {
+  sample_.end_cycle = end;
+  sample_.values.resize(metrics_.values());
+  const auto by_kernel = [](const auto& a, const auto& b) { return a.kernel < b.kernel; };
+  const auto sort = [&](auto& records) {
+    if (!std::is_sorted(records.begin(), records.end(), by_kernel))
+      std::stable_sort(records.begin(), records.end(), by_kernel);
+  };
+  sort(sample_.instructions);
+  sort(sample_.buffers);
+  return sample_;
+}
+
+void Sampler::start_next() {
+  if (!sample_.kernels.empty()) std::fill(sample_.values.begin(), sample_.values.end(), 0);
+  sample_.kernels.clear();
+  sample_.instructions.clear();
+  sample_.buffers.clear();
+  sample_.detail = {};
+}
+
+}  // namespace warpsight::timing

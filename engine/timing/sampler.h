@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/base/tally.h"
+#include "logformat/records.h"
+
+namespace warpsight::timing {
+
+/// Gathers what all units have counted into one log::Sample.
+class Sampler {
+ public:
+  Sampler(const MetricRegistry& metrics, std::span<Ledger> ledgers) : metrics_(metrics), ledgers_(ledgers) {}
+
+  void add_unit(Domain domain, unsigned index, Tally& tally) { units_.push_back({domain, index, &tally}); }
+
+  /// Makes the rows for a kernel. No counter may be declared after the first call.
+  void open_slot(KernelSlot slot, std::size_t instructions);
+  void add_buffer(BufferId buffer);
+
+  /// Moves a slot's counts into the current sample.
+  void collect(KernelSlot slot, KernelId kernel, StreamId stream);
+
+  /// What was collected; valid until `start_next`.
+  log::Sample& finish(Cycle end);
+  void start_next();
+
+ private:
+  struct Unit {
+    Domain domain;
+    unsigned index;
+    Tally* tally;
+  };
+
+  void collect_sparse(std::vector<Sheet> Ledger::*sheets, const std::vector<MetricRegistry::Column>& columns,
+                      KernelSlot slot, KernelId kernel, std::vector<log::SparseCount>& counts);
+
+  const MetricRegistry& metrics_;
+  std::span<Ledger> ledgers_;
+  std::vector<Unit> units_;
+  std::size_t slots_ = 0, buffers_ = 0;
+  log::Sample sample_;
+};
+
+}  // namespace warpsight::timing

@@ -1,0 +1,163 @@
+#include "engine/timing/sm/coalescer.h"
+
+#include <algorithm>
+
+#include "engine/base/bits.h"
+
+namespace warpsight::timing {
+namespace {
+
+constexpr unsigned word_bytes = 4;
+
+bool is_contiguous(const isa::Access& access) {
+  if (access.lanes != all_lanes || access.addresses[1] - access.addresses[0] != access.bytes) return false;
+  Address differences = 0;
+  for (unsigned lane = 1; lane + 1 < warp_size; ++lane) {
+    differences |= (access.addresses[lane + 1] - access.addresses[lane]) ^ access.bytes;
+  }
+  return differences == 0;
+}
+
+/// The bits of all lanes' distances from the first lane's address. Those below it make this huge.
+Address spread(const isa::Access& access) {
+  Address bits = 0;
+  for (unsigned lane = 0; lane < warp_size; ++lane) bits |= access.addresses[lane] - access.addresses[0];
+  return bits;
+}
+
+/// Wide accesses move twice as many lanes in a pass if neighbours, or lanes two apart, want the same data.
+bool lanes_pair_up(const isa::Access& access) {
+  const auto agree = [&](unsigned distance) {
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      const unsigned other = lane ^ distance;
+      const bool both = (access.lanes >> lane & access.lanes >> other & 1) != 0;
+      if (both && access.addresses[lane] != access.addresses[other]) return false;
+    }
+    return true;
+  };
+  return agree(1) || agree(2);
+}
+
+/// The most different rows that `lanes` want of one bank, where a wide access takes neighbouring banks as one.
+unsigned passes_for(const isa::Access& access, LaneMask lanes, unsigned width_bits, unsigned columns, bool broadcast) {
+  std::array<std::uint32_t, 64> first_wanted;
+  std::array<std::uint32_t, warp_size> others;
+  std::array<std::uint8_t, 64> extra{};
+  std::uint64_t wanted = 0;
+  unsigned other_count = 0, most = 0;
+  for_each_bit(lanes, [&](unsigned lane) {
+    const auto item = static_cast<std::uint32_t>(access.addresses[lane] >> width_bits);
+    const unsigned column = item & (columns - 1);
+    if ((wanted >> column & 1) == 0) {
+      wanted |= std::uint64_t{1} << column;
+      first_wanted[column] = item;
+      return;
+    }
+    if (broadcast) {
+      if (first_wanted[column] == item) return;
+      const auto end = others.begin() + other_count;
+      if (extra[column] != 0 && std::find(others.begin(), end, item) != end) return;
+      others[other_count++] = item;
+    }
+    most = std::max<unsigned>(most, ++extra[column]);
+  });
+  return most + 1;
+}
+
+}  // namespace
+
+LineAccess& Coalescer::entry_for(LineNumber line) {
+  const auto hash = static_cast<unsigned>(line * 0x9e3779b97f4a7c15ULL >> 56);
+  const std::uint64_t bit = std::uint64_t{1} << hash % 64;
+  if ((seen_[hash / 64] & bit) != 0) {
+    for (unsigned index = count_; index-- > 0;) {
+      if (lines_[index].line == line) return lines_[index];
+    }
+  }
+  seen_[hash / 64] |= bit;
+  return lines_[count_++] = {.line = line};
+}
+
+template <class Visit>
+std::span<const LineAccess> Coalescer::gather(const isa::Access& access, Visit&& visit) {
+  count_ = 0;
+  if (is_contiguous(access)) {
+    const Address end = access.addresses[0] + Address{warp_size} * access.bytes;
+    for (Address address = access.addresses[0]; address < end;) {
+      if (count_ == 0 || lines_[count_ - 1].line != line_of(address)) lines_[count_++] = {.line = line_of(address)};
+      const Address next = std::min(end, (address / config::sector_bytes + 1) * config::sector_bytes);
+      lines_[count_ - 1].add_bytes(address, static_cast<unsigned>(next - address));
+      address = next;
+    }
+    return {lines_.data(), count_};
+  }
+  seen_ = {};
+  LineAccess* current = &entry_for(line_of(access.addresses[std::countr_zero(access.lanes)]));
+  for_each_bit(access.lanes, [&](unsigned lane) {
+    const Address address = access.addresses[lane];
+    if (current->line != line_of(address)) current = &entry_for(line_of(address));
+    visit(*current, address);
+  });
+  return {lines_.data(), count_};
+}
+
+std::span<const LineAccess> Coalescer::read(const isa::Access& access) {
+  if (access.lanes == all_lanes && access.addresses[0] == access.addresses[warp_size - 1] && spread(access) == 0) {
+    lines_[0] = {.line = line_of(access.addresses[0]),
+                 .sectors = static_cast<Sectors>(1U << sector_of(access.addresses[0]))};
+    return {lines_.data(), 1};
+  }
+  return gather(access, [](LineAccess& line, Address address) { line.sectors |= 1U << sector_of(address); });
+}
+
+std::span<const LineAccess> Coalescer::write(const isa::Access& access) {
+  return gather(access, [&](LineAccess& line, Address address) { line.add_bytes(address, access.bytes); });
+}
+
+std::span<const LineAccess> Coalescer::atomic(const isa::Access& access) {
+  std::array<std::array<std::uint8_t, config::line_bytes / word_bytes>, warp_size> lanes_on_word{};
+  return gather(access, [&](LineAccess& line, Address address) {
+    line.add_bytes(address, access.bytes);
+    const auto index = static_cast<std::size_t>(&line - lines_.data());
+    line.repeats = std::max(line.repeats, lanes_on_word[index][address % config::line_bytes / word_bytes]++);
+  });
+}
+
+std::span<const LineAccess> Coalescer::local(const isa::Access& access, LineNumber base) {
+  count_ = 0;
+  seen_ = {};
+  const unsigned words = std::min(ceil_div(access.bytes, word_bytes), most_words_in_lane);
+  for (unsigned word = 0; word < words; ++word) {
+    for_each_bit(access.lanes, [&](unsigned lane) {
+      const Address offset = access.addresses[lane];
+      entry_for(line_of((base + offset / word_bytes + word) * config::line_bytes))
+          .add_bytes(Address{lane} * word_bytes + offset % word_bytes, std::min(access.bytes, word_bytes));
+    });
+  }
+  return {lines_.data(), count_};
+}
+
+BankUse bank_use(const isa::Access& access, unsigned banks, bool broadcast) {
+  const unsigned width = std::bit_ceil(std::max(access.bytes, word_bytes));
+  const unsigned row_bytes = std::max(banks * word_bytes, width);
+  unsigned lanes_in_pass = std::min(row_bytes / width, warp_size);
+  if (broadcast && access.lanes == all_lanes && lanes_in_pass * width == config::line_bytes) {
+    const Address distances = spread(access);
+    if (width == word_bytes && distances <= row_bytes - word_bytes) return {1, 0};
+    if (distances == 0) return {std::max(warp_size / lanes_in_pass / 2, 1U), 0};
+  }
+  if (broadcast && width > word_bytes && lanes_in_pass < warp_size && lanes_pair_up(access)) lanes_in_pass *= 2;
+
+  BankUse use;
+  const auto group = static_cast<LaneMask>((1ULL << lanes_in_pass) - 1);
+  for (unsigned first = 0; first < warp_size; first += lanes_in_pass) {
+    const LaneMask lanes = access.lanes & group << first;
+    if (lanes == 0) continue;
+    const unsigned passes = passes_for(access, lanes, std::countr_zero(width), row_bytes / width, broadcast);
+    use.passes += passes;
+    use.conflicts += passes - 1;
+  }
+  return use;
+}
+
+}  // namespace warpsight::timing

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "engine/isa/grid.h"
+#include "engine/timing/cache/line.h"
+
+namespace warpsight::timing {
+
+/// What one instruction wants of one line.
+struct LineAccess {
+  LineNumber line = 0;
+  Sectors sectors = 0;
+  std::uint8_t repeats = 0;  ///< Atomics: the most lanes on one word, less one.
+  ByteMasks bytes{};         ///< Writes only.
+
+  /// They lie within one sector.
+  void add_bytes(Address address, unsigned count) {
+    sectors |= 1U << sector_of(address);
+    bytes[sector_of(address)] |= static_cast<std::uint32_t>(((1ULL << count) - 1) << address % config::sector_bytes);
+  }
+};
+
+/// Turns a warp's addresses into lines and sectors, in the order of the first lane that touches each line.
+class Coalescer {
+ public:
+  /// Each result is valid until the next call.
+  std::span<const LineAccess> read(const isa::Access& access);
+  std::span<const LineAccess> write(const isa::Access& access);
+  std::span<const LineAccess> atomic(const isa::Access& access);
+
+  /// Local memory is interleaved: a line holds the same word of all 32 lanes. `base` is the warp's first line.
+  std::span<const LineAccess> local(const isa::Access& access, LineNumber base);
+
+ private:
+  template <class Visit>
+  std::span<const LineAccess> gather(const isa::Access& access, Visit&& visit);
+  LineAccess& entry_for(LineNumber line);
+
+  static constexpr unsigned most_words_in_lane = 4;
+  std::array<LineAccess, std::size_t{warp_size} * most_words_in_lane> lines_;
+  unsigned count_ = 0;
+  std::array<std::uint64_t, 4> seen_{};  ///< A bit for a hash of each line, which spares most searches.
+};
+
+struct BankUse {
+  unsigned passes = 0;
+  unsigned conflicts = 0;  ///< The passes beyond those that the access's width needs.
+};
+
+/// How long an access holds the banks of shared memory. Lanes that want the same word share a pass if `broadcast`.
+BankUse bank_use(const isa::Access& access, unsigned banks, bool broadcast);
+
+}  // namespace warpsight::timing

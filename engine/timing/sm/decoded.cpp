@@ -1,0 +1,69 @@
+#include "engine/timing/sm/decoded.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+
+#include "engine/config/units.h"
+
+namespace warpsight::timing {
+namespace {
+
+bool accesses_memory(isa::Kind kind) { return kind >= isa::Kind::Load && kind <= isa::Kind::BulkCopy; }
+
+template <std::size_t N>
+bool copy_registers(const std::vector<isa::Register>& from, std::array<isa::Register, N>& to, isa::Register spare) {
+  to.fill(spare);
+  std::copy_n(from.begin(), std::min(from.size(), N), to.begin());
+  return from.size() <= N;
+}
+
+}  // namespace
+
+Decoder::Decoder(const config::GpuConfig& config) : units_(config.sm.units) {
+  for (const config::UnitConfig& unit : units_) {
+    const std::string& pipe = unit.pipe.empty() ? unit.name : unit.pipe;
+    const auto owner =
+        std::find_if(units_.begin(), units_.end(), [&](const auto& other) { return other.name == pipe; });
+    gates_.push_back(static_cast<GateId>(first_pipe_gate + (owner - units_.begin())));
+  }
+}
+
+DecodedProgram Decoder::decode(const isa::Program& program) const {
+  const auto spare = static_cast<isa::Register>(program.scoreboard_registers);
+  DecodedProgram decoded{&program, {}, program.scoreboard_registers + 1};
+  std::map<std::string_view, unsigned> known;
+  for (const isa::Instruction& instruction : program.instructions) {
+    const auto [entry, is_new] = known.try_emplace(instruction.opcode);
+    if (is_new) {
+      const std::optional<unsigned> found = config::unit_of(units_, instruction.opcode);
+      if (!found) throw InputError(config::unknown_opcode_message(instruction.opcode));
+      entry->second = *found;
+    }
+    const config::UnitConfig& unit = units_[entry->second];
+
+    Decoded& one = decoded.code.emplace_back();
+    const bool reads_fit = copy_registers(instruction.reads, one.reads, spare);
+    const bool writes_fit = copy_registers(instruction.writes, one.writes, spare);
+    one.has_more_registers = !reads_fit || !writes_fit;
+    one.guard = instruction.guard.value_or(spare);
+    one.flops = instruction.flops;
+    one.latency = unit.latency;
+    one.interval = unit.interval;
+    one.kind = instruction.kind;
+    one.unit = static_cast<std::uint8_t>(entry->second);
+    one.variable_latency = unit.variable_latency;
+    one.matrix = instruction.opcode.find("MMA") < instruction.opcode.find('.');
+    one.merges_lanes = instruction.opcode.find(".POPC") != std::string::npos;
+
+    const bool memory = accesses_memory(instruction.kind) && instruction.space != isa::Space::Constant;
+    const bool on_chip = instruction.space == isa::Space::Shared || instruction.space == isa::Space::RemoteShared;
+    one.queue_interval = memory ? std::max<Cycles>(unit.shared_interval, 1) : unit.shared_interval;
+    one.gate = one.queue_interval == 0 ? gates_[one.unit] : memory && !on_chip ? lg_gate : mio_gate;
+    one.simple = one.kind == isa::Kind::Compute && one.queue_interval == 0;
+    if (one.kind == isa::Kind::AsyncMath) one.interval *= std::max<Cycles>(instruction.count, 1);
+  }
+  return decoded;
+}
+
+}  // namespace warpsight::timing

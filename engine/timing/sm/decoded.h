@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "engine/config/gpu_config.h"
+#include "engine/isa/instruction.h"
+
+namespace warpsight::timing {
+
+/// A sub-core's ways into the rest of the SM: its share of the two memory queues, then one for each pipe.
+using GateId = std::uint8_t;
+inline constexpr GateId mio_gate = 0, lg_gate = 1, first_pipe_gate = 2;
+inline constexpr unsigned most_gates = first_pipe_gate + config::max_units;
+
+/// An instruction with all that the issue stage needs in one place.
+struct Decoded {
+  /// Most instructions name few registers, so these are checked without a loop. Unused places name a spare register.
+  std::array<isa::Register, 4> reads{};
+  std::array<isa::Register, 2> writes{};
+  isa::Register guard = 0;
+  std::uint16_t flops = 0;
+  Cycles latency = 0, interval = 0;
+  isa::Kind kind = isa::Kind::Compute;
+  GateId gate = 0;
+  std::uint8_t unit = 0;
+  bool has_more_registers : 1 = false;  ///< Than fit here.
+  bool simple : 1 = false;              ///< Only takes its pipe, and gives its result after `latency`.
+  bool variable_latency : 1 = false;
+  bool matrix : 1 = false;
+  bool merges_lanes : 1 = false;  ///< A shared atomic that counts the lanes on each word in one pass.
+  Cycles queue_interval = 0;      ///< If not 0, it passes through the memory queue.
+};
+
+struct DecodedProgram {
+  const isa::Program* source = nullptr;
+  std::vector<Decoded> code;
+  std::uint32_t registers = 0;  ///< With the spare one, which is the last.
+};
+
+/// Assigns opcodes to the configuration's execution units.
+class Decoder {
+ public:
+  explicit Decoder(const config::GpuConfig& config);
+
+  /// Throws InputError if no unit lists an opcode.
+  DecodedProgram decode(const isa::Program& program) const;
+
+ private:
+  const std::vector<config::UnitConfig>& units_;
+  std::vector<GateId> gates_;
+};
+
+}  // namespace warpsight::timing

@@ -1,0 +1,219 @@
+#include <algorithm>
+
+#include "engine/timing/sm/sm.h"
+#include "engine/timing/sm/stalls.h"
+
+namespace warpsight::timing {
+
+using Blocked = Warp::Blocked;
+
+inline Cycle Sm::next_message() const {
+  Cycle next = events_.empty() ? never : events_.top().cycle;
+  if (!link_.inbox.empty()) next = std::min(next, link_.inbox.front().cycle);
+  if (!arriving.empty()) next = std::min(next, arriving.front().cycle);
+  return next;
+}
+
+inline Cycle Sm::next_event() const {
+  Cycle next = std::min(next_message(), memory_.next_event());
+  for (const SubCore& core : cores_) next = std::min(next, core.next);
+  return next;
+}
+
+Cycle Sm::run(Cycle until) {
+  Cycle now = next_event();
+  for (; now < until; now = next_event()) {
+    if (next_message() <= now) take_messages(now);
+    if (memory_.next_event() <= now) memory_.step(now);
+    for (SubCore& core : cores_) {
+      if (core.next <= now) step(core, now);
+    }
+  }
+  return now;
+}
+
+inline void Sm::step(SubCore& core, Cycle now) {
+  Warp* const warps = &warps_[static_cast<std::size_t>(&core - cores_.data())];
+  const std::size_t stride = config_.sm.schedulers;
+  const unsigned position = now % SubCore::wheel_cycles;
+  const WarpSet woken = std::exchange(core.wheel[position], 0);
+  core.occupied &= ~(std::uint64_t{1} << position);
+  core.ready |= woken;
+  for_each_bit(woken, [&](WarpId id) {
+    Warp& warp = warps[id * stride];
+    Gate& gate = core.gates[warp.gate];
+    gate.wanted |= only(id);
+    warp.gate_busy_when_ready = gate.busy(now);
+  });
+
+  WarpSet eligible = core.ready;
+  Cycle first_opening = never;
+  for_each_bit(core.closed_gates, [&](unsigned index) {
+    const Gate& gate = core.gates[index];
+    const bool closed = gate.opens() > now;
+    core.closed_gates &= ~(std::uint64_t{!closed} << index);
+    eligible &= closed ? ~gate.wanted : ~WarpSet{0};
+    first_opening = std::min(first_opening, closed && gate.wanted != 0 ? gate.opens() : never);
+  });
+  if (eligible == 0) {
+    core.next = std::min(first_opening, core.next_on_wheel(now + 1));
+    return;
+  }
+
+  core.view.now = now;
+  core.view.ready = eligible;
+  core.view.on_memory &= ~core.ready;
+  if (const WarpId id = core.policy->pick(core.view); id != no_warp) issue(core, warps[id * stride], now);
+  core.next = core.ready != 0 ? now + 1 : core.next_on_wheel(now + 1);
+}
+
+inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
+  const Decoded& decoded = warp.code[warp.instruction];
+  if (now >= detail_from_ && now < detail_to_) [[unlikely]] {
+    record_issue(warp, now);
+  }
+
+  const CoreMetrics& metrics = metrics_.core;
+  std::uint64_t* const by_kernel = tally_.kernel_row(warp.kernel);
+  std::uint64_t* const by_instruction = tally_.instruction_row(warp.kernel, warp.instruction);
+  count_states(warp, now, by_kernel, by_instruction);
+  const auto count = [&](Counter counter, std::uint64_t amount) {
+    by_kernel[counter.unit_column()] += amount;
+    by_instruction[counter.instruction_column()] += amount;
+  };
+  const unsigned lanes = count_bits(warp.lanes);
+  count(metrics.warp_states[Stall::Selected], 1);
+  count(metrics.warp_instructions, 1);
+  count(metrics.thread_instructions, lanes);
+  ++by_kernel[metrics.active_lanes.unit_column() + ceil_div(lanes, CoreMetrics::lanes_in_bin)];
+  ++by_kernel[metrics.unit_instructions.unit_column() + decoded.unit];
+  by_kernel[(decoded.matrix ? metrics.tensor_flops : metrics.flops).unit_column()] +=
+      std::uint64_t{decoded.flops} * lanes;
+  ++issued_;
+
+  Gate& gate = core.gates[decoded.gate];
+  core.ready &= ~only(warp.id);
+  gate.wanted &= ~only(warp.id);
+  gate.use(now, decoded.interval);
+  core.closed_gates |= std::uint64_t{decoded.interval > 1} << decoded.gate;
+  warp.last_issue = now;
+  warp.counted_until = warp.wait_until = now + 1;
+
+  if (warp.executed_ahead == 0 || !decoded.simple) return issue_in_full(core, warp, decoded, now);
+  warp.mark_results(warp.instruction, result_after_latency(decoded, warp.instruction, now));
+  --warp.executed_ahead;
+  ++warp.instruction;
+  go_on(warp, decoded, now);
+}
+
+/// The assembler spaces out a warp's own instructions for one pipe, so that time is `wait` and not throttling.
+inline void Sm::go_on(Warp& warp, const Decoded& issued, Cycle now) {
+  if (warp.code[warp.instruction].gate == issued.gate)
+    warp.wait_until = std::max(warp.wait_until, now + issued.interval);
+  prepare(warp, now);
+}
+
+/// Works out what the warp's next instruction waits for. Its states have been counted up to `now`.
+void Sm::prepare(Warp& warp, Cycle now) {
+  warp.writer = Warp::no_writer;
+  if (warp.instruction / instructions_in_line != warp.fetched_line && !fetch(warp, now)) {
+    warp.blocked = Blocked::Fetch;
+    warp.dependence = Stall::NoInstruction;
+    warp.dependence_until = never;
+    return;
+  }
+
+  const Decoded& decoded = warp.code[warp.instruction];
+  const Mark* const marks = warp.scoreboard;
+  Mark fixed, variable;
+  const auto read = [&](isa::Register name) {
+    fixed = fixed.later(marks[name].if_fixed());
+    variable = variable.later(marks[name].if_variable());
+  };
+  // Results with a fixed latency are written in order, so only the others hold up a second write.
+  const auto overwrite = [&](isa::Register name) { variable = variable.later(marks[name].if_variable()); };
+  if (decoded.has_more_registers) {
+    const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
+    std::for_each(instruction.reads.begin(), instruction.reads.end(), read);
+    std::for_each(instruction.writes.begin(), instruction.writes.end(), overwrite);
+  } else {
+    read(decoded.reads[0]), read(decoded.reads[1]), read(decoded.reads[2]), read(decoded.reads[3]);
+    overwrite(decoded.writes[0]), overwrite(decoded.writes[1]);
+  }
+  const Cycle guard = marks[decoded.guard].if_fixed().ready();
+  warp.wait_until = std::max({warp.wait_until, fixed.ready(), guard == 0 ? 0 : guard + config_.sm.guard_latency});
+  warp.gate = decoded.gate;
+  warp.writer = variable.writer();
+  warp.dependence = variable.wait() == Mark::Wait::Long ? Stall::LongScoreboard : Stall::ShortScoreboard;
+  warp.dependence_until = variable.ready();
+
+  SubCore& core = cores_[warp.sub_core];
+  if (variable.ready() == Mark::unknown) {
+    warp.blocked = Blocked::Result;
+    if (variable.wait() == Mark::Wait::Long) core.view.on_memory |= only(warp.id);
+    return;
+  }
+  warp.blocked = Blocked::No;
+  const Cycle ready = std::max({warp.wait_until, warp.hold_until, warp.dependence_until, warp.counted_until});
+  if (ready - now < SubCore::wheel_cycles) {
+    core.wake_at(warp.id, ready);
+  } else {
+    events_.push({ready, 0, warp.slot});
+  }
+}
+
+void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now) {
+  const std::uint32_t instruction = warp.instruction;
+  step_.outcome = isa::Outcome::Continues;
+  step_.woken = 0;
+  step_.completion = 0;
+  step_.access.lanes = 0;
+  step_.bulk = {};
+  if (warp.executed_ahead != 0) {
+    step_.next = {instruction + 1, warp.lanes, warp.executed_ahead - 1};
+  } else {
+    warp.source->issue(warp.in_block, now, step_);
+  }
+  if (step_.outcome == isa::Outcome::Faults) return hold(warp, Blocked::Fault, Stall::Drain);
+
+  if (decoded.simple) {
+    warp.mark_results(instruction, result_after_latency(decoded, instruction, now));
+  } else {
+    start_operation(core, warp, decoded, now);
+  }
+  const bool at_barrier = decoded.kind == isa::Kind::Barrier;
+  const Cycle release =
+      config_.sm.barrier_latency + (at_barrier ? barrier_unit_.take(now, ticks_at(config_.sm.barrier_interval)) : now);
+  if (decoded.kind == isa::Kind::Control) warp.wait_until = now + decoded.latency;
+
+  const ResidentBlock& block = blocks_[warp.block];
+  if (step_.outcome == isa::Outcome::Waits) {
+    const bool for_data = decoded.kind == isa::Kind::Load || decoded.kind == isa::Kind::Atomic;
+    hold(warp, Blocked::Source, for_data ? Stall::LongScoreboard : Stall::Barrier);
+    if (!for_data) core.view.at_barrier |= only(warp.id);
+  }
+  if (step_.woken != 0) wake_warps(block, step_.woken, release, now);
+  if (step_.outcome == isa::Outcome::Waits) return;
+  if (step_.outcome == isa::Outcome::Exits) {
+    hold(warp, Blocked::Exit, Stall::Drain);
+    if (warp.operations == 0) retire(warp, now);
+    return;
+  }
+
+  const bool jumps = step_.next.instruction != instruction + 1;
+  const bool changes_lanes =
+      decoded.kind == isa::Kind::Control && step_.next.lanes != warp.lanes && step_.next.lanes != 0;
+  warp.move_to(step_.next);
+  if (at_barrier && decoded.queue_interval == 0) {
+    warp.hold = Stall::Barrier;
+    warp.hold_until = release;
+  } else if (jumps || changes_lanes) {
+    warp.hold = Stall::BranchResolving;
+    warp.hold_until =
+        warp.wait_until + (jumps ? config_.sm.branch_latency : 0) + (changes_lanes ? config_.sm.divergence_latency : 0);
+  }
+  if (decoded.kind >= isa::Kind::Commit && !synchronize(warp, instruction, now)) return;
+  go_on(warp, decoded, now);
+}
+
+}  // namespace warpsight::timing

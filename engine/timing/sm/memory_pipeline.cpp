@@ -1,0 +1,321 @@
+#include "engine/timing/sm/memory_pipeline.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/base/bits.h"
+
+namespace warpsight::timing {
+namespace {
+
+constexpr unsigned constant_line_bytes = 64;
+
+/// Local memory is timed above every address that a program can have, with 512 KiB for each thread.
+constexpr LineNumber first_local_line = line_of(Address{1} << 49);
+constexpr LineNumber local_lines_in_warp = 512_KiB * warp_size / config::line_bytes;
+
+Operation::Action action_of(isa::Kind kind) {
+  switch (kind) {
+    case isa::Kind::Store: return Operation::Action::Write;
+    case isa::Kind::Atomic: return Operation::Action::Atomic;
+    case isa::Kind::Reduction: return Operation::Action::Reduce;
+    case isa::Kind::Prefetch: return Operation::Action::Prefetch;
+    default: return Operation::Action::Read;
+  }
+}
+
+}  // namespace
+
+MemoryPipeline::MemoryPipeline(const SmWiring& wiring, Tally& tally, SmLink& link, OperationListener& listener)
+    : config_(wiring.config),
+      metrics_(wiring.metrics),
+      buffers_(wiring.buffers),
+      tally_(tally),
+      link_(link),
+      listener_(listener),
+      l1_(wiring.config, wiring.policies, wiring.metrics.l1, tally, link),
+      constants_(config_.constant.size / constant_line_bytes),
+      second_constants_(config_.constant.second_size / config::line_bytes) {}
+
+void MemoryPipeline::clear_caches() {
+  l1_.invalidate();
+  constants_.clear();
+  second_constants_.clear();
+}
+
+void MemoryPipeline::start_on_chip(OperationId id, const Decoded& decoded) {
+  Operation& operation = operations[id];
+  operation.passes = decoded.queue_interval;
+  operation.latency = decoded.latency;
+  enqueue(queue_, id);
+}
+
+void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, const isa::Access& access) {
+  const bool atomic = operation.action == Operation::Action::Atomic || operation.action == Operation::Action::Reduce;
+  const BankUse use = bank_use(access, config_.shared.banks, !atomic || decoded.merges_lanes);
+  const bool remote = access.space == isa::Space::RemoteShared;
+  operation.passes = use.passes;
+  operation.latency = (remote ? config_.shared.remote_latency : config_.shared.latency) +
+                      (use.passes - 1) * config_.shared.conflict_latency;
+  tally_.add(metrics_.shared.accesses, operation.origin);
+  if (use.conflicts != 0) tally_.add(metrics_.shared.bank_conflicts, operation.origin, use.conflicts);
+  if (remote) tally_.add(metrics_.shared.remote_accesses, operation.origin.kernel);
+}
+
+void MemoryPipeline::start_access(OperationId id, const Decoded& decoded, const isa::Instruction& instruction,
+                                  const isa::Access& access) {
+  Operation& operation = operations[id];
+  operation.action = action_of(decoded.kind);
+  if (access.space == isa::Space::Shared || access.space == isa::Space::RemoteShared) {
+    start_shared(operation, decoded, access);
+    return enqueue(queue_, id);
+  }
+
+  operation.caching = instruction.caching;
+  operation.latency = config_.l1.latency;
+  std::span<const LineAccess> lines;
+  if (access.space == isa::Space::Local) {
+    operation.path = Operation::Path::Local;
+    const LineNumber warp = LineNumber{operation.origin.sm} * config_.sm.schedulers * warp_size + operation.origin.warp;
+    lines = coalescer_.local(access, first_local_line + warp * local_lines_in_warp);
+  } else {
+    const bool texture = decoded.kind == isa::Kind::Texture;
+    operation.path = texture ? Operation::Path::Texture : Operation::Path::Global;
+    if (texture) operation.latency += config_.l1.texture_latency;
+    switch (operation.action) {
+      case Operation::Action::Write: lines = coalescer_.write(access); break;
+      case Operation::Action::Atomic:
+      case Operation::Action::Reduce: lines = coalescer_.atomic(access); break;
+      default: lines = coalescer_.read(access);
+    }
+    operation.origin.buffer = buffers_.find(lines.front().line).id;
+  }
+
+  unsigned sectors = 0;
+  for (const LineAccess& line : lines) {
+    queue_.lines.push(line);
+    sectors += count_sectors(line.sectors);
+  }
+  operation.lines = static_cast<std::uint32_t>(lines.size());
+  count_request(operation, access, sectors);
+  enqueue(queue_, id);
+}
+
+void MemoryPipeline::count_request(Operation& operation, const isa::Access& access, unsigned sectors) {
+  const unsigned ideal = std::min(sectors, ceil_div(count_bits(access.lanes) * access.bytes, config::sector_bytes));
+  operation.passes = ceil_div(ideal, config::sectors_per_line);  // The data array moves a line's worth in a cycle.
+  const bool reads = operation.action == Operation::Action::Read;
+  if (operation.path != Operation::Path::Global || !(reads || operation.action == Operation::Action::Write)) return;
+  tally_.add(reads ? metrics_.l1.load_requests : metrics_.l1.store_requests, operation.origin);
+  tally_.add(metrics_.l1.ideal_sectors, operation.origin, ideal);
+}
+
+void MemoryPipeline::start_bulk(OperationId id, const isa::Step& step) {
+  Operation& operation = operations[id];
+  operation.path = Operation::Path::Bulk;
+  operation.action = step.bulk_writes ? Operation::Action::Write : Operation::Action::Read;
+  operation.caching = isa::Caching::BypassL1;
+  operation.latency = step.bulk.empty() ? config_.shared.remote_latency : config_.l1.latency;
+  operation.passes = 1;
+  if (!step.bulk.empty()) operation.origin.buffer = buffers_.find(line_of(step.bulk.front().address)).id;
+  for (const isa::BulkRange& range : step.bulk) {
+    const Address end = range.address + range.bytes;
+    for (Address address = range.address; address < end; ++operation.lines) {
+      LineAccess line{.line = line_of(address)};
+      do {
+        const Address next = std::min(end, (address / config::sector_bytes + 1) * config::sector_bytes);
+        line.add_bytes(address, static_cast<unsigned>(next - address));
+        address = next;
+      } while (address < end && line_of(address) == line.line);
+      bulk_.lines.push(line);
+    }
+  }
+  enqueue(bulk_, id);
+}
+
+void MemoryPipeline::start_constant(OperationId id, const isa::Access& access) {
+  using State = ReadOnlyCache::State;
+  Operation& operation = operations[id];
+  const config::ConstantCacheConfig& cache = config_.constant;
+  std::array<Address, warp_size> distinct;
+  unsigned count = 0;
+  for_each_bit(access.lanes, [&](unsigned lane) {
+    const auto end = distinct.begin() + count;
+    if (std::find(distinct.begin(), end, access.addresses[lane]) == end) distinct[count++] = access.addresses[lane];
+  });
+
+  unsigned hits = 0;
+  operation.awaited = 1;
+  for (const Address address : std::span(distinct.data(), count)) {
+    if (constants_.state(address / constant_line_bytes) == State::Present) {
+      ++hits;
+      continue;
+    }
+    const LineNumber line = line_of(address);
+    const State second = second_constants_.state(line);
+    if (second == State::Present) {
+      constants_.set(address / constant_line_bytes, State::Present);
+      continue;
+    }
+    ++operation.awaited;
+    constant_waiters_.push_back({line, id});
+    if (second == State::Pending) continue;
+    second_constants_.set(line, State::Pending);
+    link_.send(link_.make(Request::Kind::Constant, line, all_sectors, operation.origin, operation.issued),
+               operation.issued);
+  }
+  tally_.add(metrics_.constant.accesses, operation.origin.kernel, count);
+  tally_.add(metrics_.constant.hits, operation.origin.kernel, hits);
+  operation.latency = (hits == count ? cache.latency : cache.second_latency) + (count - 1) * cache.replay_interval;
+  part_done(id, operation.issued + 1, operation.issued);
+}
+
+void MemoryPipeline::receive_constants(LineNumber line, Cycle now) {
+  second_constants_.set(line, ReadOnlyCache::State::Present);
+  std::erase_if(constant_waiters_, [&](const ConstantWaiter& waiter) {
+    if (waiter.line == line) part_done(waiter.operation, now, now);
+    return waiter.line == line;
+  });
+}
+
+void MemoryPipeline::enqueue(Queue& queue, OperationId id) {
+  Operation& operation = operations[id];
+  operation.awaited = 1;
+  if (queue.operations.empty()) queue.next = std::max(queue.free, operation.issued + 1);
+  queue.operations.push(id);
+}
+
+void MemoryPipeline::step(Cycle now) {
+  if (queue_.next <= now) advance(queue_, now);
+  if (bulk_.next <= now) advance(bulk_, now);
+}
+
+void MemoryPipeline::advance(Queue& queue, Cycle now) {
+  const OperationId id = queue.operations.front();
+  if (queue.head_since == never) queue.head_since = now;
+  queue.free = now + 1;
+  if (operations[id].lines != 0 && look_up_lines(queue, id, now)) {
+    queue.next = queue.lack ? never : queue.free;
+    return;
+  }
+  const Operation& operation = operations[id];
+  queue.free = std::max(queue.free, queue.head_since + operation.passes);
+  queue.head_since = never;
+  queue.operations.pop();
+  queue.next = queue.operations.empty() ? never : queue.free;
+  if (&queue == &queue_) listener_.left_queue(operation, now);
+  part_done(id, now, now);
+}
+
+bool MemoryPipeline::look_up_lines(Queue& queue, OperationId id, Cycle now) {
+  Operation& operation = operations[id];
+  if (queue.lack)
+    tally_.add(metrics_.l1.reservation_stalls[*queue.lack], operation.origin.kernel, now - queue.lacking_since);
+  for (unsigned lookups = 0; operation.lines != 0 && lookups < config_.l1.lookups_per_cycle; ++lookups) {
+    const LineAccess& line = queue.lines.front();
+    const L1Cache::Result result = look_up(line, operation, id, now);
+    queue.lack = result.lack;
+    if (result.lack) {
+      queue.lacking_since = now;
+      break;
+    }
+    count_lookup(operation, line.sectors, result.hits);
+    if (detail != nullptr && !result.sent && operation.issued >= detail_from && operation.issued < detail_to) {
+      detail->requests.push_back({.issue_cycle = operation.issued,
+                                  .sm = operation.origin.sm,
+                                  .warp = operation.origin.warp,
+                                  .address = line.line * config::line_bytes,
+                                  .sectors = line.sectors,
+                                  .l1_cycle = now,
+                                  .done_cycle = now + operation.latency - 1});
+    }
+    operation.awaited += result.awaited;
+    --operation.lines;
+    queue.lines.pop();
+    if (!result.sent) continue;
+    queue.free = std::max(queue.free + config_.l1.miss_queue, link_.drained()) - config_.l1.miss_queue;
+    break;
+  }
+  return operation.lines != 0;
+}
+
+L1Cache::Result MemoryPipeline::look_up(const LineAccess& line, Operation& operation, OperationId id, Cycle now) {
+  if (operation.action == Operation::Action::Read) return l1_.read(line, operation, id, now);
+  if (operation.action == Operation::Action::Prefetch) {
+    return operation.caching == isa::Caching::BypassL1 ? l1_.read(line, operation, id, now)
+                                                       : l1_.prefetch(line.line, line.sectors, operation.origin, now);
+  }
+  const L1Cache::Result result = l1_.write(line, operation, id, now);
+  if (result.sent) listener_.write_sent(operation.origin.warp);
+  return result;
+}
+
+void MemoryPipeline::count_lookup(const Operation& operation, Sectors sector_mask, Sectors hit_mask) {
+  using Path = Operation::Path;
+  const L1Metrics& l1 = metrics_.l1;
+  const Origin& origin = operation.origin;
+  const unsigned sectors = count_sectors(sector_mask), hits = count_sectors(hit_mask);
+  switch (operation.action) {
+    case Operation::Action::Prefetch: return;
+    case Operation::Action::Atomic:
+    case Operation::Action::Reduce: return tally_.add(l1.atomic_sectors, origin.kernel, sectors);
+    case Operation::Action::Write:
+      return tally_.add(operation.path == Path::Local  ? l1.local_store_sectors
+                        : operation.path == Path::Bulk ? l1.bulk_store_sectors
+                                                       : l1.store_sectors,
+                        origin, sectors);
+    case Operation::Action::Read: break;
+  }
+  if (operation.path == Path::Global) {
+    tally_.add(l1.load_sectors, origin, sectors);
+    if (hits != 0) tally_.add(l1.load_hits, origin, hits);
+    tally_.add(l1.load_misses, origin.kernel, sectors - hits);
+  } else if (operation.path == Path::Bulk) {
+    tally_.add(l1.bulk_load_sectors, origin.kernel, sectors);
+  } else {
+    const bool local = operation.path == Path::Local;
+    tally_.add(local ? l1.local_load_sectors : metrics_.texture.sectors, origin, sectors);
+    tally_.add(local ? l1.local_load_hits : metrics_.texture.hits, origin.kernel, hits);
+  }
+}
+
+void MemoryPipeline::part_done(OperationId id, Cycle ready, Cycle now) {
+  Operation& operation = operations[id];
+  operation.ready = std::max(operation.ready, ready);
+  if (--operation.awaited != 0) return;
+  const Cycle result = operation.ready + operation.latency - 1;  // A latency includes the cycle from issue to queue.
+  const bool through_l1 = operation.path != Operation::Path::OnChip && operation.path != Operation::Path::Bulk;
+  if (through_l1 && operation.action == Operation::Action::Read) {
+    const Cycle latency = result - operation.issued;
+    const auto bin =
+        std::min<unsigned>(std::bit_width(latency >> LatencyMetrics::first_bin_bits), LatencyMetrics::last_bin);
+    tally_.add(metrics_.latency.load_latency[bin], operation.origin.kernel);
+    tally_.add(metrics_.latency.load_cycles, operation.origin.kernel, latency);
+  }
+  listener_.finished(id, result, now);
+}
+
+void MemoryPipeline::count_miss_stages(const Request& reply, Cycle now) {
+  using Stage = LatencyMetrics::Stage;
+  std::uint64_t* counts = tally_.kernel_row(reply.origin.kernel);
+  const auto add = [&](Stage stage, Cycles cycles) {
+    counts[metrics_.latency.miss_cycles[stage].unit_column()] += cycles;
+  };
+  const Cycles at_dram = reply.at_dram != 0 ? reply.at_dram : reply.left_l2;
+  add(Stage::InSm, reply.at_l1);
+  add(Stage::ToL2, reply.at_l2 - reply.at_l1);
+  add(Stage::InL2, at_dram - reply.at_l2 + config_.l2.latency);
+  add(Stage::InDram, reply.left_l2 - at_dram);
+  add(Stage::Back, reply.age(now) - reply.left_l2 - config_.l2.latency);
+}
+
+void MemoryPipeline::receive(const Request& reply, Cycle now) {
+  if (reply.kind == Request::Kind::Constant) return receive_constants(reply.line, now);
+  if (reply.kind == Request::Kind::Load) count_miss_stages(reply, now);
+  l1_.receive(reply, now, [&](OperationId id) { part_done(id, now, now); });
+  if (reply.writes()) listener_.write_acknowledged(reply.origin.warp, now);
+  if (queue_.lack) queue_.next = std::max(now, queue_.free);
+  if (bulk_.lack) bulk_.next = std::max(now, bulk_.free);
+}
+
+}  // namespace warpsight::timing

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/base/pool.h"
+#include "engine/base/ring.h"
+#include "engine/isa/grid.h"
+#include "engine/timing/buffer_map.h"
+#include "engine/timing/cache/l1_cache.h"
+#include "engine/timing/cache/read_only_cache.h"
+#include "engine/timing/sm/coalescer.h"
+#include "engine/timing/sm/operation.h"
+
+namespace warpsight::timing {
+
+/// What every part of an SM is built from.
+struct SmWiring {
+  const config::GpuConfig& config;
+  const Topology& topology;
+  const BufferMap& buffers;
+  const SmMetrics& metrics;
+  PolicyMaker& policies;
+};
+
+/// An SM's way to memory. Shared, global, local and texture instructions, shuffles and special registers pass through
+/// one queue in order, so whatever holds up its head holds up all. Bulk copies and constants have ways of their own.
+class MemoryPipeline {
+ public:
+  MemoryPipeline(const SmWiring& wiring, Tally& tally, SmLink& link, OperationListener& listener);
+
+  /// Each takes an operation with its origin, time and gate filled in, in the cycle of its issue.
+  void start_on_chip(OperationId id, const Decoded& decoded);
+  void start_access(OperationId id, const Decoded& decoded, const isa::Instruction& instruction,
+                    const isa::Access& access);
+  void start_bulk(OperationId id, const isa::Step& step);
+  void start_constant(OperationId id, const isa::Access& access);
+
+  Cycle next_event() const { return std::min(queue_.next, bulk_.next); }
+  void step(Cycle now);
+  void receive(const Request& reply, Cycle now);
+
+  void clear_caches();
+  L1Cache& l1() { return l1_; }
+  const L1Cache& l1() const { return l1_; }
+  std::uint32_t queued() const { return queue_.operations.size(); }
+
+  Table<Operation> operations;
+  log::Detail* detail = nullptr;  ///< If set, lookups that hit are recorded in it.
+  Cycle detail_from = 0, detail_to = 0;
+
+ private:
+  struct Queue {
+    Ring<OperationId> operations;
+    Ring<LineAccess> lines;
+    Cycle next = never;  ///< When the head is next looked at; `never` if there is none, or until a reply comes.
+    Cycle free = 0;
+    Cycle head_since = never;
+    std::optional<L1Cache::Lack> lack;
+    Cycle lacking_since = 0;
+  };
+
+  struct ConstantWaiter {
+    LineNumber line;
+    OperationId operation;
+  };
+
+  void start_shared(Operation& operation, const Decoded& decoded, const isa::Access& access);
+  void count_request(Operation& operation, const isa::Access& access, unsigned sectors);
+  void enqueue(Queue& queue, OperationId id);
+  void advance(Queue& queue, Cycle now);
+  /// Returns whether any line is left.
+  bool look_up_lines(Queue& queue, OperationId id, Cycle now);
+  L1Cache::Result look_up(const LineAccess& line, Operation& operation, OperationId id, Cycle now);
+  void count_lookup(const Operation& operation, Sectors sectors, Sectors hits);
+  void part_done(OperationId id, Cycle ready, Cycle now);
+  void count_miss_stages(const Request& reply, Cycle now);
+  void receive_constants(LineNumber line, Cycle now);
+
+  const config::GpuConfig& config_;
+  const SmMetrics& metrics_;
+  const BufferMap& buffers_;
+  Tally& tally_;
+  SmLink& link_;
+  OperationListener& listener_;
+  Queue queue_, bulk_;
+  L1Cache l1_;
+  ReadOnlyCache constants_, second_constants_;
+  std::vector<ConstantWaiter> constant_waiters_;
+  Coalescer coalescer_;
+};
+
+}  // namespace warpsight::timing

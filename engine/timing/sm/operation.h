@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "engine/base/tally.h"
+#include "engine/isa/instruction.h"
+#include "engine/timing/sm/decoded.h"
+
+namespace warpsight::timing {
+
+/// An issued instruction whose end is not known at issue.
+struct Operation {
+  enum class Path : std::uint8_t {
+    OnChip,  ///< Shared memory, shuffles and the like: no lines.
+    Global,
+    Local,
+    Texture,
+    Bulk,
+  };
+  enum class Action : std::uint8_t { Read, Write, Atomic, Reduce, Prefetch };
+
+  Origin origin;
+  Cycle issued = 0;
+  Cycle ready = 0;            ///< The latest time so far at which a part of its data is there.
+  Cycles latency = 0;         ///< From then to its result.
+  Cycles passes = 0;          ///< The least time for which it holds the queue's head.
+  std::uint32_t lines = 0;    ///< Still to be looked up.
+  std::uint32_t awaited = 0;  ///< Replies that it needs, and one more while it is queued.
+  Path path = Path::OnChip;
+  Action action = Action::Read;
+  isa::Caching caching = isa::Caching::Normal;
+  GateId gate = mio_gate;
+
+  std::uint32_t completion = 0;  ///< See isa::Step.
+  std::optional<isa::Group> group;
+  std::uint32_t group_number = 0;
+};
+
+using OperationId = std::uint32_t;
+
+/// How the memory pipeline tells the SM of progress. Calls come in order of time.
+class OperationListener {
+ public:
+  virtual void left_queue(const Operation& operation, Cycle now) = 0;
+  /// Its result is usable from `ready`, which is not before `now`. The listener removes it from the table.
+  virtual void finished(OperationId id, Cycle ready, Cycle now) = 0;
+  virtual void write_sent(unsigned warp) = 0;
+  virtual void write_acknowledged(unsigned warp, Cycle now) = 0;
+
+ protected:
+  ~OperationListener() = default;
+};
+
+}  // namespace warpsight::timing

@@ -1,0 +1,182 @@
+#include <algorithm>
+
+#include "engine/timing/sm/sm.h"
+#include "engine/timing/sm/stalls.h"
+
+namespace warpsight::timing {
+namespace {
+
+bool is_write(Operation::Action action) {
+  return action == Operation::Action::Write || action == Operation::Action::Atomic ||
+         action == Operation::Action::Reduce;
+}
+
+}  // namespace
+
+void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now) {
+  const isa::Access& access = step_.access;
+  const bool accesses = access.lanes != 0 && decoded.kind != isa::Kind::BulkCopy;
+  const bool bulk = decoded.kind == isa::Kind::BulkCopy && (!step_.bulk.empty() || step_.completion != 0);
+  const bool asynchronous =
+      bulk || decoded.kind == isa::Kind::AsyncMath || (accesses && decoded.kind == isa::Kind::AsyncCopy);
+  const bool has_addresses = decoded.kind >= isa::Kind::Load && decoded.kind <= isa::Kind::BulkCopy;
+  const bool queues = decoded.queue_interval != 0 && !bulk && (accesses || !has_addresses);
+  if (!accesses && !asynchronous && !queues && step_.completion == 0) {
+    return warp.mark_results(warp.instruction, result_after_latency(decoded, warp.instruction, now));
+  }
+  if (now >= detail_from_ && now < detail_to_ && accesses) record_access(decoded);
+
+  const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
+  const OperationId id =
+      memory_.operations.add({.origin = {warp.instruction, no_buffer, warp.kernel, index_, warp.slot},
+                              .issued = now,
+                              .gate = decoded.gate,
+                              .completion = step_.completion});
+  ++warp.operations;
+  if (asynchronous && step_.completion == 0) {
+    WarpExtras& extras = extras_[warp.slot];
+    Operation& operation = memory_.operations[id];
+    operation.group = bulk ? isa::Group::BulkCopy : accesses ? isa::Group::AsyncCopy : isa::Group::AsyncMath;
+    operation.group_number = extras.open_group[static_cast<unsigned>(*operation.group)];
+    extras.unfinished.push_back({*operation.group, operation.group_number});
+  }
+  const bool far = accesses && (access.space == isa::Space::Global || access.space == isa::Space::Local);
+  if (!asynchronous)
+    warp.mark_results(warp.instruction, {Mark::unknown, far ? Mark::Wait::Long : Mark::Wait::Short, warp.instruction});
+
+  if (bulk) return memory_.start_bulk(id, step_);
+  if (accesses && access.space == isa::Space::Constant) return memory_.start_constant(id, access);
+  if (!queues) return finished(id, now + decoded.latency + (asynchronous ? decoded.interval : 0), now);
+
+  Gate& gate = core.gates[decoded.gate];
+  if (++gate.queued == (decoded.gate == lg_gate ? config_.sm.lg_queue : config_.sm.mio_queue)) {
+    gate.hold();
+    core.closed_gates |= std::uint64_t{1} << decoded.gate;
+  }
+  if (!accesses) return memory_.start_on_chip(id, decoded);
+  memory_.start_access(id, decoded, instruction, access);
+  warp.queued_writes += is_write(memory_.operations[id].action);
+}
+
+void Sm::left_queue(const Operation& operation, Cycle now) {
+  Warp& warp = warps_[operation.origin.warp];
+  SubCore& core = cores_[warp.sub_core];
+  Gate& gate = core.gates[operation.gate];
+  --gate.queued;
+  if (gate.opens() == never) {
+    gate.release(now);
+    if (gate.wanted != 0) core.next = std::min(core.next, gate.opens());
+  }
+  if (is_write(operation.action) && --warp.queued_writes == 0) end_fence_if_done(warp, now);
+}
+
+void Sm::finished(OperationId id, Cycle ready, Cycle now) {
+  const Operation& operation = memory_.operations[id];
+  Warp& warp = warps_[operation.origin.warp];
+  const std::uint32_t instruction = operation.origin.instruction;
+  if (!operation.group && operation.path != Operation::Path::Bulk) {
+    const bool far = operation.path != Operation::Path::OnChip;
+    warp.mark_results(instruction, {ready, far ? Mark::Wait::Long : Mark::Wait::Short, instruction});
+    if (warp.blocked == Warp::Blocked::Result && warp.writer == Mark(0, {}, instruction).writer()) {
+      count_states(warp, now);
+      prepare(warp, now);
+    }
+  }
+  if (operation.group || operation.completion != 0) {
+    events_.push({std::max(ready, now + 1), id, 0});
+  } else {
+    end_operation(id, now);
+  }
+}
+
+void Sm::end_operation(OperationId id, Cycle now) {
+  const Operation& operation = memory_.operations[id];
+  Warp& warp = warps_[operation.origin.warp];
+  memory_.operations.remove(id);
+  if (operation.completion != 0) {
+    wake_warps(blocks_[warp.block], warp.source->complete(operation.completion, now), now, now);
+  }
+  if (operation.group) {
+    std::vector<WarpExtras::InGroup>& unfinished = extras_[warp.slot].unfinished;
+    unfinished.erase(std::find_if(unfinished.begin(), unfinished.end(), [&](const WarpExtras::InGroup& member) {
+      return member.group == *operation.group && member.number == operation.group_number;
+    }));
+    if (warp.blocked == Warp::Blocked::Group && group_is_done(warp)) resume(warp, now, now);
+  }
+  if (--warp.operations == 0 && warp.blocked == Warp::Blocked::Exit) retire(warp, now);
+}
+
+void Sm::hold(Warp& warp, Warp::Blocked until, Stall reason) {
+  warp.blocked = until;
+  warp.hold = reason;
+  warp.hold_until = never;
+}
+
+void Sm::resume(Warp& warp, Cycle at, Cycle now) {
+  count_states(warp, now);
+  warp.hold_until = at;
+  prepare(warp, now);
+}
+
+void Sm::wake_warps(const ResidentBlock& block, isa::WarpMask warps, Cycle at, Cycle now) {
+  for_each_bit(warps, [&](unsigned number) {
+    Warp& warp = warps_[block.warps[number]];
+    if (warp.blocked != Warp::Blocked::Source || warp.source != block.source) return;
+    count_states(warp, now);
+    cores_[warp.sub_core].view.at_barrier &= ~only(warp.id);
+    warp.move_to(block.source->position(number));
+    resume(warp, at, now);
+  });
+}
+
+/// Commits, waits, fences and sleeps. Returns whether it is known when the warp goes on.
+bool Sm::synchronize(Warp& warp, std::uint32_t index, Cycle now) {
+  const isa::Instruction& instruction = warp.program->instructions[index];
+  WarpExtras& extras = extras_[warp.slot];
+  extras.waiting_in = index;
+  if (instruction.kind == isa::Kind::Commit) {
+    ++extras.open_group[static_cast<unsigned>(instruction.group)];
+  } else if (instruction.kind == isa::Kind::Sleep) {
+    warp.hold = Stall::Sleeping;
+    warp.hold_until = now + std::exchange(step_.sleep_cycles, 0);
+  } else if (instruction.kind == isa::Kind::Fence) {
+    hold(warp, Warp::Blocked::Fence, Stall::Membar);
+    end_fence_if_done(warp, now);
+    return false;
+  } else if (!group_is_done(warp)) {
+    hold(warp, Warp::Blocked::Group,
+         instruction.group == isa::Group::AsyncMath ? Stall::AsyncMath : Stall::LongScoreboard);
+    return false;
+  }
+  return true;
+}
+
+bool Sm::group_is_done(const Warp& warp) const {
+  const WarpExtras& extras = extras_[warp.slot];
+  const isa::Instruction& wait = warp.program->instructions[extras.waiting_in];
+  const std::uint32_t open = extras.open_group[static_cast<unsigned>(wait.group)];
+  return std::none_of(extras.unfinished.begin(), extras.unfinished.end(), [&](const WarpExtras::InGroup& member) {
+    return member.group == wait.group && member.number + wait.count < open;
+  });
+}
+
+/// Within the block, order is kept by the queue. Beyond it, the warp's writes must have been acknowledged, the fence
+/// makes a trip to L2 of its own, and what L1 holds may be stale.
+void Sm::end_fence_if_done(Warp& warp, Cycle now) {
+  if (warp.blocked != Warp::Blocked::Fence || warp.queued_writes != 0) return;
+  Cycles latency = config_.sm.fence_latency;
+  if (warp.program->instructions[extras_[warp.slot].waiting_in].scope != isa::Scope::Block) {
+    if (warp.unacknowledged_writes != 0) return;
+    latency += 2 * config_.xbar.latency + config_.l2.latency;
+    memory_.l1().invalidate();
+  }
+  resume(warp, now + latency, now);
+}
+
+void Sm::write_sent(unsigned warp) { ++warps_[warp].unacknowledged_writes; }
+
+void Sm::write_acknowledged(unsigned slot, Cycle now) {
+  if (--warps_[slot].unacknowledged_writes == 0) end_fence_if_done(warps_[slot], now);
+}
+
+}  // namespace warpsight::timing

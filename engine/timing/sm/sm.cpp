@@ -1,0 +1,238 @@
+#include "engine/timing/sm/sm.h"
+
+#include <algorithm>
+
+#include "engine/timing/sm/stalls.h"
+
+namespace warpsight::timing {
+namespace {
+
+LineNumber code_line(const isa::Program& program, std::uint64_t instruction) {
+  return line_of(program.code_address) + instruction / instructions_in_line;
+}
+
+}  // namespace
+
+Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
+    : config_(wiring.config),
+      metrics_(wiring.metrics),
+      topology_(wiring.topology),
+      index_(static_cast<std::uint16_t>(index)),
+      tally_(ledger),
+      link_(index, wiring.config, wiring.topology, wiring.metrics.link, tally_),
+      cores_(config_.sm.schedulers),
+      warps_(round_up(config_.sm.max_warps, config_.sm.schedulers)),
+      extras_(warps_.size()),
+      instructions_(config_.icache.size / config::line_bytes),
+      memory_(wiring, tally_, link_, *this),
+      blocks_(config_.sm.max_blocks) {
+  for (SubCore& core : cores_) core.policy = wiring.policies.make<WarpPolicy>(config_.sm.scheduler, Domain::Sm, tally_);
+  for (std::size_t slot = 0; slot < warps_.size(); ++slot) {
+    warps_[slot].slot = static_cast<std::uint16_t>(slot);
+    warps_[slot].sub_core = static_cast<std::uint8_t>(slot % cores_.size());
+    warps_[slot].id = static_cast<std::uint8_t>(slot / cores_.size());
+  }
+}
+
+void Sm::take_messages(Cycle now) {
+  for (; !link_.inbox.empty() && link_.inbox.front().cycle <= now; link_.inbox.pop()) {
+    if (link_.inbox.size() > 1) __builtin_prefetch(link_.inbox[1].request);
+    receive(*link_.inbox.front().request, now);
+  }
+  while (!events_.empty() && events_.top().cycle <= now) {
+    const Event event = events_.top();
+    events_.pop();
+    if (event.operation != 0) {
+      end_operation(event.operation, now);
+    } else {
+      cores_[warps_[event.warp].sub_core].wake_at(warps_[event.warp].id, now);
+    }
+  }
+  for (; !arriving.empty() && arriving.front().cycle <= now; arriving.pop()) start_block(arriving.front(), now);
+}
+
+void Sm::receive(Request& reply, Cycle now) {
+  if (reply.kind == Request::Kind::Instruction) {
+    receive_instructions(reply.line, now);
+  } else {
+    if (reply.issued >= detail_from_ && reply.issued < detail_to_) record_request(reply, now);
+    memory_.receive(reply, now);
+  }
+  link_.retire(reply, now);
+}
+
+void Sm::admit(KernelSlot slot) {
+  if (slot >= kernels_.size()) {
+    kernels_.resize(slot + 1);
+    link_.in_flight.resize(slot + 1);
+  }
+  kernels_[slot] = {};
+  link_.in_flight[slot] = {};
+}
+
+Cycle Sm::active_cycles(KernelSlot slot, Cycle now) const {
+  const KernelOnSm& kernel = kernels_[slot];
+  return kernel.active + (kernel.blocks != 0 ? now - kernel.since : 0);
+}
+
+void Sm::clear_caches() {
+  instructions_.clear();
+  memory_.clear_caches();
+}
+
+/// The next sub-core in turn that has no more warps than any other.
+Warp& Sm::place_warp() {
+  const auto load = [&](unsigned core) { return count_bits(cores_[core].view.resident); };
+  unsigned best = next_core_;
+  for (unsigned core = best, tried = 1; tried < cores_.size(); ++tried) {
+    if (++core == cores_.size()) core = 0;
+    if (load(core) < load(best)) best = core;
+  }
+  next_core_ = best + 1 == cores_.size() ? 0 : best + 1;
+  return warps_[std::countr_one(cores_[best].view.resident) * cores_.size() + best];
+}
+
+void Sm::start_block(const BlockStart& start, Cycle now) {
+  Kernel& kernel = *start.kernel;
+  KernelOnSm& here = kernels_[kernel.slot];
+  // An SM that runs nothing may have been given another carve-out since it last ran this kernel.
+  if (!here.started || start.carveout != carveout_) memory_.l1().start_kernel(carveout_ = start.carveout);
+  here.started = true;
+  if (here.blocks++ == 0) here.since = now;
+  count_active(now);
+  tally_.add(metrics_.core.blocks_started, kernel.slot);
+
+  const auto is_free = [](const ResidentBlock& block) { return block.kernel == nullptr; };
+  const auto place = std::find_if(blocks_.begin(), blocks_.end(), is_free);
+  const auto index = static_cast<std::uint8_t>(place - blocks_.begin());
+  blocks_by_age_.push_back(index);
+  ResidentBlock& block = *place;
+  block = {&kernel, &kernel.launch.grid->start_block(start.index, index_), start.index, now,
+           kernel.occupancy.warps_per_block};
+
+  for (unsigned number = 0; number < kernel.occupancy.warps_per_block; ++number) {
+    Warp& warp = place_warp();
+    SchedulerView& view = cores_[warp.sub_core].view;
+    view.resident |= only(warp.id);
+    view.age_rank[warp.id] = warps_started_++;
+    view.kernel[warp.id] = kernel.slot;
+    block.warps[number] = warp.slot;
+
+    WarpExtras& extras = extras_[warp.slot];
+    // What an earlier warp left in the scoreboard may still lie ahead: results that nothing read.
+    extras.scoreboard.assign(kernel.program->registers, Mark{});
+    extras.open_group = {};
+    warp.last_issue = now - 1;
+    warp.spare = static_cast<isa::Register>(kernel.program->registers - 1);
+    warp.code = kernel.program->code.data();
+    warp.scoreboard = extras.scoreboard.data();
+    warp.fetched_line = Warp::no_line;
+    warp.kernel = kernel.slot;
+    warp.in_block = static_cast<std::uint8_t>(number);
+    warp.block = index;
+    warp.source = block.source;
+    warp.program = kernel.program->source;
+    warp.counted_until = warp.wait_until = now;
+    warp.hold = Stall::NoInstruction;
+    warp.hold_until = warp_starter_.take(now, ticks_at(config_.sm.warp_start_interval));
+    warp.move_to(block.source->position(number));
+    prepare(warp, now);
+  }
+}
+
+void Sm::retire(Warp& warp, Cycle now) {
+  count_states(warp, now + 1);
+  cores_[warp.sub_core].view.resident &= ~only(warp.id);
+  warp.blocked = Warp::Blocked::No;
+  warp.source = nullptr;
+  if (--blocks_[warp.block].live_warps == 0) end_block(warp.block, now + 1);
+}
+
+void Sm::end_block(unsigned index, Cycle end) {
+  ResidentBlock& block = blocks_[index];
+  Kernel& kernel = *block.kernel;
+  count_active(end);
+  std::erase(blocks_by_age_, index);
+  KernelOnSm& here = kernels_[kernel.slot];
+  if (--here.blocks == 0) here.active += end - here.since;
+  tally_.add(metrics_.core.blocks_completed, kernel.slot);
+  kernel.launch.grid->end_block(*block.source);
+  ended.push_back({&kernel, {kernel.launch.id, index_, block.index, block.start, end}});
+  block.kernel = nullptr;
+}
+
+void Sm::count_active(Cycle now) {
+  if (now <= active_counted_until_) return;
+  if (!blocks_by_age_.empty()) {
+    tally_.add(metrics_.core.active_cycles, blocks_[blocks_by_age_.front()].kernel->slot, now - active_counted_until_);
+  }
+  active_counted_until_ = now;
+}
+
+void Sm::settle(Cycle now) {
+  if (blocks_by_age_.empty()) return;
+  count_active(now);
+  for (std::size_t core = 0; core < cores_.size(); ++core) {
+    for_each_bit(cores_[core].view.resident, [&](WarpId id) { count_states(warps_[id * cores_.size() + core], now); });
+  }
+}
+
+void Sm::wake(const isa::Wakeup& wakeup, Cycle now) {
+  const auto is_it = [&](const ResidentBlock& block) {
+    return block.kernel != nullptr && block.source == wakeup.block;
+  };
+  const auto block = std::find_if(blocks_.begin(), blocks_.end(), is_it);
+  if (block == blocks_.end()) return;
+  for_each_bit(wakeup.warps, [&](unsigned number) {
+    const bool at_barrier = warps_[block->warps[number]].hold == Stall::Barrier;
+    wake_warps(*block, isa::WarpMask{1} << number, now + (at_barrier ? config_.shared.remote_latency : 0), now);
+  });
+}
+
+/// Returns whether the warp's next instruction is there. The cache runs ahead of the warp by a few lines.
+bool Sm::fetch(Warp& warp, Cycle now) {
+  using State = ReadOnlyCache::State;
+  const LineNumber line = code_line(*warp.program, warp.instruction);
+  const LineNumber last =
+      std::min(line + config_.icache.prefetch_lines, code_line(*warp.program, warp.program->instructions.size() - 1));
+  const bool present = instructions_.state(line) == State::Present;
+  if (!present || instructions_.state(last) == State::Absent) [[unlikely]] {
+    const Origin origin{warp.instruction, no_buffer, warp.kernel, index_, warp.slot};
+    for (LineNumber wanted = line; wanted <= last; ++wanted) {
+      if (instructions_.state(wanted) != State::Absent) continue;
+      instructions_.set(wanted, State::Pending);
+      link_.send(link_.make(Request::Kind::Instruction, wanted, all_sectors, origin, now), now);
+    }
+  }
+  if (!present) {
+    tally_.add(metrics_.fetch.misses, warp.kernel);
+    return false;
+  }
+  accept_line(warp, now);
+  return true;
+}
+
+/// A kernel's first instructions read its parameters, which an SM has to get first.
+void Sm::accept_line(Warp& warp, Cycle now) {
+  if (warp.fetched_line == Warp::no_line) {
+    Cycle& parameters = kernels_[warp.kernel].parameters_ready;
+    if (parameters == never) parameters = now + config_.launch.parameter_latency;
+    if (parameters > std::max(now, warp.hold_until)) {
+      warp.hold = Stall::ConstantMiss;
+      warp.hold_until = parameters;
+    }
+  }
+  warp.fetched_line = warp.instruction / instructions_in_line;
+}
+
+void Sm::receive_instructions(LineNumber line, Cycle now) {
+  instructions_.set(line, ReadOnlyCache::State::Present);
+  for (Warp& warp : warps_) {
+    if (warp.blocked != Warp::Blocked::Fetch || code_line(*warp.program, warp.instruction) != line) continue;
+    count_states(warp, now);
+    accept_line(warp, now);
+    prepare(warp, now);
+  }
+}
+
+}  // namespace warpsight::timing

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <optional>
+#include <queue>
+#include <tuple>
+#include <vector>
+
+#include "engine/timing/kernel.h"
+#include "engine/timing/sm/memory_pipeline.h"
+#include "engine/timing/sm/sub_core.h"
+#include "engine/timing/sm/warp.h"
+
+namespace warpsight::timing {
+
+/// A streaming multiprocessor. sm.cpp has its blocks and instruction fetch, issue.cpp its clock and schedulers,
+/// operations.cpp what outlasts an issue, stalls.h the counting of warp states, and inspect.cpp what is recorded for
+/// people to look at.
+class Sm final : OperationListener {
+ public:
+  Sm(const SmWiring& wiring, unsigned index, Ledger& ledger);
+
+  /// Simulates every cycle before `until`, which is no later than the window's edge. Returns its next event's.
+  Cycle run(Cycle until);
+  void wake(const isa::Wakeup& wakeup, Cycle now);
+
+  /// Brings the counts of warp states and active time up to `now`.
+  void settle(Cycle now);
+  void clear_caches();
+
+  /// Makes room for a kernel's own counts.
+  void admit(KernelSlot slot);
+  Cycle active_cycles(KernelSlot slot, Cycle now) const;
+  std::uint64_t issued() const { return issued_; }
+
+  void record_detail(Cycle from, Cycle to);
+  void describe_warps(Cycle now, std::vector<log::WarpSnapshot>& warps) const;
+
+  Tally& tally() { return tally_; }
+  SmLink& link() { return link_; }
+  const MemoryPipeline& memory() const { return memory_; }
+
+  Ring<BlockStart> arriving;
+  std::vector<BlockEnd> ended;
+  log::Detail detail;
+
+ private:
+  struct ResidentBlock {
+    Kernel* kernel = nullptr;
+    isa::Block* source = nullptr;
+    std::uint64_t index = 0;
+    Cycle start = 0;
+    unsigned live_warps = 0;
+    std::array<std::uint16_t, warp_size> warps{};
+  };
+
+  struct KernelOnSm {
+    unsigned blocks = 0;
+    Cycle since = 0, active = 0;
+    bool started = false;
+    Cycle parameters_ready = never;
+  };
+
+  /// Too far ahead for a wheel, or not a warp's: the end of an asynchronous operation.
+  struct Event {
+    Cycle cycle;
+    OperationId operation;  ///< 0 for the wake-up of `warp`.
+    std::uint16_t warp;
+
+    bool operator<(const Event& other) const {
+      return std::tie(cycle, operation, warp) > std::tie(other.cycle, other.operation, other.warp);
+    }
+  };
+
+  // sm.cpp
+  void take_messages(Cycle now);
+  void receive(Request& reply, Cycle now);
+  void start_block(const BlockStart& start, Cycle now);
+  Warp& place_warp();
+  void retire(Warp& warp, Cycle now);
+  void end_block(unsigned index, Cycle end);
+  void count_active(Cycle now);
+  bool fetch(Warp& warp, Cycle now);
+  void accept_line(Warp& warp, Cycle now);
+  void receive_instructions(LineNumber line, Cycle now);
+
+  // issue.cpp
+  Cycle next_message() const;
+  Cycle next_event() const;
+  void step(SubCore& core, Cycle now);
+  void issue(SubCore& core, Warp& warp, Cycle now);
+  void issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
+  void go_on(Warp& warp, const Decoded& issued, Cycle now);
+  void prepare(Warp& warp, Cycle now);
+
+  // operations.cpp
+  void start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
+  void end_operation(OperationId id, Cycle now);
+  static void hold(Warp& warp, Warp::Blocked until, Stall reason);
+  void resume(Warp& warp, Cycle at, Cycle now);
+  void wake_warps(const ResidentBlock& block, isa::WarpMask warps, Cycle at, Cycle now);
+  bool synchronize(Warp& warp, std::uint32_t index, Cycle now);
+  bool group_is_done(const Warp& warp) const;
+  void end_fence_if_done(Warp& warp, Cycle now);
+  void left_queue(const Operation& operation, Cycle now) override;
+  void finished(OperationId id, Cycle ready, Cycle now) override;
+  void write_sent(unsigned warp) override;
+  void write_acknowledged(unsigned warp, Cycle now) override;
+
+  // stalls.h
+  void count_states(Warp& warp, Cycle until, std::uint64_t* by_kernel, std::uint64_t* by_instruction);
+  void count_states(Warp& warp, Cycle until);
+
+  // inspect.cpp
+  Stall state_of(const Warp& warp, Cycle now) const;
+  void record_issue(const Warp& warp, Cycle now);
+  void record_access(const Decoded& decoded);
+  void record_request(const Request& reply, Cycle now);
+
+  const config::GpuConfig& config_;
+  const SmMetrics& metrics_;
+  const Topology& topology_;
+  std::uint16_t index_;
+  Tally tally_;
+  SmLink link_;
+  std::vector<SubCore> cores_;
+  std::vector<Warp> warps_;  ///< Slot `id * sub-cores + sub-core`.
+  std::vector<WarpExtras> extras_;
+  std::priority_queue<Event> events_;
+  std::uint64_t issued_ = 0;
+  Cycle detail_from_ = never, detail_to_ = 0;
+  Port barrier_unit_, warp_starter_;
+  ReadOnlyCache instructions_;
+  isa::Step step_;
+  MemoryPipeline memory_;
+
+  std::vector<ResidentBlock> blocks_;
+  std::vector<std::uint8_t> blocks_by_age_;
+  std::vector<KernelOnSm> kernels_;
+  std::uint32_t warps_started_ = 0;
+  unsigned next_core_ = 0;
+  Bytes carveout_ = 0;
+  Cycle active_counted_until_ = 0;
+};
+
+}  // namespace warpsight::timing

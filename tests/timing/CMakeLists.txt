@@ -1,0 +1,1 @@
+warpsight_tests(timing LIBRARIES warpsight_timing)

@@ -1,0 +1,300 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "tests/timing/rig.h"
+
+namespace warpsight::testing {
+namespace {
+
+using Settings = std::vector<std::string>;
+
+/// One channel and one slice with plain mappings, so that a test can say where a line goes.
+Settings one_channel(const Settings& more = {}) {
+  Settings all{"sm.count=1",          "dram.channels=1",     "l2.slices_per_channel=1",
+               "l2.partitions=1",     "l2.size=1MiB",        "dram.mapping=interleaved",
+               "dram.banks=4",        "dram.row_bytes=1024", "dram.refresh_ns=0",
+               "clock.core_mhz=1000", "l1.indexing=modulo",  "l2.indexing=modulo"};
+  all.insert(all.end(), more.begin(), more.end());
+  return all;
+}
+
+Settings tiny_l1(const Settings& more = {}) {
+  Settings all =
+      one_channel({"l1.adaptive_carveout=false", "l1.carveout=8KiB", "l1.reserved=0", "l1.size=8448", "l1.ways=2"});
+  all.insert(all.end(), more.begin(), more.end());
+  return all;
+}
+
+constexpr Bytes next_row_of_bank = 4096;
+
+Script reads_in_turn(std::initializer_list<unsigned> lines) {
+  Script script;
+  for (const unsigned line : lines) script.load(1, strided(data + Bytes{line} * 128)).use(1);
+  return script;
+}
+
+TEST(L1, AHitTakesItsLatency) {
+  Rig rig({"l1.latency=45"});
+  rig.run(reads_in_turn({0, 0}));
+  EXPECT_EQ(rig.gap(2, 3), 45);
+  EXPECT_EQ(rig.total("l1.load_sectors"), 8);
+  EXPECT_EQ(rig.total("l1.load_hits"), 4);
+  EXPECT_EQ(rig.total("mem.load_latency:0-63"), 1);
+  EXPECT_EQ(rig.total("mem.load_cycles"), rig.gap(0, 1) + 45);
+}
+
+TEST(L1, TwoLoadsOfOneColdSectorShareOneFetch) {
+  Rig rig;
+  rig.run(Script{}.load(1, strided(data, 0)).load(2, strided(data + 4, 0)).use(2));
+  EXPECT_EQ(rig.total("l1.load_misses"), 1);
+  EXPECT_EQ(rig.total("l1.pending_hits"), 1);
+  EXPECT_EQ(rig.total("l2.read_sectors"), 1);
+  EXPECT_GT(rig.gap(1, 2), 500);
+}
+
+TEST(L1, OnlyTheTouchedSectorsAreFetched) {
+  Rig rig;
+  rig.run(Script{}.load(1, strided(data, 128)).load(2, strided(data + 8196)).load(3, strided(data + 16384, 16), 16));
+  EXPECT_EQ(rig.by_instruction[0]["l1.load_sectors"], 32);
+  EXPECT_EQ(rig.by_instruction[0]["l1.ideal_sectors"], 4);
+  EXPECT_EQ(rig.by_instruction[1]["l1.load_sectors"], 5);
+  EXPECT_EQ(rig.by_instruction[2]["l1.load_sectors"], 16);
+  EXPECT_EQ(rig.total("xbar.reply_bytes") - 32 * rig.total("l2.fetch_sectors"), 53 * 32);
+}
+
+// gather.32_lines.l1_latency is 7 cycles more than gather.1_lines.l1_latency.
+TEST(L1, LooksUpFourLinesInACycle) {
+  Rig rig;
+  rig.run(Script{}.load(1, strided(data, 128)).use(1).load(1, strided(data, 128)).use(1));
+  EXPECT_EQ(rig.gap(2, 3), rig.config.l1.latency + 7);
+}
+
+TEST(L1, ReplacementPoliciesDifferOnALineThatWasHit) {
+  for (const auto& [policy, hits] : {std::pair{"lru", 2}, {"srrip", 2}, {"fifo", 1}}) {
+    Rig rig(tiny_l1({std::string("l1.replacement=") + policy}));
+    rig.run(reads_in_turn({0, 1, 0, 2, 0}));
+    EXPECT_EQ(rig.total("l1.load_hits"), 4 * hits) << policy;
+  }
+}
+
+TEST(L1, EachKindOfReservationFailureHoldsUpTheQueueForARoundTrip) {
+  const Script gather = Script{}.load(1, strided(data, 12));
+  Rig few_mshrs(one_channel({"l1.mshrs=2"}));
+  few_mshrs.run(gather);
+  EXPECT_GT(few_mshrs.total("l1.reservation_stalls:mshr"), 400);
+  Rig few_ways(tiny_l1());
+  few_ways.run(gather);
+  EXPECT_GT(few_ways.total("l1.reservation_stalls:way"), 400);
+  Rig few_credits(one_channel({"l1.write_credits=4"}));
+  few_credits.run(Script{}.store(strided(data, 8), 8));
+  EXPECT_GT(few_credits.total("l1.reservation_stalls:write_credit"), 200);
+}
+
+TEST(L1, StoresWriteThroughAndAllocateIfAsked) {
+  const Script script = Script{}.store(strided(data)).load(1, strided(data));
+  for (const bool allocates : {false, true}) {
+    Rig rig({allocates ? "l1.write_allocate=true" : "l1.write_allocate=false"});
+    rig.run(script);
+    EXPECT_EQ(rig.total("l2.write_sectors"), 4);
+    EXPECT_EQ(rig.total("l1.load_hits"), allocates ? 4 : 0);
+    EXPECT_EQ(rig.total("dram.read_bytes"), 0);
+  }
+}
+
+TEST(L1, SharedMemoryTakesTheCachesRoom) {
+  Script script;
+  for (unsigned pass = 0; pass < 2; ++pass) {
+    for (unsigned part = 0; part < 16; ++part) script.load(1, strided(data + Bytes{part} * 4096, 128)).use(1);
+  }
+  Rig rig;
+  EXPECT_EQ(rig.run(script).shared_carveout_bytes, 32_KiB);
+  EXPECT_EQ(rig.by_kernel[0]["l1.load_hits"], 512);
+  script.shared_bytes = 220_KiB;
+  EXPECT_EQ(rig.run(script).shared_carveout_bytes, 228_KiB);
+  EXPECT_EQ(rig.by_kernel[1]["l1.load_hits"], 0);
+}
+
+TEST(L1, LocalMemoryIsInterleavedAndTexturesShareTheCache) {
+  Rig rig;
+  Script script;
+  script.memory("STL", isa::Kind::Store, isa::Space::Local, {}, strided(8, 0));
+  script.memory("LDL", isa::Kind::Load, isa::Space::Local, {1}, strided(8, 0), 8).load(2, strided(data)).use(2);
+  script.memory("TEX", isa::Kind::Texture, isa::Space::Global, {3}, strided(data)).use(3);
+  rig.run(script);
+  EXPECT_EQ(rig.total("l1.local_store_sectors"), 4);
+  EXPECT_EQ(rig.total("l1.local_load_sectors"), 8);
+  EXPECT_EQ(rig.total("l1.local_load_hits"), 4);
+  EXPECT_EQ(rig.total("tex.hits"), rig.total("tex.sectors"));
+  EXPECT_EQ(rig.gap(4, 5), rig.config.l1.latency + rig.config.l1.texture_latency);
+}
+
+TEST(L1, BulkCopiesPassByTheCache) {
+  Rig rig;
+  Script script;
+  script.memory("UBLKCP", isa::Kind::BulkCopy, isa::Space::Shared, {}, strided(data), 1024);
+  script.memory("UBLKCP", isa::Kind::BulkCopy, isa::Space::Global, {}, strided(data + 4096), 512);
+  rig.run(script);
+  EXPECT_EQ(rig.total("l1.bulk_load_sectors"), 32);
+  EXPECT_EQ(rig.total("l2.read_sectors"), 32);
+  EXPECT_EQ(rig.total("l1.bulk_store_sectors"), 16);
+  EXPECT_EQ(rig.total("l1.load_sectors"), 0);
+}
+
+TEST(Prefetch, LinesAreUsefulLateOrUnused) {
+  Rig useful(one_channel({"l1.prefetcher=next_line"}));
+  useful.run(reads_in_turn({0, 5, 1}));
+  EXPECT_EQ(useful.total("l1.prefetches"), 2);
+  EXPECT_EQ(useful.total("l1.prefetches_useful"), 1);
+  Rig late(one_channel({"l1.prefetcher=next_line"}));
+  late.run(Script{}.load(1, strided(data)).load(2, strided(data + 128)));
+  EXPECT_EQ(late.total("l1.prefetches_late"), 1);
+  Rig unused(tiny_l1({"l1.prefetcher=next_line"}));
+  unused.run(reads_in_turn({0, 5, 9}));
+  EXPECT_EQ(unused.total("l1.prefetches_unused"), 2);
+}
+
+TEST(Prefetch, L2FetchesIntoWhicheverSliceIsHome) {
+  Rig rig({"l2.prefetcher=next_line", "l2.partitions=1", "policies.next_line.distance=100"});
+  rig.run(reads_in_turn({0, 1, 100}));
+  EXPECT_EQ(rig.total("l2.prefetches_useful"), 1);
+  EXPECT_EQ(rig.total("l2.read_hits"), 4);
+  EXPECT_EQ(rig.total("dram.read_bytes"), 4 * 128);
+}
+
+TEST(Bypass, AnInstructionWhoseLinesDieUnusedStopsGettingThem) {
+  Rig rig(tiny_l1({"l1.bypass=dead_pc", "policies.dead_pc.threshold=4"}));
+  rig.run(Script{}.load(1, strided(data, 128)));
+  // Two lines fill the cache, and four more evict as many.
+  EXPECT_EQ(rig.total("l1.bypassed_sectors"), 32 - 6);
+}
+
+TEST(L2, AHitTakesTwoCrossingsAndBothPipelines) {
+  Rig rig(one_channel({"xbar.latency=70", "l2.latency=20", "l1.latency=30"}));
+  rig.run(Script{}.load_past_l1(1, strided(data)).use(1).load_past_l1(1, strided(data)).use(1));
+  EXPECT_EQ(rig.gap(2, 3), 70 + 20 + 70 + 30);
+  EXPECT_EQ(rig.total("l2.read_hits"), 4);
+  EXPECT_EQ(rig.total("mem.miss_cycles:to_l2"), 2 * 70);
+}
+
+TEST(L2, AFarLineCostsTheLinkOnceAndIsNearAfterwards) {
+  Rig rig(one_channel({"dram.channels=2", "l2.partitions=2", "l2.partition_latency=90"}));
+  Script script;
+  for (const Address address : {data, data + 128, data, data + 128}) script.load_past_l1(1, strided(address)).use(1);
+  rig.run(script);
+  EXPECT_EQ(rig.gap(2, 3), rig.gap(0, 1) + 180);
+  EXPECT_EQ(rig.gap(6, 7), rig.gap(4, 5));
+  EXPECT_EQ(rig.total("l2.far_sectors"), 4);
+}
+
+TEST(L2, AStoreAtHomeTakesTheOtherPartitionsCopyAway) {
+  Rig rig(one_channel({"sm.count=2", "dram.channels=2", "l2.partitions=2"}));
+  const Script read = Script{.blocks = 2}.load(1, strided(data));
+  rig.run(read);
+  rig.run(Script{}.store(strided(data)));
+  rig.run(read);
+  EXPECT_EQ(rig.by_kernel[2]["l2.read_misses"], 4);
+  EXPECT_EQ(rig.by_kernel[2]["dram.read_bytes"], 0);
+}
+
+TEST(L2, EqualReadsOfSeveralSmsAreMerged) {
+  Rig rig(one_channel({"sm.count=8", "xbar.merge_limit=4", "xbar.merge_window=100"}));
+  rig.run(Script{.blocks = 8}.load(1, strided(data)));
+  EXPECT_EQ(rig.total("l2.read_sectors"), 2 * 4);
+  EXPECT_EQ(rig.total("l2.merged_sectors"), 6 * 4);
+}
+
+TEST(L2, AnIncompleteSectorIsReadBeforeItIsWrittenBack) {
+  Script script;
+  script.store(strided(data, 0)).store(strided(data + 128, 8)).store(strided(data + 132, 8));
+  script.load(1, strided(data + 65536, 128)).use(1);
+  Rig rig(one_channel({"l2.size=1KiB", "l2.ways=8", "l2.fetch_bytes=32", "l2.fetch_on_write=false"}));
+  rig.gpu.map_buffer(7, data, 1024);
+  rig.run(script);
+  EXPECT_EQ(rig.total("l2.partial_writes"), 1 + 8);
+  EXPECT_EQ(rig.total("l2.writeback_sectors"), 9);
+  EXPECT_EQ(rig.by_buffer[7]["dram.write_bytes"], 9 * 32);
+  EXPECT_EQ(rig.by_buffer[7]["dram.read_bytes"], 32);
+  EXPECT_GT(rig.total("l2.reservation_stalls:way"), 0);
+
+  Rig eager(one_channel({"l2.fetch_on_write=true"}));
+  eager.run(Script{}.store(strided(data, 0)));
+  EXPECT_EQ(eager.total("dram.read_bytes"), 32);
+}
+
+TEST(L2, FullMshrsOrAFullDramQueueHoldUpTheSlice) {
+  const Script gather = Script{}.load(1, strided(data, next_row_of_bank));
+  Rig few_mshrs(one_channel({"l2.mshrs=2"}));
+  few_mshrs.run(gather);
+  EXPECT_GT(few_mshrs.total("l2.reservation_stalls:mshr"), 15 * few_mshrs.config.dram.latency);
+  Rig short_queue(one_channel({"dram.queue=1"}));
+  short_queue.run(gather);
+  EXPECT_GT(short_queue.total("l2.reservation_stalls:dram_queue"), 28 * short_queue.config.dram.row_cycle_ns);
+}
+
+TEST(L2, AtomicsOnOneWordTakeTurns) {
+  const auto cycles = [](Bytes stride) {
+    Rig rig(one_channel({"clock.l2_mhz=1000", "l2.atomic_conflict_clocks=2", "l2.atomic_sector_clocks=1"}));
+    Script script;
+    for (isa::Register into = 0; into < 3; ++into) {
+      script.memory("ATOMG", isa::Kind::Atomic, isa::Space::Global, {into}, strided(data, stride));
+      if (into == 0) script.use(0);
+    }
+    rig.run(script.use(1).use(2));
+    EXPECT_EQ(rig.total("l2.atomic_sectors"), rig.total("l1.atomic_sectors"));
+    return rig.gap(4, 5);
+  };
+  EXPECT_EQ(cycles(4), 4);
+  EXPECT_EQ(cycles(0), 1 + 31 * 2);
+}
+
+TEST(Dram, ARowConflictCostsAPrechargeAndAnActivation) {
+  Rig rig(one_channel({"dram.activate_ns=15", "dram.precharge_ns=12"}));
+  rig.run(reads_in_turn({0, 1, next_row_of_bank / 128}));
+  EXPECT_EQ(rig.gap(0, 1), rig.gap(2, 3) + 15);
+  EXPECT_EQ(rig.gap(4, 5), rig.gap(2, 3) + 12 + 15);
+  EXPECT_EQ(rig.total("dram.activates"), 2);
+  EXPECT_EQ(rig.total("dram.row_hits"), 1);
+  EXPECT_EQ(rig.total("dram.bank_accesses:0"), 3);
+}
+
+TEST(Dram, FirstReadyGathersTheHitsOfARow) {
+  const Addresses two_rows = [](const Thread& thread) {
+    return data + thread.lane % 2 * next_row_of_bank + thread.lane / 2 % 8 * 128;
+  };
+  for (const auto& [scheduler, activates] : {std::pair{"frfcfs", 2}, {"fcfs", 16}}) {
+    Rig rig(one_channel({std::string("dram.scheduler=") + scheduler}));
+    rig.run(Script{}.load(1, two_rows));
+    EXPECT_EQ(rig.total("dram.activates"), activates) << scheduler;
+  }
+}
+
+TEST(Dram, RefreshClosesRows) {
+  Rig rig(one_channel({"dram.refresh_ns=50", "dram.refresh_interval_ns=200"}));
+  rig.run(reads_in_turn({0, 1, 2}));
+  EXPECT_EQ(rig.total("dram.row_hits"), 0);
+}
+
+TEST(Dram, AStreamRunsAtTheBusesRate) {
+  Rig rig(one_channel({"clock.dram_mhz=500", "dram.bytes_per_clock=32", "dram.banks=16"}));
+  Script script{.warps = 32};
+  for (isa::Register into = 0; into < 16; ++into) script.load(into, own(data + Bytes{into} * 16384, 512, 16), 16);
+  const Cycle cycles = rig.run(script).active_cycles;
+  const Cycle on_bus = 256_KiB / 16;
+  EXPECT_GT(cycles, on_bus);
+  EXPECT_LT(cycles, on_bus + 1500);
+}
+
+TEST(Mapping, AnyNumberOfChannelsGetsAnEvenLoad) {
+  for (const Bytes stride : {128, 4096, 7 * 2 * 128}) {
+    Rig rig({"dram.channels=7", "sm.count=4", "l2.partitions=1"});
+    rig.run(Script{.blocks = 8, .warps = 32}.load(1, own(data, 32 * stride, stride)));
+    const auto [least, most] = std::ranges::minmax(rig.by_unit["l2.read_sectors"]);
+    // Dealt at random, a slice would get 585 lines, give or take 24.
+    EXPECT_GT(least, 585 * 3 / 4) << stride;
+    EXPECT_LT(most, 585 * 5 / 4) << stride;
+  }
+}
+
+}  // namespace
+}  // namespace warpsight::testing

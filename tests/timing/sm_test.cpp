@@ -1,0 +1,226 @@
+#include <gtest/gtest.h>
+
+#include "tests/helpers/errors.h"
+#include "tests/timing/rig.h"
+
+namespace warpsight::testing {
+namespace {
+
+using isa::Kind;
+using isa::Space;
+
+Script repeated(const std::string& opcode, unsigned count, unsigned warps) {
+  Script script{.warps = warps};
+  for (unsigned index = 0; index < count; ++index) script.compute(opcode, {static_cast<isa::Register>(index)});
+  return script;
+}
+
+TEST(Issue, ADependentInstructionWaitsForItsUnitsLatency) {
+  Rig rig({"sm.units.fp32.latency=7"});
+  rig.run(Script{}.compute("FFMA", {1}).compute("FFMA", {2}, {1}).compute("FFMA", {3}));
+  EXPECT_EQ(rig.gap(0, 1), 7);
+  EXPECT_EQ(rig.gap(1, 2), 1);
+  EXPECT_EQ(rig.by_instruction[1]["sm.warp_states:wait"], 6);
+}
+
+TEST(Issue, WarpsOfOneSubCoreTakeTurnsAtASlowPipe) {
+  Rig rig({"sm.schedulers=1", "sm.max_warps=32", "sm.units.sfu.interval=8"});
+  rig.run(repeated("MUFU", 1, 3));
+  EXPECT_EQ(rig.issued(0, 1) - rig.issued(0, 0), 8);
+  EXPECT_EQ(rig.issued(0, 2) - rig.issued(0, 1), 8);
+  // The second warp finds the pipe busy for 7 cycles, the third for 14.
+  EXPECT_EQ(rig.total("sm.warp_states:math_pipe_throttle"), 21);
+}
+
+TEST(Issue, AGuardIsNeededEarlierThanAnOperand) {
+  Rig rig({"sm.guard_latency=9", "sm.units.alu.latency=4"});
+  Script script;
+  script.compute("ISETP", {1}).compute("FADD", {2}, {1}).last().guard = 1;
+  rig.run(script);
+  EXPECT_EQ(rig.gap(0, 1), 13);
+}
+
+TEST(Issue, AUnitFromTheConfigurationTimesAndCountsItsOpcodes) {
+  Rig rig({"sm.units.ray.latency=200", "sm.units.ray.interval=4", "sm.units.ray.opcodes=[\"TTU\"]"});
+  rig.run(Script{}.compute("TTU.OPEN", {1}).compute("TTU", {2}).use(2));
+  EXPECT_EQ(rig.gap(0, 1), 4);
+  EXPECT_EQ(rig.gap(1, 2), 200);
+  EXPECT_EQ(rig.total("sm.unit_instructions:ray"), 2);
+}
+
+TEST(Issue, AnOpcodeWithNoUnitIsRefusedWithTheLinesThatWouldMapIt) {
+  Rig rig;
+  const std::string error = input_error_of([&] { rig.launch(Script{}.compute("TTU.OPEN")); });
+  EXPECT_TRUE(contains(error, "opcodes = [\"TTU\"]"));
+}
+
+TEST(Issue, LanesAndOperationsAreCounted) {
+  Rig rig;
+  Script script;
+  script.compute("FFMA").last().flops = 2;
+  script.lines.back().lanes = 0x3f;
+  script.compute("HMMA.16816").last().flops = 128;
+  rig.run(script);
+  EXPECT_EQ(rig.total("sm.thread_instructions"), 6 + 32 + 32);
+  EXPECT_EQ(rig.total("sm.active_lanes:5-8"), 1);
+  EXPECT_EQ(rig.total("sm.flops"), 12);
+  EXPECT_EQ(rig.total("sm.tensor_flops"), 16 * 8 * 16 * 2);
+}
+
+TEST(Scheduler, GreedyStaysWithAWarpAndRoundRobinAlternates) {
+  Rig greedy({"sm.schedulers=1", "sm.max_warps=32", "sm.scheduler=gto"});
+  greedy.run(repeated("FFMA", 4, 2));
+  EXPECT_EQ(greedy.gap(0, 3), 3);
+  Rig fair({"sm.schedulers=1", "sm.max_warps=32", "sm.scheduler=lrr"});
+  fair.run(repeated("FFMA", 4, 2));
+  EXPECT_EQ(fair.gap(0, 3), 6);
+}
+
+TEST(Scheduler, TwoLevelAlternatesOnlyWithinItsActiveSet) {
+  Rig rig({"sm.schedulers=1", "sm.max_warps=32", "sm.scheduler=two_level", "policies.two_level.active_warps=2"});
+  rig.run(repeated("FFMA", 4, 4));
+  EXPECT_EQ(rig.gap(0, 3), 6);
+  EXPECT_GT(rig.issued(0, 2), rig.issued(3, 1));
+  EXPECT_EQ(rig.total("two_level.promotions"), 4);
+}
+
+TEST(Scheduler, WarpLimitingHoldsYoungerWarpsBackEvenInAStall) {
+  Rig rig({"sm.schedulers=1", "sm.max_warps=32", "sm.scheduler=warp_limiting", "policies.warp_limiting.warps=1"});
+  rig.run(Script{.warps = 2}.compute("MUFU", {1}).use(1));
+  EXPECT_GT(rig.issued(0, 1), rig.issued(2, 0));
+  EXPECT_EQ(rig.total("warp_limiting.refusals"),
+            17 - 8);  // The latency, less the time in which the pipe is busy anyway.
+}
+
+TEST(Policies, AWrongNameOrSettingIsRefusedWithTheChoices) {
+  EXPECT_TRUE(contains(input_error_of([] { Rig({"sm.scheduler=gt0"}); }), "choose one of: gto, lrr, two_level"));
+  EXPECT_TRUE(contains(input_error_of([] { Rig({"policies.next_line.degre=2"}); }), "next_line.degree"));
+  EXPECT_TRUE(contains(input_error_of([] { Rig({"policies.next_line.degree=0"}); }), "from 1 to 32"));
+}
+
+// On the H100 a barrier of 32 threads takes 14 cycles, and one of 1,024 takes 76.
+TEST(Barrier, TakesTwoCyclesMoreForEachWarp) {
+  for (const auto& [warps, cycles] : {std::pair{1U, 14U}, {32U, 76U}}) {
+    Rig rig;
+    rig.run(Script{.warps = warps}.barrier().barrier().barrier());
+    EXPECT_EQ(rig.gap(1, 2), cycles);
+  }
+}
+
+TEST(SharedMemory, AThirtyTwoWayConflictTakesThirtyOneMorePasses) {
+  Rig rig;
+  rig.run(Script{}.load_shared(1, strided(0)).use(1).load_shared(2, strided(0, 128)).use(2));
+  EXPECT_EQ(rig.gap(0, 1), 23);  // shared.conflict_1_way.latency
+  EXPECT_EQ(rig.gap(2, 3), 85);  // shared.conflict_32_way.latency
+  EXPECT_EQ(rig.total("shared.bank_conflicts"), 31);
+  EXPECT_EQ(rig.by_instruction[2]["shared.bank_conflicts"], 31);
+  EXPECT_EQ(rig.by_instruction[2]["sm.stalls_caused"], 84);
+}
+
+TEST(SharedMemory, PaddingBroadcastsAndWideLoadsHaveNoConflicts) {
+  Rig rig;
+  const Addresses two_words = [](const Thread& thread) { return thread.lane % 2 * 132; };
+  rig.run(Script{}
+              .load_shared(1, strided(0, 132))
+              .load_shared(2, strided(64, 0))
+              .load_shared(3, two_words)
+              .load_shared(4, strided(0, 8), 8)
+              .load_shared(5, strided(0, 16), 16));
+  EXPECT_EQ(rig.total("shared.accesses"), 5);
+  EXPECT_EQ(rig.total("shared.bank_conflicts"), 0);
+}
+
+TEST(SharedMemory, AtomicsOnOneWordTakeTurns) {
+  Rig rig;
+  rig.run(Script{}.memory("ATOMS.ADD", Kind::Atomic, Space::Shared, {1}, strided(0, 0)));
+  EXPECT_EQ(rig.total("shared.bank_conflicts"), 31);
+}
+
+TEST(SharedMemory, AFullQueueThrottlesTheWarp) {
+  Rig rig({"sm.mio_queue=2"});
+  Script script;
+  for (isa::Register into = 0; into < 6; ++into) script.load_shared(into, strided(0, 128));
+  rig.run(script);
+  EXPECT_EQ(rig.gap(4, 5), 32);
+  EXPECT_GT(rig.total("sm.warp_states:mio_throttle"), 60);
+}
+
+TEST(SharedMemory, AnotherBlocksTakesTheRemoteLatency) {
+  Rig rig({"shared.remote_latency=180"});
+  rig.run(Script{}.memory("LD", Kind::Load, Space::RemoteShared, {1}, strided(0)).use(1));
+  EXPECT_EQ(rig.gap(0, 1), 180);
+  EXPECT_EQ(rig.total("shared.remote_accesses"), 1);
+}
+
+TEST(ConstantCache, HitsAfterTwoMissesAndReplaysDifferentAddresses) {
+  Rig rig;
+  Script script;
+  for (const Bytes stride : {0, 0, 0, 1})
+    script.memory("LDC", Kind::Load, Space::Constant, {1}, strided(data, stride), 1).use(1);
+  rig.run(script);
+  EXPECT_GT(rig.gap(0, 1), 500);
+  EXPECT_EQ(rig.gap(2, 3), 98);   // constant.latency.4KiB
+  EXPECT_EQ(rig.gap(4, 5), 28);   // constant.latency.1KiB
+  EXPECT_EQ(rig.gap(6, 7), 369);  // constant.latency.32_addresses
+  EXPECT_EQ(rig.total("const.accesses"), 35);
+  EXPECT_EQ(rig.total("const.hits"), 33);
+}
+
+TEST(InstructionCache, EachColdLineCostsATripToL2UnlessItIsPrefetched) {
+  Rig cold({"icache.prefetch_lines=0"});
+  cold.run(repeated("FFMA", 20, 1));
+  EXPECT_EQ(cold.total("icache.misses"), 3);
+  EXPECT_GT(cold.gap(7, 8), 2 * cold.config.xbar.latency);
+  EXPECT_EQ(cold.total("l2.fetch_sectors"), 12);
+  Rig ahead({"icache.prefetch_lines=2"});
+  ahead.run(repeated("FFMA", 20, 1));
+  EXPECT_EQ(ahead.total("icache.misses"), 1);
+}
+
+TEST(Groups, AWaitLetsTheNewestGroupsRunOn) {
+  Rig rig;
+  Script script;
+  script.load(1, strided(data)).use(1);
+  for (const Address address : {data, data + 4096}) {
+    script.memory("LDGSTS", Kind::AsyncCopy, Space::Global, {}, strided(address)).special("LDGDEPBAR", Kind::Commit);
+  }
+  script.special("DEPBAR", Kind::Wait).last().count = 1;
+  script.special("DEPBAR", Kind::Wait).compute("NOP");
+  rig.run(script);
+  EXPECT_EQ(rig.gap(2, 7), rig.config.l1.latency);
+  EXPECT_GT(rig.gap(4, 8), 500);
+}
+
+TEST(Groups, MatrixWorkHoldsItsUnitButNotTheWarp) {
+  Rig rig({"sm.units.warpgroup.interval=4", "sm.units.warpgroup.latency=64"});
+  Script script;
+  script.special("HGMMA", Kind::AsyncMath).last().count = 32;
+  script.special("WARPGROUP", Kind::Commit).last().group = isa::Group::AsyncMath;
+  script.special("WARPGROUP", Kind::Wait).last().group = isa::Group::AsyncMath;
+  rig.run(script);
+  EXPECT_EQ(rig.gap(0, 1), 1);
+  EXPECT_EQ(rig.gap(0, 3), 32 * 4 + 64);
+  EXPECT_GT(rig.total("sm.warp_states:gmma"), 0);
+}
+
+TEST(Fence, BeyondTheBlockItWaitsForTheWarpsStores) {
+  Rig rig;
+  Script script;
+  script.store(strided(data)).special("MEMBAR", Kind::Fence).special("MEMBAR", Kind::Fence).last().scope =
+      isa::Scope::Device;
+  rig.run(script);
+  EXPECT_EQ(rig.gap(1, 2), rig.config.sm.fence_latency);
+  EXPECT_GT(rig.gap(0, 3), 4 * rig.config.xbar.latency);
+}
+
+TEST(Sleep, LastsAsLongAsAsked) {
+  Rig rig;
+  Script script;
+  script.special("NANOSLEEP", Kind::Sleep).lines.back().bytes = 1000;
+  rig.run(script);
+  EXPECT_EQ(rig.gap(0, 1), 1000);
+  EXPECT_EQ(rig.total("sm.warp_states:sleeping"), 999);
+}
+
+}  // namespace
+}  // namespace warpsight::testing
