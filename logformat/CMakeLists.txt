@@ -19,7 +19,7 @@ else()
 endif()
 
 warpsight_library(log PUBLIC warpsight_log_records warpsight_support
-  PRIVATE ${hdf5} ZLIB::ZLIB fmt::fmt nlohmann_json::nlohmann_json ${MUPARSER_LIBRARY})
+  PRIVATE ${hdf5} ZLIB::ZLIB Threads::Threads fmt::fmt nlohmann_json::nlohmann_json ${MUPARSER_LIBRARY})
 target_include_directories(warpsight_log SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
 # These loops see every value of every sample, and GCC vectorizes them only at this level.
 set_source_files_properties(store/chunk.cpp store/levels.cpp store/sample_writer.cpp store/local_source.cpp

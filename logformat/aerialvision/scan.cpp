@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <future>
 #include <map>
 #include <system_error>
 
@@ -18,7 +19,7 @@ namespace warpsight::log {
 namespace {
 
 constexpr std::size_t longest_text_line = 1 << 20;
-constexpr std::size_t text_block = 1 << 17;
+constexpr std::size_t text_block = 1 << 19;
 constexpr std::size_t most_keys = 1024;
 constexpr std::uint64_t most_rows = 4096;
 constexpr std::size_t most_numbers = 1 << 22;  ///< In a sample.
@@ -38,23 +39,29 @@ class Scanner {
   void read() {
     const Gzip file{gzopen(where_.file.c_str(), "rb"), gzclose};
     if (file == nullptr) throw InputError(where_, std::string{"cannot open it: "} + std::strerror(errno));
-    gzbuffer(file.get(), text_block / 2);
-    std::string text(longest_text_line + text_block + 1, '\0');
-    std::size_t kept = 0;
-    for (int size = 0; (size = gzread(file.get(), &text[kept], text_block)) > 0;) {
-      const std::string_view block{text.data(), kept + static_cast<std::size_t>(size)};
-      const std::size_t whole = block.rfind('\n') + 1;
-      if (std::min(block.find('\n'), block.size()) > longest_text_line)
+    gzbuffer(file.get(), 1 << 16);
+    const auto inflate_into = [&file](std::string& block) {
+      block.resize(text_block);
+      block.resize(static_cast<std::size_t>(std::max(gzread(file.get(), block.data(), text_block), 0)));
+    };
+    std::string text, block;
+    for (inflate_into(block); !block.empty();) {
+      text += block;
+      // Inflating takes as long as parsing, so the two overlap.
+      std::future<void> inflated = std::async(std::launch::async, inflate_into, std::ref(block));
+      if (std::min(text.find('\n'), text.size()) > longest_text_line) {
         throw InputError({where_.file, where_.line + 1}, "a line may have at most 1 MiB");
-      for (const char* next = block.data(); next != block.data() + whole;) next = read_line(next, block.data() + whole);
-      kept = block.size() - whole;
-      std::memmove(text.data(), text.data() + whole, kept);
+      }
+      const std::size_t whole = text.rfind('\n') + 1;
+      for (const char* next = text.data(); next != text.data() + whole;) next = read_line(next, text.data() + whole);
+      text.erase(0, whole);
+      inflated.get();
     }
     int error = Z_OK;
     gzerror(file.get(), &error);
-    if (error == Z_OK && kept > 0 && std::string_view{text.data(), kept}.find(':') != std::string_view::npos) {
-      text[kept] = '\n';
-      read_line(text.data(), text.data() + kept + 1);
+    if (error == Z_OK && text.find(':') != std::string::npos) {
+      text += '\n';
+      read_line(text.data(), text.data() + text.size());
     }
     end_file(error != Z_OK);
   }
@@ -128,18 +135,20 @@ class Scanner {
 
   /// Up to the newline, which it returns.
   const char* read_numbers(const char* next, ScannedKey& key) {
-    line_.clear();
-    for (;;) {
+    for (std::uint64_t* out = room_.data();;) {
       while (is_blank(*next)) ++next;
-      if (*next == '\n') return next;
+      if (*next == '\n') {
+        line_ = {room_.data(), out};
+        return next;
+      }
       const char* end = next;
       std::uint64_t number = 0;
       for (; is_digit(*end); ++end) number = number * 10 + static_cast<unsigned>(*end - '0');
       if ((*end == ' ' || *end == '\n') && end - next <= 18) {
-        line_.push_back(number << 1);
+        *out++ = number << 1;
         next = end;
       } else {
-        line_.push_back(read_unusual_number(next, key));
+        *out++ = read_unusual_number(next, key);
       }
     }
   }
@@ -244,7 +253,8 @@ class Scanner {
   bool has_cycle_ = false;
   std::uint64_t samples_ = 0;
   std::string out_of_range_;
-  std::vector<std::uint64_t> line_;
+  std::vector<std::uint64_t> room_ = std::vector<std::uint64_t>(longest_text_line / 2 + 1);
+  std::span<const std::uint64_t> line_;  ///< Its numbers, in `room_`.
   SparseRow numbers_;
   std::string bytes_;
 };

@@ -94,6 +94,7 @@ std::string totals_text(const Layout& layout, const Totals& totals) {
   for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
     const MetricInfo& metric = layout.schema().metrics[index];
     const double sum = layout.sum(totals.counts, index);
+    if (sum == 0) continue;
     table.add({metric.name, format_number(sum), metric.unit});
     for (std::size_t category = 0; category < metric.categories.size(); ++category) {
       const auto count = static_cast<double>(totals.counts[layout.place(index).first_column + category]);
@@ -106,6 +107,7 @@ std::string totals_text(const Layout& layout, const Totals& totals) {
     const RatioInfo& ratio = layout.schema().ratios[signal - layout.metrics()];
     const std::string value =
         format_value(layout.signal(signal, totals.counts, static_cast<double>(totals.range.cycles())), ratio.unit);
+    if (value == "-") continue;
     table.add({ratio.name, value, value.ends_with(ratio.unit) || value.ends_with('%') ? "" : ratio.unit});
   }
   return table.text("  ");
@@ -142,40 +144,70 @@ std::string main_state(const Layout& layout, CountsView counts) {
       .categories[static_cast<std::size_t>(std::max_element(states.begin(), states.end()) - states.begin())];
 }
 
+/// The counters that rows of this kind have.
+std::vector<std::uint32_t> counters_by(const Layout& layout, StatsQuery::By by) {
+  std::vector<std::uint32_t> metrics = signals_by(layout, by);
+  std::erase_if(metrics, [&](std::uint32_t signal) { return signal >= layout.metrics(); });
+  return metrics;
+}
+
+/// A heading and a cell for each figure of a line. An imported log has only its own counters to show.
+std::vector<std::pair<std::string, std::string>> line_figures(const Layout& layout, CountsView counts,
+                                                              CountsView totals) {
+  const auto sum = [&](std::string_view name) { return layout.sum(counts, name); };
+  if (layout.find_metric("sm.warp_states") == none) {
+    std::vector<std::pair<std::string, std::string>> figures;
+    for (const std::uint32_t metric : counters_by(layout, StatsQuery::By::Line)) {
+      const std::string& name = layout.signal_name(metric);
+      if (layout.sum(totals, metric) > 0)
+        figures.emplace_back(name.substr(name.find('.') + 1), format_number(sum(name)));
+    }
+    return figures;
+  }
+  return {{"warp time", format_percent(quotient(sum("sm.warp_states"), layout.sum(totals, "sm.warp_states")))},
+          {"mostly", main_state(layout, counts)},
+          {"instructions", format_number(sum("sm.warp_instructions"))},
+          {"lanes", format_number(quotient(sum("sm.thread_instructions"), sum("sm.warp_instructions")))},
+          {"sectors/request", format_number(quotient(sum("l1.load_sectors") + sum("l1.store_sectors"),
+                                                     sum("l1.load_requests") + sum("l1.store_requests")))},
+          {"L1 hits", format_percent(quotient(sum("l1.load_hits"), sum("l1.load_sectors")))},
+          {"conflicts", format_number(sum("shared.bank_conflicts"))}};
+}
+
 std::string lines_text(Reader& reader, Range range, CountsView totals) {
-  const Layout& layout = reader.layout();
   const std::vector<LineRow> rows = line_table(reader, {range});
   if (rows.empty()) return "Nothing was counted by line.\n";
+  std::vector<std::string> cells{"line"};
+  for (auto& figure : line_figures(reader.layout(), totals, totals)) cells.push_back(std::move(figure.first));
+  cells.emplace_back("source");
+  TextTable table{'l' + std::string(cells.size() - 2, 'r') + 'l'};
+  table.add(cells);
   std::string file, source;
   std::vector<std::string_view> texts;
-  TextTable table{"lrlrrrrrl"};
-  table.add(
-      {"line", "warp time", "mostly", "instructions", "lanes", "sectors/request", "L1 hits", "conflicts", "source"});
   for (const LineRow& row : rows) {
     if (row.file != file) {
       file = row.file;
       source = reader.source(file).value_or("");
       texts = trimmed_lines(source);
     }
-    const auto sum = [&](std::string_view name) { return layout.sum(row.counts, name); };
-    table.add({line_label(row.file, row.line),
-               format_percent(quotient(sum("sm.warp_states"), layout.sum(totals, "sm.warp_states"))),
-               main_state(layout, row.counts), format_number(sum("sm.warp_instructions")),
-               format_number(quotient(sum("sm.thread_instructions"), sum("sm.warp_instructions"))),
-               format_number(quotient(sum("l1.load_sectors") + sum("l1.store_sectors"),
-                                      sum("l1.load_requests") + sum("l1.store_requests"))),
-               format_percent(quotient(sum("l1.load_hits"), sum("l1.load_sectors"))),
-               format_number(sum("shared.bank_conflicts")),
-               row.line >= 1 && row.line <= texts.size() ? shortened(texts[row.line - 1], 60) : ""});
+    cells = {line_label(row.file, row.line)};
+    for (auto& figure : line_figures(reader.layout(), row.counts, totals)) cells.push_back(std::move(figure.second));
+    cells.push_back(row.line >= 1 && row.line <= texts.size() ? shortened(texts[row.line - 1], 60) : "");
+    table.add(cells);
   }
   return table.text();
 }
 
-std::string buffers_text(Reader& reader, Range range) {
+std::string buffers_text(Reader& reader, Range range, CountsView totals) {
   const Layout& layout = reader.layout();
+  std::vector<std::uint32_t> metrics = counters_by(layout, StatsQuery::By::Buffer);
+  // Sectors and bytes are traffic; the other counters would make the table too wide to read.
+  std::erase_if(metrics, [&](std::uint32_t metric) {
+    const std::string& name = layout.signal_name(metric);
+    return layout.sum(totals, metric) == 0 || name == "l1.ideal_sectors" ||
+           !(name.ends_with("sectors") || name.ends_with("bytes"));
+  });
   std::vector<std::string> cells{"buffer", "size"};
-  std::vector<std::uint32_t> metrics = signals_by(layout, StatsQuery::By::Buffer);
-  std::erase_if(metrics, [&](std::uint32_t signal) { return signal >= layout.metrics(); });
   for (const std::uint32_t metric : metrics) cells.push_back(layout.signal_name(metric));
   TextTable table{'l' + std::string(cells.size() - 1, 'r')};
   table.add(cells);
@@ -223,11 +255,11 @@ std::string stats_text(Reader& reader, const StatsQuery& query) {
     case StatsQuery::By::Stream:
       return text + streams_text(reader, query.range, static_cast<double>(totals.range.cycles()));
     case StatsQuery::By::Line: return text + lines_text(reader, query.range, totals.counts);
-    case StatsQuery::By::Buffer: return text + buffers_text(reader, query.range);
+    case StatsQuery::By::Buffer: return text + buffers_text(reader, query.range, totals.counts);
     case StatsQuery::By::Run: break;
   }
   const std::vector<Finding> findings = find_findings(reader, query.range);
-  return text + "Totals\n" + totals_text(reader.layout(), totals) +
+  return text + "Totals that are not 0\n" + totals_text(reader.layout(), totals) +
          section("Kernels", costliest_kernels(reader, query.range, kernels_in_overview)) +
          section("Findings", findings_text(findings, findings.size()));
 }
