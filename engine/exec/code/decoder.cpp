@@ -76,9 +76,12 @@ bool Decoder::take(std::string_view modifier) {
 
 std::optional<unsigned> Decoder::take_any(std::initializer_list<std::string_view> modifiers) {
   // In the order written, which matters where a list has two, as in `.row.col`.
-  for (const std::string& written : operation_->opcode.modifiers) {
-    const auto* found = std::find(modifiers.begin(), modifiers.end(), written);
-    if (found != modifiers.end() && take(written)) return static_cast<unsigned>(found - modifiers.begin());
+  const std::vector<std::string>& written = operation_->opcode.modifiers;
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    const auto* found = std::find(modifiers.begin(), modifiers.end(), written[i]);
+    if ((taken_ >> i & 1) != 0 || found == modifiers.end()) continue;
+    taken_ |= u64{1} << i;
+    return static_cast<unsigned>(found - modifiers.begin());
   }
   return std::nullopt;
 }

@@ -30,6 +30,13 @@ struct Box {
   unsigned swizzle = 0;
   Type type = Type::U8;
   bool fills_with_nan = false;
+  u32 row_bytes = piece_bytes;
+
+  /// Where the piece at `offset` lies in shared memory. A swizzled row takes a whole span, however short it is.
+  u32 shared_address(u32 start, u32 offset) const {
+    return swizzled(start + offset / row_bytes * std::max(row_bytes, piece_bytes << swizzle) + offset % row_bytes,
+                    swizzle);
+  }
 };
 
 /// One lane's copy.
@@ -44,7 +51,10 @@ class Copier {
     const bool reads_global = copy_.route == BulkCopy::Route::GlobalToShared;
     bool possible =
         context_.direct || (!copy_.update && !copy_.receivers && copy_.route != BulkCopy::Route::SharedToShared);
-    data_.assign(box_.bytes, box_.fills_with_nan ? std::byte{0xff} : std::byte{});
+    data_.assign(box_.bytes, std::byte{});
+    // The card fills with 0x7ff7 over and over, which is a NaN in every type.
+    for (u32 at = 0; box_.fills_with_nan && at < box_.bytes; ++at)
+      data_[at] = at % 2 == 0 ? std::byte{0xf7} : std::byte{0x7f};
     for (const BoxRun& run : box_.runs) {
       if (copy_.route == BulkCopy::Route::SharedToShared) break;
       if (!context_.direct) context_.bulk_ranges.push_back({run.address, run.bytes});
@@ -96,7 +106,8 @@ class Copier {
     }
     std::array<s32, 5> corner{};
     for (std::size_t i = 0; i < map.rank; ++i) corner[i] = static_cast<s32>(context_.row(copy_.corner[i])[lane_]);
-    box_ = {box_runs(map, corner), box_bytes(map), map.swizzle, element_type(map), map.fills_with_nan};
+    box_ = {box_runs(map, corner), box_bytes(map),     map.swizzle,
+            element_type(map),     map.fills_with_nan, map.box[0] * bytes_of(element_type(map))};
     return true;
   }
 
@@ -112,7 +123,7 @@ class Copier {
   void receive(u32 to, u32 barrier) {
     for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
       const u32 bytes = std::min(piece_bytes, box_.bytes - at);
-      write_place(context_, shared_place(swizzled(to + at, box_.swizzle), bytes), lane_, {&data_[at], bytes});
+      write_place(context_, shared_place(box_.shared_address(to, at), bytes), lane_, {&data_[at], bytes});
     }
     signal(barrier);
   }
@@ -120,7 +131,7 @@ class Copier {
   void send(u32 from, u32 barrier) {
     for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
       const u32 bytes = std::min(piece_bytes, box_.bytes - at);
-      const Place piece = shared_place(swizzled(from + at, box_.swizzle), bytes);
+      const Place piece = shared_place(box_.shared_address(from, at), bytes);
       if (piece.data) std::memcpy(&data_[at], piece.data, bytes);
     }
     for (const BoxRun& run : box_.runs) {

@@ -23,6 +23,8 @@ void add_matrix_products(InstructionSet& set);
 void add_mbarriers(InstructionSet& set);
 void add_moves(InstructionSet& set);
 void add_synchronization(InstructionSet& set);
+void add_textures(InstructionSet& set);
+void add_video_instructions(InstructionSet& set);
 
 /// These get the instructions, such as `add`, whose name the integer family shares.
 void decode_float_arithmetic(Decoder& decoder, Type type);

@@ -63,7 +63,7 @@ class Printer {
       ++at_;
       if (const std::string precision = number(); !precision.starts_with('-')) specification += '.' + precision;
     }
-    const std::string length = take_all("hlLjzt");
+    const std::string length = take_all("hl");
     const char kind = at_ < format_.size() ? format_[at_++] : '\0';
     const auto is_one_of = [&](std::string_view kinds) { return kinds.find(kind) != std::string_view::npos; };
     if (kind == '%') return "%";

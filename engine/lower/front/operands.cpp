@@ -49,7 +49,7 @@ Arg literal(const ptx::Term& term, const Form& form, const ptx::Operand& operand
     const bool packs = form.name == "mov" && width == 32;
     return immediate(ptx::literal_bits(term, packs || is_address ? "f32" : type), width);
   }
-  if (type == "pred") return immediate(term.bits != 0, 1);
+  if (type == "pred" && !among(form.name, "bar barrier vote")) return immediate(term.bits != 0, 1);
   const bool is_real =
       (type == "f32" || type == "f64") && !is_address &&
       (among(form.name, "mov add sub mul fma mad div min max st") || (among(form.name, "setp selp") && position < 3));

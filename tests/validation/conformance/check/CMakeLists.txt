@@ -1,0 +1,1 @@
+warpsight_tests(conformance LIBRARIES conformance_suite exec_driver hwy::hwy DEPENDS conformance_ptx)

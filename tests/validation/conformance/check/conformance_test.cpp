@@ -1,0 +1,74 @@
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <cstring>
+
+#include "engine/lower/program.h"
+#include "support/files.h"
+#include "tests/exec/driver/driver.h"
+#include "tests/helpers/files.h"
+#include "tests/validation/conformance/suite.h"
+
+namespace warpsight::conformance {
+namespace {
+
+using testing::Mode;
+
+vector<u64> run_form(exec::Machine& machine, exec::Module& module, const Form& form, const vector<u64>& inputs,
+                     Mode mode) {
+  vector<u64> results(form.cases * form.out_slots(), output_fill);
+  const auto upload = [&](const vector<u64>& data) {
+    const Address address =
+        machine.memory().allocate(data.size() * sizeof(u64), exec::MemoryKind::Device, "records")->address;
+    std::memcpy(machine.memory().host(address), data.data(), data.size() * sizeof(u64));
+    return address;
+  };
+  const std::array<u64, 3> parameters{upload(inputs), upload(results), form.cases};
+  exec::LaunchRequest request{.kernel = module.kernel(form.kernel)};
+  request.shape = {.grid = {static_cast<unsigned>(form.cases / form.threads)},
+                   .block = {form.threads},
+                   .shared_bytes = request.kernel->program().static_shared_bytes};
+  const auto bytes = std::as_bytes(std::span{parameters});
+  request.parameters.assign(bytes.begin(), bytes.end());
+  testing::run_to_end(machine, *machine.make_launch(request), mode);
+  if (const auto fault = machine.fault()) {
+    machine.reset();
+    throw std::runtime_error(fault->message());
+  }
+  std::memcpy(results.data(), machine.memory().host(parameters[1]), results.size() * sizeof(u64));
+  for (const Address address : {parameters[0], parameters[1]}) machine.memory().free(address);
+  return results;
+}
+
+void expect_every_form_to_match(Mode mode, bool optimize) {
+  const string ptx = testing::binary_dir() / "tests/validation/conformance/conformance.ptx";
+  const Golden golden = read_golden(testing::source_dir() / "tests/validation/conformance/h100.golden");
+  Suite suite;
+  read_suite(ptx, suite);
+  ASSERT_EQ(suite.forms.size(), golden.entries.size());
+  exec::Machine machine{{.optimize = optimize, .strict = true}};
+  exec::Module& module = machine.load_module({{ptx, read_file(ptx, 16_MiB)}});
+  for (const Form& form : suite.forms) {
+    try {
+      const vector<u64> inputs = make_inputs(form, golden.seed);
+      const string mismatch = first_mismatch(form, inputs, expected_results(golden, form, hash_inputs(inputs)),
+                                             run_form(machine, module, form, inputs, mode));
+      if (!mismatch.empty()) ADD_FAILURE() << mismatch;
+    } catch (const std::exception& error) {
+      ADD_FAILURE() << form.title << ": " << error.what();
+    }
+  }
+}
+
+TEST(Conformance, EveryFormMatchesTheH100InWindows) { expect_every_form_to_match(Mode::Windowed, true); }
+
+TEST(Conformance, EveryFormMatchesTheH100UntimedAndUnoptimized) { expect_every_form_to_match(Mode::Untimed, false); }
+
+TEST(Conformance, EveryFormMatchesTheH100OnAHostWithoutVectors) {
+  hwy::DisableTargets(HWY_AVX2);
+  expect_every_form_to_match(Mode::Windowed, true);
+  hwy::DisableTargets(0);
+}
+
+}  // namespace
+}  // namespace warpsight::conformance

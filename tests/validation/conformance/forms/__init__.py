@@ -1,0 +1,1 @@
+"""The conformance suite's instruction forms, by group."""
