@@ -11,4 +11,5 @@ target_link_libraries(warpsight PRIVATE
   fmt::fmt
   warpsight_log
   warpsight_support
+  warpsight_timing
 )

@@ -96,6 +96,7 @@ UnitConfig* unit_of(std::vector<UnitConfig>& units, const std::string& key, cons
 
 void Draft::set(const std::string& given_key, const Value& value, const Location& where) {
   const std::string key = lowercase(given_key);
+  last_source_ = where.file;
   if (key.starts_with(policy_prefix)) {
     PolicyValue& entry = config_.policies[key.substr(policy_prefix.size())];
     entry.where = where;
@@ -119,6 +120,12 @@ void Draft::set(const std::string& given_key, const Value& value, const Location
   origins_.try_emplace(std::string(unit_prefix) + unit->name, Origin{where, assignments_});
   unit->pipe = lowercase(unit->pipe);
   if (key.ends_with(".opcodes")) take_opcodes_from_other_units(*unit);
+}
+
+void Draft::clear() {
+  config_ = {};
+  settings_.clear();
+  origins_.clear();
 }
 
 void Draft::take_opcodes_from_other_units(UnitConfig& owner) {
@@ -190,6 +197,8 @@ GpuConfig Draft::finish(std::string name) && {
   check_memories();
   // A chip cut down to a few SMs needs no other change.
   sm.clusters = std::min(sm.clusters, sm.count);
+  // A card that has been changed is no longer the one that was measured.
+  if (origins_["device.validated"].where.file != last_source_) config_.device.validated = false;
   config_.name = std::move(name);
   return std::move(config_);
 }

@@ -23,6 +23,12 @@ class Draft {
 
   void set(const std::string& key, const Value& value, const Location& where);
 
+  /// Forgets every setting and unit.
+  void clear();
+
+  /// Each setting is in its range, but they may not work together yet.
+  const GpuConfig& so_far() const { return config_; }
+
   /// Checks that the settings work together.
   GpuConfig finish(std::string name) &&;
 
@@ -42,6 +48,7 @@ class Draft {
   std::vector<Setting> settings_;  ///< Point into `config_`.
   std::map<std::string, Origin> origins_;
   unsigned assignments_ = 0;
+  std::string last_source_;
 };
 
 }  // namespace warpsight::config

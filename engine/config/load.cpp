@@ -8,6 +8,8 @@
 #include <sstream>
 
 #include "engine/config/draft.h"
+#include "engine/config/gpgpusim/importer.h"
+#include "engine/config/gpgpusim/names.h"
 #include "engine/config/presets.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -17,8 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Bytes max_file_bytes = 1_MiB;
 constexpr unsigned max_base_depth = 16;
+constexpr const char* gpgpusim_file = "gpgpusim.config";
 
 struct Entry {
   std::string key;
@@ -63,27 +65,37 @@ class Loader {
   std::string apply_source(const std::string& source, const Location& asked_at, unsigned depth = 0) {
     if (depth > max_base_depth) throw InputError(asked_at, "the chain of `base` files leads in a circle");
     if (const Preset* preset = find_preset(source)) {
+      if (preset->name == default_preset) {  // The base of every other.
+        draft_.clear();
+        started_ = true;
+      }
       apply_text(preset->toml, std::string(preset->name) + ".toml", depth);
       return std::string(preset->name);
     }
-    const fs::path path = fs::path(asked_at.file).parent_path() / source;
-    if (std::error_code ignored; !fs::exists(path, ignored)) {
+    fs::path path = fs::path(asked_at.file).parent_path() / source;
+    std::error_code ignored;
+    if (fs::exists(path / gpgpusim_file, ignored)) path /= gpgpusim_file;
+    if (!fs::exists(path, ignored)) {
       throw InputError(asked_at, fmt::format("\"{}\" is neither a file nor a preset; the presets are: {}", source,
                                              join(preset_names())));
     }
-    if (path.extension() == ".config") {
-      throw InputError({path}, "GPGPU-Sim configurations are not supported yet; write a TOML file with `base`");
-    }
-    apply_text(read_text_file(path, max_file_bytes), path, depth);
+    const std::string text = read_text_file(path, max_file_bytes);
+    if (path.extension() == ".config" || gpgpusim::looks_like_options(text)) return apply_gpgpusim(text, path);
+    apply_text(text, path, depth);
     return path.stem();
   }
 
   void apply_override(const std::string& assignment) {
     const Location where{"--set " + assignment};
-    const std::size_t equals = assignment.find('=');
+    const std::size_t equals = assignment.find_first_of(assignment.starts_with('-') ? "= " : "=");
     if (equals == std::string::npos) throw InputError(where, "write KEY=VALUE");
     const std::string key(trim(assignment.substr(0, equals)));
     const std::string text(trim(assignment.substr(equals + 1)));
+    if (gpgpusim::is_option_name(lowercase(key))) {
+      const bool quoted = text.size() > 1 && text.front() == '"' && text.back() == '"';
+      return importer_.apply_strictly(
+          {key.substr(key.starts_with('-') ? 1 : 0), quoted ? text.substr(1, text.size() - 2) : text, where});
+    }
     toml::table parsed;
     try {
       parsed = toml::parse("value = " + text);
@@ -96,7 +108,32 @@ class Loader {
 
   GpuConfig finish(std::string name) && { return std::move(draft_).finish(std::move(name)); }
 
+  std::string notice() const { return importer_.notice(); }
+
  private:
+  /// For a source that names no base.
+  void start() {
+    if (!started_) apply_source(default_preset, {});
+  }
+
+  std::string apply_gpgpusim(std::string_view text, const fs::path& path) {
+    std::vector<gpgpusim::Option> options = gpgpusim::read_options(text, path);
+    const std::optional<std::string> base = gpgpusim::base_preset(options);
+    const bool usual_name = path.filename() == gpgpusim_file;
+    const fs::path beside = path.parent_path() / "trace.config";
+    if (std::error_code ignored; (base || usual_name) && fs::exists(beside, ignored)) {
+      const auto more = gpgpusim::read_options(read_text_file(beside, max_file_bytes), beside);
+      options.insert(options.end(), more.begin(), more.end());
+    }
+    const std::string folder = fs::absolute(path).lexically_normal().parent_path().filename();
+    std::string name = usual_name && !folder.empty() ? folder : path.stem().string();
+    if (base && !started_) apply_source(*base, {});
+    start();
+    if (base) draft_.set("device.name", name, {path});
+    importer_.apply(options);
+    return name;
+  }
+
   void apply_text(std::string_view text, const std::string& file, unsigned depth) {
     toml::table table;
     try {
@@ -114,6 +151,7 @@ class Loader {
       if (!base->is_string()) throw InputError(where, "base must name a preset or a file");
       apply_source(base->as_string()->get(), where, depth + 1);
     }
+    start();
     for (const Entry& entry : entries) {
       const Location where{file, entry.node->source().begin.line};
       if (entry.key != "base") draft_.set(entry.key, value_of(*entry.node, entry.key, where), where);
@@ -121,6 +159,8 @@ class Loader {
   }
 
   Draft draft_;
+  gpgpusim::Importer importer_{draft_};
+  bool started_ = false;  ///< The default preset has been applied, so every setting has a value.
 };
 
 void insert_nested(toml::table& root, std::string_view key, const auto& value) {
@@ -157,12 +197,14 @@ toml::table to_table(GpuConfig config) {
 
 }  // namespace
 
-GpuConfig load(const std::vector<std::string>& sources, const std::vector<std::string>& overrides) {
+GpuConfig load(const std::vector<std::string>& sources, const std::vector<std::string>& overrides,
+               std::string* notice) {
   Loader loader;
   std::string name;
-  if (sources.empty() || sources.front() != default_preset) name = loader.apply_source(default_preset, {});
+  if (sources.empty()) name = loader.apply_source(default_preset, {});
   for (const std::string& source : sources) name = loader.apply_source(source, {});
   for (const std::string& assignment : overrides) loader.apply_override(assignment);
+  if (notice != nullptr) *notice = loader.notice();
   return std::move(loader).finish(name);
 }
 
@@ -183,7 +225,14 @@ std::string to_toml(const GpuConfig& config) {
 
 std::string to_json(const GpuConfig& config) {
   std::ostringstream text;
-  const toml::table table = to_table(config);
+  const toml::table table{{"name", config.name},
+                          {"validated", config.device.validated},
+                          {"sm_count", config.sm.count},
+                          {"core_hz", config.core_hz()},
+                          {"l2_bytes", static_cast<std::int64_t>(config.l2.size)},
+                          {"dram_channels", config.dram.channels},
+                          {"dram_peak_bytes_per_second", config.dram_peak_bytes_per_second()},
+                          {"settings", to_table(config)}};
   text << toml::json_formatter(table);
   return text.str();
 }

@@ -24,6 +24,21 @@ TEST(Presets, TheH100HasTheRealCardsPeaks) {
   EXPECT_NEAR(h100.dram_peak_bytes_per_second(), 5120.0 / 8 * 2 * 2619e6, 1);
 }
 
+TEST(Presets, TheOthersHaveTheirCardsPeaksAndSayThatTheyAreNotValidated) {
+  const std::pair<const char*, double> gb_per_second[] = {
+      {"a100", 2039}, {"v100", 898}, {"rtx3070", 448}, {"rtx2060", 336}, {"titanx", 480}};
+  for (const auto& [name, peak] : gb_per_second) {
+    EXPECT_NEAR(load({name}).dram_peak_bytes_per_second() / 1e9, peak, 0.5) << name;
+    EXPECT_FALSE(load({name}).device.validated) << name;
+  }
+  EXPECT_TRUE(load().device.validated);
+  EXPECT_FALSE(load({}, {"sm.count=64"}).device.validated);
+}
+
+TEST(Presets, ALaterOneKeepsNothingOfAnEarlierOne) {
+  EXPECT_EQ(config::to_toml(load({"titanx", "rtx3070"})), config::to_toml(load({"rtx3070"})));
+}
+
 TEST(Presets, EachLoadsAgainFromItsOwnPrintout) {
   for (const std::string& name : config::preset_names()) {
     const ScratchFolder folder;

@@ -1,0 +1,111 @@
+#include "engine/config/gpgpusim/importer.h"
+
+#include <fmt/core.h>
+
+#include "engine/config/gpgpusim/names.h"
+#include "engine/config/gpgpusim/values.h"
+#include "support/text.h"
+
+namespace warpsight::config::gpgpusim {
+namespace {
+
+const Option* last_named(const std::vector<Option>& options, std::string_view name) {
+  const Option* last = nullptr;
+  for (const Option& option : options) last = lowercase(option.name) == name ? &option : last;
+  return last;
+}
+
+bool describes_a_whole_chip(const std::vector<Option>& options) {
+  return last_named(options, "gpgpu_n_clusters") != nullptr && last_named(options, "gpgpu_n_mem") != nullptr &&
+         last_named(options, "gpgpu_cache:dl2") != nullptr;
+}
+
+}  // namespace
+
+std::optional<std::string> base_preset(const std::vector<Option>& options) {
+  if (!describes_a_whole_chip(options)) return std::nullopt;
+  const Option* major = last_named(options, "gpgpu_compute_capability_major");
+  const Option* minor = last_named(options, "gpgpu_compute_capability_minor");
+  const double capability = (major == nullptr ? 7 : integer(*major)) * 10 + (minor == nullptr ? 0 : integer(*minor));
+  constexpr std::pair<double, const char*> oldest_first[] = {
+      {70, "titanx"}, {75, "v100"}, {80, "rtx2060"}, {86, "a100"}, {90, "rtx3070"}};
+  for (const auto& [next_generation, preset] : oldest_first) {
+    if (capability < next_generation) return preset;
+  }
+  return "h100";
+}
+
+void Importer::apply(const std::vector<Option>& options) {
+  if (describes_a_whole_chip(options)) {
+    // What GPGPU-Sim assumes of a file that is silent, where a preset would say otherwise.
+    constexpr std::pair<const char*, const char*> defaults[] = {
+        {"gpgpu_kernel_launch_latency", "0"}, {"gpgpu_tb_launch_latency", "0"}, {"gpgpu_adaptive_cache_config", "0"},
+        {"gpgpu_gmem_skip_l1d", "0"},         {"gpgpu_lrc_enabled", "0"},       {"gpgpu_n_chiplet_partition", "1"}};
+    for (const auto& [name, value] : defaults) given_[name] = {{name, value, {options.front().where.file}}};
+  }
+  for (const Option& option : options) given_[lowercase(option.name)] = {option};
+  import_chip();
+  import_scheduler();
+  import_units();
+  import_l1_size();
+  import_l1();
+  import_l2();
+  import_dram();
+  import_addresses();
+  for (auto& entry : given_) entry.second.fresh = false;
+}
+
+void Importer::apply_strictly(const Option& option) {
+  apply({option});
+  const std::string name = lowercase(option.name);
+  if (understood_.contains(name) || is_inert(name)) return;
+  const std::vector<std::string> names(understood_.begin(), understood_.end());
+  throw InputError(option.where, fmt::format("there is no setting or known GPGPU-Sim option \"{}\"{}", option.name,
+                                             did_you_mean(name, names)));
+}
+
+std::string Importer::notice() const {
+  std::vector<std::string> inert, unknown;
+  for (const auto& entry : given_) {
+    if (!understood_.contains(entry.first)) (is_inert(entry.first) ? inert : unknown).push_back(entry.first);
+  }
+  if (inert.empty() && unknown.empty()) return "";
+  std::string text = "these GPGPU-Sim options have no effect here: " + summarize(inert);
+  if (!unknown.empty()) text += fmt::format("{}(not known: {})", inert.empty() ? "" : " ", join(unknown, " "));
+  return text;
+}
+
+bool Importer::changed(std::initializer_list<std::string> names) {
+  const Option* fresh = nullptr;
+  for (const std::string& name : names) {
+    understood_.insert(name);
+    const auto entry = given_.find(name);
+    if (fresh == nullptr && entry != given_.end() && entry->second.fresh) fresh = &entry->second.option;
+  }
+  if (fresh != nullptr) blamed_ = fresh;
+  return fresh != nullptr;
+}
+
+const Option* Importer::find(const std::string& name) const {
+  const auto entry = given_.find(name);
+  return entry == given_.end() ? nullptr : &entry->second.option;
+}
+
+double Importer::integer_or(const std::string& name, double fallback) const {
+  const Option* option = find(name);
+  return option == nullptr ? fallback : integer(*option);
+}
+
+void Importer::set(const std::string& key, const Value& value) {
+  try {
+    draft_.set(key, value, blamed_->where);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} (from -{})", error.what(), blamed_->name));
+  }
+}
+
+void Importer::copy_integer(const std::string& name, const std::string& key) {
+  if (changed({name})) set(key, integer(get(name)));
+}
+
+}  // namespace warpsight::config::gpgpusim

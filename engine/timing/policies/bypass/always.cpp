@@ -1,0 +1,14 @@
+#include "engine/timing/cache/policies.h"
+
+namespace warpsight::timing {
+namespace {
+
+class AlwaysBypass final : public Bypass {
+ public:
+  bool bypasses(const CacheAccess& /*access*/) override { return true; }
+};
+
+const Registration<Bypass, AlwaysBypass> always{"always", "No read that misses gets a line"};
+
+}  // namespace
+}  // namespace warpsight::timing
