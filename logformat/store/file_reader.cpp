@@ -19,16 +19,44 @@ constexpr int commit_read_attempts = 50;
 /// Long enough for clocks that differ a little, and for a network file system's caches.
 constexpr std::chrono::seconds heartbeat_patience{120};
 
+/// HDF5 keeps text attributes in a heap with no checksum, and loops for ever on one whose sizes are damaged. The
+/// attribute `format` is in the first.
+bool first_text_heap_is_sound(const LiveProbe& probe) {
+  constexpr std::size_t header = 16;
+  const std::string head = probe.head(1 << 16);
+  const auto number_at = [&](std::size_t at, std::size_t size) {
+    std::uint64_t number = 0;
+    if (at + size <= head.size()) std::memcpy(&number, &head[at], size);
+    return number;
+  };
+  const std::size_t start = head.find("GCOL");
+  if (start == std::string::npos) return false;
+  std::uint64_t left = number_at(start + 8, 8) - header;
+  for (std::size_t at = start + header; left >= header;) {
+    const std::uint64_t size = number_at(at + 8, 8);
+    if (number_at(at, 2) == 0) return size == left;  // Free space, which comes last.
+    if (size > head.size() || header + (size + 7) / 8 * 8 > left) return false;
+    at += header + (size + 7) / 8 * 8;
+    left -= header + (size + 7) / 8 * 8;
+  }
+  return true;
+}
+
+bool says_it_is_a_log(const h5::File& file, const LiveProbe& probe) {
+  if (first_text_heap_is_sound(probe)) return file.text_attribute("format") == format_name;
+  return file.number_attribute("format_version") && file.contains("store");
+}
+
 h5::File open_log(const std::string& path, const LiveProbe& probe) {
-  if (!probe.has_hdf5_signature()) throw InputError(Location{path}, "not a Warpsight log: it is not an HDF5 file");
+  if (probe.head(8) != "\x89HDF\r\n\x1a\n")
+    throw InputError(Location{path}, "not a Warpsight log: it is not an HDF5 file");
   h5::File file = h5::File::open(path);
-  const std::optional<int> version = file.number_attribute("format_version");
-  // Text attributes have no checksum, and HDF5 may loop on a damaged one, so one is read only to word a refusal.
-  if (version == format_version && file.contains("store")) return file;
-  if (file.text_attribute("format") != format_name) {
+  if (!says_it_is_a_log(file, probe)) {
     throw InputError(Location{path}, "not a Warpsight log: it is some other HDF5 file, or its start is damaged");
   }
-  if (version <= format_version) throw StoreError("its version or its data is missing");
+  const std::optional<int> version = file.number_attribute("format_version");
+  if (version == format_version) return file;
+  if (version < format_version) throw StoreError("its version is missing");
   throw InputError(Location{path}, fmt::format("this log has format version {}, and this Warpsight reads up to {}; "
                                                "open it with a newer Warpsight",
                                                *version, format_version));
@@ -54,7 +82,7 @@ void read_growth(h5::Dataset& array, const Extent& before, const Extent& after, 
 
 bool is_log(const std::string& path) {
   try {
-    return h5::File::open(path).text_attribute("format") == format_name;
+    return says_it_is_a_log(h5::File::open(path), LiveProbe{path});
   } catch (const StoreError&) {
     return false;
   }

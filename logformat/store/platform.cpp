@@ -49,10 +49,11 @@ bool LiveProbe::live() const {
   return fcntl(descriptor_, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
-bool LiveProbe::has_hdf5_signature() const {
-  char start[8] = {};
-  return pread(descriptor_, start, sizeof start, 0) == sizeof start &&
-         std::memcmp(start, "\x89HDF\r\n\x1a\n", sizeof start) == 0;
+std::string LiveProbe::head(std::size_t size) const {
+  std::string bytes(size, '\0');
+  const ssize_t got = pread(descriptor_, bytes.data(), size, 0);
+  bytes.resize(got < 0 ? 0 : static_cast<std::size_t>(got));
+  return bytes;
 }
 
 bool LiveProbe::marked_open() const {

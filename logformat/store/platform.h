@@ -29,7 +29,8 @@ class LiveProbe {
   LiveProbe& operator=(const LiveProbe&) = delete;
 
   bool live() const;
-  bool has_hdf5_signature() const;
+  /// Up to `size` bytes from the start.
+  std::string head(std::size_t size) const;
   /// Whether HDF5 has marked it as being written, which stays so after a crash and makes most tools refuse it.
   bool marked_open() const;
 

@@ -179,6 +179,17 @@ TEST(Store, ForeignAndNewerFilesAreRefusedByName) {
   EXPECT_TRUE(contains(error_of("run.h5"), "format version 99"));
 }
 
+TEST(Store, ALogWhoseTextHeapIsDamagedStillOpens) {
+  LogRig rig;
+  numbered_log(rig, 10);
+  std::string bytes = read_file(rig.path(), 1 << 24);
+  bytes.replace(bytes.find("GCOL") + 16, 64, 64, '\0');
+  const std::string path = rig.folder.write("damaged.h5", bytes);
+  EXPECT_EQ(input_error_of([&] { check_replaceable(path); }), "no error");
+  Reader reader{path};
+  EXPECT_TRUE(holds_numbered_samples(reader));
+}
+
 TEST(Store, ADamagedLogGivesAnErrorOrTheRightValues) {
   LogRig rig;
   numbered_log(rig, 600);
