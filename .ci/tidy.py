@@ -34,6 +34,8 @@ def flags_of(command: str) -> tuple[str, ...]:
 def group_files(files: list[Path]) -> list[tuple[tuple[str, ...], list[Path]]]:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
+    for unity in [path for path in commands if path.parent.name == "Unity"]:
+        commands.update({Path(name): commands[unity] for name in unity.read_text().split('"')[1::2]})
     groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
     for file in files:
         # A fuzz target, say, is not in every build. Any test's flags will do for it.

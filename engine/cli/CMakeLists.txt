@@ -1,14 +1,19 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 # Subcommands register themselves, so their files belong to the program: a library's would be left out unreferenced.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(warpsight ${sources})
 warpsight_configure(warpsight)
+add_dependencies(warpsight warpsight_cuda_client)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(arguments.cpp metrics.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(warpsight PRIVATE
   CLI11::CLI11
   fmt::fmt
+  nlohmann_json::nlohmann_json
+  warpsight_cuda_server
+  warpsight_launch
   warpsight_log
   warpsight_support
   warpsight_timing

@@ -62,6 +62,11 @@ struct Registration {
   }
 };
 
+/// "warpsight 1.0.0 (GCC 12.2.0)".
+std::string build_name();
+/// This process's, from "warpsight" on.
+std::vector<std::string>& command_line();
+
 /// Fills the targets of `syntax`. Returns false if it printed the help instead. Throws InputError on bad usage.
 bool parse_arguments(const CommandInfo& command, const Syntax& syntax, std::vector<std::string> arguments);
 

@@ -16,6 +16,19 @@ std::vector<CommandInfo>& commands() {
   return registered;
 }
 
+std::string build_name() {
+#ifdef __clang__
+  return "warpsight " WARPSIGHT_VERSION " (" __VERSION__ ")";
+#else
+  return "warpsight " WARPSIGHT_VERSION " (GCC " __VERSION__ ")";
+#endif
+}
+
+std::vector<std::string>& command_line() {
+  static std::vector<std::string> words{"warpsight"};
+  return words;
+}
+
 namespace {
 
 void print_overview(std::FILE* stream) {
@@ -70,6 +83,7 @@ int dispatch(std::vector<std::string> arguments) {
 int main(int count, char** words) {
   using namespace warpsight;
   try {
+    cli::command_line().insert(cli::command_line().end(), words + 1, words + count);
     const int status = cli::dispatch({words + 1, words + count});
     if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
     return status;

@@ -45,6 +45,8 @@ class DeviceMemory {
   const Allocation* allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment = 512);
   /// False if no allocation starts at `address`.
   bool free(Address address);
+  /// `address` is where an allocation starts.
+  void rename(Address address, std::string name) { allocations_.at(address).name = std::move(name); }
 
   /// The allocation that holds `address`, or null.
   const Allocation* find(Address address) const;

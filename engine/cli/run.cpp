@@ -1,0 +1,201 @@
+#include <fmt/core.h>
+
+#include <charconv>
+#include <chrono>
+
+#include "engine/cli/command.h"
+#include "engine/cli/run/console.h"
+#include "engine/cli/run/program_target.h"
+#include "engine/config/load.h"
+#include "engine/cuda/server/welcome.h"
+#include "logformat/summary.h"
+#include "support/text.h"
+
+namespace warpsight::cli {
+namespace {
+
+using RunCount = std::optional<std::uint64_t>;
+
+constexpr std::uint64_t max_host_threads = 1024, max_sample_interval = 1U << 30;
+
+std::uint64_t checked_count(const RunCount& count, std::string_view option, std::uint64_t otherwise,
+                            std::uint64_t most = never) {
+  if (!count) return otherwise;
+  if (*count > 0 && *count <= most) return *count;
+  throw InputError(
+      fmt::format("{} must be {}", option, most == never ? "1 or more" : fmt::format("from 1 to {}", most)));
+}
+
+std::pair<Cycle, Cycle> parse_detail_range(std::string_view text) {
+  std::pair<Cycle, Cycle> range{0, never};
+  const auto read = [](std::string_view part, Cycle& cycle) {
+    const auto result = std::from_chars(part.data(), part.data() + part.size(), cycle);
+    return part.empty() || (result.ec == std::errc{} && result.ptr == part.data() + part.size());
+  };
+  const std::size_t colon = text.find(':');
+  if (colon == std::string_view::npos || !read(text.substr(0, colon), range.first) ||
+      !read(text.substr(colon + 1), range.second) || range.first >= range.second) {
+    throw InputError(fmt::format("--detail needs cycles as FROM:TO, with FROM below TO, not \"{}\"", text));
+  }
+  return range;
+}
+
+class RunCommand final : public Command {
+ public:
+  Syntax syntax() override {
+    return {
+        .options =
+            {
+                {"--gpu", "NAME|FILE", &gpus_,
+                 "A preset (default h100) or a GPU file; later ones override earlier ones"},
+                {"--set", "KEY=VALUE", &settings_, "Override one setting"},
+                {"-o,--output", "LOG.h5", &log_path_, "The log (default: TARGET's name + .h5, numbered if taken)"},
+                {"--no-log", "", &no_log_, "Write no log"},
+                {"--threads", "N", &threads_, "Host threads (default 1); never changes a result"},
+                {"--sample-interval", "N", &sample_interval_, "Cycles per sample (default 256)"},
+                {"--log-budget", "SIZE", &log_budget_, "Samples get coarser to stay near this size (default 2 GiB)"},
+                {"--cold-caches", "", &cold_caches_, "Empty all caches before each launch, as the profiler does"},
+                {"--functional", "", &functional_, "Results only, with no timing"},
+                {"--kernels", "LIST", &kernels_, "Time only these launches: ids, ranges such as 3-7, or names"},
+                {"--detail", "FROM:TO", &detail_,
+                 "Also record each warp instruction and memory request in these cycles"},
+                {"--max-cycles", "N", &max_cycles_, "End at this cycle"},
+                {"--max-instructions", "N", &max_instructions_, "End after this many warp instructions"},
+                {"--max-kernels", "N", &max_kernels_, "End after this many launches"},
+                {"--strict", "", &strict_, "An overrun that a real GPU would hide is a fault"},
+                {"--gui", "", &gui_, "Open the viewer on the live log"},
+                {"--quiet", "", &quiet_, "No progress line or summary"},
+                {"--nvcc", "FLAGS", &nvcc_flags_, "More flags for compiling a .cu file"},
+            },
+        .examples = {"warpsight run -o add.h5 add.cu",
+                     "warpsight run --set l2.size=25MiB --kernels 3-7 ./solver input.txt",
+                     "warpsight run samples/tour/tour.toml"},
+        .rest = &words_,
+        .rest_name = "TARGET [ARGS...]"};
+  }
+
+  int run() override {
+    choose_log();
+    const log::WriterOptions log_options = writer_options();
+    Console console{quiet_};
+    const config::GpuConfig config = config::load(gpus_, settings_);
+    device::Device device{config, device_options(config), console};
+    if (!detail_.empty()) {
+      const std::pair<Cycle, Cycle> range = parse_detail_range(detail_);
+      device.gpu().set_detail(range.first, range.second);
+    }
+    const std::unique_ptr<Target> target = open_target({words_, join(nvcc_flags_, " "), device});
+    if (device.stopped()) return exit_stopped;
+
+    start_ = std::chrono::steady_clock::now();
+    if (!no_log_) device.open_log(log_path_, run_info(), log_options);
+    if (gui_)
+      cuda::start_detached({own_executable(), {"warpsight", "view", std::filesystem::absolute(log_path_)}, {}, true});
+    const int program_status = run_to_end(*target, device);
+    console.make_way();
+    const log::Status status = device.finish();
+    if (!quiet_) summarize(device, status);
+    if (program_status != 0) return program_status;
+    return status == log::Status::Failed || status == log::Status::Interrupted ? exit_stopped : exit_success;
+  }
+
+ private:
+  void choose_log() {
+    if (words_.empty())
+      throw InputError(
+          "`run` needs a TARGET: a command, a .cu file, a launch file or a trace; see `warpsight run --help`");
+    if (no_log_ && (!log_path_.empty() || gui_ || !detail_.empty()))
+      throw InputError("--no-log cannot go with -o, --gui or --detail");
+    if (no_log_) return;
+    if (log_path_.empty()) log_path_ = log::default_log_path(words_.front());
+    log::check_replaceable(log_path_);
+  }
+
+  log::WriterOptions writer_options() const {
+    log::WriterOptions options;
+    options.sample_interval =
+        checked_count(sample_interval_, "--sample-interval", options.sample_interval, max_sample_interval);
+    if (log_budget_.empty()) return options;
+    options.budget_bytes = parse_size(log_budget_).value_or(0);
+    if (options.budget_bytes == 0)
+      throw InputError(fmt::format("--log-budget needs a size such as 200MiB, not \"{}\"", log_budget_));
+    return options;
+  }
+
+  device::DeviceOptions device_options(const config::GpuConfig& config) const {
+    if (functional_ && !kernels_.empty())
+      throw InputError("--functional times no kernel, so it cannot go with --kernels");
+    return {.gpu = {.threads = host_threads(), .cold_caches = cold_caches_},
+            .functional = functional_,
+            .strict = strict_,
+            .attributes = cuda::device_attributes(config),
+            .kernels = kernels_.empty() ? device::Selection{} : device::Selection{join(kernels_, ",")},
+            .max_cycles = checked_count(max_cycles_, "--max-cycles", never),
+            .max_instructions = checked_count(max_instructions_, "--max-instructions", never),
+            .max_kernels = checked_count(max_kernels_, "--max-kernels", never)};
+  }
+
+  unsigned host_threads() const {
+    return static_cast<unsigned>(checked_count(threads_, "--threads", 1, max_host_threads));
+  }
+
+  log::RunInfo run_info() const {
+    std::error_code ignored;
+    const std::filesystem::path target = std::filesystem::path{words_.front()}.lexically_normal();
+    return {.target = (target.has_filename() ? target : target.parent_path()).filename(),
+            .host = {.command = command_line(),
+                     .directory = std::filesystem::current_path(ignored),
+                     .build = build_name(),
+                     .threads = host_threads()}};
+  }
+
+  /// A run that cannot go on still leaves a whole log, which says why.
+  static int run_to_end(Target& target, device::Device& device) {
+    try {
+      return target.run();
+    } catch (const InputError& error) {
+      if (log::Writer* writer = device.writer())
+        writer->add_message({log::Message::Kind::Fault, device.now(), error.what()});
+      device.stop(log::Status::Failed);
+      device.finish();
+      throw;
+    }
+  }
+
+  void summarize(const device::Device& device, log::Status status) const {
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+    const std::uint64_t kernels = device.kernels_started(), untimed = kernels - device.kernels_timed();
+    std::string text =
+        fmt::format("warpsight: {}: {} kernel{}{}, {} cycles ({:.1f} µs on {}), {} warp instructions, in {}\n",
+                    log::status_name(status), format_count(kernels), kernels == 1 ? "" : "s",
+                    untimed == 0 ? "" : fmt::format(" ({} untimed)", format_count(untimed)), format_count(device.now()),
+                    static_cast<double>(device.now()) / device.config().clock.core_mhz, device.config().name,
+                    format_count(device.warp_instructions()),
+                    seconds < 10 ? fmt::format("{:.2f} s", seconds) : format_duration(seconds));
+    if (!no_log_)
+      text += log::closing_summary(log_path_) + fmt::format("See it with: warpsight view {}\n", shell_word(log_path_));
+    std::fputs(text.c_str(), stderr);
+  }
+
+  static std::string shell_word(const std::string& text) {
+    const auto is_plain = [](unsigned char character) {
+      return std::isalnum(character) != 0 ||
+             std::string_view{"/._-+="}.find(static_cast<char>(character)) != std::string_view::npos;
+    };
+    if (std::all_of(text.begin(), text.end(), is_plain)) return text;
+    std::string quoted = "'";
+    for (const char character : text) quoted += character == '\'' ? "'\\''" : std::string(1, character);
+    return quoted + '\'';
+  }
+
+  std::vector<std::string> words_, gpus_, settings_, kernels_, nvcc_flags_;
+  std::string log_path_, log_budget_, detail_;
+  RunCount threads_, sample_interval_, max_cycles_, max_instructions_, max_kernels_;
+  bool no_log_ = false, cold_caches_ = false, functional_ = false, strict_ = false, gui_ = false, quiet_ = false;
+  std::chrono::steady_clock::time_point start_;
+};
+
+const Registration<RunCommand> run_registration{"run", "Simulate a CUDA program, a launch file or a trace"};
+
+}  // namespace
+}  // namespace warpsight::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/cli/run/progress_line.h"
+
+namespace warpsight::cli {
+
+/// The user's side of a run: messages, progress, and the signals that stop it.
+class Console final : public device::Supervisor {
+ public:
+  explicit Console(bool quiet);
+
+  Cycle attend(device::Device& device) override;
+  void tell(std::string_view text) override;
+  void make_way() override { progress_.clear(); }
+
+  /// Whether SIGINT, SIGTERM or SIGHUP has come.
+  static bool interrupted();
+
+ private:
+  ProgressLine progress_;
+};
+
+}  // namespace warpsight::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+
+#include "engine/cli/run/target.h"
+#include "engine/cuda/server/process.h"
+
+namespace warpsight::cli {
+
+/// The running `warpsight` itself.
+std::filesystem::path own_executable();
+
+/// A command that uses CUDA.
+class ProgramTarget final : public Target {
+ public:
+  explicit ProgramTarget(const TargetRequest& request);
+
+  int run() override;
+
+ private:
+  device::Device& device_;
+  cuda::Command command_;
+};
+
+}  // namespace warpsight::cli

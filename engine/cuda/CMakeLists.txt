@@ -1,0 +1,1 @@
+warpsight_add_folders()

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <string>
+
+#include "engine/cuda/client/abi.h"
+#include "engine/cuda/client/connection.h"
+#include "engine/cuda/client/entry.h"
+#include "engine/cuda/client/memory.h"
+#include "engine/cuda/client/modules.h"
+#include "engine/cuda/client/streams.h"
+
+namespace warpsight::cuda::client {
+
+/// A CUDA array: an ordinary allocation, row after row.
+struct Array {
+  exec::Image image;
+  abi::Extent extent;  ///< As the program gave it, with 0 for a dimension that it lacks.
+  unsigned flags = 0;
+};
+
+inline Bytes texel_bytes(const exec::Image& image) { return Bytes{image.channels} * image.channel_bytes; }
+
+struct TextureReference {
+  std::uint32_t module = 0;
+  std::string name;
+  exec::Texture texture;
+  bool reads_integers = false;
+};
+
+/// Pools differ in nothing but their settings: all take from the device's memory and give back at once.
+struct Pool {
+  std::array<std::uint64_t, 5> settings{0, 1, 1, 1, 0};  ///< By cudaMemPoolAttr.
+};
+
+struct DriverContext {
+  unsigned references = 0;
+};
+
+struct Linker {
+  std::vector<std::byte> image;
+};
+
+struct TextureObject {
+  abi::ResourceDescription resource;
+  abi::TextureDescription sampling;
+};
+
+inline void require_device(int ordinal) { require(ordinal == 0, Status::InvalidDevice); }
+
+/// Everything that this process has on the GPU. The runtime and all of the driver's contexts share it.
+struct Context {
+  Context(std::mutex& mutex, Modules& registered) : connection(mutex), modules(registered) {}
+
+  int attribute(Attribute which) const { return connection.device().attributes[which]; }
+
+  /// A kernel, by its host stub or its handle, ready to launch.
+  Kernel& kernel(const void* function);
+  /// A variable by the host's stand-in for it, with its address.
+  const Variable& variable(const void* symbol);
+  void locate(Variable& variable);
+  /// A graph that the program made, or one inside a node.
+  Graph& graph(const Graph* handle);
+
+  /// Gives 0 for no bytes. If memory is short, it waits for queued frees and tries again.
+  Address allocate(Bytes bytes, Allocation::Kind kind = Allocation::Kind::Device, unsigned flags = 0);
+  /// Waits for all work, and frees an allocation.
+  void free(Address address, bool on_host);
+
+  /// Waits for all work, and frees all memory.
+  void reset();
+
+  void warn_once(const std::string& text);
+  /// Tells the user that `feature` is not simulated, and fails with NotSupported.
+  [[noreturn]] void refuse(std::string_view feature);
+
+  Connection connection;
+  Modules& modules;
+  Memory memory{connection};
+  Streams streams{connection};
+  Handles<DriverContext> contexts;
+  DriverContext* const primary_context = contexts.add();
+  Handles<Linker> linkers;
+  Handles<Pool> pools;
+  Pool* const default_pool = pools.add();
+  Pool* current_pool = default_pool;
+  Handles<Array> arrays;
+  Handles<TextureReference> references;
+  std::map<std::pair<std::uint32_t, std::string>, TextureReference*> references_by_name;
+  std::unordered_map<std::uint64_t, TextureObject> textures;
+
+  std::unordered_map<const Graph*, std::weak_ptr<Graph>> child_graphs;  ///< Those that the program has asked for.
+  std::set<std::string> warnings;
+
+  // Settings that the program reads back.
+  std::array<Bytes, 7> limits{1_KiB, 1_MiB, 8_MiB, 2, 2048, 64, 0};  ///< By abi::Limit.
+  unsigned device_flags = 0;
+  int cache_preference = 0;
+};
+
+}  // namespace warpsight::cuda::client

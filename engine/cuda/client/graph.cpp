@@ -1,0 +1,82 @@
+#include "engine/cuda/client/graph.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/cuda/client/error.h"
+
+namespace warpsight::cuda::client {
+
+void Node::take_work_of(const Node& other) {
+  task = other.task;
+  event = other.event;
+  memory = other.memory;
+  if (other.child) child = node_for(*other.child).child;
+}
+
+Node* Graph::add(Node node, std::span<Node* const> dependencies) {
+  for (const Node* dependency : dependencies) require(dependency != nullptr && dependency->graph == this);
+  node.graph = this;
+  node.dependencies.assign(dependencies.begin(), dependencies.end());
+  return nodes.emplace_back(std::make_unique<Node>(std::move(node))).get();
+}
+
+void Graph::remove(const Node* node) {
+  for (const auto& other : nodes) std::erase(other->dependencies, node);
+  std::erase_if(nodes, [&](const auto& owned) { return owned.get() == node; });
+}
+
+void Graph::clone(const Graph& source) {
+  nodes.clear();
+  std::unordered_map<const Node*, Node*> copies;
+  for (const auto& node : source.nodes) {
+    Node* copy = copies[node.get()] = add(*node, {});
+    copy->original = node.get();
+    copy->take_work_of(*node);
+  }
+  for (const auto& copy : nodes) {
+    for (const Node* dependency : copy->original->dependencies) copy->dependencies.push_back(copies[dependency]);
+  }
+}
+
+Node* Graph::copy_of(const Node* original) const {
+  const auto found =
+      std::find_if(nodes.begin(), nodes.end(), [&](const auto& node) { return node->original == original; });
+  return found == nodes.end() ? nullptr : found->get();
+}
+
+std::vector<const Node*> Graph::in_order() const {
+  std::vector<const Node*> order;
+  std::unordered_map<const Node*, std::size_t> missing;
+  std::unordered_map<const Node*, std::vector<const Node*>> dependents;
+  for (const auto& node : nodes) {
+    missing[node.get()] = node->dependencies.size();
+    for (const Node* dependency : node->dependencies) dependents[dependency].push_back(node.get());
+    if (node->dependencies.empty()) order.push_back(node.get());
+  }
+  for (std::size_t next = 0; next < order.size(); ++next) {
+    for (const Node* dependent : dependents[order[next]]) {
+      if (--missing[dependent] == 0) order.push_back(dependent);
+    }
+  }
+  require(order.size() == nodes.size());
+  return order;
+}
+
+Node node_for(const Graph& child) {
+  Node node{.type = Node::Type::Graph, .child = std::make_shared<Graph>()};
+  node.child->clone(child);
+  return node;
+}
+
+Node node_for(Task task) {
+  Node node;
+  if (std::holds_alternative<protocol::Launch>(task.work)) node.type = Node::Type::Kernel;
+  if (std::holds_alternative<protocol::Copy>(task.work)) node.type = Node::Type::Copy;
+  if (std::holds_alternative<protocol::Fill>(task.work)) node.type = Node::Type::Fill;
+  if (std::holds_alternative<protocol::Callback>(task.work)) node.type = Node::Type::Host;
+  node.task = std::move(task);
+  return node;
+}
+
+}  // namespace warpsight::cuda::client

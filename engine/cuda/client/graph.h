@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/cuda/protocol.h"
+
+namespace warpsight::cuda::client {
+
+/// Something to enqueue, now or each time that a graph is launched.
+struct Task {
+  protocol::Work work;
+  std::vector<std::byte> data;     ///< A kernel's parameters, or the source of a small copy.
+  const void* function = nullptr;  ///< A kernel as the program named it.
+};
+
+struct Event;
+struct Graph;
+
+struct Node {
+  /// Numbered as in CUDA.
+  enum class Type : int { Kernel, Copy, Fill, Host, Graph, Empty, WaitEvent, RecordEvent, Allocate = 10, Free };
+
+  Type type = Type::Empty;
+  Task task;
+  Event* event = nullptr;
+  std::shared_ptr<Graph> child;
+  Address memory = 0;  ///< What it allocates or frees.
+  bool enabled = true;
+  std::vector<void*> arguments;  ///< Pointers into `task.data`, once the program has asked for them.
+
+  Graph* graph = nullptr;
+  const Node* original = nullptr;  ///< In the graph that this one's was cloned or instantiated from.
+  std::vector<Node*> dependencies;
+
+  /// Keeps its own place in its graph.
+  void take_work_of(const Node& other);
+};
+
+/// A graph or an executable graph. It lives in the program's process: the simulator sees only work and dependencies.
+struct Graph {
+  std::vector<std::unique_ptr<Node>> nodes;
+  std::uint64_t flags = 0;
+  protocol::Sequence last_launch = 0;
+
+  Node* add(Node node, std::span<Node* const> dependencies);
+  void remove(const Node* node);
+  /// Becomes a deep copy of `source`.
+  void clone(const Graph& source);
+  /// Null if it has no copy of `original`.
+  Node* copy_of(const Node* original) const;
+  /// Each node after its dependencies. Fails if there is a cycle.
+  std::vector<const Node*> in_order() const;
+};
+
+/// A node for a task that was enqueued while its stream was capturing.
+Node node_for(Task task);
+/// A node that runs a copy of `child`.
+Node node_for(const Graph& child);
+
+}  // namespace warpsight::cuda::client

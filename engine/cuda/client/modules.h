@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "engine/cuda/client/connection.h"
+#include "engine/cuda/client/handles.h"
+
+namespace warpsight::cuda::client {
+
+struct Kernel;
+
+struct Module {
+  const void* image = nullptr;  ///< A registered one is sent when it is first used, as most never are.
+  std::optional<std::uint32_t> id;
+  std::map<std::string, Kernel*, std::less<>> kernels;
+  std::vector<const void*> symbols;  ///< The host's stubs and variables that stand for its own.
+};
+
+struct Kernel {
+  Module* module = nullptr;
+  std::string name;
+  std::optional<std::uint32_t> id;  ///< The rest is known once this is.
+  device::KernelTraits traits;      ///< With the limits that it has opted in to so far.
+  device::KernelTraits most;        ///< With the highest that it could.
+  std::vector<protocol::Parameter> parameters;
+  int carveout_percent = -1;
+
+  Bytes parameter_bytes() const { return parameters.empty() ? 0 : parameters.back().offset + parameters.back().bytes; }
+};
+
+struct Variable {
+  Module* module = nullptr;
+  std::string name;
+  Address* managed_pointer = nullptr;  ///< Where the host keeps a managed variable's address.
+  Address address = 0;
+  Bytes bytes = 0;
+};
+
+/// The code that the program has registered or loaded. Registering needs no simulator, as it precedes `main`.
+class Modules {
+ public:
+  Module* add(const void* image) { return modules_.add({.image = image}); }
+  Module& at(const void* handle) const { return modules_.at(handle); }
+  void remove(const void* handle);
+
+  Kernel& kernel_named(Module& module, std::string_view name);
+  void add_stub(Module& module, const void* stub, std::string_view name);
+  void add_variable(const void* symbol, Variable variable);
+  /// The host knows a managed variable by its address too.
+  void add_alias(const void* symbol, const Variable& variable) { aliases_[symbol] = variable; }
+
+  /// By its host stub or its handle; null if there is none.
+  Kernel* find_kernel(const void* stub_or_handle) const;
+  /// By the host's stand-in for it; null if there is none.
+  Variable* find_variable(const void* symbol);
+
+ private:
+  Handles<Module> modules_;
+  Handles<Kernel> kernels_;
+  std::unordered_map<const void*, Kernel*> stubs_;
+  std::unordered_map<const void*, Variable> variables_, aliases_;
+};
+
+/// The bytes of PTX, a cubin or a fat binary, of which CUDA passes only the start.
+std::vector<std::byte> image_bytes(const void* image);
+
+/// Has the simulator load `image`, which came from `file`. On a failure, the answer's payload is the reason.
+Answer load_image(Connection& connection, std::string_view file, protocol::Payload image, bool registered);
+
+/// The path of the executable or library that `address` lies in.
+std::string file_holding(const void* address);
+
+/// These ask the simulator the first time.
+std::uint32_t resolve(Connection& connection, Module& module);
+Kernel& resolve(Connection& connection, Kernel& kernel);
+
+}  // namespace warpsight::cuda::client

@@ -1,0 +1,249 @@
+#include "engine/cuda/client/context.h"
+
+namespace warpsight::cuda::client {
+namespace {
+
+using AllocationKind = Allocation::Kind;
+
+constexpr Bytes pitch_alignment = 512;
+
+struct PointerAttributes {
+  abi::MemoryType type;
+  int device;
+  Address device_pointer, host_pointer;
+};
+
+/// cudaMemPoolAttr, after the settings.
+enum PoolStatistic : unsigned { ReservedNow = 5, ReservedPeak, UsedNow, UsedPeak };
+constexpr unsigned release_threshold = 4;
+
+Address allocate_rows(Context& context, Bytes& pitch, Bytes width, Bytes height, Bytes depth) {
+  Bytes bytes = 0;
+  pitch = round_up(width, pitch_alignment);
+  require(
+      pitch >= width && !__builtin_mul_overflow(pitch, height, &bytes) && !__builtin_mul_overflow(bytes, depth, &bytes),
+      Status::OutOfMemory);
+  return context.allocate(bytes);
+}
+
+const Allocation& host_allocation(const Context& context, Address address) {
+  const Allocation& allocation = need(context.memory.find(address));
+  require(allocation.on_host());
+  return allocation;
+}
+
+}  // namespace
+
+CUDA_API Status cudaMalloc(Address* address, Bytes bytes) {
+  give(address, 0);
+  return runtime([&](Context& context) {
+    require(address != nullptr && (bytes > 0 || !in_driver_call()));
+    *address = context.allocate(bytes);
+  });
+}
+
+CUDA_API Status cudaMallocPitch(Address* address, Bytes* pitch, Bytes width, Bytes height) {
+  return runtime([&](Context& context) {
+    Address& result = need(address);
+    result = allocate_rows(context, need(pitch), width, height, 1);
+  });
+}
+
+CUDA_API Status cudaMalloc3D(abi::PitchedPointer* pointer, abi::Extent extent) {
+  return runtime([&](Context& context) {
+    need(pointer) = {.width = extent.width, .height = extent.height};
+    pointer->address = allocate_rows(context, pointer->pitch, extent.width, extent.height, extent.depth);
+  });
+}
+
+CUDA_API Status cudaMallocManaged(Address* address, Bytes bytes, unsigned flags) {
+  return runtime([&](Context& context) {
+    require(address != nullptr && (flags == 1 || flags == 2));
+    *address = context.allocate(bytes, AllocationKind::Managed);
+  });
+}
+
+CUDA_API Status cudaHostAlloc(Address* address, Bytes bytes, unsigned flags) {
+  return runtime([&](Context& context) {
+    require(address != nullptr && flags <= 7);
+    *address = context.allocate(bytes, AllocationKind::Pinned, flags);
+  });
+}
+
+CUDA_API Status cudaMallocHost(Address* address, Bytes bytes) { return cudaHostAlloc(address, bytes, 0); }
+
+CUDA_API Status cudaFree(Address address) {
+  return runtime([&](Context& context) { context.free(address, false); });
+}
+
+CUDA_API Status cudaFreeHost(Address address) {
+  return runtime([&](Context& context) { context.free(address, true); });
+}
+
+CUDA_API Status cudaHostRegister(Address address, Bytes bytes, unsigned flags) {
+  return runtime([&](Context& context) { context.memory.register_host(address, bytes, flags); });
+}
+
+CUDA_API Status cudaHostUnregister(Address address) {
+  return runtime([&](Context& context) {
+    context.streams.synchronize_all();
+    if (const Address alias = context.memory.unregister_host(address)) context.streams.release(alias);
+  });
+}
+
+CUDA_API Status cudaHostGetDevicePointer(Address* device, Address host, unsigned flags) {
+  return runtime([&](Context& context) {
+    require(flags == 0);
+    host_allocation(context, host);
+    need(device) = context.memory.device_address(host);
+  });
+}
+
+CUDA_API Status cudaHostGetFlags(unsigned* flags, Address host) {
+  constexpr unsigned mapped = 2;
+  return runtime([&](Context& context) { need(flags) = host_allocation(context, host).flags | mapped; });
+}
+
+CUDA_API Status cudaMemGetInfo(Bytes* free, Bytes* total) {
+  return runtime([&](Context& context) {
+    const protocol::Reply reply = context.connection.ask(protocol::MemoryInfo{}).reply;
+    give(free, reply.first);
+    give(total, reply.second);
+  });
+}
+
+CUDA_API Status cudaPointerGetAttributes(PointerAttributes* attributes, Address address) {
+  constexpr int no_device = -2;
+  return runtime([&](Context& context) {
+    const Allocation* allocation = context.memory.find(address);
+    need(attributes) = {abi::MemoryType::Unregistered, no_device, 0, address};
+    if (allocation == nullptr) return;
+    const bool on_device = allocation->kind == AllocationKind::Device;
+    const auto type = on_device               ? abi::MemoryType::Device
+                      : allocation->on_host() ? abi::MemoryType::Host
+                                              : abi::MemoryType::Managed;
+    *attributes = {type, 0, context.memory.device_address(address), on_device ? 0 : address};
+  });
+}
+
+CUDA_API Status cudaGetSymbolAddress(Address* address, const void* symbol) {
+  return runtime([&](Context& context) { need(address) = context.variable(symbol).address; });
+}
+
+CUDA_API Status cudaGetSymbolSize(Bytes* bytes, const void* symbol) {
+  return runtime([&](Context& context) { need(bytes) = context.variable(symbol).bytes; });
+}
+
+/// Managed memory is always resident on both sides here, so a hint about where it should be has nothing to move.
+CUDA_API Status cudaMemAdvise(Address address, Bytes bytes) {
+  return runtime([&](Context& context) {
+    const Allocation& allocation = need(context.memory.find(address));
+    require(allocation.kind == AllocationKind::Managed && bytes <= allocation.address + allocation.bytes - address);
+  });
+}
+CUDA_ALIAS(cudaMemAdvise_v2, cudaMemAdvise);
+CUDA_ALIAS(cudaMemPrefetchAsync, cudaMemAdvise);
+CUDA_ALIAS(cudaMemPrefetchAsync_v2, cudaMemAdvise);
+
+CUDA_API Status cudaStreamAttachMemAsync(const Stream*, Address address, Bytes bytes) {
+  return cudaMemAdvise(address, bytes);
+}
+
+// Stream-ordered allocation.
+
+CUDA_API Status cudaMallocAsync(Address* address, Bytes bytes, const Stream* handle) {
+  return runtime([&](Context& context) {
+    Stream& stream = context.streams.at(handle);
+    Address& result = need(address);
+    result = context.allocate(bytes);
+    context.memory.set_owner(result, stream.capture ? Allocation::Owner::Graph : Allocation::Owner::Pool);
+    if (stream.capture) context.streams.capture(stream, {.type = Node::Type::Allocate, .memory = result});
+  });
+}
+
+CUDA_API Status cudaMallocFromPoolAsync(Address* address, Bytes bytes, const Pool*, const Stream* stream) {
+  return cudaMallocAsync(address, bytes, stream);
+}
+
+CUDA_API Status cudaFreeAsync(Address address, const Stream* handle) {
+  return runtime([&](Context& context) {
+    Stream& stream = context.streams.at(handle);
+    if (address == 0) return;
+    if (stream.capture) {
+      require(need(context.memory.find(address)).owner == Allocation::Owner::Graph);
+      context.streams.capture(stream, {.type = Node::Type::Free, .memory = address});
+    } else if (context.memory.remove(address, false)) {
+      context.streams.submit(stream, {protocol::Marker{.release = address}});
+    }
+  });
+}
+
+CUDA_API Status cudaDeviceGetDefaultMemPool(Pool** pool, int device) {
+  return runtime([&](Context& context) {
+    require_device(device);
+    need(pool) = context.default_pool;
+  });
+}
+
+CUDA_API Status cudaDeviceGetMemPool(Pool** pool, int device) {
+  return runtime([&](Context& context) {
+    require_device(device);
+    need(pool) = context.current_pool;
+  });
+}
+
+CUDA_API Status cudaDeviceSetMemPool(int device, const Pool* pool) {
+  return runtime([&](Context& context) {
+    require_device(device);
+    context.current_pool = &context.pools.at(pool);
+  });
+}
+
+CUDA_API Status cudaMemPoolCreate(Pool** pool, const abi::PoolProperties* properties) {
+  constexpr int on_device = 1;
+  return runtime([&](Context& context) {
+    if (need(properties).handle_types != 0) context.refuse("a memory pool that other processes can share");
+    if (properties->location_type != on_device) context.refuse("a pool of host memory");
+    need(pool) = context.pools.add();
+  });
+}
+
+CUDA_API Status cudaMemPoolDestroy(const Pool* pool) {
+  return runtime([&](Context& context) {
+    require(pool != context.default_pool);
+    context.pools.remove(pool);
+    if (context.current_pool == pool) context.current_pool = context.default_pool;
+  });
+}
+
+/// A pool holds no spare memory to trim, and the one device always has access to it.
+CUDA_API Status cudaMemPoolTrimTo(const Pool* pool) {
+  return runtime([&](Context& context) { context.pools.at(pool); });
+}
+CUDA_ALIAS(cudaMemPoolSetAccess, cudaMemPoolTrimTo);
+
+CUDA_API Status cudaMemPoolSetAttribute(const Pool* handle, unsigned attribute, const void* value) {
+  return runtime([&](Context& context) {
+    Pool& pool = context.pools.at(handle);
+    require(value != nullptr);
+    if (attribute == ReservedPeak || attribute == UsedPeak) {
+      context.memory.pool_peak_bytes = context.memory.pool_bytes();
+      return;
+    }
+    require(attribute > 0 && attribute <= release_threshold);
+    std::memcpy(&pool.settings[attribute], value, attribute == release_threshold ? sizeof(Bytes) : sizeof(int));
+  });
+}
+
+CUDA_API Status cudaMemPoolGetAttribute(const Pool* handle, unsigned attribute, void* value) {
+  return runtime([&](Context& context) {
+    const Pool& pool = context.pools.at(handle);
+    require(value != nullptr && attribute > 0 && attribute <= UsedPeak);
+    const bool is_peak = attribute == ReservedPeak || attribute == UsedPeak;
+    const Bytes statistic = is_peak ? context.memory.pool_peak_bytes : context.memory.pool_bytes();
+    std::memcpy(value, attribute <= release_threshold ? &pool.settings[attribute] : &statistic,
+                attribute >= release_threshold ? sizeof(Bytes) : sizeof(int));
+  });
+}
+
+}  // namespace warpsight::cuda::client

@@ -1,0 +1,155 @@
+#include <cstdio>
+
+#include "engine/cuda/client/tasks.h"
+
+namespace warpsight::cuda::client {
+namespace {
+
+template <class T>
+Status give_constant(T* result, T value) {
+  give(result, value);
+  return local(result != nullptr ? Status::Success : Status::InvalidValue);
+}
+
+Bytes& limit_at(Context& context, abi::Limit limit) {
+  require(static_cast<std::size_t>(limit) < context.limits.size(), Status::UnsupportedLimit);
+  return context.limits[static_cast<std::size_t>(limit)];
+}
+
+Status profile(protocol::Profile::Event event) {
+  return runtime([&](Context& context) { context.connection.post(protocol::Profile{event}); });
+}
+
+}  // namespace
+
+CUDA_API Status cudaDriverGetVersion(int* version) { return give_constant(version, abi::driver_version); }
+CUDA_API Status warpsight_version_12(int* version) { return give_constant(version, 12090); }
+CUDA_API Status warpsight_version_13(int* version) { return give_constant(version, 13000); }
+CUDA_VERSIONED(cudaRuntimeGetVersion, warpsight_version_12, warpsight_version_13);
+
+CUDA_API Status cudaGetDeviceCount(int* count) {
+  give(count, 0);
+  return query([&](Context&) { need(count) = 1; });
+}
+
+CUDA_API Status cudaGetDevice(int* device) {
+  return query([&](Context&) { need(device) = 0; });
+}
+CUDA_ALIAS(cudaChooseDevice, cudaGetDevice);
+CUDA_ALIAS(cudaDeviceGetByPCIBusId, cudaGetDevice);
+
+CUDA_API Status cudaSetDevice(int device) {
+  return query([&](Context&) { require_device(device); });
+}
+CUDA_ALIAS(cudaInitDevice, cudaSetDevice);
+
+CUDA_API Status cudaSetValidDevices(const int* devices, int count) {
+  return query([&](Context&) {
+    for (int index = 0; index < count; ++index) require_device((&need(devices))[index]);
+  });
+}
+
+CUDA_API Status cudaDeviceGetAttribute(int* value, unsigned attribute, int device) {
+  return query([&](Context& context) {
+    require_device(device);
+    const auto& values = context.connection.device().attributes.values;
+    require(attribute > 0 && attribute < values.size());
+    need(value) = values[attribute];
+  });
+}
+
+CUDA_API Status cudaDeviceGetPCIBusId(char* text, int size, int device) {
+  return query([&](Context&) {
+    require_device(device);
+    require(size > 0);
+    std::snprintf(&need(text), static_cast<std::size_t>(size), "0000:00:00.0");
+  });
+}
+
+CUDA_API Status cudaDeviceGetTexture1DLinearMaxWidth(Bytes* width, const abi::ChannelFormat*, int device) {
+  return query([&](Context& context) {
+    require_device(device);
+    need(width) = static_cast<Bytes>(context.attribute(Attribute::Texture1DLinear));
+  });
+}
+
+CUDA_API Status cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return query([&](Context&) {
+    require_device(device);
+    require_device(peer);
+    need(can) = 0;
+  });
+}
+
+/// There is one device, and it cannot be its own peer.
+CUDA_API Status cudaDeviceEnablePeerAccess() { return local(Status::InvalidDevice); }
+CUDA_ALIAS(cudaDeviceDisablePeerAccess, cudaDeviceEnablePeerAccess);
+CUDA_ALIAS(cudaDeviceGetP2PAttribute, cudaDeviceEnablePeerAccess);
+
+CUDA_API Status cudaDeviceSynchronize() {
+  return runtime([](Context& context) { context.streams.synchronize_all(); });
+}
+
+/// A sticky error outlasts it, as CUDA documents: only a new process gets a working device again.
+CUDA_API Status cudaDeviceReset() {
+  return query([](Context& context) {
+    if (context.connection.sticky_error() == Status::Success) context.reset();
+  });
+}
+
+CUDA_API Status cudaSetDeviceFlags(unsigned flags) {
+  return query([&](Context& context) { context.device_flags = flags; });
+}
+
+CUDA_API Status cudaGetDeviceFlags(unsigned* flags) {
+  constexpr unsigned maps_host_memory = 8;
+  return query([&](Context& context) { need(flags) = context.device_flags | maps_host_memory; });
+}
+
+CUDA_API Status cudaDeviceSetLimit(abi::Limit limit, Bytes value) {
+  constexpr Bytes largest_stack = 512_KiB;
+  return runtime([&](Context& context) {
+    require(limit != abi::Limit::Stack || value <= largest_stack);
+    limit_at(context, limit) = value;
+    context.connection.post(
+        protocol::SetLimits{limit_at(context, abi::Limit::Stack), limit_at(context, abi::Limit::Heap)});
+  });
+}
+
+CUDA_API Status cudaDeviceGetLimit(Bytes* value, abi::Limit limit) {
+  return runtime([&](Context& context) { need(value) = limit_at(context, limit); });
+}
+
+CUDA_API Status cudaDeviceSetCacheConfig(int preference) {
+  return runtime([&](Context& context) {
+    carveout_for(preference);
+    context.cache_preference = preference;
+  });
+}
+
+CUDA_API Status cudaDeviceGetCacheConfig(int* preference) {
+  return runtime([&](Context& context) { need(preference) = context.cache_preference; });
+}
+
+/// Banks are four bytes wide on every GPU since Maxwell, where this has no effect either.
+CUDA_API Status cudaDeviceSetSharedMemConfig(unsigned size) {
+  return local(size <= 2 ? Status::Success : Status::InvalidValue);
+}
+CUDA_API Status cudaDeviceGetSharedMemConfig(int* size) { return give_constant(size, 1); }
+
+/// No line of L2 is ever made to persist, so there is nothing to undo.
+CUDA_API Status cudaCtxResetPersistingL2Cache() {
+  return runtime([](Context&) {});
+}
+
+CUDA_API Status cudaProfilerStart() { return profile(protocol::Profile::Event::Start); }
+CUDA_API Status cudaProfilerStop() { return profile(protocol::Profile::Event::Stop); }
+
+CUDA_ALIAS(cudaThreadSynchronize, cudaDeviceSynchronize);
+CUDA_ALIAS(cudaThreadExit, cudaDeviceReset);
+CUDA_ALIAS(cudaThreadSetLimit, cudaDeviceSetLimit);
+CUDA_ALIAS(cudaThreadGetLimit, cudaDeviceGetLimit);
+CUDA_ALIAS(cudaThreadSetCacheConfig, cudaDeviceSetCacheConfig);
+CUDA_ALIAS(cudaThreadGetCacheConfig, cudaDeviceGetCacheConfig);
+
+}  // namespace warpsight::cuda::client

@@ -1,0 +1,282 @@
+#include "engine/cuda/client/nodes.h"
+
+namespace warpsight::cuda::client {
+namespace {
+
+using NodeType = Node::Type;
+using Dependencies = Node* const*;
+
+/// cudaMemAllocNodeParams
+struct AllocationNode {
+  abi::PoolProperties pool;
+  const void* access;
+  std::size_t access_count;
+  Bytes bytes;
+  Address address;
+};
+
+/// cudaGraphNodeParams: one of the structures for each kind, or a handle.
+struct AnyNode {
+  NodeType type;
+  std::array<int, 3> reserved;
+  union {
+    abi::KernelNode kernel;
+    struct {
+      std::array<int, 4> reserved;
+      abi::Copy3D parameters;
+    } copy;
+    abi::FillParameters fill;
+    abi::HostNode host;
+    AllocationNode allocation;
+    const Graph* child;
+    const Event* event;
+    Address address;
+  };
+};
+
+// These give the `make` of nodes.h.
+
+auto kernel_node(const abi::KernelNode* parameters) {
+  return [=](Context& context) { return node_for(launch_task(context, need(parameters))); };
+}
+
+auto copy_node(const abi::Copy3D* parameters) {
+  return [=](Context& context) { return node_for(Task{make_copy(context, need(parameters))}); };
+}
+
+auto copy_node(Address to, Address from, Bytes bytes, abi::CopyKind kind) {
+  return [=](Context& context) { return node_for(Task{make_copy(context, {to}, {from}, {bytes}, kind)}); };
+}
+
+auto symbol_node(const void* symbol, Address other, Bytes bytes, Bytes offset, abi::CopyKind kind, bool to_symbol) {
+  return [=](Context& context) {
+    return node_for(Task{copy_with_symbol(context, symbol, other, bytes, offset, kind, to_symbol)});
+  };
+}
+
+auto fill_node(const abi::FillParameters* parameters) {
+  return [=](Context& context) {
+    const abi::FillParameters& fill = need(parameters);
+    return node_for(Task{make_fill(context, {fill.address, fill.pitch}, {fill.width * fill.element_bytes, fill.height},
+                                   fill.value, fill.element_bytes)});
+  };
+}
+
+auto host_node(const abi::HostNode* parameters) {
+  return [=](Context&) {
+    require(need(parameters).function != nullptr);
+    return node_for(Task{protocol::Callback{parameters->function, parameters->argument}});
+  };
+}
+
+auto child_node(const Graph* child) {
+  return [=](Context& context) { return node_for(context.graph(child)); };
+}
+
+auto event_node(NodeType type, const Event* event) {
+  return [=](Context& context) { return Node{.type = type, .event = &context.streams.events.at(event)}; };
+}
+
+auto allocation_node(AllocationNode* parameters) {
+  return [=](Context& context) {
+    parameters->address = context.allocate(need(parameters).bytes);
+    context.memory.set_owner(parameters->address, Allocation::Owner::Graph);
+    return Node{.type = NodeType::Allocate, .memory = parameters->address};
+  };
+}
+
+auto free_node(Address address) {
+  return [=](Context& context) {
+    require(need(context.memory.find(address)).owner == Allocation::Owner::Graph);
+    return Node{.type = NodeType::Free, .memory = address};
+  };
+}
+
+auto any_node(AnyNode* any) {
+  return [=](Context& context) {
+    switch (need(any).type) {
+      case NodeType::Kernel: return kernel_node(&any->kernel)(context);
+      case NodeType::Copy: return copy_node(&any->copy.parameters)(context);
+      case NodeType::Fill: return fill_node(&any->fill)(context);
+      case NodeType::Host: return host_node(&any->host)(context);
+      case NodeType::Graph: return child_node(any->child)(context);
+      case NodeType::Empty: return Node{};
+      case NodeType::WaitEvent:
+      case NodeType::RecordEvent: return event_node(any->type, any->event)(context);
+      case NodeType::Allocate: return allocation_node(&any->allocation)(context);
+      case NodeType::Free: return free_node(any->address)(context);
+    }
+    context.refuse("a conditional or external-semaphore graph node");
+  };
+}
+
+template <class Work>
+Work& work_of(Node* node, NodeType type) {
+  return std::get<Work>(node_of_type(node, type).task.work);
+}
+
+abi::Copy3D::End end_of(const protocol::Region& region, const protocol::Extent& extent) {
+  const Bytes pitch = std::max(region.pitch, extent.width);
+  return {
+      .pointer = {region.address, pitch, extent.width, extent.depth > 1 ? region.slice_pitch / pitch : extent.height}};
+}
+
+}  // namespace
+
+/// Exports the three calls for a kind of node, given the parameters that follow their common ones and its `make`.
+#define NODE_CALLS(add, set, set_in_executable, make, ...)                                                     \
+  CUDA_API Status add(Node** result, const Graph* graph, Dependencies after, std::size_t count, __VA_ARGS__) { \
+    return add_node({result, graph, after, count}, make);                                                      \
+  }                                                                                                            \
+  CUDA_API Status set(Node* node, __VA_ARGS__) { return set_node(nullptr, node, make); }                       \
+  CUDA_API Status set_in_executable(const Graph* executable, Node* node, __VA_ARGS__) {                        \
+    return set_node(executable, node, make);                                                                   \
+  }                                                                                                            \
+  static_assert(true)
+
+NODE_CALLS(cudaGraphAddKernelNode, cudaGraphKernelNodeSetParams, cudaGraphExecKernelNodeSetParams,
+           kernel_node(parameters), const abi::KernelNode* parameters);
+NODE_CALLS(cudaGraphAddMemcpyNode, cudaGraphMemcpyNodeSetParams, cudaGraphExecMemcpyNodeSetParams,
+           copy_node(parameters), const abi::Copy3D* parameters);
+NODE_CALLS(cudaGraphAddMemcpyNode1D, cudaGraphMemcpyNodeSetParams1D, cudaGraphExecMemcpyNodeSetParams1D,
+           copy_node(to, from, bytes, kind), Address to, Address from, Bytes bytes, abi::CopyKind kind);
+NODE_CALLS(cudaGraphAddMemcpyNodeToSymbol, cudaGraphMemcpyNodeSetParamsToSymbol,
+           cudaGraphExecMemcpyNodeSetParamsToSymbol, symbol_node(symbol, from, bytes, offset, kind, true),
+           const void* symbol, Address from, Bytes bytes, Bytes offset, abi::CopyKind kind);
+NODE_CALLS(cudaGraphAddMemcpyNodeFromSymbol, cudaGraphMemcpyNodeSetParamsFromSymbol,
+           cudaGraphExecMemcpyNodeSetParamsFromSymbol, symbol_node(symbol, to, bytes, offset, kind, false), Address to,
+           const void* symbol, Bytes bytes, Bytes offset, abi::CopyKind kind);
+NODE_CALLS(cudaGraphAddMemsetNode, cudaGraphMemsetNodeSetParams, cudaGraphExecMemsetNodeSetParams,
+           fill_node(parameters), const abi::FillParameters* parameters);
+NODE_CALLS(cudaGraphAddHostNode, cudaGraphHostNodeSetParams, cudaGraphExecHostNodeSetParams, host_node(parameters),
+           const abi::HostNode* parameters);
+NODE_CALLS(cudaGraphAddEventRecordNode, cudaGraphEventRecordNodeSetEvent, cudaGraphExecEventRecordNodeSetEvent,
+           event_node(NodeType::RecordEvent, event), const Event* event);
+NODE_CALLS(cudaGraphAddEventWaitNode, cudaGraphEventWaitNodeSetEvent, cudaGraphExecEventWaitNodeSetEvent,
+           event_node(NodeType::WaitEvent, event), const Event* event);
+NODE_CALLS(warpsight_add_node_12, cudaGraphNodeSetParams, cudaGraphExecNodeSetParams, any_node(parameters),
+           AnyNode* parameters);
+
+#undef NODE_CALLS
+
+CUDA_API Status cudaGraphAddNode_v2(Node** result, const Graph* graph, Dependencies after, const void*,
+                                    std::size_t count, AnyNode* parameters) {
+  return warpsight_add_node_12(result, graph, after, count, parameters);
+}
+CUDA_VERSIONED(cudaGraphAddNode, warpsight_add_node_12, cudaGraphAddNode_v2);
+
+CUDA_API Status cudaGraphAddEmptyNode(Node** result, const Graph* graph, Dependencies after, std::size_t count) {
+  return add_node({result, graph, after, count}, [](Context&) { return Node{}; });
+}
+
+CUDA_API Status cudaGraphAddChildGraphNode(Node** result, const Graph* graph, Dependencies after, std::size_t count,
+                                           const Graph* child) {
+  return add_node({result, graph, after, count}, child_node(child));
+}
+
+CUDA_API Status cudaGraphExecChildGraphNodeSetParams(const Graph* executable, Node* node, const Graph* child) {
+  return set_node(executable, node, child_node(child));
+}
+
+CUDA_API Status cudaGraphAddMemAllocNode(Node** result, const Graph* graph, Dependencies after, std::size_t count,
+                                         AllocationNode* parameters) {
+  return add_node({result, graph, after, count}, allocation_node(parameters));
+}
+
+CUDA_API Status cudaGraphAddMemFreeNode(Node** result, const Graph* graph, Dependencies after, std::size_t count,
+                                        Address address) {
+  return add_node({result, graph, after, count}, free_node(address));
+}
+
+CUDA_API Status cudaGraphNodeGetType(const Node* node, NodeType* type) {
+  return runtime([&](Context&) { need(type) = need(node).type; });
+}
+
+CUDA_API Status cudaGraphNodeSetEnabled(const Graph* executable, const Node* node, unsigned enabled) {
+  return runtime(
+      [&](Context& context) { need(context.streams.executables.at(executable).copy_of(node)).enabled = enabled != 0; });
+}
+
+CUDA_API Status cudaGraphNodeGetEnabled(const Graph* executable, const Node* node, unsigned* enabled) {
+  return runtime([&](Context& context) {
+    need(enabled) = need(context.streams.executables.at(executable).copy_of(node)).enabled;
+  });
+}
+
+CUDA_API Status cudaGraphKernelNodeGetParams(Node* node, abi::KernelNode* parameters) {
+  return runtime([&](Context& context) {
+    const device::LaunchGeometry& geometry = work_of<protocol::Launch>(node, NodeType::Kernel).geometry;
+    node->arguments.clear();
+    for (const protocol::Parameter& parameter : context.kernel(node->task.function).parameters) {
+      node->arguments.push_back(&node->task.data[parameter.offset]);
+    }
+    need(parameters) = {node->task.function,    geometry.grid,
+                        geometry.block,         static_cast<unsigned>(geometry.dynamic_shared_bytes),
+                        node->arguments.data(), nullptr};
+  });
+}
+
+CUDA_API Status cudaGraphKernelNodeSetAttribute(Node* node, abi::LaunchAttribute::Id id,
+                                                const std::array<std::uint32_t, 16>* value) {
+  return runtime([&](Context& context) {
+    auto& launch = work_of<protocol::Launch>(node, NodeType::Kernel);
+    protocol::Launch changed = launch;
+    const abi::LaunchAttribute attribute{id, need(value)};
+    apply_attributes(context, {&attribute, 1}, changed);
+    check_launch(context, context.kernel(node->task.function), changed);
+    launch = changed;
+  });
+}
+
+CUDA_API Status cudaGraphMemcpyNodeGetParams(Node* node, abi::Copy3D* parameters) {
+  return runtime([&](Context&) {
+    const auto& copy = work_of<protocol::Copy>(node, NodeType::Copy);
+    constexpr std::array kinds{abi::CopyKind::HostToDevice, abi::CopyKind::DeviceToHost, abi::CopyKind::DeviceToDevice,
+                               abi::CopyKind::HostToHost};
+    need(parameters) = {end_of(copy.from, copy.extent),
+                        end_of(copy.to, copy.extent),
+                        {copy.extent.width, copy.extent.height, copy.extent.depth},
+                        kinds[static_cast<std::size_t>(copy.direction)]};
+  });
+}
+
+CUDA_API Status cudaGraphMemsetNodeGetParams(Node* node, abi::FillParameters* parameters) {
+  return runtime([&](Context&) {
+    const auto& fill = work_of<protocol::Fill>(node, NodeType::Fill);
+    need(parameters) = {
+        fill.to.address,   fill.to.pitch, fill.value, fill.value_bytes, fill.extent.width / fill.value_bytes,
+        fill.extent.height};
+  });
+}
+
+CUDA_API Status cudaGraphHostNodeGetParams(Node* node, abi::HostNode* parameters) {
+  return runtime([&](Context&) {
+    const auto& callback = work_of<protocol::Callback>(node, NodeType::Host);
+    need(parameters) = {callback.function, callback.argument};
+  });
+}
+
+CUDA_API Status cudaGraphChildGraphNodeGetGraph(Node* node, Graph** graph) {
+  return runtime([&](Context& context) {
+    need(graph) = node_of_type(node, NodeType::Graph).child.get();
+    context.child_graphs[*graph] = node->child;
+  });
+}
+
+CUDA_API Status cudaGraphEventRecordNodeGetEvent(const Node* node, Event** event) {
+  return runtime([&](Context&) { need(event) = &need(need(node).event); });
+}
+CUDA_ALIAS(cudaGraphEventWaitNodeGetEvent, cudaGraphEventRecordNodeGetEvent);
+
+CUDA_API Status cudaGraphMemAllocNodeGetParams(Node* node, AllocationNode* parameters) {
+  return runtime([&](Context& context) {
+    const Allocation& allocation = need(context.memory.find(node_of_type(node, NodeType::Allocate).memory));
+    need(parameters) = {.pool = {1, 0, 1}, .bytes = allocation.bytes, .address = allocation.address};
+  });
+}
+
+CUDA_API Status cudaGraphMemFreeNodeGetParams(Node* node, Address* address) {
+  return runtime([&](Context&) { need(address) = node_of_type(node, NodeType::Free).memory; });
+}
+
+}  // namespace warpsight::cuda::client

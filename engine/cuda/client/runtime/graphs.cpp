@@ -1,0 +1,234 @@
+// Whole graphs: their edges, and instantiating, updating and launching them.
+
+#include <algorithm>
+
+#include "engine/cuda/client/context.h"
+
+namespace warpsight::cuda::client {
+namespace {
+
+/// cudaGraphEdgeData. Every edge here is a full dependency, which is what 0 means.
+using EdgeData = std::uint64_t;
+
+struct UpdateResult {
+  enum class Outcome : int { Success, TopologyChanged = 2, NodeTypeChanged };
+
+  Outcome outcome = Outcome::Success;
+  const Node *node = nullptr, *from = nullptr;
+};
+
+struct InstantiateParameters {
+  std::uint64_t flags;
+  const Stream* upload_stream;
+  const Node* error_node;
+  int result;
+};
+
+/// CUDA's way with lists: with no array it gives the count, and otherwise fills the array and pads it with nulls.
+void give_nodes(const std::vector<Node*>& nodes, Node** array, EdgeData* edge_data, std::size_t* count) {
+  const std::size_t room = need(count);
+  *count = array == nullptr ? nodes.size() : std::min(room, nodes.size());
+  for (std::size_t index = 0; array != nullptr && index < room; ++index) {
+    array[index] = index < nodes.size() ? nodes[index] : nullptr;
+    if (edge_data != nullptr) edge_data[index] = 0;
+  }
+}
+
+template <class Predicate>
+std::vector<Node*> nodes_where(const Graph& graph, const Predicate& predicate) {
+  std::vector<Node*> nodes;
+  for (const auto& node : graph.nodes) {
+    if (predicate(*node)) nodes.push_back(node.get());
+  }
+  return nodes;
+}
+
+bool depends_on(const Node& node, const Node* other) {
+  return std::count(node.dependencies.begin(), node.dependencies.end(), other) > 0;
+}
+
+Status change_edges(const Graph* handle, Node* const* from, Node* const* to, std::size_t count, bool adds) {
+  return runtime([&](Context& context) {
+    const Graph& graph = context.graph(handle);
+    require(count == 0 || (from != nullptr && to != nullptr));
+    for (std::size_t index = 0; index < count; ++index) {
+      Node& node = need(to[index]);
+      require(node.graph == &graph && need(from[index]).graph == &graph && depends_on(node, from[index]) != adds);
+      std::erase(node.dependencies, from[index]);
+      if (adds) node.dependencies.push_back(from[index]);
+    }
+  });
+}
+
+/// Nodes are paired in the order in which they were added.
+UpdateResult compare_shapes(const Graph& executable, const Graph& graph) {
+  using Outcome = UpdateResult::Outcome;
+  if (executable.nodes.size() != graph.nodes.size()) return {Outcome::TopologyChanged};
+  std::unordered_map<const Node*, const Node*> partners;
+  for (std::size_t index = 0; index < graph.nodes.size(); ++index)
+    partners[graph.nodes[index].get()] = executable.nodes[index].get();
+  for (const auto& node : graph.nodes) {
+    const Node& partner = *partners[node.get()];
+    if (partner.type != node->type) return {Outcome::NodeTypeChanged, node.get()};
+    if (!std::equal(node->dependencies.begin(), node->dependencies.end(), partner.dependencies.begin(),
+                    partner.dependencies.end(),
+                    [&](const Node* ours, const Node* theirs) { return partners[ours] == theirs; })) {
+      return {Outcome::TopologyChanged, node.get()};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+CUDA_API Status cudaGraphCreate(Graph** graph, unsigned flags) {
+  return runtime([&](Context& context) {
+    require(graph != nullptr && flags == 0);
+    *graph = context.streams.graphs.add();
+  });
+}
+
+CUDA_API Status cudaGraphDestroy(const Graph* graph) {
+  return runtime([&](Context& context) { context.streams.graphs.remove(graph); });
+}
+
+CUDA_API Status cudaGraphClone(Graph** clone, const Graph* original) {
+  return runtime([&](Context& context) {
+    const Graph& source = context.graph(original);
+    Graph*& result = need(clone);
+    result = context.streams.graphs.add();
+    result->clone(source);
+  });
+}
+
+CUDA_API Status cudaGraphNodeFindInClone(Node** node, const Node* original, const Graph* clone) {
+  return runtime([&](Context& context) { need(node) = &need(context.graph(clone).copy_of(original)); });
+}
+
+CUDA_API Status cudaGraphDestroyNode(Node* node) {
+  return runtime([&](Context&) { need(node).graph->remove(node); });
+}
+
+CUDA_API Status cudaGraphGetNodes(const Graph* graph, Node** nodes, std::size_t* count) {
+  return runtime([&](Context& context) {
+    give_nodes(nodes_where(context.graph(graph), [](const Node&) { return true; }), nodes, nullptr, count);
+  });
+}
+
+CUDA_API Status cudaGraphGetRootNodes(const Graph* graph, Node** nodes, std::size_t* count) {
+  return runtime([&](Context& context) {
+    const auto is_root = [](const Node& node) { return node.dependencies.empty(); };
+    give_nodes(nodes_where(context.graph(graph), is_root), nodes, nullptr, count);
+  });
+}
+
+CUDA_API Status cudaGraphGetEdges_v2(const Graph* graph, Node** from, Node** to, EdgeData* data, std::size_t* count) {
+  return runtime([&](Context& context) {
+    std::vector<Node*> sources, targets;
+    for (const auto& node : context.graph(graph).nodes) {
+      sources.insert(sources.end(), node->dependencies.begin(), node->dependencies.end());
+      targets.resize(sources.size(), node.get());
+    }
+    std::size_t room = need(count);
+    give_nodes(sources, from, data, &room);
+    give_nodes(targets, to, nullptr, count);
+  });
+}
+
+CUDA_API Status cudaGraphNodeGetDependencies_v2(const Node* node, Node** nodes, EdgeData* data, std::size_t* count) {
+  return runtime([&](Context&) { give_nodes(need(node).dependencies, nodes, data, count); });
+}
+
+CUDA_API Status cudaGraphNodeGetDependentNodes_v2(const Node* node, Node** nodes, EdgeData* data, std::size_t* count) {
+  return runtime([&](Context&) {
+    give_nodes(nodes_where(*need(node).graph, [&](const Node& other) { return depends_on(other, node); }), nodes, data,
+               count);
+  });
+}
+
+CUDA_API Status cudaGraphAddDependencies_v2(const Graph* graph, Node* const* from, Node* const* to, const EdgeData*,
+                                            std::size_t count) {
+  return change_edges(graph, from, to, count, true);
+}
+
+CUDA_API Status cudaGraphRemoveDependencies_v2(const Graph* graph, Node* const* from, Node* const* to, const EdgeData*,
+                                               std::size_t count) {
+  return change_edges(graph, from, to, count, false);
+}
+
+// CUDA 13 gave the plain names to the functions that take edge data.
+
+CUDA_API Status warpsight_edges_12(const Graph* graph, Node** from, Node** to, std::size_t* count) {
+  return cudaGraphGetEdges_v2(graph, from, to, nullptr, count);
+}
+CUDA_API Status warpsight_dependencies_12(const Node* node, Node** nodes, std::size_t* count) {
+  return cudaGraphNodeGetDependencies_v2(node, nodes, nullptr, count);
+}
+CUDA_API Status warpsight_dependents_12(const Node* node, Node** nodes, std::size_t* count) {
+  return cudaGraphNodeGetDependentNodes_v2(node, nodes, nullptr, count);
+}
+CUDA_API Status warpsight_add_edges_12(const Graph* graph, Node* const* from, Node* const* to, std::size_t count) {
+  return change_edges(graph, from, to, count, true);
+}
+CUDA_API Status warpsight_remove_edges_12(const Graph* graph, Node* const* from, Node* const* to, std::size_t count) {
+  return change_edges(graph, from, to, count, false);
+}
+CUDA_VERSIONED(cudaGraphGetEdges, warpsight_edges_12, cudaGraphGetEdges_v2);
+CUDA_VERSIONED(cudaGraphNodeGetDependencies, warpsight_dependencies_12, cudaGraphNodeGetDependencies_v2);
+CUDA_VERSIONED(cudaGraphNodeGetDependentNodes, warpsight_dependents_12, cudaGraphNodeGetDependentNodes_v2);
+CUDA_VERSIONED(cudaGraphAddDependencies, warpsight_add_edges_12, cudaGraphAddDependencies_v2);
+CUDA_VERSIONED(cudaGraphRemoveDependencies, warpsight_remove_edges_12, cudaGraphRemoveDependencies_v2);
+
+CUDA_API Status cudaGraphInstantiate(Graph** executable, const Graph* handle, std::uint64_t flags) {
+  constexpr std::uint64_t device_launch = 4;
+  return runtime([&](Context& context) {
+    if ((flags & device_launch) != 0) context.refuse("launching a graph from the device");
+    const Graph& graph = context.graph(handle);
+    graph.in_order();
+    Graph*& result = need(executable);
+    result = context.streams.executables.add();
+    result->clone(graph);
+    result->flags = flags;
+  });
+}
+CUDA_ALIAS(cudaGraphInstantiateWithFlags, cudaGraphInstantiate);
+
+CUDA_API Status cudaGraphInstantiateWithParams(Graph** executable, const Graph* graph,
+                                               InstantiateParameters* parameters) {
+  if (parameters == nullptr) return local(Status::InvalidValue);
+  const Status status = cudaGraphInstantiate(executable, graph, parameters->flags);
+  parameters->error_node = nullptr;
+  parameters->result = status == Status::Success ? 0 : 1;
+  return status;
+}
+
+CUDA_API Status cudaGraphExecGetFlags(const Graph* executable, std::uint64_t* flags) {
+  return runtime([&](Context& context) { need(flags) = context.streams.executables.at(executable).flags; });
+}
+
+CUDA_API Status cudaGraphExecUpdate(const Graph* executable, const Graph* handle, UpdateResult* result) {
+  return runtime([&](Context& context) {
+    const Graph &target = context.streams.executables.at(executable), &source = context.graph(handle);
+    need(result) = compare_shapes(target, source);
+    require(result->outcome == UpdateResult::Outcome::Success, Status::GraphUpdateFailure);
+    for (std::size_t index = 0; index < source.nodes.size(); ++index)
+      target.nodes[index]->take_work_of(*source.nodes[index]);
+  });
+}
+
+CUDA_API Status cudaGraphExecDestroy(const Graph* executable) {
+  return runtime([&](Context& context) { context.streams.executables.remove(executable); });
+}
+
+/// A graph is sent with each launch, at no cost in simulated time.
+CUDA_API Status cudaGraphUpload(const Graph* executable) {
+  return runtime([&](Context& context) { context.streams.executables.at(executable); });
+}
+
+CUDA_API Status cudaGraphLaunch(const Graph* executable, const Stream* stream) {
+  return runtime([&](Context& context) {
+    context.streams.launch(context.streams.executables.at(executable), context.streams.at(stream));
+  });
+}
+
+}  // namespace warpsight::cuda::client

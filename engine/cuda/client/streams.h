@@ -1,0 +1,99 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "engine/cuda/client/connection.h"
+#include "engine/cuda/client/graph.h"
+#include "engine/cuda/client/handles.h"
+
+namespace warpsight::cuda::client {
+
+struct Stream;
+
+/// Streams whose work goes into a graph.
+struct Capture {
+  std::uint64_t id = 0;
+  Graph* graph = nullptr;
+  std::vector<Stream*> streams;  ///< The one that began it comes first.
+  bool invalidated = false;
+  std::vector<std::uint64_t> edge_data;  ///< Zeros, for a program that asks.
+};
+
+struct Stream {
+  static constexpr unsigned non_blocking = 1;
+
+  protocol::Stream id = 0;
+  unsigned flags = 0;
+  int priority = 0;
+  std::map<int, std::array<std::uint32_t, 16>> attributes;  ///< Hints, kept for the program to read back.
+  std::shared_ptr<Capture> capture;
+  std::vector<Node*> frontier;  ///< What the next captured node depends on.
+};
+
+struct Event {
+  static constexpr unsigned no_timing = 2;
+
+  unsigned flags = 0;
+  protocol::Sequence recorded = 0;
+  std::weak_ptr<Capture> capture;  ///< If it was last recorded in a capturing stream; then `frontier` is that one's.
+  std::vector<Node*> frontier;
+};
+
+/// Streams, events and graphs: everything that orders work.
+class Streams {
+ public:
+  static constexpr int least_priority = 0, greatest_priority = -5;
+
+  explicit Streams(Connection& connection) : connection_(connection) {}
+
+  Stream* create(unsigned flags, int priority);
+  void destroy(const Stream* handle);
+  /// Also takes CUDA's handles for the default streams.
+  Stream& at(const Stream* handle);
+
+  /// Enqueues the task, or adds it to the stream's capture.
+  void submit(Stream& stream, Task task);
+  Node* capture(Stream& stream, Node node);
+  /// The same, but the calling thread moves the data if the copy needs that, and returns when it has ended.
+  void copy_and_wait(Stream& stream, protocol::Copy copy);
+  /// Frees memory once all the work so far has ended.
+  void release(Address address);
+  void launch(Graph& executable, Stream& stream);
+
+  void record(Event& event, Stream& stream, bool external);
+  void wait_for(Event& event, Stream& stream, bool external);
+
+  /// With `poll`, these fail with NotReady in place of waiting.
+  void synchronize(Stream& stream, bool poll = false);
+  void synchronize(const Event& event, bool poll = false);
+  void synchronize_all();
+
+  void begin_capture(Stream& stream, Graph& graph, std::span<Node* const> dependencies);
+  Graph* end_capture(Stream& stream);
+
+  Handles<Event> events;
+  Handles<Graph> graphs, executables;
+
+ private:
+  using Dependencies = std::vector<protocol::Sequence>;
+
+  protocol::Sequence enqueue(const Stream& stream, const Task& task, const Dependencies& after = {},
+                             bool in_stream_order = true);
+  Dependencies enqueue_nodes(const Graph& graph, const Stream& stream, const Dependencies& after);
+  void wait(const protocol::Wait& request, protocol::Ticket ticket);
+  void refuse_if_capturing(Stream& stream);
+  void wait_if_full();
+
+  Connection& connection_;
+  Handles<Stream> streams_;
+  Stream default_stream_;
+  std::vector<std::shared_ptr<Capture>> captures_;
+  protocol::Stream last_stream_ = 0;
+  std::uint64_t last_capture_ = 0;
+  protocol::Sequence last_sequence_ = 0;
+  protocol::Sequence waited_through_ = 0;  ///< How far the launch queue is known to have drained.
+};
+
+}  // namespace warpsight::cuda::client

@@ -1,0 +1,278 @@
+#include "engine/cuda/client/tasks.h"
+
+#include "engine/cuda/client/shared_memory.h"
+
+namespace warpsight::cuda::client {
+namespace {
+
+using Direction = protocol::Copy::Direction;
+
+Status status_of(device::Refusal refusal) {
+  switch (refusal) {
+    case device::Refusal::None: return Status::Success;
+    case device::Refusal::Grid:
+    case device::Refusal::Block: return in_driver_call() ? Status::InvalidValue : Status::InvalidConfiguration;
+    case device::Refusal::Registers: return Status::OutOfResources;
+    case device::Refusal::Cluster: return Status::InvalidClusterSize;
+    default: return Status::InvalidValue;
+  }
+}
+
+void unpack_extra(void** extra, std::vector<std::byte>& parameters) {
+  constexpr Address buffer_key = 1, size_key = 2;
+  const void* buffer = nullptr;
+  const Bytes* size = nullptr;
+  for (; *extra != nullptr; extra += 2) {
+    if (as_address(extra[0]) == buffer_key) buffer = extra[1];
+    if (as_address(extra[0]) == size_key) size = static_cast<const Bytes*>(extra[1]);
+  }
+  require(buffer != nullptr && need(size) >= parameters.size());
+  std::memcpy(parameters.data(), buffer, parameters.size());
+}
+
+/// The card takes a registered host pointer as it is; here it has to become its alias.
+void translate_host_pointers(Context& context, const Kernel& kernel, std::vector<std::byte>& parameters) {
+  for (const protocol::Parameter& parameter : kernel.parameters) {
+    if (parameter.bytes != sizeof(Address)) continue;
+    Address value = 0;
+    std::memcpy(&value, &parameters[parameter.offset], sizeof value);
+    if (!protocol::is_device_address(value)) value = context.memory.device_address(value);
+    std::memcpy(&parameters[parameter.offset], &value, sizeof value);
+  }
+}
+
+/// Checks one end of a copy or a fill, and says whether it is in the GPU's own memory.
+bool is_on_device(const Context& context, const protocol::Region& region, const protocol::Extent& extent,
+                  bool must_be_known) {
+  require(region.address != 0);
+  require(extent.height == 1 || region.pitch >= extent.width,
+          in_driver_call() ? Status::InvalidValue : Status::InvalidPitch);
+  const Allocation* allocation = context.memory.find(region.address);
+  if (allocation == nullptr) {
+    require(!must_be_known && !protocol::is_device_address(region.address));
+    return false;
+  }
+  if (allocation->kind == Allocation::Kind::Registered) return false;
+  const auto last_row = static_cast<__uint128_t>(extent.height - 1) * region.pitch +
+                        static_cast<__uint128_t>(extent.depth - 1) * region.slice_pitch;
+  require(last_row + extent.width <= allocation->address + allocation->bytes - region.address);
+  return !allocation->on_host();
+}
+
+bool is_empty(const protocol::Extent& extent) { return extent.width == 0 || extent.height == 0 || extent.depth == 0; }
+
+/// As with a card, an asynchronous copy from pageable memory returns at once only up to this size.
+constexpr Bytes staging_limit = 64_KiB;
+
+/// The same copy, with its source taken now.
+Task staged(protocol::Copy copy) {
+  std::vector<std::byte> data;
+  for (Bytes z = 0; z < copy.extent.depth; ++z) {
+    for (Bytes y = 0; y < copy.extent.height; ++y) {
+      protocol::append(data, {static_cast<const std::byte*>(as_pointer(copy.from.row(y, z))), copy.extent.width});
+    }
+  }
+  copy.from = {0, copy.extent.width, copy.extent.width * copy.extent.height};
+  copy.route = protocol::Copy::Route::FromData;
+  return {copy, std::move(data)};
+}
+
+}  // namespace
+
+int carveout_for(int cache_preference) {
+  constexpr std::array percents{-1, 100, 0, 50};  // None, shared, L1, equal.
+  require(cache_preference >= 0 && cache_preference < static_cast<int>(percents.size()));
+  return percents[cache_preference];
+}
+
+void apply_attributes(Context& context, std::span<const abi::LaunchAttribute> attributes, protocol::Launch& launch) {
+  using Id = abi::LaunchAttribute::Id;
+  for (const abi::LaunchAttribute& attribute : attributes) {
+    const auto& value = attribute.value;
+    switch (attribute.id) {
+      case Id::Cooperative: launch.cooperative = value[0] != 0; break;
+      case Id::Cluster: launch.geometry.cluster = {value[0], value[1], value[2]}; break;
+      case Id::Carveout: launch.carveout_percent = static_cast<int>(std::min(value[0], 100U)); break;
+      case Id::AccessPolicy: context.warn_once("L2 access policy windows are not modelled, and change nothing"); break;
+      case Id::ProgrammaticSerialization:
+        if (value[0] != 0)
+          context.warn_once("a programmatic dependent launch waits here for the whole kernel before it");
+        break;
+      case Id::ProgrammaticEvent: context.refuse("a programmatic launch event");
+      case Id::CompletionEvent: context.refuse("a launch completion event");
+      case Id::DeviceUpdatableNode: context.refuse("a device-updatable kernel node");
+      default: break;  // Hints to the scheduler, which the card too is free to ignore.
+    }
+  }
+}
+
+void issue_copy(Context& context, protocol::Copy copy, const Stream* handle, Blocking blocking) {
+  Stream& stream = context.streams.at(handle);
+  if (is_empty(copy.extent)) return;
+  const auto is_pageable = [&](Address address) { return context.memory.find(address) == nullptr; };
+  const auto is_hidden = [&](Address address) {
+    return context.memory.find(address)->kind == Allocation::Kind::Device;
+  };
+  const bool stays_on_device =
+      copy.direction == Direction::WithinDevice && is_hidden(copy.to.address) && is_hidden(copy.from.address);
+  const bool waits = blocking == Blocking::Yes && !stays_on_device;
+  const bool borrows_memory = !stream.capture && (is_pageable(copy.from.address) || is_pageable(copy.to.address));
+  if (!waits && !borrows_memory) {
+    context.streams.submit(stream, {copy});
+  } else if (!waits && copy.direction == Direction::ToDevice && copy.extent.volume() <= staging_limit) {
+    context.streams.submit(stream, staged(copy));
+  } else {
+    context.streams.copy_and_wait(stream, copy);
+  }
+}
+
+/// Even the blocking call returns at once, unless the host could see the memory.
+void issue_fill(Context& context, const protocol::Fill& fill, const Stream* handle, Blocking blocking) {
+  Stream& stream = context.streams.at(handle);
+  if (is_empty(fill.extent)) return;
+  context.streams.submit(stream, {fill});
+  const Allocation* allocation = context.memory.find(fill.to.address);
+  const bool is_visible = allocation == nullptr || allocation->kind != Allocation::Kind::Device;
+  if (blocking == Blocking::Yes && is_visible) context.streams.synchronize(stream);
+}
+
+int occupancy(Context& context, const Kernel& kernel, std::uint64_t threads, Bytes dynamic_shared_bytes) {
+  require(threads > 0);
+  if (threads > device::max_block_threads || dynamic_shared_bytes > kernel.traits.max_dynamic_shared_bytes) return 0;
+  const protocol::Occupancy request{*kernel.id, static_cast<std::uint32_t>(threads), dynamic_shared_bytes,
+                                    kernel.carveout_percent};
+  return static_cast<int>(context.connection.ask(request).reply.first);
+}
+
+int active_clusters(Context& context, const Kernel& kernel, const device::LaunchGeometry& geometry) {
+  const std::uint64_t blocks = device::cluster_of(kernel.traits, geometry).volume();
+  require(blocks > 0 && blocks <= kernel.traits.max_cluster_blocks, Status::InvalidClusterSize);
+  // A cluster's blocks are on the SMs of one group, and the groups differ in size by one at most.
+  const int per_sm = occupancy(context, kernel, geometry.block.volume(), geometry.dynamic_shared_bytes);
+  const int sms = context.attribute(Attribute::SmCount), groups = context.connection.device().sm_groups;
+  int clusters = 0;
+  for (int group = 0; group < groups; ++group) clusters += (sms + group) / groups * per_sm / static_cast<int>(blocks);
+  return clusters;
+}
+
+int function_attribute(const Context& context, const Kernel& kernel, abi::FunctionAttribute attribute) {
+  const device::KernelTraits& traits = kernel.traits;
+  const Dim3& cluster = traits.required_cluster;
+  const std::array<std::int64_t, 16> values{
+      std::min(traits.threads_by_registers, traits.threads_by_bounds),
+      traits.static_shared_bytes,
+      0,
+      traits.local_bytes,
+      traits.registers,
+      traits.ptx_architecture,
+      context.attribute(Attribute::Major) * 10 + context.attribute(Attribute::Minor),
+      0,
+      traits.max_dynamic_shared_bytes,
+      kernel.carveout_percent,
+      cluster != device::unspecified,
+      cluster.x,
+      cluster.y,
+      cluster.z,
+      traits.max_cluster_blocks > device::portable_cluster_blocks,
+      0};
+  require(static_cast<std::size_t>(attribute) < values.size());
+  return static_cast<int>(values[static_cast<std::size_t>(attribute)]);
+}
+
+void check_launch(Context& context, const Kernel& kernel, const protocol::Launch& launch) {
+  const device::LaunchGeometry& geometry = launch.geometry;
+  const Status refusal = status_of(device::check_launch(kernel.traits, geometry));
+  require(refusal == Status::Success, refusal);
+  if (launch.cooperative) {
+    const int blocks = occupancy(context, kernel, geometry.block.volume(), geometry.dynamic_shared_bytes);
+    require(geometry.grid.volume() <= static_cast<std::uint64_t>(blocks) * context.attribute(Attribute::SmCount),
+            Status::CooperativeLaunchTooLarge);
+  }
+}
+
+Task launch_task(Context& context, const abi::KernelNode& node) {
+  const protocol::Launch launch{.geometry = {node.grid, node.block, device::unspecified, node.shared_bytes}};
+  return launch_task(context, node.function, launch, node.arguments, node.extra);
+}
+
+Task launch_task(Context& context, const void* function, protocol::Launch launch, void** arguments, void** extra) {
+  const Kernel& kernel = context.kernel(function);
+  check_launch(context, kernel, launch);
+  launch.kernel = *kernel.id;
+  if (launch.carveout_percent < 0) launch.carveout_percent = kernel.carveout_percent;
+  if (launch.carveout_percent < 0) launch.carveout_percent = carveout_for(context.cache_preference);
+
+  Task task{launch, std::vector<std::byte>(kernel.parameter_bytes()), function};
+  if (arguments != nullptr) {
+    for (const protocol::Parameter& parameter : kernel.parameters) {
+      std::memcpy(&task.data[parameter.offset], *arguments++, parameter.bytes);
+    }
+  } else if (!task.data.empty()) {
+    unpack_extra(&need(extra), task.data);
+  }
+  translate_host_pointers(context, kernel, task.data);
+  return task;
+}
+
+protocol::Copy make_copy(Context& context, protocol::Region to, protocol::Region from, protocol::Extent extent,
+                         abi::CopyKind kind) {
+  using enum abi::CopyKind;
+  require(kind >= HostToHost && kind <= Default, Status::InvalidCopyDirection);
+  if (is_empty(extent)) return {.extent = {0, 0, 0}, .direction = Direction::WithinHost};
+  const bool to_device = is_on_device(context, to, extent, kind == HostToDevice || kind == DeviceToDevice);
+  const bool from_device = is_on_device(context, from, extent, kind == DeviceToHost || kind == DeviceToDevice);
+  protocol::Copy copy{to, from, extent};
+  if (to_device) {
+    copy.direction = from_device ? Direction::WithinDevice : Direction::ToDevice;
+  } else {
+    copy.direction = from_device ? Direction::ToHost : Direction::WithinHost;
+  }
+  const bool shared = protocol::is_device_address(to.address) && protocol::is_device_address(from.address);
+  copy.route = shared ? protocol::Copy::Route::Direct : protocol::Copy::Route::ByUpcall;
+  return copy;
+}
+
+protocol::Copy make_copy(Context& context, const abi::Copy3D& parameters) {
+  // With an array at either end, the width counts its texels.
+  const Array* array = parameters.from.array != nullptr ? parameters.from.array : parameters.to.array;
+  const Bytes unit = array == nullptr ? 1 : texel_bytes(context.arrays.at(array).image);
+  const protocol::Extent extent{parameters.extent.width * unit, parameters.extent.height, parameters.extent.depth};
+  const auto region = [&](const abi::Copy3D::End& end) {
+    require((end.array == nullptr) != (end.pointer.address == 0));
+    const abi::Position& at = end.position;
+    if (end.array != nullptr) return array_region(context, end.array, {at.x * unit, at.y, at.z}, extent);
+    const protocol::Region whole{end.pointer.address, end.pointer.pitch, end.pointer.pitch * end.pointer.height};
+    return protocol::Region{whole.row(at.y, at.z) + at.x, whole.pitch, whole.slice_pitch};
+  };
+  return make_copy(context, region(parameters.to), region(parameters.from), extent, parameters.kind);
+}
+
+protocol::Copy copy_with_symbol(Context& context, const void* symbol, Address other, Bytes bytes, Bytes offset,
+                                abi::CopyKind kind, bool to_symbol) {
+  using enum abi::CopyKind;
+  require(kind != HostToHost && kind != (to_symbol ? DeviceToHost : HostToDevice), Status::InvalidCopyDirection);
+  const Variable& variable = context.variable(symbol);
+  require(offset <= variable.bytes && bytes <= variable.bytes - offset);
+  const Address own = variable.address + offset;
+  return make_copy(context, {to_symbol ? own : other}, {to_symbol ? other : own}, {bytes}, kind);
+}
+
+protocol::Region array_region(Context& context, const Array* handle, abi::Position position, protocol::Extent extent) {
+  const exec::Image& image = context.arrays.at(handle).image;
+  require(position.x + extent.width <= image.row_bytes && position.y + extent.height <= image.height &&
+          position.z + extent.depth <= image.depth);
+  const protocol::Region whole{image.address, image.row_bytes, image.row_bytes * image.height};
+  return {whole.row(position.y, position.z) + position.x, whole.pitch, whole.slice_pitch};
+}
+
+protocol::Fill make_fill(Context& context, protocol::Region to, protocol::Extent extent, std::uint32_t value,
+                         std::uint32_t value_bytes) {
+  require(value_bytes == 1 || value_bytes == 2 || value_bytes == 4);
+  if (is_empty(extent)) return {.extent = {0, 0, 0}};
+  require(to.address % value_bytes == 0);
+  is_on_device(context, to, extent, true);
+  to.address = context.memory.device_address(to.address);
+  return {to, extent, value, value_bytes};
+}
+
+}  // namespace warpsight::cuda::client

@@ -1,0 +1,273 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+#include "engine/cuda/attributes.h"
+#include "engine/cuda/status.h"
+#include "engine/device/launch_limits.h"
+#include "engine/exec/address_map.h"
+#include "engine/exec/texture.h"
+
+// What a CUDA process and the simulator say to each other over one Unix socket. Both come from the same build, so a
+// message is the bytes of its struct, followed by a payload.
+//
+// Requests that need no reply are sent in batches. One that does carries a ticket, by which the reply finds the thread
+// that waits for it. The simulator cannot reach the process's own memory or code, so it asks for those with upcalls.
+
+namespace warpsight::cuda::protocol {
+
+inline constexpr const char* socket_variable = "WARPSIGHT_SOCKET";
+
+using Ticket = std::uint32_t;
+inline constexpr Ticket service_ticket = 0;  ///< For the process's own thread that runs callbacks.
+
+using Sequence = std::uint64_t;  ///< A process numbers the work that it enqueues from 1; 0 is none.
+using Stream = std::uint32_t;    ///< It also numbers its streams; 0 is its default stream.
+
+struct Region {
+  Address address = 0;
+  Bytes pitch = 0;
+  Bytes slice_pitch = 0;
+
+  Address row(Bytes y, Bytes z) const { return address + y * pitch + z * slice_pitch; }
+};
+
+struct Extent {
+  Bytes width = 0;  ///< In bytes.
+  Bytes height = 1, depth = 1;
+
+  Bytes volume() const { return width * height * depth; }
+};
+
+constexpr bool is_device_address(Address address) { return address - exec::device_base < exec::device_span; }
+
+// Work that takes its turn in a stream.
+
+struct Marker {
+  std::uint64_t event = 0;  ///< If not 0, the cycle at which the marker is reached is kept under this key.
+  Address release = 0;      ///< If not 0, this allocation is freed then.
+};
+
+/// Its data is the kernel's parameters.
+struct Launch {
+  std::uint32_t kernel = 0;
+  device::LaunchGeometry geometry;
+  int carveout_percent = -1;
+  bool cooperative = false;
+};
+
+struct Copy {
+  enum class Direction : std::uint8_t { ToDevice, ToHost, WithinDevice, WithinHost };
+  enum class Route : std::uint8_t {
+    Direct,    ///< Both ends are in the shared memory.
+    FromData,  ///< The source came with the message.
+    ByUpcall,  ///< The thread that holds `ticket` moves the data.
+  };
+
+  Region to, from;
+  Extent extent;
+  Direction direction = Direction::ToDevice;
+  Route route = Route::Direct;
+  Ticket ticket = service_ticket;
+};
+
+struct Fill {
+  Region to;
+  Extent extent;
+  std::uint32_t value = 0;
+  std::uint32_t value_bytes = 1;
+};
+
+struct Callback {
+  void* function = nullptr;
+  void* argument = nullptr;
+  void* stream = nullptr;
+  bool takes_stream = false;  ///< cudaStreamAddCallback's kind, not cudaLaunchHostFunc's.
+};
+
+using Work = std::variant<Marker, Launch, Copy, Fill, Callback>;
+
+// Requests with no reply.
+
+/// The payload is `dependencies` sequence numbers, then the work's data.
+struct Enqueue {
+  Stream stream = 0;
+  bool in_stream_order = true;  ///< False for a graph's nodes, which wait for their dependencies alone.
+  std::uint32_t dependencies = 0;
+  Work work;
+};
+
+struct CreateStream {
+  Stream stream = 0;
+  int priority = 0;
+  bool blocking = true;  ///< Takes turns with the default stream.
+};
+
+/// The payload is the reference's name.
+struct BindReference {
+  std::uint32_t module = 0;
+  exec::Texture texture;
+};
+
+struct SetLimits {
+  Bytes stack_bytes = 0, heap_bytes = 0;
+};
+
+/// Whether the launches that follow are timed.
+struct Profile {
+  enum class Event : std::uint8_t { MayStartLater, Start, Stop };
+  Event event = Event::Start;
+};
+
+/// Two threads were in CUDA calls at once, so their order may differ in another run.
+struct Concurrent {};
+
+/// The process has memory that the GPU can touch, or callbacks, and has started its service thread.
+struct Exposed {};
+
+struct UpcallDone {
+  std::uint64_t token = 0;
+};
+
+// Requests with a reply.
+
+/// The payload is a message for the user.
+struct Report {
+  bool fatal = false;  ///< The program cannot be simulated as it is, and the run ends.
+};
+
+/// The payload is PTX, a cubin, or fat binary containers one after another. Gives the module's number.
+struct LoadModule {
+  bool registered = false;       ///< Part of the program, so a failure is not the program's to handle.
+  std::uint32_t name_bytes = 0;  ///< The payload begins with the name of the file that it came from.
+};
+
+/// The payload is the name. Gives the kernel's number; the reply's payload is its KernelTraits and Parameters.
+struct FindKernel {
+  std::uint32_t module = 0;
+};
+
+struct Parameter {
+  std::uint32_t offset = 0, bytes = 0;
+};
+
+/// The payload is the name. Gives the address and the size, or nothing for a reference.
+struct FindVariable {
+  std::uint32_t module = 0;
+  bool reference = false;  ///< A texture or surface reference.
+};
+
+enum class Memory : std::uint8_t { Device, Managed, Pinned };
+
+/// Gives the address.
+struct Allocate {
+  Bytes bytes = 0;
+  Memory kind = Memory::Device;
+};
+
+/// Gives the free and the total bytes.
+struct MemoryInfo {};
+
+/// Gives the handle.
+struct CreateTexture {
+  exec::Texture texture;
+};
+
+/// Gives the blocks that fit on one SM.
+struct Occupancy {
+  std::uint32_t kernel = 0;
+  std::uint32_t threads = 0;
+  Bytes dynamic_shared_bytes = 0;
+  int carveout_percent = -1;
+};
+
+/// The reply's payload is what kernels printed.
+struct Wait {
+  enum class Scope : std::uint8_t { OneWork, OneStream, Everything };
+
+  Scope scope = Scope::Everything;
+  std::uint64_t subject = 0;
+  bool poll = false;  ///< Let a fixed step of time pass, and then give NotReady.
+};
+
+/// Gives the cycles of two events.
+struct EventTimes {
+  std::uint64_t first = 0, second = 0;
+};
+
+using Request = std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone,
+                             Report, LoadModule, FindKernel, FindVariable, Allocate, MemoryInfo, CreateTexture,
+                             Occupancy, Wait, EventTimes>;
+
+// From the simulator.
+
+/// Sent first of all, by itself, with the descriptor of the shared memory.
+struct Welcome {
+  std::array<char, 256> name{};
+  Bytes memory_bytes = 0;
+  double core_hz = 0;
+  int sm_groups = 1;
+  Attributes attributes;
+};
+
+struct Reply {
+  Status status = Status::Success;
+  bool sticky = false;  ///< A kernel has faulted, and every later call fails alike.
+  std::uint64_t first = 0, second = 0;
+};
+
+/// The process carries out a Copy or a Callback and answers with UpcallDone, which sends its batch too. A Marker asks
+/// for that alone. The payload is what kernels printed.
+struct Upcall {
+  std::uint64_t token = 0;
+  Work work;
+};
+
+/// The run is over. The process writes out the payload and what it has buffered, closes the socket and waits to be
+/// ended.
+struct End {};
+
+using Response = std::variant<Reply, Upcall, End>;
+
+template <class Body>
+struct Envelope {
+  std::uint64_t payload_bytes = 0;
+  Ticket ticket = service_ticket;
+  Body body;
+};
+static_assert(std::is_trivially_copyable_v<Envelope<Request>> && std::is_trivially_copyable_v<Envelope<Response>>);
+
+using Payload = std::span<const std::byte>;
+
+template <class T>
+Payload bytes_of(const T& value) {
+  return std::as_bytes(std::span{&value, 1});
+}
+
+inline Payload text_payload(std::string_view text) { return std::as_bytes(std::span{text}); }
+inline std::string_view text_of(Payload payload) {
+  return {reinterpret_cast<const char*>(payload.data()), payload.size()};
+}
+
+inline void append(std::vector<std::byte>& buffer, Payload bytes) {
+  buffer.insert(buffer.end(), bytes.begin(), bytes.end());
+}
+
+/// Takes a value off the front of a payload that is known to hold one.
+template <class T>
+T take(Payload& payload) {
+  T value;
+  std::memcpy(&value, payload.data(), sizeof value);
+  payload = payload.subspan(sizeof value);
+  return value;
+}
+
+}  // namespace warpsight::cuda::protocol

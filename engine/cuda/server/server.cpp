@@ -1,0 +1,268 @@
+#include "engine/cuda/server/server.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <list>
+
+#include "engine/cuda/server/session.h"
+
+namespace warpsight::cuda {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using Kind = log::Message::Kind;
+
+constexpr auto idle_tick = 20ms;
+/// How long a program may keep silent before its queued work goes on without it. It is long the first time, because
+/// that costs the run its repeatability and a busy machine may merely have delayed the program.
+constexpr auto first_patience = 1s, later_patience = 0s;
+constexpr auto callback_patience = 2s;
+constexpr auto warning_delay = 2s;
+constexpr auto flush_patience = 300ms;
+
+/// How long a condition has held without a break.
+class Stopwatch {
+ public:
+  bool exceeds(bool condition, Clock::duration limit) {
+    if (condition && !running_) start_ = Clock::now();
+    running_ = condition;
+    return condition && Clock::now() - start_ >= limit;
+  }
+  void reset() { running_ = false; }
+
+ private:
+  bool running_ = false;
+  Clock::time_point start_;
+};
+
+std::string prepended(const std::string& item, const char* variable) {
+  const char* list = std::getenv(variable);
+  return list == nullptr || *list == '\0' ? item : item + ':' + list;
+}
+
+Command with_client(Command command, const std::filesystem::path& folder, const std::string& socket) {
+  const std::string name = "libcuda.so.1", path = folder / name;
+  if (!std::filesystem::exists(path)) throw std::runtime_error(path + " is missing; build or install Warpsight again");
+  // The loader splits its list of preloads at blanks too, but not its search path.
+  command.environment["LD_PRELOAD"] = prepended(path.find(' ') == std::string::npos ? path : name, "LD_PRELOAD");
+  command.environment["LD_LIBRARY_PATH"] = prepended(folder, "LD_LIBRARY_PATH");
+  command.environment["ASAN_OPTIONS"] = prepended("verify_asan_link_order=0:protect_shadow_gap=0", "ASAN_OPTIONS");
+  command.environment[protocol::socket_variable] = socket;
+  return command;
+}
+
+/// Decides when simulated time moves: while a host thread waits, and never during an upcall.
+class Server {
+ public:
+  Server(const Command& command, const std::filesystem::path& library_folder, device::Device& device)
+      : device_(device),
+        name_(command.words.front()),
+        processes_(with_client(command, library_folder, listener_.name())) {}
+
+  int run() {
+    try {
+      while (!is_over()) turn();
+    } catch (...) {
+      end_sessions();
+      throw;
+    }
+    device_.idle();  // Ctrl-C reaches the program too, and may have ended it first.
+    if (device_.stopped()) {
+      end_sessions();
+      return 0;
+    }
+    conclude();
+    return *processes_.status();
+  }
+
+ private:
+  template <class Predicate>
+  bool any_session(const Predicate& predicate) {
+    return std::any_of(sessions_.begin(), sessions_.end(), predicate);
+  }
+
+  bool is_over() {
+    if (device_.stopped()) return true;
+    if (any_session([](Session& session) { return session.channel().open(); })) return false;
+    if (!processes_.alive()) return true;
+    if (stragglers_.exceeds(processes_.status().has_value(), warning_delay) &&
+        !std::exchange(told_of_stragglers_, true)) {
+      device_.report(Kind::Note, name_ + " has ended; waiting for the processes that it left running");
+    }
+    return false;
+  }
+
+  void turn() {
+    device_.settle();
+    if (device_.stopped()) return;
+    for (Session& session : sessions_) session.answer_waits();
+    const std::optional<Cycle> limit = step_limit();
+    if (limit) {
+      device_.step(*limit);
+      judge_hang();
+    } else {
+      device_.idle();
+    }
+    listen(limit ? 0ms : idle_tick);
+    retire_sessions();
+  }
+
+  /// How far time may pass now, if at all.
+  std::optional<Cycle> step_limit() {
+    std::optional<Cycle> limit;
+    for (const Session& session : sessions_) {
+      if (const auto until = session.waits_until()) limit = std::min(limit.value_or(never), *until);
+    }
+    if (any_session([](Session& session) { return !session.channel().open() && session.has_work(); })) {
+      limit = limit.value_or(never);
+    }
+    if (host_is_silent(limit.has_value())) limit = never;
+    if (!device_.busy() || upcall_holds_time()) return std::nullopt;
+    return limit;
+  }
+
+  /// A program that shares memory with the GPU may be waiting for it without a call.
+  bool host_is_silent(bool waits) {
+    if (batch_interval_.exceeds(!waits, needs_silent_progress_ ? 2ms : idle_tick)) {
+      batch_interval_.reset();
+      for (Session& session : sessions_) {
+        if (session.exposed()) session.ask_for_batch();
+      }
+    }
+    const bool may_be_watching = !waits && !device_.ending() &&
+                                 any_session([](Session& session) { return session.exposed() && session.has_work(); });
+    if (!silence_.exceeds(may_be_watching, needs_silent_progress_ ? later_patience : first_patience)) return false;
+    needs_silent_progress_ = true;
+    device_.report(Kind::Unrepeatable, "the GPU went on while the program made no CUDA calls");
+    return true;
+  }
+
+  /// A callback takes no time, unless it seems to be waiting for other work.
+  bool upcall_holds_time() {
+    if (callback_.exceeds(any_session([](Session& session) { return session.in_callback(); }), callback_patience)) {
+      device_.report(Kind::Unrepeatable, "the GPU went on during a long host callback");
+      return false;
+    }
+    return any_session([](Session& session) { return session.in_upcall(); });
+  }
+
+  void judge_hang() {
+    if (!device_.stuck()) return;
+    if (!any_session([](Session& session) { return session.has_work() && session.can_step_in(); })) {
+      // The host may have written after the proof began, just before its last free thread ended.
+      if (std::exchange(host_was_free_, false)) {
+        device_.host_wrote();
+      } else {
+        device_.declare_hang();
+      }
+      return;
+    }
+    host_was_free_ = true;
+    const std::vector<device::RunningKernel> running = device_.running();
+    const KernelId kernel = running.empty() ? 0 : running.front().id;
+    if (stuck_kernel_ != kernel) stuck_.reset();
+    stuck_kernel_ = kernel;
+    if (!running.empty() && stuck_.exceeds(true, warning_delay) && warned_kernel_ != kernel) {
+      warned_kernel_ = kernel;
+      device_.report(Kind::Warning, fmt::format("{} (kernel {}) waits for something that only the host can change, and "
+                                                "the program has a thread that still could; going on",
+                                                running.front().code->name, kernel));
+    }
+    device_.host_wrote();
+    listen(warned_kernel_ == kernel ? idle_tick : 1ms);
+  }
+
+  void listen(std::chrono::milliseconds timeout) {
+    interests_ = {listener_.interest(), processes_.interest()};
+    for (Session& session : sessions_) interests_.push_back(session.channel().interest());
+    if (poll(interests_.data(), interests_.size(), static_cast<int>(timeout.count())) <= 0) return;
+    const pollfd* interest = &interests_[2];
+    for (Session& session : sessions_) {
+      if (interest++->revents != 0 && session.serve()) silence_.reset();
+    }
+    if (interests_[1].revents != 0) processes_.alive();
+    if (interests_[0].revents != 0) accept();
+  }
+
+  void accept() {
+    std::optional<Channel> channel = listener_.accept();
+    if (!channel) return;
+    retire_sessions();
+    if (!sessions_.empty()) device_.report(Kind::Unrepeatable, "several processes used the GPU at once");
+    if (device_.ending()) {
+      device_.report(Kind::Warning,
+                     fmt::format("process {} is not simulated, as a fault has ended the run", channel->peer()));
+    }
+    const bool first_is_taken = any_session([](Session& session) { return session.default_stream() == 0; });
+    sessions_.emplace_back(std::move(*channel), device_, first_is_taken ? device_.create_stream() : 0);
+    was_reached_ = true;
+  }
+
+  void retire_sessions() {
+    sessions_.remove_if([&](Session& session) {
+      if (session.channel().open() || session.has_work()) return false;
+      if (session.never_started_profiler() && device_.heeds_profiler()) {
+        device_.report(Kind::Warning,
+                       "the program can call cudaProfilerStart but never did, so its kernels were not timed; "
+                       "`--kernels 0-` times them all");
+      }
+      session.free_memory();
+      return true;
+    });
+  }
+
+  /// Lets the processes write out their buffered output before they are killed.
+  void end_sessions() {
+    for (Session& session : sessions_) session.end();
+    const Clock::time_point deadline = Clock::now() + flush_patience;
+    for (Session& session : sessions_) {
+      Channel& channel = session.channel();
+      while (channel.open() && Clock::now() < deadline) {
+        pollfd interest = channel.interest();
+        poll(&interest, 1, static_cast<int>(idle_tick.count()));
+        channel.flush();
+        channel.receive();
+      }
+    }
+  }
+
+  void conclude() {
+    if (const int signal = processes_.signal()) {
+      device_.report(Kind::Note, fmt::format("{} was ended by signal {} ({})", name_, signal, strsignal(signal)));
+      device_.stop(log::Status::Interrupted);
+    } else if (!device_.ending() && any_session([](Session& session) { return session.has_work(); })) {
+      device_.report(Kind::Warning, "the program ended without waiting for its GPU work, which is left unfinished");
+      device_.stop(log::Status::Interrupted);
+    }
+    if (was_reached_) return;
+    device_.report(Kind::Warning,
+                   name_ +
+                       " made no CUDA call that reached the simulator. If it uses CUDA, see that nothing on the "
+                       "way clears LD_PRELOAD or WARPSIGHT_SOCKET, as sudo, env -i and containers do");
+  }
+
+  device::Device& device_;
+  std::string name_;
+  Listener listener_;
+  std::list<Session> sessions_;
+  ProcessTree
+      processes_;  ///< After the sessions, so that the processes are killed before they see their sockets close.
+  std::vector<pollfd> interests_;
+
+  Stopwatch silence_, batch_interval_, callback_, stuck_, stragglers_;
+  std::optional<KernelId> stuck_kernel_, warned_kernel_;
+  bool was_reached_ = false, needs_silent_progress_ = false;
+  bool host_was_free_ = false, told_of_stragglers_ = false;
+};
+
+}  // namespace
+
+int serve_program(const Command& command, const std::filesystem::path& library_folder, device::Device& device) {
+  return Server{command, library_folder, device}.run();
+}
+
+}  // namespace warpsight::cuda

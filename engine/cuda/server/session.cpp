@@ -1,0 +1,167 @@
+// A session's requests about streams, memory and waiting.
+
+#include "engine/cuda/server/session.h"
+
+#include <algorithm>
+
+#include "engine/cuda/server/process.h"
+#include "engine/cuda/server/welcome.h"
+
+namespace warpsight::cuda {
+namespace {
+
+/// The time that passes when a program asks whether work has ended and it has not: about what the call takes on a card.
+constexpr Cycle poll_cycles = 4096;
+
+}  // namespace
+
+Session::Session(Channel channel, device::Device& device, StreamId default_stream)
+    : channel_(std::move(channel)), device_(device), streams_{default_stream} {
+  channel_.welcome(describe_device(device.config()), device.machine().memory().file_descriptor());
+}
+
+bool Session::serve() {
+  channel_.flush();
+  channel_.receive();
+  bool asked = false;
+  while (const std::optional<Message> message = channel_.next()) {
+    asked |= message->envelope.ticket != protocol::service_ticket;
+    std::visit([&](const auto& request) { handle(request, *message); }, message->envelope.body);
+  }
+  if (!channel_.open()) {
+    waiters_.clear();
+    for (const auto& upcall : std::exchange(upcalls_, {})) device_.release(upcall.first);
+  }
+  return asked;
+}
+
+void Session::reply(const Message& message, protocol::Reply reply, protocol::Payload payload) {
+  channel_.send(message.envelope.ticket, reply, payload);
+}
+
+void Session::handle(const protocol::CreateStream& request, const Message&) {
+  const auto takes_turns_with = request.blocking ? std::optional{default_stream()} : std::nullopt;
+  streams_.push_back(device_.create_stream(request.priority, takes_turns_with));
+}
+
+void Session::handle(const protocol::SetLimits& request, const Message&) {
+  device_.machine().limits() = {request.stack_bytes, request.heap_bytes};
+}
+
+void Session::handle(const protocol::Profile& request, const Message&) {
+  using Event = protocol::Profile::Event;
+  profiled_ = request.event == Event::Start;
+  if (request.event != Event::Stop) awaits_profiler_ = request.event == Event::MayStartLater;
+}
+
+void Session::handle(const protocol::Concurrent&, const Message&) {
+  device_.report(log::Message::Kind::Unrepeatable, "several host threads made CUDA calls at once");
+}
+
+void Session::handle(const protocol::Exposed&, const Message&) { exposed_ = true; }
+
+void Session::handle(const protocol::Report& request, const Message& message) {
+  const std::string text{protocol::text_of(message.payload)};
+  if (request.fatal) throw InputError(text);
+  device_.report(log::Message::Kind::Warning, text);
+  reply(message, {});
+}
+
+void Session::handle(const protocol::Allocate& request, const Message& message) {
+  constexpr std::array kinds{exec::MemoryKind::Device, exec::MemoryKind::Managed, exec::MemoryKind::Pinned};
+  const Address address = device_.buffers().allocate(request.bytes, kinds.at(static_cast<std::size_t>(request.kind)));
+  if (address != 0) allocations_.insert(address);
+  reply(message, {.status = address != 0 ? Status::Success : Status::OutOfMemory, .first = address});
+}
+
+void Session::handle(const protocol::MemoryInfo&, const Message& message) {
+  device_.settle();  // Frees that nothing holds back count.
+  const exec::DeviceMemory& memory = device_.machine().memory();
+  reply(message, {.first = memory.capacity() - memory.used(), .second = memory.capacity()});
+}
+
+void Session::handle(const protocol::CreateTexture& request, const Message& message) {
+  reply(message, {.first = device_.machine().create_texture(request.texture)});
+}
+
+void Session::handle(const protocol::EventTimes& request, const Message& message) {
+  reply(message, {.first = event_cycles_[request.first], .second = event_cycles_[request.second]});
+}
+
+void Session::handle(const protocol::Wait& request, const Message& message) {
+  Waiter waiter{.ticket = message.envelope.ticket, .gives_up_at = request.poll ? device_.now() + poll_cycles : never};
+  switch (request.scope) {
+    case protocol::Wait::Scope::OneWork: waiter.operations = {operation(request.subject)}; break;
+    case protocol::Wait::Scope::OneStream:
+      waiter.operations = device_.schedule().frontier(streams_.at(request.subject));
+      break;
+    case protocol::Wait::Scope::Everything: waiter.through = first_sequence_ + work_.size() - 1; break;
+  }
+  waiters_.push_back(std::move(waiter));
+  if (exposed_ && !request.poll) device_.host_wrote();
+}
+
+device::OperationId Session::operation(protocol::Sequence sequence) const {
+  return sequence < first_sequence_ ? 0 : work_.at(sequence - first_sequence_);
+}
+
+bool Session::has_work() {
+  for (; !work_.empty() && device_.schedule().done(work_.front()); ++first_sequence_) work_.pop_front();
+  return !work_.empty();
+}
+
+bool Session::is_over(const Waiter& waiter) const {
+  return waiter.through < first_sequence_ &&
+         std::all_of(waiter.operations.begin(), waiter.operations.end(),
+                     [&](device::OperationId id) { return device_.schedule().done(id); });
+}
+
+void Session::answer_waits() {
+  has_work();
+  const std::optional<exec::Fault>& fault = device_.machine().fault();
+  std::erase_if(waiters_, [&](const Waiter& waiter) {
+    protocol::Reply answer;
+    if (fault) {
+      answer = {.status = static_cast<Status>(fault->kind), .sticky = true};
+    } else if (!is_over(waiter)) {
+      if (device_.now() < waiter.gives_up_at && (waiter.gives_up_at == never || device_.busy() || in_upcall()))
+        return false;
+      answer.status = Status::NotReady;
+    }
+    device_.supervisor().make_way();
+    channel_.send(waiter.ticket, answer, protocol::text_payload(device_.machine().take_output()));
+    return true;
+  });
+}
+
+std::optional<Cycle> Session::waits_until() const {
+  std::optional<Cycle> earliest;
+  for (const Waiter& waiter : waiters_) earliest = std::min(earliest.value_or(never), waiter.gives_up_at);
+  return earliest;
+}
+
+bool Session::in_callback() const {
+  return std::any_of(upcalls_.begin(), upcalls_.end(), [](const auto& upcall) { return upcall.second; });
+}
+
+bool Session::can_step_in() const {
+  if (!channel_.open()) return false;
+  const auto blocked =
+      std::count_if(waiters_.begin(), waiters_.end(), [](const Waiter& waiter) { return waiter.gives_up_at == never; });
+  const bool service_thread_rests = exposed_ && !in_upcall();
+  return blocked == 0 || thread_count(channel_.peer()) > blocked + service_thread_rests;
+}
+
+void Session::ask_for_batch() {
+  if (!std::exchange(batch_asked_for_, true)) channel_.send(protocol::service_ticket, protocol::Upcall{});
+}
+
+void Session::end() {
+  channel_.send(protocol::service_ticket, protocol::End{}, protocol::text_payload(device_.machine().take_output()));
+}
+
+void Session::free_memory() {
+  for (const Address address : std::exchange(allocations_, {})) device_.buffers().free(address);
+}
+
+}  // namespace warpsight::cuda

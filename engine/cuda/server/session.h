@@ -1,0 +1,109 @@
+#pragma once
+
+#include <deque>
+#include <set>
+#include <unordered_map>
+
+#include "engine/cuda/server/channel.h"
+#include "engine/device/device.h"
+
+namespace warpsight::cuda {
+
+/// One CUDA process as the simulator sees it. It must live until all the work that it queued is done.
+class Session {
+ public:
+  Session(Channel channel, device::Device& device, StreamId default_stream);
+
+  Channel& channel() { return channel_; }
+  StreamId default_stream() const { return streams_.front(); }
+
+  /// Handles what the process has sent. Returns whether any of it was a question. Throws InputError if the program
+  /// cannot be simulated as it is.
+  bool serve();
+  /// Replies to the waits that are over.
+  void answer_waits();
+  /// Asks the process for the requests that it is still collecting.
+  void ask_for_batch();
+  /// Tells it that the run is over.
+  void end();
+  /// Once the process has gone and its work is done.
+  void free_memory();
+
+  /// The cycle up to which its threads wait: `never` if one waits for work to end, and nothing if none waits.
+  std::optional<Cycle> waits_until() const;
+  bool has_work();
+  /// Whether it shares memory with the GPU or has callbacks, and so may notice progress without asking.
+  bool exposed() const { return exposed_; }
+  bool in_upcall() const { return !upcalls_.empty(); }
+  bool in_callback() const;
+  /// Whether any of its threads is free to change what a kernel waits for.
+  bool can_step_in() const;
+  /// Whether it left launches untimed for a cudaProfilerStart that never came.
+  bool never_started_profiler() const { return awaits_profiler_ && skipped_launches_; }
+
+ private:
+  struct Waiter {
+    protocol::Ticket ticket = 0;
+    std::vector<device::OperationId> operations;
+    protocol::Sequence through = 0;  ///< It also waits for all work up to this.
+    Cycle gives_up_at = never;
+  };
+  using Message = Channel::Message;
+
+  // session.cpp
+  void reply(const Message& message, protocol::Reply reply, protocol::Payload payload = {});
+  void handle(const protocol::CreateStream& request, const Message& message);
+  void handle(const protocol::SetLimits& request, const Message& message);
+  void handle(const protocol::Profile& request, const Message& message);
+  void handle(const protocol::Concurrent& request, const Message& message);
+  void handle(const protocol::Exposed& request, const Message& message);
+  void handle(const protocol::Report& request, const Message& message);
+  void handle(const protocol::Allocate& request, const Message& message);
+  void handle(const protocol::MemoryInfo& request, const Message& message);
+  void handle(const protocol::CreateTexture& request, const Message& message);
+  void handle(const protocol::Wait& request, const Message& message);
+  void handle(const protocol::EventTimes& request, const Message& message);
+  device::OperationId operation(protocol::Sequence sequence) const;
+  bool is_over(const Waiter& waiter) const;
+
+  // session_code.cpp
+  void handle(const protocol::LoadModule& request, const Message& message);
+  void handle(const protocol::FindKernel& request, const Message& message);
+  void handle(const protocol::FindVariable& request, const Message& message);
+  void handle(const protocol::BindReference& request, const Message& message);
+  void handle(const protocol::Occupancy& request, const Message& message);
+  void refuse_code(const Message& message, bool registered, Status status, const InputError& error);
+
+  // session_work.cpp
+  void handle(const protocol::Enqueue& request, const Message& message);
+  void handle(const protocol::UpcallDone& request, const Message& message);
+  device::OperationId enqueue(const protocol::Marker& work, protocol::Payload data, const device::Placement& place);
+  device::OperationId enqueue(const protocol::Launch& work, protocol::Payload data, const device::Placement& place);
+  device::OperationId enqueue(const protocol::Copy& work, protocol::Payload data, const device::Placement& place);
+  device::OperationId enqueue(const protocol::Fill& work, protocol::Payload data, const device::Placement& place);
+  device::OperationId enqueue(const protocol::Callback& work, protocol::Payload data, const device::Placement& place);
+  device::Effect call_up(device::OperationId id, protocol::Ticket ticket, const protocol::Work& work);
+
+  struct Module {
+    exec::Module* code = nullptr;
+    bool registered = false;
+  };
+
+  Channel channel_;
+  device::Device& device_;
+  std::vector<StreamId> streams_;  ///< By the process's own numbers, like modules and kernels.
+  std::vector<Module> modules_;
+  std::vector<const device::LoadedKernel*> kernels_;
+  std::set<Address> allocations_;
+  std::unordered_map<std::uint64_t, Cycle> event_cycles_;
+
+  std::deque<device::OperationId> work_;  ///< From the oldest that may not be done.
+  protocol::Sequence first_sequence_ = 1;
+  std::vector<Waiter> waiters_;
+  std::map<device::OperationId, bool> upcalls_;  ///< Those that are under way, and whether each is a callback.
+
+  bool exposed_ = false, batch_asked_for_ = false;
+  bool profiled_ = true, awaits_profiler_ = false, skipped_launches_ = false;
+};
+
+}  // namespace warpsight::cuda

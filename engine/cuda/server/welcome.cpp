@@ -1,0 +1,82 @@
+#include "engine/cuda/server/welcome.h"
+
+#include <algorithm>
+#include <climits>
+
+namespace warpsight::cuda {
+
+protocol::Welcome describe_device(const config::GpuConfig& config) {
+  protocol::Welcome welcome{
+      .memory_bytes = config.dram.size, .core_hz = config.core_hz(), .sm_groups = static_cast<int>(config.sm.clusters)};
+  config.device.name.copy(welcome.name.data(), welcome.name.size() - 1);
+  const auto set = [&](Attribute first, auto... values) {
+    auto index = static_cast<std::size_t>(first);
+    ((welcome.attributes.values[index++] = static_cast<int>(std::min<double>(values, INT_MAX))), ...);
+  };
+  using enum Attribute;
+  const unsigned architecture = config.device.architecture;
+  const config::SmConfig& sm = config.sm;
+
+  set(Major, architecture / 10, architecture % 10);
+  set(SmCount, sm.count);
+  set(ClockKilohertz, config.clock.core_mhz * 1000);
+  set(MemoryClockKilohertz, config.clock.dram_mhz * 1000);
+  set(MemoryBusBits, config.dram.channels * config.dram.bytes_per_clock * 4);  // Programs assume two transfers a clock.
+  set(L2Bytes, config.l2.size);
+  set(WarpSize, warp_size);
+  set(MaxThreadsPerBlock, sm.max_threads_per_block);
+  set(MaxBlock, device::max_block.x, device::max_block.y, device::max_block.z);
+  set(MaxGrid, device::max_grid.x, device::max_grid.y, device::max_grid.z);
+  set(ThreadsPerSm, sm.max_warps * warp_size);
+  set(BlocksPerSm, sm.max_blocks);
+  set(RegistersPerBlock, sm.registers);
+  set(RegistersPerSm, sm.registers);
+  set(SharedPerBlock, std::min(device::default_shared_limit, config.shared.max_per_block()));
+  set(SharedPerBlockOptIn, config.shared.max_per_block());
+  set(SharedPerSm, config.shared.max_per_sm());
+  set(ReservedSharedPerBlock, config.shared.reserved_per_block);
+  set(ClusterLaunch, architecture >= 90);
+  set(TensorMaps, architecture >= 90);
+  set(SingleToDoubleRatio, architecture % 10 == 0 ? 2 : 64);
+
+  for (const Attribute feature :
+       {CopyOverlap, CanMapHostMemory, ConcurrentKernels, UnifiedAddressing, StreamPriorities, GlobalL1, LocalL1,
+        ManagedMemory, ConcurrentManagedAccess, ComputePreemption, CooperativeLaunch, HostRegister, MemoryPools}) {
+    set(feature, 1);
+  }
+  set(CopyEngines, 2);
+
+  // From CUDA's table of compute capabilities; these are the same on every GPU since 6.0.
+  set(ConstantMemory, 64_KiB);
+  set(MaxPitch, INT_MAX);
+  set(TextureAlignment, 512);
+  set(TexturePitchAlignment, 32);
+  set(SurfaceAlignment, 512);
+  set(Texture1D, 131072);
+  set(Texture1DLinear, 1 << 28);
+  set(Texture2D, 131072, 65536);
+  set(Texture2DLinear, 131072, 65000, 2097120);
+  set(Texture2DGather, 32768, 32768);
+  set(Texture3D, 16384, 16384, 16384);
+  set(Texture3DAlternate, 8192, 8192, 32768);
+  set(Texture1DLayered, 32768, 2048);
+  set(Texture2DLayered, 32768, 32768, 2048);
+  set(TextureCubemap, 32768);
+  set(TextureCubemapLayered, 32768, 2046);
+  set(Surface1D, 32768);
+  set(Surface2D, 131072, 65536);
+  set(Surface3D, 16384, 16384, 16384);
+  set(Surface1DLayered, 32768, 2048);
+  set(Surface2DLayered, 32768, 32768, 2048);
+  set(SurfaceCubemap, 32768);
+  set(SurfaceCubemapLayered, 32768, 2046);
+  return welcome;
+}
+
+std::map<int, int> device_attributes(const config::GpuConfig& config) {
+  std::map<int, int> numbered;
+  for (const int value : describe_device(config).attributes.values) numbered.emplace(numbered.size(), value);
+  return numbered;
+}
+
+}  // namespace warpsight::cuda

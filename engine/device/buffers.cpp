@@ -1,0 +1,69 @@
+#include "engine/device/buffers.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "engine/lower/program.h"
+
+namespace warpsight::device {
+
+Address Buffers::allocate(Bytes bytes, exec::MemoryKind kind, std::string name) {
+  const exec::Allocation* allocation = memory_.allocate(bytes, kind, std::move(name));
+  if (allocation == nullptr) return 0;
+  if (allocation->name.empty()) {
+    unnamed_.insert(allocation->id);
+    memory_.rename(allocation->address, fmt::format("buffer {}", allocation->id));
+  }
+  announce(*allocation);
+  return allocation->address;
+}
+
+void Buffers::free(Address address) {
+  const exec::Allocation* allocation = memory_.find(address);
+  if (allocation == nullptr) return;
+  announced_.erase(allocation->id);
+  unnamed_.erase(allocation->id);
+  memory_.free(address);
+}
+
+void Buffers::note_arguments(const LoadedKernel& kernel, std::span<const std::byte> parameters) {
+  if (unnamed_.empty() || kernel.parameter_names.empty()) return;
+  const std::vector<lower::Parameter>& layout = kernel.kernel->program().parameters;
+  for (std::size_t index = 0; index < layout.size(); ++index) {
+    Address address = 0;
+    if (layout[index].bytes != sizeof address) continue;
+    std::memcpy(&address, &parameters[layout[index].offset], sizeof address);
+    const exec::Allocation* allocation = memory_.find(address);
+    if (allocation == nullptr || unnamed_.erase(allocation->id) == 0) continue;
+    const std::string& name = kernel.parameter_names[index];
+    const unsigned uses = ++name_uses_[name];
+    memory_.rename(allocation->address, uses == 1 ? name : fmt::format("{} ({})", name, uses));
+    log(*allocation);
+  }
+}
+
+void Buffers::announce_new() {
+  if (announced_.size() == memory_.allocations().size()) return;
+  for (const auto& entry : memory_.allocations()) {
+    if (!announced_.contains(entry.second.id)) announce(entry.second);
+  }
+}
+
+void Buffers::log_all() {
+  for (const auto& entry : memory_.allocations()) log(entry.second);
+}
+
+void Buffers::announce(const exec::Allocation& allocation) {
+  announced_.insert(allocation.id);
+  gpu_.map_buffer(allocation.id, allocation.address, allocation.bytes);
+  log(allocation);
+}
+
+void Buffers::log(const exec::Allocation& allocation) {
+  if (log::Writer* writer = recorder_.writer()) {
+    writer->add_buffer({allocation.id, demangle(allocation.name), allocation.address, allocation.bytes});
+  }
+}
+
+}  // namespace warpsight::device

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "logformat/catalog.h"
+
+namespace warpsight::device {
+
+/// What the log says of a kernel, whichever source its instructions come from. It must outlive the Device's run.
+struct KernelCode {
+  std::string mangled_name;
+  std::string name;  ///< See `demangle`.
+  std::uint32_t local_bytes = 0;
+  log::ProgramInfo program;
+  std::map<std::string, std::string_view> texts;  ///< Of `program.files`, as far as they are known.
+
+  /// Whether a user could mean this kernel by `text`.
+  bool is_called(std::string_view text) const;
+};
+
+/// "add(float const*, float*)" for "_Z3addPKfPf". A name that is not mangled stays as it is.
+std::string demangle(const std::string& name);
+
+/// "ns::gemm<float, 16>" for "void ns::gemm<float, 16>(float*)".
+std::string_view qualified_name(std::string_view demangled);
+
+/// "gemm" for the same.
+std::string_view bare_name(std::string_view demangled);
+
+}  // namespace warpsight::device

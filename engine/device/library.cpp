@@ -1,0 +1,135 @@
+#include "engine/device/library.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "engine/config/occupancy.h"
+#include "engine/device/parameter_names.h"
+#include "engine/lower/program.h"
+#include "support/files.h"
+
+namespace warpsight::device {
+namespace {
+
+constexpr Bytes max_source_bytes = 16_MiB;
+
+log::SourcePoint logged_point(const lower::SourcePoint& point) { return {point.file, point.line}; }
+
+/// PTX may name any path, and logs are passed around, so only what looks like source code is taken in.
+bool is_source_file(const std::filesystem::path& path) {
+  static constexpr std::string_view extensions =
+      ".cu.cuh.c.cc.cpp.cxx.h.hh.hpp.hxx.inl.inc.ipp.tcc.py.jl.cl.rs.f90.cuf.";
+  std::error_code ignored;
+  return path.has_extension() && extensions.find(path.extension().string() + '.') != std::string_view::npos &&
+         std::filesystem::is_regular_file(path, ignored);
+}
+
+std::uint32_t target_architecture(const std::string& ptx) {
+  const std::size_t name = ptx.find("sm_", ptx.find(".target"));
+  return name == std::string::npos ? 0 : static_cast<std::uint32_t>(std::strtoul(&ptx[name + 3], nullptr, 10));
+}
+
+}  // namespace
+
+exec::Module& Library::load(std::vector<exec::PtxText> texts, RegisterCounts registers) {
+  for (exec::PtxText& text : texts) {
+    const unsigned uses = ++name_uses_[text.name];
+    if (uses > 1) text.name = std::filesystem::path{text.name}.replace_extension(fmt::format("{}.ptx", uses));
+  }
+  exec::Module& module = machine_.load_module(std::move(texts));
+  registers_[&module] = std::move(registers);
+  return module;
+}
+
+const LoadedKernel* Library::kernel(exec::Module& module, std::string_view mangled_name) {
+  const RegisterCounts& counts = registers_.at(&module);
+  const auto real = counts.find(mangled_name);
+  const exec::Kernel* found =
+      module.kernel(mangled_name, real == counts.end() ? std::nullopt : std::optional{real->second});
+  return found == nullptr ? nullptr : &kernel(*found);
+}
+
+const LoadedKernel& Library::kernel(const exec::Kernel& kernel) {
+  LoadedKernel& loaded = kernels_[&kernel];
+  if (loaded.kernel != nullptr) return loaded;
+  const lower::Program& program = kernel.program();
+  const RegisterCounts& counts = registers_.at(&kernel.module());
+  const auto real = counts.find(program.name);
+  loaded = {&kernel, traits(kernel, real == counts.end() ? program.hardware_registers : real->second),
+            describe(kernel)};
+  for (const auto& file : loaded.code.texts) {
+    if (!loaded.parameter_names.empty() || file.first.ends_with(".ptx")) continue;
+    loaded.parameter_names = parameter_names(file.second, bare_name(loaded.code.name), program.parameters.size());
+  }
+  return loaded;
+}
+
+KernelTraits Library::traits(const exec::Kernel& kernel, std::uint32_t registers) const {
+  const lower::Program& program = kernel.program();
+  const Bytes shared_limit =
+      config_.l1.adaptive_carveout
+          ? config_.shared.max_per_block()
+          : config_.l1.carveout - std::min(config_.l1.carveout, config_.shared.reserved_per_block);
+  KernelTraits traits{.ptx_architecture = target_architecture(kernel.module().texts().front().text),
+                      .registers = registers,
+                      .static_shared_bytes = program.static_shared_bytes,
+                      .local_bytes = program.local_bytes,
+                      .threads_by_registers = std::min(max_block_threads, config_.sm.max_threads_per_block),
+                      .max_dynamic_shared_bytes = static_cast<std::uint32_t>(
+                          shared_limit - std::min<Bytes>(shared_limit, program.static_shared_bytes)),
+                      .max_cluster_blocks = std::clamp(config_.sm.count / config_.sm.clusters, 1U, max_cluster_blocks),
+                      .required_block = program.required_block.value_or(unspecified),
+                      .required_cluster = program.required_cluster.value_or(unspecified)};
+  if (program.max_block) traits.threads_by_bounds = static_cast<std::uint32_t>(program.max_block->volume());
+  std::uint32_t& threads = traits.threads_by_registers;
+  while (threads > 0 &&
+         config::occupancy(config_, {threads, registers, program.static_shared_bytes}).blocks_per_sm == 0) {
+    threads = (threads - 1) / warp_size * warp_size;
+  }
+  return traits;
+}
+
+KernelCode Library::describe(const exec::Kernel& kernel) {
+  const lower::Program& program = kernel.program();
+  KernelCode code{program.name, demangle(program.name), program.local_bytes, {program.files}};
+  std::vector<bool> shown(program.files.size());
+  for (std::size_t index = 0; index < program.instructions.size(); ++index) {
+    const lower::Instruction& instruction = program.instructions[index];
+    log::InstructionInfo info{program.machine.instructions[index].opcode,
+                              {instruction.ptx_file, instruction.ptx_line},
+                              logged_point(instruction.shown)};
+    for (const lower::SourcePoint& point : instruction.source) {
+      info.source.push_back(logged_point(point));
+      shown[point.file] = true;
+    }
+    code.program.instructions.push_back(std::move(info));
+  }
+  std::filesystem::path ptx_folder;
+  for (const exec::PtxText& text : kernel.module().texts()) {
+    code.texts[text.name] = text.text;
+    ptx_folder = std::filesystem::path{text.name}.parent_path();
+  }
+  for (std::size_t file = 0; file < program.files.size(); ++file) {
+    const std::string& path = program.files[file];
+    if (!shown[file] || code.texts.contains(path)) continue;
+    // PTX that was made elsewhere often travels with its source beside it.
+    for (const auto& place : {ptx_folder / path, ptx_folder / std::filesystem::path{path}.filename()}) {
+      if (const std::string_view text = source_text(place); !text.empty()) code.texts.emplace(path, text);
+    }
+  }
+  return code;
+}
+
+std::string_view Library::source_text(const std::string& path) {
+  const auto [entry, is_new] = sources_.try_emplace(path);
+  if (!is_new || !is_source_file(path)) return entry->second;
+  try {
+    entry->second = read_text_file(path, max_source_bytes);
+  } catch (const InputError&) {
+    // The viewer then shows the PTX, as it does for a source that is not there.
+  }
+  return entry->second;
+}
+
+}  // namespace warpsight::device

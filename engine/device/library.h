@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/config/gpu_config.h"
+#include "engine/device/kernel_code.h"
+#include "engine/device/launch_limits.h"
+#include "engine/exec/machine.h"
+
+namespace warpsight::device {
+
+/// For each thread, by mangled kernel name, as the real assembler allocated them.
+using RegisterCounts = std::map<std::string, std::uint32_t, std::less<>>;
+
+/// A PTX kernel that is ready to launch.
+struct LoadedKernel {
+  const exec::Kernel* kernel = nullptr;
+  KernelTraits traits;  ///< With the most dynamic shared memory that it could opt in to.
+  KernelCode code;
+  std::vector<std::string> parameter_names;  ///< From its source; empty if that is not at hand.
+};
+
+/// The PTX modules of a run, and what is known of their kernels.
+class Library {
+ public:
+  Library(const config::GpuConfig& config, exec::Machine& machine) : config_(config), machine_(machine) {}
+
+  /// Throws InputError. A text whose name another one has is given a number.
+  exec::Module& load(std::vector<exec::PtxText> texts, RegisterCounts registers = {});
+
+  /// Null if the module has no such kernel. Throws InputError if it cannot be lowered.
+  const LoadedKernel* kernel(exec::Module& module, std::string_view mangled_name);
+  const LoadedKernel& kernel(const exec::Kernel& kernel);
+
+  /// The limits on launching `kernel` if each thread has this many registers.
+  KernelTraits traits(const exec::Kernel& kernel, std::uint32_t registers) const;
+
+ private:
+  KernelCode describe(const exec::Kernel& kernel);
+  std::string_view source_text(const std::string& path);
+
+  const config::GpuConfig& config_;
+  exec::Machine& machine_;
+  std::unordered_map<const exec::Module*, RegisterCounts> registers_;
+  std::unordered_map<const exec::Kernel*, LoadedKernel> kernels_;
+  std::map<std::string, std::string> sources_;
+  std::map<std::string, unsigned> name_uses_;
+};
+
+}  // namespace warpsight::device

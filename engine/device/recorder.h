@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "engine/config/gpu_config.h"
+#include "engine/device/kernel_code.h"
+#include "engine/timing/gpu.h"
+#include "logformat/writer.h"
+
+namespace warpsight::device {
+
+/// The log's view of a chip.
+log::ChipInfo chip_info(const config::GpuConfig& config);
+
+/// Feeds the log, if the run has one.
+class Recorder final : public timing::SampleSink {
+ public:
+  void open(const std::string& path, const log::RunInfo& run, const log::Schema& schema,
+            const log::WriterOptions& options);
+
+  /// Null if there is no log, or not yet.
+  log::Writer* writer() { return writer_ ? &*writer_ : nullptr; }
+
+  void start_kernel(KernelId id, StreamId stream, KernelId parent, const KernelCode& code,
+                    const isa::LaunchShape& shape, const config::GpuConfig& config, bool timed, Cycle now);
+
+  Cycles interval() const override;
+  void record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) override;
+
+ private:
+  std::optional<log::Writer> writer_;
+  std::unordered_map<const KernelCode*, std::uint32_t> programs_;
+};
+
+}  // namespace warpsight::device

@@ -1,0 +1,68 @@
+#include "engine/device/selection.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <charconv>
+
+#include "engine/device/kernel_code.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace warpsight::device {
+namespace {
+
+bool read_id(std::string_view text, std::uint64_t& id) {
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), id);
+  return result.ec == std::errc{} && result.ptr == text.data() + text.size();
+}
+
+}  // namespace
+
+Selection::Selection(std::string_view list) {
+  // A comma between brackets belongs to a name, as in "gemm<float, 16>".
+  int depth = 0;
+  std::size_t begin = 0;
+  for (std::size_t at = 0; at < list.size(); ++at) {
+    depth += (list[at] == '<' || list[at] == '(') - (list[at] == '>' || list[at] == ')');
+    if (list[at] != ',' || depth > 0) continue;
+    add(trim(list.substr(begin, at - begin)));
+    begin = at + 1;
+  }
+  add(trim(list.substr(begin)));
+}
+
+void Selection::add(std::string_view text) {
+  Item item{std::string{text}};
+  item.is_range = text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) != 0 || text[0] == '-';
+  if (item.is_range) {
+    const std::size_t dash = text.find('-');
+    bool valid = read_id(text.substr(0, dash), item.first);
+    item.last = dash == std::string_view::npos ? item.first : never;
+    if (dash != std::string_view::npos && dash + 1 < text.size()) valid &= read_id(text.substr(dash + 1), item.last);
+    if (!valid || item.last < item.first) {
+      throw InputError(fmt::format("--kernels: \"{}\" is not an id, a range such as 3-7 or 10-, or a name", text));
+    }
+  }
+  items_.push_back(std::move(item));
+}
+
+bool Selection::includes(KernelId id, const KernelCode& code) {
+  bool included = false;
+  for (Item& item : items_) {
+    const bool matches = item.is_range ? item.first <= id && id <= item.last : code.is_called(item.text);
+    item.matched |= matches;
+    included |= matches;
+  }
+  return included;
+}
+
+std::vector<std::string> Selection::unmatched() const {
+  std::vector<std::string> texts;
+  for (const Item& item : items_) {
+    if (!item.matched) texts.push_back(item.text);
+  }
+  return texts;
+}
+
+}  // namespace warpsight::device

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/units.h"
+
+namespace warpsight::device {
+
+struct KernelCode;
+
+/// Which launches `--kernels` asks to time.
+class Selection {
+ public:
+  Selection() = default;
+  /// Reads ids, ranges ("3-7", "10-") and names, separated by commas. Throws InputError.
+  explicit Selection(std::string_view list);
+
+  bool empty() const { return items_.empty(); }
+  /// Also notes which items have matched.
+  bool includes(KernelId id, const KernelCode& code);
+  /// The items that no launch has matched, as the user wrote them.
+  std::vector<std::string> unmatched() const;
+
+ private:
+  struct Item {
+    std::string text;
+    bool is_range = false;
+    std::uint64_t first = 0, last = 0;
+    bool matched = false;
+  };
+
+  void add(std::string_view text);
+
+  std::vector<Item> items_;
+};
+
+}  // namespace warpsight::device

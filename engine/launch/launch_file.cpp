@@ -1,0 +1,229 @@
+#include "engine/launch/launch_file.h"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "support/files.h"
+#include "support/text.h"
+
+namespace warpsight::launch {
+namespace {
+
+constexpr Bytes max_file_bytes = 1_MiB;
+constexpr std::int64_t max_streams = 1024, max_repeat = 100'000, max_thread_registers = 255;
+constexpr std::int64_t any_size = std::numeric_limits<std::int64_t>::max(), any_dimension = 0xffffffff;
+
+class LaunchFileReader {
+ public:
+  explicit LaunchFileReader(const std::string& path) : path_(path) {}
+
+  LaunchFile read() const {
+    const toml::table root = parse();
+    if (!root.contains("ptx") && !root.contains("launch") && (root.contains("base") || root.contains("sm"))) {
+      throw InputError({path_}, "this is a GPU file, not a launch file; give it with --gpu");
+    }
+    allow_keys(root, {"ptx", "buffers", "launch"}, "a launch file");
+    LaunchFile file;
+    for (const toml::node* item : one_or_more(required(root, "ptx", "a launch file")))
+      file.ptx.push_back(path(*item, "ptx"));
+    if (const toml::node* buffers = root.get("buffers")) {
+      for (const auto& entry : table(*buffers, "buffers"))
+        file.buffers.push_back(buffer(entry.first.str(), entry.second));
+    }
+    std::stable_sort(file.buffers.begin(), file.buffers.end(),
+                     [](const BufferEntry& a, const BufferEntry& b) { return a.where.line < b.where.line; });
+    if (!root.contains("launch")) throw InputError({path_}, "a launch file needs at least one [[launch]]");
+    for (const toml::node* item : one_or_more(*root.get("launch"))) file.launches.push_back(launch(*item));
+    return file;
+  }
+
+ private:
+  toml::table parse() const {
+    try {
+      return toml::parse(read_text_file(path_, max_file_bytes));
+    } catch (const toml::parse_error& error) {
+      throw InputError({path_, error.source().begin.line}, std::string{error.description()});
+    }
+  }
+
+  Location where(const toml::node& node) const { return {path_, node.source().begin.line}; }
+  [[noreturn]] void refuse(const toml::node& node, const std::string& cause) const {
+    throw InputError(where(node), cause);
+  }
+
+  void allow_keys(const toml::table& owner, const std::vector<std::string>& keys, std::string_view what) const {
+    for (const auto& entry : owner) {
+      const std::string key{entry.first.str()};
+      if (std::count(keys.begin(), keys.end(), key) > 0) continue;
+      const std::string suggestion = did_you_mean(key, keys);
+      refuse(entry.second, fmt::format("{} has no key \"{}\"{}", what, key,
+                                       suggestion.empty() ? "; its keys are: " + join(keys) : suggestion));
+    }
+  }
+
+  const toml::node& required(const toml::table& owner, std::string_view key, std::string_view what) const {
+    if (!owner.contains(key)) refuse(owner, fmt::format("{} needs `{}`", what, key));
+    return *owner.get(key);
+  }
+
+  std::vector<const toml::node*> one_or_more(const toml::node& node) const {
+    if (!node.is_array()) return {&node};
+    if (node.as_array()->empty()) refuse(node, "this list cannot be empty");
+    std::vector<const toml::node*> items;
+    for (const toml::node& item : *node.as_array()) items.push_back(&item);
+    return items;
+  }
+
+  const toml::table& table(const toml::node& node, std::string_view key) const {
+    if (!node.is_table()) refuse(node, fmt::format("`{}` must be a table", key));
+    return *node.as_table();
+  }
+
+  std::string text(const toml::node& node, std::string_view key) const {
+    if (!node.is_string() || node.as_string()->get().empty())
+      refuse(node, fmt::format("`{}` must be a name in quotes", key));
+    return node.as_string()->get();
+  }
+
+  std::string path(const toml::node& node, std::string_view key) const {
+    return std::filesystem::path{path_}.parent_path() / text(node, key);
+  }
+
+  std::uint64_t whole(const toml::node& node, std::string_view key, std::int64_t least, std::int64_t most) const {
+    const auto value = node.value_exact<std::int64_t>();
+    if (value && *value >= least && *value <= most) return static_cast<std::uint64_t>(*value);
+    refuse(node, fmt::format(
+                     "`{}` must be a whole number, {}", key,
+                     most == any_size ? fmt::format("{} or more", least) : fmt::format("from {} to {}", least, most)));
+  }
+
+  Number number(const toml::node& node, std::string_view what, const std::optional<Element>& element) const {
+    if (!node.is_number() && !node.is_boolean()) refuse(node, fmt::format("{} must be a number", what));
+    const Number value = node.is_floating_point() ? Number{*node.value<double>()} : Number{*node.value<std::int64_t>()};
+    if (element && !element->holds(value))
+      refuse(node, fmt::format("{} cannot hold {}", element->name(), as_double(value)));
+    return value;
+  }
+
+  Element element(const toml::node& node, std::string_view name) const {
+    if (const std::optional<Element> known = Element::named(name)) return *known;
+    refuse(node, fmt::format("\"{}\" is not a type; choose one of: {}", name, join(Element::names())));
+  }
+
+  Dim3 dimensions(const toml::node& node, std::string_view key) const {
+    const std::vector<const toml::node*> items = one_or_more(node);
+    if (items.size() > 3) refuse(node, fmt::format("`{}` has at most three dimensions", key));
+    std::array<std::uint32_t, 3> sizes{1, 1, 1};
+    for (std::size_t axis = 0; axis < items.size(); ++axis)
+      sizes[axis] = static_cast<std::uint32_t>(whole(*items[axis], key, 1, any_dimension));
+    return {sizes[0], sizes[1], sizes[2]};
+  }
+
+  BufferEntry buffer(std::string_view name, const toml::node& node) const {
+    const toml::table& keys = table(node, name);
+    const std::string what = fmt::format("buffer \"{}\"", name);
+    allow_keys(keys, {"type", "count", "fill", "range", "seed", "load", "save"}, what);
+    BufferEntry entry{std::string{name}, where(node)};
+    if (const toml::node* type = keys.get("type")) entry.element = element(*type, text(*type, "type"));
+    if (const toml::node* load = keys.get("load")) {
+      if (keys.contains("count") || keys.contains("fill"))
+        refuse(*load, "`load` takes the place of `count` and `fill`");
+      entry.fill = BufferEntry::Fill::File;
+      entry.load = path(*load, "load");
+    } else {
+      required(keys, "type", what);
+      for (const toml::node* size : one_or_more(required(keys, "count", what)))
+        entry.shape.push_back(whole(*size, "count", 1, any_size));
+    }
+    read_fill(keys, entry);
+    if (const toml::node* save = keys.get("save")) {
+      entry.save = path(*save, "save");
+      if (!entry.save.ends_with(".npy")) refuse(*save, "`save` must name a .npy file");
+    }
+    return entry;
+  }
+
+  void read_fill(const toml::table& keys, BufferEntry& entry) const {
+    if (const toml::node* fill = keys.get("fill")) {
+      const std::string word = fill->value_or(std::string{});
+      if (word == "iota" || word == "random") {
+        entry.fill = word == "iota" ? BufferEntry::Fill::Iota : BufferEntry::Fill::Random;
+      } else {
+        entry.constant = number(*fill, "`fill`, unless it is \"iota\" or \"random\",", entry.element);
+      }
+    }
+    for (const char* key : {"range", "seed"}) {
+      if (keys.contains(key) && entry.fill != BufferEntry::Fill::Random)
+        refuse(*keys.get(key), fmt::format("`{}` goes with fill = \"random\"", key));
+    }
+    if (const toml::node* seed = keys.get("seed")) entry.seed = whole(*seed, "seed", 0, any_size);
+    if (const toml::node* range = keys.get("range")) {
+      const std::vector<const toml::node*> ends = one_or_more(*range);
+      if (ends.size() == 2)
+        entry.range = {number(*ends[0], "`range`", entry.element), number(*ends[1], "`range`", entry.element)};
+      if (!entry.range || !(as_double(entry.range->front()) <= as_double(entry.range->back())))
+        refuse(*range, "`range` must be [least, greatest]");
+    }
+  }
+
+  Argument argument(const toml::node& node) const {
+    Argument result{.where = where(node)};
+    if (node.is_string()) {
+      result.kind = Argument::Kind::Buffer;
+      result.buffer = node.as_string()->get();
+    } else if (node.is_array()) {
+      result.kind = Argument::Kind::Structure;
+      for (const toml::node* field : one_or_more(node)) result.fields.push_back(argument(*field));
+    } else if (const toml::table* typed = node.as_table()) {
+      if (typed->size() != 1)
+        refuse(node, "a number with a type is written like { f16 = 1.5 }, and a structure as a list");
+      const auto only = typed->begin();
+      result.element = element(node, only->first.str());
+      result.number = number(only->second, "an argument with a type", result.element);
+    } else {
+      result.number = number(node, "an argument that is not a buffer's name", std::nullopt);
+    }
+    return result;
+  }
+
+  LaunchEntry launch(const toml::node& node) const {
+    const toml::table& keys = table(node, "launch");
+    const std::string_view what = "a launch";
+    allow_keys(
+        keys,
+        {"kernel", "grid", "block", "args", "shared_bytes", "stream", "cluster", "registers", "cooperative", "repeat"},
+        what);
+    const auto count = [&](std::string_view key, std::int64_t least, std::int64_t most) {
+      return static_cast<std::uint32_t>(keys.contains(key) ? whole(*keys.get(key), key, least, most) : least);
+    };
+    LaunchEntry entry{.where = where(node),
+                      .geometry = {dimensions(required(keys, "grid", what), "grid"),
+                                   dimensions(required(keys, "block", what), "block"), device::unspecified,
+                                   count("shared_bytes", 0, any_dimension)},
+                      .stream = count("stream", 0, max_streams),
+                      .repeat = count("repeat", 1, max_repeat)};
+    if (const toml::node* kernel = keys.get("kernel")) entry.kernel = text(*kernel, "kernel");
+    if (const toml::node* cluster = keys.get("cluster")) entry.geometry.cluster = dimensions(*cluster, "cluster");
+    if (keys.contains("registers")) entry.registers = count("registers", 1, max_thread_registers);
+    if (const toml::node* cooperative = keys.get("cooperative")) {
+      if (!cooperative->is_boolean()) refuse(*cooperative, "`cooperative` must be true or false");
+      entry.cooperative = cooperative->as_boolean()->get();
+    }
+    if (const toml::node* arguments = keys.get("args")) {
+      if (!arguments->is_array()) refuse(*arguments, "`args` must be a list");
+      for (const toml::node& item : *arguments->as_array()) entry.arguments.push_back(argument(item));
+    }
+    return entry;
+  }
+
+  const std::string& path_;
+};
+
+}  // namespace
+
+LaunchFile read_launch_file(const std::string& path) { return LaunchFileReader{path}.read(); }
+
+}  // namespace warpsight::launch

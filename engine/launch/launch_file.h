@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/device/launch_limits.h"
+#include "engine/launch/npy.h"
+#include "support/error.h"
+
+// A launch file as it was written: checked for form, but not yet against the PTX or the GPU. Paths are resolved.
+
+namespace warpsight::launch {
+
+struct BufferEntry {
+  enum class Fill : std::uint8_t { Constant, Iota, Random, File };
+
+  std::string name;
+  Location where;
+  std::optional<Element> element;  ///< Only a file's may be left out, like its shape.
+  std::vector<std::uint64_t> shape;
+  Fill fill = Fill::Constant;
+  Number constant = std::int64_t{0};
+  std::optional<std::array<Number, 2>> range;
+  std::optional<std::uint64_t> seed;
+  std::string load, save;
+};
+
+struct Argument {
+  enum class Kind : std::uint8_t { Scalar, Buffer, Structure };
+
+  Kind kind = Kind::Scalar;
+  Location where;
+  Number number = std::int64_t{0};
+  std::optional<Element> element;  ///< Of a number that was written as `{ f16 = 1.5 }`.
+  std::string buffer;
+  std::vector<Argument> fields;
+};
+
+struct LaunchEntry {
+  Location where;
+  std::string kernel;  ///< Empty for the only one.
+  device::LaunchGeometry geometry;
+  std::vector<Argument> arguments;
+  std::uint32_t stream = 0, repeat = 1;
+  std::optional<std::uint32_t> registers;
+  bool cooperative = false;
+};
+
+struct LaunchFile {
+  std::vector<std::string> ptx;
+  std::vector<BufferEntry> buffers;  ///< In the order of the file.
+  std::vector<LaunchEntry> launches;
+};
+
+/// Throws InputError.
+LaunchFile read_launch_file(const std::string& path);
+
+}  // namespace warpsight::launch

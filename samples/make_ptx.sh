@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Makes each sample's PTX from its source again. Needs nvcc.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+for source in */*.cu; do
+  ptx=${source%.cu}.ptx
+  nvcc -O3 -lineinfo -arch=sm_90 -ptx -o "$ptx" "$source"
+  # Warpsight looks for a source beside its PTX, so the path need not be this machine's.
+  sed -i -E -e 's|^(\s*\.file\s+[0-9]+\s+")'"$PWD"'/[^/]+/|\1|' \
+    -e 's|^(\s*\.file\s+[0-9]+\s+")/.*/include/|\1/usr/local/cuda/include/|' "$ptx"
+done
