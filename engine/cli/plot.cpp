@@ -1,0 +1,38 @@
+#include "engine/cli/viewer.h"
+
+namespace warpsight::cli {
+namespace {
+
+class PlotCommand final : public Command {
+ public:
+  Syntax syntax() override {
+    return {
+        {{"INPUT", "", &inputs_, "Logs, or a recipe (.toml) and then any logs to apply it to", true},
+         {"-o,--output", "FILE", &output_, "Ends in .pdf, .svg, .png or .csv", true},
+         {"-m,--metric", "METRIC[:FORM]", &metrics_,
+          "A metric or formula, as line, stack, heatmap, source or bars; or kernels, blocks or roofline. Repeatable"},
+         {"--range", "FROM:TO", &range_, "Only these cycles"},
+         {"--style", "NAME", &style_, "acm (the default), acm-wide, ieee, ieee-wide, slides or greyscale"},
+         {"--width", "LENGTH", &width_, "Such as 3.33in, 85mm or 240pt"},
+         {"--height", "LENGTH", &height_, "By default, what the tracks need"},
+         {"--title", "TEXT", &title_, "A title above the figure"},
+         {"--label", "TEXT", &labels_, "The name of each log in turn, in place of its file's. Repeatable"},
+         {"--microseconds", "", &microseconds_, "Label time in microseconds, not cycles"},
+         {"--no-fold", "", &no_fold_, "Draw stretches with no kernel at their full length"},
+         {"--save-recipe", "FILE.toml", &recipe_, "Also write the figure's recipe, to edit or to use again"}},
+        {"warpsight plot spmv.h5 -m sm.ipc -m l2.read_sectors:heatmap -o spmv.pdf",
+         "warpsight plot gto.h5 lrr.h5 -m cycles:bars -o schedulers.pdf", "warpsight plot figure.toml -o figure.pdf"}};
+  }
+
+  int run() override { become_viewer({"--plot"}, syntax()); }
+
+ private:
+  std::vector<std::string> inputs_, metrics_, labels_;
+  std::string output_, range_, style_, width_, height_, title_, recipe_;
+  bool microseconds_ = false, no_fold_ = false;
+};
+
+const Registration<PlotCommand> plot_registration{"plot", "Draw a figure for a paper, with no display"};
+
+}  // namespace
+}  // namespace warpsight::cli

@@ -1,0 +1,209 @@
+#include "gui/figure/chart_data.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gui/model/warp_states.h"
+
+namespace warpsight::gui {
+namespace {
+
+struct Work {
+  QString name;
+  std::size_t colour = 0;
+  log::Counts counts;
+  double cycles = 0, flops = 0, bytes = 0;
+  const Contents* contents = nullptr;
+
+  void add(const log::KernelRow& row) {
+    counts.resize(row.counts.size());
+    log::add_counts(counts, row.counts);
+    cycles += double(row.range.cycles());
+    flops += row.flops_per_second * row.seconds;
+    bytes += row.dram_bytes_per_second * row.seconds;
+  }
+};
+
+std::vector<Work> work_by_kernel(const FigureSource& source) {
+  const Contents& contents = *source.contents;
+  std::vector<Work> all;
+  for (const log::KernelRow& row : source.kernels) {
+    const log::Kernel* kernel = contents.catalog.kernel(row.kernel);
+    if (kernel == nullptr) continue;
+    const std::size_t colour = contents.colours[contents.index_of(*kernel)];
+    const auto found = std::find_if(all.begin(), all.end(), [&](const Work& work) { return work.colour == colour; });
+    (found != all.end() ? *found : all.emplace_back(Work{contents.names[colour], colour, {}, 0, 0, 0, &contents}))
+        .add(row);
+  }
+  return all;
+}
+
+Work work_of_log(const FigureSource& source) {
+  Work work{source.label, 0, log::Counts(source.contents->layout.columns()), 0, 0, 0, source.contents.get()};
+  for (const log::KernelRow& row : source.kernels) work.add(row);
+  return work;
+}
+
+double value_of(const Work& work, const std::string& formula) {
+  return log::Formula{formula, work.contents->layout, work.contents->catalog.run.chip.core_hz}.total_of_columns(
+      work.counts, work.cycles);
+}
+
+void stack_categories(const std::vector<Work>& bars, const log::Quantity& quantity, BarData& data) {
+  const bool states = quantity.name == warp_states_metric;
+  for (std::size_t index = 0; index < (states ? state_groups.size() : quantity.categories.size()); ++index) {
+    BarData::Series series{states ? state_groups[index] : text_of(quantity.categories[index]),
+                           states ? state_colour(index) : series_colour(index)};
+    for (const Work& work : bars) {
+      const log::Layout& layout = work.contents->layout;
+      const double part = states ? group_times(layout, work.counts)[index]
+                                 : layout.sum(work.counts, quantity.name, quantity.categories[index]);
+      series.values.push_back(100 * log::quotient(part, layout.sum(work.counts, quantity.name)));
+    }
+    if (std::any_of(series.values.begin(), series.values.end(), [](double value) { return value > 0; })) {
+      data.series.push_back(std::move(series));
+    }
+  }
+  data.quantity += " (%)";
+  data.stacked = true;
+}
+
+/// Several programs, each run as often: the nth run of each makes the nth series.
+bool group_by_program(const Figure& figure, BarData& data) {
+  QStringList programs;
+  std::vector<std::vector<std::size_t>> runs;
+  for (std::size_t index = 0; index < figure.sources.size(); ++index) {
+    const QString target = text_of(figure.sources[index].contents->catalog.run.target);
+    if (!programs.contains(target)) programs << target;
+    runs.resize(programs.size());
+    runs[programs.indexOf(target)].push_back(index);
+  }
+  const std::size_t each = runs[0].size();
+  if (runs.size() < 2 || each < 2 || each * runs.size() != figure.sources.size()) return false;
+  if (std::any_of(runs.begin(), runs.end(), [&](auto& own) { return own.size() != each; })) return false;
+  for (const QString& program : programs) data.groups << program.section('.', 0, 0);
+  for (std::size_t run = 0; run < each; ++run) {
+    const auto& labels = figure.recipe.labels;
+    data.series.push_back({labels.size() == each ? text_of(labels[run]) : figure.sources[runs[0][run]].label});
+    for (const auto& own : runs) {
+      data.series.back().values.push_back(
+          value_of(work_of_log(figure.sources[own[run]]), figure.recipe.chart->formula));
+    }
+  }
+  return true;
+}
+
+bool group_by_kernel(const Figure& figure, BarData& data) {
+  std::vector<std::vector<Work>> logs;
+  for (const FigureSource& source : figure.sources) logs.push_back(work_by_kernel(source));
+  std::vector<BarData::Series> series;
+  for (const FigureSource& source : figure.sources) series.push_back({source.label});
+  for (const Work& first : logs[0]) {
+    std::vector<double> values;
+    for (const std::vector<Work>& own : logs) {
+      const auto found = std::find_if(own.begin(), own.end(), [&](auto& work) { return work.name == first.name; });
+      if (found != own.end()) values.push_back(value_of(*found, figure.recipe.chart->formula));
+    }
+    if (values.size() < logs.size()) continue;
+    data.groups << first.name;
+    for (std::size_t index = 0; index < logs.size(); ++index) series[index].values.push_back(values[index]);
+  }
+  if (!data.groups.isEmpty()) data.series = std::move(series);
+  return !data.groups.isEmpty();
+}
+
+void normalize(BarData& data) {
+  const std::vector<double> baseline = data.series[0].values;
+  for (std::size_t index = 0; index < data.series.size(); ++index) {
+    BarData::Series& series = data.series[index];
+    series.colour = series_colour(index);
+    double logs = 0, count = 0;
+    for (std::size_t group = 0; group < baseline.size(); ++group) {
+      series.values[group] = log::quotient(series.values[group], baseline[group]);
+      if (std::isnan(series.values[group])) continue;
+      logs += std::log(series.values[group]);
+      ++count;
+    }
+    if (baseline.size() > 1) series.values.push_back(std::exp(log::quotient(logs, count)));
+  }
+  if (baseline.size() > 1) data.groups << "geomean";
+  data.quantity += ", normalized";
+  data.normalized = true;
+}
+
+}  // namespace
+
+BarData bar_data(const Figure& figure) {
+  const std::string& formula = figure.recipe.chart->formula;
+  const log::Quantity quantity = quantity_of(*figure.sources[0].contents, formula).value_or(log::Quantity{});
+  BarData data{.quantity = metric_title(formula)};
+  const bool several = figure.sources.size() > 1;
+  if (several && quantity.categories.empty() && (group_by_program(figure, data) || group_by_kernel(figure, data))) {
+    normalize(data);
+    return data;
+  }
+  std::vector<Work> bars = several ? std::vector<Work>{} : work_by_kernel(figure.sources[0]);
+  for (std::size_t index = 0; several && index < figure.sources.size(); ++index) {
+    bars.push_back(work_of_log(figure.sources[index]));
+  }
+  if (bars.empty()) throw InputError(Location{figure.recipe.logs[0]}, "no kernel ran in this range");
+  for (const Work& work : bars) data.groups << work.name;
+  if (!quantity.categories.empty()) {
+    stack_categories(bars, quantity, data);
+    return data;
+  }
+  data.series.push_back({data.quantity, series_colour(0)});
+  for (const Work& work : bars) data.series[0].values.push_back(value_of(work, formula));
+  const std::string& unit = quantity.is_counter ? quantity.total_unit : quantity.unit;
+  if (!unit.empty() && !data.quantity.contains(text_of(unit), Qt::CaseInsensitive))
+    data.quantity += text_of(" (" + unit + ')');
+  return data;
+}
+
+RooflineData roofline_data(const std::vector<FigureSource>& sources) {
+  const log::ChipInfo& chip = sources[0].contents->catalog.run.chip;
+  RooflineData data{log::roofline(chip)};
+  for (const FigureSource& source : sources) {
+    for (const Work& work : work_by_kernel(source)) {
+      if (!(work.flops > 0 && work.bytes > 0 && work.cycles > 0)) {
+        ++data.left_out;
+        continue;
+      }
+      const bool several = sources.size() > 1;
+      data.points.push_back({several ? source.label + ": " + work.name : work.name,
+                             several ? data.points.size() : work.colour, work.flops / work.bytes,
+                             work.flops / work.cycles * source.contents->catalog.run.chip.core_hz});
+    }
+  }
+  return data;
+}
+
+QString roofline_lack(const RooflineData& data) {
+  if (!(data.roof.flops_per_second > 0 && data.roof.dram_bytes_per_second > 0)) {
+    return "A roofline needs the chip's peak rates, which this log does not record.";
+  }
+  return data.points.empty()
+             ? "A roofline needs a kernel with floating-point work and DRAM traffic; this range has none."
+             : "";
+}
+
+QString chart_csv(const Figure& figure) {
+  if (figure.recipe.chart->kind == ChartSpec::Kind::Roofline) {
+    QString csv = "kernel,flops_per_dram_byte,flops_per_second\n";
+    for (const RooflineData::Point& point : roofline_data(figure.sources).points) {
+      csv += csv_text(point.name) + ',' + csv_number(point.flops_per_byte) + ',' + csv_number(point.flops_per_second) +
+             '\n';
+    }
+    return csv;
+  }
+  const BarData data = bar_data(figure);
+  QString csv = "group";
+  for (const BarData::Series& series : data.series) csv += ',' + csv_text(series.name);
+  for (qsizetype group = 0; group < data.groups.size(); ++group) {
+    csv += '\n' + csv_text(data.groups[group]);
+    for (const BarData::Series& series : data.series) csv += ',' + csv_number(series.values[group]);
+  }
+  return csv + '\n';
+}
+
+}  // namespace warpsight::gui

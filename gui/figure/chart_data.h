@@ -1,0 +1,48 @@
+#pragma once
+
+#include <QColor>
+#include <QStringList>
+
+#include "gui/figure/figure.h"
+
+// The numbers of charts that are not over time. Launches of one kernel are added up.
+
+namespace warpsight::gui {
+
+struct BarData {
+  struct Series {
+    QString name;
+    QColor colour;
+    std::vector<double> values;  ///< By group.
+  };
+
+  QStringList groups;
+  std::vector<Series> series;
+  QString quantity;
+  bool stacked = false;
+  bool normalized = false;  ///< To the first series. With several groups, the last is their geometric mean.
+};
+
+/// One log gives a bar for each kernel. Several are grouped by program, or else by the kernels that they share, and
+/// normalized to the first; with nothing in common, each is one bar. A counter with categories is stacked, as shares.
+BarData bar_data(const Figure& figure);
+
+struct RooflineData {
+  struct Point {
+    QString name;
+    std::size_t colour = 0;
+    double flops_per_byte = 0, flops_per_second = 0;
+  };
+
+  log::Roofline roof;
+  std::vector<Point> points;
+  int left_out = 0;  ///< Kernels with no floating-point work or no DRAM traffic, which have no place on it.
+};
+
+RooflineData roofline_data(const std::vector<FigureSource>& sources);
+/// Why there is nothing to draw; empty if there is something.
+QString roofline_lack(const RooflineData& data);
+
+QString chart_csv(const Figure& figure);
+
+}  // namespace warpsight::gui

@@ -1,0 +1,249 @@
+#include "gui/figure/charts.h"
+
+#include <QBarCategoryAxis>
+#include <QBarSeries>
+#include <QBarSet>
+#include <QChart>
+#include <QGraphicsLayout>
+#include <QGraphicsScene>
+#include <QLineSeries>
+#include <QLogValueAxis>
+#include <QScatterSeries>
+#include <QStackedBarSeries>
+#include <QValueAxis>
+
+#include "gui/render/shapes.h"
+
+namespace warpsight::gui {
+namespace {
+
+/// A chart whose plot we place and whose axes we label: at a column's width, Qt Charts' own layout cuts labels to
+/// "...", and it reads them as markup.
+class BareChart {
+ public:
+  BareChart(QPainter& painter, const Ink& ink) : painter_(painter), ink_(ink) {
+    chart_->legend()->hide();
+    chart_->setBackgroundVisible(false);
+    chart_->setMargins({});
+    chart_->layout()->setContentsMargins(0, 0, 0, 0);
+    scene_.addItem(chart_);
+  }
+
+  void set_axes(QAbstractAxis* across, QAbstractAxis* up) {
+    chart_->addAxis(across, Qt::AlignBottom);
+    chart_->addAxis(up, Qt::AlignLeft);
+    for (QAbstractAxis* axis : {across, up}) {
+      axis->setLabelsVisible(false);
+      axis->setLineVisible(false);
+      axis->setGridLinePen(QPen{ink_.theme->rule, 0.6 * ink_.unit});
+    }
+  }
+
+  void add(QAbstractSeries* series) {
+    chart_->addSeries(series);
+    for (QAbstractAxis* axis : chart_->axes()) series->attachAxis(axis);
+  }
+
+  void paint(const QRectF& area, const QRectF& plot) {
+    chart_->setGeometry({{0, 0}, area.size()});
+    chart_->setPlotArea(plot.translated(-area.topLeft()));
+    chart_->layout()->activate();
+    painter_.save();
+    painter_.setRenderHint(QPainter::Antialiasing);
+    scene_.render(&painter_, area, {{0, 0}, area.size()});
+    painter_.restore();
+    painter_.setPen(QPen{ink_.vector ? ink_.theme->text : ink_.theme->rule, 0.8 * ink_.unit});
+    painter_.setBrush(Qt::NoBrush);
+    painter_.drawRect(plot);
+  }
+
+ private:
+  QPainter& painter_;
+  const Ink& ink_;
+  QGraphicsScene scene_;
+  QChart* chart_ = new QChart;
+};
+
+double line_height(const QPainter& painter) { return QFontMetricsF{painter.font()}.height(); }
+
+/// Centred on `anchor`, or ending there if `ends` is set.
+void paint_turned(QPainter& painter, QPointF anchor, double degrees, const QString& text, bool ends, const Ink& ink) {
+  const double width = text_width(painter, text), line = line_height(painter);
+  painter.save();
+  painter.translate(anchor);
+  painter.rotate(-degrees);
+  paint_text(painter, {ends ? -width : -width / 2, -line / 2, width, line}, text, ink.theme->text);
+  painter.restore();
+}
+
+double widest_tick(const QPainter& painter, const std::vector<double>& ticks) {
+  double width = 0;
+  for (const double tick : ticks) width = std::max(width, text_width(painter, format_number(tick)));
+  return width;
+}
+
+void paint_left_ticks(QPainter& painter, const QRectF& plot, const Scale& scale, const std::vector<double>& ticks,
+                      const Ink& ink) {
+  for (const double tick : ticks) {
+    paint_turned(painter, {plot.left() - 4 * ink.unit, plot.bottom() - scale.fraction(tick) * plot.height()}, 0,
+                 format_number(tick), true, ink);
+  }
+}
+
+/// Takes room for the entries from the top of `area`.
+void take_legend(QPainter& painter, QRectF& area, double left, const std::vector<LegendEntry>& entries,
+                 const Ink& ink) {
+  QRectF room{left, area.top(), area.right() - left, 0};
+  room.setHeight(std::min(paint_legend(painter, room, entries, ink), area.height() / 3));
+  paint_legend(painter, room, entries, ink);
+  area.setTop(room.bottom() + line_height(painter) / 2);
+}
+
+Scale bar_scale(const BarData& data) {
+  double highest = 0, lowest = 0;
+  for (const BarData::Series& series : data.series) {
+    for (const double value : series.values) {
+      if (std::isfinite(value))
+        std::tie(lowest, highest) = std::pair{std::min(lowest, value), std::max(highest, value)};
+    }
+  }
+  const double step = round_step((highest - lowest) / 10);
+  return {std::floor(lowest / step) * step, data.stacked ? 100 : (std::floor(highest / step) + 1) * step};
+}
+
+Scale decades(double lowest, double highest) {
+  return {std::pow(10, std::floor(std::log10(lowest / 1.3))), std::pow(10, std::ceil(std::log10(highest * 1.3))), true};
+}
+
+QLogValueAxis* log_axis(const Scale& scale) {
+  auto* axis = new QLogValueAxis;
+  axis->setRange(scale.low, scale.high);
+  return axis;
+}
+
+}  // namespace
+
+void paint_bars(QPainter& painter, const QRectF& area, const BarData& data, bool legend, const Ink& ink) {
+  const double line = line_height(painter);
+  const Scale scale = bar_scale(data);
+  const std::vector<double> ticks = scale.ticks(6);
+  double widest = 0;
+  for (const QString& group : data.groups) widest = std::max(widest, text_width(painter, group));
+
+  QRectF plot = area.adjusted(widest_tick(painter, ticks) + 1.3 * line + 4 * ink.unit, 0, -ink.unit, 0);
+  const bool slanted = widest + line / 2 > plot.width() / double(data.groups.size());
+  const double angle = plot.width() / double(data.groups.size()) < 1.7 * line ? 90 : 35;
+  const double slot = plot.width() / double(data.groups.size());
+  if (slanted && angle < 90) {
+    plot.setLeft(std::max(plot.left(), area.left() + text_width(painter, data.groups[0]) * 0.82 - slot / 2 + line));
+  }
+  plot.setBottom(area.bottom() - 1.3 * line - (slanted ? widest * std::sin(angle * M_PI / 180) : 0));
+  std::vector<LegendEntry> entries;
+  for (const BarData::Series& series : data.series) {
+    // Qt Charts cannot hatch in vector form, so bars differ by their greys alone.
+    const int grey = 245 - int(215 * entries.size() / std::max<std::size_t>(data.series.size() - 1, 1));
+    entries.push_back({series.name, ink.greyscale ? QColor{grey, grey, grey} : series.colour});
+  }
+  take_legend(painter, plot, plot.left(), legend && entries.size() > 1 ? entries : std::vector<LegendEntry>{},
+              {ink.theme, ink.unit, ink.vector});
+  if (plot.height() < 3 * line) throw InputError("the figure is too small for its text; make it taller");
+
+  BareChart chart{painter, ink};
+  auto* across = new QBarCategoryAxis;
+  for (qsizetype group = 0; group < data.groups.size(); ++group) across->append(QString::number(group));
+  across->setGridLineVisible(false);
+  auto* up = new QValueAxis;
+  up->setTickType(QValueAxis::TicksDynamic);
+  up->setTickAnchor(ticks[0]);
+  up->setTickInterval(ticks[1] - ticks[0]);
+  chart.set_axes(across, up);
+  QAbstractBarSeries* bars = data.stacked ? static_cast<QAbstractBarSeries*>(new QStackedBarSeries) : new QBarSeries;
+  for (std::size_t index = 0; index < data.series.size(); ++index) {
+    auto* set = new QBarSet{{}};
+    for (const double value : data.series[index].values) *set << (std::isfinite(value) ? value : 0);
+    set->setBrush(entries[index].colour);
+    set->setPen(QPen{ink.greyscale ? ink.theme->text : ink.theme->base, 0.5 * ink.unit});
+    bars->append(set);
+  }
+  bars->setBarWidth(0.72);
+  chart.add(bars);
+  up->setRange(scale.low, scale.high);
+  chart.paint(area, plot);
+
+  if (data.normalized) {
+    const double y = plot.bottom() - scale.fraction(1) * plot.height();
+    painter.setPen(QPen{ink.theme->text, 0.7 * ink.unit, Qt::DashLine});
+    painter.drawLine(QLineF{plot.left(), y, plot.right(), y});
+  }
+  paint_left_ticks(painter, plot, scale, ticks, ink);
+  const double middle = std::max(plot.center().y(), area.top() + text_width(painter, data.quantity) / 2);
+  paint_turned(painter, {area.left() + line / 2, middle}, 90, data.quantity, false, ink);
+  for (qsizetype group = 0; group < data.groups.size(); ++group) {
+    const double x = plot.left() + plot.width() * (double(group) + 0.5) / double(data.groups.size());
+    paint_turned(painter, {x, plot.bottom() + line * (slanted ? 0.55 : 0.75)}, slanted ? angle : 0, data.groups[group],
+                 slanted, ink);
+  }
+}
+
+void paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& data, const Ink& ink) {
+  const double line = line_height(painter);
+  const log::Roofline& roof = data.roof;
+  const double top = std::max(roof.flops_per_second, roof.tensor_flops_per_second);
+  double least_x = 1, most_x = top / roof.dram_bytes_per_second * 2, least_y = roof.flops_per_second / 10;
+  std::vector<LegendEntry> entries;
+  for (const RooflineData::Point& point : data.points) {
+    least_x = std::min(least_x, point.flops_per_byte);
+    most_x = std::max(most_x, point.flops_per_byte);
+    least_y = std::min(least_y, point.flops_per_second);
+    entries.push_back({point.name, ink.fill(series_colour(point.colour), entries.size()), entries.size()});
+  }
+  const Scale across = decades(least_x, most_x), up = decades(least_y, top * 1.5);
+  QRectF plot = area.adjusted(text_width(painter, "100M") + 1.3 * line + 4 * ink.unit, 0, -line, -2.3 * line);
+  take_legend(painter, plot, plot.left(), entries, {ink.theme, ink.unit, ink.vector});
+
+  BareChart chart{painter, ink};
+  chart.set_axes(log_axis(across), log_axis(up));
+  const auto place = [&](double x, double y) {
+    return QPointF{plot.left() + across.fraction(x) * plot.width(), plot.bottom() - up.fraction(y) * plot.height()};
+  };
+  for (const double ceiling : {roof.flops_per_second, roof.tensor_flops_per_second}) {
+    if (!(ceiling > 0)) continue;
+    auto* series = new QLineSeries;
+    const double first = std::max(across.low, up.low / roof.dram_bytes_per_second);
+    series->append({{first, first * roof.dram_bytes_per_second},
+                    {ceiling / roof.dram_bytes_per_second, ceiling},
+                    {across.high, ceiling}});
+    series->setPen(QPen{ink.theme->faint, 1.4 * ink.unit});
+    chart.add(series);
+  }
+  for (std::size_t index = 0; index < data.points.size(); ++index) {
+    auto* series = new QScatterSeries;
+    series->append(data.points[index].flops_per_byte, data.points[index].flops_per_second);
+    series->setMarkerSize(line * 0.7);
+    series->setBrush(entries[index].colour);
+    series->setPen(QPen{ink.theme->text, 0.5 * ink.unit});
+    chart.add(series);
+  }
+  chart.paint(area, plot);
+
+  const auto label_ceiling = [&](const char* name, double ceiling, double side) {
+    if (!(ceiling > 0)) return;
+    paint_turned(painter, place(across.high, ceiling) + QPointF{-4 * ink.unit, side * line * 0.6}, 0,
+                 name + format_value(ceiling, "FLOP/s"), true, ink);
+  };
+  label_ceiling("FP32 ", roof.flops_per_second, 1);
+  label_ceiling("tensor ", roof.tensor_flops_per_second, -1);
+  const double first = std::max(across.low, up.low / roof.dram_bytes_per_second);
+  const QLineF slope{place(first, first * roof.dram_bytes_per_second), place(top / roof.dram_bytes_per_second, top)};
+  paint_turned(painter, slope.center() - QPointF{0, line * 0.8}, slope.angle(),
+               "DRAM " + format_value(roof.dram_bytes_per_second, "B/s"), false, ink);
+  paint_left_ticks(painter, plot, up, up.ticks(std::max(int(plot.height() / line / 1.2), 2)), ink);
+  for (const double tick : across.ticks(std::max(int(plot.width() / line / 3), 2))) {
+    paint_turned(painter, place(tick, up.low) + QPointF{0, line * 0.7}, 0, format_number(tick), false, ink);
+  }
+  paint_turned(painter, {area.left() + line / 2, plot.center().y()}, 90, "FLOP/s", false, ink);
+  paint_turned(painter, {plot.center().x(), area.bottom() - line / 2}, 0, "FLOPs for each byte of DRAM traffic", false,
+               ink);
+}
+
+}  // namespace warpsight::gui

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <QByteArray>
+#include <QImage>
+#include <memory>
+#include <vector>
+
+#include "gui/model/recipe.h"
+#include "gui/model/track_data.h"
+#include "gui/render/theme.h"
+#include "logformat/tables.h"
+
+namespace warpsight::gui {
+
+/// Figures are laid out in quarters of a point, which is fine enough for whole-number font sizes and for heatmaps.
+inline constexpr int figure_dpi = 288;
+
+struct FigureStyle {
+  const char* name;
+  const char* description;
+  double width;  ///< In inches.
+  double font_points;
+  bool greyscale = false;
+};
+
+const std::vector<FigureStyle>& figure_styles();
+/// Throws InputError if there is none of that name.
+const FigureStyle& figure_style(const std::string& name);
+
+enum class FigureFormat : std::uint8_t { Pdf, Svg, Png, Csv };
+/// From the file's ending. Throws InputError for any other.
+FigureFormat figure_format(const std::string& path);
+
+/// What one log gives to a figure.
+struct FigureSource {
+  QString label;
+  std::shared_ptr<const Contents> contents;
+  TimeAxis axis;
+  std::vector<TrackData> tracks;
+  std::vector<log::KernelRow> kernels;  ///< For a chart.
+};
+
+struct Figure {
+  Recipe recipe;
+  std::vector<FigureSource> sources;
+  bool from_first_launch = false;  ///< Each log's time counts from its own first launch.
+};
+
+/// A figure takes three steps, so that only `read_source` touches a log, and can do so on the worker. All throw
+/// InputError. `logs` match the recipe's.
+Figure plan_figure(const Recipe& recipe, const std::vector<std::shared_ptr<const Contents>>& logs);
+/// For CSV, samples are not merged down to the figure's resolution.
+void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format, FigureSource& source);
+/// The same figure always gives the same bytes.
+QByteArray render_figure(const Figure& figure, FigureFormat format);
+
+QImage figure_image(const Figure& figure, double dpi);
+
+}  // namespace warpsight::gui

@@ -1,0 +1,141 @@
+// Turns a figure into the bytes of a file.
+
+#include <QBuffer>
+#include <QPdfWriter>
+#include <QRegularExpression>
+#include <QSvgGenerator>
+
+#include "gui/figure/charts.h"
+#include "gui/figure/time_figure.h"
+#include "gui/render/shapes.h"
+
+namespace warpsight::gui {
+namespace {
+
+constexpr double units_per_point = figure_dpi / 72.0;
+constexpr double png_dpi = 2 * figure_dpi;
+constexpr double most_png_pixels = 50e6;
+
+/// Returns the height used. With `size` of no height, that is the natural one.
+double paint_figure(QPainter& painter, QSizeF size, const Figure& figure) {
+  const Recipe& recipe = figure.recipe;
+  const FigureStyle& style = figure_style(recipe.style);
+  const Ink ink{&paper_theme(), style.font_points * units_per_point / 15, true, style.greyscale};
+  QFont font{QStringList{"Liberation Sans", "Arial", "Helvetica", "DejaVu Sans"}};
+  font.setPixelSize(qRound(style.font_points * units_per_point));
+  font.setHintingPreference(QFont::PreferNoHinting);
+  painter.setRenderHints(QPainter::Antialiasing | QPainter::LosslessImageRendering);
+
+  QRectF area{2, 2, size.width() - 4, size.height() - 4};
+  if (!recipe.title.empty()) {
+    painter.setFont(scaled_font(font, 1.1, true));
+    QRectF used;
+    painter.drawText(QRectF{area.topLeft(), QSizeF{area.width(), 1e4}}, Qt::AlignHCenter | Qt::TextWordWrap,
+                     text_of(recipe.title), &used);
+    area.setTop(used.bottom() + font.pixelSize() / 3.0);
+  }
+  painter.setFont(font);
+  if (size.height() > 0 && area.height() <= 0) throw InputError("the figure is too small for its title");
+  if (!recipe.chart) return area.top() + paint_time_figure(painter, area, figure, ink) + 2;
+
+  if (size.height() == 0) area.setHeight(std::min(area.width() * 0.62, 24.0 * font.pixelSize()));
+  if (recipe.chart->kind == ChartSpec::Kind::Bars) {
+    paint_bars(painter, area, bar_data(figure), recipe.legend, ink);
+  } else {
+    const RooflineData data = roofline_data(figure.sources);
+    if (const QString lack = roofline_lack(data); !lack.isEmpty()) throw InputError(lack.toStdString());
+    paint_roofline(painter, area, data, ink);
+  }
+  return area.bottom() + 2;
+}
+
+QSizeF size_of(const Figure& figure) {
+  const Recipe& recipe = figure.recipe;
+  const double width = recipe.width.value_or(figure_style(recipe.style).width) * figure_dpi;
+  if (recipe.height) return {width, *recipe.height * figure_dpi};
+  QImage scratch{1, 1, QImage::Format_RGB32};
+  QPainter painter{&scratch};
+  return {width, std::ceil(paint_figure(painter, {width, 0}, figure) / units_per_point) * units_per_point};
+}
+
+/// Overwrites each match's first group in place, padded with spaces, which keeps a PDF's offsets right.
+void overwrite(QByteArray& pdf, const char* pattern, const QByteArray& text) {
+  for (auto matches = QRegularExpression{pattern}.globalMatch(QString::fromLatin1(pdf)); matches.hasNext();) {
+    const QRegularExpressionMatch match = matches.next();
+    if (text.size() > match.capturedLength(1)) continue;
+    pdf.replace(match.capturedStart(1), match.capturedLength(1), text.leftJustified(match.capturedLength(1), ' '));
+  }
+}
+
+QByteArray pdf_of(const Figure& figure) {
+  const QSizeF size = size_of(figure), points = size / units_per_point;
+  const QSizeF page{std::ceil(points.width()), std::ceil(points.height())};
+  QBuffer buffer;
+  buffer.open(QIODevice::WriteOnly);
+  {
+    QPdfWriter writer{&buffer};
+    writer.setCreator("Warpsight");
+    writer.setResolution(figure_dpi);
+    writer.setPageLayout({QPageSize{page, QPageSize::Point, {}, QPageSize::ExactMatch}, QPageLayout::Portrait, {}});
+    QPainter painter{&writer};
+    painter.translate(0, page.height() * units_per_point - size.height());
+    paint_figure(painter, size, figure);
+  }
+  // Qt rounds pages to whole points, and stamps each file with the time and, in later versions, a random id.
+  QByteArray pdf = buffer.data();
+  overwrite(pdf, R"(/(?:Media|Crop|Trim|Bleed)Box \[0 0 ([\d. ]+)\])",
+            QByteArray::number(points.width(), 'f', 3) + ' ' + QByteArray::number(points.height(), 'f', 3));
+  overwrite(pdf, R"((/(?:Creation|Mod)Date \([^)]*\)|xmp:\w+Date="[^"]*"|xmpMM:\w+ID="[^"]*"|/ID \[[^\]]*\]))", {});
+  return pdf;
+}
+
+QByteArray svg_of(const Figure& figure) {
+  const QSizeF size = size_of(figure);
+  QBuffer buffer;
+  QSvgGenerator generator;
+  generator.setOutputDevice(&buffer);
+  generator.setResolution(7200);
+  generator.setSize((size * 7200 / figure_dpi).toSize());
+  generator.setViewBox(QRectF{{0, 0}, size});
+  generator.setTitle("Warpsight figure");
+  generator.setDescription("Made with Warpsight");
+  QPainter painter{&generator};
+  paint_figure(painter, size, figure);
+  painter.end();
+  return buffer.data();
+}
+
+QByteArray png_of(const Figure& figure) {
+  const QSizeF inches = size_of(figure) / figure_dpi;
+  const double dpi = std::min(png_dpi, std::sqrt(most_png_pixels / (inches.width() * inches.height())));
+  QImage image = figure_image(figure, dpi);
+  image.setDotsPerMeterX(qRound(dpi / 0.0254));
+  image.setDotsPerMeterY(qRound(dpi / 0.0254));
+  QBuffer buffer;
+  image.save(&buffer, "PNG");
+  return buffer.data();
+}
+
+}  // namespace
+
+QImage figure_image(const Figure& figure, double dpi) {
+  const QSizeF size = size_of(figure);
+  QImage image{(size * dpi / figure_dpi).toSize(), QImage::Format_RGB32};
+  image.fill(Qt::white);
+  QPainter painter{&image};
+  painter.scale(dpi / figure_dpi, dpi / figure_dpi);
+  paint_figure(painter, size, figure);
+  return image;
+}
+
+QByteArray render_figure(const Figure& figure, FigureFormat format) {
+  switch (format) {
+    case FigureFormat::Pdf: return pdf_of(figure);
+    case FigureFormat::Svg: return svg_of(figure);
+    case FigureFormat::Png: return png_of(figure);
+    case FigureFormat::Csv: break;
+  }
+  return (figure.recipe.chart ? chart_csv(figure) : time_figure_csv(figure)).toUtf8();
+}
+
+}  // namespace warpsight::gui

@@ -1,0 +1,96 @@
+#include "gui/figure/plot_command.h"
+
+#include <QRegularExpression>
+
+#include "gui/figure/figure.h"
+#include "gui/model/open_log.h"
+
+namespace warpsight::gui {
+namespace {
+
+double parse_inches(const char* option, const QString& text, double least) {
+  static const QRegularExpression length{R"(\A(\d*\.?\d+) ?(in|cm|mm|pt|)\z)"};
+  static const std::map<QString, double> per_inch{{"", 1}, {"in", 1}, {"cm", 2.54}, {"mm", 25.4}, {"pt", 72}};
+  const QRegularExpressionMatch match = length.match(text);
+  const double inches = match.hasMatch() ? match.captured(1).toDouble() / per_inch.at(match.captured(2)) : 0;
+  if (inches >= least && inches <= 40) return inches;
+  throw InputError(QString{"%1 needs a length from %2in to 40in, such as 3.33in or 85mm, not \"%3\""}
+                       .arg(option, QString::number(least), text)
+                       .toStdString());
+}
+
+void add_metric(const QString& request, const Contents& contents, Recipe& recipe) {
+  using Kind = TrackSpec::Kind;
+  static const QRegularExpression with_form{R"(\A([^?]*|.*:.*):([a-z]+)\z)"};
+  const QRegularExpressionMatch match = with_form.match(request);
+  const std::string formula = (match.hasMatch() ? match.captured(1) : request).toStdString();
+  const QString form = match.captured(2);
+  static const std::map<QString, std::optional<Kind>> kinds{
+      {"", std::nullopt}, {"line", Kind::Line}, {"stack", Kind::Stack}, {"heatmap", Kind::Heatmap}};
+  std::vector<TrackSpec>& tracks = recipe.arrangement.tracks;
+  const bool had_chart = recipe.chart.has_value();
+  if (request == "roofline" || form == "bars") {
+    recipe.chart =
+        form == "bars" ? ChartSpec{ChartSpec::Kind::Bars, formula} : ChartSpec{ChartSpec::Kind::Roofline, {}};
+  } else if (request == "kernels" || request == "blocks") {
+    tracks.push_back(request == "kernels" ? kernels_track() : blocks_track());
+  } else if (form == "source") {
+    tracks.push_back(split_track(formula, Rows::Lines));
+  } else if (kinds.contains(form)) {
+    tracks.push_back(track_for(contents, formula, kinds.at(form)));
+  } else {
+    throw InputError("there is no form \"" + form.toStdString() +
+                     "\"; choose one of: line, stack, heatmap, source, bars");
+  }
+  if (had_chart || (recipe.chart && !tracks.empty())) {
+    throw InputError("bars and rooflines are not over time, so each needs a figure of its own");
+  }
+}
+
+void apply_options(const PlotOptions& options, Recipe& recipe) {
+  if (!options.labels.isEmpty()) recipe.labels.clear();
+  for (const QString& label : options.labels) recipe.labels.push_back(label.toStdString());
+  if (options.range) recipe.range = options.range;
+  if (!options.style.isEmpty()) recipe.style = options.style.toStdString();
+  if (!options.width.isEmpty()) recipe.width = parse_inches("--width", options.width, 1.5);
+  if (!options.height.isEmpty()) recipe.height = parse_inches("--height", options.height, 0.75);
+  if (!options.title.isEmpty()) recipe.title = options.title.toStdString();
+  if (options.microseconds) recipe.arrangement.microseconds = true;
+  if (options.no_fold) recipe.arrangement.fold = false;
+}
+
+}  // namespace
+
+void plot(const PlotOptions& options) {
+  const FigureFormat format = figure_format(options.output.toStdString());
+  QStringList paths = options.inputs;
+  Recipe recipe;
+  if (!paths.isEmpty() && paths[0].endsWith(".toml")) recipe = load_recipe(paths.takeFirst().toStdString());
+  if (!paths.isEmpty()) recipe.logs.clear();
+  for (const QString& path : paths) recipe.logs.push_back(path.toStdString());
+  if (recipe.logs.empty()) throw InputError("name a log to plot");
+  apply_options(options, recipe);
+
+  // A live log may be named twice, but HDF5 allows it only one reader.
+  std::map<std::string, std::shared_ptr<log::Reader>> readers;
+  std::vector<std::shared_ptr<const Contents>> logs;
+  for (const std::string& path : recipe.logs) {
+    if (!readers.contains(path)) readers[path] = open_log(path);
+    logs.push_back(std::make_shared<Contents>(*readers[path]));
+  }
+  if (!options.metrics.isEmpty()) {
+    recipe.arrangement.tracks.clear();
+    recipe.chart.reset();
+  }
+  for (const QString& metric : options.metrics) add_metric(metric, *logs[0], recipe);
+  if (!recipe.chart && recipe.arrangement.tracks.empty()) recipe.arrangement.tracks = default_tracks(*logs[0]);
+
+  Figure figure = plan_figure(recipe, logs);
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    read_source(*readers[recipe.logs[index]], recipe, format, figure.sources[index]);
+  }
+  save_file(options.output.toStdString(), render_figure(figure, format));
+  if (!options.recipe_output.isEmpty()) save_recipe(options.recipe_output.toStdString(), recipe);
+}
+
+}  // namespace warpsight::gui

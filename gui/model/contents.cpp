@@ -1,0 +1,82 @@
+#include "gui/model/contents.h"
+
+#include <algorithm>
+#include <map>
+
+#include "logformat/reader.h"
+
+namespace warpsight::gui {
+namespace {
+
+constexpr std::size_t max_lanes = 10;
+
+std::vector<Lane> pack_lanes(const log::Catalog& catalog) {
+  constexpr std::uint32_t children = log::none;
+  std::map<std::uint32_t, std::vector<Bar>> by_stream;
+  for (std::uint32_t index = 0; index < catalog.kernels.size(); ++index) {
+    const log::Kernel& kernel = catalog.kernels[index];
+    by_stream[kernel.parent == log::none ? kernel.stream : children].push_back(
+        {{kernel.start_cycle, kernel.end.end_cycle}, false, index});
+  }
+  for (std::uint32_t index = 0; index < catalog.copies.size(); ++index) {
+    const log::CopyInfo& copy = catalog.copies[index];
+    by_stream[copy.stream].push_back({{copy.start_cycle, copy.end_cycle}, true, index});
+  }
+
+  const auto earlier = [](const Bar& a, const Bar& b) { return a.range.from < b.range.from; };
+  std::vector<Lane> lanes;
+  for (auto& [stream, bars] : by_stream) {
+    std::stable_sort(bars.begin(), bars.end(), earlier);
+    const std::size_t first = lanes.size();
+    for (const Bar& bar : bars) {
+      std::size_t lane = first;
+      while (lane < lanes.size() && lanes[lane].bars.back().range.to > bar.range.from) ++lane;
+      if (lane >= max_lanes) {
+        lane = max_lanes - 1;
+        lanes[lane].label = "rest";
+      } else if (lane == lanes.size()) {
+        lanes.push_back({stream == children ? "child" : QString{"s%1"}.arg(stream), {}});
+      }
+      lanes[lane].bars.push_back(bar);
+    }
+  }
+  if (!lanes.empty()) std::stable_sort(lanes.back().bars.begin(), lanes.back().bars.end(), earlier);
+  return lanes;
+}
+
+}  // namespace
+
+Contents::Contents(const log::Reader& reader)
+    : catalog(reader.catalog()),
+      layout(reader.layout()),
+      folds(std::make_shared<Folds>(catalog)),
+      lanes(pack_lanes(catalog)) {
+  std::map<std::string_view, std::uint32_t> known;
+  for (const log::Kernel& kernel : catalog.kernels) {
+    const auto [entry, added] = known.emplace(kernel.name, std::uint32_t(names.size()));
+    if (added) names.push_back(text_of(kernel.short_name()));
+    colours.push_back(entry->second);
+  }
+}
+
+QString Contents::chip_name() const {
+  const log::ChipInfo& chip = catalog.run.chip;
+  return text_of(chip.name) + QString{", %1 SMs"}.arg(chip.sms);
+}
+
+const log::MetricInfo* Contents::counter(std::string_view name) const {
+  const std::uint32_t index = layout.find_metric(name);
+  return index == log::none ? nullptr : &layout.schema().metrics[index];
+}
+
+QString copy_name(const log::CopyInfo& copy) {
+  switch (copy.direction) {
+    case log::CopyInfo::Direction::ToDevice: return "Copy to device";
+    case log::CopyInfo::Direction::ToHost: return "Copy to host";
+    case log::CopyInfo::Direction::WithinDevice: return "Copy within device";
+    case log::CopyInfo::Direction::Fill: return "Fill";
+  }
+  return "Copy";
+}
+
+}  // namespace warpsight::gui

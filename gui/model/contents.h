@@ -1,0 +1,55 @@
+#pragma once
+
+#include <QString>
+#include <memory>
+#include <vector>
+
+#include "gui/model/time_axis.h"
+#include "logformat/catalog.h"
+#include "logformat/layout.h"
+
+namespace warpsight::log {
+class Reader;
+}
+
+namespace warpsight::gui {
+
+/// A launch or a copy.
+struct Bar {
+  log::Range range;
+  bool copy = false;
+  std::uint32_t index = 0;  ///< Into the catalog's kernels or copies.
+};
+
+/// Bars in order, which overlap only in the last lane of a log that needs too many.
+struct Lane {
+  QString label;
+  std::vector<Bar> bars;
+};
+
+/// What a log held at one moment, and what follows from it with no query. Threads share it, so it never changes.
+struct Contents {
+  explicit Contents(const log::Reader& reader);
+
+  /// These take an index into the catalog's kernels. Launches with one name share a colour.
+  const QString& name_of(std::size_t kernel) const { return names[colours[kernel]]; }
+  std::size_t index_of(const log::Kernel& kernel) const { return std::size_t(&kernel - catalog.kernels.data()); }
+
+  /// "H100, 132 SMs".
+  QString chip_name() const;
+  /// Null if there is none.
+  const log::MetricInfo* counter(std::string_view name) const;
+  bool has(std::string_view metric) const { return layout.find_signal(metric) != log::none; }
+
+  log::Catalog catalog;
+  log::Layout layout;
+  std::shared_ptr<const Folds> folds;
+  std::vector<QString> names;          ///< The kernels' distinct short names.
+  std::vector<std::uint32_t> colours;  ///< By kernel: an index into `names`.
+  std::vector<Lane> lanes;
+};
+
+/// "Copy to device".
+QString copy_name(const log::CopyInfo& copy);
+
+}  // namespace warpsight::gui

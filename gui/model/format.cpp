@@ -1,0 +1,121 @@
+#include "gui/model/format.h"
+
+#include <QLocale>
+#include <QStringList>
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace warpsight::gui {
+namespace {
+
+QString without_trailing_zeros(QString digits) {
+  if (!digits.contains('.')) return digits;
+  while (digits.endsWith('0')) digits.chop(1);
+  if (digits.endsWith('.')) digits.chop(1);
+  return digits;
+}
+
+QString three_digits(double value) {
+  if (value == 0) return "0";
+  if (std::abs(value) < 1e-4 || std::abs(value) >= 1e6) return QString::number(value, 'g', 2);
+  const int decimals = std::clamp(2 - int(std::floor(std::log10(std::abs(value)))), 0, 5);
+  return without_trailing_zeros(QString::number(value, 'f', decimals));
+}
+
+QString with_prefix(double value, const QString& gap, const QString& unit) {
+  static const char* const prefixes[] = {"", "k", "M", "G", "T", "P"};
+  std::size_t power = 0;
+  for (; std::abs(value) >= 999.5 && power + 1 < std::size(prefixes); ++power) value /= 1000;
+  return three_digits(value) + gap + prefixes[power] + unit;
+}
+
+bool takes_prefix(std::string_view unit) { return unit == "B/s" || unit == "FLOP/s" || unit == "bytes"; }
+
+QString grouped_digits(double value, int decimals) { return QLocale{QLocale::English}.toString(value, 'f', decimals); }
+
+}  // namespace
+
+QString format_number(double value) { return std::isfinite(value) ? with_prefix(value, "", "") : "–"; }
+
+QString format_whole(double value) { return std::isfinite(value) ? grouped_digits(value, 0) : "–"; }
+
+QString format_share(double share) {
+  if (!std::isfinite(share)) return "–";
+  if (share > 0 && share < 0.0005) return "<0.1 %";
+  return without_trailing_zeros(QString::number(100 * share, 'f', std::abs(share) < 0.0995 ? 1 : 0)) + " %";
+}
+
+QString format_brief(double value, std::string_view unit) {
+  if (unit == "share") return format_share(value);
+  if (!takes_prefix(unit) || !std::isfinite(value) || value == 0) return format_number(value);
+  return with_prefix(value, " ", unit == "bytes" ? "B" : text_of(unit));
+}
+
+QString format_value(double value, std::string_view unit) {
+  const bool complete = unit.empty() || unit == "share" || takes_prefix(unit) || !std::isfinite(value);
+  return complete ? format_brief(value, unit) : format_number(value) + ' ' + text_of(unit);
+}
+
+QString metric_title(const std::string& name) {
+  static const std::map<QString, QString> spellings{
+      {"ipc", "IPC"},     {"l1", "L1"},       {"l2", "L2"},          {"dram", "DRAM"},
+      {"mshr", "MSHR"},   {"mshrs", "MSHRs"}, {"flops", "FLOPs"},    {"xbar", "crossbar"},
+      {"tex", "texture"}, {"sm", "SM"},       {"const", "constant"}, {"icache", "instruction cache"}};
+  QString text = text_of(name);
+  const auto in_name = [](QChar letter) { return letter.isLetterOrNumber() || letter == '_' || letter == '.'; };
+  if (text.isEmpty() || !text[0].isLetter() || !std::all_of(text.begin(), text.end(), in_name)) return text;
+  if (text.startsWith("sm.") || text.startsWith("mem.")) text = text.section('.', 1);
+  QStringList words = text.replace('.', '_').split('_', Qt::SkipEmptyParts);
+  for (QString& word : words) {
+    if (const auto found = spellings.find(word); found != spellings.end()) word = found->second;
+  }
+  text = words.join(' ');
+  return text.left(1).toUpper() + text.mid(1);
+}
+
+QString unit_noun(const std::string& domain) { return text_of(domain).section(' ', -1); }
+
+double round_step(double least) {
+  if (!(least > 0) || !std::isfinite(least)) return 1;
+  const double power = std::pow(10.0, std::floor(std::log10(least)));
+  for (const double factor : {1.0, 2.0, 5.0}) {
+    if (factor * power >= least * (1 - 1e-9)) return factor * power;
+  }
+  return 10 * power;
+}
+
+QString Clock::moment(double cycle) const {
+  return hz > 0 ? grouped_digits(cycle * units_per_cycle(), 3) + " µs" : "cycle " + format_whole(std::floor(cycle));
+}
+
+QString Clock::duration(double cycles) const {
+  if (hz == 0) return format_whole(cycles) + (cycles == 1 ? " cycle" : " cycles");
+  const double microseconds = cycles * units_per_cycle();
+  return (microseconds < 1000 ? three_digits(microseconds) : format_whole(microseconds)) + " µs";
+}
+
+QString Clock::tick(double value, double step) const {
+  if (value == 0) return "0";
+  const auto exact = [&](double scale) {
+    const int decimals = std::max(0, int(std::ceil(-std::log10(step / scale) - 1e-9)));
+    return without_trailing_zeros(grouped_digits(value / scale, decimals));
+  };
+  if (hz > 0 || step < 1000) return exact(1);
+  return step >= 1e5 && value >= 1e6 ? exact(1e6) + 'M' : exact(1e3) + 'k';
+}
+
+QString csv_text(const QString& text) {
+  QString field = text;
+  if (!field.isEmpty() && QString{"=+-@\t\r"}.contains(field[0])) field.prepend('\'');
+  const bool plain = std::none_of(field.begin(), field.end(), [](QChar c) { return c == ',' || c == '"' || c < ' '; });
+  return plain ? field : '"' + field.replace('"', "\"\"") + '"';
+}
+
+QString csv_number(double value) {
+  if (!std::isfinite(value)) return {};
+  const bool whole = value == std::floor(value) && std::abs(value) < 1e18;
+  return whole ? QString::number(qint64(value)) : QString::number(value, 'g', 7);
+}
+
+}  // namespace warpsight::gui

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <QString>
+#include <string>
+#include <string_view>
+
+// Numbers and names as users read them.
+
+namespace warpsight::gui {
+
+inline QString text_of(std::string_view text) { return QString::fromUtf8(text.data(), qsizetype(text.size())); }
+
+/// Three significant digits: "0.703", "19.2", "1.25M". A dash for NaN.
+QString format_number(double value);
+/// "412,300".
+QString format_whole(double value);
+/// "61 %" for 0.61.
+QString format_share(double share);
+/// With its unit, in that unit's usual form: "2.1 TB/s", "41 %", "1.97 sectors / cycle".
+QString format_value(double value, std::string_view unit);
+/// The same where space is short and the unit stands elsewhere: "2.1 TB/s", "41 %", "1.97".
+QString format_brief(double value, std::string_view unit);
+/// "L1 load sectors" for "l1.load_sectors". A formula stays as it is.
+QString metric_title(const std::string& name);
+/// "SM", "slice" or "channel".
+QString unit_noun(const std::string& domain);
+
+/// The smallest of 1, 2 and 5 times a power of ten that is at least `least`.
+double round_step(double least);
+
+/// Shows cycles as they are, or as microseconds.
+struct Clock {
+  double hz = 0;  ///< 0 for cycles.
+
+  double units_per_cycle() const { return hz > 0 ? 1e6 / hz : 1; }
+  QString name() const { return hz > 0 ? "µs" : "cycles"; }
+  /// "cycle 236,000" or "119.2 µs".
+  QString moment(double cycle) const;
+  /// "40,000 cycles" or "20.2 µs".
+  QString duration(double cycles) const;
+  /// Exact for a multiple of `step`; both are in this clock's units.
+  QString tick(double value, double step) const;
+};
+
+/// One field of a CSV file. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+QString csv_text(const QString& text);
+QString csv_number(double value);
+
+}  // namespace warpsight::gui

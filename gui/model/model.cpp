@@ -1,0 +1,207 @@
+#include "gui/model/model.h"
+
+#include <algorithm>
+
+#include "logformat/findings.h"
+
+namespace warpsight::gui {
+namespace {
+
+constexpr int replay_tick_ms = 33;
+constexpr double replay_crossing_ms = 20'000;
+
+/// The middle of the longest kernel, where the chip is likely to have something to show.
+double opening_cursor(const log::Catalog& catalog) {
+  const auto longest = std::max_element(catalog.kernels.begin(), catalog.kernels.end(),
+                                        [](auto& a, auto& b) { return a.cycles() < b.cycles(); });
+  if (longest == catalog.kernels.end()) return double(catalog.cycles) / 2;
+  return double(std::max(longest->start_cycle, longest->end.first_block_cycle) + longest->end.end_cycle) / 2;
+}
+
+}  // namespace
+
+Model::Model(Worker& worker, const QString& path) : document_(worker, path) {
+  connect(&document_, &Document::changed, this, &Model::take_contents);
+  connect(&replay_, &QTimer::timeout, this, &Model::advance);
+}
+
+void Model::take_contents() {
+  const log::Catalog& catalog = contents().catalog;
+  const bool at_newest = double(viewport_.cursor() + 1) >= viewport_.whole_axis().to();
+  viewport_.set_log(catalog.cycles, contents().folds, catalog.run.chip.core_hz);
+  if (catalog.live() && at_newest) viewport_.set_cursor(double(catalog.cycles));
+  if (awaited_) show_when_reached(*awaited_);
+  if (std::exchange(open_, true)) return;
+  tracks_ = default_tracks(contents());
+  if (!catalog.live()) viewport_.set_cursor(opening_cursor(catalog));
+  Q_EMIT opened();
+  for (const log::Message& message : catalog.messages) {
+    if (message.kind != log::Message::Kind::Fault) continue;
+    viewport_.set_cursor(double(message.cycle));
+    if (!message.file.empty()) Q_EMIT line_wanted(message.file, message.line);
+    break;
+  }
+}
+
+void Model::set_tracks(std::vector<TrackSpec> tracks) {
+  tracks_ = std::move(tracks);
+  Q_EMIT tracks_changed();
+}
+
+void Model::add_track(const TrackSpec& spec) {
+  const auto index = std::size_t(
+      std::find_if(tracks_.begin(), tracks_.end(), [&](auto& old) { return old.shows_same(spec); }) - tracks_.begin());
+  if (index == tracks_.size()) tracks_.push_back(spec);
+  tracks_[index].transient = false;
+  Q_EMIT tracks_changed();
+  Q_EMIT track_wanted(index);
+}
+
+void Model::replace_track(std::size_t index, const TrackSpec& spec) {
+  if (index >= tracks_.size()) return;
+  tracks_[index] = spec;
+  Q_EMIT tracks_changed();
+}
+
+void Model::remove_track(std::size_t index) {
+  if (index >= tracks_.size()) return;
+  tracks_.erase(tracks_.begin() + std::ptrdiff_t(index));
+  Q_EMIT tracks_changed();
+}
+
+void Model::move_track(std::size_t from, std::size_t to) {
+  if (from >= tracks_.size() || to >= tracks_.size()) return;
+  const TrackSpec moved = tracks_[from];
+  tracks_.erase(tracks_.begin() + std::ptrdiff_t(from));
+  tracks_.insert(tracks_.begin() + std::ptrdiff_t(to), moved);
+  Q_EMIT tracks_changed();
+}
+
+void Model::show_transient(std::vector<TrackSpec> tracks) {
+  std::erase_if(tracks_, [](const TrackSpec& track) { return track.transient; });
+  std::erase_if(tracks, [this](const TrackSpec& track) {
+    return std::any_of(tracks_.begin(), tracks_.end(), [&](auto& old) { return old.shows_same(track); });
+  });
+  for (TrackSpec& track : tracks) track.transient = true;
+  const bool after_kernels = !tracks_.empty() && tracks_[0].kind == TrackSpec::Kind::Kernels;
+  tracks_.insert(tracks_.begin() + after_kernels, tracks.begin(), tracks.end());
+  Q_EMIT tracks_changed();
+  if (!tracks.empty()) Q_EMIT track_wanted(0);
+}
+
+void Model::set_formulas(std::vector<NamedFormula> formulas) {
+  formulas_ = std::move(formulas);
+  Q_EMIT formulas_changed();
+}
+
+Arrangement Model::arrangement() const {
+  Arrangement result{tracks_, formulas_, viewport_.clock().hz > 0, viewport_.folding()};
+  for (TrackSpec& track : result.tracks) track.transient = false;
+  return result;
+}
+
+void Model::arrange(const Arrangement& arrangement) {
+  viewport_.set_microseconds(arrangement.microseconds);
+  viewport_.set_folding(arrangement.fold);
+  for (const NamedFormula& formula : arrangement.formulas) {
+    if (std::find(formulas_.begin(), formulas_.end(), formula) == formulas_.end()) formulas_.push_back(formula);
+  }
+  Q_EMIT formulas_changed();
+  set_tracks(arrangement.tracks);
+}
+
+void Model::set_baseline(Model* baseline) {
+  if (baseline == this) return;
+  baseline_ = baseline;
+  if (baseline != nullptr) {
+    connect(baseline, &QObject::destroyed, this, &Model::baseline_changed, Qt::UniqueConnection);
+    connect(&baseline->document_, &Document::changed, this, &Model::baseline_grew, Qt::UniqueConnection);
+  }
+  Q_EMIT baseline_changed();
+}
+
+void Model::show_when_reached(log::Range range) {
+  awaited_ = range;
+  if (contents().catalog.live() && contents().catalog.cycles <= range.to) return;
+  awaited_.reset();
+  viewport_.show(range);
+  viewport_.set_cursor(double(range.from + range.to) / 2);
+}
+
+void Model::go_to_line(const std::string& file, std::uint32_t line) {
+  show_transient({activity_track(contents(), {log::Scope::Kind::Line, line, file})});
+  Q_EMIT line_wanted(file, line);
+}
+
+void Model::show_finding(const log::Finding& finding) {
+  viewport_.select(finding.range);
+  viewport_.show_around(finding.range);
+  if (const auto& range = viewport_.selection()) viewport_.set_cursor(double(range->to - range->cycles() / 3));
+  std::vector<TrackSpec> evidence;
+  if (!finding.file.empty()) {
+    evidence.push_back(activity_track(contents(), {log::Scope::Kind::Line, finding.line, finding.file}));
+  }
+  if (!finding.metric.empty()) {
+    const auto kind = finding.by_unit ? std::optional{TrackSpec::Kind::Heatmap} : std::nullopt;
+    evidence.push_back(track_for(contents(), finding.metric, kind));
+  }
+  show_transient(std::move(evidence));
+  if (!finding.file.empty()) Q_EMIT line_wanted(finding.file, finding.line);
+}
+
+void Model::want_figure(std::vector<TrackSpec> tracks, std::optional<ChartSpec> chart) {
+  Recipe recipe{.arrangement = arrangement(), .chart = std::move(chart), .logs = {document_.path().toStdString()}};
+  for (TrackSpec& track : tracks) track.transient = false;
+  recipe.arrangement.tracks = std::move(tracks);
+  recipe.arrangement.formulas.clear();
+  if (baseline_) {
+    recipe.logs.insert(recipe.logs.begin(), baseline_->document_.path().toStdString());
+  } else if (recipe.chart) {
+    recipe.range = viewport_.selection();
+  } else {
+    if (viewport_.axis() != viewport_.whole_axis()) recipe.range = viewport_.axis().range();
+    for (const Bookmark& mark : viewport_.bookmarks())
+      recipe.annotations.push_back({mark.cycle, mark.name.toStdString()});
+  }
+  Q_EMIT figure_wanted(recipe);
+}
+
+void Model::set_playing(bool playing) {
+  const log::Range range = viewport_.selection().value_or(viewport_.whole_axis().range());
+  if (playing && (viewport_.cursor() < range.from || viewport_.cursor() + 1 >= range.to)) {
+    viewport_.set_cursor(double(range.from));
+  }
+  playing ? replay_.start(replay_tick_ms) : replay_.stop();
+  Q_EMIT playing_changed();
+}
+
+void Model::advance() {
+  if (std::uint64_t(replay_cycle_) != viewport_.cursor()) replay_cycle_ = double(viewport_.cursor());
+  const TimeAxis axis = viewport_.axis();
+  const double last = double(viewport_.selection().value_or(viewport_.whole_axis().range()).to - 1);
+  replay_cycle_ = axis.cycle_at(axis.fraction(replay_cycle_) + speed_ * replay_tick_ms / replay_crossing_ms);
+  viewport_.set_cursor(std::min(replay_cycle_, last));
+  viewport_.reveal_cursor();
+  if (replay_cycle_ >= last) set_playing(false);
+}
+
+void Model::step(bool forwards) {
+  set_playing(false);
+  document_.ask(
+      stepping_,
+      [forwards, cursor = viewport_.cursor()](log::Reader& reader) {
+        const auto sample_at = [&](std::uint64_t cycle) {
+          return reader.series({.edges = {cycle, cycle + 1}, .terms = {log::Term{}}}).bins.at(0);
+        };
+        const log::Range here = sample_at(cursor);
+        const log::Range next = sample_at(forwards ? here.to : std::max<std::uint64_t>(here.from, 1) - 1);
+        return here.cycles() == 0 || next.cycles() == 0 ? cursor : next.from + next.cycles() / 2;
+      },
+      [this](std::uint64_t cycle, const QString& error) {
+        if (!error.isEmpty()) return;
+        viewport_.set_cursor(double(cycle));
+        viewport_.reveal_cursor();
+      });
+}
+
+}  // namespace warpsight::gui

@@ -1,0 +1,291 @@
+#include "gui/model/recipe.h"
+
+#include <toml++/toml.h>
+
+#include <QDir>
+#include <QFileInfo>
+#include <QSaveFile>
+#include <cmath>
+#include <sstream>
+
+#include "support/files.h"
+#include "support/text.h"
+
+namespace warpsight::gui {
+namespace {
+
+constexpr std::uint64_t recipe_version = 1;
+constexpr std::uint64_t largest_recipe = 1 << 20;
+constexpr std::size_t most_tracks = 64;
+
+// In the order of their enumerations.
+using Names = std::vector<std::string>;
+const Names kind_names{"kernels", "line", "stack", "heatmap", "blocks"};
+const Names rows_names{"single", "categories", "units", "banks", "streams", "buffers", "lines"};
+const Names scope_names{"chip", "unit", "stream", "buffer", "line"};
+const Names colour_names{"viridis", "magma", "cividis", "greys", "diverging"};
+const Names chart_names{"bars", "roofline"};
+
+/// Reads the keys of one table, and refuses any that nobody asked for.
+class Fields {
+ public:
+  Fields(const toml::node& node, const std::string& path) : table_(node.as_table()), path_(path) {
+    if (table_ == nullptr) refuse(node, "a table is needed here");
+  }
+
+  const toml::node* find(const std::string& key) {
+    known_.push_back(key);
+    return table_->get(key);
+  }
+
+  template <class T>
+  std::optional<T> get(const std::string& key, const char* what) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return {};
+    const std::optional<T> value = node->value<T>();
+    if (!value) refuse(*node, key + " must be " + what);
+    return value;
+  }
+
+  void read(const std::string& key, std::string& text) { text = get<std::string>(key, "text").value_or(text); }
+  void read(const std::string& key, bool& flag) { flag = get<bool>(key, "true or false").value_or(flag); }
+
+  std::optional<double> number(const std::string& key, double least = -1e300, double most = 1e300) {
+    const std::optional<double> value = get<double>(key, "a number");
+    if (value && !(*value >= least && *value <= most)) {
+      refuse(*table_->get(key),
+             QString{"%1 must be from %2 to %3"}.arg(key.c_str()).arg(least).arg(most).toStdString());
+    }
+    return value;
+  }
+
+  template <class Enum>
+  void choose(const std::string& key, const Names& names, Enum& choice) {
+    const std::optional<std::string> name = get<std::string>(key, "text");
+    if (!name) return;
+    const auto found = std::find(names.begin(), names.end(), *name);
+    if (found == names.end()) refuse(*table_->get(key), key + " is \"" + *name + "\"; choose one of: " + join(names));
+    choice = Enum(found - names.begin());
+  }
+
+  std::vector<const toml::node*> list(const std::string& key) {
+    std::vector<const toml::node*> items;
+    const toml::node* node = find(key);
+    if (node == nullptr) return items;
+    if (!node->is_array()) refuse(*node, key + " must be a list");
+    for (const toml::node& item : *node->as_array()) items.push_back(&item);
+    return items;
+  }
+
+  Names texts(const std::string& key) {
+    Names result;
+    for (const toml::node* item : list(key)) {
+      if (!item->is_string()) refuse(*item, key + " must be a list of text");
+      result.push_back(item->as_string()->get());
+    }
+    return result;
+  }
+
+  void finish() const {
+    for (const auto& [key, node] : *table_) {
+      if (std::find(known_.begin(), known_.end(), key.str()) != known_.end()) continue;
+      refuse(node, "there is no key \"" + std::string{key.str()} + '"' + did_you_mean(key.str(), known_));
+    }
+  }
+
+  [[noreturn]] void refuse(const toml::node& node, const std::string& cause) const {
+    throw InputError(Location{path_, node.source().begin.line}, cause);
+  }
+
+ private:
+  const toml::table* table_;
+  const std::string& path_;
+  Names known_;
+};
+
+TrackSpec parse_track(const toml::node& node, const std::string& path) {
+  Fields fields{node, path};
+  TrackSpec track;
+  fields.choose("kind", kind_names, track.kind);
+  fields.read("metric", track.formula);
+  if (track.kind == TrackSpec::Kind::Heatmap) track.rows = Rows::Units;
+  fields.choose("rows", rows_names, track.rows);
+  fields.choose("scope", scope_names, track.scope.kind);
+  track.scope.id = std::uint32_t(fields.number("id", 0, log::none).value_or(0));
+  fields.read("file", track.scope.file);
+  fields.read("title", track.title);
+  fields.read("cumulative", track.cumulative);
+  fields.read("share", track.share);
+  fields.read("log_scale", track.log_scale);
+  fields.read("difference", track.difference);
+  fields.read("sorted", track.sorted);
+  fields.choose("colours", colour_names, track.colours);
+  track.low = fields.number("low");
+  track.high = fields.number("high");
+  track.height = int(fields.number("height", 10, 4000).value_or(track.height));
+  fields.finish();
+  const bool needs_metric = track.kind != TrackSpec::Kind::Kernels && track.kind != TrackSpec::Kind::Blocks;
+  if (needs_metric && track.formula.empty()) fields.refuse(node, "this track needs a metric");
+  return track;
+}
+
+void parse_figure(const toml::node& node, const std::string& path, Recipe& recipe) {
+  Fields fields{node, path};
+  const QDir folder = QFileInfo{text_of(path)}.dir();
+  for (const std::string& log_path : fields.texts("logs")) {
+    const bool remote = text_of(log_path).section('/', 0, 0).contains(':') && !folder.exists(text_of(log_path));
+    recipe.logs.push_back(remote ? log_path : QDir::cleanPath(folder.filePath(text_of(log_path))).toStdString());
+  }
+  recipe.labels = fields.texts("labels");
+  const std::optional<double> from = fields.number("from", 0, 9e15);
+  const std::optional<double> to = fields.number("to", from.value_or(0) + 1, 9e15);
+  if (from || to) recipe.range = {std::uint64_t(from.value_or(0)), to ? std::uint64_t(*to) : log::Range{}.to};
+  fields.read("style", recipe.style);
+  recipe.width = fields.number("width", 1.5, 40);
+  recipe.height = fields.number("height", 0.75, 40);
+  fields.read("title", recipe.title);
+  fields.read("legend", recipe.legend);
+  fields.finish();
+}
+
+toml::table track_table(const TrackSpec& track) {
+  toml::table table{{"kind", kind_names[std::size_t(track.kind)]}};
+  const auto put = [&](const char* key, auto value, bool needed) {
+    if (needed) table.insert(key, value);
+  };
+  put("metric", track.formula, !track.formula.empty());
+  put("rows", rows_names[std::size_t(track.rows)],
+      track.rows != Rows::Single || track.kind == TrackSpec::Kind::Heatmap);
+  put("scope", scope_names[std::size_t(track.scope.kind)], track.scope.kind != log::Scope::Kind::Chip);
+  put("id", std::int64_t{track.scope.id}, track.scope.kind != log::Scope::Kind::Chip);
+  put("file", track.scope.file, !track.scope.file.empty());
+  put("title", track.title, !track.title.empty());
+  put("cumulative", true, track.cumulative);
+  put("share", true, track.share);
+  put("log_scale", true, track.log_scale);
+  put("difference", true, track.difference);
+  put("sorted", true, track.sorted);
+  put("colours", colour_names[std::size_t(track.colours)], track.colours != ColourMap::Viridis);
+  put("low", track.low.value_or(0), track.low.has_value());
+  put("high", track.high.value_or(0), track.high.has_value());
+  put("height", std::int64_t{track.height}, track.height != TrackSpec{}.height);
+  return table;
+}
+
+toml::table arrangement_table(const Arrangement& arrangement) {
+  toml::table table{{"version", std::int64_t{recipe_version}},
+                    {"microseconds", arrangement.microseconds},
+                    {"fold", arrangement.fold}};
+  toml::array tracks, formulas;
+  for (const TrackSpec& track : arrangement.tracks) tracks.push_back(track_table(track));
+  for (const NamedFormula& entry : arrangement.formulas) {
+    formulas.push_back(toml::table{{"name", entry.name}, {"formula", entry.formula}});
+  }
+  if (!tracks.empty()) table.insert("track", std::move(tracks));
+  if (!formulas.empty()) table.insert("formula", std::move(formulas));
+  return table;
+}
+
+toml::table figure_table(const Recipe& recipe, const QDir& folder) {
+  toml::array logs, labels;
+  for (const std::string& path : recipe.logs) {
+    const QFileInfo file{text_of(path)};
+    logs.push_back(file.exists() ? folder.relativeFilePath(file.absoluteFilePath()).toStdString() : path);
+  }
+  for (const std::string& label : recipe.labels) labels.push_back(label);
+  toml::table table{{"logs", std::move(logs)}, {"style", recipe.style}, {"legend", recipe.legend}};
+  if (!labels.empty()) table.insert("labels", std::move(labels));
+  if (recipe.range) table.insert("from", std::int64_t(recipe.range->from));
+  if (recipe.range && recipe.range->to != log::Range{}.to) table.insert("to", std::int64_t(recipe.range->to));
+  if (recipe.width) table.insert("width", *recipe.width);
+  if (recipe.height) table.insert("height", *recipe.height);
+  if (!recipe.title.empty()) table.insert("title", recipe.title);
+  return table;
+}
+
+void save_table(const std::string& path, const toml::table& table) {
+  std::ostringstream text;
+  text << toml::toml_formatter{table, toml::format_flags::allow_unicode_strings} << '\n';
+  save_file(path, QByteArray::fromStdString(text.str()));
+}
+
+}  // namespace
+
+Recipe load_recipe(const std::string& path) {
+  toml::table table;
+  try {
+    table = toml::parse(read_text_file(path, largest_recipe));
+  } catch (const toml::parse_error& error) {
+    throw InputError(Location{path, error.source().begin.line}, std::string{error.description()});
+  }
+  Fields fields{table, path};
+  if (fields.number("version").value_or(recipe_version) > recipe_version) {
+    fields.refuse(*table.get("version"), "this file needs a newer Warpsight");
+  }
+  Recipe recipe;
+  fields.read("microseconds", recipe.arrangement.microseconds);
+  fields.read("fold", recipe.arrangement.fold);
+  for (const toml::node* node : fields.list("track")) {
+    if (recipe.arrangement.tracks.size() == most_tracks) fields.refuse(*node, "the limit is 64 tracks");
+    recipe.arrangement.tracks.push_back(parse_track(*node, path));
+  }
+  for (const toml::node* node : fields.list("formula")) {
+    Fields own{*node, path};
+    NamedFormula& entry = recipe.arrangement.formulas.emplace_back();
+    own.read("name", entry.name);
+    own.read("formula", entry.formula);
+    own.finish();
+  }
+  for (const toml::node* node : fields.list("annotation")) {
+    Fields own{*node, path};
+    Annotation& note = recipe.annotations.emplace_back();
+    note.cycle = std::uint64_t(own.number("cycle", 0, 9e15).value_or(0));
+    own.read("text", note.text);
+    own.finish();
+  }
+  if (const toml::node* node = fields.find("chart")) {
+    Fields own{*node, path};
+    recipe.chart = ChartSpec{};
+    own.choose("kind", chart_names, recipe.chart->kind);
+    own.read("metric", recipe.chart->formula);
+    own.finish();
+  }
+  if (const toml::node* node = fields.find("figure")) parse_figure(*node, path, recipe);
+  fields.finish();
+  if (recipe.arrangement.tracks.empty() && !recipe.chart) {
+    throw InputError(Location{path}, "this file has no [[track]] and no [chart]");
+  }
+  return recipe;
+}
+
+void save_recipe(const std::string& path, const Recipe& recipe) {
+  toml::table table = arrangement_table(recipe.arrangement);
+  table.insert("figure", figure_table(recipe, QFileInfo{text_of(path)}.absoluteDir()));
+  if (recipe.chart) {
+    toml::table chart{{"kind", chart_names[std::size_t(recipe.chart->kind)]}};
+    if (!recipe.chart->formula.empty()) chart.insert("metric", recipe.chart->formula);
+    table.insert("chart", std::move(chart));
+  }
+  toml::array notes;
+  for (const Annotation& note : recipe.annotations) {
+    notes.push_back(toml::table{{"cycle", std::int64_t(note.cycle)}, {"text", note.text}});
+  }
+  if (!notes.empty()) table.insert("annotation", std::move(notes));
+  save_table(path, table);
+}
+
+void save_layout(const std::string& path, const Arrangement& arrangement) {
+  save_table(path, arrangement_table(arrangement));
+}
+
+void save_file(const std::string& path, const QByteArray& bytes) {
+  QSaveFile file{text_of(path)};
+  if (!file.open(QIODevice::WriteOnly)) {
+    throw InputError(Location{path}, "cannot write it: " + file.errorString().toStdString());
+  }
+  if (file.write(bytes) != bytes.size() || !file.commit()) {
+    throw std::runtime_error(path + ": cannot write it: " + file.errorString().toStdString());
+  }
+}
+
+}  // namespace warpsight::gui

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <QByteArray>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gui/model/track_spec.h"
+
+// Layouts and figure recipes share one TOML format: a layout is a recipe with no [figure] table.
+
+namespace warpsight::gui {
+
+/// A chart that is not over time.
+struct ChartSpec {
+  enum class Kind : std::uint8_t { Bars, Roofline };
+
+  Kind kind = Kind::Bars;
+  std::string formula;
+
+  bool operator==(const ChartSpec&) const = default;
+};
+
+/// A note at a moment of a figure.
+struct Annotation {
+  std::uint64_t cycle = 0;
+  std::string text;
+
+  bool operator==(const Annotation&) const = default;
+};
+
+struct Recipe {
+  Arrangement arrangement;
+  std::optional<ChartSpec> chart;  ///< In place of the tracks.
+  std::vector<std::string> logs;
+  std::vector<std::string> labels;  ///< For each log, in place of its file's name.
+  std::optional<log::Range> range;
+  std::string style = "acm";
+  std::optional<double> width, height;  ///< In inches.
+  std::string title;
+  bool legend = true;
+  std::vector<Annotation> annotations;
+
+  bool operator==(const Recipe&) const = default;
+};
+
+/// These throw InputError with the line at fault. In a file, a recipe's logs are relative to it.
+Recipe load_recipe(const std::string& path);
+void save_recipe(const std::string& path, const Recipe& recipe);
+void save_layout(const std::string& path, const Arrangement& arrangement);
+
+/// Replaces the file in one step, so a failure leaves the old one as it was.
+void save_file(const std::string& path, const QByteArray& bytes);
+
+}  // namespace warpsight::gui

@@ -1,0 +1,113 @@
+#include "gui/model/time_axis.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpsight::gui {
+
+Folds::Folds(const log::Catalog& catalog) {
+  std::vector<log::Range> launches;
+  for (const log::Kernel& kernel : catalog.kernels) {
+    if (kernel.end.end_cycle > kernel.start_cycle) launches.push_back({kernel.start_cycle, kernel.end.end_cycle});
+  }
+  if (launches.empty()) return;
+  std::sort(launches.begin(), launches.end(), [](auto a, auto b) { return a.from < b.from; });
+  launches.push_back({catalog.cycles, catalog.cycles});
+
+  std::vector<log::Range> gaps;
+  std::uint64_t reached = 0;
+  double busy = 0;
+  for (const log::Range launch : launches) {
+    if (launch.from > reached) gaps.push_back({reached, launch.from});
+    if (launch.to > reached) busy += double(launch.to - std::max(reached, launch.from));
+    reached = std::max(reached, launch.to);
+  }
+
+  // A fold is 3 % as wide as all kernels together, or less if that would give folds over a fifth of their width.
+  const double width = busy * std::min(0.03, 0.2 / double(std::max<std::size_t>(gaps.size(), 1)));
+  double removed = 0;
+  for (const log::Range gap : gaps) {
+    if (double(gap.cycles()) < 2 * width) continue;
+    folds_.push_back({double(gap.from), double(gap.to), double(gap.from) - removed, width});
+    removed += double(gap.cycles()) - width;
+  }
+}
+
+double Folds::position(double cycle) const {
+  const auto next = std::partition_point(folds_.begin(), folds_.end(), [=](const Fold& f) { return f.from <= cycle; });
+  if (next == folds_.begin()) return cycle;
+  const Fold& fold = next[-1];
+  if (cycle >= fold.to) return fold.position + fold.width + cycle - fold.to;
+  return fold.position + fold.width * (cycle - fold.from) / (fold.to - fold.from);
+}
+
+double Folds::cycle(double position) const {
+  const auto next =
+      std::partition_point(folds_.begin(), folds_.end(), [=](const Fold& f) { return f.position <= position; });
+  if (next == folds_.begin()) return position;
+  const Fold& fold = next[-1];
+  const double into = position - fold.position;
+  return into >= fold.width ? fold.to + into - fold.width : fold.from + (fold.to - fold.from) * into / fold.width;
+}
+
+TimeAxis::TimeAxis(std::shared_ptr<const Folds> folds, double from_cycle, double to_cycle)
+    : folds_(std::move(folds)), from_(from_cycle), to_(std::max(to_cycle, from_cycle + 1)) {
+  left_ = folds_ ? folds_->position(from_) : from_;
+  width_ = std::max((folds_ ? folds_->position(to_) : to_) - left_, 1e-9);
+}
+
+log::Range TimeAxis::range() const { return {std::uint64_t(from_ + 1e-6), std::uint64_t(std::ceil(to_ - 1e-6))}; }
+
+double TimeAxis::fraction(double cycle) const { return ((folds_ ? folds_->position(cycle) : cycle) - left_) / width_; }
+
+double TimeAxis::cycle_at(double fraction) const {
+  const double position = left_ + fraction * width_;
+  return folds_ ? folds_->cycle(position) : position;
+}
+
+std::span<const Folds::Fold> TimeAxis::folds() const {
+  if (!folds_) return {};
+  const auto& all = folds_->all();
+  const auto first = std::partition_point(all.begin(), all.end(), [this](auto& fold) { return fold.to <= from_; });
+  return {first, std::partition_point(first, all.end(), [this](auto& fold) { return fold.from < to_; })};
+}
+
+log::Edges TimeAxis::edges(int pixels) const {
+  const log::Range whole = range();
+  log::Edges result{whole.from};
+  for (int pixel = 1; pixel < pixels; ++pixel) {
+    const auto cycle = std::uint64_t(std::round(cycle_at(double(pixel) / pixels)));
+    if (cycle > result.back() && cycle < whole.to) result.push_back(cycle);
+  }
+  result.push_back(whole.to);
+  return result;
+}
+
+std::vector<Tick> TimeAxis::ticks(Clock clock, double spacing) const {
+  std::vector<Tick> result;
+  const double scale = clock.units_per_cycle();
+  const auto add_stretch = [&](double first, double last, double least_width) {
+    const double width = fraction(last) - fraction(first);
+    if (last <= first || width <= least_width) return;
+    const double step = round_step(std::max((last - first) / width * spacing, 1.0) * scale);
+    const auto count = std::int64_t((last - first) * scale / step) + 1;
+    for (std::int64_t index = 0; index <= count; ++index) {
+      const double value = (std::ceil(first * scale / step - 1e-9) + double(index)) * step;
+      if (value / scale > last + 1e-6) break;
+      const double at = fraction(value / scale);
+      if (result.empty() || at - result.back().fraction >= spacing * 0.9) {
+        result.push_back({at, clock.tick(value, step)});
+      }
+    }
+  };
+  double reached = from_;
+  for (const Folds::Fold& fold : folds()) {
+    add_stretch(reached, fold.from, 0);
+    reached = std::min(fold.to, to_);
+    add_stretch(std::max(fold.from, from_), reached, 2 * spacing);
+  }
+  add_stretch(reached, to_, 0);
+  return result;
+}
+
+}  // namespace warpsight::gui

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <QString>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gui/model/format.h"
+#include "logformat/catalog.h"
+#include "logformat/queries.h"
+
+namespace warpsight::gui {
+
+/// Maps cycles to *positions*, which are cycles but for long stretches with no kernel: those are squeezed, since a
+/// copy often takes far longer than the kernel that it feeds. Pan and zoom are linear in positions.
+class Folds {
+ public:
+  struct Fold {
+    double from = 0, to = 0;
+    double position = 0, width = 0;
+  };
+
+  Folds() = default;
+  explicit Folds(const log::Catalog& catalog);
+
+  double position(double cycle) const;
+  double cycle(double position) const;
+  const std::vector<Fold>& all() const { return folds_; }
+
+ private:
+  std::vector<Fold> folds_;
+};
+
+struct Tick {
+  double fraction = 0;
+  QString label;
+};
+
+/// The cycles that lie across a plot. A *fraction* is 0 at its left edge and 1 at its right.
+class TimeAxis {
+ public:
+  TimeAxis() : TimeAxis(nullptr, 0, 1) {}
+  /// Nothing is folded if `folds` is null.
+  TimeAxis(std::shared_ptr<const Folds> folds, double from_cycle, double to_cycle);
+
+  double from() const { return from_; }
+  double to() const { return to_; }
+  /// The whole cycles that it touches.
+  log::Range range() const;
+  double fraction(double cycle) const;
+  double cycle_at(double fraction) const;
+  /// The folds that it touches.
+  std::span<const Folds::Fold> folds() const;
+
+  /// A bin for each pixel, or for each cycle if those are wider.
+  log::Edges edges(int pixels) const;
+  /// Round times, at least the fraction `spacing` apart.
+  std::vector<Tick> ticks(Clock clock, double spacing) const;
+
+  bool operator==(const TimeAxis&) const = default;
+
+ private:
+  std::shared_ptr<const Folds> folds_;
+  double from_, to_;
+  double left_, width_;  ///< In positions.
+};
+
+}  // namespace warpsight::gui

@@ -1,0 +1,154 @@
+#include "gui/model/track_spec.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "gui/model/warp_states.h"
+#include "logformat/tables.h"
+
+namespace warpsight::gui {
+namespace {
+
+using Kind = TrackSpec::Kind;
+
+bool has_banks(const log::Quantity& quantity) {
+  return quantity.domain == "DRAM channel" && quantity.name.find("bank") != std::string::npos &&
+         !quantity.categories.empty();
+}
+
+bool is_histogram(const log::Quantity& quantity) {
+  return !quantity.categories.empty() && !quantity.categories[0].empty() &&
+         std::isdigit(static_cast<unsigned char>(quantity.categories[0][0])) != 0;
+}
+
+QString scope_name(const log::Scope& scope, const Contents& contents, const std::string& domain) {
+  switch (scope.kind) {
+    case log::Scope::Kind::Chip: return {};
+    case log::Scope::Kind::Unit: return unit_noun(domain) + ' ' + QString::number(scope.id);
+    case log::Scope::Kind::Stream: return QString{"stream %1"}.arg(scope.id);
+    case log::Scope::Kind::Line: return text_of(log::line_label(scope.file, scope.id));
+    case log::Scope::Kind::Buffer: break;
+  }
+  const log::BufferInfo* buffer = contents.catalog.buffer(scope.id);
+  return buffer != nullptr ? text_of(buffer->name) : QString{"buffer %1"}.arg(scope.id);
+}
+
+}  // namespace
+
+bool TrackSpec::shows_same(const TrackSpec& other) const {
+  return kind == other.kind && formula == other.formula && rows == other.rows && scope == other.scope &&
+         cumulative == other.cumulative;
+}
+
+std::optional<log::Quantity> quantity_of(const Contents& contents, const std::string& formula) {
+  try {
+    return log::Formula{formula, contents.layout, contents.catalog.run.chip.core_hz}.quantity();
+  } catch (const log::FormulaError&) {
+    return {};
+  }
+}
+
+TrackSpec track_for(const Contents& contents, const std::string& formula, std::optional<Kind> kind) {
+  const log::Quantity quantity = quantity_of(contents, formula).value_or(log::Quantity{});
+  const bool categories = !quantity.categories.empty();
+  Kind natural = categories || formula == "dram.bandwidth" ? Kind::Stack : Kind::Line;
+  if (is_histogram(quantity) || has_banks(quantity)) natural = Kind::Heatmap;
+
+  TrackSpec spec{.kind = kind.value_or(natural), .formula = formula};
+  if (spec.kind == Kind::Stack) {
+    spec.rows = categories ? Rows::Categories : Rows::Single;
+    spec.share = formula == warp_states_metric || is_histogram(quantity);
+    spec.height = formula == warp_states_metric ? 110 : 80;
+  } else if (spec.kind == Kind::Heatmap) {
+    spec.rows = has_banks(quantity) ? Rows::UnitCategories : is_histogram(quantity) ? Rows::Categories : Rows::Units;
+    spec.share = spec.rows == Rows::Categories;
+    spec.colours = quantity.domain == "SM" ? ColourMap::Viridis : ColourMap::Magma;
+    spec.height = spec.rows == Rows::Units && quantity.domain != "SM" ? 100 : 134;
+  }
+  return spec;
+}
+
+TrackSpec kernels_track() { return {.kind = Kind::Kernels}; }
+
+TrackSpec blocks_track() { return {.kind = Kind::Blocks, .colours = ColourMap::Cividis, .height = 134}; }
+
+TrackSpec split_track(const std::string& formula, Rows rows) {
+  return {.kind = Kind::Heatmap, .formula = formula, .rows = rows, .colours = ColourMap::Magma, .height = 134};
+}
+
+std::vector<TrackSpec> default_tracks(const Contents& contents) {
+  std::vector<TrackSpec> tracks{kernels_track()};
+  const auto add = [&](std::initializer_list<const char*> choices, Kind kind) {
+    const auto* found = std::find_if(choices.begin(), choices.end(), [&](auto name) { return contents.has(name); });
+    if (found != choices.end()) tracks.push_back(track_for(contents, *found, kind));
+  };
+  add({"sm.ipc", "sm.warp_instructions"}, Kind::Line);
+  add({"sm.warp_states", "sm.active_lanes"}, Kind::Stack);
+  add({"sm.ipc", "sm.warp_instructions"}, Kind::Heatmap);
+  add({"l2.read_sectors"}, Kind::Heatmap);
+  add({"dram.bandwidth"}, Kind::Stack);
+  for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
+    if (tracks.size() < 3) tracks.push_back(track_for(contents, metric.name));
+  }
+  return tracks;
+}
+
+std::vector<TrackSpec> unit_tracks(const Contents& contents, const std::string& domain, std::uint32_t unit,
+                                   const std::string& metric) {
+  std::vector<std::string> names{"sm.ipc", "sm.warp_states"};
+  if (domain == "L2 slice") names = {"l2.read_sectors", "l2.hit_rate"};
+  if (domain == "DRAM channel") names = {"dram.bandwidth", "dram.bank_accesses"};
+  std::erase_if(names, [&](const std::string& name) { return !contents.has(name) || name == metric; });
+  if (!metric.empty()) names.insert(names.begin(), metric);
+
+  std::vector<TrackSpec> tracks;
+  for (const std::string& name : names) tracks.push_back(track_for(contents, name));
+  if (domain == "SM" && contents.catalog.blocks > 0) tracks.push_back(blocks_track());
+  for (TrackSpec& track : tracks) {
+    track.scope = {log::Scope::Kind::Unit, unit, {}};
+    track.height = std::min(track.height, 100);
+    if (track.rows == Rows::UnitCategories) track.rows = Rows::Categories;
+  }
+  return tracks;
+}
+
+std::string sum_of_present(const Contents& contents, std::initializer_list<const char*> metrics) {
+  std::string sum;
+  for (const char* metric : metrics) {
+    if (contents.has(metric)) sum += (sum.empty() ? "" : " + ") + std::string{metric};
+  }
+  return sum;
+}
+
+TrackSpec activity_track(const Contents& contents, const log::Scope& scope) {
+  TrackSpec spec;
+  if (scope.kind == log::Scope::Kind::Buffer) {
+    spec = {.kind = Kind::Line, .formula = sum_of_present(contents, {"l1.load_sectors", "l1.store_sectors"})};
+    spec.title = "L1 sectors";
+  } else {
+    spec = track_for(contents, contents.has(warp_states_metric) ? "sm.warp_states" : "sm.warp_instructions");
+    spec.share = false;
+  }
+  spec.scope = scope;
+  spec.height = 70;
+  return spec;
+}
+
+QString track_title(const TrackSpec& spec, const Contents& contents) {
+  if (spec.kind == Kind::Kernels) return spec.title.empty() ? "Kernels" : text_of(spec.title);
+  const bool blocks = spec.kind == Kind::Blocks;
+  const bool by_unit = spec.rows == Rows::Units || spec.scope.kind == log::Scope::Kind::Unit;
+  std::string domain = "SM";
+  if (!blocks && by_unit) domain = quantity_of(contents, spec.formula).value_or(log::Quantity{.domain = "unit"}).domain;
+
+  const QString name = !spec.title.empty() ? text_of(spec.title) : blocks ? "Blocks" : metric_title(spec.formula);
+  if (spec.scope.kind != log::Scope::Kind::Chip) return scope_name(spec.scope, contents, domain) + ": " + name;
+  if (!spec.title.empty()) return name;
+  if (blocks || spec.rows == Rows::Units) return name + " by " + unit_noun(domain);
+  if (spec.rows == Rows::Streams) return name + " by stream";
+  if (spec.rows == Rows::Buffers) return name + " by buffer";
+  if (spec.rows == Rows::Lines) return (spec.formula == warp_states_metric ? "Warps" : name) + " by source line";
+  return name;
+}
+
+}  // namespace warpsight::gui

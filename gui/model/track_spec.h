@@ -1,0 +1,76 @@
+#pragma once
+
+#include <QString>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gui/model/contents.h"
+#include "logformat/tracks.h"
+
+namespace warpsight::gui {
+
+enum class ColourMap : std::uint8_t { Viridis, Magma, Cividis, Greys, Diverging };
+using Rows = log::TrackQuery::Rows;
+
+/// What a track shows and how. It names no log, so it applies to any.
+struct TrackSpec {
+  enum class Kind : std::uint8_t { Kernels, Line, Stack, Heatmap, Blocks };
+
+  Kind kind = Kind::Line;
+  std::string formula;
+  Rows rows = Rows::Single;
+  log::Scope scope;
+  std::string title;  ///< Empty for the usual one.
+  bool cumulative = false;
+  bool share = false;  ///< Each row as a share of all rows at that time.
+  bool log_scale = false;
+  bool difference = false;  ///< A heatmap less the baseline's, while there is one.
+  bool sorted = false;      ///< The busiest row first.
+  ColourMap colours = ColourMap::Viridis;
+  std::optional<double> low, high;
+  int height = 80;         ///< Relative to the other tracks'.
+  bool transient = false;  ///< It answers a click, and gives way to the next click's answer.
+
+  /// Whether both ask the log the same question.
+  bool shows_same(const TrackSpec& other) const;
+  bool operator==(const TrackSpec&) const = default;
+};
+
+struct NamedFormula {
+  std::string name, formula;
+
+  bool operator==(const NamedFormula&) const = default;
+};
+
+/// What a saved layout holds.
+struct Arrangement {
+  std::vector<TrackSpec> tracks;
+  std::vector<NamedFormula> formulas;
+  bool microseconds = false;
+  bool fold = true;
+
+  bool operator==(const Arrangement&) const = default;
+};
+
+/// The metric or formula in the form that suits it, or as `kind`.
+TrackSpec track_for(const Contents& contents, const std::string& formula, std::optional<TrackSpec::Kind> kind = {});
+TrackSpec kernels_track();
+TrackSpec blocks_track();
+/// A heatmap of `formula` with a row for each source line or buffer.
+TrackSpec split_track(const std::string& formula, Rows rows);
+/// What a log opens on.
+std::vector<TrackSpec> default_tracks(const Contents& contents);
+/// The tracks of one SM, slice or channel, with `metric` among them.
+std::vector<TrackSpec> unit_tracks(const Contents& contents, const std::string& domain, std::uint32_t unit,
+                                   const std::string& metric = {});
+/// When a line or a buffer was active.
+TrackSpec activity_track(const Contents& contents, const log::Scope& scope);
+/// The sum of those of `metrics` that the log has, as a formula; empty if it has none.
+std::string sum_of_present(const Contents& contents, std::initializer_list<const char*> metrics);
+/// Nothing if `formula` is not valid for this log.
+std::optional<log::Quantity> quantity_of(const Contents& contents, const std::string& formula);
+
+QString track_title(const TrackSpec& spec, const Contents& contents);
+
+}  // namespace warpsight::gui

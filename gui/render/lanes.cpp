@@ -1,0 +1,113 @@
+#include "gui/render/lanes.h"
+
+#include <algorithm>
+
+namespace warpsight::gui {
+namespace {
+
+void paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work_left, const Contents& contents,
+               const Ink& ink) {
+  const Theme& theme = *ink.theme;
+  QColor colour = bar.copy ? mix(theme.base, theme.faint, 0.55) : series_colour(contents.colours[bar.index]);
+  if (ink.greyscale) colour = bar.copy ? QColor{190, 190, 190} : QColor{90, 90, 90};
+  if (box.width() < 5 * ink.unit) return painter.fillRect(box, colour);
+
+  const QRectF work{QPointF{std::clamp(work_left, box.left(), box.right()), box.top()}, box.bottomRight()};
+  const QColor pale = mix(theme.base, colour, 0.35);
+  const double radius = ink.vector ? 0 : 3 * ink.unit;
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(pale);
+  painter.drawRoundedRect(box, radius, radius);
+  painter.setBrush(colour);
+  painter.drawRoundedRect(work, radius, radius);
+
+  const QString name = bar.copy ? copy_name(contents.catalog.copies[bar.index]) : contents.name_of(bar.index);
+  const double margin = 4 * ink.unit;
+  const double needed = text_width(painter, name) + 2 * margin;
+  const bool on_work = work.width() >= std::min(needed, box.width() * 0.8);
+  const QRectF area = on_work ? work : box;
+  if (box.height() < QFontMetricsF{painter.font()}.ascent() || ((ink.vector || bar.copy) && area.width() < needed)) {
+    return;
+  }
+  paint_text(painter, area.adjusted(margin, 0, -margin, 0), name, text_on(on_work ? colour : pale));
+}
+
+}  // namespace
+
+double x_of(const TimeAxis& axis, const QRectF& plot, double cycle) {
+  return plot.left() + std::clamp(axis.fraction(cycle), 0.0, 1.0) * plot.width();
+}
+
+void paint_lanes(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Contents& contents,
+                 const Ink& ink) {
+  const log::Range view = axis.range();
+  const double height = plot.height() / double(std::max<std::size_t>(contents.lanes.size(), 1));
+  double top = plot.top();
+  painter.save();
+  for (const Lane& lane : contents.lanes) {
+    double painted_to = axis.from();
+    for (const Bar& bar : lane.bars) {
+      if (bar.range.from > view.to) break;
+      if (double(bar.range.to) < painted_to) continue;
+      const double right = x_of(axis, plot, double(bar.range.to));
+      const double left = std::min(x_of(axis, plot, double(bar.range.from)), plot.right() - ink.unit);
+      const QRectF box{left, top + ink.unit, std::max(right - left - ink.unit, ink.unit), height - 2 * ink.unit};
+      const log::Kernel* kernel = bar.copy ? nullptr : &contents.catalog.kernels[bar.index];
+      const std::uint64_t work = kernel != nullptr ? kernel->end.first_block_cycle : 0;
+      paint_bar(painter, box, bar, x_of(axis, plot, double(work)), contents, ink);
+      painted_to = axis.cycle_at((box.right() - plot.left()) / plot.width());
+    }
+    top += height;
+  }
+  painter.restore();
+}
+
+const Bar* bar_at(const QRectF& plot, const TimeAxis& axis, const Contents& contents, QPointF point, double reach) {
+  const double lane = (point.y() - plot.top()) / plot.height() * double(contents.lanes.size());
+  if (lane < 0 || lane >= double(contents.lanes.size())) return nullptr;
+  const auto cycle_at = [&](double x) { return axis.cycle_at((x - plot.left()) / plot.width()); };
+  const double first = cycle_at(point.x() - reach), cycle = cycle_at(point.x()), last = cycle_at(point.x() + reach);
+  const Bar* nearby = nullptr;
+  for (const Bar& bar : contents.lanes[std::size_t(lane)].bars) {
+    if (double(bar.range.from) <= cycle && cycle < double(bar.range.to)) return &bar;
+    if (double(bar.range.from) <= last && first <= double(bar.range.to)) nearby = &bar;
+  }
+  return nearby;
+}
+
+void paint_folds(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Ink& ink) {
+  const QPen pen{with_alpha(QColor{140, 145, 155}, ink.vector ? 255 : 70), (ink.vector ? 0.4 : 1) * ink.unit};
+  for (const Folds::Fold& fold : axis.folds()) {
+    const QRectF area{QPointF{x_of(axis, plot, fold.from), plot.top()},
+                      QPointF{x_of(axis, plot, fold.to), plot.bottom()}};
+    if (area.width() >= 2 * ink.unit) paint_hatching(painter, QPolygonF{area}, 8 * ink.unit, true, pen);
+  }
+}
+
+void paint_ruler(QPainter& painter, const QRectF& area, const TimeAxis& axis, Clock clock, Qt::Edge edge,
+                 double overhang, const Ink& ink) {
+  // The widest label depends on the step, and the step on the widest label.
+  const double gap = QFontMetricsF{painter.font()}.height() * (ink.vector ? 1 : 2.5);
+  double widest = text_width(painter, "00k");
+  std::vector<Tick> ticks;
+  for (double assumed = 0; assumed < widest;) {
+    assumed = widest;
+    ticks = axis.ticks(clock, (assumed + gap) / area.width());
+    for (const Tick& tick : ticks) widest = std::max(widest, text_width(painter, tick.label));
+  }
+  const double length = 4 * ink.unit;
+  const bool on_top = edge == Qt::TopEdge;
+  for (const Tick& tick : ticks) {
+    const double x = area.left() + tick.fraction * area.width();
+    const double y = on_top ? area.top() : area.bottom() - length;
+    painter.setPen(QPen{ink.theme->faint, 0.8 * ink.unit, Qt::SolidLine, Qt::FlatCap});
+    painter.drawLine(QLineF{x, y, x, y + length});
+    const double width = text_width(painter, tick.label);
+    const double left = std::min(std::max(x - width / 2, area.left() - overhang), area.right() + overhang - width);
+    paint_text(painter, {left, area.top() + (on_top ? length : 0), width, area.height() - length}, tick.label,
+               ink.theme->faint);
+  }
+}
+
+}  // namespace warpsight::gui

@@ -1,0 +1,153 @@
+#include <QBoxLayout>
+#include <QLabel>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QScrollBar>
+
+#include "gui/views/panels/panel.h"
+#include "gui/views/panels/panels.h"
+#include "gui/views/style.h"
+#include "logformat/findings.h"
+#include "logformat/tables.h"
+
+namespace warpsight::gui {
+namespace {
+
+constexpr std::size_t most_cards = 30;
+
+class FindingCard : public QFrame {
+ public:
+  FindingCard(const log::Finding& finding, bool expanded, std::function<void()> show) : show_(std::move(show)) {
+    setProperty("role", "card");
+    setObjectName("finding");
+    setAccessibleName(text_of(finding.title));
+    setCursor(Qt::PointingHandCursor);
+    stripe_ = finding.share >= 0.1 ? 0xd55e00 : 0xe69f00;
+    QBoxLayout* column = column_in(this, 0, 3);
+    column->setContentsMargins(12, 7, 6, 8);
+    QBoxLayout* top = row_in(column, 2);
+    top->addWidget(plain_label(text_of(finding.title), "title", true), 1);
+    auto* button = new QPushButton{"Show"};
+    button->setProperty("role", "link");
+    top->addWidget(button, 0, Qt::AlignTop);
+    connect(button, &QPushButton::clicked, this, show_);
+    QLabel* text = plain_label(text_of(finding.text), "faint", true);
+    text->setStyleSheet("font-size: 12px");
+    column->addWidget(text);
+    if (finding.advice.empty()) return;
+    if (!expanded) {
+      setToolTip(plain_tip(text_of(finding.advice)));
+      return;
+    }
+    QLabel* advice = plain_label(text_of(finding.advice), "", true);
+    advice->setStyleSheet("font-size: 12px");
+    column->addWidget(advice);
+  }
+
+ private:
+  void paintEvent(QPaintEvent* event) override {
+    QFrame::paintEvent(event);
+    QPainter{this}.fillRect(0, 5, 3, height() - 10, stripe_);
+  }
+
+  void mousePressEvent(QMouseEvent*) override { show_(); }
+
+  std::function<void()> show_;
+  QColor stripe_;
+};
+
+/// Faults and warnings from the run itself, in the shape of findings.
+std::vector<log::Finding> run_messages(const log::Catalog& catalog) {
+  std::vector<log::Finding> cards;
+  for (const log::Message& message : catalog.messages) {
+    const bool fault = message.kind == log::Message::Kind::Fault;
+    if (!fault && message.kind != log::Message::Kind::Warning) continue;
+    log::Finding card{.title = fault ? "Fault" : "Warning", .text = message.text, .file = message.file};
+    if (!message.file.empty()) card.title += " at " + log::line_label(message.file, message.line);
+    card.line = message.line;
+    card.share = fault ? 1 : 0;
+    const log::Kernel* kernel = catalog.kernel(message.kernel);
+    card.range = {kernel != nullptr ? kernel->start_cycle : 0, message.cycle + 1};
+    if (cards.size() < most_cards / 3) cards.push_back(card);
+  }
+  return cards;
+}
+
+class FindingsPanel : public Panel {
+ public:
+  explicit FindingsPanel(Model& model) : Panel(model, "findings") {
+    QBoxLayout* column = column_in(this, 0, 6);
+    column->setContentsMargins(12, 9, 3, 0);
+    column->addWidget(heading_);
+    column->addWidget(scroll_);
+    scroll_->setWidgetResizable(true);
+    scroll_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    scroll_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+  }
+
+ private:
+  void refresh() override {
+    // "Show" selects its evidence, and the list should not change under the pointer because of that.
+    if (model_.viewport().range() != evidence_) range_ = model_.viewport().range();
+    model_.document().ask(
+        request_,
+        [range = range_](log::Reader& reader) {
+          std::vector<log::Finding> all = run_messages(reader.catalog());
+          for (log::Finding& finding : log::find_findings(reader, range)) all.push_back(std::move(finding));
+          all.resize(std::min(all.size(), most_cards));
+          return all;
+        },
+        [this](std::vector<log::Finding> findings, const QString& error) {
+          findings_ = std::move(findings);
+          rebuild(error);
+        });
+  }
+
+  void rebuild(const QString& error) {
+    const bool whole = range_ == log::Range{};
+    heading_->setText(whole ? "FINDINGS" : "FINDINGS IN THE SELECTION");
+    std::string signature = error.toStdString() + chosen_ + '\n';
+    for (const log::Finding& finding : findings_) signature += finding.title + finding.text;
+    if (std::exchange(signature_, signature) == signature) return;
+
+    auto* list = new QWidget;
+    QBoxLayout* column = column_in(list, 0, 6);
+    for (std::size_t index = 0; index < findings_.size(); ++index) {
+      const bool expanded = chosen_.empty() ? index == 0 : findings_[index].title == chosen_;
+      column->addWidget(new FindingCard{findings_[index], expanded, [this, index] { show_evidence(index); }});
+    }
+    if (findings_.empty()) {
+      const char* nothing = model_.contents().has("sm.warp_states")
+                                ? "Nothing stands out here."
+                                : "Findings need warp states, which this log does not have.";
+      column->addWidget(plain_label(error.isEmpty() ? nothing : error, "faint", true));
+    }
+    column->addStretch();
+    const int scrolled = scroll_->verticalScrollBar()->value();
+    if (QWidget* old = scroll_->takeWidget()) old->deleteLater();
+    scroll_->setWidget(list);
+    scroll_->verticalScrollBar()->setValue(scrolled);
+  }
+
+  void show_evidence(std::size_t index) {
+    const log::Finding& finding = findings_[index];
+    evidence_ = {finding.range.from, std::min(finding.range.to, model_.contents().catalog.cycles)};
+    chosen_ = finding.title;
+    model_.show_finding(finding);
+    invalidate();
+  }
+
+  QLabel* heading_ = plain_label("FINDINGS", "heading");
+  QScrollArea* scroll_ = new QScrollArea;
+  std::vector<log::Finding> findings_;
+  log::Range range_, evidence_{0, 0};
+  std::string chosen_, signature_;
+};
+
+}  // namespace
+
+QWidget* make_findings_panel(Model& model) { return new FindingsPanel{model}; }
+
+}  // namespace warpsight::gui

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <QWidget>
+
+#include "gui/model/model.h"
+
+namespace warpsight::gui {
+
+/// A view that answers for the selection, or for the whole run if there is none. While hidden, it asks the log nothing.
+class Panel : public QWidget {
+ protected:
+  Panel(Model& model, const char* name);
+
+  virtual void refresh() = 0;
+  /// Calls `refresh` now, or when the panel is next shown.
+  void invalidate();
+
+  Model& model_;
+  Request request_;
+
+ private:
+  void showEvent(QShowEvent*) override;
+  void changeEvent(QEvent* event) override;
+
+  bool stale_ = true;
+};
+
+}  // namespace warpsight::gui

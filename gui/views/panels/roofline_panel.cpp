@@ -1,0 +1,78 @@
+#include <QContextMenuEvent>
+#include <QMenu>
+#include <QPainter>
+
+#include "gui/figure/charts.h"
+#include "gui/render/shapes.h"
+#include "gui/views/panels/panel.h"
+#include "gui/views/panels/panels.h"
+#include "gui/views/style.h"
+
+namespace warpsight::gui {
+namespace {
+
+class RooflinePanel : public Panel {
+ public:
+  explicit RooflinePanel(Model& model) : Panel(model, "roofline") {}
+
+ private:
+  void refresh() override {
+    model_.document().ask(
+        request_,
+        [range = model_.viewport().range(), contents = model_.document().contents()](log::Reader& reader) {
+          return roofline_data({{.contents = contents, .kernels = log::kernel_table(reader, range)}});
+        },
+        [this](RooflineData answer, const QString& error) {
+          data_ = std::move(answer);
+          setAccessibleDescription(error.isEmpty() ? roofline_lack(data_) : error);
+          update();
+        });
+  }
+
+  void paintEvent(QPaintEvent*) override {
+    const Theme& theme = current_theme();
+    QPainter painter{this};
+    if (data_.points.empty() || !accessibleDescription().isEmpty()) {
+      return paint_notice(painter, rect(), accessibleDescription(), theme);
+    }
+    painter.setFont(scaled_font(font(), 0.88));
+    constexpr double notes_width = 300;
+    const QRectF chart{10, 6, std::min(width() - notes_width - 30, 3.0 * height()), height() - 12.0};
+    paint_roofline(painter, chart, data_, {&theme});
+
+    QRectF line{chart.right() + 12, chart.top() + 22, notes_width, 19};
+    for (const RooflineData::Point& point : data_.points) {
+      const double memory = point.flops_per_byte * data_.roof.dram_bytes_per_second;
+      const bool tensor = point.flops_per_second > data_.roof.flops_per_second;
+      const double compute = tensor ? data_.roof.tensor_flops_per_second : data_.roof.flops_per_second;
+      const QString reach = format_share(point.flops_per_second / std::min(memory, compute)) + " of the " +
+                            (memory < compute ? "DRAM"
+                             : tensor         ? "tensor"
+                                              : "FP32") +
+                            " roof";
+      painter.fillRect(QRectF{line.left(), line.center().y() - 4, 9, 9}, series_colour(point.colour));
+      paint_text(painter, line.adjusted(15, 0, -text_width(painter, reach) - 6, 0), point.name, theme.text);
+      paint_text(painter, line, reach, theme.faint, Qt::AlignRight);
+      line.translate(0, line.height());
+    }
+    if (data_.left_out == 0) return;
+    paint_text(painter, line, QString{"Left out, with no FLOPs or no DRAM traffic: %1"}.arg(data_.left_out),
+               theme.faint);
+  }
+
+  void contextMenuEvent(QContextMenuEvent* event) override {
+    auto* menu = new QMenu{this};
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    menu->addAction("Export as a figure…", this,
+                    [this] { model_.want_figure({}, ChartSpec{ChartSpec::Kind::Roofline}); });
+    menu->popup(event->globalPos());
+  }
+
+  RooflineData data_;
+};
+
+}  // namespace
+
+QWidget* make_roofline_panel(Model& model) { return new RooflinePanel{model}; }
+
+}  // namespace warpsight::gui

@@ -1,0 +1,201 @@
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+#include <QSplitter>
+
+#include "gui/model/warp_states.h"
+#include "gui/views/panels/listing.h"
+#include "gui/views/panels/panel.h"
+#include "gui/views/panels/panels.h"
+#include "gui/views/style.h"
+
+namespace warpsight::gui {
+namespace {
+
+using Texts = std::map<std::string, std::shared_ptr<const QStringList>>;
+
+struct Profile {
+  std::vector<RankedLine> source, ptx;
+  double total = 0;
+  std::string file;  ///< The line to show, and its heaviest line of PTX.
+  std::uint32_t line = 0;
+  std::string ptx_file;
+  std::uint32_t ptx_line = 0;
+  Texts texts;
+};
+
+const RankedLine* heaviest(const std::vector<RankedLine>& lines, const std::function<bool(const RankedLine&)>& counts) {
+  const RankedLine* best = nullptr;
+  for (const RankedLine& line : lines) {
+    if (counts(line) && (best == nullptr || line.weight > best->weight)) best = &line;
+  }
+  return best;
+}
+
+/// `profile` comes with the file and line that the user chose, if any, and the texts that were read before.
+Profile read_profile(log::Reader& reader, log::Range range, const std::string& measure, Profile profile) {
+  const log::Formula formula{measure, reader.layout(), reader.catalog().run.chip.core_hz};
+  const auto cycles = double(std::min(range.to, reader.catalog().cycles) - range.from);
+  for (const bool ptx : {false, true}) {
+    for (log::LineRow& row : log::line_table(reader, {range, ptx})) {
+      const double weight = formula.total_of_columns(row.counts, cycles);
+      (ptx ? profile.ptx : profile.source).push_back({std::move(row), std::isfinite(weight) ? weight : 0});
+      if (!ptx && formula.quantity().is_counter) profile.total += weight;
+    }
+  }
+  const auto in_file = [&](const RankedLine& line) { return profile.file.empty() || line.file == profile.file; };
+  if (const RankedLine* top = heaviest(profile.source, in_file); top != nullptr && profile.line == 0) {
+    profile.file = top->file;
+    profile.line = top->line;
+  }
+  const RankedLine* ptx = heaviest(profile.ptx, [&](const RankedLine& line) {
+    return line.other_file == profile.file && line.other_line == profile.line;
+  });
+  if (ptx != nullptr) profile.ptx_line = ptx->line;
+  if (ptx == nullptr) ptx = heaviest(profile.ptx, [](const RankedLine&) { return true; });
+  if (ptx != nullptr) profile.ptx_file = ptx->file;
+
+  for (const std::string& file : {profile.file, profile.ptx_file}) {
+    if (profile.texts.contains(file)) continue;
+    if (const std::optional<std::string> text = reader.source(file)) {
+      profile.texts[file] =
+          std::make_shared<QStringList>(text_of(*text).remove('\r').replace('\t', "    ").split('\n'));
+    }
+  }
+  return profile;
+}
+
+class SourcePanel : public Panel {
+ public:
+  explicit SourcePanel(Model& model) : Panel(model, "source") {
+    QBoxLayout* column = column_in(this);
+    QBoxLayout* bar = row_in(column);
+    bar->setContentsMargins(10, 4, 10, 2);
+    bar->addWidget(files_);
+    bar->addWidget(measures_);
+    bar->addWidget(note_, 1);
+    files_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    files_->setMaximumWidth(260);
+    measures_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    measures_->setMaximumWidth(260);
+    note_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    auto* splitter = new QSplitter;
+    splitter->setHandleWidth(1);
+    splitter->addWidget(source_);
+    splitter->addWidget(ptx_);
+    splitter->setSizes({6400, 3600});
+    column->addWidget(splitter, 1);
+
+    source_->on_chosen = [this](std::uint32_t line) { model_.go_to_line(source_->content().file, line); };
+    ptx_->on_chosen = [this](std::uint32_t line) { choose_ptx(line); };
+    connect(&model, &Model::line_wanted, this, &SourcePanel::choose);
+    connect(&model.viewport(), &Viewport::selection_changed, this, [this] { choose({}, 0); });
+    connect(files_, &QComboBox::activated, this, [this] { choose(files_->currentData().toString().toStdString(), 0); });
+    connect(measures_, &QComboBox::activated, this, [this] { choose({}, 0); });
+    connect(&model, &Model::formulas_changed, this, &SourcePanel::list_measures);
+    list_measures();
+  }
+
+ private:
+  void list_measures() {
+    const Contents& contents = model_.contents();
+    const QVariant chosen = measures_->currentData();
+    measures_->clear();
+    for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
+      if (!metric.by_instruction) continue;
+      const bool states = metric.name == warp_states_metric;
+      measures_->insertItem(states ? 0 : measures_->count(), states ? "Warp time, by state" : metric_title(metric.name),
+                            text_of(metric.name));
+    }
+    for (const NamedFormula& own : model_.formulas()) {
+      if (!quantity_of(contents, own.formula).value_or(log::Quantity{}).by_instruction) continue;
+      measures_->addItem(text_of(own.name), text_of(own.formula));
+    }
+    measures_->setCurrentIndex(std::max(measures_->findData(chosen), 0));
+  }
+
+  /// With no line, the heaviest is shown.
+  void choose(const std::string& file, std::uint32_t line) {
+    file_ = file;
+    line_ = line;
+    ptx_line_ = 0;
+    ++choice_;
+    invalidate();
+  }
+
+  void choose_ptx(std::uint32_t line) {
+    const Listing::Content& content = ptx_->content();
+    const auto found = content.lines.find(line);
+    if (found == content.lines.end()) return;
+    model_.show_transient({activity_track(model_.contents(), {log::Scope::Kind::Line, line, content.file})});
+    choose(found->second.other_file, found->second.other_line);
+    ptx_line_ = line;
+  }
+
+  void refresh() override {
+    if (measures_->count() == 0) {
+      return present({}, "This log counts nothing by instruction, so its time cannot be traced to lines.", false);
+    }
+    model_.document().ask(
+        request_,
+        [range = model_.viewport().range(), measure = measures_->currentData().toString().toStdString(),
+         wanted = Profile{.file = file_, .line = line_, .texts = texts_}](log::Reader& reader) {
+          return read_profile(reader, range, measure, wanted);
+        },
+        [this, choice = choice_](const Profile& profile, const QString& error) {
+          present(profile, error.isEmpty() ? "No instruction ran in this range." : error, choice != shown_choice_);
+          if (!profile.file.empty()) shown_choice_ = choice;
+        });
+  }
+
+  void present(const Profile& profile, const QString& notice, bool reveal) {
+    texts_.insert(profile.texts.begin(), profile.texts.end());
+    const auto content_of = [&](const std::string& file, const std::vector<RankedLine>& lines) {
+      Listing::Content content{model_.document().contents(), file, texts_.contains(file) ? texts_[file] : nullptr};
+      for (const RankedLine& line : lines) {
+        if (line.file == file) content.lines.emplace(line.line, line);
+      }
+      content.total = profile.total;
+      content.by_state = measures_->currentData() == text_of(warp_states_metric);
+      content.measure = content.by_state ? "warp time, by state" : measures_->currentText();
+      return content;
+    };
+    const bool paired = !profile.ptx_file.empty() && profile.ptx_file != profile.file;
+    ptx_->setVisible(paired);
+    source_->set_content(content_of(profile.file, profile.source), notice);
+    ptx_->set_content(content_of(profile.ptx_file, profile.ptx), {});
+    if (reveal) {
+      source_->reveal(profile.line);
+      ptx_->mark_origin(profile.file, profile.line);
+      ptx_->reveal(ptx_line_ != 0 ? ptx_line_ : profile.ptx_line);
+    }
+    const bool only_ptx = !paired && source_->content().text && !profile.ptx_file.empty();
+    note_->setText(only_ptx ? "This is PTX: the program has no line information. Compile it with -lineinfo to see CUDA."
+                            : "");
+
+    files_->clear();
+    for (const RankedLine& line : profile.source) {
+      if (files_->findData(text_of(line.file)) < 0)
+        files_->addItem(text_of(line.file).section('/', -1), text_of(line.file));
+    }
+    files_->setCurrentIndex(files_->findData(text_of(profile.file)));
+    files_->setVisible(files_->count() > 1);
+    measures_->setVisible(measures_->count() > 0);
+  }
+
+  QComboBox* files_ = new QComboBox;
+  QComboBox* measures_ = new QComboBox;
+  QLabel* note_ = plain_label({}, "faint");
+  Listing* source_ = new Listing{"cuda lines", true};
+  Listing* ptx_ = new Listing{"ptx lines", false};
+  Texts texts_;
+  std::string file_;
+  std::uint32_t line_ = 0, ptx_line_ = 0;
+  int choice_ = 0, shown_choice_ = -1;  ///< A live log renews the figures, which must not scroll the text.
+};
+
+}  // namespace
+
+QWidget* make_source_panel(Model& model) { return new SourcePanel{model}; }
+
+}  // namespace warpsight::gui

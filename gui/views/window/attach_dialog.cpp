@@ -1,0 +1,99 @@
+#include <QApplication>
+#include <QBoxLayout>
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <QLineEdit>
+#include <QPointer>
+#include <QPushButton>
+#include <QThreadPool>
+#include <QTimer>
+
+#include "gui/model/format.h"
+#include "gui/views/style.h"
+#include "gui/views/table.h"
+#include "gui/views/window/dialogs.h"
+#include "logformat/control.h"
+
+namespace warpsight::gui {
+namespace {
+
+class AttachDialog : public QDialog {
+ public:
+  AttachDialog(QWidget* parent, std::function<void(const QString&)> attach) : QDialog(parent) {
+    setAttribute(Qt::WA_DeleteOnClose);
+    setWindowTitle("Attach to a live run");
+    resize(820, 320);
+    auto* host = new QLineEdit;
+    host->setPlaceholderText("This machine. For another, type its ssh host and press Tab.");
+    auto* buttons = new QDialogButtonBox{QDialogButtonBox::Cancel};
+    buttons->addButton("Attach", QDialogButtonBox::AcceptRole)->setDefault(true);
+    QBoxLayout* column = column_in(this, 14, 8);
+    column->addWidget(host);
+    column->addWidget(table_);
+    column->addWidget(buttons);
+    table_->on_activated = [this, attach](std::size_t row) {
+      if (row >= runs_.size()) return;
+      accept();
+      attach(text_of(runs_[row].log));
+    };
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(buttons, &QDialogButtonBox::accepted, this,
+            [this] { table_->on_activated(std::max(table_->currentIndex().row(), 0)); });
+    connect(host, &QLineEdit::editingFinished, this, [this, host] { host_ = host->text().trimmed().toStdString(); });
+    table_->setFocus();
+    list();
+  }
+
+ private:
+  /// On a thread of its own, since ssh may take long and the worker has logs to read.
+  void list() {
+    QThreadPool::globalInstance()->start([dialog = QPointer<AttachDialog>{this}, host = host_] {
+      std::vector<log::RunStatus> runs;
+      QString notice = "You have no live runs" + (host.empty() ? "" : " on " + text_of(host)) + '.';
+      try {
+        runs = log::list_runs(host);
+      } catch (const std::exception& error) {
+        notice = error.what();
+      }
+      QMetaObject::invokeMethod(qApp, [dialog, runs, notice] {
+        if (dialog) dialog->present(runs, notice);
+      });
+    });
+  }
+
+  void present(const std::vector<log::RunStatus>& runs, const QString& notice) {
+    runs_ = runs;
+    table_->set_notice(notice);
+    table_->set_rows(runs_.size(), [this](std::size_t row, int column) { return cell(runs_[row], column); });
+    QTimer::singleShot(host_.empty() ? 1000 : 4000, this, &AttachDialog::list);
+  }
+
+  static Cell cell(const log::RunStatus& run, int column) {
+    switch (column) {
+      case 0: return {.text = text_of(run.target), .tip = text_of(run.log)};
+      case 1: return {text_of(log::status_name(run.status))};
+      case 2: return {text_of(run.kernel_name)};
+      case 3: return {format_whole(double(run.cycle))};
+      case 4: return {format_number(run.cycles_per_second)};
+      default: return {run.seconds_left < 0 ? "–" : format_whole(run.seconds_left) + " s"};
+    }
+  }
+
+  Table* table_ = new Table{{{"program", 0, false},
+                             {"status", 80, false},
+                             {"kernel", 0, false},
+                             {"cycle", 110},
+                             {"cycles / s", 80},
+                             {"left in kernel", 96}},
+                            false};
+  std::vector<log::RunStatus> runs_;
+  std::string host_;
+};
+
+}  // namespace
+
+void open_attach_dialog(QWidget* parent, std::function<void(const QString&)> attach) {
+  (new AttachDialog{parent, std::move(attach)})->open();
+}
+
+}  // namespace warpsight::gui

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QStringList>
+#include <functional>
+#include <vector>
+
+class QWidget;
+
+namespace warpsight::gui {
+
+class Model;
+struct Recipe;
+
+struct RunRequest {
+  QStringList arguments;  ///< The words after `run`, less the log.
+  QString folder, log;
+};
+
+/// Asks for a target, a GPU and settings.
+void open_run_dialog(QWidget* parent, const QString& target, std::function<void(const RunRequest&)> run);
+
+/// Lists this user's live runs, here or on another host.
+void open_attach_dialog(QWidget* parent, std::function<void(const QString& log)> attach);
+
+/// Previews the figure at its true size, and saves it with its recipe. `models` match the recipe's logs.
+void open_export_dialog(QWidget* parent, std::vector<Model*> models, const Recipe& recipe);
+
+struct PaletteEntry {
+  QString text, hint;
+  std::function<void()> act;
+};
+
+/// Finds a command by typing parts of its name.
+void open_palette(QWidget* parent, std::vector<PaletteEntry> entries);
+
+}  // namespace warpsight::gui

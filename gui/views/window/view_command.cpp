@@ -1,0 +1,90 @@
+#include "gui/views/window/view_command.h"
+
+#include <QApplication>
+#include <QBuffer>
+#include <QScreen>
+#include <QSettings>
+#include <QTemporaryDir>
+
+#include "gui/views/style.h"
+#include "gui/views/window/main_window.h"
+#include "gui/views/window/workspace.h"
+
+namespace warpsight::gui {
+namespace {
+
+QSize parse_window_size(const QString& text) {
+  const QSize size{text.section('x', 0, 0).toInt(), text.section('x', 1).toInt()};
+  if (size.width() >= 640 && size.height() >= 480 && size.width() <= 8192 && size.height() <= 8192) return size;
+  throw InputError("--size needs WIDTHxHEIGHT, from 640x480 to 8192x8192, not \"" + text.toStdString() + '"');
+}
+
+void set_up(Workspace& workspace, const ViewOptions& options, const std::optional<Arrangement>& layout) {
+  Model& model = workspace.model();
+  if (layout) model.arrange(*layout);
+  if (options.range) model.viewport().show(*options.range);
+  model.viewport().select(options.selection);
+  if (options.range || model.viewport().selection()) {
+    const log::Range focus = model.viewport().selection().value_or(model.viewport().axis().range());
+    model.viewport().set_cursor(double(focus.from + focus.to) / 2);
+  }
+  if (!options.tab.isEmpty()) workspace.show_tab(options.tab);
+}
+
+void save_screenshot(MainWindow& window, const std::vector<Workspace*>& workspaces, const QString& path) {
+  window.settle();
+  for (Workspace* workspace : workspaces) {
+    const QString& problem = workspace->model().document().problem();
+    if (workspace->opened() == nullptr)
+      throw InputError(problem.isEmpty() ? "the log did not open in time" : problem.toStdString());
+  }
+  QBuffer buffer;
+  window.grab().save(&buffer, "PNG");
+  save_file(path.toStdString(), buffer.data());
+}
+
+}  // namespace
+
+int view(const ViewOptions& options) {
+  const bool interactive = options.screenshot.isEmpty();
+  if (!interactive && !options.screenshot.endsWith(".png", Qt::CaseInsensitive)) {
+    throw InputError(Location{options.screenshot.toStdString()}, "a screenshot's name must end in .png");
+  }
+  if (!QStringList{"", "dark", "light"}.contains(options.theme)) throw InputError("--theme is dark or light");
+  const QStringList tabs{"source", "kernels", "buffers", "pipeline", "roofline", "config", "snapshot"};
+  if (!options.tab.isEmpty() && !tabs.contains(options.tab)) {
+    throw InputError("--tab is one of: " + tabs.join(", ").toStdString());
+  }
+  if (options.compare && options.logs.size() < 2) throw InputError("--compare needs two logs or more");
+  std::optional<Arrangement> layout;
+  if (!options.layout.isEmpty()) layout = load_recipe(options.layout.toStdString()).arrangement;
+
+  // A screenshot neither depends on the user's settings nor changes them.
+  const std::unique_ptr<QTemporaryDir> scratch = interactive ? nullptr : std::make_unique<QTemporaryDir>();
+  const auto settings = interactive ? std::make_unique<QSettings>()
+                                    : std::make_unique<QSettings>(scratch->filePath("settings"), QSettings::IniFormat);
+  const QString theme = options.theme.isEmpty() ? settings->value("theme").toString() : options.theme;
+  apply_theme(theme == "light" ? light_theme() : dark_theme());
+  MainWindow window{*settings};
+  if (!options.size.isEmpty()) {
+    window.resize(parse_window_size(options.size));
+  } else if (interactive && !window.restoreGeometry(settings->value("geometry").toByteArray())) {
+    window.resize(window.size().boundedTo(window.screen()->availableSize()));
+  }
+
+  std::vector<Workspace*> workspaces;
+  for (const QString& path : options.logs) {
+    Workspace* workspace = workspaces.emplace_back(window.open(path));
+    QObject::connect(&workspace->model(), &Model::opened, workspace,
+                     [&, workspace] { set_up(*workspace, options, layout); });
+  }
+  for (qsizetype index = 1; options.compare && index < options.logs.size(); ++index) {
+    window.compare(options.logs[0], options.logs[index]);
+  }
+  window.show();
+  if (interactive) return QApplication::exec();
+  save_screenshot(window, workspaces, options.screenshot);
+  return 0;
+}
+
+}  // namespace warpsight::gui

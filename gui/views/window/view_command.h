@@ -1,0 +1,21 @@
+#pragma once
+
+#include <QStringList>
+#include <optional>
+
+#include "logformat/queries.h"
+
+namespace warpsight::gui {
+
+/// The options of `warpsight view`.
+struct ViewOptions {
+  QStringList logs;
+  QString screenshot, theme, size, layout, tab;
+  std::optional<log::Range> range, selection;
+  bool compare = false;
+};
+
+/// Runs the window until it is closed, or saves its screenshot. Throws InputError on bad input.
+int view(const ViewOptions& options);
+
+}  // namespace warpsight::gui
