@@ -101,6 +101,7 @@ struct MachineOptions {
   unsigned architecture = 90;  ///< Whose assembler the lowering imitates.
   bool optimize = true;        ///< `lower.optimize`.
   bool strict = false;         ///< An overrun that the card would hide is a fault.
+  bool vectors = true;         ///< Whether to use AVX2 where the host has it. It never changes a result.
   Bytes memory_bytes = 80_GiB;
   std::map<int, int> attributes;  ///< What cudaDeviceGetAttribute answers in a kernel.
 };

@@ -52,6 +52,6 @@ class Symbols {
 };
 
 /// Throws InputError, with the PTX's file and line, for an instruction that is malformed or not supported.
-Code decode(const lower::Program& program, const Symbols& symbols);
+Code decode(const lower::Program& program, const Symbols& symbols, bool vectors);
 
 }  // namespace warpsight::exec

@@ -20,8 +20,8 @@ u16 run_length(bool continues, u16 next) { return continues ? static_cast<u16>(s
 
 }  // namespace
 
-Code decode(const lower::Program& program, const Symbols& symbols) {
-  return Decoder{program, symbols}.decode_program();
+Code decode(const lower::Program& program, const Symbols& symbols, bool vectors) {
+  return Decoder{program, symbols, vectors}.decode_program();
 }
 
 Code Decoder::decode_program() && {
@@ -269,7 +269,7 @@ Pointer Decoder::pointer(std::size_t index) {
 
 Op& Decoder::emit(Handler handler, std::initializer_list<Ref> operands, Effect effect, Options options) {
   effect_ = std::max(effect_, effect);
-  Op op{.run = vectorized(handler), .guard = guard_, .instruction = index_, .options = options};
+  Op op{.run = vectors_ ? vectorized(handler) : handler, .guard = guard_, .instruction = index_, .options = options};
   std::ranges::copy(operands, op.operands.begin());
   code_.ops.push_back(op);
   return code_.ops.back();

@@ -50,7 +50,8 @@ enum class Effect : u8 {
 /// left over makes the instruction unsupported, so nothing is ignored by accident.
 class Decoder {
  public:
-  Decoder(const lower::Program& program, const Symbols& symbols) : program_(program), symbols_(symbols) {}
+  Decoder(const lower::Program& program, const Symbols& symbols, bool vectors)
+      : program_(program), symbols_(symbols), vectors_(vectors) {}
   Code decode_program() &&;
 
   // Modifiers.
@@ -119,6 +120,7 @@ class Decoder {
 
   const lower::Program& program_;
   const Symbols& symbols_;
+  bool vectors_;
   Code code_;
   std::map<std::pair<u64, unsigned>, Ref> literals_, parameters_;  ///< By value and size.
 

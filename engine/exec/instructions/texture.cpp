@@ -22,8 +22,10 @@ struct ImageOperand {
 ImageOperand take_image_operand(Decoder& d, std::size_t index) {
   constexpr std::array<unsigned, 7> dimensions{1, 2, 3, 3, 1, 2, 3};
   const unsigned geometry = d.take_one({"1d", "2d", "3d", "cube", "a1d", "a2d", "acube"});
-  d.require(d.value(index, 1).kind != lower::Value::Kind::Symbol && d.value(index, 1).width != 64,
-            "a texture and its sampler must be one object");
+  const lower::Value& second = d.value(index, 1);
+  d.require(
+      second.kind == lower::Value::Kind::Immediate || (second.kind != lower::Value::Kind::Symbol && second.width != 64),
+      "a texture and its sampler must be one object");
   ImageOperand image{.handle = d.pointer(index), .cube = geometry == 3 || geometry == 6};
   std::size_t next = 1;
   if (geometry >= 4) image.layer = d.source(d.value(index, next++));

@@ -36,8 +36,8 @@ class Printer {
   }
 
   std::string take_all(const char* characters) {
-    const std::size_t end = std::min(format_.find_first_not_of(characters, at_), format_.size());
-    return format_.substr(at_, end - std::exchange(at_, end));
+    const std::size_t begin = std::exchange(at_, std::min(format_.find_first_not_of(characters, at_), format_.size()));
+    return format_.substr(begin, at_ - begin);
   }
 
   std::string number() {

@@ -8,8 +8,8 @@
 
 namespace warpsight::exec {
 
-LoadedKernel::LoadedKernel(LoadedModule& module, lower::Program program)
-    : module_(module), program_(std::move(program)), code_(decode(program_, module)) {}
+LoadedKernel::LoadedKernel(LoadedModule& module, lower::Program program, bool vectors)
+    : module_(module), program_(std::move(program)), code_(decode(program_, module, vectors)) {}
 
 const Module& LoadedKernel::module() const { return module_; }
 
@@ -80,7 +80,7 @@ const Kernel* LoadedModule::kernel(std::string_view name, std::optional<u32> reg
   lower::Program program =
       lower::lower_kernel(*ptx_, name, {chip_.options.optimize, chip_.options.architecture, registers});
   program.machine.code_address = chip_.reserve_code(program.instructions.size());
-  auto loaded = std::make_unique<LoadedKernel>(*this, std::move(program));
+  auto loaded = std::make_unique<LoadedKernel>(*this, std::move(program), chip_.options.vectors);
   return (kernels_[std::string{name}] = std::move(loaded)).get();
 }
 

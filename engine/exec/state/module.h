@@ -22,7 +22,7 @@ inline constexpr u64 first_reference_handle = u64{1} << 30;
 
 class LoadedKernel final : public Kernel {
  public:
-  LoadedKernel(LoadedModule& module, lower::Program program);
+  LoadedKernel(LoadedModule& module, lower::Program program, bool vectors);
 
   const lower::Program& program() const override { return program_; }
   const Module& module() const override;

@@ -62,12 +62,31 @@ void select_rows(const Op& op, Context& context, LaneMask lanes) {
   }
 }
 
-inline void copy_pair(const Op& op, Context& context, LaneMask lanes) {
+enum class UpperRow : u8 { Next, Operand, Zero, Sign };
+
+template <UpperRow upper>
+void make_pair(const Op& op, Context& context, LaneMask lanes) {
   const u32* source = context.row(op.operands[1]);
   u32* target = context.row(op.operands[0]);
-  const Vectors low = read_row(source), high = read_row(source + warp_size);
+  const Vectors low = read_row(source);
+  Vectors high;
+  WARPSIGHT_EACH_VECTOR(at) {
+    if constexpr (upper == UpperRow::Next) high[at] = vector_at(source + warp_size, at);
+    if constexpr (upper == UpperRow::Operand) high[at] = vector_at(context.row(op.operands[2]), at);
+    if constexpr (upper == UpperRow::Zero) high[at] = hn::Zero(words);
+    if constexpr (upper == UpperRow::Sign) high[at] = hn::Zero(words) - hn::ShiftRight<31>(low[at]);
+  }
   write_row(target, lanes, low);
   write_row(target + warp_size, lanes, high);
+}
+
+/// For an operation on bits, whose two rows have nothing to do with each other.
+template <auto function>
+HWY_FLATTEN void each_row(const Op& op, Context& context, LaneMask lanes) {
+  Op upper = op;
+  for (unsigned i = 0; i < 3; ++i) upper.operands[i] = next_row(op.operands[i]);
+  widened<function>(op, context, lanes);
+  widened<function>(upper, context, lanes);
 }
 
 HWY_INLINE void add_to(Words& low, Words& high, Words other_low, Words other_high) {
@@ -115,7 +134,13 @@ inline void add_arithmetic(Replacements& table) {
   using namespace primitive;
   table[lanewise<select<u32>>] = select_rows<1>;
   table[lanewise<select<u64>>] = select_rows<2>;
-  table[lanewise<copy<u64>>] = copy_pair;
+  table[lanewise<copy<u64>>] = make_pair<UpperRow::Next>;
+  table[lanewise<join>] = make_pair<UpperRow::Operand>;
+  table[lanewise<cast<u64, u32>>] = make_pair<UpperRow::Zero>;
+  table[lanewise<cast<u64, s32>>] = make_pair<UpperRow::Sign>;
+  table[lanewise<bit_and<u64>>] = each_row<bit_and<u32>>;
+  table[lanewise<bit_or<u64>>] = each_row<bit_or<u32>>;
+  table[lanewise<bit_xor<u64>>] = each_row<bit_xor<u32>>;
   table[lanewise<add<u64>>] = add_pairs<2>;
   table[lanewise<add3<u64>>] = add_pairs<3>;
   table[lanewise<multiply_add_wide<u32>>] = multiply_add_to_pair<u32>;
@@ -125,9 +150,9 @@ inline void add_arithmetic(Replacements& table) {
             multiply_high<s32>, minimum<u32>, minimum<s32>, maximum<u32>, maximum<s32>, magnitude, divide_words,
             divide_signed_words, remainder_of_words>(table);
   widen_all<bit_and<u32>, bit_or<u32>, bit_xor<u32>, look_up, shift_left<u32>, shift_right<u32>, shift_right<s32>,
-            funnel_left, funnel_right, extract<u32>, extract<s32>, permute_bytes, join, join_halves>(table);
-  widen_all<subtract<u64>, multiply<u64>, multiply_add<u64>, bit_and<u64>, bit_or<u64>, bit_xor<u64>, shift_left<u64>,
-            shift_right<u64>, shift_right<s64>, cast<u64, u32>, cast<u64, s32>>(table);
+            funnel_left, funnel_right, extract<u32>, extract<s32>, permute_bytes, join_halves>(table);
+  widen_all<subtract<u64>, multiply<u64>, multiply_add<u64>, shift_left<u64>, shift_right<u64>, shift_right<s64>>(
+      table);
   widen_all<equal<u32>, less<u32>, less<s32>, equal<u64>, less<u64>, less<s64>, equal<float>, less<float>,
             less_or_equal<float>, equal<double>, less<double>, less_or_equal<double>>(table);
   widen_all<float_add<float>, float_subtract<float>, float_multiply<float>, float_fma<float>, float_divide<float>,

@@ -55,9 +55,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpsight::exec {
 
-HWY_EXPORT(replacement_for);
-
-Handler vectorized(Handler handler) { return HWY_DYNAMIC_DISPATCH(replacement_for)(handler); }
+// Not HWY_DYNAMIC_DISPATCH: that needs Highway's shared library, which spends 6 ms on a timer whenever it is loaded.
+Handler vectorized(Handler handler) {
+  const bool supported =
+      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+  return supported ? N_AVX2::replacement_for(handler) : handler;
+}
 
 }  // namespace warpsight::exec
 #endif

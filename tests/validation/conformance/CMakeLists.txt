@@ -1,5 +1,4 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-find_package(hwy REQUIRED)
 
 file(GLOB forms CONFIGURE_DEPENDS forms/*.py)
 set(ptx ${CMAKE_CURRENT_BINARY_DIR}/conformance.ptx)

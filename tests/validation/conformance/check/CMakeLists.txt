@@ -1,1 +1,1 @@
-warpsight_tests(conformance LIBRARIES conformance_suite exec_driver hwy::hwy DEPENDS conformance_ptx)
+warpsight_tests(conformance LIBRARIES conformance_suite exec_driver DEPENDS conformance_ptx)

@@ -1,6 +1,4 @@
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
-
 #include <cstring>
 
 #include "engine/lower/program.h"
@@ -40,13 +38,13 @@ vector<u64> run_form(exec::Machine& machine, exec::Module& module, const Form& f
   return results;
 }
 
-void expect_every_form_to_match(Mode mode, bool optimize) {
+void expect_every_form_to_match(Mode mode, const exec::MachineOptions& options) {
   const string ptx = testing::binary_dir() / "tests/validation/conformance/conformance.ptx";
   const Golden golden = read_golden(testing::source_dir() / "tests/validation/conformance/h100.golden");
   Suite suite;
   read_suite(ptx, suite);
   ASSERT_EQ(suite.forms.size(), golden.entries.size());
-  exec::Machine machine{{.optimize = optimize, .strict = true}};
+  exec::Machine machine{options};
   exec::Module& module = machine.load_module({{ptx, read_file(ptx, 16_MiB)}});
   for (const Form& form : suite.forms) {
     try {
@@ -60,14 +58,14 @@ void expect_every_form_to_match(Mode mode, bool optimize) {
   }
 }
 
-TEST(Conformance, EveryFormMatchesTheH100InWindows) { expect_every_form_to_match(Mode::Windowed, true); }
+TEST(Conformance, EveryFormMatchesTheH100InWindows) { expect_every_form_to_match(Mode::Windowed, {.strict = true}); }
 
-TEST(Conformance, EveryFormMatchesTheH100UntimedAndUnoptimized) { expect_every_form_to_match(Mode::Untimed, false); }
+TEST(Conformance, EveryFormMatchesTheH100UntimedAndUnoptimized) {
+  expect_every_form_to_match(Mode::Untimed, {.optimize = false, .strict = true});
+}
 
 TEST(Conformance, EveryFormMatchesTheH100OnAHostWithoutVectors) {
-  hwy::DisableTargets(HWY_AVX2);
-  expect_every_form_to_match(Mode::Windowed, true);
-  hwy::DisableTargets(0);
+  expect_every_form_to_match(Mode::Windowed, {.strict = true, .vectors = false});
 }
 
 }  // namespace

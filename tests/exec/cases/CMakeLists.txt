@@ -1,0 +1,1 @@
+warpsight_tests(exec LIBRARIES exec_driver)
