@@ -15,14 +15,40 @@ namespace {
 /// Far more than any GPU has, so that the launch is what refuses a kernel; this only keeps offsets in range.
 constexpr Bytes max_laid_out_bytes = 1_GiB;
 
-void transform(Routine& routine) {
+void optimize_values(Routine& routine) {
+  simplify(routine);
+  split_divisions(routine);
+  hoist_invariants(routine);
+  simplify(routine);
+  for (const auto rewrite : {aggregate_atomics, unroll_loops}) {
+    if (!rewrite(routine)) continue;
+    make_values_stable(routine);
+    simplify(routine);
+  }
+  merge_shared_accesses(routine);
+  fuse_instructions(routine);
+  place_constants(routine);
+}
+
+void optimize_instructions(Routine& routine, unsigned registers) {
+  predicate_branches(routine);
+  use_uniform_datapath(routine);
+  spill_registers(routine, registers);
+  schedule_instructions(routine, registers);
+  balance_pipes(routine);
+}
+
+void transform(Routine& routine, unsigned registers) {
+  const bool optimizes = routine.tables->options.optimize;
   tidy(routine);
   make_values_stable(routine);
   remove_dead_code(routine);
   contract_products(routine);
+  if (optimizes) optimize_values(routine);
   coalesce_copies(routine);
   tidy(routine);
   select_instructions(routine);
+  if (optimizes) optimize_instructions(routine, registers);
 }
 
 /// Returns where dynamic shared memory starts.
@@ -78,7 +104,7 @@ Program lower_kernel(const ptx::Module& module, std::string_view name, const Opt
   Tables tables{options};
   std::vector<Routine> routines = translate(module, *kernel, tables);
   program.static_shared_bytes = lay_out_shared(tables.shared, {module.units[kernel->unit].name, kernel->line});
-  for (Routine& routine : routines) transform(routine);
+  for (Routine& routine : routines) transform(routine, register_limit(*kernel));
   const CallGraph calls{routines};
   build_frames(routines, calls, program);
   for (Routine& routine : routines) {

@@ -13,6 +13,9 @@ namespace warpsight::lower {
 /// `^` needs only the node's sources, and `~` needs nothing. The one marked `*`, or else the last, gives the result.
 std::string machine_recipe(const Node& node, const Tables& tables);
 
+/// Whether `node` adds 1 to shared memory, which the machine does once for all the lanes that name an address.
+bool counts_lanes(const Node& node);
+
 /// Gives each node one machine opcode, adding "delay" nodes where its recipe has several. It may run again.
 void select_instructions(Routine& routine);
 
@@ -50,6 +53,9 @@ RegisterCounts allocate_registers(Routine& routine);
 
 /// Allocates registers, and fills in the program's instructions and what they refer to.
 void emit_program(std::vector<Routine>& routines, const CallGraph& calls, const ptx::Module& module, Program& program);
+
+/// The stack pointer, and what the real assembler keeps back.
+inline constexpr unsigned reserved_registers = 3;
 
 /// The most registers that the kernel's directives leave a thread.
 unsigned register_limit(const ptx::Function& kernel);

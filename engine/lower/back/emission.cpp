@@ -9,9 +9,6 @@
 namespace warpsight::lower {
 namespace {
 
-/// The stack pointer, and what the real assembler keeps back.
-constexpr unsigned reserved_registers = 4;
-
 bool is_toolkit_header(std::string_view path) {
   const std::size_t include = path.rfind("/include/");
   const std::string_view above = path.substr(0, include);
@@ -69,8 +66,11 @@ class Emitter {
       program_.predicates = std::max(program_.predicates, first_predicates_[at] + predicates[at]);
     }
     const ptx::Function& kernel = *routines_.front().source;
+    // Little of what a caller holds at its peak is live across a call.
     const unsigned in_callees = pressures.size() > 1 ? *std::max_element(pressures.begin() + 1, pressures.end()) : 0;
-    program_.hardware_registers = std::min(pressures.front() + in_callees + reserved_registers, register_limit(kernel));
+    program_.hardware_registers = std::min(
+        std::max(pressures.front(), in_callees) + std::min(pressures.front(), in_callees) / 4 + reserved_registers,
+        register_limit(kernel));
     program_.machine.scoreboard_registers = program_.register_rows + program_.predicates;
     if (program_.machine.scoreboard_registers > std::numeric_limits<isa::Register>::max()) {
       throw InputError({module_.units[kernel.unit].name, kernel.line},

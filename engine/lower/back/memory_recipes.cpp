@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/lower/back/back.h"
 #include "engine/lower/back/recipes.h"
 #include "engine/lower/ir/words.h"
 
@@ -34,6 +35,12 @@ std::string_view copy_recipe(const Form& form) {
 
 }  // namespace
 
+bool counts_lanes(const Node& node) {
+  const Form& form = *node.form;
+  return form.name == "red" && form.space == isa::Space::Shared && form.has("add") && form.is_integer() &&
+         form.bits == 32 && node.args.size() == 2 && node.args[1].is_immediate() && node.args[1].bits == 1;
+}
+
 std::string memory_recipe(const Node& node) {
   const Form& form = *node.form;
   const std::string_view name = form.name;
@@ -42,7 +49,8 @@ std::string memory_recipe(const Node& node) {
   if (name == "st") return form.has("async") ? "STAS" : "ST" + (space == "C" ? "" : space) + size_suffix(form);
   if (name == "atom" || name == "red" || name == "multimem") {
     if (form.has("async")) return "REDAS";
-    return space == "S" ? "ATOMS" : std::string{name == "red" ? "RED" : "ATOM"} + (space == "G" ? "G" : "");
+    if (space == "S") return counts_lanes(node) ? "ATOMS.POPC.INC" : "ATOMS";
+    return std::string{name == "red" ? "RED" : "ATOM"} + (space == "G" ? "G" : "");
   }
   if (name == "cp") return std::string{copy_recipe(form)};
   if (among(name, "prefetch prefetchu applypriority discard")) return "CCTL";

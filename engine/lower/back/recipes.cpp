@@ -18,6 +18,8 @@ std::string_view move_recipe(const Node& node, const Tables& tables) {
     return name.starts_with("%ntid") || name.starts_with("%nctaid") || name.starts_with("%envreg") ? "LDC" : "S2R";
   }
   if (source.kind == Arg::Kind::Parameter || source.kind == Arg::Kind::Symbol) return bits == 64 ? "LDC.64" : "LDC";
+  // In a cluster, a block's shared memory starts at its rank times 16 MiB.
+  if (source.kind == Arg::Kind::Shared && tables.options.architecture >= 90) return "S2R ^MOV LEA";
   if (bits == 1) return "PLOP3";
   if (bits == 64 && source.is_immediate() && source.bits == 0) return "CS2R";
   return bits > 32 ? "MOV ^IMAD.MOV" : "MOV";

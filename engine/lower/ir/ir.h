@@ -82,7 +82,7 @@ struct Step {
 /// What becomes one machine instruction or, until selection, a short sequence of them.
 struct Node : Step {
   Arg guard;
-  std::vector<Step> absorbed;  ///< Run first, and write only temporaries.
+  std::vector<Step> absorbed;  ///< Run first, and write only temporaries or, in a call, arguments.
   std::string_view machine;    ///< Its machine opcode, once chosen; before selection, a recipe that fusing chose.
   bool uniform = false;        ///< Runs on the uniform datapath.
   std::uint32_t origin = 0;    ///< Index into Tables::origins.

@@ -19,6 +19,41 @@ struct Stretch {
 /// Disjoint stretches, by their start.
 using Stretches = std::map<std::uint32_t, Stretch>;
 
+/// Moves each value that is carried to the next block down to its first reader. What it replaces is then more often
+/// dead, as with a pointer that is stepped before its last use.
+void delay_carried_values(Routine& routine) {
+  std::vector<std::uint32_t> carried_from(routine.registers.size(), absent), held_at(routine.registers.size(), absent);
+  for (BlockId id = 0; id < routine.blocks.size(); ++id) {
+    std::vector<Node> old = std::move(routine.blocks[id].nodes), nodes;
+    for (const Node& node : old) {
+      if (node.is_copy() && !routine.is_stable(node.args[0])) carried_from[node.args[1].index] = id;
+    }
+    std::vector<Reg> held;
+    const auto release = [&](Reg reg) {
+      if (held_at[reg] != absent) nodes.push_back(std::move(old[std::exchange(held_at[reg], absent)]));
+    };
+    for (std::uint32_t at = 0; at < old.size(); ++at) {
+      Node& node = old[at];
+      // All of them come before the first value is handed on.
+      if (node.is_copy() && held_at[node.args[1].index] != absent) {
+        for (const Reg reg : std::exchange(held, {})) release(reg);
+      }
+      bool may_wait = node.is_pure() && std::ranges::count_if(node.args, &Arg::is_written) == 1 &&
+                      node.args[0].is_written() && carried_from[node.args[0].index] == id;
+      node.each_arg([&](const Arg& arg) {
+        may_wait &= routine.is_stable(arg);
+        if (arg.is_read()) release(arg.index);
+      });
+      if (may_wait) {
+        held_at[held.emplace_back(node.args[0].index)] = at;
+      } else {
+        nodes.push_back(std::move(node));
+      }
+    }
+    routine.blocks[id].nodes = std::move(nodes);
+  }
+}
+
 class Coalescer {
  public:
   explicit Coalescer(Routine& routine)
@@ -159,6 +194,9 @@ class Coalescer {
 
 }  // namespace
 
-void coalesce_copies(Routine& routine) { Coalescer{routine}.run(); }
+void coalesce_copies(Routine& routine) {
+  if (routine.tables->options.optimize) delay_carried_values(routine);
+  Coalescer{routine}.run();
+}
 
 }  // namespace warpsight::lower

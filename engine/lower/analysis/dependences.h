@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/lower/ir/ir.h"
+
+namespace warpsight::lower {
+
+struct Dependence {
+  std::uint32_t later = 0;
+  bool on_result = false;  ///< Otherwise the later node only has to come after.
+};
+
+/// For each of a run of nodes that nothing branches into, the nodes that must stay after it.
+std::vector<std::vector<Dependence>> find_dependences(std::span<const Node> nodes);
+
+/// Whether nothing may move across `node`.
+bool is_scheduling_fence(const Node& node);
+
+}  // namespace warpsight::lower

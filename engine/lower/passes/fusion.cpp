@@ -1,0 +1,339 @@
+// Where PTX has one instruction for a fused pair, it is used. Otherwise the node absorbs its source's operation
+// unchanged, which cannot change a result.
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "engine/lower/analysis/graph.h"
+#include "engine/lower/analysis/values.h"
+#include "engine/lower/back/back.h"
+#include "engine/lower/ir/words.h"
+#include "engine/lower/passes/passes.h"
+
+namespace warpsight::lower {
+namespace {
+
+constexpr std::size_t most_absorbed = 8;
+
+bool is_logic(const Node& node) {
+  return node.is("and", 3) || node.is("or", 3) || node.is("xor", 3) || node.is("not", 2);
+}
+
+bool adds_integers(const Node& node) {
+  return (node.is("add", 3) || node.is("sub", 3)) && node.form->is_integer() && node.form->bare();
+}
+
+bool is_untouched(const Node& node) { return node.absorbed.empty() && node.machine.empty(); }
+
+bool changes_sign(const Node& node) { return (node.is("neg", 2) || node.is("abs", 2)) && !node.form->is_integer(); }
+
+/// The different registers and constants other than zero that a node reads.
+struct Inputs {
+  std::set<Reg> registers;
+  std::set<std::uint64_t> constants;
+
+  explicit Inputs(const Node& node) {
+    node.each_arg([&](const Arg& arg) {
+      if (arg.is_read() && &arg != &node.guard) registers.insert(arg.index);
+      if (arg.is_immediate() && arg.bits != 0) constants.insert(arg.bits);
+    });
+  }
+  bool fit() const { return constants.size() <= 1 && registers.size() + constants.size() <= 3; }
+};
+
+/// `node`, computing `value` itself by the steps of `source`.
+Node absorbing(Node node, Reg value, const Node& source) {
+  std::uint32_t first = 0;
+  node.each_arg([&](const Arg& arg) {
+    if (arg.kind == Arg::Kind::Temporary) first = std::max(first, arg.index + 1);
+  });
+  std::vector<Step> steps = source.absorbed;
+  steps.push_back(source);
+  for (Step& step : steps) {
+    for (Arg& arg : step.args) {
+      if (arg.kind == Arg::Kind::Temporary) arg.index += first + 1;
+      if (arg.is_written() && arg.index != value) arg.kind = Arg::Kind::None;
+    }
+  }
+  node.absorbed.insert(node.absorbed.begin(), steps.begin(), steps.end());
+  node.each_arg([&](Arg& arg) {
+    if (!arg.is_register() || arg.index != value || &arg == &node.guard) return;
+    arg.kind = Arg::Kind::Temporary;
+    arg.index = first;
+  });
+  return node;
+}
+
+class Fuser {
+ public:
+  explicit Fuser(Routine& routine) : routine_(routine), graph_(routine), values_(routine) {}
+
+  void run() {
+    each_node([&](Node& node) { fuse_product(node); });
+    each_node([&](Node& node) { fuse_signs(node); });
+    each_node([&](Node& node) { fuse_pair(node); });
+    each_node([&](Node& node) { fuse_free_sources(node); });
+    for (Block& block : routine_.blocks) fuse_arguments(block);
+    routine_.sweep();
+  }
+
+ private:
+  template <class Visit>
+  void each_node(Visit visit) {
+    for (const BlockId id : graph_.order) {
+      block_ = id;
+      for (Node& node : routine_.blocks[id].nodes) {
+        if (!node.removed()) visit(node);
+      }
+    }
+  }
+
+  /// The node that gives `arg`, if it would be gone once absorbed, and would run no more often than it does.
+  const Node* sole_source(const Arg& arg) const {
+    const Node* source = values_.formula(arg);
+    const bool fits = source && values_.reads(arg) == 1 && graph_.loop[values_.block_of(arg)] == graph_.loop[block_] &&
+                      std::ranges::count_if(source->args, &Arg::is_written) == 1;
+    return fits && source->absorbed.size() < most_absorbed ? source : nullptr;
+  }
+
+  void rewrite(Node& node, std::string_view opcode, std::vector<Arg> args, std::string_view machine = {}) {
+    Node fused = routine_.make(opcode, std::move(args), node.origin);
+    fused.guard = node.guard;
+    fused.machine = machine;
+    values_.replace(node, std::move(fused));
+  }
+
+  void absorb(Node& node, const Arg& arg, const Node& source, std::string_view machine) {
+    Node fused = absorbing(node, arg.index, source);
+    fused.machine = routine_.tables->keep(machine);
+    values_.replace(node, std::move(fused));
+  }
+
+  std::string recipe_of(const Node& node) const {
+    return node.machine.empty() ? machine_recipe(node, *routine_.tables) : std::string{node.machine};
+  }
+
+  /// IMAD, IMAD.WIDE and LEA. They cost no more than the sum did, so a product with several uses is repeated.
+  void fuse_product(Node& node) {
+    if (!node.is("add", 3) || !adds_integers(node)) return;
+    const unsigned bits = node.form->bits;
+    const std::string low_product = "mad.lo.s" + std::to_string(bits);
+    for (const unsigned side : {2, 1}) {
+      const Node* product = values_.formula(node.args[side]);
+      if (!product || !product->form->is_integer() || node.args[side].width != bits) continue;
+      const Arg &result = node.args[0], &addend = node.args[3 - side];
+      const bool alone = sole_source(node.args[side]) != nullptr;
+      if (product->is("mul", 3) && product->form->has("wide") && 2 * product->form->bits == bits) {
+        if (addend.is_immediate() && !alone) continue;
+        return rewrite(node, "mad.wide." + std::string{product->form->type},
+                       {result, product->args[1], product->args[2], addend});
+      }
+      if (product->form->bits != bits || (addend.is_immediate() && !alone)) continue;
+      if (product->is("shl", 3) && product->args[2].is_immediate() && product->args[2].bits < 32 &&
+          (bits < 64 || values_.reads(node.args[side]) == 1)) {
+        const Arg factor = immediate(std::uint64_t{1} << product->args[2].bits, bits);
+        return rewrite(node, low_product, {result, product->args[1], factor, addend},
+                       bits == 64 ? "LEA LEA.HI.X" : "LEA");
+      }
+      if (product->is("mul", 3) && product->form->has("lo") &&
+          (alone || (bits == 32 && values_.block_of(node.args[side]) == block_))) {
+        return rewrite(node, low_product, {result, product->args[1], product->args[2], addend});
+      }
+    }
+  }
+
+  /// A floating-point source can be negated, or lose its sign, for nothing.
+  void fuse_signs(Node& node) {
+    const Form& form = *node.form;
+    if (!node.is_pure() || among(form.name, "mov selp delay") ||
+        !(form.source_type.starts_with('f') || form.source_type.starts_with("bf")))
+      return;
+    for (std::size_t at = 1; at < node.args.size(); ++at) {
+      for (const Node* sign = values_.formula(node.args[at]); sign && changes_sign(*sign);
+           sign = values_.formula(node.args[at])) {
+        if (sign->form->type != form.source_type || !is_untouched(*sign) || !sign->args[1].is_register()) break;
+        if (!form.is_float() || !sign->form->bare() || !among(form.name, "add sub mul fma min max setp")) {
+          if (node.absorbed.size() < most_absorbed) absorb(node, node.args[at], *sign, node.machine);
+          break;
+        }
+        Node fused = node;
+        Arg& arg = fused.args[at];
+        arg.index = sign->args[1].index;
+        arg.width = sign->args[1].width;
+        if (sign->form->name == "abs") {
+          arg.absolute = true;
+        } else if (!arg.absolute) {
+          arg.negated = !arg.negated;
+        }
+        values_.replace(node, std::move(fused));
+      }
+    }
+  }
+
+  void fuse_pair(Node& node) {
+    if (!node.is_pure()) return fuse_uniform_base(node);
+    for (std::size_t at = 1; at < node.args.size(); ++at) {
+      const Node* source = sole_source(node.args[at]);
+      if (!source || node.absorbed.size() >= most_absorbed) continue;
+      const std::string machine = paired_recipe(node, at, *source);
+      if (machine.empty()) continue;
+      const bool adds_three = node.is("add", 3) && source->is("add", 3) && is_untouched(node) &&
+                              is_untouched(*source) && node.form->bits == source->form->bits && adds_integers(node);
+      if (adds_three) {
+        return rewrite(node, node.form->opcode.text(),
+                       {node.args[0], source->args[1], source->args[2], node.args[3 - at]},
+                       routine_.tables->keep(machine));
+      }
+      absorb(node, node.args[at], *source, machine);
+    }
+  }
+
+  /// What `node` becomes with `source` as part of it, or nothing if no instruction does both.
+  std::string paired_recipe(const Node& node, std::size_t at, const Node& source) const {
+    const Form &form = *node.form, &from = *source.form;
+    const auto fits = [&] { return Inputs{absorbing(node, node.args[at].index, source)}.fit(); };
+    const bool is_word = form.is_integer() && form.bits <= 32, first = is_untouched(node),
+               simple = is_untouched(source);
+    const bool on_hopper = routine_.tables->options.architecture >= 90;
+    if (is_logic(node) && form.type == "pred") {
+      if (source.is("setp", 3) && first && source.machine.empty()) return recipe_of(source);
+      return is_logic(source) && (simple || source.machine == "PLOP3") && (first || node.machine == "PLOP3") && fits()
+                 ? "PLOP3"
+                 : "";
+    }
+    if (is_logic(node))
+      return is_logic(source) && from.bits == form.bits && fits() ? (form.bits == 64 ? "LOP3 ^LOP3" : "LOP3") : "";
+    if (adds_integers(node) && from.is_integer() && from.bits == form.bits) {
+      if (source.is("neg", 2) && simple && node.machine.empty()) return recipe_of(node);
+      if (first && simple && adds_integers(source) && fits()) return recipe_of(node);
+      if (first && simple && node.is("add", 3) && is_word && source.is("shr", 3) && source.args[2].is_immediate())
+        return "LEA.HI";
+      if (first && simple && is_word &&
+          ((source.is("mul", 3) && from.has("lo")) || (source.is("shl", 3) && source.args[2].is_immediate())))
+        return "IMAD";
+      // Counting by 0 or 1 is an increment under a guard.
+      if (first && is_word && source.is("selp", 4) && source.args[1].is_immediate() && source.args[2].is_immediate() &&
+          source.args[1].bits * source.args[2].bits == 0) {
+        return "VIADD";
+      }
+      return "";
+    }
+    if (node.is("setp", 3) && is_word && first && (form.has("eq") || form.has("ne")) && at == 1 && is_logic(source)) {
+      return node.args[2].is_immediate() && node.args[2].bits == 0 && from.bits <= 32 ? "LOP3" : "";
+    }
+    if ((node.is("min", 3) || node.is("max", 3)) && form.bits == 32 && is_word && first && simple && on_hopper) {
+      if (source.form == node.form && fits()) return "VIMNMX3";
+      return adds_integers(source) && fits() ? "VIADDMNMX" : "";
+    }
+    if (node.is("cvt", 2) && form.has("sat") && form.bare(2) && form.type == "f32" && form.source_type == "f32") {
+      return among(from.name, "add sub mul fma") && from.type == "f32" ? recipe_of(source) : "";
+    }
+    if (node.is("cvt", 2) && is_word && form.bare(1) && among(form.source_type, "u64 s64") && from.is_integer() &&
+        from.bits == 64 && simple) {
+      if (among(from.name, "add sub")) return "IADD3";
+      if (among(from.name, "shl shr")) return "SHF";
+      return is_logic(source) ? "LOP3" : among(from.name, "mul mad") && from.has("lo") ? "IMAD" : "";
+    }
+    // A choice between a value and something computed from it is that computation under a guard.
+    if (node.is("selp", 4) && first && at < 3 && form.bits <= 32 && node.args[3 - at].is_register() && simple) {
+      const std::string recipe = recipe_of(source);
+      return among(recipe, "FADD FMUL FFMA IADD3 LOP3 SHF IMAD") &&
+                     Inputs{source}.registers.contains(node.args[3 - at].index)
+                 ? recipe
+                 : "";
+    }
+    return "";
+  }
+
+  /// A shared address may add a uniform register, and a variable's address is in one.
+  void fuse_uniform_base(Node& node) {
+    const Arg* address = node.address();
+    const Node* sum = address && node.form->space == isa::Space::Shared ? sole_source(*address) : nullptr;
+    if (!sum || !sum->is("add", 3) || !is_untouched(*sum) || !adds_integers(*sum) || node.form->name == "cp") return;
+    for (const unsigned side : {1, 2}) {
+      const Node* base = values_.formula(sum->args[side]);
+      if (base && base->is("mov", 2) && base->args[1].kind == Arg::Kind::Shared) {
+        return absorb(node, *address, *sum, node.machine);
+      }
+    }
+  }
+
+  /// The assembler computes arguments and results where they are expected, so only one side of a call moves them.
+  static void fuse_arguments(Block& block) {
+    std::vector<Node*> moves;
+    for (Node& node : block.nodes) {
+      if (node.removed()) continue;
+      const bool passes = node.form->name == "mov" && !node.guarded() && node.absorbed.empty() &&
+                          node.args.size() > 1 && node.args[0].kind == Arg::Kind::Fixed && node.args[0].index != 0 &&
+                          node.args.back().is_register();
+      if (passes) {
+        moves.push_back(&node);
+        continue;
+      }
+      for (Node* move : moves) {
+        if (node.form->name != "call" && node.form->name != "ret") break;
+        node.absorbed.push_back(*move);
+        move->remove();
+      }
+      if (node.args.empty() || node.args[0].kind != Arg::Kind::Fixed || node.args[0].index == 0) moves.clear();
+    }
+  }
+
+  /// The width of the value that a load left in `arg`, if the rest of the machine's register is zeros.
+  unsigned loaded_bits(const Arg& arg) const {
+    const Node* load = values_.writer(arg);
+    return load && load->form->effect == Effect::Load && load->form->is_integer() && !load->form->is_signed()
+               ? load->form->bits
+               : 64;
+  }
+
+  /// Whether the machine has `source`'s result in registers already, without an instruction.
+  bool is_free(const Node& source, const Node& user) const {
+    const Form& form = *source.form;
+    if (!source.machine.empty() || source.args.size() < 2) return false;
+    if (form.name == "mov" && source.args.size() == 3) {
+      if (form.bits == 64) return true;
+      const bool unpacks = source.args[1].written;
+      return unpacks && (user.form->source_type.find("f16") != std::string_view::npos || user.form->name == "st");
+    }
+    if (source.is("and", 3) && source.args[2].is_immediate()) {
+      // A conversion can take the low byte or half of its source.
+      if (user.form->name == "cvt" && user.form->is_float() &&
+          (source.args[2].bits == 0xff || source.args[2].bits == 0xffff))
+        return true;
+      const unsigned bits = loaded_bits(source.args[1]);
+      return bits < form.bits && source.args[2].bits == truncated(~std::uint64_t{0}, bits);
+    }
+    if (!source.is("cvt", 2) || !form.bare(1) || !form.is_integer() ||
+        !among(form.source_type, "u8 u16 s16 u32 s32 u64 s64"))
+      return false;
+    if (form.bits <= form.source_bits) return form.bits >= 16;
+    return form.source_type == "u32" || (form.source_type[0] == 'u' && loaded_bits(source.args[1]) <= form.source_bits);
+  }
+
+  void fuse_free_sources(Node& node) {
+    // A copy is about to be coalesced, which is just as free.
+    if (node.is_copy() || node.form->effect >= Effect::Total || node.form->name == "delay") return;
+    for (bool again = true; again && node.absorbed.size() < most_absorbed;) {
+      std::optional<Arg> found;
+      node.each_arg([&](const Arg& arg) {
+        const Node* source = arg.is_read() && arg.width <= 64 ? values_.formula(arg) : nullptr;
+        if (source && source->absorbed.size() < most_absorbed && is_free(*source, node)) found = arg;
+      });
+      again = found.has_value();
+      if (again) absorb(node, *found, *values_.formula(*found), node.machine);
+    }
+  }
+
+  Routine& routine_;
+  const Graph graph_;
+  Values values_;
+  BlockId block_ = 0;
+};
+
+}  // namespace
+
+void fuse_instructions(Routine& routine) { Fuser{routine}.run(); }
+
+}  // namespace warpsight::lower

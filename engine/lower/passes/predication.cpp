@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <set>
+
+#include "engine/lower/analysis/divergence.h"
+#include "engine/lower/passes/passes.h"
+
+namespace warpsight::lower {
+namespace {
+
+/// One side of a branch, as a candidate for guards.
+struct Arm {
+  BlockId block = absent;
+  unsigned instructions = 0;
+  bool possible = true;
+  bool only_loads = false;  ///< It waits for global memory and stores nothing, so guards let its loads start early.
+};
+
+Arm examine(const Routine& routine, BlockId id, const Arg& condition) {
+  Arm arm{id};
+  bool stores = false;
+  for (const Node& node : routine.blocks[id].nodes) {
+    const Form& form = *node.form;
+    if (form.name == "undefined") continue;
+    ++arm.instructions;
+    const bool is_plain_access = form.name == "ld" || form.name == "st" || form.name == "red" || form.name == "atom";
+    arm.possible &=
+        !node.guarded() && node.machine != "BSSY" &&
+        (is_plain_access || form.effect == Effect::None || form.effect == Effect::Load || form.effect == Effect::Carry);
+    arm.possible &= std::ranges::none_of(
+        node.args, [&](const Arg& arg) { return arg.is_written() && arg.index == condition.index; });
+    arm.only_loads |= form.effect == Effect::Load && form.space == isa::Space::Global;
+    stores |= form.effect == Effect::Store;
+  }
+  arm.only_loads &= !stores;
+  return arm;
+}
+
+bool is_short(const Arm& arm, bool has_other_side, bool may_split) {
+  if (arm.only_loads) return arm.instructions <= (has_other_side ? 16 : 20);
+  return arm.instructions <= (may_split && !has_other_side ? 8 : has_other_side ? 7 : 6);
+}
+
+}  // namespace
+
+void predicate_branches(Routine& routine) {
+  const Graph graph{routine};
+  const Liveness liveness{routine, graph};
+  const Divergence divergence{routine, graph, liveness};
+  const auto leads_to = [&](BlockId id) {
+    const Block& block = routine.blocks[id];
+    return graph.predecessors[id].size() == 1 && !block.terminator() ? block.next : absent;
+  };
+  for (const BlockId id : graph.order) {
+    Block& block = routine.blocks[id];
+    const Node* branch = block.terminator();
+    if (!branch || branch->form->name != "bra") continue;
+    const BlockId taken = branch->args[0].index, other = block.next;
+    const BlockId join = leads_to(other) == taken             ? taken
+                         : leads_to(taken) == other           ? other
+                         : leads_to(taken) == leads_to(other) ? leads_to(taken)
+                                                              : absent;
+    if (join == absent) continue;
+    const Arg condition = branch->guard;
+    std::vector<Arm> arms;
+    for (const BlockId side : {other, taken}) {
+      if (side != join) arms.push_back(examine(routine, side, condition));
+    }
+    if (!std::ranges::all_of(arms, [&](const Arm& arm) {
+          return arm.possible && is_short(arm, arms.size() == 2, divergence.splits[id]);
+        })) {
+      continue;
+    }
+    block.nodes.pop_back();
+    std::set<Reg> written;
+    for (const Arm& arm : arms) {
+      for (Node& node : routine.blocks[arm.block].nodes) {
+        if (node.form->name == "undefined") {
+          // The other side's lanes may need the register.
+          if (liveness.live_out(id, node.args[0].index) || !written.insert(node.args[0].index).second) continue;
+        } else if (!node.args.empty()) {
+          node.guard = condition;
+          node.guard.negated = condition.negated != (arm.block == other);
+          for (Arg& arg : node.args) {
+            if (arg.is_written()) arg.fresh = !liveness.live_out(id, arg.index) && written.insert(arg.index).second;
+          }
+        }
+        block.nodes.push_back(std::move(node));
+      }
+      routine.blocks[arm.block].nodes.clear();
+    }
+    block.next = join;
+  }
+  tidy(routine);
+}
+
+}  // namespace warpsight::lower

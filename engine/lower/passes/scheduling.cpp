@@ -1,0 +1,190 @@
+// List scheduling by the longest path to the end. Loads have the longest paths, so they rise until registers run out.
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/lower/analysis/dependences.h"
+#include "engine/lower/analysis/liveness.h"
+#include "engine/lower/back/back.h"
+#include "engine/lower/ir/words.h"
+#include "engine/lower/passes/passes.h"
+
+namespace warpsight::lower {
+namespace {
+
+/// Longer runs are scheduled in pieces, which keeps the cost linear.
+constexpr std::size_t longest_piece = 640;
+
+/// What the assembler seems to plan for. The timing model has its own figures.
+unsigned planned_latency(const Node& node) {
+  const Form& form = *node.form;
+  const std::string_view unit = node.machine.substr(0, node.machine.find('.'));
+  if (unit.empty()) return 0;
+  if (among(unit, "LDG LD ATOM ATOMG TEX TLD4 SULD")) return 250;
+  if (among(unit, "LDS LDSM LDL LDC ATOMS SHFL S2R S2UR MOVM REDUX MATCH HMMA IMMA DMMA BMMA")) return 26;
+  if (among(unit, "MUFU I2F F2I F2F FRND POPC FLO BREV FCHK")) return 18;
+  if (unit.ends_with("SETP")) return 10;
+  return form.type == "f64" || unit[0] == 'U' ? 8 : 4;
+}
+
+class ListScheduler {
+ public:
+  /// `live` holds what is live after `nodes`, and is left holding what is live before them.
+  ListScheduler(const Routine& routine, std::span<Node> nodes, LiveSet& live, unsigned budget)
+      : nodes_(nodes), edges_(find_dependences(nodes)), items_(nodes.size()), budget_(static_cast<int>(budget)) {
+    trace_values(routine, live);
+    for (std::size_t at = nodes.size(); at-- > 0;) {
+      Item& item = items_[at];
+      item.height = item.latency = planned_latency(nodes[at]);
+      item.loads = nodes[at].form->effect == Effect::Load;
+      for (const Dependence& edge : edges_[at]) {
+        item.height = std::max(item.height, items_[edge.later].height + (edge.on_result ? item.latency : 1));
+        item.feeds_load |= edge.on_result && items_[edge.later].loads;
+        ++items_[edge.later].waiting_for;
+      }
+    }
+  }
+
+  void run() {
+    for (std::uint32_t at = 0; at < items_.size(); ++at) {
+      if (items_[at].waiting_for == 0) candidates_.push_back(at);
+    }
+    std::vector<Node> ordered;
+    ordered.reserve(nodes_.size());
+    while (!candidates_.empty()) {
+      const auto chosen = choose();
+      const std::uint32_t at = *chosen;
+      candidates_.erase(chosen);
+      issue(at);
+      ordered.push_back(std::move(nodes_[at]));
+    }
+    std::ranges::move(ordered, nodes_.begin());
+  }
+
+ private:
+  /// What a register holds between one overwriting and the next.
+  struct Lifetime {
+    int size = 0;
+    unsigned readers = 0;  ///< Those not yet scheduled, and one more if it lives on.
+  };
+
+  struct Item {
+    unsigned latency = 0, height = 0, waiting_for = 0, ready_at = 0;
+    int born = 0;
+    bool loads = false, feeds_load = false;
+    std::vector<std::uint32_t> reads;  ///< Lifetimes.
+  };
+
+  void trace_values(const Routine& routine, LiveSet& live) {
+    std::unordered_map<Reg, std::uint32_t> current;
+    for (std::size_t at = nodes_.size(); at-- > 0;) {
+      const Node& node = nodes_[at];
+      Item& item = items_[at];
+      for (const Arg& arg : node.args) {
+        if (!arg.is_written() || !node.overwrites(arg)) continue;
+        if (live.contains(arg.index)) item.born += static_cast<int>(general_registers(routine.registers[arg.index]));
+        current[arg.index] = absent;
+      }
+      node.each_arg([&](const Arg& arg) {
+        if (!arg.is_register() || (arg.written && node.overwrites(arg))) return;
+        const auto [entry, is_new] = current.try_emplace(arg.index, absent);
+        if (entry->second == absent) {
+          entry->second = static_cast<std::uint32_t>(lifetimes_.size());
+          lifetimes_.push_back({static_cast<int>(general_registers(routine.registers[arg.index])),
+                                is_new && live.contains(arg.index) ? 1U : 0U});
+        }
+        if (std::ranges::find(item.reads, entry->second) != item.reads.end()) return;
+        item.reads.push_back(entry->second);
+        ++lifetimes_[entry->second].readers;
+      });
+      live.step_back(node);
+    }
+    pressure_ = static_cast<int>(live.pressure());
+  }
+
+  int growth(const Item& item) const {
+    int change = item.born;
+    for (const std::uint32_t read : item.reads) change -= lifetimes_[read].readers == 1 ? lifetimes_[read].size : 0;
+    return change;
+  }
+
+  std::vector<std::uint32_t>::iterator choose() {
+    // The first in the original order is always allowed. A load leaves room for computing the next one's address.
+    constexpr int headroom = 2;
+    constexpr unsigned patience = 8, most_slack = 128;
+    unsigned top = 0;
+    for (const std::uint32_t at : candidates_) top = std::max(top, items_[at].height);
+    const auto is_affordable = [&](const Item& item) {
+      const int change = growth(item);
+      if (change <= 0) return true;
+      if (!item.loads && item.height + most_slack < top) return false;
+      return pressure_ + change <= budget_ - (item.feeds_load && !item.loads ? 0 : headroom);
+    };
+    auto best = candidates_.begin();
+    const auto rank = [&](const Item& item) {
+      const unsigned wait = item.ready_at > now_ ? item.ready_at - now_ : 0;
+      // Work that would stall for long comes last, and among it whatever is ready first.
+      return wait > patience ? -static_cast<std::int64_t>(wait) : std::int64_t{item.height} + 2 * (patience - wait);
+    };
+    std::int64_t best_rank = rank(items_[*best]);
+    for (auto other = best + 1; other != candidates_.end(); ++other) {
+      const Item& item = items_[*other];
+      const std::int64_t other_rank = rank(item);
+      if (other_rank <= best_rank || !is_affordable(item)) continue;
+      best = other;
+      best_rank = other_rank;
+    }
+    return best;
+  }
+
+  void issue(std::uint32_t at) {
+    const Item& item = items_[at];
+    pressure_ += growth(item);
+    for (const std::uint32_t read : item.reads) --lifetimes_[read].readers;
+    now_ = std::max(now_, item.ready_at);
+    for (const Dependence& edge : edges_[at]) {
+      Item& later = items_[edge.later];
+      if (edge.on_result) later.ready_at = std::max(later.ready_at, now_ + item.latency);
+      if (--later.waiting_for == 0) candidates_.insert(std::ranges::upper_bound(candidates_, edge.later), edge.later);
+    }
+    ++now_;
+  }
+
+  std::span<Node> nodes_;
+  std::vector<std::vector<Dependence>> edges_;
+  std::vector<Item> items_;
+  std::vector<Lifetime> lifetimes_;
+  std::vector<std::uint32_t> candidates_;  ///< Sorted.
+  int budget_, pressure_ = 0;
+  unsigned now_ = 0;
+};
+
+}  // namespace
+
+void schedule_instructions(Routine& routine, unsigned register_limit) {
+  // Up to 32 registers cost no occupancy. Past that, the assembler takes little more than the code needs.
+  constexpr unsigned free_registers = 32, granule = 8;
+  const Liveness liveness{routine, Graph{routine}};
+  const unsigned needed = peak_pressure(routine, liveness) + reserved_registers;
+  const unsigned wanted =
+      routine.tables->options.registers.value_or(needed <= free_registers ? needed : round_up(needed + 2, granule));
+  const unsigned budget = std::min(std::max(wanted, free_registers), register_limit) - reserved_registers;
+  LiveSet live{routine};
+  for (BlockId id = 0; id < routine.blocks.size(); ++id) {
+    std::span<Node> rest = routine.blocks[id].nodes;
+    live.reset(liveness.out[id]);
+    while (!rest.empty()) {
+      std::size_t count = 0;
+      while (count < std::min(rest.size(), longest_piece) && !is_scheduling_fence(rest[rest.size() - 1 - count]))
+        ++count;
+      if (count > 1) {
+        ListScheduler{routine, rest.last(count), live, budget}.run();
+      } else {
+        live.step_back(rest.back());
+      }
+      rest = rest.first(rest.size() - std::max<std::size_t>(count, 1));
+    }
+  }
+}
+
+}  // namespace warpsight::lower

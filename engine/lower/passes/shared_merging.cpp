@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "engine/lower/analysis/alignment.h"
+#include "engine/lower/ir/words.h"
+#include "engine/lower/passes/passes.h"
+
+namespace warpsight::lower {
+namespace {
+
+/// Accesses of one direction, among which any order gives the same result: by base and size, then by offset.
+using AccessRun = std::map<std::tuple<Arg::Kind, std::uint32_t, unsigned, std::int64_t>, Node*>;
+
+bool is_mergeable(const Node& node, const Routine& routine) {
+  const Form& form = *node.form;
+  const Arg* address = node.address();
+  if (!among(form.name, "ld st") || form.space != isa::Space::Shared || !form.bare(1) || node.guarded() ||
+      node.args.size() != 2 || !address || (form.bits != 32 && form.bits != 64)) {
+    return false;
+  }
+  const Arg& data = node.args[form.name == "ld" ? 0 : 1];
+  return &data != address && data.width == form.bits && data.form == Operand::Form::Scalar && routine.is_stable(data) &&
+         routine.is_stable(*address);
+}
+
+void merge_group(Routine& routine, const std::vector<Node*>& group) {
+  const Form& form = *group[0]->form;
+  const bool loads = form.name == "ld";
+  std::vector<Arg> args;
+  for (const Node* node : group) args.push_back(in_vector(node->args[loads ? 0 : 1]));
+  args.insert(loads ? args.end() : args.begin(), *group[0]->address());
+  Node* place = loads ? *std::ranges::min_element(group) : *std::ranges::max_element(group);
+  Node merged =
+      routine.make(form.opcode.name + ".shared.v" + std::to_string(group.size()) + ".b" + std::to_string(form.bits),
+                   std::move(args), place->origin);
+  for (Node* node : group) node->remove();
+  *place = std::move(merged);
+}
+
+void merge_run(Routine& routine, AccessRun& run, const Alignment& alignment) {
+  for (auto first = run.begin(); first != run.end();) {
+    std::vector<Node*> group;
+    auto key = first->first;
+    const unsigned size = std::get<2>(key);
+    for (auto next = first; next != run.end() && next->first == key && group.size() * size < 16; ++next) {
+      group.push_back(next->second);
+      std::get<3>(key) += size;
+    }
+    if (group.size() == 3) group.pop_back();
+    while (group.size() > 1 &&
+           !alignment.is_multiple(*group[0]->address(), size * static_cast<unsigned>(group.size()))) {
+      group.resize(group.size() / 2);
+    }
+    std::advance(first, group.size());
+    if (group.size() > 1) merge_group(routine, group);
+  }
+  run.clear();
+}
+
+}  // namespace
+
+void merge_shared_accesses(Routine& routine) {
+  if (routine.tables->shared.empty()) return;
+  const Alignment alignment{routine, Graph{routine}};
+  AccessRun loads, stores;
+  for (Block& block : routine.blocks) {
+    for (Node& node : block.nodes) {
+      const Effect effect = node.form->effect;
+      const bool elsewhere = node.form->space == isa::Space::Global || node.form->space == isa::Space::Local ||
+                             node.form->space == isa::Space::Constant;
+      if (effect == Effect::None || effect == Effect::Carry || (effect <= Effect::Store && elsewhere)) continue;
+      if (effect != Effect::Load) merge_run(routine, loads, alignment);
+      if (!is_mergeable(node, routine)) {
+        merge_run(routine, stores, alignment);
+        continue;
+      }
+      const Arg& address = *node.address();
+      const AccessRun::key_type key{address.kind, address.index, node.form->bits / 8, sign_extended(address.bits, 32)};
+      if (!stores.empty()) {
+        // Stores from different bases may overlap.
+        const AccessRun::key_type& other = stores.begin()->first;
+        const bool apart = std::get<0>(other) == address.kind && std::get<1>(other) == address.index &&
+                           std::get<2>(other) == std::get<2>(key) && !stores.contains(key);
+        if (effect == Effect::Load || !apart) merge_run(routine, stores, alignment);
+      }
+      if (sign_extended(address.bits, 32) == static_cast<std::int64_t>(address.bits)) {
+        (effect == Effect::Load ? loads : stores).emplace(key, &node);
+      } else {
+        merge_run(routine, stores, alignment);
+      }
+    }
+    merge_run(routine, loads, alignment);
+    merge_run(routine, stores, alignment);
+  }
+  routine.sweep();
+}
+
+}  // namespace warpsight::lower

@@ -1,0 +1,245 @@
+// One walk in which each block comes after its dominators, so that every stable source is already in its final form.
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/lower/analysis/graph.h"
+#include "engine/lower/analysis/values.h"
+#include "engine/lower/ir/words.h"
+#include "engine/lower/passes/folding.h"
+#include "engine/lower/passes/passes.h"
+
+namespace warpsight::lower {
+namespace {
+
+/// An address has 24 bits for its offset.
+constexpr std::int64_t max_address_offset = (1 << 23) - 1;
+
+bool is_integer_sum(const Node& node) { return node.is("add", 3) && node.form->is_integer() && node.form->bare(); }
+
+class Simplifier {
+ public:
+  explicit Simplifier(Routine& routine)
+      : routine_(routine), graph_(routine), values_(routine), replacements_(routine.registers.size()) {}
+
+  void run() {
+    for (const BlockId id : graph_.order) {
+      block_ = id;
+      for (Node& node : routine_.blocks[id].nodes) visit(node);
+    }
+  }
+
+ private:
+  struct Computed {
+    const Node* node;
+    BlockId block;
+  };
+
+  void visit(Node& node) {
+    node.each_arg([&](Arg& arg) {
+      if (arg.is_read()) substitute(arg, node);
+    });
+    if (node.guard.is_immediate()) settle_guard(node);
+    if (node.removed()) return;
+    if (Arg* address = node.address()) fold_offset(*address, *node.form);
+    if (!is_repeatable(node)) return;
+    normalize(node);
+    if (node.args.size() > 1 && !node.args[1].written) {
+      if (const std::optional<Arg> value = folded_value(node); value && node.args[0].is_register()) {
+        replacements_[node.args[0].index] = *value;
+        return node.remove();
+      }
+    }
+    if (const Node* earlier = find(node)) {
+      for (std::size_t at = 0; at < node.args.size(); ++at) {
+        if (node.args[at].is_written()) replacements_[node.args[at].index] = routine_.read(earlier->args[at].index);
+      }
+      return node.remove();
+    }
+    computed_[hash(node)].push_back({&node, block_});
+  }
+
+  void substitute(Arg& arg, const Node& node) {
+    if (const Arg& with = replacements_[arg.index]; with.is_register()) {
+      arg.assign(with);
+    } else if (with.is_immediate()) {
+      arg.bits = (arg.is_address() ? arg.bits : 0) + (arg.width == 1 && arg.negated ? with.bits ^ 1 : with.bits);
+      arg.kind = Arg::Kind::Immediate;
+      arg.negated &= arg.width != 1;
+      arg.index = 0;
+    }
+    if (arg.width != 1 || node.form->name == "mov") return;
+    const Node* inverse = values_.formula(arg);
+    if (inverse && inverse->is("not", 2) && inverse->args[1].is_register() && inverse->args[1].width == 1) {
+      arg.index = inverse->args[1].index;
+      arg.negated = arg.negated == inverse->args[1].negated;
+    }
+  }
+
+  void settle_guard(Node& node) {
+    const bool holds = node.guard.bits != 0;
+    node.guard = {};
+    if (holds && node.form->effect == Effect::Control) {
+      routine_.blocks[block_].next = node.form->name == "bra" ? node.args[0].index : absent;
+    }
+    if (!holds || node.form->name == "bra") node.remove();
+  }
+
+  /// The node `x + constant` that gives `arg`, if one does.
+  const Node* displacement(const Arg& arg) const {
+    const Node* sum = values_.formula(arg);
+    const bool fits = sum && is_integer_sum(*sum) && sum->form->bits == arg.width && sum->args[1].is_register() &&
+                      sum->args[1].width == arg.width && sum->args[2].is_immediate();
+    return fits ? sum : nullptr;
+  }
+
+  void fold_offset(Arg& address, const Form& form) {
+    if (!among(form.name, "ld ldu st atom red ldmatrix stmatrix cp mbarrier prefetch") || form.has("tensor")) return;
+    if (const Node* sum = displacement(address)) {
+      const std::uint64_t offset =
+          address.bits + static_cast<std::uint64_t>(sign_extended(sum->args[2].bits, address.width));
+      if (offset + max_address_offset > 2 * max_address_offset) return;
+      address.index = sum->args[1].index;
+      address.bits = offset;
+    }
+    const Node* source = values_.formula(address);
+    if (source && source->is("mov", 2) &&
+        (source->args[1].kind == Arg::Kind::Frame || source->args[1].kind == Arg::Kind::Shared)) {
+      address.assign(source->args[1]);
+    }
+  }
+
+  bool is_repeatable(const Node& node) const {
+    if (!node.is_pure() || node.guarded() || node.args.empty() || node.form->name == "undefined") return false;
+    return std::ranges::all_of(node.args, [&](const Arg& arg) { return routine_.is_stable(arg); });
+  }
+
+  void become(Node& node, const std::string& opcode, const Arg& a, const Arg& b) {
+    node = routine_.make(opcode, {node.args[0], a, b}, node.origin);
+  }
+
+  void normalize(Node& node) {
+    if (!std::ranges::all_of(node.args, &Arg::plain)) return;
+    if (node.form->name == "mov" || node.form->name == "cvt") return undo_repacking(node);
+    if (!node.form->is_integer() && node.form->type != "pred") return;
+    if (node.is(node.form->name, node.args.size()) && node.args.size() >= 3 && node.args[1].is_immediate() &&
+        among(node.form->name, "add mul mad and or xor min max")) {
+      std::swap(node.args[1], node.args[2]);
+      std::swap(node.args[1].operand, node.args[2].operand);
+    }
+    if (node.is("mad", 4) && node.form->bare(1) && !node.form->has("hi")) normalize_product(node);
+    const unsigned bits = node.form->bits;
+    if (node.is("sub", 3) && node.form->bare() && node.args[2].is_immediate()) {
+      become(node, "add.s" + std::to_string(bits), node.args[1], immediate(-node.args[2].bits, bits));
+    }
+    if (node.is("mul", 3) && node.form->has("lo") && node.args[2].is_immediate() &&
+        std::has_single_bit(truncated(node.args[2].bits, bits))) {
+      const auto shift = static_cast<std::uint64_t>(std::countr_zero(node.args[2].bits));
+      become(node, "shl.b" + std::to_string(bits), node.args[1], immediate(shift));
+    }
+    if (is_integer_sum(node)) normalize_sum(node);
+  }
+
+  void normalize_product(Node& node) {
+    const Form& form = *node.form;
+    if (node.args[3].is_immediate() && node.args[3].bits == 0) {
+      return become(node, "mul" + form.opcode.text().substr(form.name.size()), node.args[1], node.args[2]);
+    }
+    if (!node.args[1].is_immediate() || !node.args[2].is_immediate()) return;
+    Node product = routine_.make("mul" + form.opcode.text().substr(form.name.size()),
+                                 {node.args[0], node.args[1], node.args[2]}, node.origin);
+    if (const auto value = folded_value(product))
+      become(node, "add.s" + std::to_string(value->width), node.args[3], *value);
+  }
+
+  void normalize_sum(Node& node) {
+    const unsigned bits = node.form->bits;
+    node.form = routine_.tables->form("add.s" + std::to_string(bits));
+    if (node.args[2].is_immediate()) {
+      if (const Node* inner = displacement(node.args[1]); inner && inner->form == node.form) {
+        node = routine_.make(node.form,
+                             {node.args[0], inner->args[1], immediate(inner->args[2].bits + node.args[2].bits, bits)},
+                             node.origin);
+      }
+      return;
+    }
+    // (x + c) + y is (x + y) + c, which costs nothing in an address if x + y is there already, as after unrolling.
+    for (const unsigned side : {1, 2}) {
+      const Node* inner = displacement(node.args[side]);
+      if (!inner || inner->form != node.form) continue;
+      Node without = node;
+      without.args[side].index = inner->args[1].index;
+      if (const Node* earlier = find(without)) {
+        node = routine_.make(node.form, {node.args[0], routine_.read(earlier->args[0].index), inner->args[2]},
+                             node.origin);
+        return;
+      }
+    }
+  }
+
+  /// Joining the halves of a value, or cutting what was just extended, gives the value back.
+  void undo_repacking(Node& node) {
+    const Node* source = node.args.size() > 1 ? values_.formula(node.args[1]) : nullptr;
+    if (!source || !node.args[0].is_register() || node.args[0].form != Operand::Form::Scalar) return;
+    const bool rejoins = node.form->name == "mov" && source->form->name == "mov" && node.args.size() == 3 &&
+                         source->args.size() == 3 && source->args[1].is_written() && node.args[2].is_register() &&
+                         node.args[1].index != node.args[2].index && node.args[2].index == source->args[1].index;
+    const auto extends = [](const Node& cvt) {
+      return cvt.is("cvt", 2) && cvt.form->bare(1) && cvt.form->is_integer() &&
+             among(cvt.form->source_type, "u16 s16 u32 s32 u64 s64");
+    };
+    const bool cuts = extends(node) && extends(*source) && source->form->source_bits == node.form->bits &&
+                      source->form->bits > node.form->bits && node.args[0].width == node.form->bits;
+    if ((rejoins || cuts) && source->args.back().width == node.args[0].width) {
+      node = routine_.make_copy(node.args[0], source->args.back(), node.origin);
+    }
+  }
+
+  static std::size_t hash(const Node& node) {
+    std::size_t sum = std::hash<std::string_view>{}(node.form->name);
+    for (const Arg& arg : node.args) {
+      if (!arg.written) sum = (sum * 31 + arg.index) * 1000003 + arg.bits * 7 + arg.name;
+    }
+    return sum;
+  }
+
+  static bool same_source(const Arg& a, const Arg& b) {
+    if (a.kind != b.kind || a.width != b.width || a.written != b.written || a.operand != b.operand) return false;
+    return a.written || (a.index == b.index && a.bits == b.bits && a.name == b.name && a.negated == b.negated &&
+                         a.absolute == b.absolute);
+  }
+
+  const Node* find(const Node& node) const {
+    constexpr std::size_t most_tried = 16;
+    const auto bucket = computed_.find(hash(node));
+    if (bucket == computed_.end()) return nullptr;
+    for (std::size_t back = 1; back <= std::min(bucket->second.size(), most_tried); ++back) {
+      const Computed& earlier = bucket->second[bucket->second.size() - back];
+      const bool same_form =
+          earlier.node->form == node.form || (node.form->name == "mov" && earlier.node->form->name == "mov" &&
+                                              earlier.node->form->bits == node.form->bits);
+      if (same_form && earlier.node->machine == node.machine && graph_.dominates(earlier.block, block_) &&
+          std::ranges::equal(earlier.node->args, node.args, same_source)) {
+        return earlier.node;
+      }
+    }
+    return nullptr;
+  }
+
+  Routine& routine_;
+  const Graph graph_;
+  const Values values_;
+  std::vector<Arg> replacements_;
+  std::unordered_map<std::size_t, std::vector<Computed>> computed_;
+  BlockId block_ = 0;
+};
+
+}  // namespace
+
+void simplify(Routine& routine) {
+  Simplifier{routine}.run();
+  tidy(routine);
+  remove_dead_code(routine);
+}
+
+}  // namespace warpsight::lower
