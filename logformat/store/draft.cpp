@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 
 #include "logformat/store/platform.h"
 #include "support/error.h"
@@ -27,6 +28,16 @@ void Draft::refuse() const {
   const std::string message = target_ + ": cannot create it: " + std::strerror(cause);
   if (cause == ENOSPC || cause == EDQUOT) throw std::runtime_error(message);
   throw InputError(message);
+}
+
+void replace_file(const std::string& path, const std::string& contents) {
+  survive_file_size_limit();
+  const Draft draft{path};
+  std::ofstream out{draft.path(), std::ios::binary};
+  out << contents;
+  out.close();
+  if (!out) throw std::runtime_error(path + ": cannot write it: " + std::strerror(errno));
+  draft.publish();
 }
 
 }  // namespace warpsight::log

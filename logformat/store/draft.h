@@ -21,4 +21,7 @@ class Draft {
   std::string path_;
 };
 
+/// Writes a whole file through a Draft.
+void replace_file(const std::string& path, const std::string& contents);
+
 }  // namespace warpsight::log
