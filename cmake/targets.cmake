@@ -3,7 +3,7 @@
 # Warnings, include root and sanitizers. A library that is loaded into users' programs passes NO_SANITIZE.
 function(warpsight_configure target)
   cmake_parse_arguments(ARG "NO_SANITIZE;NO_WERROR" "" "" ${ARGN})
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
   if(WARPSIGHT_WERROR AND NOT ARG_NO_WERROR)
     target_compile_options(${target} PRIVATE -Werror)

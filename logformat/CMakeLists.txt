@@ -1,6 +1,6 @@
 # The plain records, for code that makes samples but writes no file.
 add_library(warpsight_log_records INTERFACE)
-target_include_directories(warpsight_log_records INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(warpsight_log_records INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)

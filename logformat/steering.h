@@ -22,7 +22,7 @@ class SteeredRun {
   /// Gives the writer all that was counted up to now, and a snapshot.
   virtual void prepare_pause() = 0;
   virtual void record_detail(bool on) = 0;
-  /// Whether a signal or the program's death ends a pause.
+  /// Whether a signal ends a pause.
   virtual bool must_stop() = 0;
   virtual void tell(std::string_view text) = 0;
 
@@ -37,10 +37,10 @@ class SteeredRun {
 class Steering {
  public:
   /// Throws std::runtime_error if the channel cannot be made.
-  Steering(const std::string& log_path, const std::string& target, SteeredRun& run);
+  Steering(const std::string& log_path, const RunInfo& info, const Schema& schema, SteeredRun& run);
   ~Steering();
 
-  /// `writer` must outlive the last call of `attend`.
+  /// Call it before the first `attend`, and keep `writer` until the last.
   void watch(Writer& writer);
   /// Carries out one of send_control's commands, from the next `attend` on. Throws InputError if it is wrong.
   void command(const std::string& text);

@@ -106,7 +106,6 @@ class Writer::State {
   const std::optional<double> host_seconds;
   std::set<std::string> source_paths;
   WriterObserver* observer = nullptr;
-  double core_hz = 0;
   std::uint32_t programs = 0;
   std::uint64_t cycle = 0;
   Clock::time_point started = Clock::now();
@@ -116,7 +115,6 @@ class Writer::State {
 
 Writer::Writer(const std::string& path, const RunInfo& run, const Schema& schema, const WriterOptions& options)
     : state_(std::make_unique<State>(path, schema, options)) {
-  state_->core_hz = run.chip.core_hz;
   RunInfo named = run;
   if (named.host.name.empty()) named.host.name = host_name();
   state_->write([&] {
@@ -138,7 +136,6 @@ Writer::~Writer() {
 }
 
 const Layout& Writer::layout() const { return state_->layout; }
-double Writer::core_hz() const { return state_->core_hz; }
 void Writer::set_observer(WriterObserver& observer) { state_->observer = &observer; }
 
 void Writer::start_kernel(const KernelInfo& kernel) {
@@ -189,7 +186,7 @@ void Writer::record(const Sample& sample, std::span<const BlockRecord> blocks) {
     state_->file.add_blocks(blocks);
     const std::uint64_t cycles = sample.end_cycle - state_->samples.end_cycle();
     if (state_->samples.add(sample)) state_->budget.spend(state_->file.data_bytes());
-    if (state_->observer != nullptr) state_->observer->on_sample(state_->layout, state_->samples.chip_counts(), cycles);
+    if (state_->observer != nullptr) state_->observer->on_sample(state_->samples.chip_counts(), cycles);
   });
   add_detail(sample.detail);
   commit_if_due(sample.end_cycle);

@@ -28,7 +28,7 @@ void check_replaceable(const std::string& path);
 class WriterObserver {
  public:
   virtual void on_kernel(const KernelInfo& kernel) = 0;
-  virtual void on_sample(const Layout& layout, CountsView counts, std::uint64_t cycles) = 0;
+  virtual void on_sample(CountsView counts, std::uint64_t cycles) = 0;
 
  protected:
   ~WriterObserver() = default;
@@ -46,7 +46,6 @@ class Writer {
   ~Writer();
 
   const Layout& layout() const;
-  double core_hz() const;
   /// It must outlive the last kernel and sample.
   void set_observer(WriterObserver& observer);
 

@@ -12,18 +12,20 @@ namespace {
 class CorrelateCommand final : public Command {
  public:
   Syntax syntax() override {
-    return {{{"FILES", "", &files_, "LOG PROFILE.csv: a log, and what `ncu --csv` measured of the same program. Repeatable", true},
+    return {{{"FILES", "", &files_,
+              "LOG PROFILE.csv: a log, and what `ncu --csv` measured of the same program. Repeatable", true},
              {"--json", "", &json_, "Print JSON"},
              {"--where", "COLUMN=VALUE", &where_, "Use only these rows of the CSV; repeatable"},
              {"-o,--output", "FILE.svg", &output_, "Draw simulated against measured"},
              {"-m,--metric", "METRIC", &metric_, "The one to draw; by default the first, which is cycles"}},
-            {"ncu --csv --set full --page raw --clock-control none ./add > add.csv", "warpsight run --cold-caches -o add.h5 ./add",
-             "warpsight correlate add.h5 add.csv -o add.svg"}};
+            {"ncu --csv --set full --page raw --clock-control none ./add > add.csv",
+             "warpsight run --cold-caches -o add.h5 ./add", "warpsight correlate add.h5 add.csv -o add.svg"}};
   }
 
   int run() override {
     if (files_.size() % 2 != 0) throw InputError("`correlate` needs a profile's CSV after each log");
-    if (!output_.empty() && !output_.ends_with(".svg")) throw InputError(Location{output_}, "the plot's name must end in .svg");
+    if (!output_.empty() && !output_.ends_with(".svg"))
+      throw InputError(Location{output_}, "the plot's name must end in .svg");
     if (output_.empty() && !metric_.empty()) throw InputError("-m chooses what -o draws, so it needs -o");
     std::map<std::string, std::string> where;
     for (const std::string& condition : where_) {
@@ -36,7 +38,9 @@ class CorrelateCommand final : public Command {
       log::Reader reader{files_[index]};
       correlation.add(reader, log::read_profile(files_[index + 1], where), files_[index + 1]);
     }
-    if (!output_.empty()) log::replace_file(output_, log::correlation_svg(correlation, metric_.empty() ? correlation.counters[0].name : metric_));
+    if (!output_.empty())
+      log::replace_file(output_,
+                        log::correlation_svg(correlation, metric_.empty() ? correlation.counters[0].name : metric_));
     fmt::print("{}", json_ ? log::correlation_json(correlation) : log::correlation_text(correlation));
     return exit_success;
   }
@@ -47,7 +51,8 @@ class CorrelateCommand final : public Command {
   bool json_ = false;
 };
 
-const Registration<CorrelateCommand> correlate_registration{"correlate", "Compare a log with Nsight Compute's measurements"};
+const Registration<CorrelateCommand> correlate_registration{"correlate",
+                                                            "Compare a log with Nsight Compute's measurements"};
 
 }  // namespace
 }  // namespace warpsight::cli

@@ -6,6 +6,7 @@
 #include "engine/cli/command.h"
 #include "engine/cli/run/console.h"
 #include "engine/cli/run/program_target.h"
+#include "engine/cli/run/remote_control.h"
 #include "engine/config/load.h"
 #include "engine/cuda/server/welcome.h"
 #include "logformat/summary.h"
@@ -63,6 +64,9 @@ class RunCommand final : public Command {
                 {"--max-instructions", "N", &max_instructions_, "End after this many warp instructions"},
                 {"--max-kernels", "N", &max_kernels_, "End after this many launches"},
                 {"--strict", "", &strict_, "An overrun that a real GPU would hide is a fault"},
+                {"--paused", "", &paused_, "Wait at cycle 0 for `warpsight ctl` or the viewer"},
+                {"--break", "CONDITION", &breaks_,
+                 "Pause at a cycle, at `kernel ID` or `kernel NAME`, or when a formula holds"},
                 {"--gui", "", &gui_, "Open the viewer on the live log"},
                 {"--quiet", "", &quiet_, "No progress line or summary"},
                 {"--nvcc", "FLAGS", &nvcc_flags_, "More flags for compiling a .cu file"},
@@ -88,12 +92,15 @@ class RunCommand final : public Command {
     if (device.stopped()) return exit_stopped;
 
     start_ = std::chrono::steady_clock::now();
+    std::unique_ptr<RemoteControl> control = open_control(device, console);
     if (!no_log_) device.open_log(log_path_, run_info(), log_options);
     if (gui_)
       cuda::start_detached({own_executable(), {"warpsight", "view", std::filesystem::absolute(log_path_)}, {}, true});
-    const int program_status = run_to_end(*target, device);
+    if (control != nullptr) control->start(paused_);
+    const int program_status = device.stopped() ? 0 : run_to_end(*target, device);
     console.make_way();
     const log::Status status = device.finish();
+    control.reset();
     if (!quiet_) summarize(device, status);
     if (program_status != 0) return program_status;
     return status == log::Status::Failed || status == log::Status::Interrupted ? exit_stopped : exit_success;
@@ -104,8 +111,8 @@ class RunCommand final : public Command {
     if (words_.empty())
       throw InputError(
           "`run` needs a TARGET: a command, a .cu file, a launch file or a trace; see `warpsight run --help`");
-    if (no_log_ && (!log_path_.empty() || gui_ || !detail_.empty()))
-      throw InputError("--no-log cannot go with -o, --gui or --detail");
+    if (no_log_ && (!log_path_.empty() || gui_ || !detail_.empty() || paused_ || !breaks_.empty()))
+      throw InputError("--no-log cannot go with -o, --gui, --detail, --paused or --break");
     if (no_log_) return;
     if (log_path_.empty()) log_path_ = log::default_log_path(words_.front());
     log::check_replaceable(log_path_);
@@ -149,6 +156,18 @@ class RunCommand final : public Command {
                      .threads = host_threads()}};
   }
 
+  /// A run that nobody has asked to steer can do without.
+  std::unique_ptr<RemoteControl> open_control(device::Device& device, Console& console) const {
+    if (no_log_) return nullptr;
+    try {
+      return std::make_unique<RemoteControl>(device, console, log_path_, run_info().target, breaks_);
+    } catch (const std::runtime_error& error) {
+      if (paused_ || !breaks_.empty()) throw;
+      console.tell(fmt::format("warning: `ps` and `ctl` will not find this run: {}", error.what()));
+      return nullptr;
+    }
+  }
+
   /// A run that cannot go on still leaves a whole log, which says why.
   static int run_to_end(Target& target, device::Device& device) {
     try {
@@ -188,10 +207,11 @@ class RunCommand final : public Command {
     return quoted + '\'';
   }
 
-  std::vector<std::string> words_, gpus_, settings_, kernels_, nvcc_flags_;
+  std::vector<std::string> words_, gpus_, settings_, kernels_, nvcc_flags_, breaks_;
   std::string log_path_, log_budget_, detail_;
   RunCount threads_, sample_interval_, max_cycles_, max_instructions_, max_kernels_;
   bool no_log_ = false, cold_caches_ = false, functional_ = false, strict_ = false, gui_ = false, quiet_ = false;
+  bool paused_ = false;
   std::chrono::steady_clock::time_point start_;
 };
 

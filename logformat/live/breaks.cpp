@@ -15,7 +15,7 @@ std::optional<std::uint64_t> whole_number(std::string_view text) {
   return number;
 }
 
-void Breaks::add(const std::string& text, const Writer& writer, std::uint64_t cycle) {
+void Breaks::add(const std::string& text, std::uint64_t cycle) {
   constexpr std::size_t most_breaks = 64;
   constexpr std::string_view kernel_word = "kernel ";
   if (text.empty()) throw InputError("a break needs a cycle, `kernel ID`, `kernel NAME` or a formula");
@@ -26,7 +26,7 @@ void Breaks::add(const std::string& text, const Writer& writer, std::uint64_t cy
   } else if (text.starts_with(kernel_word)) {
     added.kernel = trim(std::string_view{text}.substr(kernel_word.size()));
   } else {
-    added.formula.emplace(text, writer.layout(), writer.core_hz());
+    added.formula.emplace(text, layout_, core_hz_);
   }
   breaks_.push_back(std::move(added));
 }
@@ -68,9 +68,9 @@ void Breaks::on_kernel(const KernelInfo& kernel) {
   }
 }
 
-void Breaks::on_sample(const Layout& layout, CountsView counts, std::uint64_t cycles) {
+void Breaks::on_sample(CountsView counts, std::uint64_t cycles) {
   // Every rate is low while no warp is on the chip, which is not what `sm.ipc < 0.1` asks about.
-  if (breaks_.empty() || layout.sum(counts, "sm.warp_states") == 0) return;
+  if (breaks_.empty() || layout_.sum(counts, "sm.warp_states") == 0) return;
   for (Break& condition : breaks_) {
     if (condition.formula)
       condition.hit |= std::abs(condition.formula->total_of_columns(counts, static_cast<double>(cycles))) > 0;

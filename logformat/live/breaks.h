@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "logformat/catalog.h"
 #include "logformat/formula.h"
-#include "logformat/writer.h"
 
 namespace warpsight::log {
 
@@ -15,8 +15,10 @@ std::optional<std::uint64_t> whole_number(std::string_view text);
 /// Conditions that pause a run. Each does so once, and is then dropped.
 class Breaks {
  public:
+  Breaks(const Schema& schema, double core_hz) : layout_(schema), core_hz_(core_hz) {}
+
   /// `text` is a cycle, "kernel ID", "kernel NAME" or a formula. Throws InputError.
-  void add(const std::string& text, const Writer& writer, std::uint64_t cycle);
+  void add(const std::string& text, std::uint64_t cycle);
   void clear() { breaks_.clear(); }
   std::vector<std::string> texts() const;
 
@@ -26,7 +28,7 @@ class Breaks {
   std::optional<std::string> take_hit(std::uint64_t cycle);
 
   void on_kernel(const KernelInfo& kernel);
-  void on_sample(const Layout& layout, CountsView counts, std::uint64_t cycles);
+  void on_sample(CountsView counts, std::uint64_t cycles);
 
  private:
   struct Break {
@@ -37,6 +39,8 @@ class Breaks {
     bool hit = false;
   };
 
+  Layout layout_;
+  double core_hz_;
   std::list<Break> breaks_;
 };
 

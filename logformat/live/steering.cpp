@@ -38,10 +38,11 @@ double seconds_between(SteadyTime from, SteadyTime to) { return std::chrono::dur
 
 class Steering::State final : public WriterObserver {
  public:
-  State(const std::string& log_path, const std::string& target, SteeredRun& run)
+  State(const std::string& log_path, const RunInfo& info, const Schema& schema, SteeredRun& run)
       : run_(run),
-        status_{std::filesystem::absolute(log_path).lexically_normal().string(), target, process_id()},
-        entry_(std::in_place, status_) {}
+        status_{std::filesystem::absolute(log_path).lexically_normal().string(), info.target, process_id()},
+        entry_(std::in_place, status_),
+        breaks_(schema, info.chip.core_hz) {}
 
   ~State() {
     // Those who have connected get an answer, and whoever asks next no longer finds the run.
@@ -63,7 +64,7 @@ class Steering::State final : public WriterObserver {
     if (verb == "step") return step(argument);
     if (verb == "detail") return switch_detail(argument);
     if (verb == "break") {
-      breaks_.add(argument, *writer_, status_.cycle);
+      breaks_.add(argument, status_.cycle);
       return Await::Publication;
     }
     const std::vector<std::string> verbs{"pause", "resume", "step", "next", "stop", "detail", "break", "clear"};
@@ -115,9 +116,7 @@ class Steering::State final : public WriterObserver {
     status_.pause_reason = fmt::format("launch {}, {}", kernel.id, kernel_names_[kernel.id]);
   }
 
-  void on_sample(const Layout& layout, CountsView counts, std::uint64_t cycles) override {
-    breaks_.on_sample(layout, counts, cycles);
-  }
+  void on_sample(CountsView counts, std::uint64_t cycles) override { breaks_.on_sample(counts, cycles); }
 
  private:
   Await step(const std::string& argument) {
@@ -272,8 +271,8 @@ class Steering::State final : public WriterObserver {
   std::pair<SteadyTime, std::uint64_t> kernel_seen_;  ///< When it was first seen, and its blocks done by then.
 };
 
-Steering::Steering(const std::string& log_path, const std::string& target, SteeredRun& run)
-    : state_(std::make_unique<State>(log_path, target, run)) {}
+Steering::Steering(const std::string& log_path, const RunInfo& info, const Schema& schema, SteeredRun& run)
+    : state_(std::make_unique<State>(log_path, info, schema, run)) {}
 Steering::~Steering() = default;
 
 void Steering::watch(Writer& writer) { state_->watch(writer); }

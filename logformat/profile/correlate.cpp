@@ -21,21 +21,24 @@ struct Simulated {
 
 std::vector<Simulated> simulated_values(const Reader& reader, const Kernel& kernel, const KernelRow& row) {
   const Layout& layout = reader.layout();
-  std::vector<Simulated> values{{"cycles", "gpc__cycles_elapsed.max", static_cast<double>(kernel.cycles())},
-                                {"active_cycles", "sm__cycles_active.max", static_cast<double>(kernel.end.active_cycles)},
-                                {"seconds", "gpu__time_duration.sum", row.seconds}};
+  std::vector<Simulated> values{
+      {"cycles", "gpc__cycles_elapsed.max", static_cast<double>(kernel.cycles())},
+      {"active_cycles", "sm__cycles_active.max", static_cast<double>(kernel.end.active_cycles)},
+      {"seconds", "gpu__time_duration.sum", row.seconds}};
   for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
     const MetricInfo& metric = layout.schema().metrics[index];
     if (metric.profiler_name.empty() || !metric.categories.empty()) continue;
     values.push_back({metric.name, metric.profiler_name + ".sum", layout.sum(row.counts, index)});
   }
-  values.push_back({"sm.active_cycles per SM", "sm__cycles_active.avg", quotient(layout.sum(row.counts, "sm.active_cycles"), reader.catalog().run.chip.sms)});
+  values.push_back({"sm.active_cycles per SM", "sm__cycles_active.avg",
+                    quotient(layout.sum(row.counts, "sm.active_cycles"), reader.catalog().run.chip.sms)});
   values.push_back({"sm.occupancy, %", "sm__warps_active.avg.pct_of_peak_sustained_active", 100 * row.occupancy, true});
   if (const std::uint32_t states = layout.find_metric("sm.warp_states"); states != none) {
     for (const std::string& reason : layout.schema().metrics[states].categories) {
       const double time = layout.sum(row.counts, "sm.warp_states", reason);
       values.push_back({"sm.warp_states." + reason, "smsp__warps_issue_stalled_" + reason + ".sum", time});
-      values.push_back({reason + " per issue", "smsp__average_warps_issue_stalled_" + reason + "_per_issue_active.ratio",
+      values.push_back({reason + " per issue",
+                        "smsp__average_warps_issue_stalled_" + reason + "_per_issue_active.ratio",
                         quotient(time, layout.sum(row.counts, "sm.warp_instructions")), true});
     }
   }
@@ -80,7 +83,8 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
   for (const ProfiledLaunch& measured : profile) {
     std::string name = function_of(measured.kernel);
     if (measured.kernel.starts_with("_Z")) {
-      for (const Kernel& kernel : catalog.kernels) name = kernel.mangled_name == measured.kernel ? function_of(kernel.name) : name;
+      for (const Kernel& kernel : catalog.kernels)
+        name = kernel.mangled_name == measured.kernel ? function_of(kernel.name) : name;
     }
     const auto same_name = waiting.equal_range(name);
     const auto match = std::find_if(same_name.first, same_name.second, [&](const auto& entry) {
@@ -99,7 +103,8 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
     for (const Simulated& ours : simulated_values(reader, kernel, row)) {
       const auto real = measured.metrics.find(ours.profiler_name);
       if (real == measured.metrics.end() || std::isnan(ours.value)) continue;
-      auto counter = std::find_if(counters.begin(), counters.end(), [&](const Counter& known) { return known.name == ours.name; });
+      auto counter =
+          std::find_if(counters.begin(), counters.end(), [&](const Counter& known) { return known.name == ours.name; });
       if (counter == counters.end()) counter = counters.insert(counter, {ours.name, ours.profiler_name, ours.is_ratio});
       counter->points.push_back({launches.size(), ours.value, real->second});
       ++values;
@@ -108,20 +113,30 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
   }
 
   if (launches.size() == earlier) {
+    throw InputError(
+        Location{profile_path},
+        fmt::format(
+            "none of its launches has the name and grid of a timed one in {}; its first is {}, and the log has: {}",
+            reader.path(), function_of(profile.at(0).kernel), join(std::vector(our_names.begin(), our_names.end()))));
+  }
+  if (values == 0)
     throw InputError(Location{profile_path},
-                     fmt::format("none of its launches has the name and grid of a timed one in {}; its first is {}, and the log has: {}",
-                                 reader.path(), function_of(profile.at(0).kernel), join(std::vector(our_names.begin(), our_names.end()))));
-  }
-  if (values == 0) throw InputError(Location{profile_path}, "it has no metric that Warpsight counts; `warpsight metrics` gives the profiler's names");
+                     "it has no metric that Warpsight counts; `warpsight metrics` gives the profiler's names");
   if (unpaired > 0 || !waiting.empty()) {
-    notes.push_back(fmt::format("{} launches of {} and {} of {} have no partner; the rest are paired in order, by name and grid", unpaired,
-                                profile_path, waiting.size(), reader.path()));
+    notes.push_back(
+        fmt::format("{} launches of {} and {} of {} have no partner; the rest are paired in order, by name and grid",
+                    unpaired, profile_path, waiting.size(), reader.path()));
   }
-  if (untimed > 0) notes.push_back(fmt::format("{} launches of {} were not timed to their end, and are left out", untimed, reader.path()));
-  if (catalog.status != Status::Finished) notes.push_back(fmt::format("{} is {}, so its last launch may be cut short", reader.path(), status_name(catalog.status)));
+  if (untimed > 0)
+    notes.push_back(
+        fmt::format("{} launches of {} were not timed to their end, and are left out", untimed, reader.path()));
+  if (catalog.status != Status::Finished)
+    notes.push_back(
+        fmt::format("{} is {}, so its last launch may be cut short", reader.path(), status_name(catalog.status)));
   const std::vector<std::string>& command = catalog.run.host.command;
   if (!command.empty() && std::find(command.begin(), command.end(), "--cold-caches") == command.end()) {
-    notes.push_back(reader.path() + " was run without --cold-caches, but the profiler empties the caches unless told not to");
+    notes.push_back(reader.path() +
+                    " was run without --cold-caches, but the profiler empties the caches unless told not to");
   }
 }
 

@@ -25,7 +25,6 @@ class Records {
   std::vector<std::string> header() {
     for (; !text_.empty(); skip_line()) {
       const std::string_view line = text_.substr(0, text_.find_first_of("\r\n"));
-      if (lowercase(line).find("kernel") == std::string::npos) continue;
       for (const char separator : {',', ';', '\t'}) {
         Records trial{where.file, line};
         trial.separator_ = separator_ = separator;
@@ -49,7 +48,9 @@ class Records {
     return true;
   }
 
-  static bool is_kernel_column(const std::string& name) { return name == "kernel name" || name == "kernel" || name == "function name"; }
+  static bool is_kernel_column(const std::string& name) {
+    return name == "kernel name" || name == "kernel" || name == "function name";
+  }
 
   Location where;
 
@@ -76,7 +77,8 @@ class Records {
       }
       line_ += text_[0] == '\n' ? 1 : 0;
       fields.back() += text_[0];
-      if (fields.back().size() > longest_csv_field || fields.size() > longest_csv_field) throw InputError(where, "a line may have at most 1 MiB");
+      if (fields.back().size() > longest_csv_field || fields.size() > longest_csv_field)
+        throw InputError(where, "a line may have at most 1 MiB");
     }
     for (std::string& field : fields) field = std::string{trim(field)};
     return !quoted;
@@ -89,14 +91,16 @@ class Records {
 
 /// The details page gives labels in place of names.
 std::string profiler_name_of(const std::string& label) {
-  static const std::map<std::string, std::string> names{{"elapsed cycles", "gpc__cycles_elapsed.max"},
-                                                        {"duration", "gpu__time_duration.sum"},
-                                                        {"sm active cycles", "sm__cycles_active.avg"},
-                                                        {"executed instructions", "smsp__inst_executed.sum"},
-                                                        {"achieved occupancy", "sm__warps_active.avg.pct_of_peak_sustained_active"}};
+  static const std::map<std::string, std::string> names{
+      {"elapsed cycles", "gpc__cycles_elapsed.max"},
+      {"duration", "gpu__time_duration.sum"},
+      {"sm active cycles", "sm__cycles_active.avg"},
+      {"executed instructions", "smsp__inst_executed.sum"},
+      {"achieved occupancy", "sm__warps_active.avg.pct_of_peak_sustained_active"}};
   const auto found = names.find(label);
   if (found != names.end()) return found->second;
-  const bool describes_the_setup = label.starts_with("device__") || label.starts_with("launch__") || label.starts_with("nvlink__") || label.starts_with("numa__");
+  const bool describes_the_setup = label.starts_with("device__") || label.starts_with("launch__") ||
+                                   label.starts_with("nvlink__") || label.starts_with("numa__");
   return label.find("__") == std::string::npos || describes_the_setup ? "" : label;
 }
 
@@ -106,7 +110,10 @@ double scale_of(const std::string& metric, std::string_view unit) {
     if (unit.starts_with("µ") || unit.starts_with('u')) return 1e-6;
     return unit.starts_with('m') ? 1e-3 : unit.starts_with('s') ? 1 : 1e-9;
   }
-  const std::size_t power = unit.empty() ? no_column : std::string_view{"KMGT"}.find(static_cast<char>(std::toupper(static_cast<unsigned char>(unit[0]))));
+  const std::size_t power =
+      unit.empty()
+          ? no_column
+          : std::string_view{"KMGT"}.find(static_cast<char>(std::toupper(static_cast<unsigned char>(unit[0]))));
   if (power == no_column) return 1;
   const std::string base = lowercase(unit.substr(1, unit.find('/') - 1));
   for (const char* known : {"b", "byte", "bytes", "cycle", "inst", "sector", "request", "warp"}) {
@@ -129,7 +136,8 @@ char decimal_mark_of(std::string_view digits) {
   if (last == std::string_view::npos) return 0;
   const char mark = digits[last];
   if (digits.find(mark) != last) return mark == '.' ? ',' : '.';
-  const bool could_group = digits.size() - last == 4 && last <= 3 && digits[0] != '0' && digits.find_first_of(".,") == last;
+  const bool could_group =
+      digits.size() - last == 4 && last <= 3 && digits[0] != '0' && digits.find_first_of(".,") == last;
   return could_group ? '\0' : mark;
 }
 
@@ -138,33 +146,38 @@ void read_numbers(const std::string& path, std::vector<Cell>& cells, std::vector
   char mark = 0;
   for (const Cell& cell : cells) {
     const char own = decimal_mark_of(cell.digits);
-    if (own != 0 && mark != 0 && own != mark) throw InputError({path, cell.line}, cell.digits + " has another decimal mark than the numbers before it");
+    if (own != 0 && mark != 0 && own != mark)
+      throw InputError({path, cell.line}, cell.digits + " has another decimal mark than the numbers before it");
     if (own != 0) mark = own;
   }
   // Failing that, a count in its base unit is whole, so its separator groups digits.
   for (const Cell& cell : cells) {
     const std::size_t at = cell.digits.find_first_of(".,");
-    if (mark == 0 && at != std::string::npos && cell.scale == 1 && (cell.metric.ends_with(".sum") || cell.metric.ends_with(".max"))) {
+    if (mark == 0 && at != std::string::npos && cell.scale == 1 &&
+        (cell.metric.ends_with(".sum") || cell.metric.ends_with(".max"))) {
       mark = cell.digits[at] == ',' ? '.' : ',';
     }
   }
   for (Cell& cell : cells) {
     if (mark == 0 && cell.digits.find_first_of(".,") != std::string::npos) {
-      throw InputError({path, cell.line}, cell.digits + " could be a fraction or thousands; profile with `--print-units base`");
+      throw InputError({path, cell.line},
+                       cell.digits + " could be a fraction or thousands; profile with `--print-units base`");
     }
     std::erase(cell.digits, mark == ',' ? '.' : ',');
     std::replace(cell.digits.begin(), cell.digits.end(), ',', '.');
     double value = 0;
     const char* end = cell.digits.data() + cell.digits.size();
     const auto result = std::from_chars(cell.digits.data(), end, value);
-    if (result.ptr != end || result.ec != std::errc{}) throw InputError({path, cell.line}, "the value of " + cell.metric + " is not a number");
+    if (result.ptr != end || result.ec != std::errc{})
+      throw InputError({path, cell.line}, "the value of " + cell.metric + " is not a number");
     launches[cell.launch].metrics[cell.metric] = value * cell.scale;
   }
 }
 
 /// "(24, 24, 1)" or "24x24x1".
 std::vector<std::uint32_t> grid_of(std::string text) {
-  std::replace_if(text.begin(), text.end(), [](unsigned char letter) { return std::isdigit(letter) == 0; }, ' ');
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char letter) { return std::isdigit(letter) == 0; }, ' ');
   std::vector<std::uint32_t> grid;
   std::istringstream numbers{text};
   for (std::uint32_t extent = 0; numbers >> extent;) grid.push_back(extent);
@@ -177,9 +190,11 @@ class ProfileReader {
 
   std::vector<ProfiledLaunch> read(const std::map<std::string, std::string>& where) {
     for (const auto& wanted : where) {
-      if (column(lowercase(wanted.first)) == no_column) throw InputError(Location{records_.where.file}, "it has no column \"" + wanted.first + '"');
+      if (column(lowercase(wanted.first)) == no_column)
+        throw InputError(Location{records_.where.file}, "it has no column \"" + wanted.first + '"');
     }
-    const auto kernel = static_cast<std::size_t>(std::find_if(names_.begin(), names_.end(), Records::is_kernel_column) - names_.begin());
+    const auto kernel = static_cast<std::size_t>(std::find_if(names_.begin(), names_.end(), Records::is_kernel_column) -
+                                                 names_.begin());
     std::vector<std::string> units(names_.size());
     while (records_.next(row_)) {
       if (field(kernel).empty()) {  // In the raw layout, the first such row holds the units.
@@ -187,10 +202,14 @@ class ProfileReader {
         continue;
       }
       if (lowercase(field(kernel)) == names_[kernel]) continue;
-      if (!std::all_of(where.begin(), where.end(), [&](const auto& wanted) { return field(column(lowercase(wanted.first))) == wanted.second; })) continue;
+      if (!std::all_of(where.begin(), where.end(),
+                       [&](const auto& wanted) { return field(column(lowercase(wanted.first))) == wanted.second; }))
+        continue;
       read_row(field(kernel), units);
     }
-    if (launches_.empty()) throw InputError(Location{records_.where.file}, where.empty() ? "it has no launches" : "none of its rows is as --where asks");
+    if (launches_.empty())
+      throw InputError(Location{records_.where.file},
+                       where.empty() ? "it has no launches" : "none of its rows is as --where asks");
     read_numbers(records_.where.file, cells_, launches_);
     return std::move(launches_);
   }
@@ -204,17 +223,23 @@ class ProfileReader {
 
   void read_row(const std::string& kernel, const std::vector<std::string>& units) {
     const std::size_t value = column("metric value");
-    if (row_.size() < (value != no_column ? value + 1 : names_.size())) throw InputError(records_.where, "this row has too few columns; the file may be cut off");
-    if (value != no_column && column("id") == no_column) throw InputError(Location{records_.where.file}, "it has no column \"ID\" to tell launches apart");
+    if (row_.size() < (value != no_column ? value + 1 : names_.size()))
+      throw InputError(records_.where, "this row has too few columns; the file may be cut off");
+    if (value != no_column && column("id") == no_column)
+      throw InputError(Location{records_.where.file}, "it has no column \"ID\" to tell launches apart");
     const std::string id = value != no_column ? field(column("id")) : std::to_string(launches_.size());
     const std::size_t launch = by_id_.try_emplace(id, launches_.size()).first->second;
-    if (launch == launches_.size()) launches_.push_back({kernel, grid_of(field(std::min(column("grid size"), column("grid"))))});
-    if (value != no_column) return add_cell(launch, lowercase(field(column("metric name"))), field(column("metric unit")), field(value));
+    if (launch == launches_.size())
+      launches_.push_back({kernel, grid_of(field(std::min(column("grid size"), column("grid"))))});
+    if (value != no_column)
+      return add_cell(launch, lowercase(field(column("metric name"))), field(column("metric unit")), field(value));
     for (std::size_t index = 0; index < names_.size(); ++index) {
       // The profiler's window exports "name [unit]".
       const std::string& name = names_[index];
       const std::size_t bracket = name.find(" [");
-      add_cell(launch, name.substr(0, bracket), bracket == std::string::npos ? units[index] : name.substr(bracket + 2, name.size() - bracket - 3), row_[index]);
+      add_cell(launch, name.substr(0, bracket),
+               bracket == std::string::npos ? units[index] : name.substr(bracket + 2, name.size() - bracket - 3),
+               row_[index]);
     }
   }
 
@@ -223,7 +248,8 @@ class ProfileReader {
     // "n/a" is no value, and a value may be followed by its instances in brackets.
     if (metric.empty() || text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) == 0) return;
     text.erase(std::min(text.find_first_of("({"), text.size()));
-    std::erase_if(text, [](unsigned char letter) { return letter == ' ' || letter == '\'' || letter == '%' || letter >= 0x80; });
+    std::erase_if(
+        text, [](unsigned char letter) { return letter == ' ' || letter == '\'' || letter == '%' || letter >= 0x80; });
     cells_.push_back({launch, metric, std::move(text), scale_of(metric, unit), records_.where.line});
   }
 
@@ -239,7 +265,8 @@ class ProfileReader {
 
 std::vector<ProfiledLaunch> read_profile(const std::string& path, const std::map<std::string, std::string>& where) {
   const std::string text = read_text_file(path, largest_profile);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) throw InputError(Location{path}, "it is UTF-16; save it as UTF-8");
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw InputError(Location{path}, "it is UTF-16; save it as UTF-8");
   return ProfileReader{path, text}.read(where);
 }
 

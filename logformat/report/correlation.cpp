@@ -12,7 +12,9 @@
 namespace warpsight::log {
 namespace {
 
-double signed_error(double simulated, double measured) { return simulated == measured ? 0 : quotient(simulated - measured, measured); }
+double signed_error(double simulated, double measured) {
+  return simulated == measured ? 0 : quotient(simulated - measured, measured);
+}
 
 std::string error_text(double error, const char* sign = "+") {
   return std::isnan(error) ? "-" : fmt::format("{}{:.1f}%", error > 0 ? sign : "", error * 100);
@@ -20,7 +22,8 @@ std::string error_text(double error, const char* sign = "+") {
 
 std::string xml_text(std::string_view text) {
   std::string escaped;
-  for (const char letter : printable(text)) escaped += letter == '<' ? "&lt;" : letter == '>' ? "&gt;" : letter == '&' ? "&amp;" : std::string(1, letter);
+  for (const char letter : printable(text))
+    escaped += letter == '<' ? "&lt;" : letter == '>' ? "&gt;" : letter == '&' ? "&amp;" : std::string(1, letter);
   return escaped;
 }
 
@@ -28,7 +31,8 @@ std::string xml_text(std::string_view text) {
 class Scatter {
  public:
   Scatter(double least, double most)
-      : first_decade_(static_cast<int>(std::floor(std::log10(least / 1.1)))), last_decade_(static_cast<int>(std::ceil(std::log10(most * 1.1)))) {}
+      : first_decade_(static_cast<int>(std::floor(std::log10(least / 1.1)))),
+        last_decade_(static_cast<int>(std::ceil(std::log10(most * 1.1)))) {}
 
   void add_frame(const std::string& quantity) {
     const int step = (last_decade_ - first_decade_ + 5) / 6;
@@ -41,7 +45,9 @@ class Scatter {
       add_text(left - 4, bottom - at + 3, "end", label);
     }
     add_line(0, 0, side, side, R"(stroke="#000" stroke-dasharray="3 2")");
-    body_ += fmt::format(R"(<rect x="{}" y="{}" width="{}" height="{}" fill="none" stroke="#000" stroke-width="0.6"/>)" "\n", left, bottom - side, side, side);
+    body_ += fmt::format(R"(<rect x="{}" y="{}" width="{}" height="{}" fill="none" stroke="#000" stroke-width="0.6"/>)"
+                         "\n",
+                         left, bottom - side, side, side);
     add_text(left + side / 2, bottom + 26, "middle", "measured " + xml_text(quantity));
     body_ += R"svg(<g transform="rotate(-90)">)svg";
     add_text(side / 2 - bottom, 9, "middle", "simulated " + xml_text(quantity));
@@ -49,28 +55,42 @@ class Scatter {
   }
 
   void add_point(double measured, double simulated, const std::string& name) {
-    body_ += fmt::format(R"(<circle cx="{:.2f}" cy="{:.2f}" r="2.2" fill="#0072b2" fill-opacity="0.65"><title>{}</title></circle>)" "\n",
-                         left + offset_of(measured), bottom - offset_of(simulated), xml_text(name));
+    body_ += fmt::format(
+        R"(<circle cx="{:.2f}" cy="{:.2f}" r="2.2" fill="#0072b2" fill-opacity="0.65"><title>{}</title></circle>)"
+        "\n",
+        left + offset_of(measured), bottom - offset_of(simulated), xml_text(name));
   }
 
-  void add_caption(const std::string& text) { add_text(left + 6, bottom - side + 12 + 10 * captions_++, "start", text); }
+  void add_caption(const std::string& text) {
+    add_text(left + 6, bottom - side + 12 + 10 * captions_++, "start", text);
+  }
 
   std::string svg() const {
     return R"(<svg xmlns="http://www.w3.org/2000/svg" width="240pt" height="232pt" viewBox="0 0 240 232" )"
-           R"(font-family="Helvetica, Arial, sans-serif" font-size="8">)" "\n" R"(<rect width="240" height="232" fill="#fff"/>)" "\n" + body_ + "</svg>\n";
+           R"(font-family="Helvetica, Arial, sans-serif" font-size="8">)"
+           "\n"
+           R"(<rect width="240" height="232" fill="#fff"/>)"
+           "\n" +
+           body_ + "</svg>\n";
   }
 
  private:
   static constexpr double left = 36, bottom = 202, side = 193;
 
-  double offset_of(double value) const { return (std::log10(value) - first_decade_) / (last_decade_ - first_decade_) * side; }
+  double offset_of(double value) const {
+    return (std::log10(value) - first_decade_) / (last_decade_ - first_decade_) * side;
+  }
 
   void add_line(double x1, double y1, double x2, double y2, const char* style) {
-    body_ += fmt::format(R"(<path d="M{:.2f} {:.2f}L{:.2f} {:.2f}" stroke-width="0.5" {}/>)" "\n", left + x1, bottom - y1, left + x2, bottom - y2, style);
+    body_ += fmt::format(R"(<path d="M{:.2f} {:.2f}L{:.2f} {:.2f}" stroke-width="0.5" {}/>)"
+                         "\n",
+                         left + x1, bottom - y1, left + x2, bottom - y2, style);
   }
 
   void add_text(double x, double y, const char* anchor, const std::string& markup) {
-    body_ += fmt::format(R"(<text x="{:.2f}" y="{:.2f}" text-anchor="{}">{}</text>)" "\n", x, y, anchor, markup);
+    body_ += fmt::format(R"(<text x="{:.2f}" y="{:.2f}" text-anchor="{}">{}</text>)"
+                         "\n",
+                         x, y, anchor, markup);
   }
 
   int first_decade_, last_decade_;
@@ -83,7 +103,8 @@ class Scatter {
 std::string correlation_text(const Correlation& correlation) {
   std::vector<TextTable> launches;
   for (const Correlation::Launch& launch : correlation.launches) {
-    launches.emplace_back("lrrr").add({fmt::format("{}, launch {}: {}", launch.program, launch.id, launch.name), "simulated", "measured", "error"});
+    launches.emplace_back("lrrr").add(
+        {fmt::format("{}, launch {}: {}", launch.program, launch.id, launch.name), "simulated", "measured", "error"});
   }
   TextTable all{"lrrrl"};
   all.add({fmt::format("all {} launches", launches.size()), "simulated", "measured", "|error|", "the profiler's name"});
@@ -94,10 +115,12 @@ std::string correlation_text(const Correlation& correlation) {
       simulated += point.simulated;
       measured += point.measured;
       if (point.simulated == 0 && point.measured == 0) continue;
-      launches[point.launch].add({"  " + counter.name, format_number(point.simulated), format_number(point.measured), error_text(signed_error(point.simulated, point.measured))});
+      launches[point.launch].add({"  " + counter.name, format_number(point.simulated), format_number(point.measured),
+                                  error_text(signed_error(point.simulated, point.measured))});
     }
     const double divisor = counter.is_ratio ? static_cast<double>(counter.points.size()) : 1;
-    all.add({"  " + counter.name, format_number(simulated / divisor), format_number(measured / divisor), error_text(counter.error(), ""), counter.profiler_name});
+    all.add({"  " + counter.name, format_number(simulated / divisor), format_number(measured / divisor),
+             error_text(counter.error(), ""), counter.profiler_name});
   }
   std::string text;
   for (const TextTable& launch : launches) text += launch.text() + '\n';
@@ -140,11 +163,14 @@ std::string correlation_svg(const Correlation& correlation, const std::string& n
   std::vector<std::string> names;
   for (const Correlation::Counter& counter : correlation.counters) names.push_back(counter.name);
   const auto index = static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
-  if (index == names.size()) throw InputError(fmt::format("\"{}\" is not in both the log and the profile; choose one of: {}", name, join(names)));
+  if (index == names.size())
+    throw InputError(
+        fmt::format("\"{}\" is not in both the log and the profile; choose one of: {}", name, join(names)));
   const Correlation::Counter& counter = correlation.counters[index];
 
   std::vector<Correlation::Point> points = counter.points;
-  const std::size_t zeros = std::erase_if(points, [](const Correlation::Point& point) { return point.simulated <= 0 || point.measured <= 0; });
+  const std::size_t zeros = std::erase_if(
+      points, [](const Correlation::Point& point) { return point.simulated <= 0 || point.measured <= 0; });
   if (points.empty()) throw InputError(name + " is 0 in every launch, which a logarithmic plot cannot show");
   double least = points[0].measured;
   double most = least;
@@ -156,7 +182,8 @@ std::string correlation_svg(const Correlation& correlation, const std::string& n
   scatter.add_frame(name);
   for (const Correlation::Point& point : points) {
     const Correlation::Launch& launch = correlation.launches[point.launch];
-    scatter.add_point(point.measured, point.simulated, fmt::format("{}, launch {}: {}", launch.program, launch.id, launch.name));
+    scatter.add_point(point.measured, point.simulated,
+                      fmt::format("{}, launch {}: {}", launch.program, launch.id, launch.name));
   }
   scatter.add_caption(fmt::format("{} launches, error {}", counter.points.size(), error_text(counter.error(), "")));
   if (zeros > 0) scatter.add_caption(fmt::format("{} at 0 are not drawn", zeros));

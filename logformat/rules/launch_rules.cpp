@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "logformat/report/text.h"
@@ -111,10 +112,10 @@ void find_low_occupancy(const Workload& work, std::vector<Finding>& found) {
   const std::string effect =
       fmt::format(", so nothing hides the latency that takes {} of their time.", format_percent(waiting));
   if (launched <= allowed) {
-    finding.text =
-        fmt::format("Its {} warps fill {}% of the chip's slots",
-                    format_number(static_cast<double>(kernel.blocks() * warps)), format_number(100 * launched)) +
-        effect;
+    finding.text = fmt::format("Its {} warps fill {}% of the chip's slots",
+                               format_number(static_cast<double>(kernel.blocks() * warps)),
+                               format_number(launched < 0.01 ? 100 * launched : std::round(100 * launched))) +
+                   effect;
     finding.advice = "Split the work over more threads, or run other kernels beside it in streams.";
   } else {
     finding.text = fmt::format("The limit on {} lets {} of an SM's {} warp slots be used", kernel.occupancy_limit,

@@ -19,21 +19,33 @@ double global_sectors(const Workload& work, CountsView counts) {
   return work.sum(counts, "l1.load_sectors") + work.sum(counts, "l1.store_sectors");
 }
 
+double global_requests(const Workload& work, CountsView counts) {
+  return work.sum(counts, "l1.load_requests") + work.sum(counts, "l1.store_requests");
+}
+
+/// A sector that hits takes its turn in L1, but no trip to L2.
+double burden(const Workload& work, CountsView counts) {
+  return global_sectors(work, counts) - 0.75 * work.sum(counts, "l1.load_hits");
+}
+
 }  // namespace
 
 void find_uncoalesced(const Workload& work, std::vector<Finding>& found) {
   const auto scattered = [&](CountsView counts) {
-    return quotient(global_sectors(work, counts), work.sum(counts, "l1.ideal_sectors")) >= wasteful_sectors;
+    const double sectors = global_sectors(work, counts);
+    // Lanes that take a byte or a half of neighbouring words cost no more than if they took the words.
+    const double words = std::min(4 * global_requests(work, counts), work.sum(counts, "sm.thread_instructions") / 2);
+    return quotient(sectors, work.sum(counts, "l1.ideal_sectors")) >= wasteful_sectors && sectors > words;
   };
   const double memory_time = work.time_in({"long_scoreboard", "lg_throttle", "drain"});
   for (const Workload::Line& line : work.lines(scattered)) {
     const double sectors = global_sectors(work, line.counts);
     const double ideal = work.sum(line.counts, "l1.ideal_sectors");
-    const double requests = work.sum(line.counts, "l1.load_requests") + work.sum(line.counts, "l1.store_requests");
+    const double requests = global_requests(work, line.counts);
     const double traffic = sectors / global_sectors(work, work.counts);
     const double awaited = quotient(work.sum(line.counts, "sm.stalls_caused"), work.sum("sm.warp_states"));
     // No warp waits for a store, but its sectors delay everything behind them.
-    const double time = std::max(awaited, memory_time * traffic);
+    const double time = std::max(awaited, memory_time * burden(work, line.counts) / burden(work, work.counts));
     const bool loads = work.sum(line.counts, "l1.load_sectors") >= sectors / 2;
 
     Finding finding = work.finding("uncoalesced", loads ? "l1.load_sectors" : "l1.store_sectors",

@@ -42,10 +42,12 @@ on two lines"
 "0","k(int, int)","(32, 1, 1)","Elapsed Cycles","cycle","11,030"
 "0","k(int, int)","(32, 1, 1)","l1tex__t_sectors.sum","","n/a"
 )csv",
-      "\xef\xbb\xbf\"ID\",\"Kernel Name\",\"dram__bytes_read.sum\",\"gpc__cycles_elapsed.max\"\r\n\"\",\"\",\"byte\",\"cycle\"\r\n\r\n"
+      "\xef\xbb\xbf\"ID\",\"Kernel "
+      "Name\",\"dram__bytes_read.sum\",\"gpc__cycles_elapsed.max\"\r\n\"\",\"\",\"byte\",\"cycle\"\r\n\r\n"
       "\"0\",\"k(int, int)\",\"2,500,000\",\"11,030\"",
       "ID;Kernel Name;dram__bytes_read.sum;gpc__cycles_elapsed.max\n;;Kbyte;cycle\n0;k(int, int);2.500,00;11.030\n",
-      "ID\tFunction Name\tdram__bytes_read.sum [Mbyte]\tgpc__cycles_elapsed.max [cycle]\n0\tk(int, int)\t2,500\t11.030\n"};
+      "ID\tFunction Name\tdram__bytes_read.sum [Mbyte]\tgpc__cycles_elapsed.max [cycle]\n0\tk(int, "
+      "int)\t2,500\t11.030\n"};
   for (const std::string& file : files) {
     const std::vector<ProfiledLaunch> launches = read(file);
     ASSERT_EQ(launches.size(), 1) << file;
@@ -55,9 +57,10 @@ on two lines"
 }
 
 TEST_F(Correlate, LaunchesPairByNameInOrderAndOppositeErrorsDoNotCancel) {
-  const std::string csv = rig.folder.write("ncu.csv",
-                                           "kernel,size,gpc__cycles_elapsed.max,smsp__average_warps_issue_stalled_barrier_per_issue_active.ratio\n"
-                                           "tile,big,9,9\nvoid tile<(int)0>(float *),small,1000,3.0\ntile,small,1200,2.0\n");
+  const std::string csv = rig.folder.write(
+      "ncu.csv",
+      "kernel,size,gpc__cycles_elapsed.max,smsp__average_warps_issue_stalled_barrier_per_issue_active.ratio\n"
+      "tile,big,9,9\nvoid tile<(int)0>(float *),small,1000,3.0\ntile,small,1200,2.0\n");
   Correlation correlation;
   correlation.add(*reader, read_profile(csv, {{"size", "small"}}), csv);
   ASSERT_EQ(correlation.launches.size(), 2);
@@ -66,7 +69,8 @@ TEST_F(Correlate, LaunchesPairByNameInOrderAndOppositeErrorsDoNotCancel) {
   EXPECT_DOUBLE_EQ(correlation.counters.at(1).error(), 1.0 / 5);
   EXPECT_TRUE(contains(correlation.notes.at(0), "and 1 of " + rig.path() + " have no partner"));
 
-  const ShellResult shown = run_tool("correlate " + rig.path() + ' ' + csv + " --where size=small -o " + (rig.folder / "plot.svg").string());
+  const ShellResult shown =
+      run_tool("correlate " + rig.path() + ' ' + csv + " --where size=small -o " + (rig.folder / "plot.svg").string());
   EXPECT_TRUE(contains(shown.output, "+10.0%"));
   rig.folder.write("out.json", correlation_json(correlation));
   const ShellResult parsed = python(rig.folder, R"(
@@ -88,7 +92,8 @@ TEST_F(Correlate, WhatCannotBeComparedSaysWhy) {
   EXPECT_TRUE(contains(error_of(header + "0,tile,32x1x1,5\n"), "no metric that Warpsight counts"));
   EXPECT_TRUE(contains(error_of(header + "0,tile,32x1x1,\"5"), "ncu.csv:2: a quote is not closed"));
   EXPECT_TRUE(contains(error_of(header + "0,tile,32x1x1,5x\n"), "ncu.csv:2: the value of dram__bytes_read.sum"));
-  EXPECT_TRUE(contains(error_of(header + ",,,Mbyte\n0,tile,32x1x1,1.234\n"), "ncu.csv:3: 1.234 could be a fraction or thousands"));
+  EXPECT_TRUE(contains(error_of(header + ",,,Mbyte\n0,tile,32x1x1,1.234\n"),
+                       "ncu.csv:3: 1.234 could be a fraction or thousands"));
 }
 
 }  // namespace

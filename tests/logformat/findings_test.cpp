@@ -23,10 +23,12 @@ class Findings : public ::testing::Test {
       rig.count("dram.read_bytes", static_cast<std::uint64_t>(dram * 25 * kernel_cycles), {channel, none, 0});
   }
 
-  void access(const char* metric, std::uint32_t instruction, std::uint64_t sectors_each) {
+  void access(const char* metric, std::uint32_t instruction, std::uint64_t sectors_each, std::uint64_t ideal = 4) {
+    rig.count("sm.warp_instructions", 1000, {0, instruction});
+    rig.count("sm.thread_instructions", 32'000, {0, instruction});
     rig.count("l1.load_requests", 1000, {0, instruction});
     rig.count(metric, 1000 * sectors_each, {0, instruction});
-    rig.count("l1.ideal_sectors", 4000, {0, instruction});
+    rig.count("l1.ideal_sectors", 1000 * ideal, {0, instruction});
   }
 
   /// Such as "uncoalesced:2 tail:0", by rule and line.
@@ -53,6 +55,12 @@ TEST_F(Findings, HealthyCodeWithMisalignedRowsAndAnUnevenEndGetsNone) {
     rig.block(unit, 0, kernel_cycles - 900 * unit);
     rig.count("l2.read_sectors", 9000 + 2000 * unit, {unit});
   }
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(Findings, ReadingAByteOfEachWordIsNotScattered) {
+  start(0.5, 0.3, "long_scoreboard", 90);
+  access("l1.load_sectors", 1, 4, 1);
   EXPECT_EQ(verdict(), "");
 }
 

@@ -17,7 +17,7 @@ namespace {
 class FakeSimulator final : public SteeredRun {
  public:
   FakeSimulator(const std::string& path, const FakeRun::Options& options)
-      : options_(options), steering_(path, "k.cu", *this) {
+      : options_(options), steering_(path, small_run(), small_schema(), *this) {
     RunInfo run = small_run();
     run.host.name = options.host;
     writer_.emplace(path, run, small_schema(), WriterOptions{.sample_interval = 10});

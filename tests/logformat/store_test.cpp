@@ -150,6 +150,19 @@ TEST(Store, DetailGivesARequestInFlightWithItsInstructionAndAddresses) {
   EXPECT_EQ(reader.detail({}, none).issues.size(), 4);
 }
 
+TEST(Store, ALogOfVersion1KeepsItsBlocksSourceDetailAndSnapshot) {
+  Reader reader{testing::source_dir() / "tests/compatibility/v1/run.h5"};
+  EXPECT_EQ(reader.blocks({}, 1000).blocks.size(), 32 + 128);
+  EXPECT_EQ(reader.source(reader.catalog().sources.at(0).path).value_or("").size(), reader.catalog().sources[0].size);
+  EXPECT_EQ(reader.snapshot(0).cycle, 1024);
+  EXPECT_FALSE(reader.snapshot(0).warps.empty());
+  // Detail covers cycles 512 to 1,024, and a warp's lanes read neighbouring floats.
+  const Detail detail = reader.detail({}, none);
+  EXPECT_EQ(detail.issues.size(), reader.layout().sum(reader.totals({512, 1024}).counts, "sm.warp_instructions"));
+  EXPECT_EQ(detail.addresses.at(31) - detail.addresses.at(0), 31 * 4);
+  EXPECT_GT(detail.requests.at(0).done_cycle, detail.requests[0].issue_cycle);
+}
+
 TEST(Store, OnlyAnOldLogIsReplaced) {
   LogRig rig;
   const std::string notes = rig.folder.write("notes.h5", "my notes");

@@ -5,6 +5,8 @@
 #include <csignal>
 #include <cstdio>
 
+#include "engine/cli/run/remote_control.h"
+
 namespace warpsight::cli {
 namespace {
 
@@ -42,7 +44,7 @@ bool Console::interrupted() { return stop_signals > 0; }
 Cycle Console::attend(device::Device& device) {
   if (interrupted()) device.stop(log::Status::Interrupted);
   progress_.update(device);
-  return never;
+  return control_ != nullptr && !device.stopped() ? control_->attend() : never;
 }
 
 void Console::tell(std::string_view text) {

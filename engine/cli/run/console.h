@@ -4,6 +4,8 @@
 
 namespace warpsight::cli {
 
+class RemoteControl;
+
 /// The user's side of a run: messages, progress, and the signals that stop it.
 class Console final : public device::Supervisor {
  public:
@@ -13,11 +15,15 @@ class Console final : public device::Supervisor {
   void tell(std::string_view text) override;
   void make_way() override { progress_.clear(); }
 
+  /// `control` must outlive the device's last step.
+  void steer_by(RemoteControl& control) { control_ = &control; }
+
   /// Whether SIGINT, SIGTERM or SIGHUP has come.
   static bool interrupted();
 
  private:
   ProgressLine progress_;
+  RemoteControl* control_ = nullptr;
 };
 
 }  // namespace warpsight::cli

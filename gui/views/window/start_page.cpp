@@ -1,5 +1,6 @@
 #include "gui/views/window/start_page.h"
 
+#include <QApplication>
 #include <QBoxLayout>
 #include <QDir>
 #include <QLabel>
@@ -50,7 +51,8 @@ QWidget* sample_card(const QString& name, const QStringList& files, const StartA
 }
 
 void add_samples(QBoxLayout* column, const StartActions& actions) {
-  const QDir samples{WARPSIGHT_SAMPLES};
+  const QDir installed{QApplication::applicationDirPath() + "/../share/warpsight/samples"};
+  const QDir samples = installed.exists() ? installed : QDir{WARPSIGHT_SAMPLES};
   const int before = column->count();
   for (const QFileInfo& entry : samples.entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot)) {
     const QDir folder{entry.filePath()};
