@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import shutil
@@ -69,9 +70,9 @@ class Version1(unittest.TestCase):
         def test_the_layout_gives_its_tracks(self):
             self.warpsight("view", "run.h5", "--layout", "layout.toml", "--screenshot", "window.png")
             self.warpsight("plot", "layout.toml", "run.h5", "-o", "tracks.csv")
-            tracks = (self.folder / "tracks.csv").read_text()
-            for text in "sm.warp_states", "l2.read_sectors", "sm.ipc":
-                self.assertIn(text, tracks)
+            rows = list(csv.DictReader((self.folder / "tracks.csv").read_text().splitlines()))
+            self.assertEqual(len({row["track"] for row in rows}), 4)
+            self.assertLessEqual({"mirror", "L2 slice 3"}, {row["row"] for row in rows})
 
 
 if __name__ == "__main__":
