@@ -15,6 +15,7 @@ target_link_libraries(warpsight PRIVATE
   warpsight_cuda_server
   warpsight_launch
   warpsight_log
+  warpsight_lower
   warpsight_support
   warpsight_timing
 )

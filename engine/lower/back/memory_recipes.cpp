@@ -33,6 +33,19 @@ std::string_view copy_recipe(const Form& form) {
   return form.space == isa::Space::Global ? "UTMASTG" : "UTMALDG";
 }
 
+/// Shared memory has atomics for 32-bit integers. The rest are a loop round a compare-and-swap, of which this is one
+/// trip.
+std::string shared_atomic_recipe(const Node& node) {
+  const Form& form = *node.form;
+  if (counts_lanes(node)) return "ATOMS.POPC.INC";
+  if (form.has("cas") || form.has("exch") || (form.is_integer() && form.bits == 32)) return "ATOMS";
+  const std::string sum = form.type == "f32"   ? "FADD"
+                          : form.type == "f64" ? "DADD"
+                          : form.is_integer()  ? "IADD3 IADD3.X"
+                                               : "HADD2";
+  return "~BSSY LDS " + sum + " *ATOMS ~ISETP ~BRA ~BSYNC";
+}
+
 }  // namespace
 
 bool counts_lanes(const Node& node) {
@@ -49,8 +62,11 @@ std::string memory_recipe(const Node& node) {
   if (name == "st") return form.has("async") ? "STAS" : "ST" + (space == "C" ? "" : space) + size_suffix(form);
   if (name == "atom" || name == "red" || name == "multimem") {
     if (form.has("async")) return "REDAS";
-    if (space == "S") return counts_lanes(node) ? "ATOMS.POPC.INC" : "ATOMS";
-    return std::string{name == "red" ? "RED" : "ATOM"} + (space == "G" ? "G" : "");
+    if (space == "S") return shared_atomic_recipe(node);
+    const std::string opcode = (name == "red" ? "RED" : "ATOM") + (space == "G" ? space : "");
+    const bool both = form.has("acq_rel"), beyond_block = !form.has("cta");
+    return (beyond_block && (both || form.has("release")) ? "~MEMBAR ~ERRBAR ~CGAERRBAR " : "") +
+           (beyond_block && (both || form.has("acquire")) ? '*' + opcode + " ~CCTL" : opcode);
   }
   if (name == "cp") return std::string{copy_recipe(form)};
   if (among(name, "prefetch prefetchu applypriority discard")) return "CCTL";

@@ -84,7 +84,7 @@ std::string_view conversion_recipe(const Form& form) {
   const std::string_view to = form.type, from = form.source_type;
   if (!is_real_type(to) && !is_real_type(from)) {
     if (form.has("pack")) return "I2IP";
-    if (form.has("sat")) return "I2I";
+    if (form.has("sat")) return form.source_bits == 64 ? "ISETP ISETP.EX SEL SEL LOP3" : "I2I";
     if (form.bits == 64 && form.source_bits < 64) return from.starts_with('s') ? "SHF" : "MOV";
     return std::min(form.bits, form.source_bits) < 32 ? "PRMT" : "MOV";
   }
@@ -93,6 +93,8 @@ std::string_view conversion_recipe(const Form& form) {
     return to == "f32" && form.source_bits == 32 && (form.has("rn") || form.has("rz")) ? "I2FP" : "I2F";
   if (form.has("rni") || form.has("rzi") || form.has("rmi") || form.has("rpi")) return "FRND";
   if (to == from) return to == "f64" ? "DADD" : to == "f32" ? "FADD" : "HADD2";
+  if (to == "tf32") return "FSETP IADD3 LOP3";
+  if (from == "f64" && form.has("ftz")) return "F2F ^DSETP FMUL";
   if (to == "f64" || from == "f64" || form.has("rm") || form.has("rp")) return "F2F";
   if (to == "f32") return from == "f16" ? "HADD2.F32" : "IMAD.U32";
   return "F2FP";

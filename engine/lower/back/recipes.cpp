@@ -80,7 +80,7 @@ std::string machine_recipe(const Node& node, const Tables& tables) {
     if (const std::string_view recipe = control_recipe(form); !recipe.empty()) return std::string{recipe};
   }
   const std::string_view recipe = real_recipe(node);
-  return std::string{recipe.empty() ? integer_recipe(node) : recipe};
+  return recipe.empty() ? integer_recipe(node) : std::string{recipe};
 }
 
 }  // namespace warpsight::lower

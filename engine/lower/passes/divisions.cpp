@@ -1,3 +1,4 @@
+#include "engine/lower/back/recipes.h"
 #include "engine/lower/passes/passes.h"
 
 namespace warpsight::lower {
@@ -12,18 +13,8 @@ void split_divisions(Routine& routine) {
           node.args[2].is_register()) {
         Arg reciprocal = routine.add_register(32);
         nodes.push_back(routine.make("delay", {reciprocal, node.args[2]}, node.origin));
-        nodes.back().machine = form.is_signed() ? "IABS I2F MUFU.RCP VIADD F2I IMAD.MOV IMAD ~MOV IMAD.HI"
-                                                : "I2F MUFU.RCP VIADD F2I IMAD.MOV IMAD ~MOV IMAD.HI";
-        if (form.name == "div") {
-          node.machine =
-              form.is_signed()
-                  ? "IABS IMAD.HI IMAD.MOV IMAD ISETP IADD3 ^VIADD ISETP ^LOP3 ISETP VIADD ^ISETP IMAD.MOV LOP3"
-                  : "IMAD.HI IMAD.MOV IMAD ISETP IADD3 ^VIADD ISETP VIADD ^ISETP LOP3";
-        } else {
-          node.machine = form.is_signed()
-                             ? "IABS IMAD.HI IMAD.MOV IMAD ISETP IADD3 ISETP ^ISETP IADD3 ^ISETP IMAD.MOV LOP3"
-                             : "IMAD.HI IMAD.MOV IMAD ISETP IADD3 ISETP IADD3 ^ISETP LOP3";
-        }
+        nodes.back().machine = reciprocal_recipe(form);
+        node.machine = quotient_recipe(form);
         reciprocal.operand = Arg::hidden;
         node.args.push_back(reciprocal);
       }

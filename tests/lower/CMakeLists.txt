@@ -1,0 +1,2 @@
+warpsight_tests(lower LIBRARIES exec_driver warpsight_config warpsight_lower)
+set_target_properties(lower_tests PROPERTIES UNITY_BUILD ON)

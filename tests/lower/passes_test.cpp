@@ -1,0 +1,186 @@
+// What the real assembler does to each pattern, as its disassembly shows.
+
+#include <fmt/core.h>
+
+#include "tests/lower/kernels.h"
+
+namespace warpsight::lower {
+namespace {
+
+/// The instructions between loading %r0 to %r3 (also %f0 to %f3) and storing %r9.
+int cost_of(const std::string& text) {
+  const auto length = [](const std::string& middle) {
+    return static_cast<int>(
+        lowered(
+            {"ld.global.v4.u32 {%r0, %r1, %r2, %r3}, [%own]; mov.b32 %f0, %r0; mov.b32 %f1, %r1; mov.b32 %f2, %r2;" +
+             middle + "st.global.u32 [%own], %r9;"})
+            .instructions.size());
+  };
+  return length(text) - length("mov.u32 %r9, %r0;");
+}
+
+TEST(Fusion, AnIndexedStoreIsWhatPtxasMakesOfIt) {
+  const Program program = lowered({"st.global.u32 [%own+8], %t;"});
+  EXPECT_EQ(program.instructions.size(), 7U) << "stack pointer, %tid, parameter, descriptor, address, store, exit";
+  EXPECT_EQ(count_of(program, "IMAD.WIDE"), 1);
+  EXPECT_EQ(count_of(lowered({"st.global.u32 [%own+8], %t;"}, {.architecture = 80}), "LDC"), 0);
+  EXPECT_EQ(lowered({}).instructions.size(), 2U);
+}
+
+TEST(Fusion, OneInstructionDoesEachOfThese) {
+  EXPECT_EQ(cost_of("shl.b32 %r4, %r0, 3; add.s32 %r9, %r4, %r1;"), 1);
+  EXPECT_EQ(cost_of("add.s32 %r4, %r0, %r1; sub.s32 %r9, %r2, %r4;"), 1);
+  EXPECT_EQ(cost_of("not.b32 %r4, %r0; and.b32 %r4, %r4, %r1; xor.b32 %r9, %r4, %r2;"), 1);
+  EXPECT_EQ(cost_of("abs.f32 %f3, %f0; neg.f32 %f4, %f1; fma.rn.f32 %f5, %f3, %f4, %f2; cvt.sat.f32.f32 %f5, %f5; "
+                    "mov.b32 %r9, %f5;"),
+            1);
+  EXPECT_EQ(cost_of("mov.u32 %r4, 6; mul.lo.s32 %r4, %r4, 7; add.s32 %r5, %r0, %r4; add.s32 %r9, %r5, 1;"), 1);
+}
+
+TEST(Fusion, AnInstructionHasThreeSourcesAndOneConstant) {
+  EXPECT_EQ(cost_of("xor.b32 %r4, %r0, %r1; xor.b32 %r4, %r4, %r2; xor.b32 %r9, %r4, %r3;"), 2);
+  EXPECT_EQ(cost_of("mad.lo.s32 %r9, %r0, 1000, 77;"), 2);
+  EXPECT_EQ(
+      cost_of(
+          "setp.lt.s32 %p0, %r0, %r1; setp.lt.s32 %p1, %r2, %r3; or.pred %p2, %p0, %p1; selp.b32 %r9, %r0, %r1, %p2;"),
+      3);
+}
+
+TEST(Expansion, TakesAsManyInstructionsAsOnTheCard) {
+  EXPECT_EQ(cost_of("div.s32 %r9, %r0, %r1;"), 24);
+  EXPECT_EQ(cost_of("rem.u32 %r9, %r0, %r1;"), 17);
+  EXPECT_EQ(cost_of("div.rn.f32 %f3, %f0, %f1; mov.b32 %r9, %f3;"), 10);
+  EXPECT_EQ(cost_of("rsqrt.approx.f32 %f3, %f0; mov.b32 %r9, %f3;"), 4);
+  EXPECT_EQ(cost_of("ex2.approx.ftz.f32 %f3, %f0; mov.b32 %r9, %f3;"), 1);
+}
+
+TEST(Expansion, DivisionsByOneDivisorShareItsReciprocal) {
+  EXPECT_EQ(count_of(lowered({"div.u32 %r0, %t, %n; div.u32 %r0, %r0, %n; st.global.u32 [%own], %r0;"}), "MUFU"), 1);
+}
+
+std::string summing_loop(const std::string& start, const std::string& step, const std::string& test,
+                         const std::string& pragma = "") {
+  return "mov.u32 %r0, " + start + "; mov.u32 %r1, 0; L:" + pragma +
+         "ld.global.u32 %r2, [%own+4]; add.u32 %r1, %r1, %r2; add.s32 %r0, %r0, " + step + "; setp." + test +
+         "; @%p0 bra L; st.global.u32 [%own], %r1;";
+}
+
+TEST(Unrolling, MakesFourTwoAndOneCopiesUnlessToldNotTo) {
+  EXPECT_EQ(count_of(lowered({summing_loop("0", "1", "lt.s32 %p0, %r0, %n")}), "LDG"), 7);
+  EXPECT_EQ(count_of(lowered({summing_loop("0", "1", "lt.s32 %p0, %r0, %n", ".pragma \"nounroll\";")}), "LDG"), 1);
+}
+
+TEST(Unrolling, AShortKnownLoopLosesItsBranch) {
+  const Program program = lowered({summing_loop("0", "2", "ne.s32 %p0, %r0, 20")});
+  EXPECT_EQ(count_of(program, "LDG"), 10);
+  EXPECT_EQ(count_of(program, "BRA"), 0);
+}
+
+TEST(Unrolling, KeepsTheNumberOfTripsAtTheEdgesOfTheRange) {
+  const auto trips = [](const std::string& loop, std::uint32_t n) { return first_words({loop}, n)[0]; };
+  EXPECT_EQ(trips(summing_loop("0", "1", "lt.s32 %p0, %r0, %n"), 0x80000000), 1U);
+  EXPECT_EQ(trips(summing_loop("0x7ffffff0", "1", "lt.s32 %p0, %r0, %n"), 0x7fffffff), 15U);
+  EXPECT_EQ(trips(summing_loop("0", "4", "le.u32 %p0, %r0, %n"), 2), 1U);
+  EXPECT_EQ(trips(summing_loop("%n", "-3", "ge.s32 %p0, %r0, 0"), 30), 11U);
+  EXPECT_EQ(trips(summing_loop("-6", "2", "ne.s32 %p0, %r0, %n"), 8), 7U);
+  EXPECT_EQ(trips(summing_loop("0", "1", "lt.u32 %p0, %r0, 1009"), 0), 1009U);
+}
+
+TEST(Predication, AShortBodyIsGuardedAndALongOneIsNot) {
+  const auto branches = [](int length) {
+    const std::string body = repeated(length, [](int) { return "mul.lo.u32 %r0, %r0, %r0;"; });
+    return count_of(
+        lowered({"mov.u32 %r0, %t; setp.eq.u32 %p0, %t, 0; @%p0 bra L;" + body + "L: st.global.u32 [%own], %r0;"}),
+        "BRA");
+  };
+  EXPECT_EQ(branches(8), 0);
+  EXPECT_EQ(branches(10), 1);
+}
+
+TEST(SharedMerging, NeedsProofOfAlignment) {
+  const auto loads = [](int stride, const std::string& between) {
+    return count_of(lowered({fmt::format(R"(.shared .align 4 .b8 s[1024]; mov.u32 %r0, s; mad.lo.u32 %r0, %t, {}, %r0;
+        ld.shared.u32 %r1, [%r0]; ld.shared.u32 %r2, [%r0+4]; {} ld.shared.u32 %r3, [%r0+8]; ld.shared.u32 %r4, [%r0+12];
+        st.global.v4.u32 [%own], {{%r1, %r2, %r3, %r4}};)",
+                                         stride, between)}),
+                    "LDS");
+  };
+  EXPECT_EQ(loads(16, ""), 1);
+  EXPECT_EQ(loads(24, ""), 2);
+  EXPECT_EQ(loads(20, ""), 4);
+  EXPECT_EQ(loads(16, "bar.sync 0;"), 2);
+}
+
+TEST(Scheduling, ALoadRisesUnlessSomethingOrdersIt) {
+  const auto rises = [](const std::string& between, const std::string& load = "ld.global.f32 %f2, [%own+4];") {
+    const Program program = lowered({"ld.global.f32 %f0, [%own]; mul.rn.f32 %f1, %f0, %f0;" + between + load +
+                                     "st.global.v2.f32 [%own], {%f1, %f2};"});
+    return place_of(program, "LDG", 1) < std::min(place_of(program, "FMUL"), place_of(program, "BAR"));
+  };
+  EXPECT_TRUE(rises(""));
+  EXPECT_TRUE(rises("st.shared.f32 [%t], %f1;"));
+  EXPECT_TRUE(rises("st.global.f32 [%own+8], %f1;"));
+  EXPECT_TRUE(rises("st.global.f32 [%out], %f1;", "ld.global.nc.f32 %f2, [%own+4];"));
+  EXPECT_FALSE(rises("st.global.f32 [%out], %f1;"));
+  EXPECT_FALSE(rises("st.f32 [%out], %f1;"));
+  EXPECT_FALSE(rises("bar.sync 0;"));
+}
+
+TEST(Scheduling, NothingCrossesAReadOfTheClock) {
+  const Program program =
+      lowered({"mov.u32 %r0, %clock; ld.global.u32 %r1, [%own]; popc.b32 %r1, %r1; mov.u32 %r2, %clock; "
+               "st.global.v4.u32 [%own], {%r0, %r1, %r2, 0};"});
+  EXPECT_LT(place_of(program, "CS2R", 0), place_of(program, "LDG"));
+  EXPECT_LT(place_of(program, "POPC"), place_of(program, "CS2R", 1));
+  EXPECT_EQ(count_of(program, "CS2R"), 2);
+}
+
+TEST(Scheduling, MoreRegistersPutMoreLoadsInFlight) {
+  const Source source{
+      "mov.f32 %f0, 0.0;" +
+      repeated(50, [](int at) { return fmt::format("ld.global.f32 %f1, [%own+{}]; add.f32 %f0, %f0, %f1;", 4 * at); }) +
+      "st.global.f32 [%own], %f0;"};
+  const Program tight = lowered(source), roomy = lowered(source, {.registers = 64});
+  EXPECT_LE(tight.hardware_registers, 32U);
+  EXPECT_LT(place_of(tight, "LDG", 20), place_of(tight, "FADD"));
+  EXPECT_LT(place_of(roomy, "LDG", 49), place_of(roomy, "FADD"));
+}
+
+TEST(Spilling, ALimitOnRegistersCostsLocalMemoryButNoResult) {
+  Source source{
+      repeated(40, [](int at) { return fmt::format("ld.volatile.global.u32 %r{}, [%own+{}];", at, at % 16 * 4); }) +
+      "mov.u32 %r63, 0;" +
+      repeated(40, [](int at) { return fmt::format("xor.b32 %r63, %r63, %r{}; add.u32 %r63, %r63, %r63;", 39 - at); }) +
+      "st.global.u32 [%own], %r63;"};
+  const Words unlimited = first_words(source);
+  EXPECT_EQ(count_of(lowered(source), "STL"), 0);
+  source.directives = ".maxnreg 24";
+  EXPECT_GE(count_of(lowered(source), "STL"), 40 - 24);
+  EXPECT_EQ(lowered(source).hardware_registers, 24U);
+  EXPECT_EQ(first_words(source), unlimited);
+}
+
+TEST(Atomics, OneLaneAddsForTheWarpIfAllNameOneAddress) {
+  const Source source{
+      "setp.lt.u32 %p0, %t, 4; @%p0 exit; atom.global.add.u32 %r0, [%out+4], 10; st.global.u32 [%own], %r0;"};
+  const Program program = lowered(source);
+  EXPECT_TRUE(program.machine.instructions.at(place_of(program, "ATOMG")).guard);
+  EXPECT_EQ(first_words(source), by_lane([](unsigned lane) { return lane < 4 ? 16 * lane : 1 + 10 * (lane - 4); }));
+  EXPECT_EQ(count_of(lowered({"red.global.max.u32 [%out], %t;"}), "REDUX"), 1);
+  EXPECT_EQ(count_of(lowered({"red.global.max.u32 [%own], %t;"}), "REDUX"), 0);
+  EXPECT_EQ(count_of(lowered({"setp.ne.u32 %p0, %t, 0; @%p0 exit; red.global.max.u32 [%out], %t;"}), "REDUX"), 0);
+}
+
+TEST(Atomics, AnUnusedResultNeedsNoReply) {
+  EXPECT_EQ(count_of(lowered({"atom.global.add.u32 %r0, [%own], 1;"}), "REDG"), 1);
+  EXPECT_EQ(count_of(lowered({"atom.shared.add.u32 %r0, [%t], 1;"}), "ATOMS.POPC.INC"), 1);
+}
+
+TEST(UniformDatapath, TakesWhatIsTheSameForAWarpFromTuringOn) {
+  const Source source{"xor.b32 %r0, %n, 5; add.u32 %r0, %r0, %t; st.global.u32 [%own], %r0;"};
+  EXPECT_EQ(count_of(lowered(source), "ULOP3"), 1);
+  EXPECT_EQ(count_of(lowered(source, {.architecture = 70}), "ULOP3"), 0);
+}
+
+}  // namespace
+}  // namespace warpsight::lower

@@ -1,0 +1,1 @@
+warpsight_tests(ptx LIBRARIES warpsight_ptx)
