@@ -1,19 +1,14 @@
 // `cp.async`. Data move when the copy is issued, which a correct program cannot tell from their moving later; groups
 // and waits are the timing model's.
 
+#include "engine/exec/instructions/async_copy.h"
+
 #include "engine/exec/instructions/bulk_copy.h"
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/instructions/mbarrier.h"
 
 namespace warpsight::exec {
 namespace {
-
-struct AsyncCopy {
-  Pointer to, from;
-  u32 bytes = 0;
-  Ref source_bytes = 0;  ///< The rest is filled with zeros.
-  Ref reads = always;
-};
 
 void run_async_copy(const Op& op, Context& context, LaneMask lanes) {
   const auto& copy = op.details<AsyncCopy>();
@@ -53,10 +48,21 @@ void decode_copy(Decoder& d) {
   } else if (operands > 3) {
     copy.source_bytes = d.source(3);
   }
-  d.emit_detailed(run_async_copy, copy, Effect::Timed);
+  d.emit_detailed(copy.bytes == 16  ? copy_to_shared<16>
+                  : copy.bytes == 8 ? copy_to_shared<8>
+                                    : copy_to_shared<4>,
+                  copy, Effect::Timed);
 }
 
 }  // namespace
+
+template <unsigned bytes>
+void copy_to_shared(const Op& op, Context& context, LaneMask lanes) {
+  run_async_copy(op, context, lanes);
+}
+template void copy_to_shared<4>(const Op&, Context&, LaneMask);
+template void copy_to_shared<8>(const Op&, Context&, LaneMask);
+template void copy_to_shared<16>(const Op&, Context&, LaneMask);
 
 void add_async_copies(InstructionSet& set) { set["cp"] = decode_copy; }
 

@@ -10,17 +10,7 @@
 namespace warpsight::exec {
 namespace {
 
-struct Atomic {
-  Update update;
-  Request request;
-  Pointer pointer;
-  unsigned part_bytes = 4;
-  std::vector<Ref> sources, results;  ///< A row for each part.
-
-  unsigned operand_bytes() const { return static_cast<unsigned>(sources.size()) * part_bytes; }
-};
-
-u64 updated_float(Update update, u64 old, u64 operand, bool global) {
+[[gnu::always_inline]] inline u64 updated_float(Update update, u64 old, u64 operand, bool global) {
   if (update.type == Type::F32) {
     // L2's adder flushes denormals; shared memory is served by a loop of ordinary additions.
     const auto flushed = [&](u64 bits) {
@@ -84,6 +74,39 @@ bool update_bytes(std::byte* data, Update update, const std::byte* operand, unsi
   return changed;
 }
 
+template <Update::Action action, Type type, bool global = false>
+bool update_words(std::byte* base, const Row& offsets, LaneMask lanes, const u32* operands, u32* results) {
+  u32 differences = 0;
+  for (const unsigned lane : EachBit{lanes}) {
+    u32 old = 0;
+    std::memcpy(&old, base + offsets.lane[lane], sizeof old);
+    const u32 value =
+        action == Update::Action::Exchange ? operands[lane] : updated({action, type}, old, operands[lane], global);
+    std::memcpy(base + offsets.lane[lane], &value, sizeof value);
+    differences |= value ^ old;
+    if (results) results[lane] = old;
+  }
+  return differences != 0;
+}
+
+std::array<WordLoop, 2> word_loops(Update update) {
+  using enum Update::Action;
+  if (update.type == Type::F32) return {update_words<Add, Type::F32>, update_words<Add, Type::F32, true>};
+  if (is_float(update.type)) return {};
+  const bool with_sign = is_signed(update.type);
+  const WordLoop loop =
+      std::array<WordLoop, 10>{update_words<Add, Type::U32>,
+                               with_sign ? update_words<Minimum, Type::S32> : update_words<Minimum, Type::U32>,
+                               with_sign ? update_words<Maximum, Type::S32> : update_words<Maximum, Type::U32>,
+                               update_words<Increment, Type::U32>,
+                               update_words<Decrement, Type::U32>,
+                               update_words<And, Type::U32>,
+                               update_words<Or, Type::U32>,
+                               update_words<Xor, Type::U32>,
+                               update_words<Exchange, Type::U32>}[static_cast<unsigned>(update.action)];
+  return {loop, loop};
+}
+
 /// A copy of 2 or 4 bytes that needs no call.
 void copy_part(void* to, const void* from, unsigned bytes) {
   bytes == 4 ? std::memcpy(to, from, 4) : std::memcpy(to, from, 2);
@@ -105,22 +128,6 @@ void return_old_value(const Atomic& atomic, const Context& context, unsigned lan
   }
 }
 
-void log_atomic(const Op& op, Context& context, LaneMask lanes, const LaneAddresses& addresses) {
-  const auto& atomic = op.details<Atomic>();
-  const WindowLog::Entry entry{.cycle = context.now,
-                               .kind = WindowLog::Kind::Atomic,
-                               .bytes = static_cast<u8>(atomic.request.bytes),
-                               .lanes = lanes,
-                               .tenancy = context.block->tenancy,
-                               .op = &op,
-                               .warp = context.warp};
-  std::byte* data = context.log.add_lanes(entry, addresses, Bytes{warp_size} * atomic.operand_bytes());
-  for (const unsigned lane : EachBit{lanes})
-    gather_operand(atomic, context, lane, data + lane * atomic.operand_bytes());
-  if (!atomic.results.empty()) ++context.warp->pending_results;
-  context.ask_for_edge();
-}
-
 void run_atomic(const Op& op, Context& context, LaneMask lanes) {
   const auto& atomic = op.details<Atomic>();
   if (!atomic.results.empty()) context.note_poll(op, address_in(context, atomic.pointer, first_lane(lanes)));
@@ -138,7 +145,9 @@ void run_atomic(const Op& op, Context& context, LaneMask lanes) {
   }
   if (waits) return context.replay_at_edge(op, lanes);
   if (global != 0 && !context.direct) {
-    log_atomic(op, context, global, addresses);
+    std::byte* operands = log_atomic(op, context, global, addresses);
+    for (const unsigned lane : EachBit{global})
+      gather_operand(atomic, context, lane, operands + lane * atomic.operand_bytes());
     lanes &= ~global;
   }
   for (const unsigned lane : EachBit{lanes}) {
@@ -177,7 +186,9 @@ void decode_atomic(Decoder& d) {
   if (atomic.update.action == Update::Action::CompareAndSwap) append(atomic.sources, d.sources(returns ? 3 : 2, shape));
   const auto is_used = [](const lower::Value& value) { return value.kind != lower::Value::Kind::None; };
   if (returns && std::ranges::any_of(d.operand(0).values, is_used)) append(atomic.results, d.targets(0, shape));
-  d.emit_detailed(run_atomic, std::move(atomic), Effect::Timed);
+  if (atomic.request.bytes == 4 && atomic.sources.size() == 1) atomic.loops = word_loops(atomic.update);
+  const Handler handler = atomic.loops[0] ? run_word_atomic : run_atomic;
+  d.emit_detailed(handler, std::move(atomic), Effect::Timed);
 }
 
 }  // namespace
@@ -199,6 +210,24 @@ void update_place(Context& context, const Place& place, Update update, const std
   }
 }
 
+void run_word_atomic(const Op& op, Context& context, LaneMask lanes) { run_atomic(op, context, lanes); }
+
+std::byte* log_atomic(const Op& op, Context& context, LaneMask lanes, const LaneAddresses& addresses, Bounds bounds) {
+  const auto& atomic = op.details<Atomic>();
+  const WindowLog::Entry entry{.cycle = context.now,
+                               .begin = bounds.begin,
+                               .end = bounds.end,
+                               .kind = WindowLog::Kind::Atomic,
+                               .bytes = static_cast<u8>(atomic.request.bytes),
+                               .lanes = lanes,
+                               .tenancy = context.block->tenancy,
+                               .op = &op,
+                               .warp = context.warp};
+  if (!atomic.results.empty()) ++context.warp->pending_results;
+  context.ask_for_edge();
+  return context.log.add_lanes(entry, addresses, Bytes{warp_size} * atomic.operand_bytes());
+}
+
 void finish_atomic(Context& context, const WindowLog::Entry& entry) {
   const auto& atomic = entry.op->details<Atomic>();
   Warp& warp = *entry.warp;
@@ -209,6 +238,15 @@ void finish_atomic(Context& context, const WindowLog::Entry& entry) {
   }
   const LaneAddresses& addresses = context.log.addresses(entry);
   const std::byte* operands = context.log.data(entry);
+  if (atomic.loops[1] && entry.end - entry.begin <= UINT32_MAX) {
+    Row offsets;
+    for (unsigned lane = 0; lane < warp_size; ++lane)
+      offsets.lane[lane] = static_cast<u32>(addresses[lane] - entry.begin);
+    context.chip.memory_changed |=
+        atomic.loops[1](context.host(entry.begin), offsets, entry.lanes, reinterpret_cast<const u32*>(operands),
+                        returns ? context.row(atomic.results[0]) : nullptr);
+    return;
+  }
   bool changed = false;
   for (const unsigned lane : EachBit{entry.lanes}) {
     std::byte* data = context.host(addresses[lane]);

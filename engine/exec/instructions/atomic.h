@@ -11,6 +11,29 @@ struct Update {
   Type type = Type::U32;  ///< Scalar.
 };
 
+/// Updates a word for each lane, at its offset from `base`. `results` may be null. Returns whether memory changed.
+using WordLoop = bool (*)(std::byte* base, const Row& offsets, LaneMask lanes, const u32* operands, u32* results);
+
+/// The details of `atom` and `red`.
+struct Atomic {
+  Update update;
+  Request request;
+  Pointer pointer;
+  unsigned part_bytes = 4;
+  std::vector<Ref> sources, results;  ///< A row for each part.
+  /// For an operand of one word: in shared memory, and in global.
+  std::array<WordLoop, 2> loops{};
+
+  unsigned operand_bytes() const { return static_cast<unsigned>(sources.size()) * part_bytes; }
+};
+
+/// The handler for an atomic that has Atomic::loops.
+void run_word_atomic(const Op& op, Context& context, LaneMask lanes);
+
+/// Leaves the update to the edge. Returns where the operands go, lane after lane. Bounds of 0 are worked out.
+std::byte* log_atomic(const Op& op, Context& context, LaneMask lanes, const LaneAddresses& addresses,
+                      Bounds bounds = {});
+
 /// Takes the operation and the type. Sets `bytes` to the size of the type as written, which may be a packed one.
 Update take_update(Decoder& decoder, unsigned& bytes);
 

@@ -11,10 +11,6 @@
 namespace warpsight::exec {
 namespace {
 
-namespace slot {
-enum : u8 { result, passed, value, members, lane, control };
-}
-
 struct CollectiveForm {
   u8 mode = 0;
   u8 rows = 0;  ///< Of the value; 0 for a predicate.
@@ -60,23 +56,15 @@ LaneMask peers(const Op& op, const Context& context, unsigned lane, const Rendez
 
 void only_meet(const Op& /*op*/, Context& /*context*/, LaneMask /*lanes*/, const Rendezvous& /*all*/) {}
 
-enum ShuffleMode : u8 { up, down, butterfly, indexed };
-
 template <ShuffleMode mode>
 void shuffle(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
   const u32 *choices = context.row(op.operands[slot::lane]), *controls = context.row(op.operands[slot::control]);
   u32* result = context.row(op.operands[slot::result]);
   LaneMask inside = 0;
   for (const unsigned lane : EachBit{lanes}) {
-    const u32 choice = choices[lane] % warp_size, segment = (controls[lane] >> 8) % warp_size;
-    const auto limit = static_cast<s32>((lane & segment) | (controls[lane] % warp_size & ~segment));
-    const auto from = static_cast<s32>(mode == up          ? lane - choice
-                                       : mode == down      ? lane + choice
-                                       : mode == butterfly ? lane ^ choice
-                                                           : (lane & segment) | (choice & ~segment));
-    const bool valid = mode == up ? from >= limit : from <= limit;
-    result[lane] = all.values[0].lane[valid ? static_cast<u32>(from) : lane];
-    inside |= LaneMask{valid} << lane;
+    const u32 from = shuffle_source<mode>(lane, choices[lane], controls[lane]);
+    result[lane] = all.values[0].lane[from < warp_size ? from : lane];
+    inside |= LaneMask{from < warp_size} << lane;
   }
   context.set_predicate(op.operands[slot::passed], lanes, inside);
 }
@@ -84,13 +72,19 @@ void shuffle(const Op& op, Context& context, LaneMask lanes, const Rendezvous& a
 void vote(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
   enum : u8 { every, any, uniform, ballot };
   const u8 mode = op.options.as<CollectiveForm>().mode;
+  const u32* members = context.row(op.operands[slot::members]);
+  if (mode == ballot) {
+    u32* result = context.row(op.operands[slot::result]);
+    const LaneMask votes = all.votes;
+    for (const unsigned lane : EachBit{lanes}) result[lane] = votes & members[lane];
+    return;
+  }
   LaneMask holds = 0;
   for (const unsigned lane : EachBit{lanes}) {
-    const LaneMask voters = peers(op, context, lane, all), votes = all.votes & voters;
-    if (mode == ballot) context.row(op.operands[slot::result])[lane] = votes;
+    const LaneMask voters = members[lane] & all.lanes, votes = all.votes & voters;
     holds |= LaneMask{mode == any ? votes != 0 : votes == voters || (mode == uniform && votes == 0)} << lane;
   }
-  if (mode != ballot) context.set_predicate(op.operands[slot::result], lanes, holds);
+  context.set_predicate(op.operands[slot::result], lanes, holds);
 }
 
 void match(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
@@ -161,8 +155,8 @@ Ref take_members(Decoder& d) {
 }
 
 void decode_shuffle(Decoder& d) {
-  constexpr std::array<Handler, 4> handlers{collective<shuffle<up>>, collective<shuffle<down>>,
-                                            collective<shuffle<butterfly>>, collective<shuffle<indexed>>};
+  constexpr std::array<Handler, 4> handlers{run_shuffle<ShuffleMode::Up>, run_shuffle<ShuffleMode::Down>,
+                                            run_shuffle<ShuffleMode::Butterfly>, run_shuffle<ShuffleMode::Indexed>};
   d.require(d.take("b32"));
   d.emit(handlers[d.take_one({"up", "down", "bfly", "idx"})],
          {d.target(0), d.second_target(), d.source(1), take_members(d), d.source(2), d.source(3)}, Effect::Steers,
@@ -192,6 +186,15 @@ void decode_reduction(Decoder& d) {
 }
 
 }  // namespace
+
+template <ShuffleMode mode>
+void run_shuffle(const Op& op, Context& context, LaneMask lanes) {
+  collective<shuffle<mode>>(op, context, lanes);
+}
+template void run_shuffle<ShuffleMode::Up>(const Op&, Context&, LaneMask);
+template void run_shuffle<ShuffleMode::Down>(const Op&, Context&, LaneMask);
+template void run_shuffle<ShuffleMode::Butterfly>(const Op&, Context&, LaneMask);
+template void run_shuffle<ShuffleMode::Indexed>(const Op&, Context&, LaneMask);
 
 void decode_warp_barrier(Decoder& d) {
   d.emit(collective<only_meet>, {0, 0, always, take_members(d)}, Effect::Steers, CollectiveForm{});

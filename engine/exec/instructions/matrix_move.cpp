@@ -1,5 +1,7 @@
 // 8 x 8 matrices of 16-bit elements. A row is 16 bytes in memory, and the registers of four lanes.
 
+#include "engine/exec/instructions/matrix_move.h"
+
 #include "engine/exec/instructions/collective.h"
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/memory/access.h"
@@ -9,13 +11,6 @@ namespace {
 
 constexpr u32 matrix_row_bytes = 16;
 using Matrix8x8 = std::array<u16, 64>;
-
-struct MatrixMove {
-  std::vector<Ref> matrices;
-  Pointer pointer;
-  Window window = Window::Shared;
-  bool transposes = false;
-};
 
 Matrix8x8 transposed(const Matrix8x8& matrix) {
   Matrix8x8 result;
@@ -31,7 +26,6 @@ Matrix8x8 matrix_in(const Context& context, Ref ref, bool transposes) {
   return transposes ? transposed(matrix) : matrix;
 }
 
-/// Lane 8 * N + R has the address of row R of matrix N.
 std::array<std::byte*, warp_size> locate_rows(const Op& op, Context& context, Verb verb) {
   const auto& move = op.details<MatrixMove>();
   std::array<std::byte*, warp_size> rows{};
@@ -46,20 +40,6 @@ std::array<std::byte*, warp_size> locate_rows(const Op& op, Context& context, Ve
     rows[lane] = place.data;
   }
   return rows;
-}
-
-void load_matrices(const Op& op, Context& context, LaneMask lanes) {
-  if (whole_warp(op, context, lanes) == 0) return;
-  const auto& move = op.details<MatrixMove>();
-  const auto rows = locate_rows(op, context, Verb::Load);
-  for (std::size_t index = 0; index < move.matrices.size(); ++index) {
-    Matrix8x8 matrix{};
-    for (unsigned row = 0; row < 8; ++row) {
-      if (const std::byte* from = rows[8 * index + row]) std::memcpy(&matrix[8 * row], from, matrix_row_bytes);
-    }
-    if (move.transposes) matrix = transposed(matrix);
-    std::memcpy(context.row(move.matrices[index]), matrix.data(), sizeof matrix);
-  }
 }
 
 void store_matrices(const Op& op, Context& context, LaneMask lanes) {
@@ -94,6 +74,20 @@ void decode_matrix_access(Decoder& d) {
 }
 
 }  // namespace
+
+void load_matrices(const Op& op, Context& context, LaneMask lanes) {
+  if (whole_warp(op, context, lanes) == 0) return;
+  const auto& move = op.details<MatrixMove>();
+  const auto rows = locate_rows(op, context, Verb::Load);
+  for (std::size_t index = 0; index < move.matrices.size(); ++index) {
+    Matrix8x8 matrix{};
+    for (unsigned row = 0; row < 8; ++row) {
+      if (const std::byte* from = rows[8 * index + row]) std::memcpy(&matrix[8 * row], from, matrix_row_bytes);
+    }
+    if (move.transposes) matrix = transposed(matrix);
+    std::memcpy(context.row(move.matrices[index]), matrix.data(), sizeof matrix);
+  }
+}
 
 void add_matrix_moves(InstructionSet& set) {
   set["ldmatrix"] = set["stmatrix"] = decode_matrix_access;

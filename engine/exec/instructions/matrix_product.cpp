@@ -184,11 +184,12 @@ void decode_matrix_product(Decoder& d) {
 }  // namespace
 
 template <Type type>
-void multiply_halves(const Op& op, Context& context, LaneMask lanes) {
+void multiply_dense(const Op& op, Context& context, LaneMask lanes) {
   multiply_any<float>(op, context, lanes);
 }
-template void multiply_halves<Type::F16>(const Op&, Context&, LaneMask);
-template void multiply_halves<Type::BF16>(const Op&, Context&, LaneMask);
+template void multiply_dense<Type::F16>(const Op&, Context&, LaneMask);
+template void multiply_dense<Type::BF16>(const Op&, Context&, LaneMask);
+template void multiply_dense<Type::TF32>(const Op&, Context&, LaneMask);
 
 std::array<unsigned, 3> take_product_shape(Decoder& d) {
   const std::string text{d.take_starting("m").value_or("")};
@@ -209,9 +210,11 @@ void emit_matrix_product(Decoder& d, MatrixProduct product, Effect effect) {
   Handler handler = out == Type::F64   ? multiply_any<double>
                     : out == Type::S32 ? multiply_any<s64>
                                        : multiply_any<float>;
-  if (is_half(in) && in == product.b_type && product.rows == 16 && product.depth == 16 && !product.positions &&
-      out == Type::F32 && product.c_type == Type::F32) {
-    handler = in == Type::F16 ? multiply_halves<Type::F16> : multiply_halves<Type::BF16>;
+  if ((is_half(in) || in == Type::TF32) && in == product.b_type && product.rows == 16 && product.b.size() <= 2 &&
+      !product.positions && out == product.c_type) {
+    handler = in == Type::F16    ? multiply_dense<Type::F16>
+              : in == Type::BF16 ? multiply_dense<Type::BF16>
+                                 : multiply_dense<Type::TF32>;
   }
   d.emit_detailed(handler, std::move(product), effect);
 }

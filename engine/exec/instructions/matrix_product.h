@@ -21,9 +21,9 @@ struct MatrixProduct {
 /// Chooses the handler for the product, which it finds in Op::details.
 void emit_matrix_product(Decoder& decoder, MatrixProduct product, Effect effect);
 
-/// The handler for a dense 16 x 8 x 16 product of f16 or bf16 into f32.
+/// The handler for a dense product of 16 rows of f16, bf16 or tf32, whose C and D have one type.
 template <Type type>
-void multiply_halves(const Op& op, Context& context, LaneMask lanes);
+void multiply_dense(const Op& op, Context& context, LaneMask lanes);
 
 /// Takes a modifier such as .m16n8k16.
 std::array<unsigned, 3> take_product_shape(Decoder& decoder);

@@ -34,11 +34,56 @@ HWY_INLINE void apply_to_all(const Op& op, Context& context, LaneMask lanes, Sou
   }
 }
 
+/// An operand as 64-bit values, in the order of lanes that costs least to get.
+template <class T>
+struct Interleaved {
+  HWY_INLINE explicit Interleaved(const u32* row) {
+    WARPSIGHT_EACH_VECTOR(at) {
+      const Words low = vector_at(row, at), high = sizeof(T) == 8 ? vector_at(row + warp_size, at) : hn::Zero(words);
+      hn::Store(hn::BitCast(pairs, hn::InterleaveLower(words, low, high)), pairs, &bits[at]);
+      hn::Store(hn::BitCast(pairs, hn::InterleaveUpper(words, low, high)), pairs, &bits[at + step / 2]);
+    }
+  }
+
+  alignas(32) std::array<u64, warp_size> bits;
+};
+
+template <auto function, class Result, class... Sources>
+HWY_INLINE void apply_to_pairs(const Op& op, Context& context, LaneMask lanes, const Interleaved<Sources>&... sources) {
+  alignas(32) std::array<u64, warp_size> results;
+  for (unsigned i = 0; i < warp_size; ++i) {
+    const u64 bits = to_bits(function(from_bits<Sources>(sources.bits[i])...));
+    results[i] = std::is_same_v<Result, bool> ? (bits != 0 ? ~u64{0} : 0) : bits;
+  }
+  Vectors low, high;
+  WARPSIGHT_EACH_VECTOR(at) {
+    const Words x = hn::BitCast(words, hn::Load(pairs, &results[at])),
+                y = hn::BitCast(words, hn::Load(pairs, &results[at + step / 2]));
+    const Words even = hn::InterleaveLower(words, x, y), odd = hn::InterleaveUpper(words, x, y);
+    low[at] = hn::InterleaveLower(words, even, odd);
+    high[at] = hn::InterleaveUpper(words, even, odd);
+  }
+  if constexpr (std::is_same_v<Result, bool>) {
+    LaneMask holds = 0;
+    WARPSIGHT_EACH_VECTOR(at) holds |= lanes_of(hn::MaskFromVec(low[at]), at);
+    context.set_predicate(op.operands[0], lanes, holds);
+  } else {
+    u32* target = context.row(op.operands[0]);
+    write_row(target, lanes, low);
+    write_row(target + warp_size, lanes, high);
+  }
+}
+
 template <auto function, class Result, class... Parameters, std::size_t... index>
 HWY_INLINE void bind_and_apply(const Op& op, Context& context, LaneMask lanes, Result (* /*signature*/)(Parameters...),
                                std::index_sequence<index...> /*indices*/) {
   constexpr std::size_t first = Signature<decltype(function)>::has_options ? 0 : 1;
-  apply_to_all<function, Result>(op, context, lanes, argument<Parameters, first + index>(op, context)...);
+  if constexpr (first == 1 && rows_of(of<function>.sources[0]) == 2 && sizeof(Result) != 4) {
+    apply_to_pairs<function, Result>(op, context, lanes,
+                                     Interleaved<Parameters>{context.row(op.operands[1 + index])}...);
+  } else {
+    apply_to_all<function, Result>(op, context, lanes, argument<Parameters, first + index>(op, context)...);
+  }
 }
 
 template <auto function>
@@ -47,7 +92,7 @@ HWY_FLATTEN void widened(const Op& op, Context& context, LaneMask lanes) {
   bind_and_apply<function>(op, context, lanes, function, std::make_index_sequence<count>{});
 }
 
-// A 64-bit value is two rows, which the compiler would interleave and part again. These work on the rows as they are.
+// These work on the two rows of a 64-bit value as they are.
 
 template <unsigned rows>
 void select_rows(const Op& op, Context& context, LaneMask lanes) {

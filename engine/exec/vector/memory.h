@@ -1,117 +1,8 @@
 #pragma once
 
-#include "engine/exec/vector/rows.h"
-
-// Loads and stores whose lanes all fall, aligned, in one buffer, in the block's shared memory, or on one offset of
-// local memory. Anything else, and so every fault, is left to the general handlers.
+#include "engine/exec/vector/survey.h"
 
 namespace warpsight::exec::avx2 {
-
-/// A warp's addresses, as offsets from the lowest.
-struct Survey {
-  enum class Pattern : u8 { Uniform, Contiguous, Scattered };
-
-  Row offsets;  ///< A lane that is not enabled has the offset of the first that is.
-  Pattern pattern;
-  isa::Space space;
-  Address begin, end;
-  std::byte* data;  ///< Of `begin`.
-};
-
-/// Finds the pattern and the extent of the low words. False if any is misaligned.
-template <unsigned bytes>
-HWY_INLINE bool survey_offsets(const u32* row, u32 displacement, LaneMask lanes, Survey& survey) {
-  const unsigned lane = first_lane(lanes);
-  const u32 first = row[lane] + displacement;
-  const Words firsts = hn::Set(words, first);
-  Vectors low;
-  Words unlike = hn::Zero(words), out_of_line = unlike;
-  WARPSIGHT_EACH_VECTOR(at) {
-    low[at] = vector_at(row, at) + hn::Set(words, displacement);
-    Words gap =
-        low[at] - hn::ShiftLeft<std::countr_zero(bytes)>(hn::Iota(words, at)) - hn::Set(words, first - lane * bytes);
-    if (lanes != all_lanes) {
-      low[at] = hn::IfThenElse(mask_at(lanes, at), low[at], firsts);
-      gap = hn::IfThenElseZero(mask_at(lanes, at), gap);
-    }
-    unlike |= low[at] ^ firsts;
-    out_of_line |= gap;
-  }
-  u32 lowest = first, highest = first;
-  if (is_zero(unlike)) {
-    survey.pattern = Survey::Pattern::Uniform;
-  } else if (is_zero(out_of_line)) {
-    survey.pattern = Survey::Pattern::Contiguous;
-    highest += (warp_size - 1 - std::countl_zero(lanes) - lane) * bytes;
-  } else {
-    survey.pattern = Survey::Pattern::Scattered;
-    if (!is_zero(unlike & hn::Set(words, bytes - 1))) return false;
-    lowest = hn::GetLane(hn::MinOfLanes(words, hn::Min(hn::Min(low[0], low[8]), hn::Min(low[16], low[24]))));
-    highest = hn::GetLane(hn::MaxOfLanes(words, hn::Max(hn::Max(low[0], low[8]), hn::Max(low[16], low[24]))));
-  }
-  WARPSIGHT_EACH_VECTOR(at) hn::Store(low[at] - hn::Set(words, lowest), words, &survey.offsets.lane[at]);
-  survey.begin = lowest;
-  survey.end = Address{highest} + bytes;
-  return lowest <= highest && highest - lowest <= INT32_MAX;
-}
-
-HWY_INLINE bool is_uniform(const u32* row, LaneMask lanes) {
-  const Words first = hn::Set(words, row[first_lane(lanes)]);
-  LaneMask same = 0;
-  WARPSIGHT_EACH_VECTOR(at) same |= lanes_of(vector_at(row, at) == first, at);
-  return (lanes & ~same) == 0;
-}
-
-template <unsigned bytes>
-HWY_INLINE bool take_survey(const Op& op, Context& context, LaneMask lanes, const Pointer& pointer, Window window,
-                            Survey& survey) {
-  const u32* high = context.row(pointer.high);
-  if (window <= Window::Constant && !is_uniform(high, lanes)) return false;
-  if (window == Window::Generic) window = window_of(address_in(context, pointer, first_lane(lanes)));
-  const bool global = window <= Window::Constant;
-  if (!survey_offsets<bytes>(context.row(pointer.low), global ? 0 : static_cast<u32>(pointer.offset), lanes, survey))
-    return false;
-  if (global) {
-    const Address base = (Address{high[first_lane(lanes)]} << 32) + static_cast<u64>(pointer.offset);
-    survey.begin += base;
-    survey.end += base;
-    const Address limit = context.bounds(op, survey.begin).end;
-    if (survey.begin >= limit || survey.end > limit) return false;
-    survey.space = window == Window::Global ? isa::Space::Global : isa::Space::Constant;
-    survey.data = context.host(survey.begin);
-  } else if (window == Window::Shared) {
-    if (survey.end > context.block->shared_bytes) return false;
-    survey.space = isa::Space::Shared;
-    survey.data = context.block->shared + survey.begin;
-  } else {
-    if (window != Window::Local || bytes < 4 || survey.pattern != Survey::Pattern::Uniform ||
-        survey.end > std::min<Bytes>(context.block->local_limit, 4 * context.warp->local.size())) {
-      return false;
-    }
-    survey.space = isa::Space::Local;
-    survey.data = reinterpret_cast<std::byte*>(&context.warp->local[survey.begin / 4]);
-  }
-  return survey.begin % bytes == 0;
-}
-
-HWY_INLINE void report_survey(Context& context, const Survey& survey, LaneMask lanes, unsigned bytes) {
-  if (context.direct) return;
-  isa::Access& access = context.step->access;
-  access.space = survey.space;
-  access.lanes = lanes;
-  access.bytes = bytes;
-  for (unsigned at = 0; at < warp_size; at += 4) {
-    const auto offsets = hn::PromoteTo(pairs, hn::Load(four_words, &survey.offsets.lane[at]));
-    hn::Store(offsets + hn::Set(pairs, survey.begin), pairs, &access.addresses[at]);
-  }
-}
-
-HWY_INLINE bool meets_pending_stores(const Context& context, const Survey& survey, unsigned bytes) {
-  if (survey.space != isa::Space::Global || !context.log.may_touch(survey.begin, survey.end)) return false;
-  return context.log.touches(survey.begin, survey.end, survey.offsets, bytes);
-}
-
-HWY_INLINE const u32* words_at(const std::byte* data) { return reinterpret_cast<const u32*>(data); }
 
 /// Each lane's 16 bytes, as four rows.
 HWY_INLINE void fetch_quads(const Survey& survey, Vectors* rows) {
@@ -130,6 +21,21 @@ HWY_INLINE void fetch_quads(const Survey& survey, Vectors* rows) {
   }
 }
 
+HWY_INLINE bool has_any(LaneMask lanes, unsigned at) { return (lanes >> at & 0xff) != 0; }
+
+HWY_INLINE Words spread_word(const std::byte* data) {
+  u32 value = 0;
+  std::memcpy(&value, data, sizeof value);
+  return hn::Set(words, value);
+}
+
+HWY_INLINE Words fetch_eight(const std::byte* data, const u32* offsets) {
+  const auto two = [&](unsigned lane) HWY_ATTR {
+    return hn::BitCast(pairs, hn::OddEven(spread_word(data + offsets[lane + 1]), spread_word(data + offsets[lane])));
+  };
+  return hn::BitCast(words, hn::ConcatUpperLower(pairs, hn::OddEven(two(6), two(4)), hn::OddEven(two(2), two(0))));
+}
+
 /// Each lane's data as words. Whole words are read, and whole rows if contiguous: all memories have room for that.
 template <unsigned bytes>
 HWY_INLINE void fetch_words(const Survey& survey, LaneMask lanes, Vectors* rows) {
@@ -146,11 +52,12 @@ HWY_INLINE void fetch_words(const Survey& survey, LaneMask lanes, Vectors* rows)
     WARPSIGHT_EACH_VECTOR(at) rows[0][at] = hn::LoadU(words, words_at(survey.data) - first_lane(lanes) + at);
   } else if constexpr (bytes == 16) {
     fetch_quads(survey, rows);
-  } else {
+  } else {  // Not the host's gather, which many processors run from microcode.
     for (unsigned word = 0; word < count; ++word) {
       WARPSIGHT_EACH_VECTOR(at) {
-        const auto offsets = hn::BitCast(signed_words, vector_at(survey.offsets.lane.data(), at));
-        rows[word][at] = hn::GatherOffset(words, words_at(survey.data) + word, offsets);
+        const u32* offsets = &survey.offsets.lane[at];
+        const std::byte* data = survey.data + 4 * word;
+        rows[word][at] = has_any(lanes, at) ? fetch_eight(data, offsets) : hn::Zero(words);
       }
     }
   }
@@ -276,11 +183,62 @@ void store_quickly(const Op& op, Context& context, LaneMask lanes) {
   }
 }
 
+inline void word_atomic_quickly(const Op& op, Context& context, LaneMask lanes) {
+  const auto& atomic = op.details<Atomic>();
+  Survey survey;
+  if (!take_survey<4>(op, context, lanes, atomic.pointer, atomic.request.window, survey) ||
+      survey.space == isa::Space::Local) {
+    return run_word_atomic(op, context, lanes);
+  }
+  const bool returns = !atomic.results.empty(), global = survey.space == isa::Space::Global;
+  if (returns) context.note_poll(op, address_in(context, atomic.pointer, first_lane(lanes)));
+  report_survey(context, survey, lanes, 4);
+  const u32* operands = context.row(atomic.sources[0]);
+  if (global && !context.direct) {
+    std::memcpy(log_atomic(op, context, lanes, context.step->access.addresses, {survey.begin, survey.end}), operands,
+                sizeof(Row));
+    return;
+  }
+  u32* results = returns ? context.row(atomic.results[0]) : nullptr;
+  if (atomic.loops[global](survey.data, survey.offsets, lanes, operands, results) && global)
+    context.chip.memory_changed = true;
+}
+
+/// For lanes that each copy all of their bytes or none.
+template <unsigned bytes>
+void copy_to_shared_quickly(const Op& op, Context& context, LaneMask lanes) {
+  const auto& copy = op.details<AsyncCopy>();
+  LaneMask whole = 0, none = 0;
+  WARPSIGHT_EACH_VECTOR(at) {
+    const Words wanted = vector_at(context.row(copy.source_bytes), at);
+    whole |= lanes_of(wanted == hn::Set(words, bytes), at);
+    none |= lanes_of(wanted == hn::Zero(words), at);
+  }
+  const LaneMask reading = lanes & whole & context.predicate(copy.reads);
+  Survey to, from;
+  if (reading == 0 || (lanes & ~(whole | none)) != 0 ||
+      !take_survey<bytes>(op, context, lanes, copy.to, Window::Shared, to) ||
+      !take_survey<bytes>(op, context, reading, copy.from, Window::Global, from) ||
+      meets_pending_stores(context, from, bytes)) {
+    return copy_to_shared<bytes>(op, context, lanes);
+  }
+  report_survey(context, from, reading, bytes);
+  for (const unsigned lane : EachBit{reading})
+    std::memcpy(to.data + to.offsets.lane[lane], from.data + from.offsets.lane[lane], bytes);
+  for (const unsigned lane : EachBit{lanes & ~reading}) std::memset(to.data + to.offsets.lane[lane], 0, bytes);
+}
+
 template <unsigned... sizes>
 void add_sizes(Replacements& table) {
   ((table[load<sizes>] = load_quickly<sizes>, table[store<sizes>] = store_quickly<sizes>), ...);
 }
 
-inline void add_memory(Replacements& table) { add_sizes<1, 2, 4, 8, 16>(table); }
+inline void add_memory(Replacements& table) {
+  add_sizes<1, 2, 4, 8, 16>(table);
+  table[run_word_atomic] = word_atomic_quickly;
+  table[copy_to_shared<4>] = copy_to_shared_quickly<4>;
+  table[copy_to_shared<8>] = copy_to_shared_quickly<8>;
+  table[copy_to_shared<16>] = copy_to_shared_quickly<16>;
+}
 
 }  // namespace warpsight::exec::avx2

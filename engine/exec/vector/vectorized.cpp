@@ -7,8 +7,11 @@
 #include <unordered_map>
 
 #include "engine/exec/code/lanewise.h"
+#include "engine/exec/instructions/async_copy.h"
+#include "engine/exec/instructions/atomic.h"
 #include "engine/exec/instructions/collective.h"
 #include "engine/exec/instructions/load_store.h"
+#include "engine/exec/instructions/matrix_move.h"
 #include "engine/exec/instructions/matrix_product.h"
 #include "engine/exec/numeric/primitives.h"
 #include "engine/exec/state/chip.h"
@@ -27,6 +30,7 @@ HWY_BEFORE_NAMESPACE();
 #include "engine/exec/vector/arithmetic.h"
 #include "engine/exec/vector/matrix.h"
 #include "engine/exec/vector/memory.h"
+#include "engine/exec/vector/shuffle.h"
 #endif
 
 namespace warpsight::exec::HWY_NAMESPACE {
@@ -37,6 +41,7 @@ avx2::Replacements all_replacements() {
   avx2::add_arithmetic(replacements);
   avx2::add_memory(replacements);
   avx2::add_matrices(replacements);
+  avx2::add_shuffles(replacements);
   return replacements;
 }
 

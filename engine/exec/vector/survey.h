@@ -1,0 +1,116 @@
+#pragma once
+
+#include "engine/exec/vector/rows.h"
+
+// The fast ways to memory are for lanes that all fall, aligned, in one buffer, in the block's shared memory, or on one
+// offset of local memory. Anything else, and so every fault, is left to the general handlers.
+
+namespace warpsight::exec::avx2 {
+
+/// A warp's addresses, as offsets from the lowest.
+struct Survey {
+  enum class Pattern : u8 { Uniform, Contiguous, Scattered };
+
+  Row offsets;  ///< A lane that is not enabled has the offset of the first that is.
+  Pattern pattern;
+  isa::Space space;
+  Address begin, end;
+  std::byte* data;  ///< Of `begin`.
+};
+
+/// Finds the pattern and the extent of the low words. False if any is misaligned.
+template <unsigned bytes>
+HWY_INLINE bool survey_offsets(const u32* row, u32 displacement, LaneMask lanes, Survey& survey) {
+  const unsigned lane = first_lane(lanes);
+  const u32 first = row[lane] + displacement;
+  const Words firsts = hn::Set(words, first);
+  Vectors low;
+  Words unlike = hn::Zero(words), out_of_line = unlike;
+  WARPSIGHT_EACH_VECTOR(at) {
+    low[at] = vector_at(row, at) + hn::Set(words, displacement);
+    Words gap =
+        low[at] - hn::ShiftLeft<std::countr_zero(bytes)>(hn::Iota(words, at)) - hn::Set(words, first - lane * bytes);
+    if (lanes != all_lanes) {
+      low[at] = hn::IfThenElse(mask_at(lanes, at), low[at], firsts);
+      gap = hn::IfThenElseZero(mask_at(lanes, at), gap);
+    }
+    unlike |= low[at] ^ firsts;
+    out_of_line |= gap;
+  }
+  u32 lowest = first, highest = first;
+  if (is_zero(unlike)) {
+    survey.pattern = Survey::Pattern::Uniform;
+  } else if (is_zero(out_of_line)) {
+    survey.pattern = Survey::Pattern::Contiguous;
+    highest += (warp_size - 1 - std::countl_zero(lanes) - lane) * bytes;
+  } else {
+    survey.pattern = Survey::Pattern::Scattered;
+    if (!is_zero(unlike & hn::Set(words, bytes - 1))) return false;
+    lowest = hn::GetLane(hn::MinOfLanes(words, hn::Min(hn::Min(low[0], low[8]), hn::Min(low[16], low[24]))));
+    highest = hn::GetLane(hn::MaxOfLanes(words, hn::Max(hn::Max(low[0], low[8]), hn::Max(low[16], low[24]))));
+  }
+  WARPSIGHT_EACH_VECTOR(at) hn::Store(low[at] - hn::Set(words, lowest), words, &survey.offsets.lane[at]);
+  survey.begin = lowest;
+  survey.end = Address{highest} + bytes;
+  return lowest <= highest && highest - lowest <= INT32_MAX;
+}
+
+HWY_INLINE bool is_uniform(const u32* row, LaneMask lanes) {
+  const Words first = hn::Set(words, row[first_lane(lanes)]);
+  LaneMask same = 0;
+  WARPSIGHT_EACH_VECTOR(at) same |= lanes_of(vector_at(row, at) == first, at);
+  return (lanes & ~same) == 0;
+}
+
+template <unsigned bytes>
+HWY_INLINE bool take_survey(const Op& op, Context& context, LaneMask lanes, const Pointer& pointer, Window window,
+                            Survey& survey) {
+  const u32* high = context.row(pointer.high);
+  if (window <= Window::Constant && !is_uniform(high, lanes)) return false;
+  if (window == Window::Generic) window = window_of(address_in(context, pointer, first_lane(lanes)));
+  const bool global = window <= Window::Constant;
+  if (!survey_offsets<bytes>(context.row(pointer.low), global ? 0 : static_cast<u32>(pointer.offset), lanes, survey))
+    return false;
+  if (global) {
+    const Address base = (Address{high[first_lane(lanes)]} << 32) + static_cast<u64>(pointer.offset);
+    survey.begin += base;
+    survey.end += base;
+    const Address limit = context.bounds(op, survey.begin).end;
+    if (survey.begin >= limit || survey.end > limit) return false;
+    survey.space = window == Window::Global ? isa::Space::Global : isa::Space::Constant;
+    survey.data = context.host(survey.begin);
+  } else if (window == Window::Shared) {
+    if (survey.end > context.block->shared_bytes) return false;
+    survey.space = isa::Space::Shared;
+    survey.data = context.block->shared + survey.begin;
+  } else {
+    if (window != Window::Local || bytes < 4 || survey.pattern != Survey::Pattern::Uniform ||
+        survey.end > std::min<Bytes>(context.block->local_limit, 4 * context.warp->local.size())) {
+      return false;
+    }
+    survey.space = isa::Space::Local;
+    survey.data = reinterpret_cast<std::byte*>(&context.warp->local[survey.begin / 4]);
+  }
+  return survey.begin % bytes == 0;
+}
+
+HWY_INLINE void report_survey(Context& context, const Survey& survey, LaneMask lanes, unsigned bytes) {
+  if (context.direct) return;
+  isa::Access& access = context.step->access;
+  access.space = survey.space;
+  access.lanes = lanes;
+  access.bytes = bytes;
+  for (unsigned at = 0; at < warp_size; at += 4) {
+    const auto offsets = hn::PromoteTo(pairs, hn::Load(four_words, &survey.offsets.lane[at]));
+    hn::Store(offsets + hn::Set(pairs, survey.begin), pairs, &access.addresses[at]);
+  }
+}
+
+HWY_INLINE bool meets_pending_stores(const Context& context, const Survey& survey, unsigned bytes) {
+  if (survey.space != isa::Space::Global || !context.log.may_touch(survey.begin, survey.end)) return false;
+  return context.log.touches(survey.begin, survey.end, survey.offsets, bytes);
+}
+
+HWY_INLINE const u32* words_at(const std::byte* data) { return reinterpret_cast<const u32*>(data); }
+
+}  // namespace warpsight::exec::avx2
