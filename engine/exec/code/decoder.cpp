@@ -16,6 +16,13 @@ using Kind = lower::Value::Kind;
 /// Longer runs are cut, so that their lengths fit in Code::Instruction.
 constexpr unsigned longest_run = 4096;
 
+void note_row(Code::Instruction& instruction, u32 row) {
+  const auto end = instruction.rows.begin() + instruction.row_count;
+  if (end == instruction.rows.end() || std::find(instruction.rows.begin(), end, row) != end) return;
+  *end = static_cast<u16>(row);
+  ++instruction.row_count;
+}
+
 u16 run_length(bool continues, u16 next) { return continues ? static_cast<u16>(std::min(next + 1U, longest_run)) : 0; }
 
 }  // namespace
@@ -45,6 +52,8 @@ Code Decoder::decode_program() && {
   for (std::size_t i = effects.size(); i-- > 0;) {
     code_.instructions[i].pure = run_length(effects[i] == Effect::Pure, code_.instructions[i + 1].pure);
     code_.instructions[i].straight = run_length(effects[i] != Effect::Steers, code_.instructions[i + 1].straight);
+    const Code::Instruction& next = code_.instructions[i + 1];
+    for (unsigned j = 0; next.pure != 0 && j < next.row_count; ++j) note_row(code_.instructions[i], next.rows[j]);
   }
   return std::move(code_);
 }
@@ -158,10 +167,11 @@ Ref Decoder::predicate(const lower::Value& value) const {
   return 2 * (reserved_predicates + value.index) + (value.negated ? 1 : 0);
 }
 
-Ref Decoder::register_rows(const lower::Value& value, Shape shape) const {
+Ref Decoder::register_rows(const lower::Value& value, Shape shape) {
   require(value.kind == Kind::Register, "expected a register");
   require(ceil_div(value.width, 32U) >= rows_of(shape), "a register is too narrow for its type");
   require(value.index + rows_of(shape) <= program_.register_rows, "a register was not allocated");
+  for (u32 row = 0; row < rows_of(shape); ++row) note_row(code_.instructions.back(), value.index + row);
   return row_ref(Bank::Registers, value.index);
 }
 

@@ -116,7 +116,7 @@ class Decoder {
   void decode_operation(const lower::Operation& operation);
   Ref plain_source(const lower::Value& value, Shape shape);
   Ref predicate(const lower::Value& value) const;
-  Ref register_rows(const lower::Value& value, Shape shape) const;
+  Ref register_rows(const lower::Value& value, Shape shape);
 
   const lower::Program& program_;
   const Symbols& symbols_;

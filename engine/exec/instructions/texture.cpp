@@ -71,7 +71,10 @@ Texel sample(const Op& op, Context& context, unsigned lane) {
   const auto& read = op.details<TextureRead>();
   const Texture& texture = texture_of(op, context, read.image.handle, lane);
   SamplePoint point = sample_point(read, context, lane);
+  point.normalized = texture.normalized_coordinates;
   if (read.image.cube) project_on_cube(texture, point);
+  // The card reads one dimension as two, at y = 0, where a linear filter takes half from the border.
+  if (point.dimensions == 1 && !read.whole && !read.image.layer) point.dimensions = 2;
   const Footprint footprint = footprint_of(texture, point);
   const u32 bytes = texel_bytes(texture.image);
   const auto value = [&](unsigned tap) {

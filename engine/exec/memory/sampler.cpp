@@ -20,10 +20,10 @@ s64 addressed(s64 index, s64 size, Addressing addressing) {
   return within < size ? within : period - 1 - within;
 }
 
-Addressing addressing_along(const Texture& texture, unsigned axis) {
+Addressing addressing_along(const Texture& texture, const SamplePoint& point, unsigned axis) {
   if (texture.linear_memory) return Addressing::Border;
   const Addressing chosen = texture.addressing[axis];
-  return chosen == Addressing::Border || texture.normalized_coordinates ? chosen : Addressing::Clamp;
+  return chosen == Addressing::Border || point.normalized ? chosen : Addressing::Clamp;
 }
 
 }  // namespace
@@ -34,8 +34,8 @@ void project_on_cube(const Texture& texture, SamplePoint& point) {
   const float major = point.coordinates[axis];
   const unsigned face = 2 * axis + (major < 0 ? 1 : 0);
   const std::array<float, 6> across{-z, z, x, x, x, -x}, down{-y, -y, z, -z, -y, -y};
-  const float scale = texture.normalized_coordinates ? 0.5F : 0.5F * static_cast<float>(texture.image.width);
-  point.coordinates = {(across[face] / std::abs(major) + 1) * scale, (down[face] / std::abs(major) + 1) * scale};
+  point.coordinates = {(across[face] / std::abs(major) + 1) / 2, (down[face] / std::abs(major) + 1) / 2};
+  point.normalized = true;
   point.layer = 6 * std::min(point.layer, std::max(texture.image.depth / 6, 1U) - 1) + face;
   point.dimensions = 2;
 }
@@ -50,18 +50,20 @@ Footprint footprint_of(const Texture& texture, const SamplePoint& point) {
   footprint.taps[0].address = image.address + std::min(point.layer, image.depth - 1) * strides[2];
   for (unsigned axis = 0; axis < point.dimensions; ++axis) {
     double at = std::isnan(point.coordinates[axis]) ? 0 : std::clamp(point.coordinates[axis], -0x1p24F, 0x1p24F);
-    if (texture.normalized_coordinates) at *= static_cast<double>(sizes[axis]);
+    if (point.normalized) at *= static_cast<double>(sizes[axis]);
     const double fixed = filters ? std::floor((at - 0.5) * subtexels + 0.5) / subtexels : at;
     const s64 index = static_cast<s64>(std::floor(fixed)) + point.offsets[axis];
     const auto fraction = static_cast<float>(fixed - std::floor(fixed));
     const auto moved = [&](Tap tap, s64 to, float weight) {
-      const s64 inside = addressed(to, sizes[axis], addressing_along(texture, axis));
-      return Tap{tap.address == 0 || inside < 0 ? 0 : tap.address + static_cast<u64>(inside) * strides[axis],
-                 tap.weight * weight};
+      const s64 inside = addressed(to, sizes[axis], addressing_along(texture, point, axis));
+      return Tap{tap.address == 0 || inside < 0 ? 0 : tap.address + static_cast<u64>(inside) * strides[axis], weight};
     };
     for (unsigned i = 0; i < footprint.count; ++i) {
-      if (filters) footprint.taps[footprint.count + i] = moved(footprint.taps[i], index + 1, fraction);
-      footprint.taps[i] = moved(footprint.taps[i], index, filters ? 1 - fraction : 1);
+      // The product of two weights has 8 bits too, and the nearer texel gets what is left.
+      const float share = footprint.taps[i].weight * fraction * subtexels;
+      const float farther = filters ? (i % 2 == 0 ? std::ceil(share - 0.5F) : std::floor(share + 0.5F)) / subtexels : 0;
+      if (filters) footprint.taps[footprint.count + i] = moved(footprint.taps[i], index + 1, farther);
+      footprint.taps[i] = moved(footprint.taps[i], index, footprint.taps[i].weight - farther);
     }
     if (filters) footprint.count *= 2;
   }

@@ -20,7 +20,8 @@ struct Footprint {
 
 struct SamplePoint {
   unsigned dimensions = 1;
-  u32 layer = 0;         ///< In a cube map, six for each cube, plus the face.
+  u32 layer = 0;  ///< In a cube map, six for each cube, plus the face.
+  bool normalized = false;
   bool whole = false;    ///< The coordinates are indices, in `offsets`.
   bool gathers = false;  ///< The texels that a linear filter would take, whatever the filter.
   std::array<float, 3> coordinates{};

@@ -57,6 +57,8 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   warps_.resize(std::max<std::size_t>(warps_.size(), warp_count_));
   shared = reinterpret_cast<std::byte*>(&storage_[shared_padding_rows]);
 
+  first_registers_ = &storage_[shared_rows] + predicate_rows;
+  warp_rows_ = static_cast<u32>(warp_rows);
   const u64 threads = shape.block.volume();
   for (u32 i = 0; i < warp_count_; ++i) {
     Warp& warp = warps_[i];
@@ -88,7 +90,20 @@ isa::Position Block::run_ahead(Warp& warp) {
     context_.run(pc, pc + count);
     warp.pc = pc + count;
   }
+  upcoming_[warp.index] = pc + count;
   return {pc, warp.lanes, count};
+}
+
+// Thousands of warps take turns, so a warp's state has usually left the host's cache since its last instruction.
+void Block::prefetch(unsigned warp) {
+  const Row* registers = first_registers_ + std::size_t{warp} * warp_rows_;
+  __builtin_prefetch(&warps_[warp]);
+  __builtin_prefetch(registers - 1);
+  const Code::Instruction& instruction = code_->instructions[upcoming_[warp]];
+  for (unsigned i = 0; i < instruction.row_count; ++i) {
+    __builtin_prefetch(&registers[instruction.rows[i]].lane[0]);
+    __builtin_prefetch(&registers[instruction.rows[i]].lane[warp_size / 2]);
+  }
 }
 
 isa::Position Block::position(unsigned warp) {
@@ -97,6 +112,7 @@ isa::Position Block::position(unsigned warp) {
 }
 
 void Block::issue(unsigned index_of_warp, Cycle now, isa::Step& step) {
+  prefetch(index_of_warp);
   Warp& warp = warps_[index_of_warp];
   context_.enter(warp);
   context_.now = now;

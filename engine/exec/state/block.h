@@ -21,7 +21,7 @@ inline constexpr u32 reserved_shared_bytes = 1024;
 
 /// A resident thread block. Each SM keeps its blocks and reuses them, storage and all, with no clearing: what a program
 /// finds in memory that it has not written is left over, as on the card, and the same in every run.
-class Block final : public isa::Block {
+class alignas(64) Block final : public isa::Block {
  public:
   explicit Block(Context& context) : context_(context) {}
 
@@ -30,6 +30,7 @@ class Block final : public isa::Block {
 
   isa::Position position(unsigned warp) override;
   void issue(unsigned warp, Cycle now, isa::Step& step) override;
+
   isa::WarpMask complete(std::uint32_t completion, Cycle now) override;
 
   /// Runs a warp with no timing until it waits, exits or spins, or for about `budget` instructions. Returns how many.
@@ -50,14 +51,19 @@ class Block final : public isa::Block {
  private:
   friend class Context;
   isa::Position run_ahead(Warp& warp);
+  void prefetch(unsigned warp);
 
   Context& context_;
   std::vector<Warp> warps_;
   const Code* code_ = nullptr;
   std::byte* literals_ = nullptr;
   std::byte* parameters_ = nullptr;
+  Row* first_registers_ = nullptr;
+  u32 warp_rows_ = 0;
   isa::WarpMask woken_ = 0;
   u32 warp_count_ = 0;
+  /// Each warp's next instruction, so that prefetching does not have to wait for the warp itself.
+  std::array<u32, 32> upcoming_{};
 
  public:
   std::byte* shared = nullptr;  ///< Padded on both sides, so that a whole warp's width may be read round any offset.
