@@ -173,6 +173,11 @@ struct Allocate {
   Memory kind = Memory::Device;
 };
 
+/// Gives the address and the size of the module's variable that holds `address`, or 0.
+struct VariableAt {
+  Address address = 0;
+};
+
 /// Gives the free and the total bytes.
 struct MemoryInfo {};
 
@@ -204,8 +209,8 @@ struct EventTimes {
 };
 
 using Request = std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone,
-                             Report, LoadModule, FindKernel, FindVariable, Allocate, MemoryInfo, CreateTexture,
-                             Occupancy, Wait, EventTimes>;
+                             Report, LoadModule, FindKernel, FindVariable, Allocate, VariableAt, MemoryInfo,
+                             CreateTexture, Occupancy, Wait, EventTimes>;
 
 // From the simulator.
 
@@ -216,6 +221,7 @@ struct Welcome {
   double core_hz = 0;
   int sm_groups = 1;
   Attributes attributes;
+  int memory_segment = -1;  ///< In place of the descriptor: see exec::DeviceMemory::segment.
 };
 
 struct Reply {

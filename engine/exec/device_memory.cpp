@@ -1,7 +1,8 @@
 #include "engine/exec/device_memory.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,16 +27,23 @@ bool counts_against_capacity(MemoryKind kind) { return kind != MemoryKind::Manag
 }  // namespace
 
 DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {
-  file_ = memfd_create("warpsight-device-memory", MFD_CLOEXEC);
   void* mapping = MAP_FAILED;
-  if (file_ >= 0 && ftruncate(file_, device_span) == 0) {
-    mapping = mmap(nullptr, device_span, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_, 0);
+  rlimit file_size{};
+  if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < device_span) {
+    segment_ = shmget(IPC_PRIVATE, device_span, SHM_NORESERVE | 0600);
+    if (segment_ >= 0) mapping = shmat(segment_, nullptr, 0);
+    if (segment_ >= 0) shmctl(segment_, IPC_RMID, nullptr);  // It lasts, and can be attached, until the last user ends.
+  } else {
+    file_ = memfd_create("warpsight-device-memory", MFD_CLOEXEC);
+    if (file_ >= 0 && ftruncate(file_, device_span) == 0) {
+      mapping = mmap(nullptr, device_span, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_, 0);
+    }
   }
   if (mapping == MAP_FAILED) {
     const int cause = errno;
     if (file_ >= 0) close(file_);
     throw std::system_error(cause, std::generic_category(),
-                            "cannot reserve the simulated GPU's address space (see ulimit -v and ulimit -f)");
+                            "cannot reserve the simulated GPU's address space (see ulimit -v)");
   }
   mapping_ = static_cast<std::byte*>(mapping);
   // The first and last pages stay empty, so that whatever is_mapped accepts lies inside the file.
@@ -44,7 +52,7 @@ DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {
 
 DeviceMemory::~DeviceMemory() {
   munmap(mapping_, device_span);
-  close(file_);
+  if (file_ >= 0) close(file_);
 }
 
 const Allocation* DeviceMemory::allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment) {
@@ -107,9 +115,7 @@ void DeviceMemory::clear(Address begin, Address end) {
   std::memset(host(begin), 0, first_page - begin);
   std::memset(host(last_page), 0, end - last_page);
   if (first_page == last_page) return;
-  const auto offset = static_cast<off_t>(first_page - device_base);
-  if (fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset,
-                static_cast<off_t>(last_page - first_page))) {
+  if (madvise(host(first_page), last_page - first_page, MADV_REMOVE) != 0) {
     std::memset(host(first_page), 0, last_page - first_page);
   }
 }

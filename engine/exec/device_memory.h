@@ -40,6 +40,8 @@ class DeviceMemory {
 
   /// The byte at offset N of this file is the device address `device_base + N`. Its size is `device_span`.
   int file_descriptor() const { return file_; }
+  /// Under a limit on file sizes there is no file (-1), and this System V segment takes its place.
+  int segment() const { return segment_; }
 
   /// Zero-filled, and aligned to 512 bytes at least. Null if it does not fit. The result is valid until it is freed.
   const Allocation* allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment = 512);
@@ -69,7 +71,7 @@ class DeviceMemory {
  private:
   void clear(Address begin, Address end);
 
-  int file_ = -1;
+  int file_ = -1, segment_ = -1;
   std::byte* mapping_ = nullptr;
   Bytes capacity_;
   Bytes used_ = 0;

@@ -19,14 +19,14 @@ std::string why_not_a_command(const std::filesystem::path& path) {
 
 std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
+std::filesystem::path client_library_folder() { return own_executable().parent_path().parent_path() / "lib/warpsight"; }
+
 ProgramTarget::ProgramTarget(const TargetRequest& request) : device_(request.device) {
   const std::optional<std::string> executable = cuda::find_executable(request.path());
   if (!executable) throw InputError({request.path()}, why_not_a_command(request.path()));
   command_ = {*executable, request.words};
 }
 
-int ProgramTarget::run() {
-  return cuda::serve_program(command_, own_executable().parent_path().parent_path() / "lib" / "warpsight", device_);
-}
+int ProgramTarget::run() { return cuda::serve_program(command_, client_library_folder(), device_); }
 
 }  // namespace warpsight::cli

@@ -9,6 +9,8 @@ namespace warpsight::cli {
 
 /// The running `warpsight` itself.
 std::filesystem::path own_executable();
+/// Where the stand-ins for CUDA's libraries are.
+std::filesystem::path client_library_folder();
 
 /// A command that uses CUDA.
 class ProgramTarget final : public Target {

@@ -86,6 +86,7 @@ class SourceTarget final : public Target {
     add_default(flags, {"-arch", "--gpu-architecture", "-gencode", "--generate-code"},
                 [&] { return architecture_flag(); });
     flags.insert(flags.begin(), {"-Wno-deprecated-gpu-targets", "-o", executable, safe_path(request.path())});
+    flags.push_back("-L" + (client_library_folder() / "stubs").string());
 
     const bool compiled = run_nvcc(flags);
     if (device_.stopped()) return;

@@ -30,7 +30,9 @@ target_link_options(warpsight_cuda_client PRIVATE -static-libstdc++ LINKER:--exc
   LINKER:-Bsymbolic-functions LINKER:-z,defs LINKER:-z,nodelete LINKER:--version-script=${versions})
 target_link_libraries(warpsight_cuda_client PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
-file(MAKE_DIRECTORY ${folder})
+# A machine with no GPU may have nothing else for `-lcuda` to link with.
+file(MAKE_DIRECTORY ${folder}/stubs)
+file(CREATE_LINK ../libcuda.so.1 ${folder}/stubs/libcuda.so SYMBOLIC)
 foreach(name libcudart.so libcudart.so.12 libcudart.so.13)
   file(CREATE_LINK libcuda.so.1 ${folder}/${name} SYMBOLIC)
 endforeach()

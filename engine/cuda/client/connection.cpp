@@ -155,7 +155,7 @@ Status Connection::serve(const Message& message) {
   print_device_output(message.payload);
   bool succeeded = true;
   mutex_.unlock();
-  if (const auto* copy = std::get_if<protocol::Copy>(&upcall.work)) succeeded = move_data(memory_file_, *copy);
+  if (const auto* copy = std::get_if<protocol::Copy>(&upcall.work)) succeeded = move_data(*copy);
   if (const auto* callback = std::get_if<protocol::Callback>(&upcall.work)) call(*callback);
   mutex_.lock();
   post(protocol::UpcallDone{upcall.token});

@@ -34,6 +34,7 @@ Graph& Context::graph(const Graph* handle) {
 }
 
 Address Context::allocate(Bytes bytes, Allocation::Kind kind, unsigned flags) {
+  streams.refuse_during_capture();
   try {
     return memory.allocate(bytes, kind, flags);
   } catch (const Error&) {
@@ -44,6 +45,7 @@ Address Context::allocate(Bytes bytes, Allocation::Kind kind, unsigned flags) {
 
 void Context::free(Address address, bool on_host) {
   if (address == 0) return;
+  streams.refuse_during_capture();
   const bool is_released = memory.remove(address, on_host);
   streams.synchronize_all();
   if (is_released) streams.release(address);

@@ -101,12 +101,7 @@ Status local(Status status) {
   return status;
 }
 
-Status last_error(bool reset) {
-  const Status error = reset ? std::exchange(thread_error, Status::Success) : thread_error;
-  const std::lock_guard lock{process().mutex};
-  const Context* context = process().context;
-  return error != Status::Success || context == nullptr ? error : context->connection.sticky_error();
-}
+Status last_error(bool reset) { return reset ? std::exchange(thread_error, Status::Success) : thread_error; }
 
 bool wants_per_thread_stream() { return (current_mode & per_thread_mode) != 0; }
 bool in_driver_call() { return (current_mode & driver_mode) != 0; }

@@ -64,7 +64,7 @@ bool thread_used_runtime();
 /// Ends a call that needs no simulator.
 Status local(Status status = Status::Success);
 
-/// The thread's last error, or a sticky one.
+/// As on the card, reading clears even a sticky error, until the next call fails with it.
 Status last_error(bool reset);
 
 /// Whether the current call came through a `_ptsz` or `_ptds` name, for which stream 0 is the thread's own.

@@ -17,7 +17,7 @@ Address end_page(const Allocation& allocation) { return round_up(allocation.addr
 }  // namespace
 
 Memory::Memory(Connection& connection) : connection_(connection) {
-  if (reserve_device_range(connection.memory_file())) return;
+  if (reserve_device_range({connection.memory_file(), connection.device().memory_segment})) return;
   connection.report("the program cannot map the simulated GPU's address space (see ulimit -v)", true);
   fail(Status::OutOfMemory);
 }
@@ -104,6 +104,14 @@ const Allocation* Memory::find(Address address) const {
   if (after == allocations_.begin()) return nullptr;
   const Allocation& before = std::prev(after)->second;
   return address - before.address < before.bytes ? &before : nullptr;
+}
+
+const Allocation* Memory::discover(Address address) {
+  const Allocation* known = find(address);
+  if (known != nullptr || !protocol::is_device_address(address)) return known;
+  const protocol::Reply variable = connection_.ask(protocol::VariableAt{address}).reply;
+  if (variable.first != 0) add_variable(variable.first, variable.second, false);
+  return find(address);
 }
 
 Memory::Aliases::iterator Memory::find_alias(Address host) {

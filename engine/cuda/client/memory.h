@@ -46,6 +46,9 @@ class Memory {
   /// The allocation that holds `address`, or null.
   const Allocation* find(Address address) const;
 
+  /// The same, also for a variable whose address the program has from a kernel and not from us.
+  const Allocation* discover(Address address);
+
   /// Where kernels find `address`. Registered memory gets an alias in the shared range when this is first asked.
   Address device_address(Address address);
 

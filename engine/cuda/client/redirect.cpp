@@ -22,7 +22,7 @@
 namespace warpsight::cuda::client {
 namespace {
 
-std::atomic<bool> starts_profiler = false;
+std::atomic<bool> starts_profiler = false, uses_cuda_12 = false;
 
 struct SymbolTable {
   std::span<const Elf64_Sym> symbols;
@@ -30,8 +30,12 @@ struct SymbolTable {
 
   std::string_view name(const Elf64_Sym& symbol) const { return names.data() + symbol.st_name; }
 
+  bool mentions(std::string_view text) const {
+    return !names.empty() && memmem(names.data(), names.size(), text.data(), text.size()) != nullptr;
+  }
+
   const Elf64_Sym* find(std::string_view wanted) const {
-    if (memmem(names.data(), names.size(), wanted.data(), wanted.size()) == nullptr) return nullptr;
+    if (!mentions(wanted)) return nullptr;
     const auto found = std::find_if(symbols.begin(), symbols.end(), [&](const auto& s) { return name(s) == wanted; });
     return found == symbols.end() ? nullptr : &*found;
   }
@@ -128,10 +132,11 @@ void redirect_runtime(const SymbolTable& table, Address base, const char* path) 
     std::fprintf(stderr, "warpsight: %s: cannot redirect its CUDA runtime; link it with `-cudart shared`\n", path);
     return;
   }
-  const char* version = table.find("cudaGetDeviceProperties_v2") != nullptr ? "libcudart.so.12" : "libcudart.so.13";
+  const bool is_12 = table.find("cudaGetDeviceProperties_v2") != nullptr;
+  if (is_12) uses_cuda_12 = true;
   for (const Elf64_Sym& symbol : table.symbols) {
     if (!is_runtime_function(table, symbol)) continue;
-    const void* ours = exported_function(table.name(symbol).data(), version);
+    const void* ours = exported_function(table.name(symbol).data(), is_12 ? "libcudart.so.12" : "libcudart.so.13");
     if (ours != nullptr) write_jump(base + symbol.st_value, ours);
   }
   mprotect(as_pointer(first), last - first, PROT_READ | PROT_EXEC);
@@ -146,6 +151,7 @@ void adopt_object(const void* address_in_it) {
   const ObjectFile file{object->l_name[0] == '\0' ? "/proc/self/exe" : object->l_name};
 
   const SymbolTable imports = file.table(SHT_DYNSYM);
+  if (imports.mentions("libcudart.so.12")) uses_cuda_12 = true;
   for (const char* name : {"cudaProfilerStart", "cuProfilerStart"}) {
     const Elf64_Sym* symbol = imports.find(name);
     if (symbol != nullptr && symbol->st_shndx == SHN_UNDEF) starts_profiler = true;
@@ -162,6 +168,7 @@ void adopt_object(const void* address_in_it) {
 }  // namespace
 
 bool program_starts_profiler() { return starts_profiler; }
+bool program_uses_cuda_12() { return uses_cuda_12; }
 
 void* exported_function(const char* name, const char* version) {
   static void* const self = [] {

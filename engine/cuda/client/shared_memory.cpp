@@ -1,6 +1,7 @@
 #include "engine/cuda/client/shared_memory.h"
 
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,17 +11,25 @@ namespace {
 
 constexpr int read_write = PROT_READ | PROT_WRITE;
 
+// Copies reach device memory through the file, or else through a second mapping, which the program knows nothing of.
+int device_file = -1;
+std::byte* second_mapping = nullptr;
+
+void* in_second_mapping(Address address) {
+  return protocol::is_device_address(address) ? second_mapping + (address - exec::device_base) : as_pointer(address);
+}
+
 /// Going through the file costs no page faults here, and reads of untouched memory allocate nothing.
-bool move_row(int file, Address to, Address from, Bytes bytes) {
+bool move_row(Address to, Address from, Bytes bytes) {
   const bool writes = protocol::is_device_address(to);
-  if (!writes && !protocol::is_device_address(from)) {
-    std::memmove(as_pointer(to), as_pointer(from), bytes);
+  if (device_file < 0 || (!writes && !protocol::is_device_address(from))) {
+    std::memmove(in_second_mapping(to), in_second_mapping(from), bytes);
     return true;
   }
   for (Bytes done = 0; done < bytes;) {
     const auto offset = static_cast<off_t>((writes ? to : from) - exec::device_base + done);
-    const ssize_t count = writes ? pwrite(file, as_pointer(from + done), bytes - done, offset)
-                                 : pread(file, as_pointer(to + done), bytes - done, offset);
+    const ssize_t count = writes ? pwrite(device_file, as_pointer(from + done), bytes - done, offset)
+                                 : pread(device_file, as_pointer(to + done), bytes - done, offset);
     if (count < 0 && errno == EINTR) continue;
     if (count <= 0) return false;
     done += static_cast<Bytes>(count);
@@ -30,10 +39,20 @@ bool move_row(int file, Address to, Address from, Bytes bytes) {
 
 }  // namespace
 
-bool reserve_device_range(int file) {
+bool reserve_device_range(MemorySource source) {
   void* const base = as_pointer(exec::device_base);
-  return mmap(base, exec::device_span, PROT_NONE, MAP_SHARED | MAP_NORESERVE | MAP_FIXED_NOREPLACE, file, 0) == base &&
-         madvise(base, exec::device_span, MADV_DONTDUMP) == 0;
+  device_file = source.file;
+  if (source.file >= 0) {
+    constexpr int flags = MAP_SHARED | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+    if (mmap(base, exec::device_span, PROT_NONE, flags, source.file, 0) != base) return false;
+  } else {
+    second_mapping = static_cast<std::byte*>(shmat(source.segment, nullptr, 0));
+    if (second_mapping == MAP_FAILED || shmat(source.segment, base, 0) != base) return false;
+    mprotect(base, exec::device_span, PROT_NONE);
+    madvise(second_mapping, exec::device_span, MADV_DONTDUMP);
+  }
+  madvise(base, exec::device_span, MADV_DONTDUMP);
+  return true;
 }
 
 bool open_to_host(Address address, Bytes bytes) {
@@ -41,10 +60,10 @@ bool open_to_host(Address address, Bytes bytes) {
   return mprotect(as_pointer(first), round_up(address + bytes, page_bytes) - first, read_write) == 0;
 }
 
-bool move_data(int file, const protocol::Copy& copy) {
+bool move_data(const protocol::Copy& copy) {
   for (Bytes z = 0; z < copy.extent.depth; ++z) {
     for (Bytes y = 0; y < copy.extent.height; ++y) {
-      if (!move_row(file, copy.to.row(y, z), copy.from.row(y, z), copy.extent.width)) return false;
+      if (!move_row(copy.to.row(y, z), copy.from.row(y, z), copy.extent.width)) return false;
     }
   }
   return true;

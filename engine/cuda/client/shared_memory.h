@@ -2,7 +2,7 @@
 
 #include "engine/cuda/protocol.h"
 
-// The simulated GPU's memory as this process sees it: a file of the simulator's, mapped at the device's own addresses.
+// The simulated GPU's memory as this process sees it: the simulator's own, mapped at the device's own addresses.
 
 namespace warpsight::cuda::client {
 
@@ -11,14 +11,20 @@ inline constexpr Bytes page_bytes = 4_KiB;
 inline void* as_pointer(Address address) { return reinterpret_cast<void*>(address); }
 inline Address as_address(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
+/// The simulator gives one of these two.
+struct MemorySource {
+  int file = -1;
+  int segment = -1;
+};
+
 /// Maps all of it with no access, so that reading device memory from the host crashes as it does with a card.
-bool reserve_device_range(int file);
+bool reserve_device_range(MemorySource source);
 
 /// Lets the host use a range in place.
 bool open_to_host(Address address, Bytes bytes);
 
 /// Copies between any two of host and device. False if the host's memory is not there.
-bool move_data(int file, const protocol::Copy& copy);
+bool move_data(const protocol::Copy& copy);
 
 /// Makes whole pages of the host's memory the same memory as the pages at `alias`, keeping their contents.
 bool share_pages(Address host, Address alias, Bytes bytes);

@@ -200,10 +200,28 @@ void Streams::synchronize_all() {
   wait({Scope::Everything}, connection_.new_ticket());
 }
 
-void Streams::begin_capture(Stream& stream, Graph& graph, std::span<Node* const> dependencies) {
+CaptureMode& Streams::thread_capture_mode() {
+  thread_local CaptureMode mode = CaptureMode::Global;
+  return mode;
+}
+
+void Streams::refuse_during_capture(bool always) {
+  const CaptureMode own = thread_capture_mode();
+  bool refused = false;
+  for (const auto& active : captures_) {
+    const bool is_own = active->thread == std::this_thread::get_id();
+    const bool forbids = is_own ? own != CaptureMode::Relaxed && active->mode != CaptureMode::Relaxed
+                                : own == CaptureMode::Global && active->mode == CaptureMode::Global;
+    if (always || forbids) refused = active->invalidated = true;
+  }
+  require(!refused, Status::CaptureUnsupported);
+}
+
+void Streams::begin_capture(Stream& stream, Graph& graph, std::span<Node* const> dependencies, CaptureMode mode) {
   require(&stream != &default_stream_, Status::CaptureUnsupported);
   require(!stream.capture, Status::IllegalState);
-  stream.capture = captures_.emplace_back(std::make_shared<Capture>(Capture{++last_capture_, &graph, {&stream}}));
+  stream.capture = captures_.emplace_back(
+      std::make_shared<Capture>(Capture{++last_capture_, &graph, {&stream}, mode, std::this_thread::get_id()}));
   stream.frontier.assign(dependencies.begin(), dependencies.end());
 }
 

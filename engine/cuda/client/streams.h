@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "engine/cuda/client/connection.h"
@@ -12,11 +13,16 @@ namespace warpsight::cuda::client {
 
 struct Stream;
 
+/// Which threads may not allocate or free meanwhile: any, the capturing one, or none.
+enum class CaptureMode : int { Global, ThreadLocal, Relaxed };
+
 /// Streams whose work goes into a graph.
 struct Capture {
   std::uint64_t id = 0;
   Graph* graph = nullptr;
   std::vector<Stream*> streams;  ///< The one that began it comes first.
+  CaptureMode mode = CaptureMode::Global;
+  std::thread::id thread;
   bool invalidated = false;
   std::vector<std::uint64_t> edge_data;  ///< Zeros, for a program that asks.
 };
@@ -70,8 +76,11 @@ class Streams {
   void synchronize(const Event& event, bool poll = false);
   void synchronize_all();
 
-  void begin_capture(Stream& stream, Graph& graph, std::span<Node* const> dependencies);
+  void begin_capture(Stream& stream, Graph& graph, std::span<Node* const> dependencies, CaptureMode mode);
   Graph* end_capture(Stream& stream);
+  /// For a call that a graph could not repeat. It spoils the captures that forbid it: with `always`, all of them.
+  void refuse_during_capture(bool always = false);
+  static CaptureMode& thread_capture_mode();
 
   Handles<Event> events;
   Handles<Graph> graphs, executables;

@@ -1,5 +1,6 @@
 #include "engine/cuda/client/tasks.h"
 
+#include "engine/cuda/client/redirect.h"
 #include "engine/cuda/client/shared_memory.h"
 
 namespace warpsight::cuda::client {
@@ -11,7 +12,8 @@ Status status_of(device::Refusal refusal) {
   switch (refusal) {
     case device::Refusal::None: return Status::Success;
     case device::Refusal::Grid:
-    case device::Refusal::Block: return in_driver_call() ? Status::InvalidValue : Status::InvalidConfiguration;
+    case device::Refusal::Block:
+      return program_uses_cuda_12() && !in_driver_call() ? Status::InvalidConfiguration : Status::InvalidValue;
     case device::Refusal::Registers: return Status::OutOfResources;
     case device::Refusal::Cluster: return Status::InvalidClusterSize;
     default: return Status::InvalidValue;
@@ -42,12 +44,12 @@ void translate_host_pointers(Context& context, const Kernel& kernel, std::vector
 }
 
 /// Checks one end of a copy or a fill, and says whether it is in the GPU's own memory.
-bool is_on_device(const Context& context, const protocol::Region& region, const protocol::Extent& extent,
+bool is_on_device(Context& context, const protocol::Region& region, const protocol::Extent& extent,
                   bool must_be_known) {
   require(region.address != 0);
   require(extent.height == 1 || region.pitch >= extent.width,
           in_driver_call() ? Status::InvalidValue : Status::InvalidPitch);
-  const Allocation* allocation = context.memory.find(region.address);
+  const Allocation* allocation = context.memory.discover(region.address);
   if (allocation == nullptr) {
     require(!must_be_known && !protocol::is_device_address(region.address));
     return false;

@@ -21,6 +21,7 @@ void Channel::welcome(const protocol::Welcome& welcome, int memory_file) {
   cmsghdr* header = CMSG_FIRSTHDR(&message);
   *header = {.cmsg_len = CMSG_LEN(sizeof memory_file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
   std::memcpy(CMSG_DATA(header), &memory_file, sizeof memory_file);
+  if (memory_file < 0) message.msg_controllen = 0;
   open_ = sendmsg(socket_.get(), &message, MSG_NOSIGNAL) == sizeof welcome;
 }
 

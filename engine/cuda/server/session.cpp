@@ -17,7 +17,9 @@ constexpr Cycle poll_cycles = 4096;
 
 Session::Session(Channel channel, device::Device& device, StreamId default_stream)
     : channel_(std::move(channel)), device_(device), streams_{default_stream} {
-  channel_.welcome(describe_device(device.config()), device.machine().memory().file_descriptor());
+  protocol::Welcome welcome = describe_device(device.config());
+  welcome.memory_segment = device.machine().memory().segment();
+  channel_.welcome(welcome, device.machine().memory().file_descriptor());
 }
 
 bool Session::serve() {
@@ -69,6 +71,7 @@ void Session::handle(const protocol::Report& request, const Message& message) {
 
 void Session::handle(const protocol::Allocate& request, const Message& message) {
   constexpr std::array kinds{exec::MemoryKind::Device, exec::MemoryKind::Managed, exec::MemoryKind::Pinned};
+  device_.settle();  // Or the address would depend on whether an earlier free came in the same batch.
   const Address address = device_.buffers().allocate(request.bytes, kinds.at(static_cast<std::size_t>(request.kind)));
   if (address != 0) allocations_.insert(address);
   reply(message, {.status = address != 0 ? Status::Success : Status::OutOfMemory, .first = address});

@@ -70,6 +70,7 @@ class Session {
   void handle(const protocol::LoadModule& request, const Message& message);
   void handle(const protocol::FindKernel& request, const Message& message);
   void handle(const protocol::FindVariable& request, const Message& message);
+  void handle(const protocol::VariableAt& request, const Message& message);
   void handle(const protocol::BindReference& request, const Message& message);
   void handle(const protocol::Occupancy& request, const Message& message);
   void refuse_code(const Message& message, bool registered, Status status, const InputError& error);

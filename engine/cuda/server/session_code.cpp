@@ -91,6 +91,12 @@ void Session::handle(const protocol::FindVariable& request, const Message& messa
   reply(message, answer);
 }
 
+void Session::handle(const protocol::VariableAt& request, const Message& message) {
+  const exec::Allocation* found = device_.machine().memory().find(request.address);
+  const bool is_variable = found != nullptr && found->kind == exec::MemoryKind::Variable;
+  reply(message, is_variable ? protocol::Reply{.first = found->address, .second = found->bytes} : protocol::Reply{});
+}
+
 void Session::handle(const protocol::BindReference& request, const Message& message) {
   modules_.at(request.module).code->bind_reference(protocol::text_of(message.payload), request.texture);
 }

@@ -155,7 +155,7 @@ CUDA_API Status cudaMallocAsync(Address* address, Bytes bytes, const Stream* han
   return runtime([&](Context& context) {
     Stream& stream = context.streams.at(handle);
     Address& result = need(address);
-    result = context.allocate(bytes);
+    result = stream.capture ? context.memory.allocate(bytes, AllocationKind::Device) : context.allocate(bytes);
     context.memory.set_owner(result, stream.capture ? Allocation::Owner::Graph : Allocation::Owner::Pool);
     if (stream.capture) context.streams.capture(stream, {.type = Node::Type::Allocate, .memory = result});
   });

@@ -87,7 +87,10 @@ CUDA_ALIAS(cudaDeviceDisablePeerAccess, cudaDeviceEnablePeerAccess);
 CUDA_ALIAS(cudaDeviceGetP2PAttribute, cudaDeviceEnablePeerAccess);
 
 CUDA_API Status cudaDeviceSynchronize() {
-  return runtime([](Context& context) { context.streams.synchronize_all(); });
+  return runtime([](Context& context) {
+    context.streams.refuse_during_capture(true);
+    context.streams.synchronize_all();
+  });
 }
 
 /// A sticky error outlasts it, as CUDA documents: only a new process gets a working device again.

@@ -79,7 +79,7 @@ auto event_node(NodeType type, const Event* event) {
 
 auto allocation_node(AllocationNode* parameters) {
   return [=](Context& context) {
-    parameters->address = context.allocate(need(parameters).bytes);
+    parameters->address = context.memory.allocate(need(parameters).bytes, Allocation::Kind::Device);
     context.memory.set_owner(parameters->address, Allocation::Owner::Graph);
     return Node{.type = NodeType::Allocate, .memory = parameters->address};
   };

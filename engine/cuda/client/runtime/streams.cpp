@@ -12,8 +12,6 @@ constexpr unsigned external_event = 1;
 
 enum class CaptureStatus : int { None, Active, Invalidated };
 
-thread_local int capture_mode = 0;
-
 Status call_later(const Stream* stream, const protocol::Callback& callback) {
   return runtime([&](Context& context) {
     require(callback.function != nullptr);
@@ -151,18 +149,18 @@ CUDA_API Status cudaEventElapsedTime(float* milliseconds, const Event* start, co
 }
 CUDA_ALIAS(cudaEventElapsedTime_v2, cudaEventElapsedTime);
 
-// Capture. Its modes say which calls are refused meanwhile as unsafe; all are safe here, as in the relaxed mode.
+// Capture.
 
-CUDA_API Status cudaStreamBeginCapture(const Stream* stream) {
+CUDA_API Status cudaStreamBeginCapture(const Stream* stream, CaptureMode mode) {
   return runtime([&](Context& context) {
-    context.streams.begin_capture(context.streams.at(stream), *context.streams.graphs.add(), {});
+    context.streams.begin_capture(context.streams.at(stream), *context.streams.graphs.add(), {}, mode);
   });
 }
 
 CUDA_API Status cudaStreamBeginCaptureToGraph(const Stream* stream, const Graph* graph, Node* const* dependencies,
-                                              const void*, std::size_t count) {
+                                              const void*, std::size_t count, CaptureMode mode) {
   return runtime([&](Context& context) {
-    context.streams.begin_capture(context.streams.at(stream), context.graph(graph), {dependencies, count});
+    context.streams.begin_capture(context.streams.at(stream), context.graph(graph), {dependencies, count}, mode);
   });
 }
 
@@ -171,8 +169,8 @@ CUDA_API Status cudaStreamEndCapture(const Stream* stream, Graph** graph) {
   return runtime([&](Context& context) { give(graph, context.streams.end_capture(context.streams.at(stream))); });
 }
 
-CUDA_API Status cudaThreadExchangeStreamCaptureMode(int* mode) {
-  return runtime([&](Context&) { std::swap(need(mode), capture_mode); });
+CUDA_API Status cudaThreadExchangeStreamCaptureMode(CaptureMode* mode) {
+  return runtime([&](Context&) { std::swap(need(mode), Streams::thread_capture_mode()); });
 }
 
 CUDA_API Status cudaStreamGetCaptureInfo(const Stream* handle, CaptureStatus* status, std::uint64_t* id, Graph** graph,

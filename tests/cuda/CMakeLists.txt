@@ -1,0 +1,1 @@
+warpsight_tests(cuda LIBRARIES warpsight_cuda_image)

@@ -1,0 +1,1 @@
+warpsight_tests(device LIBRARIES warpsight_device)

@@ -1,0 +1,18 @@
+# Fuzz targets for libFuzzer, which only Clang has:
+#   CXX=clang++ cmake -B build-fuzz -G Ninja -DWARPSIGHT_FUZZ=ON -DWARPSIGHT_GUI=OFF \
+#     -DWARPSIGHT_SANITIZE=address,undefined,fuzzer-no-link
+#   ninja -C build-fuzz fat_binary_fuzzer && build-fuzz/bin/fat_binary_fuzzer -max_total_time=600 CORPUS_FOLDER
+option(WARPSIGHT_FUZZ "Build the fuzz targets (needs Clang)" OFF)
+if(NOT WARPSIGHT_FUZZ)
+  return()
+endif()
+
+# The program NAME_fuzzer, from NAME_fuzzer.cpp and the libraries that follow.
+function(warpsight_fuzzer name)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  warpsight_configure(${name}_fuzzer NO_WERROR)
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+endfunction()
+
+warpsight_fuzzer(fat_binary warpsight_cuda_image)

@@ -1,0 +1,1 @@
+warpsight_tests(launch LIBRARIES warpsight_launch)

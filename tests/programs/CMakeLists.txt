@@ -1,0 +1,36 @@
+# The CUDA programs are built here, once, if there is an nvcc. The tests of one that is missing are skipped.
+find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
+set(programs "")
+
+function(cuda_program name source)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/cuda/${name})
+  file(STRINGS ${source} own_flags LIMIT_COUNT 1 REGEX "^// nvcc:")
+  string(REPLACE "// nvcc:" "" own_flags "${own_flags}")
+  separate_arguments(own_flags)
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} VERBATIM COMMENT "Compiling the CUDA program ${name}"
+    COMMAND ${NVCC} -w -O1 -lineinfo ${source} -o ${output} ${ARGN} ${own_flags}
+            -L${PROJECT_BINARY_DIR}/lib/warpsight/stubs)
+  set(programs ${programs} ${output} PARENT_SCOPE)
+endfunction()
+
+if(NVCC)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cuda)
+  set(own ${CMAKE_CURRENT_SOURCE_DIR}/cuda)
+  set(shared -arch=sm_90 -cudart shared)
+  cuda_program(scenarios ${own}/scenarios.cu ${shared})
+  cuda_program(scenarios_static ${own}/scenarios.cu --default-stream per-thread)
+  cuda_program(profiled ${own}/profiled.cu)
+  cuda_program(libprofiled.so ${own}/profiled.cu -shared -Xcompiler -fPIC)
+  cuda_program(without_ptx ${own}/profiled.cu -gencode arch=compute_90,code=sm_90)
+
+  file(GLOB_RECURSE workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/validation/workloads/*.cu)
+  foreach(source IN LISTS workloads)
+    cmake_path(GET source STEM name)
+    cuda_program(${name} ${source} ${shared})
+  endforeach()
+endif()
+add_custom_target(cuda_programs DEPENDS ${programs})
+add_dependencies(cuda_programs warpsight_cuda_client)
+
+warpsight_tests(programs LIBRARIES warpsight_log warpsight_launch DEPENDS warpsight cuda_programs)
+set_target_properties(programs_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
