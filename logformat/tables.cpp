@@ -1,8 +1,12 @@
 #include "logformat/tables.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
+
+#include "logformat/program_counters.h"
 
 namespace warpsight::log {
 namespace {
@@ -111,6 +115,9 @@ std::vector<BufferRow> buffer_table(Reader& reader, Range range, std::uint32_t k
 }
 
 std::string line_label(const std::string& file, std::uint32_t line) {
+  if (file.ends_with(program_counter_suffix)) {
+    return fmt::format("{}+0x{:04x}", file.substr(0, file.size() - program_counter_suffix.size()), line);
+  }
   return file.substr(file.find_last_of("/\\") + 1) + ':' + std::to_string(line);
 }
 

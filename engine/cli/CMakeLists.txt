@@ -18,4 +18,5 @@ target_link_libraries(warpsight PRIVATE
   warpsight_lower
   warpsight_support
   warpsight_timing
+  warpsight_trace
 )

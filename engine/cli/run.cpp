@@ -5,6 +5,7 @@
 
 #include "engine/cli/command.h"
 #include "engine/cli/run/console.h"
+#include "engine/cli/run/gpgpusim_report.h"
 #include "engine/cli/run/program_target.h"
 #include "engine/cli/run/remote_control.h"
 #include "engine/config/load.h"
@@ -48,7 +49,7 @@ class RunCommand final : public Command {
         .options =
             {
                 {"--gpu", "NAME|FILE", &gpus_,
-                 "A preset (default h100) or a GPU file; later ones override earlier ones"},
+                 "A preset (default h100), a GPU file or a gpgpusim.config; later ones override earlier ones"},
                 {"--set", "KEY=VALUE", &settings_, "Override one setting"},
                 {"-o,--output", "LOG.h5", &log_path_, "The log (default: TARGET's name + .h5, numbered if taken)"},
                 {"--no-log", "", &no_log_, "Write no log"},
@@ -63,6 +64,7 @@ class RunCommand final : public Command {
                 {"--max-cycles", "N", &max_cycles_, "End at this cycle"},
                 {"--max-instructions", "N", &max_instructions_, "End after this many warp instructions"},
                 {"--max-kernels", "N", &max_kernels_, "End after this many launches"},
+                {"--report", "gpgpusim", &report_, "Also print GPGPU-Sim's statistics lines after each kernel"},
                 {"--strict", "", &strict_, "An overrun that a real GPU would hide is a fault"},
                 {"--paused", "", &paused_, "Wait at cycle 0 for `warpsight ctl` or the viewer"},
                 {"--break", "CONDITION", &breaks_,
@@ -82,12 +84,16 @@ class RunCommand final : public Command {
     choose_log();
     const log::WriterOptions log_options = writer_options();
     Console console{quiet_};
-    const config::GpuConfig config = config::load(gpus_, settings_);
+    std::string notice;
+    const config::GpuConfig config = config::load(gpus_, settings_, &notice);
+    if (!notice.empty()) console.tell(notice);
     device::Device device{config, device_options(config), console};
     if (!detail_.empty()) {
       const std::pair<Cycle, Cycle> range = parse_detail_range(detail_);
       device.gpu().set_detail(range.first, range.second);
     }
+    std::optional<GpgpusimReport> report;
+    if (wants_report()) report.emplace(device, console);
     const std::unique_ptr<Target> target = open_target({words_, join(nvcc_flags_, " "), device});
     if (device.stopped()) return exit_stopped;
 
@@ -101,6 +107,7 @@ class RunCommand final : public Command {
     console.make_way();
     const log::Status status = device.finish();
     control.reset();
+    if (report && (status == log::Status::Finished || status == log::Status::Limited)) report->print_exit();
     if (!quiet_) summarize(device, status);
     if (program_status != 0) return program_status;
     return status == log::Status::Failed || status == log::Status::Interrupted ? exit_stopped : exit_success;
@@ -116,6 +123,11 @@ class RunCommand final : public Command {
     if (no_log_) return;
     if (log_path_.empty()) log_path_ = log::default_log_path(words_.front());
     log::check_replaceable(log_path_);
+  }
+
+  bool wants_report() const {
+    if (report_.empty() || lowercase(report_) == "gpgpusim") return !report_.empty();
+    throw InputError(fmt::format("--report is \"{}\"; the only kind is gpgpusim", report_));
   }
 
   log::WriterOptions writer_options() const {
@@ -208,7 +220,7 @@ class RunCommand final : public Command {
   }
 
   std::vector<std::string> words_, gpus_, settings_, kernels_, nvcc_flags_, breaks_;
-  std::string log_path_, log_budget_, detail_;
+  std::string log_path_, log_budget_, report_, detail_;
   RunCount threads_, sample_interval_, max_cycles_, max_instructions_, max_kernels_;
   bool no_log_ = false, cold_caches_ = false, functional_ = false, strict_ = false, gui_ = false, quiet_ = false;
   bool paused_ = false;

@@ -71,6 +71,11 @@ void Device::end_if_childless(OperationId id) {
   if (writer() != nullptr) {
     writer()->end_kernel({kernel.id, end.first_block_cycle, now(), end.active_cycles, end.shared_carveout_bytes});
   }
+  if (recorder_.observer != nullptr && kernel.timed) {
+    const Operation& operation = *operations_.at(id);
+    gpu_.flush_sample();
+    recorder_.observer->kernel_ended(kernel.id, operation.stream, *kernel.code, operation.start, now());
+  }
   started_kernels_.erase(kernel.id);
   complete(id);
 }

@@ -60,10 +60,12 @@ OperationId Device::launch(PtxLaunch launch, const Placement& placement) {
   return add_kernel(make_kernel(loaded, std::move(request), launch.profiled), placement);
 }
 
-OperationId Device::launch(const KernelCode& code, std::shared_ptr<isa::Grid> grid, const Placement& placement) {
+OperationId Device::launch(const KernelCode& code, std::shared_ptr<isa::Grid> grid, const Placement& placement,
+                           LoadCode load) {
   const KernelId id = next_kernel_++;
   const bool timed = (options_.kernels.empty() || options_.kernels.includes(id, code)) && !options_.functional;
-  return add_kernel({.id = id, .code = &code, .grid = std::move(grid), .timed = timed}, placement);
+  return add_kernel({.id = id, .code = &code, .grid = std::move(grid), .load = std::move(load), .timed = timed},
+                    placement);
 }
 
 Device::Kernel Device::make_kernel(const LoadedKernel& loaded, exec::LaunchRequest request, bool profiled) {
@@ -122,7 +124,9 @@ void Device::start_kernel(OperationId id, Operation& operation) {
     kernel_limit_reached_ = true;
     return;
   }
-  const Kernel& kernel = *operation.kernel;
+  Kernel& kernel = *operation.kernel;
+  if (kernel.timed && kernel.load) kernel.code = kernel.load();
+  if (kernel.code == nullptr) return;
   if (!kernel.timed && functional_.size() >= config_.launch.max_kernels) {
     waiting_for_room_.push_back(id);
     return;

@@ -47,6 +47,9 @@ struct Transfer {
 enum class Effect : std::uint8_t { Done, Held };
 using Action = std::function<Effect(OperationId)>;
 
+/// Makes a grid ready just before it starts, and gives its whole code. Null only if the run was stopped meanwhile.
+using LoadCode = std::function<const KernelCode*()>;
+
 struct RunningKernel {
   KernelId id = 0;
   const KernelCode* code = nullptr;
@@ -65,6 +68,7 @@ class Device {
   void open_log(const std::string& path, log::RunInfo run, const log::WriterOptions& options);
 
   const config::GpuConfig& config() const { return config_; }
+  const DeviceOptions& options() const { return options_; }
   exec::Machine& machine() { return machine_; }
   Supervisor& supervisor() { return supervisor_; }
   timing::Gpu& gpu() { return gpu_; }
@@ -74,11 +78,15 @@ class Device {
   /// Null if the run has no log.
   log::Writer* writer() { return recorder_.writer(); }
 
+  /// From now on a sample also ends with each kernel.
+  void observe(Observer& observer) { recorder_.observer = &observer; }
+
   StreamId create_stream(int priority = 0, std::optional<StreamId> takes_turns_with = std::nullopt);
 
   OperationId launch(PtxLaunch launch, const Placement& placement = {});
   /// A grid from any source, one of whose blocks fits on an SM. If it is not to be timed, it is skipped.
-  OperationId launch(const KernelCode& code, std::shared_ptr<isa::Grid> grid, const Placement& placement = {});
+  OperationId launch(const KernelCode& code, std::shared_ptr<isa::Grid> grid, const Placement& placement = {},
+                     LoadCode load = {});
   OperationId copy(const Transfer& transfer, Action action = {}, const Placement& placement = {});
   /// Something that takes no time: an event, a callback or a wait for other operations.
   OperationId mark(Action action, const Placement& placement = {});

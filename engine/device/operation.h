@@ -23,6 +23,7 @@ struct Device::Kernel {
   KernelId id = 0;
   const KernelCode* code = nullptr;
   std::shared_ptr<isa::Grid> grid;
+  LoadCode load;
   exec::Launch* launch = nullptr;  ///< The same grid, if it can run without timing.
   bool timed = true;
   bool executed = false;                 ///< Untimed, and only its time is left to pass.

@@ -75,6 +75,7 @@ Cycles Recorder::interval() const {
 
 void Recorder::record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) {
   if (writer_) writer_->record(sample, blocks);
+  if (observer != nullptr) observer->counted(sample);
 }
 
 }  // namespace warpsight::device

@@ -6,6 +6,7 @@
 
 #include "engine/config/gpu_config.h"
 #include "engine/device/kernel_code.h"
+#include "engine/device/observer.h"
 #include "engine/timing/gpu.h"
 #include "logformat/writer.h"
 
@@ -28,6 +29,8 @@ class Recorder final : public timing::SampleSink {
 
   Cycles interval() const override;
   void record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) override;
+
+  Observer* observer = nullptr;
 
  private:
   std::optional<log::Writer> writer_;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "logformat/findings.h"
+#include "logformat/program_counters.h"
 #include "logformat/report/signals.h"
 #include "logformat/report/text.h"
 #include "logformat/summary.h"
@@ -185,14 +186,16 @@ std::string lines_text(Reader& reader, Range range, CountsView totals) {
   std::string file, source;
   std::vector<std::string_view> texts;
   for (const LineRow& row : rows) {
-    if (row.file != file) {
-      file = row.file;
+    const bool traced = row.file.ends_with(program_counter_suffix);  // Then its text is in the listing.
+    const std::uint32_t line = traced ? row.other_line : row.line;
+    if ((traced ? row.other_file : row.file) != file) {
+      file = traced ? row.other_file : row.file;
       source = reader.source(file).value_or("");
       texts = trimmed_lines(source);
     }
     cells = {line_label(row.file, row.line)};
     for (auto& figure : line_figures(reader.layout(), row.counts, totals)) cells.push_back(std::move(figure.second));
-    cells.push_back(row.line >= 1 && row.line <= texts.size() ? shortened(texts[row.line - 1], 60) : "");
+    cells.push_back(line >= 1 && line <= texts.size() ? shortened(texts[line - 1], 60) : "");
     table.add(cells);
   }
   return table.text();

@@ -97,6 +97,10 @@ L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operat
   if (Line* line = TagArray::find(set, wanted.line)) {
     line->valid = keeps ? line->valid | whole : line->valid & ~wanted.sectors;
     if (keeps) tags_.note_write(*line, access);
+    if (is_store && operation.path != Operation::Path::Bulk) {
+      tally_.add(operation.path == Operation::Path::Local ? metrics_.local_store_hits : metrics_.store_hits,
+                 operation.origin.kernel, count_sectors(wanted.sectors));
+    }
   } else if (keeps && whole != 0 && config_.write_allocate) {
     if (Line* way = tags_.victim(set)) {
       tags_.replace(*way, access);

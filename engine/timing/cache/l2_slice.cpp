@@ -191,6 +191,7 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   if (may_fetch && !channel_.has_room()) return Lack::DramQueue;
   if (lookup.line != nullptr) {
     tags_.note_write(*lookup.line, lookup.access);
+    if (!request.crossed) tally_.add(metrics_.write_hits, request.origin.kernel, count_sectors(request.sectors));
   } else if (lookup.at_home || whole != 0) {
     if (const auto lack = reserve(lookup, now)) return lack;
   }

@@ -35,6 +35,7 @@ struct L2Metrics : MetricGroup {
                          "Reads that were served along with another SM's equal read, and are not in l2.read_sectors"};
   Counter write_sectors{
       *this, "write_sectors", "sectors", "Data that SMs stored", {by_both, "lts__t_sectors_srcunit_tex_op_write"}};
+  Counter write_hits{*this, "write_hits", "sectors", "Of those, the ones whose line the slice held"};
   Counter partial_writes{
       *this, "partial_writes", "sectors",
       "Stores that left a sector incomplete, which costs a read from DRAM unless others complete it"};

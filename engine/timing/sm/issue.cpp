@@ -202,7 +202,7 @@ void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle 
 
   const bool jumps = step_.next.instruction != instruction + 1;
   const bool changes_lanes =
-      decoded.kind == isa::Kind::Control && step_.next.lanes != warp.lanes && step_.next.lanes != 0;
+      decoded.kind == isa::Kind::Control && step_.next.lanes != warp.lanes && step_.next.lanes != 0 && warp.lanes != 0;
   warp.move_to(step_.next);
   if (at_barrier && decoded.queue_interval == 0) {
     warp.hold = Stall::Barrier;

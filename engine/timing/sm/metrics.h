@@ -116,6 +116,7 @@ struct L1Metrics : MetricGroup {
                         "sectors",
                         "The sectors that they touch",
                         {by_both, "l1tex__t_sectors_pipe_lsu_mem_global_op_st"}};
+  Counter store_hits{*this, "store_hits", "sectors", "Stored sectors whose line L1 held"};
   Counter ideal_sectors{*this,
                         "ideal_sectors",
                         "sectors",
@@ -135,6 +136,7 @@ struct L1Metrics : MetricGroup {
                               "sectors",
                               "Stores to local memory",
                               {.profiler_name = "l1tex__t_sectors_pipe_lsu_mem_local_op_st"}};
+  Counter local_store_hits{*this, "local_store_hits", "sectors", "Of those, the ones whose line L1 held"};
   Counter bulk_load_sectors{*this, "bulk_load_sectors", "sectors",
                             "Read by bulk and tensor copies, which pass by the cache"};
   Counter bulk_store_sectors{*this, "bulk_store_sectors", "sectors", "Written by bulk and tensor copies"};

@@ -39,6 +39,8 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
     operation.group = bulk ? isa::Group::BulkCopy : accesses ? isa::Group::AsyncCopy : isa::Group::AsyncMath;
     operation.group_number = extras.open_group[static_cast<unsigned>(*operation.group)];
     extras.unfinished.push_back({*operation.group, operation.group_number});
+    // A traced matrix product closes its group itself.
+    if (instruction.opcode.ends_with(".GSB")) ++extras.open_group[static_cast<unsigned>(*operation.group)];
   }
   const bool far = accesses && (access.space == isa::Space::Global || access.space == isa::Space::Local);
   if (!asynchronous)

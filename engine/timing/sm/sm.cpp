@@ -111,6 +111,11 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
            kernel.occupancy.warps_per_block};
 
   for (unsigned number = 0; number < kernel.occupancy.warps_per_block; ++number) {
+    const isa::Position first = block.source->position(number);
+    if (first.instruction >= kernel.program->code.size()) {  // A trace may list a warp with no instructions.
+      --block.live_warps;
+      continue;
+    }
     Warp& warp = place_warp();
     SchedulerView& view = cores_[warp.sub_core].view;
     view.resident |= only(warp.id);
@@ -135,9 +140,10 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
     warp.counted_until = warp.wait_until = now;
     warp.hold = Stall::NoInstruction;
     warp.hold_until = warp_starter_.take(now, ticks_at(config_.sm.warp_start_interval));
-    warp.move_to(block.source->position(number));
+    warp.move_to(first);
     prepare(warp, now);
   }
+  if (block.live_warps == 0) end_block(index, now + 1);
 }
 
 void Sm::retire(Warp& warp, Cycle now) {

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "engine/config/gpu_config.h"
+#include "engine/isa/instruction.h"
+#include "engine/trace/fields.h"
+
+namespace warpsight::trace {
+
+/// Every Register that `decode` names is below this.
+inline constexpr unsigned register_names = 4 * 256;
+
+/// The part of an instruction line that is the same each time that it runs, and what follows from it.
+struct Decoding {
+  /// What the rest of the line holds, and what is done with it.
+  enum class Role : std::uint8_t { Plain, Access, IgnoredAddresses, Bulk, Barrier, Arrival };
+
+  isa::Instruction instruction;
+  Role role = Role::Plain;
+  unsigned bytes = 0;               ///< For each lane of an access, or each piece of a bulk copy.
+  LaneMask addressing = all_lanes;  ///< The lanes whose addresses count.
+  bool bulk_writes = false;
+  std::string listed;  ///< "LDG.E R4, R2"
+};
+
+/// Reads from NDST through WIDTH. Throws InputError, also if no unit of `gpu` takes the opcode.
+Decoding decode(Fields& fields, unsigned version, const config::GpuConfig& gpu);
+
+}  // namespace warpsight::trace
