@@ -3,6 +3,7 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QLoggingCategory>
 #include <cstdio>
 
 #include "gui/figure/plot_command.h"
@@ -14,7 +15,11 @@ namespace warpsight::gui {
 namespace {
 
 void choose_platform(bool needs_display) {
-  if (!needs_display) qputenv("QT_QPA_PLATFORM", "offscreen");
+  if (!needs_display) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    // That platform warns of each thing that a real display would have.
+    QLoggingCategory::setFilterRules("default.warning=false");
+  }
 #ifdef Q_OS_LINUX
   if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
       qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
@@ -29,7 +34,7 @@ int start(int count, char** words) {
   QCommandLineParser parser;
   for (const char* flag : {"plot", "compare", "microseconds", "no-fold"}) parser.addOption(QCommandLineOption{flag});
   for (const char* name : {"screenshot", "theme", "size", "layout", "tab", "range", "select", "metric", "label",
-                           "output", "style", "width", "height", "title", "save-recipe"}) {
+                           "output", "against", "style", "width", "height", "title", "save-recipe"}) {
     parser.addOption({name, {}, "value"});
   }
   if (!parser.parse(arguments)) throw InputError(parser.errorText().toStdString() + " See `warpsight view --help`.");
@@ -50,8 +55,9 @@ int start(int count, char** words) {
                  parser.isSet("compare")});
   }
   plot({parser.positionalArguments(), parser.values("metric"), parser.values("label"), parser.value("output"),
-        parser.value("style"), parser.value("width"), parser.value("height"), parser.value("title"),
-        parser.value("save-recipe"), range("range"), parser.isSet("microseconds"), parser.isSet("no-fold")});
+        parser.value("against"), parser.value("style"), parser.value("width"), parser.value("height"),
+        parser.value("title"), parser.value("save-recipe"), range("range"), parser.isSet("microseconds"),
+        parser.isSet("no-fold")});
   return 0;
 }
 

@@ -7,10 +7,12 @@ class PlotCommand final : public Command {
  public:
   Syntax syntax() override {
     return {
-        {{"INPUT", "", &inputs_, "Logs, or a recipe (.toml) and then any logs to apply it to", true},
+        {{"INPUT", "", &inputs_, "Logs, a recipe (.toml) and any logs to apply it to, or points (.csv)", true},
          {"-o,--output", "FILE", &output_, "Ends in .pdf, .svg, .png or .csv", true},
          {"-m,--metric", "METRIC[:FORM]", &metrics_,
-          "A metric or formula, as line, stack, heatmap, source or bars; or kernels, blocks or roofline. Repeatable"},
+          "A metric or formula, as line, stack, heatmap, source, bars or histogram; or kernels, blocks or roofline. "
+          "Repeatable"},
+         {"--against", "X", &against_, "Draw the metric against a setting that the logs vary, or another metric"},
          {"--range", "FROM:TO", &range_, "Only these cycles"},
          {"--style", "NAME", &style_, "acm (the default), acm-wide, ieee, ieee-wide, slides or greyscale"},
          {"--width", "LENGTH", &width_, "Such as 3.33in, 85mm or 240pt"},
@@ -28,7 +30,7 @@ class PlotCommand final : public Command {
 
  private:
   std::vector<std::string> inputs_, metrics_, labels_;
-  std::string output_, range_, style_, width_, height_, title_, recipe_;
+  std::string output_, against_, range_, style_, width_, height_, title_, recipe_;
   bool microseconds_ = false, no_fold_ = false;
 };
 

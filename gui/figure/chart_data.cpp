@@ -1,9 +1,12 @@
 #include "gui/figure/chart_data.h"
 
+#include <QRegularExpression>
 #include <algorithm>
 #include <cmath>
 
 #include "gui/model/warp_states.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace warpsight::gui {
 namespace {
@@ -131,12 +134,124 @@ void normalize(BarData& data) {
   data.normalized = true;
 }
 
+QString axis_title(const Contents& contents, const std::string& formula) {
+  const log::Quantity quantity = quantity_of(contents, formula).value_or(log::Quantity{});
+  const QString title = metric_title(formula),
+                unit = text_of(quantity.is_counter ? quantity.total_unit : quantity.unit);
+  return title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
+}
+
+/// A group for each category, and a series for each log, or for each kernel of a single log.
+BarData histogram_data(const Figure& figure, const log::Quantity& quantity) {
+  if (quantity.categories.empty())
+    throw InputError("a histogram needs a counter with categories, such as mem.load_latency");
+  std::vector<Work> works = work_by_kernel(figure.sources[0]);
+  if (figure.sources.size() > 1) works.clear();
+  for (std::size_t index = 0; figure.sources.size() > 1 && index < figure.sources.size(); ++index) {
+    works.push_back(work_of_log(figure.sources[index]));
+  }
+  std::erase_if(works, [&](const Work& work) { return work.contents->layout.sum(work.counts, quantity.name) == 0; });
+  if (works.empty()) throw InputError("no kernel counted any " + quantity.name + " in this range");
+  BarData data{.quantity = metric_title(quantity.name) + " (%)"};
+  for (const std::string& category : quantity.categories) data.groups << text_of(category);
+  for (const Work& work : works) {
+    const log::Layout& layout = work.contents->layout;
+    BarData::Series series{work.name, series_colour(data.series.size())};
+    for (const std::string& category : quantity.categories) {
+      series.values.push_back(100 * layout.sum(work.counts, quantity.name, category) /
+                              layout.sum(work.counts, quantity.name));
+    }
+    data.series.push_back(std::move(series));
+  }
+  return data;
+}
+
+void add_point(PointData& data, const QString& name, QPointF point) {
+  if (!std::isfinite(point.x()) || !std::isfinite(point.y())) return;
+  const auto found = std::find_if(data.series.begin(), data.series.end(), [&](auto& old) { return old.name == name; });
+  (found != data.series.end() ? *found : data.series.emplace_back(PointData::Series{name})).points << point;
+}
+
+std::optional<QString> setting_of(const FigureSource& source, const std::string& key) {
+  for (auto [name, value] : settings_of(source.contents->catalog)) {
+    if (name == text_of(key)) return value.remove('"').remove('\'');
+  }
+  return {};
+}
+
+void sweep_points(const Figure& figure, PointData& data) {
+  const ChartSpec& chart = *figure.recipe.chart;
+  data.across = text_of(chart.against);
+  for (const FigureSource& source : figure.sources) {
+    const std::optional<QString> value = setting_of(source, chart.against);
+    if (!value) throw InputError(source.label.toStdString() + " has no setting " + chart.against);
+    if (!data.steps.contains(*value)) data.steps << *value;
+  }
+  const auto size = [](const QString& value) { return double(parse_size(value.toStdString()).value_or(0)); };
+  const auto amount = [&](const QString& value) { return value.toDouble() != 0 ? value.toDouble() : size(value); };
+  std::stable_sort(data.steps.begin(), data.steps.end(), [&](auto& a, auto& b) { return amount(a) < amount(b); });
+  for (qsizetype step = 0; step < data.steps.size(); ++step) {
+    for (const FigureSource& source : figure.sources) {
+      if (setting_of(source, chart.against) != data.steps[step]) continue;
+      add_point(data, text_of(source.contents->catalog.run.target),
+                {double(step), value_of(work_of_log(source), chart.formula)});
+    }
+  }
+}
+
 }  // namespace
+
+PointData point_data(const Figure& figure) {
+  if (figure.table) return *figure.table;
+  const ChartSpec& chart = *figure.recipe.chart;
+  const Contents& first = *figure.sources[0].contents;
+  PointData data{axis_title(first, chart.against), axis_title(first, chart.formula)};
+  if (setting_of(figure.sources[0], chart.against)) sweep_points(figure, data);
+  for (const FigureSource& source : figure.sources) {
+    for (const log::KernelRow& row : source.kernels) {
+      const log::Kernel* kernel = source.contents->catalog.kernel(row.kernel);
+      if (kernel == nullptr || !data.steps.isEmpty()) continue;
+      Work launch{.contents = source.contents.get()};
+      launch.add(row);
+      add_point(data, figure.sources.size() > 1 ? source.label : first.name_of(first.index_of(*kernel)),
+                {value_of(launch, chart.against), value_of(launch, chart.formula)});
+    }
+  }
+  if (data.series.empty()) throw InputError("no kernel in this range has a value on both axes");
+  return data;
+}
+
+PointData read_points(const std::string& path) {
+  static const QRegularExpression row{
+      R"re(\A("(?:[^"]|"")*"|[^,]*),("(?:[^"]|"")*"|[^,]*),("(?:[^"]|"")*"|[^,]*)\z)re"};
+  PointData data{.diagonal = true};
+  std::uint32_t number = 0;
+  for (const QString& line : text_of(read_text_file(path, 1 << 20)).remove('\r').split('\n')) {
+    const QRegularExpressionMatch match = row.match(line);
+    const auto field = [&](int index) {
+      const QString text = match.captured(index);
+      return text.startsWith('"') ? text.mid(1, text.size() - 2).replace("\"\"", "\"") : text;
+    };
+    bool has_x = false, has_y = false;
+    const QPointF point{field(2).toDouble(&has_x), field(3).toDouble(&has_y)};
+    if (++number == 1 && match.hasMatch()) {
+      data.across = field(2);
+      data.up = field(3);
+    } else if (has_x && has_y) {
+      add_point(data, field(1), point);
+    } else if (!line.isEmpty()) {
+      throw InputError(Location{path, number}, "a name and two numbers are needed here");
+    }
+  }
+  if (data.series.empty()) throw InputError(Location{path}, "this file has no points");
+  return data;
+}
 
 BarData bar_data(const Figure& figure) {
   const std::string& formula = figure.recipe.chart->formula;
   const log::Quantity quantity = quantity_of(*figure.sources[0].contents, formula).value_or(log::Quantity{});
   BarData data{.quantity = metric_title(formula)};
+  if (figure.recipe.chart->kind == ChartSpec::Kind::Histogram) return histogram_data(figure, quantity);
   const bool several = figure.sources.size() > 1;
   if (several && quantity.categories.empty() && (group_by_program(figure, data) || group_by_kernel(figure, data))) {
     normalize(data);
@@ -154,9 +269,7 @@ BarData bar_data(const Figure& figure) {
   }
   data.series.push_back({data.quantity, series_colour(0)});
   for (const Work& work : bars) data.series[0].values.push_back(value_of(work, formula));
-  const std::string& unit = quantity.is_counter ? quantity.total_unit : quantity.unit;
-  if (!unit.empty() && !data.quantity.contains(text_of(unit), Qt::CaseInsensitive))
-    data.quantity += text_of(" (" + unit + ')');
+  data.quantity = axis_title(*figure.sources[0].contents, formula);
   return data;
 }
 
@@ -193,6 +306,17 @@ QString chart_csv(const Figure& figure) {
     for (const RooflineData::Point& point : roofline_data(figure.sources).points) {
       csv += csv_text(point.name) + ',' + csv_number(point.flops_per_byte) + ',' + csv_number(point.flops_per_second) +
              '\n';
+    }
+    return csv;
+  }
+  if (figure.recipe.chart->kind == ChartSpec::Kind::Scatter) {
+    const PointData data = point_data(figure);
+    QString csv = "name," + csv_text(data.across) + ',' + csv_text(data.up) + '\n';
+    for (const PointData::Series& series : data.series) {
+      for (const QPointF point : series.points) {
+        const QString x = data.steps.isEmpty() ? csv_number(point.x()) : csv_text(data.steps[qsizetype(point.x())]);
+        csv += csv_text(series.name) + ',' + x + ',' + csv_number(point.y()) + '\n';
+      }
     }
     return csv;
   }

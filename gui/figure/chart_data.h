@@ -27,6 +27,11 @@ struct BarData {
 /// normalized to the first; with nothing in common, each is one bar. A counter with categories is stacked, as shares.
 BarData bar_data(const Figure& figure);
 
+/// Against a formula, a point for each launch. Against a setting, a point for each log and a line for each program.
+PointData point_data(const Figure& figure);
+/// A header of three fields, and then a name, an x and a y on each line. Throws InputError.
+PointData read_points(const std::string& path);
+
 struct RooflineData {
   struct Point {
     QString name;

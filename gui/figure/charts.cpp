@@ -11,6 +11,7 @@
 #include <QScatterSeries>
 #include <QStackedBarSeries>
 #include <QValueAxis>
+#include <numeric>
 
 #include "gui/render/shapes.h"
 
@@ -94,7 +95,9 @@ void paint_left_ticks(QPainter& painter, const QRectF& plot, const Scale& scale,
 void take_legend(QPainter& painter, QRectF& area, double left, const std::vector<LegendEntry>& entries,
                  const Ink& ink) {
   QRectF room{left, area.top(), area.right() - left, 0};
-  room.setHeight(std::min(paint_legend(painter, room, entries, ink), area.height() / 3));
+  room.setHeight(paint_legend(painter, room, entries, ink));
+  if (!ink.vector) return area.setTop(area.top() + line_height(painter) / 2);  // The window lists them beside it.
+  if (room.height() > area.height() / 2) throw InputError("the figure is too small for its legend; make it taller");
   paint_legend(painter, room, entries, ink);
   area.setTop(room.bottom() + line_height(painter) / 2);
 }
@@ -115,10 +118,37 @@ Scale decades(double lowest, double highest) {
   return {std::pow(10, std::floor(std::log10(lowest / 1.3))), std::pow(10, std::ceil(std::log10(highest * 1.3))), true};
 }
 
-QLogValueAxis* log_axis(const Scale& scale) {
-  auto* axis = new QLogValueAxis;
+/// With a grid line at each of `ticks`, or at each power of ten.
+QAbstractAxis* axis_for(const Scale& scale, const std::vector<double>& ticks = {}) {
+  QAbstractAxis* axis = nullptr;
+  if (scale.log) {
+    axis = new QLogValueAxis;
+  } else {
+    auto* linear = new QValueAxis;
+    linear->setTickType(QValueAxis::TicksDynamic);
+    linear->setTickAnchor(ticks[0]);
+    linear->setTickInterval(ticks.size() > 1 ? ticks[1] - ticks[0] : 1);
+    axis = linear;
+  }
   axis->setRange(scale.low, scale.high);
   return axis;
+}
+
+/// Logarithmic if the values are positive and span more than a factor of 50.
+Scale point_scale(const std::vector<double>& values) {
+  const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
+  if (*lowest > 0 && *highest > 50 * *lowest) return decades(*lowest, *highest);
+  const double low = std::min(*lowest, 0.0), high = std::max(*highest, 0.0), step = round_step((high - low) / 10);
+  return {std::floor(low / step) * step, (std::floor(high / step + 0.3) + 1) * step};
+}
+
+QScatterSeries* markers(const QList<QPointF>& points, const QColor& colour, double size, const Ink& ink) {
+  auto* series = new QScatterSeries;
+  series->append(points);
+  series->setMarkerSize(size);
+  series->setBrush(colour);
+  series->setPen(QPen{ink.theme->text, 0.5 * ink.unit});
+  return series;
 }
 
 }  // namespace
@@ -152,10 +182,7 @@ void paint_bars(QPainter& painter, const QRectF& area, const BarData& data, bool
   auto* across = new QBarCategoryAxis;
   for (qsizetype group = 0; group < data.groups.size(); ++group) across->append(QString::number(group));
   across->setGridLineVisible(false);
-  auto* up = new QValueAxis;
-  up->setTickType(QValueAxis::TicksDynamic);
-  up->setTickAnchor(ticks[0]);
-  up->setTickInterval(ticks[1] - ticks[0]);
+  QAbstractAxis* up = axis_for(scale, ticks);
   chart.set_axes(across, up);
   QAbstractBarSeries* bars = data.stacked ? static_cast<QAbstractBarSeries*>(new QStackedBarSeries) : new QBarSeries;
   for (std::size_t index = 0; index < data.series.size(); ++index) {
@@ -185,6 +212,56 @@ void paint_bars(QPainter& painter, const QRectF& area, const BarData& data, bool
   }
 }
 
+void paint_points(QPainter& painter, const QRectF& area, const PointData& data, bool legend, const Ink& ink) {
+  const double line = line_height(painter);
+  std::vector<double> xs, ys;
+  std::vector<LegendEntry> entries;
+  for (const PointData::Series& series : data.series) {
+    entries.push_back({series.name, ink.fill(series_colour(entries.size()), entries.size())});
+    for (const QPointF point : series.points) {
+      xs.push_back(point.x());
+      ys.push_back(point.y());
+      if (data.diagonal) ys.push_back(point.x());
+    }
+  }
+  const bool swept = !data.steps.isEmpty();
+  const Scale up = point_scale(ys);
+  const Scale across = swept ? Scale{-0.5, double(data.steps.size()) - 0.5} : data.diagonal ? up : point_scale(xs);
+  const std::vector<double> rows = up.ticks(6);
+  std::vector<double> columns = across.ticks(6);
+  if (swept) {
+    columns.resize(data.steps.size());
+    std::iota(columns.begin(), columns.end(), 0);
+  }
+  QRectF plot = area.adjusted(widest_tick(painter, rows) + 1.3 * line + 4 * ink.unit, 0, -line, -2.3 * line);
+  const bool named = legend && entries.size() > 1 && entries.size() <= 16;
+  take_legend(painter, plot, plot.left(), named ? entries : std::vector<LegendEntry>{},
+              {ink.theme, ink.unit, ink.vector});
+
+  BareChart chart{painter, ink};
+  chart.set_axes(axis_for(across, columns), axis_for(up, rows));
+  const auto add_line = [&](const QList<QPointF>& points, const QPen& pen) {
+    auto* series = new QLineSeries;
+    series->append(points);
+    series->setPen(pen);
+    chart.add(series);
+  };
+  if (data.diagonal) add_line({{up.low, up.low}, {up.high, up.high}}, QPen{ink.theme->faint, 0.8 * ink.unit});
+  for (std::size_t index = 0; index < data.series.size(); ++index) {
+    if (swept) add_line(data.series[index].points, series_pen(entries[index].colour, index, ink));
+    chart.add(markers(data.series[index].points, entries[named ? index : 0].colour, line * 0.5, ink));
+  }
+  chart.paint(area, plot);
+
+  paint_left_ticks(painter, plot, up, rows, ink);
+  for (const double tick : columns) {
+    paint_turned(painter, {plot.left() + across.fraction(tick) * plot.width(), plot.bottom() + line * 0.7}, 0,
+                 swept ? data.steps[qsizetype(tick)] : format_number(tick), false, ink);
+  }
+  paint_turned(painter, {area.left() + line / 2, plot.center().y()}, 90, data.up, false, ink);
+  paint_turned(painter, {plot.center().x(), area.bottom() - line / 2}, 0, data.across, false, ink);
+}
+
 void paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& data, const Ink& ink) {
   const double line = line_height(painter);
   const log::Roofline& roof = data.roof;
@@ -202,7 +279,7 @@ void paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& d
   take_legend(painter, plot, plot.left(), entries, {ink.theme, ink.unit, ink.vector});
 
   BareChart chart{painter, ink};
-  chart.set_axes(log_axis(across), log_axis(up));
+  chart.set_axes(axis_for(across), axis_for(up));
   const auto place = [&](double x, double y) {
     return QPointF{plot.left() + across.fraction(x) * plot.width(), plot.bottom() - up.fraction(y) * plot.height()};
   };
@@ -217,12 +294,8 @@ void paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& d
     chart.add(series);
   }
   for (std::size_t index = 0; index < data.points.size(); ++index) {
-    auto* series = new QScatterSeries;
-    series->append(data.points[index].flops_per_byte, data.points[index].flops_per_second);
-    series->setMarkerSize(line * 0.7);
-    series->setBrush(entries[index].colour);
-    series->setPen(QPen{ink.theme->text, 0.5 * ink.unit});
-    chart.add(series);
+    const QPointF point{data.points[index].flops_per_byte, data.points[index].flops_per_second};
+    chart.add(markers({point}, entries[index].colour, line * 0.7, ink));
   }
   chart.paint(area, plot);
 

@@ -81,7 +81,8 @@ Figure plan_figure(const Recipe& recipe, const std::vector<std::shared_ptr<const
 void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format, FigureSource& source) {
   try {
     if (recipe.chart) {
-      if (recipe.chart->kind == ChartSpec::Kind::Bars) log::Formula(recipe.chart->formula, reader.layout(), 1).terms();
+      if (recipe.chart->kind != ChartSpec::Kind::Roofline)
+        log::Formula(recipe.chart->formula, reader.layout(), 1).terms();
       source.kernels = log::kernel_table(reader, recipe.range.value_or(log::Range{}));
       return;
     }

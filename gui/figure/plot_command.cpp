@@ -2,7 +2,7 @@
 
 #include <QRegularExpression>
 
-#include "gui/figure/figure.h"
+#include "gui/figure/chart_data.h"
 #include "gui/model/open_log.h"
 
 namespace warpsight::gui {
@@ -29,9 +29,10 @@ void add_metric(const QString& request, const Contents& contents, Recipe& recipe
       {"", std::nullopt}, {"line", Kind::Line}, {"stack", Kind::Stack}, {"heatmap", Kind::Heatmap}};
   std::vector<TrackSpec>& tracks = recipe.arrangement.tracks;
   const bool had_chart = recipe.chart.has_value();
-  if (request == "roofline" || form == "bars") {
-    recipe.chart =
-        form == "bars" ? ChartSpec{ChartSpec::Kind::Bars, formula} : ChartSpec{ChartSpec::Kind::Roofline, {}};
+  if (request == "roofline") {
+    recipe.chart = ChartSpec{ChartSpec::Kind::Roofline};
+  } else if (form == "bars" || form == "histogram") {
+    recipe.chart = ChartSpec{form == "bars" ? ChartSpec::Kind::Bars : ChartSpec::Kind::Histogram, formula};
   } else if (request == "kernels" || request == "blocks") {
     tracks.push_back(request == "kernels" ? kernels_track() : blocks_track());
   } else if (form == "source") {
@@ -40,10 +41,10 @@ void add_metric(const QString& request, const Contents& contents, Recipe& recipe
     tracks.push_back(track_for(contents, formula, kinds.at(form)));
   } else {
     throw InputError("there is no form \"" + form.toStdString() +
-                     "\"; choose one of: line, stack, heatmap, source, bars");
+                     "\"; choose one of: line, stack, heatmap, source, bars, histogram");
   }
   if (had_chart || (recipe.chart && !tracks.empty())) {
-    throw InputError("bars and rooflines are not over time, so each needs a figure of its own");
+    throw InputError("a chart that is not over time needs a figure of its own");
   }
 }
 
@@ -71,6 +72,12 @@ void plot(const PlotOptions& options) {
   if (recipe.logs.empty()) throw InputError("name a log to plot");
   apply_options(options, recipe);
 
+  if (paths.size() == 1 && paths[0].endsWith(".csv")) {
+    recipe.chart = ChartSpec{ChartSpec::Kind::Scatter};
+    return save_file(options.output.toStdString(),
+                     render_figure({.recipe = recipe, .table = read_points(recipe.logs[0])}, format));
+  }
+
   // A live log may be named twice, but HDF5 allows it only one reader.
   std::map<std::string, std::shared_ptr<log::Reader>> readers;
   std::vector<std::shared_ptr<const Contents>> logs;
@@ -82,7 +89,13 @@ void plot(const PlotOptions& options) {
     recipe.arrangement.tracks.clear();
     recipe.chart.reset();
   }
-  for (const QString& metric : options.metrics) add_metric(metric, *logs[0], recipe);
+  if (options.against.isEmpty()) {
+    for (const QString& metric : options.metrics) add_metric(metric, *logs[0], recipe);
+  } else if (options.metrics.size() == 1) {
+    recipe.chart = ChartSpec{ChartSpec::Kind::Scatter, options.metrics[0].toStdString(), options.against.toStdString()};
+  } else {
+    throw InputError("--against needs exactly one --metric");
+  }
   if (!recipe.chart && recipe.arrangement.tracks.empty()) recipe.arrangement.tracks = default_tracks(*logs[0]);
 
   Figure figure = plan_figure(recipe, logs);

@@ -12,7 +12,7 @@ struct PlotOptions {
   QStringList inputs;  ///< Logs, after a recipe if there is one.
   QStringList metrics;
   QStringList labels;
-  QString output, style, width, height, title, recipe_output;
+  QString output, against, style, width, height, title, recipe_output;
   std::optional<log::Range> range;
   bool microseconds = false, no_fold = false;
 };

@@ -287,7 +287,7 @@ QString time_figure_csv(const Figure& figure) {
       }
       const log::Track& track = data.track;
       for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
-        if (track.bins[bin].cycles() == 0 || (bin > 0 && track.bins[bin] == track.bins[bin - 1])) continue;
+        if (!data.owns_samples(bin)) continue;
         for (std::size_t row = 0; row < track.rows.size(); ++row) {
           add(track.rows.size() > 1 ? text_of(track.rows[row].label) : "", track.bins[bin], track.value(bin, row),
               text_of(data.unit));

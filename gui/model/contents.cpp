@@ -69,6 +69,23 @@ const log::MetricInfo* Contents::counter(std::string_view name) const {
   return index == log::none ? nullptr : &layout.schema().metrics[index];
 }
 
+std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog) {
+  std::vector<std::pair<QString, QString>> settings;
+  QString section;
+  for (const QString& whole : text_of(catalog.run.configuration).split('\n')) {
+    const QString line = whole.trimmed();
+    if (line.isEmpty() || line.startsWith('#')) continue;
+    if (line.startsWith('[') && line.endsWith(']')) {
+      section = line.mid(1, line.size() - 2) + '.';
+    } else if (line.contains('=')) {
+      settings.emplace_back(section + line.section('=', 0, 0).trimmed(), line.section('=', 1).trimmed());
+    } else if (!settings.empty()) {
+      settings.back().second += ' ' + line;
+    }
+  }
+  return settings;
+}
+
 QString copy_name(const log::CopyInfo& copy) {
   switch (copy.direction) {
     case log::CopyInfo::Direction::ToDevice: return "Copy to device";

@@ -49,6 +49,9 @@ struct Contents {
   std::vector<Lane> lanes;
 };
 
+/// The resolved configuration, as keys such as "l2.size" with their values as TOML spells them.
+std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog);
+
 /// "Copy to device".
 QString copy_name(const log::CopyInfo& copy);
 

@@ -24,7 +24,7 @@ const Names kind_names{"kernels", "line", "stack", "heatmap", "blocks"};
 const Names rows_names{"single", "categories", "units", "banks", "streams", "buffers", "lines"};
 const Names scope_names{"chip", "unit", "stream", "buffer", "line"};
 const Names colour_names{"viridis", "magma", "cividis", "greys", "diverging"};
-const Names chart_names{"bars", "roofline"};
+const Names chart_names{"bars", "roofline", "scatter", "histogram"};
 
 /// Reads the keys of one table, and refuses any that nobody asked for.
 class Fields {
@@ -248,6 +248,7 @@ Recipe load_recipe(const std::string& path) {
     recipe.chart = ChartSpec{};
     own.choose("kind", chart_names, recipe.chart->kind);
     own.read("metric", recipe.chart->formula);
+    own.read("against", recipe.chart->against);
     own.finish();
   }
   if (const toml::node* node = fields.find("figure")) parse_figure(*node, path, recipe);
@@ -264,6 +265,7 @@ void save_recipe(const std::string& path, const Recipe& recipe) {
   if (recipe.chart) {
     toml::table chart{{"kind", chart_names[std::size_t(recipe.chart->kind)]}};
     if (!recipe.chart->formula.empty()) chart.insert("metric", recipe.chart->formula);
+    if (!recipe.chart->against.empty()) chart.insert("against", recipe.chart->against);
     table.insert("chart", std::move(chart));
   }
   toml::array notes;

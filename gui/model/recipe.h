@@ -13,10 +13,11 @@ namespace warpsight::gui {
 
 /// A chart that is not over time.
 struct ChartSpec {
-  enum class Kind : std::uint8_t { Bars, Roofline };
+  enum class Kind : std::uint8_t { Bars, Roofline, Scatter, Histogram };
 
   Kind kind = Kind::Bars;
   std::string formula;
+  std::string against;  ///< A scatter's other axis: a formula, or the key of a setting.
 
   bool operator==(const ChartSpec&) const = default;
 };

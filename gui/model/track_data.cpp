@@ -263,6 +263,12 @@ std::size_t TrackData::bin_at(double cycle) const {
   return std::size_t(std::upper_bound(edges.begin(), edges.end(), std::uint64_t(cycle)) - edges.begin() - 1);
 }
 
+bool TrackData::owns_samples(std::size_t bin) const {
+  const std::vector<log::Range>& bins = track.bins;
+  const bool repeated = bin + 1 < bins.size() && bins[bin + 1].cycles() > 0 && bins[bin + 1].from == bins[bin].from;
+  return bins[bin].cycles() > 0 && !repeated && bins[bin].to <= edges.back();
+}
+
 bool TrackData::is_heatmap() const {
   return spec.kind == TrackSpec::Kind::Heatmap ||
          (spec.kind == TrackSpec::Kind::Blocks && spec.scope.kind != log::Scope::Kind::Unit);
@@ -293,7 +299,7 @@ QString track_csv(const TrackData& data, const QString& title) {
     csv += QString{"%1,%2,%3,%4\n"}.arg(at.start_cycle).arg(at.end_cycle).arg(at.kernel).arg(at.block);
   }
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
-    if (track.bins[bin].cycles() == 0 || (bin > 0 && track.bins[bin] == track.bins[bin - 1])) continue;
+    if (!data.owns_samples(bin)) continue;
     csv += QString::number(track.bins[bin].from) + ',' + QString::number(track.bins[bin].to);
     for (std::size_t row = 0; row < track.rows.size(); ++row) csv += ',' + csv_number(track.value(bin, row));
     csv += '\n';

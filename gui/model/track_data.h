@@ -42,6 +42,8 @@ struct TrackData {
 
   /// `log::none` outside the axis.
   std::size_t bin_at(double cycle) const;
+  /// Bins narrower than a sample repeat it. This picks one of them, as `stats --range` would count it.
+  bool owns_samples(std::size_t bin) const;
   /// Histograms grow upwards, and other heatmaps read downwards.
   bool rows_upwards() const { return spec.rows == Rows::Categories; }
   bool is_heatmap() const;

@@ -14,6 +14,7 @@ constexpr StateWords state_words[] = {
     {"not_selected", "ready", "ready, but another warp was picked"},
     {"wait", "math", "waiting for an arithmetic result"},
     {"math_pipe_throttle", "math", "execution unit busy"},
+    {"gmma", "math", "waiting for the tensor cores"},
     {"short_scoreboard", "shared", "waiting for shared memory or a slow unit"},
     {"mio_throttle", "shared", "shared-memory queue full"},
     {"long_scoreboard", "memory", "waiting for global memory"},

@@ -5,8 +5,10 @@
 #include <QFontDatabase>
 #include <QLabel>
 #include <QMessageBox>
+#include <QPainter>
+#include <QProxyStyle>
 #include <QPushButton>
-#include <QStyleFactory>
+#include <QStyleOption>
 
 namespace warpsight::gui {
 namespace {
@@ -39,6 +41,8 @@ QPushButton[role="flat"] { background: transparent; padding: 4px 6px; }
 QPushButton::menu-indicator { width: 0; }
 QLineEdit, QPlainTextEdit { background: @base; border: 1px solid @rule; border-radius: 5px; padding: 3px 5px; }
 QLineEdit:focus { border-color: @accent; }
+QCheckBox::indicator, QListWidget::indicator { width: 11px; height: 11px; border: 1px solid @faint; border-radius: 3px; }
+QCheckBox::indicator:checked, QListWidget::indicator:checked { background: @accent; border-color: @accent; }
 QTabWidget::pane { border: none; }
 QTabBar::tab { color: @faint; padding: 7px 12px; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected, QTabBar::tab:hover { color: @text; }
@@ -58,11 +62,49 @@ QFrame[role="card"] { background: @base; border-radius: 6px; }
 QFrame[role="bar"] { border-bottom: 1px solid @rule; }
 )";
 
+/// Fusion, with combo boxes as flat as our buttons. A style sheet would need an image for their arrow.
+class FlatStyle : public QProxyStyle {
+ public:
+  FlatStyle() : QProxyStyle("Fusion") {}
+
+  void drawComplexControl(ComplexControl control, const QStyleOptionComplex* option, QPainter* painter,
+                          const QWidget* widget) const override {
+    if (control != CC_ComboBox) return QProxyStyle::drawComplexControl(control, option, painter, widget);
+    const Theme& theme = current_theme();
+    painter->save();
+    painter->setRenderHint(QPainter::Antialiasing);
+    painter->setPen(option->state & (State_MouseOver | State_HasFocus) ? theme.accent : theme.raised);
+    painter->setBrush(theme.raised);
+    painter->drawRoundedRect(QRectF{option->rect}.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5);
+    painter->translate(option->rect.right() - 10, QRectF{option->rect}.center().y());
+    painter->setPen(QPen{theme.faint, 1.4});
+    painter->drawPolyline(QPolygonF{{{-3.5, -1.5}, {0, 2}, {3.5, -1.5}}});
+    painter->restore();
+  }
+
+  QRect subControlRect(ComplexControl control, const QStyleOptionComplex* option, SubControl part,
+                       const QWidget* widget) const override {
+    const QRect area = QProxyStyle::subControlRect(control, option, part, widget);
+    return control == CC_ComboBox && part == SC_ComboBoxEditField ? area.adjusted(5, 0, 0, 0) : area;
+  }
+
+  QSize sizeFromContents(ContentsType type, const QStyleOption* option, const QSize& size,
+                         const QWidget* widget) const override {
+    return QProxyStyle::sizeFromContents(type, option, size, widget) + QSize{type == CT_ComboBox ? 10 : 0, 0};
+  }
+
+  int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                QStyleHintReturn* answer) const override {
+    if (hint == SH_DialogButtonBox_ButtonsHaveIcons || hint == SH_ComboBox_Popup) return 0;
+    return QProxyStyle::styleHint(hint, option, widget, answer);
+  }
+};
+
 }  // namespace
 
 void apply_theme(const Theme& theme) {
   if (qApp->styleSheet().isEmpty()) {
-    QApplication::setStyle(QStyleFactory::create("Fusion"));
+    QApplication::setStyle(new FlatStyle);
     QFont font = QApplication::font();
     font.setFamilies({"Inter", font.family()});
     font.setPixelSize(13);

@@ -1,1 +1,5 @@
-warpsight_add_folders()
+if(WARPSIGHT_GUI)
+  warpsight_add_folders()
+else()
+  warpsight_add_folders(viewer)
+endif()

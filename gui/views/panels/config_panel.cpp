@@ -12,7 +12,7 @@ namespace {
 
 using Setting = std::pair<QString, QString>;
 
-std::vector<Setting> settings_of(const log::Catalog& catalog) {
+std::vector<Setting> run_and_settings(const log::Catalog& catalog) {
   const log::HostInfo& host = catalog.run.host;
   QStringList command;
   for (const std::string& word : host.command) command << text_of(word);
@@ -23,18 +23,7 @@ std::vector<Setting> settings_of(const log::Catalog& catalog) {
   for (const log::Message& message : catalog.messages) {
     if (message.kind == log::Message::Kind::Note) rows.emplace_back("note", text_of(message.text));
   }
-  QString section;
-  for (const QString& whole : text_of(catalog.run.configuration).split('\n')) {
-    const QString line = whole.trimmed();
-    if (line.isEmpty() || line.startsWith('#')) continue;
-    if (line.startsWith('[') && line.endsWith(']')) {
-      section = line.mid(1, line.size() - 2) + '.';
-    } else if (line.contains('=')) {
-      rows.emplace_back(section + line.section('=', 0, 0).trimmed(), line.section('=', 1).trimmed());
-    } else {
-      rows.back().second += ' ' + line;
-    }
-  }
+  for (Setting& setting : settings_of(catalog)) rows.push_back(std::move(setting));
   if (catalog.run.configuration.empty()) rows.emplace_back("configuration", "This log does not record one.");
   return rows;
 }
@@ -52,7 +41,7 @@ class ConfigPanel : public Panel {
 
  private:
   void refresh() override {
-    std::vector<Setting> rows = settings_of(model_.contents().catalog);
+    std::vector<Setting> rows = run_and_settings(model_.contents().catalog);
     std::erase_if(rows,
                   [this](const Setting& row) { return !row.first.contains(search_->text(), Qt::CaseInsensitive); });
     table_->set_notice("No setting has that name.");

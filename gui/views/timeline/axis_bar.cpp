@@ -52,7 +52,7 @@ void AxisBar::paintEvent(QPaintEvent*) {
 
   const QRect strip = overview();
   paint_text(painter, QRect{10, strip.top(), header_width - 18, strip.height()},
-             "Whole run, " + clock.duration(whole.to()), theme.faint);
+             "Whole run, " + format_number(whole.to() * clock.units_per_cycle()) + ' ' + clock.name(), theme.faint);
   painter.drawImage(strip, picture_);
   paint_folds(painter, strip, whole, {&theme});
   const auto part = [&](const TimeAxis& of, const QRect& area, double from, double to) {

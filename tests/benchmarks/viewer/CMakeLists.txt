@@ -1,0 +1,3 @@
+add_executable(viewer_benchmark EXCLUDE_FROM_ALL viewer_benchmark.cpp)
+warpsight_configure(viewer_benchmark NO_WERROR)
+target_link_libraries(viewer_benchmark PRIVATE warpsight_gui_views fmt::fmt)

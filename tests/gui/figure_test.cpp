@@ -1,0 +1,137 @@
+#include <QLabel>
+#include <QLineEdit>
+#include <QXmlStreamReader>
+
+#include "gui/figure/chart_data.h"
+#include "support/files.h"
+#include "tests/gui/scene.h"
+
+namespace warpsight::gui {
+namespace {
+
+class Plot : public ::testing::Test {
+ protected:
+  log::ShellResult plot(const std::string& arguments, const std::string& file) {
+    return log::run_tool("plot " + scene_.path() + ' ' + arguments + " -o " + path(file));
+  }
+  std::string path(const std::string& file) const { return scene_.folder / file; }
+  std::string bytes(const std::string& file) const { return read_file(path(file), 1 << 26); }
+
+  Scene scene_{"=cmd&co"};
+};
+
+TEST_F(Plot, APdfHasTheExactSizeEmbeddedFontsWholeTextAndLosslessHeatmaps) {
+  ASSERT_EQ(plot("--width 3.33in --height 5.1in", "f.pdf").status, 0);
+  EXPECT_TRUE(contains(log::shell("pdfinfo " + path("f.pdf")).output, "239.76 x 367.2 pts"));
+  const std::string fonts = log::shell("pdffonts " + path("f.pdf") + " | tail -n +3").output;
+  EXPECT_TRUE(contains(fonts, "CID TrueType") && contains(fonts, " yes "));
+  EXPECT_FALSE(contains(fonts, "Type 3"));
+  const std::string text = log::shell("pdftotext " + path("f.pdf") + " -").output;
+  for (const char* label : {"IPC by SM", "DRAM bandwidth (GB/s)", "gather", "Time (cycles"})
+    EXPECT_TRUE(contains(text, label));
+  EXPECT_FALSE(contains(text, "…"));
+  EXPECT_FALSE(contains(bytes("f.pdf"), "DCTDecode"));
+  EXPECT_FALSE(contains(bytes("f.pdf"), "CreationDate"));
+}
+
+TEST_F(Plot, ARecipeGivesTheSameBytesAgain) {
+  for (const std::string ending : {".pdf", ".svg", ".png"}) {
+    ASSERT_EQ(
+        plot("-m sm.ipc:heatmap --style greyscale --range 101000:108000 --save-recipe " + path("r.toml"), "a" + ending)
+            .status,
+        0);
+    ASSERT_EQ(log::run_tool("plot " + path("r.toml") + " -o " + path("b" + ending)).status, 0);
+    EXPECT_TRUE(bytes("a" + ending) == bytes("b" + ending)) << ending;
+  }
+}
+
+TEST_F(Plot, TheCsvAddsUpToTheTotalOfItsRange) {
+  ASSERT_EQ(plot("-m l2.read_sectors --range 104950:106250", "f.csv").status, 0);
+  double total = 0;
+  for (const QString& line : text_of(bytes("f.csv")).split('\n').mid(1)) {
+    const QStringList fields = line.split(',');
+    if (fields.size() > 5) total += (fields[4].toDouble() - fields[3].toDouble()) * fields[5].toDouble();
+  }
+  EXPECT_NEAR(total, 80 + 2 * 640, 1e-3);  // The last sample of one kernel, and two whole ones of the next.
+  EXPECT_TRUE(contains(log::run_tool("stats --json --range 104950:106250 " + scene_.path()).output, " 1360"));
+}
+
+TEST_F(Plot, NamesStayTextInSvgAndCsv) {
+  ASSERT_EQ(plot("-m cycles:bars --title '<script>'", "f.svg").status, 0);
+  QXmlStreamReader svg{QByteArray::fromStdString(bytes("f.svg"))};
+  QStringList texts;
+  while (!svg.atEnd()) texts << (svg.readNext() == QXmlStreamReader::Characters ? svg.text().toString() : "");
+  EXPECT_FALSE(svg.hasError());
+  EXPECT_TRUE(texts.contains("=cmd&co") && texts.contains("<script>"));
+  EXPECT_TRUE(contains(bytes("f.svg"), "width=\"84.582mm\""));
+  ASSERT_EQ(plot("-m cycles:bars", "f.csv").status, 0);
+  EXPECT_EQ(bytes("f.csv"), "group,Cycles\n'=cmd&co,5000\ngather,5000\n");
+}
+
+TEST_F(Plot, BarsOfSeveralLogsAreNormalizedWithAGeometricMean) {
+  const Scene faster{"=cmd&co", 40};
+  ASSERT_EQ(plot(faster.path() + " -m sm.ipc:bars --label old --label new", "f.csv").status, 0);
+  EXPECT_EQ(bytes("f.csv"), "group,old,new\n'=cmd&co,1,1\ngather,1,4\ngeomean,1,2\n");
+}
+
+TEST_F(Plot, ChartsTakeTheirNumbersFromLaunchesSettingsAndCategories) {
+  ASSERT_EQ(plot("-m sm.ipc --against l1.load_sectors", "f.csv").status, 0);
+  EXPECT_TRUE(contains(bytes("f.csv"), "\ngather,25600,0.2\n"));
+  ASSERT_EQ(plot("-m cycles --against l2.size", "f.csv").status, 0);
+  EXPECT_EQ(bytes("f.csv"), "name,l2.size,Cycles\nk.cu,1 MiB,10000\n");
+  ASSERT_EQ(plot("-m sm.warp_states:histogram --range 0:105000", "f.csv").status, 0);
+  EXPECT_TRUE(contains(bytes("f.csv"), "\nselected,50\nlong_scoreboard,50\n"));
+
+  scene_.folder.write("points.csv", "kernel,measured,\"simulated, here\"\na,10,12\nb,900,800\n");
+  ASSERT_EQ(log::run_tool("plot " + path("points.csv") + " -o " + path("f.svg")).status, 0);
+  EXPECT_TRUE(contains(bytes("f.svg"), ">simulated, here<"));
+  scene_.folder.write("points.csv", "kernel,x,y\na,10,many\n");
+  EXPECT_TRUE(contains(log::run_tool("plot " + path("points.csv") + " -o " + path("f.svg")).output, "points.csv:2: "));
+}
+
+TEST_F(Plot, BadInputIsNamedAndLeavesTheOldFile) {
+  scene_.folder.write("f.pdf", "old");
+  const std::pair<const char*, const char*> cases[] = {
+      {"-m sm.icp", "did you mean \"sm.ipc\""}, {"-m sm.ipc:pie", "choose one of: line"},
+      {"--style nature", "choose one of: acm"}, {"--range 900000:900001", "ends at cycle 110100"},
+      {"--width wide", "such as 3.33in"},       {"--height 1in", "too small"}};
+  for (const auto& [arguments, cause] : cases) {
+    const log::ShellResult result = plot(arguments, "f.pdf");
+    EXPECT_EQ(result.status, 2) << arguments;
+    EXPECT_TRUE(contains(result.output, cause));
+  }
+  EXPECT_EQ(bytes("f.pdf"), "old");
+}
+
+TEST_F(Plot, AScreenshotNeedsNoDisplayAndABadLogGivesNone) {
+  const log::ShellResult good =
+      log::run_tool("view " + scene_.path() + " --size 1366x768 --screenshot " + path("s.png"));
+  ASSERT_EQ(good.status, 0) << good.output;
+  EXPECT_EQ(good.output, "");
+  const QImage picture{text_of(path("s.png"))};
+  ASSERT_EQ(picture.size(), QSize(1366, 768));
+  const auto* pixels = reinterpret_cast<const QRgb*>(picture.constBits());
+  EXPECT_GT(std::count(pixels, pixels + 1366 * 768, state_colour(4).rgb()), 10'000);  // Warps that wait for memory.
+
+  const log::ShellResult bad = log::run_tool("view " + path("s.png") + " --screenshot " + path("t.png"));
+  EXPECT_EQ(bad.status, 2);
+  EXPECT_TRUE(contains(bad.output, "s.png: "));
+  EXPECT_FALSE(std::filesystem::exists(path("t.png")));
+}
+
+TEST_F(Window, AnExportedFigureComesWithARecipeThatRebuildsIt) {
+  const Scene scene;
+  open(scene.path());
+  wheel(track("IPC"), at(track("IPC"), 107'000), 3);
+  click(find("Export figure…"));
+  EXPECT_NEAR(find<QLabel>("preview")->pixmap().width(), 3.33 * 100, 15);
+  find<QLineEdit>("figure path")->setText(text_of((home_ / "f.pdf").string()));
+  QTest::keyClick(find("figure path"), Qt::Key_Return);
+  window_->settle();
+  const std::string folder = home_.path();
+  ASSERT_EQ(log::run_tool("plot " + folder + "/f.recipe.toml -o " + folder + "/g.pdf").status, 0);
+  EXPECT_TRUE(read_file(home_ / "f.pdf", 1 << 26) == read_file(home_ / "g.pdf", 1 << 26));
+}
+
+}  // namespace
+}  // namespace warpsight::gui

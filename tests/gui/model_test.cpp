@@ -1,0 +1,186 @@
+#include <future>
+#include <random>
+
+#include "gui/model/alignment.h"
+#include "gui/model/rerun.h"
+#include "gui/render/tracks.h"
+#include "tests/gui/scene.h"
+
+namespace warpsight::gui {
+namespace {
+
+log::Catalog catalog_of(std::initializer_list<log::Range> launches, std::uint64_t cycles) {
+  log::Catalog catalog{.cycles = cycles};
+  for (const log::Range range : launches) {
+    log::Kernel& kernel = catalog.kernels.emplace_back();
+    kernel.start_cycle = kernel.end.first_block_cycle = range.from;
+    kernel.end.end_cycle = range.to;
+  }
+  return catalog;
+}
+
+TEST(Folds, SqueezeLongGapsAndLeaveKernelsAndShortGapsAlone) {
+  const Folds folds{catalog_of({{1'000'000, 1'000'600}, {1'000'610, 1'001'010}}, 3'000'000)};
+  ASSERT_EQ(folds.all().size(), 2);
+  EXPECT_DOUBLE_EQ(folds.position(1'000'000), 30);  // 3 % of the kernels' 1,000 cycles.
+  EXPECT_DOUBLE_EQ(folds.position(1'001'010) - folds.position(1'000'000), 1010);
+  std::mt19937 random{1};
+  for (int trial = 0; trial < 1000; ++trial) {
+    const double cycle = random() % 3'000'000;
+    EXPECT_NEAR(folds.cycle(folds.position(cycle)), cycle, 1e-4);
+  }
+}
+
+TEST(TimeAxis, BinsAreNeverNarrowerThanACycleAndTicksAreRound) {
+  EXPECT_EQ((TimeAxis{nullptr, 10, 14}.edges(1000)), (log::Edges{10, 11, 12, 13, 14}));
+  QStringList labels;
+  for (const Tick& tick : TimeAxis{nullptr, 115'000, 205'000}.ticks({}, 0.2)) labels << tick.label;
+  EXPECT_EQ(labels.join(' '), "120k 140k 160k 180k 200k");
+  EXPECT_EQ(Clock{}.tick(1'234'500, 100), "1,234,500");
+  EXPECT_EQ(Clock{2e9}.duration(40'000), "20 µs");
+}
+
+TEST(Viewport, FollowsAGrowingLogUntilTheUserLooksAway) {
+  Viewport viewport;
+  viewport.set_log(1000, nullptr, 0);
+  viewport.set_log(2000, nullptr, 0);
+  EXPECT_EQ(viewport.axis().range(), (log::Range{0, 2000}));
+  viewport.show({1500, 2000});
+  viewport.set_log(3000, nullptr, 0);
+  EXPECT_EQ(viewport.axis().range(), (log::Range{2500, 3000}));
+  viewport.pan(-1);
+  viewport.set_log(4000, nullptr, 0);
+  EXPECT_EQ(viewport.axis().range(), (log::Range{2000, 2500}));
+  viewport.follow();
+  EXPECT_EQ(viewport.axis().range(), (log::Range{3500, 4000}));
+}
+
+TEST(Worker, DropsAQuestionThatWasAskedAgainBeforeItStarted) {
+  start_application();
+  Worker worker;
+  std::promise<void> gate;
+  std::vector<int> answers;
+  const int first_key = 0, second_key = 0;
+  worker.submit(&first_key, Worker::Priority::Track, [&] {
+    gate.get_future().wait();
+    return [] {};
+  });
+  for (const int question : {1, 2, 3}) {
+    worker.submit(&second_key, Worker::Priority::Panel,
+                  [&answers, question] { return [&answers, question] { answers.push_back(question); }; });
+  }
+  gate.set_value();
+  ASSERT_TRUE(QTest::qWaitFor([&] { return worker.idle(); }));
+  EXPECT_EQ(answers, std::vector{3});
+}
+
+TEST(Format, ValuesCarryTheirUnitsAndTextNeverBecomesASpreadsheetFormula) {
+  EXPECT_EQ(format_value(2.1e12, "B/s"), "2.1 TB/s");
+  EXPECT_EQ(format_value(0.41, "share"), "41 %");
+  EXPECT_EQ(format_number(999.7), "1k");
+  EXPECT_EQ(metric_title("l1.mshrs_in_use"), "L1 MSHRs in use");
+  EXPECT_EQ(csv_text("=SUM(A1,\"x\")"), "\"'=SUM(A1,\"\"x\"\")\"");
+}
+
+TEST(Tracks, OneSampleSpikeReachesTheTopAtEveryZoom) {
+  start_application();
+  log::LogRig rig;
+  rig.launch("k");
+  for (int sample = 0; sample < 20'000; ++sample) {
+    rig.count("sm.warp_instructions", sample == 12'345 ? 160 : 4);
+    rig.end_sample(10);
+  }
+  log::Reader& reader = rig.finish();
+  const Contents contents{reader};
+  for (const double reach : {76'000, 20'000, 3'000, 400, 30}) {
+    const TimeAxis axis{nullptr, 123'455 - reach, 123'455 + reach};
+    const TrackData data = read_track_data(reader, {.formula = "sm.ipc"}, axis, 300);
+    EXPECT_EQ(data.scale.high, 4);
+    QImage image{300, 100, QImage::Format_RGB32};
+    image.fill(dark_theme().base);
+    QPainter painter{&image};
+    paint_track(painter, image.rect(), data, contents, {&dark_theme()});
+    const auto lit = [&](int x) { return image.pixelColor(x, 8).blue() > 90; };
+    int near = 0, far = 0;
+    for (int x = 0; x < 300; ++x) (std::abs(x - 150) < 30 ? near : far) += lit(x);
+    EXPECT_GT(near, 0) << reach;
+    EXPECT_EQ(far, 0) << reach;
+  }
+}
+
+TEST(Tracks, BandwidthStacksReadsAndWritesAndBlocksAreCountedBySm) {
+  const Scene scene;
+  log::Reader reader{scene.path()};
+  const Contents contents{reader};
+  const TimeAxis axis{nullptr, 100'000, 102'000};
+  const TrackData dram = read_track_data(reader, track_for(contents, "dram.bandwidth"), axis, 2);
+  ASSERT_EQ(dram.track.rows.size(), 2);
+  EXPECT_FLOAT_EQ(dram.track.value(1, 0), 30e9);  // 4 channels read 750 bytes in 100 ns.
+  EXPECT_FLOAT_EQ(dram.track.value(1, 1), 10e9);
+
+  const TrackData blocks = read_track_data(reader, blocks_track(), axis, 1);
+  EXPECT_EQ(blocks.track.values, (std::vector<float>{0, 0.5, 0, 0}));
+}
+
+TEST(Alignment, StretchesEachLaunchOntoItsPartner) {
+  const log::Catalog own = catalog_of({{100, 200}, {300, 400}}, 400), other = catalog_of({{50, 450}, {500, 550}}, 550);
+  EXPECT_EQ(aligned_edges(own, other, {100, 150, 200, 300, 350, 400}), (log::Edges{50, 250, 450, 500, 525, 550}));
+}
+
+TEST(Rerun, KeepsTheSettingsAndTheProgramsOwnArgumentsButNotTheOldLog) {
+  log::HostInfo host{{"/evil/warpsight", "run", "--quiet", "-o", "old.h5", "--set", "l2.size=1M", "--detail=1:2",
+                      "--gui", "./a b", "-o", "out"}};
+  const std::optional<QStringList> words = detail_arguments(host, {5, 9});
+  ASSERT_TRUE(words);
+  EXPECT_EQ(quote_command(*words), "--detail 5:9 --quiet --set l2.size=1M './a b' -o out");
+  EXPECT_FALSE(quote_command({"a\n\n\nb"}).contains('\n'));
+  host.command[1] = "import";
+  EXPECT_FALSE(detail_arguments(host, {5, 9}));
+}
+
+TEST(Recipe, EveryFieldSurvivesSavingAndLoading) {
+  const testing::ScratchFolder folder;
+  const TrackSpec track{TrackSpec::Kind::Heatmap,
+                        "a / b",
+                        Rows::Lines,
+                        {log::Scope::Kind::Line, 7, "k \"1\".cu"},
+                        "µ <b>",
+                        true,
+                        true,
+                        true,
+                        true,
+                        true,
+                        ColourMap::Cividis,
+                        -1.5,
+                        2.0,
+                        123};
+  const Recipe recipe{{{track, kernels_track()}, {{"mine", "2 * a"}}, true, false},
+                      ChartSpec{ChartSpec::Kind::Bars, "cycles"},
+                      {folder.write("a.h5", "")},
+                      {"A"},
+                      log::Range{3, 9},
+                      "ieee",
+                      3.1,
+                      2.2,
+                      "Title",
+                      false,
+                      {{5, "here"}}};
+  save_recipe(folder / "r.toml", recipe);
+  EXPECT_TRUE(load_recipe(folder / "r.toml") == recipe);
+}
+
+TEST(Recipe, AMistakeIsNamedWithItsLine) {
+  const testing::ScratchFolder folder;
+  const auto error_of = [&](const char* text) {
+    return testing::input_error_of([&] { load_recipe(folder.write("r.toml", text)); });
+  };
+  EXPECT_TRUE(
+      contains(error_of("[[track]]\nmetirc = 'a'"), "r.toml:2: there is no key \"metirc\"; did you mean \"metric\""));
+  EXPECT_TRUE(contains(error_of("[[track]]\nkind = 'pie'"), "r.toml:2: kind is \"pie\"; choose one of"));
+  EXPECT_TRUE(contains(error_of("[[track]]\nmetric = 'a'\nheight = nan"), "r.toml:3: height must be"));
+  EXPECT_TRUE(contains(error_of("version = 2"), "newer Warpsight"));
+  EXPECT_TRUE(contains(error_of("track = ["), "r.toml:1"));
+}
+
+}  // namespace
+}  // namespace warpsight::gui

@@ -1,0 +1,142 @@
+#include <QLabel>
+#include <QMessageBox>
+#include <QTabBar>
+#include <QTabWidget>
+
+#include "tests/gui/scene.h"
+
+namespace warpsight::gui {
+namespace {
+
+class Panels : public Window {
+ protected:
+  void open_tab(const QString& name) {
+    QTabBar* bar = find<QTabWidget>("tabs")->tabBar();
+    click(bar, bar->tabRect(int(window_->current()->tab_names().indexOf(name))).center());
+  }
+
+  int current_line(const QString& listing) { return find<Table>(listing)->currentIndex().row() + 1; }
+};
+
+TEST_F(Panels, EverythingAnswersForTheSelection) {
+  const Scene scene;
+  open(scene.path());
+  EXPECT_EQ(current_line("cuda lines"), 4);
+  drag(track("IPC"), at(track("IPC"), 102'050), at(track("IPC"), 104'050));
+  EXPECT_TRUE(contains(csv_of("statistics"), "\nIPC,2,"));
+  EXPECT_EQ(current_line("cuda lines"), 2);
+  EXPECT_EQ(current_line("ptx lines"), 102);
+  EXPECT_TRUE(contains(find<Table>("cuda lines")->csv().toStdString(), "\n2,1,  a = x[i];,4,0,,32\n"));
+
+  open_tab("kernels");
+  EXPECT_TRUE(contains(csv_of("kernels"), "\n0,stream,"));
+  EXPECT_FALSE(contains(csv_of("kernels"), "gather"));
+  open_tab("buffers");
+  EXPECT_TRUE(contains(csv_of("buffers"), "\nx,4096,1,51200,"));  // 20 samples of 80 sectors.
+  click(track("Kernels"), at(track("Kernels"), 108'000));
+  EXPECT_EQ(model().viewport().selection(), Scene::gather);
+  EXPECT_TRUE(contains(csv_of("buffers"), "\ny,1024,1,819200,"));
+  open_tab("roofline");
+  EXPECT_EQ(find("roofline")->accessibleDescription(), "");
+  open_tab("config");
+  EXPECT_TRUE(contains(csv_of("config"), "\nl2.ways,16\n"));
+}
+
+TEST_F(Panels, OneClickOnAFindingReachesTheGuiltyLineAndShowsWhenItRan) {
+  const Scene scene;
+  open(scene.path());
+  open_tab("config");
+  ASSERT_TRUE(contains(find("finding")->accessibleName().toStdString(), "k.cu:3"));
+  click(find("finding"));
+  EXPECT_EQ(current_line("cuda lines"), 3);
+  EXPECT_EQ(current_line("ptx lines"), 103);
+  EXPECT_EQ(model().viewport().selection(), Scene::gather);
+  EXPECT_EQ(titles()[1], "k.cu:3: Warp states");
+
+  click_row(find<Table>("cuda lines"), 3);
+  const TrackView* waiting = track("k.cu:4: Warp states");
+  EXPECT_TRUE(contains(hover(track("k.cu:4: Warp states"), at(waiting, 108'000)), "memory 240 warps"));
+  open_tab("buffers");
+  click_row(table_in("buffers"), 1);
+  EXPECT_TRUE(contains(hover(track("y: L1 sectors"), at(track("y: L1 sectors"), 108'000)), " 6.4"));
+}
+
+TEST_F(Panels, AClickedLoadShowsItsLanesOnSectors) {
+  const Scene scene;
+  open(scene.path());
+  open_tab("pipeline");
+  EXPECT_TRUE(find("warp rows")->accessibleDescription().startsWith("Zoom in"));
+  click(find("zoom to detail"));
+  EXPECT_EQ(find<QLabel>("access")->text(), "32 lanes touch 32 sectors in 32 lines, where 4 would do.");
+  const QPoint late_wait{find("warp rows")->width() * 3 / 4, 28};
+  EXPECT_TRUE(contains(hover(find("warp rows"), late_wait), "waiting for global memory 69 cycles"));
+  click(find("warp rows"), late_wait);
+  EXPECT_EQ(find<QLabel>("access")->text(), "16 of 32 lanes are active.");
+}
+
+TEST_F(Panels, ALogsCommandIsShownAndNotRunUnlessTheUserAgrees) {
+  log::RunInfo run = log::small_run();
+  run.host = {{"warpsight", "run", "touch", "<b>owned"}, home_.path()};
+  log::LogRig rig{"", run};
+  rig.end_sample(1000);
+  rig.finish();
+  open(rig.path());
+  QString shown;
+  when_asked([&](QWidget* dialog) {
+    shown = static_cast<QMessageBox*>(dialog)->text();
+    QTest::keyClick(dialog, Qt::Key_Return);
+  });
+  Q_EMIT model().detail_wanted();
+  EXPECT_TRUE(shown.endsWith("--detail 0:1000 touch '<b>owned'")) << shown.toStdString();
+  EXPECT_EQ(window_->findChild<QWidget*>("launcher"), nullptr);
+}
+
+TEST_F(Panels, ComparingOverlaysTheBaselineUntilItIsClosed) {
+  const Scene before, after{"stream", 20};
+  window_->compare(text_of(before.path()), text_of(after.path()));
+  window_->settle();
+  EXPECT_TRUE(contains(csv_of("compare"), "gather,,5000,5000,0"));
+  const std::string values = hover(track("IPC"), at(track("IPC"), 108'000));
+  EXPECT_TRUE(contains(values, "IPC 0.5 ") && contains(values, "baseline 0.25 "));
+  choose(track("IPC by SM"), "Less the baseline's");
+  EXPECT_TRUE(contains(hover(track("IPC by SM"), at(track("IPC by SM"), 108'000, 0.9)), "SM 3 0.4 "));
+
+  Q_EMIT find<QTabWidget>("logs")->tabCloseRequested(0);
+  window_->settle();
+  EXPECT_TRUE(track("IPC")->shown()->baseline.empty());
+}
+
+TEST_F(Panels, MissingDataIsExplainedInTheViewThatLacksIt) {
+  const std::string path = home_ / "bare.h5";
+  {
+    log::Writer writer{path, {}, {{{.name = "mine", .unit = "things", .domain = "chip"}}, {}}};
+    writer.record({.end_cycle = 100, .values = {50}, .kernels = {{log::none, 0, {50}}}});
+  }
+  open(path);
+  EXPECT_TRUE(contains(hover(track("Mine"), at(track("Mine"), 20)), "0.5 things / cycle"));
+  EXPECT_TRUE(find("cuda lines")->accessibleDescription().contains("nothing by instruction"));
+  open_tab("buffers");
+  EXPECT_TRUE(table_in("buffers")->accessibleDescription().contains("no buffers"));
+  open_tab("pipeline");
+  EXPECT_TRUE(find("warp rows")->accessibleDescription().contains("--detail"));
+  open_tab("roofline");
+  EXPECT_TRUE(find("roofline")->accessibleDescription().contains("peak rates"));
+  model().add_track({.formula = "sm.ipc"});
+  window_->settle();
+  EXPECT_TRUE(track("IPC")->accessibleDescription().contains("sm.ipc"));
+}
+
+TEST_F(Panels, ALogWhoseWriterDiedSaysSoAndOffersNoControls) {
+  log::LogRig rig;
+  rig.launch("k");
+  rig.end_sample(100);
+  rig.writer().commit(100);
+  const std::string copy = home_ / "crashed.h5";
+  std::filesystem::copy_file(rig.path(), copy);
+  open(copy);
+  EXPECT_TRUE(find<QLabel>("run state")->text().contains("CRASHED at cycle 100"));
+  EXPECT_THROW(find("Pause"), std::runtime_error);
+}
+
+}  // namespace
+}  // namespace warpsight::gui

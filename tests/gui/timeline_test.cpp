@@ -1,0 +1,181 @@
+#include <QClipboard>
+#include <QDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMimeData>
+
+#include "gui/views/panels/chip_map.h"
+#include "gui/views/style.h"
+#include "tests/gui/scene.h"
+
+namespace warpsight::gui {
+namespace {
+
+using Titles = std::vector<std::string>;
+
+TEST_F(Window, OpensOnTheUsualTracksWithTheCopyFoldedAndValuesOnHover) {
+  const Scene scene;
+  open(scene.path());
+  EXPECT_EQ(titles(),
+            (Titles{"Kernels", "IPC", "Warp states", "IPC by SM", "L2 read sectors by slice", "DRAM bandwidth"}));
+  EXPECT_LT(model().viewport().axis().fraction(100'000), 0.05);
+  EXPECT_TRUE(contains(hover(track("IPC"), at(track("IPC"), 103'000)), "IPC 2 instructions / cycle"));
+  EXPECT_TRUE(contains(hover(track("IPC by SM"), at(track("IPC by SM"), 108'000, 0.6)), "SM 2 0.3 instructions"));
+  EXPECT_TRUE(contains(hover(track("Warp states"), at(track("Warp states"), 103'000)), "memory 50 %"));
+  EXPECT_TRUE(contains(hover(track("Kernels"), at(track("Kernels"), 108'000)), "launch latency 1,000 cycles"));
+  press(Qt::Key_F);
+  EXPECT_GT(model().viewport().axis().fraction(100'000), 0.9);
+}
+
+TEST_F(Window, WheelZoomsEveryTrackAboutThePointerAndHistoryGoesBack) {
+  const Scene scene;
+  open(scene.path());
+  const QPoint point = at(track("IPC"), 107'000);
+  wheel(track("IPC"), point, 6);
+  const TimeAxis zoomed = model().viewport().axis();
+  EXPECT_NEAR(zoomed.to() - zoomed.from(), 10'400 / std::pow(1.3, 6), 5);
+  EXPECT_NEAR(at(track("IPC"), 107'000).x(), point.x(), 3);
+  EXPECT_EQ(track("DRAM bandwidth")->shown()->axis, zoomed);
+
+  press(Qt::Key_Left, Qt::AltModifier);
+  EXPECT_EQ(model().viewport().axis(), model().viewport().whole_axis());
+  press(Qt::Key_Right, Qt::AltModifier);
+  drag(track("IPC"), at(track("IPC"), 107'000), at(track("IPC"), 106'500), Qt::ShiftModifier);
+  EXPECT_NEAR(model().viewport().axis().from(), zoomed.from() + 500, 5);
+}
+
+TEST_F(Window, TracksAreAddedChangedMovedResizedAndRemoved) {
+  const Scene scene;
+  open(scene.path());
+  press(Qt::Key_F, Qt::ControlModifier);
+  QTest::keyClicks(QApplication::focusWidget(), "load sect");
+  press(Qt::Key_Return);
+  ASSERT_EQ(titles().back(), "L1 load sectors");
+
+  choose(track("L1 load sectors"), "Cumulative");
+  EXPECT_EQ(track("L1 load sectors")->shown()->track.values.back(), 40 * 4 * (20 + 160));
+  choose(track("IPC by SM"), "Busiest rows first");
+  EXPECT_EQ(track("IPC by SM")->shown()->track.rows[0].label, "SM 3");
+  choose(track("IPC by SM"), "Copy as CSV");
+  EXPECT_TRUE(QApplication::clipboard()->text().contains("\n106000,106100,0.4,0.3,0.2,0.1\n"));
+
+  drag(track("Warp states"), {40, 12}, {40, -20});
+  EXPECT_EQ(titles()[1], "Warp states");
+  const int height = track("IPC")->height();
+  drag(track("IPC"), {40, height - 2}, {40, height + 18});
+  EXPECT_NEAR(track("IPC")->height(), height + 20, 2);
+  click(track("IPC"), {TimeStrip::header_width - 14, 12});
+  EXPECT_EQ(titles()[2], "IPC by SM");
+}
+
+TEST_F(Window, ABadFormulaIsMarkedAndAGoodOneBecomesATrack) {
+  const Scene scene;
+  open(scene.path());
+  click(find("new formula"));
+  QTest::keyClicks(find("formula"), "l2.read_sector / 2 ");
+  EXPECT_TRUE(find<QLabel>("formula error")->text().contains("did you mean \"l2.read_sectors\""));
+  QTest::keyClick(find("formula"), Qt::Key_Return);
+  EXPECT_TRUE(model().formulas().empty());
+
+  find<QLineEdit>("formula")->clear();
+  QTest::keyClicks(find("formula"), "1000 * l2.read_sectors / sm.warp_instructions");
+  QTest::keyClicks(find("formula name"), "per kinst");
+  QTest::keyClick(find("formula name"), Qt::Key_Return);
+  window_->settle();
+  EXPECT_TRUE(contains(hover(track("per kinst"), at(track("per kinst"), 103'000)), "per kinst 100\n"));
+  EXPECT_TRUE(contains(csv_of("statistics"), "per kinst,800,800"));  // 28,800 sectors in 36,000 instructions.
+}
+
+TEST_F(Window, ASavedLayoutAppliesToAnotherLog) {
+  const Scene scene, other{"renamed"};
+  const QString path = text_of((home_ / "mine.toml").string());
+  const auto name_the_file = [&](QWidget* dialog) {
+    QTest::keyClicks(dialog->findChild<QLineEdit*>("fileNameEdit"), path);
+    static_cast<QDialog*>(dialog)->accept();
+  };
+  open(scene.path());
+  choose(track("IPC"), "Remove");
+  choose(track("IPC by SM"), "Log scale");
+  refocus();
+  when_asked(name_the_file);
+  press(Qt::Key_S, Qt::ControlModifier);
+  const Titles saved = titles();
+
+  open(other.path());
+  ASSERT_NE(titles(), saved);
+  refocus();
+  when_asked(name_the_file);
+  press(Qt::Key_L, Qt::ControlModifier);
+  EXPECT_EQ(titles(), saved);
+  EXPECT_TRUE(track("IPC by SM")->shown()->scale.log);
+}
+
+TEST_F(Window, ReplayMovesTheCursorAndTheChipMapLeadsToAUnitsOwnTracks) {
+  const Scene scene;
+  open(scene.path());
+  click(track("IPC"), at(track("IPC"), 105'500));
+  press(Qt::Key_Period);
+  EXPECT_EQ(model().viewport().cursor(), 106'050);
+  auto* chip = find<ChipMap>("chip");
+  EXPECT_TRUE(contains(hover(chip, chip->cell(0, 3).center().toPoint()), "IPC 0.4 "));
+  click(chip, chip->cell(0, 3).center().toPoint());
+  EXPECT_TRUE(contains(hover(track("SM 3: IPC"), at(track("SM 3: IPC"), 108'000)), "0.4 instructions"));
+
+  press(Qt::Key_Space);
+  EXPECT_TRUE(eventually([&] { return model().viewport().cursor() > 106'100; }));
+  press(Qt::Key_Space);
+  EXPECT_FALSE(model().playing());
+  press(Qt::Key_Escape);
+  EXPECT_EQ(titles()[1], "IPC");
+}
+
+TEST_F(Window, ABookmarkOutlivesTheLogsTabAndThePaletteFindsIt) {
+  const Scene scene;
+  open(scene.path());
+  click(track("IPC"), at(track("IPC"), 107'000));
+  const std::uint64_t marked = model().viewport().cursor();
+  when_asked([](QWidget* dialog) {
+    QTest::keyClicks(dialog->findChild<QLineEdit*>(), "the dip");
+    QTest::keyClick(dialog, Qt::Key_Return);
+  });
+  press(Qt::Key_B);
+  refocus();
+  press(Qt::Key_F5);
+  ASSERT_NE(model().viewport().cursor(), marked);
+  press(Qt::Key_P, Qt::ControlModifier);
+  QTest::keyClicks(find("command"), "dip");
+  QTest::keyClick(find("command"), Qt::Key_Return);
+  EXPECT_EQ(model().viewport().cursor(), marked);
+}
+
+TEST_F(Window, ADroppedLogOpensAndTheThemeSwitches) {
+  const Scene scene;
+  QMimeData dragged;
+  dragged.setUrls({QUrl::fromLocalFile(text_of(scene.path()))});
+  QDragEnterEvent enter{{300, 300}, Qt::CopyAction, &dragged, Qt::LeftButton, {}};
+  QDropEvent drop{{300, 300}, Qt::CopyAction, &dragged, Qt::LeftButton, {}};
+  QApplication::sendEvent(window_.get(), &enter);
+  QApplication::sendEvent(window_.get(), &drop);
+  window_->settle();
+  EXPECT_EQ(window_->size(), QSize(1366, 768));
+  press(Qt::Key_T, Qt::ControlModifier);
+  EXPECT_EQ(track("IPC")->grab().toImage().pixelColor(at(track("IPC"), 100'500, 0.2)), light_theme().base);
+  press(Qt::Key_T, Qt::ControlModifier);
+  press(Qt::Key_W, Qt::ControlModifier);
+  EXPECT_NO_THROW(find("start page"));
+  EXPECT_EQ(settings_.value("recent").toStringList().size(), 1);
+}
+
+TEST_F(Window, AForeignOrDamagedFileGivesAMessage) {
+  const Scene scene;
+  std::filesystem::resize_file(scene.path(), std::filesystem::file_size(scene.path()) / 4);
+  for (const std::string& path : {home_.write("<b>notes.h5", "hello").string(), scene.path()}) {
+    open(path);
+    EXPECT_TRUE(contains(find<QLabel>("problem")->text().toStdString(), path + ": "));
+    EXPECT_EQ(find<QLabel>("problem")->textFormat(), Qt::PlainText);
+    EXPECT_FALSE(find("Export figure…")->isEnabled());
+  }
+}
+
+}  // namespace
+}  // namespace warpsight::gui
