@@ -7,7 +7,7 @@ class PlotCommand final : public Command {
  public:
   Syntax syntax() override {
     return {
-        {{"INPUT", "", &inputs_, "Logs, a recipe (.toml) and any logs to apply it to, or points (.csv)", true},
+        {{"INPUT", "", &inputs_, "Logs, or a recipe (.toml) and then any logs to apply it to", true},
          {"-o,--output", "FILE", &output_, "Ends in .pdf, .svg, .png or .csv", true},
          {"-m,--metric", "METRIC[:FORM]", &metrics_,
           "A metric or formula, as line, stack, heatmap, source, bars or histogram; or kernels, blocks or roofline. "

@@ -1,11 +1,9 @@
 #include "gui/figure/chart_data.h"
 
-#include <QRegularExpression>
 #include <algorithm>
 #include <cmath>
 
 #include "gui/model/warp_states.h"
-#include "support/files.h"
 #include "support/text.h"
 
 namespace warpsight::gui {
@@ -71,28 +69,37 @@ void stack_categories(const std::vector<Work>& bars, const log::Quantity& quanti
   data.stacked = true;
 }
 
-/// Several programs, each run as often: the nth run of each makes the nth series.
+/// A label of the form "GROUP / SERIES" says where its log belongs. Otherwise the group is the program.
+bool has_group(const FigureSource& source) { return source.label.contains(" / "); }
+
+QString group_of(const FigureSource& source) {
+  return has_group(source) ? source.label.section(" / ", 0, 0) : text_of(source.contents->catalog.run.target);
+}
+
+/// Without such labels, it takes several programs that each ran as often; the nth runs make the nth series.
 bool group_by_program(const Figure& figure, BarData& data) {
-  QStringList programs;
-  std::vector<std::vector<std::size_t>> runs;
-  for (std::size_t index = 0; index < figure.sources.size(); ++index) {
-    const QString target = text_of(figure.sources[index].contents->catalog.run.target);
-    if (!programs.contains(target)) programs << target;
-    runs.resize(programs.size());
-    runs[programs.indexOf(target)].push_back(index);
+  const std::vector<FigureSource>& sources = figure.sources;
+  QStringList groups;
+  std::map<QString, std::size_t> runs;
+  for (const FigureSource& source : sources) {
+    if (runs[group_of(source)]++ == 0) groups << group_of(source);
   }
-  const std::size_t each = runs[0].size();
-  if (runs.size() < 2 || each < 2 || each * runs.size() != figure.sources.size()) return false;
-  if (std::any_of(runs.begin(), runs.end(), [&](auto& own) { return own.size() != each; })) return false;
-  for (const QString& program : programs) data.groups << program.section('.', 0, 0);
-  for (std::size_t run = 0; run < each; ++run) {
-    const auto& labels = figure.recipe.labels;
-    data.series.push_back({labels.size() == each ? text_of(labels[run]) : figure.sources[runs[0][run]].label});
-    for (const auto& own : runs) {
-      data.series.back().values.push_back(
-          value_of(work_of_log(figure.sources[own[run]]), figure.recipe.chart->formula));
-    }
+  const bool labelled = std::all_of(sources.begin(), sources.end(), has_group);
+  const std::size_t each = runs[groups[0]];
+  const bool even = std::all_of(runs.begin(), runs.end(), [each](auto& entry) { return entry.second == each; });
+  if (!labelled && (groups.size() < 2 || each < 2 || !even)) return false;
+
+  runs.clear();
+  for (const FigureSource& source : sources) {
+    const QString name = labelled ? source.label.section(" / ", 1) : source.label;
+    const auto named =
+        std::find_if(data.series.begin(), data.series.end(), [&](auto& old) { return old.name == name; });
+    const std::size_t index = labelled ? std::size_t(named - data.series.begin()) : runs[group_of(source)]++;
+    if (index == data.series.size()) data.series.push_back({name, {}, std::vector<double>(groups.size(), NAN)});
+    data.series[index].values[groups.indexOf(group_of(source))] =
+        value_of(work_of_log(source), figure.recipe.chart->formula);
   }
+  data.groups = groups;
   return true;
 }
 
@@ -152,7 +159,7 @@ BarData histogram_data(const Figure& figure, const log::Quantity& quantity) {
   }
   std::erase_if(works, [&](const Work& work) { return work.contents->layout.sum(work.counts, quantity.name) == 0; });
   if (works.empty()) throw InputError("no kernel counted any " + quantity.name + " in this range");
-  BarData data{.quantity = metric_title(quantity.name) + " (%)"};
+  BarData data{.quantity = "Share of " + text_of(quantity.total_unit) + " (%)", .across = metric_title(quantity.name)};
   for (const std::string& category : quantity.categories) data.groups << text_of(category);
   for (const Work& work : works) {
     const log::Layout& layout = work.contents->layout;
@@ -193,8 +200,7 @@ void sweep_points(const Figure& figure, PointData& data) {
   for (qsizetype step = 0; step < data.steps.size(); ++step) {
     for (const FigureSource& source : figure.sources) {
       if (setting_of(source, chart.against) != data.steps[step]) continue;
-      add_point(data, text_of(source.contents->catalog.run.target),
-                {double(step), value_of(work_of_log(source), chart.formula)});
+      add_point(data, group_of(source), {double(step), value_of(work_of_log(source), chart.formula)});
     }
   }
 }
@@ -202,7 +208,6 @@ void sweep_points(const Figure& figure, PointData& data) {
 }  // namespace
 
 PointData point_data(const Figure& figure) {
-  if (figure.table) return *figure.table;
   const ChartSpec& chart = *figure.recipe.chart;
   const Contents& first = *figure.sources[0].contents;
   PointData data{axis_title(first, chart.against), axis_title(first, chart.formula)};
@@ -218,32 +223,6 @@ PointData point_data(const Figure& figure) {
     }
   }
   if (data.series.empty()) throw InputError("no kernel in this range has a value on both axes");
-  return data;
-}
-
-PointData read_points(const std::string& path) {
-  static const QRegularExpression row{
-      R"re(\A("(?:[^"]|"")*"|[^,]*),("(?:[^"]|"")*"|[^,]*),("(?:[^"]|"")*"|[^,]*)\z)re"};
-  PointData data{.diagonal = true};
-  std::uint32_t number = 0;
-  for (const QString& line : text_of(read_text_file(path, 1 << 20)).remove('\r').split('\n')) {
-    const QRegularExpressionMatch match = row.match(line);
-    const auto field = [&](int index) {
-      const QString text = match.captured(index);
-      return text.startsWith('"') ? text.mid(1, text.size() - 2).replace("\"\"", "\"") : text;
-    };
-    bool has_x = false, has_y = false;
-    const QPointF point{field(2).toDouble(&has_x), field(3).toDouble(&has_y)};
-    if (++number == 1 && match.hasMatch()) {
-      data.across = field(2);
-      data.up = field(3);
-    } else if (has_x && has_y) {
-      add_point(data, field(1), point);
-    } else if (!line.isEmpty()) {
-      throw InputError(Location{path, number}, "a name and two numbers are needed here");
-    }
-  }
-  if (data.series.empty()) throw InputError(Location{path}, "this file has no points");
   return data;
 }
 

@@ -19,6 +19,7 @@ struct BarData {
   QStringList groups;
   std::vector<Series> series;
   QString quantity;
+  QString across;  ///< What the groups are, if their names do not say.
   bool stacked = false;
   bool normalized = false;  ///< To the first series. With several groups, the last is their geometric mean.
 };
@@ -27,10 +28,20 @@ struct BarData {
 /// normalized to the first; with nothing in common, each is one bar. A counter with categories is stacked, as shares.
 BarData bar_data(const Figure& figure);
 
+/// Points on two axes that are not time.
+struct PointData {
+  struct Series {
+    QString name;
+    QList<QPointF> points;
+  };
+
+  QString across, up;
+  std::vector<Series> series;
+  QStringList steps;  ///< For a swept setting: its values, which stand at 0, 1, ... and whose points are joined.
+};
+
 /// Against a formula, a point for each launch. Against a setting, a point for each log and a line for each program.
 PointData point_data(const Figure& figure);
-/// A header of three fields, and then a name, an x and a y on each line. Throws InputError.
-PointData read_points(const std::string& path);
 
 struct RooflineData {
   struct Point {

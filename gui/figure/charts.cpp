@@ -33,11 +33,8 @@ class BareChart {
   void set_axes(QAbstractAxis* across, QAbstractAxis* up) {
     chart_->addAxis(across, Qt::AlignBottom);
     chart_->addAxis(up, Qt::AlignLeft);
-    for (QAbstractAxis* axis : {across, up}) {
-      axis->setLabelsVisible(false);
-      axis->setLineVisible(false);
-      axis->setGridLinePen(QPen{ink_.theme->rule, 0.6 * ink_.unit});
-    }
+    across->hide();
+    up->hide();
   }
 
   void add(QAbstractSeries* series) {
@@ -83,12 +80,22 @@ double widest_tick(const QPainter& painter, const std::vector<double>& ticks) {
   return width;
 }
 
+/// With their grid lines, so it comes before the chart.
 void paint_left_ticks(QPainter& painter, const QRectF& plot, const Scale& scale, const std::vector<double>& ticks,
                       const Ink& ink) {
   for (const double tick : ticks) {
-    paint_turned(painter, {plot.left() - 4 * ink.unit, plot.bottom() - scale.fraction(tick) * plot.height()}, 0,
-                 format_number(tick), true, ink);
+    const double y = plot.bottom() - scale.fraction(tick) * plot.height();
+    painter.setPen(QPen{ink.theme->rule, 0.6 * ink.unit});
+    painter.drawLine(QLineF{plot.left(), y, plot.right(), y});
+    paint_turned(painter, {plot.left() - 4 * ink.unit, y}, 0, format_number(tick), true, ink);
   }
+}
+
+void paint_bottom_tick(QPainter& painter, const QRectF& plot, double fraction, const QString& label, const Ink& ink) {
+  const double x = plot.left() + fraction * plot.width();
+  painter.setPen(QPen{ink.theme->faint, 0.8 * ink.unit});
+  painter.drawLine(QLineF{x, plot.bottom(), x, plot.bottom() - 4 * ink.unit});
+  paint_turned(painter, {x, plot.bottom() + line_height(painter) * 0.7}, 0, label, false, ink);
 }
 
 /// Takes room for the entries from the top of `area`.
@@ -118,18 +125,8 @@ Scale decades(double lowest, double highest) {
   return {std::pow(10, std::floor(std::log10(lowest / 1.3))), std::pow(10, std::ceil(std::log10(highest * 1.3))), true};
 }
 
-/// With a grid line at each of `ticks`, or at each power of ten.
-QAbstractAxis* axis_for(const Scale& scale, const std::vector<double>& ticks = {}) {
-  QAbstractAxis* axis = nullptr;
-  if (scale.log) {
-    axis = new QLogValueAxis;
-  } else {
-    auto* linear = new QValueAxis;
-    linear->setTickType(QValueAxis::TicksDynamic);
-    linear->setTickAnchor(ticks[0]);
-    linear->setTickInterval(ticks.size() > 1 ? ticks[1] - ticks[0] : 1);
-    axis = linear;
-  }
+QAbstractAxis* axis_for(const Scale& scale) {
+  QAbstractAxis* axis = scale.log ? static_cast<QAbstractAxis*>(new QLogValueAxis) : new QValueAxis;
   axis->setRange(scale.low, scale.high);
   return axis;
 }
@@ -140,6 +137,13 @@ Scale point_scale(const std::vector<double>& values) {
   if (*lowest > 0 && *highest > 50 * *lowest) return decades(*lowest, *highest);
   const double low = std::min(*lowest, 0.0), high = std::max(*highest, 0.0), step = round_step((high - low) / 10);
   return {std::floor(low / step) * step, (std::floor(high / step + 0.3) + 1) * step};
+}
+
+QLineSeries* joined(const QList<QPointF>& points, const QPen& pen) {
+  auto* series = new QLineSeries;
+  series->append(points);
+  series->setPen(pen);
+  return series;
 }
 
 QScatterSeries* markers(const QList<QPointF>& points, const QColor& colour, double size, const Ink& ink) {
@@ -167,7 +171,8 @@ void paint_bars(QPainter& painter, const QRectF& area, const BarData& data, bool
   if (slanted && angle < 90) {
     plot.setLeft(std::max(plot.left(), area.left() + text_width(painter, data.groups[0]) * 0.82 - slot / 2 + line));
   }
-  plot.setBottom(area.bottom() - 1.3 * line - (slanted ? widest * std::sin(angle * M_PI / 180) : 0));
+  plot.setBottom(area.bottom() - (data.across.isEmpty() ? 1.3 : 2.3) * line -
+                 (slanted ? widest * std::sin(angle * M_PI / 180) : 0));
   std::vector<LegendEntry> entries;
   for (const BarData::Series& series : data.series) {
     // Qt Charts cannot hatch in vector form, so bars differ by their greys alone.
@@ -181,8 +186,7 @@ void paint_bars(QPainter& painter, const QRectF& area, const BarData& data, bool
   BareChart chart{painter, ink};
   auto* across = new QBarCategoryAxis;
   for (qsizetype group = 0; group < data.groups.size(); ++group) across->append(QString::number(group));
-  across->setGridLineVisible(false);
-  QAbstractAxis* up = axis_for(scale, ticks);
+  QAbstractAxis* up = axis_for(scale);
   chart.set_axes(across, up);
   QAbstractBarSeries* bars = data.stacked ? static_cast<QAbstractBarSeries*>(new QStackedBarSeries) : new QBarSeries;
   for (std::size_t index = 0; index < data.series.size(); ++index) {
@@ -195,6 +199,7 @@ void paint_bars(QPainter& painter, const QRectF& area, const BarData& data, bool
   bars->setBarWidth(0.72);
   chart.add(bars);
   up->setRange(scale.low, scale.high);
+  paint_left_ticks(painter, plot, scale, ticks, ink);
   chart.paint(area, plot);
 
   if (data.normalized) {
@@ -202,7 +207,7 @@ void paint_bars(QPainter& painter, const QRectF& area, const BarData& data, bool
     painter.setPen(QPen{ink.theme->text, 0.7 * ink.unit, Qt::DashLine});
     painter.drawLine(QLineF{plot.left(), y, plot.right(), y});
   }
-  paint_left_ticks(painter, plot, scale, ticks, ink);
+  paint_turned(painter, {plot.center().x(), area.bottom() - line / 2}, 0, data.across, false, ink);
   const double middle = std::max(plot.center().y(), area.top() + text_width(painter, data.quantity) / 2);
   paint_turned(painter, {area.left() + line / 2, middle}, 90, data.quantity, false, ink);
   for (qsizetype group = 0; group < data.groups.size(); ++group) {
@@ -221,12 +226,11 @@ void paint_points(QPainter& painter, const QRectF& area, const PointData& data, 
     for (const QPointF point : series.points) {
       xs.push_back(point.x());
       ys.push_back(point.y());
-      if (data.diagonal) ys.push_back(point.x());
     }
   }
   const bool swept = !data.steps.isEmpty();
   const Scale up = point_scale(ys);
-  const Scale across = swept ? Scale{-0.5, double(data.steps.size()) - 0.5} : data.diagonal ? up : point_scale(xs);
+  const Scale across = swept ? Scale{-0.5, double(data.steps.size()) - 0.5} : point_scale(xs);
   const std::vector<double> rows = up.ticks(6);
   std::vector<double> columns = across.ticks(6);
   if (swept) {
@@ -239,24 +243,17 @@ void paint_points(QPainter& painter, const QRectF& area, const PointData& data, 
               {ink.theme, ink.unit, ink.vector});
 
   BareChart chart{painter, ink};
-  chart.set_axes(axis_for(across, columns), axis_for(up, rows));
-  const auto add_line = [&](const QList<QPointF>& points, const QPen& pen) {
-    auto* series = new QLineSeries;
-    series->append(points);
-    series->setPen(pen);
-    chart.add(series);
-  };
-  if (data.diagonal) add_line({{up.low, up.low}, {up.high, up.high}}, QPen{ink.theme->faint, 0.8 * ink.unit});
+  chart.set_axes(axis_for(across), axis_for(up));
   for (std::size_t index = 0; index < data.series.size(); ++index) {
-    if (swept) add_line(data.series[index].points, series_pen(entries[index].colour, index, ink));
+    if (swept) chart.add(joined(data.series[index].points, series_pen(entries[index].colour, index, ink)));
     chart.add(markers(data.series[index].points, entries[named ? index : 0].colour, line * 0.5, ink));
   }
+  paint_left_ticks(painter, plot, up, rows, ink);
   chart.paint(area, plot);
 
-  paint_left_ticks(painter, plot, up, rows, ink);
   for (const double tick : columns) {
-    paint_turned(painter, {plot.left() + across.fraction(tick) * plot.width(), plot.bottom() + line * 0.7}, 0,
-                 swept ? data.steps[qsizetype(tick)] : format_number(tick), false, ink);
+    paint_bottom_tick(painter, plot, across.fraction(tick), swept ? data.steps[qsizetype(tick)] : format_number(tick),
+                      ink);
   }
   paint_turned(painter, {area.left() + line / 2, plot.center().y()}, 90, data.up, false, ink);
   paint_turned(painter, {plot.center().x(), area.bottom() - line / 2}, 0, data.across, false, ink);
@@ -283,20 +280,19 @@ void paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& d
   const auto place = [&](double x, double y) {
     return QPointF{plot.left() + across.fraction(x) * plot.width(), plot.bottom() - up.fraction(y) * plot.height()};
   };
+  const double first = std::max(across.low, up.low / roof.dram_bytes_per_second);
   for (const double ceiling : {roof.flops_per_second, roof.tensor_flops_per_second}) {
     if (!(ceiling > 0)) continue;
-    auto* series = new QLineSeries;
-    const double first = std::max(across.low, up.low / roof.dram_bytes_per_second);
-    series->append({{first, first * roof.dram_bytes_per_second},
-                    {ceiling / roof.dram_bytes_per_second, ceiling},
-                    {across.high, ceiling}});
-    series->setPen(QPen{ink.theme->faint, 1.4 * ink.unit});
-    chart.add(series);
+    chart.add(joined({{first, first * roof.dram_bytes_per_second},
+                      {ceiling / roof.dram_bytes_per_second, ceiling},
+                      {across.high, ceiling}},
+                     QPen{ink.theme->faint, 1.4 * ink.unit}));
   }
   for (std::size_t index = 0; index < data.points.size(); ++index) {
     const QPointF point{data.points[index].flops_per_byte, data.points[index].flops_per_second};
     chart.add(markers({point}, entries[index].colour, line * 0.7, ink));
   }
+  paint_left_ticks(painter, plot, up, up.ticks(std::max(int(plot.height() / line / 1.2), 2)), ink);
   chart.paint(area, plot);
 
   const auto label_ceiling = [&](const char* name, double ceiling, double side) {
@@ -306,13 +302,11 @@ void paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& d
   };
   label_ceiling("FP32 ", roof.flops_per_second, 1);
   label_ceiling("tensor ", roof.tensor_flops_per_second, -1);
-  const double first = std::max(across.low, up.low / roof.dram_bytes_per_second);
   const QLineF slope{place(first, first * roof.dram_bytes_per_second), place(top / roof.dram_bytes_per_second, top)};
   paint_turned(painter, slope.center() - QPointF{0, line * 0.8}, slope.angle(),
                "DRAM " + format_value(roof.dram_bytes_per_second, "B/s"), false, ink);
-  paint_left_ticks(painter, plot, up, up.ticks(std::max(int(plot.height() / line / 1.2), 2)), ink);
   for (const double tick : across.ticks(std::max(int(plot.width() / line / 3), 2))) {
-    paint_turned(painter, place(tick, up.low) + QPointF{0, line * 0.7}, 0, format_number(tick), false, ink);
+    paint_bottom_tick(painter, plot, across.fraction(tick), format_number(tick), ink);
   }
   paint_turned(painter, {area.left() + line / 2, plot.center().y()}, 90, "FLOP/s", false, ink);
   paint_turned(painter, {plot.center().x(), area.bottom() - line / 2}, 0, "FLOPs for each byte of DRAM traffic", false,

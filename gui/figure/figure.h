@@ -40,24 +40,10 @@ struct FigureSource {
   std::vector<log::KernelRow> kernels;  ///< For a chart.
 };
 
-/// Points on two axes that are not time.
-struct PointData {
-  struct Series {
-    QString name;
-    QList<QPointF> points;
-  };
-
-  QString across, up;
-  std::vector<Series> series;
-  QStringList steps;      ///< For a swept setting: its values, which stand at 0, 1, ... and whose points are joined.
-  bool diagonal = false;  ///< Both axes measure the same thing: they share a scale, and y = x is drawn.
-};
-
 struct Figure {
   Recipe recipe;
   std::vector<FigureSource> sources;
   bool from_first_launch = false;  ///< Each log's time counts from its own first launch.
-  std::optional<PointData> table;  ///< Points from a CSV file, in place of any log.
 };
 
 /// A figure takes three steps, so that only `read_source` touches a log, and can do so on the worker. All throw

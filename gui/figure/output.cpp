@@ -40,7 +40,6 @@ double paint_figure(QPainter& painter, QSizeF size, const Figure& figure) {
 
   if (size.height() == 0) area.setHeight(std::min(area.width() * 0.62, 24.0 * font.pixelSize()));
   if (recipe.chart->kind == ChartSpec::Kind::Scatter) {
-    if (size.height() == 0 && figure.table) area.setHeight(area.width());
     paint_points(painter, area, point_data(figure), recipe.legend, ink);
   } else if (recipe.chart->kind != ChartSpec::Kind::Roofline) {
     paint_bars(painter, area, bar_data(figure), recipe.legend, ink);

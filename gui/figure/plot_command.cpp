@@ -1,9 +1,13 @@
 #include "gui/figure/plot_command.h"
 
+#include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
 #include <QRegularExpression>
 
-#include "gui/figure/chart_data.h"
+#include "gui/figure/figure.h"
 #include "gui/model/open_log.h"
+#include "support/files.h"
 
 namespace warpsight::gui {
 namespace {
@@ -48,6 +52,21 @@ void add_metric(const QString& request, const Contents& contents, Recipe& recipe
   }
 }
 
+/// The finished points of `warpsight sweep`, with the baseline's first.
+void add_sweep(const QDir& folder, Recipe& recipe) {
+  const std::string index = folder.filePath("points.json").toStdString();
+  const QJsonArray points = QJsonDocument::fromJson(QByteArray::fromStdString(read_file(index, 1 << 24))).array();
+  if (points.isEmpty()) throw InputError(Location{index}, "this lists no finished point of a sweep");
+  recipe.labels.clear();
+  for (const bool baseline : {true, false}) {
+    for (const QJsonValue point : points) {
+      if (point["baseline"].toBool() != baseline) continue;
+      recipe.logs.push_back(folder.filePath(point["log"].toString()).toStdString());
+      recipe.labels.push_back((point["benchmark"].toString() + " / " + point["label"].toString()).toStdString());
+    }
+  }
+}
+
 void apply_options(const PlotOptions& options, Recipe& recipe) {
   if (!options.labels.isEmpty()) recipe.labels.clear();
   for (const QString& label : options.labels) recipe.labels.push_back(label.toStdString());
@@ -68,15 +87,10 @@ void plot(const PlotOptions& options) {
   Recipe recipe;
   if (!paths.isEmpty() && paths[0].endsWith(".toml")) recipe = load_recipe(paths.takeFirst().toStdString());
   if (!paths.isEmpty()) recipe.logs.clear();
+  if (paths.size() == 1 && QFileInfo{paths[0]}.isDir()) add_sweep(paths.takeFirst(), recipe);
   for (const QString& path : paths) recipe.logs.push_back(path.toStdString());
   if (recipe.logs.empty()) throw InputError("name a log to plot");
   apply_options(options, recipe);
-
-  if (paths.size() == 1 && paths[0].endsWith(".csv")) {
-    recipe.chart = ChartSpec{ChartSpec::Kind::Scatter};
-    return save_file(options.output.toStdString(),
-                     render_figure({.recipe = recipe, .table = read_points(recipe.logs[0])}, format));
-  }
 
   // A live log may be named twice, but HDF5 allows it only one reader.
   std::map<std::string, std::shared_ptr<log::Reader>> readers;

@@ -49,7 +49,8 @@ std::vector<Frame> frames_of(const Figure& figure, double line, const Ink& ink) 
       data.scale = scale;
       if (overlaid) data.track.band.clear();
       if (!overlaid || index == 0) {
-        const QString unit = scaled_unit(data).second;
+        const QString unit =
+            scaled_unit(data).second + (data.peak > 0 && data.peak < scale.high ? "; peak dashed" : "");
         Frame frame{track_title(spec, *source.contents) + (unit.isEmpty() ? "" : " (" + unit + ')')};
         if (several && !overlaid) frame.title = source.label + ": " + frame.title;
         const bool lanes = spec.kind == TrackSpec::Kind::Kernels;

@@ -227,7 +227,8 @@ void choose_scale(TrackData& data) {
   } else {
     scale.low = seen.low < 0 ? -round_ceiling(-seen.low) : 0;
     scale.high = seen.high > 0 ? round_ceiling(seen.high) : seen.low < 0 ? 0 : 1;
-    if (seen.high > 0.5 * data.peak && seen.high <= 1.0001 * data.peak) scale.high = data.peak;
+    const bool near_peak = seen.high > 0.5 * data.peak && seen.high <= 1.0001 * data.peak;
+    if (near_peak || (data.peak > 0 && !(seen.high > 0))) scale.high = data.peak;
   }
   if (data.spec.low && (!scale.log || *data.spec.low > 0)) scale.low = *data.spec.low;
   if (data.spec.high) scale.high = *data.spec.high;

@@ -9,7 +9,7 @@ void paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work
                const Ink& ink) {
   const Theme& theme = *ink.theme;
   QColor colour = bar.copy ? mix(theme.base, theme.faint, 0.55) : series_colour(contents.colours[bar.index]);
-  if (ink.greyscale) colour = bar.copy ? QColor{190, 190, 190} : QColor{90, 90, 90};
+  if (ink.greyscale) colour = bar.copy ? QColor{120, 120, 120} : QColor{195, 195, 195};
   if (box.width() < 5 * ink.unit) return painter.fillRect(box, colour);
 
   const QRectF work{QPointF{std::clamp(work_left, box.left(), box.right()), box.top()}, box.bottomRight()};
@@ -23,9 +23,9 @@ void paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work
   painter.drawRoundedRect(work, radius, radius);
 
   const QString name = bar.copy ? copy_name(contents.catalog.copies[bar.index]) : contents.name_of(bar.index);
-  const double margin = 4 * ink.unit;
+  const double margin = (ink.vector ? 1 : 4) * ink.unit;
   const double needed = text_width(painter, name) + 2 * margin;
-  const bool on_work = work.width() >= std::min(needed, box.width() * 0.8);
+  const bool on_work = work.width() >= std::min(needed, box.width() * 0.4) && !(ink.greyscale && work.width() < needed);
   const QRectF area = on_work ? work : box;
   if (box.height() < QFontMetricsF{painter.font()}.ascent() || ((ink.vector || bar.copy) && area.width() < needed)) {
     return;

@@ -74,6 +74,16 @@ TEST_F(Plot, BarsOfSeveralLogsAreNormalizedWithAGeometricMean) {
   EXPECT_EQ(bytes("f.csv"), "group,old,new\n'=cmd&co,1,1\ngather,1,4\ngeomean,1,2\n");
 }
 
+TEST_F(Plot, ASweepsFolderIsGroupedByBenchmarkAndNormalizedToItsBaseline) {
+  const Scene faster{"stream", 90};  // 68,000 instructions, against 36,000.
+  std::filesystem::copy_file(faster.path(), path("fast.h5"));
+  scene_.folder.write("points.json", R"([{"benchmark": "a", "label": "wide", "log": "fast.h5", "baseline": false},
+    {"benchmark": "a", "label": "stock", "log": "run.h5", "baseline": true},
+    {"benchmark": "b", "label": "stock", "log": "run.h5", "baseline": true}])");
+  ASSERT_EQ(log::run_tool("plot " + path("") + " -m sm.warp_instructions:bars -o " + path("f.csv")).status, 0);
+  EXPECT_EQ(bytes("f.csv"), "group,stock,wide\na,1,1.888889\nb,1,\ngeomean,1,1.888889\n");
+}
+
 TEST_F(Plot, ChartsTakeTheirNumbersFromLaunchesSettingsAndCategories) {
   ASSERT_EQ(plot("-m sm.ipc --against l1.load_sectors", "f.csv").status, 0);
   EXPECT_TRUE(contains(bytes("f.csv"), "\ngather,25600,0.2\n"));
@@ -81,12 +91,6 @@ TEST_F(Plot, ChartsTakeTheirNumbersFromLaunchesSettingsAndCategories) {
   EXPECT_EQ(bytes("f.csv"), "name,l2.size,Cycles\nk.cu,1 MiB,10000\n");
   ASSERT_EQ(plot("-m sm.warp_states:histogram --range 0:105000", "f.csv").status, 0);
   EXPECT_TRUE(contains(bytes("f.csv"), "\nselected,50\nlong_scoreboard,50\n"));
-
-  scene_.folder.write("points.csv", "kernel,measured,\"simulated, here\"\na,10,12\nb,900,800\n");
-  ASSERT_EQ(log::run_tool("plot " + path("points.csv") + " -o " + path("f.svg")).status, 0);
-  EXPECT_TRUE(contains(bytes("f.svg"), ">simulated, here<"));
-  scene_.folder.write("points.csv", "kernel,x,y\na,10,many\n");
-  EXPECT_TRUE(contains(log::run_tool("plot " + path("points.csv") + " -o " + path("f.svg")).output, "points.csv:2: "));
 }
 
 TEST_F(Plot, BadInputIsNamedAndLeavesTheOldFile) {

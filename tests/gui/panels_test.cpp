@@ -50,7 +50,7 @@ TEST_F(Panels, OneClickOnAFindingReachesTheGuiltyLineAndShowsWhenItRan) {
   click(find("finding"));
   EXPECT_EQ(current_line("cuda lines"), 3);
   EXPECT_EQ(current_line("ptx lines"), 103);
-  EXPECT_EQ(model().viewport().selection(), Scene::gather);
+  EXPECT_EQ(model().viewport().selection(), (log::Range{106'000, 110'000}));  // From its first block.
   EXPECT_EQ(titles()[1], "k.cu:3: Warp states");
 
   click_row(find<Table>("cuda lines"), 3);

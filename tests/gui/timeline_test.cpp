@@ -90,7 +90,7 @@ TEST_F(Window, ASavedLayoutAppliesToAnotherLog) {
   const Scene scene, other{"renamed"};
   const QString path = text_of((home_ / "mine.toml").string());
   const auto name_the_file = [&](QWidget* dialog) {
-    QTest::keyClicks(dialog->findChild<QLineEdit*>("fileNameEdit"), path);
+    dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
     static_cast<QDialog*>(dialog)->accept();
   };
   open(scene.path());

@@ -61,7 +61,7 @@ ChipMap::ChipMap(Model& model) : Panel(model, "chip") {
   connect(&model.viewport(), &Viewport::cursor_changed, this, &ChipMap::invalidate);
 }
 
-ChipMap::Reading ChipMap::read(log::Reader& reader, Reading wanted, std::uint64_t cycle) {
+ChipMap::Reading ChipMap::read(log::Reader& reader, Reading wanted, std::uint64_t cycle, bool replaying) {
   const auto at_cursor = [&](const std::string& formula) {
     return log::read_track(reader, {formula, {cycle, cycle + 1}});
   };
@@ -71,11 +71,11 @@ ChipMap::Reading ChipMap::read(log::Reader& reader, Reading wanted, std::uint64_
     level.chip_value = chip.value(0);
     level.unit = chip.quantity.unit;
     level.values = log::rate_by_unit(reader, level.formula, {cycle, cycle + 1});
-    if (level.top == 0) {
-      const log::Edges edges = log::even_edges({0, std::max<std::uint64_t>(reader.catalog().cycles, 1)}, 512);
-      level.top = std::max(log::read_track(reader, {level.formula, edges, Rows::Units}).limits.high, 0.0F);
+    if (!replaying) level.top = 0;
+    for (const double value : level.values) {
+      if (std::isfinite(value) && value > level.top)
+        level.top = round_step(value / 5) * std::ceil(value / round_step(value / 5));
     }
-    for (const double value : level.values) level.top = std::isfinite(value) ? std::max(level.top, value) : level.top;
   }
   const double hz = reader.catalog().run.chip.core_hz;
   const auto traffic = [&](const char* metric) {
@@ -89,8 +89,8 @@ ChipMap::Reading ChipMap::read(log::Reader& reader, Reading wanted, std::uint64_
 void ChipMap::refresh() {
   model_.document().ask(
       request_,
-      [wanted = shown_, cycle = model_.viewport().cursor()](log::Reader& reader) {
-        return read(reader, wanted, cycle);
+      [wanted = shown_, cycle = model_.viewport().cursor(), replaying = model_.playing()](log::Reader& reader) {
+        return read(reader, wanted, cycle, replaying);
       },
       [this](const Reading& reading, const QString& error) {
         setAccessibleDescription(error);
@@ -175,7 +175,9 @@ void ChipMap::paint_level(QPainter& painter, std::size_t index) const {
   const QString name = (index == 0 ? "SMs: " : "") + metric_title(level.formula);
   paint_text(painter, caption, name, theme.faint);
   caption.setLeft(caption.left() + text_width(painter, name) + 6);
-  paint_text(painter, caption, format_brief(level.chip_value, level.unit), theme.text);
+  paint_text(painter, caption,
+             format_brief(level.chip_value, level.unit) + (level.unit.ends_with("cycle") ? " / cycle" : ""),
+             theme.text);
 }
 
 void ChipMap::paint_crossbar(QPainter& painter) const {

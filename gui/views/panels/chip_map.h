@@ -21,14 +21,14 @@ class ChipMap : public Panel {
     std::vector<double> values;
     std::string unit;
     double chip_value = NAN;
-    double top = 0;  ///< Of the colour scale, which holds for the whole run so that colours compare in a replay.
+    double top = 0;  ///< Of the colour scale, which only rises during a replay, so that its moments compare.
   };
   struct Reading {
     std::array<Level, 3> levels;
     double requests = NAN, replies = NAN;  ///< Through the crossbar, in bytes each second.
   };
 
-  static Reading read(log::Reader& reader, Reading wanted, std::uint64_t cycle);
+  static Reading read(log::Reader& reader, Reading wanted, std::uint64_t cycle, bool replaying);
   void refresh() override;
   void choose_metric();
   QRectF band(std::size_t level) const;

@@ -28,7 +28,8 @@ class FindingCard : public QFrame {
     QBoxLayout* column = column_in(this, 0, 3);
     column->setContentsMargins(12, 7, 6, 8);
     QBoxLayout* top = row_in(column, 2);
-    top->addWidget(plain_label(text_of(finding.title), "title", true), 1);
+    // A word joiner keeps a line's number with its file.
+    top->addWidget(plain_label(text_of(finding.title).replace(':', ":\u2060"), "title", true), 1);
     auto* button = new QPushButton{"Show"};
     button->setProperty("role", "link");
     top->addWidget(button, 0, Qt::AlignTop);

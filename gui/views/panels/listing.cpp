@@ -14,8 +14,8 @@ namespace {
 enum ListingColumn { LineColumn, WeightColumn, CodeColumn, SectorsColumn, HitsColumn, ConflictsColumn, LanesColumn };
 
 std::vector<Column> listing_columns(bool wide) {
-  return {{"line", wide ? 46 : 48},
-          {"", wide ? 136 : 92, false},
+  return {{"line", 44},
+          {"", wide ? 124 : 84, false},
           {"", 0, false},
           {"sect/req", 60, true, "Sectors for each global load or store. A warp's 32 adjacent floats take 4."},
           {"L1 hit", 54, true, "Share of loaded sectors that L1 had"},

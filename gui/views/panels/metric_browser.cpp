@@ -43,7 +43,7 @@ class MetricBrowser : public QWidget {
     list_->setMouseTracking(true);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     list_->setContextMenuPolicy(Qt::CustomContextMenu);
-    definition_->setFixedHeight(94);
+    definition_->setFixedHeight(58);
     definition_->setAlignment(Qt::AlignTop);
     definition_->setStyleSheet("font-size: 11px");
     auto* add = new QPushButton{"+ New formula"};
@@ -151,9 +151,9 @@ class MetricBrowser : public QWidget {
 
   void fill() {
     list_->clear();
-    // A word in a name says more than the same word in a definition, so definitions count only if no name matches.
+    // A word in a title says more than one in a definition, so definitions count only if no title matches.
     const auto named = [this](const MetricEntry& entry) {
-      return MetricEntry{.title = entry.title, .definition = text_of(entry.track.formula)}.matches(search_->text());
+      return MetricEntry{.title = entry.title}.matches(search_->text());
     };
     const bool by_name = std::any_of(entries_.begin(), entries_.end(), named);
     QString group;
@@ -161,7 +161,9 @@ class MetricBrowser : public QWidget {
       const MetricEntry& entry = entries_[index];
       if (by_name ? !named(entry) : !entry.matches(search_->text())) continue;
       if (std::exchange(group, entry.group) != entry.group) (new QListWidgetItem{group, list_})->setFlags({});
-      (new QListWidgetItem{entry.title, list_})->setData(Qt::UserRole, int(index));
+      auto* item = new QListWidgetItem{entry.title, list_};
+      item->setData(Qt::UserRole, int(index));
+      item->setToolTip(plain_tip(entry.definition));
     }
     definition_->setText(list_->count() == 0 ? "No metric matches."
                                              : "Point at a metric for its definition. Click to add its track, or "
@@ -169,7 +171,7 @@ class MetricBrowser : public QWidget {
   }
 
   void define(const QListWidgetItem* item) {
-    if (const MetricEntry* entry = entry_of(item)) definition_->setText(entry->definition);
+    if (const MetricEntry* entry = entry_of(item)) definition_->setText(entry->definition.section('\n', 0, 1));
   }
 
   void offer_forms(QPoint point) {

@@ -83,7 +83,7 @@ class SourcePanel : public Panel {
     splitter->setHandleWidth(1);
     splitter->addWidget(source_);
     splitter->addWidget(ptx_);
-    splitter->setSizes({6400, 3600});
+    splitter->setSizes({6600, 3400});
     column->addWidget(splitter, 1);
 
     source_->on_chosen = [this](std::uint32_t line) { model_.go_to_line(source_->content().file, line); };

@@ -14,6 +14,20 @@ struct Statistic {
   double here = NAN, whole = NAN;
 };
 
+double share_with_kernel(const log::Catalog& catalog, log::Range range) {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> launches;
+  for (const log::Kernel& kernel : catalog.kernels) launches.emplace_back(kernel.start_cycle, kernel.end.end_cycle);
+  std::sort(launches.begin(), launches.end());
+  std::uint64_t reached = range.from, busy = 0;
+  for (const auto& [start, end] : launches) {
+    const std::uint64_t from = std::max(start, reached), to = std::min(end, range.to);
+    if (to <= from) continue;
+    busy += to - from;
+    reached = to;
+  }
+  return log::quotient(double(busy), double(range.cycles()));
+}
+
 std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, const std::vector<NamedFormula>& own) {
   const log::Layout& layout = reader.layout();
   const log::Totals here = reader.totals(range), whole = reader.totals();
@@ -37,6 +51,8 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
                     layout.histogram_mean(whole.counts, metric)});
   };
 
+  rows.push_back({"Time in kernels", "Rates are over all of the time, so copies and idle time lower them", "", "share",
+                  share_with_kernel(reader.catalog(), here.range), share_with_kernel(reader.catalog(), whole.range)});
   for (const NamedFormula& formula : own) add(text_of(formula.name), formula.formula);
   std::vector<std::string> names{"sm.ipc", "sm.occupancy", "l1.hit_rate", "l2.hit_rate", "dram.bandwidth"};
   for (const std::string& name : names) add(metric_title(name), name);
@@ -57,7 +73,8 @@ class StatisticsPanel : public Panel {
     column->addWidget(table_);
     table_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     table_->on_activated = [this](std::size_t row) {
-      model_.add_track(track_for(model_.contents(), rows_[row].formula));
+      const std::string& formula = rows_[row].formula;
+      model_.add_track(formula.empty() ? kernels_track() : track_for(model_.contents(), formula));
     };
   }
 

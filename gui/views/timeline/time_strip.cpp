@@ -41,11 +41,11 @@ bool TimeStrip::end_pan() {
 void TimeStrip::paint_marks(QPainter& painter, const QRect& area) const {
   const Theme& theme = current_theme();
   const TimeAxis axis = viewport_.axis();
-  const auto mark = [&](double cycle, const QColor& colour) {
+  const auto mark = [&](double cycle, const QColor& colour, int rim = 0) {
     const double at = axis.fraction(cycle);
     if (at < 0 || at > 1) return;
-    painter.fillRect(area.left() + std::min(int(at * area.width()), area.width() - 1), area.top(), 1, area.height(),
-                     colour);
+    painter.fillRect(area.left() + std::min(int(at * area.width()), area.width() - 1) - rim, area.top(), 1 + 2 * rim,
+                     area.height(), colour);
   };
   if (const auto& range = viewport_.selection()) {
     // What lies outside is veiled, so that the colours inside still match their scales.
@@ -57,6 +57,8 @@ void TimeStrip::paint_marks(QPainter& painter, const QRect& area) const {
     mark(double(range->to), theme.accent);
   }
   for (const Bookmark& bookmark : viewport_.bookmarks()) mark(double(bookmark.cycle), with_alpha(theme.literal, 170));
+  // Its rim shows against a heatmap of the cursor's own colour.
+  mark(double(viewport_.cursor()) + 0.5, with_alpha(theme.base, 130), 1);
   mark(double(viewport_.cursor()) + 0.5, theme.text);
 }
 

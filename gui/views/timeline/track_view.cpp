@@ -109,6 +109,12 @@ QString TrackView::subtitle() const {
   const QString unit = values.unit == "share" ? "" : text_of(values.unit);
   if (values.is_difference) return "less the baseline's";
   if (spec_.share) return values.state_rows ? "share of resident warps" : "share at each moment";
+  const auto& ratios = model_.contents().layout.schema().ratios;
+  const bool mean = std::any_of(ratios.begin(), ratios.end(),
+                                [&](auto& ratio) { return ratio.name == spec_.formula && ratio.per_unit; });
+  if (mean && spec_.rows == Rows::Single && spec_.scope.kind == log::Scope::Kind::Chip && !unit.isEmpty()) {
+    return unit + " per " + unit_noun(values.track.quantity.domain);
+  }
   if (spec_.cumulative) return unit + " so far";
   if (spec_.sorted && values.is_heatmap()) return unit + ", sorted";
   return unit.isEmpty() && !spec_.title.empty() ? text_of(spec_.formula) : unit;

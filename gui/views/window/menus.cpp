@@ -132,6 +132,7 @@ void MainWindow::add_view_menu() {
   add_command(menu, "Find a command…", "Ctrl+P", [this] { show_palette(); });
   add_log_command(menu, "Find a metric", "Ctrl+F", [this](Model&) {
     auto* search = current()->findChild<QLineEdit*>("metric search");
+    if (!search->isVisible()) current()->toggle_panels();
     search->setFocus();
     search->selectAll();
   });

@@ -72,12 +72,13 @@ void Workspace::build() {
 
   const int tall = window()->height(), wide = window()->width();
   const int left = std::clamp(wide / 7, 190, 240), right = std::clamp(wide * 21 / 100, 290, 370);
-  QSplitter* middle = split(Qt::Vertical, {{new Timeline{model_}, tall * 67 / 100, 2}, {tabs_, tall * 33 / 100, 1}});
+  QSplitter* upper =
+      split(Qt::Horizontal, {{make_metric_browser(model_), left, 0}, {new Timeline{model_}, wide - left - right, 1}});
+  QSplitter* middle = split(Qt::Vertical, {{upper, tall * 67 / 100, 2}, {tabs_, tall * 33 / 100, 1}});
   QSplitter* side = split(Qt::Vertical, {{new ChipMap{model_}, tall * 31 / 100, 1},
                                          {make_findings_panel(model_), tall * 45 / 100, 1},
                                          {make_statistics_panel(model_), tall * 24 / 100, 1}});
-  columns_ = split(Qt::Horizontal,
-                   {{make_metric_browser(model_), left, 0}, {middle, wide - left - right, 1}, {side, right, 0}});
+  columns_ = split(Qt::Horizontal, {{middle, wide - right, 1}, {side, right, 0}});
   static_cast<QBoxLayout*>(layout())->addWidget(columns_, 1);
   findChild<QWidget*>("timeline")->setFocus();
 
@@ -131,8 +132,8 @@ bool Workspace::show_tab(const QString& name) {
 }
 
 void Workspace::toggle_panels() {
-  const bool visible = !columns_->widget(0)->isVisible();
-  for (QWidget* panel : {columns_->widget(0), columns_->widget(2), static_cast<QWidget*>(tabs_)}) {
+  const bool visible = !columns_->widget(1)->isVisible();
+  for (QWidget* panel : {findChild<QWidget*>("browser"), columns_->widget(1), static_cast<QWidget*>(tabs_)}) {
     panel->setVisible(visible);
   }
 }
