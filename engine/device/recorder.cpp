@@ -8,6 +8,8 @@ namespace warpsight::device {
 namespace {
 
 constexpr std::uint64_t longest_interval = 1U << 30;
+/// Records of blocks and kernels pile up until a sample ends, even if no log wants them.
+constexpr std::uint64_t unlogged_interval = 1U << 18;
 
 /// Warp instructions that the whole chip can start in a cycle, of those with this opcode.
 double chip_rate(const config::SmConfig& sm, std::string_view opcode) {
@@ -70,7 +72,7 @@ void Recorder::start_kernel(KernelId id, StreamId stream, KernelId parent, const
 }
 
 Cycles Recorder::interval() const {
-  return static_cast<Cycles>(writer_ ? std::min(writer_->interval(), longest_interval) : longest_interval);
+  return static_cast<Cycles>(writer_ ? std::min(writer_->interval(), longest_interval) : unlogged_interval);
 }
 
 void Recorder::record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) {
