@@ -17,6 +17,7 @@ target_link_libraries(warpsight PRIVATE
   warpsight_log
   warpsight_lower
   warpsight_support
+  warpsight_sweep
   warpsight_timing
   warpsight_trace
 )

@@ -15,10 +15,17 @@ class Version1(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
-        self.folder = Path(shutil.copytree(Path(__file__).parent / "v1", Path(scratch.name) / "v1"))
+        self.folder = Path(
+            shutil.copytree(Path(__file__).parent / "v1", Path(scratch.name) / "v1")
+        )
 
     def warpsight(self, *words):
-        done = subprocess.run([os.environ["WARPSIGHT"], *words], cwd=self.folder, capture_output=True, text=True)
+        done = subprocess.run(
+            [os.environ["WARPSIGHT"], *words],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         return done.stdout
 
@@ -42,7 +49,11 @@ class Version1(unittest.TestCase):
         with h5py.File(self.folder / "run.h5") as log:
             for name, counts in log["metrics"].items():
                 total = stats["totals"][name]
-                self.assertEqual(counts[:].sum(), sum(total.values()) if isinstance(total, dict) else total, name)
+                self.assertEqual(
+                    counts[:].sum(),
+                    sum(total.values()) if isinstance(total, dict) else total,
+                    name,
+                )
 
     def test_the_launch_file_computes_its_result_on_the_gpu_file(self):
         self.warpsight("run", "--gpu", "gpu.toml", "--no-log", "launch.toml")
@@ -51,13 +62,34 @@ class Version1(unittest.TestCase):
 
     def test_the_gpu_file_sets_what_it_says(self):
         settings = {
-            "sm": {"count": 4, "clusters": 2, "scheduler": "lrr", "units": {"ray": {"latency": 200, "interval": 4}}},
+            "sm": {
+                "count": 4,
+                "clusters": 2,
+                "scheduler": "lrr",
+                "units": {"ray": {"latency": 200, "interval": 4}},
+            },
             "l1": {"latency": 40, "adaptive_carveout": True},
             "dram": {"channels": 2, "scheduler": "fcfs"},
             "launch": {"kernel_latency": 100, "block_latency": 1},
         }
         shown = json.loads(self.warpsight("gpus", "gpu.toml", "--json"))
         self.assert_holds(shown, {"l2_bytes": 1 << 20, "settings": settings})
+
+    def test_the_sweep_runs_its_points(self):
+        self.warpsight("sweep", "sweep.toml", "-o", "swept", "--jobs", "1")
+        with open(self.folder / "swept/results.csv", newline="") as file:
+            rows = [
+                (row["config"], row["sm.scheduler"], row["status"])
+                for row in csv.DictReader(file)
+            ]
+        self.assertEqual(
+            rows,
+            [
+                (name, policy, "finished")
+                for name in ("stock", "slow L1")
+                for policy in ("gto", "lrr")
+            ],
+        )
 
     if os.environ["WARPSIGHT_GUI"] == "ON":
 
@@ -68,9 +100,18 @@ class Version1(unittest.TestCase):
                 self.assertIn(text, figure)
 
         def test_the_layout_gives_its_tracks(self):
-            self.warpsight("view", "run.h5", "--layout", "layout.toml", "--screenshot", "window.png")
+            self.warpsight(
+                "view",
+                "run.h5",
+                "--layout",
+                "layout.toml",
+                "--screenshot",
+                "window.png",
+            )
             self.warpsight("plot", "layout.toml", "run.h5", "-o", "tracks.csv")
-            rows = list(csv.DictReader((self.folder / "tracks.csv").read_text().splitlines()))
+            rows = list(
+                csv.DictReader((self.folder / "tracks.csv").read_text().splitlines())
+            )
             self.assertEqual(len({row["track"] for row in rows}), 4)
             self.assertLessEqual({"mirror", "L2 slice 3"}, {row["row"] for row in rows})
 

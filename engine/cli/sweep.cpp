@@ -1,0 +1,175 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+
+#include "engine/cli/command.h"
+#include "engine/cli/run/program_target.h"
+#include "engine/sweep/local.h"
+#include "engine/sweep/results.h"
+#include "engine/sweep/shell.h"
+#include "engine/sweep/slurm.h"
+#include "logformat/report/text.h"
+#include "support/text.h"
+
+namespace warpsight::cli {
+namespace {
+
+using PointState = sweep::Result::State;
+
+void tell_sweeper(const std::string& text) { fmt::print(stderr, "{}\n", log::printable(text)); }
+
+/// Has `run` check the options, and returns how many host threads they ask for.
+unsigned checked_run_options(const sweep::SweepFile& file) {
+  const CommandInfo& info = *std::ranges::find(commands(), "run", &CommandInfo::name);
+  const std::unique_ptr<Command> run = info.make();
+  const Syntax syntax = run->syntax();
+  try {
+    parse_arguments(info, syntax, file.options);
+  } catch (const InputError& error) {
+    throw InputError(file.options_at, error.what());
+  }
+  if (!syntax.rest->empty()) {
+    throw InputError(file.options_at, fmt::format("\"{}\" is not an option of `run`", syntax.rest->front()));
+  }
+  const Option& threads = *std::ranges::find(syntax.options, "--threads", &Option::names);
+  const std::uint64_t asked = std::get<std::optional<std::uint64_t>*>(threads.target)->value_or(1);
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(asked, 1, 1024));
+}
+
+class SweepCommand final : public Command {
+ public:
+  Syntax syntax() override {
+    return {
+        {{"SWEEP", "", &path_, "A TOML file of benchmarks, configurations and settings to vary", true},
+         {"-o,--output", "DIR", &output_, "Gets a folder for each point, and results.csv", true},
+         {"--jobs", "N", &jobs_, "Points that run at once (default: as many as the cores allow; in Slurm, any number)"},
+         {"--slurm", "", &slurm_, "Submit the points as job arrays; call it again to collect the results"},
+         {"--partition", "NAME", &partition_, "For sbatch"},
+         {"--account", "NAME", &account_, "For sbatch"},
+         {"--time", "TIME", &time_, "For sbatch: the limit of one point"},
+         {"--mem,--memory", "SIZE", &memory_, "For sbatch: the memory of one point"},
+         {"--sbatch", "OPTION", &sbatch_, "Any other option of sbatch, as in --sbatch=--qos=long; repeatable"},
+         {"--retry-failed", "", &retry_, "Submit failed points again too; on local cores they always run again"}},
+        {"warpsight sweep schedulers.toml -o results",
+         "warpsight sweep schedulers.toml -o results --slurm --partition cpu --time 2:00:00 --mem 4G"}};
+  }
+
+  int run() override {
+    check_usage();
+    const sweep::SweepFile file = sweep::read_sweep_file(path_);
+    const unsigned threads = checked_run_options(file);
+    std::string notice;
+    points_ = sweep::points_of(file, notice);
+    if (!notice.empty()) tell_sweeper("warpsight: " + notice);
+    sweep::Workspace workspace{output_, own_executable(), file.options};
+
+    const std::vector<const sweep::Point*> wanted = take_stock(workspace);
+    if (count(PointState::Queued) == 0) workspace.drop_old_builds();
+    sweep::write_results(workspace, file, points_, results_);
+    bool stopped = false;
+    if (slurm_ && !wanted.empty()) submit(workspace, wanted, threads);
+    if (!slurm_ && !wanted.empty()) stopped = !run_here(workspace, wanted, threads);
+    sweep::write_results(workspace, file, points_, results_);
+    summarize();
+    if (stopped) return exit_stopped;
+    return count(PointState::Failed) + count(PointState::Interrupted) > 0 ? exit_failure : exit_success;
+  }
+
+ private:
+  sweep::Words sbatch_options() const {
+    sweep::Words options;
+    const std::pair<const char*, const std::string&> named[] = {
+        {"--partition=", partition_}, {"--account=", account_}, {"--time=", time_}, {"--mem=", memory_}};
+    for (const auto& option : named) {
+      if (!option.second.empty()) options.push_back(option.first + option.second);
+    }
+    options.insert(options.end(), sbatch_.begin(), sbatch_.end());
+    return options;
+  }
+
+  void check_usage() const {
+    constexpr std::uint64_t most_jobs = 100'000;
+    if (output_.empty()) throw InputError("-o needs a folder");
+    if (jobs_ && (*jobs_ == 0 || *jobs_ > most_jobs)) throw InputError("--jobs must be from 1 to 100,000");
+    if (!slurm_ && !sbatch_options().empty()) {
+      throw InputError("--partition, --account, --time, --mem and --sbatch go with --slurm");
+    }
+    if (slurm_ && !sweep::find_on_path("sbatch")) throw InputError("--slurm needs sbatch, which is not on the PATH");
+  }
+
+  /// Fills `results_`, and returns the points that are still to be run.
+  std::vector<const sweep::Point*> take_stock(const sweep::Workspace& workspace) {
+    std::optional<std::set<std::string>> queue;
+    std::vector<const sweep::Point*> wanted;
+    for (const sweep::Point& point : points_) {
+      const sweep::Progress progress = workspace.progress(point);
+      const bool submitted = !progress.job.empty() && !progress.exit_status;
+      if (submitted && !queue) queue = sweep::find_on_path("squeue") ? sweep::queued_jobs() : std::set<std::string>{};
+      const sweep::Result& result =
+          results_.emplace_back(submitted && queue->contains(progress.job) ? sweep::Result{PointState::Queued}
+                                                                           : sweep::result_of(workspace, point));
+      const bool stays_failed = result.state == PointState::Failed && slurm_ && !retry_;
+      if (stays_failed) tell_sweeper(outcome_line(workspace, point));
+      if (!result.done() && result.state != PointState::Queued && !stays_failed) wanted.push_back(&point);
+    }
+    return wanted;
+  }
+
+  sweep::Result& result_for(const sweep::Point& point) {
+    return results_[static_cast<std::size_t>(&point - points_.data())];
+  }
+
+  std::string outcome_line(const sweep::Workspace& workspace, const sweep::Point& point) {
+    const sweep::Result& result = result_for(point);
+    const std::string line = point.title() + ": " + result.name();
+    if (result.done()) return fmt::format("{}, {} cycles", line, format_count(result.cycles));
+    if (result.state != PointState::Failed) return line;
+    return fmt::format("{} with status {}; see {}", line, workspace.progress(point).exit_status.value_or(0),
+                       (output_ / point.folder / sweep::Workspace::errors).string());
+  }
+
+  bool run_here(sweep::Workspace& workspace, const std::vector<const sweep::Point*>& wanted, unsigned threads) {
+    const auto jobs = static_cast<unsigned>(jobs_.value_or(std::max(sweep::usable_cores() / threads, 1U)));
+    tell_sweeper(fmt::format("Running {} of {} points, {} at a time", wanted.size(), points_.size(), jobs));
+    std::size_t ended = 0;
+    return sweep::run_locally(workspace, wanted, jobs, [&](const sweep::Point& point) {
+      result_for(point) = sweep::result_of(workspace, point);
+      tell_sweeper(fmt::format("[{}/{}] {}", ++ended, wanted.size(), outcome_line(workspace, point)));
+    });
+  }
+
+  void submit(sweep::Workspace& workspace, const std::vector<const sweep::Point*>& wanted, unsigned threads) {
+    sweep::Words options = sbatch_options();
+    options.insert(options.begin(), fmt::format("--cpus-per-task={}", threads));
+    const sweep::Words arrays = sweep::submit(workspace, wanted, static_cast<unsigned>(jobs_.value_or(0)), options);
+    for (const sweep::Point* point : wanted) result_for(*point) = {PointState::Queued};
+    tell_sweeper(fmt::format("Submitted {} of {} points as job {}", wanted.size(), points_.size(), join(arrays)));
+  }
+
+  std::ptrdiff_t count(PointState state) const { return std::ranges::count(results_, state, &sweep::Result::state); }
+
+  void summarize() const {
+    std::map<std::string, std::size_t> by_state;
+    for (const sweep::Result& result : results_) ++by_state[result.name()];
+    sweep::Words parts;
+    for (const auto& entry : by_state) parts.push_back(fmt::format("{} {}", entry.second, entry.first));
+    tell_sweeper(fmt::format("{}: {}{}", (sweep::Path(output_) / "results.csv").string(), join(parts),
+                             count(PointState::Queued) > 0 ? "; run this again to collect them" : ""));
+  }
+
+  std::string path_, output_, partition_, account_, time_, memory_;
+  sweep::Words sbatch_;
+  std::optional<std::uint64_t> jobs_;
+  bool slurm_ = false;
+  bool retry_ = false;
+  std::vector<sweep::Point> points_;
+  std::vector<sweep::Result> results_;  ///< Beside `points_`.
+};
+
+const Registration<SweepCommand> sweep_registration{"sweep",
+                                                    "Run benchmarks on many configurations, here or through Slurm"};
+
+}  // namespace
+}  // namespace warpsight::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/sweep/sweep_file.h"
+
+// Short texts that change when what they stand for does. They are compared only with those of the same build.
+
+namespace warpsight::sweep {
+
+std::string fingerprint_of_text(std::string_view text);
+
+/// Of a file's contents, or of every file under a folder.
+std::string fingerprint_of_files(const Path& path);
+
+/// Of its command, its environment, and every file that it is known to read. Throws InputError if it cannot be run.
+std::string fingerprint_of(const Benchmark& benchmark);
+
+}  // namespace warpsight::sweep

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/sweep/sweep_file.h"
+
+namespace warpsight::sweep {
+
+/// One machine with one value of each axis.
+struct Variant {
+  std::string machine;  ///< "default" if the file names none.
+  Words values;
+  std::string label;  ///< "slow L1, sm.scheduler=lrr"
+  std::string gpu_name, gpu_toml;
+  bool baseline = false;
+};
+
+/// One run of a sweep.
+struct Point {
+  const Benchmark* benchmark = nullptr;
+  std::shared_ptr<const Variant> variant;
+  Path folder;              ///< Relative to the sweep's.
+  std::string fingerprint;  ///< Of all that decides its result, but for the simulator's build.
+
+  std::string title() const { return benchmark->name + " on " + variant->label; }
+  Path log() const { return folder / (folder.filename().string() + ".h5"); }
+};
+
+/// By benchmark, then machine, then axis, the last fastest. Throws InputError if any of them cannot work. `notice` is
+/// as for config::load.
+std::vector<Point> points_of(const SweepFile& sweep, std::string& notice);
+
+}  // namespace warpsight::sweep

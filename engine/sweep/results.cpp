@@ -1,0 +1,118 @@
+#include "engine/sweep/results.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <csignal>
+
+#include "engine/sweep/shell.h"
+#include "logformat/reader.h"
+#include "logformat/report/json.h"
+#include "logformat/report/text.h"
+#include "support/text.h"
+
+namespace warpsight::sweep {
+namespace {
+
+/// Each counter's total, followed by its categories', and then the ratios.
+void read_totals(log::Reader& reader, Result& result) {
+  const log::Layout& layout = reader.layout();
+  const log::Counts counts = reader.totals().counts;
+  for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
+    const log::MetricInfo& metric = layout.schema().metrics[index];
+    const auto own = std::span{counts}.subspan(layout.place(index).first_column, layout.place(index).columns);
+    std::uint64_t sum = 0;
+    for (const std::uint64_t count : own) sum += count;
+    result.totals.emplace_back(metric.name, std::to_string(sum));
+    for (std::size_t category = 0; category < metric.categories.size(); ++category) {
+      result.totals.emplace_back(metric.name + '.' + metric.categories[category], std::to_string(own[category]));
+    }
+  }
+  for (std::uint32_t index = layout.metrics(); index < layout.signals(); ++index) {
+    const double value = layout.signal(index, counts, static_cast<double>(result.cycles));
+    result.totals.emplace_back(layout.signal_name(index), std::isfinite(value) ? fmt::format("{}", value) : "");
+  }
+}
+
+std::string csv_line(Words fields) {
+  for (std::string& field : fields) field = log::csv_field(field);
+  return join(fields, ",") + '\n';
+}
+
+std::string results_csv(const SweepFile& sweep, const std::vector<Point>& points, const std::vector<Result>& results) {
+  // Policies and units bring counters of their own, so points may differ in which they have.
+  Words header{"benchmark", "config"};
+  for (const Axis& axis : sweep.axes) header.push_back(axis.key);
+  header.insert(header.end(), {"status", "cycles", "log"});
+  std::map<std::string, std::size_t> columns;
+  for (const Result& result : results) {
+    for (const auto& total : result.totals) {
+      if (columns.try_emplace(total.first, header.size()).second) header.push_back(total.first);
+    }
+  }
+  std::string text = csv_line(header);
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    const Point& point = points[index];
+    const Result& result = results[index];
+    Words row{point.benchmark->name, point.variant->machine};
+    row.insert(row.end(), point.variant->values.begin(), point.variant->values.end());
+    row.insert(row.end(),
+               {result.name(), result.done() ? std::to_string(result.cycles) : "", result.has_log ? point.log() : ""});
+    row.resize(header.size());
+    for (const auto& total : result.totals) row[columns[total.first]] = total.second;
+    text += csv_line(row);
+  }
+  return text;
+}
+
+}  // namespace
+
+const char* Result::name() const {
+  constexpr const char* names[] = {"pending", "queued", "finished", "limited", "interrupted", "failed"};
+  return names[static_cast<unsigned>(state)];
+}
+
+Result result_of(const Workspace& workspace, const Point& point) {
+  using State = Result::State;
+  const Progress progress = workspace.progress(point);
+  if (!progress.current) return {};
+  Result result{.state = State::Interrupted};
+  try {
+    log::Reader reader{workspace.folder() / point.log()};
+    result.has_log = true;
+    const log::Status status = reader.catalog().status;
+    // A run that was killed or crashed also reads as interrupted; only one that was asked to stop closes its log.
+    if (!progress.exit_status || (status == log::Status::Interrupted && !reader.catalog().crashed)) return result;
+    result.state = State::Failed;
+    if (progress.exit_status != 0 || (status != log::Status::Finished && status != log::Status::Limited)) return result;
+    result.cycles = reader.catalog().cycles;
+    read_totals(reader, result);
+    result.state = status == log::Status::Finished ? State::Finished : State::Limited;
+  } catch (const InputError&) {
+    // It ended before it had a log, or the log has since been lost.
+    const int status = progress.exit_status.value_or(0);
+    result = {.state =
+                  status == 0 || status == 128 + SIGTERM || status == 128 + SIGINT ? State::Pending : State::Failed};
+  }
+  return result;
+}
+
+void write_results(const Workspace& workspace, const SweepFile& sweep, const std::vector<Point>& points,
+                   const std::vector<Result>& results) {
+  replace_file(workspace.folder() / "results.csv", results_csv(sweep, points, results));
+  log::JsonWriter json{1};
+  json.begin_array();
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    if (!results[index].done()) continue;
+    json.begin_object();
+    json.field("benchmark", points[index].benchmark->name);
+    json.field("label", points[index].variant->label);
+    json.field("log", points[index].log().string());
+    json.field("baseline", points[index].variant->baseline);
+    json.end();
+  }
+  json.end();
+  replace_file(workspace.folder() / "points.json", json.take());
+}
+
+}  // namespace warpsight::sweep

@@ -1,0 +1,225 @@
+#include "engine/sweep/sweep_file.h"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <set>
+
+#include "engine/config/load.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace warpsight::sweep {
+namespace {
+
+using KeyedNodes = std::vector<std::pair<std::string, const toml::node*>>;
+
+/// `sm.count` and `"sm.count"` are the same key here.
+void add_leaves(const toml::table& table, const std::string& prefix, KeyedNodes& leaves) {
+  for (const auto& [name, node] : table) {
+    if (node.is_table()) {
+      add_leaves(*node.as_table(), prefix + std::string(name.str()) + '.', leaves);
+    } else {
+      leaves.emplace_back(prefix + std::string(name.str()), &node);
+    }
+  }
+}
+
+class SweepReader {
+ public:
+  explicit SweepReader(const std::string& path) : path_(path) {
+    sweep_.folder = std::filesystem::absolute(path).parent_path();
+  }
+
+  SweepFile read(const toml::table& root) {
+    allow(root, {"gpu", "options", "baseline", "benchmark", "config", "vary"});
+    Machine common{.where = {path_}, .gpus = gpus(root)};
+    if (const toml::node* options = root.get("options")) read_options(*options, common);
+    if (const toml::node* baseline = root.get("baseline")) {
+      sweep_.baseline = text(*baseline);
+      sweep_.baseline_at = at(*baseline);
+    }
+    for (const toml::table* table : named_tables(root, "benchmark")) sweep_.benchmarks.push_back(benchmark(*table));
+    if (sweep_.benchmarks.empty()) throw InputError({path_}, "a sweep needs at least one [[benchmark]]");
+    for (const toml::table* table : named_tables(root, "config")) sweep_.machines.push_back(machine(*table, common));
+    if (sweep_.machines.empty()) sweep_.machines.push_back(common);
+    for (const auto& [key, node] : leaves(root, "vary")) {
+      const Words values = words(*node);
+      if (values.empty() || std::set(values.begin(), values.end()).size() != values.size()) {
+        throw InputError(at(*node), key + " needs a list of different values");
+      }
+      sweep_.axes.push_back({key, at(*node), values});
+    }
+    return std::move(sweep_);
+  }
+
+ private:
+  Location at(const toml::node& node) const { return {path_, node.source().begin.line}; }
+
+  void allow(const toml::table& table, const Words& keys) const {
+    for (const auto& [name, node] : table) {
+      if (std::ranges::count(keys, name.str()) != 0) continue;
+      const std::string suggestion = did_you_mean(name.str(), keys);
+      throw InputError(at(node), fmt::format("there is no key \"{}\" here{}", name.str(),
+                                             suggestion.empty() ? "; choose from: " + join(keys) : suggestion));
+    }
+  }
+
+  /// As it would be typed on a command line.
+  std::string text(const toml::node& node) const {
+    if (node.is_string() && node.as_string()->get().find('\0') == std::string::npos) return node.as_string()->get();
+    if (node.is_integer()) return std::to_string(node.as_integer()->get());
+    if (node.is_floating_point()) return fmt::format("{}", node.as_floating_point()->get());
+    if (node.is_boolean()) return node.as_boolean()->get() ? "true" : "false";
+    if (!node.is_array()) throw InputError(at(node), "expected text, a number, true or false");
+    Words items;
+    for (const toml::node& item : *node.as_array())
+      items.push_back(item.is_string() ? '"' + text(item) + '"' : text(item));
+    return '[' + join(items) + ']';
+  }
+
+  Words words(const toml::node& node) const {
+    if (!node.is_array()) return {text(node)};
+    Words all;
+    for (const toml::node& item : *node.as_array()) all.push_back(text(item));
+    return all;
+  }
+
+  /// In the order of the file.
+  KeyedNodes leaves(const toml::table& table, const char* key) const {
+    const toml::node* node = table.get(key);
+    if (node != nullptr && !node->is_table()) throw InputError(at(*node), std::string(key) + " must be a table");
+    KeyedNodes all;
+    if (node != nullptr) add_leaves(*node->as_table(), "", all);
+    std::sort(all.begin(), all.end(),
+              [](const auto& a, const auto& b) { return a.second->source().begin < b.second->source().begin; });
+    return all;
+  }
+
+  std::vector<const toml::table*> named_tables(const toml::table& root, const char* key) const {
+    const toml::node* list = root.get(key);
+    if (list == nullptr) return {};
+    if (!list->is_array_of_tables()) throw InputError(at(*list), fmt::format("write each one as [[{}]]", key));
+    std::vector<const toml::table*> tables;
+    std::set<std::string> names;
+    for (const toml::node& node : *list->as_array()) {
+      const toml::node* name = node.as_table()->get("name");
+      if (name == nullptr || text(*name).empty() || !names.insert(text(*name)).second) {
+        throw InputError(at(name != nullptr ? *name : node), fmt::format("each [[{}]] needs a name of its own", key));
+      }
+      tables.push_back(node.as_table());
+    }
+    return tables;
+  }
+
+  Words gpus(const toml::table& table) const {
+    Words sources = table.contains("gpu") ? words(*table.get("gpu")) : Words{};
+    for (std::string& source : sources) source = sweep_.gpu_source(source);
+    return sources;
+  }
+
+  void read_options(const toml::node& node, Machine& common) {
+    sweep_.options_at = at(node);
+    const Words given = words(node);
+    for (std::size_t index = 0; index < given.size(); ++index) {
+      const std::string name = given[index].substr(0, given[index].find('='));
+      const Words ours{"--output", "--no-log", "--gui", "--paused", "--break", "--help", "-h", "--"};
+      if (name.starts_with("-o") || std::ranges::count(ours, name) != 0) {
+        throw InputError(at(node),
+                         name + " cannot be used in a sweep, whose points run unattended into logs of their own");
+      }
+      if (name != "--gpu" && name != "--set") {
+        sweep_.options.push_back(given[index]);
+        continue;
+      }
+      const bool joined = name != given[index];
+      if (!joined && ++index == given.size()) throw InputError(at(node), name + " needs a value");
+      const std::string value = given[index].substr(joined ? name.size() + 1 : 0);
+      if (name == "--gpu") common.gpus.push_back(sweep_.gpu_source(value));
+      if (name == "--set") common.settings.push_back(value);
+    }
+  }
+
+  Path existing(const std::string& written, const toml::node& node) const {
+    const Path path = sweep_.folder / written;
+    std::error_code ignored;
+    if (written.empty() || !std::filesystem::exists(path, ignored))
+      throw InputError(at(node), "there is no file " + path.string());
+    return path;
+  }
+
+  Benchmark benchmark(const toml::table& table) const {
+    allow(table, {"name", "command", "files", "stdin", "env"});
+    Benchmark made{.name = text(*table.get("name")), .where = at(table)};
+    const toml::node* command = table.get("command");
+    if (command != nullptr) made.command = words(*command);
+    if (made.command.empty())
+      throw InputError(made.where, "a benchmark needs a command, such as [\"./sgemm\", \"small\"]");
+    made.where = at(*command);
+    std::error_code ignored;
+    if (made.command[0].find('/') != std::string::npos ||
+        std::filesystem::exists(sweep_.folder / made.command[0], ignored)) {
+      made.command[0] = existing(made.command[0], *command);
+    }
+    if (const toml::node* input = table.get("stdin")) made.input = existing(text(*input), *input);
+    if (const toml::node* files = table.get("files")) {
+      for (const std::string& written : words(*files)) add_file(written, *files, made);
+    }
+    for (const auto& [name, node] : leaves(table, "env")) {
+      if (name.empty() || name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_") !=
+                              std::string::npos) {
+        throw InputError(at(*node), "a variable's name has letters, digits and _ only");
+      }
+      made.environment.push_back(name + '=' + text(*node));
+    }
+    return made;
+  }
+
+  /// A file keeps its relative path, so that the program finds it as it does beside the sweep file.
+  void add_file(const std::string& written, const toml::node& node, Benchmark& benchmark) const {
+    const Path target = existing(written, node);
+    Path link = Path(written).lexically_normal();
+    if (!link.has_filename()) link = link.parent_path();
+    if (link.is_absolute() || *link.begin() == "..") link = link.filename();
+    const auto holds = [](const Path& outer, const Path& inner) {
+      return (inner / "").string().starts_with((outer / "").string());
+    };
+    const auto clashes = [&](const auto& other) { return holds(other.first, link) || holds(link, other.first); };
+    if (link.empty() || link == "." || link == ".." || std::ranges::any_of(benchmark.files, clashes)) {
+      throw InputError(at(node), fmt::format("\"{}\" needs a name of its own in the benchmark's folder", written));
+    }
+    benchmark.files[link] = target;
+  }
+
+  Machine machine(const toml::table& table, const Machine& common) const {
+    allow(table, {"name", "gpu", "set"});
+    Machine made{text(*table.get("name")), at(table), table.contains("gpu") ? gpus(table) : common.gpus,
+                 common.settings};
+    for (const auto& [key, node] : leaves(table, "set")) made.settings.push_back(key + '=' + text(*node));
+    return made;
+  }
+
+  std::string path_;
+  SweepFile sweep_;
+};
+
+}  // namespace
+
+std::string SweepFile::gpu_source(const std::string& written) const {
+  std::error_code ignored;
+  const bool is_file = std::ranges::count(config::preset_names(), lowercase(written)) == 0 &&
+                       std::filesystem::exists(folder / written, ignored);
+  return is_file ? (folder / written).string() : written;
+}
+
+SweepFile read_sweep_file(const std::string& path) {
+  const std::string text = read_text_file(path, config::max_file_bytes);
+  try {
+    return SweepReader{path}.read(toml::parse(text));
+  } catch (const toml::parse_error& error) {
+    throw InputError({path, error.source().begin.line}, std::string(error.description()));
+  }
+}
+
+}  // namespace warpsight::sweep

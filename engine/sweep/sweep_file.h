@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "support/error.h"
+
+// A sweep file as it was written, checked for form. Paths are absolute.
+
+namespace warpsight::sweep {
+
+using Words = std::vector<std::string>;
+using Path = std::filesystem::path;
+
+struct Benchmark {
+  std::string name;
+  Location where;
+  Words command;               ///< Its first word is a path, or the name of a program on the PATH.
+  std::map<Path, Path> files;  ///< What each link in a point's folder leads to.
+  Path input;                  ///< Empty for none.
+  Words environment;           ///< NAME=VALUE
+};
+
+struct Machine {
+  std::string name;
+  Location where;
+  Words gpus, settings;  ///< For --gpu and --set.
+};
+
+struct Axis {
+  std::string key;  ///< A setting, or "gpu".
+  Location where;
+  Words values;
+};
+
+struct SweepFile {
+  Path folder;
+  Words options;  ///< Of `run`, but for --gpu and --set, which are in each machine.
+  Location options_at;
+  std::string baseline;
+  Location baseline_at;
+  std::vector<Benchmark> benchmarks;
+  std::vector<Machine> machines;  ///< One without a name, if the file has none.
+  std::vector<Axis> axes;
+
+  /// A preset's name stays as it is.
+  std::string gpu_source(const std::string& written) const;
+};
+
+/// Throws InputError.
+SweepFile read_sweep_file(const std::string& path);
+
+}  // namespace warpsight::sweep
