@@ -16,3 +16,5 @@ function(warpsight_fuzzer name)
 endfunction()
 
 warpsight_fuzzer(fat_binary warpsight_cuda_image)
+warpsight_fuzzer(config warpsight_config)
+warpsight_fuzzer(trace warpsight_trace)
