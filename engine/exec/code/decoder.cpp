@@ -60,6 +60,7 @@ Code Decoder::decode_program() && {
 
 void Decoder::decode_operation(const lower::Operation& operation) {
   operation_ = &operation;
+  first_op_ = code_.ops.size();
   taken_ = scratch_used_ = scratch_predicates_used_ = spare_rows_used_ = 0;
   const std::vector<std::string>& modifiers = operation.opcode.modifiers;
   require(modifiers.size() < 64, "it has too many modifiers");
@@ -300,6 +301,12 @@ Ref Decoder::compute(const Lanewise& function, std::initializer_list<Ref> source
 
 void Decoder::write(Ref target, const Lanewise& function, std::initializer_list<Ref> sources, Options options) {
   std::ranges::copy(sources, emit(function.handler, {target}, Effect::Pure, options).operands.begin() + 1);
+}
+
+std::vector<Op> Decoder::take_ops() {
+  std::vector<Op> taken(code_.ops.begin() + static_cast<std::ptrdiff_t>(first_op_), code_.ops.end());
+  code_.ops.resize(first_op_);
+  return taken;
 }
 
 void Decoder::move(Ref target, Ref source, Shape shape) {

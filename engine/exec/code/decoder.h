@@ -102,6 +102,8 @@ class Decoder {
   /// Applies it to `sources`, and returns the scratch that holds the result.
   Ref compute(const Lanewise& function, std::initializer_list<Ref> sources, Options options = {});
   void write(Ref target, const Lanewise& function, std::initializer_list<Ref> sources, Options options = {});
+  /// Takes back the Ops of the current operation, for a handler that runs them itself.
+  std::vector<Op> take_ops();
   void move(Ref target, Ref source, Shape shape = Shape::Word);
 
   const lower::Instruction& instruction() const { return program_.instructions[index_]; }
@@ -127,6 +129,7 @@ class Decoder {
   u32 index_ = 0;
   Effect effect_ = Effect::Pure;  ///< The instruction's strongest so far.
   const lower::Operation* operation_ = nullptr;
+  std::size_t first_op_ = 0;  ///< The operation's.
   Ref guard_ = always;
   u64 taken_ = 0;  ///< A bit for each modifier.
   u32 scratch_used_ = 0, scratch_predicates_used_ = 0, spare_rows_used_ = 0;

@@ -178,7 +178,7 @@ void decode_matrix_product(Decoder& d) {
     return;
   }
   d.require(a_by_rows && !b_by_rows, "expected .row.col");
-  emit_matrix_product(d, std::move(product), Effect::Steers);
+  emit_matrix_product(d, std::move(product));
 }
 
 }  // namespace
@@ -198,7 +198,7 @@ std::array<unsigned, 3> take_product_shape(Decoder& d) {
   return {m, n, k};
 }
 
-void emit_matrix_product(Decoder& d, MatrixProduct product, Effect effect) {
+void emit_matrix_product(Decoder& d, MatrixProduct product) {
   const Type in = product.a_type, out = product.d_type;
   d.require((product.rows == 8 || product.rows == 16) && product.depth <= deepest_product &&
             product.depth % (4 * per_register(in)) == 0 && bits_of(in) == bits_of(product.b_type));
@@ -216,7 +216,7 @@ void emit_matrix_product(Decoder& d, MatrixProduct product, Effect effect) {
               : in == Type::BF16 ? multiply_dense<Type::BF16>
                                  : multiply_dense<Type::TF32>;
   }
-  d.emit_detailed(handler, std::move(product), effect);
+  d.emit_detailed(handler, std::move(product), Effect::Steers);
 }
 
 void add_matrix_products(InstructionSet& set) {

@@ -19,7 +19,7 @@ struct MatrixProduct {
 };
 
 /// Chooses the handler for the product, which it finds in Op::details.
-void emit_matrix_product(Decoder& decoder, MatrixProduct product, Effect effect);
+void emit_matrix_product(Decoder& decoder, MatrixProduct product);
 
 /// The handler for a dense product of 16 rows of f16, bf16 or tf32, whose C and D have one type.
 template <Type type>

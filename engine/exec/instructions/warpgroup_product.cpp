@@ -64,11 +64,10 @@ void fetch_tiles(const Op& op, Context& context, LaneMask lanes) {
   }
 }
 
-void require_whole_warp(const Op& op, Context& context, LaneMask lanes) {
-  if (lanes != all_lanes) {
-    context.fail(op, first_lane(lanes), FaultKind::IllegalInstruction,
-                 "wgmma needs all 32 threads of the warp together");
-  }
+void run_when_whole(const Op& op, Context& context, LaneMask lanes) {
+  lanes = whole_warp(op, context, lanes);
+  if (lanes == 0) return;
+  for (const Op& part : op.details<std::vector<Op>>()) part.run(part, context, lanes);
 }
 
 std::vector<Ref> rows_from(Ref first, unsigned count) {
@@ -106,7 +105,6 @@ void decode_warpgroup_product(Decoder& d) {
   const bool negates_a = next_flag(0xffffffff), negates_b = next_flag(0xffffffff);
   const bool a_transposed = !a_in_registers && next_flag(1), b_transposed = next_flag(1);
 
-  d.emit(require_whole_warp, {}, Effect::Timed);
   const Ref a_rows = d.scratch(Shape::Quad), b_rows = d.scratch(Shape::Quad), b = d.source(2, Shape::Pair);
   product.a = a_in_registers ? d.sources(1) : rows_from(a_rows, 4);
   product.b = rows_from(b_rows, product.positions ? 4 : 2);
@@ -124,8 +122,9 @@ void decode_warpgroup_product(Decoder& d) {
     d.emit(fetch_tiles, {b_rows, b}, Effect::Timed,
            TileFetch{static_cast<u8>(tile), static_cast<u8>(product.b.size()), false, b_transposed});
     product.c = product.d = {sums.begin() + tile * per_tile, sums.begin() + (tile + 1) * per_tile};
-    emit_matrix_product(d, product, Effect::Timed);
+    emit_matrix_product(d, product);
   }
+  d.emit_detailed(run_when_whole, d.take_ops(), Effect::Steers);
 }
 
 }  // namespace warpsight::exec

@@ -100,7 +100,8 @@ Place locate_local(const Culprit& at) {
     at.overrun(space, describe);
   }
   std::vector<Row>& local = at.context.warp->local;
-  if (local.size() < ceil_div(end, 4U)) local.resize(ceil_div(end, 4U));
+  // One more row, so that a whole word may be read at any byte.
+  if (local.size() <= ceil_div(end, 4U)) local.resize(ceil_div(end, 4U) + 1);
   return {isa::Space::Local, static_cast<u32>(at.address)};
 }
 

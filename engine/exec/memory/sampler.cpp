@@ -48,12 +48,16 @@ Footprint footprint_of(const Texture& texture, const SamplePoint& point) {
   Footprint footprint;
   if (image.width == 0 || image.height == 0 || image.depth == 0) return footprint;
   footprint.taps[0].address = image.address + std::min(point.layer, image.depth - 1) * strides[2];
-  for (unsigned axis = 0; axis < point.dimensions; ++axis) {
+  for (unsigned turn = 0; turn < point.dimensions; ++turn) {
+    // The order matters to the rounding of weights: x, z, y.
+    const unsigned axis = point.dimensions == 3 ? (3 - turn) % 3 : turn;
     double at = std::isnan(point.coordinates[axis]) ? 0 : std::clamp(point.coordinates[axis], -0x1p24F, 0x1p24F);
     if (point.normalized) at *= static_cast<double>(sizes[axis]);
     const double fixed = filters ? std::floor((at - 0.5) * subtexels + 0.5) / subtexels : at;
     const s64 index = static_cast<s64>(std::floor(fixed)) + point.offsets[axis];
-    const auto fraction = static_cast<float>(fixed - std::floor(fixed));
+    const bool clamped =
+        addressing_along(texture, point, axis) == Addressing::Clamp && (index < 0 || index >= sizes[axis] - 1);
+    const float fraction = clamped ? 0 : static_cast<float>(fixed - std::floor(fixed));
     const auto moved = [&](Tap tap, s64 to, float weight) {
       const s64 inside = addressed(to, sizes[axis], addressing_along(texture, point, axis));
       return Tap{tap.address == 0 || inside < 0 ? 0 : tap.address + static_cast<u64>(inside) * strides[axis], weight};
@@ -61,7 +65,8 @@ Footprint footprint_of(const Texture& texture, const SamplePoint& point) {
     for (unsigned i = 0; i < footprint.count; ++i) {
       // The product of two weights has 8 bits too, and the nearer texel gets what is left.
       const float share = footprint.taps[i].weight * fraction * subtexels;
-      const float farther = filters ? (i % 2 == 0 ? std::ceil(share - 0.5F) : std::floor(share + 0.5F)) / subtexels : 0;
+      const float farther =
+          filters ? (turn != 0 && i % 2 == 0 ? std::ceil(share - 0.5F) : std::floor(share + 0.5F)) / subtexels : 0;
       if (filters) footprint.taps[footprint.count + i] = moved(footprint.taps[i], index + 1, farther);
       footprint.taps[i] = moved(footprint.taps[i], index, footprint.taps[i].weight - farther);
     }

@@ -33,6 +33,11 @@ u32 before_join(const Warp& warp, u32 length) { return std::min(length, warp.joi
 
 }  // namespace
 
+// The window's log may point at a warp of a block that has ended, so warps never move.
+Block::Block(Context& context) : context_(context) { warps_.reserve(most_warps_in_block); }
+
+Block::~Block() { context_.chip.rows.exchange(storage_, 0); }
+
 void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   const isa::LaunchShape& shape = owner.shape();
   launch = &owner;
@@ -53,7 +58,9 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   const std::size_t predicate_rows = ceil_div(code_->predicates, warp_size);
   const std::size_t warp_rows = predicate_rows + code_->register_rows;
   const std::size_t shared_rows = ceil_div(shared_bytes, sizeof(Row)) + 2 * shared_padding_rows;
-  storage_.resize(std::max(storage_.size(), shared_rows + warp_count_ * warp_rows));
+  if (const std::size_t rows = shared_rows + warp_count_ * warp_rows; rows > storage_.size()) {
+    storage_ = context_.chip.rows.exchange(storage_, rows);
+  }
   warps_.resize(std::max<std::size_t>(warps_.size(), warp_count_));
   shared = reinterpret_cast<std::byte*>(&storage_[shared_padding_rows]);
 

@@ -19,11 +19,16 @@ struct PendingTransfer {
 /// The system's part of a block's shared memory, where cooperative groups keep their scratch. Ours comes last.
 inline constexpr u32 reserved_shared_bytes = 1024;
 
+inline constexpr unsigned most_warps_in_block = 32;
+
 /// A resident thread block. Each SM keeps its blocks and reuses them, storage and all, with no clearing: what a program
 /// finds in memory that it has not written is left over, as on the card, and the same in every run.
 class alignas(64) Block final : public isa::Block {
  public:
-  explicit Block(Context& context) : context_(context) {}
+  explicit Block(Context& context);
+  ~Block();
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
 
   void start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm);
   void end();
@@ -63,7 +68,7 @@ class alignas(64) Block final : public isa::Block {
   isa::WarpMask woken_ = 0;
   u32 warp_count_ = 0;
   /// Each warp's next instruction, so that prefetching does not have to wait for the warp itself.
-  std::array<u32, 32> upcoming_{};
+  std::array<u32, most_warps_in_block> upcoming_{};
 
  public:
   std::byte* shared = nullptr;  ///< Padded on both sides, so that a whole warp's width may be read round any offset.
@@ -83,7 +88,7 @@ class alignas(64) Block final : public isa::Block {
   std::vector<u32> runtime_errors;  ///< The device runtime's last error, by thread; empty until there is one.
 
  private:
-  std::vector<Row> storage_;
+  std::span<Row> storage_;
 };
 
 inline void Context::enter(Warp& entered) {

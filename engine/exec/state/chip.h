@@ -8,6 +8,7 @@
 #include "engine/exec/machine.h"
 #include "engine/exec/runtime/heap.h"
 #include "engine/exec/state/context.h"
+#include "engine/exec/state/row_pool.h"
 
 namespace warpsight::exec {
 
@@ -36,6 +37,7 @@ struct Chip {
   DeviceMemory memory;
   std::deque<Texture> textures;
   std::set<Address> constant_variables;
+  RowPool rows;  ///< Outlives the contexts' blocks.
   std::vector<std::unique_ptr<Context>> contexts;
   std::vector<std::atomic<u32>> edge_requests;  ///< A bit for each context that has something for the edge.
 

@@ -38,9 +38,9 @@ HWY_INLINE Words fetch_eight(const std::byte* data, const u32* offsets) {
 
 /// Each lane's data as words. Whole words are read, and whole rows if contiguous: all memories have room for that.
 template <unsigned bytes>
-HWY_INLINE void fetch_words(const Survey& survey, LaneMask lanes, Vectors* rows) {
+HWY_INLINE void fetch_words(Survey& survey, LaneMask lanes, Vectors* rows) {
   constexpr unsigned count = (bytes + 3) / 4;
-  if (survey.space == isa::Space::Local) {
+  if (takes_local_rows<bytes>(survey)) {
     for (unsigned word = 0; word < count; ++word) rows[word] = read_row(words_at(survey.data) + word * warp_size);
   } else if (survey.pattern == Survey::Pattern::Uniform) {
     for (unsigned word = 0; word < count; ++word) {
@@ -172,7 +172,7 @@ void store_quickly(const Op& op, Context& context, LaneMask lanes) {
   for (unsigned word = 0; word < count; ++word)
     sources[word] = packs ? packed[word % 2].lane.data() : context.row(op.operands[word]);
 
-  if (survey.space == isa::Space::Local) {
+  if (takes_local_rows<bytes>(survey)) {
     for (unsigned word = 0; word < count; ++word) {
       write_row(reinterpret_cast<u32*>(survey.data) + word * warp_size, lanes, read_row(sources[word]));
     }

@@ -2,8 +2,8 @@
 
 #include "engine/exec/vector/rows.h"
 
-// The fast ways to memory are for lanes that all fall, aligned, in one buffer, in the block's shared memory, or on one
-// offset of local memory. Anything else, and so every fault, is left to the general handlers.
+// The fast ways to memory are for lanes that all fall, aligned, in one buffer, in the block's shared memory, or in
+// local memory. Anything else, and so every fault, is left to the general handlers.
 
 namespace warpsight::exec::avx2 {
 
@@ -84,8 +84,8 @@ HWY_INLINE bool take_survey(const Op& op, Context& context, LaneMask lanes, cons
     survey.space = isa::Space::Shared;
     survey.data = context.block->shared + survey.begin;
   } else {
-    if (window != Window::Local || bytes < 4 || survey.pattern != Survey::Pattern::Uniform ||
-        survey.end > std::min<Bytes>(context.block->local_limit, 4 * context.warp->local.size())) {
+    if (window != Window::Local || (bytes > 4 && survey.pattern != Survey::Pattern::Uniform) ||
+        survey.end > context.block->local_limit || ceil_div(survey.end, 4U) >= context.warp->local.size()) {
       return false;
     }
     survey.space = isa::Space::Local;
@@ -104,6 +104,19 @@ HWY_INLINE void report_survey(Context& context, const Survey& survey, LaneMask l
     const auto offsets = hn::PromoteTo(pairs, hn::Load(four_words, &survey.offsets.lane[at]));
     hn::Store(offsets + hn::Set(pairs, survey.begin), pairs, &access.addresses[at]);
   }
+}
+
+/// Returns whether a reported access is to whole rows of local memory. Any other there becomes a scattered one.
+template <unsigned bytes>
+HWY_INLINE bool takes_local_rows(Survey& survey) {
+  if (survey.space != isa::Space::Local) return false;
+  if (bytes >= 4 && survey.pattern == Survey::Pattern::Uniform) return true;
+  for (u32 lane = 0; lane < warp_size; ++lane) {
+    const u32 offset = survey.offsets.lane[lane] + static_cast<u32>(survey.begin % 4);
+    survey.offsets.lane[lane] = offset / 4 * u32{sizeof(Row)} + 4 * lane + offset % 4;
+  }
+  survey.pattern = Survey::Pattern::Scattered;
+  return false;
 }
 
 HWY_INLINE bool meets_pending_stores(const Context& context, const Survey& survey, unsigned bytes) {

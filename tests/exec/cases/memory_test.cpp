@@ -40,6 +40,23 @@ TEST_P(Memory, OneGenericLoadMayReachThreeSpaces) {
   EXPECT_EQ(out, words_by(32, [](unsigned i) { return i < 10 ? 1 : i < 20 ? 2 : i; }));
 }
 
+TEST_P(Memory, EachLaneIndexesALocalArrayOfItsOwn) {
+  const Words out = run({R"(.local .align 4 .b8 array[32]; mov.u64 %x0, array; st.volatile.local.u32 [array+28], 0;
+    and.b32 %r1, %t, 7; mad.wide.u32 %x1, %r1, 4, %x0; st.volatile.local.u32 [%x1], %t; st.volatile.local.u8 [%x1+3], 200;
+    ld.volatile.local.u32 %r2, [%x1]; ld.volatile.local.s8 %r3, [array+31]; add.u32 %r2, %r2, %r3; st.global.u32 [%own], %r2;)"},
+                        32);
+  EXPECT_EQ(out, words_by(32, [](unsigned i) { return (200U << 24) + i - (i % 8 == 7 ? 56 : 0); }));
+}
+
+TEST_P(Memory, AnAsynchronousCopyFillsWithZerosForLanesThatReadNothing) {
+  const Words out = run({R"(.shared .align 16 .b8 tile[512]; mov.u32 %r1, tile; mad.lo.u32 %r1, %t, 16, %r1;
+    st.volatile.shared.u32 [%r1+12], 9; setp.lt.u32 %p0, %t, 2; selp.u32 %r2, 16, 0, %p0; mad.wide.u32 %x0, %t, 16, %in;
+    cp.async.cg.shared.global [%r1], [%x0], 16, %r2; cp.async.wait_all; ld.shared.u32 %r3, [%r1+12]; st.global.u32 [%own], %r3;)"},
+                        4, upload(words_by(8, counting)));
+  EXPECT_EQ(out, (Words{4, 8, 0, 0}));
+  EXPECT_TRUE(machine().take_warnings().empty());
+}
+
 TEST_P(Memory, AStoreByARunOfLanesLeavesItsNeighboursAlone) {
   const Words out = run({R"(sub.u32 %r1, %t, 5; setp.lt.u32 %p0, %r1, 9; @%p0 ld.global.u32 %r2, [%in];
     @%p0 add.u32 %r2, %r2, %t; @%p0 st.global.u32 [%own], %r2;)"},

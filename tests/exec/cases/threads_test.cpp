@@ -73,6 +73,18 @@ TEST_P(Threads, EachLaneCallsTheFunctionThatItsPointerNames) {
   EXPECT_EQ(out, words_by(64, [](unsigned i) { return i < 5 ? 2 * i : i < 32 ? 0 - i : ~0U; }));
 }
 
+TEST_P(Threads, AWarpgroupProductWaitsForALaneThatIsStillPolling) {
+  const Words out = run({.body = R"(.shared .align 128 .b8 ones[128]; and.b32 %r1, %t, 31; mov.u32 %r2, ones;
+    mad.lo.u32 %r3, %r1, 4, %r2; st.shared.u32 [%r3], 0x3c003c00; bar.sync 0; setp.ne.u32 %p0, %r1, 0; @%p0 bra ON;
+    POLL: atom.global.add.u32 %r4, [%in], 1; setp.lt.u32 %p1, %r4, 100; @%p1 bra POLL;
+    ON: shr.u32 %r2, %r2, 4; cvt.u64.u32 %x0, %r2; wgmma.fence.sync.aligned;
+    wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, %x0, %x0, 0, 1, 1, 0, 0;
+    wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; cvt.rzi.u32.f32 %r5, %f3; st.global.u32 [%own], %r5;)",
+                         .threads = 128},
+                        128, upload({0}));
+  EXPECT_EQ(out, Words(128, 16));
+}
+
 TEST_P(Threads, ClocksAdvanceAndASleepEnds) {
   const Words out = run({.body = R"(mov.u64 %x0, %clock64; add.u64 %x0, %x0, 50000;
     WAIT: nanosleep.u32 100; mov.u64 %x1, %clock64; setp.lt.u64 %p0, %x1, %x0; @%p0 bra WAIT; st.global.u32 [%own], 1;)",
