@@ -47,6 +47,7 @@ void transform(Routine& routine, unsigned registers) {
   if (optimizes) optimize_values(routine);
   coalesce_copies(routine);
   tidy(routine);
+  if (optimizes) narrow_addresses(routine);
   select_instructions(routine);
   if (optimizes) optimize_instructions(routine, registers);
 }

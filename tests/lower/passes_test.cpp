@@ -46,6 +46,14 @@ TEST(Fusion, AnInstructionHasThreeSourcesAndOneConstant) {
       3);
 }
 
+TEST(Fusion, ASharedAddressHas32BitsWhateverItsRegister) {
+  const auto length = [](const std::string& space) {
+    return lowered({"ld.global.u64 %x0, [%own]; add.s64 %x0, %x0, %x0; st." + space + ".u32 [%x0], %t;"})
+        .instructions.size();
+  };
+  EXPECT_EQ(length("shared") + 1, length("global"));
+}
+
 TEST(Expansion, TakesAsManyInstructionsAsOnTheCard) {
   EXPECT_EQ(cost_of("div.s32 %r9, %r0, %r1;"), 24);
   EXPECT_EQ(cost_of("rem.u32 %r9, %r0, %r1;"), 17);
@@ -84,6 +92,14 @@ TEST(Unrolling, KeepsTheNumberOfTripsAtTheEdgesOfTheRange) {
   EXPECT_EQ(trips(summing_loop("%n", "-3", "ge.s32 %p0, %r0, 0"), 30), 11U);
   EXPECT_EQ(trips(summing_loop("-6", "2", "ne.s32 %p0, %r0, %n"), 8), 7U);
   EXPECT_EQ(trips(summing_loop("0", "1", "lt.u32 %p0, %r0, 1009"), 0), 1009U);
+}
+
+TEST(Unrolling, LanesStayTogetherOnEachTripIfTheyCanTell) {
+  // On trip i, the lanes from i on are active, so lane t sees 32 - i of them.
+  const Source source{R"(mov.u32 %r0, 0; mov.u32 %r1, 0;
+      L: activemask.b32 %r2; popc.b32 %r2, %r2; add.u32 %r1, %r1, %r2; add.u32 %r0, %r0, 1; setp.le.u32 %p0, %r0, %t; @%p0 bra L;
+      st.global.u32 [%own], %r1;)"};
+  EXPECT_EQ(first_words(source), by_lane([](unsigned lane) { return 32 * (lane + 1) - lane * (lane + 1) / 2; }));
 }
 
 TEST(Predication, AShortBodyIsGuardedAndALongOneIsNot) {

@@ -50,4 +50,8 @@ void tidy(Routine& routine);
 /// Makes the dominator of each loop's header a block that leads only there. `tidy` undoes it.
 void add_preheaders(Routine& routine);
 
+/// Adds an empty block where a loop falls out to a block that has other ways in, so that what is copied on the way out
+/// is not copied on every trip. `tidy` undoes it.
+void add_loop_exits(Routine& routine);
+
 }  // namespace warpsight::lower

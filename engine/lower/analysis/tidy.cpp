@@ -77,6 +77,12 @@ void renumber(Routine& routine, std::vector<BlockId> kept) {
   routine.blocks = std::move(blocks);
 }
 
+void renumber_all(Routine& routine) {
+  std::vector<BlockId> all(routine.blocks.size());
+  std::iota(all.begin(), all.end(), 0);
+  renumber(routine, std::move(all));
+}
+
 }  // namespace
 
 void tidy(Routine& routine) {
@@ -129,9 +135,19 @@ void add_preheaders(Routine& routine) {
                               .jump_origin = routine.blocks[entries[0]].jump_origin,
                               .rank = routine.blocks[first_block[header]].rank - 1});
   }
-  std::vector<BlockId> all(routine.blocks.size());
-  std::iota(all.begin(), all.end(), 0);
-  renumber(routine, std::move(all));
+  renumber_all(routine);
+}
+
+void add_loop_exits(Routine& routine) {
+  const Graph graph{routine};
+  for (const BlockId id : graph.order) {
+    const BlockId next = routine.blocks[id].next;
+    if (next == absent || graph.in_loop(next, graph.loop[id]) || graph.predecessors[next].size() < 2) continue;
+    routine.blocks[id].next = static_cast<BlockId>(routine.blocks.size());
+    routine.blocks.push_back(
+        {.next = next, .jump_origin = routine.blocks[id].jump_origin, .rank = routine.blocks[id].rank + 1});
+  }
+  renumber_all(routine);
 }
 
 }  // namespace warpsight::lower

@@ -21,6 +21,7 @@ std::string_view move_recipe(const Node& node, const Tables& tables) {
   // In a cluster, a block's shared memory starts at its rank times 16 MiB.
   if (source.kind == Arg::Kind::Shared && tables.options.architecture >= 90) return "S2R ^MOV LEA";
   if (bits == 1) return "PLOP3";
+  if (bits == 16 && source.is_immediate() && source.bits != 0) return "MOV PRMT";
   if (bits == 64 && source.is_immediate() && source.bits == 0) return "CS2R";
   return bits > 32 ? "MOV ^IMAD.MOV" : "MOV";
 }

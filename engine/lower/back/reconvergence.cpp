@@ -3,6 +3,14 @@
 
 namespace warpsight::lower {
 
+namespace {
+
+bool only_computes(const Block& block) {
+  return std::ranges::all_of(block.nodes, [](const Node& node) { return node.form->effect == Effect::None; });
+}
+
+}  // namespace
+
 void mark_reconvergence(Routine& routine) {
   add_preheaders(routine);
   const Graph graph{routine};
@@ -14,7 +22,13 @@ void mark_reconvergence(Routine& routine) {
   };
   std::vector<bool> marked(routine.blocks.size());
   for (const BlockId id : graph.order) {
-    const BlockId join = routine.blocks[id].join = divergence.joins[id];
+    BlockId join = divergence.joins[id];
+    // A few moves on the way to an outer join are not worth a join of their own.
+    if (join != absent && !marked[join]) {
+      const Block& first = routine.blocks[join];
+      if (first.nodes.size() <= 2 && only_computes(first) && marked[first.next]) join = first.next;
+    }
+    routine.blocks[id].join = join;
     if (join == absent || !divergence.splits[id] || marked[join]) continue;
     std::vector<Node>& meeting = routine.blocks[join].nodes;
     if (meeting.size() == 1 && meeting[0].form->name == "exit" && !meeting[0].guarded()) continue;

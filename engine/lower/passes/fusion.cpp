@@ -235,13 +235,10 @@ class Fuser {
       if (among(from.name, "shl shr")) return "SHF";
       return is_logic(source) ? "LOP3" : among(from.name, "mul mad") && from.has("lo") ? "IMAD" : "";
     }
-    // A choice between a value and something computed from it is that computation under a guard.
+    // A choice between a register and a result is that result computed under a guard.
     if (node.is("selp", 4) && first && at < 3 && form.bits <= 32 && node.args[3 - at].is_register() && simple) {
       const std::string recipe = recipe_of(source);
-      return among(recipe, "FADD FMUL FFMA IADD3 LOP3 SHF IMAD") &&
-                     Inputs{source}.registers.contains(node.args[3 - at].index)
-                 ? recipe
-                 : "";
+      return among(recipe, "FADD FMUL FFMA IADD3 LOP3 SHF IMAD") ? recipe : "";
     }
     return "";
   }

@@ -30,6 +30,9 @@ void fuse_instructions(Routine& routine);
 void place_constants(Routine& routine);
 /// Gives one register to both sides of a copy wherever they never hold different values at once.
 void coalesce_copies(Routine& routine);
+/// Charges one instruction for 64-bit arithmetic that only gives shared, local or constant addresses, which have 32
+/// bits.
+void narrow_addresses(Routine& routine);
 
 // These come after instructions have been selected.
 

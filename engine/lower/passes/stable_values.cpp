@@ -154,6 +154,9 @@ class Renamer {
 
 }  // namespace
 
-void make_values_stable(Routine& routine) { Renamer{routine}.run(); }
+void make_values_stable(Routine& routine) {
+  add_loop_exits(routine);
+  Renamer{routine}.run();
+}
 
 }  // namespace warpsight::lower

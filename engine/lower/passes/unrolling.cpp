@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "engine/lower/analysis/graph.h"
+#include "engine/lower/analysis/divergence.h"
 #include "engine/lower/analysis/values.h"
 #include "engine/lower/ir/words.h"
 #include "engine/lower/passes/passes.h"
@@ -98,12 +98,13 @@ std::optional<CountedLoop> recognize(Routine& routine, const Graph& graph, const
 
 struct BodySize {
   unsigned instructions = 0, global_accesses = 0, global_loads = 0, shared_loads = 0;
-  bool has_calls = false;
+  bool has_calls = false, synchronizes = false;
 
   explicit BodySize(const Block& block) {
     for (const Node& node : block.nodes) {
       const Form& form = *node.form;
       if (node.is_copy()) continue;
+      synchronizes |= form.effect == Effect::Collective || form.name.starts_with("bar");
       // Divisions and roots hide a call to a slow path.
       has_calls |= form.effect == Effect::Total || (among(form.name, "div rem rcp sqrt") && !form.has("approx") &&
                                                     !form.has("full") && (form.is_float() || form.bits == 64));
@@ -297,11 +298,14 @@ bool unroll_loops(Routine& routine) {
     if (const auto loop = graph.is_header(id) ? recognize(routine, graph, values, id) : std::nullopt)
       loops.push_back(*loop);
   }
+  if (loops.empty()) return false;
+  const std::vector<bool> splits = Divergence{routine, graph, Liveness{routine, graph}}.splits;
   bool changed = false;
   for (const CountedLoop& loop : loops) {
     const BodySize size{routine.blocks[loop.body]};
     const std::uint64_t factor = loop.trips ? factor_for(*loop.trips, size) : size.worth_unrolling() ? 4 : 1;
-    if (factor == 1) continue;
+    // Lanes with different counts would be in different copies on the same trip.
+    if (factor == 1 || (size.synchronizes && splits[loop.body])) continue;
     changed = true;
     Unroller unroller{routine, loop, graph.dominator[loop.body]};
     if (loop.trips) {
