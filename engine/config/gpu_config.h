@@ -93,16 +93,16 @@ struct CrossbarConfig {
   Cycles latency = 0;
   double sm_write_bytes = 0, sm_read_bytes = 0, cluster_write_bytes = 0, cluster_read_bytes = 0;
   double cluster_requests = 0;
-  std::uint32_t merge_limit = 0;
+  std::uint32_t slice_credits = 0, merge_limit = 0;
   Cycles merge_window = 0;
 };
 
 struct L2Config {
   Bytes size = 0, fetch_bytes = 0;
-  std::uint32_t ways = 0, slices_per_channel = 0, partitions = 0, mshrs = 0;
+  std::uint32_t ways = 0, slices_per_channel = 0, partitions = 0, mshrs = 0, dirty_ways = 0;
   Cycles latency = 0, partition_latency = 0;
   double bytes_per_clock = 0, link_bytes_per_clock = 0;
-  double atomic_sector_clocks = 0, atomic_line_clocks = 0, atomic_conflict_clocks = 0;
+  double atomic_sector_clocks = 0, atomic_conflict_clocks = 0;
   bool fetch_on_write = false;
   Choice replacement, indexing, bypass, prefetcher;
 };

@@ -104,36 +104,39 @@ Settings of(ConstantCacheConfig& c) {
 }
 
 Settings of(CrossbarConfig& c) {
-  return {{"latency", &c.latency, "One way between an SM and its own L2 partition", 1, longest},
-          {"sm_write_bytes", &c.sm_write_bytes, "What an SM can send in a cycle", 1, 4096},
-          {"sm_read_bytes", &c.sm_read_bytes, "What an SM can receive in a cycle", 1, 4096},
-          {"cluster_requests", &c.cluster_requests, "Requests that a cluster can send in a cycle", tiny, 256},
-          {"cluster_write_bytes", &c.cluster_write_bytes, "What a cluster can send in a cycle", 1, 8192},
-          {"cluster_read_bytes", &c.cluster_read_bytes, "What a cluster can receive in a cycle", 1, 8192},
-          {"merge_limit", &c.merge_limit, "Equal reads of different SMs that L2 serves as one; 1 merges none", 1, 64},
-          {"merge_window", &c.merge_window, "How long a read that hits stays open for others to join", 0, longest}};
+  return {
+      {"latency", &c.latency, "One way between an SM and its own L2 partition", 1, longest},
+      {"sm_write_bytes", &c.sm_write_bytes, "What an SM can send in a cycle", 1, 4096},
+      {"sm_read_bytes", &c.sm_read_bytes, "What an SM can receive in a cycle", 1, 4096},
+      {"cluster_requests", &c.cluster_requests, "Requests that a cluster can send in a cycle", tiny, 256},
+      {"cluster_write_bytes", &c.cluster_write_bytes, "What a cluster can send in a cycle", 1, 8192},
+      {"cluster_read_bytes", &c.cluster_read_bytes, "What a cluster can receive in a cycle", 1, 8192},
+      {"slice_credits", &c.slice_credits, "Requests that may be on their way to a slice or wait before it", 1, 65536},
+      {"merge_limit", &c.merge_limit, "Equal reads of a cluster's SMs that L2 serves as one; 1 merges none", 1, 64},
+      {"merge_window", &c.merge_window, "How long a read stays open for others to join", 0, longest}};
 }
 
 Settings of(L2Config& c) {
-  return {{"size", &c.size, "All slices together", 1024, 0x1p34},
-          {"ways", &c.ways, "Lines in a set", 1, 256},
-          {"slices_per_channel", &c.slices_per_channel, "Slices in front of each DRAM channel", 1, 16},
-          {"partitions", &c.partitions, "With 2, each half keeps copies of the other's lines for its own SMs", 1, 2},
-          {"latency", &c.latency, "Of a slice's pipeline", 0, longest},
-          {"partition_latency", &c.partition_latency, "One way between the partitions", 1, longest},
-          {"bytes_per_clock", &c.bytes_per_clock, "A slice's data port, in L2 clocks", 1, 4096},
-          {"link_bytes_per_clock", &c.link_bytes_per_clock, "A slice's link to the other partition", 1, 4096},
-          {"fetch_bytes", &c.fetch_bytes, "The least that a miss reads from DRAM: 32, 64 or 128", 32, 128},
-          {"mshrs", &c.mshrs, "Requests that may wait for data in a slice", 2, 8192},
-          {"atomic_sector_clocks", &c.atomic_sector_clocks, "L2 clocks of the atomic unit for a sector", tiny, 1000},
-          {"atomic_line_clocks", &c.atomic_line_clocks, "L2 clocks between two atomics on one line", 0, 1000},
-          {"atomic_conflict_clocks", &c.atomic_conflict_clocks, "L2 clocks for each further lane on one word", 0, 1000},
-          {"fetch_on_write", &c.fetch_on_write,
-           "A partly written sector is completed from DRAM at once, not when it is read or evicted"},
-          {"replacement", &c.replacement, "Which line of a set is evicted"},
-          {"indexing", &c.indexing, "Which set holds a line"},
-          {"bypass", &c.bypass, "Which missing reads get no line"},
-          {"prefetcher", &c.prefetcher, "Which lines are fetched before they are read"}};
+  return {
+      {"size", &c.size, "All slices together", 1024, 0x1p34},
+      {"ways", &c.ways, "Lines in a set", 1, 256},
+      {"slices_per_channel", &c.slices_per_channel, "Slices in front of each DRAM channel", 1, 16},
+      {"partitions", &c.partitions, "With 2, each half keeps copies of the other's lines for its own SMs", 1, 2},
+      {"latency", &c.latency, "Of a slice's pipeline", 0, longest},
+      {"partition_latency", &c.partition_latency, "One way between the partitions", 1, longest},
+      {"bytes_per_clock", &c.bytes_per_clock, "A slice's data port, in L2 clocks", 1, 4096},
+      {"link_bytes_per_clock", &c.link_bytes_per_clock, "A slice's link to the other partition", 1, 4096},
+      {"fetch_bytes", &c.fetch_bytes, "The least that a miss reads from DRAM: 32, 64 or 128", 32, 128},
+      {"mshrs", &c.mshrs, "Requests that may wait for data in a slice", 2, 8192},
+      {"dirty_ways", &c.dirty_ways, "Dirty lines in a set beyond which the oldest is written back, and kept", 1, 256},
+      {"atomic_sector_clocks", &c.atomic_sector_clocks, "L2 clocks of the atomic unit for a sector", tiny, 1000},
+      {"atomic_conflict_clocks", &c.atomic_conflict_clocks, "L2 clocks for each further lane on one word", 0, 1000},
+      {"fetch_on_write", &c.fetch_on_write,
+       "A partly written sector is completed from DRAM at once, not when it is read or evicted"},
+      {"replacement", &c.replacement, "Which line of a set is evicted"},
+      {"indexing", &c.indexing, "Which set holds a line"},
+      {"bypass", &c.bypass, "Which missing reads get no line"},
+      {"prefetcher", &c.prefetcher, "Which lines are fetched before they are read"}};
 }
 
 Settings of(DramConfig& c) {
@@ -163,7 +166,8 @@ Settings of(LaunchConfig& c) {
           {"dispatch_latency", &c.dispatch_latency, "One way between the block scheduler and an SM", 1, longest},
           {"parameter_latency", &c.parameter_latency, "How long an SM's first read of a kernel's parameters takes", 0,
            longest},
-          {"end_latency", &c.end_latency, "From a kernel's last block and last write to its end", 0, longest},
+          {"end_latency", &c.end_latency, "From a kernel's last block to its end, unless its writes take longer", 0,
+           longest},
           {"block_interval", &c.block_interval, "Between the dispatch of two blocks", tiny, longest},
           {"max_kernels", &c.max_kernels, "Kernels that may be resident at once", 1, 128},
           {"placement", &c.placement, "Which SM gets the next block"}};

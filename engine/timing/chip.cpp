@@ -132,6 +132,7 @@ void Gpu::Chip::launch(KernelLaunch launch) {
 
   const auto is_running = [](const auto& other) { return !other->reported; };
   if (options_.cold_caches && std::none_of(kernels_.begin(), kernels_.end(), is_running)) clear_caches();
+  warm_copied();
   warm(program.code_address,
        std::min(config_.icache.launch_prefetch, program.instructions.size() * isa::instruction_bytes), true);
 
@@ -161,11 +162,21 @@ void Gpu::Chip::end_copies(Ended& ended) {
     const Copy& copy = transfer.copy;
     if (copy.direction != Copy::Direction::ToHost && !options_.cold_caches) {
       const Bytes tail = std::min(copy.bytes, config_.l2.size);
-      warm(copy.destination + copy.bytes - tail, tail, false);
+      copied_.push_back({copy.destination + copy.bytes - tail, tail});
     }
     ended.copies.push_back(copy.id);
     return true;
   });
+  if (std::any_of(kernels_.begin(), kernels_.end(), [](const auto& kernel) { return !kernel->reported; }))
+    warm_copied();
+}
+
+/// Put off until a kernel can tell, and only for as much as L2 could still hold.
+void Gpu::Chip::warm_copied() {
+  std::size_t first = copied_.size();
+  for (Bytes later = 0; first > 0 && later < 2 * config_.l2.size;) later += copied_[--first].second;
+  for (; first < copied_.size(); ++first) warm(copied_[first].first, copied_[first].second, false);
+  copied_.clear();
 }
 
 KernelEnd Gpu::Chip::report(const Kernel& kernel) const {

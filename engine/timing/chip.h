@@ -46,6 +46,7 @@ class Gpu::Chip {
   void build_components();
   void clear_caches();
   void warm(Address address, Bytes bytes, bool both_partitions);
+  void warm_copied();
   L2Slice& slice(unsigned index) const;
   KernelEnd report(const Kernel& kernel) const;
   void end_copies(Ended& ended);
@@ -91,6 +92,7 @@ class Gpu::Chip {
   std::unique_ptr<Crossbar> crossbar_;
   BlockScheduler scheduler_;
   CopyEngines copies_;
+  std::vector<std::pair<Address, Bytes>> copied_;  ///< Not yet in L2's tags.
   Sampler sampler_;
 
   std::vector<std::unique_ptr<Kernel>> kernels_;  ///< In order of launch.

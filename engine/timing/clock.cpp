@@ -149,7 +149,7 @@ void Gpu::Chip::collect_blocks() {
 void Gpu::Chip::update_kernels() {
   for (const auto& kernel : kernels_) {
     if (kernel->done < kernel->blocks || (kernel->end != never && !kernel->draining)) continue;
-    Cycle last = kernel->last_done;
+    Cycle last = kernel->last_done + config_.launch.end_latency;
     std::uint64_t requests = 0, writes = 0;
     for (const auto& sm : sms_) {
       const SmLink::InFlight& in_flight = sm->link().in_flight[kernel->slot];
@@ -157,8 +157,7 @@ void Gpu::Chip::update_kernels() {
       writes += in_flight.writes;
       last = std::max(last, in_flight.last_write);
     }
-    if (kernel->end == never && writes == 0)
-      kernel->end = last + config_.launch.dispatch_latency + config_.launch.end_latency + 1;
+    if (kernel->end == never && writes == 0) kernel->end = last + config_.launch.dispatch_latency + 1;
     const auto holds_it = [&](const auto& partition) { return partition->channel.holds(kernel->slot); };
     kernel->draining = requests != 0 || kernel->freed < kernel->blocks ||
                        std::any_of(partitions_.begin(), partitions_.end(), holds_it);

@@ -198,7 +198,7 @@ TEST(L2, AStoreAtHomeTakesTheOtherPartitionsCopyAway) {
 }
 
 TEST(L2, EqualReadsOfSeveralSmsAreMerged) {
-  Rig rig(one_channel({"sm.count=8", "xbar.merge_limit=4", "xbar.merge_window=100"}));
+  Rig rig(one_channel({"sm.count=8", "sm.clusters=1", "xbar.merge_limit=4", "xbar.merge_window=100"}));
   rig.run(Script{.blocks = 8}.load(1, strided(data)));
   EXPECT_EQ(rig.total("l2.read_sectors"), 2 * 4);
   EXPECT_EQ(rig.total("l2.merged_sectors"), 6 * 4);
@@ -220,6 +220,27 @@ TEST(L2, AnIncompleteSectorIsReadBeforeItIsWrittenBack) {
   Rig eager(one_channel({"l2.fetch_on_write=true"}));
   eager.run(Script{}.store(strided(data, 0)));
   EXPECT_EQ(eager.total("dram.read_bytes"), 32);
+}
+
+TEST(L2, TooManyDirtyLinesInASetAreWrittenBackButKept) {
+  Rig rig(one_channel({"l2.size=1KiB", "l2.ways=8", "l2.dirty_ways=2"}));
+  rig.run(Script{}.store(strided(data, 16), 16).load_past_l1(1, strided(data)));
+  EXPECT_EQ(rig.total("dram.write_bytes"), 2 * 128);
+  EXPECT_EQ(rig.total("l2.read_hits"), 4);
+}
+
+TEST(Crossbar, AFullSliceHoldsUpRequestsForOthers) {
+  const auto wait_for_other_slice = [](const std::string& credits) {
+    Rig rig(one_channel({"l2.slices_per_channel=2", "xbar.slice_credits=" + credits, "clock.l2_mhz=1000",
+                         "l2.atomic_conflict_clocks=10"}));
+    Script script;
+    for (unsigned count = 0; count < 8; ++count)
+      script.memory("RED", isa::Kind::Reduction, isa::Space::Global, {}, strided(data, 0));
+    rig.run(script.load(1, strided(data + 128)).use(1));
+    return rig.gap(8, 9);
+  };
+  // Each reduction takes 311 cycles. With room for two, the load leaves when the sixth has begun.
+  EXPECT_GT(wait_for_other_slice("2"), wait_for_other_slice("16") + 5 * Cycle{311});
 }
 
 TEST(L2, FullMshrsOrAFullDramQueueHoldUpTheSlice) {

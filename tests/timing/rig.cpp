@@ -150,12 +150,14 @@ KernelId Rig::launch(const Script& script) {
   return id;
 }
 
-timing::KernelEnd Rig::finish() {
+timing::KernelEnd Rig::finish(Cycles pause_every) {
   const Cycle deadline = gpu.now() + 5'000'000;
   timing::KernelEnd last;
   while (end_cycles.size() < grids_.size()) {
     if (gpu.now() == deadline) throw std::runtime_error("the GPU is stuck");
-    for (const timing::KernelEnd& kernel : gpu.run(deadline).kernels) end_cycles[(last = kernel).id] = gpu.now();
+    if (pause_every != 0) gpu.flush_sample();
+    const Cycle limit = pause_every == 0 ? deadline : std::min(deadline, gpu.now() + pause_every);
+    for (const timing::KernelEnd& kernel : gpu.run(limit).kernels) end_cycles[(last = kernel).id] = gpu.now();
   }
   gpu.flush_sample();
   return last;

@@ -68,7 +68,7 @@ class Rig final : timing::SampleSink, isa::Environment {
 
   KernelId launch(const Script& script);
   /// Runs until all that was started has ended, and returns the last kernel to end.
-  timing::KernelEnd finish();
+  timing::KernelEnd finish(Cycles pause_every = 0);
   timing::KernelEnd run(const Script& script);
 
   std::uint64_t total(const std::string& name) const { return totals.at(name); }

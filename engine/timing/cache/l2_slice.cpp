@@ -35,10 +35,10 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
             {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, wiring.policies,
             metrics_.prefetch, tally_),
       merger_(wiring.config.xbar),
+      clock_ticks_(l2_clocks(wiring.config, 1)),
       sector_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.bytes_per_clock)),
       link_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.link_bytes_per_clock)),
       atomic_ticks_(l2_clocks(wiring.config, config_.atomic_sector_clocks)),
-      atomic_line_ticks_(l2_clocks(wiring.config, config_.atomic_line_clocks)),
       atomic_conflict_ticks_(l2_clocks(wiring.config, config_.atomic_conflict_clocks)),
       lines_(lines_in_slice(wiring.config)) {}
 
@@ -99,19 +99,30 @@ std::optional<L2Slice::Lack> L2Slice::reserve(Lookup& lookup, Cycle now) {
 
 void L2Slice::evict(Line& way, const CacheAccess& access, Cycle now) {
   if (!way.empty()) tally_.add(metrics_.evictions, access.origin.kernel);
-  if (way.dirty != 0) {
-    DramAccess write_back{.address = topology_.mapping().row_of(topology_.mapping().place(way.number)),
-                          .origin = access.origin};
-    write_back.origin.buffer = buffers_.find(way.number).id;
-    // Error correction covers whole sectors, so the missing bytes of one are read before it is written.
-    write_back.sectors = way.dirty & ~way.valid;
-    if (write_back.sectors != 0) channel_.push(write_back, now);
-    write_back.sectors = way.dirty;
-    write_back.write = true;
-    channel_.push(write_back, now);
-    tally_.add(metrics_.writeback_sectors, access.origin.kernel, count_sectors(way.dirty));
-  }
+  if (way.dirty != 0) write_back(way, access.origin, now);
   tags_.replace(way, access);
+}
+
+void L2Slice::write_back(Line& line, const Origin& cause, Cycle now) {
+  DramAccess access{.address = topology_.mapping().row_of(topology_.mapping().place(line.number)), .origin = cause};
+  access.origin.buffer = buffers_.find(line.number).id;
+  // Error correction covers whole sectors, so the missing bytes of one are read before it is written.
+  access.sectors = line.dirty & ~line.valid;
+  if (access.sectors != 0) channel_.push(access, now);
+  access.sectors = line.dirty;
+  access.write = true;
+  channel_.push(access, now);
+  tally_.add(metrics_.writeback_sectors, cause.kernel, count_sectors(line.dirty));
+  line.valid |= line.dirty;
+  line.dirty = 0;
+}
+
+/// The line to write back, and keep, before another of its set may become dirty.
+Line* L2Slice::too_dirty(const Lookup& lookup) {
+  if (lookup.line != nullptr && lookup.line->dirty != 0) return nullptr;
+  unsigned dirty = 0;
+  for (const Line& line : lookup.set) dirty += line.dirty != 0;
+  return dirty < config_.dirty_ways ? nullptr : tags_.victim_among_dirty(lookup.set);
 }
 
 std::optional<L2Slice::Lack> L2Slice::read(Lookup& lookup, Cycle now) {
@@ -143,11 +154,12 @@ std::optional<L2Slice::Lack> L2Slice::read(Lookup& lookup, Cycle now) {
 
 /// Returns how long the read holds the array.
 Ticks L2Slice::count_read(const Lookup& lookup, Sectors misses, Cycle now) {
-  const Request& request = lookup.request;
+  Request& request = lookup.request;
   const unsigned sectors = count_sectors(request.sectors);
-  const Ticks cost = std::max(sectors, 2U) * sector_ticks_;  // The array is read two sectors wide.
+  const Ticks cost = access_ticks(sectors);
   if (request.crossed) return cost;
-  const bool merged = merger_.joins(request, now) && misses == 0;
+  const bool merged = merger_.joins(request, topology_.cluster_of(request.origin.sm), now) && misses == 0;
+  request.merged = merged;
   if (request.kind != Request::Kind::Load) {
     tally_.add(metrics_.fetch_sectors, request.origin.kernel, sectors);
   } else if (merged) {
@@ -188,7 +200,8 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
   const Sectors whole = whole_sectors(request.bytes);
   const bool may_fetch = lookup.at_home && config_.fetch_on_write && whole != request.sectors;
-  if (may_fetch && !channel_.has_room()) return Lack::DramQueue;
+  if (!lookup.at_home && passed_on_ >= config_.mshrs) return Lack::Mshr;
+  if (lookup.at_home && !channel_.has_room() && (may_fetch || too_dirty(lookup) != nullptr)) return Lack::DramQueue;
   if (lookup.line != nullptr) {
     tags_.note_write(*lookup.line, lookup.access);
     if (!request.crossed) tally_.add(metrics_.write_hits, request.origin.kernel, count_sectors(request.sectors));
@@ -198,7 +211,7 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
 
   const unsigned sectors = count_sectors(request.sectors);
   if (!request.crossed) tally_.add(metrics_.write_sectors, request.origin, sectors);
-  port_.take(now, std::max(sectors, 2U) * sector_ticks_);
+  port_.take(now, access_ticks(sectors));
   if (lookup.line != nullptr) lookup.line->valid |= whole;
   if (!lookup.at_home) {
     pass_on(request, now);
@@ -226,6 +239,8 @@ std::optional<L2Slice::Lack> L2Slice::atomic(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
   const unsigned sectors = count_sectors(request.sectors);
   if (!lookup.at_home) {
+    if (passed_on_ >= config_.mshrs) return Lack::Mshr;
+    port_.take(now, clock_ticks_);
     if (lookup.line != nullptr) lookup.line->valid &= ~request.sectors;
     tally_.add(metrics_.atomic_sectors, request.origin, sectors);
     pass_on(request, now);
@@ -236,24 +251,21 @@ std::optional<L2Slice::Lack> L2Slice::atomic(Lookup& lookup, Cycle now) {
   const Sectors absent = request.sectors & ~(found ? lookup.line->valid : 0);
   const Sectors misses = absent & ~(found ? lookup.line->pending : 0);
   if (absent != 0 && waiting_[request.crossed] >= config_.mshrs) return Lack::Mshr;
-  if (misses != 0 && !channel_.has_room()) return Lack::DramQueue;
+  if (!channel_.has_room() && (misses != 0 || too_dirty(lookup) != nullptr)) return Lack::DramQueue;
   if (const auto lack = reserve(lookup, now)) return lack;
 
   if (found) tags_.note_write(*lookup.line, lookup.access);
   if (!request.crossed) tally_.add(metrics_.atomic_sectors, request.origin, sectors);
   if (misses != 0) fetch(lookup, misses, now);
   mark_written(lookup, now);
-  // On the line that it has just changed, the unit needs no new read of the array.
-  const Ticks first_pass = request.line == last_atomic_line_ ? std::min(atomic_line_ticks_, sectors * atomic_ticks_)
-                                                             : sectors * atomic_ticks_;
-  last_atomic_line_ = request.line;
-  wait_or_reply(lookup, absent, first_pass + request.repeats * atomic_conflict_ticks_, now);
+  wait_or_reply(lookup, absent, sectors * atomic_ticks_ + request.repeats * atomic_conflict_ticks_, now);
   return std::nullopt;
 }
 
 void L2Slice::mark_written(Lookup& lookup, Cycle now) {
   Line& line = *lookup.line;
   const Request& request = lookup.request;
+  if (Line* oldest = too_dirty(lookup)) write_back(*oldest, request.origin, now);
   line.dirty |= request.sectors;
   if (request.crossed) {
     if (request.kind == Request::Kind::Store) line.copied = 1;
@@ -350,6 +362,7 @@ Cycle L2Slice::cross_link(unsigned sectors, Cycle now) {
 
 void L2Slice::pass_on(Request& request, Cycle now) {
   request.crossed = true;
+  passed_on_ += !request.child;
   tally_.add(metrics_.far_sectors, request.origin.kernel, count_sectors(request.sectors));
   twin_->asks_.push({cross_link(request.sectors_out(), now), &request});
 }
@@ -360,19 +373,22 @@ void L2Slice::reply(Request& request, Cycle now) {
     twin_->answers_.push({cross_link(sectors, now), &request});
   } else {
     request.left_l2 = request.age(now);
-    outbox.push({now, &request, request.origin.sm, sectors});
+    outbox.push({now, &request, request.origin.sm, sectors, request.merged});
   }
 }
 
 void L2Slice::take_answer(const Answer& answer, Cycle now) {
   Request* request = answer.request;
   if (request == nullptr) {
+    port_.take(now, clock_ticks_);
     forget(answer.line, topology_.mapping().place(answer.line), answer.sectors);
   } else if (request->child) {
     arrived(tags_[request->target], request->sectors, now, request);
     children_.give_back(request);
   } else {
     request->crossed = false;
+    --passed_on_;
+    retry(now);
     reply(*request, now);
   }
 }

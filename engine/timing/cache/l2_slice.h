@@ -143,6 +143,10 @@ class L2Slice {
   Ticks count_read(const Lookup& lookup, Sectors misses, Cycle now);
 
   void evict(Line& way, const CacheAccess& access, Cycle now);
+  void write_back(Line& line, const Origin& cause, Cycle now);
+  Line* too_dirty(const Lookup& lookup);
+  /// Any access takes a whole clock of the tags.
+  Ticks access_ticks(unsigned sectors) const { return std::max(sectors * sector_ticks_, clock_ticks_); }
   void fetch(Lookup& lookup, Sectors sectors, Cycle now);
   void fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now);
   void wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle now);
@@ -168,7 +172,7 @@ class L2Slice {
   TagArray tags_;
   std::unique_ptr<ByteMasks[], FreeMemory> written_;  ///< By way, for sectors that are dirty but not valid.
   Merger merger_;
-  Ticks sector_ticks_, link_ticks_, atomic_ticks_, atomic_line_ticks_, atomic_conflict_ticks_;
+  Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_;
   std::size_t lines_;
 
   Port port_, link_;
@@ -177,9 +181,9 @@ class L2Slice {
   Entrance from_sms_, from_twin_;
   /// Requests that wait for data: from SMs, and from the twin. With one budget for both, twins could deadlock.
   std::array<std::uint32_t, 2> waiting_{};
-  Table<Request*> wait_lists_;  ///< The newest request for a line; the list runs round from the oldest to it.
+  std::uint32_t passed_on_ = 0;  ///< SMs' own requests that are with the twin.
+  Table<Request*> wait_lists_;   ///< The newest request for a line; the list runs round from the oldest to it.
   Pool<Request> children_;
-  LineNumber last_atomic_line_ = 0;
   std::vector<LineNumber> wanted_;
 };
 

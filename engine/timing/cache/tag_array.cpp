@@ -41,6 +41,14 @@ void TagArray::clear() {
   }
 }
 
+Line* TagArray::victim_among_dirty(std::span<Line> set) {
+  // On a copy, because choosing may age the lines, and the policy passes over those that look pending.
+  candidates_.assign(set.begin(), set.end());
+  for (Line& line : candidates_) line.pending |= line.dirty == 0;
+  const Line* chosen = replacement_->victim(candidates_);
+  return chosen == nullptr ? nullptr : &set[static_cast<std::size_t>(chosen - candidates_.data())];
+}
+
 void TagArray::replace(Line& way, const CacheAccess& access) {
   if (way.prefetched) tally_.add(metrics_.unused, access.origin.kernel);
   for (CacheWatcher* watcher : watchers_) {

@@ -61,6 +61,9 @@ class TagArray {
     return replacement_->victim(set);
   }
 
+  /// The dirty line that the replacement policy would give up first, or nullptr if all are waiting for data.
+  Line* victim_among_dirty(std::span<Line> set);
+
   /// The caller has written `way` back if it was dirty.
   void replace(Line& way, const CacheAccess& access);
   /// Puts a whole line there for no kernel, so nothing is counted.
@@ -85,6 +88,7 @@ class TagArray {
   std::unique_ptr<Bypass> bypass_;
   std::unique_ptr<Prefetcher> prefetcher_;
   std::vector<CacheWatcher*> watchers_;
+  std::vector<Line> candidates_;
   const PrefetchMetrics& metrics_;
   Tally& tally_;
 };

@@ -30,6 +30,7 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       window_(window),
       request_latency_(config.xbar.latency),
       reply_latency_(config.xbar.latency + config.l2.latency),
+      slice_credits_(config.xbar.slice_credits),
       request_ticks_(ticks_of(1 / config.xbar.cluster_requests)),
       cluster_out_ticks_(ticks_of(config::sector_bytes / config.xbar.cluster_write_bytes)),
       cluster_in_ticks_(ticks_of(config::sector_bytes / config.xbar.cluster_read_bytes)),
@@ -38,6 +39,7 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       slices_(std::move(slices)),
       clusters_(config.sm.clusters),
       sm_ports_(sms_.size()),
+      promised_(slices_.size()),
       by_cycle_(window) {
   for (unsigned sm = 0; sm < sms_.size(); ++sm) {
     cluster_of_.push_back(&clusters_[topology_.cluster_of(sm)]);
@@ -45,12 +47,14 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
   }
 }
 
+void Crossbar::sort_in(const Packet& packet) {
+  const Cycle offset = packet.cycle & (window_ - 1);
+  by_cycle_[offset].push_back(packet);
+  occupied_ |= std::uint64_t{1} << offset;
+}
+
 void Crossbar::collect(Ring<Packet>& queue, Cycle edge) {
-  for (; !queue.empty() && queue.front().cycle < edge; queue.pop()) {
-    const Cycle offset = queue.front().cycle & (window_ - 1);
-    by_cycle_[offset].push_back(queue.front());
-    occupied_ |= std::uint64_t{1} << offset;
-  }
+  for (; !queue.empty() && queue.front().cycle < edge; queue.pop()) sort_in(queue.front());
 }
 
 template <class Visit>
@@ -70,22 +74,41 @@ void Crossbar::forward_requests(Cycle edge) {
   const std::uint64_t round = edge / window_;
   for (Cluster& cluster : clusters_) {
     rotating(cluster.senders, round, [&](Ring<Packet>* outbox) { collect(*outbox, edge); });
-    drain([&](Packet& packet) {
-      packet.cycle = cluster.requests.take(packet.cycle, request_ticks_);
-      packet.cycle = cluster.data_out.take(packet.cycle, packet.sectors * cluster_out_ticks_);
+    drain([&](const Packet& packet) {
       cluster.waiting.push(packet);
       ++under_way_;
     });
   }
-  rotating(clusters_, round, [&](Cluster& cluster) { collect(cluster.waiting, edge); });
-  drain([&](const Packet& packet) { deliver(slices_[packet.destination], packet, packet.cycle + request_latency_); });
+  if (idle()) return;
+  rotating(clusters_, round, [&](Cluster& cluster) { send_from(cluster, edge); });
+  drain([&](const Packet& packet) {
+    --promised_[packet.destination];
+    deliver(slices_[packet.destination], packet, packet.cycle + request_latency_);
+  });
+}
+
+/// A request for a slice that has no room holds up all that are behind it.
+void Crossbar::send_from(Cluster& cluster, Cycle edge) {
+  for (; !cluster.waiting.empty(); cluster.waiting.pop()) {
+    Packet& packet = cluster.waiting.front();
+    const Cycle turn =
+        std::max({packet.cycle, edge - window_, cluster.requests.free_cycle(), cluster.data_out.free_cycle()});
+    std::uint32_t& promised = promised_[packet.destination];
+    if (turn >= edge || slices_[packet.destination].inbox->size() + promised >= slice_credits_) return;
+    ++promised;
+    cluster.requests.take(turn, request_ticks_);
+    cluster.data_out.take(turn, packet.sectors * cluster_out_ticks_);
+    packet.cycle = turn;
+    sort_in(packet);
+  }
 }
 
 void Crossbar::forward_replies(Cycle edge) {
   rotating(slices_, edge / window_, [&](const Endpoint& slice) { collect(*slice.outbox, edge); });
   drain([&](const Packet& packet) {
     const unsigned sm = packet.destination;
-    const Cycle in_cluster = cluster_of_[sm]->data_in.take(packet.cycle, packet.sectors * cluster_in_ticks_);
+    const Cycle in_cluster =
+        cluster_of_[sm]->data_in.take(packet.cycle, packet.merged ? 0 : packet.sectors * cluster_in_ticks_);
     deliver(sms_[sm], packet, sm_ports_[sm].take(in_cluster, packet.sectors * sm_in_ticks_) + reply_latency_);
     --under_way_;
   });

@@ -30,13 +30,15 @@ class Crossbar {
  private:
   struct Cluster {
     std::vector<Ring<Packet>*> senders;
-    Ring<Packet> waiting;  ///< Stamped with their turn on the link.
+    Ring<Packet> waiting;
     Port requests, data_out, data_in;
   };
 
   void forward_requests(Cycle edge);
+  void send_from(Cluster& cluster, Cycle edge);
   void forward_replies(Cycle edge);
 
+  void sort_in(const Packet& packet);
   /// Sorts what leaves `queue` before `edge` into `by_cycle_`.
   void collect(Ring<Packet>& queue, Cycle edge);
   /// Calls `visit` on what was collected, earliest first.
@@ -45,11 +47,13 @@ class Crossbar {
 
   const Topology& topology_;
   Cycles window_, request_latency_, reply_latency_;
+  std::uint32_t slice_credits_;
   Ticks request_ticks_, cluster_out_ticks_, cluster_in_ticks_, sm_in_ticks_;
   std::vector<Endpoint> sms_, slices_;
   std::vector<Cluster> clusters_;
   std::vector<Cluster*> cluster_of_;
   std::vector<Port> sm_ports_;
+  std::vector<std::uint32_t> promised_;  ///< By slice: credits taken in this exchange.
   std::vector<std::vector<Packet>> by_cycle_;
   std::uint64_t occupied_ = 0;
   std::uint64_t under_way_ = 0;

@@ -7,28 +7,29 @@
 
 namespace warpsight::timing {
 
-/// The stage before a slice that lets one access of the array serve equal reads of several SMs.
+/// The stage before a slice that lets one access of the array serve equal reads of several SMs of one cluster.
 class Merger {
  public:
   explicit Merger(const config::CrossbarConfig& config) : limit_(config.merge_limit), window_(config.merge_window) {}
 
   /// Whether the read joins an open one. If not, it opens one of its own.
-  bool joins(const Request& read, Cycle now) {
+  bool joins(const Request& read, unsigned cluster, Cycle now) {
     if (limit_ == 1) return false;
-    Open& open = open_[scatter(read.line, entries)];
-    if (open.line == read.line && (read.sectors & ~open.sectors) == 0 && now < open.closes && open.readers < limit_) {
+    const std::uint64_t key = read.line | std::uint64_t{cluster} << line_number_bits;
+    Open& open = open_[scatter(key, entries)];
+    if (open.key == key && (read.sectors & ~open.sectors) == 0 && now < open.closes && open.readers < limit_) {
       ++open.readers;
       return true;
     }
-    open = {read.line, now + window_, read.sectors, 1};
+    open = {key, now + window_, read.sectors, 1};
     return false;
   }
 
  private:
-  static constexpr unsigned entries = 64;  // A guess.
+  static constexpr unsigned entries = 128;  // A guess.
 
   struct Open {
-    LineNumber line = 0;
+    std::uint64_t key = 0;
     Cycle closes = 0;
     Sectors sectors = 0;
     std::uint8_t readers = 0;

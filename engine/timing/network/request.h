@@ -20,6 +20,7 @@ struct Request {
   bool cached = false;       ///< `target` is a way of L1, not an operation.
   bool child = false;        ///< Made by a slice, to fetch its copy of a line from the other partition.
   bool crossed = false;      ///< Is at its home slice, and must go back over the link.
+  bool merged = false;       ///< Shares another read's access, and its reply's way into the cluster.
   std::uint32_t target = 0;  ///< Tells the sender what the reply completes.
   std::uint16_t slice = 0;   ///< The one that the SM talks to.
   Request* next = nullptr;   ///< In a slice's list of those that wait for one line.
@@ -42,6 +43,7 @@ struct Packet {
   Request* request = nullptr;
   std::uint16_t destination = 0;  ///< A slice or an SM.
   std::uint16_t sectors = 0;      ///< Of data that it carries.
+  bool merged = false;
 };
 
 }  // namespace warpsight::timing

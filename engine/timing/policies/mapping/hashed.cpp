@@ -6,13 +6,13 @@
 namespace warpsight::timing {
 namespace {
 
-/// Deals short runs of lines to the channels, a channel's lines to its slices, and its rows to its banks. Any number
-/// of each gets an even load.
+/// Deals short runs of lines to the channels and their slices, and a channel's rows to its banks. Any number
+/// of each gets an even load. The H100's counters for atomics on small tables show runs of 512 bytes.
 class HashedMapping final : public AddressMapping {
  public:
   explicit HashedMapping(PolicyContext& context)
       : run_bits_(std::bit_width(static_cast<unsigned>(context.setting(
-                                     {"run_bytes", "Consecutive bytes in one channel; rounded down to a power of two",
+                                     {"run_bytes", "Consecutive bytes in one slice; rounded down to a power of two",
                                       512, 128, 1 << 16})) /
                                  config::line_bytes) -
                   1),
@@ -23,16 +23,19 @@ class HashedMapping final : public AddressMapping {
 
   Place place(LineNumber line) const override {
     const Divisor::Dealt run = channels_.deal(line >> run_bits_);
-    const Divisor::Dealt in_channel = slices_.deal(run.round << run_bits_ | (line & ((1U << run_bits_) - 1)));
-    return {run.hand, in_channel.hand, in_channel.round};
+    const Divisor::Dealt in_channel = slices_.deal(run.round);
+    return {run.hand, in_channel.hand, in_channel.round << run_bits_ | in_run(line)};
   }
 
   RowAddress row_of(const Place& place) const override {
-    const Divisor::Dealt row = banks_.deal(place.index * slices_.value() >> row_bits_);
+    const std::uint64_t run = (place.index >> run_bits_) * slices_.value() + place.slice;
+    const Divisor::Dealt row = banks_.deal((run << run_bits_ | in_run(place.index)) >> row_bits_);
     return {row.hand, row.round};
   }
 
  private:
+  LineNumber in_run(LineNumber line) const { return line & ((1U << run_bits_) - 1); }
+
   unsigned run_bits_, row_bits_;
   Divisor channels_, slices_, banks_;
 };

@@ -1,0 +1,215 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "engine/base/bits.h"
+#include "support/text.h"
+#include "tests/timing/rig.h"
+
+// Random kernels on random, mostly starved, machines. Rig::finish throws if one deadlocks.
+
+namespace warpsight::testing {
+namespace {
+
+using isa::Kind;
+using isa::Space;
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : engine_(seed) {}
+  unsigned below(unsigned bound) { return engine_() % bound; }
+  template <class T>
+  T one_of(std::initializer_list<T> choices) {
+    return choices.begin()[below(static_cast<unsigned>(choices.size()))];
+  }
+
+ private:
+  std::mt19937 engine_;
+};
+
+std::vector<std::string> random_machine(Dice& dice) {
+  std::vector<std::string> settings{"l1.reserved=0", "shared.carveouts=[\"8KiB\"]", "dram.banks=4"};
+  const auto pick = [&](const std::string& key, std::initializer_list<const char*> values) {
+    settings.push_back(key + '=' + dice.one_of(values));
+  };
+  pick("sm.count", {"1", "3", "6"});
+  pick("sm.clusters", {"1", "2", "3"});
+  pick("sm.schedulers", {"2", "4"});
+  pick("sm.scheduler", {"gto", "lrr", "two_level", "warp_limiting"});
+  pick("sm.mio_queue", {"1", "8"});
+  pick("sm.lg_queue", {"1", "16"});
+  pick("l1.size", {"9KiB", "64KiB"});
+  pick("l1.ways", {"1", "4"});
+  pick("l1.latency", {"1", "32", "150"});
+  pick("l1.mshrs", {"1", "5", "256"});
+  pick("l1.write_credits", {"4", "512"});
+  pick("l1.write_allocate", {"true", "false"});
+  pick("icache.prefetch_lines", {"0", "3"});
+  pick("icache.launch_prefetch", {"0", "2KiB"});
+  pick("xbar.latency", {"1", "5", "20", "100"});
+  pick("xbar.slice_credits", {"2", "256"});
+  pick("l2.dirty_ways", {"1", "8"});
+  pick("xbar.merge_limit", {"1", "4"});
+  pick("l2.size", {"16KiB", "1MiB"});
+  pick("l2.ways", {"2", "8"});
+  pick("l2.slices_per_channel", {"1", "2", "3"});
+  pick("l2.partitions", {"1", "2", "2"});
+  pick("l2.mshrs", {"2", "64"});
+  pick("l2.fetch_bytes", {"32", "64", "128"});
+  pick("l2.fetch_on_write", {"true", "false"});
+  for (const std::string cache : {"l1", "l2"}) {
+    pick(cache + ".replacement", {"lru", "fifo", "srrip"});
+    pick(cache + ".indexing", {"hash", "modulo"});
+    pick(cache + ".bypass", {"none", "dead_pc"});
+    pick(cache + ".prefetcher", {"none", "none", "next_line"});
+  }
+  pick("policies.dead_pc.threshold", {"1", "4"});
+  pick("dram.channels", {"1", "2", "5"});
+  pick("dram.queue", {"1", "32"});
+  pick("dram.latency", {"1", "100"});
+  pick("dram.scheduler", {"frfcfs", "fcfs"});
+  pick("dram.mapping", {"hashed", "interleaved"});
+  pick("launch.placement", {"round_robin", "packed"});
+  pick("launch.max_kernels", {"1", "8"});
+  return settings;
+}
+
+Script random_kernel(Dice& dice, StreamId stream) {
+  Script script{.blocks = 1 + dice.below(8), .warps = 1 + dice.below(4), .stream = stream};
+  for (unsigned count = 4 + dice.below(14); count > 0; --count) {
+    const auto name = [&] { return static_cast<isa::Register>(dice.below(6)); };
+    const unsigned salt = dice.below(1000), words = dice.one_of({8U, 512U, 1U << 16});
+    const Addresses scattered = [=](const Thread& thread) {
+      return data + 4 * Address{scatter(salt + thread.lane / 4 + 8 * thread.warp + 999 * thread.block, words)};
+    };
+    const Addresses addresses =
+        dice.one_of({scattered, own(data + 128 * Address{salt}), strided(data + 4 * Address{salt}, 8)});
+    switch (dice.below(16)) {
+      case 0: script.barrier(); break;
+      case 1: script.load_shared(name(), addresses); break;
+      case 2: script.memory("ATOMG", Kind::Atomic, Space::Global, {name()}, addresses); break;
+      case 3: script.memory("RED", Kind::Reduction, Space::Global, {}, addresses); break;
+      case 4: script.memory("LDC", Kind::Load, Space::Constant, {name()}, strided(data + salt, 16)); break;
+      case 5:
+        script.memory("STL", Kind::Store, Space::Local, {}, strided(0, 0))
+            .memory("LDL", Kind::Load, Space::Local, {name()}, strided(0, 0), 8);
+        break;
+      case 6: script.memory("TEX", Kind::Texture, Space::Global, {name()}, addresses); break;
+      case 7:
+        script.memory("UBLKCP", Kind::BulkCopy, dice.one_of({Space::Global, Space::Shared}), {}, own(data), 256);
+        break;
+      case 8: script.special("MEMBAR", Kind::Fence).last().scope = isa::Scope::Device; break;
+      case 9: script.load_past_l1(name(), addresses); break;
+      case 10:
+      case 11: script.store(addresses); break;
+      case 12:
+        script.compute(dice.one_of({"FFMA", "MUFU", "SHFL", "HMMA"}), {name()}, {name(), name()}).last().flops = 2;
+        break;
+      case 13: script.memory("LDS", Kind::Load, Space::RemoteShared, {name()}, addresses); break;
+      default: script.load(name(), addresses).use(name());
+    }
+    if (dice.below(4) == 0) script.lines.back().lanes = 1 + dice.below(0xffff);
+  }
+  return script;
+}
+
+struct Trial {
+  Trial(unsigned seed, unsigned threads, Cycles interval, Cycles pause_every = 0)
+      : dice(seed), settings(random_machine(dice)), rig(settings, {.threads = threads}, interval) {
+    rig.gpu.set_detail(0, 0);
+    rig.gpu.map_buffer(0, data, 1_MiB);
+    for (StreamId stream = 0; stream < 3; ++stream) {
+      const Script script = random_kernel(dice, stream);
+      instructions += (script.lines.size() + 1) * script.blocks * script.warps;
+      warps.push_back(script.warps);
+      rig.launch(script);
+    }
+    rig.finish(pause_every);
+    // Write-backs and prefetches may outlast their kernel.
+    rig.gpu.run(never);
+    rig.gpu.flush_sample();
+  }
+
+  Dice dice;
+  std::vector<std::string> settings;
+  Rig rig;
+  std::uint64_t instructions = 0;
+  std::vector<unsigned> warps;
+};
+
+void expect_conservation(Trial& trial) {
+  Rig& rig = trial.rig;
+  const auto total = [&](const char* name) { return rig.total(name); };
+  EXPECT_EQ(total("sm.warp_instructions"), trial.instructions);
+  for (const char* name : {"sm.warp_states:selected", "sm.active_lanes", "sm.unit_instructions"})
+    EXPECT_EQ(total(name), trial.instructions);
+  EXPECT_EQ(total("sm.blocks_started"), total("sm.blocks_completed"));
+  EXPECT_EQ(total("l1.load_hits") + total("l1.load_misses"), total("l1.load_sectors"));
+  EXPECT_EQ(total("l2.read_hits") + total("l2.read_misses"), total("l2.read_sectors"));
+  EXPECT_EQ(total("dram.row_hits") + total("dram.activates"), total("dram.reads") + total("dram.writes"));
+  EXPECT_EQ(total("dram.bank_accesses"), total("dram.reads") + total("dram.writes"));
+
+  const std::uint64_t l1_misses = total("l1.load_misses") + total("l1.local_load_sectors") -
+                                  total("l1.local_load_hits") + total("tex.sectors") - total("tex.hits") +
+                                  total("l1.bulk_load_sectors") + 4 * total("l1.prefetches");
+  EXPECT_EQ(l1_misses, total("l2.read_sectors") + total("l2.merged_sectors"));
+  EXPECT_EQ(total("l1.store_sectors") + total("l1.local_store_sectors") + total("l1.bulk_store_sectors"),
+            total("l2.write_sectors"));
+  EXPECT_EQ(total("l1.atomic_sectors"), total("l2.atomic_sectors"));
+  EXPECT_EQ(total("xbar.request_bytes"), 32 * (total("l2.write_sectors") + total("l2.atomic_sectors")));
+  EXPECT_EQ(total("dram.write_bytes"), 32 * total("l2.writeback_sectors"));
+
+  // A block's warps all start with it; at least one stays to its end.
+  std::uint64_t block_cycles = 0, most_warp_cycles = 0;
+  for (const log::BlockRecord& block : rig.blocks) {
+    block_cycles += block.end_cycle - block.start_cycle;
+    most_warp_cycles += (block.end_cycle - block.start_cycle) * trial.warps[block.kernel];
+    if (trial.warps[block.kernel] == 1)
+      rig.by_kernel[block.kernel]["lone warp's cycles"] += block.end_cycle - block.start_cycle;
+  }
+  EXPECT_GE(total("sm.warp_states"), block_cycles);
+  EXPECT_LE(total("sm.warp_states"), most_warp_cycles);
+  for (KernelId kernel = 0; kernel < trial.warps.size(); ++kernel) {
+    if (trial.warps[kernel] != 1) continue;
+    EXPECT_EQ(rig.by_kernel[kernel]["sm.warp_states"], rig.by_kernel[kernel]["lone warp's cycles"]);
+  }
+
+  for (const log::MetricInfo& metric : rig.gpu.schema().metrics) {
+    const auto sum = [&](auto& parts) {
+      std::uint64_t all = 0;
+      for (auto& part : parts) all += part.second[metric.name];
+      return all;
+    };
+    EXPECT_EQ(sum(rig.by_stream), rig.total(metric.name)) << metric.name;
+    EXPECT_EQ(sum(rig.by_instruction), metric.by_instruction ? rig.total(metric.name) : 0) << metric.name;
+  }
+}
+
+TEST(Properties, NothingDeadlocksCountsAreConservedAndEveryCounterMoves) {
+  std::map<std::string, std::uint64_t> moved;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    Trial trial(seed, 1, 4096);
+    SCOPED_TRACE("seed " + std::to_string(seed) + ": " + join(trial.settings, " "));
+    expect_conservation(trial);
+    for (const log::MetricInfo& metric : trial.rig.gpu.schema().metrics)
+      moved[metric.name] += trial.rig.total(metric.name);
+  }
+  moved.erase("copy.bytes");  // These kernels come with no copies; chip_test.cpp has them.
+  for (const auto& [name, count] : moved) EXPECT_GT(count, 0) << name;
+}
+
+TEST(Properties, ThreadsSamplesAndPausesChangeNoCount) {
+  for (unsigned seed = 1000; seed < 1020; ++seed) {
+    const Trial plain(seed, 1, 1 << 20), sampled(seed, 1, 37), threaded(seed, 3, 256), paused(seed, 1, 1000, 53);
+    SCOPED_TRACE("seed " + std::to_string(seed) + ": " + join(plain.settings, " "));
+    for (const Trial* other : {&sampled, &threaded, &paused}) {
+      EXPECT_EQ(other->rig.end_cycles, plain.rig.end_cycles);
+      EXPECT_EQ(other->rig.by_kernel, plain.rig.by_kernel);
+      EXPECT_EQ(other->rig.by_unit, plain.rig.by_unit);
+      EXPECT_EQ(other->rig.by_instruction, plain.rig.by_instruction);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpsight::testing
