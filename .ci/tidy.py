@@ -7,6 +7,7 @@ that share their flags are therefore checked as one translation unit, so their f
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -36,6 +37,9 @@ def group_files(files: list[Path]) -> list[tuple[tuple[str, ...], list[Path]]]:
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
     for unity in [path for path in commands if path.parent.name == "Unity"]:
         commands.update({Path(name): commands[unity] for name in unity.read_text().split('"')[1::2]})
+    for unity, command in list(commands.items()):
+        if unity.parent.name == "Unity":
+            commands.update({Path(name).resolve(): command for name in re.findall(r'#include "(.*)"', unity.read_text())})
     groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
     for file in files:
         # A fuzz target, say, is not in every build. Any test's flags will do for it.

@@ -18,6 +18,17 @@ constexpr unsigned count_bits(std::uint32_t mask) {
   return (((mask + (mask >> 4)) & 0x0f0f0f0fU) * 0x01010101U) >> 24;
 }
 
+/// Asks the host for every cache line of an object that is about to be used.
+inline void prefetch_bytes(const void* start, std::size_t bytes) {
+  for (std::size_t offset = 0; offset < bytes; offset += 64)
+    __builtin_prefetch(static_cast<const char*>(start) + offset, 1);
+}
+
+template <class T>
+void prefetch_all(const T& object) {
+  prefetch_bytes(&object, sizeof object);
+}
+
 /// A number below `bound` that depends on every bit of `value`.
 constexpr std::uint32_t scatter(std::uint64_t value, std::uint32_t bound) {
   value *= 0x9e3779b97f4a7c15ULL;

@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "engine/base/bits.h"
+
 namespace warpsight {
 
 /// Objects that stay at their address, reused most recent first. An object keeps what its last user left in it.
@@ -17,6 +19,11 @@ class Pool {
     T* item = free_.back();
     free_.pop_back();
     return item;
+  }
+
+  /// For a pool whose objects have left the host's cache by the time that they are reused.
+  void prefetch_next() const {
+    if (free_.size() > 2) prefetch_all(*free_[free_.size() - 3]);
   }
 
   void give_back(T* item) { free_.push_back(item); }

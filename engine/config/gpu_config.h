@@ -51,7 +51,7 @@ struct SmConfig {
   Choice scheduler;
   std::uint32_t max_warps = 0, max_blocks = 0, max_threads_per_block = 0;
   std::uint32_t registers = 0, register_granule = 0;
-  Cycles guard_latency = 0, branch_latency = 0, divergence_latency = 0;
+  Cycles forwarding_latency = 0, guard_latency = 0, branch_latency = 0, divergence_latency = 0;
   Cycles barrier_latency = 0, barrier_interval = 0, fence_latency = 0;
   Cycles warp_start_interval = 0;
   std::uint32_t mio_queue = 0, lg_queue = 0;
@@ -72,7 +72,7 @@ struct L1Config {
   Bytes size = 0, reserved = 0;
   std::uint32_t ways = 0;
   Cycles latency = 0, texture_latency = 0;
-  std::uint32_t lookups_per_cycle = 0, mshrs = 0, write_credits = 0;
+  std::uint32_t lookups_per_cycle = 0, mshrs = 0, read_credits = 0, write_credits = 0;
   Cycles miss_queue = 0;
   bool write_allocate = true, adaptive_carveout = true;
   Bytes carveout = 0;
@@ -102,14 +102,14 @@ struct L2Config {
   std::uint32_t ways = 0, slices_per_channel = 0, partitions = 0, mshrs = 0, dirty_ways = 0;
   Cycles latency = 0, partition_latency = 0;
   double bytes_per_clock = 0, link_bytes_per_clock = 0;
-  double atomic_sector_clocks = 0, atomic_conflict_clocks = 0;
+  double atomic_sector_clocks = 0, atomic_conflict_clocks = 0, rewrite_clocks = 0;
   bool fetch_on_write = false;
   Choice replacement, indexing, bypass, prefetcher;
 };
 
 struct DramConfig {
   Bytes size = 0, row_bytes = 0;
-  std::uint32_t channels = 0, bytes_per_clock = 0, banks = 0, queue = 0, write_batch = 0;
+  std::uint32_t channels = 0, bytes_per_clock = 0, banks = 0, refresh_banks = 0, queue = 0, write_batch = 0;
   Cycles latency = 0;
   double activate_ns = 0, precharge_ns = 0, row_cycle_ns = 0, activate_interval_ns = 0, turnaround_ns = 0;
   double refresh_ns = 0, refresh_interval_ns = 0;

@@ -12,7 +12,7 @@ namespace warpsight::timing {
 class MemoryPartition {
  public:
   MemoryPartition(const L2Slice::Wiring& wiring, const DramMetrics& dram_metrics, unsigned index, Ledger& ledger)
-      : channel(wiring.config, wiring.policies, dram_metrics, ledger) {
+      : channel(wiring.config, index, wiring.policies, dram_metrics, ledger) {
     for (unsigned slice = 0; slice < wiring.config.l2.slices_per_channel; ++slice) {
       slices.push_back(std::make_unique<L2Slice>(wiring, index, slice, channel, ledger));
     }
@@ -26,6 +26,7 @@ class MemoryPartition {
 
   /// Returns the cycle of its next event.
   Cycle run(Cycle until) {
+    for (const auto& slice : slices) slice->warm_host_cache(until);
     Cycle now = next_event();
     for (; now < until; now = next_event()) {
       for (; !channel.returning.empty() && channel.returning.front().cycle <= now; channel.returning.pop()) {
@@ -34,7 +35,7 @@ class MemoryPartition {
       }
       // The slice that goes first gets the room in the DRAM queue, so they take turns.
       for (std::size_t count = 0, index = first_; count < slices.size(); ++count) {
-        slices[index]->step(now);
+        if (slices[index]->next_event() <= now) slices[index]->step(now);
         if (++index == slices.size()) index = 0;
       }
       if (channel.next_event() > now) continue;

@@ -42,6 +42,8 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("l1.ways", {"1", "4"});
   pick("l1.latency", {"1", "32", "150"});
   pick("l1.mshrs", {"1", "5", "256"});
+  pick("l1.read_credits", {"4", "1024"});
+  pick("dram.refresh_banks", {"1", "3", "4"});
   pick("l1.write_credits", {"4", "512"});
   pick("l1.write_allocate", {"true", "false"});
   pick("icache.prefetch_lines", {"0", "3"});

@@ -33,7 +33,7 @@ TEST(Issue, WarpsOfOneSubCoreTakeTurnsAtASlowPipe) {
 }
 
 TEST(Issue, AGuardIsNeededEarlierThanAnOperand) {
-  Rig rig({"sm.guard_latency=9", "sm.units.alu.latency=4"});
+  Rig rig({"sm.guard_latency=8", "sm.forwarding_latency=1", "sm.units.alu.latency=4"});
   Script script;
   script.compute("ISETP", {1}).compute("FADD", {2}, {1}).last().guard = 1;
   rig.run(script);

@@ -24,7 +24,7 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
   Line* line = TagArray::find(set, wanted.line);
   const Sectors absent = wanted.sectors & ~(line != nullptr ? line->valid : 0);
   const Sectors misses = absent & ~(line != nullptr ? line->pending : 0);
-  if (misses != 0 && mshrs_ >= config_.mshrs) return {.lack = Lack::Mshr};
+  if (misses != 0 && !may_fetch(misses)) return {.lack = Lack::Mshr};
   if (line != nullptr) {
     tags_.note_read(*line, access);
   } else if (tags_.bypasses(access)) {
@@ -43,8 +43,9 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
 }
 
 L1Cache::Result L1Cache::read_through(const LineAccess& access, const Operation& operation, OperationId id, Cycle now) {
-  if (mshrs_ >= config_.mshrs) return {.lack = Lack::Mshr};
+  if (!may_fetch(access.sectors)) return {.lack = Lack::Mshr};
   ++mshrs_;
+  fetching_ += count_sectors(access.sectors);
   const bool for_l2 = operation.action == Operation::Action::Prefetch;
   Request& request = link_.make(for_l2 ? Request::Kind::Prefetch : Request::Kind::Load, access.line, access.sectors,
                                 operation.origin, operation.issued);
@@ -59,6 +60,7 @@ L1Cache::Result L1Cache::read_through(const LineAccess& access, const Operation&
 
 void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access, Cycle issued, Cycle now) {
   ++mshrs_;
+  fetching_ += count_sectors(sectors);
   line.pending |= sectors;
   Request& request = link_.make(Request::Kind::Load, access.line, sectors, access.origin, issued);
   request.cached = true;
@@ -75,7 +77,7 @@ void L1Cache::run_prefetcher(const CacheAccess& access, bool hit, Cycle now) {
 
 L1Cache::Result L1Cache::prefetch(LineNumber number, Sectors sectors, const Origin& origin, Cycle now) {
   const std::span<Line> set = tags_.set_of(number);
-  if (mshrs_ >= config_.mshrs || TagArray::find(set, number) != nullptr) return {};
+  if (!may_fetch(sectors) || TagArray::find(set, number) != nullptr) return {};
   Line* line = tags_.victim(set);
   if (line == nullptr) return {};
   const CacheAccess access{number, sectors, false, origin};

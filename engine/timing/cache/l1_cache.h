@@ -38,6 +38,9 @@ class L1Cache {
   template <class Served>
   void receive(const Request& reply, Cycle now, Served&& served);
 
+  void warm_host_cache(const Request& reply) { prefetch_all(tags_[reply.target]); }
+  void warm_host_cache(LineNumber line) { prefetch_bytes(tags_.set_of(line).data(), config_.ways * sizeof(Line)); }
+
   std::uint32_t mshrs_in_use() const { return mshrs_; }
   std::uint32_t unacknowledged_sectors() const { return written_; }
 
@@ -48,6 +51,9 @@ class L1Cache {
     Sectors missing = 0;
   };
 
+  bool may_fetch(Sectors sectors) const {
+    return mshrs_ < config_.mshrs && fetching_ + count_sectors(sectors) <= config_.read_credits;
+  }
   Result read_through(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
   void fetch(Line& line, Sectors sectors, const CacheAccess& access, Cycle issued, Cycle now);
   void run_prefetcher(const CacheAccess& access, bool hit, Cycle now);
@@ -58,7 +64,7 @@ class L1Cache {
   SmLink& link_;
   TagArray tags_;
   Table<Waiter> waiters_;
-  std::uint32_t mshrs_ = 0, written_ = 0;
+  std::uint32_t mshrs_ = 0, fetching_ = 0, written_ = 0;
   std::vector<LineNumber> wanted_;
 };
 
@@ -68,6 +74,7 @@ void L1Cache::receive(const Request& reply, Cycle now, Served&& served) {
     written_ -= count_sectors(reply.sectors);
   } else {
     --mshrs_;
+    fetching_ -= count_sectors(reply.sectors);
     tally_.add(metrics_.mshr_cycles, reply.origin.kernel, reply.age(now) - reply.at_l1);
   }
   if (!reply.cached) {

@@ -1,6 +1,7 @@
 #include "engine/timing/cache/l2_slice.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpsight::timing {
 namespace {
@@ -40,7 +41,30 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       link_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.link_bytes_per_clock)),
       atomic_ticks_(l2_clocks(wiring.config, config_.atomic_sector_clocks)),
       atomic_conflict_ticks_(l2_clocks(wiring.config, config_.atomic_conflict_clocks)),
+      rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)),
       lines_(lines_in_slice(wiring.config)) {}
+
+void L2Slice::warm_set(const Request& request) {
+  const std::span<Line> set = tags_.set_of(request.home.index);
+  prefetch_bytes(set.data(), set.size_bytes());
+}
+
+void L2Slice::warm_host_cache(Cycle until) {
+  constexpr std::uint32_t most_in_window = 64;
+  for (const Ring<Packet>* queue : {&inbox, &asks_}) {
+    const std::uint32_t count = std::min(queue->size(), most_in_window);
+    for (std::uint32_t index = 0; index < count && (*queue)[index].cycle < until; ++index)
+      prefetch_all(*(*queue)[index].request);
+  }
+  for (std::uint32_t index = 0; index < answers_.size() && answers_[index].cycle < until; ++index) {
+    if (answers_[index].request != nullptr) prefetch_all(*answers_[index].request);
+  }
+  for (const Ring<Packet>* queue : {&inbox, &asks_}) {
+    const std::uint32_t count = std::min(queue->size(), lookahead);
+    for (std::uint32_t index = 0; index < count && (*queue)[index].cycle < until; ++index)
+      warm_set(*(*queue)[index].request);
+  }
+}
 
 void L2Slice::step(Cycle now) {
   for (; !answers_.empty() && answers_.front().cycle <= now; answers_.pop()) take_answer(answers_.front(), now);
@@ -59,8 +83,8 @@ void L2Slice::step(Cycle now) {
 
 void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   Request& request = *queue.front().request;
-  if (queue.size() > 1) __builtin_prefetch(queue[1].request);
-  const Place place = topology_.mapping().place(request.line);
+  const Place& place = request.home;
+  if (queue.size() > lookahead) warm_set(*queue[lookahead].request);
   const std::span<Line> set = tags_.set_of(place.index);
   Lookup lookup{.request = request,
                 .access = {request.line, request.sectors, request.streaming, request.origin},
@@ -211,7 +235,8 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
 
   const unsigned sectors = count_sectors(request.sectors);
   if (!request.crossed) tally_.add(metrics_.write_sectors, request.origin, sectors);
-  port_.take(now, access_ticks(sectors));
+  const bool rewrites = lookup.at_home && std::exchange(last_stored_, request.line) == request.line;
+  port_.take(now, std::max(access_ticks(sectors), rewrites ? rewrite_ticks_ : 0));
   if (lookup.line != nullptr) lookup.line->valid |= whole;
   if (!lookup.at_home) {
     pass_on(request, now);

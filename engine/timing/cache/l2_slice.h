@@ -86,6 +86,8 @@ class L2Slice {
   }
 
   Cycle next_event() const;
+  /// Overlaps the host's cache misses for what is due before `until`.
+  void warm_host_cache(Cycle until);
   void step(Cycle now);
   /// Data has come from DRAM.
   void fill(const DramAccess& access, Cycle now);
@@ -127,12 +129,15 @@ class L2Slice {
   struct Lookup {
     Request& request;
     CacheAccess access;
-    Place place;
+    const Place& place;
     std::span<Line> set;
     Line* line;
     bool at_home;
   };
 
+  static constexpr std::uint32_t lookahead = 3;
+
+  void warm_set(const Request& request);
   Cycle turn_of(const Ring<Packet>& queue, const Entrance& entrance) const;
   void admit(Ring<Packet>& queue, Entrance& entrance, Cycle now);
   std::optional<Lack> read(Lookup& lookup, Cycle now);
@@ -172,7 +177,7 @@ class L2Slice {
   TagArray tags_;
   std::unique_ptr<ByteMasks[], FreeMemory> written_;  ///< By way, for sectors that are dirty but not valid.
   Merger merger_;
-  Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_;
+  Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, rewrite_ticks_;
   std::size_t lines_;
 
   Port port_, link_;
@@ -184,6 +189,7 @@ class L2Slice {
   std::uint32_t passed_on_ = 0;  ///< SMs' own requests that are with the twin.
   Table<Request*> wait_lists_;   ///< The newest request for a line; the list runs round from the oldest to it.
   Pool<Request> children_;
+  LineNumber last_stored_ = 0;
   std::vector<LineNumber> wanted_;
 };
 

@@ -20,7 +20,8 @@ std::vector<std::string> DramMetrics::bank_names(unsigned banks) {
   return names;
 }
 
-Channel::Channel(const config::GpuConfig& config, PolicyMaker& policies, const DramMetrics& metrics, Ledger& ledger)
+Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& policies, const DramMetrics& metrics,
+                 Ledger& ledger)
     : metrics_(metrics),
       tally_(ledger),
       scheduler_(policies.make<DramScheduler>(config.dram.scheduler, Domain::Channel, tally_)),
@@ -31,12 +32,15 @@ Channel::Channel(const config::GpuConfig& config, PolicyMaker& policies, const D
       capacity_(config.dram.queue),
       write_batch_(std::min(config.dram.write_batch, config.dram.queue)),
       bank_count_(config.dram.banks),
+      refresh_banks_(config.dram.refresh_banks),
       latency_(config.dram.latency),
       sector_ticks_(
           ticks_of(config.clock.core_mhz / config.clock.dram_mhz * config::sector_bytes / config.dram.bytes_per_clock)),
       turnaround_(nanoseconds(config, config.dram.turnaround_ns)),
       refresh_ticks_(nanoseconds(config, config.dram.refresh_ns)),
-      refresh_step_(std::max<Ticks>(nanoseconds(config, config.dram.refresh_interval_ns) / config.dram.banks, 1)) {}
+      refresh_step_(std::max<Ticks>(
+          nanoseconds(config, config.dram.refresh_interval_ns) / ceil_div(bank_count_, refresh_banks_), 1)),
+      next_refresh_(refresh_step_ * index / config.dram.channels) {}
 
 void Channel::push(DramAccess access, Cycle now) {
   access.arrival = ticks_at(now);
@@ -49,13 +53,17 @@ bool Channel::holds(KernelSlot kernel) const {
   return std::any_of(reads_.begin(), reads_.end(), is_its) || std::any_of(writes_.begin(), writes_.end(), is_its);
 }
 
-/// The banks take turns. An idle channel catches up when it is next used, and only the last round matters then.
+/// Groups of banks take turns. An idle channel catches up when it is next used, and only the last round matters then.
 void Channel::refresh_until(Ticks now) {
-  if (refresh_ticks_ == 0 || refreshes_ * refresh_step_ > now) return;
-  const std::uint64_t due = now / refresh_step_ + 1;
-  if (due - refreshes_ > bank_count_) refreshes_ = due - bank_count_;
-  for (; refreshes_ < due; ++refreshes_)
-    banks_.refresh(refreshes_ % bank_count_, refreshes_ * refresh_step_, refresh_ticks_);
+  if (refresh_ticks_ == 0 || next_refresh_ > now) return;
+  const unsigned groups = ceil_div(bank_count_, refresh_banks_);
+  const Ticks round = groups * refresh_step_;
+  if (now - next_refresh_ > round) next_refresh_ += ((now - next_refresh_) / round - 1) * round;
+  for (; next_refresh_ <= now; next_refresh_ += refresh_step_) {
+    const unsigned end = std::min(next_bank_ + refresh_banks_, bank_count_);
+    for (; next_bank_ < end; ++next_bank_) banks_.refresh(next_bank_, next_refresh_, refresh_ticks_);
+    if (next_bank_ == bank_count_) next_bank_ = 0;
+  }
 }
 
 std::vector<DramAccess>& Channel::queue_in_turn() {

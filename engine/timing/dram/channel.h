@@ -62,7 +62,8 @@ class Channel {
     DramAccess access;
   };
 
-  Channel(const config::GpuConfig& config, PolicyMaker& policies, const DramMetrics& metrics, Ledger& ledger);
+  Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& policies, const DramMetrics& metrics,
+          Ledger& ledger);
 
   /// The check for one miss, which may bring a read, a write-back, and the read that completes a partly written sector.
   bool has_room() const { return reads_.size() < capacity_ && writes_.size() < capacity_; }
@@ -87,13 +88,14 @@ class Channel {
   std::unique_ptr<DramScheduler> scheduler_;
   Banks banks_;
   std::vector<DramAccess> reads_, writes_;
-  unsigned capacity_, write_batch_, bank_count_;
+  unsigned capacity_, write_batch_, bank_count_, refresh_banks_;
   Cycles latency_;
   Ticks sector_ticks_, turnaround_, refresh_ticks_, refresh_step_;
+  Ticks next_refresh_;  ///< Channels are out of step with each other.
 
   Cycle next_ = never;
   Ticks bus_free_ = 0;
-  std::uint64_t refreshes_ = 0;
+  unsigned next_bank_ = 0;
   unsigned batch_left_ = 0;
   bool bus_writes_ = false;
 };

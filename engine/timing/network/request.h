@@ -3,11 +3,12 @@
 #include <cstdint>
 
 #include "engine/timing/cache/line.h"
+#include "engine/timing/dram/policies.h"
 
 namespace warpsight::timing {
 
 /// The sectors of one line that an SM asks of L2. The same object comes back as the reply or the acknowledgement.
-struct Request {
+struct alignas(64) Request {
   enum class Kind : std::uint8_t { Load, Store, Atomic, Reduction, Instruction, Constant, Prefetch };
 
   LineNumber line = 0;
@@ -23,7 +24,8 @@ struct Request {
   bool merged = false;       ///< Shares another read's access, and its reply's way into the cluster.
   std::uint32_t target = 0;  ///< Tells the sender what the reply completes.
   std::uint16_t slice = 0;   ///< The one that the SM talks to.
-  Request* next = nullptr;   ///< In a slice's list of those that wait for one line.
+  Place home;
+  Request* next = nullptr;  ///< In a slice's list of those that wait for one line.
 
   Cycle issued = 0;  ///< By the warp. The stages' times count from here, and are 0 if it did not get there.
   Cycles at_l1 = 0, at_l2 = 0, at_dram = 0, left_l2 = 0;

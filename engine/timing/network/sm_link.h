@@ -36,14 +36,15 @@ class SmLink {
 
   /// The caller fills in what else it needs, and sends it.
   Request& make(Request::Kind kind, LineNumber line, Sectors sectors, const Origin& origin, Cycle issued) {
+    requests_.prefetch_next();
     return *requests_.take() = {.line = line, .origin = origin, .kind = kind, .sectors = sectors, .issued = issued};
   }
 
   void send(Request& request, Cycle now) {
     const auto sectors = static_cast<std::uint16_t>(request.sectors_out());
     request.at_l1 = request.age(now);
-    request.slice =
-        static_cast<std::uint16_t>(topology_.near_slice(topology_.mapping().place(request.line), partition_));
+    request.home = topology_.mapping().place(request.line);
+    request.slice = static_cast<std::uint16_t>(topology_.near_slice(request.home, partition_));
     outbox.push({port_.take(now, std::max(ticks_at(1), sectors * sector_ticks_)), &request, request.slice, sectors});
     InFlight& kernel = in_flight[request.origin.kernel];
     ++kernel.requests;

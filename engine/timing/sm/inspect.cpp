@@ -95,7 +95,7 @@ void Sm::record_request(const Request& reply, Cycle now) {
                              .address = reply.line * config::line_bytes,
                              .sectors = reply.sectors,
                              .slice = reply.slice,
-                             .channel = reply.at_dram != 0 ? topology_.mapping().place(reply.line).channel : log::none,
+                             .channel = reply.at_dram != 0 ? reply.home.channel : log::none,
                              .l1_cycle = reply.issued + reply.at_l1,
                              .l2_cycle = reached(reply.at_l2),
                              .dram_cycle = reached(reply.at_dram),

@@ -20,7 +20,20 @@ inline Cycle Sm::next_event() const {
   return next;
 }
 
+/// Other SMs have had the host's cache since this one ran. Asking for everything at once overlaps the misses.
+inline void Sm::warm_host_cache(Cycle until) {
+  const Ring<Packet>& replies = link_.inbox;
+  std::uint32_t due = 0;
+  for (; due < replies.size() && replies[due].cycle < until; ++due) prefetch_all(*replies[due].request);
+  for (std::uint32_t index = 0; index < due; ++index) {
+    const Request& reply = *replies[index].request;
+    prefetch_all(warps_[reply.origin.warp]);
+    if (reply.cached) memory_.l1().warm_host_cache(reply);
+  }
+}
+
 Cycle Sm::run(Cycle until) {
+  warm_host_cache(until);
   Cycle now = next_event();
   for (; now < until; now = next_event()) {
     if (next_message() <= now) take_messages(now);
@@ -140,8 +153,10 @@ void Sm::prepare(Warp& warp, Cycle now) {
     read(decoded.reads[0]), read(decoded.reads[1]), read(decoded.reads[2]), read(decoded.reads[3]);
     overwrite(decoded.writes[0]), overwrite(decoded.writes[1]);
   }
+  const Cycles forwarding = warp.code[fixed.writer()].gate != decoded.gate ? config_.sm.forwarding_latency : 0;
   const Cycle guard = marks[decoded.guard].if_fixed().ready();
-  warp.wait_until = std::max({warp.wait_until, fixed.ready(), guard == 0 ? 0 : guard + config_.sm.guard_latency});
+  const Cycle operands = std::max(fixed.ready(), guard == 0 ? 0 : guard + config_.sm.guard_latency);
+  warp.wait_until = std::max(warp.wait_until, operands + forwarding);
   warp.gate = decoded.gate;
   warp.writer = variable.writer();
   warp.dependence = variable.wait() == Mark::Wait::Long ? Stall::LongScoreboard : Stall::ShortScoreboard;

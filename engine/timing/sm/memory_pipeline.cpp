@@ -91,6 +91,7 @@ void MemoryPipeline::start_access(OperationId id, const Decoded& decoded, const 
     operation.origin.buffer = buffers_.find(lines.front().line).id;
   }
 
+  l1_.warm_host_cache(lines.front().line);
   unsigned sectors = 0;
   for (const LineAccess& line : lines) {
     queue_.lines.push(line);
@@ -213,6 +214,7 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationId id, Cycle now) {
     tally_.add(metrics_.l1.reservation_stalls[*queue.lack], operation.origin.kernel, now - queue.lacking_since);
   for (unsigned lookups = 0; operation.lines != 0 && lookups < config_.l1.lookups_per_cycle; ++lookups) {
     const LineAccess& line = queue.lines.front();
+    if (queue.lines.size() > 2) l1_.warm_host_cache(queue.lines[2].line);
     const L1Cache::Result result = look_up(line, operation, id, now);
     queue.lack = result.lack;
     if (result.lack) {

@@ -16,7 +16,6 @@ LineNumber code_line(const isa::Program& program, std::uint64_t instruction) {
 Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
     : config_(wiring.config),
       metrics_(wiring.metrics),
-      topology_(wiring.topology),
       index_(static_cast<std::uint16_t>(index)),
       tally_(ledger),
       link_(index, wiring.config, wiring.topology, wiring.metrics.link, tally_),
@@ -36,7 +35,6 @@ Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
 
 void Sm::take_messages(Cycle now) {
   for (; !link_.inbox.empty() && link_.inbox.front().cycle <= now; link_.inbox.pop()) {
-    if (link_.inbox.size() > 1) __builtin_prefetch(link_.inbox[1].request);
     receive(*link_.inbox.front().request, now);
   }
   while (!events_.empty() && events_.top().cycle <= now) {

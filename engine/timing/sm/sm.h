@@ -84,6 +84,7 @@ class Sm final : OperationListener {
   void receive_instructions(LineNumber line, Cycle now);
 
   // issue.cpp
+  void warm_host_cache(Cycle until);
   Cycle next_message() const;
   Cycle next_event() const;
   void step(SubCore& core, Cycle now);
@@ -118,7 +119,6 @@ class Sm final : OperationListener {
 
   const config::GpuConfig& config_;
   const SmMetrics& metrics_;
-  const Topology& topology_;
   std::uint16_t index_;
   Tally tally_;
   SmLink link_;

@@ -1,5 +1,5 @@
-// What microbench.cu leaves out: host copies, textures, asynchronous and bulk copies, wgmma, clusters, special
-// registers and cold code. Prints name,value,unit.
+// What microbench.cu leaves out: host copies, textures, asynchronous and bulk copies, wgmma and clusters.
+// Prints name,value,unit.
 //   nvcc -O3 -std=c++17 -arch=compute_90a -code=sm_90a,compute_90a microbench_async.cu -o microbench_async
 #include <cooperative_groups.h>
 #include <cuda_pipeline.h>
@@ -101,16 +101,6 @@ __global__ void __cluster_dims__(2) remote_chain() {
   cg::this_cluster().sync();
 }
 
-// Clocks around what every kernel begins with: its position, then a parameter, then the first load.
-template <int Part> __global__ void prologue(const uint32_t* const __grid_constant__ data) {
-  uint32_t value = 0;
-  const long long begin = clock64();
-  if (Part == 1) asm volatile("mov.u32 %0, %%tid.y;" : "=r"(value));
-  if (Part == 2) asm volatile("mov.u32 %0, %%ctaid.y;" : "=r"(value));
-  if (Part == 3) value = *(const volatile uint32_t*)data;
-  if (value != 77) elapsed = clock64() - begin;
-}
-
 void copies() {
   void *host, *device;
   CHECK(cudaMallocHost(&host, 64 << 20));
@@ -148,9 +138,5 @@ int main() {
   report_cycles("wgmma.m64n64k16.group_of_8", [] { wgmma_group<8><<<1, 128>>>(); });
   report_cycles("cluster.barrier", [] { cluster_barrier<<<2, 32>>>(); });
   report_cycles("cluster.remote_load.latency", [] { remote_chain<<<2, 32>>>(); });
-  report_cycles("prologue.nothing", [&] { prologue<0><<<1, 32>>>(zeros); }, 1);
-  report_cycles("prologue.thread_index", [&] { prologue<1><<<1, 32>>>(zeros); }, 1);
-  report_cycles("prologue.block_index", [&] { prologue<2><<<1, 32>>>(zeros); }, 1);
-  report_cycles("prologue.first_load", [&] { prologue<3><<<1, 32>>>(zeros); }, 1);
   copies();
 }
