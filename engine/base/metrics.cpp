@@ -4,6 +4,9 @@
 
 namespace warpsight {
 
+MetricRegistry::MetricRegistry(const std::array<std::uint32_t, domain_count>& units) : units_(units) {}
+MetricRegistry::~MetricRegistry() = default;
+
 Counter::Counter(const MetricGroup& group, std::string_view name, std::string_view unit, std::string_view description,
                  CounterOptions options) {
   MetricRegistry& all = group.registry;

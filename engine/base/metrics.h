@@ -32,7 +32,8 @@ class MetricRegistry {
     std::uint32_t stride;  ///< From there to the next unit's.
   };
 
-  explicit MetricRegistry(const std::array<std::uint32_t, domain_count>& units) : units_(units) {}
+  explicit MetricRegistry(const std::array<std::uint32_t, domain_count>& units);
+  ~MetricRegistry();
 
   const log::Schema& schema() const { return schema_; }
   const std::vector<Column>& unit_columns(Domain domain) const { return unit_columns_[static_cast<unsigned>(domain)]; }

@@ -243,6 +243,13 @@ TEST(Crossbar, AFullSliceHoldsUpRequestsForOthers) {
   EXPECT_GT(wait_for_other_slice("2"), wait_for_other_slice("16") + 5 * Cycle{311});
 }
 
+TEST(L2, StoresToOneLineFollowEachOtherSlowly) {
+  Rig rig(one_channel({"clock.l2_mhz=1000", "l2.rewrite_clocks=50"}));
+  rig.run(Script{}.store(strided(data, 0)).store(strided(data, 0)).store(strided(data, 0)));
+  ASSERT_EQ(rig.detail.requests.size(), 3);
+  EXPECT_EQ(rig.detail.requests[2].reply_cycle - rig.detail.requests[1].reply_cycle, 50);
+}
+
 TEST(L2, FullMshrsOrAFullDramQueueHoldUpTheSlice) {
   const Script gather = Script{}.load(1, strided(data, next_row_of_bank));
   Rig few_mshrs(one_channel({"l2.mshrs=2"}));
@@ -294,6 +301,19 @@ TEST(Dram, RefreshClosesRows) {
   Rig rig(one_channel({"dram.refresh_ns=50", "dram.refresh_interval_ns=200"}));
   rig.run(reads_in_turn({0, 1, 2}));
   EXPECT_EQ(rig.total("dram.row_hits"), 0);
+}
+
+TEST(Dram, RefreshingAllBanksAtOnceStopsTheBus) {
+  const auto cycles = [](const std::string& together) {
+    Rig rig(one_channel({"clock.dram_mhz=500", "dram.banks=16", "dram.refresh_ns=200", "dram.refresh_interval_ns=1000",
+                         "dram.refresh_banks=" + together}));
+    Script script{.warps = 32};
+    for (isa::Register into = 0; into < 16; ++into) script.load(into, own(data + Bytes{into} * 16384, 512, 16), 16);
+    return rig.run(script).active_cycles;
+  };
+  const Cycle on_bus = 256_KiB / 16;
+  EXPECT_GT(cycles("16"), on_bus * 1000 / 800);
+  EXPECT_LT(cycles("1"), on_bus * 1000 / 800);
 }
 
 TEST(Dram, AStreamRunsAtTheBusesRate) {
