@@ -13,6 +13,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -191,6 +192,8 @@ def main() -> int:
     parser.add_argument("--limit", type=float, metavar="PERCENT", help="fail if the mean cycle error is greater")
     parser.add_argument("--update-docs", action="store_true")
     args = parser.parse_args()
+    if shutil.which("nvcc") is None:
+        sys.exit("accuracy.py needs nvcc")
     if args.update_docs:
         update_docs(args)
         return 0
