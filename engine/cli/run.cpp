@@ -81,7 +81,7 @@ class RunCommand final : public Command {
   }
 
   int run() override {
-    choose_log();
+    check_log_options();
     const log::WriterOptions log_options = writer_options();
     Console console{quiet_};
     std::string notice;
@@ -98,6 +98,8 @@ class RunCommand final : public Command {
     if (device.stopped()) return exit_stopped;
 
     start_ = std::chrono::steady_clock::now();
+    // Only now, since another run may have taken a name while this one compiled.
+    if (!no_log_ && log_path_.empty()) log_path_ = log::default_log_path(words_.front());
     std::unique_ptr<RemoteControl> control = open_control(device, console);
     if (!no_log_) device.open_log(log_path_, run_info(), log_options);
     if (gui_)
@@ -114,15 +116,13 @@ class RunCommand final : public Command {
   }
 
  private:
-  void choose_log() {
+  void check_log_options() const {
     if (words_.empty())
       throw InputError(
           "`run` needs a TARGET: a command, a .cu file, a launch file or a trace; see `warpsight run --help`");
     if (no_log_ && (!log_path_.empty() || gui_ || !detail_.empty() || paused_ || !breaks_.empty()))
       throw InputError("--no-log cannot go with -o, --gui, --detail, --paused or --break");
-    if (no_log_) return;
-    if (log_path_.empty()) log_path_ = log::default_log_path(words_.front());
-    log::check_replaceable(log_path_);
+    if (!log_path_.empty()) log::check_replaceable(log_path_);
   }
 
   bool wants_report() const {

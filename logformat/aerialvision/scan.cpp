@@ -158,6 +158,9 @@ class Scanner {
     if (row >= most_rows) refuse("a key may have at most 4,096 SMs, channels or lines in a sample");
     if (column >= most_numbers || numbers_.size() >= most_numbers)
       refuse("a sample may have at most 4,194,304 numbers");
+    if (column >= most_rows && key.meaning->shape != KeyMeaning::Shape::LinesOfSm) {
+      refuse("a key may have at most 4,096 banks, or numbers on a line");
+    }
     key.rows = std::max(key.rows, static_cast<std::uint32_t>(row + 1));
     key.columns = std::max(key.columns, static_cast<std::uint32_t>(column + 1));
     if (value != 0)

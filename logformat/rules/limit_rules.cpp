@@ -51,7 +51,7 @@ void find_latency_bound(const Workload& work, std::vector<Finding>& found) {
   constexpr double long_enough = 10'000;
   const double waiting = work.time_in({"long_scoreboard"});
   const double used = std::max(work.issue_share(), work.dram_share());
-  if (!(waiting >= 0.7 && used < 0.35) || static_cast<double>(work.busy_range().cycles()) < long_enough) return;
+  if (!(waiting >= 0.7 && used < 0.25) || static_cast<double>(work.busy_range().cycles()) < long_enough) return;
   const auto has_other_cause = [](const Finding& finding) {
     return finding.rule == "uncoalesced" || finding.rule == "hot_partition";
   };

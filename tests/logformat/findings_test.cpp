@@ -150,6 +150,11 @@ TEST_F(Findings, ACauseRanksAboveTheLimitThatItLeadsTo) {
   EXPECT_EQ(verdict(), "uncoalesced:2 dram_bound:0");
 }
 
+TEST_F(Findings, WaitingIsHealthyWhileOtherWarpsKeepIssuing) {
+  start(0.3, 0.2, "long_scoreboard", 80);
+  EXPECT_EQ(verdict(), "");
+}
+
 TEST_F(Findings, WaitingWithIdleDramBlamesTheLoadThatIsWaitedFor) {
   start(0.05, 0.05, "long_scoreboard", 90);
   rig.count("sm.stalls_caused", 85'000, {0, 5});
