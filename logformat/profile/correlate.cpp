@@ -53,6 +53,14 @@ std::string function_of(const std::string& name) {
   return shortened.substr(0, shortened.find('<'));
 }
 
+/// The numbers among its template arguments, which both spell alike and which usually tell instances apart.
+std::string instance_of(const std::string& name) {
+  std::string digits = name.substr(0, name.rfind('>') + 1);
+  digits.erase(0, digits.find('<'));
+  std::erase_if(digits, [](char letter) { return (letter < '0' || letter > '9') && letter != ','; });
+  return digits;
+}
+
 }  // namespace
 
 double Correlation::Counter::error() const {
@@ -87,9 +95,14 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
         name = kernel.mangled_name == measured.kernel ? function_of(kernel.name) : name;
     }
     const auto same_name = waiting.equal_range(name);
-    const auto match = std::find_if(same_name.first, same_name.second, [&](const auto& entry) {
+    const auto same_grid = [&](const auto& entry) {
       return measured.grid.empty() || measured.grid == catalog.kernel(entry.second->kernel)->grid;
-    });
+    };
+    const auto same_instance = [&, instance = instance_of(measured.kernel)](const auto& entry) {
+      return same_grid(entry) && instance_of(catalog.kernel(entry.second->kernel)->name) == instance;
+    };
+    auto match = std::find_if(same_name.first, same_name.second, same_instance);
+    if (match == same_name.second) match = std::find_if(same_name.first, same_name.second, same_grid);
     if (match == same_name.second) {
       ++unpaired;
       continue;

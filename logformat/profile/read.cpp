@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::uint64_t largest_profile = 1 << 30;
 constexpr std::size_t longest_csv_field = 1 << 20;
+constexpr std::string_view no_break_space = "\xc2\xa0";
 constexpr std::size_t no_column = std::string::npos;
 
 /// A CSV file's records, without the profiler's own messages.
@@ -70,6 +71,10 @@ class Records {
         text_.remove_prefix(1);
       } else if (text_[0] == '"' && (quoted || trim(fields.back()).empty())) {
         quoted = !quoted;
+        continue;
+      } else if (text_.starts_with(no_break_space)) {
+        text_.remove_prefix(1);
+        fields.back() += ' ';
         continue;
       } else if (text_[0] == separator_ && !quoted) {
         fields.emplace_back();

@@ -83,6 +83,12 @@ assert first.getAttribute("cy") == second.getAttribute("cy") and float(first.get
   EXPECT_EQ(parsed.status, 0) << parsed.output;
 }
 
+TEST_F(Correlate, AProfileOfOneInstanceOfATemplatePairsWithThatInstance) {
+  Correlation correlation;
+  correlation.add(*reader, read("kernel,gpc__cycles_elapsed.max\nvoid\u00a0tile<(int)1>(float *),1000\n"), "ncu.csv");
+  EXPECT_EQ(correlation.launches.at(0).id, 2);
+}
+
 TEST_F(Correlate, WhatCannotBeComparedSaysWhy) {
   const std::string header = "ID,Kernel Name,Grid Size,dram__bytes_read.sum\n";
   EXPECT_TRUE(contains(error_of("==ERROR== No kernels were profiled\n"), "make the file with `ncu --csv`"));
