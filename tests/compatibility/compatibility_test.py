@@ -24,6 +24,7 @@ class Version1(unittest.TestCase):
             [os.environ["WARPSIGHT"], *words],
             cwd=self.folder,
             capture_output=True,
+            check=False,
             text=True,
         )
         self.assertEqual(done.returncode, 0, done.stderr)
