@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "engine/lower/analysis/graph.h"
 #include "engine/lower/passes/passes.h"
@@ -40,8 +41,7 @@ void hoist_invariants(Routine& routine) {
       }
       if (place == id) continue;
       if (is_reciprocal) has_reciprocal[graph.loop[id]] = true;
-      routine.blocks[place].append(std::move(node));
-      node.remove();
+      routine.blocks[place].append(std::exchange(node, {}));
     }
   }
   tidy(routine);
