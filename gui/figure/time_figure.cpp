@@ -51,7 +51,8 @@ std::vector<Frame> frames_of(const Figure& figure, double line, const Ink& ink) 
       if (!overlaid || index == 0) {
         const QString unit =
             scaled_unit(data).second + (data.peak > 0 && data.peak < scale.high ? "; peak dashed" : "");
-        Frame frame{track_title(spec, *source.contents) + (unit.isEmpty() ? "" : " (" + unit + ')')};
+        Frame frame{track_title(spec, *source.contents)};
+        if (!frame.title.contains(unit, Qt::CaseInsensitive)) frame.title += " (" + unit + ')';
         if (several && !overlaid) frame.title = source.label + ": " + frame.title;
         const bool lanes = spec.kind == TrackSpec::Kind::Kernels;
         frame.legend = lanes ? unnamed_kernels(*source.contents, ink) : legend_of(data, *ink.theme);
@@ -94,8 +95,10 @@ Marks left_marks(const Frame& frame, int most) {
   const double least_step = std::ceil(double(rows) / most);
   for (std::size_t row = 0; row < rows; row += std::size_t(numbered ? round_step(least_step) : least_step)) {
     const double at = (double(row) + 0.5) / double(rows);
-    marks.emplace_back(data.rows_upwards() ? at : 1 - at,
-                       numbered ? QString::number(row) : text_of(data.track.rows[row].label).right(18));
+    marks.emplace_back(
+        data.rows_upwards() ? at : 1 - at,
+        numbered ? QString::number(row)
+                 : text_of(data.track.rows[row].label).remove(text_of(data.track.quantity.domain) + ' ').right(18));
   }
   return marks;
 }

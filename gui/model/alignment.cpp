@@ -13,7 +13,6 @@ std::vector<Knot> matching_cycles(const log::Catalog& own, const log::Catalog& b
   std::vector<Knot> knots;
   const auto pair = [&](const log::Kernel& a, const log::Kernel& b) {
     knots.emplace_back(a.start_cycle, b.start_cycle);
-    knots.emplace_back(a.end.first_block_cycle, b.end.first_block_cycle);
     knots.emplace_back(a.end.end_cycle, b.end.end_cycle);
   };
   std::map<std::string_view, std::deque<const log::Kernel*>> unpaired;
@@ -44,10 +43,8 @@ log::Edges aligned_edges(const log::Catalog& own, const log::Catalog& baseline, 
   for (const std::uint64_t edge : edges) {
     const auto next =
         std::partition_point(knots.begin(), knots.end(), [edge](Knot knot) { return knot.first <= edge; });
-    const Knot last = next[-1];
-    const double stretch =
-        next == knots.end() ? 1 : double(next->second - last.second) / double(next->first - last.first);
-    result.push_back(last.second + std::uint64_t(double(edge - last.first) * stretch));
+    const std::uint64_t shifted = next[-1].second + edge - next[-1].first;
+    result.push_back(next == knots.end() ? shifted : std::min(shifted, next->second));
   }
   return result;
 }

@@ -6,7 +6,8 @@
 namespace warpsight::gui {
 
 /// The cycles of `baseline` that match `edges` of `own`. Launches are paired by name, the nth with the nth, or else in
-/// order if both logs have as many. Time is stretched so that each pair starts, begins its blocks and ends together.
+/// order if both logs have as many. Each pair starts together. Once the baseline's launch has ended its edges repeat,
+/// and if it is the longer, its rest falls in the last bin.
 log::Edges aligned_edges(const log::Catalog& own, const log::Catalog& baseline, const log::Edges& edges);
 
 }  // namespace warpsight::gui

@@ -136,7 +136,7 @@ void Model::go_to_line(const std::string& file, std::uint32_t line) {
 void Model::show_finding(const log::Finding& finding) {
   viewport_.select(finding.range);
   viewport_.show_around(finding.range);
-  if (const auto& range = viewport_.selection()) viewport_.set_cursor(double(range->to - range->cycles() / 3));
+  if (const auto& range = viewport_.selection()) viewport_.set_cursor(double(range->to) - double(range->cycles()) / 3);
   std::vector<TrackSpec> evidence;
   if (!finding.file.empty()) {
     evidence.push_back(activity_track(contents(), {log::Scope::Kind::Line, finding.line, finding.file}));
@@ -154,14 +154,14 @@ void Model::want_figure(std::vector<TrackSpec> tracks, std::optional<ChartSpec> 
   for (TrackSpec& track : tracks) track.transient = false;
   recipe.arrangement.tracks = std::move(tracks);
   recipe.arrangement.formulas.clear();
-  if (baseline_) {
-    recipe.logs.insert(recipe.logs.begin(), baseline_->document_.path().toStdString());
-  } else if (recipe.chart) {
-    recipe.range = viewport_.selection();
-  } else {
+  if (baseline_) recipe.logs.insert(recipe.logs.begin(), baseline_->document_.path().toStdString());
+  // This log's cycles mean nothing in a baseline, so a comparison is of whole runs.
+  if (!baseline_ && recipe.chart) recipe.range = viewport_.selection();
+  if (!baseline_ && !recipe.chart) {
     if (viewport_.axis() != viewport_.whole_axis()) recipe.range = viewport_.axis().range();
-    for (const Bookmark& mark : viewport_.bookmarks())
+    for (const Bookmark& mark : viewport_.bookmarks()) {
       recipe.annotations.push_back({mark.cycle, mark.name.toStdString()});
+    }
   }
   Q_EMIT figure_wanted(recipe);
 }

@@ -89,7 +89,9 @@ std::vector<Tick> TimeAxis::ticks(Clock clock, double spacing) const {
   const auto add_stretch = [&](double first, double last, double least_width) {
     const double width = fraction(last) - fraction(first);
     if (last <= first || width <= least_width) return;
-    const double step = round_step(std::max((last - first) / width * spacing, 1.0) * scale);
+    double step = round_step(std::max((last - first) / width * spacing, 1.0) * scale);
+    // A short stretch between two folds may hold no multiple of that, and the ruler would be left bare.
+    while (step > 10 * scale && std::ceil(first * scale / step) * step > last * scale) step = round_step(step / 2.6);
     const auto count = std::int64_t((last - first) * scale / step) + 1;
     for (std::int64_t index = 0; index <= count; ++index) {
       const double value = (std::ceil(first * scale / step - 1e-9) + double(index)) * step;

@@ -179,6 +179,10 @@ void read_baseline(log::Reader& own, log::Reader& baseline, TrackData& data) {
     if (subtracted) throw InputError("The baseline does not count this, so there is no difference to show.");
     return;
   }
+  for (std::size_t index = 0; index < other.track.values.size(); ++index) {
+    const std::size_t bin = index / other.track.rows.size();
+    if (other.edges[bin] == other.edges[bin + 1]) other.track.values[index] = NAN;
+  }
   if (line) {
     data.baseline = std::move(other.track.values);
     return;

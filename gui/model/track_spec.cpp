@@ -73,14 +73,22 @@ TrackSpec kernels_track() { return {.kind = Kind::Kernels}; }
 TrackSpec blocks_track() { return {.kind = Kind::Blocks, .colours = ColourMap::Cividis, .height = 134}; }
 
 TrackSpec split_track(const std::string& formula, Rows rows) {
-  return {.kind = Kind::Heatmap, .formula = formula, .rows = rows, .colours = ColourMap::Magma, .height = 134};
+  return {.kind = Kind::Heatmap,
+          .formula = formula,
+          .rows = rows,
+          .log_scale = true,
+          .colours = ColourMap::Magma,
+          .height = 134};
 }
 
 std::vector<TrackSpec> default_tracks(const Contents& contents) {
   std::vector<TrackSpec> tracks{kernels_track()};
   const auto add = [&](std::initializer_list<const char*> choices, Kind kind) {
     const auto* found = std::find_if(choices.begin(), choices.end(), [&](auto name) { return contents.has(name); });
-    if (found != choices.end()) tracks.push_back(track_for(contents, *found, kind));
+    if (found == choices.end()) return;
+    const bool has_units = quantity_of(contents, *found).value_or(log::Quantity{}).units > 1;
+    const TrackSpec track = track_for(contents, *found, kind == Kind::Heatmap && !has_units ? Kind::Line : kind);
+    if (std::find(tracks.begin(), tracks.end(), track) == tracks.end()) tracks.push_back(track);
   };
   add({"sm.ipc", "sm.warp_instructions"}, Kind::Line);
   add({"sm.warp_states", "sm.active_lanes"}, Kind::Stack);
@@ -88,7 +96,9 @@ std::vector<TrackSpec> default_tracks(const Contents& contents) {
   add({"l2.read_sectors"}, Kind::Heatmap);
   add({"dram.bandwidth"}, Kind::Stack);
   for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
-    if (tracks.size() < 3) tracks.push_back(track_for(contents, metric.name));
+    if (tracks.size() >= 3) break;
+    const TrackSpec track = track_for(contents, metric.name);
+    if (std::find(tracks.begin(), tracks.end(), track) == tracks.end()) tracks.push_back(track);
   }
   return tracks;
 }

@@ -34,7 +34,7 @@ QColor state_colour(std::size_t group);
 
 using ColourTable = std::array<QRgb, 256>;
 const ColourTable& colour_table(ColourMap map);
-inline QRgb colour_at(const ColourTable& table, double fraction) { return table[std::size_t(fraction * 255 + 0.5)]; }
+inline QRgb colour_at(const ColourTable& table, double fraction) { return table[std::size_t(fraction * 255.999)]; }
 
 /// How painters draw: on a screen, or in a figure.
 struct Ink {

@@ -62,7 +62,7 @@ QFrame[role="card"] { background: @base; border-radius: 6px; }
 QFrame[role="bar"] { border-bottom: 1px solid @rule; }
 )";
 
-/// Fusion, with combo boxes as flat as our buttons. A style sheet would need an image for their arrow.
+/// Fusion, with combo boxes and tabs' crosses as flat as our buttons. A style sheet would need images for that.
 class FlatStyle : public QProxyStyle {
  public:
   FlatStyle() : QProxyStyle("Fusion") {}
@@ -80,6 +80,13 @@ class FlatStyle : public QProxyStyle {
     painter->setPen(QPen{theme.faint, 1.4});
     painter->drawPolyline(QPolygonF{{{-3.5, -1.5}, {0, 2}, {3.5, -1.5}}});
     painter->restore();
+  }
+
+  void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
+    if (element != PE_IndicatorTabClose) return QProxyStyle::drawPrimitive(element, option, painter, widget);
+    painter->setPen(option->state & State_MouseOver ? current_theme().text : current_theme().faint);
+    painter->drawText(option->rect, Qt::AlignCenter, "×");
   }
 
   QRect subControlRect(ComplexControl control, const QStyleOptionComplex* option, SubControl part,

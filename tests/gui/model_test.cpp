@@ -40,6 +40,12 @@ TEST(TimeAxis, BinsAreNeverNarrowerThanACycleAndTicksAreRound) {
   EXPECT_EQ(Clock{2e9}.duration(40'000), "20 µs");
 }
 
+TEST(TimeAxis, ShortLaunchesBetweenFoldsStillGetTicks) {
+  const auto folds =
+      std::make_shared<Folds>(catalog_of({{10'100, 10'400}, {20'100, 20'400}, {30'100, 30'400}}, 30'400));
+  EXPECT_EQ((TimeAxis{folds, 0, 30'400}.ticks({}, 0.3).size()), 3);
+}
+
 TEST(Viewport, FollowsAGrowingLogUntilTheUserLooksAway) {
   Viewport viewport;
   viewport.set_log(1000, nullptr, 0);
@@ -122,9 +128,10 @@ TEST(Tracks, BandwidthStacksReadsAndWritesAndBlocksAreCountedBySm) {
   EXPECT_EQ(blocks.track.values, (std::vector<float>{0, 0.5, 0, 0}));
 }
 
-TEST(Alignment, StretchesEachLaunchOntoItsPartner) {
+TEST(Alignment, EachLaunchStartsWithItsPartnerAndNeverRunsIntoTheNext) {
   const log::Catalog own = catalog_of({{100, 200}, {300, 400}}, 400), other = catalog_of({{50, 450}, {500, 550}}, 550);
-  EXPECT_EQ(aligned_edges(own, other, {100, 150, 200, 300, 350, 400}), (log::Edges{50, 250, 450, 500, 525, 550}));
+  EXPECT_EQ(aligned_edges(own, other, {100, 150, 200, 300, 325, 375, 400}),
+            (log::Edges{50, 100, 450, 500, 525, 550, 550}));
 }
 
 TEST(Rerun, KeepsTheSettingsAndTheProgramsOwnArgumentsButNotTheOldLog) {

@@ -126,6 +126,17 @@ TEST_F(Panels, MissingDataIsExplainedInTheViewThatLacksIt) {
   EXPECT_TRUE(track("IPC")->accessibleDescription().contains("sm.ipc"));
 }
 
+TEST_F(Panels, ACounterOfTheWholeChipIsNotOfferedByUnit) {
+  const std::string path = home_ / "imported.h5";
+  {
+    log::Writer writer{path, {}, {{{.name = "l2.read_sectors", .unit = "sectors", .domain = "chip"}}, {}}};
+    writer.record({.end_cycle = 100, .values = {50}, .kernels = {{log::none, 0, {50}}}});
+  }
+  open(path);
+  EXPECT_EQ(titles(), (std::vector<std::string>{"Kernels", "L2 read sectors"}));
+  EXPECT_EQ(find("chip")->accessibleDescription(), "");
+}
+
 TEST_F(Panels, ALogWhoseWriterDiedSaysSoAndOffersNoControls) {
   log::LogRig rig;
   rig.launch("k");

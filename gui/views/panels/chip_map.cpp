@@ -31,7 +31,7 @@ ChipMap::ChipMap(Model& model) : Panel(model, "chip") {
   setMinimumHeight(224);
   const Contents& contents = model.contents();
   const auto first_of = [&](const char* usual, const char* domain) {
-    Level level{domain, contents.has(usual) ? usual : ""};
+    Level level{domain, quantity_of(contents, usual).value_or(log::Quantity{}).domain == domain ? usual : ""};
     for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
       if (level.formula.empty() && metric.domain == domain) level.formula = metric.name;
     }

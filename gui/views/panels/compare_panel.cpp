@@ -37,7 +37,7 @@ class ComparePanel : public Panel {
     QBoxLayout* bar = row_in(column);
     bar->setContentsMargins(10, 4, 10, 2);
     subject_->addItems({"Cycles by kernel", "Cycles by source line", "Metrics", "Settings"});
-    summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    summary_->setStyleSheet("font-size: 12px");
     bar->addWidget(subject_);
     bar->addWidget(summary_, 1);
     column->addWidget(table_);
@@ -63,9 +63,9 @@ class ComparePanel : public Panel {
         },
         [this, name](log::Comparison comparison, const QString& error) {
           comparison_ = std::move(comparison);
-          QString summary = "The baseline, " + name + ", is the gold line in tracks, stretched to match each kernel.";
-          for (const std::string& note : comparison_.notes) summary = text_of(note) + ". " + summary;
-          summary_->setText(summary);
+          QString summary = "The baseline, " + name + ", is the gold line in tracks; matching launches start together.";
+          for (const std::string& note : comparison_.notes) summary += '\n' + text_of(note) + '.';
+          summary_->setText(summary.section('\n', 0, 1));
           summary_->setToolTip(plain_tip(summary));
           table_->set_notice(error.isEmpty() ? "Nothing of this kind differs." : error);
           present();
@@ -108,7 +108,7 @@ class ComparePanel : public Panel {
   }
 
   QComboBox* subject_ = new QComboBox;
-  QLabel* summary_ = plain_label({}, "faint");
+  QLabel* summary_ = plain_label({}, "faint", true);
   Table* table_ =
       new Table{{{"", 250, false}, {"", 0, false}, {"baseline", 100}, {"this log", 100}, {"change", 150}}, true};
   log::Comparison comparison_;

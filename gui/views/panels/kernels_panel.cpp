@@ -13,7 +13,7 @@ std::vector<Column> kernel_columns() {
   return {{"#", 42},
           {"kernel", 0, false, "Double-click a kernel to select it and zoom in"},
           {"cycles", 74, true, "Within the selection, launch latency included"},
-          {"IPC", 52, true, "Warp instructions in each cycle, for each SM"},
+          {"IPC", 64, true, "Warp instructions in each cycle, for each SM"},
           {"FLOP/s", 62},
           {"compute", 62, true, "Share of the FP32 peak"},
           {"tensor", 58, true, "Share of the tensor cores' peak"},

@@ -180,7 +180,8 @@ Cell Listing::weight_cell(const RankedLine& line) const {
 }
 
 Cell Listing::cell(std::size_t row, int column) const {
-  if (column == LineColumn) return {QString::number(line_of(row)), double(line_of(row)), Cell::Tone::Faint};
+  const int base = content_.file.ends_with(".pc") ? 16 : 10;  // A trace's lines are program counters.
+  if (column == LineColumn) return {QString::number(line_of(row), base), double(line_of(row)), Cell::Tone::Faint};
   if (column == CodeColumn) {
     const QString& code = content_.text ? content_.text->at(qsizetype(row)) : opcodes_[row].second;
     return {.text = figures_ ? code : code.simplified(), .tone = Cell::Tone::Code, .tip = code.trimmed()};

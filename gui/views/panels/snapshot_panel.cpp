@@ -18,8 +18,8 @@ class SnapshotPanel : public Panel {
  public:
   explicit SnapshotPanel(Model& model) : Panel(model, "snapshot") {
     QBoxLayout* row = row_in(column_in(this));
-    row->addWidget(warps_, 2);
-    row->addWidget(queues_, 1);
+    row->addWidget(warps_, 13);
+    row->addWidget(queues_, 7);
     warps_->setObjectName("paused warps");
     warps_->on_activated = [this](std::size_t index) {
       const log::WarpSnapshot& warp = snapshot_.warps[index];
@@ -63,8 +63,8 @@ class SnapshotPanel : public Panel {
     if (column == 4) return {line_of(warp.kernel, warp.instruction)};
     const std::string state = state_name(model_.contents(), warp.stall);
     const QString cause = line_of(warp.kernel, warp.waits_for);
-    return {.text = state_in_words(state) + (cause.isEmpty() ? "" : ", from " + cause),
-            .swatch = state_colour(group_of_state(state))};
+    const QString words = state_in_words(state) + (cause.isEmpty() ? "" : " (line " + cause.section(':', -1) + ')');
+    return {.text = words, .swatch = state_colour(group_of_state(state)), .tip = cause};
   }
 
   static Cell queue_cell(const log::QueueSnapshot& queue, int column) {
@@ -80,8 +80,8 @@ class SnapshotPanel : public Panel {
   }
 
   Table* warps_ = new Table{
-      {{"SM", 44}, {"block", 60}, {"warp", 48}, {"lanes", 50}, {"line", 140, false}, {"state", 0, false}}, true};
-  Table* queues_ = new Table{{{"queue", 0, false}, {"mean fill", 100}, {"fullest", 86}}, false};
+      {{"SM", 44}, {"block", 60}, {"warp", 48}, {"lanes", 50}, {"line", 125, false}, {"state", 0, false}}, true};
+  Table* queues_ = new Table{{{"queue", 0, false}, {"mean fill", 84}, {"fullest", 86}}, false};
   log::Snapshot snapshot_;
   std::ptrdiff_t index_ = -1;
 };

@@ -37,14 +37,18 @@ QWidget* sample_card(const QString& name, const QStringList& files, const StartA
   card->setProperty("role", "card");
   QBoxLayout* column = column_in(card, 10, 3);
   QBoxLayout* top = row_in(column, 4);
-  top->addWidget(plain_label(name, "title"), 1);
   const bool pair = files.size() == 2;
+  // Descriptions read "Topic: what this file does".
+  const QString first = sample_description(files[0]);
+  const int topics = first.contains(": ") ? 1 : 0;
+  top->addWidget(plain_label(topics > 0 ? first.section(": ", 0, 0) : name, "title"), 1);
   for (const QString& file : files) {
     const QString stage = file == files[0] ? "Before" : "After";
     add_button(top, pair ? stage : "Run", "link", [=] {
       actions.run_sample({file});
     })->setObjectName(pair ? name + ' ' + stage : name);
-    column->addWidget(plain_label((pair ? stage + ": " : "") + sample_description(file), "faint", true));
+    column->addWidget(
+        plain_label((pair ? stage + ": " : "") + sample_description(file).section(": ", topics), "faint", true));
   }
   if (pair) add_button(top, "Compare", "link", [=] { actions.run_sample(files); })->setObjectName(name);
   return card;

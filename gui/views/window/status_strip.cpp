@@ -9,6 +9,7 @@
 #include <QPushButton>
 
 #include "gui/model/model.h"
+#include "gui/render/shapes.h"
 #include "gui/views/style.h"
 #include "gui/views/window/launcher.h"
 
@@ -39,7 +40,7 @@ class TransportButton : public QPushButton {
     QPushButton::paintEvent(event);
     QPainter painter{this};
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.translate(width() / 2, height() / 2);
+    painter.translate(rect().center() + QPoint{1, 1});
     painter.scale(sign_ == Sign::Back ? -1 : 1, 1);
     painter.setPen(Qt::NoPen);
     painter.setBrush(current_theme().text);
@@ -50,6 +51,13 @@ class TransportButton : public QPushButton {
   }
 
   Sign sign_;
+};
+
+class ShortenedLabel : public QLabel {
+  void paintEvent(QPaintEvent*) override {
+    QPainter painter{this};
+    paint_text(painter, rect().adjusted(0, 0, -6, 0), text(), current_theme().faint);
+  }
 };
 
 class StatusStrip : public QWidget {
@@ -65,6 +73,7 @@ class StatusStrip : public QWidget {
     row->addWidget(title_, 1);
     row->addWidget(unit_);
     state_->setObjectName("run state");
+    title_->setTextFormat(Qt::PlainText);
     title_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     unit_->setToolTip("Switch between cycles and microseconds (U)");
     unit_->setFocusPolicy(Qt::NoFocus);
@@ -170,7 +179,7 @@ class StatusStrip : public QWidget {
 
   Model& model_;
   QLabel* state_ = plain_label({});
-  QLabel* title_ = plain_label({}, "faint");
+  QLabel* title_ = new ShortenedLabel;
   QWidget* controls_ = new QWidget;
   QPushButton* unit_ = new QPushButton;
   QPushButton* pause_ = nullptr;
