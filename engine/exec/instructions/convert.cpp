@@ -92,8 +92,8 @@ bool decode_integer_resize(Decoder& d, Conversion form, Ref target, Shape shape)
 
 template <class T>
 Lanewise whole_by(Rounding rounding) {
-  return std::array{of<round_nearest<T>>, of<round_toward_zero<T>>, of<round_down<T>>,
-                    of<primitive::round_up<T>>}[static_cast<unsigned>(rounding)];
+  return std::array{of<round_nearest<T>>, of<round_toward_zero<T>>, of<round_downward<T>>,
+                    of<round_upward<T>>}[static_cast<unsigned>(rounding)];
 }
 
 /// The primitive that is this conversion with rounding to nearest and no other modifier, if there is one.

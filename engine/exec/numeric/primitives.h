@@ -127,8 +127,8 @@ template <class T> T float_rsqrt(T a) { return canonical(1 / std::sqrt(a)); }
 template <class T> T float_saturate(T a) { return saturate(a); }
 template <class T> T round_nearest(T a) { return canonical(std::nearbyint(a)); }
 template <class T> T round_toward_zero(T a) { return canonical(std::trunc(a)); }
-template <class T> T round_down(T a) { return canonical(std::floor(a)); }
-template <class T> T round_up(T a) { return canonical(std::ceil(a)); }
+template <class T> T round_downward(T a) { return canonical(std::floor(a)); }
+template <class T> T round_upward(T a) { return canonical(std::ceil(a)); }
 // clang-format on
 
 /// Passes over a NaN, and takes -0 to be below +0.

@@ -46,7 +46,7 @@ void EdgeKeeper::find_active_contexts() {
       if (32 * word + bit < first) ++before_first;
     }
   }
-  std::ranges::rotate(active_, active_.begin() + before_first);
+  std::rotate(active_.begin(), active_.begin() + before_first, active_.end());
 }
 
 /// A counting sort, since a window has few cycles.

@@ -155,7 +155,7 @@ void HangProver::look() {
 
 std::vector<FaultSite> HangProver::waiting_warps() const {
   std::vector<const Warp*> warps = live_warps();
-  std::ranges::stable_partition(warps, [](const Warp* warp) { return !is_at_barrier(*warp); });
+  std::stable_partition(warps.begin(), warps.end(), [](const Warp* warp) { return !is_at_barrier(*warp); });
   std::vector<FaultSite> sites;
   for (const Warp* warp : warps) sites.push_back(waiting_site(chip_.memory, *warp));
   return sites;

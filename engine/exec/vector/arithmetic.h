@@ -206,9 +206,9 @@ inline void add_arithmetic(Replacements& table) {
             sine, cosine>(table);
   widen_all<float_add<double>, float_subtract<double>, float_multiply<double>, float_fma<double>, float_divide<double>,
             float_reciprocal<double>, float_sqrt<double>>(table);
-  widen_all<round_nearest<float>, round_toward_zero<float>, round_down<float>, primitive::round_up<float>,
-            float_to_signed, float_to_unsigned, cast<float, s32>, cast<float, u32>, cast<float, double>,
-            cast<double, float>, cast<double, s32>, from_half, to_half, from_bfloat, to_bfloat, half_fma>(table);
+  widen_all<round_nearest<float>, round_toward_zero<float>, round_downward<float>, round_upward<float>, float_to_signed,
+            float_to_unsigned, cast<float, s32>, cast<float, u32>, cast<float, double>, cast<double, float>,
+            cast<double, s32>, from_half, to_half, from_bfloat, to_bfloat, half_fma>(table);
 }
 
 }  // namespace warpsight::exec::avx2
