@@ -112,7 +112,7 @@ struct DramConfig {
   std::uint32_t channels = 0, bytes_per_clock = 0, banks = 0, refresh_banks = 0, queue = 0, write_batch = 0;
   Cycles latency = 0;
   double activate_ns = 0, precharge_ns = 0, row_cycle_ns = 0, activate_interval_ns = 0, turnaround_ns = 0;
-  double refresh_ns = 0, refresh_interval_ns = 0;
+  double row_idle_ns = 0, refresh_ns = 0, refresh_interval_ns = 0;
   Choice scheduler, mapping;
 };
 

@@ -11,10 +11,11 @@ using Settings = std::vector<std::string>;
 
 /// One channel and one slice with plain mappings, so that a test can say where a line goes.
 Settings one_channel(const Settings& more = {}) {
-  Settings all{"sm.count=1",          "dram.channels=1",     "l2.slices_per_channel=1",
-               "l2.partitions=1",     "l2.size=1MiB",        "dram.mapping=interleaved",
-               "dram.banks=4",        "dram.row_bytes=1024", "dram.refresh_ns=0",
-               "clock.core_mhz=1000", "l1.indexing=modulo",  "l2.indexing=modulo"};
+  Settings all{"sm.count=1",           "dram.channels=1",     "l2.slices_per_channel=1",
+               "l2.partitions=1",      "l2.size=1MiB",        "dram.mapping=interleaved",
+               "dram.banks=4",         "dram.row_bytes=1024", "dram.refresh_ns=0",
+               "dram.row_idle_ns=1e6", "clock.core_mhz=1000", "l1.indexing=modulo",
+               "l2.indexing=modulo"};
   all.insert(all.end(), more.begin(), more.end());
   return all;
 }
@@ -66,8 +67,14 @@ TEST(L1, OnlyTheTouchedSectorsAreFetched) {
 // gather.32_lines.l1_latency is 7 cycles more than gather.1_lines.l1_latency.
 TEST(L1, LooksUpFourLinesInACycle) {
   Rig rig;
-  rig.run(Script{}.load(1, strided(data, 128)).use(1).load(1, strided(data, 128)).use(1));
+  rig.run(Script{}.load(1, strided(data, 132)).use(1).load(1, strided(data, 132)).use(1));
   EXPECT_EQ(rig.gap(2, 3), rig.config.l1.latency + 7);
+}
+
+TEST(L1, WordsAtTheSamePlaceInDifferentLinesShareABank) {
+  Rig rig;
+  rig.run(Script{}.load(1, strided(data, 128)).use(1).load(1, strided(data, 128)).use(1));
+  EXPECT_EQ(rig.gap(2, 3), rig.config.l1.latency + 31);
 }
 
 TEST(L1, ReplacementPoliciesDifferOnALineThatWasHit) {
@@ -243,7 +250,7 @@ TEST(Crossbar, AFullSliceHoldsUpRequestsForOthers) {
   EXPECT_GT(wait_for_other_slice("2"), wait_for_other_slice("16") + 5 * Cycle{311});
 }
 
-TEST(L2, StoresToOneLineFollowEachOtherSlowly) {
+TEST(L2, StoresToTheSameBytesFollowEachOtherSlowly) {
   Rig rig(one_channel({"clock.l2_mhz=1000", "l2.rewrite_clocks=50"}));
   rig.run(Script{}.store(strided(data, 0)).store(strided(data, 0)).store(strided(data, 0)));
   ASSERT_EQ(rig.detail.requests.size(), 3);
@@ -284,6 +291,13 @@ TEST(Dram, ARowConflictCostsAPrechargeAndAnActivation) {
   EXPECT_EQ(rig.total("dram.activates"), 2);
   EXPECT_EQ(rig.total("dram.row_hits"), 1);
   EXPECT_EQ(rig.total("dram.bank_accesses:0"), 3);
+}
+
+TEST(Dram, AnIdleRowIsClosedInTheBackground) {
+  Rig rig(one_channel({"dram.row_idle_ns=50"}));
+  rig.run(reads_in_turn({0, 1, next_row_of_bank / 128}));
+  EXPECT_EQ(rig.gap(2, 3), rig.gap(0, 1));
+  EXPECT_EQ(rig.gap(4, 5), rig.gap(0, 1));
 }
 
 TEST(Dram, FirstReadyGathersTheHitsOfARow) {

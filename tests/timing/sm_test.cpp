@@ -146,6 +146,14 @@ TEST(SharedMemory, AFullQueueThrottlesTheWarp) {
   EXPECT_GT(rig.total("sm.warp_states:mio_throttle"), 60);
 }
 
+TEST(SharedMemory, ALoadForNoLaneStillPassesThroughTheQueue) {
+  Rig rig;
+  Script script;
+  script.load_shared(1, strided(0, 128)).load_shared(2, strided(0)).lines.back().lanes = 0;
+  rig.run(script.use(2));
+  EXPECT_EQ(rig.gap(0, 2), 32 + 23);
+}
+
 TEST(SharedMemory, AnotherBlocksTakesTheRemoteLatency) {
   Rig rig({"shared.remote_latency=180"});
   rig.run(Script{}.memory("LD", Kind::Load, Space::RemoteShared, {1}, strided(0)).use(1));

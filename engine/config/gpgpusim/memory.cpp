@@ -125,7 +125,8 @@ void Importer::import_dram() {
     set("dram.row_cycle_ns", nanoseconds(timing.rc));
     set("dram.activate_interval_ns", nanoseconds(timing.rrd));
     set("dram.turnaround_ns", nanoseconds(timing.cdlr));
-    set("dram.refresh_ns", 0.0);  // GPGPU-Sim's DRAM has no refresh.
+    set("dram.row_idle_ns", 1e9);  // It leaves rows open.
+    set("dram.refresh_ns", 0.0);   // GPGPU-Sim's DRAM has no refresh.
   }
   if (changed({"dram_latency"})) set("dram.latency", std::max(1.0, integer(get("dram_latency"))));
   if (changed({"gpgpu_dram_scheduler"})) {

@@ -220,6 +220,11 @@ std::optional<L2Slice::Lack> L2Slice::bypass(Lookup& lookup, Cycle now) {
   return std::nullopt;
 }
 
+bool L2Slice::repeats_last_store(const Request& store) {
+  const bool same_line = std::exchange(last_stored_, store.line) == store.line;
+  return std::exchange(last_bytes_, store.bytes) == store.bytes && same_line;
+}
+
 std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
   const Sectors whole = whole_sectors(request.bytes);
@@ -235,7 +240,7 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
 
   const unsigned sectors = count_sectors(request.sectors);
   if (!request.crossed) tally_.add(metrics_.write_sectors, request.origin, sectors);
-  const bool rewrites = lookup.at_home && std::exchange(last_stored_, request.line) == request.line;
+  const bool rewrites = lookup.at_home && repeats_last_store(request);
   port_.take(now, std::max(access_ticks(sectors), rewrites ? rewrite_ticks_ : 0));
   if (lookup.line != nullptr) lookup.line->valid |= whole;
   if (!lookup.at_home) {

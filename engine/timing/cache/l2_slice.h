@@ -145,6 +145,7 @@ class L2Slice {
   std::optional<Lack> atomic(Lookup& lookup, Cycle now);
   std::optional<Lack> bypass(Lookup& lookup, Cycle now);
   std::optional<Lack> reserve(Lookup& lookup, Cycle now);
+  bool repeats_last_store(const Request& store);
   Ticks count_read(const Lookup& lookup, Sectors misses, Cycle now);
 
   void evict(Line& way, const CacheAccess& access, Cycle now);
@@ -190,6 +191,7 @@ class L2Slice {
   Table<Request*> wait_lists_;   ///< The newest request for a line; the list runs round from the oldest to it.
   Pool<Request> children_;
   LineNumber last_stored_ = 0;
+  ByteMasks last_bytes_{};
   std::vector<LineNumber> wanted_;
 };
 

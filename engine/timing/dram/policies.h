@@ -48,20 +48,24 @@ struct DramAccess {
 class Banks {
  public:
   struct Timing {
-    Ticks activate = 0, precharge = 0, row_cycle = 0, activate_interval = 0;
+    Ticks activate = 0, precharge = 0, row_cycle = 0, activate_interval = 0, row_idle = 0;
   };
 
   Banks(unsigned count, const Timing& timing) : banks_(count), timing_(timing) {}
 
-  bool row_is_open(const DramAccess& access) const { return banks_[access.address.bank].row == access.address.row; }
+  bool row_is_open(const DramAccess& access) const {
+    const Bank& bank = banks_[access.address.bank];
+    return bank.row == access.address.row && access.arrival <= bank.free + timing_.row_idle;
+  }
 
   /// When its data could use the bus. A bank prepares a row as soon as it is free and the access has arrived, while
   /// other banks use the bus.
   Ticks ready(const DramAccess& access) const {
     const Bank& bank = banks_[access.address.bank];
     const Ticks start = std::max(access.arrival, bank.free);
-    if (bank.row == access.address.row) return start;
-    const Ticks activate = std::max(start + (bank.row == closed ? 0 : timing_.precharge), bank.next_activate);
+    if (row_is_open(access)) return start;
+    const Ticks precharged = bank.row == closed ? 0 : std::min(start, bank.free + timing_.row_idle) + timing_.precharge;
+    const Ticks activate = std::max({start, precharged, bank.next_activate});
     return std::max(activate + timing_.activate, next_new_row_);
   }
 

@@ -16,7 +16,7 @@ struct alignas(64) Request {
   Kind kind = Kind::Load;
   Sectors sectors = 0;
   Sectors missing = 0;       ///< At a slice: those that it still waits for.
-  std::uint8_t repeats = 0;  ///< Atomics: the most lanes on one word, less one.
+  std::uint8_t repeats = 0;  ///< Atomics: further passes over its sectors, for lanes on one word.
   bool streaming = false;
   bool cached = false;       ///< `target` is a way of L1, not an operation.
   bool child = false;        ///< Made by a slice, to fetch its copy of a line from the other partition.

@@ -116,10 +116,14 @@ std::span<const LineAccess> Coalescer::write(const isa::Access& access) {
 
 std::span<const LineAccess> Coalescer::atomic(const isa::Access& access) {
   std::array<std::array<std::uint8_t, config::line_bytes / word_bytes>, warp_size> lanes_on_word{};
+  std::array<std::array<std::uint8_t, config::sectors_per_line>, warp_size> sector_repeats{};
   return gather(access, [&](LineAccess& line, Address address) {
     line.add_bytes(address, access.bytes);
     const auto index = static_cast<std::size_t>(&line - lines_.data());
-    line.repeats = std::max(line.repeats, lanes_on_word[index][address % config::line_bytes / word_bytes]++);
+    std::uint8_t& repeats = sector_repeats[index][sector_of(address)];
+    if (lanes_on_word[index][address % config::line_bytes / word_bytes]++ <= repeats) return;
+    ++repeats;
+    ++line.repeats;
   });
 }
 

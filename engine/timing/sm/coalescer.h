@@ -12,7 +12,7 @@ namespace warpsight::timing {
 struct LineAccess {
   LineNumber line = 0;
   Sectors sectors = 0;
-  std::uint8_t repeats = 0;  ///< Atomics: the most lanes on one word, less one.
+  std::uint8_t repeats = 0;  ///< Atomics: further passes over its sectors, for lanes on one word.
   ByteMasks bytes{};         ///< Writes only.
 
   /// They lie within one sector.

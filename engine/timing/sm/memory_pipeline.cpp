@@ -99,6 +99,10 @@ void MemoryPipeline::start_access(OperationId id, const Decoded& decoded, const 
   }
   operation.lines = static_cast<std::uint32_t>(lines.size());
   count_request(operation, access, sectors);
+  // The cache lies in the banks of shared memory, so words at the same place in different lines take turns.
+  if (operation.path == Operation::Path::Global && operation.action == Operation::Action::Read && lines.size() > 1) {
+    operation.passes = std::max(operation.passes, bank_use(access, config_.shared.banks, true).passes);
+  }
   enqueue(queue_, id);
 }
 
@@ -200,12 +204,13 @@ void MemoryPipeline::advance(Queue& queue, Cycle now) {
     return;
   }
   const Operation& operation = operations[id];
-  queue.free = std::max(queue.free, queue.head_since + operation.passes);
+  const Cycle last_pass = std::max(now, queue.head_since + operation.passes - 1);
+  queue.free = std::max(queue.free, last_pass + 1);
   queue.head_since = never;
   queue.operations.pop();
   queue.next = queue.operations.empty() ? never : queue.free;
   if (&queue == &queue_) listener_.left_queue(operation, now);
-  part_done(id, now, now);
+  part_done(id, operation.path == Operation::Path::OnChip ? now : last_pass, now);
 }
 
 bool MemoryPipeline::look_up_lines(Queue& queue, OperationId id, Cycle now) {

@@ -19,8 +19,8 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   const bool bulk = decoded.kind == isa::Kind::BulkCopy && (!step_.bulk.empty() || step_.completion != 0);
   const bool asynchronous =
       bulk || decoded.kind == isa::Kind::AsyncMath || (accesses && decoded.kind == isa::Kind::AsyncCopy);
-  const bool has_addresses = decoded.kind >= isa::Kind::Load && decoded.kind <= isa::Kind::BulkCopy;
-  const bool queues = decoded.queue_interval != 0 && !bulk && (accesses || !has_addresses);
+  // An access whose guard holds in no lane still takes its turn in the queue.
+  const bool queues = decoded.queue_interval != 0 && !bulk;
   if (!accesses && !asynchronous && !queues && step_.completion == 0) {
     return warp.mark_results(warp.instruction, result_after_latency(decoded, warp.instruction, now));
   }
