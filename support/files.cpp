@@ -3,6 +3,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <system_error>
 
@@ -16,11 +17,15 @@ std::string read_file(const std::string& path, std::uint64_t limit) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), &std::fclose);
   if (!file) throw failure();
 
+  const auto too_large = [&] { return InputError({path}, "is larger than the limit of " + format_size(limit)); };
+  std::error_code no_size;
+  if (std::filesystem::file_size(path, no_size) > limit && !no_size) throw too_large();
+
   // Read in pieces: a pipe has no size to ask for.
   std::string contents;
   std::array<char, 1 << 16> piece{};
   while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get())) {
-    if (contents.size() + count > limit) throw InputError({path}, "is larger than the limit of " + format_size(limit));
+    if (contents.size() + count > limit) throw too_large();
     contents.append(piece.data(), count);
   }
   if (std::ferror(file.get()) != 0) throw failure();

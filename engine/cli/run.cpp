@@ -6,6 +6,7 @@
 #include "engine/cli/command.h"
 #include "engine/cli/run/console.h"
 #include "engine/cli/run/gpgpusim_report.h"
+#include "engine/cli/run/huge_heap.h"
 #include "engine/cli/run/program_target.h"
 #include "engine/cli/run/remote_control.h"
 #include "engine/config/load.h"
@@ -82,6 +83,7 @@ class RunCommand final : public Command {
 
   int run() override {
     check_log_options();
+    prefer_huge_pages_for_heap();
     const log::WriterOptions log_options = writer_options();
     Console console{quiet_};
     std::string notice;

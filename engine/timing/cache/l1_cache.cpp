@@ -35,9 +35,11 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
     tags_.replace(*line, access);
   }
 
-  if (misses != 0) fetch(*line, misses, access, operation.issued, now);
-  if (absent != 0) line->waiters = waiters_.add({id, line->waiters, absent});
-  if (absent != misses) tally_.add(metrics_.pending_hits, access.origin.kernel, count_sectors(absent & ~misses));
+  if (misses != 0) fetch(*line, misses, access, absent == misses ? id : 0, operation.issued, now);
+  if (absent != misses) {
+    line->waiters = waiters_.add({id, line->waiters, absent});
+    tally_.add(metrics_.pending_hits, access.origin.kernel, count_sectors(absent & ~misses));
+  }
   if (tags_.prefetcher() != nullptr) run_prefetcher(access, misses == 0, now);
   return {.sent = misses != 0, .awaited = absent != 0, .hits = static_cast<Sectors>(wanted.sectors & ~misses)};
 }
@@ -49,7 +51,7 @@ L1Cache::Result L1Cache::read_through(const LineAccess& access, const Operation&
   const bool for_l2 = operation.action == Operation::Action::Prefetch;
   Request& request = link_.make(for_l2 ? Request::Kind::Prefetch : Request::Kind::Load, access.line, access.sectors,
                                 operation.origin, operation.issued);
-  request.target = for_l2 ? 0 : id;
+  request.operation = for_l2 ? 0 : id;
   request.streaming = operation.caching == isa::Caching::Streaming;
   link_.send(request, now);
   if (!for_l2 && operation.path != Operation::Path::Bulk) {
@@ -58,14 +60,15 @@ L1Cache::Result L1Cache::read_through(const LineAccess& access, const Operation&
   return {.sent = true, .awaited = !for_l2};
 }
 
-void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access, Cycle issued, Cycle now) {
+void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access, OperationId id, Cycle issued, Cycle now) {
   ++mshrs_;
   fetching_ += count_sectors(sectors);
   line.pending |= sectors;
   Request& request = link_.make(Request::Kind::Load, access.line, sectors, access.origin, issued);
   request.cached = true;
   request.streaming = access.streaming;
-  request.target = tags_.index_of(line);
+  request.operation = id;
+  request.way = tags_.index_of(line);
   link_.send(request, now);
 }
 
@@ -83,7 +86,7 @@ L1Cache::Result L1Cache::prefetch(LineNumber number, Sectors sectors, const Orig
   const CacheAccess access{number, sectors, false, origin};
   tags_.replace(*line, access);
   tags_.note_prefetch(*line, origin.kernel);
-  fetch(*line, sectors, access, now, now);
+  fetch(*line, sectors, access, 0, now, now);
   return {.sent = true};
 }
 
@@ -117,7 +120,7 @@ L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operat
   // A bulk store's group ends only when the data is in L2.
   const bool awaited = returns || operation.path == Operation::Path::Bulk;
   Request& request = link_.make(kind, wanted.line, wanted.sectors, operation.origin, operation.issued);
-  request.target = awaited ? id : 0;
+  request.operation = awaited ? id : 0;
   request.streaming = access.streaming;
   request.repeats = wanted.repeats;
   request.bytes = wanted.bytes;

@@ -38,7 +38,7 @@ class L1Cache {
   template <class Served>
   void receive(const Request& reply, Cycle now, Served&& served);
 
-  void warm_host_cache(const Request& reply) { prefetch_all(tags_[reply.target]); }
+  void warm_host_cache(const Request& reply) { prefetch_all(tags_[reply.way]); }
   void warm_host_cache(LineNumber line) { prefetch_bytes(tags_.set_of(line).data(), config_.ways * sizeof(Line)); }
 
   std::uint32_t mshrs_in_use() const { return mshrs_; }
@@ -55,7 +55,7 @@ class L1Cache {
     return mshrs_ < config_.mshrs && fetching_ + count_sectors(sectors) <= config_.read_credits;
   }
   Result read_through(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
-  void fetch(Line& line, Sectors sectors, const CacheAccess& access, Cycle issued, Cycle now);
+  void fetch(Line& line, Sectors sectors, const CacheAccess& access, OperationId id, Cycle issued, Cycle now);
   void run_prefetcher(const CacheAccess& access, bool hit, Cycle now);
 
   const config::L1Config& config_;
@@ -77,11 +77,9 @@ void L1Cache::receive(const Request& reply, Cycle now, Served&& served) {
     fetching_ -= count_sectors(reply.sectors);
     tally_.add(metrics_.mshr_cycles, reply.origin.kernel, reply.age(now) - reply.at_l1);
   }
-  if (!reply.cached) {
-    if (reply.target != 0) served(reply.target);
-    return;
-  }
-  Line& line = tags_[reply.target];
+  if (reply.operation != 0) served(reply.operation);
+  if (!reply.cached) return;
+  Line& line = tags_[reply.way];
   if (line.number != reply.line || line.pending == 0) return;  // A prefetch that outlived a change of the carve-out.
   tags_.fill(line, reply.sectors);
   for (std::uint32_t* link = &line.waiters; *link != 0;) {

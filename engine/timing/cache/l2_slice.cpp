@@ -47,6 +47,7 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
 void L2Slice::warm_set(const Request& request) {
   const std::span<Line> set = tags_.set_of(request.home.index);
   prefetch_bytes(set.data(), set.size_bytes());
+  if (!request.crossed) merger_.warm_host_cache(request, topology_.cluster_of(request.origin.sm));
 }
 
 void L2Slice::warm_host_cache(Cycle until) {
@@ -314,7 +315,7 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
   Request& child = *children_.take() = request;
   child.child = true;
   child.sectors = sectors;
-  child.target = tags_.index_of(*lookup.line);
+  child.way = tags_.index_of(*lookup.line);
   lookup.line->pending |= sectors;
   pass_on(child, now);
 }
@@ -413,7 +414,7 @@ void L2Slice::take_answer(const Answer& answer, Cycle now) {
     port_.take(now, clock_ticks_);
     forget(answer.line, topology_.mapping().place(answer.line), answer.sectors);
   } else if (request->child) {
-    arrived(tags_[request->target], request->sectors, now, request);
+    arrived(tags_[request->way], request->sectors, now, request);
     children_.give_back(request);
   } else {
     request->crossed = false;

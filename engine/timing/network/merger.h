@@ -15,7 +15,7 @@ class Merger {
   /// Whether the read joins an open one. If not, it opens one of its own.
   bool joins(const Request& read, unsigned cluster, Cycle now) {
     if (limit_ == 1) return false;
-    const std::uint64_t key = read.line | std::uint64_t{cluster} << line_number_bits;
+    const std::uint64_t key = key_of(read, cluster);
     Open& open = open_[scatter(key, entries)];
     if (open.key == key && (read.sectors & ~open.sectors) == 0 && now < open.closes && open.readers < limit_) {
       ++open.readers;
@@ -25,7 +25,15 @@ class Merger {
     return false;
   }
 
+  void warm_host_cache(const Request& read, unsigned cluster) const {
+    prefetch_all(open_[scatter(key_of(read, cluster), entries)]);
+  }
+
  private:
+  static std::uint64_t key_of(const Request& read, unsigned cluster) {
+    return read.line | std::uint64_t{cluster} << line_number_bits;
+  }
+
   static constexpr unsigned entries = 128;  // A guess.
 
   struct Open {

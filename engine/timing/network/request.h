@@ -18,12 +18,13 @@ struct alignas(64) Request {
   Sectors missing = 0;       ///< At a slice: those that it still waits for.
   std::uint8_t repeats = 0;  ///< Atomics: further passes over its sectors, for lanes on one word.
   bool streaming = false;
-  bool cached = false;       ///< `target` is a way of L1, not an operation.
-  bool child = false;        ///< Made by a slice, to fetch its copy of a line from the other partition.
-  bool crossed = false;      ///< Is at its home slice, and must go back over the link.
-  bool merged = false;       ///< Shares another read's access, and its reply's way into the cluster.
-  std::uint32_t target = 0;  ///< Tells the sender what the reply completes.
-  std::uint16_t slice = 0;   ///< The one that the SM talks to.
+  bool cached = false;          ///< The reply fills `way`.
+  bool child = false;           ///< Made by a slice, to fetch its copy of a line from the other partition.
+  bool crossed = false;         ///< Is at its home slice, and must go back over the link.
+  bool merged = false;          ///< Shares another read's access, and its reply's way into the cluster.
+  std::uint32_t operation = 0;  ///< The one that waits for the reply, or 0.
+  std::uint32_t way = 0;        ///< In the cache that sent it.
+  std::uint16_t slice = 0;      ///< The one that the SM talks to.
   Place home;
   Request* next = nullptr;  ///< In a slice's list of those that wait for one line.
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/bits.h"
 #include "engine/config/gpu_config.h"
 #include "engine/timing/dram/policies.h"
 
@@ -17,7 +18,9 @@ class Topology {
         twinned_channels_(config.l2.partitions == 2 ? config.dram.channels & ~1U : 0) {}
 
   const AddressMapping& mapping() const { return mapping_; }
-  unsigned cluster_of(unsigned sm) const { return sm % clusters_; }
+  unsigned cluster_of(unsigned sm) const {
+    return sm - static_cast<unsigned>(clusters_.quotient(sm)) * clusters_.value();
+  }
   unsigned partition_of(unsigned sm) const { return cluster_of(sm) % 2; }
   bool has_twin(unsigned channel) const { return channel < twinned_channels_; }
 
@@ -30,7 +33,8 @@ class Topology {
 
  private:
   const AddressMapping& mapping_;
-  unsigned clusters_, slices_per_channel_, twinned_channels_;
+  Divisor clusters_;
+  unsigned slices_per_channel_, twinned_channels_;
 };
 
 }  // namespace warpsight::timing
