@@ -22,6 +22,7 @@ constexpr unsigned count_bits(std::uint32_t mask) {
 inline void prefetch_bytes(const void* start, std::size_t bytes) {
   for (std::size_t offset = 0; offset < bytes; offset += 64)
     __builtin_prefetch(static_cast<const char*>(start) + offset, 1);
+  asm volatile("");  // GCC drops a call to a function that does nothing but prefetch.
 }
 
 template <class T>

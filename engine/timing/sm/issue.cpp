@@ -26,11 +26,13 @@ inline void Sm::warm_host_cache(Cycle until) {
   std::uint32_t due = 0;
   for (; due < replies.size() && replies[due].cycle < until; ++due) prefetch_all(*replies[due].request);
   for (const SubCore& core : cores_) {
-    if (core.next < until) prefetch_all(core.wheel);
+    if (core.next >= until && due == 0) continue;
+    prefetch_bytes(&core, sizeof core - sizeof core.gates * 3 / 4);
   }
   for (std::uint32_t index = 0; index < due; ++index) {
     const Request& reply = *replies[index].request;
-    prefetch_all(warps_[reply.origin.warp]);
+    if (index == 0 || replies[index - 1].request->origin.warp != reply.origin.warp)
+      prefetch_all(warps_[reply.origin.warp]);
     prefetch_all(memory_.operations[reply.operation]);
     if (reply.cached) memory_.l1().warm_host_cache(reply);
   }
