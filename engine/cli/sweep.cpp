@@ -60,9 +60,9 @@ class SweepCommand final : public Command {
     check_usage();
     const sweep::SweepFile file = sweep::read_sweep_file(path_);
     const unsigned threads = checked_run_options(file);
-    std::string notice;
-    points_ = sweep::points_of(file, notice);
-    if (!notice.empty()) tell_sweeper("warpsight: " + notice);
+    sweep::Words notices;
+    points_ = sweep::points_of(file, notices);
+    for (const std::string& notice : notices) tell_sweeper("warpsight: " + notice);
     sweep::Workspace workspace{output_, own_executable(), file.options};
 
     const std::vector<const sweep::Point*> wanted = take_stock(workspace);

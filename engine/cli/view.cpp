@@ -1,4 +1,5 @@
 #include "engine/cli/viewer.h"
+#include "engine/sweep/index.h"
 
 namespace warpsight::cli {
 namespace {
@@ -6,7 +7,7 @@ namespace {
 class ViewCommand final : public Command {
  public:
   Syntax syntax() override {
-    return {{{"LOG", "", &logs_, "Finished, live or crashed logs, HOST:PATH, or an AerialVision log"},
+    return {{{"LOG", "", &logs_, "Finished, live or crashed logs, HOST:PATH, a sweep's folder, or an AerialVision log"},
              {"--screenshot", "FILE.png", &screenshot_, "Save a picture of the window and exit; needs no display"},
              {"--range", "FROM:TO", &range_, "Zoom to these cycles"},
              {"--select", "FROM:TO", &selection_, "Select these cycles"},
@@ -19,7 +20,16 @@ class ViewCommand final : public Command {
              "warpsight view --compare before.h5 after.h5"}};
   }
 
-  int run() override { become_viewer({}, syntax()); }
+  int run() override {
+    std::vector<std::string> logs;
+    for (const std::string& given : logs_) {
+      std::error_code ignored;
+      const bool is_sweep = std::filesystem::exists(sweep::Path(given) / sweep::index_file, ignored);
+      for (const std::string& log : is_sweep ? sweep::finished_logs(given) : sweep::Words{given}) logs.push_back(log);
+    }
+    logs_ = logs;
+    become_viewer({}, syntax());
+  }
 
  private:
   std::vector<std::string> logs_;

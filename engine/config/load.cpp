@@ -120,6 +120,7 @@ class Loader {
     std::vector<gpgpusim::Option> options = gpgpusim::read_options(text, path);
     const std::optional<std::string> base = gpgpusim::base_preset(options);
     const bool usual_name = path.filename() == gpgpusim_file;
+    if (usual_name && options.empty()) throw InputError({path}, "this file has no options");
     const fs::path beside = path.parent_path() / "trace.config";
     if (std::error_code ignored; (base || usual_name) && fs::exists(beside, ignored)) {
       const auto more = gpgpusim::read_options(read_text_file(beside, max_file_bytes), beside);

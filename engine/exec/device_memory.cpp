@@ -6,9 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
-#include <system_error>
+#include <stdexcept>
 
 namespace warpsight::exec {
 namespace {
@@ -39,23 +38,19 @@ DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {
       mapping = mmap(nullptr, device_span, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_, 0);
     }
   }
-  if (mapping == MAP_FAILED) {
-    const int cause = errno;
-    if (file_ >= 0) close(file_);
-    throw std::system_error(cause, std::generic_category(),
-                            "cannot reserve the simulated GPU's address space (see ulimit -v)");
-  }
-  mapping_ = static_cast<std::byte*>(mapping);
+  // A trace needs no memory, so a failure waits for the first allocation.
+  mapping_ = mapping == MAP_FAILED ? nullptr : static_cast<std::byte*>(mapping);
   // The first and last pages stay empty, so that whatever is_mapped accepts lies inside the file.
   free_ranges_.give(device_base + device_page, device_base + device_span - device_page);
 }
 
 DeviceMemory::~DeviceMemory() {
-  munmap(mapping_, device_span);
+  if (mapping_ != nullptr) munmap(mapping_, device_span);
   if (file_ >= 0) close(file_);
 }
 
 const Allocation* DeviceMemory::allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment) {
+  if (mapping_ == nullptr) throw std::runtime_error("cannot reserve the simulated GPU's address space (see ulimit -v)");
   const bool counted = counts_against_capacity(kind);
   if (bytes >= device_span || (counted && bytes > capacity_ - used_)) return nullptr;
   const auto address =

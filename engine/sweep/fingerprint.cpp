@@ -36,10 +36,10 @@ std::set<Path> inputs_of_target(const Benchmark& benchmark) {
   if (!target.is_absolute()) {
     const std::optional<Path> found = find_on_path(target);
     if (!found)
-      throw InputError(benchmark.where,
-                       fmt::format("\"{}\" is neither a file beside this one nor a command", target.string()));
+      throw InputError(fmt::format("\"{}\" is neither a file beside this one nor a command", target.string()));
     return {*found};
   }
+  if (!std::filesystem::exists(target)) throw InputError("there is no file " + target.string());
   if (target.extension() == ".cu") {
     add_with_includes(target, inputs);
   } else if (target.extension() == ".toml") {

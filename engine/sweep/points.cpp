@@ -8,6 +8,7 @@
 
 #include "engine/config/load.h"
 #include "engine/sweep/fingerprint.h"
+#include "engine/sweep/index.h"
 #include "engine/sweep/shell.h"
 #include "engine/timing/policy_catalog.h"
 #include "support/text.h"
@@ -38,7 +39,7 @@ std::size_t combinations_of(const SweepFile& sweep) {
   throw InputError({sweep.machines.front().where.file}, "the limit is 100,000 points in a sweep");
 }
 
-Variant variant_of(const SweepFile& sweep, Machine machine, std::size_t combination, std::string& notice) {
+Variant variant_of(const SweepFile& sweep, Machine machine, std::size_t combination, Words& notices) {
   Variant variant{.machine = machine.name.empty() ? "default" : machine.name, .values = Words(sweep.axes.size())};
   for (std::size_t axis = sweep.axes.size(); axis-- > 0; combination /= sweep.axes[axis].values.size()) {
     variant.values[axis] = sweep.axes[axis].values[combination % sweep.axes[axis].values.size()];
@@ -55,10 +56,10 @@ Variant variant_of(const SweepFile& sweep, Machine machine, std::size_t combinat
   }
   variant.label = join(label);
   try {
-    std::string own_notice;
-    const config::GpuConfig gpu = config::load(machine.gpus, machine.settings, &own_notice);
+    std::string notice;
+    const config::GpuConfig gpu = config::load(machine.gpus, machine.settings, &notice);
     timing::checked_policies(gpu);
-    if (notice.empty()) notice = own_notice;
+    if (notices.empty() && !notice.empty()) notices.push_back(notice);
     variant.gpu_name = gpu.name;
     variant.gpu_toml = config::to_toml(gpu);
   } catch (const InputError& error) {
@@ -83,19 +84,24 @@ void mark_baseline(const SweepFile& sweep, const std::vector<std::shared_ptr<Var
 
 }  // namespace
 
-std::vector<Point> points_of(const SweepFile& sweep, std::string& notice) {
+std::vector<Point> points_of(const SweepFile& sweep, Words& notices) {
   std::vector<std::shared_ptr<Variant>> variants;
   for (const Machine& machine : sweep.machines) {
     for (std::size_t combination = 0, count = combinations_of(sweep); combination < count; ++combination) {
-      variants.push_back(std::make_shared<Variant>(variant_of(sweep, machine, combination, notice)));
+      variants.push_back(std::make_shared<Variant>(variant_of(sweep, machine, combination, notices)));
     }
   }
   if (!sweep.baseline.empty()) mark_baseline(sweep, variants);
 
   std::vector<Point> points;
-  std::set<std::string> benchmark_folders{"results.csv", "points.json"};
+  std::set<std::string> benchmark_folders{"results.csv", index_file};
   for (const Benchmark& benchmark : sweep.benchmarks) {
-    const std::string inputs = fingerprint_of(benchmark) + shell_line(sweep.options);
+    std::string inputs = shell_line(sweep.options);
+    try {
+      inputs += fingerprint_of(benchmark);
+    } catch (const InputError& error) {
+      notices.push_back(fmt::format("{}: {} will fail: {}", benchmark.where.text(), benchmark.name, error.what()));
+    }
     const Path folder = folder_name(benchmark.name, benchmark_folders);
     std::set<std::string> folders;
     for (const std::shared_ptr<Variant>& variant : variants) {

@@ -28,8 +28,8 @@ struct Point {
   Path log() const { return folder / (folder.filename().string() + ".h5"); }
 };
 
-/// By benchmark, then machine, then axis, the last fastest. Throws InputError if any of them cannot work. `notice` is
-/// as for config::load.
-std::vector<Point> points_of(const SweepFile& sweep, std::string& notice);
+/// By benchmark, then machine, then axis, the last fastest. Throws InputError if a configuration cannot work. `notices`
+/// gets lines for the user, such as that a benchmark's program is missing, which need not stop the others.
+std::vector<Point> points_of(const SweepFile& sweep, Words& notices);
 
 }  // namespace warpsight::sweep

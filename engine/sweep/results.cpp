@@ -5,6 +5,7 @@
 #include <cmath>
 #include <csignal>
 
+#include "engine/sweep/index.h"
 #include "engine/sweep/shell.h"
 #include "logformat/reader.h"
 #include "logformat/report/json.h"
@@ -112,7 +113,7 @@ void write_results(const Workspace& workspace, const SweepFile& sweep, const std
     json.end();
   }
   json.end();
-  replace_file(workspace.folder() / "points.json", json.take());
+  replace_file(workspace.folder() / index_file, json.take());
 }
 
 }  // namespace warpsight::sweep

@@ -160,7 +160,7 @@ class SweepReader {
     std::error_code ignored;
     if (made.command[0].find('/') != std::string::npos ||
         std::filesystem::exists(sweep_.folder / made.command[0], ignored)) {
-      made.command[0] = existing(made.command[0], *command);
+      made.command[0] = sweep_.folder / made.command[0];
     }
     if (const toml::node* input = table.get("stdin")) made.input = existing(text(*input), *input);
     if (const toml::node* files = table.get("files")) {

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "engine/sweep/fingerprint.h"
+#include "engine/sweep/index.h"
 #include "engine/sweep/shell.h"
 
 namespace warpsight::sweep {
@@ -32,7 +33,7 @@ Path client_libraries(const Path& simulator) { return simulator.parent_path().pa
 Workspace::Workspace(const Path& folder, Path simulator, Words options)
     : folder_(fs::absolute(folder)), simulator_(std::move(simulator)), options_(std::move(options)) {
   std::error_code error;
-  for (const char* name : {"results.csv", "points.json"}) {
+  for (const char* name : {"results.csv", index_file}) {
     if (fs::exists(folder_ / name, error) && !fs::exists(own_folder(), error)) {
       throw InputError({folder / name}, "no sweep wrote this, so it is not replaced; choose another -o");
     }

@@ -29,6 +29,10 @@ class LineReader::Source {
     if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
       throw InputError(where, "this is UTF-16 text; save it as UTF-8");
     }
+    if (!compressed_ && start.find('\n') == std::string_view::npos &&
+        trim(start).find('\r') != std::string_view::npos) {
+      throw InputError(where, "its lines end with CR alone; save it with LF or CRLF");
+    }
     if (start.starts_with("\x1f\x8b")) throw InputError(where, "this is gzip data; a trace is plain text or xz");
     if (compressed_ && lzma_stream_decoder(&stream_, decoder_memory, LZMA_CONCATENATED) != LZMA_OK) {
       throw std::bad_alloc();

@@ -89,7 +89,7 @@ TEST(GpgpusimImport, SetTakesTheOldNames) {
 TEST(GpgpusimImport, TraceConfigIncludesAndLaterFilesOverride) {
   const ScratchFolder folder;
   folder.write("gpgpusim.config", std::string(small_chip) + "\r\n-config more.txt");
-  folder.write("more.txt", "\xef\xbb\xbf-gpgpu_l1_latency 77\r\n");
+  folder.write("more.txt", "\xef\xbb\xbf# A line may end with CR alone.\r-gpgpu_l1_latency 77\r\n");
   folder.write("trace.config",
                "-trace_opcode_latency_initiation_dp 30,2 -trace_opcode_latency_initiation_sp 7,1\n"
                "-specialized_unit_2 1,2,200,4,4,TEX -trace_opcode_latency_initiation_spec_op_2 200,4");
@@ -118,6 +118,8 @@ TEST(GpgpusimImport, ErrorsNameTheLineAndTheOption) {
     const ScratchFolder folder;
     EXPECT_TRUE(contains(input_error_of([&] { config::load({folder.write("a.config", entry.first)}); }), entry.second));
   }
+  const ScratchFolder folder;
+  EXPECT_TRUE(contains(input_error_of([&] { config::load({folder.write("gpgpusim.config", "")}); }), "has no options"));
 }
 
 TEST(GpgpusimImport, ThePublishedConfigurationsHaveTheirPublishedFigures) {

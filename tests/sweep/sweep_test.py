@@ -183,6 +183,19 @@ class LocalSweeps(SweepTest):
         self.write("data/a b.txt", "other ")
         self.assertIn("Running 2 of 2", self.sweep(status=1))
 
+    def test_a_missing_program_fails_only_its_own_points(self):
+        self.write("sweep.toml", TWO_BY_SIX.partition("[vary]")[0].replace("./eight", "./nine"))
+        self.assertIn("sweep.toml:8: =eight will fail: there is no file", self.sweep(status=1))
+        self.assertEqual(self.statuses(), ["finished", "finished", "failed", "failed"])
+
+    def test_view_is_given_each_finished_log(self):
+        self.write("sweep.toml", shell_benchmark("good", "true") + shell_benchmark("bad", "false"))
+        self.sweep(status=1)
+        program = self.copy_of_build()
+        program.with_name("warpsight-gui").symlink_to(shutil.which("echo"))
+        shown = subprocess.check_output([program, "view", "out"], cwd=self.folder, text=True)
+        self.assertEqual(shown.split(), ["out/good/default/default.h5"])
+
     def test_a_stopped_sweep_resumes(self):
         waiter = shell_benchmark(
             "waits", "touch began; test -e ../../../go || sleep 100"
@@ -216,7 +229,7 @@ class LocalSweeps(SweepTest):
                 "l1.latncy",
                 'sweep.toml:11: --set l1.latncy=132: there is no setting "l1.latncy"',
             ),
-            ("./eight", "./nine", "sweep.toml:8: there is no file"),
+            ('eight.toml"]', 'eight.toml"]\nstdin = "absent"', "sweep.toml:9: there is no file"),
             (
                 "--cold-caches",
                 "--cold",

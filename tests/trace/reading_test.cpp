@@ -209,6 +209,7 @@ TEST(TraceFiles, ErrorsSayWhereAndWhy) {
     EXPECT_TRUE(contains(error_in_kernel(replaced(good, from, to)), message));
   EXPECT_TRUE(contains(error_in_kernel(replaced(good, "demo", std::string(1_MiB, 'x'))),
                        ":1: this line is over the limit of 1 MiB"));
+  EXPECT_TRUE(contains(error_in_kernel(replaced(good, "\n", "\r")), "its lines end with CR alone"));
   for (std::size_t length = 1; length + 1 < good.size(); length += 3) {
     const std::string error = error_in_kernel(good.substr(0, length));
     EXPECT_TRUE(contains(error, "k.traceg:") && !contains(error, "k.traceg: ")) << length << error;

@@ -140,6 +140,15 @@ TEST_F(TraceReplay, AKernelThatIsLeftOutIsNotReadAndABadOneEndsTheRun) {
   EXPECT_EQ(replay(kernels, {"--gpu", folder.write("unit.toml", advice)}).status, 0);
 }
 
+TEST_F(TraceReplay, NeedsNoDeviceMemory) {
+  Words words{"sh", "-c", "ulimit -v 4000000 && exec \"$@\"", "sh"};
+  const Words command = run_command({folder.write("kernel.traceg", KernelText{{{cold_load}}}.text())});
+  words.insert(words.end(), command.begin(), command.end());
+  const Outcome outcome = execute(words);
+  if (contains(outcome.err, "Sanitizer")) GTEST_SKIP() << "a sanitizer needs more address space";
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 TEST_F(TraceReplay, TheGpgpusimReportAgreesWithTheLog) {
   const Outcome outcome = replay({{{{cold_load}}}, {{{cold_load}}}},
                                  {"--report", "gpgpusim", "--set", "l2.partitions=1"}, "MemcpyHtoD,0x0,64\n");

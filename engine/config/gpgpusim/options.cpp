@@ -52,7 +52,7 @@ class Tokenizer {
 
   void advance() {
     line_ += rest_.front() == '\n' ? 1 : 0;
-    rest_.remove_prefix(rest_.front() == '#' ? std::min(rest_.find('\n'), rest_.size()) : 1);
+    rest_.remove_prefix(rest_.front() == '#' ? std::min(rest_.find_first_of("\r\n"), rest_.size()) : 1);
   }
 
   std::string_view rest_;
