@@ -194,7 +194,7 @@ class LocalSweeps(SweepTest):
         program = self.copy_of_build()
         program.with_name("warpsight-gui").symlink_to(shutil.which("echo"))
         shown = subprocess.check_output([program, "view", "out"], cwd=self.folder, text=True)
-        self.assertEqual(shown.split(), ["out/good/default/default.h5"])
+        self.assertEqual(shown.split(), ["--", "out/good/default/default.h5"])
 
     def test_a_stopped_sweep_resumes(self):
         waiter = shell_benchmark(
