@@ -7,5 +7,8 @@ foreach(folder instructions memory run runtime state)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 # No result depends on floating-point exceptions, and allowing for them keeps loops with a choice from being vectorized.
-set_source_files_properties(vector/vectorized.cpp PROPERTIES COMPILE_OPTIONS
-                            "$<$<NOT:$<BOOL:${WARPSIGHT_SANITIZE}>>:-O3>;-fno-trapping-math")
+set(vector_options -fno-trapping-math)
+if(NOT WARPSIGHT_SANITIZE)
+  list(PREPEND vector_options -O3)
+endif()
+set_source_files_properties(vector/vectorized.cpp PROPERTIES COMPILE_OPTIONS "${vector_options}")
