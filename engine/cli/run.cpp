@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <charconv>
 #include <chrono>
 
 #include "engine/cli/command.h"
@@ -11,6 +10,7 @@
 #include "engine/cli/run/remote_control.h"
 #include "engine/config/load.h"
 #include "engine/cuda/server/welcome.h"
+#include "logformat/stats.h"
 #include "logformat/summary.h"
 #include "support/text.h"
 
@@ -27,20 +27,6 @@ std::uint64_t checked_count(const RunCount& count, std::string_view option, std:
   if (*count > 0 && *count <= most) return *count;
   throw InputError(
       fmt::format("{} must be {}", option, most == never ? "1 or more" : fmt::format("from 1 to {}", most)));
-}
-
-std::pair<Cycle, Cycle> parse_detail_range(std::string_view text) {
-  std::pair<Cycle, Cycle> range{0, never};
-  const auto read = [](std::string_view part, Cycle& cycle) {
-    const auto result = std::from_chars(part.data(), part.data() + part.size(), cycle);
-    return part.empty() || (result.ec == std::errc{} && result.ptr == part.data() + part.size());
-  };
-  const std::size_t colon = text.find(':');
-  if (colon == std::string_view::npos || !read(text.substr(0, colon), range.first) ||
-      !read(text.substr(colon + 1), range.second) || range.first >= range.second) {
-    throw InputError(fmt::format("--detail needs cycles as FROM:TO, with FROM below TO, not \"{}\"", text));
-  }
-  return range;
 }
 
 class RunCommand final : public Command {
@@ -91,8 +77,8 @@ class RunCommand final : public Command {
     if (!notice.empty()) console.tell(notice);
     device::Device device{config, device_options(config), console};
     if (!detail_.empty()) {
-      const std::pair<Cycle, Cycle> range = parse_detail_range(detail_);
-      device.gpu().set_detail(range.first, range.second);
+      const log::Range range = log::parse_range(detail_);
+      device.gpu().set_detail(range.from, range.to);
     }
     std::optional<GpgpusimReport> report;
     if (wants_report()) report.emplace(device, console);

@@ -125,7 +125,11 @@ void Device::record_fault() {
 /// still begin, no copy is under way and no block ends, since only those would bring a new block or new data.
 void Device::watch_for_hang() {
   stuck_ = false;
-  if (ending_ || copies_ > 0 || now() < all_begun_by_ || started_kernels_.empty() || !machine_.stuck()) {
+  const bool untimed_one_is_ending = std::any_of(functional_.begin(), functional_.end(), [&](const auto& entry) {
+    return operations_.at(started_kernels_.at(entry.first))->kernel->executed;
+  });
+  if (ending_ || copies_ > 0 || untimed_one_is_ending || now() < all_begun_by_ || started_kernels_.empty() ||
+      !machine_.stuck()) {
     suspicion_.reset();
     return;
   }

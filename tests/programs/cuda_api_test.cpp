@@ -47,6 +47,18 @@ TEST_F(Programs, WorkThatIsQueuedAtExitStillRuns) {
   EXPECT_EQ(total("sm.blocks_completed"), 1U);
 }
 
+TEST_F(Programs, OneThatSkipsItsExitHandlersIsToldThatWorkMayBeMissing) {
+  const Outcome outcome = scenario("vanish");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(contains(outcome.err, "ended without waiting for its GPU work"));
+  EXPECT_EQ(total("sm.blocks_completed"), 1U);
+}
+
+TEST_F(Programs, AnUntimedKernelThatIsStillEndingMayLeadToTheOneThatFreesATimedOne) {
+  const Outcome outcome = scenario("late_helper", {"--kernels", "await"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 TEST_F(Programs, ARefusedLaunchIsNotInTheLog) {
   scenario("refusals");
   EXPECT_EQ(catalog().kernels.size(), 1U);

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
+#include <utility>
 
 #include "engine/cuda/client/error.h"
 #include "engine/cuda/client/shared_memory.h"
@@ -118,6 +119,10 @@ void Connection::flush() {
   batch_.clear();
 }
 
+void Connection::announce_work() {
+  if (!std::exchange(announced_, true)) flush();
+}
+
 protocol::Ticket Connection::new_ticket() {
   if (++last_ticket_ == protocol::service_ticket) ++last_ticket_;
   return last_ticket_;
@@ -165,6 +170,7 @@ Status Connection::serve(const Message& message) {
 
 Answer Connection::ask(protocol::Ticket ticket, const protocol::Request& request, protocol::Payload payload) {
   append(ticket, request, payload, {});
+  announced_ = false;
   flush();
   Status upcall_status = Status::Success;
   while (true) {

@@ -34,6 +34,10 @@ class Connection {
   /// Adds a request that has no reply to the batch.
   void post(const protocol::Request& request, protocol::Payload payload = {}, protocol::Payload more = {});
 
+  /// Sends the batch now if it is the first since the last question. A process that then dies without a word is
+  /// known to have left work behind.
+  void announce_work();
+
   protocol::Ticket new_ticket();
   /// Sends the batch and the request, and serves the ticket's upcalls until the reply comes.
   Answer ask(protocol::Ticket ticket, const protocol::Request& request, protocol::Payload payload = {});
@@ -68,7 +72,7 @@ class Connection {
   Status sticky_error_ = Status::Success;
   std::vector<std::byte> batch_;
   protocol::Ticket last_ticket_ = protocol::service_ticket;
-  bool exposed_ = false;
+  bool exposed_ = false, announced_ = false;
 
   // Of the threads that wait, one reads the socket and leaves the others' messages in the inbox.
   bool reading_ = false;

@@ -106,6 +106,7 @@ void Streams::submit(Stream& stream, Task task) {
   }
   refuse_if_capturing(stream);
   enqueue(stream, task);
+  if (std::holds_alternative<protocol::Launch>(task.work)) connection_.announce_work();
   wait_if_full();
 }
 
@@ -147,6 +148,7 @@ void Streams::launch(Graph& executable, Stream& stream) {
   // Launches of one graph never overlap, whatever their streams.
   const protocol::Sequence start = enqueue(stream, {}, {executable.last_launch});
   executable.last_launch = enqueue(stream, {}, enqueue_nodes(executable, stream, {start}));
+  connection_.announce_work();
   wait_if_full();
 }
 

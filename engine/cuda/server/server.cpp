@@ -88,7 +88,7 @@ class Server {
   bool is_over() {
     if (device_.stopped()) return true;
     if (any_session([](Session& session) { return session.channel().open(); })) return false;
-    if (!processes_.alive()) return true;
+    if (!processes_.alive()) return processes_.signal() != 0 || !device_.busy();
     if (stragglers_.exceeds(processes_.status().has_value(), warning_delay) &&
         !std::exchange(told_of_stragglers_, true)) {
       device_.report(Kind::Note, name_ + " has ended; waiting for the processes that it left running");
@@ -97,7 +97,8 @@ class Server {
   }
 
   void turn() {
-    device_.settle();
+    // Work starts only at moments that the program chooses, however early its requests arrive.
+    if (any_session([](Session& session) { return session.waits_until().has_value(); })) device_.settle();
     if (device_.stopped()) return;
     for (Session& session : sessions_) session.answer_waits();
     const std::optional<Cycle> limit = step_limit();
@@ -136,6 +137,8 @@ class Server {
     const bool may_be_watching = !waits && !device_.ending() &&
                                  any_session([](Session& session) { return session.exposed() && session.has_work(); });
     if (!silence_.exceeds(may_be_watching, needs_silent_progress_ ? later_patience : first_patience)) return false;
+    device_.settle();
+    if (!any_session([](Session& session) { return session.has_work(); })) return false;  // Only events and frees.
     needs_silent_progress_ = true;
     device_.report(Kind::Unrepeatable, "the GPU went on while the program made no CUDA calls");
     return true;
@@ -233,9 +236,6 @@ class Server {
   void conclude() {
     if (const int signal = processes_.signal()) {
       device_.report(Kind::Note, fmt::format("{} was ended by signal {} ({})", name_, signal, strsignal(signal)));
-      device_.stop(log::Status::Interrupted);
-    } else if (!device_.ending() && any_session([](Session& session) { return session.has_work(); })) {
-      device_.report(Kind::Warning, "the program ended without waiting for its GPU work, which is left unfinished");
       device_.stop(log::Status::Interrupted);
     }
     if (was_reached_) return;

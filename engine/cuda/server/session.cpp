@@ -31,6 +31,11 @@ bool Session::serve() {
     std::visit([&](const auto& request) { handle(request, *message); }, message->envelope.body);
   }
   if (!channel_.open()) {
+    device_.settle();
+    if (has_work() && !device_.ending()) {
+      device_.report(log::Message::Kind::Warning,
+                     "a process ended without waiting for its GPU work, so its last launches may be missing");
+    }
     waiters_.clear();
     for (const auto& upcall : std::exchange(upcalls_, {})) device_.release(upcall.first);
   }

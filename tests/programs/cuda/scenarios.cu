@@ -127,7 +127,7 @@ static void events() {
   EXPECT(cudaEventElapsedTime(&milliseconds, start, end) == cudaErrorNotReady);
   while (cudaEventQuery(end) == cudaErrorNotReady) {}
   CHECK(cudaEventElapsedTime(&milliseconds, start, end));
-  EXPECT(milliseconds >= 0.1f && milliseconds < 0.11f);  // At 1,980 MHz, and with the launch.
+  EXPECT(milliseconds >= 0.1f && milliseconds < 0.11f);  // Simulated, at 1,980 MHz, with the launch.
 }
 
 static void threads() {
@@ -190,7 +190,7 @@ static void late_helper() {
   int* words = device_zeros<int>(2);
   CHECK(cudaDeviceSynchronize());
   await<<<1, 1, 0, waiting>>>(words, words + 1);
-  for (int turn = 0; turn < 5; ++turn) nothing<<<1, 1, 0, helping>>>();
+  take_cycles<<<1, 1, 0, helping>>>(60000, nullptr);
   store_at<<<1, 1, 0, helping>>>(words, 0);
   CHECK(cudaDeviceSynchronize());
   EXPECT(first(words + 1) == 2);
@@ -323,6 +323,7 @@ static void endless() {
 int main(int count, char** words) {
   const std::map<std::string, void (*)()> scenarios{
       {"empty", [] { nothing<<<1, 1>>>(); }},
+      {"vanish", [] { nothing<<<1, 1>>>(), _exit(0); }},
       {"crash", [] { nothing<<<1, 1>>>(), cudaDeviceSynchronize(), abort(); }},
       {"properties", properties}, {"refusals", refusals}, {"sticky", sticky}, {"overrun", overrun},
       {"default_streams", default_streams}, {"events", events}, {"threads", threads}, {"host_memory", host_memory},

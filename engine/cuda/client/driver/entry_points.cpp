@@ -64,6 +64,10 @@ std::string advice_on_private_runtime(const std::string& path) {
            ", a closed library whose kernels come as machine code with no PTX for this GPU. Record an Accel-Sim trace "
            "on a real GPU and run that, or replace the call with a kernel that has source";
   }
+  if (is_one_of({"libcudart"})) {
+    return "the program opens " + path + " by its path, which passes Warpsight's by; have it open " +
+           std::string{file} + " by that name alone";
+  }
   return path +
          ": it has NVIDIA's CUDA runtime linked in and is stripped of its symbols, so its calls cannot be "
          "redirected. Link it with `-cudart shared`, or do not strip it";
