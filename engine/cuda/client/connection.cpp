@@ -18,7 +18,8 @@
 namespace warpsight::cuda::client {
 namespace {
 
-constexpr std::size_t batch_limit = 64_KiB;
+/// More than a full queue of launches takes, so that none of them waits for the simulator to read the socket.
+constexpr std::size_t batch_limit = 4_MiB;
 
 /// The simulator ends the programs that it started before it goes, so this is for one that was killed.
 [[noreturn]] void lose_simulator() {
