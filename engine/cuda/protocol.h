@@ -25,6 +25,8 @@
 namespace warpsight::cuda::protocol {
 
 inline constexpr const char* socket_variable = "WARPSIGHT_SOCKET";
+/// How the socket's name begins. Raise the number with any change to a message, so that two builds never talk.
+inline constexpr std::string_view socket_prefix = "warpsight-cuda-v1-";
 
 using Ticket = std::uint32_t;
 inline constexpr Ticket service_ticket = 0;  ///< For the process's own thread that runs callbacks.

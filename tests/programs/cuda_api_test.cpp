@@ -59,6 +59,12 @@ TEST_F(Programs, AnUntimedKernelThatIsStillEndingMayLeadToTheOneThatFreesATimedO
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
+TEST_F(Programs, TheLibraryRefusesASimulatorOfAnotherProtocol) {
+  const Outcome outcome = run({"env", "WARPSIGHT_SOCKET=warpsight-cuda-v0-1", cuda_program("scenarios"), "empty"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(contains(outcome.err, "from another build"));
+}
+
 TEST_F(Programs, ARefusedLaunchIsNotInTheLog) {
   scenario("refusals");
   EXPECT_EQ(catalog().kernels.size(), 1U);

@@ -40,6 +40,10 @@ constexpr std::size_t batch_limit = 4_MiB;
 
 int connect_to_simulator() {
   const char* name = std::getenv(protocol::socket_variable);
+  if (name != nullptr && !std::string_view{name}.starts_with(protocol::socket_prefix)) {
+    std::fputs("warpsight: its libcuda.so.1 is from another build; build or install Warpsight again\n", stderr);
+    _exit(EXIT_FAILURE);
+  }
   sockaddr_un address{.sun_family = AF_UNIX};
   const std::size_t length = name == nullptr ? 0 : std::strlen(name);
   const int connected = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);

@@ -60,7 +60,7 @@ std::optional<Channel::Message> Channel::next() {
 
 Listener::Listener()
     : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)),
-      name_(fmt::format("warpsight-cuda-{}-{:08x}", getpid(), std::random_device{}())) {
+      name_(fmt::format("{}{}-{:08x}", protocol::socket_prefix, getpid(), std::random_device{}())) {
   sockaddr_un address{.sun_family = AF_UNIX};
   name_.copy(address.sun_path + 1, name_.size());
   const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name_.size());
