@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "logformat/tables.h"
 #include "tests/programs/running.h"
 
 namespace warpsight::testing {
@@ -68,6 +69,20 @@ TEST_F(Workloads, AParentEndsAfterItsChildrenAndATailLaunchStartsAfterTheRest) {
     EXPECT_LE(kernel.end.end_cycle, run.kernel(kernel.parent)->end.end_cycle);
     EXPECT_TRUE(kernel.id == tail.id || kernel.end.end_cycle <= tail.start_cycle);
   }
+}
+
+// On the H100 the first launch hits 94% of the time, and the second never.
+TEST_F(Workloads, SharedMemoryTakesTheRoomThatATableHadInL1) {
+  ASSERT_EQ(run({cuda_program("carveout")}).status, 0);
+  log::Reader reader{log_path()};
+  std::vector<double> hit_rates;
+  for (const log::KernelRow& kernel : log::kernel_table(reader)) {
+    hit_rates.push_back(reader.layout().sum(kernel.counts, "l1.load_hits") /
+                        reader.layout().sum(kernel.counts, "l1.load_sectors"));
+  }
+  ASSERT_EQ(hit_rates.size(), 2U);
+  EXPECT_GT(hit_rates[0], 0.9);
+  EXPECT_LT(hit_rates[1], 0.1);
 }
 
 TEST_F(Workloads, KernelsInTwoStreamsOverlapAndBuffersTakeTheirParametersNames) {

@@ -176,6 +176,12 @@ TEST(Bypass, AnInstructionWhoseLinesDieUnusedStopsGettingThem) {
   EXPECT_EQ(rig.total("l1.bypassed_sectors"), 32 - 6);
 }
 
+TEST(Bypass, AlwaysSendsEveryReadToDram) {
+  Rig rig({"l1.bypass=always", "l2.bypass=always"});
+  rig.run(reads_in_turn({0, 0}));
+  EXPECT_EQ(rig.total("dram.read_bytes"), 2 * 128);
+}
+
 TEST(L2, AHitTakesTwoCrossingsAndBothPipelines) {
   Rig rig(one_channel({"xbar.latency=70", "l2.latency=20", "l1.latency=30"}));
   rig.run(Script{}.load_past_l1(1, strided(data)).use(1).load_past_l1(1, strided(data)).use(1));

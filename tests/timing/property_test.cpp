@@ -35,7 +35,7 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("sm.count", {"1", "3", "6"});
   pick("sm.clusters", {"1", "2", "3"});
   pick("sm.schedulers", {"2", "4"});
-  pick("sm.scheduler", {"gto", "lrr", "two_level", "warp_limiting"});
+  pick("sm.scheduler", {"gto", "lrr", "two_level", "warp_limiting", "oldest"});
   pick("sm.mio_queue", {"1", "8"});
   pick("sm.lg_queue", {"1", "16"});
   pick("l1.size", {"9KiB", "64KiB"});
@@ -62,7 +62,7 @@ std::vector<std::string> random_machine(Dice& dice) {
   for (const std::string cache : {"l1", "l2"}) {
     pick(cache + ".replacement", {"lru", "fifo", "srrip"});
     pick(cache + ".indexing", {"hash", "modulo"});
-    pick(cache + ".bypass", {"none", "dead_pc"});
+    pick(cache + ".bypass", {"none", "dead_pc", "none", "always"});
     pick(cache + ".prefetcher", {"none", "none", "next_line"});
   }
   pick("policies.dead_pc.threshold", {"1", "4"});

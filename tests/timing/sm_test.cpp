@@ -76,6 +76,23 @@ TEST(Scheduler, GreedyStaysWithAWarpAndRoundRobinAlternates) {
   EXPECT_EQ(fair.gap(0, 3), 6);
 }
 
+TEST(Scheduler, OldestTakesTheSlotBackWhereGreedyKeepsIt) {
+  // The old warp stalls for 20 cycles after 30 instructions, while the young one has 30 to issue.
+  Script script = repeated("FFMA", 30, 2).use(29);
+  for (const auto& [policy, stall] : {std::pair{"oldest", 20U}, {"gto", 31U}}) {
+    Rig rig({"sm.schedulers=1", "sm.max_warps=32", "sm.units.fp32.latency=20", std::string("sm.scheduler=") + policy});
+    rig.run(script);
+    EXPECT_EQ(rig.gap(29, 30), stall) << policy;
+  }
+}
+
+TEST(Scheduler, TheManualsExampleRunsAndCounts) {
+  Rig rig({"sm.schedulers=1", "sm.max_warps=32", "sm.scheduler=youngest", "policies.youngest.period=1000"});
+  rig.run(repeated("FFMA", 4, 2));
+  EXPECT_GT(rig.issued(0, 0), rig.issued(4, 1));
+  EXPECT_EQ(rig.total("youngest.overtakes"), 5);
+}
+
 TEST(Scheduler, TwoLevelAlternatesOnlyWithinItsActiveSet) {
   Rig rig({"sm.schedulers=1", "sm.max_warps=32", "sm.scheduler=two_level", "policies.two_level.active_warps=2"});
   rig.run(repeated("FFMA", 4, 4));

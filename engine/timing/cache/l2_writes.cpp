@@ -1,0 +1,116 @@
+// What a slice does with stores, atomics and dirty lines.
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/timing/cache/l2_slice.h"
+
+namespace warpsight::timing {
+
+void L2Slice::write_back(Line& line, const Origin& cause, Cycle now) {
+  DramAccess access{.address = topology_.mapping().row_of(topology_.mapping().place(line.number)), .origin = cause};
+  access.origin.buffer = buffers_.find(line.number).id;
+  // Error correction covers whole sectors, so the missing bytes of one are read before it is written.
+  access.sectors = line.dirty & ~line.valid;
+  if (access.sectors != 0) channel_.push(access, now);
+  access.sectors = line.dirty;
+  access.write = true;
+  channel_.push(access, now);
+  tally_.add(metrics_.writeback_sectors, cause.kernel, count_sectors(line.dirty));
+  line.valid |= line.dirty;
+  line.dirty = 0;
+}
+
+/// The line to write back, and keep, before another of its set may become dirty.
+Line* L2Slice::too_dirty(const Lookup& lookup) {
+  if (lookup.line != nullptr && lookup.line->dirty != 0) return nullptr;
+  unsigned dirty = 0;
+  for (const Line& line : lookup.set) dirty += line.dirty != 0;
+  return dirty < config_.dirty_ways ? nullptr : tags_.victim_among_dirty(lookup.set);
+}
+
+bool L2Slice::repeats_last_store(const Request& store) {
+  const bool same_line = std::exchange(last_stored_, store.line) == store.line;
+  return std::exchange(last_bytes_, store.bytes) == store.bytes && same_line;
+}
+
+std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
+  Request& request = lookup.request;
+  const Sectors whole = whole_sectors(request.bytes);
+  const bool may_fetch = lookup.at_home && config_.fetch_on_write && whole != request.sectors;
+  if (!lookup.at_home && passed_on_ >= config_.mshrs) return Lack::Mshr;
+  if (lookup.at_home && !channel_.has_room() && (may_fetch || too_dirty(lookup) != nullptr)) return Lack::DramQueue;
+  if (lookup.line != nullptr) {
+    tags_.note_write(*lookup.line, lookup.access);
+    if (!request.crossed) tally_.add(metrics_.write_hits, request.origin.kernel, count_sectors(request.sectors));
+  } else if (lookup.at_home || whole != 0) {
+    if (const auto lack = reserve(lookup, now)) return lack;
+  }
+
+  const unsigned sectors = count_sectors(request.sectors);
+  if (!request.crossed) tally_.add(metrics_.write_sectors, request.origin, sectors);
+  const bool rewrites = lookup.at_home && repeats_last_store(request);
+  port_.take(now, std::max(access_ticks(sectors), rewrites ? rewrite_ticks_ : 0));
+  if (lookup.line != nullptr) lookup.line->valid |= whole;
+  if (!lookup.at_home) {
+    pass_on(request, now);
+    return std::nullopt;
+  }
+
+  Line& line = *lookup.line;
+  if (const Sectors partial = request.sectors & ~(line.valid | line.pending); partial != 0) {
+    if (!written_) written_ = make_zeroed<ByteMasks>(lines_);
+    ByteMasks& written = written_[tags_.index_of(line)];
+    for_each_bit(unsigned{partial}, [&](unsigned sector) {
+      written[sector] = ((line.dirty >> sector & 1) != 0 ? written[sector] : 0) | request.bytes[sector];
+    });
+    line.valid |= whole_sectors(written) & partial;
+    const Sectors incomplete = partial & ~line.valid;
+    tally_.add(metrics_.partial_writes, request.origin.kernel, count_sectors(incomplete));
+    if (may_fetch && incomplete != 0) fetch_from_dram(line, lookup.place, incomplete, request.origin, now);
+  }
+  mark_written(lookup, now);
+  reply(request, now);
+  return std::nullopt;
+}
+
+std::optional<L2Slice::Lack> L2Slice::atomic(Lookup& lookup, Cycle now) {
+  Request& request = lookup.request;
+  const unsigned sectors = count_sectors(request.sectors);
+  if (!lookup.at_home) {
+    if (passed_on_ >= config_.mshrs) return Lack::Mshr;
+    port_.take(now, clock_ticks_);
+    if (lookup.line != nullptr) lookup.line->valid &= ~request.sectors;
+    tally_.add(metrics_.atomic_sectors, request.origin, sectors);
+    pass_on(request, now);
+    return std::nullopt;
+  }
+
+  const bool found = lookup.line != nullptr;
+  const Sectors absent = request.sectors & ~(found ? lookup.line->valid : 0);
+  const Sectors misses = absent & ~(found ? lookup.line->pending : 0);
+  if (absent != 0 && waiting_[request.crossed] >= config_.mshrs) return Lack::Mshr;
+  if (!channel_.has_room() && (misses != 0 || too_dirty(lookup) != nullptr)) return Lack::DramQueue;
+  if (const auto lack = reserve(lookup, now)) return lack;
+
+  if (found) tags_.note_write(*lookup.line, lookup.access);
+  if (!request.crossed) tally_.add(metrics_.atomic_sectors, request.origin, sectors);
+  if (misses != 0) fetch(lookup, misses, now);
+  mark_written(lookup, now);
+  wait_or_reply(lookup, absent, sectors * atomic_ticks_ + request.repeats * atomic_conflict_ticks_, now);
+  return std::nullopt;
+}
+
+void L2Slice::mark_written(Lookup& lookup, Cycle now) {
+  Line& line = *lookup.line;
+  const Request& request = lookup.request;
+  if (Line* oldest = too_dirty(lookup)) write_back(*oldest, request.origin, now);
+  line.dirty |= request.sectors;
+  if (request.crossed) {
+    if (request.kind == Request::Kind::Store) line.copied = 1;
+  } else if (line.copied) {
+    twin_->answers_.push({cross_link(0, now), nullptr, request.line, request.sectors});
+  }
+}
+
+}  // namespace warpsight::timing
