@@ -39,7 +39,9 @@ def group_files(files: list[Path]) -> list[tuple[tuple[str, ...], list[Path]]]:
         commands.update({Path(name): commands[unity] for name in unity.read_text().split('"')[1::2]})
     for unity, command in list(commands.items()):
         if unity.parent.name == "Unity":
-            commands.update({Path(name).resolve(): command for name in re.findall(r'#include "(.*)"', unity.read_text())})
+            commands.update(
+                {Path(name).resolve(): command for name in re.findall(r'#include "(.*)"', unity.read_text())}
+            )
     groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
     for file in files:
         # A fuzz target, say, is not in every build. Any test's flags will do for it.

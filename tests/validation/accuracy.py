@@ -136,7 +136,10 @@ def table(first_title: str, rows: list[tuple[str, list[str]]]) -> str:
 
 
 def program_table(results: list[Result]) -> str:
-    rows = [(result.program, [f"{e:+.0%}" for e in result.errors()[:-1]] + [f"{result.stall_error():.0%}"]) for result in results]
+    rows = [
+        (result.program, [f"{e:+.0%}" for e in result.errors()[:-1]] + [f"{result.stall_error():.0%}"])
+        for result in results
+    ]
     return table("program", [*rows, ("**mean**", [f"{error:.1%}" for error in mean_errors(results)])])
 
 
@@ -160,7 +163,9 @@ def plot(suites: dict[str, list[Result]], path: Path) -> None:
         real = [float(row["gpc__cycles_elapsed.max"]) for _, row in launches]
         axes.scatter(real, [ours["cycles"] for ours, _ in launches], s=18, marker=marker, alpha=0.7, label=name)
     limits = (4e3, 2e6)
-    axes.fill_between(limits, [0.9 * x for x in limits], [1.1 * x for x in limits], color="0.85", zorder=0, label="within 10%")
+    axes.fill_between(
+        limits, [0.9 * x for x in limits], [1.1 * x for x in limits], color="0.85", zorder=0, label="within 10%"
+    )
     axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
     axes.set(xlabel="Cycles of a launch on the H100", ylabel="Cycles in Warpsight")
     axes.legend()
