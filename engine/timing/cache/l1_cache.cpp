@@ -22,8 +22,7 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
   const CacheAccess access{wanted.line, wanted.sectors, operation.caching == isa::Caching::Streaming, operation.origin};
   const std::span<Line> set = tags_.set_of(wanted.line);
   Line* line = TagArray::find(set, wanted.line);
-  const Sectors absent = wanted.sectors & ~(line != nullptr ? line->valid : 0);
-  const Sectors misses = absent & ~(line != nullptr ? line->pending : 0);
+  const auto [absent, misses] = shortfall(line, wanted.sectors);
   if (misses != 0 && !may_fetch(misses)) return {.lack = Lack::Mshr};
   if (line != nullptr) {
     tags_.note_read(*line, access);

@@ -130,8 +130,7 @@ void L2Slice::evict(Line& way, const CacheAccess& access, Cycle now) {
 std::optional<L2Slice::Lack> L2Slice::read(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
   const bool found = lookup.line != nullptr;
-  const Sectors absent = request.sectors & ~(found ? lookup.line->valid : 0);
-  const Sectors misses = absent & ~(found ? lookup.line->pending : 0);
+  const auto [absent, misses] = shortfall(lookup.line, request.sectors);
   if (absent != 0 && waiting_[request.crossed] >= config_.mshrs) return Lack::Mshr;
   if (misses != 0 && lookup.at_home && !channel_.has_room()) return Lack::DramQueue;
   if (!found && request.kind == Request::Kind::Load && tags_.bypasses(lookup.access)) return bypass(lookup, now);

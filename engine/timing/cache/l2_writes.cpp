@@ -87,8 +87,7 @@ std::optional<L2Slice::Lack> L2Slice::atomic(Lookup& lookup, Cycle now) {
   }
 
   const bool found = lookup.line != nullptr;
-  const Sectors absent = request.sectors & ~(found ? lookup.line->valid : 0);
-  const Sectors misses = absent & ~(found ? lookup.line->pending : 0);
+  const auto [absent, misses] = shortfall(lookup.line, request.sectors);
   if (absent != 0 && waiting_[request.crossed] >= config_.mshrs) return Lack::Mshr;
   if (!channel_.has_room() && (misses != 0 || too_dirty(lookup) != nullptr)) return Lack::DramQueue;
   if (const auto lack = reserve(lookup, now)) return lack;

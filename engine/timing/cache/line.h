@@ -47,6 +47,18 @@ struct Line {
   bool empty() const { return (valid | pending | dirty) == 0; }
 };
 
+struct Shortfall {
+  Sectors absent = 0;  ///< Not there yet.
+  Sectors misses = 0;  ///< Of those, the ones that are not being fetched either.
+};
+
+/// `line` is nullptr if the cache has no such line.
+inline Shortfall shortfall(const Line* line, Sectors wanted) {
+  if (line == nullptr) return {wanted, wanted};
+  const auto absent = static_cast<Sectors>(wanted & ~line->valid);
+  return {absent, static_cast<Sectors>(absent & ~line->pending)};
+}
+
 /// What a cache's policies are told of a lookup.
 struct CacheAccess {
   LineNumber line = 0;

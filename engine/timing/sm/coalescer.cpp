@@ -83,12 +83,7 @@ std::span<const LineAccess> Coalescer::gather(const isa::Access& access, Visit&&
   count_ = 0;
   if (is_contiguous(access)) {
     const Address end = access.addresses[0] + Address{warp_size} * access.bytes;
-    for (Address address = access.addresses[0]; address < end;) {
-      if (count_ == 0 || lines_[count_ - 1].line != line_of(address)) lines_[count_++] = {.line = line_of(address)};
-      const Address next = std::min(end, (address / config::sector_bytes + 1) * config::sector_bytes);
-      lines_[count_ - 1].add_bytes(address, static_cast<unsigned>(next - address));
-      address = next;
-    }
+    for (Address address = access.addresses[0]; address < end;) lines_[count_++] = LineAccess::take_line(address, end);
     return {lines_.data(), count_};
   }
   seen_ = {};

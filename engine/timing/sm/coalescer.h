@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -19,6 +20,17 @@ struct LineAccess {
   void add_bytes(Address address, unsigned count) {
     sectors |= 1U << sector_of(address);
     bytes[sector_of(address)] |= static_cast<std::uint32_t>(((1ULL << count) - 1) << address % config::sector_bytes);
+  }
+
+  /// The part of a run of bytes that lies in its first line. Moves `address` past that part.
+  static LineAccess take_line(Address& address, Address end) {
+    LineAccess access{.line = line_of(address)};
+    do {
+      const Address next = std::min(end, (address / config::sector_bytes + 1) * config::sector_bytes);
+      access.add_bytes(address, static_cast<unsigned>(next - address));
+      address = next;
+    } while (address < end && line_of(address) == access.line);
+    return access;
   }
 };
 

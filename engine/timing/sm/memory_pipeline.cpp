@@ -126,13 +126,7 @@ void MemoryPipeline::start_bulk(OperationId id, const isa::Step& step) {
   for (const isa::BulkRange& range : step.bulk) {
     const Address end = range.address + range.bytes;
     for (Address address = range.address; address < end; ++operation.lines) {
-      LineAccess line{.line = line_of(address)};
-      do {
-        const Address next = std::min(end, (address / config::sector_bytes + 1) * config::sector_bytes);
-        line.add_bytes(address, static_cast<unsigned>(next - address));
-        address = next;
-      } while (address < end && line_of(address) == line.line);
-      bulk_.lines.push(line);
+      bulk_.lines.push(LineAccess::take_line(address, end));
     }
   }
   enqueue(bulk_, id);
