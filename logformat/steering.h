@@ -24,6 +24,8 @@ class SteeredRun {
   virtual void record_detail(bool on) = 0;
   /// Whether a signal ends a pause.
   virtual bool must_stop() = 0;
+  /// Whether the simulated program has died or failed, which lets a paused run go on to its end.
+  virtual bool program_failed() = 0;
   virtual void tell(std::string_view text) = 0;
 
  protected:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "engine/base/units.h"
@@ -19,6 +20,8 @@ class Supervisor {
   virtual void tell(std::string_view text) = 0;
   /// The program is about to go on, and may write to the terminal.
   virtual void make_way() = 0;
+  /// Gives a way to ask, while `attend` blocks, whether the program has died or failed. An empty one takes it back.
+  virtual void follow_program(const std::function<bool()>& /*has_failed*/) {}
 
  protected:
   ~Supervisor() = default;

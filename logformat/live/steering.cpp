@@ -10,6 +10,7 @@
 #include "logformat/live/breaks.h"
 #include "logformat/live/registry.h"
 #include "logformat/report/text.h"
+#include "support/shell_word.h"
 #include "support/text.h"
 
 namespace warpsight::log {
@@ -143,7 +144,7 @@ class Steering::State final : public WriterObserver {
       run_.prepare_pause();
       show(Status::Paused);
       if (!waits_for(Await::Pause))
-        run_.tell(description() + "; go on with `warpsight ctl " + status_.log + " resume`");
+        run_.tell(description() + "; go on with `warpsight ctl " + shell_word(status_.log) + " resume`");
     } else if (std::chrono::steady_clock::now() - published_ >= heartbeat_period) {
       show(Status::Paused);
     }
@@ -151,6 +152,12 @@ class Steering::State final : public WriterObserver {
     answer(Await::Pause, description());
     hear_clients(status_period);
     stopping_ |= run_.must_stop();
+    // Only once: what the program left queued may still be stepped through.
+    if (!stopping_ && !knows_of_failure_ && run_.program_failed()) {
+      knows_of_failure_ = true;
+      run_.tell("the program has failed, so the pause is over");
+      carry_out("resume");
+    }
   }
 
   void show(Status status) {
@@ -263,6 +270,7 @@ class Steering::State final : public WriterObserver {
   std::uint64_t pause_cycle_ = no_cycle;
   bool pause_at_launch_ = false;
   bool stopping_ = false;
+  bool knows_of_failure_ = false;
 
   std::map<std::uint32_t, std::string> kernel_names_;  ///< From the oldest that runs.
   SteadyTime started_ = std::chrono::steady_clock::now();

@@ -47,6 +47,7 @@ class FakeSimulator final : public SteeredRun {
   void prepare_pause() override { writer_->add_snapshot({cycle_, {{.sm = 3}}, {{"L1 MSHRs", "SM", 8, {1, 2}}}}); }
   void record_detail(bool on) override { detail_ = on; }
   bool must_stop() override { return getppid() != parent_; }
+  bool program_failed() override { return false; }
   void tell(std::string_view) override {}
 
   FakeRun::Options options_;
@@ -66,6 +67,11 @@ bool eventually(const std::function<bool()>& condition) {
     std::this_thread::sleep_for(std::chrono::milliseconds{1});
   }
   return true;
+}
+
+int kills_wanted(int quick) {
+  const char* asked = std::getenv("WARPSIGHT_KILLS");
+  return asked != nullptr ? std::stoi(asked) : quick;
 }
 
 FakeRun::FakeRun(const Options& options) {

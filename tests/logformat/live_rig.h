@@ -11,6 +11,9 @@ namespace warpsight::log {
 /// Whether `condition` comes true within half a minute.
 bool eventually(const std::function<bool()>& condition);
 
+/// How many runs a test kills: WARPSIGHT_KILLS, or else `quick`.
+int kills_wanted(int quick);
+
 /// A process that writes numbered samples, and launches a kernel "kN" every 1,000 cycles, until it is stopped.
 class FakeRun {
  public:

@@ -14,6 +14,9 @@ class Console final : public device::Supervisor {
   Cycle attend(device::Device& device) override;
   void tell(std::string_view text) override;
   void make_way() override { progress_.clear(); }
+  void follow_program(const std::function<bool()>& has_failed) override { has_failed_ = has_failed; }
+
+  bool program_failed() const { return has_failed_ && has_failed_(); }
 
   /// `control` must outlive the device's last step.
   void steer_by(RemoteControl& control) { control_ = &control; }
@@ -24,6 +27,7 @@ class Console final : public device::Supervisor {
  private:
   ProgressLine progress_;
   RemoteControl* control_ = nullptr;
+  std::function<bool()> has_failed_;
 };
 
 }  // namespace warpsight::cli

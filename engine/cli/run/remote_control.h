@@ -23,6 +23,7 @@ class RemoteControl final : private log::SteeredRun {
   void prepare_pause() override;
   void record_detail(bool on) override;
   bool must_stop() override { return Console::interrupted(); }
+  bool program_failed() override { return console_.program_failed(); }
   void tell(std::string_view text) override { console_.tell(text); }
 
   device::Device& device_;

@@ -61,7 +61,13 @@ class Server {
   Server(const Command& command, const std::filesystem::path& library_folder, device::Device& device)
       : device_(device),
         name_(command.words.front()),
-        processes_(with_client(command, library_folder, listener_.name())) {}
+        processes_(with_client(command, library_folder, listener_.name())) {
+    device_.supervisor().follow_program([this] {
+      processes_.alive();
+      return processes_.status().value_or(0) != 0;
+    });
+  }
+  ~Server() { device_.supervisor().follow_program({}); }
 
   int run() {
     try {
