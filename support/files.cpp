@@ -1,5 +1,6 @@
 #include "support/files.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -38,6 +39,8 @@ std::string read_text_file(const std::string& path, std::uint64_t limit) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw InputError({path}, "is UTF-16 text; save it as UTF-8");
   }
+  // Lines that end in CR alone.
+  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
   return text;
 }
 

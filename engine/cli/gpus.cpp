@@ -88,11 +88,12 @@ class GpusCommand final : public Command {
     } else if (sources_.empty() && overrides_.empty()) {
       print_presets(json_);
     } else {
-      std::string notice;
-      const config::GpuConfig gpu = config::load(sources_, overrides_, &notice);
+      config::IgnoredOptions ignored;
+      const config::GpuConfig gpu = config::load(sources_, overrides_, &ignored);
       timing::checked_policies(gpu);
-      if (!notice.empty()) fmt::print(stderr, "warpsight: {}\n", log::printable(notice));
-      fmt::print("{}", json_ ? config::to_json(gpu) + '\n' : config::to_toml(gpu));
+      if (const std::string notice = ignored.notice(); !notice.empty())
+        fmt::print(stderr, "warpsight: {}\n", log::printable(notice));
+      fmt::print("{}", json_ ? config::to_json(gpu) + '\n' : ignored.comment() + config::to_toml(gpu));
     }
     return exit_success;
   }

@@ -12,6 +12,7 @@
 #include "engine/cuda/server/welcome.h"
 #include "logformat/stats.h"
 #include "logformat/summary.h"
+#include "support/shell_word.h"
 #include "support/text.h"
 
 namespace warpsight::cli {
@@ -58,6 +59,7 @@ class RunCommand final : public Command {
                  "Pause at a cycle, at `kernel ID` or `kernel NAME`, or when a formula holds"},
                 {"--gui", "", &gui_, "Open the viewer on the live log"},
                 {"--quiet", "", &quiet_, "No progress line or summary"},
+                {"--save-to", "DIR", &save_folder_, "Where a launch file's `save` arrays go (default: beside it)"},
                 {"--nvcc", "FLAGS", &nvcc_flags_, "More flags for compiling a .cu file"},
             },
         .examples = {"warpsight run -o add.h5 add.cu",
@@ -72,9 +74,9 @@ class RunCommand final : public Command {
     prefer_huge_pages_for_heap();
     const log::WriterOptions log_options = writer_options();
     Console console{quiet_};
-    std::string notice;
-    const config::GpuConfig config = config::load(gpus_, settings_, &notice);
-    if (!notice.empty()) console.tell(notice);
+    config::IgnoredOptions ignored;
+    const config::GpuConfig config = config::load(gpus_, settings_, &ignored);
+    if (const std::string notice = ignored.notice(); !notice.empty()) console.tell(notice);
     device::Device device{config, device_options(config), console};
     if (!detail_.empty()) {
       const log::Range range = log::parse_range(detail_);
@@ -82,7 +84,7 @@ class RunCommand final : public Command {
     }
     std::optional<GpgpusimReport> report;
     if (wants_report()) report.emplace(device, console);
-    const std::unique_ptr<Target> target = open_target({words_, join(nvcc_flags_, " "), device});
+    const std::unique_ptr<Target> target = open_target({words_, join(nvcc_flags_, " "), device, save_folder_});
     if (device.stopped()) return exit_stopped;
 
     start_ = std::chrono::steady_clock::now();
@@ -196,19 +198,8 @@ class RunCommand final : public Command {
     std::fputs(text.c_str(), stderr);
   }
 
-  static std::string shell_word(const std::string& text) {
-    const auto is_plain = [](unsigned char character) {
-      return std::isalnum(character) != 0 ||
-             std::string_view{"/._-+="}.find(static_cast<char>(character)) != std::string_view::npos;
-    };
-    if (std::all_of(text.begin(), text.end(), is_plain)) return text;
-    std::string quoted = "'";
-    for (const char character : text) quoted += character == '\'' ? "'\\''" : std::string(1, character);
-    return quoted + '\'';
-  }
-
   std::vector<std::string> words_, gpus_, settings_, kernels_, nvcc_flags_, breaks_;
-  std::string log_path_, log_budget_, report_, detail_;
+  std::string log_path_, log_budget_, report_, detail_, save_folder_;
   RunCount threads_, sample_interval_, max_cycles_, max_instructions_, max_kernels_;
   bool no_log_ = false, cold_caches_ = false, functional_ = false, strict_ = false, gui_ = false, quiet_ = false;
   bool paused_ = false;

@@ -1,7 +1,6 @@
 #include "engine/config/load.h"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -11,8 +10,8 @@
 #include "engine/config/gpgpusim/importer.h"
 #include "engine/config/gpgpusim/names.h"
 #include "engine/config/presets.h"
-#include "support/files.h"
 #include "support/text.h"
+#include "support/toml.h"
 
 namespace warpsight::config {
 namespace {
@@ -73,9 +72,9 @@ class Loader {
       return std::string(preset->name);
     }
     fs::path path = fs::path(asked_at.file).parent_path() / source;
-    std::error_code ignored;
-    if (fs::exists(path / gpgpusim_file, ignored)) path /= gpgpusim_file;
-    if (!fs::exists(path, ignored)) {
+    std::error_code error;
+    if (fs::exists(path / gpgpusim_file, error)) path /= gpgpusim_file;
+    if (!fs::exists(path, error)) {
       throw InputError(asked_at, fmt::format("\"{}\" is neither a file nor a preset; the presets are: {}", source,
                                              join(preset_names())));
     }
@@ -98,8 +97,8 @@ class Loader {
     }
     toml::table parsed;
     try {
-      parsed = toml::parse("value = " + text);
-    } catch (const toml::parse_error&) {
+      parsed = parse_toml("value = " + text, where.file);
+    } catch (const InputError&) {
       // On a command line, text needs no quotes.
       parsed.insert("value", text);
     }
@@ -108,7 +107,7 @@ class Loader {
 
   GpuConfig finish(std::string name) && { return std::move(draft_).finish(std::move(name)); }
 
-  std::string notice() const { return importer_.notice(); }
+  IgnoredOptions ignored() const { return importer_.ignored(); }
 
  private:
   /// For a source that names no base.
@@ -122,7 +121,7 @@ class Loader {
     const bool usual_name = path.filename() == gpgpusim_file;
     if (usual_name && options.empty()) throw InputError({path}, "this file has no options");
     const fs::path beside = path.parent_path() / "trace.config";
-    if (std::error_code ignored; (base || usual_name) && fs::exists(beside, ignored)) {
+    if (std::error_code error; (base || usual_name) && fs::exists(beside, error)) {
       const auto more = gpgpusim::read_options(read_text_file(beside, max_file_bytes), beside);
       options.insert(options.end(), more.begin(), more.end());
     }
@@ -136,12 +135,7 @@ class Loader {
   }
 
   void apply_text(std::string_view text, const std::string& file, unsigned depth) {
-    toml::table table;
-    try {
-      table = toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      throw InputError({file, error.source().begin.line}, std::string(error.description()));
-    }
+    const toml::table table = parse_toml(text, file);
     std::vector<Entry> entries;
     flatten(table, "", entries);
     // toml++ sorts by key, but units keep the order of the file, and a later line wins.
@@ -199,13 +193,13 @@ toml::table to_table(GpuConfig config) {
 }  // namespace
 
 GpuConfig load(const std::vector<std::string>& sources, const std::vector<std::string>& overrides,
-               std::string* notice) {
+               IgnoredOptions* ignored) {
   Loader loader;
   std::string name;
   if (sources.empty()) name = loader.apply_source(default_preset, {});
   for (const std::string& source : sources) name = loader.apply_source(source, {});
   for (const std::string& assignment : overrides) loader.apply_override(assignment);
-  if (notice != nullptr) *notice = loader.notice();
+  if (ignored != nullptr) *ignored = loader.ignored();
   return std::move(loader).finish(name);
 }
 

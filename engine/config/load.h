@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/config/gpgpusim/ignored.h"
 #include "engine/config/gpu_config.h"
 
 namespace warpsight::config {
@@ -12,9 +13,9 @@ inline constexpr Bytes max_file_bytes = 1_MiB;
 
 /// Resolves presets, TOML files and GPGPU-Sim's files, later ones overriding earlier ones, and then `KEY=VALUE`
 /// overrides. What no source sets comes from the default preset. Throws InputError, naming the place, for anything that
-/// cannot work. If some of GPGPU-Sim's options had no effect, `notice` gets a line for the user that names them.
+/// cannot work.
 GpuConfig load(const std::vector<std::string>& sources = {}, const std::vector<std::string>& overrides = {},
-               std::string* notice = nullptr);
+               IgnoredOptions* ignored = nullptr);
 
 std::vector<std::string> preset_names();
 

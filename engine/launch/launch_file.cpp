@@ -1,18 +1,16 @@
 #include "engine/launch/launch_file.h"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <filesystem>
 
-#include "support/files.h"
 #include "support/text.h"
+#include "support/toml.h"
 
 namespace warpsight::launch {
 namespace {
 
-constexpr Bytes max_file_bytes = 1_MiB;
 constexpr std::int64_t max_streams = 1024, max_repeat = 100'000, max_thread_registers = 255;
 constexpr std::int64_t any_size = std::numeric_limits<std::int64_t>::max(), any_dimension = 0xffffffff;
 
@@ -21,7 +19,7 @@ class LaunchFileReader {
   explicit LaunchFileReader(const std::string& path) : path_(path) {}
 
   LaunchFile read() const {
-    const toml::table root = parse();
+    const toml::table root = read_toml_file(path_);
     if (!root.contains("ptx") && !root.contains("launch") && (root.contains("base") || root.contains("sm"))) {
       throw InputError({path_}, "this is a GPU file, not a launch file; give it with --gpu");
     }
@@ -41,14 +39,6 @@ class LaunchFileReader {
   }
 
  private:
-  toml::table parse() const {
-    try {
-      return toml::parse(read_text_file(path_, max_file_bytes));
-    } catch (const toml::parse_error& error) {
-      throw InputError({path_, error.source().begin.line}, std::string{error.description()});
-    }
-  }
-
   Location where(const toml::node& node) const { return {path_, node.source().begin.line}; }
   [[noreturn]] void refuse(const toml::node& node, const std::string& cause) const {
     throw InputError(where(node), cause);

@@ -56,10 +56,10 @@ Variant variant_of(const SweepFile& sweep, Machine machine, std::size_t combinat
   }
   variant.label = join(label);
   try {
-    std::string notice;
-    const config::GpuConfig gpu = config::load(machine.gpus, machine.settings, &notice);
+    config::IgnoredOptions ignored;
+    const config::GpuConfig gpu = config::load(machine.gpus, machine.settings, &ignored);
     timing::checked_policies(gpu);
-    if (notices.empty() && !notice.empty()) notices.push_back(notice);
+    if (const std::string notice = ignored.notice(); notices.empty() && !notice.empty()) notices.push_back(notice);
     variant.gpu_name = gpu.name;
     variant.gpu_toml = config::to_toml(gpu);
   } catch (const InputError& error) {

@@ -8,17 +8,14 @@
 #include <fstream>
 #include <sstream>
 
+#include "support/shell_word.h"
 #include "support/text.h"
 
 namespace warpsight::sweep {
 
 std::string shell_line(const Words& words) {
   Words quoted;
-  for (const std::string& word : words) {
-    std::string& text = quoted.emplace_back("'");
-    for (const char character : word) text += character == '\'' ? "'\\''" : std::string(1, character);
-    text += '\'';
-  }
+  for (const std::string& word : words) quoted.push_back(shell_word(word));
   return join(quoted, " ");
 }
 

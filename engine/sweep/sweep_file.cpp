@@ -1,14 +1,13 @@
 #include "engine/sweep/sweep_file.h"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <set>
 
 #include "engine/config/load.h"
-#include "support/files.h"
 #include "support/text.h"
+#include "support/toml.h"
 
 namespace warpsight::sweep {
 namespace {
@@ -124,7 +123,7 @@ class SweepReader {
     const Words given = words(node);
     for (std::size_t index = 0; index < given.size(); ++index) {
       const std::string name = given[index].substr(0, given[index].find('='));
-      const Words ours{"--output", "--no-log", "--gui", "--paused", "--break", "--help", "-h", "--"};
+      const Words ours{"--output", "--save-to", "--no-log", "--gui", "--paused", "--break", "--help", "-h", "--"};
       if (name.starts_with("-o") || std::ranges::count(ours, name) != 0) {
         throw InputError(at(node),
                          name + " cannot be used in a sweep, whose points run unattended into logs of their own");
@@ -213,13 +212,6 @@ std::string SweepFile::gpu_source(const std::string& written) const {
   return is_file ? (folder / written).string() : written;
 }
 
-SweepFile read_sweep_file(const std::string& path) {
-  const std::string text = read_text_file(path, config::max_file_bytes);
-  try {
-    return SweepReader{path}.read(toml::parse(text));
-  } catch (const toml::parse_error& error) {
-    throw InputError({path, error.source().begin.line}, std::string(error.description()));
-  }
-}
+SweepFile read_sweep_file(const std::string& path) { return SweepReader{path}.read(read_toml_file(path)); }
 
 }  // namespace warpsight::sweep

@@ -98,6 +98,8 @@ void Workspace::set_up(const Point& point) {
   const Path gpu = Path(".warpsight/gpu") / (point.variant->gpu_name + ".toml");
   replace_file(folder / gpu, point.variant->gpu_toml);
   Words command{kept_simulator().lexically_relative(folder), "run", "-o", point.log().filename(), "--gpu", gpu};
+  // Points that run at once must not write one file.
+  if (benchmark.command.front().ends_with(".toml")) command.insert(command.end(), {"--save-to", "."});
   command.insert(command.end(), options_.begin(), options_.end());
   command.insert(command.end(), benchmark.command.begin(), benchmark.command.end());
   std::string text = "#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit 1\n";

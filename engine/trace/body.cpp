@@ -42,7 +42,9 @@ class BodyReader {
       const std::string key = KeyedLine{*line}.key;
       if (key == "#begin_tb") {
         read_block();
-      } else if (!key.starts_with('#') || key == "#end_tb") {
+      } else if (key.starts_with('#') && key != "#end_tb") {
+        lines_.pass_over();
+      } else {
         lines_.refuse("expected #BEGIN_TB, not " + quoted_excerpt(*line));
       }
     }
@@ -92,7 +94,10 @@ class BodyReader {
       const std::string_view line = next_in_block();
       const KeyedLine keyed{line};
       if (keyed.key == "#end_tb") break;
-      if (keyed.key.starts_with("cluster ")) continue;
+      if (keyed.key.starts_with("cluster ")) {
+        lines_.pass_over();
+        continue;
+      }
       if (keyed.key != "warp") {
         lines_.refuse(fmt::format("expected `warp = N` or #END_TB, not {}{}", quoted_excerpt(line),
                                   keyed.value.empty() && line[0] != '#' ? "; is the last `insts` too low?" : ""));
@@ -134,6 +139,8 @@ class BodyReader {
     const auto source_line = header_.has_line_numbers ? fields.decimal("a line number", most) : 0;
     const auto pc = static_cast<std::uint32_t>(fields.hex("a PC of 32 bits in hex", most));
     const auto lanes = static_cast<LaneMask>(fields.hex("a mask of 32 lanes in hex", most));
+    // A tracer's marks round a spin loop stand in the place of instructions, but never ran.
+    if (fields.rest().starts_with("0 REPLAY_")) return;
     warp.entry = &code_.take(fields, pc, warp.entry, header_, gpu_);
     warp.entry->source_line = static_cast<std::uint32_t>(source_line);
 

@@ -91,6 +91,7 @@ std::optional<Command> CommandList::next() {
       launched_ = true;
       return launch_of(fs::path(lines_->where().file).parent_path() / *line, lines_->where());
     }
+    lines_->pass_over();
   }
   if (!launched_) throw InputError({lines_->where().file}, "this list names no kernel file, such as kernel-1.traceg");
   return std::nullopt;

@@ -85,6 +85,7 @@ Header read_header(LineReader& lines, const config::GpuConfig& gpu) {
     const KeyedLine keyed{*line};
     read_key(keyed, lines.where(), header);
     if (needed.contains(keyed.key)) needed[keyed.key] = lines.where().line;
+    lines.pass_over();  // No header is longer than that limit, whatever its keys.
   }
   for (const auto& entry : needed) {
     if (entry.second == 0) lines.refuse(fmt::format("the header ends without `{}`", entry.first));

@@ -14,6 +14,7 @@ namespace warpsight::trace {
 namespace {
 
 constexpr std::size_t chunk_bytes = 64_KiB;
+constexpr Bytes most_idle_bytes = 16_MiB;
 constexpr Bytes decoder_memory = 128_MiB;  // `xz -9` needs 65 MiB.
 constexpr std::string_view xz_magic{"\xfd\x37zXZ\0", 6}, byte_order_mark = "\xef\xbb\xbf";
 
@@ -97,8 +98,12 @@ std::optional<std::string_view> LineReader::next() {
     unread_.remove_prefix(std::min(line.size() + 1, unread_.size()));
     if (++where_.line == 1 && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
     if (line.size() > max_line_bytes) refuse("this line is over the limit of 1 MiB");
+    if (idle_bytes_ > most_idle_bytes) refuse("the limit is 16 MiB of blank, comment or unknown lines in a row");
+    idle_bytes_ += line.size() + 1;
     line = trim(line);
-    if (!line.empty()) return line;
+    if (line.empty()) continue;
+    idle_bytes_with_last_ = std::exchange(idle_bytes_, 0);
+    return line;
   }
 }
 

@@ -1,21 +1,18 @@
 #include "gui/model/recipe.h"
 
-#include <toml++/toml.h>
-
 #include <QDir>
 #include <QFileInfo>
 #include <QSaveFile>
 #include <cmath>
 #include <sstream>
 
-#include "support/files.h"
 #include "support/text.h"
+#include "support/toml.h"
 
 namespace warpsight::gui {
 namespace {
 
 constexpr std::uint64_t recipe_version = 1;
-constexpr std::uint64_t largest_recipe = 1 << 20;
 constexpr std::size_t most_tracks = 64;
 
 // In the order of their enumerations.
@@ -212,12 +209,7 @@ void save_table(const std::string& path, const toml::table& table) {
 }  // namespace
 
 Recipe load_recipe(const std::string& path) {
-  toml::table table;
-  try {
-    table = toml::parse(read_text_file(path, largest_recipe));
-  } catch (const toml::parse_error& error) {
-    throw InputError(Location{path, error.source().begin.line}, std::string{error.description()});
-  }
+  const toml::table table = read_toml_file(path);
   Fields fields{table, path};
   if (fields.number("version").value_or(recipe_version) > recipe_version) {
     fields.refuse(*table.get("version"), "this file needs a newer Warpsight");

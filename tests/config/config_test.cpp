@@ -92,6 +92,14 @@ TEST(GpuFiles, ErrorsSayWhereAndWhy) {
   EXPECT_TRUE(contains(input_error_of([] { load({}, {"sm.count"}); }), "--set sm.count: write KEY=VALUE"));
 }
 
+TEST(GpuFiles, AnEndlessDottedKeyIsRefused) {
+  std::string text = "\n";
+  while (text.size() < 900'000) text += "a.";
+  const ScratchFolder folder;
+  EXPECT_TRUE(contains(input_error_of([&] { config::load({folder.write("deep.toml", text + "a = 1")}); }),
+                       "deep.toml:2: the limit is 1,024 parts in a dotted key"));
+}
+
 TEST(Occupancy, NamesTheScarcestResource) {
   const auto h100 = load();
   const auto limit = [&](const config::BlockRequest& block) {

@@ -32,9 +32,10 @@ const config::UnitConfig& unit_named(const config::GpuConfig& gpu, const char* n
   return *std::ranges::find(gpu.sm.units, name, &config::UnitConfig::name);
 }
 
-config::GpuConfig import_small_chip(const std::vector<std::string>& overrides = {}, std::string* notice = nullptr) {
+config::GpuConfig import_small_chip(const std::vector<std::string>& overrides = {},
+                                    config::IgnoredOptions* ignored = nullptr) {
   const ScratchFolder folder;
-  return config::load({folder.write("gpgpusim.config", small_chip)}, overrides, notice);
+  return config::load({folder.write("gpgpusim.config", small_chip)}, overrides, ignored);
 }
 
 TEST(GpgpusimImport, OptionsBecomeSettings) {
@@ -60,12 +61,18 @@ TEST(GpgpusimImport, OptionsBecomeSettings) {
 }
 
 TEST(GpgpusimImport, OneNoticeNamesWhatHasNoEffect) {
-  std::string notice;
-  import_small_chip({}, &notice);
-  EXPECT_EQ(notice,
-            "these GPGPU-Sim options have no effect here: gpgpu_num_reg_banks icnt_* (not known: my_own_option)");
-  config::load({"a100"}, {"gpgpu_l1_latency=20"}, &notice);
-  EXPECT_EQ(notice, "");
+  config::IgnoredOptions ignored;
+  import_small_chip({}, &ignored);
+  EXPECT_EQ(ignored.notice(),
+            "these GPGPU-Sim options have no effect here: gpgpu_num_reg_banks, icnt_flit_size, icnt_subnets; "
+            "these options are not known: my_own_option");
+  import_small_chip({"power_simulation_enabled=0", "-network_mode 2"}, &ignored);
+  EXPECT_EQ(ignored.notice(),
+            "5 GPGPU-Sim options have no effect here (network, power, register banks); "
+            "these options are not known: my_own_option; `warpsight gpus FILE` names each");
+  EXPECT_TRUE(contains(ignored.comment(), "# network: icnt_flit_size icnt_subnets network_mode\n"));
+  config::load({"a100"}, {"gpgpu_l1_latency=20"}, &ignored);
+  EXPECT_EQ(ignored.notice() + ignored.comment(), "");
 }
 
 TEST(GpgpusimImport, SetTakesTheOldNames) {
@@ -137,8 +144,8 @@ TEST(GpgpusimImport, ThePublishedConfigurationsHaveTheirPublishedFigures) {
         Figures{"SM86_RTX3070", 46, 128, 4096, 16, 448.1, 1132},
         Figures{"SM90_H100", 132, 256, 51200, 40, 1987.8, 1980}}) {
     SCOPED_TRACE(expected.folder);
-    std::string notice;
-    const auto gpu = config::load({samples / expected.folder / "gpgpusim.config"}, {}, &notice);
+    config::IgnoredOptions ignored;
+    const auto gpu = config::load({samples / expected.folder / "gpgpusim.config"}, {}, &ignored);
     EXPECT_EQ(gpu.name, expected.folder);
     EXPECT_EQ(gpu.sm.count, expected.sms);
     EXPECT_EQ(gpu.sm.schedulers, 4);
@@ -147,11 +154,12 @@ TEST(GpgpusimImport, ThePublishedConfigurationsHaveTheirPublishedFigures) {
     EXPECT_EQ(gpu.dram.channels, expected.channels);
     EXPECT_NEAR(gpu.dram_peak_bytes_per_second() / 1e9, expected.gb_per_second, 0.05);
     EXPECT_EQ(gpu.clock.core_mhz, expected.mhz);
-    EXPECT_FALSE(contains(notice, "not known"));
+    EXPECT_EQ(ignored.unknown, std::vector<std::string>{});
+    EXPECT_LT(ignored.notice().size(), 200);
 
     const ScratchFolder folder;
     const std::string printed = config::to_toml(gpu);
-    EXPECT_EQ(config::to_toml(config::load({folder.write("same.toml", printed)})), printed);
+    EXPECT_EQ(config::to_toml(config::load({folder.write("same.toml", ignored.comment() + printed)})), printed);
   }
 }
 

@@ -36,7 +36,7 @@ void replay_block(trace::Replay& replay, std::uint64_t index) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace warpsight;
   static const config::GpuConfig gpu = config::load({}, {"sm.count=1"});
-  const std::string path = testing::file_holding(data, size);
+  const std::string path = testing::file_holding({reinterpret_cast<const char*>(data), size});
   try {
     if (size > 0 && (data[0] == 'M' || data[0] == 'k')) {
       for (trace::CommandList list{path}; list.next();) continue;

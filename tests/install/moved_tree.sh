@@ -2,9 +2,9 @@
 # moved_tree.sh BUILD COMPILER installs a build, moves the tree, and uses each part of it as its user would.
 set -euxo pipefail
 build=$1 compiler=$2
-launch_file=$(cd "$(dirname "$0")/../compatibility/v1" && pwd)/launch.toml
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+cp -r "$(dirname "$0")/../compatibility/v1" "$scratch"
 cd "$scratch"
 
 cmake --install "$build" --prefix "$scratch/first" >/dev/null
@@ -41,5 +41,5 @@ test "$(completions run --gpu h10)" = h100
 
 cmake -S "$tree/share/warpsight/samples/library" -B sample -G Ninja -DCMAKE_PREFIX_PATH="$tree" -DCMAKE_CXX_COMPILER="$compiler"
 cmake --build sample
-sample/compare_schedulers "$launch_file" >report
+sample/compare_schedulers v1/launch.toml >report
 grep -q '^lrr: .* takes [1-9][0-9]* cycles' report

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/shell_word.h"
 #include "support/text.h"
 #include "tests/helpers/errors.h"
 #include "tests/helpers/files.h"
@@ -28,6 +29,12 @@ TEST(Formatting, SizesAndCountsAreReadable) {
   EXPECT_EQ(format_count(1234567), "1,234,567");
 }
 
+TEST(Formatting, AShellGetsExactlyTheWord) {
+  EXPECT_EQ(shell_word("runs/a-1.h5"), "runs/a-1.h5");
+  EXPECT_EQ(shell_word(""), "''");
+  EXPECT_EQ(shell_word("it's $HOME"), R"('it'\''s $HOME')");
+}
+
 TEST(Suggestions, OnlyACloseNameIsOffered) {
   const std::vector<std::string> names{"l1.latency", "l2.size"};
   EXPECT_EQ(nearest_name("l2.szie", names), "l2.size");
@@ -37,6 +44,12 @@ TEST(Suggestions, OnlyACloseNameIsOffered) {
 TEST(Files, AByteOrderMarkIsDropped) {
   const ScratchFolder folder;
   EXPECT_EQ(read_text_file(folder.write("a.txt", "\xEF\xBB\xBFx = 1"), 100), "x = 1");
+}
+
+TEST(Files, LinesMayEndInCrAlone) {
+  const ScratchFolder folder;
+  EXPECT_EQ(read_text_file(folder.write("mac.txt", "// a\rb\r"), 100), "// a\nb\n");
+  EXPECT_EQ(read_text_file(folder.write("windows.txt", "a\r\nb"), 100), "a\r\nb");
 }
 
 TEST(Files, TheLimitAndTheCauseAreNamed) {

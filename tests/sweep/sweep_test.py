@@ -183,6 +183,13 @@ class LocalSweeps(SweepTest):
         self.write("data/a b.txt", "other ")
         self.assertIn("Running 2 of 2", self.sweep(status=1))
 
+    def test_each_point_saves_its_arrays_in_its_own_folder(self):
+        self.write("one.toml", LAUNCH.format(blocks=1).replace("fill = 0", 'fill = 7, save = "x.npy"'))
+        self.write("sweep.toml", TWO_BY_SIX.partition("[vary]")[0])
+        self.sweep("--jobs", "2")
+        folders = {(self.folder / "out" / row["log"]).parent for row in self.rows()[:2]}
+        self.assertEqual({file.parent for file in self.folder.rglob("x.npy")}, folders)
+
     def test_a_missing_program_fails_only_its_own_points(self):
         self.write("sweep.toml", TWO_BY_SIX.partition("[vary]")[0].replace("./eight", "./nine"))
         self.assertIn("sweep.toml:8: =eight will fail: there is no file", self.sweep(status=1))

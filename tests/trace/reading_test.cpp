@@ -153,6 +153,26 @@ TEST(TraceVersions, EachOnesExtraFieldsAreRead) {
   }
 }
 
+TEST(TraceVersions, MarksRoundASpinLoopAreNoInstructions) {
+  const KernelText kernel{.warps = {{"0000 ffffffff 0 REPLAY_START 0 0 0 0", "0010 ffffffff 0 NOP 0 0 0 0 NoVal",
+                                     "0000 ffffffff 0 REPLAY_END 0 0 0 0", "0020 ffffffff 0 EXIT 0 0 0 0 NoVal"}},
+                          .version = 6};
+  EXPECT_EQ(LoadedTrace{kernel.text()}.layout->listing, "0010  NOP\n0020  EXIT\n");
+}
+
+TEST(TraceFiles, EndlessLinesThatMeanNothingAreRefused) {
+  const KernelText kernel{{{"0000 ffffffff 0 EXIT 0 0"}}};
+  const auto repeated = [](const std::string& start) {
+    std::string text;
+    while (text.size() < 17_MiB) text += start + std::string(1000, ' ') + '\n';
+    return text;
+  };
+  for (const std::string& text :
+       {kernel.text() + repeated(""), kernel.text() + repeated("#"), repeated("-key = 1") + kernel.text()}) {
+    EXPECT_TRUE(contains(error_in_kernel(text), "the limit is 16 MiB of blank, comment or unknown lines in a row"));
+  }
+}
+
 TEST(TraceCode, InstructionsStandAtTheirAddressesAndAreSharedByLaunches) {
   LoadedTrace loaded{KernelText{{{"0000 ffffffff 0 BRA 0 0", "0040 ffffffff 0 CALL.ABS 0 0", "0000 ffffffff 0 RET 0 0",
                                   "0050 ffffffff 1 R1 MOV 1 R0 0", "0060 ffffffff 0 EXIT 0 0"}}}

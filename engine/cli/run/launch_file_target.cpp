@@ -1,15 +1,33 @@
+#include <filesystem>
+#include <set>
+
 #include "engine/cli/run/target.h"
 #include "engine/launch/plan.h"
 
 namespace warpsight::cli {
 namespace {
 
+/// With `--save-to`, each array goes there under its file's name.
+launch::LaunchFile launch_file_of(const TargetRequest& request) {
+  launch::LaunchFile file = launch::read_launch_file(request.path());
+  if (request.save_folder.empty()) return file;
+  std::set<std::string> taken;
+  for (launch::BufferEntry& buffer : file.buffers) {
+    if (buffer.save.empty()) continue;
+    const std::filesystem::path name = std::filesystem::path{buffer.save}.filename();
+    if (!taken.insert(name).second) {
+      throw InputError(buffer.where, "two buffers would be saved as " + name.string() + " in one folder; rename one");
+    }
+    buffer.save = request.save_folder / name;
+  }
+  return file;
+}
+
 class LaunchFileTarget final : public Target {
  public:
   static bool recognizes(const std::string& path) { return path.ends_with(".toml"); }
 
-  explicit LaunchFileTarget(const TargetRequest& request)
-      : plan_(launch::read_launch_file(request.path()), request.device) {
+  explicit LaunchFileTarget(const TargetRequest& request) : plan_(launch_file_of(request), request.device) {
     request.refuse_arguments("a launch file");
   }
 

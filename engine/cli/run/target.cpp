@@ -21,6 +21,9 @@ std::unique_ptr<Target> open_target(const TargetRequest& request) {
   if (!request.nvcc_flags.empty() && !request.path().ends_with(".cu")) {
     throw InputError({request.path()}, "--nvcc is for a .cu file, and this is not one");
   }
+  if (!request.save_folder.empty() && !request.path().ends_with(".toml")) {
+    throw InputError({request.path()}, "--save-to is for a launch file, and this is not one");
+  }
   for (const TargetKind& kind : target_kinds()) {
     if (kind.recognizes(request.path())) return kind.open(request);
   }

@@ -14,6 +14,7 @@ struct TargetRequest {
   std::vector<std::string> words;  ///< TARGET and its arguments.
   std::string nvcc_flags;
   device::Device& device;
+  std::string save_folder;
 
   const std::string& path() const { return words.front(); }
   /// For a kind that takes none. Throws InputError.

@@ -17,7 +17,7 @@ class TraceTarget final : public Target {
   explicit TraceTarget(const TargetRequest& request) : path_(request.path()), device_(request.device) {
     request.refuse_arguments("a trace");
     if (device_.options().functional) throw InputError({path_}, "a trace has no results for --functional to compute");
-    // A missing file or a wrong version should not turn up hours into the run.
+    // The whole list is read now, since a missing file should not turn up hours into the run.
     bool first = true;
     trace::CommandList commands{path_};
     while (const std::optional<trace::Command> command = commands.next()) {

@@ -58,21 +58,19 @@ void Importer::apply(const std::vector<Option>& options) {
 void Importer::apply_strictly(const Option& option) {
   apply({option});
   const std::string name = lowercase(option.name);
-  if (understood_.contains(name) || is_inert(name)) return;
+  if (understood_.contains(name) || !inert_topic(name).empty()) return;
   const std::vector<std::string> names(understood_.begin(), understood_.end());
   throw InputError(option.where, fmt::format("there is no setting or known GPGPU-Sim option \"{}\"{}", option.name,
                                              did_you_mean(name, names)));
 }
 
-std::string Importer::notice() const {
-  std::vector<std::string> inert, unknown;
+IgnoredOptions Importer::ignored() const {
+  IgnoredOptions options;
   for (const auto& entry : given_) {
-    if (!understood_.contains(entry.first)) (is_inert(entry.first) ? inert : unknown).push_back(entry.first);
+    if (understood_.contains(entry.first)) continue;
+    (inert_topic(entry.first).empty() ? options.unknown : options.inert).push_back(entry.first);
   }
-  if (inert.empty() && unknown.empty()) return "";
-  std::string text = "these GPGPU-Sim options have no effect here: " + summarize(inert);
-  if (!unknown.empty()) text += fmt::format("{}(not known: {})", inert.empty() ? "" : " ", join(unknown, " "));
-  return text;
+  return options;
 }
 
 bool Importer::changed(std::initializer_list<std::string> names) {

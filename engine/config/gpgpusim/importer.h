@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/config/draft.h"
+#include "engine/config/gpgpusim/ignored.h"
 #include "engine/config/gpgpusim/options.h"
 
 namespace warpsight::config::gpgpusim {
@@ -27,8 +28,7 @@ class Importer {
   /// The same for a `--set`, where a name that GPGPU-Sim is not known to have is a mistake.
   void apply_strictly(const Option& option);
 
-  /// Names the options that had no effect; empty if all had one.
-  std::string notice() const;
+  IgnoredOptions ignored() const;
 
  private:
   struct Given {

@@ -23,7 +23,8 @@ struct Token {
   bool closed = true;
 
   bool is_name() const {
-    return !quoted && text.size() > 1 && text[0] == '-' && std::isalpha(static_cast<unsigned char>(text[1])) != 0;
+    return !quoted && text.size() > 1 && text[0] == '-' && std::isalpha(static_cast<unsigned char>(text[1])) != 0 &&
+           std::ranges::all_of(text, [](unsigned char letter) { return std::isgraph(letter) != 0; });
   }
 };
 
