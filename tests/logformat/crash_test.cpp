@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <random>
 #include <utility>
 
@@ -10,10 +9,10 @@
 namespace warpsight::log {
 namespace {
 
-TEST(Crash, AKillAtAnyMomentLosesNoCommittedSampleAndShowsNoWrongOne) {
-  const char* asked = std::getenv("WARPSIGHT_KILLS");
+// This writer commits so often that most kills land in the middle of a commit.
+TEST(Crash, AKillDuringACommitLosesNoEarlierSampleAndShowsNoWrongOne) {
   std::mt19937 random{4};
-  for (int trial = 0; trial < (asked != nullptr ? std::atoi(asked) : 12); ++trial) {
+  for (int trial = 0; trial < kills_wanted(12); ++trial) {
     FakeRun run{{.commit_every = 1 + random() % 90}};
     std::uint64_t seen = 0;
     {

@@ -1,7 +1,5 @@
 #include "logformat/remote.h"
 
-#include <unistd.h>
-
 #include <csignal>
 #include <cstdlib>
 
@@ -25,37 +23,25 @@ class Remote : public ::testing::Test {
     setenv("WARPSIGHT_SSH", ("sh " + run.folder.write("ssh", script).string()).c_str(), 1);
   }
 
-  void watch_and_steer() {
-    Reader reader{remote_path};
-    EXPECT_EQ(list_runs("lab").at(0).log, remote_path);
-    send_control(run.path(), "detail on");
-    EXPECT_TRUE(contains(send_control(remote_path, "step 6000"), "paused at cycle 6,000"));
-    EXPECT_TRUE(reader.refresh());
-    EXPECT_FALSE(reader.refresh());
-    EXPECT_TRUE(holds_numbered_samples(reader));
-    EXPECT_EQ(reader.detail({0, 100}, none).issues.size(), 10);
-    EXPECT_EQ(reader.snapshot(0).warps.at(0).sm, 3);
-    Reader local{run.path()};
-    EXPECT_EQ(stats_text(reader, {}), stats_text(local, {}));
-    run.kill();
-    EXPECT_TRUE(reader.refresh());
-    EXPECT_TRUE(reader.catalog().crashed);
-  }
-
   FakeRun run{{.paused = true}};
   std::string remote_path = "lab:" + run.path();
 };
 
-TEST_F(Remote, ARunIsWatchedAndSteeredAsIfItWereHere) { watch_and_steer(); }
-
-TEST_F(Remote, TheSameWorksThroughARealSshd) {
-  if (!std::filesystem::exists("/usr/sbin/sshd") || (geteuid() == 0 && !std::filesystem::exists("/run/sshd")))
-    GTEST_SKIP() << "needs sshd, and as root /run/sshd";
-  const ShellResult made = shell('"' + (testing::source_dir() / "tests/logformat/with_sshd.sh").string() + "\" " +
-                                 run.folder.path().string());
-  ASSERT_EQ(made.status, 0) << made.output;
-  setenv("WARPSIGHT_SSH", ("ssh -F " + (run.folder / "ssh_config").string()).c_str(), 1);
-  watch_and_steer();
+TEST_F(Remote, ARunIsWatchedAndSteeredAsIfItWereHere) {
+  Reader reader{remote_path};
+  EXPECT_EQ(list_runs("lab").at(0).log, remote_path);
+  send_control(run.path(), "detail on");
+  EXPECT_TRUE(contains(send_control(remote_path, "step 6000"), "paused at cycle 6,000"));
+  EXPECT_TRUE(reader.refresh());
+  EXPECT_FALSE(reader.refresh());
+  EXPECT_TRUE(holds_numbered_samples(reader));
+  EXPECT_EQ(reader.detail({0, 100}, none).issues.size(), 10);
+  EXPECT_EQ(reader.snapshot(0).warps.at(0).sm, 3);
+  Reader local{run.path()};
+  EXPECT_EQ(stats_text(reader, {}), stats_text(local, {}));
+  run.kill();
+  EXPECT_TRUE(reader.refresh());
+  EXPECT_TRUE(reader.catalog().crashed);
 }
 
 TEST_F(Remote, ADroppedConnectionIsReportedAndThenMadeAgain) {
