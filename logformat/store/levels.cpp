@@ -1,8 +1,13 @@
 #include "logformat/store/levels.h"
 
-#include "logformat/store/format.h"
+#include <algorithm>
 
 namespace warpsight::log {
+namespace {
+
+constexpr std::uint32_t most_launches_in_page = 4096;
+
+}  // namespace
 
 void encode_chip_and_sparse(const RowView& row, PageParts& parts) {
   encode_dense(row.chip, parts[ChipPart]);
@@ -10,13 +15,24 @@ void encode_chip_and_sparse(const RowView& row, PageParts& parts) {
     encode_sparse(row.sparse[kind], parts[KernelsPart + kind]);
 }
 
+void SummaryLevels::add(const RowView& sample) {
+  for (const SparseCount& count : sample.sparse[0]) {
+    if (count.kernel != none) latest_launch_ = std::max(latest_launch_, count.kernel);
+  }
+  add(1, sample);
+}
+
 void SummaryLevels::add(unsigned number, const RowView& row) {
-  if (number == max_levels) return;
+  if (number == first_given_up_) return;
   if (levels_.size() < number) {
     clear_row(levels_.emplace_back());
     levels_.back().page.resize(FirstUnitsPart + layout_.metrics());
   }
   Level& level = levels_[number - 1];
+  if (latest_launch_ - level.launch_before_page > most_launches_in_page) {
+    first_given_up_ = number;
+    return levels_.resize(number - 1);
+  }
   add_counts(level.chip, row.chip);
   for (std::uint32_t metric = 0; metric < layout_.metrics(); ++metric) {
     if (layout_.sum(row.chip, metric) == 0) continue;
@@ -41,6 +57,7 @@ void SummaryLevels::end_row(unsigned number, Level& level) {
     sink_(number, level.page);
     for (std::string& part : level.page) part.clear();
     level.rows_added = 0;
+    level.launch_before_page = latest_launch_;
   }
   add(number + 1, row);
   clear_row(level);

@@ -8,6 +8,7 @@
 
 #include "logformat/layout.h"
 #include "logformat/store/codec.h"
+#include "logformat/store/format.h"
 
 namespace warpsight::log {
 
@@ -26,14 +27,15 @@ struct RowView {
 void encode_chip_and_sparse(const RowView& row, PageParts& parts);
 
 /// Sums samples into ever coarser rows, and hands over each page of them when it is full. A page that is not full is
-/// never stored: readers find the same counts in the level below.
+/// never stored: readers find the same counts in the level below. So they do once a level has been given up, which is
+/// when a page would span too many launches: counts are kept by launch, so it would grow with the length of the run.
 class SummaryLevels {
  public:
   using PageSink = std::function<void(unsigned level, PageParts& parts)>;
 
   SummaryLevels(const Layout& layout, PageSink sink) : layout_(layout), sink_(std::move(sink)) {}
 
-  void add(const RowView& sample) { add(1, sample); }
+  void add(const RowView& sample);
 
  private:
   struct Level {
@@ -41,6 +43,7 @@ class SummaryLevels {
     std::vector<Extremes> extremes;
     std::array<SparseRow, 3> sparse;
     unsigned rows_added = 0;
+    std::uint32_t launch_before_page = 0;
     PageParts page;
   };
 
@@ -51,6 +54,8 @@ class SummaryLevels {
   const Layout& layout_;
   PageSink sink_;
   std::deque<Level> levels_;  ///< From level 1.
+  unsigned first_given_up_ = max_levels;
+  std::uint32_t latest_launch_ = 0;
   SparseRow scratch_;
 };
 

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "logformat/store/chunk.h"
+#include "logformat/store/levels.h"
 #include "support/files.h"
 #include "tests/logformat/rig.h"
 
@@ -37,6 +38,23 @@ TEST(Store, AnyRangeSumsItsSamplesAcrossEveryLevel) {
     ASSERT_EQ(stored, by_instruction);
     ASSERT_EQ(reader.totals(range).counts[0], by_unit[0] + by_unit[1] + by_unit[2] + by_unit[3]);
   }
+}
+
+TEST(Store, ALevelWhosePagesWouldGrowWithTheLaunchesIsGivenUp) {
+  const Layout layout{small_schema()};
+  const Counts chip(layout.columns()), values(layout.values());
+  const auto pages_by_level = [&](std::uint32_t launches_per_sample) {
+    std::map<unsigned, unsigned> pages;
+    SummaryLevels levels{layout, [&](unsigned level, PageParts&) { ++pages[level]; }};
+    for (std::uint32_t sample = 0; sample < 2 * 4096; ++sample) {
+      const SparseRow kernels{{sample * launches_per_sample, 0, 0, 1}};
+      levels.add({chip, {}, {kernels}, values});
+    }
+    return pages;
+  };
+  // A page of level 1 spans 512 samples, and one of level 2 spans 4,096.
+  EXPECT_EQ(pages_by_level(1), (std::map<unsigned, unsigned>{{1, 16}, {2, 2}}));
+  EXPECT_EQ(pages_by_level(2), (std::map<unsigned, unsigned>{{1, 16}}));
 }
 
 TEST(Store, H5pyReadsEveryValueOfAFinishedLog) {
