@@ -32,6 +32,9 @@ class SteeredRun {
   ~SteeredRun() = default;
 };
 
+/// Throws InputError if `condition` is not one that `break` takes.
+void check_break(const std::string& condition, const Schema& schema);
+
 /// The run's end of the control channel: it shows the run to `ps`, and carries out what `ctl` asks.
 ///
 /// Make it before the log, so that any log that opens can be steered, and destroy it after the log is finished, which

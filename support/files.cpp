@@ -19,11 +19,14 @@ std::string read_file(const std::string& path, std::uint64_t limit) {
   if (!file) throw failure();
 
   const auto too_large = [&] { return InputError({path}, "is larger than the limit of " + format_size(limit)); };
+  std::string contents;
   std::error_code no_size;
-  if (std::filesystem::file_size(path, no_size) > limit && !no_size) throw too_large();
+  if (const std::uint64_t size = std::filesystem::file_size(path, no_size); !no_size) {
+    if (size > limit) throw too_large();
+    contents.reserve(size);
+  }
 
   // Read in pieces: a pipe has no size to ask for.
-  std::string contents;
   std::array<char, 1 << 16> piece{};
   while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), file.get())) {
     if (contents.size() + count > limit) throw too_large();

@@ -78,6 +78,7 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   if (error != std::errc()) return std::nullopt;
 
   std::string unit = lowercase(trim({rest, end}));
+  if (unit.starts_with("\u00a0")) unit.erase(0, 2);  // The no-break space of a figure copied from a data sheet.
   constexpr std::string_view prefixes = "kmgt";
   if (const std::size_t power = unit.empty() ? std::string_view::npos : prefixes.find(unit[0]);
       power != std::string_view::npos) {

@@ -11,16 +11,17 @@ namespace {
 class CtlCommand final : public Command {
  public:
   Syntax syntax() override {
-    return {{},
-            {"warpsight ctl add.h5 pause             also: resume, stop",
-             "warpsight ctl add.h5 step 1000         exactly this many cycles",
-             "warpsight ctl add.h5 next              run to the next kernel's launch",
-             "warpsight ctl add.h5 detail on         or off",
-             "warpsight ctl add.h5 break 50000       also: break kernel 3, break kernel NAME, break 'sm.ipc < 0.1'",
-             "warpsight ctl add.h5 clear             drop all breaks",
-             "warpsight ctl server:runs/add.h5 stop  through ssh"},
-            &words_,
-            "LOG COMMAND"};
+    return {
+        {},
+        {"warpsight ctl add.h5 pause             # also: resume, stop",
+         "warpsight ctl add.h5 step 1000         # exactly this many cycles",
+         "warpsight ctl add.h5 next              # run to the next kernel's launch",
+         "warpsight ctl add.h5 detail on         # or off", "warpsight ctl add.h5 break 50000       # pause at a cycle",
+         "warpsight ctl add.h5 break kernel 3    # or at a launch, by its id or its kernel's name",
+         "warpsight ctl add.h5 break 'sm.ipc < 0.1'", "warpsight ctl add.h5 clear             # drop all breaks",
+         "warpsight ctl server:runs/add.h5 stop  # through ssh"},
+        &words_,
+        "LOG COMMAND"};
   }
 
   int run() override {

@@ -90,6 +90,9 @@ int main(int count, char** words) {
   } catch (const InputError& error) {
     std::fprintf(stderr, "warpsight: %s\n", error.what());
     return cli::exit_bad_input;
+  } catch (const std::bad_alloc&) {
+    std::fputs("warpsight: out of memory\n", stderr);
+    return cli::exit_failure;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "warpsight: %s\n", error.what());
     return cli::exit_failure;

@@ -64,7 +64,7 @@ class RunCommand final : public Command {
             },
         .examples = {"warpsight run -o add.h5 add.cu",
                      "warpsight run --set l2.size=25MiB --kernels 3-7 ./solver input.txt",
-                     "warpsight run samples/tour/tour.toml"},
+                     "warpsight run --max-cycles 10000 samples/tour/tour.toml"},
         .rest = &words_,
         .rest_name = "TARGET [ARGS...]"};
   }
@@ -82,6 +82,7 @@ class RunCommand final : public Command {
       const log::Range range = log::parse_range(detail_);
       device.gpu().set_detail(range.from, range.to);
     }
+    for (const std::string& condition : breaks_) log::check_break(condition, device.gpu().schema());
     std::optional<GpgpusimReport> report;
     if (wants_report()) report.emplace(device, console);
     const std::unique_ptr<Target> target = open_target({words_, join(nvcc_flags_, " "), device, save_folder_});

@@ -6,7 +6,7 @@ namespace {
 
 class ServeCommand final : public Command {
  public:
-  Syntax syntax() override { return {}; }
+  Syntax syntax() override { return {{}, {"warpsight view server:runs/add.h5  # runs `ssh server warpsight serve`"}}; }
 
   int run() override {
     log::serve();

@@ -69,7 +69,7 @@ struct Assignment {
     constexpr const char* wanted = "a size, such as 4096 or \"25 MiB\"";
     const auto* text = std::get_if<std::string>(&item);
     const auto bytes = parse_size(text != nullptr ? *text : fmt::format("{}", whole(as<double>(item, wanted))));
-    if (!bytes) refuse(wanted);
+    if (!bytes) refuse(text != nullptr ? fmt::format("{}, not \"{}\"", wanted, *text) : wanted);
     if (!in_range(static_cast<double>(*bytes))) {
       refuse(fmt::format("between {} and {}, not {}", format_size(static_cast<Bytes>(setting.least)),
                          format_size(static_cast<Bytes>(setting.most)), format_size(*bytes)));

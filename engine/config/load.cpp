@@ -79,6 +79,8 @@ class Loader {
                                              join(preset_names())));
     }
     const std::string text = read_text_file(path, max_file_bytes);
+    // As `warpsight gpus ... > FILE` leaves it when it fails. It would pass for the default preset.
+    if (trim(text).empty()) throw InputError({path}, "this file is empty");
     if (path.extension() == ".config" || gpgpusim::looks_like_options(text)) return apply_gpgpusim(text, path);
     apply_text(text, path, depth);
     return path.stem();

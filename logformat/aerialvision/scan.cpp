@@ -199,10 +199,15 @@ class Scanner {
     std::uint32_t index = spellings_.empty() ? 0 : spellings_[last_].follower;
     if (spellings_.empty() || !rest.starts_with(spellings_[index].text)) {
       const std::string_view line = rest.substr(0, rest.find('\n'));
-      if (trim(line).empty()) return start + line.size() + 1;
+      if (trim(line).empty()) {
+        blank_bytes_ += line.size() + 1;
+        if (blank_bytes_ > longest_text_line) refuse("the limit is 1 MiB of blank lines in a row");
+        return start + line.size() + 1;
+      }
       index = find_spelling(line);
       spellings_[last_].follower = index;
     }
+    blank_bytes_ = 0;
     const Spelling& spelling = spellings_[index];
     Use& use = uses_[spelling.key];
     if (has_cycle_ && use.before_cycle) end_sample();
@@ -245,6 +250,7 @@ class Scanner {
   }
 
   Location where_;
+  std::size_t blank_bytes_ = 0;  ///< Since the last line with a key.
   Scan& scan_;
   std::FILE* spool_;
   std::vector<Spelling> spellings_;

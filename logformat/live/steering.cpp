@@ -279,6 +279,8 @@ class Steering::State final : public WriterObserver {
   std::pair<SteadyTime, std::uint64_t> kernel_seen_;  ///< When it was first seen, and its blocks done by then.
 };
 
+void check_break(const std::string& condition, const Schema& schema) { Breaks{schema, 1}.add(condition, 0); }
+
 Steering::Steering(const std::string& log_path, const RunInfo& info, const Schema& schema, SteeredRun& run)
     : state_(std::make_unique<State>(log_path, info, schema, run)) {}
 Steering::~Steering() = default;

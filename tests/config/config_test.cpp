@@ -92,6 +92,12 @@ TEST(GpuFiles, ErrorsSayWhereAndWhy) {
   EXPECT_TRUE(contains(input_error_of([] { load({}, {"sm.count"}); }), "--set sm.count: write KEY=VALUE"));
 }
 
+TEST(GpuFiles, AnEmptyOneDoesNotPassForTheDefault) {
+  const ScratchFolder folder;
+  EXPECT_TRUE(
+      contains(input_error_of([&] { config::load({folder.write("a.toml", "\n")}); }), "a.toml: this file is empty"));
+}
+
 TEST(GpuFiles, AnEndlessDottedKeyIsRefused) {
   std::string text = "\n";
   while (text.size() < 900'000) text += "a.";

@@ -126,7 +126,8 @@ TEST(GpgpusimImport, ErrorsNameTheLineAndTheOption) {
     EXPECT_TRUE(contains(input_error_of([&] { config::load({folder.write("a.config", entry.first)}); }), entry.second));
   }
   const ScratchFolder folder;
-  EXPECT_TRUE(contains(input_error_of([&] { config::load({folder.write("gpgpusim.config", "")}); }), "has no options"));
+  EXPECT_TRUE(contains(input_error_of([&] { config::load({folder.write("gpgpusim.config", "# No more")}); }),
+                       "has no options"));
 }
 
 TEST(GpgpusimImport, ThePublishedConfigurationsHaveTheirPublishedFigures) {

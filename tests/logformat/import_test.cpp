@@ -117,6 +117,7 @@ TEST_F(Import, BadInputIsLocatedAndLeavesNoLog) {
       contains(error_of("globalcyclecount: 100\ndramnact: 99999999 1\n"), "log:2: a key may have at most 4,096"));
   EXPECT_TRUE(contains(error_of("a: " + std::string(2 << 20, '1')), "log:1: a line may have at most 1 MiB"));
   EXPECT_TRUE(contains(error_of("dramglobal_acc_r: 0 4000000 1\n"), "log:1: a key may have at most 4,096 banks"));
+  EXPECT_TRUE(contains(error_of(std::string(2 << 20, '\n')), "the limit is 1 MiB of blank lines in a row"));
   EXPECT_TRUE(contains(error_of("hello\n"), "not an AerialVision log"));
   EXPECT_TRUE(contains(error_of(""), "not an AerialVision log"));
   EXPECT_FALSE(std::filesystem::exists(folder / "out.h5"));

@@ -12,7 +12,7 @@ namespace warpsight::testing {
 namespace {
 
 TEST(Sizes, UnitsArePowersOf1024InAnySpelling) {
-  for (const char* text : {"25 MiB", "25MB", "25m", " 25 mib ", "25600 KiB", "26214400", "26214400 B"}) {
+  for (const char* text : {"25 MiB", "25MB", "25m", " 25 mib ", "25\u00a0MB", "25600 KiB", "26214400", "26214400 B"}) {
     EXPECT_EQ(parse_size(text), 25 << 20) << text;
   }
   EXPECT_EQ(parse_size("1.5k"), 1536);

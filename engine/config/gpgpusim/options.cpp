@@ -22,9 +22,12 @@ struct Token {
   bool quoted = false;
   bool closed = true;
 
+  bool is_plain() const {
+    return std::ranges::all_of(text, [](unsigned char letter) { return std::isprint(letter) != 0; });
+  }
   bool is_name() const {
     return !quoted && text.size() > 1 && text[0] == '-' && std::isalpha(static_cast<unsigned char>(text[1])) != 0 &&
-           std::ranges::all_of(text, [](unsigned char letter) { return std::isgraph(letter) != 0; });
+           is_plain();
   }
 };
 
@@ -65,9 +68,9 @@ void read_into(std::string_view text, const std::string& file, std::vector<Optio
   for (std::optional<Token> token = tokens.next(); token;) {
     if (!token->is_name()) {
       throw InputError({file, token->line},
-                       fmt::format("expected an option such as -gpgpu_n_clusters, not \"{:.40}\"; a value with spaces "
-                                   "needs double quotes",
-                                   token->text));
+                       fmt::format("expected an option such as -gpgpu_n_clusters, not \"{:.40}\"; {}", token->text,
+                                   token->is_plain() ? "a value with spaces needs double quotes"
+                                                     : "it has a character that is not plain ASCII"));
     }
     Option option{token->text.substr(1), "1", {file, token->line}};
     token = tokens.next();

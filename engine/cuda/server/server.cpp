@@ -189,7 +189,7 @@ class Server {
     interests_ = {listener_.interest(), processes_.interest()};
     for (Session& session : sessions_) interests_.push_back(session.channel().interest());
     if (poll(interests_.data(), interests_.size(), static_cast<int>(timeout.count())) <= 0) return;
-    const pollfd* interest = &interests_[2];
+    const pollfd* interest = interests_.data() + 2;
     for (Session& session : sessions_) {
       if (interest++->revents != 0 && session.serve()) silence_.reset();
     }
