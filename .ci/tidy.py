@@ -35,8 +35,6 @@ def flags_of(command: str) -> tuple[str, ...]:
 def group_files(files: list[Path]) -> list[tuple[tuple[str, ...], list[Path]]]:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
-    for unity in [path for path in commands if path.parent.name == "Unity"]:
-        commands.update({Path(name): commands[unity] for name in unity.read_text().split('"')[1::2]})
     for unity, command in list(commands.items()):
         if unity.parent.name == "Unity":
             commands.update(

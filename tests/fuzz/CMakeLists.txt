@@ -1,11 +1,10 @@
-# Fuzz targets for libFuzzer, which only Clang has:
-#   CXX=clang++ cmake -B build-fuzz -G Ninja -DWARPSIGHT_FUZZ=ON -DWARPSIGHT_GUI=OFF \
-#     -DWARPSIGHT_SANITIZE=address,undefined,fuzzer-no-link
-#   ninja -C build-fuzz fat_binary_fuzzer && build-fuzz/bin/fat_binary_fuzzer -max_total_time=600 CORPUS_FOLDER
+# Targets for libFuzzer, which only Clang has. docs/contributing.md has the commands.
 option(WARPSIGHT_FUZZ "Build the fuzz targets (needs Clang)" OFF)
 if(NOT WARPSIGHT_FUZZ)
   return()
 endif()
+
+add_custom_target(fuzzers)
 
 # The program NAME_fuzzer, from NAME_fuzzer.cpp and the libraries that follow.
 function(warpsight_fuzzer name)
@@ -13,6 +12,7 @@ function(warpsight_fuzzer name)
   warpsight_configure(${name}_fuzzer NO_WERROR)
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
   target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+  add_dependencies(fuzzers ${name}_fuzzer)
 endfunction()
 
 warpsight_fuzzer(fat_binary warpsight_cuda_image)

@@ -87,9 +87,7 @@ class SweepTest(unittest.TestCase):
         ]
 
     def sweep(self, *options, status=0, **where):
-        done = subprocess.run(
-            self.command(*options, **where), capture_output=True, text=True, check=False
-        )
+        done = subprocess.run(self.command(*options, **where), capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, done.stderr)
         return done.stderr
 
@@ -119,27 +117,17 @@ class LocalSweeps(SweepTest):
             list(rows[0])[:6],
             ["benchmark", "config", "sm.scheduler", "status", "cycles", "log"],
         )
-        self.assertEqual(
-            [row["sm.scheduler"] for row in rows], ["gto", "lrr", "two_level"] * 4
-        )
-        self.assertEqual(
-            [row["sm.blocks_completed"] for row in rows], ["1"] * 6 + ["8"] * 6
-        )
-        self.assertEqual(
-            rows[6]["benchmark"], "'=eight"
-        )  # Not a formula in a spreadsheet.
+        self.assertEqual([row["sm.scheduler"] for row in rows], ["gto", "lrr", "two_level"] * 4)
+        self.assertEqual([row["sm.blocks_completed"] for row in rows], ["1"] * 6 + ["8"] * 6)
+        self.assertEqual(rows[6]["benchmark"], "'=eight")  # Not a formula in a spreadsheet.
         self.assertGreaterEqual(int(rows[3]["cycles"]) - int(rows[0]["cycles"]), 100)
-        shown = subprocess.check_output(
-            [WARPSIGHT, "stats", "--json", self.folder / "out" / rows[4]["log"]]
-        )
+        shown = subprocess.check_output([WARPSIGHT, "stats", "--json", self.folder / "out" / rows[4]["log"]])
         self.assertEqual(
             (json.loads(shown)["cycles"], json.loads(shown)["gpu"]),
             (int(rows[4]["cycles"]), "h100"),
         )
         points = json.loads((self.folder / "out/points.json").read_text())
-        self.assertEqual(
-            [index for index, point in enumerate(points) if point["baseline"]], [0, 6]
-        )
+        self.assertEqual([index for index, point in enumerate(points) if point["baseline"]], [0, 6])
         self.assertEqual(points[4]["label"], "slow L1, sm.scheduler=lrr")
 
     def test_only_what_has_changed_runs_again(self):
@@ -168,12 +156,9 @@ class LocalSweeps(SweepTest):
         inputs = "files = ['data/a b.txt']\nstdin = 'typed.txt'\nenv = { WORD = \"it's $HOME\" }"
         self.write(
             "sweep.toml",
-            shell_benchmark("bad", "exit 7")
-            + shell_benchmark("good", 'cat data/* -; echo "$WORD"', inputs),
+            shell_benchmark("bad", "exit 7") + shell_benchmark("good", 'cat data/* -; echo "$WORD"', inputs),
         )
-        self.assertIn(
-            "bad on default: failed with status 7", self.sweep("--jobs", "1", status=1)
-        )
+        self.assertIn("bad on default: failed with status 7", self.sweep("--jobs", "1", status=1))
         self.assertEqual(self.statuses(), ["failed", "finished"])
         self.assertEqual(
             (self.folder / "out/good/default/stdout.txt").read_text(),
@@ -204,16 +189,12 @@ class LocalSweeps(SweepTest):
         self.assertEqual(shown.split(), ["--", "out/good/default/default.h5"])
 
     def test_a_stopped_sweep_resumes(self):
-        waiter = shell_benchmark(
-            "waits", "touch began; test -e ../../../go || sleep 100"
-        )
+        waiter = shell_benchmark("waits", "touch began; test -e ../../../go || sleep 100")
         self.write(
             "sweep.toml",
             shell_benchmark("first", "true") + waiter + shell_benchmark("last", "true"),
         )
-        with subprocess.Popen(
-            self.command("--jobs", "1"), stderr=subprocess.DEVNULL
-        ) as process:
+        with subprocess.Popen(self.command("--jobs", "1"), stderr=subprocess.DEVNULL) as process:
             wait_for((self.folder / "out/waits/default/began").exists)
             self.assertIn("another `warpsight sweep` is using", self.sweep(status=2))
             process.send_signal(signal.SIGTERM)
@@ -271,15 +252,11 @@ class LocalSweeps(SweepTest):
         self.assertIn("results.csv: no sweep wrote this", self.sweep(status=2))
         (self.folder / "out/results.csv").unlink()
         self.assertIn("is in the way", self.sweep(status=2))
-        self.assertEqual(
-            (self.folder / "out/mine/default/thesis.tex").read_text(), "kept"
-        )
+        self.assertEqual((self.folder / "out/mine/default/thesis.tex").read_text(), "kept")
 
 
 def queue(*options):
-    return subprocess.check_output(
-        ["squeue", "--noheader", "--array", *options], text=True
-    ).splitlines()
+    return subprocess.check_output(["squeue", "--noheader", "--array", *options], text=True).splitlines()
 
 
 class SlurmSweeps(SweepTest):
@@ -300,9 +277,7 @@ class SlurmSweeps(SweepTest):
         self.assertEqual(self.statuses(), ["queued"] * 12)
 
         subprocess.run(["scancel", queue("--format=%i")[0]], check=True)
-        subprocess.run(
-            ["scontrol", "update", "PartitionName=closed", "State=UP"], check=True
-        )
+        subprocess.run(["scontrol", "update", "PartitionName=closed", "State=UP"], check=True)
         wait_for(lambda: not queue())
         self.assertIn("Submitted 1 of 12", self.sweep("--slurm"))
         wait_for(lambda: not queue())
@@ -311,16 +286,10 @@ class SlurmSweeps(SweepTest):
         self.assertEqual(self.rows(), self.rows("local"))
 
     def test_a_cancelled_run_is_submitted_again_and_a_failed_one_on_request(self):
-        waiter = shell_benchmark(
-            "waits", "touch began; test -e ../../../go || sleep 100"
-        )
+        waiter = shell_benchmark("waits", "touch began; test -e ../../../go || sleep 100")
         self.write("sweep.toml", shell_benchmark("bad", "exit 7") + waiter)
         self.sweep("--slurm")
-        wait_for(
-            lambda: (
-                (self.folder / "out/waits/default/began").exists() and len(queue()) == 1
-            )
-        )
+        wait_for(lambda: (self.folder / "out/waits/default/began").exists() and len(queue()) == 1)
         subprocess.run(["scancel", queue("--format=%i")[0]], check=True)
         wait_for(lambda: not queue())
         self.write("go", "")

@@ -48,9 +48,10 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
 SlurmdParameters=config_overrides
 MaxArraySize=8
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=6 RealMemory=4000
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=6 RealMemory=8000
 PartitionName=open Nodes=localhost Default=YES State=UP
 PartitionName=closed Nodes=localhost State=DOWN
+PartitionName=cpu Nodes=localhost State=DOWN
 CONF
 
 # Both daemons bind to whatever the host's name resolves to, so it must be a name for loopback.

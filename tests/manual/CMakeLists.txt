@@ -1,0 +1,20 @@
+# The program as a reader of docs/extending.md builds it, with that page's scheduler.
+add_executable(walkthrough $<TARGET_OBJECTS:warpsight> ${PROJECT_BINARY_DIR}/tests/timing/youngest.cpp)
+warpsight_configure(walkthrough NO_WERROR)
+target_compile_options(walkthrough PRIVATE -O0)
+get_target_property(libraries warpsight LINK_LIBRARIES)
+list(FILTER libraries INCLUDE REGEX "^warpsight_")
+target_link_libraries(walkthrough PRIVATE ${libraries})
+set_target_properties(walkthrough PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_dependencies(walkthrough warpsight)
+
+if(WARPSIGHT_GUI AND NOT WARPSIGHT_SANITIZE)
+  set(test /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/manual_test.py ${PROJECT_BINARY_DIR})
+  add_test(NAME manual.EveryCommandOfEveryPageRuns COMMAND ${test} pages)
+  add_test(NAME manual.EveryExampleInTheHelpRuns COMMAND ${test} help)
+  add_test(NAME manual.EveryCommandForSlurmRuns COMMAND ${PROJECT_SOURCE_DIR}/tests/sweep/with_slurm.sh ${test} slurm)
+  set_tests_properties(manual.EveryCommandOfEveryPageRuns manual.EveryExampleInTheHelpRuns
+    manual.EveryCommandForSlurmRuns PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_tests_properties(manual.EveryCommandOfEveryPageRuns PROPERTIES RESOURCE_LOCK installing)
+endif()
+add_test(NAME manual.EveryLinkLeadsSomewhere COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/links_test.py)
