@@ -21,7 +21,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     for (std::size_t i = 1; i < row.size(); ++i) {
       const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
       diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+      row[i] = std::min(replaced, std::min(row[i], row[i - 1]) + 1);
     }
   }
   return row.back();
@@ -56,6 +56,9 @@ std::optional<std::string> nearest_name(std::string_view name, std::span<const s
   std::optional<std::string> best;
   std::size_t best_distance = std::max<std::size_t>(2, wanted.size() / 2) + 1;
   for (const std::string& candidate : candidates) {
+    // The distance is at least this, and takes long to find for a whole file mistaken for a name.
+    if (std::max(wanted.size(), candidate.size()) - std::min(wanted.size(), candidate.size()) >= best_distance)
+      continue;
     const std::size_t distance = edit_distance(wanted, lowercase(candidate));
     if (distance < best_distance) {
       best_distance = distance;

@@ -8,21 +8,26 @@
 
 namespace warpsight::log {
 
-std::optional<std::uint64_t> whole_number(std::string_view text) {
-  std::uint64_t number = 0;
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (result.ec != std::errc{} || result.ptr != text.data() + text.size()) return {};
-  return number;
+std::optional<std::uint64_t> parse_cycles(std::string_view text) {
+  std::string digits{text};
+  std::erase(digits, ',');
+  double number = 0;
+  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (result.ec != std::errc{} || result.ptr != digits.data() + digits.size()) return {};
+  if (!(number >= 0 && number < 0x1p53) || number != std::floor(number)) return {};
+  const auto cycles = static_cast<std::uint64_t>(number);
+  return digits == text || format_count(cycles) == text ? std::optional{cycles} : std::nullopt;
 }
 
 void Breaks::add(const std::string& text, std::uint64_t cycle) {
   constexpr std::size_t most_breaks = 64;
   constexpr std::string_view kernel_word = "kernel ";
-  if (text.empty()) throw InputError("a break needs a cycle, `kernel ID`, `kernel NAME` or a formula");
+  if (text.empty() || text == "kernel")
+    throw InputError("a break needs a cycle, `kernel ID`, `kernel NAME` or a formula");
   if (breaks_.size() == most_breaks) throw InputError("a run can have at most 64 breaks");
-  Break added{text, whole_number(text)};
+  Break added{text, parse_cycles(text)};
   if (added.cycle) {
-    if (*added.cycle < cycle) throw InputError("the run is past cycle " + text + ", at " + std::to_string(cycle));
+    if (*added.cycle < cycle) throw InputError("the run is past cycle " + text + ", at " + format_count(cycle));
   } else if (text.starts_with(kernel_word)) {
     added.kernel = trim(std::string_view{text}.substr(kernel_word.size()));
   } else {

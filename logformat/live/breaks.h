@@ -10,7 +10,8 @@
 
 namespace warpsight::log {
 
-std::optional<std::uint64_t> whole_number(std::string_view text);
+/// Reads "1000000", "1e6", or "1,000,000" as the commands print it.
+std::optional<std::uint64_t> parse_cycles(std::string_view text);
 
 /// Conditions that pause a run. Each does so once, and is then dropped.
 class Breaks {

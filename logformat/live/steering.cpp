@@ -60,7 +60,7 @@ class Steering::State final : public WriterObserver {
 
   Await carry_out(std::string_view text) {
     text = trim(text);
-    const std::string verb{text.substr(0, text.find(' '))};
+    const std::string verb = lowercase(text.substr(0, text.find(' ')));
     const std::string argument{trim(text.substr(verb.size()))};
     if (verb == "step") return step(argument);
     if (verb == "detail") return switch_detail(argument);
@@ -121,7 +121,7 @@ class Steering::State final : public WriterObserver {
 
  private:
   Await step(const std::string& argument) {
-    const std::optional<std::uint64_t> cycles = whole_number(argument);
+    const std::optional<std::uint64_t> cycles = parse_cycles(argument);
     if (!cycles) throw InputError(fmt::format("`step` needs a whole number of cycles, not \"{}\"", argument));
     // A step that is asked for during another adds to it.
     const std::uint64_t from = pause_cycle_ == no_cycle ? status_.cycle : std::max(pause_cycle_, status_.cycle);
@@ -152,10 +152,9 @@ class Steering::State final : public WriterObserver {
     answer(Await::Pause, description());
     hear_clients(status_period);
     stopping_ |= run_.must_stop();
-    // Only once: what the program left queued may still be stepped through.
-    if (!stopping_ && !knows_of_failure_ && run_.program_failed()) {
-      knows_of_failure_ = true;
+    if (!stopping_ && run_.program_failed()) {
       run_.tell("the program has failed, so the pause is over");
+      breaks_.clear();
       carry_out("resume");
     }
   }
@@ -270,7 +269,6 @@ class Steering::State final : public WriterObserver {
   std::uint64_t pause_cycle_ = no_cycle;
   bool pause_at_launch_ = false;
   bool stopping_ = false;
-  bool knows_of_failure_ = false;
 
   std::map<std::uint32_t, std::string> kernel_names_;  ///< From the oldest that runs.
   SteadyTime started_ = std::chrono::steady_clock::now();

@@ -70,6 +70,12 @@ TEST_F(Control, BreaksPauseOnceAtACycleAKernelOrAFormula) {
   EXPECT_EQ(send("step 100"), "paused at cycle 7,870");
 }
 
+TEST_F(Control, CyclesMayBeTypedAsTheyArePrinted) {
+  EXPECT_EQ(send("Step 1,000"), "paused at cycle 1,000");
+  send("break 2e3");
+  EXPECT_EQ(resume_until_paused(), 2000);
+}
+
 TEST_F(Control, DetailIsRecordedOnlyWhileItIsOn) {
   for (const char* command : {"step 100", "detail on", "step 30", "detail off", "step 100"}) send(command);
   EXPECT_EQ(reader.detail({}, none).issues.size(), 3);
@@ -87,7 +93,8 @@ TEST_F(Control, PsListsARunEvenWhileItIsSuspended) {
 }
 
 TEST_F(Control, WrongCommandsAreRefusedAndChangeNothing) {
-  for (const char* command : {"jump", "step", "step -1", "step 1x", "pause now", "detail", "break", "break sm.icp"}) {
+  for (const char* command : {"jump", "step", "step -1", "step 1x", "step 1,5", "break kernel", "pause now", "detail",
+                              "break", "break sm.icp"}) {
     EXPECT_EQ(run_tool("ctl " + run.path() + ' ' + command).status, 2) << command;
   }
   EXPECT_EQ(run_tool("ctl " + run.path() + " step 5").output, "paused at cycle 5\n");

@@ -206,7 +206,9 @@ TEST_F(LiveRun, AFullDiskEndsItWithTheLogsNameAndWhatWasWrittenOpens) {
 }
 
 TEST_F(LiveRun, APauseEndsWhenTheProgramDies) {
-  kill(pause_sleeper(), SIGKILL);
+  const pid_t program = pause_sleeper();
+  send("break 1");
+  kill(program, SIGKILL);
   ASSERT_TRUE(eventually([&] { return reader->refresh() && !reader->catalog().live(); }));
   EXPECT_EQ(end(), 128 + SIGKILL);
   EXPECT_EQ(reader->catalog().status, Status::Interrupted);

@@ -39,6 +39,8 @@ TEST(Suggestions, OnlyACloseNameIsOffered) {
   const std::vector<std::string> names{"l1.latency", "l2.size"};
   EXPECT_EQ(nearest_name("l2.szie", names), "l2.size");
   EXPECT_FALSE(nearest_name("pineapple", names));
+  EXPECT_EQ(nearest_name("l2.size_bytes", names), "l2.size");
+  EXPECT_FALSE(nearest_name(std::string(1 << 20, 'l'), std::vector<std::string>(10'000, "l1.latency")));
 }
 
 TEST(Files, AByteOrderMarkIsDropped) {
