@@ -26,7 +26,7 @@ namespace warpsight::cuda::protocol {
 
 inline constexpr const char* socket_variable = "WARPSIGHT_SOCKET";
 /// How the socket's name begins. Raise the number with any change to a message, so that two builds never talk.
-inline constexpr std::string_view socket_prefix = "warpsight-cuda-v1-";
+inline constexpr std::string_view socket_prefix = "warpsight-cuda-v2-";
 
 using Ticket = std::uint32_t;
 inline constexpr Ticket service_ticket = 0;  ///< For the process's own thread that runs callbacks.
@@ -167,7 +167,7 @@ struct FindVariable {
   bool reference = false;  ///< A texture or surface reference.
 };
 
-enum class Memory : std::uint8_t { Device, Managed, Pinned };
+enum class Memory : std::uint8_t { Device, Managed, Pinned, Reserved };
 
 /// Gives the address.
 struct Allocate {
@@ -179,6 +179,9 @@ struct Allocate {
 struct VariableAt {
   Address address = 0;
 };
+
+/// Puts the process's variables and limits back as they were at first.
+struct Reset {};
 
 /// Gives the free and the total bytes.
 struct MemoryInfo {};
@@ -211,7 +214,7 @@ struct EventTimes {
 };
 
 using Request = std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone,
-                             Report, LoadModule, FindKernel, FindVariable, Allocate, VariableAt, MemoryInfo,
+                             Report, LoadModule, FindKernel, FindVariable, Allocate, VariableAt, Reset, MemoryInfo,
                              CreateTexture, Occupancy, Wait, EventTimes>;
 
 // From the simulator.

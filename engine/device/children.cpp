@@ -10,6 +10,7 @@ using CallKind = exec::DeviceCall::Kind;
 
 void Device::accept(exec::DeviceCall call) {
   const OperationId parent = started_kernels_.at(call.parent);
+  if (operations_.at(parent)->abandoned) return;
   std::unique_ptr<Kernel::Family>& family = operations_.at(parent)->kernel->family;
   if (!family) family = std::make_unique<Kernel::Family>();
   const KernelId id = call.kind == CallKind::Launch ? next_kernel_++ : 0;

@@ -5,18 +5,23 @@
 #include <fmt/core.h>
 
 #include "engine/config/load.h"
+#include "engine/config/occupancy.h"
 #include "engine/device/operation.h"
 
 namespace warpsight::device {
 namespace {
 
-exec::MachineOptions machine_options(const config::GpuConfig& config, const DeviceOptions& options) {
+exec::MachineOptions machine_options(const config::GpuConfig& config, const DeviceOptions& options, Library& library) {
+  const auto occupancy = [&config, &library](const exec::Kernel& kernel, unsigned threads, Bytes shared_bytes) {
+    return config::occupancy(config, {threads, library.kernel(kernel).traits.registers, shared_bytes}).blocks_per_sm;
+  };
   return {.sm_count = config.sm.count,
           .core_hz = config.core_hz(),
           .architecture = config.device.architecture,
           .optimize = config.lower.optimize,
           .strict = options.strict,
           .memory_bytes = config.dram.size,
+          .occupancy = occupancy,
           .attributes = options.attributes};
 }
 
@@ -26,7 +31,7 @@ Device::Device(config::GpuConfig config, DeviceOptions options, Supervisor& supe
     : config_(std::move(config)),
       options_(std::move(options)),
       supervisor_(supervisor),
-      machine_(machine_options(config_, options_)),
+      machine_(machine_options(config_, options_, library_)),
       gpu_(config_, options_.gpu, machine_) {
   gpu_.set_sink(recorder_);
 }
@@ -107,7 +112,9 @@ void Device::settle() {
 void Device::start(OperationId id) {
   Operation& operation = *operations_.at(id);
   operation.start = now();
-  if (operation.kernel) {
+  if (operation.abandoned) {
+    complete(id);
+  } else if (operation.kernel) {
     start_kernel(id, operation);
   } else if (operation.transfer && operation.transfer->bytes > 0) {
     const Transfer& transfer = *operation.transfer;
@@ -186,7 +193,7 @@ void Device::stop(log::Status status) {
 }
 
 log::Status Device::finish() {
-  const log::Status status = ending_.value_or(log::Status::Finished);
+  const log::Status status = failed_ ? log::Status::Failed : ending_.value_or(log::Status::Finished);
   if (status == log::Status::Finished) {
     for (const std::string& item : options_.kernels.unmatched()) {
       report(log::Message::Kind::Warning, fmt::format("--kernels: no launch matched \"{}\"", item));

@@ -107,6 +107,13 @@ class Device {
   bool stuck() const { return stuck_; }
   /// The host will not: the waiting warps become the run's fault.
   void declare_hang();
+  /// The streams of the kernels that had a part in the fault; empty if there is none.
+  const std::set<StreamId>& faulty_streams() const { return faulty_streams_; }
+  /// After a fault: drops the work in `streams`, which include the faulty ones, and lets all other work go on. The run
+  /// still ends as failed.
+  void go_on_without(const std::set<StreamId>& streams);
+  /// Frees the heap of `malloc` and forgets cudaDeviceSetLimit's limits, unless a kernel may still need them.
+  void reset_limits();
   /// The host may have written to memory that kernels can read.
   void host_wrote();
 
@@ -174,8 +181,9 @@ class Device {
   std::size_t timed_grids_ = 0, copies_ = 0;
   KernelId next_kernel_ = 0;
   std::uint64_t kernels_started_ = 0, kernels_timed_ = 0, functional_instructions_ = 0;
-  bool kernel_limit_reached_ = false, stopped_ = false, repeatable_ = true;
+  bool kernel_limit_reached_ = false, failed_ = false, stopped_ = false, repeatable_ = true;
   std::optional<log::Status> ending_;
+  std::set<StreamId> faulty_streams_;
 
   struct Suspicion {
     Cycle since = 0;

@@ -25,11 +25,6 @@ bool is_source_file(const std::filesystem::path& path) {
          std::filesystem::is_regular_file(path, ignored);
 }
 
-std::uint32_t target_architecture(const std::string& ptx) {
-  const std::size_t name = ptx.find("sm_", ptx.find(".target"));
-  return name == std::string::npos ? 0 : static_cast<std::uint32_t>(std::strtoul(&ptx[name + 3], nullptr, 10));
-}
-
 }  // namespace
 
 exec::Module& Library::load(std::vector<exec::PtxText> texts, RegisterCounts registers) {
@@ -71,7 +66,7 @@ KernelTraits Library::traits(const exec::Kernel& kernel, std::uint32_t registers
       config_.l1.adaptive_carveout
           ? config_.shared.max_per_block()
           : config_.l1.carveout - std::min(config_.l1.carveout, config_.shared.reserved_per_block);
-  KernelTraits traits{.ptx_architecture = target_architecture(kernel.module().texts().front().text),
+  KernelTraits traits{.ptx_architecture = kernel.module().architecture(),
                       .registers = registers,
                       .static_shared_bytes = program.static_shared_bytes,
                       .local_bytes = program.local_bytes,

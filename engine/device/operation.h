@@ -38,6 +38,7 @@ struct Device::Operation {
   OperationId parent = 0;
   StreamId stream = 0;
   Cycle start = 0;
+  bool abandoned = false;
 };
 
 }  // namespace warpsight::device

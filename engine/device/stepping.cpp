@@ -27,7 +27,6 @@ void Device::step(Cycle limit) {
   if (!schedule_.has_ready()) {
     const timing::Ended ended = gpu_.run(step_end(limit));
     hear_machine();  // Before any grid ends, so that its last launches are known to be its children.
-    if (ending_) return;
     for (const OperationId id : ended.copies) end_copy(id);
     for (const timing::KernelEnd& end : ended.kernels) {
       --timed_grids_;
@@ -63,7 +62,7 @@ void Device::run_functional() {
     Kernel& kernel = *operations_.at(started_kernels_.at(id))->kernel;
     if (kernel.executed || kernel.launch == nullptr) {
       functional_.erase(id);
-      if (!waiting_for_room_.empty()) {
+      while (!waiting_for_room_.empty() && functional_.size() < config_.launch.max_kernels) {
         start(waiting_for_room_.front());
         waiting_for_room_.pop_front();
       }
@@ -101,10 +100,7 @@ void Device::end_copy(OperationId id) {
 
 void Device::hear_machine() {
   for (const std::string& warning : machine_.take_warnings()) report(log::Message::Kind::Warning, warning);
-  if (machine_.fault()) {
-    record_fault();
-    return;
-  }
+  if (machine_.fault()) record_fault();
   for (exec::DeviceCall& call : machine_.take_device_calls()) accept(std::move(call));
   buffers_.announce_new();
 }
@@ -112,6 +108,10 @@ void Device::hear_machine() {
 void Device::record_fault() {
   const exec::Fault& fault = *machine_.fault();
   supervisor_.tell(fault.message());
+  failed_ = true;
+  faulty_streams_.clear();
+  for (const exec::FaultSite& site : fault.sites)
+    faulty_streams_.insert(operations_.at(started_kernels_.at(site.launch))->stream);
   ending_ = log::Status::Failed;
   if (writer() == nullptr) return;
   writer()->add_snapshot(gpu_.snapshot());
@@ -125,11 +125,12 @@ void Device::record_fault() {
 /// still begin, no copy is under way and no block ends, since only those would bring a new block or new data.
 void Device::watch_for_hang() {
   stuck_ = false;
-  const bool untimed_one_is_ending = std::any_of(functional_.begin(), functional_.end(), [&](const auto& entry) {
-    return operations_.at(started_kernels_.at(entry.first))->kernel->executed;
-  });
-  if (ending_ || copies_ > 0 || untimed_one_is_ending || now() < all_begun_by_ || started_kernels_.empty() ||
-      !machine_.stuck()) {
+  const auto is_ending = [&](const auto& entry) {
+    const Operation& operation = *operations_.at(entry.second);
+    return operation.abandoned || (operation.kernel->executed && !operation.kernel->end);
+  };
+  if (ending_ || copies_ > 0 || now() < all_begun_by_ || started_kernels_.empty() || !machine_.stuck() ||
+      std::ranges::any_of(started_kernels_, is_ending)) {
     suspicion_.reset();
     return;
   }
@@ -143,6 +144,27 @@ void Device::watch_for_hang() {
 void Device::declare_hang() {
   machine_.declare_hang(now());
   record_fault();
+}
+
+void Device::go_on_without(const std::set<StreamId>& streams) {
+  for (const auto& [id, operation] : operations_) {
+    if (!streams.contains(operation->stream)) continue;
+    operation->abandoned = true;
+    operation->action = {};
+    if (!operation->kernel) continue;
+    machine_.abandon(*operation->kernel->launch);
+    if (operation->kernel->family) operation->kernel->family->tails.clear();
+  }
+  faulty_streams_.clear();
+  machine_.forget_fault();
+  ending_.reset();
+  host_wrote();
+}
+
+void Device::reset_limits() {
+  if (!started_kernels_.empty()) return;
+  buffers_.free(machine_.device_heap());
+  machine_.limits() = {};
 }
 
 void Device::host_wrote() {

@@ -21,7 +21,9 @@ constexpr Bytes large_allocation = 1_MiB;
 /// One more granule follows each buffer, so that an overrun is seen and does not land in a neighbour.
 Bytes footprint(Bytes bytes) { return round_up(bytes, granule) + granule; }
 
-bool counts_against_capacity(MemoryKind kind) { return kind != MemoryKind::Managed && kind != MemoryKind::Pinned; }
+bool counts_against_capacity(MemoryKind kind) {
+  return kind != MemoryKind::Managed && kind != MemoryKind::Pinned && kind != MemoryKind::Reserved;
+}
 
 }  // namespace
 

@@ -14,6 +14,7 @@ enum class MemoryKind : std::uint8_t {
   Device,
   Managed,
   Pinned,
+  Reserved,  ///< Addresses for the driver's virtual memory calls.
   Variable,  ///< A module's `.global` or `.const` variable.
   Internal,  ///< The device heap and the device runtime's parameter buffers.
 };
@@ -47,6 +48,8 @@ class DeviceMemory {
   const Allocation* allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment = 512);
   /// False if no allocation starts at `address`.
   bool free(Address address);
+  /// Fills a range with zeros, which cost the host nothing.
+  void clear(Address begin, Address end);
   /// `address` is where an allocation starts.
   void rename(Address address, std::string name) { allocations_.at(address).name = std::move(name); }
 
@@ -69,8 +72,6 @@ class DeviceMemory {
   Bytes used() const { return used_; }
 
  private:
-  void clear(Address begin, Address end);
-
   int file_ = -1, segment_ = -1;
   std::byte* mapping_ = nullptr;
   Bytes capacity_;

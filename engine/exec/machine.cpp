@@ -94,17 +94,26 @@ isa::Environment::Edge Machine::at_edge(Cycle now) {
 
 const std::optional<Fault>& Machine::fault() const { return state_->findings.fault; }
 
-void Machine::reset() {
-  Chip& chip = state_->chip;
-  for (const auto& context : chip.contexts) {
-    if (context) context->reset();
-  }
-  chip.device_calls.clear();
-  chip.prepared_launches.clear();
-  chip.runtime_texts.clear();
+void Machine::forget_fault() {
   state_->findings.fault.reset();
   state_->prover.restart();
 }
+
+void Machine::abandon(Launch& launch) {
+  Chip& chip = state_->chip;
+  auto& running = static_cast<RunningLaunch&>(launch);
+  running.abandoned = true;
+  for (Block* block : std::exchange(running.untimed.resident, {})) block->end();
+  running.untimed.next_block = running.shape().grid.volume();
+  for (const auto& context : chip.contexts) {
+    if (!context) continue;
+    for (const auto& block : context->blocks()) {
+      if (block->launch == &running) block->abandon();
+    }
+  }
+}
+
+Address Machine::device_heap() const { return state_->chip.device_heap.address(); }
 
 std::vector<DeviceCall> Machine::take_device_calls() { return std::exchange(state_->chip.device_calls, {}); }
 

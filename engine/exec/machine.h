@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -47,6 +48,8 @@ class Module {
  public:
   virtual std::span<const PtxText> texts() const = 0;
   virtual std::vector<std::string> kernel_names() const = 0;
+  /// 90 for `.target sm_90`.
+  virtual unsigned architecture() const = 0;
   /// Null if there is none. The first call for a name lowers and decodes it, and throws InputError for what it cannot.
   /// `registers` is the real assembler's count, if a cubin gives it.
   virtual const Kernel* kernel(std::string_view name, std::optional<std::uint32_t> registers = {}) = 0;
@@ -54,6 +57,8 @@ class Module {
   virtual std::optional<Variable> variable(std::string_view name) const = 0;
   /// Whether the module declares this `.texref` or `.surfref`.
   virtual bool has_reference(std::string_view name) const = 0;
+  /// Gives the variables the values that they had at first.
+  virtual void reset_variables() = 0;
   /// Binds such a reference for the launches that are made from now on.
   virtual void bind_reference(std::string_view name, const Texture& texture) = 0;
 
@@ -103,6 +108,8 @@ struct MachineOptions {
   bool strict = false;         ///< An overrun that the card would hide is a fault.
   bool vectors = true;         ///< Whether to use AVX2 where the host has it. It never changes a result.
   Bytes memory_bytes = 80_GiB;
+  /// How many blocks of a kernel fit on an SM, given their threads and all their shared bytes.
+  std::function<unsigned(const Kernel&, unsigned, Bytes)> occupancy;
   std::map<int, int> attributes;  ///< What cudaDeviceGetAttribute answers in a kernel.
 };
 
@@ -144,8 +151,12 @@ class Machine final : public isa::Environment {
 
   /// The first fault. Once there is one, no launch should be continued.
   const std::optional<Fault>& fault() const;
-  /// Abandons every resident block and forgets the fault, for a device reset.
-  void reset();
+  /// Forgets the fault, once the launches that had a part in it are abandoned.
+  void forget_fault();
+  /// Each of the launch's warps ends at its next instruction, or as soon as it starts, with no further effect.
+  void abandon(Launch& launch);
+  /// Where the heap of `malloc` lies; 0 before its first use. Once that is freed, the next use makes a new one.
+  Address device_heap() const;
   /// In the order in which they were made.
   std::vector<DeviceCall> take_device_calls();
 

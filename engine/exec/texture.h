@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "engine/base/units.h"
@@ -17,10 +18,36 @@ struct Image {
   Format format = Format::Float;
   std::uint8_t channels = 1;       ///< 1, 2 or 4.
   std::uint8_t channel_bytes = 4;  ///< 1, 2 or 4.
+  std::uint8_t dimensions = 2;     ///< Of one layer.
+  bool layered = false, cube = false;
+  bool normalized = false;  ///< Its integers stand for floats in [0, 1] or [-1, 1], in stores too.
+
+  std::uint32_t texel_bytes() const { return std::uint32_t{channels} * channel_bytes; }
+  Bytes slice_bytes() const { return row_bytes * height; }
+  Bytes bytes() const { return slice_bytes() * depth; }
+
+  /// In a mipmapped array, each level follows the one before it.
+  Image level(unsigned index) const {
+    Image image = *this;
+    for (; index > 0; --index) {
+      image.address += image.bytes();
+      image.width = std::max(image.width / 2, 1U);
+      image.height = std::max(image.height / 2, 1U);
+      if (dimensions == 3) image.depth = std::max(image.depth / 2, 1U);
+      image.row_bytes = Bytes{image.width} * texel_bytes();
+    }
+    return image;
+  }
 };
 
 struct Texture {
   enum class Addressing : std::uint8_t { Wrap, Clamp, Mirror, Border };  ///< Numbered as in CUDA.
+
+  struct Mipmapping {
+    std::uint32_t levels = 1;
+    bool blends = false;  ///< Between the two nearest levels.
+    float bias = 0, least = 0, most = 0;
+  };
 
   Image image;
   std::array<Addressing, 3> addressing{Addressing::Clamp, Addressing::Clamp, Addressing::Clamp};
@@ -29,6 +56,8 @@ struct Texture {
   bool normalized_coordinates = false;
   bool normalized_values = false;  ///< Integer texels are read as floats in [0, 1] or [-1, 1].
   std::array<float, 4> border{};
+  Mipmapping mipmapping;
+  std::uint32_t first_layer = 0, last_layer = UINT32_MAX;  ///< Those that a resource view shows.
 };
 
 }  // namespace warpsight::exec

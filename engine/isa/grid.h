@@ -43,7 +43,7 @@ enum class Outcome : std::uint8_t {
   Continues,  ///< Step::next is valid.
   Waits,      ///< Until another step, or Block::complete, lists this warp as woken.
   Exits,      ///< The warp's last lane has ended.
-  Faults,     ///< The warp never goes on; the Environment asks for attention at the next edge.
+  Faults,     ///< Like Waits, but the Environment asks for attention at the next edge.
 };
 
 /// Bit N is the block's warp N.
@@ -55,6 +55,7 @@ struct Step {
   Position next;
   WarpMask woken = 0;            ///< Waiting warps of this block that may go on; the caller asks for their positions.
   std::uint32_t completion = 0;  ///< If not 0, the caller passes it to Block::complete when the transfer ends.
+                                 ///< For Kind::AsyncCopy, that is when the warp's earlier copies have.
   Cycles sleep_cycles = 0;       ///< Kind::Sleep only.
   bool bulk_writes = false;      ///< Kind::BulkCopy only, like `bulk`, which is valid until the SM's next issue.
   std::span<const BulkRange> bulk;

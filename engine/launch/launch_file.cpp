@@ -117,7 +117,7 @@ class LaunchFileReader {
     const std::string what = fmt::format("buffer \"{}\"", name);
     allow_keys(keys, {"type", "count", "fill", "range", "seed", "load", "save"}, what);
     BufferEntry entry{std::string{name}, where(node)};
-    if (const toml::node* type = keys.get("type")) entry.element = element(*type, text(*type, "type"));
+    if (const toml::node* type = keys.get("type")) entry.element = element(*type, lowercase(text(*type, "type")));
     if (const toml::node* load = keys.get("load")) {
       if (keys.contains("count") || keys.contains("fill"))
         refuse(*load, "`load` takes the place of `count` and `fill`");
@@ -138,7 +138,7 @@ class LaunchFileReader {
 
   void read_fill(const toml::table& keys, BufferEntry& entry) const {
     if (const toml::node* fill = keys.get("fill")) {
-      const std::string word = fill->value_or(std::string{});
+      const std::string word = lowercase(fill->value_or(std::string{}));
       if (word == "iota" || word == "random") {
         entry.fill = word == "iota" ? BufferEntry::Fill::Iota : BufferEntry::Fill::Random;
       } else {

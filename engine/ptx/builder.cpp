@@ -100,6 +100,11 @@ void Builder::attribute(std::string_view name) {
   managed_ |= name == "managed";
 }
 
+void Builder::unified_address(std::string_view suffix) {
+  if (suffix != "unified") throw std::domain_error("unexpected ." + std::string{suffix} + " after an address");
+  operand(Operand::Form::Address);
+}
+
 void Builder::begin_name(std::string_view name, std::uint64_t range) {
   if (declared_.type.empty()) throw std::domain_error(std::string{name} + " is declared without a type");
   declared_.name = name;

@@ -59,6 +59,8 @@ class Builder {
   /// Terms and operands are collected until the operand or the statement that they belong to is complete.
   void term(const Token& token);
   void operand(Operand::Form form);
+  /// An address that is followed by `.unified`, which means nothing on one GPU.
+  void unified_address(std::string_view suffix);
   void guard(const Token& predicate);
   void statement(Statement::Kind kind, std::string_view text, std::uint32_t first_line);
 

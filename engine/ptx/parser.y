@@ -249,6 +249,7 @@ operand:
 | vector { build.operand(Form::Vector); }
 | vector '|' name { build.operand(Form::Pair); }
 | '[' address ']' { build.operand(Form::Address); }
+| '[' address ']' DIRECTIVE { build.unified_address($4.name); }
 ;
 
 vector: '{' terms '}';

@@ -19,6 +19,10 @@ if(NVCC)
   set(shared -arch=sm_90 -cudart shared)
   cuda_program(scenarios ${own}/scenarios.cu ${shared})
   cuda_program(scenarios_static ${own}/scenarios.cu --default-stream per-thread)
+  foreach(name extras async_waits recorded/images recorded/products recorded/tensors)
+    cmake_path(GET name FILENAME program)
+    cuda_program(${program} ${own}/${name}.cu -cudart shared)
+  endforeach()
   cuda_program(profiled ${own}/profiled.cu)
   cuda_program(libprofiled.so ${own}/profiled.cu -shared -Xcompiler -fPIC)
   cuda_program(without_ptx ${own}/profiled.cu -gencode arch=compute_90,code=sm_90)
@@ -34,3 +38,9 @@ add_dependencies(cuda_programs warpsight_cuda_client)
 
 warpsight_tests(programs LIBRARIES warpsight_log warpsight_launch DEPENDS warpsight cuda_programs)
 set_target_properties(programs_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+# A Python with cuda-bindings, triton and numpy. .ci/run makes one; without it the test is skipped.
+find_program(SAMPLES_PYTHON python3 HINTS ${PROJECT_BINARY_DIR}/samples_python/bin NO_CACHE)
+add_test(NAME programs.PythonSamplesGiveTheRightResults
+  COMMAND ${SAMPLES_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/python_samples_test.py ${PROJECT_BINARY_DIR})
+set_tests_properties(programs.PythonSamplesGiveTheRightResults PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -23,6 +23,16 @@ INSTANTIATE_TEST_SUITE_P(Runtime, Scenario,
                                            "host_memory", "late_helper", "graphs", "driver", "forked"),
                          [](const auto& info) { return info.param; });
 
+using ExtraScenario = Scenario;
+
+TEST_P(ExtraScenario, BehavesAsCudaDocuments) {
+  const Outcome outcome = run({cuda_program("extras"), GetParam()});
+  EXPECT_TRUE(contains(outcome.out, "scenario: PASS")) << outcome;
+}
+INSTANTIATE_TEST_SUITE_P(Runtime, ExtraScenario,
+                         ::testing::Values("conditionals", "reset", "advice", "device_queries", "remapping"),
+                         [](const auto& info) { return info.param; });
+
 class Programs : public CudaTest {
  protected:
   Outcome scenario(const std::string& name, Words options = {}) const {
@@ -75,6 +85,22 @@ TEST_F(Programs, AFaultIsStickyAndGivesStatusThreeEvenIfTheProgramSucceeds) {
   EXPECT_EQ(outcome.status, 3) << outcome;
   EXPECT_TRUE(contains(outcome.out, "PASS"));
   EXPECT_TRUE(contains(outcome.err, line_marked(scenarios_source, "// the store")));
+}
+
+TEST_F(Programs, AFaultOrAHangEndsOnlyTheProcessThatHadIt) {
+  for (const char* mode : {"--cold-caches", "--functional"}) {
+    const Outcome outcome = run(
+        {mode, "sh", "-c", R"("$0" hang >/dev/null; "$0" sticky >/dev/null; "$0" graphs)", cuda_program("scenarios")});
+    EXPECT_EQ(outcome.status, 3) << outcome;
+    EXPECT_EQ(outcome.out, "scenario: PASS\n") << outcome;
+    EXPECT_TRUE(contains(outcome.err, line_marked(scenarios_source, "// the wait")));
+    EXPECT_TRUE(contains(outcome.err, line_marked(scenarios_source, "// the store")));
+    EXPECT_EQ(catalog().status, log::Status::Failed);
+  }
+}
+
+TEST_F(Programs, EachProcessHasAHeapOfItsOwn) {
+  EXPECT_EQ(run({"sh", "-c", R"("$0" reset && "$0" reset)", cuda_program("extras")}).status, 0);
 }
 
 TEST_F(Programs, AnOverrunIsAWarningUnlessStrict) {

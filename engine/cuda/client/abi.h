@@ -92,7 +92,16 @@ struct FillParameters {
 
 /// cudaChannelFormatDesc
 struct ChannelFormat {
-  enum class Kind : int { Signed, Unsigned, Float, None };
+  /// Each of the normalized kinds is the first of six, for 8 and 16 bits in 1, 2 and 4 channels.
+  enum class Kind : int {
+    Signed,
+    Unsigned,
+    Float,
+    None,
+    UnsignedNormalized = 5,
+    SignedNormalized = 11,
+    Compressed = 17
+  };
 
   std::array<int, 4> bits;
   Kind kind;
@@ -109,13 +118,28 @@ struct ResourceDescription {
   Bytes height, pitch;
 };
 
+/// The middle of cudaTextureDesc and of CUDA_TEXTURE_DESC.
+struct Mipmapping {
+  unsigned anisotropy;
+  int blends;
+  float bias, least, most;
+};
+
+/// cudaResourceViewDesc and CUDA_RESOURCE_VIEW_DESC
+struct ResourceView {
+  unsigned format;
+  Extent extent;
+  unsigned first_level, last_level, first_layer, last_layer;
+};
+
 /// cudaTextureDesc
 struct TextureDescription {
   std::array<int, 3> addressing;
   int linear_filter, normalized_values, srgb;
   std::array<float, 4> border;
   int normalized_coordinates;
-  std::array<std::uint32_t, 7> mipmapping;
+  Mipmapping mipmapping;
+  int exact_trilinear, seamless_cube;
 };
 
 /// cudaLaunchAttribute and CUlaunchAttribute

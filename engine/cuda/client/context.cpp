@@ -56,6 +56,12 @@ void Context::reset() {
   for (const Address address : memory.remove_all()) streams.release(address);
   arrays = {};
   textures.clear();
+  mipmaps = {};
+  physical_memory = {};
+  mappings.clear();
+  limits = first_limits;
+  cache_preference = 0;
+  connection.ask(protocol::Reset{});
 }
 
 void Context::warn_once(const std::string& text) {

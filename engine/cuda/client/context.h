@@ -19,9 +19,20 @@ struct Array {
   exec::Image image;
   abi::Extent extent;  ///< As the program gave it, with 0 for a dimension that it lacks.
   unsigned flags = 0;
+  bool is_level = false;  ///< Of a Mipmap, which owns its memory.
 };
 
-inline Bytes texel_bytes(const exec::Image& image) { return Bytes{image.channels} * image.channel_bytes; }
+struct Mipmap {
+  std::vector<Array*> levels;
+};
+
+/// From cuMemCreate.
+struct PhysicalMemory {
+  Address home = 0;  ///< Holds its contents while it is not mapped.
+  Bytes bytes = 0;
+  Address mapped_at = 0;
+  bool has_contents = false, released = false;
+};
 
 struct TextureReference {
   std::uint32_t module = 0;
@@ -46,6 +57,7 @@ struct Linker {
 struct TextureObject {
   abi::ResourceDescription resource;
   abi::TextureDescription sampling;
+  std::optional<abi::ResourceView> view;
 };
 
 inline void require_device(int ordinal) { require(ordinal == 0, Status::InvalidDevice); }
@@ -69,7 +81,7 @@ struct Context {
   /// Waits for all work, and frees an allocation.
   void free(Address address, bool on_host);
 
-  /// Waits for all work, and frees all memory.
+  /// Waits for all work, frees all memory, and puts variables and settings back as they were at first.
   void reset();
 
   void warn_once(const std::string& text);
@@ -87,6 +99,9 @@ struct Context {
   Pool* const default_pool = pools.add();
   Pool* current_pool = default_pool;
   Handles<Array> arrays;
+  Handles<Mipmap> mipmaps;
+  Handles<PhysicalMemory> physical_memory;
+  std::map<Address, PhysicalMemory*> mappings;
   Handles<TextureReference> references;
   std::map<std::pair<std::uint32_t, std::string>, TextureReference*> references_by_name;
   std::unordered_map<std::uint64_t, TextureObject> textures;
@@ -95,7 +110,8 @@ struct Context {
   std::set<std::string> warnings;
 
   // Settings that the program reads back.
-  std::array<Bytes, 7> limits{1_KiB, 1_MiB, 8_MiB, 2, 2048, 64, 0};  ///< By abi::Limit.
+  static constexpr std::array<Bytes, 7> first_limits{1_KiB, 1_MiB, 8_MiB, 2, 2048, 64, 0};
+  std::array<Bytes, 7> limits = first_limits;  ///< By abi::Limit.
   unsigned device_flags = 0;
   int cache_preference = 0;
 };

@@ -11,7 +11,10 @@ void Node::take_work_of(const Node& other) {
   task = other.task;
   event = other.event;
   memory = other.memory;
-  if (other.child) child = node_for(*other.child).child;
+  choice = other.choice;
+  std::vector<std::shared_ptr<Graph>> copies;
+  for (const auto& child : other.children) copies.emplace_back(std::make_shared<Graph>())->clone(*child);
+  children = std::move(copies);
 }
 
 Node* Graph::add(Node node, std::span<Node* const> dependencies) {
@@ -28,6 +31,7 @@ void Graph::remove(const Node* node) {
 
 void Graph::clone(const Graph& source) {
   nodes.clear();
+  conditions = source.conditions;
   std::unordered_map<const Node*, Node*> copies;
   for (const auto& node : source.nodes) {
     Node* copy = copies[node.get()] = add(*node, {});
@@ -40,9 +44,13 @@ void Graph::clone(const Graph& source) {
 }
 
 Node* Graph::copy_of(const Node* original) const {
-  const auto found =
-      std::find_if(nodes.begin(), nodes.end(), [&](const auto& node) { return node->original == original; });
-  return found == nodes.end() ? nullptr : found->get();
+  for (const auto& node : nodes) {
+    if (node->original == original) return node.get();
+    for (const auto& child : node->children) {
+      if (Node* copy = child->copy_of(original)) return copy;
+    }
+  }
+  return nullptr;
 }
 
 std::vector<const Node*> Graph::in_order() const {
@@ -64,8 +72,8 @@ std::vector<const Node*> Graph::in_order() const {
 }
 
 Node node_for(const Graph& child) {
-  Node node{.type = Node::Type::Graph, .child = std::make_shared<Graph>()};
-  node.child->clone(child);
+  Node node{.type = Node::Type::Graph, .children = {std::make_shared<Graph>()}};
+  node.children.front()->clone(child);
   return node;
 }
 

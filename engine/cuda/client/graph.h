@@ -19,13 +19,28 @@ struct Graph;
 
 struct Node {
   /// Numbered as in CUDA.
-  enum class Type : int { Kernel, Copy, Fill, Host, Graph, Empty, WaitEvent, RecordEvent, Allocate = 10, Free };
+  enum class Type : int {
+    Kernel,
+    Copy,
+    Fill,
+    Host,
+    Graph,
+    Empty,
+    WaitEvent,
+    RecordEvent,
+    Allocate = 10,
+    Free,
+    Conditional = 13
+  };
+  enum class Choice : int { If, While, Switch };
 
   Type type = Type::Empty;
   Task task;
   Event* event = nullptr;
-  std::shared_ptr<Graph> child;
-  Address memory = 0;  ///< What it allocates or frees.
+  std::vector<std::shared_ptr<Graph>> children;  ///< A child graph, or the bodies of a conditional node.
+  std::vector<Graph*> child_handles;             ///< The same, for the program to read.
+  Choice choice = Choice::If;
+  Address memory = 0;  ///< What it allocates or frees, or where its condition is.
   bool enabled = true;
   std::vector<void*> arguments;  ///< Pointers into `task.data`, once the program has asked for them.
 
@@ -42,12 +57,13 @@ struct Graph {
   std::vector<std::unique_ptr<Node>> nodes;
   std::uint64_t flags = 0;
   protocol::Sequence last_launch = 0;
+  std::vector<protocol::Fill> conditions;  ///< Sets those that have a default value, at the start of each launch.
 
   Node* add(Node node, std::span<Node* const> dependencies);
   void remove(const Node* node);
   /// Becomes a deep copy of `source`.
   void clone(const Graph& source);
-  /// Null if it has no copy of `original`.
+  /// Null if it has no copy of `original`, nor has any graph inside it.
   Node* copy_of(const Node* original) const;
   /// Each node after its dependencies. Fails if there is a cycle.
   std::vector<const Node*> in_order() const;

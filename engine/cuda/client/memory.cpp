@@ -33,6 +33,18 @@ Address Memory::allocate(Bytes bytes, Kind kind, unsigned flags) {
   return address;
 }
 
+Address Memory::reserve(Bytes bytes) {
+  const Address address = connection_.ask(protocol::Allocate{bytes, protocol::Memory::Reserved}).reply.first;
+  allocations_[address] = {address, bytes};
+  return address;
+}
+
+Bytes Memory::graph_bytes() const {
+  Bytes bytes = 0;
+  for (const auto& entry : allocations_) bytes += entry.second.owner == Owner::Graph ? entry.second.bytes : 0;
+  return bytes;
+}
+
 void Memory::set_owner(Address address, Owner owner) {
   if (address == 0) return;
   Allocation& allocation = allocations_.at(address);
@@ -104,6 +116,12 @@ const Allocation* Memory::find(Address address) const {
   if (after == allocations_.begin()) return nullptr;
   const Allocation& before = std::prev(after)->second;
   return address - before.address < before.bytes ? &before : nullptr;
+}
+
+Allocation::Advice& Memory::advice(Address address, Bytes bytes) {
+  const Allocation& allocation = need(find(address));
+  require(allocation.kind == Kind::Managed && bytes <= allocation.address + allocation.bytes - address);
+  return allocations_.at(allocation.address).advice;
 }
 
 const Allocation* Memory::discover(Address address) {

@@ -21,6 +21,12 @@ struct Allocation {
   unsigned flags = 0;  ///< As the program gave them, for host memory.
   Owner owner = Owner::Program;
 
+  /// What the program has said about managed memory, for it to read back. It holds for the whole allocation.
+  struct Advice {
+    static constexpr int nowhere = -2;  ///< Otherwise a device's number, or -1 for the host.
+    int read_mostly = 0, preferred = nowhere, accessed_by = nowhere, prefetched = nowhere;
+  } advice;
+
   bool on_host() const { return kind == Kind::Pinned || kind == Kind::Registered; }
 };
 
@@ -31,6 +37,8 @@ class Memory {
 
   /// Gives 0 for no bytes.
   Address allocate(Bytes bytes, Allocation::Kind kind, unsigned flags = 0);
+  /// Addresses that take none of the device's memory. They are freed like any that do.
+  Address reserve(Bytes bytes);
   /// Says that a device allocation belongs to a pool or a graph.
   void set_owner(Address address, Allocation::Owner owner);
   void add_variable(Address address, Bytes bytes, bool managed);
@@ -46,6 +54,9 @@ class Memory {
   /// The allocation that holds `address`, or null.
   const Allocation* find(Address address) const;
 
+  /// For a range in one managed allocation.
+  Allocation::Advice& advice(Address address, Bytes bytes);
+
   /// The same, also for a variable whose address the program has from a kernel and not from us.
   const Allocation* discover(Address address);
 
@@ -54,6 +65,8 @@ class Memory {
 
   Bytes pool_bytes() const { return pool_bytes_; }
   Bytes pool_peak_bytes = 0;
+  /// Of the allocations that graphs own.
+  Bytes graph_bytes() const;
 
  private:
   struct Alias {

@@ -33,6 +33,13 @@ bool is_joined(const Capture& capture) {
   });
 }
 
+void gather_conditions(const Graph& graph, std::vector<protocol::Fill>& conditions) {
+  conditions.insert(conditions.end(), graph.conditions.begin(), graph.conditions.end());
+  for (const auto& node : graph.nodes) {
+    for (const auto& child : node->children) gather_conditions(*child, conditions);
+  }
+}
+
 }  // namespace
 
 Stream* Streams::create(unsigned flags, int priority) {
@@ -124,7 +131,8 @@ Streams::Dependencies Streams::enqueue_nodes(const Graph& graph, const Stream& s
   for (const Node* node : graph.in_order()) {
     Dependencies before = node->dependencies.empty() ? after : Dependencies{};
     for (const Node* dependency : node->dependencies) before.push_back(sequences[dependency]);
-    if (node->child) before = enqueue_nodes(*node->child, stream, before);
+    if (node->type == Node::Type::Graph) before = enqueue_nodes(*node->children.front(), stream, before);
+    if (node->type == Node::Type::Conditional) before = enqueue_bodies(*node, stream, before);
     if (node->type == Node::Type::WaitEvent) before.push_back(events.at(node->event).recorded);
 
     protocol::Sequence& sequence = sequences[node];
@@ -139,6 +147,20 @@ Streams::Dependencies Streams::enqueue_nodes(const Graph& graph, const Stream& s
   return all;
 }
 
+/// Only this process knows the graph, so it waits for each value of the condition.
+Streams::Dependencies Streams::enqueue_bodies(const Node& conditional, const Stream& stream, Dependencies after) {
+  while (true) {
+    after = {enqueue(stream, {}, after, false)};
+    wait({Scope::OneWork, after.front()}, connection_.new_ticket());
+    std::uint32_t value = 0;
+    move_data({.to = {as_address(&value)}, .from = {conditional.memory}, .extent = {sizeof value}});
+    const std::size_t body = conditional.choice == Node::Choice::Switch ? value : value != 0 ? 0 : 1;
+    if (body >= conditional.children.size()) return after;
+    after = enqueue_nodes(*conditional.children[body], stream, after);
+    if (conditional.choice != Node::Choice::While) return after;
+  }
+}
+
 void Streams::launch(Graph& executable, Stream& stream) {
   if (stream.capture) {
     capture(stream, node_for(executable));
@@ -146,7 +168,10 @@ void Streams::launch(Graph& executable, Stream& stream) {
   }
   refuse_if_capturing(stream);
   // Launches of one graph never overlap, whatever their streams.
-  const protocol::Sequence start = enqueue(stream, {}, {executable.last_launch});
+  protocol::Sequence start = enqueue(stream, {}, {executable.last_launch});
+  std::vector<protocol::Fill> conditions;
+  gather_conditions(executable, conditions);
+  for (const protocol::Fill& condition : conditions) start = enqueue(stream, {condition});
   executable.last_launch = enqueue(stream, {}, enqueue_nodes(executable, stream, {start}));
   connection_.announce_work();
   wait_if_full();

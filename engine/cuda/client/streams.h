@@ -91,6 +91,7 @@ class Streams {
   protocol::Sequence enqueue(const Stream& stream, const Task& task, const Dependencies& after = {},
                              bool in_stream_order = true);
   Dependencies enqueue_nodes(const Graph& graph, const Stream& stream, const Dependencies& after);
+  Dependencies enqueue_bodies(const Node& conditional, const Stream& stream, Dependencies after);
   void wait(const protocol::Wait& request, protocol::Ticket ticket);
   void refuse_if_capturing(Stream& stream);
   void wait_if_full();

@@ -237,7 +237,7 @@ protocol::Copy make_copy(Context& context, protocol::Region to, protocol::Region
 protocol::Copy make_copy(Context& context, const abi::Copy3D& parameters) {
   // With an array at either end, the width counts its texels.
   const Array* array = parameters.from.array != nullptr ? parameters.from.array : parameters.to.array;
-  const Bytes unit = array == nullptr ? 1 : texel_bytes(context.arrays.at(array).image);
+  const Bytes unit = array == nullptr ? 1 : context.arrays.at(array).image.texel_bytes();
   const protocol::Extent extent{parameters.extent.width * unit, parameters.extent.height, parameters.extent.depth};
   const auto region = [&](const abi::Copy3D::End& end) {
     require((end.array == nullptr) != (end.pointer.address == 0));

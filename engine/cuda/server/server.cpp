@@ -103,6 +103,7 @@ class Server {
   }
 
   void turn() {
+    contain_fault();
     // Work starts only at moments that the program chooses, however early its requests arrive.
     if (any_session([](Session& session) { return session.waits_until().has_value(); })) device_.settle();
     if (device_.stopped()) return;
@@ -111,11 +112,24 @@ class Server {
     if (limit) {
       device_.step(*limit);
       judge_hang();
+      contain_fault();
     } else {
       device_.idle();
     }
     listen(limit ? 0ms : idle_tick);
     retire_sessions();
+  }
+
+  /// As on a card, a fault is that of one process. The device stays as it was then, unless another process needs it.
+  void contain_fault() {
+    if (device_.faulty_streams().empty()) return;
+    std::set<StreamId> dropped;
+    for (Session& session : sessions_) {
+      session.notice_fault();
+      if (session.has_failed()) dropped.insert(session.streams().begin(), session.streams().end());
+    }
+    if (!device_.stopped() && any_session([](Session& session) { return !session.has_failed(); }))
+      device_.go_on_without(dropped);
   }
 
   /// How far time may pass now, if at all.
@@ -201,14 +215,14 @@ class Server {
     std::optional<Channel> channel = listener_.accept();
     if (!channel) return;
     retire_sessions();
-    if (!sessions_.empty()) device_.report(Kind::Unrepeatable, "several processes used the GPU at once");
-    if (device_.ending()) {
-      device_.report(Kind::Warning,
-                     fmt::format("process {} is not simulated, as a fault has ended the run", channel->peer()));
+    if (any_session([](Session& session) { return !session.has_failed(); })) {
+      device_.report(Kind::Unrepeatable, "several processes used the GPU at once");
     }
     const bool first_is_taken = any_session([](Session& session) { return session.default_stream() == 0; });
     sessions_.emplace_back(std::move(*channel), device_, first_is_taken ? device_.create_stream() : 0);
     was_reached_ = true;
+    contain_fault();
+    if (sessions_.size() == 1) device_.reset_limits();
   }
 
   void retire_sessions() {

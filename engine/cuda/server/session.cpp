@@ -32,7 +32,7 @@ bool Session::serve() {
   }
   if (!channel_.open()) {
     device_.settle();
-    if (has_work() && !device_.ending()) {
+    if (has_work() && !has_failed() && !device_.stopped()) {
       device_.report(log::Message::Kind::Warning,
                      "a process ended without waiting for its GPU work, so its last launches may be missing");
     }
@@ -75,7 +75,8 @@ void Session::handle(const protocol::Report& request, const Message& message) {
 }
 
 void Session::handle(const protocol::Allocate& request, const Message& message) {
-  constexpr std::array kinds{exec::MemoryKind::Device, exec::MemoryKind::Managed, exec::MemoryKind::Pinned};
+  constexpr std::array kinds{exec::MemoryKind::Device, exec::MemoryKind::Managed, exec::MemoryKind::Pinned,
+                             exec::MemoryKind::Reserved};
   device_.settle();  // Or the address would depend on whether an earlier free came in the same batch.
   const Address address = device_.buffers().allocate(request.bytes, kinds.at(static_cast<std::size_t>(request.kind)));
   if (address != 0) allocations_.insert(address);
@@ -126,11 +127,11 @@ bool Session::is_over(const Waiter& waiter) const {
 
 void Session::answer_waits() {
   has_work();
-  const std::optional<exec::Fault>& fault = device_.machine().fault();
+
   std::erase_if(waiters_, [&](const Waiter& waiter) {
     protocol::Reply answer;
-    if (fault) {
-      answer = {.status = static_cast<Status>(fault->kind), .sticky = true};
+    if (has_failed()) {
+      answer = {.status = failure_, .sticky = true};
     } else if (!is_over(waiter)) {
       if (device_.now() < waiter.gives_up_at && (waiter.gives_up_at == never || device_.busy() || in_upcall()))
         return false;
@@ -166,6 +167,11 @@ void Session::ask_for_batch() {
 
 void Session::end() {
   channel_.send(protocol::service_ticket, protocol::End{}, protocol::text_payload(device_.machine().take_output()));
+}
+
+void Session::notice_fault() {
+  const auto is_faulty = [&](StreamId stream) { return device_.faulty_streams().contains(stream); };
+  if (std::ranges::any_of(streams_, is_faulty)) failure_ = static_cast<Status>(device_.machine().fault()->kind);
 }
 
 void Session::free_memory() {

@@ -26,6 +26,11 @@ class Session {
   void ask_for_batch();
   /// Tells it that the run is over.
   void end();
+  /// Makes the device's fault this process's own, if any of its kernels had a part in it.
+  void notice_fault();
+  /// If so, every later call of its fails.
+  bool has_failed() const { return failure_ != Status::Success; }
+  const std::vector<StreamId>& streams() const { return streams_; }
   /// Once the process has gone and its work is done.
   void free_memory();
 
@@ -68,6 +73,7 @@ class Session {
 
   // session_code.cpp
   void handle(const protocol::LoadModule& request, const Message& message);
+  void handle(const protocol::Reset& request, const Message& message);
   void handle(const protocol::FindKernel& request, const Message& message);
   void handle(const protocol::FindVariable& request, const Message& message);
   void handle(const protocol::VariableAt& request, const Message& message);
@@ -103,6 +109,7 @@ class Session {
   std::vector<Waiter> waiters_;
   std::map<device::OperationId, bool> upcalls_;  ///< Those that are under way, and whether each is a callback.
 
+  Status failure_ = Status::Success;
   bool exposed_ = false, batch_asked_for_ = false;
   bool profiled_ = true, awaits_profiler_ = false, skipped_launches_ = false;
 };

@@ -55,6 +55,12 @@ void Session::handle(const protocol::LoadModule& request, const Message& message
   reply(message, {.first = modules_.size() - 1});
 }
 
+void Session::handle(const protocol::Reset&, const Message& message) {
+  for (const Module& module : modules_) module.code->reset_variables();
+  device_.reset_limits();
+  reply(message, {});
+}
+
 void Session::handle(const protocol::FindKernel& request, const Message& message) {
   const Module& module = modules_.at(request.module);
   const std::string name{protocol::text_of(message.payload)};

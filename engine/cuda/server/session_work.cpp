@@ -42,7 +42,7 @@ void Session::handle(const protocol::Enqueue& request, const Message& message) {
   for (std::uint32_t index = 0; index < request.dependencies; ++index) {
     placement.after.push_back(operation(protocol::take<protocol::Sequence>(data)));
   }
-  if (device_.ending()) {
+  if (has_failed() || device_.stopped()) {
     work_.push_back(0);  // After a fault nothing runs, and the next wait says why.
     return;
   }

@@ -39,9 +39,9 @@ protocol::Welcome describe_device(const config::GpuConfig& config) {
   set(TensorMaps, architecture >= 90);
   set(SingleToDoubleRatio, architecture % 10 == 0 ? 2 : 64);
 
-  for (const Attribute feature :
-       {CopyOverlap, CanMapHostMemory, ConcurrentKernels, UnifiedAddressing, StreamPriorities, GlobalL1, LocalL1,
-        ManagedMemory, ConcurrentManagedAccess, ComputePreemption, CooperativeLaunch, HostRegister, MemoryPools}) {
+  for (const Attribute feature : {CopyOverlap, CanMapHostMemory, ConcurrentKernels, UnifiedAddressing, StreamPriorities,
+                                  GlobalL1, LocalL1, ManagedMemory, ConcurrentManagedAccess, ComputePreemption,
+                                  CooperativeLaunch, HostRegister, MemoryPools, VirtualMemory}) {
     set(feature, 1);
   }
   set(CopyEngines, 2);
@@ -56,6 +56,8 @@ protocol::Welcome describe_device(const config::GpuConfig& config) {
   set(Texture1DLinear, 1 << 28);
   set(Texture2D, 131072, 65536);
   set(Texture2DLinear, 131072, 65000, 2097120);
+  set(Texture1DMipmapped, 32768);
+  set(Texture2DMipmapped, 32768, 32768);
   set(Texture2DGather, 32768, 32768);
   set(Texture3D, 16384, 16384, 16384);
   set(Texture3DAlternate, 8192, 8192, 32768);

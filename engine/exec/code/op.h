@@ -98,6 +98,13 @@ constexpr unsigned first_lane(LaneMask lanes) { return static_cast<unsigned>(std
 constexpr LaneMask lane_bit(unsigned lane) { return LaneMask{1} << lane; }
 constexpr bool has_lane(LaneMask lanes, unsigned lane) { return (lanes >> lane & 1) != 0; }
 
+/// For loops that are to become vector code, which has no cheap shift by the lane.
+alignas(Row) inline constexpr std::array<LaneMask, warp_size> lane_bits = [] {
+  std::array<LaneMask, warp_size> each{};
+  for (unsigned lane = 0; lane < warp_size; ++lane) each[lane] = lane_bit(lane);
+  return each;
+}();
+
 /// The set bits of a mask, for range-for.
 class EachBit {
  public:

@@ -128,12 +128,23 @@ void return_old_value(const Atomic& atomic, const Context& context, unsigned lan
   }
 }
 
+/// The manual allows none there, but the H100 carries them out through a generic address.
+void update_local(const Atomic& atomic, Context& context, unsigned lane, Address address, const std::byte* operand) {
+  const Place place{isa::Space::Local, address};
+  std::array<std::byte, 16> buffer;
+  const std::span data{buffer.data(), atomic.request.bytes};
+  static_cast<void>(read_place(context, place, lane, data));  // Local memory never waits for the edge.
+  return_old_value(atomic, context, lane, data.data());
+  update_bytes(data.data(), atomic.update, operand, atomic.request.bytes, false);
+  write_place(context, place, lane, data);
+}
+
 void run_atomic(const Op& op, Context& context, LaneMask lanes) {
   const auto& atomic = op.details<Atomic>();
   if (!atomic.results.empty()) context.note_poll(op, address_in(context, atomic.pointer, first_lane(lanes)));
   LaneAddresses addresses{};
   std::array<std::byte*, warp_size> data;
-  LaneMask global = 0;
+  LaneMask global = 0, local = 0;
   bool waits = false;
   for (const unsigned lane : EachBit{lanes}) {
     const Place place = locate(op, context, lane, address_in(context, atomic.pointer, lane), atomic.request);
@@ -142,6 +153,7 @@ void run_atomic(const Op& op, Context& context, LaneMask lanes) {
     data[lane] = place.data;
     waits |= place.needs_edge(context);
     global |= LaneMask{place.is_global()} << lane;
+    local |= LaneMask{place.space == isa::Space::Local} << lane;
   }
   if (waits) return context.replay_at_edge(op, lanes);
   if (global != 0 && !context.direct) {
@@ -153,6 +165,10 @@ void run_atomic(const Op& op, Context& context, LaneMask lanes) {
   for (const unsigned lane : EachBit{lanes}) {
     std::array<std::byte, 32> operand;
     gather_operand(atomic, context, lane, operand.data());
+    if (has_lane(local, lane)) {
+      update_local(atomic, context, lane, addresses[lane], operand.data());
+      continue;
+    }
     return_old_value(atomic, context, lane, data[lane]);
     if (!data[lane]) continue;
     const bool is_global = has_lane(global, lane);

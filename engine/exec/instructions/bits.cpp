@@ -20,19 +20,9 @@ void combine_predicates(const Op& op, Context& context, LaneMask lanes) {
 }
 
 // clang-format off
-template <class T> u32 count_ones(T a) { return std::popcount(a); }
-template <class T> u32 count_leading_zeros(T a) { return std::countl_zero(a); }
+
 template <class T> T is_zero(T a) { return a == 0 ? 1 : 0; }
 // clang-format on
-
-template <class T>
-T reverse_bits(T a) {
-  u64 bits = __builtin_bswap64(a);
-  bits = (bits & 0x0f0f0f0f0f0f0f0f) << 4 | (bits >> 4 & 0x0f0f0f0f0f0f0f0f);
-  bits = (bits & 0x3333333333333333) << 2 | (bits >> 2 & 0x3333333333333333);
-  bits = (bits & 0x5555555555555555) << 1 | (bits >> 1 & 0x5555555555555555);
-  return static_cast<T>(bits >> (64 - 8 * sizeof(T)));
-}
 
 struct BitForm {
   bool with_sign = false;
@@ -57,12 +47,6 @@ T extract_field(BitForm form, T a, u32 first, u32 length) {
   if (length == 0) return 0;
   if (first >= width) return form.with_sign ? 0 - (a >> (width - 1)) : 0;
   return static_cast<T>(extend(a >> first, std::min(length, width - first), form.with_sign));
-}
-
-template <class T>
-T insert_field(T part, T into, u32 first, u32 length) {
-  const T mask = shift_left(static_cast<T>(low_bits(length & 0xff)), first & 0xff);
-  return (into & ~mask) | (shift_left(part, first & 0xff) & mask);
 }
 
 u32 find_nth_set(u32 mask, u32 base, s32 offset) {

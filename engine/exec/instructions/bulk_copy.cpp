@@ -6,6 +6,7 @@
 #include "engine/exec/instructions/atomic.h"
 #include "engine/exec/instructions/mbarrier.h"
 #include "engine/exec/memory/tensor_box.h"
+#include "engine/exec/numeric/formats.h"
 
 namespace warpsight::exec {
 namespace {
@@ -20,6 +21,8 @@ struct BulkCopy {
   Pointer barrier;
   Ref bytes = 0;
   std::vector<Ref> corner;  ///< Empty for a plain copy.
+  bool im2col = false;
+  std::vector<Ref> pixel_offsets;
   std::optional<Ref> receivers;
   std::optional<Update> update;
 };
@@ -47,7 +50,7 @@ class Copier {
 
   /// False if it has to wait for the edge.
   bool prepare() {
-    if (!find_box()) return false;
+    find_box();
     const bool reads_global = copy_.route == BulkCopy::Route::GlobalToShared;
     bool possible =
         context_.direct || (!copy_.update && !copy_.receivers && copy_.route != BulkCopy::Route::SharedToShared);
@@ -59,6 +62,7 @@ class Copier {
       if (copy_.route == BulkCopy::Route::SharedToShared) break;
       if (!context_.direct) context_.bulk_ranges.push_back({run.address, run.bytes});
       if (reads_global) possible &= read_place(context_, far_place(run), lane_, {&data_[run.offset], run.bytes});
+      if (reads_global && box_.type == Type::TF32) round_to_tf32(run);
     }
     if (copy_.route == BulkCopy::Route::Prefetch || box_.bytes == 0) return true;
     return possible && !shared_place(address(copy_.near), box_.bytes).needs_edge(context_);
@@ -66,16 +70,39 @@ class Copier {
 
   void carry_out() {
     if (copy_.route == BulkCopy::Route::Prefetch || box_.bytes == 0) return;
-    const auto near = static_cast<u32>(address(copy_.near)), barrier = static_cast<u32>(address(copy_.barrier));
-    if (copy_.route != BulkCopy::Route::GlobalToShared) return send(near, barrier);
-    if (!copy_.receivers) return receive(near, barrier);
-    for (const unsigned rank : EachBit{context_.row(*copy_.receivers)[lane_] & 0xffff}) {
-      receive(shared_offset(near) | (rank + 1) << rank_shift, shared_offset(barrier) | (rank + 1) << rank_shift);
-    }
+    const auto near = static_cast<u32>(address(copy_.near));
+    if (copy_.route != BulkCopy::Route::GlobalToShared) return send(near);
+    for_each_receiver(near, [&](u32 to) { receive(to); });
+  }
+
+  void signal(bool moves_at_edge) {
+    if (copy_.route == BulkCopy::Route::Prefetch || copy_.route == BulkCopy::Route::SharedToGlobal || box_.bytes == 0)
+      return;
+    for_each_receiver(static_cast<u32>(address(copy_.barrier)), [&](u32 barrier) {
+      signal_when_done(op_, context_, lane_, barrier, Window::Shared, {.bytes = box_.bytes, .at_edge = moves_at_edge});
+    });
   }
 
  private:
   Address address(const Pointer& pointer) const { return address_in(context_, pointer, lane_); }
+
+  /// Calls `visit` with the same place in each block that a copy goes to.
+  template <class Visit>
+  void for_each_receiver(u32 at, const Visit& visit) const {
+    if (!copy_.receivers) return visit(at);
+    for (const unsigned rank : EachBit{context_.row(*copy_.receivers)[lane_] & 0xffff}) {
+      visit(shared_offset(at) | (rank + 1) << rank_shift);
+    }
+  }
+
+  void round_to_tf32(const BoxRun& run) {
+    for (u32 at = run.offset; at < run.offset + run.bytes; at += sizeof(float)) {
+      float value = 0;
+      std::memcpy(&value, &data_[at], sizeof value);
+      const auto rounded = static_cast<u32>(narrow(Type::TF32, value));
+      std::memcpy(&data_[at], &rounded, sizeof rounded);
+    }
+  }
 
   Place shared_place(Address at, u32 bytes) const {
     return locate(op_, context_, lane_, at, {Window::Shared, Verb::Copy, bytes, piece_bytes});
@@ -87,7 +114,7 @@ class Copier {
                   {Window::Global, Verb::Copy, run.bytes, copy_.corner.empty() ? piece_bytes : 1});
   }
 
-  bool find_box() {
+  void find_box() {
     if (copy_.corner.empty()) {
       box_.bytes = context_.row(copy_.bytes)[lane_];
       if (box_.bytes % piece_bytes != 0 || box_.bytes > 1U << rank_shift) {
@@ -95,40 +122,33 @@ class Copier {
                       "a bulk copy's size must be a multiple of 16 that fits shared memory");
       }
       if (box_.bytes != 0) box_.runs = {{address(copy_.far), 0, box_.bytes}};
-      return true;
+      return;
     }
     TensorMap map;
     const Place place = locate(op_, context_, lane_, address(copy_.far), {Window::Generic, Verb::Load, sizeof map, 8});
-    if (!read_place(context_, place, lane_, std::as_writable_bytes(std::span{&map, 1}))) return false;
-    if (!is_valid(map) || map.rank != copy_.corner.size()) {
-      context_.fail(op_, lane_, FaultKind::IllegalInstruction, "the tensor map is invalid or has another rank",
+    // No atomic can be on its way to a map that is in use.
+    static_cast<void>(read_place(context_, place, lane_, std::as_writable_bytes(std::span{&map, 1})));
+    if (!is_valid(map) || map.rank != copy_.corner.size() || (map.pixels != 0) != copy_.im2col) {
+      context_.fail(op_, lane_, FaultKind::IllegalInstruction, "the tensor map is invalid, or has another rank or mode",
                     place.address);
     }
-    std::array<s32, 5> corner{};
+    std::array<s32, 5> corner{}, offsets{};
     for (std::size_t i = 0; i < map.rank; ++i) corner[i] = static_cast<s32>(context_.row(copy_.corner[i])[lane_]);
-    box_ = {box_runs(map, corner), box_bytes(map),     map.swizzle,
-            element_type(map),     map.fills_with_nan, map.box[0] * bytes_of(element_type(map))};
-    return true;
+    for (std::size_t i = 0; i < copy_.pixel_offsets.size(); ++i) {
+      offsets[i] = static_cast<u16>(context_.row(copy_.pixel_offsets[i])[lane_]);
+    }
+    box_ = {box_runs(map, corner, offsets), box_bytes(map),    map.swizzle, element_type(map),
+            map.fills_with_nan != 0,        box_row_bytes(map)};
   }
 
-  void signal(u32 barrier_address) {
-    const Place barrier = locate_mbarrier(op_, context_, lane_, barrier_address, Window::Shared);
-    const auto offset = static_cast<u32>(barrier.address);
-    if (context_.direct) return complete_transaction(*barrier.block, offset, box_.bytes);
-    Block& block = *context_.block;
-    if (context_.step->completion == 0) context_.step->completion = ++block.transfers_begun | 1U << 31;
-    block.transfers.push_back({context_.step->completion, offset, box_.bytes});
-  }
-
-  void receive(u32 to, u32 barrier) {
+  void receive(u32 to) {
     for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
       const u32 bytes = std::min(piece_bytes, box_.bytes - at);
       write_place(context_, shared_place(box_.shared_address(to, at), bytes), lane_, {&data_[at], bytes});
     }
-    signal(barrier);
   }
 
-  void send(u32 from, u32 barrier) {
+  void send(u32 from) {
     for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
       const u32 bytes = std::min(piece_bytes, box_.bytes - at);
       const Place piece = shared_place(box_.shared_address(from, at), bytes);
@@ -139,12 +159,12 @@ class Copier {
         write_place(context_, far_place(run), lane_, {&data_[run.offset], run.bytes});
         continue;
       }
-      const Update update{copy_.update->action, copy_.corner.empty() ? copy_.update->type : box_.type};
+      const Type type = copy_.corner.empty() ? copy_.update->type : box_.type;
+      const Update update{copy_.update->action, type == Type::TF32 ? Type::F32 : type};
       if (bits_of(update.type) < 16)
         context_.fail(op_, lane_, FaultKind::IllegalInstruction, "bytes cannot be reduced");
       update_place(context_, far_place(run), update, &data_[run.offset], run.bytes);
     }
-    if (copy_.route == BulkCopy::Route::SharedToShared) signal(barrier);
   }
 
   const Op& op_;
@@ -159,11 +179,11 @@ void run_bulk_copy(const Op& op, Context& context, LaneMask lanes) {
   if (!context.direct) context.bulk_ranges.clear();
   LaneMask waiting = 0;
   for (const unsigned lane : EachBit{lanes}) {
-    if (Copier copier{op, context, lane}; copier.prepare()) {
-      copier.carry_out();
-    } else {
-      waiting |= lane_bit(lane);
-    }
+    Copier copier{op, context, lane};
+    const bool possible = copier.prepare();
+    if (possible) copier.carry_out();
+    if (!possible) waiting |= lane_bit(lane);
+    copier.signal(!possible);
   }
   context.step->bulk = context.bulk_ranges;
   context.step->bulk_writes = op.details<BulkCopy>().route == BulkCopy::Route::SharedToGlobal;
@@ -200,6 +220,11 @@ void decode_bulk_copy(Decoder& d, bool reduces) {
     copy.bytes = d.source(next++);
   }
   if (copy.route == Route::GlobalToShared || copy.route == Route::SharedToShared) copy.barrier = d.pointer(next++);
+  const auto im2col = d.take_any({"im2col", "im2col_no_offs"});
+  copy.im2col = im2col.has_value();
+  if (im2col == 0U) copy.pixel_offsets = d.sources(next++);
+  d.require(!im2col || copy.pixel_offsets.size() + 2 <= copy.corner.size(),
+            "im2col has too many offsets or too few dimensions");
   if (d.take("multicast::cluster")) copy.receivers = d.source(next);
   if (unsigned bytes = 0; reduces && !tensor) {
     copy.update = take_update(d, bytes);

@@ -87,19 +87,26 @@ void vote(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all)
   context.set_predicate(op.operands[slot::result], lanes, holds);
 }
 
+LaneMask lanes_equal_to(const Row& row, u32 value) {
+  LaneMask equal = 0;
+  for (unsigned lane = 0; lane < warp_size; ++lane)
+    equal |= lane_bits[lane] & (row.lane[lane] == value ? all_lanes : 0);
+  return equal;
+}
+
 void match(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
   const auto form = op.options.as<CollectiveForm>();
   LaneMask unanimous = 0;
-  for (const unsigned lane : EachBit{lanes}) {
-    const LaneMask others = peers(op, context, lane, all);
-    LaneMask same = 0;
-    for (const unsigned other : EachBit{others}) {
-      same |= LaneMask{all.values[0].lane[other] == all.values[0].lane[lane] &&
-                       all.values[1].lane[other] == all.values[1].lane[lane]}
-              << other;
+  for (LaneMask left = lanes; left != 0;) {
+    const u32 low = all.values[0].lane[first_lane(left)], high = all.values[1].lane[first_lane(left)];
+    const LaneMask equal =
+        lanes_equal_to(all.values[0], low) & (form.rows == 2 ? lanes_equal_to(all.values[1], high) : all_lanes);
+    for (const unsigned lane : EachBit{left & equal}) {
+      const LaneMask others = peers(op, context, lane, all), same = others & equal;
+      unanimous |= LaneMask{same == others} << lane;
+      context.row(op.operands[slot::result])[lane] = form.mode == 0 || same == others ? same : 0;
     }
-    unanimous |= LaneMask{same == others} << lane;
-    context.row(op.operands[slot::result])[lane] = form.mode == 0 || same == others ? same : 0;
+    left &= ~equal;
   }
   context.set_predicate(op.operands[slot::passed], lanes, unanimous);
 }
@@ -123,13 +130,18 @@ u32 reduce_lanes(CollectiveForm form, const Row& values, LaneMask lanes) {
 }
 
 void reduce(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
-  LaneMask reduced = 0;
-  u32 total = 0;
+  const u32* members = context.row(op.operands[slot::members]);
+  Row totals;
+  LaneMask known = 0;
   for (const unsigned lane : EachBit{lanes}) {
-    const LaneMask group = peers(op, context, lane, all) | lane_bit(lane);
-    if (group != reduced) total = reduce_lanes(op.options.as<CollectiveForm>(), all.values[0], reduced = group);
-    context.row(op.operands[slot::result])[lane] = total;
+    const LaneMask group = (members[lane] & all.lanes) | lane_bit(lane);
+    const unsigned leader = first_lane(group);
+    const bool shared = has_lane(known, leader) && members[leader] == members[lane] && has_lane(members[lane], lane);
+    totals.lane[lane] =
+        shared ? totals.lane[leader] : reduce_lanes(op.options.as<CollectiveForm>(), all.values[0], group);
+    known |= lane_bit(lane);
   }
+  for (const unsigned lane : EachBit{lanes}) context.row(op.operands[slot::result])[lane] = totals.lane[lane];
 }
 
 void elect(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {

@@ -22,7 +22,9 @@ void add_matrix_moves(InstructionSet& set);
 void add_matrix_products(InstructionSet& set);
 void add_mbarriers(InstructionSet& set);
 void add_moves(InstructionSet& set);
+void add_surfaces(InstructionSet& set);
 void add_synchronization(InstructionSet& set);
+void add_tensor_maps(InstructionSet& set);
 void add_textures(InstructionSet& set);
 void add_video_instructions(InstructionSet& set);
 

@@ -58,9 +58,13 @@ void decode_half_fma(Decoder& d, HalfForm form, bool packed) {
   std::array<Ref, 3> sources{d.source(1), d.source(2), d.name() == "fma" ? d.source(3) : d.literal(half_signs)};
   if (d.name() == "add") sources = {sources[1], d.literal(one), sources[0]};
   if (d.name() == "sub") sources = {sources[1], d.literal(one | half_signs), sources[0]};
-  const bool plain = form.type == Type::F16 && !form.flushes && !form.saturates && !form.relu;
+  const bool plain = !form.flushes && !form.saturates && !form.relu;
   const Lanewise general = packed ? of<both_halves> : of<one_half>;
-  d.write(d.target(0), plain ? of<half_fma> : general, {sources[0], sources[1], sources[2]}, form);
+  d.write(d.target(0),
+          !plain                   ? general
+          : form.type == Type::F16 ? of<half_fma>
+                                   : of<bfloat_fma>,
+          {sources[0], sources[1], sources[2]}, form);
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
-// `mma`. Products are added to C one by one in order of depth, in the accumulator's precision or single if that is
-// more. The card's tensor cores round inexact sums in a way of their own, which the manual leaves open.
+// `mma`: where the elements of its fragments lie, and what becomes of them for each type.
 
 #include "engine/exec/instructions/matrix_product.h"
 
@@ -7,6 +6,7 @@
 
 #include "engine/exec/instructions/collective.h"
 #include "engine/exec/instructions/families.h"
+#include "engine/exec/numeric/host_mode.h"
 #include "engine/exec/numeric/primitives.h"
 
 namespace warpsight::exec {
@@ -18,35 +18,81 @@ constexpr unsigned deepest_product = 256;
 unsigned per_register(Type type) { return std::max(32 / bits_of(type), 1U); }
 
 /// Element `index` of a lane's fragment.
-template <class T>
-T element(const Context& context, const std::vector<Ref>& fragment, Type type, unsigned lane, unsigned index) {
-  if constexpr (std::is_same_v<T, double>) return std::bit_cast<double>(context.pair(fragment[index], lane));
+u64 element(const Context& context, const std::vector<Ref>& fragment, Type type, unsigned lane, unsigned index) {
+  if (type == Type::F64) return context.pair(fragment[index], lane);
   const unsigned first_bit = index * bits_of(type);
-  const u32 bits = context.row(fragment[first_bit / 32])[lane] >> first_bit % 32;
-  if constexpr (std::is_integral_v<T>) return static_cast<T>(extend(bits, type));
-  switch (type) {
-    case Type::F16: return static_cast<T>(primitive::from_half(bits));
-    case Type::BF16: return static_cast<T>(primitive::from_bfloat(bits));
-    default: return static_cast<T>(widen(type, bits));
-  }
+  return extend(context.row(fragment[first_bit / 32])[lane] >> first_bit % 32, type);
 }
 
-template <class T>
-void set_element(const Context& context, const MatrixProduct& product, unsigned lane, unsigned index, T value) {
-  if constexpr (std::is_same_v<T, double>) {
-    const auto bits = std::bit_cast<u64>(value);
-    context.row(product.d[index])[lane] = static_cast<u32>(bits);
-    context.row(next_row(product.d[index]))[lane] = static_cast<u32>(bits >> 32);
-  } else if constexpr (std::is_integral_v<T>) {
-    context.row(product.d[index])[lane] =
-        static_cast<u32>(product.saturates ? std::clamp<T>(value, INT32_MIN, INT32_MAX) : value);
-  } else if (product.d_type == Type::F32) {
-    context.row(product.d[index])[lane] = std::bit_cast<u32>(primitive::canonical(value));
-  } else {
+/// A word's lower half must be set before its upper one.
+void set_element(const Context& context, const MatrixProduct& product, unsigned lane, unsigned index, u64 bits) {
+  if (product.d_type == Type::F16) {
     u32& word = context.row(product.d[index / 2])[lane];
-    word = index % 2 == 0 ? primitive::to_half(value) : word | primitive::to_half(value) << 16;
+    word = static_cast<u32>(index % 2 == 0 ? bits : word | bits << 16);
+    return;
   }
+  context.row(product.d[index])[lane] = static_cast<u32>(bits);
+  if (product.d_type == Type::F64) context.row(next_row(product.d[index]))[lane] = static_cast<u32>(bits >> 32);
 }
+
+// An arithmetic turns bits into its factors, and a row of A, a column of B and an element of C into one of D.
+
+struct IntegerArithmetic {
+  using Factor = s64;
+  static Factor factor(const MatrixProduct& /*product*/, Type /*type*/, u64 bits) { return static_cast<s64>(bits); }
+
+  static u64 dot(const MatrixProduct& product, std::span<const Factor> a, const Factor* b, u64 c) {
+    auto sum = static_cast<s64>(c);
+    for (std::size_t k = 0; k < a.size(); ++k) sum += product.exclusive_or ? a[k] ^ b[k] : a[k] * b[k];
+    return static_cast<u64>(product.saturates ? std::clamp<s64>(sum, INT32_MIN, INT32_MAX) : sum);
+  }
+};
+
+struct DoubleArithmetic {
+  using Factor = double;
+  static Factor factor(const MatrixProduct& /*product*/, Type type, u64 bits) { return widen(type, bits); }
+
+  static u64 dot(const MatrixProduct& /*product*/, std::span<const Factor> a, const Factor* b, u64 c) {
+    auto sum = std::bit_cast<double>(c);
+    for (std::size_t k = 0; k < a.size(); ++k) {
+      // Which of several NaNs lives on is the card's choice, and not the host's.
+      sum = std::isnan(b[k])   ? b[k] + 0
+            : std::isnan(sum)  ? sum + 0
+            : std::isnan(a[k]) ? a[k] + 0
+                               : std::fma(a[k], b[k], sum);
+    }
+    return std::bit_cast<u64>(sum);
+  }
+};
+
+struct TensorArithmetic {
+  using Factor = Term;
+  static constexpr std::size_t most_products = 32;
+  static bool makes_halves(const MatrixProduct& product) {
+    return bits_of(product.a_type) == 8 && !product.by_warpgroup;
+  }
+
+  static Factor factor(const MatrixProduct& product, Type type, u64 bits) {
+    if (makes_halves(product)) return term_of(Type::F16, static_cast<u32>(narrow(Type::F16, widen(type, bits))));
+    return term_of(type, static_cast<u32>(bits));
+  }
+
+  static u64 dot(const MatrixProduct& product, std::span<const Factor> a, const Factor* b, u64 c) {
+    const Summation summation = product.summation();
+    const std::size_t half = a.size() / 2;
+    std::array<Term, most_products> terms;
+    if (!makes_halves(product)) {
+      for (std::size_t k = 0; k < a.size(); ++k) terms[k] = a[k] * b[k];
+      if (product.c_type != product.d_type) c = narrow(product.d_type, widen(product.c_type, c));
+      return tensor_sum(summation, {terms.data(), a.size()}, static_cast<u32>(c));
+    }
+    // The halves that come from the lower 16 bits of the registers, then the others, and C last, by an ordinary
+    // addition.
+    for (std::size_t k = 0; k < a.size(); ++k) terms[k / 2 % 2 * half + k / 4 * 2 + k % 2] = a[k] * b[k];
+    const u32 sum = tensor_sum(summation, {&terms[half], half}, tensor_sum(summation, {terms.data(), half}, 0));
+    return narrow(product.d_type, add_rounding_to_odd(widen(product.d_type, sum), widen(product.c_type, c)));
+  }
+};
 
 /// Where the element that a sparse A stores at `stored` in `row` belongs.
 unsigned sparse_position(const Context& context, const MatrixProduct& product, unsigned row, unsigned stored) {
@@ -64,37 +110,36 @@ unsigned sparse_position(const Context& context, const MatrixProduct& product, u
 }
 
 /// Four lanes share a row of A or a column of B, and take turns along it with a register each.
-template <class T>
+template <class Arithmetic>
 void multiply(const Op& op, Context& context) {
+  using Line = std::vector<typename Arithmetic::Factor>;
   const auto& product = op.details<MatrixProduct>();
   const unsigned run = per_register(product.a_type), halves = product.rows / 8;
   const unsigned stored_depth = product.positions ? product.depth / 2 : product.depth;
-  std::array<std::array<T, columns>, deepest_product> b;
-  std::array<std::array<T, columns>, 16> d;
-  for (unsigned k = 0; k < product.depth; ++k) {
-    for (unsigned column = 0; column < columns; ++column) {
-      b[k][column] =
-          element<T>(context, product.b, product.b_type, 4 * column + k / run % 4, k / run / 4 * run + k % run);
+  const auto factor = [&](const std::vector<Ref>& fragment, Type type, unsigned lane, unsigned index) {
+    return Arithmetic::factor(product, type, element(context, fragment, type, lane, index));
+  };
+  Line a(stored_depth), b(std::size_t{columns} * product.depth), chosen(product.positions ? columns * stored_depth : 0);
+  for (unsigned column = 0; column < columns; ++column) {
+    for (unsigned k = 0; k < product.depth; ++k) {
+      b[column * product.depth + k] =
+          factor(product.b, product.b_type, 4 * column + k / run % 4, k / run / 4 * run + k % run);
     }
   }
+  std::array<std::array<u64, columns>, 16> d;
   for (unsigned row = 0; row < product.rows; ++row) {
     const unsigned group = row % 8 * 4, half = row / 8;
-    for (unsigned column = 0; column < columns; ++column) {
-      d[row][column] = element<T>(context, product.c, product.c_type, group + column / 2, 2 * half + column % 2);
-    }
     for (unsigned k = 0; k < stored_depth; ++k) {
-      const T a = element<T>(context, product.a, product.a_type, group + k / run % 4,
-                             (k / run / 4 * halves + half) * run + k % run);
-      const auto& factors = b[product.positions ? sparse_position(context, product, row, k) : k];
+      a[k] = factor(product.a, product.a_type, group + k / run % 4, (k / run / 4 * halves + half) * run + k % run);
+      if (!product.positions) continue;
+      const unsigned position = sparse_position(context, product, row, k);
       for (unsigned column = 0; column < columns; ++column) {
-        if constexpr (std::is_same_v<T, double>) {
-          d[row][column] = std::fma(a, factors[column], d[row][column]);
-        } else if constexpr (std::is_integral_v<T>) {
-          d[row][column] += product.exclusive_or ? a ^ factors[column] : a * factors[column];
-        } else {
-          d[row][column] += a * factors[column];
-        }
+        chosen[column * stored_depth + k] = b[column * product.depth + position];
       }
+    }
+    for (unsigned column = 0; column < columns; ++column) {
+      const u64 c = element(context, product.c, product.c_type, group + column / 2, 2 * half + column % 2);
+      d[row][column] = Arithmetic::dot(product, a, &(product.positions ? chosen : b)[column * stored_depth], c);
     }
   }
   for (unsigned row = 0; row < product.rows; ++row) {
@@ -104,12 +149,20 @@ void multiply(const Op& op, Context& context) {
   }
 }
 
-template <class T>
+template <class Arithmetic>
 void multiply_any(const Op& op, Context& context, LaneMask lanes) {
-  if (whole_warp(op, context, lanes) != 0) multiply<T>(op, context);
+  if (whole_warp(op, context, lanes) != 0) multiply<Arithmetic>(op, context);
 }
 
-/// Volta's m8n8k4: four products, each by the lanes 4N to 4N + 3 and those 16 above them.
+void multiply_doubles(const Op& op, Context& context, LaneMask lanes) {
+  if (whole_warp(op, context, lanes) == 0) return;
+  set_host_mode(host_mode(op.details<MatrixProduct>().rounding, false));
+  multiply<DoubleArithmetic>(op, context);
+  set_host_mode(ordinary_host_mode);
+}
+
+/// Volta's m8n8k4: four products, each by the lanes 4N to 4N + 3 and those 16 above them. The H100 has no such
+/// instruction, and takes ordinary ones.
 template <bool a_by_rows, bool b_by_rows>
 void multiply_by_quads(const Op& op, Context& context, LaneMask lanes) {
   if (whole_warp(op, context, lanes) == 0) return;
@@ -124,16 +177,18 @@ void multiply_by_quads(const Op& op, Context& context, LaneMask lanes) {
     const unsigned lane = i / 8, quad = lane / 4 % 4;
     const auto at = position(product.c_type, lane, i % 8);
     const auto factor = [&](const std::vector<Ref>& fragment, bool along_depth, unsigned line, unsigned k) {
-      return element<float>(context, fragment, Type::F16, 4 * quad + line / 4 * 16 + (along_depth ? line % 4 : k),
-                            along_depth ? k : line % 4);
+      return primitive::from_half(static_cast<u32>(element(context, fragment, Type::F16,
+                                                           4 * quad + line / 4 * 16 + (along_depth ? line % 4 : k),
+                                                           along_depth ? k : line % 4)));
     };
-    float& sum = sums[quad][8 * at[0] + at[1]] = element<float>(context, product.c, product.c_type, lane, i % 8);
+    float& sum = sums[quad][8 * at[0] + at[1]] = product.d_type == Type::F16 ? -0.0F : 0.0F;
     for (unsigned k = 0; k < 4; ++k)
       sum += factor(product.a, a_by_rows, at[0], k) * factor(product.b, !b_by_rows, at[1], k);
+    sum += static_cast<float>(widen(product.c_type, element(context, product.c, product.c_type, lane, i % 8)));
   }
   for (unsigned i = 0; i < 8 * warp_size; ++i) {
     const auto at = position(product.d_type, i / 8, i % 8);
-    set_element(context, product, i / 8, i % 8, sums[i / 32 % 4][8 * at[0] + at[1]]);
+    set_element(context, product, i / 8, i % 8, narrow(product.d_type, sums[i / 32 % 4][8 * at[0] + at[1]]));
   }
 }
 
@@ -161,7 +216,8 @@ void decode_matrix_product(Decoder& d) {
   product.c = d.sources(3, shape);
   product.saturates = d.take("satfinite");
   product.exclusive_or = product.a_type == Type::B1 && d.take("popc") && d.take_one({"and", "xor"}) == 1;
-  if (product.d_type == Type::F64) d.ignore({"rn"});
+  if (product.d_type == Type::F64)
+    product.rounding = static_cast<Rounding>(d.take_any({"rn", "rz", "rm", "rp"}).value_or(0));
   if (d.take_any({"sp", "sp::ordered_metadata"})) {
     product.positions = d.source(4);
     product.selector = static_cast<unsigned>(d.immediate(5));
@@ -185,11 +241,15 @@ void decode_matrix_product(Decoder& d) {
 
 template <Type type>
 void multiply_dense(const Op& op, Context& context, LaneMask lanes) {
-  multiply_any<float>(op, context, lanes);
+  multiply_any<std::conditional_t<is_float(type), TensorArithmetic, IntegerArithmetic>>(op, context, lanes);
 }
 template void multiply_dense<Type::F16>(const Op&, Context&, LaneMask);
 template void multiply_dense<Type::BF16>(const Op&, Context&, LaneMask);
 template void multiply_dense<Type::TF32>(const Op&, Context&, LaneMask);
+template void multiply_dense<Type::E4M3>(const Op&, Context&, LaneMask);
+template void multiply_dense<Type::S8>(const Op&, Context&, LaneMask);
+
+void multiply_floats(const Op& op, Context& context) { multiply<TensorArithmetic>(op, context); }
 
 std::array<unsigned, 3> take_product_shape(Decoder& d) {
   const std::string text{d.take_starting("m").value_or("")};
@@ -207,14 +267,16 @@ void emit_matrix_product(Decoder& d, MatrixProduct product) {
     d.require(is_float(type) == is_float(out) && !is_packed(type) && (bits_of(type) >= 64) == (out == Type::F64));
   }
   require_fragments(d, product, warp_size);
-  Handler handler = out == Type::F64   ? multiply_any<double>
-                    : out == Type::S32 ? multiply_any<s64>
-                                       : multiply_any<float>;
-  if ((is_half(in) || in == Type::TF32) && in == product.b_type && product.rows == 16 && product.b.size() <= 2 &&
-      !product.positions && out == product.c_type) {
-    handler = in == Type::F16    ? multiply_dense<Type::F16>
-              : in == Type::BF16 ? multiply_dense<Type::BF16>
-                                 : multiply_dense<Type::TF32>;
+  d.require(!is_float(out) ||
+            product.a.size() * per_register(in) * warp_size <= TensorArithmetic::most_products * product.rows);
+  Handler handler = out == Type::F64   ? multiply_doubles
+                    : out == Type::S32 ? multiply_any<IntegerArithmetic>
+                                       : multiply_any<TensorArithmetic>;
+  if (product.rows == 16 && product.b.size() <= 2 && !product.positions && out == product.c_type) {
+    if (bits_of(in) == 8) handler = is_float(in) ? multiply_dense<Type::E4M3> : multiply_dense<Type::S8>;
+    if (in == product.b_type && in == Type::F16) handler = multiply_dense<Type::F16>;
+    if (in == product.b_type && in == Type::BF16) handler = multiply_dense<Type::BF16>;
+    if (in == product.b_type && in == Type::TF32) handler = multiply_dense<Type::TF32>;
   }
   d.emit_detailed(handler, std::move(product), Effect::Steers);
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "engine/exec/code/decoder.h"
+#include "engine/exec/numeric/formats.h"
+#include "engine/exec/numeric/tensor_sum.h"
 
 namespace warpsight::exec {
 
@@ -16,14 +18,24 @@ struct MatrixProduct {
   /// A sparse A holds half of `depth`, and this register says where each element belongs.
   std::optional<Ref> positions;
   unsigned selector = 0;
+  bool by_warpgroup = false;
+  Rounding rounding = Rounding::NearestEven;  ///< For f64.
+
+  /// `wgmma` takes 8-bit floats as they are, and keeps fewer bits of them. `mma` makes halves of them first.
+  Summation summation() const {
+    return {d_type, by_warpgroup && bits_of(a_type) == 8 ? Summation::bits_for_bytes : Summation::usual_bits};
+  }
 };
 
 /// Chooses the handler for the product, which it finds in Op::details.
 void emit_matrix_product(Decoder& decoder, MatrixProduct product);
 
-/// The handler for a dense product of 16 rows of f16, bf16 or tf32, whose C and D have one type.
+/// The handler for a dense product of 16 rows whose C and D have one type. E4M3 and S8 stand for all 8-bit floats and
+/// integers.
 template <Type type>
 void multiply_dense(const Op& op, Context& context, LaneMask lanes);
+/// Any product with f16 or f32 sums, once the warp is whole.
+void multiply_floats(const Op& op, Context& context);
 
 /// Takes a modifier such as .m16n8k16.
 std::array<unsigned, 3> take_product_shape(Decoder& decoder);

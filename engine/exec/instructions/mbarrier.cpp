@@ -5,6 +5,7 @@
 #include "engine/exec/code/lanewise.h"
 #include "engine/exec/instructions/atomic.h"
 #include "engine/exec/instructions/families.h"
+#include "engine/exec/state/chip.h"
 
 namespace warpsight::exec {
 namespace {
@@ -30,6 +31,14 @@ void write_mbarrier(Block& block, std::byte* data, Mbarrier barrier) {
     block.wake_suspended();
   }
   std::memcpy(data, &barrier, sizeof barrier);
+}
+
+Place locate_mbarrier(const Op& op, Context& context, unsigned lane, Address address, Window window) {
+  const Place place = locate(op, context, lane, address, {window, Verb::Atomic, sizeof(Mbarrier)});
+  if (!place.needs_edge(context) && (!place.block || !place.data)) {
+    context.fail(op, lane, FaultKind::InvalidAddressSpace, "an mbarrier lies outside shared memory", address);
+  }
+  return place;
 }
 
 struct MbarrierOperation {
@@ -141,31 +150,54 @@ void run_async_store(const Op& op, Context& context, LaneMask lanes) {
   for (const unsigned lane : EachBit{lanes}) {
     const Place place = locate(op, context, lane, address_in(context, form.pointer, lane), form.request);
     report(context, place, lane, form.request.bytes);
-    if (!context.direct) continue;
     std::array<u32, 4> words{};
     for (std::size_t i = 0; i < form.words.size(); ++i) words[i] = context.row(form.words[i])[lane];
-    update_place(context, place, form.update, reinterpret_cast<const std::byte*>(words.data()), form.request.bytes);
-    const Place barrier =
-        locate_mbarrier(op, context, lane, address_in(context, form.barrier, lane), form.request.window);
-    complete_transaction(*barrier.block, static_cast<u32>(barrier.address), form.request.bytes);
+    if (context.direct)
+      update_place(context, place, form.update, reinterpret_cast<const std::byte*>(words.data()), form.request.bytes);
+    signal_when_done(op, context, lane, address_in(context, form.barrier, lane), form.request.window,
+                     {.bytes = form.request.bytes, .at_edge = true});
   }
   if (!context.direct) context.replay_at_edge(op, lanes);
 }
 
-}  // namespace
+struct ArrivalOfCopies {
+  Window window = Window::Shared;
+  Pointer barrier;
+  bool counted = false;  ///< Among those that the mbarrier was set up for. If not, it now waits for one more.
+};
 
-Place locate_mbarrier(const Op& op, Context& context, unsigned lane, Address address, Window window) {
-  const Place place = locate(op, context, lane, address, {window, Verb::Atomic, sizeof(Mbarrier)});
-  if (!place.needs_edge(context) && (!place.block || !place.data)) {
-    context.fail(op, lane, FaultKind::InvalidAddressSpace, "an mbarrier lies outside shared memory", address);
+void arrive_after_copies(const Op& op, Context& context, LaneMask lanes) {
+  const auto& form = op.details<ArrivalOfCopies>();
+  for (const unsigned lane : EachBit{lanes}) {
+    const Address address = address_in(context, form.barrier, lane);
+    const Place place = locate_mbarrier(op, context, lane, address, form.window);
+    if (place.block != context.block) {
+      context.fail(op, lane, FaultKind::InvalidAddressSpace, "the mbarrier is another block's", address);
+    }
+    if (!form.counted) deliver(*place.block, {.arrivals = ~0U, .offset = static_cast<u32>(place.address)});
+    signal_when_done(op, context, lane, address, form.window, {.arrivals = 1});
   }
-  return place;
 }
 
-void complete_transaction(Block& block, u32 offset, u32 bytes) {
-  Mbarrier barrier = read_mbarrier(block.shared + offset);
-  barrier.bytes -= bytes;
-  write_mbarrier(block, block.shared + offset, barrier);
+}  // namespace
+
+void signal_when_done(const Op& op, Context& context, unsigned lane, Address address, Window window, Signal signal) {
+  if (context.chip.at_edge) return;  // An instruction that is replayed there has asked already.
+  const Place place = locate_mbarrier(op, context, lane, address, window);
+  signal.offset = static_cast<u32>(place.address);
+  if (context.direct) return deliver(*place.block, signal);
+  Block& block = *context.block;
+  signal.rank = rank_of(context, static_cast<u32>(address));
+  signal.at_edge |= signal.rank != block.rank;
+  if (context.step->completion == 0) context.step->completion = ++block.transfers_begun | 1U << 31;
+  block.transfers.push_back({context.step->completion, signal});
+}
+
+void deliver(Block& block, const Signal& signal) {
+  Mbarrier barrier = read_mbarrier(block.shared + signal.offset);
+  barrier.bytes -= signal.bytes;
+  barrier.pending -= signal.arrivals;
+  write_mbarrier(block, block.shared + signal.offset, barrier);
 }
 
 void decode_async_store(Decoder& d) {
@@ -187,14 +219,9 @@ void decode_async_store(Decoder& d) {
   d.emit_detailed(run_async_store, std::move(form), Effect::Timed);
 }
 
-// The copies have their data already. Without .noinc the arrival is first added to the pending count, and so cancels.
 void decode_arrival_of_copies(Decoder& d) {
   d.require(d.take("arrive") && d.take("b64"));
-  const MbarrierOperation form{.window = take_window(d),
-                               .pointer = d.pointer(0),
-                               .value = d.literal(d.take("noinc") ? 1 : 0),
-                               .bytes = d.literal(0)};
-  d.emit_detailed(run_mbarrier, form, Effect::Timed);
+  d.emit_detailed(arrive_after_copies, ArrivalOfCopies{take_window(d), d.pointer(0), d.take("noinc")}, Effect::Timed);
 }
 
 void add_mbarriers(InstructionSet& set) { set["mbarrier"] = decode_mbarrier; }

@@ -4,11 +4,11 @@
 
 namespace warpsight::exec {
 
-/// `bytes` of an asynchronous transfer have reached `block`, whose mbarrier at `offset` counts them.
-void complete_transaction(Block& block, u32 offset, u32 bytes);
+/// Has the mbarrier at `address` told when the timing model has finished the current instruction, or at once in a run
+/// with no timing. `window` is Shared or Generic.
+void signal_when_done(const Op& op, Context& context, unsigned lane, Address address, Window window, Signal signal);
 
-/// An mbarrier's place. `window` is Shared or Generic.
-Place locate_mbarrier(const Op& op, Context& context, unsigned lane, Address address, Window window);
+void deliver(Block& block, const Signal& signal);
 
 /// `st.async` and `red.async`, which signal an mbarrier.
 void decode_async_store(Decoder& decoder);

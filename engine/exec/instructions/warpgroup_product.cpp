@@ -83,7 +83,7 @@ void decode_warpgroup_product(Decoder& d) {
   if (d.take_any({"fence", "commit_group", "wait_group"})) return;
   d.require(d.take("mma_async"));
   const auto [rows, width, depth] = take_product_shape(d);
-  MatrixProduct product{.depth = depth, .saturates = d.take("satfinite")};
+  MatrixProduct product{.depth = depth, .saturates = d.take("satfinite"), .by_warpgroup = true};
   product.c_type = product.d_type = d.take_type();
   product.a_type = d.take_type();
   product.b_type = d.take_type();
@@ -93,7 +93,7 @@ void decode_warpgroup_product(Decoder& d) {
   d.require(rows == 64 && width % 8 == 0 && sums.size() == width / 8 * per_tile, "D has the wrong number of registers");
 
   std::size_t next = 3;
-  if (d.take("sp")) {
+  if (d.take_any({"sp", "sp::ordered_metadata"})) {
     product.positions = d.source(next++);
     product.selector = static_cast<unsigned>(d.immediate(next++));
   }

@@ -89,7 +89,7 @@ Place locate_local(const Culprit& at) {
   constexpr std::string_view space = "local address ";
   const RunningLaunch& launch = *at.context.block->launch;
   const u64 end = u64{static_cast<u32>(at.address)} + at.request.bytes;
-  if (at.request.verb == Verb::Atomic) at.fail(FaultKind::InvalidAddressSpace, space, "where there are no atomics");
+
   if (end > launch.local_limit()) {
     const auto describe = [&] { return fmt::format("outside the thread's {} bytes", launch.local_limit()); };
     if (launch.kernel().program().recursive) {

@@ -20,8 +20,10 @@ struct BoxRun {
 Type element_type(const TensorMap& map);
 /// Whether a driver could have made it: it comes from memory that the program may have written.
 bool is_valid(const TensorMap& map);
+u32 box_row_bytes(const TensorMap& map);
 u32 box_bytes(const TensorMap& map);
-std::vector<BoxRun> box_runs(const TensorMap& map, std::span<const s32> corner);
+/// `offsets` move an im2col box's pixels, along dimensions 1 and up.
+std::vector<BoxRun> box_runs(const TensorMap& map, std::span<const s32> corner, std::span<const s32> offsets);
 
 /// Exchanges the 16-byte pieces of each span of `16 << mode` bytes by the address's 128-byte row. Matrix descriptors
 /// use the same patterns.

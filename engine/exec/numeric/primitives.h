@@ -62,6 +62,27 @@ T shift_right(T a, u32 count) {
 inline u32 funnel_left(u32 low, u32 high, u32 count) { return shift_left(high, count) | shift_right(low, 32 - count); }
 inline u32 funnel_right(u32 low, u32 high, u32 count) { return shift_right(low, count) | shift_left(high, 32 - count); }
 
+// clang-format off
+template <class T> u32 count_ones(T a) { return std::popcount(a); }
+template <class T> u32 count_leading_zeros(T a) { return std::countl_zero(a); }
+// clang-format on
+
+template <class T>
+T reverse_bits(T a) {
+#pragma GCC unroll 6
+  for (u32 width = 1; width < 8 * sizeof(T); width *= 2) {
+    const T lower = ~T{0} / ((T{1} << width) + 1);
+    a = (a & lower) << width | (a >> width & lower);
+  }
+  return a;
+}
+
+template <class T>
+T insert_field(T part, T into, u32 first, u32 length) {
+  const T mask = shift_left<T>(~shift_left(~T{0}, length & 0xff), first & 0xff);
+  return (into & ~mask) | (shift_left(part, first & 0xff) & mask);
+}
+
 /// A field of a word, by how many bits lie above it and how many are not in it.
 struct Field {
   u32 above = 0, outside = 0;
@@ -243,6 +264,21 @@ inline u32 half_fma(u32 a, u32 b, u32 c) {
     const auto bits = std::bit_cast<u32>(sum);
     const u32 odd = (bits - ((bits ^ std::bit_cast<u32>(error)) >> 31)) | 1;
     return to_half(std::bit_cast<float>(std::abs(error) > 0 ? odd : bits));
+  };
+  return one(a, b, c) | one(a >> 16, b >> 16, c >> 16) << 16;
+}
+
+/// Likewise for bf16, whose products only a double holds.
+inline u32 bfloat_fma(u32 a, u32 b, u32 c) {
+  const auto one = [](u32 x, u32 y, u32 z) {
+    const double product = double{from_bfloat(x)} * from_bfloat(y), addend = from_bfloat(z), sum = product + addend;
+    const auto rounded = static_cast<float>(sum);
+    const double part = sum - product, error = (sum - rounded) + ((product - (sum - part)) + (addend - part));
+    const auto bits = std::bit_cast<u32>(rounded);
+    // Scaled, so that an error that a float cannot hold does not vanish.
+    const auto direction = static_cast<float>(error * 0x1p200);
+    const u32 odd = (bits - ((bits ^ std::bit_cast<u32>(direction)) >> 31)) | 1;
+    return to_bfloat(std::bit_cast<float>(std::abs(direction) > 0 ? odd : bits));
   };
   return one(a, b, c) | one(a >> 16, b >> 16, c >> 16) << 16;
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/exec/instructions/atomic.h"
+#include "engine/exec/instructions/mbarrier.h"
 
 namespace warpsight::exec {
 namespace {
@@ -94,6 +95,9 @@ std::span<const isa::Wakeup> EdgeKeeper::settle(Cycle now, Findings& findings) {
   for (Context* context : active_) {
     context->now = now;
     for (const ClusterEvent& event : std::exchange(context->cluster_events, {})) apply(event);
+    for (const ClusterSignal& sent : std::exchange(context->cluster_signals, {})) {
+      if (Block* receiver = sent.cluster->blocks[sent.signal.rank]) deliver(*receiver, sent.signal);
+    }
   }
   for (Context* context : active_) {
     findings.take_from(*context);
@@ -110,7 +114,9 @@ std::span<const isa::Wakeup> EdgeKeeper::settle(Cycle now, Findings& findings) {
   }
   chip_.at_edge = false;
   wakeups_.clear();
-  for (Block* block : chip_.woken_blocks) wakeups_.push_back({block->sm, block, block->take_woken()});
+  for (Block* block : chip_.woken_blocks) {
+    if (const isa::WarpMask woken = block->take_woken()) wakeups_.push_back({block->sm, block, woken});
+  }
   chip_.woken_blocks.clear();
   return wakeups_;
 }

@@ -50,9 +50,13 @@ u64 enqueue(const BuiltinCall& call, u64 stream, DeviceCall queued) {
   return success;
 }
 
+const Kernel* kernel_at(const BuiltinCall& call, Address function) {
+  return call.context.block->launch->kernel().owner().kernel_at(function);
+}
+
 /// `shape` is the grid's three sizes, the block's three, and the dynamic shared bytes.
 std::optional<LaunchRequest> checked_launch(const BuiltinCall& call, Address function, std::span<const u64> shape) {
-  const Kernel* kernel = call.context.block->launch->kernel().owner().kernel_at(function);
+  const Kernel* kernel = kernel_at(call, function);
   if (!kernel) {
     refuse(call, invalid_device_function);
     return std::nullopt;
@@ -195,6 +199,36 @@ u64 get_limit(const BuiltinCall& call) {
   return success;
 }
 
+/// The fields of cudaFuncAttributes that the device runtime fills in.
+u64 get_function_attributes(const BuiltinCall& call) {
+  const Kernel* kernel = kernel_at(call, call.arguments[1]);
+  if (!kernel) return refuse(call, invalid_device_function);
+  const lower::Program& program = kernel->program();
+  const u32 architecture = call.context.chip.options.architecture;
+  call.put(call.arguments[0], std::array<u64, 3>{program.static_shared_bytes, 0, program.local_bytes});
+  call.put(call.arguments[0] + 3 * sizeof(u64),
+           std::array<u32, 5>{program.max_block ? static_cast<u32>(program.max_block->volume()) : 1024,
+                              program.hardware_registers, kernel->module().architecture(), architecture, 0});
+  return success;
+}
+
+u64 get_occupancy(const BuiltinCall& call) {
+  const Kernel* kernel = kernel_at(call, call.arguments[1]);
+  const auto& occupancy = call.context.chip.options.occupancy;
+  const auto threads = static_cast<u32>(call.arguments[2]);
+  if (!kernel) return refuse(call, invalid_device_function);
+  if (!occupancy || threads == 0 || threads > 1024 || call.arguments[3] > most_shared_bytes)
+    return refuse(call, invalid_value);
+  call.put(call.arguments[0], occupancy(*kernel, threads, kernel->program().static_shared_bytes + call.arguments[3]));
+  return success;
+}
+
+/// A conditional graph node's handle is the address of its value.
+u64 set_condition(const BuiltinCall& call) {
+  call.put(call.arguments[0], static_cast<u32>(call.arguments[1]));
+  return success;
+}
+
 using Call = const BuiltinCall&;
 
 // clang-format off
@@ -227,6 +261,10 @@ constexpr auto runtime_functions = std::to_array<Builtin>({
   {"RuntimeGetVersion", 1, answer<13000>},
   {"DeviceGetAttribute", 3, get_attribute},
   {"DeviceGetLimit", 2, get_limit},
+  {"FuncGetAttributes", 2, get_function_attributes},
+  {"OccupancyMaxActiveBlocksPerMultiprocessor", 4, get_occupancy},
+  {"OccupancyMaxActiveBlocksPerMultiprocessorWithFlags", 5, get_occupancy},
+  {"GraphSetConditional", 2, set_condition},
 });
 // clang-format on
 

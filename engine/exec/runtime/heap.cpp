@@ -7,10 +7,8 @@ namespace warpsight::exec {
 Address Heap::allocate(Bytes bytes, Bytes alignment) {
   constexpr Bytes granule = 16;
   if (bytes > device_span) return 0;
-  // A device reset frees the backing with everything else.
-  const Allocation* backing = memory_.find(base_);
-  if (!backing || backing->id != id_) {
-    backing = memory_.allocate(capacity_, MemoryKind::Internal, name_);
+  if (address() == 0) {
+    const Allocation* backing = memory_.allocate(capacity_, MemoryKind::Internal, name_);
     if (!backing) return 0;
     base_ = backing->address;
     id_ = backing->id;
@@ -23,6 +21,11 @@ Address Heap::allocate(Bytes bytes, Bytes alignment) {
   if (!address) return 0;
   sizes_[*address] = bytes;
   return *address;
+}
+
+Address Heap::address() const {
+  const Allocation* backing = memory_.find(base_);  // A device reset frees it.
+  return backing && backing->id == id_ ? base_ : 0;
 }
 
 bool Heap::free(Address address) {

@@ -17,6 +17,8 @@ class Heap {
 
   /// Aligned to 16 bytes at least; 0 if there is no room.
   Address allocate(Bytes bytes, Bytes alignment = 16);
+  /// 0 while there is none.
+  Address address() const;
   /// False if `address` is not allocated.
   bool free(Address address);
 

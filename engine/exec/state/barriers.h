@@ -42,6 +42,20 @@ struct ClusterEvent {
   u32 arrivals = 0;  ///< The warp's so far.
 };
 
+/// The end of an asynchronous operation, for an mbarrier.
+struct Signal {
+  u32 bytes = 0;
+  u32 arrivals = 0;
+  bool at_edge = false;  ///< Its data move there, or its mbarrier is another block's.
+  u32 rank = 0;          ///< Of the mbarrier's block.
+  u32 offset = 0;        ///< In its shared memory.
+};
+
+struct ClusterSignal {
+  std::shared_ptr<Cluster> cluster;
+  Signal signal;
+};
+
 /// The Handler of every block and cluster barrier.
 void reach_barrier(const Op& op, Context& context, LaneMask lanes);
 

@@ -48,7 +48,8 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   // Banks are writable as a type, but no decoded Op has a literal or a parameter as its target.
   literals_ = reinterpret_cast<std::byte*>(const_cast<Row*>(code_->literals.data()));
   parameters_ = reinterpret_cast<std::byte*>(owner.parameter_rows());
-  warp_count_ = live_warps = shape.warps_per_block();
+  live_warps = warp_count_ = static_cast<u16>(shape.warps_per_block());
+  abandoned_ = owner.abandoned;
   shared_bytes = static_cast<u32>(shape.shared_bytes);
   if (code_->uses_reserved_shared) shared_bytes = round_up(shared_bytes, 128U) + reserved_shared_bytes;
   if (code_->uses_barriers) barriers.fill({});
@@ -90,6 +91,15 @@ void Block::end() {
   context_.give_back(*this);
 }
 
+void Block::abandon() {
+  abandoned_ = true;
+  if (woken_ == 0) context_.chip.woken_blocks.push_back(this);
+  for (Warp& warp : warps()) {
+    warp.state = Warp::State::Exited;
+    woken_ |= lane_bit(warp.index);
+  }
+}
+
 isa::Position Block::run_ahead(Warp& warp) {
   const u32 pc = warp.pc;
   const u32 count = warp.pending_results != 0 ? 0 : before_join(warp, code_->instructions[pc].pure);
@@ -114,11 +124,16 @@ void Block::prefetch(unsigned warp) {
 }
 
 isa::Position Block::position(unsigned warp) {
+  if (abandoned_) return {0, all_lanes};
   context_.enter(warps_[warp]);
   return run_ahead(warps_[warp]);
 }
 
 void Block::issue(unsigned index_of_warp, Cycle now, isa::Step& step) {
+  if (abandoned_) [[unlikely]] {
+    step.outcome = isa::Outcome::Exits;
+    return;
+  }
   prefetch(index_of_warp);
   Warp& warp = warps_[index_of_warp];
   context_.enter(warp);
@@ -161,7 +176,13 @@ u64 Block::run_untimed(Warp& warp, u64 budget) {
 
 isa::WarpMask Block::complete(std::uint32_t completion, Cycle /*now*/) {
   for (const PendingTransfer& transfer : transfers) {
-    if (transfer.id == completion) complete_transaction(*this, transfer.barrier, transfer.bytes);
+    if (transfer.id != completion || abandoned_) continue;
+    if (transfer.signal.at_edge && cluster) {
+      context_.cluster_signals.push_back({cluster, transfer.signal});
+      context_.ask_for_edge();
+    } else {
+      deliver(*this, transfer.signal);
+    }
   }
   std::erase_if(transfers, [&](const PendingTransfer& transfer) { return transfer.id == completion; });
   return take_woken();

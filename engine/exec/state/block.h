@@ -9,11 +9,10 @@
 
 namespace warpsight::exec {
 
-/// Bytes that will have reached an mbarrier's block when a bulk copy ends.
+/// What an mbarrier is told when the timing model has finished an asynchronous operation.
 struct PendingTransfer {
   u32 id = 0;
-  u32 barrier = 0;  ///< In shared memory.
-  u32 bytes = 0;
+  Signal signal;
 };
 
 /// The system's part of a block's shared memory, where cooperative groups keep their scratch. Ours comes last.
@@ -32,6 +31,8 @@ class alignas(64) Block final : public isa::Block {
 
   void start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm);
   void end();
+  /// See Machine::abandon. Warps that wait are woken at the next edge.
+  void abandon();
 
   isa::Position position(unsigned warp) override;
   void issue(unsigned warp, Cycle now, isa::Step& step) override;
@@ -66,7 +67,8 @@ class alignas(64) Block final : public isa::Block {
   Row* first_registers_ = nullptr;
   u32 warp_rows_ = 0;
   isa::WarpMask woken_ = 0;
-  u32 warp_count_ = 0;
+  u16 warp_count_ = 0;
+  bool abandoned_ = false;
   /// Each warp's next instruction, so that prefetching does not have to wait for the warp itself.
   std::array<u32, most_warps_in_block> upcoming_{};
 

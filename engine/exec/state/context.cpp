@@ -54,16 +54,4 @@ Block& Context::take_block() {
   return reused;
 }
 
-void Context::reset() {
-  blocks_.clear();
-  free_blocks_.clear();
-  log.clear();
-  cluster_events.clear();
-  suspended_blocks.clear();
-  asked_for_edge = false;
-  fault.reset();
-  warp = nullptr;
-  block = nullptr;
-}
-
 }  // namespace warpsight::exec

@@ -101,8 +101,6 @@ class alignas(64) Context {
   Block& take_block();
   void give_back(Block& ended) { free_blocks_.push_back(&ended); }
   const std::vector<std::unique_ptr<Block>>& blocks() const { return blocks_; }
-  /// Forgets every block and all that waits for the edge.
-  void reset();
 
  private:
   std::array<std::byte*, bank_count> banks_{};
@@ -124,6 +122,7 @@ class alignas(64) Context {
 
   u64 block_events = 0;  ///< Starts and ends, which show progress.
   std::vector<ClusterEvent> cluster_events;
+  std::vector<ClusterSignal> cluster_signals;
   std::vector<Block*> suspended_blocks;
   std::vector<Warning> warnings;
   std::optional<Fault> fault;

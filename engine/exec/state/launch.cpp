@@ -89,8 +89,8 @@ void RunningLaunch::place(Block& block) {
 }
 
 const Texture* RunningLaunch::texture(u64 handle) const {
-  if (handle - first_reference_handle < references_.size()) {
-    const std::optional<Texture>& bound = references_[handle - first_reference_handle];
+  if (handle >= first_reference_type && handle % first_reference_type < references_.size()) {
+    const std::optional<Texture>& bound = references_[handle % first_reference_type];
     return bound ? &*bound : nullptr;
   }
   return handle - 1 < chip_.textures.size() ? &chip_.textures[handle - 1] : nullptr;

@@ -55,6 +55,7 @@ class RunningLaunch final : public Launch {
     u32 rounds_without_an_end = 0;
     std::vector<Block*> resident;
   } untimed;
+  bool abandoned = false;
 
  private:
   Chip& chip_;

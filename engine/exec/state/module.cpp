@@ -41,7 +41,8 @@ void LoadedModule::allocate(const ptx::Variable& variable) {
   using ptx::StateSpace;
   if (variable.space == StateSpace::Texture || variable.space == StateSpace::Surface ||
       variable.space == StateSpace::Sampler) {
-    reference_index_[variable.name] = references_.size();
+    const unsigned kind = variable.space == StateSpace::Texture ? 0 : variable.space == StateSpace::Sampler ? 1 : 2;
+    reference_handles_[variable.name] = (first_reference_type << kind) + references_.size();
     references_.emplace_back();
   }
   if (variable.space != StateSpace::Global && variable.space != StateSpace::Constant) return;
@@ -71,7 +72,19 @@ void LoadedModule::initialize(const ptx::Variable& variable) {
   }
 }
 
+void LoadedModule::reset_variables() {
+  for (const auto& [name, variable] : variables_)
+    chip_.memory.clear(variable.address, variable.address + variable.bytes);
+  for (const ptx::Variable& variable : ptx_->variables) initialize(variable);
+}
+
 std::vector<std::string> LoadedModule::kernel_names() const { return ptx_->kernel_names(); }
+
+unsigned LoadedModule::architecture() const {
+  const std::string& text = texts_.front().text;
+  const std::size_t name = text.find("sm_", text.find(".target"));
+  return name == std::string::npos ? 0 : static_cast<unsigned>(std::strtoul(&text[name + 3], nullptr, 10));
+}
 
 const Kernel* LoadedModule::kernel(std::string_view name, std::optional<u32> registers) {
   if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second.get();
@@ -95,15 +108,13 @@ std::optional<Variable> LoadedModule::variable(std::string_view name) const {
 }
 
 void LoadedModule::bind_reference(std::string_view name, const Texture& texture) {
-  if (const auto found = reference_index_.find(name); found != reference_index_.end())
-    references_[found->second] = texture;
+  if (const auto found = reference_handles_.find(name); found != reference_handles_.end())
+    references_[found->second % first_reference_type] = texture;
 }
 
 Address LoadedModule::address_of(std::string_view name) const {
   if (const auto found = variables_.find(name); found != variables_.end()) return found->second.address;
-  if (const auto found = reference_index_.find(name); found != reference_index_.end()) {
-    return first_reference_handle + found->second;
-  }
+  if (const auto found = reference_handles_.find(name); found != reference_handles_.end()) return found->second;
   const ptx::Function* function = ptx_->find_function(name);
   return function ? first_function_ + static_cast<u64>(function - ptx_->functions.data()) * isa::instruction_bytes : 0;
 }

@@ -17,8 +17,9 @@ namespace warpsight::exec {
 struct Chip;
 class LoadedModule;
 
-/// The handle of a module's Nth texture or surface reference is this plus N; those of objects count from 1.
-inline constexpr u64 first_reference_handle = u64{1} << 30;
+/// The handle of a module's Nth reference is N plus this for a texture, twice this for a sampler, and four times this
+/// for a surface. Those of objects count from 1.
+inline constexpr u64 first_reference_type = u64{1} << 61;
 
 class LoadedKernel final : public Kernel {
  public:
@@ -45,10 +46,12 @@ class LoadedModule final : public Module, public Symbols {
 
   std::span<const PtxText> texts() const override { return texts_; }
   std::vector<std::string> kernel_names() const override;
+  unsigned architecture() const override;
   const Kernel* kernel(std::string_view name, std::optional<u32> registers) override;
   std::optional<Variable> variable(std::string_view name) const override;
-  bool has_reference(std::string_view name) const override { return reference_index_.contains(name); }
+  bool has_reference(std::string_view name) const override { return reference_handles_.contains(name); }
   void bind_reference(std::string_view name, const Texture& texture) override;
+  void reset_variables() override;
   Address address_of(std::string_view name) const override;
 
   /// The kernel whose address a program took; null if it is no kernel's.
@@ -64,7 +67,7 @@ class LoadedModule final : public Module, public Symbols {
   std::unique_ptr<ptx::Module> ptx_;
   Address first_function_;
   std::map<std::string, Variable, std::less<>> variables_;
-  std::map<std::string, std::size_t, std::less<>> reference_index_;
+  std::map<std::string, u64, std::less<>> reference_handles_;
   std::vector<std::optional<Texture>> references_;
   std::map<std::string, std::unique_ptr<LoadedKernel>, std::less<>> kernels_;
 };

@@ -195,7 +195,8 @@ inline void add_arithmetic(Replacements& table) {
             multiply_high<s32>, minimum<u32>, minimum<s32>, maximum<u32>, maximum<s32>, magnitude, divide_words,
             divide_signed_words, remainder_of_words>(table);
   widen_all<bit_and<u32>, bit_or<u32>, bit_xor<u32>, look_up, shift_left<u32>, shift_right<u32>, shift_right<s32>,
-            funnel_left, funnel_right, extract<u32>, extract<s32>, permute_bytes, join_halves>(table);
+            funnel_left, funnel_right, extract<u32>, extract<s32>, permute_bytes, join_halves, count_ones<u32>,
+            count_leading_zeros<u32>, reverse_bits<u32>, insert_field<u32>>(table);
   widen_all<subtract<u64>, multiply<u64>, multiply_add<u64>, shift_left<u64>, shift_right<u64>, shift_right<s64>>(
       table);
   widen_all<equal<u32>, less<u32>, less<s32>, equal<u64>, less<u64>, less<s64>, equal<float>, less<float>,
@@ -208,7 +209,7 @@ inline void add_arithmetic(Replacements& table) {
             float_reciprocal<double>, float_sqrt<double>>(table);
   widen_all<round_nearest<float>, round_toward_zero<float>, round_downward<float>, round_upward<float>, float_to_signed,
             float_to_unsigned, cast<float, s32>, cast<float, u32>, cast<float, double>, cast<double, float>,
-            cast<double, s32>, from_half, to_half, from_bfloat, to_bfloat, half_fma>(table);
+            cast<double, s32>, from_half, to_half, from_bfloat, to_bfloat, half_fma, bfloat_fma>(table);
 }
 
 }  // namespace warpsight::exec::avx2

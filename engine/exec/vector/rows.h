@@ -24,12 +24,7 @@ HWY_INLINE Words vector_at(const u32* row, unsigned at) { return hn::Load(words,
 
 /// Which of the lanes from `at` on are in `lanes`.
 HWY_INLINE hn::Mask256<u32> mask_at(LaneMask lanes, unsigned at) {
-  alignas(32) static constexpr std::array<u32, warp_size> bits = [] {
-    std::array<u32, warp_size> each{};
-    for (unsigned lane = 0; lane < warp_size; ++lane) each[lane] = lane_bit(lane);
-    return each;
-  }();
-  return hn::TestBit(hn::Set(words, lanes), vector_at(bits.data(), at));
+  return hn::TestBit(hn::Set(words, lanes), vector_at(lane_bits.data(), at));
 }
 
 template <class Mask>

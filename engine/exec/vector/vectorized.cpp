@@ -13,6 +13,8 @@
 #include "engine/exec/instructions/load_store.h"
 #include "engine/exec/instructions/matrix_move.h"
 #include "engine/exec/instructions/matrix_product.h"
+#include "engine/exec/instructions/texture_read.h"
+#include "engine/exec/memory/sampler.h"
 #include "engine/exec/numeric/primitives.h"
 #include "engine/exec/state/chip.h"
 
@@ -30,7 +32,9 @@ HWY_BEFORE_NAMESPACE();
 #include "engine/exec/vector/arithmetic.h"
 #include "engine/exec/vector/matrix.h"
 #include "engine/exec/vector/memory.h"
+#include "engine/exec/vector/product.h"
 #include "engine/exec/vector/shuffle.h"
+#include "engine/exec/vector/texture.h"
 #endif
 
 namespace warpsight::exec::HWY_NAMESPACE {
@@ -40,8 +44,10 @@ avx2::Replacements all_replacements() {
   avx2::Replacements replacements;
   avx2::add_arithmetic(replacements);
   avx2::add_memory(replacements);
-  avx2::add_matrices(replacements);
+  avx2::add_matrix_loads(replacements);
+  avx2::add_matrix_products(replacements);
   avx2::add_shuffles(replacements);
+  avx2::add_textures(replacements);
   return replacements;
 }
 

@@ -60,7 +60,7 @@ std::string memory_recipe(const Node& node) {
   const std::string space{space_letter(form.space)};
   if (name == "ld" || name == "ldu") return "LD" + space + size_suffix(form);
   if (name == "st") return form.has("async") ? "STAS" : "ST" + (space == "C" ? "" : space) + size_suffix(form);
-  if (name == "atom" || name == "red" || name == "multimem") {
+  if (name == "atom" || name == "red") {
     if (form.has("async")) return "REDAS";
     if (space == "S") return shared_atomic_recipe(node);
     const std::string opcode = (name == "red" ? "RED" : "ATOM") + (space == "G" ? space : "");

@@ -53,7 +53,7 @@ isa::Kind kind_of(const Form& form) {
     return form.has("proxy") || form.has("mbarrier_init") ? Kind::Compute : Kind::Fence;
   if (name == "nanosleep") return Kind::Sleep;
   if (name == "wgmma") return group_kind(form, form.has("mma_async") ? Kind::AsyncMath : Kind::Compute);
-  if (name != "cp" || form.has("mbarrier")) return Kind::Compute;
+  if (name != "cp") return Kind::Compute;
   return group_kind(form, form.has("bulk") ? Kind::BulkCopy : Kind::AsyncCopy);
 }
 

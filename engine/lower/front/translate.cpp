@@ -164,10 +164,34 @@ void Translator::unguarded(const Form& form) {
   if (parameter_access(form)) return;
   Node node = decode(form);
   if (form.name == "wmma") return expand_wmma(*this, node);
+  if (form.name == "multimem") return multimem(std::move(node));
   if (among(form.name, "alloca stacksave stackrestore")) return stack_operation(node);
   // Generic and global addresses are the same.
   if (node.is("cvta", 2) && form.space == isa::Space::Global) node.form = tables_.move_form(form.bits);
   emit(std::move(node));
+}
+
+/// With one GPU a multimem address has one copy, so this is an ordinary access to it.
+void Translator::multimem(Node node) {
+  const Form& form = *node.form;
+  const bool loads = form.has("ld_reduce"), reduces = form.has("red");
+  if (!loads && !reduces && !form.has("st")) fail("multimem takes .ld_reduce, .st or .red");
+  const bool halved = form.has("v8") && !reduces;  // Loads and stores have at most four elements.
+  std::string opcode = loads ? "ld" : reduces ? "red" : "st";
+  for (const std::string& modifier : form.opcode.modifiers) {
+    if (among(modifier, "ld_reduce st red") || (loads && among(modifier, "add min max and or xor acc::f32"))) continue;
+    opcode += '.' + (halved && modifier == "v8" ? "v4" : modifier);
+  }
+  node.form = tables_.form(opcode);
+  if (!halved) return emit(std::move(node));
+  if (node.args.size() != 9 || !node.address()) fail("the vector operand has another length");
+  Node upper = node;
+  const std::ptrdiff_t first = loads ? 0 : 1;
+  node.args.erase(node.args.begin() + first + 4, node.args.begin() + first + 8);
+  upper.args.erase(upper.args.begin() + first, upper.args.begin() + first + 4);
+  upper.args[loads ? 4 : 0].bits += 4 * form.bits / 8;
+  emit(std::move(node));
+  emit(std::move(upper));
 }
 
 void Translator::stack_operation(const Node& node) {

@@ -60,6 +60,7 @@ class Translator {
   void branch(const Form& form, const Arg& guard);
   void unguarded(const Form& form);
   void stack_operation(const Node& node);
+  void multimem(Node node);
 
   // operands.cpp
   std::span<const ptx::Operand> operands() const { return body_.operands_of(*statement_); }

@@ -33,12 +33,16 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
                               .gate = decoded.gate,
                               .completion = step_.completion});
   ++warp.operations;
+  if (decoded.kind == isa::Kind::AsyncCopy && step_.completion != 0) {
+    extras_[warp.slot].arrivals.push_back(id);
+    return release_arrivals(warp, now);
+  }
   if (asynchronous && step_.completion == 0) {
     WarpExtras& extras = extras_[warp.slot];
     Operation& operation = memory_.operations[id];
     operation.group = bulk ? isa::Group::BulkCopy : accesses ? isa::Group::AsyncCopy : isa::Group::AsyncMath;
     operation.group_number = extras.open_group[static_cast<unsigned>(*operation.group)];
-    extras.unfinished.push_back({*operation.group, operation.group_number});
+    extras.unfinished.push_back({*operation.group, operation.group_number, now});
     // A traced matrix product closes its group itself.
     if (instruction.opcode.ends_with(".GSB")) ++extras.open_group[static_cast<unsigned>(*operation.group)];
   }
@@ -101,11 +105,23 @@ void Sm::end_operation(OperationId id, Cycle now) {
   if (operation.group) {
     std::vector<WarpExtras::InGroup>& unfinished = extras_[warp.slot].unfinished;
     unfinished.erase(std::find_if(unfinished.begin(), unfinished.end(), [&](const WarpExtras::InGroup& member) {
-      return member.group == *operation.group && member.number == operation.group_number;
+      return member.group == *operation.group && member.issued == operation.issued;
     }));
+    if (*operation.group == isa::Group::AsyncCopy) release_arrivals(warp, now);
     if (warp.blocked == Warp::Blocked::Group && group_is_done(warp)) resume(warp, now, now);
   }
   if (--warp.operations == 0 && warp.blocked == Warp::Blocked::Exit) retire(warp, now);
+}
+
+void Sm::release_arrivals(const Warp& warp, Cycle now) {
+  WarpExtras& extras = extras_[warp.slot];
+  if (extras.arrivals.empty()) return;
+  const auto oldest = std::ranges::find(extras.unfinished, isa::Group::AsyncCopy, &WarpExtras::InGroup::group);
+  std::erase_if(extras.arrivals, [&](OperationId id) {
+    if (oldest != extras.unfinished.end() && oldest->issued < memory_.operations[id].issued) return false;
+    events_.push({now + config_.shared.latency, id, 0});
+    return true;
+  });
 }
 
 void Sm::hold(Warp& warp, Warp::Blocked until, Stall reason) {
@@ -123,7 +139,8 @@ void Sm::resume(Warp& warp, Cycle at, Cycle now) {
 void Sm::wake_warps(const ResidentBlock& block, isa::WarpMask warps, Cycle at, Cycle now) {
   for_each_bit(warps, [&](unsigned number) {
     Warp& warp = warps_[block.warps[number]];
-    if (warp.blocked != Warp::Blocked::Source || warp.source != block.source) return;
+    const bool waits = warp.blocked == Warp::Blocked::Source || warp.blocked == Warp::Blocked::Fault;
+    if (!waits || warp.source != block.source) return;
     count_states(warp, now);
     cores_[warp.sub_core].view.at_barrier &= ~only(warp.id);
     warp.move_to(block.source->position(number));

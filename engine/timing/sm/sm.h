@@ -96,6 +96,7 @@ class Sm final : OperationListener {
   // operations.cpp
   void start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
   void end_operation(OperationId id, Cycle now);
+  void release_arrivals(const Warp& warp, Cycle now);
   static void hold(Warp& warp, Warp::Blocked until, Stall reason);
   void resume(Warp& warp, Cycle at, Cycle now);
   void wake_warps(const ResidentBlock& block, isa::WarpMask warps, Cycle at, Cycle now);

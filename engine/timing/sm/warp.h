@@ -102,12 +102,14 @@ struct WarpExtras {
   struct InGroup {
     isa::Group group;
     std::uint32_t number;
+    Cycle issued;
   };
 
   std::vector<Mark> scoreboard;
   std::array<std::uint32_t, 3> open_group{};  ///< By isa::Group.
-  std::vector<InGroup> unfinished;
-  std::uint32_t waiting_in = 0;  ///< The fence or group wait that blocks it.
+  std::vector<InGroup> unfinished;            ///< Oldest first.
+  std::vector<std::uint32_t> arrivals;        ///< Operations that end once the copies before them have.
+  std::uint32_t waiting_in = 0;               ///< The fence or group wait that blocks it.
 };
 
 }  // namespace warpsight::timing

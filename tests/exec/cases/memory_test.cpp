@@ -168,5 +168,21 @@ TEST(DeviceMemory, FreedMemoryIsGivenOutAgainAsZeros) {
   EXPECT_EQ(*memory.host(first + 300_KiB), std::byte{0});
 }
 
+TEST_P(Memory, AnAtomicThroughAGenericAddressMayReachLocalMemory) {
+  EXPECT_EQ(run({".local .u32 own; st.local.u32 [own], %t; cvta.local.u64 %x0, own; atom.add.u32 %r0, [%x0], 10;"
+                 "ld.local.u32 %r1, [own]; mad.lo.u32 %r0, %r0, 100, %r1; st.global.u32 [%own], %r0;"},
+                3),
+            (Words{10, 111, 212}));
+}
+
+TEST_P(Memory, AMultimemAddressHasOneCopy) {
+  const TestKernel kernel{
+      ".reg .b16 h<8>; multimem.ld_reduce.global.add.v8.f16 {h0, h1, h2, h3, h4, h5, h6, h7}, [%in];"
+      "multimem.st.global.v8.f16 [%out], {h4, h5, h6, h7, h0, h1, h2, h3};"
+      "multimem.red.relaxed.sys.global.add.u32 [%out], 10;",
+      1};
+  EXPECT_EQ(run(kernel, 4, upload({1, 2, 3, 4})), (Words{13, 4, 1, 2}));
+}
+
 }  // namespace
 }  // namespace warpsight::testing

@@ -57,7 +57,7 @@ Words ExecTest::run(const TestKernel& kernel, std::size_t count, std::uint64_t i
 std::string ExecTest::fault_of(const TestKernel& kernel, exec::FaultKind kind, std::uint64_t in) {
   launch(kernel, in);
   const std::optional<exec::Fault> fault = machine().fault();
-  machine().reset();
+  machine().forget_fault();
   if (!fault) return "no fault";
   EXPECT_EQ(static_cast<int>(fault->kind), static_cast<int>(kind)) << fault->message();
   return fault->message();

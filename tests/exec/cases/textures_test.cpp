@@ -52,6 +52,23 @@ TEST_P(Textures, BytesAreReadAsSharesOfTheirRange) {
   EXPECT_EQ(sample(shares, "1d", "1.5"), 1);
 }
 
+TEST_P(Textures, AReadWithNoOffsetsEqualsOneWithOffsetsOfZero) {  // Only the first has vector code.
+  exec::Texture sampled = texture();
+  for (unsigned variant = 0; variant < 16; ++variant) {
+    sampled.linear_filter = variant % 2 == 1;
+    sampled.normalized_coordinates = variant / 2 % 2 == 1;
+    sampled.addressing.fill(static_cast<Addressing>(variant / 4));
+    const auto read = [&](const std::string& offsets) {
+      return run({"cvt.rn.f32.u32 %f4, %t; fma.rn.f32 %f5, %f4, 0.0071, -0.3; fma.rn.f32 %f6, %f4, -0.0029, 1.6;"
+                  "tex.2d.v4.f32.f32 {%f0, %f1, %f2, %f3}, [%in, {%f5, %f6}]" +
+                      offsets + "; st.global.f32 [%own], %f0;",
+                  1024},
+                 1024, machine().create_texture(sampled));
+    };
+    EXPECT_EQ(read(""), read(", {0, 0}")) << variant;
+  }
+}
+
 TEST_P(Textures, AFetchOutsideLinearMemoryGivesZero) {
   const exec::Texture linear{.image = {upload({5, 6}), 2, 1, 1, 8, exec::Image::Format::Unsigned},
                              .linear_memory = true};

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "engine/cuda/client/context.h"
+#include "engine/cuda/client/driver/nvrtc.h"
 #include "engine/cuda/client/shared_memory.h"
 #include "engine/cuda/fatbin_layout.h"
 
@@ -48,7 +49,7 @@ std::vector<std::byte> file_bytes(const char* path) {
 }
 
 Module* load(Context& context, std::string_view file, protocol::Payload image, const JitOptions& options) {
-  const Answer answer = load_image(context.connection, file, image, false);
+  const Answer answer = load_image(context.connection, file, with_ptx_for_cubin(image), false);
   options.write_logs(protocol::text_of(answer.payload));
   require(answer.reply.status == Status::Success, answer.reply.status);
   Module* module = context.modules.add(nullptr);
@@ -77,6 +78,7 @@ Status add_link_input(const Linker* handle, int type, protocol::Payload input) {
     // The only archive that programs link is the device runtime, whose functions are built in here.
     if (type == archive && protocol::text_of(input).find("cuda_device_runtime") != std::string_view::npos) return;
     if (type != cubin && type != ptx && type != fat_binary) context.refuse("linking host objects, archives or LTO IR");
+    input = with_ptx_for_cubin(input);
     const fatbin::Entry entry{
         .kind = fatbin::Entry::link_input, .header_bytes = sizeof entry, .payload_bytes = input.size()};
     protocol::append(image, protocol::bytes_of(entry));

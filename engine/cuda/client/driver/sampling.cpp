@@ -1,15 +1,16 @@
-// The driver's arrays, texture objects, texture and surface references, and tensor maps.
+// The driver's arrays, texture objects, and texture and surface references.
 
 #include "engine/cuda/client/images.h"
 #include "engine/cuda/client/shared_memory.h"
-#include "engine/exec/tensor_map.h"
 
 namespace warpsight::cuda::client {
 namespace {
 
 using ResourceType = abi::ResourceDescription::Type;
 
-constexpr unsigned read_as_integer = 1, normalized_coordinates = 2, srgb = 0x10;
+constexpr unsigned read_as_integer = 1, normalized_coordinates = 2, srgb = 0x10, seamless_cube = 0x40;
+/// The normalized formats follow in the same order as the runtime's.
+constexpr unsigned first_normalized_code = 0xc0;
 
 /// A CUarray_format and a number of channels.
 struct DriverFormat {
@@ -40,7 +41,7 @@ struct DriverSampling {
   std::array<int, 3> addressing;
   int linear_filter;
   unsigned flags;
-  std::array<std::uint32_t, 5> mipmapping;
+  abi::Mipmapping mipmapping;
   std::array<float, 4> border;
 };
 
@@ -68,11 +69,19 @@ abi::ChannelFormat runtime_format(Context& context, DriverFormat format) {
     std::fill_n(result.bits.begin(), format.channels, known.bits);
     return result;
   }
-  context.refuse("a normalized, planar or block-compressed texture format");
+  const unsigned index = format.code - first_normalized_code;
+  if (index >= 12) context.refuse("a planar, packed or block-compressed texture format");
+  abi::ChannelFormat result{
+      .kind = static_cast<abi::ChannelFormat::Kind>(static_cast<unsigned>(UnsignedNormalized) + index)};
+  std::fill_n(result.bits.begin(), 1U << index % 3, 8 << index / 3 % 2);
+  return result;
 }
 
 DriverFormat driver_format(const exec::Image& image) {
   const abi::ChannelFormat format = format_of(image);
+  if (image.normalized)
+    return {first_normalized_code + static_cast<unsigned>(format.kind) - static_cast<unsigned>(UnsignedNormalized),
+            image.channels};
   const auto known = std::find_if(format_codes.begin(), format_codes.end(), [&](const FormatCode& code) {
     return code.kind == format.kind && code.bits == format.bits[0];
   });
@@ -90,6 +99,7 @@ void bind_memory(Context& context, TextureReference& reference, const abi::Resou
   const exec::Texture bound = texture_over(context, resource);
   reference.texture.image = bound.image;
   reference.texture.linear_memory = bound.linear_memory;
+  reference.texture.mipmapping.levels = bound.mipmapping.levels;
 }
 
 /// Applies `change`, and binds the reference anew for the launches that follow.
@@ -102,9 +112,9 @@ Status change_reference(const TextureReference* handle, const Change& change) {
     if (texture.image.address == 0) return;
     // The format may have been set after the address.
     if (texture.linear_memory)
-      texture.image.width = static_cast<std::uint32_t>(texture.image.row_bytes / texel_bytes(texture.image));
-    texture.normalized_values = !reference.reads_integers && texture.image.format != exec::Image::Format::Float &&
-                                texture.image.channel_bytes < 4;
+      texture.image.width = static_cast<std::uint32_t>(texture.image.row_bytes / texture.image.texel_bytes());
+    texture.normalized_values = (!reference.reads_integers || texture.image.normalized) &&
+                                texture.image.format != exec::Image::Format::Float && texture.image.channel_bytes < 4;
     context.connection.post(protocol::BindReference{reference.module, texture}, text_payload(reference.name));
   });
 }
@@ -124,6 +134,13 @@ CUDA_API Status cuArrayCreate_v2(Array** array, const ArrayDescriptor* descripto
   return cuArray3DCreate_v2(array, &flat);
 }
 
+CUDA_API Status cuMipmappedArrayCreate(Mipmap** mipmap, const ArrayDescriptor3D* descriptor, unsigned levels) {
+  return driver([&](Context& context) {
+    const abi::ChannelFormat format = runtime_format(context, need(descriptor).format);
+    need(mipmap) = create_mipmap(context, format, descriptor->extent, levels, descriptor->flags);
+  });
+}
+
 CUDA_API Status cuArray3DGetDescriptor_v2(ArrayDescriptor3D* descriptor, const Array* handle) {
   return driver([&](Context& context) {
     const Array& array = context.arrays.at(handle);
@@ -139,15 +156,16 @@ CUDA_API Status cuArrayGetDescriptor_v2(ArrayDescriptor* descriptor, const Array
 }
 
 CUDA_API Status cuTexObjectCreate(std::uint64_t* texture, const DriverResource* resource,
-                                  const DriverSampling* sampling, const void* view) {
+                                  const DriverSampling* sampling, const abi::ResourceView* view) {
   return driver([&](Context& context) {
-    if (view != nullptr) context.refuse("a texture with a resource view");
     const abi::ResourceDescription memory = runtime_resource(context, need(resource));
     const unsigned flags = need(sampling).flags;
     const bool normalizes = (flags & read_as_integer) == 0 && texture_over(context, memory).image.channel_bytes < 4;
-    need(texture) = create_texture(context, memory,
-                                   {sampling->addressing, sampling->linear_filter, normalizes, (flags & srgb) != 0,
-                                    sampling->border, (flags & normalized_coordinates) != 0});
+    need(texture) = create_texture(
+        context, memory,
+        {sampling->addressing, sampling->linear_filter, normalizes, (flags & srgb) != 0, sampling->border,
+         (flags & normalized_coordinates) != 0, sampling->mipmapping, 0, (flags & seamless_cube) != 0},
+        view);
   });
 }
 
@@ -175,6 +193,29 @@ CUDA_API Status cuTexRefSetArray(const TextureReference* handle, const Array* ar
   });
 }
 CUDA_ALIAS(cuSurfRefSetArray, cuTexRefSetArray);
+
+CUDA_API Status cuTexRefSetMipmappedArray(const TextureReference* handle, const Mipmap* mipmap) {
+  return change_reference(handle, [&](Context& context, TextureReference& reference) {
+    bind_memory(context, reference, {ResourceType::Mipmap, as_address(mipmap)});
+  });
+}
+
+CUDA_API Status cuTexRefSetMipmapFilterMode(const TextureReference* handle, int linear) {
+  return change_reference(
+      handle, [&](Context&, TextureReference& reference) { reference.texture.mipmapping.blends = linear != 0; });
+}
+
+CUDA_API Status cuTexRefSetMipmapLevelBias(const TextureReference* handle, float bias) {
+  return change_reference(handle,
+                          [&](Context&, TextureReference& reference) { reference.texture.mipmapping.bias = bias; });
+}
+
+CUDA_API Status cuTexRefSetMipmapLevelClamp(const TextureReference* handle, float least, float most) {
+  return change_reference(handle, [&](Context&, TextureReference& reference) {
+    reference.texture.mipmapping.least = least;
+    reference.texture.mipmapping.most = most;
+  });
+}
 
 CUDA_API Status cuTexRefSetAddress_v2(Bytes* offset, const TextureReference* handle, Address address, Bytes bytes) {
   give(offset, 0);
@@ -225,41 +266,6 @@ CUDA_API Status cuTexRefSetFlags(const TextureReference* handle, unsigned flags)
     if ((flags & srgb) != 0) context.refuse("an sRGB texture");
     reference.reads_integers = (flags & read_as_integer) != 0;
     reference.texture.normalized_coordinates = (flags & normalized_coordinates) != 0;
-  });
-}
-
-CUDA_API Status cuTensorMapEncodeTiled(exec::TensorMap* result, unsigned data_type, unsigned rank, Address address,
-                                       const std::uint64_t* sizes, const std::uint64_t* strides,
-                                       const std::uint32_t* box, const std::uint32_t* element_strides,
-                                       unsigned interleave, unsigned swizzle, unsigned, unsigned fills_with_nan) {
-  constexpr unsigned last_unpacked_type = 12, widest_swizzle = 3;
-  return driver([&](Context& context) {
-    if (interleave != 0 || data_type > last_unpacked_type || swizzle > widest_swizzle) {
-      context.refuse("an interleaved or packed tensor map");
-    }
-    exec::TensorMap map{.data_type = static_cast<std::uint8_t>(data_type),
-                        .rank = static_cast<std::uint8_t>(rank),
-                        .swizzle = static_cast<std::uint8_t>(swizzle),
-                        .fills_with_nan = fills_with_nan != 0,
-                        .address = address};
-    require(rank > 0 && rank <= map.sizes.size() && address % 16 == 0);
-    require(sizes != nullptr && box != nullptr && element_strides != nullptr && (rank == 1 || strides != nullptr));
-    for (unsigned axis = 0; axis < rank; ++axis) {
-      require(sizes[axis] > 0 && sizes[axis] <= 4_GiB && box[axis] > 0 && box[axis] <= 256);
-      require(element_strides[axis] > 0 && element_strides[axis] <= 8 && (axis == 0 || strides[axis - 1] % 16 == 0));
-      map.sizes[axis] = sizes[axis];
-      map.box[axis] = static_cast<std::uint16_t>(box[axis]);
-      map.element_strides[axis] = static_cast<std::uint8_t>(element_strides[axis]);
-      if (axis > 0) map.strides[axis - 1] = strides[axis - 1];
-    }
-    need(result) = map;
-  });
-}
-
-CUDA_API Status cuTensorMapReplaceAddress(exec::TensorMap* map, Address address) {
-  return driver([&](Context&) {
-    require(need(map).magic == exec::TensorMap::valid && address % 16 == 0);
-    map->address = address;
   });
 }
 

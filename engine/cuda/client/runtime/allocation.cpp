@@ -134,21 +134,6 @@ CUDA_API Status cudaGetSymbolSize(Bytes* bytes, const void* symbol) {
   return runtime([&](Context& context) { need(bytes) = context.variable(symbol).bytes; });
 }
 
-/// Managed memory is always resident on both sides here, so a hint about where it should be has nothing to move.
-CUDA_API Status cudaMemAdvise(Address address, Bytes bytes) {
-  return runtime([&](Context& context) {
-    const Allocation& allocation = need(context.memory.find(address));
-    require(allocation.kind == AllocationKind::Managed && bytes <= allocation.address + allocation.bytes - address);
-  });
-}
-CUDA_ALIAS(cudaMemAdvise_v2, cudaMemAdvise);
-CUDA_ALIAS(cudaMemPrefetchAsync, cudaMemAdvise);
-CUDA_ALIAS(cudaMemPrefetchAsync_v2, cudaMemAdvise);
-
-CUDA_API Status cudaStreamAttachMemAsync(const Stream*, Address address, Bytes bytes) {
-  return cudaMemAdvise(address, bytes);
-}
-
 // Stream-ordered allocation.
 
 CUDA_API Status cudaMallocAsync(Address* address, Bytes bytes, const Stream* handle) {
@@ -221,6 +206,30 @@ CUDA_API Status cudaMemPoolTrimTo(const Pool* pool) {
   return runtime([&](Context& context) { context.pools.at(pool); });
 }
 CUDA_ALIAS(cudaMemPoolSetAccess, cudaMemPoolTrimTo);
+
+CUDA_API Status cudaMemPoolGetAccess(int* access, const Pool* pool) {
+  constexpr int read_write = 3;
+  return runtime([&](Context& context) {
+    context.pools.at(pool);
+    need(access) = read_write;
+  });
+}
+
+// A graph's allocations last until the device is reset, so what is used is reserved, is the peak, and cannot be
+// trimmed.
+
+CUDA_API Status cudaDeviceGetGraphMemAttribute(int device, unsigned attribute, std::uint64_t* value) {
+  return runtime([&](Context& context) {
+    require_device(device);
+    require(attribute < 4);
+    need(value) = context.memory.graph_bytes();
+  });
+}
+
+CUDA_API Status cudaDeviceGraphMemTrim(int device) {
+  return runtime([&](Context&) { require_device(device); });
+}
+CUDA_ALIAS(cudaDeviceSetGraphMemAttribute, cudaDeviceGraphMemTrim);
 
 CUDA_API Status cudaMemPoolSetAttribute(const Pool* handle, unsigned attribute, const void* value) {
   return runtime([&](Context& context) {

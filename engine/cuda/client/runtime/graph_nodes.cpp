@@ -15,6 +15,14 @@ struct AllocationNode {
   Address address;
 };
 
+/// cudaConditionalNodeParams
+struct ConditionalNode {
+  Address condition;
+  Node::Choice choice;
+  unsigned count;
+  Graph** bodies;
+};
+
 /// cudaGraphNodeParams: one of the structures for each kind, or a handle.
 struct AnyNode {
   NodeType type;
@@ -28,6 +36,7 @@ struct AnyNode {
     abi::FillParameters fill;
     abi::HostNode host;
     AllocationNode allocation;
+    ConditionalNode conditional;
     const Graph* child;
     const Event* event;
     Address address;
@@ -92,6 +101,21 @@ auto free_node(Address address) {
   };
 }
 
+Node conditional_node(Context& context, ConditionalNode& parameters) {
+  const unsigned most = parameters.choice == Node::Choice::While ? 1
+                        : parameters.choice == Node::Choice::If  ? 2
+                                                                 : 1U << 16;
+  require(parameters.choice <= Node::Choice::Switch && parameters.count > 0 && parameters.count <= most &&
+          context.memory.find(parameters.condition) != nullptr);
+  Node node{.type = NodeType::Conditional, .choice = parameters.choice, .memory = parameters.condition};
+  for (unsigned index = 0; index < parameters.count; ++index) {
+    const std::shared_ptr<Graph>& body = node.children.emplace_back(std::make_shared<Graph>());
+    context.child_graphs[node.child_handles.emplace_back(body.get())] = body;
+  }
+  parameters.bodies = node.child_handles.data();  // Moving the node does not move these.
+  return node;
+}
+
 auto any_node(AnyNode* any) {
   return [=](Context& context) {
     switch (need(any).type) {
@@ -105,8 +129,9 @@ auto any_node(AnyNode* any) {
       case NodeType::RecordEvent: return event_node(any->type, any->event)(context);
       case NodeType::Allocate: return allocation_node(&any->allocation)(context);
       case NodeType::Free: return free_node(any->address)(context);
+      case NodeType::Conditional: return conditional_node(context, any->conditional);
     }
-    context.refuse("a conditional or external-semaphore graph node");
+    context.refuse("an external-semaphore or batched graph node");
   };
 }
 
@@ -164,6 +189,16 @@ CUDA_API Status cudaGraphAddNode_v2(Node** result, const Graph* graph, Dependenc
   return warpsight_add_node_12(result, graph, after, count, parameters);
 }
 CUDA_VERSIONED(cudaGraphAddNode, warpsight_add_node_12, cudaGraphAddNode_v2);
+
+CUDA_API Status cudaGraphConditionalHandleCreate(Address* condition, const Graph* handle, std::uint32_t value,
+                                                 unsigned has_default) {
+  return runtime([&](Context& context) {
+    Graph& graph = context.graph(handle);
+    require(condition != nullptr && has_default <= 1);
+    *condition = context.memory.allocate(sizeof value, Allocation::Kind::Device);
+    if (has_default != 0) graph.conditions.push_back({{*condition}, {sizeof value}, value, sizeof value});
+  });
+}
 
 CUDA_API Status cudaGraphAddEmptyNode(Node** result, const Graph* graph, Dependencies after, std::size_t count) {
   return add_node({result, graph, after, count}, [](Context&) { return Node{}; });
@@ -258,8 +293,8 @@ CUDA_API Status cudaGraphHostNodeGetParams(Node* node, abi::HostNode* parameters
 
 CUDA_API Status cudaGraphChildGraphNodeGetGraph(Node* node, Graph** graph) {
   return runtime([&](Context& context) {
-    need(graph) = node_of_type(node, NodeType::Graph).child.get();
-    context.child_graphs[*graph] = node->child;
+    need(graph) = node_of_type(node, NodeType::Graph).children.front().get();
+    context.child_graphs[*graph] = node->children.front();
   });
 }
 

@@ -1,6 +1,7 @@
 // Whole graphs: their edges, and instantiating, updating and launching them.
 
 #include <algorithm>
+#include <cstdio>
 
 #include "engine/cuda/client/context.h"
 
@@ -218,6 +219,33 @@ CUDA_API Status cudaGraphExecUpdate(const Graph* executable, const Graph* handle
 
 CUDA_API Status cudaGraphExecDestroy(const Graph* executable) {
   return runtime([&](Context& context) { context.streams.executables.remove(executable); });
+}
+
+/// Whatever the flags, it has each node's kind and a kernel's name.
+CUDA_API Status cudaGraphDebugDotPrint(const Graph* handle, const char* path) {
+  constexpr std::array kinds{"kernel", "copy", "fill", "host",     "graph", "empty", "wait",
+                             "record", "",     "",     "allocate", "free",  "",      "conditional"};
+  return runtime([&](Context& context) {
+    const Graph& graph = context.graph(handle);
+    std::string text = "digraph {\n";
+    std::unordered_map<const Node*, std::string> names;
+    for (const auto& node : graph.nodes) {
+      const std::string& name = names.emplace(node.get(), std::to_string(names.size())).first->second;
+      text += "  " + name + " [label=\"";
+      text += node->type == Node::Type::Kernel ? context.kernel(node->task.function).name
+                                               : kinds[static_cast<std::size_t>(node->type)];
+      text += "\"];\n";
+    }
+    for (const auto& node : graph.nodes) {
+      for (const Node* dependency : node->dependencies)
+        text += "  " + names[dependency] + " -> " + names[node.get()] + ";\n";
+    }
+    text += "}\n";
+    std::FILE* file = std::fopen(&need(path), "we");
+    require(file != nullptr, Status::OperatingSystem);
+    const bool written = std::fputs(text.c_str(), file) >= 0;
+    require(std::fclose(file) == 0 && written, Status::OperatingSystem);
+  });
 }
 
 /// A graph is sent with each launch, at no cost in simulated time.

@@ -35,10 +35,10 @@ class PropertyWriter {
 
 void write_image_limits(PropertyWriter& out, bool is_12) {
   using enum Attribute;
-  out.ints({Texture1D, Zero});
+  out.ints({Texture1D, Texture1DMipmapped});
   if (is_12) out.ints(Texture1DLinear);
   out.ints(Texture2D, 2);
-  out.zeros(2);
+  out.ints(Texture2DMipmapped, 2);
   out.ints(Texture2DLinear, 3);
   out.ints(Texture2DGather, 2);
   out.ints(Texture3D, 3);

@@ -30,8 +30,34 @@ CUDA_API Status cudaMallocArray(Array** array, const abi::ChannelFormat* format,
 CUDA_API Status cudaFreeArray(const Array* array) {
   return runtime([&](Context& context) {
     if (array == nullptr) return;
+    require(!context.arrays.at(array).is_level);
     context.free(context.arrays.at(array).image.address, false);
     context.arrays.remove(array);
+  });
+}
+
+CUDA_API Status cudaMallocMipmappedArray(Mipmap** mipmap, const abi::ChannelFormat* format, abi::Extent extent,
+                                         unsigned levels, unsigned flags) {
+  return runtime([&](Context& context) {
+    Mipmap*& result = need(mipmap);
+    result = create_mipmap(context, need(format), extent, levels, flags);
+  });
+}
+
+CUDA_API Status cudaGetMipmappedArrayLevel(Array** array, const Mipmap* mipmap, unsigned level) {
+  return runtime([&](Context& context) {
+    const std::vector<Array*>& levels = context.mipmaps.at(mipmap).levels;
+    require(level < levels.size());
+    need(array) = levels[level];
+  });
+}
+
+CUDA_API Status cudaFreeMipmappedArray(const Mipmap* mipmap) {
+  return runtime([&](Context& context) {
+    if (mipmap == nullptr) return;
+    context.free(context.mipmaps.at(mipmap).levels.front()->image.address, false);
+    for (const Array* level : context.mipmaps.at(mipmap).levels) context.arrays.remove(level);
+    context.mipmaps.remove(mipmap);
   });
 }
 
@@ -50,11 +76,9 @@ CUDA_API Status cudaGetChannelDesc(abi::ChannelFormat* format, const Array* arra
 }
 
 CUDA_API Status cudaCreateTextureObject(std::uint64_t* texture, const abi::ResourceDescription* resource,
-                                        const abi::TextureDescription* sampling, const void* view) {
-  return runtime([&](Context& context) {
-    if (view != nullptr) context.refuse("a texture with a resource view");
-    need(texture) = create_texture(context, need(resource), need(sampling));
-  });
+                                        const abi::TextureDescription* sampling, const abi::ResourceView* view) {
+  return runtime(
+      [&](Context& context) { need(texture) = create_texture(context, need(resource), need(sampling), view); });
 }
 
 CUDA_API Status cudaCreateSurfaceObject(std::uint64_t* surface, const abi::ResourceDescription* resource) {
@@ -73,6 +97,13 @@ CUDA_API Status cudaGetTextureObjectResourceDesc(abi::ResourceDescription* resou
   return runtime([&](Context& context) { need(resource) = texture_at(context, texture).resource; });
 }
 CUDA_ALIAS(cudaGetSurfaceObjectResourceDesc, cudaGetTextureObjectResourceDesc);
+
+CUDA_API Status cudaGetTextureObjectResourceViewDesc(abi::ResourceView* view, std::uint64_t texture) {
+  return runtime([&](Context& context) {
+    const std::optional<abi::ResourceView>& given = texture_at(context, texture).view;
+    need(view) = need(given ? &*given : nullptr);
+  });
+}
 
 CUDA_API Status cudaGetTextureObjectTextureDesc(abi::TextureDescription* sampling, std::uint64_t texture) {
   return runtime([&](Context& context) { need(sampling) = texture_at(context, texture).sampling; });

@@ -30,7 +30,7 @@ vector<u64> run_form(exec::Machine& machine, exec::Module& module, const Form& f
   request.parameters.assign(bytes.begin(), bytes.end());
   testing::run_to_end(machine, *machine.make_launch(request), mode);
   if (const auto fault = machine.fault()) {
-    machine.reset();
+    machine.forget_fault();
     throw std::runtime_error(fault->message());
   }
   std::memcpy(results.data(), machine.memory().host(parameters[1]), results.size() * sizeof(u64));

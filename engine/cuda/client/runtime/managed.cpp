@@ -1,0 +1,74 @@
+// Managed memory is always resident on both sides here, so a hint about where it should be has nothing to move.
+
+#include "engine/cuda/client/context.h"
+
+namespace warpsight::cuda::client {
+namespace {
+
+using Advice = Allocation::Advice;
+
+/// cudaMemLocation
+struct MemoryLocation {
+  enum Type : int { Nowhere, Device, Host };
+  int type, id;
+
+  int device() const { return type == Device ? id : -1; }
+};
+
+}  // namespace
+
+CUDA_API Status warpsight_advise_12(Address address, Bytes bytes, unsigned advice, int device) {
+  return runtime([&](Context& context) {
+    Advice& given = context.memory.advice(address, bytes);
+    require(bytes > 0 && advice >= 1 && advice <= 6);
+    const bool sets = advice % 2 == 1;  // Each kind of advice is followed by its undoing.
+    if (advice <= 2) {
+      given.read_mostly = sets;
+    } else {
+      require(device == 0 || device == -1 || advice == 4, Status::InvalidDevice);
+      (advice <= 4 ? given.preferred : given.accessed_by) = sets ? device : Advice::nowhere;
+    }
+  });
+}
+
+CUDA_API Status cudaMemAdvise_v2(Address address, Bytes bytes, unsigned advice, MemoryLocation location) {
+  return warpsight_advise_12(address, bytes, advice, location.device());
+}
+CUDA_VERSIONED(cudaMemAdvise, warpsight_advise_12, cudaMemAdvise_v2);
+
+CUDA_API Status warpsight_prefetch_12(Address address, Bytes bytes, int device) {
+  return runtime([&](Context& context) {
+    require(device == 0 || device == -1, Status::InvalidDevice);
+    context.memory.advice(address, bytes).prefetched = device;
+  });
+}
+
+CUDA_API Status cudaMemPrefetchAsync_v2(Address address, Bytes bytes, MemoryLocation location) {
+  return warpsight_prefetch_12(address, bytes, location.device());
+}
+CUDA_VERSIONED(cudaMemPrefetchAsync, warpsight_prefetch_12, cudaMemPrefetchAsync_v2);
+CUDA_PER_THREAD(warpsight_own_prefetch_12, warpsight_prefetch_12);
+CUDA_PER_THREAD(warpsight_own_prefetch_13, cudaMemPrefetchAsync_v2);
+CUDA_VERSIONED(cudaMemPrefetchAsync_ptsz, warpsight_own_prefetch_12, warpsight_own_prefetch_13);
+
+CUDA_API Status cudaStreamAttachMemAsync(const Stream*, Address address, Bytes bytes) {
+  return runtime([&](Context& context) { context.memory.advice(address, bytes); });
+}
+
+CUDA_API Status cudaMemRangeGetAttribute(int* values, Bytes size, unsigned attribute, Address address, Bytes bytes) {
+  return runtime([&](Context& context) {
+    const Advice& given = context.memory.advice(address, bytes);
+    const auto type = [](int place) -> int {
+      return place == Advice::nowhere ? MemoryLocation::Nowhere
+             : place < 0              ? MemoryLocation::Host
+                                      : MemoryLocation::Device;
+    };
+    const std::array answers{given.read_mostly,     given.preferred, given.accessed_by,      given.prefetched,
+                             type(given.preferred), given.preferred, type(given.prefetched), given.prefetched};
+    require(values != nullptr && size >= sizeof(int) && attribute >= 1 && attribute <= answers.size());
+    std::fill_n(values, size / sizeof(int), Advice::nowhere);
+    *values = answers[attribute - 1];
+  });
+}
+
+}  // namespace warpsight::cuda::client
