@@ -23,5 +23,6 @@ warpsight_library(log PUBLIC warpsight_log_records warpsight_support
 target_include_directories(warpsight_log SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
 # These loops see every value of every sample, and GCC vectorizes them only at this level.
 set_source_files_properties(store/chunk.cpp store/levels.cpp store/sample_writer.cpp store/local_source.cpp
+  store/row_counts.cpp store/extremes_index.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(store/events.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -56,9 +56,25 @@ struct Comparison {
   std::vector<LineChange> lines;
 };
 
+/// A kernel of A and one of B, by their full or short names.
+using NamePairs = std::vector<std::pair<std::string, std::string>>;
+
+struct KernelPair {
+  KernelSide a, b;
+  bool by_order = false;  ///< Nothing but their place among the launches speaks for it.
+};
+
+/// Reads "A=B". Throws InputError.
+NamePairs::value_type parse_pair(const std::string& text);
+
 /// Kernels are paired as `pairs` names them, then by name, and the rest in order if both runs have as many left.
+/// Any others follow, with no partner. A name that its run lacks is passed over.
+std::vector<KernelPair> pair_kernels(const Catalog& a, const Catalog& b, const NamePairs& pairs);
+/// Throws InputError if no kernel of the log has that name.
+void require_kernel(const Catalog& catalog, const std::string& name, const std::string& path);
+
 /// Throws InputError if a pair names no kernel.
-Comparison compare(Reader& a, Reader& b, const std::vector<std::pair<std::string, std::string>>& pairs = {});
+Comparison compare(Reader& a, Reader& b, const NamePairs& pairs = {});
 
 /// For each line of `a`, counted from 1, the line of `b` that it is or that replaced it, or 0. Index 0 is unused.
 std::vector<std::uint32_t> match_lines(std::string_view a, std::string_view b);

@@ -54,6 +54,23 @@ void add_instruction_counts(Reader& reader, Range range, Workloads& workloads) {
   }
 }
 
+/// A program may launch many short kernels once each, and then no one of them is to blame.
+std::optional<Finding> find_shared_launch_overhead(Reader& reader, const std::vector<KernelRow>& rows,
+                                                   const std::vector<Finding>& known, double all_cycles) {
+  constexpr std::size_t many = 8;
+  if (std::any_of(known.begin(), known.end(), [](auto& finding) { return finding.rule == "launch_overhead"; }))
+    return {};
+  Workload all{.reader = reader, .cycles = all_cycles};
+  for (const KernelRow& row : rows) {
+    if (reader.catalog().kernel(row.kernel)->timed && row.range.cycles() > 0) all.launches.push_back(&row);
+  }
+  std::vector<Finding> found;
+  if (all.launches.size() >= many) find_launch_overhead(all, found);
+  if (found.empty()) return {};
+  found[0].title = "Launch overhead in many short kernels";
+  return found[0];
+}
+
 }  // namespace
 
 std::vector<Finding> find_findings(Reader& reader, Range range) {
@@ -74,6 +91,9 @@ std::vector<Finding> find_findings(Reader& reader, Range range) {
       std::erase_if(found, [least](const Finding& finding) { return !(finding.cycles >= least); });
     }
     findings.insert(findings.end(), found.begin(), found.end());
+  }
+  if (std::optional<Finding> shared = find_shared_launch_overhead(reader, rows, findings, all_cycles)) {
+    findings.push_back(std::move(*shared));
   }
   for (Finding& finding : findings) finding.share = finding.cycles / all_cycles;
   std::stable_sort(findings.begin(), findings.end(),

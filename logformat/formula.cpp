@@ -54,11 +54,11 @@ class Formula::State {
     describe_terms();
   }
 
-  double evaluate(CountsView counts, double factor, double cycles, bool one_unit) {
+  double evaluate(CountsView counts, double weight, double cycles, bool one_unit) {
     const auto sum = [&](const std::vector<std::size_t>& indices) {
       std::uint64_t total = 0;
       for (const std::size_t index : indices) total += counts[index];
-      return static_cast<double>(total) * factor;
+      return static_cast<double>(total) * weight;
     };
     for (Variable& variable : variables_) {
       const double units = one_unit ? 1 : variable.units;
@@ -73,6 +73,13 @@ class Formula::State {
     }
     const double value = parser_ ? parser_->Eval() : variables_[0].value;
     return std::isfinite(value) ? value : NAN;
+  }
+
+  double factor(bool one_unit) const {
+    if (parser_ || terms.size() != 1 || variables_[0].numerator.size() != 1) return 0;
+    const Variable& only = variables_[0];
+    if (only.kind == Variable::Kind::OverCycles) return only.scale / (one_unit ? 1 : only.units);
+    return only.kind == Variable::Kind::Counter ? 1 : 0;
   }
 
   const Layout& layout;
@@ -247,6 +254,8 @@ double Formula::total(CountsView counts, double cycles, bool one_unit) const {
 double Formula::rate(CountsView counts, double cycles, bool one_unit) const {
   return cycles > 0 ? state_->evaluate(counts, 1 / cycles, 1, one_unit) : NAN;
 }
+
+double Formula::factor(bool one_unit) const { return state_->factor(one_unit); }
 
 double Formula::total_of_columns(CountsView columns, double cycles) const {
   Counts counts;

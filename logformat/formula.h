@@ -52,6 +52,8 @@ class Formula {
   double total(CountsView counts, double cycles, bool one_unit = false) const;
   /// With each count divided by `cycles` first, so that the value does not depend on the width of a bin.
   double rate(CountsView counts, double cycles, bool one_unit = false) const;
+  /// If `rate` is its only term's count for each cycle times a factor, that factor, which spares evaluating it. Else 0.
+  double factor(bool one_unit) const;
   /// `total`, from counts of every column.
   double total_of_columns(CountsView columns, double cycles) const;
 

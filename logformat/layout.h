@@ -20,6 +20,9 @@ inline void add_counts(std::span<std::uint64_t> sum, CountsView counts) {
   for (std::uint64_t& total : sum) total += *next++;
 }
 
+/// For a count below 2^63, which x86-64 converts in one instruction.
+inline double quick_double(std::uint64_t count) { return static_cast<double>(static_cast<std::int64_t>(count)); }
+
 /// The lowest and highest value of a signal in any sample. With no value yet, `low > high`.
 struct Extremes {
   float low = std::numeric_limits<float>::infinity();
@@ -28,8 +31,8 @@ struct Extremes {
   /// Ignores NaN.
   void add(double value) { add({static_cast<float>(value), static_cast<float>(value)}); }
   void add(Extremes other) {
-    if (other.low < low) low = other.low;
-    if (other.high > high) high = other.high;
+    low = other.low < low ? other.low : low;
+    high = other.high > high ? other.high : high;
   }
 };
 

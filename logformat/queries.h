@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <vector>
 
 #include "logformat/layout.h"
@@ -61,6 +62,8 @@ struct SeriesQuery {
   std::uint32_t signal = none;  ///< Whose extremes to give (see Layout).
   Subject subject = Subject::Stream;
   std::vector<Member> members;
+
+  bool operator==(const SeriesQuery&) const = default;
 };
 
 struct Series {
@@ -73,6 +76,15 @@ struct Series {
   CountsView counts_of(std::size_t bin, std::size_t group = 0) const {
     return CountsView{counts}.subspan((bin * groups + group) * terms, terms);
   }
+};
+
+/// Asks for the lowest and highest single sample in each bin, of rates that the summary levels know only as sums.
+struct ExtremesQuery {
+  SeriesQuery counts;       ///< Its edges and signal are not used.
+  std::string formula;      ///< Over the terms of each group. If empty, each term is a row of its own.
+  std::vector<Range> bins;  ///< As a Series gave them.
+  /// The first look at a stretch reads its every sample, so the answer ends with the bin that uses up this time.
+  std::uint32_t milliseconds = 0;
 };
 
 struct Blocks {

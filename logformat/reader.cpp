@@ -50,6 +50,10 @@ Series Reader::series(const SeriesQuery& query) {
   return naming(path_, [&] { return source_->series(query); });
 }
 
+std::vector<Extremes> Reader::extremes(const ExtremesQuery& query) {
+  return naming(path_, [&] { return source_->extremes(query); });
+}
+
 Blocks Reader::blocks(Range range, std::uint64_t limit) {
   return naming(path_, [&] { return source_->blocks(range, limit); });
 }

@@ -37,6 +37,8 @@ class Reader {
 
   /// tracks.h turns these counts into values to draw.
   Series series(const SeriesQuery& query);
+  /// By bin, then group, then term if there is no formula; for the first bins, and at least one.
+  std::vector<Extremes> extremes(const ExtremesQuery& query);
 
   /// The blocks that were on an SM at some time in `range`, unless there are more than `limit`.
   Blocks blocks(Range range, std::uint64_t limit);

@@ -17,6 +17,7 @@ class LogSource {
   virtual std::vector<SparseCount> totals_by(Subject subject, Range range) = 0;
   virtual Counts totals_by_unit(Term term, Range range) = 0;
   virtual Series series(const SeriesQuery& query) = 0;
+  virtual std::vector<Extremes> extremes(const ExtremesQuery& query) = 0;
   virtual Blocks blocks(Range range, std::uint64_t limit) = 0;
   virtual Detail detail(Range range, std::uint32_t sm) = 0;
   virtual Snapshot snapshot(std::uint64_t index) = 0;
@@ -25,5 +26,7 @@ class LogSource {
 
 /// How many groups the answer to a query has. Throws std::invalid_argument if it cannot have one.
 std::uint32_t groups_of(const SeriesQuery& query, const Layout& layout);
+/// How many extremes each bin of the answer has.
+std::size_t rows_of(const ExtremesQuery& query, const Layout& layout);
 
 }  // namespace warpsight::log

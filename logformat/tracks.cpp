@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "logformat/source.h"
 #include "logformat/tables.h"
 
 namespace warpsight::log {
@@ -96,16 +97,16 @@ void add_member_row(TrackPlan& plan, std::string label, Scope::Kind kind, std::u
   plan.rows.push_back({std::move(label), {kind, id}});
 }
 
-void plan_lines(Reader& reader, const Formula& formula, std::size_t limit, TrackPlan& plan) {
+void plan_lines(Reader& reader, const Formula& formula, const TrackQuery& track, TrackPlan& plan) {
   split_by(Subject::Instruction, formula.quantity(), plan.query);
-  std::vector<LineRow> lines = line_table(reader);
-  keep_busiest(lines, formula, reader.layout(), limit);
+  std::vector<LineRow> lines = line_table(reader, {.ptx = track.rows == Rows::PtxLines});
+  keep_busiest(lines, formula, reader.layout(), track.max_rows);
   std::map<LineKey, std::uint32_t> groups;
   for (const LineRow& line : lines) {
     groups[{line.file, line.line}] = static_cast<std::uint32_t>(plan.rows.size());
     plan.rows.push_back({line_label(line.file, line.line), {Scope::Kind::Line, line.line, line.file}});
   }
-  add_line_members(reader.catalog(), groups, false, plan.query);
+  add_line_members(reader.catalog(), groups, track.rows == Rows::PtxLines, plan.query);
 }
 
 void plan_units(const Quantity& quantity, TrackPlan& plan) {
@@ -158,7 +159,8 @@ TrackPlan plan_track(Reader& reader, const Formula& formula, const TrackQuery& t
         add_member_row(plan, catalog.buffer(row.buffer)->name, Scope::Kind::Buffer, row.buffer);
       break;
     }
-    case Rows::Lines: plan_lines(reader, formula, track.max_rows, plan); break;
+    case Rows::Lines:
+    case Rows::PtxLines: plan_lines(reader, formula, track, plan); break;
   }
   return plan;
 }
@@ -199,27 +201,48 @@ Track read_track(Reader& reader, const TrackQuery& query) {
   Track track{formula.quantity(), std::move(plan.rows), series.bins, {}, series.extremes};
   const bool one_unit = plan.query.split == Split::Units;
   const bool plain_counts = plan.row_per_term || track.quantity.is_counter;
+  const double factor = plain_counts ? 1 : query.cumulative ? 0 : formula.factor(one_unit);
   const std::size_t rows = track.rows.size();
   track.values.resize(track.bins.size() * rows, NAN);
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
     if (track.bins[bin].cycles() == 0) continue;
     const auto cycles = static_cast<double>(query.cumulative ? track.bins[bin].to : track.bins[bin].cycles());
-    const double factor = query.cumulative ? 1 : 1 / cycles;
-    const std::uint64_t* plain = series.counts_of(bin, plan.first_group).data();
+    float* values = &track.values[bin * rows];
+    if (factor > 0) {
+      const double scale = query.cumulative ? 1 : factor / cycles;
+      const std::uint64_t* counts = series.counts_of(bin, plan.first_group).data();
+      for (std::size_t row = 0; row < rows; ++row) values[row] = static_cast<float>(quick_double(counts[row]) * scale);
+      continue;
+    }
     for (std::size_t row = 0; row < rows; ++row) {
-      double value = 0;
-      if (plain_counts) {
-        value = static_cast<double>(plain[row]) * factor;
-      } else {
-        const CountsView counts = series.counts_of(bin, plan.first_group + row);
-        value = query.cumulative ? formula.total(counts, cycles, one_unit) : formula.rate(counts, cycles, one_unit);
-      }
-      track.values[bin * rows + row] = static_cast<float>(value);
-      track.limits.add(value);
+      const CountsView counts = series.counts_of(bin, plan.first_group + row);
+      values[row] = static_cast<float>(query.cumulative ? formula.total(counts, cycles, one_unit)
+                                                        : formula.rate(counts, cycles, one_unit));
     }
   }
-  for (const Extremes band : track.band) track.limits.add(band);
   return track;
+}
+
+ExtremesSearch::ExtremesSearch(Reader& reader, const TrackQuery& query, const std::vector<Range>& bins) {
+  const Formula formula{query.formula, reader.layout(), reader.catalog().run.chip.core_hz};
+  TrackPlan plan = plan_track(reader, formula, query);
+  rows_ = plan.rows.size();
+  first_row_ = plan.first_group * (plan.row_per_term ? plan.query.terms.size() : 1);
+  plan.query.edges.clear();
+  rest_ = {std::move(plan.query), plan.row_per_term ? "" : query.formula, rows_ > 0 ? bins : std::vector<Range>{}};
+}
+
+bool ExtremesSearch::advance(Reader& reader, std::uint32_t milliseconds) {
+  if (rest_.bins.empty()) return true;
+  rest_.milliseconds = milliseconds;
+  const std::vector<Extremes> answer = reader.extremes(rest_);
+  const std::size_t width = rows_of(rest_, reader.layout());
+  for (std::size_t first = 0; first < answer.size(); first += width) {
+    const auto own = std::span{answer}.subspan(first + first_row_, rows_);
+    found_.insert(found_.end(), own.begin(), own.end());
+  }
+  rest_.bins.erase(rest_.bins.begin(), rest_.bins.begin() + static_cast<std::ptrdiff_t>(answer.size() / width));
+  return rest_.bins.empty();
 }
 
 std::vector<double> rate_by_unit(Reader& reader, const std::string& formula, Range range) {

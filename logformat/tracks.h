@@ -34,6 +34,7 @@ struct TrackQuery {
     Streams,
     Buffers,  ///< The `max_rows` busiest of the whole log, by id.
     Lines,    ///< Likewise, in the order of the source.
+    PtxLines,
   };
 
   std::string formula;
@@ -58,13 +59,31 @@ struct Track {
   std::vector<float> values;  ///< By bin, then row. NaN where there is none.
   /// By bin: the lowest and highest sample in it. Only for the rate of a whole metric over the whole chip.
   std::vector<Extremes> band;
-  Extremes limits;  ///< Of all values and the band.
 
   float value(std::size_t bin, std::size_t row = 0) const { return values[bin * rows.size() + row]; }
 };
 
 /// Throws FormulaError, or InputError in words for the user if the log cannot split the quantity that way.
 Track read_track(Reader& reader, const TrackQuery& query);
+
+/// Finds the lowest and highest sample behind each value of a track that has no band. On a long log that takes seconds
+/// the first time, so it goes in steps.
+class ExtremesSearch {
+ public:
+  /// `bins` are those of the query's Track.
+  ExtremesSearch(Reader& reader, const TrackQuery& query, const std::vector<Range>& bins);
+
+  /// Searches on for about this long, and returns whether it is done.
+  bool advance(Reader& reader, std::uint32_t milliseconds);
+  /// By bin, then row, as far as it has got.
+  const std::vector<Extremes>& found() const { return found_; }
+  std::size_t rows() const { return rows_; }
+
+ private:
+  ExtremesQuery rest_;
+  std::size_t first_row_ = 0, rows_ = 0;  ///< Among those of an answer.
+  std::vector<Extremes> found_;
+};
 
 /// The rate of `formula` over `range` in each SM, slice or channel, for a map of the chip. A range within one sample
 /// stands for that sample.

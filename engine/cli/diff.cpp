@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "engine/cli/command.h"
-#include "support/error.h"
 
 namespace warpsight::cli {
 namespace {
@@ -22,12 +21,8 @@ class DiffCommand final : public Command {
   }
 
   int run() override {
-    std::vector<std::pair<std::string, std::string>> pairs;
-    for (const std::string& pair : pairs_) {
-      const std::size_t equals = pair.find('=');
-      if (equals == std::string::npos) throw InputError("--pair needs two kernels' names as A=B, not \"" + pair + '"');
-      pairs.emplace_back(pair.substr(0, equals), pair.substr(equals + 1));
-    }
+    log::NamePairs pairs;
+    for (const std::string& pair : pairs_) pairs.push_back(log::parse_pair(pair));
     log::Reader a{a_};
     std::optional<log::Reader> b;  // One file must not have two readers.
     std::error_code ignored;

@@ -6,7 +6,6 @@
 
 #include "logformat/compare/lines.h"
 #include "logformat/report/text.h"
-#include "support/error.h"
 #include "support/text.h"
 
 namespace warpsight::log {
@@ -87,69 +86,38 @@ std::vector<MetricChange> compare_metrics(const std::map<std::string, Measured>&
   return changes;
 }
 
-struct KernelGroup {
-  KernelSide side;
-  Counts counts;
-  bool paired = false;
-};
-
-/// In order of their first launch.
-std::vector<KernelGroup> groups_by_name(Reader& reader) {
-  std::vector<KernelGroup> groups;
-  std::map<std::string, std::size_t> places;
-  for (const KernelRow& row : kernel_table(reader)) {
-    const Kernel& kernel = *reader.catalog().kernel(row.kernel);
-    const std::size_t place = places.try_emplace(kernel.name, groups.size()).first->second;
-    if (place == groups.size()) groups.push_back({{kernel.name, kernel.short_name()}, Counts(row.counts.size())});
-    groups[place].side.launches.push_back(kernel.id);
-    groups[place].side.cycles += kernel.cycles();
-    add_counts(groups[place].counts, row.counts);
+std::map<std::string, Measured> measures_of(const Layout& layout, const std::vector<KernelRow>& rows,
+                                            const KernelSide& side) {
+  Counts counts(layout.columns());
+  for (const std::uint32_t id : side.launches) {
+    const auto row = std::partition_point(rows.begin(), rows.end(), [id](auto& other) { return other.kernel < id; });
+    if (row != rows.end() && row->kernel == id) add_counts(counts, row->counts);
   }
-  return groups;
+  return measures_of(layout, counts, side.cycles);
 }
 
-KernelGroup& named_group(std::vector<KernelGroup>& groups, const std::string& name, const std::string& log) {
-  std::vector<std::string> names;
-  for (KernelGroup& group : groups) {
-    if (group.side.name == name || group.side.short_name == name) return group;
-    names.push_back(group.side.short_name);
+void compare_kernels(Reader& a, Reader& b, const NamePairs& pairs, Comparison& comparison) {
+  for (const auto& names : pairs) {
+    require_kernel(a.catalog(), names.first, a.path());
+    require_kernel(b.catalog(), names.second, b.path());
   }
-  throw InputError(Location{log}, fmt::format("it has no kernel \"{}\"{}", name, did_you_mean(name, names)));
-}
-
-void compare_kernels(Reader& a, Reader& b, const std::vector<std::pair<std::string, std::string>>& pairs,
-                     Comparison& comparison) {
-  std::vector<KernelGroup> groups_a = groups_by_name(a);
-  std::vector<KernelGroup> groups_b = groups_by_name(b);
-  const auto pair_up = [&](KernelGroup& x, KernelGroup& y) {
-    x.paired = y.paired = true;
-    comparison.kernels.push_back({x.side, y.side,
-                                  compare_metrics(measures_of(a.layout(), x.counts, x.side.cycles),
-                                                  measures_of(b.layout(), y.counts, y.side.cycles))});
-  };
-  for (const auto& names : pairs)
-    pair_up(named_group(groups_a, names.first, a.path()), named_group(groups_b, names.second, b.path()));
-  for (const auto name : {&KernelSide::name, &KernelSide::short_name}) {
-    for (KernelGroup& x : groups_a) {
-      for (KernelGroup& y : groups_b) {
-        if (!x.paired && !y.paired && x.side.*name == y.side.*name) pair_up(x, y);
-      }
+  const std::vector<KernelRow> rows_a = kernel_table(a), rows_b = kernel_table(b);
+  std::size_t lone_a = 0, lone_b = 0;
+  for (const KernelPair& pair : pair_kernels(a.catalog(), b.catalog(), pairs)) {
+    KernelChange& change = comparison.kernels.emplace_back(KernelChange{pair.a, pair.b});
+    if (pair.a.launches.empty() || pair.b.launches.empty()) {
+      ++(pair.b.launches.empty() ? lone_a : lone_b);
+      continue;
+    }
+    change.metrics = compare_metrics(measures_of(a.layout(), rows_a, pair.a), measures_of(b.layout(), rows_b, pair.b));
+    if (pair.by_order) {
+      comparison.notes.push_back(
+          fmt::format("{} and {} differ in name, and are paired by their order", pair.a.short_name, pair.b.short_name));
     }
   }
-  for (auto* groups : {&groups_a, &groups_b})
-    std::erase_if(*groups, [](const KernelGroup& group) { return group.paired; });
-  if (groups_a.size() == groups_b.size()) {
-    for (std::size_t index = 0; index < groups_a.size(); ++index) {
-      pair_up(groups_a[index], groups_b[index]);
-      comparison.notes.push_back(fmt::format("{} and {} differ in name, and are paired by their order",
-                                             groups_a[index].side.short_name, groups_b[index].side.short_name));
-    }
-  } else {
-    for (const KernelGroup& x : groups_a) comparison.kernels.push_back({x.side, {}});
-    for (const KernelGroup& y : groups_b) comparison.kernels.push_back({{}, y.side});
-    comparison.notes.push_back(
-        fmt::format("{} of A's kernels and {} of B's have no partner of the same name; pair them with --pair A=B",
-                    groups_a.size(), groups_b.size()));
+  if (lone_a + lone_b > 0) {
+    comparison.notes.push_back(fmt::format(
+        "{} of A's kernels and {} of B's have no partner of the same name; pair them with --pair A=B", lone_a, lone_b));
   }
   const auto effect = [](const KernelChange& change) {
     return std::max(change.a.cycles, change.b.cycles) - std::min(change.a.cycles, change.b.cycles);
@@ -160,7 +128,7 @@ void compare_kernels(Reader& a, Reader& b, const std::vector<std::pair<std::stri
 
 }  // namespace
 
-Comparison compare(Reader& a, Reader& b, const std::vector<std::pair<std::string, std::string>>& pairs) {
+Comparison compare(Reader& a, Reader& b, const NamePairs& pairs) {
   Comparison comparison{a.catalog().cycles, b.catalog().cycles};
   bool has_settings = true;
   bool has_lines = true;

@@ -26,7 +26,8 @@ enum class Call : std::uint8_t {
   Snapshot,
   Source,
   ListRuns,
-  Control
+  Control,
+  Extremes
 };
 enum class Verdict : std::uint8_t { Done, BadInput, Failed };
 
@@ -49,6 +50,7 @@ WARPSIGHT_WIRE_FIELDS(SparseCount, it.kernel, it.subject, it.column, it.value)
 WARPSIGHT_WIRE_FIELDS(Term, it.metric, it.category)
 WARPSIGHT_WIRE_FIELDS(Member, it.subject, it.program, it.group)
 WARPSIGHT_WIRE_FIELDS(SeriesQuery, it.edges, it.terms, it.split, it.signal, it.subject, it.members)
+WARPSIGHT_WIRE_FIELDS(ExtremesQuery, it.counts, it.formula, it.bins, it.milliseconds)
 WARPSIGHT_WIRE_FIELDS(Extremes, it.low, it.high)
 WARPSIGHT_WIRE_FIELDS(Series, it.bins, it.groups, it.terms, it.counts, it.extremes)
 WARPSIGHT_WIRE_FIELDS(BlockRecord, it.kernel, it.sm, it.block, it.start_cycle, it.end_cycle)

@@ -71,6 +71,14 @@ class RemoteSource final : public LogSource {
     return answer;
   }
 
+  std::vector<Extremes> extremes(const ExtremesQuery& query) override {
+    auto answer = ask<std::vector<Extremes>>(Call::Extremes, query);
+    const std::size_t rows = rows_of(query, layout_);
+    expect_shape(answer.size() % rows == 0 && answer.size() <= query.bins.size() * rows &&
+                 answer.empty() == query.bins.empty());
+    return answer;
+  }
+
   Blocks blocks(Range range, std::uint64_t limit) override { return ask<Blocks>(Call::Blocks, range, limit); }
   Detail detail(Range range, std::uint32_t sm) override {
     return decode_detail(ask<std::string>(Call::Detail, range, sm));

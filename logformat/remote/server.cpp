@@ -75,6 +75,7 @@ class Server {
         return encode(log().totals_by_unit(term, arguments.next<Range>()));
       }
       case Call::Series: return encode(log().series(arguments.next<SeriesQuery>()));
+      case Call::Extremes: return encode(log().extremes(arguments.next<ExtremesQuery>()));
       case Call::Blocks: {
         const auto range = arguments.next<Range>();
         return encode(log().blocks(range, arguments.next<std::uint64_t>()));

@@ -182,7 +182,7 @@ void find_launch_overhead(const Workload& work, std::vector<Finding>& found) {
   Finding finding = work.finding("launch_overhead", "sm.occupancy", std::min(cost, work.cycles));
   finding.range = all;
   finding.title = "Launch overhead" + work.place_of(finding);
-  finding.text = fmt::format("Each of its {} launches waits {} cycles for its first block, {} of their time.", count,
+  finding.text = fmt::format("Each of {} launches waits {} cycles for its first block, {} of their time.", count,
                              format_number(static_cast<double>(latency)), format_percent(finding.cycles / work.cycles));
   finding.advice = "Do more in each launch: fuse kernels, or move the host's loop into one.";
   found.push_back(std::move(finding));

@@ -1,7 +1,10 @@
 #include "logformat/store/chunk.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <bit>
+#include <memory>
 #include <utility>
 
 #include "logformat/store/format.h"
@@ -53,6 +56,28 @@ std::string_view ChunkBuilder::take(RunDeflater& deflater) {
   deflater.add_zeros(zeros);
   used_rows_ = {};
   return deflater.finish();
+}
+
+bool unpack_chunk(std::string_view chunk, std::span<std::uint64_t> values) {
+  z_stream stream{};
+  if (chunk.size() < sizeof(std::uint32_t) || inflateInit(&stream) != Z_OK) return false;
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> ender{&stream, inflateEnd};
+  std::uint32_t stored = 0;
+  for (const char byte : chunk.substr(chunk.size() - sizeof stored))
+    stored = stored << 8 | static_cast<std::uint8_t>(byte);
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(chunk.data()));
+  stream.avail_in = static_cast<uInt>(chunk.size());
+  std::vector<std::uint8_t> bytes(values.size());
+  for (std::size_t plane = 0; plane < sizeof(std::uint64_t); ++plane) {
+    stream.next_out = bytes.data();
+    stream.avail_out = static_cast<uInt>(bytes.size());
+    if (inflate(&stream, Z_SYNC_FLUSH) < 0 || stream.avail_out != 0) return false;
+    const std::uint8_t* __restrict next = bytes.data();
+    for (std::uint64_t& value : values) value |= std::uint64_t{*next++} << 8 * plane;
+    const std::size_t rest = (sizeof(std::uint64_t) - 1 - plane) * values.size();
+    if (adler_after_zeros(static_cast<std::uint32_t>(stream.adler), rest) == stored) return true;
+  }
+  return false;
 }
 
 }  // namespace warpsight::log

@@ -32,4 +32,9 @@ class ChunkBuilder {
   std::array<std::uint64_t, planes> used_rows_{};  ///< A bit for each row of a plane that holds data; others are 0.
 };
 
+/// The reverse, into a whole page of `values`, which are 0. It stops at the first plane that leaves the chunk's
+/// checksum nothing but zeros to account for, which is several times quicker than HDF5's filters. Returns false if the
+/// chunk is not of that kind, or is damaged.
+bool unpack_chunk(std::string_view chunk, std::span<std::uint64_t> values);
+
 }  // namespace warpsight::log

@@ -131,6 +131,12 @@ void put_header(BitWriter& out) {
 
 }  // namespace
 
+std::uint32_t adler_after_zeros(std::uint32_t adler, std::size_t count) {
+  constexpr std::uint64_t modulus = 65521;
+  const std::uint32_t low = adler & 0xffff;
+  return low | static_cast<std::uint32_t>(((adler >> 16) + count * low) % modulus) << 16;
+}
+
 void RunDeflater::start(std::size_t size, std::size_t dense_size) {
   const std::size_t room = dense_size * 10 / 8 + size / longest_match + 1024;
   if (buffer_.size() < room) buffer_.resize(room);
@@ -164,9 +170,7 @@ void RunDeflater::add(std::span<const std::uint8_t> bytes) {
 
 void RunDeflater::add_zeros(std::size_t count) {
   if (count == 0) return;
-  constexpr std::uint64_t modulus = 65521;
-  const std::uint32_t low = adler_ & 0xffff;
-  adler_ = low | static_cast<std::uint32_t>(((adler_ >> 16) + count * low) % modulus) << 16;
+  adler_ = adler_after_zeros(adler_, count);
   BitWriter{buffer_, bits_}.put_run(0, count);
 }
 

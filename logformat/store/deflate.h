@@ -25,4 +25,7 @@ class RunDeflater {
   std::uint32_t adler_ = 1;
 };
 
+/// An Adler-32 checksum, continued over `count` bytes of 0.
+std::uint32_t adler_after_zeros(std::uint32_t adler, std::size_t count);
+
 }  // namespace warpsight::log

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <thread>
 
+#include "logformat/store/chunk.h"
 #include "logformat/store/codec.h"
 #include "logformat/store/events.h"
 #include "support/error.h"
@@ -228,13 +229,16 @@ std::string FileReader::read_part(unsigned level, std::uint64_t page, std::uint3
   return read_checked_bytes(std::accumulate(sizes, sizes + part, entry[1]), sizes[part]);
 }
 
-void FileReader::read_metric(std::uint32_t metric, std::uint64_t first_sample, std::uint64_t samples,
-                             std::uint64_t* values) {
+void FileReader::read_metric(std::uint32_t metric, std::uint64_t page, std::uint64_t samples,
+                             std::span<std::uint64_t> values) {
   if (!metrics_[metric]) {
     const MetricInfo& info = catalog_.schema.metrics[metric];
     metrics_[metric] = file_.open_dataset(metrics_group + info.name, h5::Element::Word, row_shape(info));
   }
-  metrics_[metric].read(first_sample, samples, values);
+  h5::Dataset& dataset = metrics_[metric];
+  if (samples == page_rows && unpack_chunk(dataset.read_chunk(page * page_rows, 2 * values.size_bytes()), values))
+    return;
+  dataset.read(page * page_rows, samples, values.data());
 }
 
 std::string FileReader::read_bytes(std::uint64_t offset, std::uint64_t size) {

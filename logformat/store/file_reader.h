@@ -34,7 +34,8 @@ class FileReader {
   bool is_tail(unsigned level, std::uint64_t page) const { return level == 0 && page == pages_[0].size(); }
   std::string read_part(unsigned level, std::uint64_t page, std::uint32_t part);
   /// From /metrics, which holds every page of level 0 but the tail.
-  void read_metric(std::uint32_t metric, std::uint64_t first_sample, std::uint64_t samples, std::uint64_t* values);
+  /// `values` are 0, and have room for so many samples.
+  void read_metric(std::uint32_t metric, std::uint64_t page, std::uint64_t samples, std::span<std::uint64_t> values);
   /// What FileWriter::add_bytes was given.
   std::string read_bytes(std::uint64_t offset, std::uint64_t size);
   std::string events_from(std::uint64_t offset);

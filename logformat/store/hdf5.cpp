@@ -170,6 +170,18 @@ void Dataset::read(std::uint64_t first_row, std::uint64_t rows, void* data) {
   check(H5Dread(id(), type_.id(), in_memory.id(), in_file.id(), H5P_DEFAULT, data), "read a dataset");
 }
 
+std::string Dataset::read_chunk(std::uint64_t first_row, std::size_t limit) {
+  const hsize_t start[] = {first_row, 0, 0};
+  hsize_t size = 0;
+  if (!has_rows(first_row + 1) || H5Dget_chunk_storage_size(id(), start, &size) < 0 || size == 0 || size > limit)
+    return {};
+  std::string chunk(size, '\0');
+  std::uint32_t skipped_filters = 0;
+  const bool whole =
+      H5Dread_chunk(id(), H5P_DEFAULT, start, &skipped_filters, chunk.data()) >= 0 && skipped_filters == 0;
+  return whole ? chunk : std::string{};
+}
+
 File File::create(const std::string& path) {
   start_library();
   const Handle access = file_access();

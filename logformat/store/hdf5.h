@@ -53,6 +53,8 @@ class Dataset : public Handle {
   void mark_stale() { stale_ = true; }
   bool has_rows(std::uint64_t rows);
   void read(std::uint64_t first_row, std::uint64_t rows, void* data);
+  /// As all of the dataset's filters left it. Empty if there is no such chunk, or it is over `limit` bytes.
+  std::string read_chunk(std::uint64_t first_row, std::size_t limit);
 
  private:
   /// The rows' place in the file, and in memory.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "logformat/source.h"
+#include "logformat/store/extremes_index.h"
 #include "logformat/store/spans.h"
 
 namespace warpsight::log {
@@ -8,7 +9,7 @@ namespace warpsight::log {
 /// Answers from a file on this machine. A query that does not fit the log throws std::invalid_argument.
 class LocalSource final : public LogSource {
  public:
-  explicit LocalSource(const std::string& path) : file_(path), cache_(file_) {}
+  explicit LocalSource(const std::string& path) : file_(path), cache_(file_, cached_bytes), extremes_(file_, cache_) {}
 
   bool refresh() override;
   const Catalog& catalog() const override { return file_.catalog(); }
@@ -18,6 +19,7 @@ class LocalSource final : public LogSource {
   std::vector<SparseCount> totals_by(Subject subject, Range range) override;
   Counts totals_by_unit(Term term, Range range) override;
   Series series(const SeriesQuery& query) override;
+  std::vector<Extremes> extremes(const ExtremesQuery& query) override { return extremes_.find(query); }
   Blocks blocks(Range range, std::uint64_t limit) override;
   Detail detail(Range range, std::uint32_t sm) override;
   Snapshot snapshot(std::uint64_t index) override;
@@ -30,18 +32,13 @@ class LocalSource final : public LogSource {
   Detail detail_batch(const BatchInfo& batch, std::uint32_t sm);
 
  private:
-  class MemberIndex;
+  static constexpr std::size_t cached_bytes = 128 << 20;
 
-  void check(Term term) const;
-  const SparseRow& sparse(Row row, Subject subject);
-  void add_chip(Row row, std::span<const Term> terms, std::uint64_t* sums);
-  /// A unit's sum is at `sums[unit * stride]`.
-  void add_units(Row row, Term term, std::uint64_t* sums, std::size_t stride);
-  Extremes extremes(Row row, std::uint32_t signal);
+  Extremes stored_extremes(Row row, std::uint32_t signal);
 
   FileReader file_;
   PageCache cache_;
-  SparseRow decoded_;
+  ExtremesIndex extremes_;
   std::vector<Range> block_groups_;  ///< What each full group of block records spans, once it has been read.
 };
 

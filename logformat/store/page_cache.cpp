@@ -4,11 +4,6 @@
 #include <cstring>
 
 namespace warpsight::log {
-namespace {
-
-constexpr std::size_t capacity_bytes = 192 << 20;
-
-}  // namespace
 
 std::size_t PageCache::width(std::uint32_t part) const {
   return part == ChipPart ? file_.layout().columns() : file_.layout().place(part - FirstUnitsPart).values();
@@ -23,8 +18,13 @@ std::span<const Extremes> PageCache::extremes(Row row) {
   return std::span{find(row, ExtremesPart).extremes}.subspan(row.index % page_rows * signals, signals);
 }
 
-void PageCache::sparse(Row row, std::uint32_t part, SparseRow& counts) {
-  decode_sparse(find(row, part).sparse_rows[row.index % page_rows], counts);
+const SparseRow& PageCache::sparse(Row row, Subject subject) {
+  decode_sparse(find(row, KernelsPart + static_cast<std::uint32_t>(subject)).sparse_rows[row.index % page_rows],
+                decoded_);
+  for (const SparseCount& count : decoded_) {
+    if (count.column >= file_.layout().columns()) throw StoreError("a count has no column");
+  }
+  return decoded_;
 }
 
 template <class Predicate>
@@ -43,7 +43,7 @@ const PageCache::Page& PageCache::find(Row row, std::uint32_t part) {
   const std::uint64_t key = (number * max_levels + row.level) * (FirstUnitsPart + file_.layout().metrics()) + part;
   auto found = pages_.find(key);
   if (found == pages_.end()) {
-    if (bytes_ > capacity_bytes) {
+    if (bytes_ > capacity_bytes_) {
       std::vector<std::uint64_t> uses;
       for (const auto& entry : pages_) uses.push_back(entry.second.last_use);
       std::sort(uses.begin(), uses.end());
@@ -77,7 +77,7 @@ void PageCache::load(Page& page, unsigned level, std::uint64_t number, std::uint
   } else {
     page.words.resize(rows * width(part));
     if (part != ChipPart && level == 0 && !page.is_tail) {
-      file_.read_metric(part - FirstUnitsPart, number * page_rows, rows, page.words.data());
+      file_.read_metric(part - FirstUnitsPart, number, rows, page.words);
     } else {
       decode_dense(file_.read_part(level, number, part), page.words);
     }

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "logformat/layout.h"
+#include "logformat/queries.h"
 #include "logformat/store/codec.h"
 #include "logformat/store/file_reader.h"
 
@@ -21,13 +21,13 @@ struct Row {
 /// Rows of any level, from decoded pages of which a bounded amount is kept. A view lasts until the next call.
 class PageCache {
  public:
-  explicit PageCache(FileReader& file) : file_(file) {}
+  PageCache(FileReader& file, std::size_t capacity_bytes) : file_(file), capacity_bytes_(capacity_bytes) {}
 
   /// `part` is ChipPart or a metric's units.
   CountsView dense(Row row, std::uint32_t part);
   /// For levels above 0.
   std::span<const Extremes> extremes(Row row);
-  void sparse(Row row, std::uint32_t part, SparseRow& counts);
+  const SparseRow& sparse(Row row, Subject subject);
 
   /// Call this when the file has moved to another commit.
   void forget_tail();
@@ -51,6 +51,8 @@ class PageCache {
   void forget(const Predicate& predicate);
 
   FileReader& file_;
+  std::size_t capacity_bytes_;
+  SparseRow decoded_;
   std::unordered_map<std::uint64_t, Page> pages_;
   std::uint64_t uses_ = 0;
   std::size_t bytes_ = 0;

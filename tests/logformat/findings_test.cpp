@@ -138,6 +138,18 @@ TEST_F(Findings, ManyShortLaunchesShareOneFinding) {
   EXPECT_EQ(found[0].cycles, 40'000);
 }
 
+TEST_F(Findings, ManyShortKernelsThatEachRunOnceShareOneToo) {
+  for (int launch = 0; launch < 10; ++launch) {
+    rig.launch("layer" + std::to_string(launch), {}, 4000);
+    rig.end_sample(5000);
+    rig.end_kernel();
+  }
+  found = find_findings(rig.finish());
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].title, "Launch overhead in many short kernels");
+  EXPECT_EQ(found[0].cycles, 40'000);
+}
+
 TEST_F(Findings, SaturatedDramIsNamedWithItsBuffer) {
   start(0.1, 0.9, "long_scoreboard", 90);
   ASSERT_EQ(verdict(), "dram_bound:0");

@@ -1,4 +1,6 @@
+#include <array>
 #include <cmath>
+#include <random>
 
 #include "logformat/tables.h"
 #include "logformat/tracks.h"
@@ -148,12 +150,46 @@ TEST(Tracks, ASpikeOfOneSampleShowsAtEveryZoom) {
   Reader& reader = rig.finish();
   for (const std::size_t bins : {1, 7, 100, 1920, 20'000}) {
     const Track track = read_track(reader, {"sm.ipc", even_edges({0, 50'000}, bins)});
-    EXPECT_EQ(track.limits.high, 4) << bins;
-    EXPECT_EQ(track.limits.low, 0.25) << bins;
+    EXPECT_EQ(track.band[0].low, 0.25) << bins;
     EXPECT_GE(std::max(track.band[27'775 * bins / 50'000].high,
                        track.band[std::min(27'775 * bins / 50'000 + 1, bins - 1)].high),
               4)
         << bins;
+  }
+}
+
+TEST(Tracks, TheExtremesOfAnyFormulaAndUnitAreThoseOfItsSingleSamples) {
+  LogRig rig;
+  rig.launch("k");
+  std::mt19937 random{3};
+  std::vector<std::array<float, 4>> ratios(4700);  // Enough for a page of the second level.
+  for (std::size_t index = 0; index < ratios.size(); ++index) {
+    const bool idle = index >= 1000 && index < 1300;
+    for (std::uint32_t sm = 0; sm < 4; ++sm) {
+      const std::uint64_t loads = idle ? 0 : random() % 1000, issues = idle ? 0 : random() % 50;
+      rig.count("l1.load_sectors", loads, {sm});
+      rig.count("sm.warp_instructions", issues, {sm});
+      ratios[index][sm] = static_cast<float>(quotient(static_cast<double>(loads), static_cast<double>(issues)));
+    }
+    rig.end_sample(16);
+  }
+  Reader& reader = rig.finish();
+  // Twice, since the second search finds what the first remembered.
+  for (const std::size_t bins : {3, 40, 900, 40}) {
+    const TrackQuery query{"l1.load_sectors / sm.warp_instructions", even_edges({160, 75'000}, bins), Rows::Units};
+    const Track track = read_track(reader, query);
+    ExtremesSearch search{reader, query, track.bins};
+    std::size_t steps = 1;
+    while (!search.advance(reader, 0)) ++steps;
+    EXPECT_EQ(steps, bins);
+    for (std::size_t cell = 0; cell < bins * 4; ++cell) {
+      Extremes expected;
+      for (std::uint64_t cycle = track.bins[cell / 4].from; cycle < track.bins[cell / 4].to; cycle += 16) {
+        expected.add(ratios[cycle / 16][cell % 4]);
+      }
+      ASSERT_EQ(search.found()[cell].low, expected.low) << bins << ' ' << cell;
+      ASSERT_EQ(search.found()[cell].high, expected.high) << bins << ' ' << cell;
+    }
   }
 }
 

@@ -92,13 +92,14 @@ TEST(Store, TheExampleInTheManualRuns) {
   EXPECT_TRUE(contains(result.output, "add(float*)"));
 }
 
-TEST(Store, ZlibInflatesAChunkToItsShuffledValues) {
+TEST(Store, ZlibInflatesAChunkToItsShuffledValuesAndSoDoWe) {
   std::mt19937_64 random{2};
   RunDeflater deflater;
   for (const std::size_t width : {1, 3, 8, 132, 700}) {
     ChunkBuilder chunk{width};
     for (int page = 0; page < 6; ++page) {
       std::vector<std::uint8_t> expected(width * 64 * 8);
+      Counts written(width * 64), unpacked(width * 64);
       for (std::size_t row = 0; row < 64; row += 1 + random() % 2) {
         const int shift = page == 0 ? 0 : static_cast<int>(random() % 64);
         Counts values(width, random() >> shift);
@@ -108,6 +109,7 @@ TEST(Store, ZlibInflatesAChunkToItsShuffledValues) {
             expected[(plane * 64 + row) * width + at] = values[at] >> 8 * plane & 0xff;
         }
         chunk.set_row(row, values);
+        std::copy(values.begin(), values.end(), &written[row * width]);
       }
       const std::string_view packed = chunk.take(deflater);
       std::vector<std::uint8_t> inflated(expected.size() + 1);
@@ -115,6 +117,8 @@ TEST(Store, ZlibInflatesAChunkToItsShuffledValues) {
       ASSERT_EQ(uncompress(inflated.data(), &size, reinterpret_cast<const Bytef*>(packed.data()), packed.size()), Z_OK);
       inflated.resize(size);
       ASSERT_TRUE(inflated == expected) << "width " << width << ", page " << page;
+      ASSERT_TRUE(unpack_chunk(packed, unpacked) && unpacked == written) << "width " << width << ", page " << page;
+      EXPECT_FALSE(unpack_chunk(packed.substr(0, packed.size() - 1), unpacked));
     }
   }
 }

@@ -1,0 +1,144 @@
+#include "logformat/store/extremes_index.h"
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+
+#include "logformat/formula.h"
+#include "logformat/source.h"
+#include "logformat/store/row_counts.h"
+#include "logformat/store/spans.h"
+
+namespace warpsight::log {
+namespace {
+
+constexpr std::size_t passing_bytes = 4 << 20;
+constexpr std::size_t remembered_bytes = 64 << 20;
+constexpr std::size_t most_remembered_tracks = 64;
+constexpr std::size_t most_extremes = 1 << 26;
+
+std::uint64_t key_of(Row row) { return row.index * max_levels + row.level; }
+
+void add_all(std::span<Extremes> sum, std::span<const Extremes> more) {
+  for (std::size_t row = 0; row < sum.size(); ++row) sum[row].add(more[row]);
+}
+
+}  // namespace
+
+class ExtremesIndex::Search {
+ public:
+  Search(ExtremesIndex& index, const ExtremesQuery& query, Memory& memory)
+      : index_(index),
+        memory_(memory),
+        picker_(query.counts, index.file_),
+        one_unit_(query.counts.split == SeriesQuery::Split::Units),
+        counts_(picker_.size()) {
+    if (query.formula.empty()) return;
+    formula_.emplace(query.formula, index.file_.layout(), index.file_.catalog().run.chip.core_hz);
+    require_fit(formula_->terms() == query.counts.terms);
+    factor_ = formula_->factor(one_unit_);
+  }
+
+  /// `named` says that the query asked for this very row.
+  void add(Row row, bool named, std::span<Extremes> sum) {
+    if (row.level == 0) return add_sample(row, named ? index_.pages_ : index_.passing_, sum);
+    if (const auto known = memory_.rows.find(key_of(row)); known != memory_.rows.end()) {
+      return add_all(sum, known->second);
+    }
+    if (row.level == 1 && !named) return add_children(row, sum);
+    std::vector<Extremes> own(sum.size());
+    add_children(row, own);
+    add_all(sum, own);
+    memory_.rows[key_of(row)] = std::move(own);
+  }
+
+ private:
+  void add_children(Row row, std::span<Extremes> sum) {
+    if (row.level > 1 && picker_.all_zero(index_.passing_, row)) {
+      std::fill(counts_.begin(), counts_.end(), 0);
+      return add_rates(1, sum);
+    }
+    for (unsigned child = 0; child < level_fan_out; ++child) {
+      add({row.level - 1, row.index * level_fan_out + child}, false, sum);
+    }
+  }
+
+  void add_sample(Row row, PageCache& pages, std::span<Extremes> sum) {
+    const std::uint64_t cycles = cycles_of(index_.file_.end_cycles(), {row.index, row.index + 1}).cycles();
+    if (cycles == 0) return;
+    std::fill(counts_.begin(), counts_.end(), 0);
+    picker_.add(pages, row, counts_.data());
+    add_rates(static_cast<double>(cycles), sum);
+  }
+
+  void add_rates(double cycles, std::span<Extremes> sum) const {
+    if (factor_ > 0) {
+      const double scale = factor_ / cycles;
+      for (std::size_t row = 0; row < sum.size(); ++row) sum[row].add(quick_double(counts_[row]) * scale);
+      return;
+    }
+    const std::size_t terms = counts_.size() / sum.size();
+    for (std::size_t row = 0; formula_ && row < sum.size(); ++row) {
+      sum[row].add(formula_->rate(CountsView{counts_}.subspan(row * terms, terms), cycles, one_unit_));
+    }
+  }
+
+  ExtremesIndex& index_;
+  Memory& memory_;
+  RowCounts picker_;
+  bool one_unit_;
+  Counts counts_;
+  std::optional<Formula> formula_;
+  double factor_ = 1;
+};
+
+ExtremesIndex::ExtremesIndex(FileReader& file, PageCache& pages)
+    : file_(file), pages_(pages), passing_(file, passing_bytes) {}
+
+std::vector<Extremes> ExtremesIndex::find(const ExtremesQuery& query) {
+  const std::size_t rows = rows_of(query, file_.layout());
+  require_fit(query.bins.size() <= most_extremes / rows);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds{query.milliseconds};
+  Search search{*this, query, recall(query)};
+  std::vector<Extremes> found;
+  for (const Range bin : query.bins) {
+    found.resize(found.size() + rows);
+    for_each_row(file_, samples_in(file_.end_cycles(), bin),
+                 [&](Row row) { search.add(row, true, std::span{found}.last(rows)); });
+    if (std::chrono::steady_clock::now() >= deadline) break;
+  }
+  trim();
+  return found;
+}
+
+ExtremesIndex::Memory& ExtremesIndex::recall(const ExtremesQuery& query) {
+  const auto known = std::find_if(tracks_.begin(), tracks_.end(), [&](const Memory& memory) {
+    return memory.track.formula == query.formula && memory.track.counts == query.counts;
+  });
+  if (known == tracks_.end()) return tracks_.emplace_front(Memory{{query.counts, query.formula}});
+  tracks_.splice(tracks_.begin(), tracks_, known);
+  return tracks_.front();
+}
+
+/// The finest rows go first, since they are the most and the quickest to find again.
+void ExtremesIndex::trim() {
+  constexpr std::size_t row_overhead = 80;
+  const auto bytes = [this] {
+    std::size_t total = 0;
+    for (const Memory& memory : tracks_) {
+      if (memory.rows.empty()) continue;
+      total += memory.rows.size() * (row_overhead + memory.rows.begin()->second.size() * sizeof(Extremes));
+    }
+    return total;
+  };
+  if (tracks_.size() > most_remembered_tracks) tracks_.pop_back();
+  if (bytes() <= remembered_bytes) return;
+  for (unsigned level = 1; level < max_levels; ++level) {
+    for (auto memory = tracks_.rbegin(); memory != tracks_.rend(); ++memory) {
+      if (bytes() <= remembered_bytes * 3 / 4) return;
+      std::erase_if(memory->rows, [level](const auto& entry) { return entry.first % max_levels == level; });
+    }
+  }
+}
+
+}  // namespace warpsight::log
