@@ -8,6 +8,7 @@
 
 #include "gui/figure/plot_command.h"
 #include "gui/views/window/view_command.h"
+#include "logformat/diff.h"
 #include "logformat/stats.h"
 #include "support/error.h"
 
@@ -32,15 +33,21 @@ int start(int count, char** words) {
   QStringList arguments;
   for (int index = 0; index < count; ++index) arguments << QString::fromLocal8Bit(words[index]);
   QCommandLineParser parser;
-  for (const char* flag : {"plot", "compare", "microseconds", "no-fold"}) parser.addOption(QCommandLineOption{flag});
+  for (const char* flag : {"plot", "compare", "microseconds", "no-fold", "side-by-side"})
+    parser.addOption(QCommandLineOption{flag});
   for (const char* name : {"screenshot", "theme", "size", "layout", "tab", "range", "select", "metric", "label",
-                           "output", "against", "style", "width", "height", "title", "save-recipe"}) {
+                           "output", "against", "style", "width", "height", "title", "save-recipe", "align", "pair"}) {
     parser.addOption({name, {}, "value"});
   }
   if (!parser.parse(arguments)) throw InputError(parser.errorText().toStdString() + " See `warpsight view --help`.");
   const auto range = [&](const char* name) {
     return parser.isSet(name) ? std::optional{log::parse_range(parser.value(name).toStdString())} : std::nullopt;
   };
+
+  const std::optional<Align> align =
+      parser.isSet("align") ? std::optional{parse_align(parser.value("align").toStdString())} : std::nullopt;
+  Comparing comparing{align.value_or(Align::Kernel), parser.isSet("side-by-side")};
+  for (const QString& pair : parser.values("pair")) comparing.pairs.push_back(log::parse_pair(pair.toStdString()));
 
   choose_platform(!parser.isSet("plot") && !parser.isSet("screenshot"));
   // Qt writes a PDF's fonts in the order of a hash table.
@@ -51,13 +58,13 @@ int start(int count, char** words) {
   QApplication::setApplicationName("viewer");
   if (!parser.isSet("plot")) {
     return view({parser.positionalArguments(), parser.value("screenshot"), parser.value("theme"), parser.value("size"),
-                 parser.value("layout"), parser.value("tab"), range("range"), range("select"),
-                 parser.isSet("compare")});
+                 parser.value("layout"), parser.value("tab"), range("range"), range("select"), parser.isSet("compare"),
+                 comparing});
   }
   plot({parser.positionalArguments(), parser.values("metric"), parser.values("label"), parser.value("output"),
         parser.value("against"), parser.value("style"), parser.value("width"), parser.value("height"),
         parser.value("title"), parser.value("save-recipe"), range("range"), parser.isSet("microseconds"),
-        parser.isSet("no-fold")});
+        parser.isSet("no-fold"), align, comparing});
   return 0;
 }
 

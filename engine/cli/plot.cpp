@@ -7,11 +7,12 @@ class PlotCommand final : public Command {
  public:
   Syntax syntax() override {
     return {
-        {{"INPUT", "", &inputs_, "Logs, or a recipe (.toml) and then any logs to apply it to", true},
+        {{"INPUT", "", &inputs_, "Logs or a sweep's folder, after a recipe (.toml) to apply to them, if any", true},
          {"-o,--output", "FILE", &output_, "Ends in .pdf, .svg, .png or .csv", true},
          {"-m,--metric", "METRIC[:FORM]", &metrics_,
-          "A metric or formula, as line, stack, heatmap, source, bars or histogram; or kernels, blocks or roofline. "
-          "Repeatable"},
+          "A metric or formula, as line, stack, heatmap, difference, source, ptx, bars or histogram; or kernels, "
+          "blocks or "
+          "roofline. Repeatable"},
          {"--against", "X", &against_, "Draw the metric against a setting that the logs vary, or another metric"},
          {"--range", "FROM:TO", &range_, "Only these cycles"},
          {"--style", "NAME", &style_, "acm (the default), acm-wide, ieee, ieee-wide, slides or greyscale"},
@@ -19,6 +20,9 @@ class PlotCommand final : public Command {
          {"--height", "LENGTH", &height_, "By default, what the tracks need"},
          {"--title", "TEXT", &title_, "A title above the figure"},
          {"--label", "TEXT", &labels_, "The name of each log in turn, in place of its file's. Repeatable"},
+         {"--align", "HOW", &align_, "Of several logs: launch (the first; the default), kernel (each) or cycle"},
+         {"--pair", "A=B", &pairs_, "Match two kernels whose names differ; repeatable"},
+         {"--side-by-side", "", &side_by_side_, "Give each log its own plot of lines too"},
          {"--microseconds", "", &microseconds_, "Label time in microseconds, not cycles"},
          {"--no-fold", "", &no_fold_, "Draw stretches with no kernel at their full length"},
          {"--save-recipe", "FILE.toml", &recipe_, "Also write the figure's recipe, to edit or to use again"}},
@@ -29,9 +33,9 @@ class PlotCommand final : public Command {
   int run() override { become_viewer({"--plot"}, syntax()); }
 
  private:
-  std::vector<std::string> inputs_, metrics_, labels_;
-  std::string output_, against_, range_, style_, width_, height_, title_, recipe_;
-  bool microseconds_ = false, no_fold_ = false;
+  std::vector<std::string> inputs_, metrics_, labels_, pairs_;
+  std::string align_, output_, against_, range_, style_, width_, height_, title_, recipe_;
+  bool microseconds_ = false, no_fold_ = false, side_by_side_ = false;
 };
 
 const Registration<PlotCommand> plot_registration{"plot", "Draw a figure for a paper, with no display"};

@@ -1,5 +1,4 @@
 #include "engine/cli/viewer.h"
-#include "engine/sweep/index.h"
 
 namespace warpsight::cli {
 namespace {
@@ -12,29 +11,23 @@ class ViewCommand final : public Command {
              {"--range", "FROM:TO", &range_, "Zoom to these cycles"},
              {"--select", "FROM:TO", &selection_, "Select these cycles"},
              {"--layout", "FILE", &layout_, "Show the tracks of a saved layout or recipe"},
-             {"--tab", "NAME", &tab_, "source, kernels, buffers, pipeline, roofline, config or snapshot"},
-             {"--compare", "", &compare_, "Compare the other logs with the first"},
+             {"--tab", "NAME", &tab_, "source, kernels, buffers, pipeline, roofline, config, snapshot or compare"},
+             {"--compare", "", &compare_, "Compare the logs, with the first as the baseline"},
+             {"--side-by-side", "", &side_by_side_, "With --compare: give each log its own strip of every track"},
+             {"--align", "HOW", &align_, "With --compare: kernel (each; the default), launch (the first) or cycle"},
+             {"--pair", "A=B", &pairs_, "With --compare: match two kernels whose names differ; repeatable"},
              {"--theme", "NAME", &theme_, "dark or light"},
              {"--size", "WIDTHxHEIGHT", &size_, "The window's size, in pixels"}},
             {"warpsight view spmv.h5", "warpsight view spmv.h5 --screenshot spmv.png",
              "warpsight view --compare before.h5 after.h5"}};
   }
 
-  int run() override {
-    std::vector<std::string> logs;
-    for (const std::string& given : logs_) {
-      std::error_code ignored;
-      const bool is_sweep = std::filesystem::exists(sweep::Path(given) / sweep::index_file, ignored);
-      for (const std::string& log : is_sweep ? sweep::finished_logs(given) : sweep::Words{given}) logs.push_back(log);
-    }
-    logs_ = logs;
-    become_viewer({}, syntax());
-  }
+  int run() override { become_viewer({}, syntax()); }
 
  private:
-  std::vector<std::string> logs_;
-  std::string screenshot_, range_, selection_, layout_, tab_, theme_, size_;
-  bool compare_ = false;
+  std::vector<std::string> logs_, pairs_;
+  std::string screenshot_, range_, selection_, layout_, tab_, align_, theme_, size_;
+  bool compare_ = false, side_by_side_ = false;
 };
 
 const Registration<ViewCommand> view_registration{"view", "Open logs in the desktop viewer"};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "gui/model/warp_states.h"
 #include "support/text.h"
@@ -103,6 +104,24 @@ bool group_by_program(const Figure& figure, BarData& data) {
   return true;
 }
 
+/// A bar for each log, with those of one "GROUP / SERIES" group side by side under its name.
+std::vector<Work> bars_under_headings(const Figure& figure, BarData& data) {
+  std::vector<Work> bars;
+  for (const FigureSource& leader : figure.sources) {
+    const QString group = group_of(leader);
+    if (std::any_of(data.headings.begin(), data.headings.end(), [&](auto& old) { return old.name == group; })) continue;
+    if (!bars.empty()) bars.push_back({.counts = log::Counts(bars[0].counts.size()), .contents = bars[0].contents});
+    data.headings.push_back({group, qsizetype(bars.size())});
+    for (const FigureSource& source : figure.sources) {
+      if (group_of(source) != group) continue;
+      bars.push_back(work_of_log(source));
+      bars.back().name = source.label.section(" / ", 1);
+    }
+    data.headings.back().last = qsizetype(bars.size());
+  }
+  return bars;
+}
+
 bool group_by_kernel(const Figure& figure, BarData& data) {
   std::vector<std::vector<Work>> logs;
   for (const FigureSource& source : figure.sources) logs.push_back(work_by_kernel(source));
@@ -137,7 +156,7 @@ void normalize(BarData& data) {
     if (baseline.size() > 1) series.values.push_back(std::exp(log::quotient(logs, count)));
   }
   if (baseline.size() > 1) data.groups << "geomean";
-  data.quantity += ", normalized";
+  data.quantity = QString{data.quantity}.remove(' ') == "1/cycles" ? "Speed-up" : data.quantity + ", normalized";
   data.normalized = true;
 }
 
@@ -145,6 +164,7 @@ QString axis_title(const Contents& contents, const std::string& formula) {
   const log::Quantity quantity = quantity_of(contents, formula).value_or(log::Quantity{});
   const QString title = metric_title(formula),
                 unit = text_of(quantity.is_counter ? quantity.total_unit : quantity.unit);
+  if (unit == "share") return title;
   return title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
 }
 
@@ -160,6 +180,7 @@ BarData histogram_data(const Figure& figure, const log::Quantity& quantity) {
   std::erase_if(works, [&](const Work& work) { return work.contents->layout.sum(work.counts, quantity.name) == 0; });
   if (works.empty()) throw InputError("no kernel counted any " + quantity.name + " in this range");
   BarData data{.quantity = "Share of " + text_of(quantity.total_unit) + " (%)", .across = metric_title(quantity.name)};
+  if (quantity.name.ends_with("latency")) data.across += " (cycles)";
   for (const std::string& category : quantity.categories) data.groups << text_of(category);
   for (const Work& work : works) {
     const log::Layout& layout = work.contents->layout;
@@ -186,6 +207,19 @@ std::optional<QString> setting_of(const FigureSource& source, const std::string&
   return {};
 }
 
+/// Settings that tell apart runs of one program at one value of `swept`, and so need a line for each of their values.
+std::set<QString> other_varied_settings(const Figure& figure, const std::string& swept) {
+  std::map<std::pair<QString, QString>, std::map<QString, QString>> first_runs;
+  std::set<QString> varied;
+  for (const FigureSource& source : figure.sources) {
+    auto& first = first_runs[{group_of(source), setting_of(source, swept).value_or("")}];
+    for (const auto& [key, value] : settings_of(source.contents->catalog)) {
+      if (first.emplace(key, value).first->second != value) varied.insert(key);
+    }
+  }
+  return varied;
+}
+
 void sweep_points(const Figure& figure, PointData& data) {
   const ChartSpec& chart = *figure.recipe.chart;
   data.across = text_of(chart.against);
@@ -197,15 +231,22 @@ void sweep_points(const Figure& figure, PointData& data) {
   const auto size = [](const QString& value) { return double(parse_size(value.toStdString()).value_or(0)); };
   const auto amount = [&](const QString& value) { return value.toDouble() != 0 ? value.toDouble() : size(value); };
   std::stable_sort(data.steps.begin(), data.steps.end(), [&](auto& a, auto& b) { return amount(a) < amount(b); });
+  const std::set<QString> varied = other_varied_settings(figure, chart.against);
   for (qsizetype step = 0; step < data.steps.size(); ++step) {
     for (const FigureSource& source : figure.sources) {
       if (setting_of(source, chart.against) != data.steps[step]) continue;
-      add_point(data, group_of(source), {double(step), value_of(work_of_log(source), chart.formula)});
+      QString name = group_of(source);
+      for (const QString& key : varied) name += ", " + setting_of(source, key.toStdString()).value_or("");
+      add_point(data, name, {double(step), value_of_log(source, chart.formula)});
     }
   }
 }
 
 }  // namespace
+
+double value_of_log(const FigureSource& source, const std::string& formula) {
+  return value_of(work_of_log(source), formula);
+}
 
 PointData point_data(const Figure& figure) {
   const ChartSpec& chart = *figure.recipe.chart;
@@ -237,7 +278,10 @@ BarData bar_data(const Figure& figure) {
     return data;
   }
   std::vector<Work> bars = several ? std::vector<Work>{} : work_by_kernel(figure.sources[0]);
-  for (std::size_t index = 0; several && index < figure.sources.size(); ++index) {
+  if (several && std::all_of(figure.sources.begin(), figure.sources.end(), has_group)) {
+    bars = bars_under_headings(figure, data);
+  }
+  for (std::size_t index = 0; several && data.headings.empty() && index < figure.sources.size(); ++index) {
     bars.push_back(work_of_log(figure.sources[index]));
   }
   if (bars.empty()) throw InputError(Location{figure.recipe.logs[0]}, "no kernel ran in this range");
@@ -257,12 +301,12 @@ RooflineData roofline_data(const std::vector<FigureSource>& sources) {
   RooflineData data{log::roofline(chip)};
   for (const FigureSource& source : sources) {
     for (const Work& work : work_by_kernel(source)) {
-      if (!(work.flops > 0 && work.bytes > 0 && work.cycles > 0)) {
+      if (!(work.flops > 0 && work.bytes >= 0 && work.cycles > 0)) {
         ++data.left_out;
         continue;
       }
       const bool several = sources.size() > 1;
-      data.points.push_back({several ? source.label + ": " + work.name : work.name,
+      data.points.push_back({several && source.label != work.name ? source.label + ": " + work.name : work.name,
                              several ? data.points.size() : work.colour, work.flops / work.bytes,
                              work.flops / work.cycles * source.contents->catalog.run.chip.core_hz});
     }
@@ -274,9 +318,7 @@ QString roofline_lack(const RooflineData& data) {
   if (!(data.roof.flops_per_second > 0 && data.roof.dram_bytes_per_second > 0)) {
     return "A roofline needs the chip's peak rates, which this log does not record.";
   }
-  return data.points.empty()
-             ? "A roofline needs a kernel with floating-point work and DRAM traffic; this range has none."
-             : "";
+  return data.points.empty() ? "A roofline needs a kernel with floating-point work; this range has none." : "";
 }
 
 QString chart_csv(const Figure& figure) {
@@ -303,7 +345,10 @@ QString chart_csv(const Figure& figure) {
   QString csv = "group";
   for (const BarData::Series& series : data.series) csv += ',' + csv_text(series.name);
   for (qsizetype group = 0; group < data.groups.size(); ++group) {
-    csv += '\n' + csv_text(data.groups[group]);
+    if (data.groups[group].isEmpty()) continue;
+    const auto heading =
+        std::find_if(data.headings.begin(), data.headings.end(), [group](auto& next) { return group < next.last; });
+    csv += '\n' + csv_text((heading != data.headings.end() ? heading->name + " / " : "") + data.groups[group]);
     for (const BarData::Series& series : data.series) csv += ',' + csv_number(series.values[group]);
   }
   return csv + '\n';

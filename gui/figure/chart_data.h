@@ -2,6 +2,7 @@
 
 #include <QColor>
 #include <QStringList>
+#include <cmath>
 
 #include "gui/figure/figure.h"
 
@@ -16,7 +17,14 @@ struct BarData {
     std::vector<double> values;  ///< By group.
   };
 
-  QStringList groups;
+  /// A name for the groups from `first` up to `last`.
+  struct Heading {
+    QString name;
+    qsizetype first = 0, last = 0;
+  };
+
+  QStringList groups;  ///< One with no name is a gap between headings.
+  std::vector<Heading> headings;
   std::vector<Series> series;
   QString quantity;
   QString across;  ///< What the groups are, if their names do not say.
@@ -27,6 +35,9 @@ struct BarData {
 /// One log gives a bar for each kernel. Several are grouped by program, or else by the kernels that they share, and
 /// normalized to the first; with nothing in common, each is one bar. A counter with categories is stacked, as shares.
 BarData bar_data(const Figure& figure);
+
+/// Over all launches that were read.
+double value_of_log(const FigureSource& source, const std::string& formula);
 
 /// Points on two axes that are not time.
 struct PointData {
@@ -48,11 +59,14 @@ struct RooflineData {
     QString name;
     std::size_t colour = 0;
     double flops_per_byte = 0, flops_per_second = 0;
+
+    /// It moved nothing through DRAM, and stands at the right edge.
+    bool in_cache() const { return std::isinf(flops_per_byte); }
   };
 
   log::Roofline roof;
   std::vector<Point> points;
-  int left_out = 0;  ///< Kernels with no floating-point work or no DRAM traffic, which have no place on it.
+  int left_out = 0;  ///< Kernels with no floating-point work, which have no place on it.
 };
 
 RooflineData roofline_data(const std::vector<FigureSource>& sources);

@@ -11,110 +11,67 @@
 #include <QScatterSeries>
 #include <QStackedBarSeries>
 #include <QValueAxis>
-#include <numeric>
 
-#include "gui/render/shapes.h"
+#include "gui/figure/chart_frame.h"
 
 namespace warpsight::gui {
 namespace {
 
-/// A chart whose plot we place and whose axes we label: at a column's width, Qt Charts' own layout cuts labels to
-/// "...", and it reads them as markup.
+constexpr double bar_width = 0.74;  ///< Of a group's room.
+constexpr std::size_t most_named_series = 16;
+
+QAbstractAxis* axis_for(const Scale& scale) {
+  QAbstractAxis* axis = scale.log ? static_cast<QAbstractAxis*>(new QLogValueAxis) : new QValueAxis;
+  axis->setRange(scale.low, scale.high);
+  return axis;
+}
+
+/// A chart that is all plot, to go in a ChartFrame.
 class BareChart {
  public:
-  BareChart(QPainter& painter, const Ink& ink) : painter_(painter), ink_(ink) {
+  BareChart(const ChartFrame& frame, QAbstractAxis* across) : frame_(frame), up_(axis_for(frame.scale())) {
     chart_->legend()->hide();
     chart_->setBackgroundVisible(false);
     chart_->setMargins({});
     chart_->layout()->setContentsMargins(0, 0, 0, 0);
-    scene_.addItem(chart_);
-  }
-
-  void set_axes(QAbstractAxis* across, QAbstractAxis* up) {
     chart_->addAxis(across, Qt::AlignBottom);
-    chart_->addAxis(up, Qt::AlignLeft);
+    chart_->addAxis(up_, Qt::AlignLeft);
     across->hide();
-    up->hide();
+    up_->hide();
+    scene_.addItem(chart_);
   }
 
   void add(QAbstractSeries* series) {
     chart_->addSeries(series);
     for (QAbstractAxis* axis : chart_->axes()) series->attachAxis(axis);
+    up_->setRange(frame_.scale().low, frame_.scale().high);
   }
 
-  void paint(const QRectF& area, const QRectF& plot) {
+  void paint(QPainter& painter) {
+    const QRectF& area = frame_.area();
     chart_->setGeometry({{0, 0}, area.size()});
-    chart_->setPlotArea(plot.translated(-area.topLeft()));
+    chart_->setPlotArea(frame_.plot().translated(-area.topLeft()));
     chart_->layout()->activate();
-    painter_.save();
-    painter_.setRenderHint(QPainter::Antialiasing);
-    scene_.render(&painter_, area, {{0, 0}, area.size()});
-    painter_.restore();
-    painter_.setPen(QPen{ink_.vector ? ink_.theme->text : ink_.theme->rule, 0.8 * ink_.unit});
-    painter_.setBrush(Qt::NoBrush);
-    painter_.drawRect(plot);
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    scene_.render(&painter, area, {{0, 0}, area.size()});
+    painter.restore();
   }
 
  private:
-  QPainter& painter_;
-  const Ink& ink_;
+  const ChartFrame& frame_;
   QGraphicsScene scene_;
   QChart* chart_ = new QChart;
+  QAbstractAxis* up_;
 };
-
-double line_height(const QPainter& painter) { return QFontMetricsF{painter.font()}.height(); }
-
-/// Centred on `anchor`, or ending there if `ends` is set.
-void paint_turned(QPainter& painter, QPointF anchor, double degrees, const QString& text, bool ends, const Ink& ink) {
-  const double width = text_width(painter, text), line = line_height(painter);
-  painter.save();
-  painter.translate(anchor);
-  painter.rotate(-degrees);
-  paint_text(painter, {ends ? -width : -width / 2, -line / 2, width, line}, text, ink.theme->text);
-  painter.restore();
-}
-
-double widest_tick(const QPainter& painter, const std::vector<double>& ticks) {
-  double width = 0;
-  for (const double tick : ticks) width = std::max(width, text_width(painter, format_number(tick)));
-  return width;
-}
-
-/// With their grid lines, so it comes before the chart.
-void paint_left_ticks(QPainter& painter, const QRectF& plot, const Scale& scale, const std::vector<double>& ticks,
-                      const Ink& ink) {
-  for (const double tick : ticks) {
-    const double y = plot.bottom() - scale.fraction(tick) * plot.height();
-    painter.setPen(QPen{ink.theme->rule, 0.6 * ink.unit});
-    painter.drawLine(QLineF{plot.left(), y, plot.right(), y});
-    paint_turned(painter, {plot.left() - 4 * ink.unit, y}, 0, format_number(tick), true, ink);
-  }
-}
-
-void paint_bottom_tick(QPainter& painter, const QRectF& plot, double fraction, const QString& label, const Ink& ink) {
-  const double x = plot.left() + fraction * plot.width();
-  painter.setPen(QPen{ink.theme->faint, 0.8 * ink.unit});
-  painter.drawLine(QLineF{x, plot.bottom(), x, plot.bottom() - 4 * ink.unit});
-  paint_turned(painter, {x, plot.bottom() + line_height(painter) * 0.7}, 0, label, false, ink);
-}
-
-/// Takes room for the entries from the top of `area`.
-void take_legend(QPainter& painter, QRectF& area, double left, const std::vector<LegendEntry>& entries,
-                 const Ink& ink) {
-  QRectF room{left, area.top(), area.right() - left, 0};
-  room.setHeight(paint_legend(painter, room, entries, ink));
-  if (!ink.vector) return area.setTop(area.top() + line_height(painter) / 2);  // The window lists them beside it.
-  if (room.height() > area.height() / 2) throw InputError("the figure is too small for its legend; make it taller");
-  paint_legend(painter, room, entries, ink);
-  area.setTop(room.bottom() + line_height(painter) / 2);
-}
 
 Scale bar_scale(const BarData& data) {
   double highest = 0, lowest = 0;
   for (const BarData::Series& series : data.series) {
     for (const double value : series.values) {
-      if (std::isfinite(value))
-        std::tie(lowest, highest) = std::pair{std::min(lowest, value), std::max(highest, value)};
+      if (!std::isfinite(value)) continue;
+      lowest = std::min(lowest, value);
+      highest = std::max(highest, value);
     }
   }
   const double step = round_step((highest - lowest) / 10);
@@ -125,12 +82,6 @@ Scale decades(double lowest, double highest) {
   return {std::pow(10, std::floor(std::log10(lowest / 1.3))), std::pow(10, std::ceil(std::log10(highest * 1.3))), true};
 }
 
-QAbstractAxis* axis_for(const Scale& scale) {
-  QAbstractAxis* axis = scale.log ? static_cast<QAbstractAxis*>(new QLogValueAxis) : new QValueAxis;
-  axis->setRange(scale.low, scale.high);
-  return axis;
-}
-
 /// Logarithmic if the values are positive and span more than a factor of 50.
 Scale point_scale(const std::vector<double>& values) {
   const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
@@ -139,178 +90,225 @@ Scale point_scale(const std::vector<double>& values) {
   return {std::floor(low / step) * step, (std::floor(high / step + 0.3) + 1) * step};
 }
 
-QLineSeries* joined(const QList<QPointF>& points, const QPen& pen) {
+std::vector<std::pair<double, QString>> tick_marks(const Scale& scale) {
+  std::vector<std::pair<double, QString>> marks;
+  for (const double tick : scale.ticks(6)) marks.emplace_back(scale.fraction(tick), format_number(tick));
+  return marks;
+}
+
+/// Each in the middle of an equal share of the width.
+std::vector<std::pair<double, QString>> even_marks(const QStringList& labels) {
+  std::vector<std::pair<double, QString>> marks;
+  for (const QString& label : labels) marks.emplace_back((double(marks.size()) + 0.5) / double(labels.size()), label);
+  return marks;
+}
+
+/// SVG ignores clipping, so lines stop at the limits and points beyond them are left out.
+QLineSeries* joined(const QList<QPointF>& points, const Scale& up, const QPen& pen) {
   auto* series = new QLineSeries;
-  series->append(points);
+  for (const QPointF point : points) series->append(point.x(), std::clamp(point.y(), up.low, up.high));
   series->setPen(pen);
   return series;
 }
 
-QScatterSeries* markers(const QList<QPointF>& points, const QColor& colour, double size, const Ink& ink) {
+QScatterSeries* markers(const QList<QPointF>& points, const Scale& up, const LegendEntry& entry, double size,
+                        const Ink& ink) {
+  constexpr std::array<QScatterSeries::MarkerShape, marker_shapes> shapes{
+      QScatterSeries::MarkerShapeCircle, QScatterSeries::MarkerShapeRectangle,
+      QScatterSeries::MarkerShapeRotatedRectangle, QScatterSeries::MarkerShapeTriangle};
   auto* series = new QScatterSeries;
-  series->append(points);
+  for (const QPointF point : points) {
+    if (point.y() >= up.low && point.y() <= up.high) series->append(point);
+  }
+  series->setMarkerShape(shapes[entry.index % shapes.size()]);
   series->setMarkerSize(size);
-  series->setBrush(colour);
+  series->setBrush(ink.fill(entry.colour, entry.index));
   series->setPen(QPen{ink.theme->text, 0.5 * ink.unit});
   return series;
 }
 
-}  // namespace
+/// Where each bar begins and ends, within the limits.
+struct BarSpan {
+  double foot = 0, top = 0;
+};
 
-void paint_bars(QPainter& painter, const QRectF& area, const BarData& data, bool legend, const Ink& ink) {
-  const double line = line_height(painter);
-  const Scale scale = bar_scale(data);
-  const std::vector<double> ticks = scale.ticks(6);
-  double widest = 0;
-  for (const QString& group : data.groups) widest = std::max(widest, text_width(painter, group));
-
-  QRectF plot = area.adjusted(widest_tick(painter, ticks) + 1.3 * line + 4 * ink.unit, 0, -ink.unit, 0);
-  const bool slanted = widest + line / 2 > plot.width() / double(data.groups.size());
-  const double angle = plot.width() / double(data.groups.size()) < 1.7 * line ? 90 : 35;
-  const double slot = plot.width() / double(data.groups.size());
-  if (slanted && angle < 90) {
-    plot.setLeft(std::max(plot.left(), area.left() + text_width(painter, data.groups[0]) * 0.82 - slot / 2 + line));
-  }
-  plot.setBottom(area.bottom() - (data.across.isEmpty() ? 1.3 : 2.3) * line -
-                 (slanted ? widest * std::sin(angle * M_PI / 180) : 0));
-  std::vector<LegendEntry> entries;
+std::vector<std::vector<BarSpan>> bar_spans(const BarData& data, const Scale& scale) {
+  std::vector<std::vector<BarSpan>> spans;
+  std::vector<double> sums(std::size_t(data.groups.size()));
+  const auto within = [&](double value) { return std::clamp(value, scale.low, scale.high); };
   for (const BarData::Series& series : data.series) {
-    // Qt Charts cannot hatch in vector form, so bars differ by their greys alone.
-    const int grey = 245 - int(215 * entries.size() / std::max<std::size_t>(data.series.size() - 1, 1));
-    entries.push_back({series.name, ink.greyscale ? QColor{grey, grey, grey} : series.colour});
+    spans.emplace_back();
+    for (std::size_t group = 0; group < sums.size(); ++group) {
+      const double value = std::isfinite(series.values[group]) ? series.values[group] : 0;
+      spans.back().push_back({within(sums[group]), within(sums[group] + value)});
+      if (data.stacked) sums[group] += value;
+    }
   }
-  take_legend(painter, plot, plot.left(), legend && entries.size() > 1 ? entries : std::vector<LegendEntry>{},
-              {ink.theme, ink.unit, ink.vector});
-  if (plot.height() < 3 * line) throw InputError("the figure is too small for its text; make it taller");
+  return spans;
+}
 
-  BareChart chart{painter, ink};
+/// What Qt Charts cannot do: hatching as vectors, and the value of a bar that the upper limit cuts off.
+void finish_bars(QPainter& painter, const ChartFrame& frame, const BarData& data, const Ink& ink) {
+  const QRectF& plot = frame.plot();
+  const double room = plot.width() / double(data.groups.size());
+  const double width = room * bar_width / (data.stacked ? 1 : double(data.series.size()));
+  const auto spans = bar_spans(data, frame.scale());
+  for (std::size_t index = 0; index < spans.size(); ++index) {
+    for (std::size_t group = 0; group < spans[index].size(); ++group) {
+      const double left =
+          plot.left() + room * (double(group) + (1 - bar_width) / 2) + (data.stacked ? 0 : double(index) * width);
+      const QRectF bar{QPointF{left, frame.y_of(spans[index][group].top)},
+                       QPointF{left + width, frame.y_of(spans[index][group].foot)}};
+      paint_pattern(painter, QPolygonF{bar}, index, ink);
+      const double value = data.series[index].values[group];
+      if (data.stacked || !(value > frame.scale().high)) continue;
+      const QSizeF plate{frame.line() * 0.85, text_width(painter, format_number(value)) + 3 * ink.unit};
+      const QRectF label{QPointF{bar.center().x() - plate.width() / 2, plot.top() + 3 * ink.unit}, plate};
+      painter.fillRect(label, ink.theme->base);
+      frame.paint_turned(label.center(), 90, format_number(value), false);
+    }
+  }
+  if (!data.normalized) return;
+  painter.setPen(QPen{ink.theme->text, 0.7 * ink.unit, Qt::DashLine});
+  painter.drawLine(QLineF{plot.left(), frame.y_of(1), plot.right(), frame.y_of(1)});
+  if (data.groups.size() < 2) return;
+  painter.setPen(QPen{ink.theme->faint, 0.5 * ink.unit});
+  painter.drawLine(QLineF{plot.right() - room, plot.top(), plot.right() - room, plot.bottom()});
+}
+
+double paint_bars(QPainter& painter, const QRectF& area, const BarData& data, const Recipe& recipe, const Ink& ink) {
+  ChartFrame::Content content{data.across, data.quantity, bar_scale(data), {}, even_marks(data.groups), false};
+  for (const BarData::Series& series : data.series) {
+    if (data.series.size() > 1) content.legend.push_back({series.name, series.colour, content.legend.size()});
+  }
+  for (const BarData::Heading& heading : data.headings) {
+    content.headings.emplace_back(double(heading.first + heading.last) / 2 / double(data.groups.size()), heading.name);
+  }
+  std::erase_if(content.marks, [](auto& mark) { return mark.second.isEmpty(); });
+  const ChartFrame frame{painter, area, content, recipe, ink};
+
   auto* across = new QBarCategoryAxis;
   for (qsizetype group = 0; group < data.groups.size(); ++group) across->append(QString::number(group));
-  QAbstractAxis* up = axis_for(scale);
-  chart.set_axes(across, up);
+  BareChart chart{frame, across};
   QAbstractBarSeries* bars = data.stacked ? static_cast<QAbstractBarSeries*>(new QStackedBarSeries) : new QBarSeries;
-  for (std::size_t index = 0; index < data.series.size(); ++index) {
+  const auto spans = bar_spans(data, frame.scale());
+  for (std::size_t index = 0; index < spans.size(); ++index) {
     auto* set = new QBarSet{{}};
-    for (const double value : data.series[index].values) *set << (std::isfinite(value) ? value : 0);
-    set->setBrush(entries[index].colour);
+    for (const BarSpan span : spans[index]) *set << (data.stacked && index > 0 ? span.top - span.foot : span.top);
+    set->setBrush(ink.fill(data.series[index].colour, data.series.size() > 1 ? index : 0));
     set->setPen(QPen{ink.greyscale ? ink.theme->text : ink.theme->base, 0.5 * ink.unit});
     bars->append(set);
   }
-  bars->setBarWidth(0.72);
+  bars->setBarWidth(bar_width);
   chart.add(bars);
-  up->setRange(scale.low, scale.high);
-  paint_left_ticks(painter, plot, scale, ticks, ink);
-  chart.paint(area, plot);
-
-  if (data.normalized) {
-    const double y = plot.bottom() - scale.fraction(1) * plot.height();
-    painter.setPen(QPen{ink.theme->text, 0.7 * ink.unit, Qt::DashLine});
-    painter.drawLine(QLineF{plot.left(), y, plot.right(), y});
-  }
-  paint_turned(painter, {plot.center().x(), area.bottom() - line / 2}, 0, data.across, false, ink);
-  const double middle = std::max(plot.center().y(), area.top() + text_width(painter, data.quantity) / 2);
-  paint_turned(painter, {area.left() + line / 2, middle}, 90, data.quantity, false, ink);
-  for (qsizetype group = 0; group < data.groups.size(); ++group) {
-    const double x = plot.left() + plot.width() * (double(group) + 0.5) / double(data.groups.size());
-    paint_turned(painter, {x, plot.bottom() + line * (slanted ? 0.55 : 0.75)}, slanted ? angle : 0, data.groups[group],
-                 slanted, ink);
-  }
+  frame.paint_grid();
+  chart.paint(painter);
+  finish_bars(painter, frame, data, ink);
+  frame.paint_labels();
+  return frame.area().height();
 }
 
-void paint_points(QPainter& painter, const QRectF& area, const PointData& data, bool legend, const Ink& ink) {
-  const double line = line_height(painter);
+double paint_points(QPainter& painter, const QRectF& area, const PointData& data, const Recipe& recipe,
+                    const Ink& ink) {
   std::vector<double> xs, ys;
   std::vector<LegendEntry> entries;
+  const bool named = data.series.size() > 1 && data.series.size() <= most_named_series;
   for (const PointData::Series& series : data.series) {
-    entries.push_back({series.name, ink.fill(series_colour(entries.size()), entries.size())});
+    const std::size_t index = named ? entries.size() : 0;
+    entries.push_back({series.name, series_colour(index), index, LegendEntry::Mark::Point});
     for (const QPointF point : series.points) {
       xs.push_back(point.x());
       ys.push_back(point.y());
     }
   }
   const bool swept = !data.steps.isEmpty();
-  const Scale up = point_scale(ys);
   const Scale across = swept ? Scale{-0.5, double(data.steps.size()) - 0.5} : point_scale(xs);
-  const std::vector<double> rows = up.ticks(6);
-  std::vector<double> columns = across.ticks(6);
-  if (swept) {
-    columns.resize(data.steps.size());
-    std::iota(columns.begin(), columns.end(), 0);
+  const ChartFrame frame{painter,
+                         area,
+                         {data.across, data.up, point_scale(ys), named ? entries : std::vector<LegendEntry>{},
+                          swept ? even_marks(data.steps) : tick_marks(across)},
+                         recipe,
+                         ink};
+  BareChart chart{frame, axis_for(across)};
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    const QList<QPointF>& points = data.series[index].points;
+    if (swept) chart.add(joined(points, frame.scale(), series_pen(entries[index].colour, entries[index].index, ink)));
+    chart.add(markers(points, frame.scale(), entries[index], frame.line() * 0.55, ink));
   }
-  QRectF plot = area.adjusted(widest_tick(painter, rows) + 1.3 * line + 4 * ink.unit, 0, -line, -2.3 * line);
-  const bool named = legend && entries.size() > 1 && entries.size() <= 16;
-  take_legend(painter, plot, plot.left(), named ? entries : std::vector<LegendEntry>{},
-              {ink.theme, ink.unit, ink.vector});
-
-  BareChart chart{painter, ink};
-  chart.set_axes(axis_for(across), axis_for(up));
-  for (std::size_t index = 0; index < data.series.size(); ++index) {
-    if (swept) chart.add(joined(data.series[index].points, series_pen(entries[index].colour, index, ink)));
-    chart.add(markers(data.series[index].points, entries[named ? index : 0].colour, line * 0.5, ink));
-  }
-  paint_left_ticks(painter, plot, up, rows, ink);
-  chart.paint(area, plot);
-
-  for (const double tick : columns) {
-    paint_bottom_tick(painter, plot, across.fraction(tick), swept ? data.steps[qsizetype(tick)] : format_number(tick),
-                      ink);
-  }
-  paint_turned(painter, {area.left() + line / 2, plot.center().y()}, 90, data.up, false, ink);
-  paint_turned(painter, {plot.center().x(), area.bottom() - line / 2}, 0, data.across, false, ink);
+  frame.paint_grid();
+  chart.paint(painter);
+  frame.paint_labels();
+  return frame.area().height();
 }
 
-void paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& data, const Ink& ink) {
-  const double line = line_height(painter);
+}  // namespace
+
+double paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& data, const Recipe& recipe,
+                      const Ink& ink) {
   const log::Roofline& roof = data.roof;
   const double top = std::max(roof.flops_per_second, roof.tensor_flops_per_second);
   double least_x = 1, most_x = top / roof.dram_bytes_per_second * 2, least_y = roof.flops_per_second / 10;
   std::vector<LegendEntry> entries;
   for (const RooflineData::Point& point : data.points) {
     least_x = std::min(least_x, point.flops_per_byte);
-    most_x = std::max(most_x, point.flops_per_byte);
+    if (!point.in_cache()) most_x = std::max(most_x, point.flops_per_byte);
     least_y = std::min(least_y, point.flops_per_second);
-    entries.push_back({point.name, ink.fill(series_colour(point.colour), entries.size()), entries.size()});
+    entries.push_back({point.name + (point.in_cache() ? " (no DRAM traffic)" : ""), series_colour(point.colour),
+                       entries.size(), LegendEntry::Mark::Point});
   }
-  const Scale across = decades(least_x, most_x), up = decades(least_y, top * 1.5);
-  QRectF plot = area.adjusted(text_width(painter, "100M") + 1.3 * line + 4 * ink.unit, 0, -line, -2.3 * line);
-  take_legend(painter, plot, plot.left(), entries, {ink.theme, ink.unit, ink.vector});
-
-  BareChart chart{painter, ink};
-  chart.set_axes(axis_for(across), axis_for(up));
-  const auto place = [&](double x, double y) {
-    return QPointF{plot.left() + across.fraction(x) * plot.width(), plot.bottom() - up.fraction(y) * plot.height()};
-  };
-  const double first = std::max(across.low, up.low / roof.dram_bytes_per_second);
+  const Scale across = decades(least_x, most_x);
+  const ChartFrame frame{painter,
+                         area,
+                         {"Arithmetic intensity (FLOP / DRAM byte)",
+                          "FLOP/s",
+                          {decades(least_y, top).low, 5 * top, true},
+                          entries,
+                          tick_marks(across)},
+                         recipe,
+                         ink};
+  const Scale& up = frame.scale();
+  const double line = frame.line(), bandwidth = roof.dram_bytes_per_second;
+  BareChart chart{frame, axis_for(across)};
+  const double first = std::max(across.low, up.low / bandwidth);
   for (const double ceiling : {roof.flops_per_second, roof.tensor_flops_per_second}) {
-    if (!(ceiling > 0)) continue;
-    chart.add(joined({{first, first * roof.dram_bytes_per_second},
-                      {ceiling / roof.dram_bytes_per_second, ceiling},
-                      {across.high, ceiling}},
+    if (!(ceiling > up.low)) continue;
+    const double level = std::min(ceiling, up.high);
+    chart.add(joined({{first, first * bandwidth}, {level / bandwidth, level}, {across.high, level}}, up,
                      QPen{ink.theme->faint, 1.4 * ink.unit}));
   }
   for (std::size_t index = 0; index < data.points.size(); ++index) {
-    const QPointF point{data.points[index].flops_per_byte, data.points[index].flops_per_second};
-    chart.add(markers({point}, entries[index].colour, line * 0.7, ink));
+    const QPointF point{std::min(data.points[index].flops_per_byte, across.high / 1.2),
+                        data.points[index].flops_per_second};
+    chart.add(markers({point}, up, entries[index], line * 0.65, ink));
   }
-  paint_left_ticks(painter, plot, up, up.ticks(std::max(int(plot.height() / line / 1.2), 2)), ink);
-  chart.paint(area, plot);
+  chart.paint(painter);
 
+  const auto place = [&](double x, double y) {
+    return QPointF{frame.plot().left() + across.fraction(x) * frame.plot().width(), frame.y_of(y)};
+  };
   const auto label_ceiling = [&](const char* name, double ceiling, double side) {
-    if (!(ceiling > 0)) return;
-    paint_turned(painter, place(across.high, ceiling) + QPointF{-4 * ink.unit, side * line * 0.6}, 0,
-                 name + format_value(ceiling, "FLOP/s"), true, ink);
+    if (ceiling <= up.low || ceiling >= up.high) return;
+    frame.paint_turned(place(across.high, ceiling) + QPointF{-1.2 * line, side * line * 0.6}, 0,
+                       name + format_value(ceiling, "FLOP/s"), true);
   };
   label_ceiling("FP32 ", roof.flops_per_second, 1);
   label_ceiling("tensor ", roof.tensor_flops_per_second, -1);
-  const QLineF slope{place(first, first * roof.dram_bytes_per_second), place(top / roof.dram_bytes_per_second, top)};
-  paint_turned(painter, slope.center() - QPointF{0, line * 0.8}, slope.angle(),
-               "DRAM " + format_value(roof.dram_bytes_per_second, "B/s"), false, ink);
-  for (const double tick : across.ticks(std::max(int(plot.width() / line / 3), 2))) {
-    paint_bottom_tick(painter, plot, across.fraction(tick), format_number(tick), ink);
-  }
-  paint_turned(painter, {area.left() + line / 2, plot.center().y()}, 90, "FLOP/s", false, ink);
-  paint_turned(painter, {plot.center().x(), area.bottom() - line / 2}, 0, "FLOPs for each byte of DRAM traffic", false,
-               ink);
+  const double last = std::min(top, up.high) / bandwidth;
+  const QLineF slope{place(first, first * bandwidth), place(last, last * bandwidth)};
+  frame.paint_turned(slope.center() - QPointF{0, line * 0.8}, slope.angle(), "DRAM " + format_value(bandwidth, "B/s"),
+                     false);
+  frame.paint_labels();
+  return frame.area().height();
+}
+
+double paint_chart(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink) {
+  const Recipe& recipe = figure.recipe;
+  if (recipe.chart->kind == ChartSpec::Kind::Scatter)
+    return paint_points(painter, area, point_data(figure), recipe, ink);
+  if (recipe.chart->kind != ChartSpec::Kind::Roofline) return paint_bars(painter, area, bar_data(figure), recipe, ink);
+  const RooflineData data = roofline_data(figure.sources);
+  if (const QString lack = roofline_lack(data); !lack.isEmpty()) throw InputError(lack.toStdString());
+  return paint_roofline(painter, area, data, recipe, ink);
 }
 
 }  // namespace warpsight::gui

@@ -9,9 +9,12 @@ class QPainter;
 
 namespace warpsight::gui {
 
-void paint_bars(QPainter& painter, const QRectF& area, const BarData& data, bool legend, const Ink& ink);
-void paint_points(QPainter& painter, const QRectF& area, const PointData& data, bool legend, const Ink& ink);
-/// `data` has at least one point, and a roof.
-void paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& data, const Ink& ink);
+/// Returns the height used. If `area` has none, the chart takes its natural one. Throws InputError if it is too small,
+/// or if there is nothing to draw.
+double paint_chart(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink);
+
+/// The same for a roofline, with `recipe`'s labels and limits. `data` lacks nothing.
+double paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& data, const Recipe& recipe,
+                      const Ink& ink);
 
 }  // namespace warpsight::gui

@@ -30,6 +30,63 @@ QString label_of(const Recipe& recipe, std::size_t index) {
   return alike > 1 ? text_of(recipe.logs[index]).section('/', -2, -2) + '/' + name : name;
 }
 
+/// In the first log's cycles. With no range, it is all that any log has, or for several from launch to launch.
+TimeAxis first_axis(const Figure& figure, const std::vector<std::shared_ptr<const Folds>>& folds) {
+  const Recipe& recipe = figure.recipe;
+  const bool trimmed = folds.size() > 1 && recipe.comparing.align != Align::Cycle && !recipe.range;
+  double left = HUGE_VAL, right = 0;
+  for (std::size_t index = 0; index < folds.size(); ++index) {
+    const log::Catalog& catalog = figure.sources[index].contents->catalog;
+    const log::Range span = trimmed ? launches_span(catalog) : log::Range{0, catalog.cycles};
+    const TimeAxis whole{folds[index], trimmed ? double(span.from) : folds[index]->first_cycle(), double(span.to)};
+    left = std::min(left, whole.left());
+    right = std::max(right, whole.left() + whole.width() * whole.end_fraction(double(span.to)));
+  }
+  if (recipe.range) {
+    // By cycle, a range may reach beyond the first log, into those that are longer.
+    const auto position = [&](std::uint64_t cycle) {
+      return recipe.comparing.align == Align::Cycle && folds.size() > 1 ? double(cycle)
+                                                                        : folds[0]->position(double(cycle));
+    };
+    if (position(recipe.range->from) >= right) {
+      throw InputError(
+          Location{recipe.logs.at(0)},
+          "the log ends at cycle " + std::to_string(figure.sources[0].contents->catalog.cycles) + ", before the range");
+    }
+    left = position(recipe.range->from);
+    right = std::min(right, position(recipe.range->to));
+  }
+  return {folds[0], folds[0]->cycle(left), folds[0]->cycle(right)};
+}
+
+void label_time(Figure& figure, const Folds& folds) {
+  const FigureSource& first = figure.sources[0];
+  const Clock clock{figure.recipe.arrangement.microseconds ? first.contents->catalog.run.chip.core_hz : 0};
+  const auto seen = first.axis.folds();
+  const bool squeezed = std::any_of(seen.begin(), seen.end(), [](auto& fold) { return !fold.pause; });
+  const QString unit = '(' + clock.name() + (squeezed ? "; compressed where hatched)" : ")");
+  const Align align = figure.recipe.comparing.align;
+  figure.ruler = first.axis;
+  figure.time_label = "Time " + unit;
+  if (figure.sources.size() > 1 && align == Align::Kernel) {
+    const auto paused = [](const FigureSource& source) {
+      double width = 0;
+      for (const Folds::Fold& fold : source.axis.folds()) width += fold.pause ? fold.width : 0;
+      return width;
+    };
+    const auto slowest = std::min_element(figure.sources.begin(), figure.sources.end(),
+                                          [&](auto& a, auto& b) { return paused(a) < paused(b); });
+    figure.ruler = slowest->axis;
+    figure.time_label = "Time in " + slowest->label + ' ' + unit + ", launches aligned";
+  } else if (figure.sources.size() > 1) {
+    const double origin =
+        align == Align::Cycle ? 0 : folds.position(double(launches_span(first.contents->catalog).from));
+    figure.ruler = {nullptr, first.axis.left() - origin, first.axis.left() + first.axis.width() - origin};
+    if (align == Align::Launch) figure.time_label = "Time since the first launch " + unit;
+  }
+  if (!figure.recipe.x_label.empty()) figure.time_label = text_of(figure.recipe.x_label);
+}
+
 }  // namespace
 
 const std::vector<FigureStyle>& figure_styles() {
@@ -43,7 +100,7 @@ const std::vector<FigureStyle>& figure_styles() {
 const FigureStyle& figure_style(const std::string& name) {
   std::vector<std::string> names;
   for (const FigureStyle& style : figure_styles()) {
-    if (style.name == name) return style;
+    if (style.name == lowercase(name)) return style;
     names.emplace_back(style.name);
   }
   throw InputError("there is no style \"" + name + "\"; choose one of: " + join(names));
@@ -57,24 +114,22 @@ FigureFormat figure_format(const std::string& path) {
 
 Figure plan_figure(const Recipe& recipe, const std::vector<std::shared_ptr<const Contents>>& logs) {
   figure_style(recipe.style);
-  Figure figure{recipe, {}, logs.size() > 1 && !recipe.range};
-  std::uint64_t end = 0, longest = 0;
+  Figure figure{recipe};
+  std::vector<const log::Catalog*> catalogs;
   for (const auto& contents : logs) {
-    end = std::max(end, contents->catalog.cycles);
-    longest = std::max(longest, launches_span(contents->catalog).cycles());
+    figure.sources.push_back({label_of(recipe, catalogs.size()), contents});
+    catalogs.push_back(&contents->catalog);
   }
-  const log::Range range{recipe.range ? recipe.range->from : 0, std::min(recipe.range.value_or(log::Range{}).to, end)};
-  if (range.from >= range.to) {
-    throw InputError(Location{recipe.logs.at(0)},
-                     "the log ends at cycle " + std::to_string(end) + ", before the range");
+  if (recipe.chart) return figure;
+
+  const auto folds = logs.size() > 1
+                         ? align_logs(catalogs, recipe.comparing, recipe.arrangement.fold)
+                         : std::vector{recipe.arrangement.fold ? logs[0]->folds : std::make_shared<const Folds>()};
+  const TimeAxis first = first_axis(figure, folds);
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    figure.sources[index].axis = index == 0 ? first : first.on(folds[index]);
   }
-  for (const auto& contents : logs) {
-    const auto start = double(launches_span(contents->catalog).from);
-    const auto folds = recipe.arrangement.fold && logs.size() == 1 ? contents->folds : nullptr;
-    const TimeAxis axis = figure.from_first_launch ? TimeAxis{nullptr, start, start + double(longest)}
-                                                   : TimeAxis{folds, double(range.from), double(range.to)};
-    figure.sources.push_back({label_of(recipe, figure.sources.size()), contents, axis});
-  }
+  label_time(figure, *folds[0]);
   return figure;
 }
 
@@ -89,8 +144,10 @@ void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format,
     const bool csv = format == FigureFormat::Csv;
     const double width = recipe.width.value_or(figure_style(recipe.style).width);
     const double bins = csv ? double(std::min(most_csv_bins, 8 * reader.catalog().samples + 1)) : width * bins_per_inch;
-    for (const TrackSpec& spec : recipe.arrangement.tracks) {
-      source.tracks.push_back(read_track_data(reader, spec, source.axis, int(bins)));
+    for (TrackSpec spec : recipe.arrangement.tracks) {
+      if (csv || (spec.difference && recipe.logs.size() > 1)) spec.spikes = false;
+      TrackData& data = source.tracks.emplace_back(read_track_data(reader, spec, source.axis, int(bins)));
+      for (bool found = false; !found;) found = find_spikes(reader, data, 1000);
     }
   } catch (const InputError& error) {
     if (std::string_view{error.what()}.starts_with(reader.path())) throw;

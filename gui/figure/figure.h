@@ -43,7 +43,8 @@ struct FigureSource {
 struct Figure {
   Recipe recipe;
   std::vector<FigureSource> sources;
-  bool from_first_launch = false;  ///< Each log's time counts from its own first launch.
+  TimeAxis ruler;  ///< What the foot of the tracks is labelled with.
+  QString time_label;
 };
 
 /// A figure takes three steps, so that only `read_source` touches a log, and can do so on the worker. All throw

@@ -7,7 +7,7 @@
 
 #include "gui/figure/charts.h"
 #include "gui/figure/time_figure.h"
-#include "gui/render/shapes.h"
+#include "gui/figure/time_frames.h"
 
 namespace warpsight::gui {
 namespace {
@@ -20,9 +20,10 @@ constexpr double most_png_pixels = 50e6;
 double paint_figure(QPainter& painter, QSizeF size, const Figure& figure) {
   const Recipe& recipe = figure.recipe;
   const FigureStyle& style = figure_style(recipe.style);
-  const Ink ink{&paper_theme(), style.font_points * units_per_point / 15, true, style.greyscale};
+  const double points = recipe.font_size.value_or(style.font_points);
+  const Ink ink{&paper_theme(), points * units_per_point / 15, true, style.greyscale};
   QFont font{QStringList{"Liberation Sans", "Arial", "Helvetica", "DejaVu Sans"}};
-  font.setPixelSize(qRound(style.font_points * units_per_point));
+  font.setPixelSize(qRound(points * units_per_point));
   font.setHintingPreference(QFont::PreferNoHinting);
   painter.setRenderHints(QPainter::Antialiasing | QPainter::LosslessImageRendering);
 
@@ -36,19 +37,7 @@ double paint_figure(QPainter& painter, QSizeF size, const Figure& figure) {
   }
   painter.setFont(font);
   if (size.height() > 0 && area.height() <= 0) throw InputError("the figure is too small for its title");
-  if (!recipe.chart) return area.top() + paint_time_figure(painter, area, figure, ink) + 2;
-
-  if (size.height() == 0) area.setHeight(std::min(area.width() * 0.62, 24.0 * font.pixelSize()));
-  if (recipe.chart->kind == ChartSpec::Kind::Scatter) {
-    paint_points(painter, area, point_data(figure), recipe.legend, ink);
-  } else if (recipe.chart->kind != ChartSpec::Kind::Roofline) {
-    paint_bars(painter, area, bar_data(figure), recipe.legend, ink);
-  } else {
-    const RooflineData data = roofline_data(figure.sources);
-    if (const QString lack = roofline_lack(data); !lack.isEmpty()) throw InputError(lack.toStdString());
-    paint_roofline(painter, area, data, ink);
-  }
-  return area.bottom() + 2;
+  return area.top() + (recipe.chart ? paint_chart : paint_time_figure)(painter, area, figure, ink) + 2;
 }
 
 QSizeF size_of(const Figure& figure) {

@@ -1,13 +1,11 @@
 #include "gui/figure/plot_command.h"
 
-#include <QDir>
-#include <QJsonArray>
-#include <QJsonDocument>
 #include <QRegularExpression>
 
 #include "gui/figure/figure.h"
 #include "gui/model/open_log.h"
-#include "support/files.h"
+#include "gui/model/sweep.h"
+#include "logformat/diff.h"
 
 namespace warpsight::gui {
 namespace {
@@ -39,31 +37,20 @@ void add_metric(const QString& request, const Contents& contents, Recipe& recipe
     recipe.chart = ChartSpec{form == "bars" ? ChartSpec::Kind::Bars : ChartSpec::Kind::Histogram, formula};
   } else if (request == "kernels" || request == "blocks") {
     tracks.push_back(request == "kernels" ? kernels_track() : blocks_track());
-  } else if (form == "source") {
-    tracks.push_back(split_track(formula, Rows::Lines));
+  } else if (form == "source" || form == "ptx") {
+    tracks.push_back(split_track(formula, form == "ptx" ? Rows::PtxLines : Rows::Lines));
+  } else if (form == "difference") {
+    if (recipe.logs.size() < 2) throw InputError("a difference needs two logs or more, the baseline first");
+    tracks.push_back(track_for(contents, formula, Kind::Heatmap));
+    tracks.back().difference = true;
   } else if (kinds.contains(form)) {
     tracks.push_back(track_for(contents, formula, kinds.at(form)));
   } else {
     throw InputError("there is no form \"" + form.toStdString() +
-                     "\"; choose one of: line, stack, heatmap, source, bars, histogram");
+                     "\"; choose one of: line, stack, heatmap, difference, source, ptx, bars, histogram");
   }
   if (had_chart || (recipe.chart && !tracks.empty())) {
     throw InputError("a chart that is not over time needs a figure of its own");
-  }
-}
-
-/// The finished points of `warpsight sweep`, with the baseline's first.
-void add_sweep(const QDir& folder, Recipe& recipe) {
-  const std::string index = folder.filePath("points.json").toStdString();
-  const QJsonArray points = QJsonDocument::fromJson(QByteArray::fromStdString(read_file(index, 1 << 24))).array();
-  if (points.isEmpty()) throw InputError(Location{index}, "this lists no finished point of a sweep");
-  recipe.labels.clear();
-  for (const bool baseline : {true, false}) {
-    for (const QJsonValue point : points) {
-      if (point["baseline"].toBool() != baseline) continue;
-      recipe.logs.push_back(folder.filePath(point["log"].toString()).toStdString());
-      recipe.labels.push_back((point["benchmark"].toString() + " / " + point["label"].toString()).toStdString());
-    }
   }
 }
 
@@ -77,6 +64,14 @@ void apply_options(const PlotOptions& options, Recipe& recipe) {
   if (!options.title.isEmpty()) recipe.title = options.title.toStdString();
   if (options.microseconds) recipe.arrangement.microseconds = true;
   if (options.no_fold) recipe.arrangement.fold = false;
+  // A range of cycles is taken to mean the same cycles of every log.
+  if (options.align || (options.range && recipe.comparing.align == Align::Launch)) {
+    recipe.comparing.align = options.align.value_or(Align::Cycle);
+  }
+  if (options.comparing.side_by_side) recipe.comparing.side_by_side = true;
+  if (options.comparing.pairs.empty()) return;
+  recipe.comparing.pairs = options.comparing.pairs;
+  recipe.comparing.align = options.align.value_or(Align::Kernel);
 }
 
 }  // namespace
@@ -86,10 +81,18 @@ void plot(const PlotOptions& options) {
   QStringList paths = options.inputs;
   Recipe recipe;
   if (!paths.isEmpty() && paths[0].endsWith(".toml")) recipe = load_recipe(paths.takeFirst().toStdString());
+  // A recipe's labels serve for as many other logs.
+  if (!paths.isEmpty() && std::size_t(paths.size()) != recipe.logs.size()) recipe.labels.clear();
   if (!paths.isEmpty()) recipe.logs.clear();
-  if (paths.size() == 1 && QFileInfo{paths[0]}.isDir()) add_sweep(paths.takeFirst(), recipe);
   for (const QString& path : paths) recipe.logs.push_back(path.toStdString());
   if (recipe.logs.empty()) throw InputError("name a log to plot");
+  const bool sweep = recipe.logs.size() == 1 && is_sweep(text_of(recipe.logs[0]));
+  if (sweep) {
+    const std::vector<SweepRun> runs = read_sweep(text_of(recipe.logs[0]));
+    recipe.logs.clear();
+    recipe.labels.clear();
+    add_runs(runs, recipe);
+  }
   apply_options(options, recipe);
 
   // A live log may be named twice, but HDF5 allows it only one reader.
@@ -99,6 +102,11 @@ void plot(const PlotOptions& options) {
     if (!readers.contains(path)) readers[path] = open_log(path);
     logs.push_back(std::make_shared<Contents>(*readers[path]));
   }
+  for (const auto& pair : options.comparing.pairs) {
+    log::require_kernel(logs.front()->catalog, pair.first, recipe.logs.front());
+    log::require_kernel(logs.back()->catalog, pair.second, recipe.logs.back());
+  }
+
   if (!options.metrics.isEmpty()) {
     recipe.arrangement.tracks.clear();
     recipe.chart.reset();
@@ -110,7 +118,10 @@ void plot(const PlotOptions& options) {
   } else {
     throw InputError("--against needs exactly one --metric");
   }
-  if (!recipe.chart && recipe.arrangement.tracks.empty()) recipe.arrangement.tracks = default_tracks(*logs[0]);
+  if (!recipe.chart && recipe.arrangement.tracks.empty()) {
+    if (sweep) recipe.chart = ChartSpec{ChartSpec::Kind::Bars, "cycles"};
+    if (!sweep) recipe.arrangement.tracks = default_tracks(*logs[0]);
+  }
 
   Figure figure = plan_figure(recipe, logs);
   for (std::size_t index = 0; index < logs.size(); ++index) {

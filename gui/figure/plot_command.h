@@ -3,7 +3,7 @@
 #include <QStringList>
 #include <optional>
 
-#include "logformat/queries.h"
+#include "gui/model/alignment.h"
 
 namespace warpsight::gui {
 
@@ -15,6 +15,8 @@ struct PlotOptions {
   QString output, against, style, width, height, title, recipe_output;
   std::optional<log::Range> range;
   bool microseconds = false, no_fold = false;
+  std::optional<Align> align;
+  Comparing comparing;  ///< But for its `align`.
 };
 
 /// Throws InputError on bad input, and leaves any old file as it was.

@@ -1,70 +1,20 @@
 #include "gui/figure/time_figure.h"
 
+#include "gui/figure/time_frames.h"
 #include "gui/render/lanes.h"
 #include "gui/render/tracks.h"
 
 namespace warpsight::gui {
 namespace {
 
-/// One frame of the figure. Lines of several logs share a frame; other tracks get one for each log, on one scale.
-struct Frame {
-  QString title;
-  std::vector<std::pair<TrackData, const Contents*>> layers;
-  std::vector<LegendEntry> legend;
-  double natural_height = 0;
+constexpr std::size_t most_kernels_in_legend = 12;
 
-  const TrackData& data() const { return layers[0].first; }
-  bool is_lanes() const { return data().spec.kind == TrackSpec::Kind::Kernels; }
-};
-
-/// Rates of bytes are labelled in the multiple that suits the scale, which is then named once, in the title.
-std::pair<double, QString> scaled_unit(const TrackData& data) {
-  if (data.unit == "share") return {0.01, "%"};
-  if (data.unit != "B/s") return {1, text_of(data.unit)};
-  return data.scale.high >= 1e12 ? std::pair{1e12, QString{"TB/s"}} : std::pair{1e9, QString{"GB/s"}};
-}
-
-std::vector<LegendEntry> unnamed_kernels(const Contents& contents, const Ink& ink) {
-  std::vector<LegendEntry> legend;
-  for (std::size_t name = 0; !ink.greyscale && name < std::min<std::size_t>(contents.names.size(), 12); ++name) {
-    legend.push_back({contents.names[name], series_colour(name), name});
-  }
-  return legend;
-}
-
-std::vector<Frame> frames_of(const Figure& figure, double line, const Ink& ink) {
-  std::vector<Frame> frames;
-  const bool several = figure.sources.size() > 1;
-  for (std::size_t track = 0; track < figure.recipe.arrangement.tracks.size(); ++track) {
-    const TrackSpec& spec = figure.recipe.arrangement.tracks[track];
-    Scale scale = figure.sources[0].tracks[track].scale;
-    for (const FigureSource& source : figure.sources) {
-      scale.low = std::min(scale.low, source.tracks[track].scale.low);
-      scale.high = std::max(scale.high, source.tracks[track].scale.high);
-    }
-    const bool overlaid = several && spec.kind == TrackSpec::Kind::Line && spec.rows == Rows::Single;
-    for (std::size_t index = 0; index < figure.sources.size(); ++index) {
-      const FigureSource& source = figure.sources[index];
-      TrackData data = source.tracks[track];
-      data.scale = scale;
-      if (overlaid) data.track.band.clear();
-      if (!overlaid || index == 0) {
-        const QString unit =
-            scaled_unit(data).second + (data.peak > 0 && data.peak < scale.high ? "; peak dashed" : "");
-        Frame frame{track_title(spec, *source.contents)};
-        if (!frame.title.contains(unit, Qt::CaseInsensitive)) frame.title += " (" + unit + ')';
-        if (several && !overlaid) frame.title = source.label + ": " + frame.title;
-        const bool lanes = spec.kind == TrackSpec::Kind::Kernels;
-        frame.legend = lanes ? unnamed_kernels(*source.contents, ink) : legend_of(data, *ink.theme);
-        frame.natural_height = line * (lanes ? 1.3 * double(source.contents->lanes.size()) : 1.5 + spec.height / 32.0);
-        frames.push_back(std::move(frame));
-      }
-      if (overlaid) frames.back().legend.push_back({source.label, series_colour(index), index, true});
-      if (!figure.recipe.legend) frames.back().legend.clear();
-      frames.back().layers.emplace_back(std::move(data), source.contents.get());
-    }
-  }
-  return frames;
+/// What the labels of all rows start with, up to a space or a colon, such as "SM " or "spmv.cu:".
+qsizetype shared_prefix(const std::vector<log::TrackRow>& rows) {
+  const std::string& first = rows.at(0).label;
+  const std::string_view prefix = std::string_view{first}.substr(0, first.find_last_of(" :", first.find(',')) + 1);
+  const bool shared = std::all_of(rows.begin(), rows.end(), [&](auto& row) { return row.label.starts_with(prefix); });
+  return shared ? text_of(prefix).size() : 0;
 }
 
 /// Labels at shares of a plot's height, from its foot.
@@ -83,22 +33,25 @@ Marks left_marks(const Frame& frame, int most) {
   const TrackData& data = frame.data();
   Marks marks;
   if (frame.is_lanes()) {
-    const std::vector<Lane>& lanes = frame.layers[0].second->lanes;
+    const std::vector<Lane>& lanes = frame.contents().lanes;
     for (const Lane& lane : lanes)
       marks.emplace_back(1 - (double(marks.size()) + 0.5) / double(lanes.size()), lane.label);
     return marks;
   }
   if (!data.is_heatmap()) return value_marks(data, most);
   const std::size_t rows = data.track.rows.size();
-  const bool numbered =
-      !data.spec.sorted && (data.spec.rows == Rows::Units || data.spec.kind == TrackSpec::Kind::Blocks);
-  const double least_step = std::ceil(double(rows) / most);
-  for (std::size_t row = 0; row < rows; row += std::size_t(numbered ? round_step(least_step) : least_step)) {
+  const bool by_unit = data.spec.rows == Rows::Units || data.spec.rows == Rows::UnitCategories ||
+                       data.spec.kind == TrackSpec::Kind::Blocks;
+  const bool numbered = by_unit && !data.spec.sorted;
+  // A channel's banks are labelled once, with its number.
+  const std::size_t banks =
+      numbered && data.spec.rows == Rows::UnitCategories ? data.track.quantity.categories.size() : 1;
+  const double least_step = std::ceil(double(rows) / double(banks) / most);
+  for (std::size_t row = 0; row < rows; row += banks * std::size_t(numbered ? round_step(least_step) : least_step)) {
     const double at = (double(row) + 0.5) / double(rows);
-    marks.emplace_back(
-        data.rows_upwards() ? at : 1 - at,
-        numbered ? QString::number(row)
-                 : text_of(data.track.rows[row].label).remove(text_of(data.track.quantity.domain) + ' ').right(18));
+    marks.emplace_back(data.rows_upwards() ? at : 1 - at,
+                       numbered ? QString::number(row / banks)
+                                : text_of(data.track.rows[row].label).mid(shared_prefix(data.track.rows)));
   }
   return marks;
 }
@@ -111,7 +64,7 @@ class TimeFigure {
         figure_(figure),
         ink_(ink),
         line_(QFontMetricsF{painter.font()}.height()),
-        frames_(frames_of(figure, line_, ink)) {}
+        frames_(frames_of(figure, *ink.theme)) {}
 
   double paint() {
     double natural = 0, stretching = 0;
@@ -122,9 +75,11 @@ class TimeFigure {
         if (frame.data().is_heatmap()) right_ = std::max(right_, widest(value_marks(frame.data(), most)) + 1.5 * line_);
       }
     }
-    for (const Frame& frame : frames_) {
-      natural += heading(frame, 0, false) + frame.natural_height + gap();
-      if (!frame.is_lanes()) stretching += frame.natural_height;
+    for (Frame& frame : frames_) {
+      if (frame.is_lanes()) frame.legend = unnamed_kernels(frame);
+      if (!figure_.recipe.legend) frame.legend.clear();
+      natural += heading(frame, 0, false) + natural_height(frame) + gap();
+      if (!frame.is_lanes()) stretching += natural_height(frame);
     }
     natural += notes(0, 0, false) + foot(0, false);
     const double stretch = area_.height() > 0 && stretching > 0 ? 1 + (area_.height() - natural) / stretching : 1;
@@ -136,7 +91,7 @@ class TimeFigure {
     double y = top;
     for (const Frame& frame : frames_) {
       y += heading(frame, y, true);
-      const QRectF plot = plot_at(y, frame.natural_height * (frame.is_lanes() ? 1 : stretch));
+      const QRectF plot = plot_at(y, natural_height(frame) * (frame.is_lanes() ? 1 : stretch));
       paint_frame(frame, plot);
       y = plot.bottom() + gap();
     }
@@ -151,6 +106,27 @@ class TimeFigure {
   QRectF plot_at(double top, double height) const {
     return {std::round(area_.left() + left_), std::round(top), std::round(area_.width() - left_ - right_),
             std::round(height)};
+  }
+
+  /// A figure of one or two plots can afford taller ones.
+  double natural_height(const Frame& frame) const {
+    if (frame.is_lanes()) return 1.3 * line_ * double(std::max<std::size_t>(frame.contents().lanes.size(), 1));
+    const auto plots = std::count_if(frames_.begin(), frames_.end(), [](auto& other) { return !other.is_lanes(); });
+    return line_ * (1.5 + frame.data().spec.height / 32.0) * (plots == 1 ? 1.8 : plots == 2 ? 1.3 : 1);
+  }
+
+  /// Those with a bar that is too short for its name.
+  std::vector<LegendEntry> unnamed_kernels(const Frame& frame) const {
+    QImage scratch{1, 1, QImage::Format_RGB32};
+    QPainter trial{&scratch};
+    trial.setFont(painter_.font());
+    std::vector<LegendEntry> legend;
+    for (const std::size_t name :
+         paint_lanes(trial, plot_at(0, natural_height(frame)), frame.data().axis, frame.contents(), ink_)) {
+      legend.push_back({frame.contents().names[name], series_colour(name), name});
+    }
+    // With more, colours repeat, and a legend would mislead.
+    return legend.size() <= most_kernels_in_legend ? legend : std::vector<LegendEntry>{};
   }
 
   double widest(const Marks& marks) const {
@@ -192,7 +168,8 @@ class TimeFigure {
     for (const Annotation& note : all) {
       if (double(note.cycle) < axis.from() || double(note.cycle) > axis.to()) continue;
       const double x = x_of(axis, plot_at(0, 0), double(note.cycle));
-      const double width = std::min(text_width(painter_, text_of(note.text)), area_.width());
+      const double width = text_width(painter_, text_of(note.text));
+      if (width > area_.width()) throw InputError("the note \"" + note.text + "\" is wider than the figure");
       const double left = std::clamp(x - width / 2, area_.left(), area_.right() - width);
       const auto row =
           std::find_if(used_to.begin(), used_to.end(), [&](double end) { return end < left; }) - used_to.begin();
@@ -208,15 +185,12 @@ class TimeFigure {
   }
 
   double foot(double top, bool shown) {
-    const FigureSource& first = figure_.sources[0];
-    const Clock clock{figure_.recipe.arrangement.microseconds ? first.contents->catalog.run.chip.core_hz : 0};
-    const TimeAxis axis =
-        figure_.from_first_launch ? TimeAxis{nullptr, 0, first.axis.to() - first.axis.from()} : first.axis;
+    const Recipe& recipe = figure_.recipe;
+    const Clock clock{recipe.arrangement.microseconds ? figure_.sources[0].contents->catalog.run.chip.core_hz : 0,
+                      recipe.time_step.value_or(0)};
     const QRectF ruler = plot_at(top, line_ + 4 * ink_.unit);
-    if (shown) paint_ruler(painter_, ruler, axis, clock, Qt::TopEdge, std::min(left_, right_), ink_);
-    const QString label = (figure_.from_first_launch ? "Time since the first launch (" : "Time (") + clock.name() +
-                          (axis.folds().empty() ? ")" : "; compressed where hatched)");
-    return ruler.height() + paragraph(label, ruler.bottom(), Qt::AlignHCenter, shown) - gap() + 2;
+    if (shown) paint_ruler(painter_, ruler, figure_.ruler, clock, Qt::TopEdge, std::min(left_, right_), ink_);
+    return ruler.height() + paragraph(figure_.time_label, ruler.bottom(), Qt::AlignHCenter, shown) - gap() + 2;
   }
 
   void paint_marks(const Marks& marks, const QRectF& beside, bool on_left) {
@@ -240,8 +214,9 @@ class TimeFigure {
       painter_.setPen(QPen{ink_.theme->rule, 0.5 * ink_.unit, Qt::SolidLine, Qt::FlatCap});
       painter_.drawLine(QLineF{plot.left(), y, plot.right(), y});
     }
-    for (std::size_t layer = 0; layer < frame.layers.size(); ++layer) {
-      paint_track(painter_, plot, frame.layers[layer].first, *frame.layers[layer].second, ink_, layer);
+    for (const Frame::Layer& layer : frame.layers) {
+      paint_track(painter_, plot, layer.data, *layer.source->contents, ink_,
+                  frame.layers.size() > 1 ? &layer.entry : nullptr);
     }
     paint_folds(painter_, plot, data.axis, ink_);
     paint_marks(marks, plot, true);
@@ -268,38 +243,6 @@ class TimeFigure {
 
 double paint_time_figure(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink) {
   return TimeFigure{painter, area, figure, ink}.paint();
-}
-
-QString time_figure_csv(const Figure& figure) {
-  QString csv = "log,track,row,from_cycle,to_cycle,value,unit\n";
-  for (const FigureSource& source : figure.sources) {
-    for (const TrackData& data : source.tracks) {
-      const QString head = csv_text(source.label) + ',' + csv_text(track_title(data.spec, *source.contents)) + ',';
-      const auto add = [&](const QString& row, log::Range range, double value, const QString& unit) {
-        csv += head + csv_text(row) + ',' + QString::number(range.from) + ',' + QString::number(range.to) + ',' +
-               csv_number(value) + ',' + csv_text(unit) + '\n';
-      };
-      const auto& kernels = source.contents->catalog.kernels;
-      for (std::size_t index = 0; data.spec.kind == TrackSpec::Kind::Kernels && index < kernels.size(); ++index) {
-        const log::Range range{kernels[index].start_cycle, kernels[index].end.end_cycle};
-        if (double(range.to) <= data.axis.from() || double(range.from) >= data.axis.to()) continue;
-        add(source.contents->name_of(index), range, double(range.cycles()), "cycles");
-      }
-      for (const PlacedBlock& block : data.blocks) {
-        const log::Range range{block.record.start_cycle, block.record.end_cycle};
-        add(QString{"block %1"}.arg(block.record.block), range, double(range.cycles()), "cycles");
-      }
-      const log::Track& track = data.track;
-      for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
-        if (!data.owns_samples(bin)) continue;
-        for (std::size_t row = 0; row < track.rows.size(); ++row) {
-          add(track.rows.size() > 1 ? text_of(track.rows[row].label) : "", track.bins[bin], track.value(bin, row),
-              text_of(data.unit));
-        }
-      }
-    }
-  }
-  return csv;
 }
 
 }  // namespace warpsight::gui

@@ -10,7 +10,4 @@ namespace warpsight::gui {
 /// `area` has no height, the tracks take their natural ones. Throws InputError if it is too small for the text.
 double paint_time_figure(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink);
 
-/// A row for each value: log, track, row, from_cycle, to_cycle, value and unit.
-QString time_figure_csv(const Figure& figure);
-
 }  // namespace warpsight::gui

@@ -1,52 +1,102 @@
 #include "gui/model/alignment.h"
 
 #include <algorithm>
-#include <deque>
 #include <map>
+
+#include "logformat/diff.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace warpsight::gui {
 namespace {
 
-using Knot = std::pair<std::uint64_t, std::uint64_t>;
+/// A moment, as a cycle of each log.
+using Knot = std::vector<std::uint64_t>;
 
-std::vector<Knot> matching_cycles(const log::Catalog& own, const log::Catalog& baseline) {
-  std::vector<Knot> knots;
-  const auto pair = [&](const log::Kernel& a, const log::Kernel& b) {
-    knots.emplace_back(a.start_cycle, b.start_cycle);
-    knots.emplace_back(a.end.end_cycle, b.end.end_cycle);
-  };
-  std::map<std::string_view, std::deque<const log::Kernel*>> unpaired;
-  for (const log::Kernel& kernel : baseline.kernels) unpaired[kernel.name].push_back(&kernel);
-  for (const log::Kernel& kernel : own.kernels) {
-    auto& namesakes = unpaired[kernel.name];
-    if (namesakes.empty()) continue;
-    pair(kernel, *namesakes.front());
-    namesakes.pop_front();
+/// The starts and ends of the launches that every log has.
+std::vector<Knot> launch_knots(const std::vector<const log::Catalog*>& logs, const log::NamePairs& pairs) {
+  std::map<std::uint32_t, std::vector<const log::Kernel*>> partners;
+  for (const log::Kernel& kernel : logs[0]->kernels) partners[kernel.id] = {&kernel};
+  for (std::size_t other = 1; other < logs.size(); ++other) {
+    for (const log::KernelPair& pair : log::pair_kernels(*logs[0], *logs[other], pairs)) {
+      for (std::size_t nth = 0; nth < std::min(pair.a.launches.size(), pair.b.launches.size()); ++nth) {
+        partners[pair.a.launches[nth]].push_back(logs[other]->kernel(pair.b.launches[nth]));
+      }
+    }
   }
-  if (knots.empty() && own.kernels.size() == baseline.kernels.size()) {
-    for (std::size_t index = 0; index < own.kernels.size(); ++index) pair(own.kernels[index], baseline.kernels[index]);
+  std::vector<Knot> knots;
+  for (const auto& entry : partners) {
+    if (entry.second.size() < logs.size()) continue;
+    Knot starts, ends;
+    for (const log::Kernel* launch : entry.second) {
+      starts.push_back(launch->start_cycle);
+      ends.push_back(launch->end.end_cycle);
+    }
+    knots.insert(knots.end(), {starts, ends});
   }
   std::sort(knots.begin(), knots.end());
-  // Overlapping kernels may end in another order in the baseline, but time cannot run backwards.
-  std::vector<Knot> rising{{0, 0}};
-  for (const Knot& knot : knots) {
-    if (knot.second >= rising.back().second) rising.push_back(knot);
+  return knots;
+}
+
+Knot first_launches(const std::vector<const log::Catalog*>& logs) {
+  Knot knot;
+  for (const log::Catalog* catalog : logs) {
+    std::uint64_t first = catalog->kernels.empty() ? 0 : catalog->cycles;
+    for (const log::Kernel& kernel : catalog->kernels) first = std::min(first, kernel.start_cycle);
+    knot.push_back(first);
   }
-  return rising;
+  return knot;
 }
 
 }  // namespace
 
-log::Edges aligned_edges(const log::Catalog& own, const log::Catalog& baseline, const log::Edges& edges) {
-  const std::vector<Knot> knots = matching_cycles(own, baseline);
-  log::Edges result;
-  for (const std::uint64_t edge : edges) {
-    const auto next =
-        std::partition_point(knots.begin(), knots.end(), [edge](Knot knot) { return knot.first <= edge; });
-    const std::uint64_t shifted = next[-1].second + edge - next[-1].first;
-    result.push_back(next == knots.end() ? shifted : std::min(shifted, next->second));
+const std::vector<std::string>& align_names() {
+  static const std::vector<std::string> names{"kernel", "launch", "cycle"};
+  return names;
+}
+
+Align parse_align(const std::string& name) {
+  const std::vector<std::string>& names = align_names();
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) throw InputError("--align is \"" + name + "\"; choose one of: " + join(names));
+  return Align(found - names.begin());
+}
+
+std::vector<std::shared_ptr<const Folds>> align_logs(const std::vector<const log::Catalog*>& logs,
+                                                     const Comparing& comparing, bool fold) {
+  std::vector<Knot> knots;
+  if (comparing.align == Align::Kernel) knots = launch_knots(logs, comparing.pairs);
+  if (comparing.align != Align::Cycle && knots.empty()) knots = {first_launches(logs)};
+  knots.emplace_back();
+  std::vector<Folds> own;
+  for (const log::Catalog* catalog : logs) {
+    knots.back().push_back(catalog->cycles);
+    own.push_back(fold && comparing.align == Align::Kernel ? Folds{*catalog} : Folds{});
   }
-  return result;
+
+  std::vector<std::vector<Folds::Pause>> pauses(logs.size());
+  Knot reached(logs.size());
+  for (const Knot& knot : knots) {
+    // Kernels that overlap may come in another order in another log, but time cannot run backwards.
+    if (!std::equal(reached.begin(), reached.end(), knot.begin(), std::less_equal{})) continue;
+    std::vector<double> widths;
+    for (std::size_t index = 0; index < logs.size(); ++index) {
+      widths.push_back(own[index].position(double(knot[index])) - own[index].position(double(reached[index])));
+    }
+    const double widest = *std::max_element(widths.begin(), widths.end());
+    for (std::size_t index = 0; index < logs.size(); ++index) {
+      if (widths[index] == widest) continue;
+      if (pauses[index].empty() || pauses[index].back().cycle != knot[index]) pauses[index].push_back({knot[index]});
+      pauses[index].back().width += widest - widths[index];
+    }
+    reached = knot;
+  }
+
+  std::vector<std::shared_ptr<const Folds>> aligned;
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    aligned.push_back(std::make_shared<Folds>(own[index].with_pauses(pauses[index])));
+  }
+  return aligned;
 }
 
 }  // namespace warpsight::gui

@@ -52,9 +52,14 @@ Contents::Contents(const log::Reader& reader)
       folds(std::make_shared<Folds>(catalog)),
       lanes(pack_lanes(catalog)) {
   std::map<std::string_view, std::uint32_t> known;
+  std::map<QString, int> namesakes;
   for (const log::Kernel& kernel : catalog.kernels) {
     const auto [entry, added] = known.emplace(kernel.name, std::uint32_t(names.size()));
-    if (added) names.push_back(text_of(kernel.short_name()));
+    if (added) {
+      // Instances of one template may have the same short name.
+      const QString name = text_of(kernel.short_name());
+      names.push_back(++namesakes[name] > 1 ? name + " #" + QString::number(namesakes[name]) : name);
+    }
     colours.push_back(entry->second);
   }
 }

@@ -1,9 +1,18 @@
 #include "gui/model/document.h"
 
+#include <QPointer>
+
 #include "gui/model/open_log.h"
 #include "logformat/reader.h"
+#include "logformat/remote.h"
 
 namespace warpsight::gui {
+namespace {
+
+constexpr int poll_ms = 50;
+constexpr int retry_ms = 2000;
+
+}  // namespace
 
 /// Only the worker touches it.
 struct Document::Source {
@@ -32,19 +41,34 @@ Document::~Document() {
 
 void Document::submit(Request& request, std::function<void(log::Reader&)> read,
                       std::function<void(const QString&)> done) {
-  const std::weak_ptr<bool> alive = request.alive_;
-  worker_.submit(request.alive_.get(), request.priority_, [source = source_, alive, read, done] {
+  send({request.times_asked_.get(), request.priority_, request.times_asked_, ++*request.times_asked_, std::move(read),
+        std::move(done)});
+}
+
+void Document::send(const Question& question) {
+  const bool may_wait = question.key != polling_.times_asked_.get();
+  worker_.submit(question.key, question.priority, [source = source_, question, may_wait, self = QPointer{this}] {
     QString error;
+    bool unreachable = false;
     try {
-      if (alive.expired()) return std::function<void()>{[] {}};
-      read(source->get());
+      if (!question.times_asked.expired()) question.read(source->get());
+    } catch (const log::ConnectionError& failure) {
+      error = failure.what();
+      unreachable = may_wait;
     } catch (const std::exception& failure) {
       error = failure.what();
     }
-    return std::function<void()>{[alive, done, error] {
-      if (!alive.expired()) done(error);
-    }};
+    return [=] {
+      if (question.times_asked.expired()) return;
+      unreachable&& self ? self->put_off(question, error) : question.done(error);
+    };
   });
+}
+
+void Document::put_off(const Question& question, const QString& problem) {
+  std::erase_if(put_off_, [&](const Question& old) { return old.key == question.key || old.times_asked.expired(); });
+  put_off_.push_back(question);
+  take(nullptr, problem);
 }
 
 Document::Access Document::access() const {
@@ -55,7 +79,8 @@ void Document::poll() {
   const bool first = !contents_;
   ask(
       polling_,
-      [first](log::Reader& reader) {
+      [first, troubled = !problem_.isEmpty()](log::Reader& reader) {
+        if (troubled) reader.totals({0, 0});  // Refreshing a finished log would not try its host.
         return first || reader.refresh() ? std::make_shared<const Contents>(reader) : nullptr;
       },
       [this](std::shared_ptr<const Contents> contents, const QString& error) { take(std::move(contents), error); });
@@ -70,7 +95,14 @@ void Document::take(std::shared_ptr<const Contents> contents, const QString& pro
     problem_ = problem;
     Q_EMIT problem_changed();
   }
-  if (contents_ && contents_->catalog.live()) timer_.start(problem_.isEmpty() ? 100 : 2000);
+  if (problem_.isEmpty()) {
+    for (const Question& question : std::exchange(put_off_, {})) {
+      const auto times_asked = question.times_asked.lock();
+      if (times_asked && *times_asked == question.number) send(question);
+    }
+  }
+  if (!contents_ || timer_.isActive()) return;
+  if (contents_->catalog.live() || !problem_.isEmpty()) timer_.start(problem_.isEmpty() ? poll_ms : retry_ms);
 }
 
 }  // namespace warpsight::gui

@@ -20,7 +20,7 @@ class Request {
  private:
   friend class Document;
   Worker::Priority priority_;
-  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+  std::shared_ptr<std::uint64_t> times_asked_ = std::make_shared<std::uint64_t>();
 };
 
 /// One open log, read on the worker and watched for as long as it is live.
@@ -38,7 +38,7 @@ class Document : public QObject {
   const QString& problem() const { return problem_; }
 
   /// Calls `read(reader)` on the worker, so that must capture by value. Then calls `done(answer, error)` here, with
-  /// an empty answer if there is an error.
+  /// an empty answer if there is an error. If the log's host cannot be reached, the question waits until it can.
   template <class Read, class Done>
   void ask(Request& request, Read read, Done done) {
     auto answer = std::make_shared<std::invoke_result_t<Read, log::Reader&>>();
@@ -58,7 +58,18 @@ class Document : public QObject {
  private:
   struct Source;
 
+  struct Question {
+    const void* key;
+    Worker::Priority priority;
+    std::weak_ptr<std::uint64_t> times_asked;
+    std::uint64_t number;
+    std::function<void(log::Reader&)> read;
+    std::function<void(const QString&)> done;
+  };
+
   void submit(Request& request, std::function<void(log::Reader&)> read, std::function<void(const QString&)> done);
+  void send(const Question& question);
+  void put_off(const Question& question, const QString& problem);
   void poll();
   void take(std::shared_ptr<const Contents> contents, const QString& problem);
 
@@ -67,6 +78,7 @@ class Document : public QObject {
   std::shared_ptr<Source> source_;
   std::shared_ptr<const Contents> contents_;
   QString problem_;
+  std::vector<Question> put_off_;
   Request polling_{Worker::Priority::Track};
   QTimer timer_;
 };

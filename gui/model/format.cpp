@@ -65,6 +65,7 @@ QString metric_title(const std::string& name) {
   QString text = text_of(name);
   const auto in_name = [](QChar letter) { return letter.isLetterOrNumber() || letter == '_' || letter == '.'; };
   if (text.isEmpty() || !text[0].isLetter() || !std::all_of(text.begin(), text.end(), in_name)) return text;
+  if (!text.contains('.') && text != "cycles" && text != "seconds") return text;
   if (text.startsWith("sm.") || text.startsWith("mem.")) text = text.section('.', 1);
   QStringList words = text.replace('.', '_').split('_', Qt::SkipEmptyParts);
   for (QString& word : words) {
@@ -95,14 +96,15 @@ QString Clock::duration(double cycles) const {
   return (microseconds < 1000 ? three_digits(microseconds) : format_whole(microseconds)) + " µs";
 }
 
-QString Clock::tick(double value, double step) const {
+QString Clock::tick(double value, double apart) const {
   if (value == 0) return "0";
   const auto exact = [&](double scale) {
-    const int decimals = std::max(0, int(std::ceil(-std::log10(step / scale) - 1e-9)));
+    // A user's step need not be round, so it may have digits below its first.
+    const int decimals = std::max(0, int(std::ceil(-std::log10(apart / scale) - 1e-9)) + (step > 0 ? 3 : 0));
     return without_trailing_zeros(grouped_digits(value / scale, decimals));
   };
-  if (hz > 0 || step < 1000) return exact(1);
-  return step >= 1e5 && value >= 1e6 ? exact(1e6) + 'M' : exact(1e3) + 'k';
+  if (hz > 0 || apart < 1000) return exact(1);
+  return apart >= 1e5 && value >= 1e6 ? exact(1e6) + 'M' : exact(1e3) + 'k';
 }
 
 QString csv_text(const QString& text) {

@@ -20,7 +20,7 @@ QString format_share(double share);
 QString format_value(double value, std::string_view unit);
 /// The same where space is short and the unit stands elsewhere: "2.1 TB/s", "41 %", "1.97".
 QString format_brief(double value, std::string_view unit);
-/// "L1 load sectors" for "l1.load_sectors". A formula stays as it is.
+/// "L1 load sectors" for "l1.load_sectors". A formula stays as it is, like a key of an imported log.
 QString metric_title(const std::string& name);
 /// "SM", "slice" or "channel".
 QString unit_noun(const std::string& domain);
@@ -30,7 +30,8 @@ double round_step(double least);
 
 /// Shows cycles as they are, or as microseconds.
 struct Clock {
-  double hz = 0;  ///< 0 for cycles.
+  double hz = 0;    ///< 0 for cycles.
+  double step = 0;  ///< Between a ruler's ticks, in this clock's units; 0 to choose one.
 
   double units_per_cycle() const { return hz > 0 ? 1e6 / hz : 1; }
   QString name() const { return hz > 0 ? "µs" : "cycles"; }
@@ -38,8 +39,8 @@ struct Clock {
   QString moment(double cycle) const;
   /// "40,000 cycles" or "20.2 µs".
   QString duration(double cycles) const;
-  /// Exact for a multiple of `step`; both are in this clock's units.
-  QString tick(double value, double step) const;
+  /// Exact for ticks that are so far `apart`; both are in this clock's units.
+  QString tick(double value, double apart) const;
 };
 
 /// One field of a CSV file. Text that a spreadsheet would run as a formula gets a leading apostrophe.

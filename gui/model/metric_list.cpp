@@ -32,6 +32,13 @@ bool MetricEntry::matches(const QString& search) const {
   return std::all_of(words.begin(), words.end(), [&](auto& word) { return all.contains(word, Qt::CaseInsensitive); });
 }
 
+QStringList metric_names(const Contents& contents) {
+  QStringList names{"cycles", "seconds", "sms"};
+  for (const log::RatioInfo& ratio : contents.layout.schema().ratios) names << text_of(ratio.name);
+  for (const log::MetricInfo& metric : contents.layout.schema().metrics) names << text_of(metric.name);
+  return names;
+}
+
 std::vector<MetricEntry> list_metrics(const Contents& contents, const std::vector<NamedFormula>& formulas) {
   std::vector<MetricEntry> entries;
   for (std::size_t index = 0; index < formulas.size(); ++index) {
@@ -50,6 +57,9 @@ std::vector<MetricEntry> list_metrics(const Contents& contents, const std::vecto
     const std::string sectors = sum_of_present(contents, {"l1.load_sectors", "l1.store_sectors"});
     add_view("Traffic by buffer", "Sectors loaded and stored at L1.",
              {.kind = TrackSpec::Kind::Stack, .formula = sectors, .rows = Rows::Buffers, .title = "Traffic by buffer"});
+  }
+  if (const log::MetricInfo* threads = contents.counter("CFLog")) {
+    add_view("CFLog by source line", "Where GPGPU-Sim's threads were.", split_track(threads->name, Rows::Lines));
   }
   add_view("Blocks by SM", "Resident blocks. Double-click a row for that SM's own.", blocks_track());
 

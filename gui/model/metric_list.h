@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QStringList>
+
 #include "gui/model/track_spec.h"
 
 namespace warpsight::gui {
@@ -14,6 +16,9 @@ struct MetricEntry {
   /// Whether each word of `search` is in its title, name or definition.
   bool matches(const QString& search) const;
 };
+
+/// All that a formula may name, but for categories.
+QStringList metric_names(const Contents& contents);
 
 /// By group. A metric that the viewer has never heard of is grouped by the first part of its name.
 std::vector<MetricEntry> list_metrics(const Contents& contents, const std::vector<NamedFormula>& formulas);

@@ -20,7 +20,7 @@ double opening_cursor(const log::Catalog& catalog) {
 
 }  // namespace
 
-Model::Model(Worker& worker, const QString& path) : document_(worker, path) {
+Model::Model(Worker& worker, const QString& path, QString label) : document_(worker, path), label_(std::move(label)) {
   connect(&document_, &Document::changed, this, &Model::take_contents);
   connect(&replay_, &QTimer::timeout, this, &Model::advance);
 }
@@ -28,7 +28,7 @@ Model::Model(Worker& worker, const QString& path) : document_(worker, path) {
 void Model::take_contents() {
   const log::Catalog& catalog = contents().catalog;
   const bool at_newest = double(viewport_.cursor() + 1) >= viewport_.whole_axis().to();
-  viewport_.set_log(catalog.cycles, contents().folds, catalog.run.chip.core_hz);
+  lay_out_logs();
   if (catalog.live() && at_newest) viewport_.set_cursor(double(catalog.cycles));
   if (awaited_) show_when_reached(*awaited_);
   if (std::exchange(open_, true)) return;
@@ -41,6 +41,35 @@ void Model::take_contents() {
     if (!message.file.empty()) Q_EMIT line_wanted(message.file, message.line);
     break;
   }
+}
+
+void Model::lay_out_logs() {
+  std::vector<Model*> models = compared();
+  models.push_back(this);
+  std::vector<const log::Catalog*> catalogs;
+  for (const Model* model : models) catalogs.push_back(&model->contents().catalog);
+  const auto folds = models.size() > 1 ? align_logs(catalogs, comparing_, folding_)
+                                       : std::vector{folding_ ? contents().folds : nullptr};
+  // The runs of one benchmark are told apart by the rest of their labels.
+  const QString group = label_.section(" / ", 0, 0) + " / ";
+  const bool grouped =
+      std::all_of(models.begin(), models.end(), [&](auto* model) { return model->label_.startsWith(group); });
+  shown_.clear();
+  for (const Model* model : models) {
+    shown_.push_back({model->label_.mid(grouped ? group.size() : 0), model->document_.contents(), folds[shown_.size()],
+                      model->document_.access()});
+  }
+  viewport_.set_log(contents().catalog.cycles, folds.back(), contents().catalog.run.chip.core_hz);
+  Q_EMIT logs_changed();
+}
+
+TimeAxis Model::axis_of(std::size_t shown) const {
+  return shown + 1 == shown_.size() ? viewport_.axis() : viewport_.axis().on(shown_[shown].folds);
+}
+
+void Model::set_folding(bool folding) {
+  folding_ = folding;
+  lay_out_logs();
 }
 
 void Model::set_tracks(std::vector<TrackSpec> tracks) {
@@ -95,14 +124,14 @@ void Model::set_formulas(std::vector<NamedFormula> formulas) {
 }
 
 Arrangement Model::arrangement() const {
-  Arrangement result{tracks_, formulas_, viewport_.clock().hz > 0, viewport_.folding()};
+  Arrangement result{tracks_, formulas_, viewport_.clock().hz > 0, folding_};
   for (TrackSpec& track : result.tracks) track.transient = false;
   return result;
 }
 
 void Model::arrange(const Arrangement& arrangement) {
   viewport_.set_microseconds(arrangement.microseconds);
-  viewport_.set_folding(arrangement.fold);
+  set_folding(arrangement.fold);
   for (const NamedFormula& formula : arrangement.formulas) {
     if (std::find(formulas_.begin(), formulas_.end(), formula) == formulas_.end()) formulas_.push_back(formula);
   }
@@ -110,14 +139,30 @@ void Model::arrange(const Arrangement& arrangement) {
   set_tracks(arrangement.tracks);
 }
 
-void Model::set_baseline(Model* baseline) {
-  if (baseline == this) return;
-  baseline_ = baseline;
-  if (baseline != nullptr) {
-    connect(baseline, &QObject::destroyed, this, &Model::baseline_changed, Qt::UniqueConnection);
-    connect(&baseline->document_, &Document::changed, this, &Model::baseline_grew, Qt::UniqueConnection);
+std::vector<Model*> Model::compared() const {
+  std::vector<Model*> others;
+  for (const QPointer<Model>& other : compared_) {
+    if (other) others.push_back(other);
   }
-  Q_EMIT baseline_changed();
+  return others;
+}
+
+void Model::compare_with(const std::vector<Model*>& others) {
+  for (const QMetaObject::Connection& watch : std::exchange(watches_, {})) disconnect(watch);
+  compared_.clear();
+  for (Model* other : others) {
+    if (other == this || std::find(compared_.begin(), compared_.end(), other) != compared_.end()) continue;
+    compared_.emplace_back(other);
+    watches_.push_back(connect(other, &QObject::destroyed, this, [this] { compare_with(compared()); }));
+    watches_.push_back(connect(&other->document_, &Document::changed, this, &Model::lay_out_logs));
+  }
+  lay_out_logs();
+  Q_EMIT compared_changed();
+}
+
+void Model::set_comparing(Comparing comparing) {
+  comparing_ = std::move(comparing);
+  lay_out_logs();
 }
 
 void Model::show_when_reached(log::Range range) {
@@ -150,18 +195,24 @@ void Model::show_finding(const log::Finding& finding) {
 }
 
 void Model::want_figure(std::vector<TrackSpec> tracks, std::optional<ChartSpec> chart) {
-  Recipe recipe{.arrangement = arrangement(), .chart = std::move(chart), .logs = {document_.path().toStdString()}};
+  Recipe recipe{.arrangement = arrangement(), .chart = std::move(chart)};
   for (TrackSpec& track : tracks) track.transient = false;
   recipe.arrangement.tracks = std::move(tracks);
   recipe.arrangement.formulas.clear();
-  if (baseline_) recipe.logs.insert(recipe.logs.begin(), baseline_->document_.path().toStdString());
-  // This log's cycles mean nothing in a baseline, so a comparison is of whole runs.
-  if (!baseline_ && recipe.chart) recipe.range = viewport_.selection();
-  if (!baseline_ && !recipe.chart) {
-    if (viewport_.axis() != viewport_.whole_axis()) recipe.range = viewport_.axis().range();
-    for (const Bookmark& mark : viewport_.bookmarks()) {
-      recipe.annotations.push_back({mark.cycle, mark.name.toStdString()});
-    }
+  for (const Model* other : compared()) recipe.logs.push_back(other->document_.path().toStdString());
+  recipe.logs.push_back(document_.path().toStdString());
+  if (shown_.size() > 1) {
+    recipe.comparing = comparing_;
+    for (const ShownLog& shown : shown_) recipe.labels.push_back(shown.label.toStdString());
+  }
+
+  // A figure's cycles are its first log's. A chart of several logs is of their whole runs.
+  const TimeAxis first = axis_of(0);
+  if (recipe.chart && shown_.size() == 1) recipe.range = viewport_.selection();
+  if (!recipe.chart && viewport_.axis() != viewport_.whole_axis()) recipe.range = first.range();
+  for (const Bookmark& mark : viewport_.bookmarks()) {
+    const double cycle = first.cycle_at(viewport_.axis().fraction(double(mark.cycle)));
+    recipe.annotations.push_back({std::uint64_t(std::round(std::max(cycle, 0.0))), mark.name.toStdString()});
   }
   Q_EMIT figure_wanted(recipe);
 }

@@ -14,12 +14,23 @@ struct Finding;
 
 namespace warpsight::gui {
 
+/// One of the logs that a timeline shows, as it is at this moment.
+struct ShownLog {
+  QString label;
+  std::shared_ptr<const Contents> contents;
+  std::shared_ptr<const Folds> folds;
+  Document::Access access;
+};
+
 /// All the state behind one log's views. They talk to this and never to each other.
 class Model : public QObject {
   Q_OBJECT
 
  public:
-  Model(Worker& worker, const QString& path);
+  /// `label` tells the log from others in a comparison.
+  Model(Worker& worker, const QString& path, QString label);
+
+  const QString& label() const { return label_; }
 
   Document& document() { return document_; }
   Viewport& viewport() { return viewport_; }
@@ -42,9 +53,21 @@ class Model : public QObject {
   Arrangement arrangement() const;
   void arrange(const Arrangement& arrangement);
 
-  /// The open log that this one is compared with, or null.
-  Model* baseline() const { return baseline_; }
-  void set_baseline(Model* baseline);
+  bool folding() const { return folding_; }
+  void set_folding(bool folding);
+
+  /// The open logs that this one is compared with. The first is the baseline.
+  std::vector<Model*> compared() const;
+  void compare_with(const std::vector<Model*>& others);
+  /// Null if there is none.
+  Model* baseline() const { return compared().empty() ? nullptr : compared()[0]; }
+  const Comparing& comparing() const { return comparing_; }
+  void set_comparing(Comparing comparing);
+
+  /// Those that it is compared with, and last this one.
+  const std::vector<ShownLog>& shown_logs() const { return shown_; }
+  /// What one of those has in view.
+  TimeAxis axis_of(std::size_t shown) const;
 
   /// Zooms to `range` once a live log has got that far.
   void show_when_reached(log::Range range);
@@ -67,8 +90,9 @@ class Model : public QObject {
   void tracks_changed();
   void track_wanted(std::size_t index);
   void formulas_changed();
-  void baseline_changed();
-  void baseline_grew();
+  void compared_changed();
+  /// For any change to `shown_logs` or `comparing`, a log's growth included.
+  void logs_changed();
   void line_wanted(const std::string& file, std::uint32_t line);
   void figure_wanted(const Recipe& recipe);
   /// To simulate the selection again, in detail.
@@ -77,14 +101,20 @@ class Model : public QObject {
 
  private:
   void take_contents();
+  void lay_out_logs();
   void advance();
 
   Document document_;
+  QString label_;
   Viewport viewport_;
   bool open_ = false;
+  bool folding_ = true;
   std::vector<TrackSpec> tracks_;
   std::vector<NamedFormula> formulas_;
-  QPointer<Model> baseline_;
+  std::vector<QPointer<Model>> compared_;
+  std::vector<QMetaObject::Connection> watches_;
+  Comparing comparing_;
+  std::vector<ShownLog> shown_;
   std::optional<log::Range> awaited_;
   QTimer replay_;
   double speed_ = 1;

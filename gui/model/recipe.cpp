@@ -6,6 +6,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "logformat/diff.h"
 #include "support/text.h"
 #include "support/toml.h"
 
@@ -18,7 +19,7 @@ constexpr std::size_t most_tracks = 64;
 // In the order of their enumerations.
 using Names = std::vector<std::string>;
 const Names kind_names{"kernels", "line", "stack", "heatmap", "blocks"};
-const Names rows_names{"single", "categories", "units", "banks", "streams", "buffers", "lines"};
+const Names rows_names{"single", "categories", "units", "banks", "streams", "buffers", "lines", "ptx"};
 const Names scope_names{"chip", "unit", "stream", "buffer", "line"};
 const Names colour_names{"viridis", "magma", "cividis", "greys", "diverging"};
 const Names chart_names{"bars", "roofline", "scatter", "histogram"};
@@ -116,6 +117,8 @@ TrackSpec parse_track(const toml::node& node, const std::string& path) {
   fields.read("log_scale", track.log_scale);
   fields.read("difference", track.difference);
   fields.read("sorted", track.sorted);
+  fields.read("spikes", track.spikes);
+  track.derivative = int(fields.number("derivative", 0, most_derivatives).value_or(0));
   fields.choose("colours", colour_names, track.colours);
   track.low = fields.number("low");
   track.high = fields.number("high");
@@ -142,6 +145,19 @@ void parse_figure(const toml::node& node, const std::string& path, Recipe& recip
   recipe.height = fields.number("height", 0.75, 40);
   fields.read("title", recipe.title);
   fields.read("legend", recipe.legend);
+  fields.read("x_label", recipe.x_label);
+  fields.read("y_label", recipe.y_label);
+  recipe.low = fields.number("low");
+  recipe.high = fields.number("high");
+  recipe.font_size = fields.number("font_size", 7, 72);
+  recipe.time_step = fields.number("time_step", 1e-3, 9e15);
+  fields.choose("align", align_names(), recipe.comparing.align);
+  fields.read("side_by_side", recipe.comparing.side_by_side);
+  for (const std::string& pair : fields.texts("pairs")) {
+    if (pair.find('=') == std::string::npos)
+      fields.refuse(*fields.find("pairs"), "a pair is two kernels' names as A=B");
+    recipe.comparing.pairs.push_back(log::parse_pair(pair));
+  }
   fields.finish();
 }
 
@@ -162,6 +178,8 @@ toml::table track_table(const TrackSpec& track) {
   put("log_scale", true, track.log_scale);
   put("difference", true, track.difference);
   put("sorted", true, track.sorted);
+  put("spikes", false, !track.spikes);
+  put("derivative", std::int64_t{track.derivative}, track.derivative > 0);
   put("colours", colour_names[std::size_t(track.colours)], track.colours != ColourMap::Viridis);
   put("low", track.low.value_or(0), track.low.has_value());
   put("high", track.high.value_or(0), track.high.has_value());
@@ -194,9 +212,27 @@ toml::table figure_table(const Recipe& recipe, const QDir& folder) {
   if (!labels.empty()) table.insert("labels", std::move(labels));
   if (recipe.range) table.insert("from", std::int64_t(recipe.range->from));
   if (recipe.range && recipe.range->to != log::Range{}.to) table.insert("to", std::int64_t(recipe.range->to));
-  if (recipe.width) table.insert("width", *recipe.width);
-  if (recipe.height) table.insert("height", *recipe.height);
-  if (!recipe.title.empty()) table.insert("title", recipe.title);
+  const auto put_number = [&](const char* key, std::optional<double> number) {
+    if (number) table.insert(key, *number);
+  };
+  const auto put_text = [&](const char* key, const std::string& text) {
+    if (!text.empty()) table.insert(key, text);
+  };
+  put_number("width", recipe.width);
+  put_number("height", recipe.height);
+  put_number("low", recipe.low);
+  put_number("high", recipe.high);
+  put_number("font_size", recipe.font_size);
+  put_number("time_step", recipe.time_step);
+  put_text("title", recipe.title);
+  put_text("x_label", recipe.x_label);
+  put_text("y_label", recipe.y_label);
+  if (recipe.comparing == Recipe{}.comparing) return table;
+  toml::array pairs;
+  for (const auto& pair : recipe.comparing.pairs) pairs.push_back(pair.first + '=' + pair.second);
+  if (!pairs.empty()) table.insert("pairs", std::move(pairs));
+  table.insert("align", align_names()[std::size_t(recipe.comparing.align)]);
+  table.insert("side_by_side", recipe.comparing.side_by_side);
   return table;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gui/model/alignment.h"
 #include "gui/model/track_spec.h"
 
 // Layouts and figure recipes share one TOML format: a layout is a recipe with no [figure] table.
@@ -41,6 +42,11 @@ struct Recipe {
   std::string title;
   bool legend = true;
   std::vector<Annotation> annotations;
+  Comparing comparing{Align::Launch};
+  std::string x_label, y_label;     ///< Empty for the usual ones. Tracks have titles in place of the second.
+  std::optional<double> low, high;  ///< Of a chart's upright axis.
+  std::optional<double> font_size;  ///< In points.
+  std::optional<double> time_step;  ///< Between the ticks of time.
 
   bool operator==(const Recipe&) const = default;
 };

@@ -5,6 +5,12 @@
 
 namespace warpsight::gui {
 
+namespace {
+
+constexpr double pause_cycles = 1.0 / 64;
+
+}  // namespace
+
 Folds::Folds(const log::Catalog& catalog) {
   std::vector<log::Range> launches;
   for (const log::Kernel& kernel : catalog.kernels) {
@@ -33,6 +39,29 @@ Folds::Folds(const log::Catalog& catalog) {
   }
 }
 
+Folds Folds::with_pauses(const std::vector<Pause>& pauses) const {
+  Folds result;
+  double shift = 0, reached = 0;
+  auto next = folds_.begin();
+  const auto copy_folds_before = [&](double end) {
+    for (; next != folds_.end() && next->from < end; ++next) {
+      const double from = std::max(next->from, reached), to = std::min(next->to, end);
+      if (from < to) result.folds_.push_back({from, to, position(from) + shift, position(to) - position(from)});
+      if (next->to > end) break;
+    }
+  };
+  for (const Pause& pause : pauses) {
+    const auto to = double(pause.cycle);
+    const double from = to - pause_cycles;
+    copy_folds_before(from);
+    result.folds_.push_back({from, to, position(from) + shift, position(to) - position(from) + pause.width, true});
+    shift += pause.width;
+    reached = to;
+  }
+  copy_folds_before(HUGE_VAL);
+  return result;
+}
+
 double Folds::position(double cycle) const {
   const auto next = std::partition_point(folds_.begin(), folds_.end(), [=](const Fold& f) { return f.from <= cycle; });
   if (next == folds_.begin()) return cycle;
@@ -51,14 +80,34 @@ double Folds::cycle(double position) const {
 }
 
 TimeAxis::TimeAxis(std::shared_ptr<const Folds> folds, double from_cycle, double to_cycle)
-    : folds_(std::move(folds)), from_(from_cycle), to_(std::max(to_cycle, from_cycle + 1)) {
+    : folds_(std::move(folds)), from_(from_cycle), to_(to_cycle > from_cycle ? to_cycle : from_cycle + 1) {
   left_ = folds_ ? folds_->position(from_) : from_;
   width_ = std::max((folds_ ? folds_->position(to_) : to_) - left_, 1e-9);
 }
 
-log::Range TimeAxis::range() const { return {std::uint64_t(from_ + 1e-6), std::uint64_t(std::ceil(to_ - 1e-6))}; }
+log::Range TimeAxis::range() const {
+  const auto first = std::uint64_t(std::max(from_ + 1e-6, 0.0));
+  return {first, std::uint64_t(std::max(std::ceil(to_ - 1e-6), double(first + 1)))};
+}
 
 double TimeAxis::fraction(double cycle) const { return ((folds_ ? folds_->position(cycle) : cycle) - left_) / width_; }
+
+double TimeAxis::end_fraction(double cycle) const {
+  if (!folds_) return fraction(cycle);
+  const auto& all = folds_->all();
+  const auto fold = std::partition_point(all.begin(), all.end(), [=](auto& other) { return other.to < cycle; });
+  return fraction(fold != all.end() && fold->pause && fold->to == cycle ? fold->from : cycle);
+}
+
+bool TimeAxis::pauses_at(double cycle) const {
+  const auto seen = folds();
+  const auto fold = std::partition_point(seen.begin(), seen.end(), [=](auto& other) { return other.to <= cycle; });
+  return fold != seen.end() && fold->pause && fold->from <= cycle;
+}
+
+TimeAxis TimeAxis::on(const std::shared_ptr<const Folds>& folds) const {
+  return {folds, folds->cycle(left_), folds->cycle(left_ + width_)};
+}
 
 double TimeAxis::cycle_at(double fraction) const {
   const double position = left_ + fraction * width_;
@@ -76,7 +125,7 @@ log::Edges TimeAxis::edges(int pixels) const {
   const log::Range whole = range();
   log::Edges result{whole.from};
   for (int pixel = 1; pixel < pixels; ++pixel) {
-    const auto cycle = std::uint64_t(std::round(cycle_at(double(pixel) / pixels)));
+    const auto cycle = std::uint64_t(std::round(std::max(cycle_at(double(pixel) / pixels), 0.0)));
     if (cycle > result.back() && cycle < whole.to) result.push_back(cycle);
   }
   result.push_back(whole.to);
@@ -92,6 +141,7 @@ std::vector<Tick> TimeAxis::ticks(Clock clock, double spacing) const {
     double step = round_step(std::max((last - first) / width * spacing, 1.0) * scale);
     // A short stretch between two folds may hold no multiple of that, and the ruler would be left bare.
     while (step > 10 * scale && std::ceil(first * scale / step) * step > last * scale) step = round_step(step / 2.6);
+    if (clock.step > 0) step = clock.step * std::ceil((last - first) / width * spacing * scale / clock.step);
     const auto count = std::int64_t((last - first) * scale / step) + 1;
     for (std::int64_t index = 0; index <= count; ++index) {
       const double value = (std::ceil(first * scale / step - 1e-9) + double(index)) * step;
@@ -106,7 +156,7 @@ std::vector<Tick> TimeAxis::ticks(Clock clock, double spacing) const {
   for (const Folds::Fold& fold : folds()) {
     add_stretch(reached, fold.from, 0);
     reached = std::min(fold.to, to_);
-    add_stretch(std::max(fold.from, from_), reached, 2 * spacing);
+    if (!fold.pause) add_stretch(std::max(fold.from, from_), reached, 2 * spacing);
   }
   add_stretch(reached, to_, 0);
   return result;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QString>
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -18,11 +19,23 @@ class Folds {
   struct Fold {
     double from = 0, to = 0;
     double position = 0, width = 0;
+    bool pause = false;  ///< No time passes in it: it spans only a sliver of the cycle that ends at `to`.
+  };
+
+  /// Room before a cycle, in which a log waits for those that it is compared with.
+  struct Pause {
+    std::uint64_t cycle = 0;
+    double width = 0;
   };
 
   Folds() = default;
   explicit Folds(const log::Catalog& catalog);
 
+  /// `pauses` are in order, each at a cycle of its own.
+  Folds with_pauses(const std::vector<Pause>& pauses) const;
+
+  /// 0, or a little less if a pause comes before cycle 0.
+  double first_cycle() const { return folds_.empty() ? 0 : std::min(folds_[0].from, 0.0); }
   double position(double cycle) const;
   double cycle(double position) const;
   const std::vector<Fold>& all() const { return folds_; }
@@ -48,13 +61,23 @@ class TimeAxis {
   /// The whole cycles that it touches.
   log::Range range() const;
   double fraction(double cycle) const;
+  /// The same for a cycle at which something ends, which is before any pause there.
+  double end_fraction(double cycle) const;
   double cycle_at(double fraction) const;
+
+  bool pauses_at(double cycle) const;
+
+  /// In positions.
+  double left() const { return left_; }
+  double width() const { return width_; }
+  /// The same positions in another log.
+  TimeAxis on(const std::shared_ptr<const Folds>& folds) const;
   /// The folds that it touches.
   std::span<const Folds::Fold> folds() const;
 
   /// A bin for each pixel, or for each cycle if those are wider.
   log::Edges edges(int pixels) const;
-  /// Round times, at least the fraction `spacing` apart.
+  /// Round times, or else multiples of the clock's `step`, at least the fraction `spacing` apart.
   std::vector<Tick> ticks(Clock clock, double spacing) const;
 
   bool operator==(const TimeAxis&) const = default;

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "gui/model/alignment.h"
 #include "gui/model/warp_states.h"
 
 namespace warpsight::gui {
@@ -13,7 +12,11 @@ namespace {
 constexpr std::uint64_t most_blocks = 300'000;
 
 /// Makes new rows, each the sum of the old rows that `target` sends to it.
-void regroup(log::Track& track, const std::vector<std::size_t>& target, std::vector<log::TrackRow> rows) {
+void regroup(TrackData& data, const std::vector<std::size_t>& target, std::vector<log::TrackRow> rows) {
+  log::Track& track = data.track;
+  if (data.search) {
+    for (std::size_t& place : data.search->places) place = target[place];
+  }
   std::vector<float> values(track.bins.size() * rows.size(), NAN);
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
     for (std::size_t row = 0; row < target.size(); ++row) {
@@ -25,15 +28,16 @@ void regroup(log::Track& track, const std::vector<std::size_t>& target, std::vec
   track.rows = std::move(rows);
 }
 
-void group_states(log::Track& track) {
+void group_states(TrackData& data) {
   std::vector<std::size_t> target;
-  for (const log::TrackRow& row : track.rows) target.push_back(group_of_state(row.label));
+  for (const log::TrackRow& row : data.track.rows) target.push_back(group_of_state(row.label));
   std::vector<log::TrackRow> rows;
   for (const char* group : state_groups) rows.push_back({group, {}});
-  regroup(track, target, std::move(rows));
+  regroup(data, target, std::move(rows));
 }
 
-void sort_rows(log::Track& track) {
+void sort_rows(TrackData& data) {
+  const log::Track& track = data.track;
   std::vector<double> sums(track.rows.size());
   for (std::size_t index = 0; index < track.values.size(); ++index) {
     if (std::isfinite(track.values[index])) sums[index % sums.size()] += track.values[index];
@@ -47,10 +51,10 @@ void sort_rows(log::Track& track) {
     target[row] = rows.size();
     rows.push_back(track.rows[row]);
   }
-  regroup(track, target, std::move(rows));
+  regroup(data, target, std::move(rows));
 }
 
-double sum_of_bin(const log::Track& track, std::size_t bin) {
+double finite_sum(const log::Track& track, std::size_t bin) {
   double sum = 0;
   for (std::size_t row = 0; row < track.rows.size(); ++row) {
     if (std::isfinite(track.value(bin, row))) sum += track.value(bin, row);
@@ -60,11 +64,42 @@ double sum_of_bin(const log::Track& track, std::size_t bin) {
 
 void turn_into_shares(log::Track& track) {
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
-    const double sum = sum_of_bin(track, bin);
+    const double sum = finite_sum(track, bin);
     for (float& value : std::span{track.values}.subspan(bin * track.rows.size(), track.rows.size())) {
       value = float(log::quotient(value, sum));
     }
   }
+}
+
+/// Each bin's change for each cycle, since the samples before its own.
+void differentiate(log::Track& track) {
+  const std::size_t rows = track.rows.size();
+  std::vector<float> changes(track.values.size(), NAN);
+  const auto middle = [&](std::size_t bin) { return double(track.bins[bin].from + track.bins[bin].to) / 2; };
+  for (std::size_t bin = 1, before = 0; bin < track.bins.size(); ++bin) {
+    if (track.bins[bin] != track.bins[bin - 1]) before = bin - 1;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const double change = track.value(bin, row) - track.value(before, row);
+      changes[bin * rows + row] = float(log::quotient(change, middle(bin) - middle(before)));
+    }
+  }
+  track.values = std::move(changes);
+}
+
+/// Shares, totals and differences are made of several samples or rows, so no single sample is theirs to show.
+void plan_search(log::Reader& reader, const log::TrackQuery& query, TrackData& data) {
+  const TrackSpec& spec = data.spec;
+  log::Track& track = data.track;
+  if (!spec.spikes || spec.cumulative || spec.derivative > 0 || (spec.share && spec.rows != Rows::Single)) {
+    return track.band.clear();
+  }
+  if (!track.band.empty() || track.bins.empty()) return;
+  std::vector<log::Range> distinct = track.bins;
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  if (reader.totals({distinct.front().from, distinct.back().to}).samples <= distinct.size()) return;
+  std::vector<std::size_t> places(track.rows.size());
+  std::iota(places.begin(), places.end(), 0);
+  data.search = SpikeSearch{{reader, query, track.bins}, track.values, std::move(places)};
 }
 
 /// Splits a rate that adds several counters, as bandwidth adds reads and writes, into a row for each.
@@ -152,115 +187,35 @@ void read_values(log::Reader& reader, TrackData& data) {
   log::Track& track = data.track = log::read_track(reader, query);
   const log::Quantity& quantity = track.quantity;
   data.unit = spec.cumulative && !quantity.total_unit.empty() ? quantity.total_unit : quantity.unit;
-  if (data.unit == "warp-cycles / cycle") data.unit = "warps";
+  if (data.unit.ends_with("s/cycle")) data.unit.replace(data.unit.rfind('/'), 1, " / ");
+  plan_search(reader, query, data);
   if (spec.kind == TrackSpec::Kind::Stack && spec.rows == Rows::Single) split_into_terms(reader, query, track);
 
   data.state_rows = spec.rows == Rows::Categories && spec.kind != TrackSpec::Kind::Heatmap &&
                     !quantity.categories.empty() && quantity.categories[0] == "selected";
-  if (data.state_rows) group_states(track);
+  if (data.state_rows) group_states(data);
   if (spec.share && track.rows.size() > 1) {
     turn_into_shares(track);
     track.band.clear();
+    data.search.reset();
     data.unit = "share";
   } else if (spec.rows == Rows::Single && spec.scope.kind == log::Scope::Kind::Chip && !spec.cumulative) {
     data.peak = quantity.peak;
   }
-}
-
-void read_baseline(log::Reader& own, log::Reader& baseline, TrackData& data) {
-  const TrackSpec& spec = data.spec;
-  const bool line = spec.kind == TrackSpec::Kind::Line && spec.rows == Rows::Single;
-  const bool subtracted = spec.kind == TrackSpec::Kind::Heatmap && spec.difference;
-  if (!subtracted && (!line || spec.scope.kind != log::Scope::Kind::Chip)) return;
-  TrackData other{.spec = spec, .edges = aligned_edges(own.catalog(), baseline.catalog(), data.edges)};
-  try {
-    read_values(baseline, other);
-  } catch (const log::FormulaError&) {
-    if (subtracted) throw InputError("The baseline does not count this, so there is no difference to show.");
-    return;
+  for (int order = 0; order < spec.derivative; ++order) {
+    differentiate(track);
+    data.unit += " / cycle";
+    data.peak = 0;
   }
-  for (std::size_t index = 0; index < other.track.values.size(); ++index) {
-    const std::size_t bin = index / other.track.rows.size();
-    if (other.edges[bin] == other.edges[bin + 1]) other.track.values[index] = NAN;
-  }
-  if (line) {
-    data.baseline = std::move(other.track.values);
-    return;
-  }
-  const auto same_label = [](const log::TrackRow& a, const log::TrackRow& b) { return a.label == b.label; };
-  const auto &rows = data.track.rows, &other_rows = other.track.rows;
-  if (!std::equal(rows.begin(), rows.end(), other_rows.begin(), other_rows.end(), same_label)) {
-    throw InputError("The baseline has other rows than this log, so one cannot be taken from the other.");
-  }
-  std::vector<float>& values = data.track.values;
-  std::transform(values.begin(), values.end(), other.track.values.begin(), values.begin(), std::minus{});
-  data.is_difference = true;
-  data.spec.colours = ColourMap::Diverging;
-  data.spec.log_scale = false;
-}
-
-double round_ceiling(double value) {
-  const double step = round_step(value / 8);
-  return std::ceil(value / step - 1e-6) * step;
-}
-
-void choose_scale(TrackData& data) {
-  const log::Track& track = data.track;
-  log::Extremes seen, positive;
-  const auto see = [&](float value) {
-    if (!std::isfinite(value)) return;
-    seen.add(value);
-    if (value > 0) positive.add(value);
-  };
-  for (const float value : track.values) see(value);
-  for (const log::Extremes band : track.band) see(band.high);
-  for (const float value : data.baseline) see(value);
-  if (data.is_difference) {
-    const float reach = std::max({seen.high, -seen.low, 1e-6F});
-    seen = {-reach, reach};
-  }
-  if (data.spec.kind == TrackSpec::Kind::Stack) {
-    for (std::size_t bin = 0; bin < track.bins.size(); ++bin) see(float(sum_of_bin(track, bin)));
-  }
-
-  Scale& scale = data.scale;
-  scale.log = data.spec.log_scale && positive.high > 0;
-  if (scale.log) {
-    scale.high = std::pow(10, std::ceil(std::log10(positive.high) - 1e-6));
-    scale.low = std::clamp(std::pow(10, std::floor(std::log10(positive.low))), scale.high / 1e6, scale.high / 10);
-  } else {
-    scale.low = seen.low < 0 ? -round_ceiling(-seen.low) : 0;
-    scale.high = seen.high > 0 ? round_ceiling(seen.high) : seen.low < 0 ? 0 : 1;
-    const bool near_peak = seen.high > 0.5 * data.peak && seen.high <= 1.0001 * data.peak;
-    if (near_peak || (data.peak > 0 && !(seen.high > 0))) scale.high = data.peak;
-  }
-  if (data.spec.low && (!scale.log || *data.spec.low > 0)) scale.low = *data.spec.low;
-  if (data.spec.high) scale.high = *data.spec.high;
-  if (!(scale.high > scale.low)) scale.high = scale.log ? scale.low * 10 : scale.low + std::abs(scale.low) + 1;
-  if (data.peak > scale.high || data.unit == "share") data.peak = 0;
 }
 
 }  // namespace
 
-double Scale::fraction(double value) const {
-  if (!(value > low)) return 0;
-  return std::min(log ? std::log(value / low) / std::log(high / low) : (value - low) / (high - low), 1.0);
-}
+double TrackData::sum_of_bin(std::size_t bin) const { return finite_sum(track, bin); }
 
-double Scale::value_at(double fraction) const {
-  return log ? low * std::pow(high / low, fraction) : low + fraction * (high - low);
-}
-
-std::vector<double> Scale::ticks(int most) const {
-  const double first = log ? std::log10(low) : low;
-  const double last = log ? std::log10(high) : high;
-  const double step = round_step(std::max((last - first) / (std::max(most, 2) - 0.01), log ? 1.0 : 0.0));
-  std::vector<double> values;
-  for (int index = 0; index <= most; ++index) {
-    const double value = (std::ceil(first / step - 1e-6) + index) * step;
-    if (value <= last + step * 1e-6) values.push_back(log ? std::pow(10, value) : value);
-  }
-  return values.size() < 2 ? std::vector{low, high} : values;
+double TrackData::top_of(const Spike& spike) const {
+  return spike.excess +
+         (spec.kind == TrackSpec::Kind::Stack ? sum_of_bin(spike.bin) : track.value(spike.bin, spike.row));
 }
 
 std::size_t TrackData::bin_at(double cycle) const {
@@ -279,14 +234,11 @@ bool TrackData::is_heatmap() const {
          (spec.kind == TrackSpec::Kind::Blocks && spec.scope.kind != log::Scope::Kind::Unit);
 }
 
-TrackData read_track_data(log::Reader& reader, const TrackSpec& spec, const TimeAxis& axis, int pixels,
-                          log::Reader* baseline) {
+TrackData read_track_data(log::Reader& reader, const TrackSpec& spec, const TimeAxis& axis, int pixels) {
   TrackData data{.spec = spec, .axis = axis, .edges = axis.edges(pixels)};
   if (spec.kind == TrackSpec::Kind::Kernels) return data;
   spec.kind == TrackSpec::Kind::Blocks ? read_blocks(reader, data) : read_values(reader, data);
-  if (baseline != nullptr) read_baseline(reader, *baseline, data);
-  if (spec.sorted && !data.state_rows && !data.track.rows.empty()) sort_rows(data.track);
-  choose_scale(data);
+  if (spec.sorted && !data.state_rows && !data.track.rows.empty()) sort_rows(data);
   return data;
 }
 

@@ -3,20 +3,22 @@
 #include <QString>
 #include <vector>
 
+#include "gui/model/scale.h"
 #include "gui/model/track_spec.h"
 
 namespace warpsight::gui {
 
-/// Maps values to the height of a plot or to a colour map.
-struct Scale {
-  double low = 0, high = 1;
-  bool log = false;
+/// A single sample that stands out from its row, though the mean of its bin would not show it.
+struct Spike {
+  std::size_t bin = 0, row = 0;
+  float excess = 0;  ///< Over that mean.
+};
 
-  /// From 0 to 1, clamped.
-  double fraction(double value) const;
-  double value_at(double fraction) const;
-  /// Round values within the scale, at most `most` of them.
-  std::vector<double> ticks(int most) const;
+/// What it takes to go on looking for a track's extremes.
+struct SpikeSearch {
+  log::ExtremesSearch extremes;
+  std::vector<float> means;         ///< The values as the log gave them, before rows were grouped or sorted,
+  std::vector<std::size_t> places;  ///< and the row that each of those went to.
 };
 
 /// One block of an SM's track, in the first slot that was free when it started.
@@ -33,10 +35,11 @@ struct TrackData {
   log::Track track;
   std::string unit;
   Scale scale;
-  double peak = 0;              ///< The hardware's limit, if it is on this scale.
-  bool state_rows = false;      ///< Its rows are `state_groups`.
-  std::vector<float> baseline;  ///< By bin, for a single line that is compared with another log's.
+  double peak = 0;          ///< The hardware's limit, or 0.
+  bool state_rows = false;  ///< Its rows are `state_groups`.
   bool is_difference = false;
+  std::vector<Spike> spikes;          ///< For several rows. A single one has the track's band.
+  std::optional<SpikeSearch> search;  ///< Until `find_spikes` has finished.
   std::vector<PlacedBlock> blocks;
   std::uint32_t block_slots = 0;
 
@@ -47,11 +50,25 @@ struct TrackData {
   /// Histograms grow upwards, and other heatmaps read downwards.
   bool rows_upwards() const { return spec.rows == Rows::Categories; }
   bool is_heatmap() const;
+  bool shows_peak() const { return peak > 0 && peak <= scale.high && unit != "share"; }
+  /// Of the finite values.
+  double sum_of_bin(std::size_t bin) const;
+  /// The value that a spike reaches, on top of the whole stack if this is one.
+  double top_of(const Spike& spike) const;
 };
 
-/// Throws InputError, in words for the user, if the log cannot give it.
-TrackData read_track_data(log::Reader& reader, const TrackSpec& spec, const TimeAxis& axis, int pixels,
-                          log::Reader* baseline = nullptr);
+/// With no scale yet. Throws InputError, in words for the user, if the log cannot give it.
+TrackData read_track_data(log::Reader& reader, const TrackSpec& spec, const TimeAxis& axis, int pixels);
+
+/// Looks on for about this long, and returns whether the band or the spikes are complete.
+bool find_spikes(log::Reader& reader, TrackData& data, std::uint32_t milliseconds);
+
+/// One scale that holds them all.
+void choose_scale(std::span<TrackData> tracks);
+
+/// Turns a heatmap into its difference from what the baseline has at the same place, where both are running. Throws
+/// InputError if their rows differ.
+void subtract(TrackData& data, const TrackData& baseline);
 
 /// A row for each run of samples, and a column for each of the track's rows.
 QString track_csv(const TrackData& data, const QString& title);

@@ -12,8 +12,9 @@ namespace {
 using Kind = TrackSpec::Kind;
 
 bool has_banks(const log::Quantity& quantity) {
-  return quantity.domain == "DRAM channel" && quantity.name.find("bank") != std::string::npos &&
-         !quantity.categories.empty();
+  const std::vector<std::string>& names = quantity.categories;
+  return quantity.domain == "DRAM channel" && !names.empty() &&
+         (quantity.name.find("bank") != std::string::npos || names.back() == std::to_string(names.size() - 1));
 }
 
 bool is_histogram(const log::Quantity& quantity) {
@@ -37,7 +38,7 @@ QString scope_name(const log::Scope& scope, const Contents& contents, const std:
 
 bool TrackSpec::shows_same(const TrackSpec& other) const {
   return kind == other.kind && formula == other.formula && rows == other.rows && scope == other.scope &&
-         cumulative == other.cumulative;
+         cumulative == other.cumulative && derivative == other.derivative;
 }
 
 std::optional<log::Quantity> quantity_of(const Contents& contents, const std::string& formula) {
@@ -91,10 +92,12 @@ std::vector<TrackSpec> default_tracks(const Contents& contents) {
     if (std::find(tracks.begin(), tracks.end(), track) == tracks.end()) tracks.push_back(track);
   };
   add({"sm.ipc", "sm.warp_instructions"}, Kind::Line);
-  add({"sm.warp_states", "sm.active_lanes"}, Kind::Stack);
+  // The last choice here, and "dramutil" below, are keys of an imported log.
+  add({"sm.warp_states", "sm.active_lanes", "WarpDivergenceBreakdown"}, Kind::Stack);
   add({"sm.ipc", "sm.warp_instructions"}, Kind::Heatmap);
   add({"l2.read_sectors"}, Kind::Heatmap);
   add({"dram.bandwidth"}, Kind::Stack);
+  add({"dramutil"}, Kind::Heatmap);
   for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
     if (tracks.size() >= 3) break;
     const TrackSpec track = track_for(contents, metric.name);
@@ -157,7 +160,10 @@ QString track_title(const TrackSpec& spec, const Contents& contents) {
   if (blocks || spec.rows == Rows::Units) return name + " by " + unit_noun(domain);
   if (spec.rows == Rows::Streams) return name + " by stream";
   if (spec.rows == Rows::Buffers) return name + " by buffer";
-  if (spec.rows == Rows::Lines) return (spec.formula == warp_states_metric ? "Warps" : name) + " by source line";
+  if (spec.by_line()) {
+    return (spec.formula == warp_states_metric ? "Warps" : name) +
+           (spec.rows == Rows::Lines ? " by source line" : " by PTX line");
+  }
   return name;
 }
 

@@ -13,6 +13,8 @@ namespace warpsight::gui {
 enum class ColourMap : std::uint8_t { Viridis, Magma, Cividis, Greys, Diverging };
 using Rows = log::TrackQuery::Rows;
 
+inline constexpr int most_derivatives = 3;
+
 /// What a track shows and how. It names no log, so it applies to any.
 struct TrackSpec {
   enum class Kind : std::uint8_t { Kernels, Line, Stack, Heatmap, Blocks };
@@ -31,9 +33,14 @@ struct TrackSpec {
   std::optional<double> low, high;
   int height = 80;         ///< Relative to the other tracks'.
   bool transient = false;  ///< It answers a click, and gives way to the next click's answer.
+  bool spikes = true;      ///< Single samples that a pixel's mean would hide are drawn too.
+  int derivative = 0;      ///< How many times the values are turned into their change for each cycle.
 
   /// Whether both ask the log the same question.
   bool shows_same(const TrackSpec& other) const;
+  bool by_line() const { return rows == Rows::Lines || rows == Rows::PtxLines; }
+  /// Whether several logs can share its plot.
+  bool can_overlay() const { return kind == Kind::Line && rows == Rows::Single; }
   bool operator==(const TrackSpec&) const = default;
 };
 

@@ -18,6 +18,7 @@ void Viewport::set_log(std::uint64_t cycles, std::shared_ptr<const Folds> folds,
   }
   end_ = end;
   folds_ = std::move(folds);
+  if (from_ <= 0) from_ = start();
   core_hz_ = core_hz;
   Q_EMIT axis_changed();
 }
@@ -26,7 +27,7 @@ void Viewport::move(double left, double width, bool gesture) {
   const TimeAxis whole = whole_axis();
   width = std::min(width, 1.0);
   left = std::clamp(left, 0.0, 1 - width);
-  const double from = left < 1e-12 ? 0 : whole.cycle_at(left);
+  const double from = left < 1e-12 ? start() : whole.cycle_at(left);
   const double to = left + width > 1 - 1e-12 ? end_ : whole.cycle_at(left + width);
   if (from == from_ && to == to_) return;
 
@@ -39,7 +40,7 @@ void Viewport::move(double left, double width, bool gesture) {
 }
 
 void Viewport::zoom_about(double fraction, double factor) {
-  factor = std::min(factor, std::max((to_ - from_) / fewest_cycles, 1.0));
+  factor = std::min(factor, std::max({to_ - from_, axis().width(), fewest_cycles}) / fewest_cycles);
   const TimeAxis whole = whole_axis();
   const double left = whole.fraction(from_);
   const double width = whole.fraction(to_) - left;
@@ -79,11 +80,6 @@ void Viewport::travel(History& from, History& to) {
   std::tie(from_, to_) = from.back();
   from.pop_back();
   last_gesture_.invalidate();
-  Q_EMIT axis_changed();
-}
-
-void Viewport::set_folding(bool folding) {
-  folding_ = folding;
   Q_EMIT axis_changed();
 }
 

@@ -20,11 +20,11 @@ class Viewport : public QObject {
   Q_OBJECT
 
  public:
-  /// Call it whenever the log grows.
+  /// Call it whenever the log grows. Nothing is folded if `folds` is null.
   void set_log(std::uint64_t cycles, std::shared_ptr<const Folds> folds, double core_hz);
 
-  TimeAxis axis() const { return {folds(), from_, to_}; }
-  TimeAxis whole_axis() const { return {folds(), 0, end_}; }
+  TimeAxis axis() const { return {folds_, from_, to_}; }
+  TimeAxis whole_axis() const { return {folds_, start(), end_}; }
   /// A `factor` over 1 zooms in, and the cycle at `fraction` stays put.
   void zoom_about(double fraction, double factor);
   /// By this share of the view's width.
@@ -40,8 +40,6 @@ class Viewport : public QObject {
   bool following() const { return to_ >= end_; }
   void follow();
 
-  bool folding() const { return folding_; }
-  void set_folding(bool folding);
   Clock clock() const { return {microseconds_ ? core_hz_ : 0}; }
   void set_microseconds(bool microseconds);
 
@@ -69,7 +67,7 @@ class Viewport : public QObject {
  private:
   using History = std::vector<std::pair<double, double>>;
 
-  std::shared_ptr<const Folds> folds() const { return folding_ ? folds_ : nullptr; }
+  double start() const { return folds_ ? folds_->first_cycle() : 0; }
   /// `left` and `width` are fractions of the whole axis. The steps of one gesture make one entry in the history.
   void move(double left, double width, bool gesture);
   void travel(History& from, History& to);
@@ -78,7 +76,6 @@ class Viewport : public QObject {
   double end_ = 1;
   double core_hz_ = 0;
   double from_ = 0, to_ = 1;
-  bool folding_ = true;
   bool microseconds_ = false;
   std::uint64_t cursor_ = 0;
   std::optional<log::Range> selection_;

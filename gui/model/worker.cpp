@@ -29,8 +29,12 @@ void Worker::submit(const void* key, Priority priority, Job job) {
     return;
   }
   waiting_.push_back({key, priority, std::move(job)});
-  ++unanswered_;
+  ++unanswered_[std::size_t(priority)];
   wake_.notify_one();
+}
+
+bool Worker::idle(Priority lowest) const {
+  return std::all_of(unanswered_.begin(), unanswered_.begin() + int(lowest) + 1, [](int jobs) { return jobs == 0; });
 }
 
 void Worker::work() {
@@ -43,11 +47,12 @@ void Worker::work() {
     if (overtaken >= jobs_before_oldest) next = waiting_.begin();
     overtaken = next == waiting_.begin() ? 0 : overtaken + 1;
     const Job job = std::move(next->job);
+    const Priority priority = next->priority;
     waiting_.erase(next);
     lock.unlock();
 
-    const auto deliver = [this, answer = job()] {
-      --unanswered_;
+    const auto deliver = [this, priority, answer = job()] {
+      --unanswered_[std::size_t(priority)];
       answer();
     };
     QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QObject>
+#include <array>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -13,7 +14,7 @@ namespace warpsight::gui {
 class Worker : public QObject {
  public:
   /// The first goes first.
-  enum class Priority : std::uint8_t { Track, Panel, Background };
+  enum class Priority : std::uint8_t { Track, Panel, Background, Search };
   /// Runs on the worker, and returns what to do afterwards on the thread that owns it.
   using Job = std::function<std::function<void()>()>;
 
@@ -22,8 +23,8 @@ class Worker : public QObject {
 
   /// Takes the place of a job with the same key that has not started: nobody wants its answer any more.
   void submit(const void* key, Priority priority, Job job);
-  /// Whether every job has been answered.
-  bool idle() const { return unanswered_ == 0; }
+  /// Whether every job of this priority or a higher one has been answered.
+  bool idle(Priority lowest = Priority::Search) const;
 
  private:
   struct Waiting {
@@ -34,7 +35,7 @@ class Worker : public QObject {
 
   void work();
 
-  int unanswered_ = 0;
+  std::array<int, std::size_t(Priority::Search) + 1> unanswered_{};
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<Waiting> waiting_;

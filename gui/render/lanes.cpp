@@ -1,18 +1,38 @@
 #include "gui/render/lanes.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace warpsight::gui {
 namespace {
 
-void paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work_left, const Contents& contents,
+/// Returns whether it had room for its name.
+bool paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work_left, const Contents& contents,
                const Ink& ink) {
   const Theme& theme = *ink.theme;
-  QColor colour = bar.copy ? mix(theme.base, theme.faint, 0.55) : series_colour(contents.colours[bar.index]);
-  if (ink.greyscale) colour = bar.copy ? QColor{120, 120, 120} : QColor{195, 195, 195};
-  if (box.width() < 5 * ink.unit) return painter.fillRect(box, colour);
-
+  const QString name = bar.copy ? copy_name(contents.catalog.copies[bar.index]) : contents.name_of(bar.index);
   const QRectF work{QPointF{std::clamp(work_left, box.left(), box.right()), box.top()}, box.bottomRight()};
+  const double margin = (ink.vector ? 1.5 : 4) * ink.unit;
+  const bool wide = box.width() >= 5 * ink.unit;
+  const double needed = wide ? text_width(painter, name) + 2 * margin : HUGE_VAL;
+  // On a screen a name may be shortened, since the pointer shows all of it.
+  const bool shortened = !ink.vector && !bar.copy;
+  const bool on_work = work.width() >= (shortened ? std::min(needed, box.width() * 0.4) : needed);
+  const bool named = wide && box.height() >= QFontMetricsF{painter.font()}.ascent() &&
+                     (shortened || on_work || (ink.greyscale && box.width() >= needed));
+
+  QColor colour = bar.copy ? mix(theme.base, theme.faint, 0.55) : series_colour(contents.colours[bar.index]);
+  if (ink.greyscale) colour = bar.copy ? QColor{120, 120, 120} : QColor{205, 205, 205};
+  if (ink.greyscale && !named && !bar.copy) {
+    paint_area(painter, QPolygonF{box}, colour, contents.colours[bar.index], ink);
+    painter.setPen(QPen{theme.text, 0.4 * ink.unit});
+    painter.drawRect(box);
+    return false;
+  }
+  if (!wide) {
+    painter.fillRect(box, colour);
+    return false;
+  }
   const QColor pale = mix(theme.base, colour, 0.35);
   const double radius = ink.vector ? 0 : 3 * ink.unit;
   painter.setRenderHint(QPainter::Antialiasing);
@@ -21,16 +41,9 @@ void paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work
   painter.drawRoundedRect(box, radius, radius);
   painter.setBrush(colour);
   painter.drawRoundedRect(work, radius, radius);
-
-  const QString name = bar.copy ? copy_name(contents.catalog.copies[bar.index]) : contents.name_of(bar.index);
-  const double margin = (ink.vector ? 1 : 4) * ink.unit;
-  const double needed = text_width(painter, name) + 2 * margin;
-  const bool on_work = work.width() >= std::min(needed, box.width() * 0.4) && !(ink.greyscale && work.width() < needed);
-  const QRectF area = on_work ? work : box;
-  if (box.height() < QFontMetricsF{painter.font()}.ascent() || ((ink.vector || bar.copy) && area.width() < needed)) {
-    return;
-  }
-  paint_text(painter, area.adjusted(margin, 0, -margin, 0), name, text_on(on_work ? colour : pale));
+  if (named)
+    paint_text(painter, (on_work ? work : box).adjusted(margin, 0, -margin, 0), name, text_on(on_work ? colour : pale));
+  return named;
 }
 
 }  // namespace
@@ -39,28 +52,35 @@ double x_of(const TimeAxis& axis, const QRectF& plot, double cycle) {
   return plot.left() + std::clamp(axis.fraction(cycle), 0.0, 1.0) * plot.width();
 }
 
-void paint_lanes(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Contents& contents,
-                 const Ink& ink) {
+double end_x_of(const TimeAxis& axis, const QRectF& plot, double cycle) {
+  return plot.left() + std::clamp(axis.end_fraction(cycle), 0.0, 1.0) * plot.width();
+}
+
+std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Contents& contents,
+                                  const Ink& ink) {
   const log::Range view = axis.range();
   const double height = plot.height() / double(std::max<std::size_t>(contents.lanes.size(), 1));
   double top = plot.top();
+  std::set<std::size_t> unnamed;
   painter.save();
   for (const Lane& lane : contents.lanes) {
     double painted_to = axis.from();
     for (const Bar& bar : lane.bars) {
-      if (bar.range.from > view.to) break;
+      if (double(bar.range.from) > axis.to()) break;
       if (double(bar.range.to) < painted_to) continue;
-      const double right = x_of(axis, plot, double(bar.range.to));
+      const double right = end_x_of(axis, plot, double(bar.range.to));
       const double left = std::min(x_of(axis, plot, double(bar.range.from)), plot.right() - ink.unit);
       const QRectF box{left, top + ink.unit, std::max(right - left - ink.unit, ink.unit), height - 2 * ink.unit};
       const log::Kernel* kernel = bar.copy ? nullptr : &contents.catalog.kernels[bar.index];
       const std::uint64_t work = kernel != nullptr ? kernel->end.first_block_cycle : 0;
-      paint_bar(painter, box, bar, x_of(axis, plot, double(work)), contents, ink);
+      const bool named = paint_bar(painter, box, bar, x_of(axis, plot, double(work)), contents, ink);
+      if (!named && !bar.copy && bar.range.overlaps(view)) unnamed.insert(contents.colours[bar.index]);
       painted_to = axis.cycle_at((box.right() - plot.left()) / plot.width());
     }
     top += height;
   }
   painter.restore();
+  return unnamed;
 }
 
 const Bar* bar_at(const QRectF& plot, const TimeAxis& axis, const Contents& contents, QPointF point, double reach) {
@@ -68,6 +88,7 @@ const Bar* bar_at(const QRectF& plot, const TimeAxis& axis, const Contents& cont
   if (lane < 0 || lane >= double(contents.lanes.size())) return nullptr;
   const auto cycle_at = [&](double x) { return axis.cycle_at((x - plot.left()) / plot.width()); };
   const double first = cycle_at(point.x() - reach), cycle = cycle_at(point.x()), last = cycle_at(point.x() + reach);
+  if (axis.pauses_at(cycle)) return nullptr;
   const Bar* nearby = nullptr;
   for (const Bar& bar : contents.lanes[std::size_t(lane)].bars) {
     if (double(bar.range.from) <= cycle && cycle < double(bar.range.to)) return &bar;
@@ -81,7 +102,7 @@ void paint_folds(QPainter& painter, const QRectF& plot, const TimeAxis& axis, co
   for (const Folds::Fold& fold : axis.folds()) {
     const QRectF area{QPointF{x_of(axis, plot, fold.from), plot.top()},
                       QPointF{x_of(axis, plot, fold.to), plot.bottom()}};
-    if (area.width() >= 2 * ink.unit) paint_hatching(painter, QPolygonF{area}, 8 * ink.unit, true, pen);
+    if (!fold.pause && area.width() >= 2 * ink.unit) paint_hatching(painter, QPolygonF{area}, 8 * ink.unit, true, pen);
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "gui/model/contents.h"
 #include "gui/render/shapes.h"
 
@@ -10,8 +12,13 @@ namespace warpsight::gui {
 /// Clamped to the plot.
 double x_of(const TimeAxis& axis, const QRectF& plot, double cycle);
 
-/// Kernels and copies by stream. A launch's latency is the pale part of its bar.
-void paint_lanes(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Contents& contents, const Ink& ink);
+/// The same for the cycle at which something ends.
+double end_x_of(const TimeAxis& axis, const QRectF& plot, double cycle);
+
+/// Kernels and copies by stream. A launch's latency is the pale part of its bar. Returns the names, as indices, that
+/// some bar had no room for.
+std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Contents& contents,
+                                  const Ink& ink);
 /// The bar within `reach` pixels of `point`, or null.
 const Bar* bar_at(const QRectF& plot, const TimeAxis& axis, const Contents& contents, QPointF point, double reach);
 

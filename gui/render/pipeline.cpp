@@ -76,9 +76,8 @@ std::vector<double> paint_banks(QPainter& painter, const QRectF& row, const std:
   const auto words = words_by_bank(accesses, lane_bytes);
   const int fair = std::max(int(lane_bytes / bytes_in_bank), 1);
   for (std::size_t bank = 0; bank < bank_count; ++bank) {
-    painter.fillRect(nth_box(row, double(bank), bank_count), words[bank] == 0     ? theme.raised
-                                                             : words[bank] > fair ? theme.warning
-                                                                                  : theme.good);
+    const QRectF box = nth_box(row, double(bank), bank_count);
+    painter.fillRect(box, words[bank] == 0 ? theme.raised : words[bank] > fair ? theme.warning : theme.good);
   }
   std::vector<double> places;
   for (const LaneAccess& access : accesses) {
@@ -223,6 +222,13 @@ void paint_lanes_by_time(QPainter& painter, const QRectF& plot, WarpRow warp, co
     labelled_to = left + text_width(painter, label) + 8;
     labelled_line = line;
   }
+}
+
+std::size_t access_cost(const log::Detail& detail, const log::IssueRecord& issue) {
+  const std::vector<LaneAccess> accesses = accesses_of(detail, issue);
+  if (issue.space != log::IssueRecord::Space::Shared) return pieces_touched(accesses, 1, bytes_in_sector).size();
+  const auto words = words_by_bank(accesses, 1);
+  return std::size_t(*std::max_element(words.begin(), words.end()));
 }
 
 QString describe_access(const log::Detail& detail, const log::IssueRecord& issue) {

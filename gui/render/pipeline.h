@@ -25,6 +25,9 @@ void paint_warp(QPainter& painter, const QRectF& row, WarpRow warp, const log::D
 void paint_lanes_by_time(QPainter& painter, const QRectF& plot, WarpRow warp, const TimeAxis& axis,
                          const Contents& contents, const Theme& theme);
 
+/// The sectors that an instruction touches, or its passes through the banks; 0 if it has no access.
+std::size_t access_cost(const log::Detail& detail, const log::IssueRecord& issue);
+
 /// What a warp's access comes to: "32 lanes touch 32 sectors in 32 lines, where 4 sectors would do".
 QString describe_access(const log::Detail& detail, const log::IssueRecord& issue);
 /// The 32 lanes, each joined to its sector or bank, and below them the way of each request.

@@ -6,6 +6,22 @@
 #include <map>
 
 namespace warpsight::gui {
+namespace {
+
+void paint_swatch(QPainter& painter, const QRectF& box, const LegendEntry& entry, const Ink& ink) {
+  switch (entry.mark) {
+    case LegendEntry::Mark::Point: return paint_marker(painter, box, entry.colour, entry.index, ink);
+    case LegendEntry::Mark::Line:
+      painter.setPen(series_pen(entry.colour, entry.index, ink));
+      return painter.drawLine(QLineF{box.left(), box.center().y(), box.right(), box.center().y()});
+    case LegendEntry::Mark::Area:
+      paint_area(painter, QPolygonF{box}, entry.colour, entry.index, ink);
+      painter.setPen(QPen{ink.theme->text, 0.5 * ink.unit});
+      if (ink.greyscale) painter.drawRect(box);
+  }
+}
+
+}  // namespace
 
 void paint_text(QPainter& painter, const QRectF& area, const QString& text, const QColor& colour,
                 Qt::Alignment alignment) {
@@ -66,8 +82,30 @@ void paint_area(QPainter& painter, const QPolygonF& shape, const QColor& colour,
   painter.setBrush(ink.fill(colour, index));
   painter.drawPolygon(shape);
   painter.setBrush(Qt::NoBrush);
+  paint_pattern(painter, shape, index, ink);
+}
+
+void paint_marker(QPainter& painter, const QRectF& box, const QColor& colour, std::size_t index, const Ink& ink) {
+  const QPointF middle = box.center();
+  painter.save();
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QPen{ink.theme->text, 0.5 * ink.unit});
+  painter.setBrush(ink.fill(colour, index));
+  switch (index % marker_shapes) {
+    case 0: painter.drawEllipse(box); break;
+    case 1: painter.drawRect(box); break;
+    case 2:
+      painter.drawPolygon(QPolygonF{
+          {{middle.x(), box.top()}, {box.right(), middle.y()}, {middle.x(), box.bottom()}, {box.left(), middle.y()}}});
+      break;
+    default: painter.drawPolygon(QPolygonF{{{middle.x(), box.top()}, box.bottomRight(), box.bottomLeft()}});
+  }
+  painter.restore();
+}
+
+void paint_pattern(QPainter& painter, const QPolygonF& shape, std::size_t index, const Ink& ink) {
   if (!ink.greyscale) return;
-  const QPen pen{text_on(ink.fill(colour, index)), 0.5 * ink.unit, Qt::SolidLine, Qt::FlatCap};
+  const QPen pen{text_on(ink.fill({}, index)), 0.5 * ink.unit, Qt::SolidLine, Qt::FlatCap};
   const std::size_t pattern = (index + index / 8) % 8;
   if (pattern == 1 || pattern == 5 || pattern == 6) paint_hatching(painter, shape, 5 * ink.unit, true, pen);
   if (pattern == 3 || pattern == 6 || pattern == 7) paint_hatching(painter, shape, 5 * ink.unit, false, pen);
@@ -85,27 +123,42 @@ QPen series_pen(const QColor& colour, std::size_t index, const Ink& ink) {
 double paint_legend(QPainter& painter, const QRectF& area, const std::vector<LegendEntry>& entries, const Ink& ink) {
   const double height = QFontMetricsF{painter.font()}.height() * 1.05;
   const double side = height * 0.6;
-  QPointF at = area.topLeft();
+  QTextOption wrapping;
+  wrapping.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+  const auto indent_of = [side](const LegendEntry& entry) {
+    return side * (entry.mark == LegendEntry::Mark::Line ? 2.5 : 1.5);
+  };
+  std::vector<QRectF> boxes;
   for (const LegendEntry& entry : entries) {
-    const double mark = entry.line ? 2 * side : side;
-    const double width = std::min(mark + side / 2 + text_width(painter, entry.label), area.width());
-    if (at.x() > area.left() && at.x() + width > area.right()) at = {area.left(), at.y() + height};
-    if (at.y() + height <= area.bottom() + 1) {
-      const QRectF swatch{at.x(), at.y() + (height - side) / 2, mark, side};
-      if (entry.line) {
-        painter.setPen(series_pen(entry.colour, entry.index, ink));
-        painter.drawLine(QLineF{swatch.left(), swatch.center().y(), swatch.right(), swatch.center().y()});
-      } else {
-        paint_area(painter, QPolygonF{swatch}, entry.colour, entry.index, ink);
-        painter.setPen(QPen{ink.theme->text, 0.5 * ink.unit});
-        if (ink.greyscale) painter.drawRect(swatch);
-      }
-      const double indent = mark + side / 2;
-      paint_text(painter, {at.x() + indent, at.y(), width - indent, height}, entry.label, ink.theme->faint);
+    QRectF box{0, 0, indent_of(entry) + text_width(painter, entry.label), height};
+    if (box.width() > area.width()) {
+      const QRectF room{0, 0, area.width() - indent_of(entry), 1e4};
+      box.setSize({area.width(), ink.vector ? painter.boundingRect(room, entry.label, wrapping).height() : height});
     }
-    at.rx() += width + side;
+    box.moveTopLeft(boxes.empty() ? area.topLeft() : boxes.back().topRight() + QPointF{side, 0});
+    if (!boxes.empty() && box.right() > area.right()) box.moveTopLeft({area.left(), boxes.back().bottom()});
+    boxes.push_back(box);
   }
-  return entries.empty() ? 0 : at.y() + height - area.top();
+
+  std::size_t shown = 0;
+  while (shown < boxes.size() && boxes[shown].bottom() <= area.bottom() + 1) ++shown;
+  if (shown > 0 && shown < boxes.size()) {
+    --shown;
+    const QString rest = QString{"+%1 more"}.arg(boxes.size() - shown);
+    paint_text(painter, {boxes[shown].topLeft(), QSizeF{text_width(painter, rest), height}}, rest, ink.theme->faint);
+  }
+  for (std::size_t index = 0; index < shown; ++index) {
+    const QRectF& box = boxes[index];
+    const double indent = indent_of(entries[index]);
+    paint_swatch(painter, {box.left(), box.top() + (height - side) / 2, indent - side / 2, side}, entries[index], ink);
+    painter.setPen(ink.theme->faint);
+    if (box.height() > 1.5 * height) {
+      painter.drawText(box.adjusted(indent, 0, 0, 0), entries[index].label, wrapping);
+    } else {
+      paint_text(painter, box.adjusted(indent, 0, 0, 0), entries[index].label, ink.theme->faint);
+    }
+  }
+  return boxes.empty() ? 0 : boxes.back().bottom() - area.top();
 }
 
 void paint_colour_bar(QPainter& painter, const QRectF& area, ColourMap map, const Ink& ink) {

@@ -24,16 +24,25 @@ void paint_hatching(QPainter& painter, const QPolygonF& shape, double spacing, b
 /// The `index`th area of a plot: in `colour`, or in a grey with hatching.
 void paint_area(QPainter& painter, const QPolygonF& shape, const QColor& colour, std::size_t index, const Ink& ink);
 
+/// Only the hatching of that, if it has any.
+void paint_pattern(QPainter& painter, const QPolygonF& shape, std::size_t index, const Ink& ink);
+
+/// How many shapes points take in turn: a circle, a square, a diamond and a triangle.
+inline constexpr std::size_t marker_shapes = 4;
+void paint_marker(QPainter& painter, const QRectF& box, const QColor& colour, std::size_t index, const Ink& ink);
+
 struct LegendEntry {
+  enum class Mark : std::uint8_t { Area, Line, Point };
+
   QString label;
   QColor colour;
   std::size_t index = 0;
-  bool line = false;
+  Mark mark = Mark::Area;
 };
 
 QPen series_pen(const QColor& colour, std::size_t index, const Ink& ink);
-/// Flows entries into rows from the top of `area`, leaving out those that do not fit. Returns the height that all
-/// would take.
+/// Flows entries into rows from the top of `area`, and says how many more do not fit. Returns the height that all
+/// would take. In a figure, a long label wraps.
 double paint_legend(QPainter& painter, const QRectF& area, const std::vector<LegendEntry>& entries, const Ink& ink);
 /// Low values at the bottom.
 void paint_colour_bar(QPainter& painter, const QRectF& area, ColourMap map, const Ink& ink);

@@ -9,7 +9,7 @@
 namespace warpsight::gui {
 namespace {
 
-/// Neighbouring bins that show the same samples.
+/// Neighbouring bins that show the same samples. A pause has `log::none` for its bin.
 struct Run {
   double left, right;
   std::size_t bin;
@@ -20,14 +20,21 @@ std::vector<Run> runs_of(const TrackData& data, const QRectF& plot) {
   const auto& bins = data.track.bins;
   for (std::size_t bin = 0; bin < bins.size(); ++bin) {
     if (bins[bin].cycles() == 0) continue;
-    const double right = x_of(data.axis, plot, double(data.edges[bin + 1]));
-    if (!runs.empty() && bins[runs.back().bin] == bins[bin]) {
+    const double left = x_of(data.axis, plot, double(data.edges[bin]));
+    const double right = end_x_of(data.axis, plot, double(data.edges[bin + 1]));
+    if (!runs.empty() && left > runs.back().right) {
+      runs.push_back({runs.back().right, left, log::none});
+    } else if (!runs.empty() && bins[runs.back().bin] == bins[bin] && !data.is_difference) {
       runs.back().right = right;
-    } else {
-      runs.push_back({x_of(data.axis, plot, double(data.edges[bin])), right, bin});
+      continue;
     }
+    runs.push_back({left, right, bin});
   }
   return runs;
+}
+
+float value_in(const TrackData& data, const Run& run, std::size_t row = 0) {
+  return run.bin == log::none ? NAN : data.track.value(run.bin, row);
 }
 
 double y_of(const TrackData& data, const QRectF& plot, double value) {
@@ -61,22 +68,34 @@ void paint_between(QPainter& painter, const std::vector<Run>& runs, const std::v
 
 /// From the lowest to the highest sample of each bin, which is what keeps a spike in sight at any zoom.
 void paint_band(QPainter& painter, const QRectF& plot, const TrackData& data, const std::vector<Run>& runs,
-                const QColor& colour, Ink ink) {
+                const QColor& colour, bool overlaid, Ink ink) {
   if (data.track.band.empty()) return;
   std::vector<double> tops, bottoms;
   for (const Run& run : runs) {
-    const log::Extremes band = data.track.band[run.bin];
+    const log::Extremes band = run.bin == log::none ? log::Extremes{} : data.track.band[run.bin];
     const bool spread = band.low < band.high;
-    tops.push_back(y_of(data, plot, spread ? band.high : data.track.value(run.bin)));
+    tops.push_back(y_of(data, plot, spread ? band.high : value_in(data, run)));
     bottoms.push_back(spread ? y_of(data, plot, band.low) : tops.back());
   }
-  const QColor shade = ink.greyscale ? QColor{215, 215, 215} : mix(ink.theme->base, colour, 0.45);
+  QColor shade = ink.greyscale ? QColor{215, 215, 215} : mix(ink.theme->base, colour, 0.45);
+  if (overlaid) shade = with_alpha(ink.greyscale ? QColor{Qt::gray} : colour, 90);
   ink.greyscale = false;
   paint_between(painter, runs, tops, bottoms, shade, 0, ink);
 }
 
+/// On lines and stacks, a needle from the mean up to the sample.
+void paint_needles(QPainter& painter, const QRectF& plot, const TrackData& data, const Ink& ink) {
+  for (const Spike& spike : data.spikes) {
+    const double x = std::min(x_of(data.axis, plot, double(data.edges[spike.bin])), plot.right() - ink.unit);
+    const double top = y_of(data, plot, data.top_of(spike));
+    const QColor colour = ink.greyscale ? ink.theme->faint : row_colour(data, spike.row, *ink.theme);
+    painter.fillRect(QRectF{x, top, ink.unit, y_of(data, plot, data.top_of(spike) - spike.excess) - top},
+                     mix(ink.theme->base, colour, 0.7));
+  }
+}
+
 void paint_line(QPainter& painter, const QRectF& plot, const TrackData& data, const std::vector<Run>& runs,
-                const float* values, std::size_t stride, const QPen& pen, const Ink& ink) {
+                std::size_t row, const QPen& pen, const Ink& ink) {
   const QRectF inside = plot.adjusted(0, pen.widthF() / 2, 0, -pen.widthF() / 2);
   QPolygonF points;
   const auto flush = [&] {
@@ -97,7 +116,7 @@ void paint_line(QPainter& painter, const QRectF& plot, const TrackData& data, co
   quick.setCapStyle(Qt::SquareCap);
   painter.setPen(ink.vector ? pen : quick);
   for (const Run& run : runs) {
-    const float value = values[run.bin * stride];
+    const float value = value_in(data, run, row);
     if (!std::isfinite(value)) {
       flush();
       continue;
@@ -111,37 +130,57 @@ void paint_line(QPainter& painter, const QRectF& plot, const TrackData& data, co
   painter.restore();
 }
 
-void paint_lines(QPainter& painter, const QRectF& plot, const TrackData& data, const Ink& ink, std::size_t first) {
+void paint_lines(QPainter& painter, const QRectF& plot, const TrackData& data, const Ink& ink,
+                 const LegendEntry* overlay) {
   const std::vector<Run> runs = runs_of(data, plot);
   const std::size_t rows = data.track.rows.size();
-  if (rows == 1 && !ink.vector) {
+  if (rows == 1 && !ink.vector && overlay == nullptr) {
     std::vector<double> tops;
-    for (const Run& run : runs) tops.push_back(y_of(data, plot, data.track.value(run.bin)));
+    for (const Run& run : runs) tops.push_back(y_of(data, plot, value_in(data, run)));
     const std::vector<double> floor(runs.size(), plot.bottom());
     paint_between(painter, runs, tops, floor, with_alpha(ink.theme->accent, 30), 0, ink);
   }
+  paint_needles(painter, plot, data, ink);
   for (std::size_t row = 0; row < rows; ++row) {
-    const QColor colour = first == 0 ? row_colour(data, row, *ink.theme) : series_colour(first + row);
-    if (rows == 1 && first == 0) paint_band(painter, plot, data, runs, colour, ink);
-    paint_line(painter, plot, data, runs, data.track.values.data() + row, rows, series_pen(colour, first + row, ink),
-               ink);
+    const QColor colour = overlay != nullptr ? overlay->colour : row_colour(data, row, *ink.theme);
+    if (rows == 1) paint_band(painter, plot, data, runs, colour, overlay != nullptr, ink);
+    paint_line(painter, plot, data, runs, row, series_pen(colour, overlay != nullptr ? overlay->index : row, ink), ink);
   }
-  if (data.baseline.empty()) return;
-  paint_line(painter, plot, data, runs, data.baseline.data(), 1, QPen{ink.theme->literal, 1.2 * ink.unit}, ink);
 }
 
 void paint_stack(QPainter& painter, const QRectF& plot, const TrackData& data, const Ink& ink) {
   const std::vector<Run> runs = runs_of(data, plot);
-  paint_band(painter, plot, data, runs, row_colour(data, 0, *ink.theme), ink);
+  paint_band(painter, plot, data, runs, row_colour(data, 0, *ink.theme), false, ink);
+  paint_needles(painter, plot, data, ink);
   std::vector<double> sums(runs.size()), bottoms(runs.size(), plot.bottom()), tops(runs.size());
   for (std::size_t row = 0; row < data.track.rows.size(); ++row) {
     for (std::size_t at = 0; at < runs.size(); ++at) {
-      const float value = data.track.value(runs[at].bin, row);
+      const float value = value_in(data, runs[at], row);
       if (value > 0) sums[at] += value;
       tops[at] = y_of(data, plot, sums[at]);
     }
     paint_between(painter, runs, tops, bottoms, row_colour(data, row, *ink.theme), row, ink);
     bottoms = tops;
+  }
+}
+
+/// Each is at least two pixels wide and tall, since one would be easy to miss. The highest come last.
+void add_spike_dots(QImage& image, const TrackData& data, const ColourTable& table, const Ink& ink) {
+  std::vector<Spike> spikes = data.spikes;
+  std::sort(spikes.begin(), spikes.end(), [&](auto& a, auto& b) { return data.top_of(a) < data.top_of(b); });
+  const double tall = double(image.height()) / double(data.track.rows.size());
+  const int least = qRound(2 * ink.unit);
+  for (const Spike& spike : spikes) {
+    const int left = qRound(x_of(data.axis, image.rect(), double(data.edges[spike.bin])));
+    const int right = qRound(end_x_of(data.axis, image.rect(), double(data.edges[spike.bin + 1])));
+    const std::size_t slot = data.rows_upwards() ? data.track.rows.size() - 1 - spike.row : spike.row;
+    QRect dot{left, qRound(double(slot) * tall), std::max(right - left, least), std::max(qRound(tall), least)};
+    dot.translate(std::min(image.width() - 1 - dot.right(), 0), std::min(image.height() - 1 - dot.bottom(), 0));
+    dot &= image.rect();
+    for (int y = dot.top(); y <= dot.bottom(); ++y) {
+      std::fill_n(reinterpret_cast<QRgb*>(image.scanLine(y)) + dot.left(), dot.width(),
+                  colour_at(table, data.scale.fraction(data.top_of(spike))));
+    }
   }
 }
 
@@ -158,6 +197,7 @@ void paint_heatmap(QPainter& painter, const QRectF& plot, const TrackData& data,
 
   std::vector<QRgb> pixels(stripes * size.width(), nothing);
   for (const Run& run : runs_of(data, {{0, 0}, QSizeF{size}})) {
+    if (run.bin == log::none) continue;
     const int left = std::min(qRound(run.left), size.width() - 1);
     const int width = std::max(qRound(run.right) - left, 1);
     const float* values = &data.track.values[run.bin * rows];
@@ -175,6 +215,7 @@ void paint_heatmap(QPainter& painter, const QRectF& plot, const TrackData& data,
     const std::size_t stripe = std::size_t(data.rows_upwards() ? size.height() - 1 - y : y) * stripes / size.height();
     std::memcpy(image.scanLine(y), &pixels[stripe * size.width()], sizeof(QRgb) * size.width());
   }
+  add_spike_dots(image, data, table, ink);
   painter.drawImage(plot, image);
 }
 
@@ -186,7 +227,7 @@ void paint_blocks(QPainter& painter, const QRectF& plot, const TrackData& data, 
     const std::size_t index = kernel != nullptr ? contents.colours[contents.index_of(*kernel)] : 0;
     const QColor colour = ink.greyscale ? QColor{Qt::gray} : series_colour(index);
     const double left = x_of(data.axis, plot, double(block.record.start_cycle));
-    const double width = x_of(data.axis, plot, double(block.record.end_cycle)) - left;
+    const double width = end_x_of(data.axis, plot, double(block.record.end_cycle)) - left;
     const QRectF bar{left, plot.top() + block.slot * height, std::max(width - ink.unit, ink.unit),
                      height > 3 * ink.unit ? height - ink.unit : height};
     painter.fillRect(bar, colour);
@@ -200,13 +241,13 @@ void paint_blocks(QPainter& painter, const QRectF& plot, const TrackData& data, 
 }  // namespace
 
 void paint_track(QPainter& painter, const QRectF& plot, const TrackData& data, const Contents& contents, const Ink& ink,
-                 std::size_t first_series) {
+                 const LegendEntry* overlay) {
   if (data.is_heatmap()) return paint_heatmap(painter, plot, data, ink);
-  if (data.spec.kind == TrackSpec::Kind::Kernels) return paint_lanes(painter, plot, data.axis, contents, ink);
+  if (data.spec.kind == TrackSpec::Kind::Kernels) paint_lanes(painter, plot, data.axis, contents, ink);
   if (data.spec.kind == TrackSpec::Kind::Blocks) return paint_blocks(painter, plot, data, contents, ink);
   if (data.spec.kind == TrackSpec::Kind::Stack) paint_stack(painter, plot, data, ink);
-  if (data.spec.kind == TrackSpec::Kind::Line) paint_lines(painter, plot, data, ink, first_series);
-  if (data.peak > 0) {
+  if (data.spec.kind == TrackSpec::Kind::Line) paint_lines(painter, plot, data, ink, overlay);
+  if (data.shows_peak()) {
     const double y = y_of(data, plot, data.peak);
     painter.setPen(QPen{ink.theme->faint, 0.8 * ink.unit, Qt::DashLine, Qt::FlatCap});
     painter.drawLine(QLineF{plot.left(), y, plot.right(), y});
@@ -219,19 +260,17 @@ QColor row_colour(const TrackData& data, std::size_t row, const Theme& theme) {
   return row == 0 && theme.dark ? QColor{0x3f9be0} : series_colour(row);
 }
 
-std::vector<LegendEntry> legend_of(const TrackData& data, const Theme& theme) {
-  std::vector<LegendEntry> entries;
+void add_to_legend(std::vector<LegendEntry>& legend, const TrackData& data, const Theme& theme) {
   const log::Track& track = data.track;
-  if (!data.baseline.empty()) return {{"this log", theme.accent}, {"baseline", theme.literal}};
-  if (data.is_heatmap() || track.rows.size() < 2) return entries;
+  if (data.is_heatmap() || track.rows.size() < 2) return;
   for (std::size_t row = 0; row < track.rows.size(); ++row) {
     bool seen = false;
     for (std::size_t bin = 0; bin < track.bins.size() && !seen; ++bin) seen = track.value(bin, row) > 0;
-    if (!seen) continue;
-    const bool line = data.spec.kind == TrackSpec::Kind::Line;
-    entries.push_back({text_of(track.rows[row].label), row_colour(data, row, theme), row, line});
+    const auto place = std::partition_point(legend.begin(), legend.end(), [row](auto& old) { return old.index < row; });
+    if (!seen || (place != legend.end() && place->index == row)) continue;
+    const auto mark = data.spec.kind == TrackSpec::Kind::Line ? LegendEntry::Mark::Line : LegendEntry::Mark::Area;
+    legend.insert(place, {text_of(track.rows[row].label), row_colour(data, row, theme), row, mark});
   }
-  return entries;
 }
 
 std::size_t row_at(const TrackData& data, double fraction) {

@@ -7,13 +7,13 @@
 
 namespace warpsight::gui {
 
-/// Lines take the colours from `first_series` on, so that several logs can share a plot.
+/// `overlay` is the legend's entry for this log, if several share the plot.
 void paint_track(QPainter& painter, const QRectF& plot, const TrackData& data, const Contents& contents, const Ink& ink,
-                 std::size_t first_series = 0);
+                 const LegendEntry* overlay = nullptr);
 
 QColor row_colour(const TrackData& data, std::size_t row, const Theme& theme);
-/// The rows that are in sight, for a stack or for several lines.
-std::vector<LegendEntry> legend_of(const TrackData& data, const Theme& theme);
+/// Adds the rows that are in sight and not yet listed, for a stack or for several lines.
+void add_to_legend(std::vector<LegendEntry>& legend, const TrackData& data, const Theme& theme);
 /// The heatmap row that is drawn at this share of the plot's height, from the top.
 std::size_t row_at(const TrackData& data, double fraction);
 

@@ -41,8 +41,9 @@ QPushButton[role="flat"] { background: transparent; padding: 4px 6px; }
 QPushButton::menu-indicator { width: 0; }
 QLineEdit, QPlainTextEdit { background: @base; border: 1px solid @rule; border-radius: 5px; padding: 3px 5px; }
 QLineEdit:focus { border-color: @accent; }
-QCheckBox::indicator, QListWidget::indicator { width: 11px; height: 11px; border: 1px solid @faint; border-radius: 3px; }
-QCheckBox::indicator:checked, QListWidget::indicator:checked { background: @accent; border-color: @accent; }
+QLineEdit:disabled { background: @window; }
+QCheckBox::indicator, QTableView::indicator { width: 11px; height: 11px; border: 1px solid @faint; border-radius: 3px; }
+QCheckBox::indicator:checked, QTableView::indicator:checked { background: @accent; border-color: @accent; }
 QTabWidget::pane { border: none; }
 QTabBar::tab { color: @faint; padding: 7px 12px; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected, QTabBar::tab:hover { color: @text; }

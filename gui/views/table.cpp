@@ -38,7 +38,7 @@ class Table::Rows : public QAbstractTableModel {
     if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) return {};
     const Column& column = columns[section];
     if (role == Qt::DisplayRole) return column.title + (section != sorted_by_ ? "" : ascending_ ? " ↑" : " ↓");
-    if (role == Qt::ToolTipRole) return plain_tip(column.tip);
+    if (role == Qt::ToolTipRole) return plain_tip(column.tip.isEmpty() ? column.title : column.tip);
     if (role == Qt::TextAlignmentRole) return int(Qt::AlignVCenter | (column.numeric ? Qt::AlignRight : Qt::AlignLeft));
     return {};
   }

@@ -37,7 +37,7 @@ TEST_F(Plot, APdfHasTheExactSizeEmbeddedFontsWholeTextAndLosslessHeatmaps) {
 TEST_F(Plot, ARecipeGivesTheSameBytesAgain) {
   for (const std::string ending : {".pdf", ".svg", ".png"}) {
     ASSERT_EQ(
-        plot("-m sm.ipc:heatmap --style greyscale --range 101000:108000 --save-recipe " + path("r.toml"), "a" + ending)
+        plot("-m sm.ipc:heatmap --style Greyscale --range 101000:108000 --save-recipe " + path("r.toml"), "a" + ending)
             .status,
         0);
     ASSERT_EQ(log::run_tool("plot " + path("r.toml") + " -o " + path("b" + ending)).status, 0);
@@ -91,6 +91,39 @@ TEST_F(Plot, ChartsTakeTheirNumbersFromLaunchesSettingsAndCategories) {
   EXPECT_EQ(bytes("f.csv"), "name,l2.size,Cycles\nk.cu,1 MiB,10000\n");
   ASSERT_EQ(plot("-m sm.warp_states:histogram --range 0:105000", "f.csv").status, 0);
   EXPECT_TRUE(contains(bytes("f.csv"), "\nselected,50\nlong_scoreboard,50\n"));
+}
+
+TEST_F(Plot, ADifferenceIsOfEachLogFromTheFirst) {
+  const Scene faster{"=cmd&co", 40};
+  ASSERT_EQ(plot(faster.path() + " -m sm.ipc:difference --align kernel --label old --label new", "f.csv").status, 0);
+  EXPECT_TRUE(contains(bytes("f.csv"), "\nnew − old,IPC by SM,SM 3,106000,106100,1.2,"));
+  EXPECT_TRUE(contains(plot("-m sm.ipc:difference", "f.csv").output, "two logs"));
+}
+
+TEST_F(Plot, GreyscaleBarsAreHatchedWithVectors) {
+  const Scene faster{"=cmd&co", 40};
+  const auto strokes = [&](const std::string& style) {
+    EXPECT_EQ(plot(faster.path() + " -m sm.ipc:bars --style " + style, "f.svg").status, 0);
+    EXPECT_FALSE(contains(bytes("f.svg"), "<image"));
+    return text_of(bytes("f.svg")).count(" M");
+  };
+  EXPECT_GT(strokes("greyscale"), strokes("acm") + 50);
+}
+
+TEST_F(Plot, LongNamesAndLabelsAreWrappedOrTurnedButNeverCut) {
+  const std::string name = "a_kernel_whose_name_is_far_longer_than_any_bar_or_column_can_hold_on_one_line";
+  const Scene wordy{name};
+  const std::string recipe =
+      scene_.folder.write("r.toml",
+                          "[figure]\ny_label = 'An upright label that is much longer than the plot beside it is tall'\n"
+                          "x_label = 'Mine'\nhigh = 4000\n[chart]\nmetric = 'cycles'");
+  for (const std::string& arguments : {recipe + ' ' + wordy.path(), wordy.path() + " -m kernels"}) {
+    ASSERT_EQ(log::run_tool("plot " + arguments + " -o " + path("f.pdf")).status, 0);
+    const QString text = text_of(log::shell("pdftotext -raw " + path("f.pdf") + " -").output).remove('\n').remove(' ');
+    EXPECT_TRUE(contains(text.toStdString(), name));
+    if (!arguments.starts_with(recipe)) continue;
+    for (const char* words : {"Anupright", "istall", "Mine", "5k"}) EXPECT_TRUE(contains(text.toStdString(), words));
+  }
 }
 
 TEST_F(Plot, BadInputIsNamedAndLeavesTheOldFile) {

@@ -1,5 +1,6 @@
 // The real window with real runs of the shipped samples.
 
+#include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QPlainTextEdit>
@@ -31,7 +32,9 @@ TEST_F(Live, PausingAndSteppingFromTheWindowChangeNoCounter) {
   QProcess run;
   run.start(simulator_path(), {"run", "--paused", "-o", text_of(watched), text_of(sample_)});
   ASSERT_TRUE(eventually([&] { return std::filesystem::exists(watched); }));
-  open(watched);
+  // tests/live runs this once more through a real sshd.
+  const char* host = std::getenv("WARPSIGHT_TEST_HOST");
+  open(host != nullptr ? host + (':' + watched) : watched);
   ASSERT_TRUE(reaches(log::Status::Paused, 0));
   for (std::uint64_t step = 1; step <= 5; ++step) {
     click(find("Step"));
@@ -51,6 +54,41 @@ TEST_F(Live, PausingAndSteppingFromTheWindowChangeNoCounter) {
   log::Reader first{watched}, second{alone};
   EXPECT_EQ(log::kernel_table(first).at(0).counts, log::kernel_table(second).at(0).counts);
   EXPECT_EQ(first.catalog().cycles, second.catalog().cycles);
+}
+
+TEST_F(Live, TheAttachListShowsARunAndOpensIt) {
+  qputenv("WARPSIGHT_RUNTIME_DIR", home_.path().c_str());
+  const std::string path = home_ / "listed.h5";
+  QProcess run;
+  run.start(simulator_path(), {"run", "--paused", "-o", text_of(path), text_of(sample_)});
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(path); }));
+  click(find("Attach…"));
+  ASSERT_TRUE(eventually([&] { return find<Table>("runs")->csv().contains("before.toml,paused"); }));
+  QTest::keyClick(find("runs"), Qt::Key_Return);
+  EXPECT_TRUE(reaches(log::Status::Paused, 0));
+  run.kill();
+  run.waitForFinished();
+  EXPECT_TRUE(eventually([&] { return find<QLabel>("run state")->text().contains("CRASHED"); }));
+}
+
+TEST_F(Live, ADroppedConnectionIsShownAndWhatWasAskedMeanwhileIsAnswered) {
+  const Scene scene;
+  const std::string folder = home_.path();
+  const std::string ssh = home_.write("ssh", "#!/bin/sh\ntest -e " + folder + "/down && exit 255\necho $$ > " + folder +
+                                                 "/pid\nexec " + simulator_path().toStdString() + " serve\n");
+  std::filesystem::permissions(ssh, std::filesystem::perms::owner_all);
+  qputenv("WARPSIGHT_SSH", ssh.c_str());
+  open("far:" + scene.path());
+  home_.write("down", "");
+  ASSERT_EQ(log::shell("kill -9 $(cat " + folder + "/pid)").status, 0);
+  wheel(track("IPC"), at(track("IPC"), 107'000), 3);
+  EXPECT_TRUE(find<QLabel>("problem")->text().contains("Trying again"));
+  ASSERT_NE(track("IPC")->shown(), nullptr);
+
+  std::filesystem::remove(home_ / "down");
+  EXPECT_TRUE(eventually([&] { return track("IPC")->shown()->axis == model().viewport().axis(); }));
+  EXPECT_THROW(find("problem"), std::runtime_error);
+  qunsetenv("WARPSIGHT_SSH");
 }
 
 TEST_F(Live, ASampleRunsFromTheStartPageAndAgainInDetail) {

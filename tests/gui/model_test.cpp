@@ -13,6 +13,8 @@ log::Catalog catalog_of(std::initializer_list<log::Range> launches, std::uint64_
   log::Catalog catalog{.cycles = cycles};
   for (const log::Range range : launches) {
     log::Kernel& kernel = catalog.kernels.emplace_back();
+    kernel.id = std::uint32_t(catalog.kernels.size() - 1);
+    kernel.name = "k";
     kernel.start_cycle = kernel.end.first_block_cycle = range.from;
     kernel.end.end_cycle = range.to;
   }
@@ -88,30 +90,73 @@ TEST(Format, ValuesCarryTheirUnitsAndTextNeverBecomesASpreadsheetFormula) {
   EXPECT_EQ(csv_text("=SUM(A1,\"x\")"), "\"'=SUM(A1,\"\"x\"\")\"");
 }
 
-TEST(Tracks, OneSampleSpikeReachesTheTopAtEveryZoom) {
-  start_application();
-  log::LogRig rig;
-  rig.launch("k");
-  for (int sample = 0; sample < 20'000; ++sample) {
-    rig.count("sm.warp_instructions", sample == 12'345 ? 160 : 4);
-    rig.end_sample(10);
+/// SM 2 issues 4 instructions a cycle in sample 12,345, and otherwise all SMs issue at random up to 1.
+class Spiky : public ::testing::Test {
+ protected:
+  Spiky() {
+    start_application();
+    rig_.launch("k");
+    std::mt19937 random{5};
+    for (int sample = 0; sample < 20'000; ++sample) {
+      for (std::uint32_t sm = 0; sm < 4; ++sm) {
+        rig_.count("sm.warp_instructions", sample == 12'345 && sm == 2 ? 400 : 50 + random() % 50, {sm});
+      }
+      rig_.end_sample(100);
+    }
   }
-  log::Reader& reader = rig.finish();
-  const Contents contents{reader};
-  for (const double reach : {76'000, 20'000, 3'000, 400, 30}) {
-    const TimeAxis axis{nullptr, 123'455 - reach, 123'455 + reach};
-    const TrackData data = read_track_data(reader, {.formula = "sm.ipc"}, axis, 300);
-    EXPECT_EQ(data.scale.high, 4);
+
+  /// How many pixels of one line of the picture are `lit`: in the middle, where the spike is, and elsewhere.
+  std::pair<int, int> count_lit(log::Reader& reader, const TrackSpec& spec, double reach, int y, bool (*lit)(QColor)) {
+    TrackData data = read_track_data(reader, spec, {nullptr, 1'234'550 - reach, 1'234'550 + reach}, 300);
+    while (!find_spikes(reader, data, 100)) continue;
+    choose_scale({&data, 1});
     QImage image{300, 100, QImage::Format_RGB32};
     image.fill(dark_theme().base);
     QPainter painter{&image};
-    paint_track(painter, image.rect(), data, contents, {&dark_theme()});
-    const auto lit = [&](int x) { return image.pixelColor(x, 8).blue() > 90; };
-    int near = 0, far = 0;
-    for (int x = 0; x < 300; ++x) (std::abs(x - 150) < 30 ? near : far) += lit(x);
-    EXPECT_GT(near, 0) << reach;
-    EXPECT_EQ(far, 0) << reach;
+    paint_track(painter, image.rect(), data, Contents{reader}, {&dark_theme()});
+    std::pair<int, int> counts;
+    for (int x = 0; x < 300; ++x)
+      (std::abs(x - 150) < 30 ? counts.first : counts.second) += lit(image.pixelColor(x, y));
+    return counts;
   }
+
+  log::LogRig rig_;
+};
+
+TEST_F(Spiky, OneSampleShowsAtEveryZoomInMetricsFormulasUnitsAndHeatmaps) {
+  log::Reader& reader = rig_.finish();
+  const auto blue = [](QColor colour) { return colour.blue() > 90; };
+  const auto yellow = [](QColor colour) { return colour.red() > 200; };
+  const TrackSpec heatmap{.kind = TrackSpec::Kind::Heatmap, .formula = "sm.ipc", .rows = Rows::Units};
+  for (const double reach : {760'000, 200'000, 30'000, 4'000, 300}) {
+    for (const TrackSpec& line : {TrackSpec{.formula = "sm.ipc"}, TrackSpec{.formula = "2 * sm.warp_instructions"},
+                                  TrackSpec{.formula = "sm.ipc", .scope = {log::Scope::Kind::Unit, 2}}}) {
+      const auto [near, far] = count_lit(reader, line, reach, 22, blue);
+      EXPECT_GT(near, 0) << line.formula << ' ' << reach;
+      EXPECT_EQ(far, 0) << line.formula << ' ' << reach;
+    }
+    EXPECT_GT(count_lit(reader, heatmap, reach, 62, yellow).first, 0) << reach;
+    EXPECT_EQ(count_lit(reader, heatmap, reach, 62, yellow).second, 0) << reach;
+  }
+
+  TrackData whole = read_track_data(reader, heatmap, {nullptr, 0, 2'000'000}, 300);
+  while (!find_spikes(reader, whole, 100)) continue;
+  ASSERT_EQ(whole.spikes.size(), 1);  // Noise has none.
+  EXPECT_FLOAT_EQ(whole.top_of(whole.spikes[0]), 4);
+}
+
+TEST(Tracks, ADerivativeIsTheChangeForEachCycle) {
+  log::LogRig rig;
+  rig.launch("k");
+  for (const int issues : {100, 300, 900}) {
+    rig.count("sm.warp_instructions", issues);
+    rig.end_sample(100);
+  }
+  const TrackData data =
+      read_track_data(rig.finish(), {.formula = "sm.warp_instructions", .derivative = 1}, {nullptr, 0, 300}, 6);
+  EXPECT_TRUE(std::isnan(data.track.value(1)));
+  EXPECT_FLOAT_EQ(data.track.value(3), 0.02F);  // From 1 instruction a cycle to 3, in 100 cycles.
+  EXPECT_FLOAT_EQ(data.track.value(4), 0.06F);
 }
 
 TEST(Tracks, BandwidthStacksReadsAndWritesAndBlocksAreCountedBySm) {
@@ -128,10 +173,36 @@ TEST(Tracks, BandwidthStacksReadsAndWritesAndBlocksAreCountedBySm) {
   EXPECT_EQ(blocks.track.values, (std::vector<float>{0, 0.5, 0, 0}));
 }
 
-TEST(Alignment, EachLaunchStartsWithItsPartnerAndNeverRunsIntoTheNext) {
-  const log::Catalog own = catalog_of({{100, 200}, {300, 400}}, 400), other = catalog_of({{50, 450}, {500, 550}}, 550);
-  EXPECT_EQ(aligned_edges(own, other, {100, 150, 200, 300, 325, 375, 400}),
-            (log::Edges{50, 100, 450, 500, 525, 550, 550}));
+TEST(Alignment, MatchingLaunchesStartTogetherAndTheLongerKeepsItsLength) {
+  const log::Catalog before = catalog_of({{50, 450}, {500, 550}}, 550), after = catalog_of({{0, 100}, {100, 300}}, 300);
+  const auto folds = align_logs({&before, &after}, {}, false);
+  const TimeAxis own{folds[1], folds[1]->first_cycle(), 300}, other = own.on(folds[0]);
+  const auto place = [&](double fraction) { return std::round(fraction * own.width()); };
+  EXPECT_EQ(place(1), 50 + 400 + 50 + 200);
+  EXPECT_EQ(place(own.fraction(0)), 50);
+  EXPECT_EQ(place(other.fraction(50)), 50);
+  EXPECT_EQ(place(own.end_fraction(100)), 150);
+  EXPECT_EQ(place(other.end_fraction(450)), 450);
+  EXPECT_EQ(place(own.fraction(100)), 500);
+  EXPECT_EQ(place(other.fraction(500)), 500);
+  EXPECT_TRUE(own.pauses_at(own.cycle_at(0.5)));
+  EXPECT_FALSE(other.pauses_at(other.cycle_at(0.5)));
+
+  const auto by_cycle = align_logs({&before, &after}, {Align::Cycle}, true);
+  EXPECT_EQ(by_cycle[0]->position(200), by_cycle[1]->position(200));
+  EXPECT_DOUBLE_EQ(by_cycle[1]->position(300), 550);
+}
+
+TEST(Alignment, APauseBesideAFoldKeepsPositionsAndCyclesInStep) {
+  const log::Catalog before = catalog_of({{90'000, 91'000}, {95'000, 99'000}}, 200'000);
+  const log::Catalog after = catalog_of({{10'000, 13'000}, {13'000, 13'500}}, 13'500);
+  const auto folds = align_logs({&before, &after}, {}, true);
+  EXPECT_NEAR(folds[0]->position(90'000), folds[1]->position(10'000), 1e-6);
+  EXPECT_NEAR(folds[0]->position(95'000), folds[1]->position(13'000), 1e-6);
+  EXPECT_NEAR(folds[0]->position(200'000), folds[1]->position(13'500), 1e-6);
+  for (int position = 0; position < 7500; position += 7) {
+    for (const auto& own : folds) EXPECT_NEAR(own->position(own->cycle(position)), position, 1e-3);
+  }
 }
 
 TEST(Rerun, KeepsTheSettingsAndTheProgramsOwnArgumentsButNotTheOldLog) {
@@ -160,7 +231,10 @@ TEST(Recipe, EveryFieldSurvivesSavingAndLoading) {
                         ColourMap::Cividis,
                         -1.5,
                         2.0,
-                        123};
+                        123,
+                        false,
+                        false,
+                        2};
   const Recipe recipe{{{track, kernels_track()}, {{"mine", "2 * a"}}, true, false},
                       ChartSpec{ChartSpec::Kind::Bars, "cycles"},
                       {folder.write("a.h5", "")},
@@ -171,7 +245,14 @@ TEST(Recipe, EveryFieldSurvivesSavingAndLoading) {
                       2.2,
                       "Title",
                       false,
-                      {{5, "here"}}};
+                      {{5, "here"}},
+                      {Align::Cycle, true, {{"a", "b"}}},
+                      "x",
+                      "y",
+                      0.5,
+                      2.5,
+                      9,
+                      1000};
   save_recipe(folder / "r.toml", recipe);
   EXPECT_TRUE(load_recipe(folder / "r.toml") == recipe);
 }

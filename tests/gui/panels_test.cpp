@@ -91,21 +91,6 @@ TEST_F(Panels, ALogsCommandIsShownAndNotRunUnlessTheUserAgrees) {
   EXPECT_EQ(window_->findChild<QWidget*>("launcher"), nullptr);
 }
 
-TEST_F(Panels, ComparingOverlaysTheBaselineUntilItIsClosed) {
-  const Scene before, after{"stream", 20};
-  window_->compare(text_of(before.path()), text_of(after.path()));
-  window_->settle();
-  EXPECT_TRUE(contains(csv_of("compare"), "gather,,5000,5000,0"));
-  const std::string values = hover(track("IPC"), at(track("IPC"), 108'000));
-  EXPECT_TRUE(contains(values, "IPC 0.5 ") && contains(values, "baseline 0.25 "));
-  choose(track("IPC by SM"), "Less the baseline's");
-  EXPECT_TRUE(contains(hover(track("IPC by SM"), at(track("IPC by SM"), 108'000, 0.9)), "SM 3 0.4 "));
-
-  Q_EMIT find<QTabWidget>("logs")->tabCloseRequested(0);
-  window_->settle();
-  EXPECT_TRUE(track("IPC")->shown()->baseline.empty());
-}
-
 TEST_F(Panels, MissingDataIsExplainedInTheViewThatLacksIt) {
   const std::string path = home_ / "bare.h5";
   {
@@ -113,7 +98,7 @@ TEST_F(Panels, MissingDataIsExplainedInTheViewThatLacksIt) {
     writer.record({.end_cycle = 100, .values = {50}, .kernels = {{log::none, 0, {50}}}});
   }
   open(path);
-  EXPECT_TRUE(contains(hover(track("Mine"), at(track("Mine"), 20)), "0.5 things / cycle"));
+  EXPECT_TRUE(contains(hover(track("mine"), at(track("mine"), 20)), "0.5 things / cycle"));
   EXPECT_TRUE(find("cuda lines")->accessibleDescription().contains("nothing by instruction"));
   open_tab("buffers");
   EXPECT_TRUE(table_in("buffers")->accessibleDescription().contains("no buffers"));

@@ -4,6 +4,7 @@
 #include <QLineEdit>
 #include <QMimeData>
 
+#include "gui/model/warp_states.h"
 #include "gui/views/panels/chip_map.h"
 #include "gui/views/style.h"
 #include "tests/gui/scene.h"
@@ -66,6 +67,20 @@ TEST_F(Window, TracksAreAddedChangedMovedResizedAndRemoved) {
   EXPECT_NEAR(track("IPC")->height(), height + 20, 2);
   click(track("IPC"), {TimeStrip::header_width - 14, 12});
   EXPECT_EQ(titles()[2], "IPC by SM");
+}
+
+TEST_F(Window, AShortTrackStillHasRoomForAllWarpStatesInItsLegend) {
+  const Scene scene;
+  open(scene.path());
+  TrackView* states = track("Warp states");
+  drag(states, {40, states->height() - 2}, {40, 5});
+  std::vector<LegendEntry> all;
+  for (const char* group : state_groups) all.push_back({group});
+  QImage scratch{1, 1, QImage::Format_RGB32};
+  QPainter painter{&scratch};
+  painter.setFont(scaled_font(states->font(), 0.86));
+  EXPECT_LE(22 + paint_legend(painter, {0, 0, TimeStrip::header_width - 16, 0}, all, {&dark_theme()}),
+            states->height());
 }
 
 TEST_F(Window, ABadFormulaIsMarkedAndAGoodOneBecomesATrack) {

@@ -7,3 +7,6 @@ function(warpsight_test_through_sshd name program filter)
 endfunction()
 
 warpsight_test_through_sshd(RunsAreSteeredAndKilledThroughARealSshd logformat_tests LiveRun.*)
+if(WARPSIGHT_GUI)
+  warpsight_test_through_sshd(TheWindowSteersARunThroughARealSshd gui_tests Live.PausingAndStepping*)
+endif()

@@ -38,7 +38,7 @@ ChipMap::ChipMap(Model& model) : Panel(model, "chip") {
     return level;
   };
   shown_.levels = {first_of("sm.ipc", "SM"), first_of("l2.read_sectors", "L2 slice"),
-                   first_of("dram.bandwidth", "DRAM channel")};
+                   first_of(contents.has("dram.bandwidth") ? "dram.bandwidth" : "dram.activates", "DRAM channel")};
 
   const log::ChipInfo& chip = contents.catalog.run.chip;
   clusters_ = std::clamp<std::size_t>(chip.clusters, 1, 16);
@@ -188,7 +188,7 @@ void ChipMap::paint_crossbar(QPainter& painter) const {
   painter.drawRoundedRect(area, 4, 4);
   const QRectF inside = area.adjusted(6, 0, -6, 0);
   paint_text(painter, inside, "Crossbar", theme.faint);
-  if (std::isnan(shown_.replies)) return;
+  if (std::isnan(shown_.replies)) return paint_text(painter, inside, "not in this log", theme.faint, Qt::AlignRight);
   paint_text(painter, inside,
              "↓ " + format_value(shown_.requests, "B/s") + "    ↑ " + format_value(shown_.replies, "B/s"),
              shown_.requests + shown_.replies > 0 ? theme.accent : theme.faint, Qt::AlignRight);

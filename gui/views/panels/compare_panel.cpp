@@ -1,7 +1,10 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
+#include <QPushButton>
+#include <QRegularExpression>
 
+#include "gui/views/panels/pair_dialog.h"
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
@@ -37,17 +40,38 @@ class ComparePanel : public Panel {
     QBoxLayout* bar = row_in(column);
     bar->setContentsMargins(10, 4, 10, 2);
     subject_->addItems({"Cycles by kernel", "Cycles by source line", "Metrics", "Settings"});
-    summary_->setStyleSheet("font-size: 12px");
+    layout_->setObjectName("compare layout");
+    layout_->addItems({"Lines overlaid", "Side by side"});
+    align_->setObjectName("compare alignment");
+    align_->addItem("Aligned by kernel", int(Align::Kernel));
+    align_->addItem("Aligned by first launch", int(Align::Launch));
+    align_->addItem("Aligned by cycle", int(Align::Cycle));
+    align_->setToolTip("By kernel, matching launches start together, and the quicker log leaves a gap");
+    auto* pair = new QPushButton{"Pair kernels…"};
+    pair->setObjectName("pair kernels");
     bar->addWidget(subject_);
-    bar->addWidget(summary_, 1);
+    bar->addStretch();
+    for (QWidget* control : std::initializer_list<QWidget*>{layout_, align_, pair}) bar->addWidget(control);
+    summary_->setObjectName("compare notes");
+    summary_->setStyleSheet("font-size: 12px; padding: 2px 6px");
+    column->addWidget(summary_);
     column->addWidget(table_);
     table_->on_activated = [this](std::size_t row) {
       if (subject_->currentIndex() != Lines || comparison_.lines[row].b.line == 0) return;
       model_.go_to_line(comparison_.lines[row].b.file, comparison_.lines[row].b.line);
     };
     connect(subject_, &QComboBox::currentIndexChanged, this, &ComparePanel::present);
-    connect(&model, &Model::baseline_grew, this, &ComparePanel::invalidate);
-    connect(&model, &Model::baseline_changed, this, &ComparePanel::invalidate);
+    for (QComboBox* box : {layout_, align_}) {
+      connect(box, &QComboBox::activated, this, [this] {
+        model_.set_comparing(
+            {Align(align_->currentData().toInt()), layout_->currentIndex() == 1, model_.comparing().pairs});
+      });
+    }
+    connect(pair, &QPushButton::clicked, this, [this] { pair_kernels_by_hand(this, model_); });
+    connect(&model, &Model::logs_changed, this, [this] {
+      const auto running = [](const ShownLog& shown) { return shown.contents->catalog.status == log::Status::Running; };
+      invalidate_soon(std::any_of(model_.shown_logs().begin(), model_.shown_logs().end(), running));
+    });
   }
 
  private:
@@ -55,18 +79,26 @@ class ComparePanel : public Panel {
 
   void refresh() override {
     if (model_.baseline() == nullptr) return;
-    const QString name = model_.baseline()->document().path().section('/', -1);
+    layout_->setCurrentIndex(model_.comparing().side_by_side ? 1 : 0);
+    align_->setCurrentIndex(align_->findData(int(model_.comparing().align)));
+    const QString before = model_.shown_logs().front().label, after = model_.shown_logs().back().label;
+    table_->set_column_title(2, before);
+    table_->set_column_title(3, after);
     model_.document().ask(
         request_,
-        [baseline = model_.baseline()->document().access()](log::Reader& reader) {
-          return log::compare(baseline(), reader);
+        [baseline = model_.baseline()->document().access(), pairs = model_.comparing().pairs](log::Reader& reader) {
+          return log::compare(baseline(), reader, pairs);
         },
-        [this, name](log::Comparison comparison, const QString& error) {
+        [this, before, after](log::Comparison comparison, const QString& error) {
           comparison_ = std::move(comparison);
-          QString summary = "The baseline, " + name + ", is the gold line in tracks; matching launches start together.";
-          for (const std::string& note : comparison_.notes) summary += '\n' + text_of(note) + '.';
-          summary_->setText(summary.section('\n', 0, 1));
-          summary_->setToolTip(plain_tip(summary));
+          QStringList notes;
+          for (const std::string& note : comparison_.notes)
+            notes << text_of(note).remove("; pair them with --pair A=B") + '.';
+          if (notes.join(' ').contains(QRegularExpression{R"(\b[AB]\b)"}))
+            notes << "A is " + before + ", B is " + after + '.';
+          summary_->setText(notes.mid(0, 3).join(' '));
+          summary_->setToolTip(plain_tip(notes.join('\n')));
+          summary_->setVisible(!notes.isEmpty());
           table_->set_notice(error.isEmpty() ? "Nothing of this kind differs." : error);
           present();
         });
@@ -108,9 +140,11 @@ class ComparePanel : public Panel {
   }
 
   QComboBox* subject_ = new QComboBox;
+  QComboBox* layout_ = new QComboBox;
+  QComboBox* align_ = new QComboBox;
   QLabel* summary_ = plain_label({}, "faint", true);
   Table* table_ =
-      new Table{{{"", 250, false}, {"", 0, false}, {"baseline", 100}, {"this log", 100}, {"change", 150}}, true};
+      new Table{{{"", 230, false}, {"", 0, false}, {"baseline", 130}, {"this log", 130}, {"change", 150}}, true};
   log::Comparison comparison_;
 };
 

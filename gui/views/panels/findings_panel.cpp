@@ -38,6 +38,9 @@ class FindingCard : public QFrame {
     text->setStyleSheet("font-size: 12px");
     column->addWidget(text);
     if (finding.advice.empty()) return;
+    QLabel* cost = plain_label("About " + format_share(finding.share) + " of the kernels' time");
+    cost->setStyleSheet("font-size: 11px; color: " + current_theme().warning.name());
+    column->insertWidget(1, cost);
     if (!expanded) {
       setToolTip(plain_tip(text_of(finding.advice)));
       return;
@@ -109,8 +112,9 @@ class FindingsPanel : public Panel {
   void rebuild(const QString& error) {
     const bool whole = range_ == log::Range{};
     heading_->setText(whole ? "FINDINGS" : "FINDINGS IN THE SELECTION");
-    std::string signature = error.toStdString() + chosen_ + '\n';
-    for (const log::Finding& finding : findings_) signature += finding.title + finding.text;
+    std::string signature = error.toStdString() + chosen_ + (current_theme().dark ? "\n" : "\t");
+    for (const log::Finding& finding : findings_)
+      signature += finding.title + finding.text + format_share(finding.share).toStdString();
     if (std::exchange(signature_, signature) == signature) return;
 
     auto* list = new QWidget;

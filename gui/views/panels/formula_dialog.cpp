@@ -13,6 +13,7 @@
 #include <QRegularExpression>
 #include <QTextCharFormat>
 
+#include "gui/model/metric_list.h"
 #include "gui/model/model.h"
 #include "gui/views/style.h"
 
@@ -56,10 +57,7 @@ class FormulaDialog : public QDialog {
   }
 
   void offer_names() {
-    QStringList names{"cycles", "seconds", "sms"};
-    const log::Schema& schema = model_.contents().layout.schema();
-    for (const log::MetricInfo& metric : schema.metrics) names << text_of(metric.name);
-    for (const log::RatioInfo& ratio : schema.ratios) names << text_of(ratio.name);
+    const QStringList names = metric_names(model_.contents());
     auto* completer = new QCompleter{names, this};
     completer->setWidget(text_);
     completer->setFilterMode(Qt::MatchContains);

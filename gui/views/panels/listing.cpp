@@ -14,7 +14,7 @@ namespace {
 enum ListingColumn { LineColumn, WeightColumn, CodeColumn, SectorsColumn, HitsColumn, ConflictsColumn, LanesColumn };
 
 std::vector<Column> listing_columns(bool wide) {
-  return {{"line", 44},
+  return {{"line", 48},
           {"", wide ? 124 : 84, false},
           {"", 0, false},
           {"sect/req", 60, true, "Sectors for each global load or store. A warp's 32 adjacent floats take 4."},
@@ -101,7 +101,11 @@ void Listing::set_content(Content content, const QString& notice) {
   heaviest_ = 0;
   for (const auto& entry : content_.lines) heaviest_ = std::max(heaviest_, entry.second.weight);
   opcodes_.clear();
-  if (!content_.text && !content_.lines.empty()) {
+  if (content_.machine_code) {
+    for (const auto& [address, line] : content_.lines) {
+      opcodes_.emplace_back(address, content_.machine_code->value(line.other_line - 1).section(' ', 1));
+    }
+  } else if (!content_.text && !content_.lines.empty()) {
     std::map<std::uint32_t, QString> opcodes;
     for (const log::ProgramInfo& program : content_.contents->catalog.programs) {
       const auto file = std::find(program.files.begin(), program.files.end(), content_.file) - program.files.begin();
@@ -113,7 +117,10 @@ void Listing::set_content(Content content, const QString& notice) {
   }
   table_->set_column_title(WeightColumn, figures_ ? content_.measure : "");
   const QString name = text_of(content_.file).section('/', -1);
-  table_->set_column_title(CodeColumn, content_.text || name.isEmpty() ? name : name + " (the log has no text for it)");
+  table_->set_column_title(LineColumn, content_.machine_code ? "PC" : "line");
+  table_->set_column_title(CodeColumn, content_.machine_code             ? name.section('.', 0, -2)
+                                       : content_.text || name.isEmpty() ? name
+                                                                         : name + " (the log has no text for it)");
   table_->set_notice(notice);
   choose_columns();
   table_->set_rows(content_.text ? content_.text->size() : opcodes_.size(),
@@ -180,8 +187,11 @@ Cell Listing::weight_cell(const RankedLine& line) const {
 }
 
 Cell Listing::cell(std::size_t row, int column) const {
-  const int base = content_.file.ends_with(".pc") ? 16 : 10;  // A trace's lines are program counters.
-  if (column == LineColumn) return {QString::number(line_of(row), base), double(line_of(row)), Cell::Tone::Faint};
+  if (column == LineColumn) {
+    const QString number =
+        content_.machine_code ? QString{"%1"}.arg(line_of(row), 4, 16, QChar{'0'}) : QString::number(line_of(row));
+    return {number, double(line_of(row)), Cell::Tone::Faint};
+  }
   if (column == CodeColumn) {
     const QString& code = content_.text ? content_.text->at(qsizetype(row)) : opcodes_[row].second;
     return {.text = figures_ ? code : code.simplified(), .tone = Cell::Tone::Code, .tip = code.trimmed()};

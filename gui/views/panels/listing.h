@@ -29,6 +29,8 @@ class Listing : public QWidget {
     double total = 0;  ///< Of the weights in all files; 0 if they are not to be shown as shares.
     bool by_state = false;
     QString measure;
+    /// For a trace, whose lines are program counters: the listing that their `other_line` points into.
+    std::shared_ptr<const QStringList> machine_code;
   };
 
   /// `figures` adds the columns for memory and divergence.

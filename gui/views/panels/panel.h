@@ -14,6 +14,8 @@ class Panel : public QWidget {
   virtual void refresh() = 0;
   /// Calls `refresh` now, or when the panel is next shown.
   void invalidate();
+  /// The same for a log that has grown. A running one does so several times a second, when tracks come first.
+  void invalidate_soon(bool running);
 
   Model& model_;
   Request request_;
@@ -23,6 +25,7 @@ class Panel : public QWidget {
   void changeEvent(QEvent* event) override;
 
   bool stale_ = true;
+  QTimer growth_;
 };
 
 }  // namespace warpsight::gui

@@ -148,13 +148,13 @@ class PipelinePanel : public Panel {
         });
   }
 
-  /// The access with the most requests makes a better first picture than an empty pane.
+  /// The costliest access makes a better first picture than an empty pane.
   void choose_costliest(log::Range span) {
     const log::IssueRecord* best = nullptr;
     std::size_t most = 0;
     for (const log::IssueRecord& issue : detail_->issues) {
       if (issue.address_lanes == 0 || issue.cycle >= span.to) continue;
-      const std::size_t cost = 1 + requests_of(*detail_, issue).size();
+      const std::size_t cost = access_cost(*detail_, issue);
       if (cost > most) best = &issue;
       most = std::max(most, cost);
     }

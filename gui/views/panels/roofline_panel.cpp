@@ -1,3 +1,5 @@
+#include <QApplication>
+#include <QClipboard>
 #include <QContextMenuEvent>
 #include <QMenu>
 #include <QPainter>
@@ -38,7 +40,11 @@ class RooflinePanel : public Panel {
     painter.setFont(scaled_font(font(), 0.88));
     constexpr double notes_width = 300;
     const QRectF chart{10, 6, std::min(width() - notes_width - 30, 3.0 * height()), height() - 12.0};
-    paint_roofline(painter, chart, data_, {&theme});
+    try {
+      paint_roofline(painter, chart, data_, {.legend = false}, {&theme});
+    } catch (const InputError&) {
+      return paint_notice(painter, rect(), "Drag this panel taller to see the roofline.", theme);
+    }
 
     QRectF line{chart.right() + 12, chart.top() + 22, notes_width, 19};
     for (const RooflineData::Point& point : data_.points) {
@@ -50,14 +56,18 @@ class RooflinePanel : public Panel {
                              : tensor         ? "tensor"
                                               : "FP32") +
                             " roof";
-      painter.fillRect(QRectF{line.left(), line.center().y() - 4, 9, 9}, series_colour(point.colour));
+      paint_marker(painter, {line.left(), line.center().y() - 4, 9, 9}, series_colour(point.colour),
+                   std::size_t(&point - data_.points.data()), {&theme});
       paint_text(painter, line.adjusted(15, 0, -text_width(painter, reach) - 6, 0), point.name, theme.text);
       paint_text(painter, line, reach, theme.faint, Qt::AlignRight);
       line.translate(0, line.height());
     }
+    if (std::any_of(data_.points.begin(), data_.points.end(), [](auto& point) { return point.in_cache(); })) {
+      paint_text(painter, line, "At the right edge: no DRAM traffic at all", theme.faint);
+      line.translate(0, line.height());
+    }
     if (data_.left_out == 0) return;
-    paint_text(painter, line, QString{"Left out, with no FLOPs or no DRAM traffic: %1"}.arg(data_.left_out),
-               theme.faint);
+    paint_text(painter, line, QString{"Left out, with no floating-point work: %1"}.arg(data_.left_out), theme.faint);
   }
 
   void contextMenuEvent(QContextMenuEvent* event) override {
@@ -65,6 +75,7 @@ class RooflinePanel : public Panel {
     menu->setAttribute(Qt::WA_DeleteOnClose);
     menu->addAction("Export as a figure…", this,
                     [this] { model_.want_figure({}, ChartSpec{ChartSpec::Kind::Roofline}); });
+    menu->addAction("Copy as image", this, [this] { QApplication::clipboard()->setPixmap(grab()); });
     menu->popup(event->globalPos());
   }
 

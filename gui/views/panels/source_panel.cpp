@@ -8,6 +8,7 @@
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
+#include "logformat/program_counters.h"
 
 namespace warpsight::gui {
 namespace {
@@ -43,6 +44,14 @@ Profile read_profile(log::Reader& reader, log::Range range, const std::string& m
       if (!ptx && formula.quantity().is_counter) profile.total += weight;
     }
   }
+  // A line of PTX is shown with the source line that it came from.
+  for (const RankedLine& line : profile.ptx) {
+    if (line.file != profile.file || line.line != profile.line || line.other_file == line.file) continue;
+    profile.ptx_line = line.line;
+    profile.file = line.other_file;
+    profile.line = line.other_line;
+    break;
+  }
   const auto in_file = [&](const RankedLine& line) { return profile.file.empty() || line.file == profile.file; };
   if (const RankedLine* top = heaviest(profile.source, in_file); top != nullptr && profile.line == 0) {
     profile.file = top->file;
@@ -51,7 +60,7 @@ Profile read_profile(log::Reader& reader, log::Range range, const std::string& m
   const RankedLine* ptx = heaviest(profile.ptx, [&](const RankedLine& line) {
     return line.other_file == profile.file && line.other_line == profile.line;
   });
-  if (ptx != nullptr) profile.ptx_line = ptx->line;
+  if (ptx != nullptr && profile.ptx_line == 0) profile.ptx_line = ptx->line;
   if (ptx == nullptr) ptx = heaviest(profile.ptx, [](const RankedLine&) { return true; });
   if (ptx != nullptr) profile.ptx_file = ptx->file;
 
@@ -150,33 +159,38 @@ class SourcePanel : public Panel {
 
   void present(const Profile& profile, const QString& notice, bool reveal) {
     texts_.insert(profile.texts.begin(), profile.texts.end());
+    const bool traced = profile.file.ends_with(log::program_counter_suffix) && texts_.contains(profile.ptx_file);
     const auto content_of = [&](const std::string& file, const std::vector<RankedLine>& lines) {
       Listing::Content content{model_.document().contents(), file, texts_.contains(file) ? texts_[file] : nullptr};
       for (const RankedLine& line : lines) {
         if (line.file == file) content.lines.emplace(line.line, line);
       }
+      if (traced) content.machine_code = texts_[profile.ptx_file];
       content.total = profile.total;
       content.by_state = measures_->currentData() == text_of(warp_states_metric);
       content.measure = content.by_state ? "warp time, by state" : measures_->currentText();
       return content;
     };
-    const bool paired = !profile.ptx_file.empty() && profile.ptx_file != profile.file;
+    const bool paired = !traced && !profile.ptx_file.empty() && profile.ptx_file != profile.file;
     ptx_->setVisible(paired);
     source_->set_content(content_of(profile.file, profile.source), notice);
-    ptx_->set_content(content_of(profile.ptx_file, profile.ptx), {});
+    ptx_->set_content(paired ? content_of(profile.ptx_file, profile.ptx) : Listing::Content{}, {});
     if (reveal) {
       source_->reveal(profile.line);
       ptx_->mark_origin(profile.file, profile.line);
       ptx_->reveal(ptx_line_ != 0 ? ptx_line_ : profile.ptx_line);
     }
     const bool only_ptx = !paired && source_->content().text && !profile.ptx_file.empty();
-    note_->setText(only_ptx ? "This is PTX: the program has no line information. Compile it with -lineinfo to see CUDA."
-                            : "");
+    note_->setText(traced ? "A trace holds machine code, and no source."
+                   : only_ptx
+                       ? "This is PTX: the program has no line information. Compile it with -lineinfo to see CUDA."
+                       : "");
 
     files_->clear();
     for (const RankedLine& line : profile.source) {
-      if (files_->findData(text_of(line.file)) < 0)
-        files_->addItem(text_of(line.file).section('/', -1), text_of(line.file));
+      if (files_->findData(text_of(line.file)) >= 0) continue;
+      const QString name = text_of(line.file).section('/', -1);
+      files_->addItem(traced ? name.section('.', 0, -2) : name, text_of(line.file));
     }
     files_->setCurrentIndex(files_->findData(text_of(profile.file)));
     files_->setVisible(files_->count() > 1);

@@ -36,10 +36,14 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
     try {
       const log::Formula formula{text, layout, reader.catalog().run.chip.core_hz};
       const log::Quantity& quantity = formula.quantity();
+      // An imported log keeps a state, such as a queue's length, times the cycles; its mean is what GPGPU-Sim gave.
+      const bool is_state = quantity.total_unit.ends_with(" x cycles");
       const auto over = [&](const log::Totals& totals) {
-        return totals.samples == 0 ? NAN : formula.total_of_columns(totals.counts, double(totals.range.cycles()));
+        const auto cycles = double(totals.range.cycles());
+        const double total = totals.samples == 0 ? NAN : formula.total_of_columns(totals.counts, cycles);
+        return is_state ? total / cycles / quantity.units : total;
       };
-      rows.push_back({title, text_of(quantity.description), text,
+      rows.push_back({is_state ? title + ", mean" : title, text_of(quantity.description), text,
                       quantity.is_counter ? quantity.total_unit : quantity.unit, over(here), over(whole)});
     } catch (const log::FormulaError&) {
       return;  // This log lacks a metric that it names.

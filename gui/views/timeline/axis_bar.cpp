@@ -29,6 +29,7 @@ void AxisBar::read_overview() {
         grey.accent = mix(theme.base, theme.faint, 0.7);
         TrackData values = read_track_data(reader, spec, axis, size.width());
         values.peak = 0;
+        choose_scale({&values, 1});
         QImage image{size, QImage::Format_RGB32};
         image.fill(theme.window);
         QPainter painter{&image};

@@ -31,14 +31,51 @@ std::vector<HoverRow> describe_block(const TrackData& data, const Contents& cont
   return {};
 }
 
+/// `log::none` where the log has no sample.
+std::size_t bin_under(const TrackData& data, double fraction) {
+  const double cycle = data.axis.cycle_at(fraction);
+  const std::size_t bin = data.bin_at(cycle);
+  const bool counted = bin < data.track.bins.size() && data.track.bins[bin].cycles() > 0 && !data.track.rows.empty();
+  return counted && !data.axis.pauses_at(cycle) ? bin : log::none;
+}
+
+/// The highest within a few pixels, since the pointer will rarely be right on it.
+void describe_spike(const TrackData& data, std::size_t bin, std::size_t row, std::vector<HoverRow>& rows) {
+  const auto apart = [](std::size_t a, std::size_t b) { return std::max(a, b) - std::min(a, b); };
+  const Spike* highest = nullptr;
+  for (const Spike& spike : data.spikes) {
+    if (apart(spike.bin, bin) > 2 || (data.is_heatmap() && apart(spike.row, row) > 1 + data.track.rows.size() / 64))
+      continue;
+    if (highest == nullptr || spike.excess > highest->excess) highest = &spike;
+  }
+  if (highest == nullptr) return;
+  rows.push_back({"spike in " + text_of(data.track.rows[highest->row].label),
+                  format_value(data.track.value(highest->bin, highest->row) + highest->excess, data.unit)});
+}
+
+std::vector<HoverRow> describe_overlay(const TrackFrame& frame, double fraction) {
+  std::vector<HoverRow> rows{{track_title(frame.request.spec, *frame.request.logs.back().shown.contents), ""}};
+  for (std::size_t index = 0; index < frame.layers.size(); ++index) {
+    const TrackData& data = frame.layers[index];
+    const std::size_t bin = bin_under(data, fraction);
+    rows.push_back({frame.legend[index].label, format_value(bin == log::none ? NAN : data.track.value(bin), data.unit),
+                    frame.legend[index].colour});
+  }
+  return rows;
+}
+
 }  // namespace
 
-std::vector<HoverRow> describe_point(const TrackData& data, const Contents& contents, Clock clock, double cycle,
-                                     double depth) {
-  if (!data.blocks.empty()) return describe_block(data, contents, clock, cycle, depth);
+std::vector<HoverRow> describe_point(const TrackFrame& frame, std::size_t strip, Clock clock, QPointF place) {
+  if (frame.overlaid()) return describe_overlay(frame, place.x());
+  const TrackData& data = frame.layers[strip];
+  const Contents& contents =
+      *(frame.request.split ? frame.request.logs[strip] : frame.request.logs.back()).shown.contents;
+  const double depth = place.y();
+  if (!data.blocks.empty()) return describe_block(data, contents, clock, data.axis.cycle_at(place.x()), depth);
   const log::Track& track = data.track;
-  const std::size_t bin = data.bin_at(cycle);
-  if (bin >= track.bins.size() || track.bins[bin].cycles() == 0 || track.rows.empty()) return {};
+  const std::size_t bin = bin_under(data, place.x());
+  if (bin == log::none) return {};
 
   const log::Range span = track.bins[bin];
   std::vector<HoverRow> rows{{clock.duration(double(span.cycles())) + " from " + clock.moment(double(span.from)), ""}};
@@ -48,10 +85,10 @@ std::vector<HoverRow> describe_point(const TrackData& data, const Contents& cont
   if (data.is_heatmap()) {
     const std::size_t row = row_at(data, depth);
     add(text_of(track.rows[row].label), track.value(bin, row));
+    describe_spike(data, bin, row, rows);
     return rows;
   }
   if (track.rows.size() == 1) add(track_title(data.spec, contents), track.value(bin));
-  if (!data.baseline.empty()) add("baseline", data.baseline[bin], current_theme().literal);
   double total = 0;
   for (std::size_t row = track.rows.size(); track.rows.size() > 1 && row-- > 0;) {
     if (!(track.value(bin, row) > 0)) continue;
@@ -60,6 +97,7 @@ std::vector<HoverRow> describe_point(const TrackData& data, const Contents& cont
     add(text_of(track.rows[row].label), track.value(bin, row), row_colour(data, row, current_theme()));
   }
   if (track.rows.size() > 1 && data.spec.kind == TrackSpec::Kind::Stack && !data.spec.share) add("total", total);
+  describe_spike(data, bin, 0, rows);
   if (!track.band.empty() && track.band[bin].low < track.band[bin].high) {
     add("highest sample", track.band[bin].high);
     add("lowest sample", track.band[bin].low);

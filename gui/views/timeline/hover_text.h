@@ -1,13 +1,12 @@
 #pragma once
 
-#include "gui/model/track_data.h"
 #include "gui/views/hover_card.h"
+#include "gui/views/timeline/track_frame.h"
 
 namespace warpsight::gui {
 
-/// What a track shows at `cycle`, and at the share `depth` of its height from the top.
-std::vector<HoverRow> describe_point(const TrackData& data, const Contents& contents, Clock clock, double cycle,
-                                     double depth);
+/// What a track shows at a place, in shares of a strip's width and of its height from the top.
+std::vector<HoverRow> describe_point(const TrackFrame& frame, std::size_t strip, Clock clock, QPointF place);
 std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clock clock);
 
 }  // namespace warpsight::gui

@@ -10,7 +10,7 @@ namespace warpsight::gui {
 /// A widget that lies along the shared time axis. The wheel zooms it, and a drag with Shift or the middle button pans.
 class TimeStrip : public QWidget {
  public:
-  static constexpr int header_width = 172;
+  static constexpr int header_width = 188;
   static constexpr int scale_width = 68;
 
  protected:

@@ -12,13 +12,6 @@ namespace warpsight::gui {
 namespace {
 
 constexpr double least_track_scale = 0.62;
-constexpr int least_track_pixels = 36;
-
-int lanes_height(const Contents& contents) {
-  const int lanes = std::max(int(contents.lanes.size()), 1);
-  return 9 + lanes * (lanes == 1 ? 26 : lanes < 5 ? 20 : 15);
-}
-
 }  // namespace
 
 Timeline::Timeline(Model& model)
@@ -36,7 +29,7 @@ Timeline::Timeline(Model& model)
   scroll_->setSingleStep(24);
   connect(scroll_, &QScrollBar::valueChanged, this, &Timeline::place);
   connect(&model, &Model::tracks_changed, this, &Timeline::rebuild);
-  connect(&model.document(), &Document::changed, this, &Timeline::place);
+  connect(&model, &Model::logs_changed, this, &Timeline::place);
   connect(&model, &Model::track_wanted, this, [this](std::size_t index) {
     const QRect area = views_[index]->geometry();
     scroll_->setValue(scroll_->value() + std::min(area.top(), std::max(area.bottom() + 1 - port_->height(), 0)));
@@ -71,20 +64,28 @@ void Timeline::rebuild() {
 void Timeline::place() {
   axis_->setGeometry(0, 0, width(), axis_->height());
   port_->setGeometry(0, axis_->height(), width(), height() - axis_->height());
-  const int lanes = lanes_height(model_.contents());
-  double fixed = 0, relative = 0;
-  for (const TrackView* view : views_) {
-    view->spec().kind == TrackSpec::Kind::Kernels ? fixed += lanes : relative += view->spec().height;
+  const auto height_of = [this](const TrackView* view) {
+    return std::max<double>(view->weight() * scale_, view->least_height());
+  };
+  // A track that is held at its least height leaves less to share among the others.
+  scale_ = 1e6;
+  for (std::size_t round = 0; round <= views_.size(); ++round) {
+    double fixed = 0, relative = 0;
+    for (const TrackView* view : views_) {
+      view->weight() * scale_ < view->least_height() ? fixed += view->least_height() : relative += view->weight();
+    }
+    scale_ = std::max(relative > 0 ? (port_->height() - fixed) / relative : 0, least_track_scale);
   }
-  scale_ = std::max((port_->height() - fixed) / std::max(relative, 1.0), least_track_scale);
+  double total = 0;
+  for (const TrackView* view : views_) total += height_of(view);
   scroll_->setGeometry(width() - 9, port_->y(), 9, port_->height());
   scroll_->setPageStep(port_->height());
-  scroll_->setRange(0, std::max(qRound(fixed + relative * scale_) - port_->height(), 0));
+  scroll_->setRange(0, std::max(qRound(total) - port_->height(), 0));
   scroll_->setVisible(scroll_->maximum() > 0);
   double y = -scroll_->value();
   for (TrackView* view : views_) {
     const double top = y;
-    y += view->spec().kind == TrackSpec::Kind::Kernels ? lanes : view->spec().height * scale_;
+    y += height_of(view);
     view->setGeometry(0, qRound(top), width(), qRound(y) - qRound(top));
   }
 }
@@ -106,14 +107,17 @@ void Timeline::move_track(const TrackView& view, int y, bool dropped) {
 void Timeline::resize_track(const TrackView& view, int pixels) {
   std::vector<TrackSpec> tracks = model_.tracks();
   const std::size_t index = index_of(view);
-  const int least = int(least_track_pixels / scale_) + 10;
-  const int change =
-      std::clamp(qRound(pixels / scale_), std::min(least - tracks[index].height, 0), 4000 - tracks[index].height);
-  tracks[index].height += change;
+  // In pixels, a track may be taller than its own height asks for.
+  const auto grow = [&](std::size_t track, int change) {
+    const TrackView& own = *views_[track];
+    if (own.weight() == 0) return 0;
+    const int height = std::max(own.height() + change, own.least_height());
+    tracks[track].height = std::clamp(qRound(height / scale_ / own.weight() * tracks[track].height), 10, 4000);
+    return height - own.height();
+  };
+  const int grown = grow(index, pixels);
   // While all tracks fit, the next one gives way, so that the edge stays under the pointer.
-  if (index + 1 < tracks.size() && scroll_->maximum() == 0) {
-    tracks[index + 1].height = std::clamp(tracks[index + 1].height - change, std::min(least, 4000), 4000);
-  }
+  if (index + 1 < tracks.size() && scroll_->maximum() == 0) grow(index + 1, -grown);
   model_.set_tracks(std::move(tracks));
 }
 

@@ -35,7 +35,7 @@ class Timeline : public QWidget {
   QScrollBar* scroll_;
   QWidget* drop_mark_;
   std::vector<TrackView*> views_;
-  double scale_ = 1;  ///< Pixels for each unit of TrackSpec::height.
+  double scale_ = 1;  ///< Pixels for each unit of a track's weight.
 };
 
 }  // namespace warpsight::gui

@@ -57,7 +57,10 @@ void add_forms(QMenu* menu, const Variants& variants, const log::Quantity& quant
   if (quantity.units > 1 && categories) {
     variants.add_form(menu, "Heatmap by " + unit + " and category", Kind::Heatmap, Rows::UnitCategories);
   }
-  if (quantity.by_instruction) variants.add_form(menu, "Heatmap by source line", Kind::Heatmap, Rows::Lines);
+  if (quantity.by_instruction) {
+    variants.add_form(menu, "Heatmap by source line", Kind::Heatmap, Rows::Lines);
+    variants.add_form(menu, "Heatmap by PTX line", Kind::Heatmap, Rows::PtxLines);
+  }
   if (quantity.by_buffer) variants.add_form(menu, "Stack by buffer", Kind::Stack, Rows::Buffers);
   variants.add_form(menu, "Lines by stream", Kind::Line, Rows::Streams);
   variants.add_form(menu, "Stack by stream", Kind::Stack, Rows::Streams);
@@ -70,6 +73,33 @@ void add_colour_maps(QMenu* menu, const Variants& variants) {
     changed.colours = ColourMap(map++);
     variants.add(menu, name, changed.colours == variants.spec.colours, changed);
   }
+}
+
+void add_derivatives(QMenu* menu, const Variants& variants) {
+  TrackSpec changed = variants.spec;
+  changed.low = changed.high = std::nullopt;
+  changed.derivative = 0;
+  for (const char* name : std::array<const char*, most_derivatives + 1>{"None", "First", "Second", "Third"}) {
+    variants.add(menu, name, changed.derivative == variants.spec.derivative, changed);
+    ++changed.derivative;
+  }
+}
+
+/// Fixes the limits of all tracks that are drawn alike, and in the same unit, at those that `view` has now.
+void share_scale(const TrackView& view, Model& model) {
+  if (view.shown() == nullptr) return;
+  std::vector<TrackSpec> tracks = model.tracks();
+  const auto unit_of = [&](const TrackSpec& track) {
+    return track.share ? "share" : quantity_of(model.contents(), track.formula).value_or(log::Quantity{}).unit;
+  };
+  for (TrackSpec& track : tracks) {
+    if (track.kind != view.spec().kind || unit_of(track) != unit_of(view.spec())) continue;
+    track.low = view.shown()->scale.low;
+    track.high = view.shown()->scale.high;
+    track.log_scale = view.spec().log_scale;
+    track.colours = view.spec().colours;
+  }
+  model.set_tracks(std::move(tracks));
 }
 
 void edit_title_and_limits(QWidget* parent, const Variants& variants) {
@@ -123,7 +153,9 @@ QMenu* track_menu(TrackView& view, Model& model, std::size_t index) {
   if (const auto quantity = quantity_of(model.contents(), spec.formula)) {
     add_forms(menu->addMenu("Show as"), variants, *quantity);
     variants.add_flag(menu, "Cumulative", &TrackSpec::cumulative);
+    add_derivatives(menu->addMenu("Derivative"), variants);
     if (spec.rows != Rows::Single) variants.add_flag(menu, "As shares", &TrackSpec::share);
+    variants.add_flag(menu, "Single samples' spikes", &TrackSpec::spikes);
   }
   if (spec.kind != Kind::Kernels) {
     variants.add_flag(menu, "Log scale", &TrackSpec::log_scale);
@@ -134,6 +166,7 @@ QMenu* track_menu(TrackView& view, Model& model, std::size_t index) {
       add_colour_maps(menu->addMenu("Colours"), variants);
     }
     menu->addAction("Title and limits…", &view, [&view, variants] { edit_title_and_limits(view.window(), variants); });
+    menu->addAction("Use this scale for all tracks like it", &view, [&view, &model] { share_scale(view, model); });
     menu->addSeparator();
   }
   menu->addAction("Copy as image", &view, [&view] { QApplication::clipboard()->setPixmap(view.grab()); });

@@ -3,24 +3,24 @@
 #include <QMenu>
 #include <QMouseEvent>
 
+#include "gui/model/warp_states.h"
 #include "gui/render/lanes.h"
 #include "gui/render/tracks.h"
 #include "gui/views/style.h"
 #include "gui/views/timeline/hover_text.h"
+#include "gui/views/timeline/track_margins.h"
 #include "gui/views/timeline/track_menu.h"
 
 namespace warpsight::gui {
 namespace {
 
 constexpr int grip = 4;
+/// Short, since the worker can do nothing else meanwhile.
+constexpr std::uint32_t search_step_ms = 15;
 
 }  // namespace
 
-TrackView::TrackView(Model& model) : TimeStrip(model) {
-  setObjectName("track");
-  for (const auto signal : {&Model::baseline_changed, &Model::baseline_grew})
-    connect(&model, signal, this, [this] { update(); });
-}
+TrackView::TrackView(Model& model) : TimeStrip(model) { setObjectName("track"); }
 
 void TrackView::assign(std::size_t index, const TrackSpec& spec) {
   if (!spec.shows_same(spec_)) frame_.reset();
@@ -35,173 +35,152 @@ QRect TrackView::plot() const { return TimeStrip::plot().adjusted(0, 4, 0, -5); 
 
 QRect TrackView::button(int from_right) const { return {header_width - 24 - 20 * from_right, 4, 20, 18}; }
 
+std::size_t TrackView::strip_count() const { return splits(spec_, model_) ? model_.shown_logs().size() : 1; }
+
+int TrackView::least_height() const {
+  const auto strips = int(strip_count());
+  if (spec_.kind == TrackSpec::Kind::Kernels) {
+    int lanes = 1;
+    for (const ShownLog& shown : model_.shown_logs()) lanes = std::max(lanes, int(shown.contents->lanes.size()));
+    return 6 + strips * (3 + lanes * (lanes * strips == 1 ? 26 : lanes * strips < 5 ? 20 : 15));
+  }
+  // Room for the whole legend: three rows of warp states, or two of anything else, under a title that may wrap.
+  const bool listed = spec_.kind != TrackSpec::Kind::Heatmap && spec_.rows != Rows::Single;
+  const int legend_rows = !listed ? 1 : spec_.formula == warp_states_metric ? 3 : 2;
+  const bool overlaid = shows_others(spec_, model_) && strips == 1;
+  return std::max(
+      26 + 15 * std::max(legend_rows, overlaid ? 2 : 1) + (spec_.scope.kind != log::Scope::Kind::Chip ? 16 : 0),
+      9 + 34 * strips);
+}
+
+double TrackView::weight() const {
+  return spec_.kind == TrackSpec::Kind::Kernels ? 0 : spec_.height * (0.4 + 0.6 * double(strip_count()));
+}
+
 void TrackView::request_frame() {
-  TrackSpec spec = spec_;
-  spec.height = 0;
-  const Document* other = model_.baseline() != nullptr ? &model_.baseline()->document() : nullptr;
-  const auto wanted = std::tuple{spec,
-                                 viewport_.axis(),
-                                 plot().size() * devicePixelRatio(),
-                                 &current_theme(),
-                                 model_.document().contents(),
-                                 other != nullptr ? other->contents() : nullptr};
+  FrameRequest wanted{
+      spec_, {}, strip_count() > 1, plot().size() * devicePixelRatio(), devicePixelRatio(), font(), &current_theme()};
+  wanted.spec.height = 0;
+  const std::vector<ShownLog>& logs = model_.shown_logs();
+  for (std::size_t index = shows_others(spec_, model_) ? 0 : logs.size() - 1; index < logs.size(); ++index) {
+    wanted.logs.push_back({logs[index], model_.axis_of(index)});
+  }
   if (plot().isEmpty() || std::exchange(asked_, wanted) == wanted) return;
   model_.document().ask(
-      request_,
-      [wanted, baseline = other != nullptr ? other->access() : nullptr, ratio = devicePixelRatio(),
-       small = scaled_font(font(), 0.8 * devicePixelRatio())](log::Reader& reader) {
-        const auto& [track, axis, size, theme, contents, compared] = wanted;
-        auto frame = std::make_shared<Frame>(
-            Frame{read_track_data(reader, track, axis, size.width(), compared ? &baseline() : nullptr)});
-        frame->legend = legend_of(frame->data, *theme);
-        frame->image = QImage{size, QImage::Format_RGB32};
-        frame->image.fill(theme->base);
-        QPainter painter{&frame->image};
-        painter.setFont(small);
-        paint_track(painter, frame->image.rect(), frame->data, *contents, {theme, ratio});
-        paint_folds(painter, frame->image.rect(), axis, {theme, ratio});
-        return frame;
-      },
-      [this, spec](std::shared_ptr<Frame> frame, const QString& error) {
+      request_, [wanted](log::Reader&) { return std::make_shared<TrackFrame>(read_frame(wanted)); },
+      [this, spec = spec_](const std::shared_ptr<TrackFrame>& frame, const QString& error) {
         if (!spec.shows_same(spec_)) return;
-        frame_ = std::move(frame);
+        frame_ = frame;
         error_ = error;
         setAccessibleDescription(error);
+        update();
+        if (frame && frame->searching && frame->request == asked_) search(std::make_shared<TrackFrame>(*frame));
+      });
+}
+
+/// Until it is done, only the worker touches `frame`.
+void TrackView::search(const std::shared_ptr<TrackFrame>& frame) {
+  model_.document().ask(
+      searching_,
+      [frame](log::Reader&) {
+        search_on(*frame, search_step_ms);
+        return frame->searching;
+      },
+      [this, frame](bool searching, const QString& error) {
+        if (frame->request != asked_ || !error.isEmpty() || !isVisible()) {
+          if (!isVisible()) asked_ = {};
+          return;
+        }
+        if (searching) return search(frame);
+        frame_ = frame;
         update();
       });
 }
 
 void TrackView::paintEvent(QPaintEvent*) {
   const Theme& theme = current_theme();
-  const TimeAxis axis = viewport_.axis();
-  const QRect area = plot();
   QPainter painter{this};
   painter.fillRect(rect(), theme.base);
   painter.fillRect(0, height() - 1, width(), 1, mix(theme.base, theme.rule, 0.7));
-  painter.setFont(scaled_font(font(), 0.92));
-
-  if (spec_.kind == TrackSpec::Kind::Kernels) {
-    paint_lanes(painter, area, axis, model_.contents(), {&theme});
-    paint_folds(painter, area, axis, {&theme});
-    if (model_.contents().lanes.empty()) paint_notice(painter, area, "No kernel has started in this log.", theme);
-  } else {
-    request_frame();
-    if (!frame_) paint_notice(painter, area, error_, theme);
-  }
-  if (frame_) {
-    const TimeAxis& old = frame_->data.axis;
-    const double from = std::max(old.from(), axis.from()), to = std::min(old.to(), axis.to());
-    const auto span = [&](const TimeAxis& on, const QRectF& box) {
-      return QRectF{QPointF{x_of(on, box, from), box.top()}, QPointF{x_of(on, box, to), box.bottom()}};
-    };
-    if (from < to) painter.drawImage(span(axis, area), frame_->image, span(old, frame_->image.rect()));
-    paint_row_labels(painter);
-    paint_scale(painter);
-  }
-  paint_marks(painter, TimeStrip::plot());
-  paint_header(painter);
-}
-
-QString TrackView::subtitle() const {
-  if (spec_.kind == TrackSpec::Kind::Kernels) return "and copies, by stream";
-  if (!frame_) return {};
-  const TrackData& values = frame_->data;
-  const QString unit = values.unit == "share" ? "" : text_of(values.unit);
-  if (values.is_difference) return "less the baseline's";
-  if (spec_.share) return values.state_rows ? "share of resident warps" : "share at each moment";
-  const auto& ratios = model_.contents().layout.schema().ratios;
-  const bool mean = std::any_of(ratios.begin(), ratios.end(),
-                                [&](auto& ratio) { return ratio.name == spec_.formula && ratio.per_unit; });
-  if (mean && spec_.rows == Rows::Single && spec_.scope.kind == log::Scope::Kind::Chip && !unit.isEmpty()) {
-    return unit + " per " + unit_noun(values.track.quantity.domain);
-  }
-  if (spec_.cumulative) return unit + " so far";
-  if (spec_.sorted && values.is_heatmap()) return unit + ", sorted";
-  return unit.isEmpty() && !spec_.title.empty() ? text_of(spec_.formula) : unit;
-}
-
-void TrackView::paint_header(QPainter& painter) const {
-  const Theme& theme = current_theme();
   const bool kernels = spec_.kind == TrackSpec::Kind::Kernels;
-  const bool buttons = over_header_ || spec_.transient;
+  if (!kernels) request_frame();
+  kernels ? paint_kernels(painter) : paint_picture(painter);
+  paint_marks(painter, TimeStrip::plot());
+
+  QString subtitle = kernels && strip_count() == 1 ? "and copies, by stream" : "";
+  if (frame_) subtitle = frame_->searching ? "looking for spikes…" : track_subtitle(frame_->own(), model_.contents());
+  const int buttons = over_header_ ? 2 : spec_.transient ? 1 : 0;
   if (spec_.transient) painter.fillRect(0, 0, 3, height() - 1, theme.accent);
-  painter.setFont(scaled_font(font(), 1, true));
-  QRectF line{10, 4, header_width - 16.0 - (over_header_ ? 40 : buttons ? 20 : 0), 18};
-  // A title of two lines breaks at its last space that fits.
-  QString first = title_, second;
-  while (height() > 52 && text_width(painter, first) > line.width() && first.contains(' ')) {
-    second = first.section(' ', -1) + ' ' + second;
-    first = first.section(' ', 0, -2);
-  }
-  paint_text(painter, line, first, theme.text);
-  line.setWidth(header_width - 16);
-  if (!second.isEmpty()) {
-    line.translate(0, 16);
-    paint_text(painter, line, second.trimmed(), theme.text);
-  }
   painter.setFont(font());
-  if (buttons) paint_text(painter, button(0), "×", theme.faint, Qt::AlignHCenter);
-  if (over_header_) paint_text(painter, button(1), "•••", theme.faint, Qt::AlignHCenter);
-
-  painter.setFont(scaled_font(font(), 0.86));
-  const bool has_legend = frame_ && !frame_->legend.empty();
-  const auto legend_area = [&] { return QRectF{10, line.bottom() + 1, line.width(), height() - line.bottom() - 2}; };
-  const double legend_height =
-      has_legend ? paint_legend(painter, {0, 0, line.width(), 0}, frame_->legend, {&theme}) : 0;
-  if (const QString text = subtitle(); !text.isEmpty() && legend_area().height() >= legend_height + 15) {
-    line.translate(0, 16);
-    paint_text(painter, line, text, theme.faint);
-  }
-  if (has_legend) paint_legend(painter, legend_area(), frame_->legend, {&theme});
-
-  const std::vector<Lane>& lanes = model_.contents().lanes;
-  for (std::size_t lane = 0; kernels && lane < lanes.size(); ++lane) {
-    const double tall = double(plot().height()) / double(lanes.size());
-    paint_text(painter, {plot().right() + 10.0, plot().top() + double(lane) * tall, scale_width - 12, tall},
-               lanes[lane].label, theme.faint);
-  }
+  if (buttons > 0) paint_text(painter, button(0), "×", theme.faint, Qt::AlignHCenter);
+  if (buttons > 1) paint_text(painter, button(1), "•••", theme.faint, Qt::AlignHCenter);
+  paint_header(painter, QRect{10, 4, header_width - 16, height() - 5}, 20 * buttons, title_, subtitle,
+               frame_ ? frame_->legend : std::vector<LegendEntry>{}, theme);
 }
 
-void TrackView::paint_scale(QPainter& painter) const {
-  const TrackData& values = frame_->data;
-  if (values.track.rows.empty()) return;
+void TrackView::paint_kernels(QPainter& painter) const {
   const Theme& theme = current_theme();
-  QRectF area{plot().right() + 7.0, double(plot().top()), scale_width - 8.0, double(plot().height())};
-  if (values.is_heatmap()) {
-    paint_colour_bar(painter, {area.topLeft(), QSizeF{7, area.height()}}, values.spec.colours, {&theme});
-    area.setLeft(area.left() + 11);
+  const std::vector<ShownLog>& logs = model_.shown_logs();
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    const Contents& contents = *logs[index].contents;
+    const QRectF strip = strip_of(plot(), index, logs.size());
+    painter.setFont(scaled_font(font(), 0.92));
+    paint_lanes(painter, strip, model_.axis_of(index), contents, {&theme});
+    paint_folds(painter, strip, model_.axis_of(index), {&theme});
+    if (contents.lanes.empty()) paint_notice(painter, strip, "No kernel has started in this log.", theme);
+    painter.setFont(scaled_font(font(), 0.86));
+    const double tall = strip.height() / double(std::max<std::size_t>(contents.lanes.size(), 1));
+    for (std::size_t lane = 0; lane < contents.lanes.size(); ++lane) {
+      paint_text(painter, {strip.right() + 9, strip.top() + double(lane) * tall, scale_width - 12, tall},
+                 contents.lanes[lane].label, theme.faint);
+    }
+    if (logs.size() == 1 || (index == 0 && over_header_)) continue;
+    const double left = index == 0 ? 68 : 10;  // The first shares its line with the title.
+    paint_text(painter, {left, strip.top(), header_width - 8 - left, tall}, logs[index].label, theme.faint,
+               Qt::AlignRight);
   }
-  painter.setFont(scaled_font(font(), 0.82));
-  const auto label = [&](double top, const QString& text) {
-    paint_text(painter, {area.left(), top, area.width(), 12}, text, theme.faint);
-  };
-  label(area.top(), format_brief(values.scale.high, values.unit));
-  if (values.peak == values.scale.high && area.height() > 40) label(area.top() + 12, "peak");
-  if (area.height() > 80) label(area.center().y() - 6, format_brief(values.scale.value_at(0.5), values.unit));
-  label(area.bottom() - 12, format_brief(values.scale.low, values.unit));
 }
 
-void TrackView::paint_row_labels(QPainter& painter) const {
-  const TrackData& values = frame_->data;
-  const auto& rows = values.track.rows;
-  if (!values.is_heatmap() || rows.empty()) return;
-  const QRect area = plot();
-  painter.setFont(scaled_font(font(), 0.8));
-  const int labels = rows.size() > 32 ? 2 : std::clamp(area.height() / 15, 1, int(rows.size()));
-  const double tall = double(area.height()) / double(rows.size());
-  for (int index = 0; index < labels; ++index) {
-    const double slot = labels > 1 ? std::round(double(index) * double(rows.size() - 1) / (labels - 1)) : 0;
-    const double middle = std::clamp((slot + 0.5) * tall, 7.0, std::max(area.height() - 7.0, 7.0));
-    const QString text = text_of(rows[row_at(values, (slot + 0.5) / double(rows.size()))].label);
-    const QRectF box{area.left() + 1.0, area.top() + middle - 6, std::min(text_width(painter, text), 150.0) + 6, 12};
-    painter.fillRect(box, QColor{0, 0, 0, 120});
-    paint_text(painter, box.adjusted(3, 0, -3, 0), text, QColor{235, 235, 235});
+void TrackView::paint_picture(QPainter& painter) const {
+  const Theme& theme = current_theme();
+  painter.setFont(scaled_font(font(), 0.92));
+  if (!frame_) return paint_notice(painter, plot(), error_, theme);
+  const TimeAxis axis = viewport_.axis();
+  const TimeAxis& old = frame_->own().axis;
+  const double from = std::max(old.from(), axis.from()), to = std::min(old.to(), axis.to());
+  const auto span = [&](const TimeAxis& on, const QRectF& box) {
+    return QRectF{QPointF{x_of(on, box, from), box.top()}, QPointF{x_of(on, box, to), box.bottom()}};
+  };
+  if (from < to) painter.drawImage(span(axis, plot()), frame_->image, span(old, frame_->image.rect()));
+  painter.setFont(scaled_font(font(), 0.82));
+  for (std::size_t index = 0; index < frame_->strips(); ++index) {
+    const QRectF strip = strip_of(plot(), index, frame_->strips());
+    const TrackData& layer = frame_->request.split ? frame_->layers[index] : frame_->own();
+    paint_row_labels(painter, strip, layer, theme);
+    paint_scale(painter, {strip.right() + 6, strip.top(), scale_width - 8, strip.height()}, layer, theme);
+    if (frame_->request.split)
+      paint_tag(painter, strip.topRight(), Qt::AlignRight, frame_->request.logs[index].shown.label, theme);
   }
+}
+
+std::pair<QRect, std::size_t> TrackView::strip_at(QPointF point) const {
+  const std::size_t count = strip_count();
+  std::size_t index = 0;
+  while (index + 1 < count && point.y() > strip_of(plot(), index, count).bottom() + 2) ++index;
+  return {strip_of(plot(), index, count), index};
+}
+
+const log::TrackRow* TrackView::row_under(QPointF point) const {
+  if (!frame_ || !frame_->own().is_heatmap() || frame_->own().track.rows.empty() || !in_own_strip(point))
+    return nullptr;
+  const QRect strip = strip_at(point).first;
+  return &frame_->own().track.rows[row_at(frame_->own(), (point.y() - strip.top()) / strip.height())];
 }
 
 const Bar* TrackView::bar_under(QPointF point) const {
   if (spec_.kind != TrackSpec::Kind::Kernels) return nullptr;
-  return bar_at(plot(), viewport_.axis(), model_.contents(), point, 2);
+  const auto [strip, index] = strip_at(point);
+  return bar_at(strip, model_.axis_of(index), *model_.shown_logs()[index].contents, point, 2);
 }
 
 void TrackView::hover(QPointF point) {
@@ -209,16 +188,21 @@ void TrackView::hover(QPointF point) {
   const bool on_edge = point.y() >= height() - grip && spec_.kind != TrackSpec::Kind::Kernels;
   const bool on_cursor = std::abs(point.x() - x_of(viewport_.axis(), plot(), double(viewport_.cursor()))) < 3;
   setCursor(on_edge ? Qt::SplitVCursor : on_cursor ? Qt::SplitHCursor : Qt::ArrowCursor);
-  setToolTip(over_header_ && frame_ ? plain_tip(title_ + '\n' + text_of(frame_->data.track.quantity.description)) : "");
+  setToolTip(over_header_ && frame_ ? plain_tip(title_ + '\n' + text_of(frame_->own().track.quantity.description))
+                                    : "");
 
   std::vector<HoverRow> rows;
   if (QRectF{plot()}.contains(point)) {
-    const Contents& contents = model_.contents();
+    const auto [strip, index] = strip_at(point);
     const double cycle = cycle_at(point.x());
-    if (const Bar* bar = bar_under(point)) rows = describe_bar(*bar, contents, viewport_.clock());
-    if (frame_) rows = describe_point(frame_->data, contents, viewport_.clock(), cycle, depth_at(point));
+    if (const Bar* bar = bar_under(point))
+      rows = describe_bar(*bar, *model_.shown_logs()[index].contents, viewport_.clock());
+    if (frame_ && frame_->strips() == strip_count()) {
+      rows = describe_point(*frame_, index, viewport_.clock(),
+                            {fraction_at(point.x()), (point.y() - strip.top()) / strip.height()});
+    }
     for (const Folds::Fold& fold : viewport_.axis().folds()) {
-      if (cycle < fold.from || cycle >= fold.to) continue;
+      if (fold.pause || cycle < fold.from || cycle >= fold.to || !in_own_strip(point)) continue;
       rows.push_back({"Folded: " + viewport_.clock().duration(fold.to - fold.from) + " with no kernel", ""});
     }
   }
@@ -227,12 +211,12 @@ void TrackView::hover(QPointF point) {
 
 void TrackView::click(QPointF point) {
   viewport_.set_cursor(cycle_at(point.x()));
-  if (const Bar* bar = bar_under(point)) return viewport_.select(bar->range);
+  if (const Bar* bar = bar_under(point); bar != nullptr && in_own_strip(point)) return viewport_.select(bar->range);
   const auto& range = viewport_.selection();
   if (range && (viewport_.cursor() < range->from || viewport_.cursor() >= range->to)) viewport_.select({});
-  if (!frame_ || spec_.rows != Rows::Lines || !frame_->data.is_heatmap() || frame_->data.track.rows.empty()) return;
-  const log::Scope& scope = frame_->data.track.rows[row_at(frame_->data, depth_at(point))].scope;
-  Q_EMIT model_.line_wanted(scope.file, scope.id);
+  if (const log::TrackRow* row = row_under(point); row != nullptr && spec_.by_line()) {
+    Q_EMIT model_.line_wanted(row->scope.file, row->scope.id);
+  }
 }
 
 void TrackView::mousePressEvent(QMouseEvent* event) {
@@ -282,14 +266,11 @@ void TrackView::mouseReleaseEvent(QMouseEvent* event) {
 void TrackView::mouseDoubleClickEvent(QMouseEvent* event) {
   const QPointF point = event->position();
   if (point.x() < header_width) return;
-  if (const Bar* bar = bar_under(point)) return viewport_.show_around(bar->range);
-  if (frame_ && frame_->data.is_heatmap() && !frame_->data.track.rows.empty()) {
-    const auto frame = frame_;
-    const log::Scope& scope = frame->data.track.rows[row_at(frame->data, depth_at(point))].scope;
-    if (scope.kind == log::Scope::Kind::Unit) {
-      return model_.show_transient(
-          unit_tracks(model_.contents(), frame->data.track.quantity.domain, scope.id, spec_.formula));
-    }
+  if (const Bar* bar = bar_under(point); bar != nullptr && in_own_strip(point))
+    return viewport_.show_around(bar->range);
+  if (const log::TrackRow* row = row_under(point); row != nullptr && row->scope.kind == log::Scope::Kind::Unit) {
+    return model_.show_transient(
+        unit_tracks(model_.contents(), frame_->own().track.quantity.domain, row->scope.id, spec_.formula));
   }
   if (viewport_.selection()) viewport_.show_around(*viewport_.selection());
 }

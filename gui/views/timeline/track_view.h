@@ -1,10 +1,7 @@
 #pragma once
 
-#include <QImage>
-
-#include "gui/model/track_data.h"
-#include "gui/render/shapes.h"
 #include "gui/views/timeline/time_strip.h"
+#include "gui/views/timeline/track_frame.h"
 
 namespace warpsight::gui {
 
@@ -17,7 +14,13 @@ class TrackView : public TimeStrip {
   const TrackSpec& spec() const { return spec_; }
   void assign(std::size_t index, const TrackSpec& spec);
   /// Null until the first answer, and after an error.
-  const TrackData* shown() const { return frame_ ? &frame_->data : nullptr; }
+  const TrackFrame* frame() const { return frame_.get(); }
+  const TrackData* shown() const { return frame_ ? &frame_->own() : nullptr; }
+
+  /// What its header and its strips need. Kernels take no more than that.
+  int least_height() const;
+  /// Its claim on the timeline's height.
+  double weight() const;
   QRect plot() const override;
 
   /// The user drags the header to this height of the timeline, or the lower edge by this much.
@@ -25,21 +28,20 @@ class TrackView : public TimeStrip {
   std::function<void(int pixels)> on_resized;
 
  private:
-  struct Frame {
-    TrackData data;
-    QImage image;
-    std::vector<LegendEntry> legend;
-  };
   enum class Drag : std::uint8_t { None, Click, Select, Cursor, Move, Resize };
 
   void request_frame();
-  void paint_header(QPainter& painter) const;
-  void paint_scale(QPainter& painter) const;
-  void paint_row_labels(QPainter& painter) const;
-  QString subtitle() const;
-  QRect button(int from_right) const;
-  double depth_at(QPointF point) const { return (point.y() - plot().top()) / plot().height(); }
+  void search(const std::shared_ptr<TrackFrame>& frame);
+  void paint_kernels(QPainter& painter) const;
+  void paint_picture(QPainter& painter) const;
+  std::size_t strip_count() const;
+  /// With the number of the strip.
+  std::pair<QRect, std::size_t> strip_at(QPointF point) const;
+  /// The heatmap row of the view's own log, or null.
+  const log::TrackRow* row_under(QPointF point) const;
   const Bar* bar_under(QPointF point) const;
+  bool in_own_strip(QPointF point) const { return strip_at(point).second + 1 == strip_count(); }
+  QRect button(int from_right) const;
   void hover(QPointF point);
   void click(QPointF point);
 
@@ -55,9 +57,9 @@ class TrackView : public TimeStrip {
   TrackSpec spec_;
   QString title_;
   Request request_{Worker::Priority::Track};
-  std::tuple<TrackSpec, TimeAxis, QSize, const Theme*, std::shared_ptr<const Contents>, std::shared_ptr<const Contents>>
-      asked_;
-  std::shared_ptr<const Frame> frame_;
+  Request searching_{Worker::Priority::Search};
+  FrameRequest asked_;
+  std::shared_ptr<const TrackFrame> frame_;
   QString error_;
   Drag drag_ = Drag::None;
   QPointF pressed_;

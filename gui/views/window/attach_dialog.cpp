@@ -24,7 +24,9 @@ class AttachDialog : public QDialog {
     setWindowTitle("Attach to a live run");
     resize(820, 320);
     auto* host = new QLineEdit;
-    host->setPlaceholderText("This machine. For another, type its ssh host and press Tab.");
+    host->setObjectName("host");
+    host->setPlaceholderText("This machine. For another, type its ssh host and press Enter.");
+    table_->setObjectName("runs");
     auto* buttons = new QDialogButtonBox{QDialogButtonBox::Cancel};
     buttons->addButton("Attach", QDialogButtonBox::AcceptRole)->setDefault(true);
     QBoxLayout* column = column_in(this, 14, 8);
@@ -39,7 +41,14 @@ class AttachDialog : public QDialog {
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(buttons, &QDialogButtonBox::accepted, this,
             [this] { table_->on_activated(std::max(table_->currentIndex().row(), 0)); });
-    connect(host, &QLineEdit::editingFinished, this, [this, host] { host_ = host->text().trimmed().toStdString(); });
+    connect(host, &QLineEdit::editingFinished, this, [this, host] {
+      const std::string named = host->text().trimmed().toStdString();
+      if (std::exchange(host_, named) == named) return;
+      present({}, "Asking " + (named.empty() ? "this machine" : text_of(named)) + "…");
+      list();
+    });
+    again_.setSingleShot(true);
+    connect(&again_, &QTimer::timeout, this, &AttachDialog::list);
     table_->setFocus();
     list();
   }
@@ -47,6 +56,7 @@ class AttachDialog : public QDialog {
  private:
   /// On a thread of its own, since ssh may take long and the worker has logs to read.
   void list() {
+    again_.stop();
     QThreadPool::globalInstance()->start([dialog = QPointer<AttachDialog>{this}, host = host_] {
       std::vector<log::RunStatus> runs;
       QString notice = "You have no live runs" + (host.empty() ? "" : " on " + text_of(host)) + '.';
@@ -55,8 +65,10 @@ class AttachDialog : public QDialog {
       } catch (const std::exception& error) {
         notice = error.what();
       }
-      QMetaObject::invokeMethod(qApp, [dialog, runs, notice] {
-        if (dialog) dialog->present(runs, notice);
+      QMetaObject::invokeMethod(qApp, [dialog, host, runs, notice] {
+        if (!dialog || dialog->host_ != host) return;
+        dialog->present(runs, notice);
+        dialog->again_.start(host.empty() ? 1000 : 4000);
       });
     });
   }
@@ -65,7 +77,7 @@ class AttachDialog : public QDialog {
     runs_ = runs;
     table_->set_notice(notice);
     table_->set_rows(runs_.size(), [this](std::size_t row, int column) { return cell(runs_[row], column); });
-    QTimer::singleShot(host_.empty() ? 1000 : 4000, this, &AttachDialog::list);
+    if (!runs_.empty() && !table_->currentIndex().isValid()) table_->reveal(0);
   }
 
   static Cell cell(const log::RunStatus& run, int column) {
@@ -88,6 +100,7 @@ class AttachDialog : public QDialog {
                             false};
   std::vector<log::RunStatus> runs_;
   std::string host_;
+  QTimer again_;
 };
 
 }  // namespace

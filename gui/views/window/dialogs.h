@@ -8,7 +8,7 @@ class QWidget;
 
 namespace warpsight::gui {
 
-class Model;
+class Document;
 struct Recipe;
 
 struct RunRequest {
@@ -22,8 +22,8 @@ void open_run_dialog(QWidget* parent, const QString& target, std::function<void(
 /// Lists this user's live runs, here or on another host.
 void open_attach_dialog(QWidget* parent, std::function<void(const QString& log)> attach);
 
-/// Previews the figure at its true size, and saves it with its recipe. `models` match the recipe's logs.
-void open_export_dialog(QWidget* parent, std::vector<Model*> models, const Recipe& recipe);
+/// Previews the figure at its true size, and saves it with its recipe. `logs` have opened, and match the recipe's.
+void open_export_dialog(QWidget* parent, const std::vector<Document*>& logs, const Recipe& recipe);
 
 struct PaletteEntry {
   QString text, hint;

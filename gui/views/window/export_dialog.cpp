@@ -1,117 +1,76 @@
 #include <QBoxLayout>
-#include <QCheckBox>
 #include <QComboBox>
 #include <QDialogButtonBox>
-#include <QDoubleSpinBox>
 #include <QFileDialog>
-#include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
-#include <QListWidget>
-#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QScreen>
 #include <QScrollArea>
-#include <deque>
 
-#include "gui/figure/figure.h"
-#include "gui/model/model.h"
+#include "gui/figure/figure_reader.h"
 #include "gui/views/style.h"
 #include "gui/views/window/dialogs.h"
+#include "gui/views/window/figure_form.h"
 
 namespace warpsight::gui {
 namespace {
 
+QScrollArea* scrolled(QWidget* content) {
+  auto* scroll = new QScrollArea;
+  scroll->setWidget(content);
+  scroll->setWidgetResizable(true);
+  return scroll;
+}
+
 class ExportDialog : public QDialog {
  public:
-  ExportDialog(QWidget* parent, std::vector<Model*> models, const Recipe& recipe)
+  ExportDialog(QWidget* parent, const std::vector<Document*>& logs, const Recipe& recipe)
       : QDialog(parent),
-        models_(std::move(models)),
-        base_(recipe),
-        previews_(models_.size()),
-        exports_(models_.size()) {
+        previews_(logs, [this](const QString& error) { error_->setText(error); }),
+        exports_(logs, [this](const QString& error) { error_->setText(error); }),
+        form_(new FigureForm{recipe, logs[0]->contents(), [this] { delay_.start(120); }}) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle("Export a figure");
-    resize(1080, 660);
-    QBoxLayout* row = row_in(column_in(this, 14), 16);
-    auto* form = new QWidget;
-    form->setFixedWidth(320);
-    fill_form(*new QFormLayout{form});
-    row->addWidget(form);
-    auto* scroll = new QScrollArea;
-    scroll->setWidget(preview_);
-    scroll->setWidgetResizable(true);
+    resize(1160, 680);
+    QBoxLayout* column = column_in(this, 14, 8);
+    QBoxLayout* top = row_in(column, 8);
+    form_->setContentsMargins(0, 0, 8, 0);
+    QScrollArea* fields = scrolled(form_);
+    fields->setFixedWidth(360);
+    top->addWidget(fields);
+    top->addWidget(scrolled(preview_), 1);
     preview_->setObjectName("preview");
     preview_->setAlignment(Qt::AlignCenter);
     preview_->setStyleSheet("background: " + current_theme().raised.name());
-    row->addWidget(scroll, 1);
+    error_->setObjectName("figure error");
+    column->addWidget(error_);
+    add_file_row(*row_in(column), QFileInfo{text_of(recipe.logs.back())}.completeBaseName());
+    column->addWidget(
+        plain_label("PDF, SVG, PNG or CSV, by the file's ending. A recipe is saved beside it, from which "
+                    "“warpsight plot” makes the same figure again.",
+                    "faint", true));
+    delay_.setSingleShot(true);
+    connect(&delay_, &QTimer::timeout, this, &ExportDialog::preview);
     preview();
   }
 
  private:
-  void fill_form(QFormLayout& form) {
-    for (const FigureStyle& style : figure_styles()) style_->addItem(style.description, style.name);
-    for (QDoubleSpinBox* box : {width_, height_}) {
-      box->setRange(box == width_ ? 1.5 : 0.7, 40);
-      box->setSingleStep(0.1);
-      box->setSuffix(" in");
-      connect(box, &QDoubleSpinBox::valueChanged, this, &ExportDialog::preview_soon);
-    }
-    width_->setValue(figure_styles()[0].width);
-    height_->setSpecialValueText("automatic");
-    for (const TrackSpec& spec : base_.arrangement.tracks) {
-      auto* item = new QListWidgetItem{track_title(spec, models_[0]->contents()), tracks_};
-      item->setFlags(item->flags() | Qt::ItemIsEditable);
-      item->setCheckState(Qt::Checked);
-    }
-    tracks_->setToolTip("Double-click a title to change it. Limits and colours are in each track's own menu.");
-    QStringList notes;
-    for (const Annotation& note : base_.annotations) notes << QString::number(note.cycle) + ' ' + text_of(note.text);
-    notes_->setPlainText(notes.join('\n'));
-    notes_->setPlaceholderText("A cycle and its text on each line");
-    notes_->setFixedHeight(62);
-    legend_->setChecked(true);
-    zoom_->addItems({"True size", "Twice the size"});
+  void add_file_row(QBoxLayout& row, const QString& stem) {
     path_->setObjectName("figure path");
-    path_->setText(QDir::current().absoluteFilePath(QFileInfo{text_of(base_.logs[0])}.completeBaseName() + ".pdf"));
-    auto* browse = new QPushButton{"…"};
+    path_->setText(QDir::current().absoluteFilePath(stem + ".pdf"));
+    auto* browse = new QPushButton{"Choose…"};
     browse->setAutoDefault(false);
-    auto* path_row = new QHBoxLayout;
-    path_row->addWidget(path_);
-    path_row->addWidget(browse);
+    zoom_->addItems({"Preview at true size", "Preview at twice the size"});
     auto* buttons = new QDialogButtonBox{QDialogButtonBox::Cancel};
     buttons->addButton("Export", QDialogButtonBox::AcceptRole)->setDefault(true);
-
-    form.setContentsMargins(0, 0, 0, 0);
-    form.addRow("Style", style_);
-    form.addRow("Width", width_);
-    form.addRow("Height", height_);
-    form.addRow("Title", title_);
-    form.addRow("", legend_);
-    if (!base_.chart) form.addRow("Tracks", tracks_);
-    if (!base_.chart) form.addRow("Notes", notes_);
-    form.addRow("Preview", zoom_);
-    form.addRow("File", path_row);
-    form.addRow(
-        plain_label("PDF, SVG, PNG or CSV, by the file's ending. A recipe is saved beside it, from which "
-                    "“warpsight plot” makes the same figure again.",
-                    "faint", true));
-    form.addRow(error_);
-    form.addRow(buttons);
-    for (QWidget* unused : std::initializer_list<QWidget*>{tracks_, notes_}) {
-      if (base_.chart) unused->setParent(this);
-      if (base_.chart) unused->hide();
-    }
-
-    connect(style_, &QComboBox::currentIndexChanged, this, [this](int index) {
-      width_->setValue(figure_styles()[index].width);
-      preview_soon();
-    });
-    connect(zoom_, &QComboBox::currentIndexChanged, this, &ExportDialog::preview_soon);
-    connect(title_, &QLineEdit::textChanged, this, &ExportDialog::preview_soon);
-    connect(legend_, &QCheckBox::toggled, this, &ExportDialog::preview_soon);
-    connect(tracks_, &QListWidget::itemChanged, this, &ExportDialog::preview_soon);
-    connect(notes_, &QPlainTextEdit::textChanged, this, &ExportDialog::preview_soon);
+    row.addWidget(plain_label("File"));
+    row.addWidget(path_, 1);
+    row.addWidget(browse);
+    row.addSpacing(24);
+    row.addWidget(zoom_);
+    row.addWidget(buttons);
+    connect(zoom_, &QComboBox::currentIndexChanged, this, &ExportDialog::preview);
     connect(browse, &QPushButton::clicked, this, [this] {
       const QString path = QFileDialog::getSaveFileName(this, {}, path_->text(), "Figures (*.pdf *.svg *.png *.csv)",
                                                         nullptr, QFileDialog::DontConfirmOverwrite);
@@ -119,109 +78,42 @@ class ExportDialog : public QDialog {
     });
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::save);
-    delay_.setSingleShot(true);
-    connect(&delay_, &QTimer::timeout, this, &ExportDialog::preview);
   }
 
-  Recipe recipe() const {
-    Recipe result = base_;
-    result.style = style_->currentData().toString().toStdString();
-    if (width_->value() != figure_style(result.style).width) result.width = width_->value();
-    if (height_->value() >= 0.75) result.height = height_->value();
-    result.title = title_->text().toStdString();
-    result.legend = legend_->isChecked();
-    result.arrangement.tracks.clear();
-    for (int index = 0; index < tracks_->count(); ++index) {
-      TrackSpec spec = base_.arrangement.tracks[index];
-      const QListWidgetItem* item = tracks_->item(index);
-      if (item->text() != track_title(spec, models_[0]->contents())) spec.title = item->text().toStdString();
-      if (item->checkState() == Qt::Checked) result.arrangement.tracks.push_back(spec);
-    }
-    if (!result.chart && result.arrangement.tracks.empty()) throw InputError("Tick at least one track.");
-    result.annotations.clear();
-    for (const QString& line : notes_->toPlainText().split('\n', Qt::SkipEmptyParts)) {
-      bool valid = false;
-      const std::uint64_t cycle = line.section(' ', 0, 0).remove(',').toULongLong(&valid);
-      if (!valid) throw InputError("A note starts with its cycle, as in “12000 tail begins”.");
-      result.annotations.push_back({cycle, line.section(' ', 1).toStdString()});
-    }
-    return result;
-  }
-
-  /// Any error that `action` throws is shown in the dialog.
-  void attempt(const std::function<void()>& action) {
-    try {
-      action();
-    } catch (const std::exception& error) {
-      error_->setText(error.what());
-    }
-  }
-
-  /// Reads every log on the worker, and then calls `use`.
-  void read(std::deque<Request>& requests, FigureFormat format, const std::function<void(const Figure&)>& use) {
+  void preview() try {
+    delay_.stop();
     error_->clear();
-    std::vector<std::shared_ptr<const Contents>> logs;
-    for (Model* model : models_) logs.push_back(model->document().contents());
-    const auto figure = std::make_shared<Figure>(plan_figure(recipe(), logs));
-    const auto waiting = std::make_shared<std::size_t>(logs.size());
-    for (std::size_t index = 0; index < logs.size(); ++index) {
-      models_[index]->document().ask(
-          requests[index],
-          [format, wanted = figure->recipe, planned = figure->sources[index]](log::Reader& reader) {
-            FigureSource source = planned;
-            read_source(reader, wanted, format, source);
-            return source;
-          },
-          [=, this](FigureSource source, const QString& error) {
-            if (!error.isEmpty()) return error_->setText(error);
-            figure->sources[index] = std::move(source);
-            if (--*waiting == 0) attempt([&] { use(*figure); });
-          });
-    }
-  }
-
-  void preview_soon() { delay_.start(120); }
-
-  void preview() {
-    attempt([this] {
-      read(previews_, FigureFormat::Png, [this](const Figure& figure) {
-        const double dpi = std::clamp(screen()->physicalDotsPerInch(), 72.0, 200.0) * (1 + zoom_->currentIndex());
-        // Drawn large and shrunk, as a PDF reader does, so that thin lines keep their weight.
-        const QImage large = figure_image(figure, 2 * dpi * devicePixelRatio());
-        QPixmap picture = QPixmap::fromImage(large.scaledToWidth(large.width() / 2, Qt::SmoothTransformation));
-        picture.setDevicePixelRatio(devicePixelRatio());
-        preview_->setPixmap(picture);
-        preview_->setMinimumSize(picture.deviceIndependentSize().toSize());
-      });
+    previews_.read(form_->recipe(), FigureFormat::Png, [this](const Figure& figure) {
+      const double dpi = std::clamp(screen()->physicalDotsPerInch(), 72.0, 200.0) * (1 + zoom_->currentIndex());
+      // Drawn large and shrunk, as a PDF reader does, so that thin lines keep their weight.
+      const QImage large = figure_image(figure, 2 * dpi * devicePixelRatio());
+      QPixmap picture = QPixmap::fromImage(large.scaledToWidth(large.width() / 2, Qt::SmoothTransformation));
+      picture.setDevicePixelRatio(devicePixelRatio());
+      preview_->setPixmap(picture);
+      preview_->setMinimumSize(picture.deviceIndependentSize().toSize());
     });
+  } catch (const InputError& error) {
+    error_->setText(error.what());
   }
 
-  void save() {
+  void save() try {
     const QFileInfo file{path_->text()};
     const QString recipe_path = file.dir().filePath(file.completeBaseName() + ".recipe.toml");
+    const FigureFormat format = figure_format(file.filePath().toStdString());
     if (file.exists() && !confirm(this, "Replace " + file.fileName() + '?', "Its recipe is replaced too.", "Replace"))
       return;
-    attempt([&] {
-      const FigureFormat format = figure_format(file.filePath().toStdString());
-      read(exports_, format, [=, this](const Figure& figure) {
-        save_file(file.filePath().toStdString(), render_figure(figure, format));
-        save_recipe(recipe_path.toStdString(), figure.recipe);
-        accept();
-      });
+    exports_.read(form_->recipe(), format, [=, this](const Figure& figure) {
+      save_file(file.filePath().toStdString(), render_figure(figure, format));
+      save_recipe(recipe_path.toStdString(), figure.recipe);
+      accept();
     });
+  } catch (const InputError& error) {
+    error_->setText(error.what());
   }
 
-  std::vector<Model*> models_;
-  Recipe base_;
-  std::deque<Request> previews_, exports_;
   QTimer delay_;
-  QComboBox* style_ = new QComboBox;
-  QDoubleSpinBox* width_ = new QDoubleSpinBox;
-  QDoubleSpinBox* height_ = new QDoubleSpinBox;
-  QLineEdit* title_ = new QLineEdit;
-  QCheckBox* legend_ = new QCheckBox{"Legends"};
-  QListWidget* tracks_ = new QListWidget;
-  QPlainTextEdit* notes_ = new QPlainTextEdit;
+  FigureReader previews_, exports_;
+  FigureForm* form_;
   QComboBox* zoom_ = new QComboBox;
   QLineEdit* path_ = new QLineEdit;
   QLabel* error_ = plain_label({}, "error", true);
@@ -230,8 +122,8 @@ class ExportDialog : public QDialog {
 
 }  // namespace
 
-void open_export_dialog(QWidget* parent, std::vector<Model*> models, const Recipe& recipe) {
-  (new ExportDialog{parent, std::move(models), recipe})->open();
+void open_export_dialog(QWidget* parent, const std::vector<Document*>& logs, const Recipe& recipe) {
+  (new ExportDialog{parent, logs, recipe})->open();
 }
 
 }  // namespace warpsight::gui

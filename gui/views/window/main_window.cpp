@@ -24,6 +24,7 @@
 #include "gui/views/window/launcher.h"
 #include "gui/views/window/start_page.h"
 #include "gui/views/window/status_strip.h"
+#include "gui/views/window/sweep_page.h"
 #include "gui/views/window/workspace.h"
 
 namespace warpsight::gui {
@@ -37,6 +38,13 @@ constexpr const char* log_filter = "Logs (*.h5 *.gz *.log);;All files (*)";
 QString full_path(const QString& path) {
   const QFileInfo file{path};
   return file.exists() ? file.canonicalFilePath() : path;
+}
+
+void remember_path(const QString& path, QSettings& settings) {
+  QStringList recent = settings.value("recent").toStringList();
+  recent.removeAll(path);
+  recent.prepend(path);
+  settings.setValue("recent", recent.mid(0, most_recent));
 }
 
 void keep_bookmarks(Model& model, QSettings& settings) {
@@ -121,78 +129,118 @@ void MainWindow::build_toolbar(QWidget& bar) {
   add("Open…", [this] { choose_logs(); });
   add("Run…", [this] { ask_to_run({}); });
   add("Attach…", [this] { open_attach_dialog(this, [this](const QString& log) { open(log); }); });
-  log_buttons_.push_back(add("Compare…", [this] { choose_baseline(); }));
+  compare_button_ = add("Compare…", [this] { choose_baseline(); });
   row->addSpacing(14);
   row->addWidget(strips_, 1);
-  log_buttons_.push_back(
-      add("Export figure…", [this] { current()->model().want_figure(current()->model().tracks()); }));
-  log_buttons_.back()->setProperty("role", "primary");
+  export_button_ = add("Export figure…", [this] { export_figure(); });
+  export_button_->setProperty("role", "primary");
 }
 
 std::vector<Workspace*> MainWindow::workspaces() const {
   std::vector<Workspace*> all;
-  for (int index = 0; index < logs_->count(); ++index) all.push_back(static_cast<Workspace*>(logs_->widget(index)));
+  for (int index = 0; index < logs_->count(); ++index) {
+    if (auto* workspace = dynamic_cast<Workspace*>(logs_->widget(index))) all.push_back(workspace);
+  }
   return all;
 }
 
-Workspace* MainWindow::current() const { return static_cast<Workspace*>(logs_->currentWidget()); }
+Workspace* MainWindow::current() const { return dynamic_cast<Workspace*>(logs_->currentWidget()); }
 
-Workspace* MainWindow::open(const QString& path) {
-  const QString full = full_path(path);
+SweepPage* MainWindow::current_sweep() const { return dynamic_cast<SweepPage*>(logs_->currentWidget()); }
+
+QString MainWindow::problem() const {
   for (Workspace* workspace : workspaces()) {
-    if (workspace->model().document().path() != full) continue;
-    logs_->setCurrentWidget(workspace);
-    return workspace;
+    const QString& cause = workspace->model().document().problem();
+    if (workspace->opened() == nullptr) return cause.isEmpty() ? "the log did not open in time" : cause;
   }
-  auto* workspace = new Workspace{worker_, full};
-  connect(&workspace->model(), &Model::opened, this, [this, workspace] { adopt(*workspace); });
-  const int index = logs_->addTab(workspace, plain_menu_text(full.section('/', -1)));
-  logs_->setTabToolTip(index, plain_tip(full));
-  logs_->setCurrentIndex(index);
-  return workspace;
+  return current_sweep() != nullptr ? current_sweep()->problem() : "";
 }
 
-void MainWindow::open_then(const QString& path, const Then& then) {
-  Workspace* workspace = open(path);
-  Model& model = workspace->model();
+void MainWindow::export_figure() {
+  current() != nullptr ? current()->model().want_figure(current()->model().tracks()) : current_sweep()->export_figure();
+}
+
+/// The file's name, with its folder's if another tab has that name.
+QString MainWindow::unused_label(const QString& path) const {
+  const QString name = QFileInfo{path}.completeBaseName();
+  const std::vector<Workspace*> all = workspaces();
+  const bool taken =
+      std::any_of(all.begin(), all.end(), [&](Workspace* other) { return other->model().label() == name; });
+  return taken ? path.section('/', -2, -2) + '/' + name : name;
+}
+
+void MainWindow::open(const QString& path, const Opened& then, const QString& label) {
+  const QString full = full_path(path);
+  if (is_sweep(full)) return open_sweep(full);
+  const std::vector<Workspace*> all = workspaces();
+  const auto known =
+      std::find_if(all.begin(), all.end(), [&](Workspace* old) { return old->model().document().path() == full; });
+  Workspace* workspace =
+      known != all.end() ? *known : new Workspace{worker_, full, label.isEmpty() ? unused_label(full) : label};
+  if (known == all.end()) {
+    connect(&workspace->model(), &Model::opened, this, [this, workspace] { adopt(*workspace); });
+    logs_->setTabToolTip(logs_->addTab(workspace, plain_menu_text(workspace->model().label())), plain_tip(full));
+  }
+  logs_->setCurrentWidget(workspace);
   if (!then) return;
-  if (workspace->opened() != nullptr) return then(model);
-  connect(&model, &Model::opened, this, [&model, then] { then(model); });
+  if (workspace->opened() != nullptr) return then(*workspace);
+  connect(&workspace->model(), &Model::opened, this, [workspace, then] { then(*workspace); });
+}
+
+void MainWindow::open_sweep(const QString& folder) {
+  for (int index = 0; index < logs_->count(); ++index) {
+    const auto* page = dynamic_cast<SweepPage*>(logs_->widget(index));
+    if (page != nullptr && page->folder() == folder) return logs_->setCurrentIndex(index);
+  }
+  auto* page = new SweepPage{worker_, folder, [this](const std::vector<SweepRun>& runs) {
+                               QStringList paths, labels;
+                               for (const SweepRun& run : runs) {
+                                 paths << run.log;
+                                 labels << run.label();
+                               }
+                               compare(paths, {}, labels);
+                             }};
+  remember_path(folder, settings_);
+  logs_->setTabToolTip(logs_->addTab(page, plain_menu_text(folder.section('/', -1))), plain_tip(folder));
+  logs_->setCurrentWidget(page);
 }
 
 void MainWindow::adopt(Workspace& workspace) {
   Model& model = workspace.model();
-  QStringList recent = settings_.value("recent").toStringList();
-  recent.removeAll(model.document().path());
-  recent.prepend(model.document().path());
-  settings_.setValue("recent", recent.mid(0, most_recent));
+  remember_path(model.document().path(), settings_);
   keep_bookmarks(model, settings_);
   strips_->addWidget(strip_of_[&workspace] = make_status_strip(model));
   connect(&model, &Model::detail_wanted, this, [this, &model] { run_in_detail(model); });
   connect(&model, &Model::figure_wanted, this, [this, &model](const Recipe& recipe) {
-    open_export_dialog(this, recipe.logs.size() > 1 ? std::vector{model.baseline(), &model} : std::vector{&model},
-                       recipe);
+    std::vector<Document*> logs;
+    for (Model* other : model.compared()) logs.push_back(&other->document());
+    logs.push_back(&model.document());
+    open_export_dialog(this, logs, recipe);
   });
   show_current();
 }
 
 void MainWindow::close_log(int index) {
-  auto* workspace = static_cast<Workspace*>(logs_->widget(index));
-  if (workspace == nullptr) return;
-  delete strip_of_[workspace];
-  strip_of_.erase(workspace);
+  QWidget* page = logs_->widget(index);
+  if (page == nullptr) return;
+  if (const auto strip = strip_of_.extract(dynamic_cast<Workspace*>(page))) delete strip.mapped();
   logs_->removeTab(index);
-  delete workspace;
+  delete page;
 }
 
 void MainWindow::reload() {
+  if (current_sweep() != nullptr) {
+    const QString folder = current_sweep()->folder();
+    close_log(logs_->currentIndex());
+    return open_sweep(folder);
+  }
   if (current() == nullptr) return;
   const QString path = current()->model().document().path();
   const std::optional<Arrangement> arrangement =
       current()->opened() != nullptr ? std::optional{current()->model().arrangement()} : std::nullopt;
   close_log(logs_->currentIndex());
-  open_then(path, [arrangement](Model& model) {
-    if (arrangement) model.arrange(*arrangement);
+  open(path, [arrangement](Workspace& workspace) {
+    if (arrangement) workspace.model().arrange(*arrangement);
   });
 }
 
@@ -200,16 +248,19 @@ void MainWindow::show_current() {
   Workspace* workspace = current();
   const bool ready = workspace != nullptr && workspace->opened() != nullptr;
   for (QAction* action : log_commands_) action->setEnabled(ready);
-  for (QPushButton* button : log_buttons_) button->setEnabled(ready);
+  compare_button_->setEnabled(ready);
+  export_button_->setEnabled(ready || current_sweep() != nullptr);
   strips_->setCurrentIndex(ready ? std::max(strips_->indexOf(strip_of_[workspace]), 0) : 0);
   statusBar()->setVisible(ready);
-  setWindowTitle(workspace != nullptr ? workspace->model().document().path().section('/', -1) + " – Warpsight"
-                                      : "Warpsight");
+  const QString name = workspace != nullptr         ? workspace->model().label()
+                       : current_sweep() != nullptr ? current_sweep()->folder().section('/', -1)
+                                                    : "";
+  setWindowTitle(name.isEmpty() ? "Warpsight" : name + " – Warpsight");
   if (QWidget* old = pages_->widget(1)) {
     pages_->removeWidget(old);
     old->deleteLater();
   }
-  if (workspace != nullptr) return;
+  if (logs_->count() > 0) return;
   const StartActions handlers{[this] { choose_logs(); }, [this] { ask_to_run({}); },
                               [this] { open_attach_dialog(this, [this](const QString& log) { open(log); }); },
                               [this](const QString& log) { open(log); },
@@ -217,13 +268,13 @@ void MainWindow::show_current() {
   pages_->setCurrentIndex(pages_->addWidget(make_start_page(settings_.value("recent").toStringList(), handlers)));
 }
 
-void MainWindow::settle() {
+void MainWindow::settle(Worker::Priority lowest) {
   // Views ask as they are painted, and an answer may lead to another question. A live log never stops asking.
   const QDeadlineTimer patience{30'000};
   for (int quiet = 0, round = 0; quiet < 2 && round < 12; ++round) {
     QApplication::processEvents();
-    quiet = worker_.idle() ? quiet + 1 : 0;
-    while (!worker_.idle() && !patience.hasExpired()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    quiet = worker_.idle(lowest) ? quiet + 1 : 0;
+    while (!worker_.idle(lowest) && !patience.hasExpired()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
   }
 }
 
@@ -235,33 +286,50 @@ void MainWindow::choose_baseline() {
   const QString changed = current()->model().document().path();
   auto* menu = new QMenu{this};
   menu->setAttribute(Qt::WA_DeleteOnClose);
+  QStringList others;
   for (Workspace* other : workspaces()) {
     if (other == current()) continue;
-    const QString path = other->model().document().path();
-    menu->addAction("With " + plain_menu_text(path.section('/', -1)), this, [=, this] { compare(path, changed); });
+    others << other->model().document().path();
+    menu->addAction("With " + plain_menu_text(other->model().label()), this, [this, changed, path = others.back()] {
+      compare({path, changed});
+    });
   }
-  menu->addAction("With a file…", this, [this, changed] {
-    const QString path = QFileDialog::getOpenFileName(this, "Choose the baseline", {}, log_filter);
-    if (!path.isEmpty()) compare(path, changed);
+  if (others.size() > 1)
+    menu->addAction("With all open logs", this, [=, this] { compare(others + QStringList{changed}); });
+  menu->addAction("With files…", this, [this, changed] {
+    const QStringList paths =
+        QFileDialog::getOpenFileNames(this, "Choose the baseline, and any others", {}, log_filter);
+    if (!paths.isEmpty()) compare(paths + QStringList{changed});
   });
   if (current()->model().baseline() != nullptr) {
-    menu->addAction("Stop comparing", this, [this] { current()->model().set_baseline(nullptr); });
+    menu->addAction("Stop comparing", this, [this] { current()->model().compare_with({}); });
   }
-  menu->popup(log_buttons_[0]->mapToGlobal(log_buttons_[0]->rect().bottomLeft()));
+  menu->popup(compare_button_->mapToGlobal(compare_button_->rect().bottomLeft()));
 }
 
-void MainWindow::compare(const QString& baseline, const QString& changed) {
-  open_then(baseline, [this, changed](Model& first) {
-    open_then(changed, [first = QPointer{&first}](Model& second) { second.set_baseline(first); });
-  });
+void MainWindow::compare(const QStringList& paths, const Opened& then, const QStringList& labels) {
+  const auto opened = std::make_shared<std::vector<QPointer<Workspace>>>(paths.size());
+  for (qsizetype index = 0; index < paths.size(); ++index) {
+    const auto arrive = [opened, index, then](Workspace& workspace) {
+      (*opened)[index] = &workspace;
+      if (std::any_of(opened->begin(), opened->end(), [](auto& other) { return other.isNull(); })) return;
+      std::vector<Model*> models;
+      for (Workspace* other : *opened) models.push_back(&other->model());
+      models.back()->compare_with(models);
+      for (Workspace* other : *opened) {
+        if (then) then(*other);
+      }
+    };
+    open(paths[index], arrive, labels.value(index));
+  }
 }
 
 void MainWindow::ask_to_run(const QString& target) {
   open_run_dialog(this, target, [this](const RunRequest& request) { run(request); });
 }
 
-void MainWindow::run(const RunRequest& request, const Then& then) {
-  new Launcher{this, request.arguments, request.folder, request.log, [=, this] { open_then(request.log, then); }};
+void MainWindow::run(const RunRequest& request, const Opened& then) {
+  new Launcher{this, request.arguments, request.folder, request.log, [=, this] { open(request.log, then); }};
 }
 
 void MainWindow::run_sample(const QStringList& launch_files) {
@@ -274,9 +342,9 @@ void MainWindow::run_sample(const QStringList& launch_files) {
   };
   const RunRequest first = request_for(QFileInfo{launch_files[0]});
   if (launch_files.size() == 1) return run(first);
-  run(first, [=, this](Model&) {
-    run(request_for(QFileInfo{launch_files[1]}),
-        [=, this](Model& second) { compare(first.log, second.document().path()); });
+  run(first, [=, this](Workspace&) {
+    const RunRequest second = request_for(QFileInfo{launch_files[1]});
+    run(second, [=, this](Workspace&) { compare({first.log, second.log}); });
   });
 }
 
@@ -303,9 +371,9 @@ void MainWindow::run_in_detail(Model& model) {
       quote_command({folder}) + ":\nwarpsight " +
       quote_command(QStringList{"run", "-o", request.log} + request.arguments);
   if (!confirm(this, "Run this program again?", details, "Run")) return;
-  run(request, [this, range](Model& detailed) {
-    current()->show_tab("pipeline");
-    detailed.show_when_reached(range);
+  run(request, [range](Workspace& detailed) {
+    detailed.show_tab("pipeline");
+    detailed.model().show_when_reached(range);
   });
 }
 
@@ -317,7 +385,8 @@ void MainWindow::dropEvent(QDropEvent* event) {
   for (const QUrl& url : event->mimeData()->urls()) {
     const QFileInfo file{url.toLocalFile()};
     if (!file.exists()) continue;
-    const bool is_log = QStringList{"h5", "gz", "log"}.contains(file.suffix());
+    const bool is_log =
+        QStringList{"h5", "gz", "log"}.contains(file.suffix()) || QDir{file.filePath()}.exists("points.json");
     if (!is_log && (file.isExecutable() || QStringList{"cu", "toml", "g"}.contains(file.suffix()))) {
       ask_to_run(file.filePath());
     } else {

@@ -14,6 +14,7 @@ class QTabWidget;
 namespace warpsight::gui {
 
 class Model;
+class SweepPage;
 class Workspace;
 struct RunRequest;
 
@@ -23,20 +24,28 @@ class MainWindow : public QMainWindow {
   explicit MainWindow(QSettings& settings);
   ~MainWindow() override;
 
-  /// Goes to the log's tab if it is open already.
-  Workspace* open(const QString& path);
-  /// Opens both, and shows the second against the first.
-  void compare(const QString& baseline, const QString& changed);
-  /// Null while the start page shows.
+  using Opened = std::function<void(Workspace&)>;
+
+  /// A log or a sweep's folder. Goes to its tab if it is open already. `then` is called once a log has opened.
+  void open(const QString& path, const Opened& then = {}, const QString& label = {});
+  /// Opens all, and shows the last with the others. The first is the baseline. `then` is called for each.
+  void compare(const QStringList& paths, const Opened& then = {}, const QStringList& labels = {});
+  /// Null while the start page or a sweep shows.
   Workspace* current() const;
-  /// Returns once every view shows its answer, for screenshots and tests.
-  void settle();
+  /// Why a tab has nothing to show, if one has not.
+  QString problem() const;
+
+  /// Returns once every view shows its answer of this priority or a higher one, for screenshots and tests.
+  void settle(Worker::Priority lowest = Worker::Priority::Search);
 
  private:
   using Then = std::function<void(Model&)>;
 
   std::vector<Workspace*> workspaces() const;
-  void open_then(const QString& path, const Then& then);
+  SweepPage* current_sweep() const;
+  void open_sweep(const QString& folder);
+  QString unused_label(const QString& path) const;
+  void export_figure();
   void adopt(Workspace& workspace);
   void close_log(int index);
   void reload();
@@ -46,7 +55,7 @@ class MainWindow : public QMainWindow {
   void choose_logs();
   void choose_baseline();
   void ask_to_run(const QString& target);
-  void run(const RunRequest& request, const Then& then = {});
+  void run(const RunRequest& request, const Opened& then = {});
   void run_sample(const QStringList& launch_files);
   void run_in_detail(Model& model);
 
@@ -71,7 +80,8 @@ class MainWindow : public QMainWindow {
   QTabWidget* logs_;
   QStackedWidget* strips_;
   std::map<Workspace*, QWidget*> strip_of_;
-  std::vector<QPushButton*> log_buttons_;
+  QPushButton* compare_button_ = nullptr;
+  QPushButton* export_button_ = nullptr;
   std::vector<QAction*> commands_, log_commands_;
 };
 

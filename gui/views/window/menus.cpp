@@ -93,6 +93,10 @@ QAction* MainWindow::add_log_command(QMenu* menu, const QString& text, const QSt
 void MainWindow::add_file_menu() {
   QMenu* menu = menuBar()->addMenu("&File");
   add_command(menu, "Open…", "Ctrl+O", [this] { choose_logs(); });
+  add_command(menu, "Open a sweep's folder…", "", [this] {
+    const QString folder = QFileDialog::getExistingDirectory(this, "Open a sweep");
+    if (!folder.isEmpty()) open(folder);
+  });
   QMenu* recent = menu->addMenu("Open recent");
   connect(recent, &QMenu::aboutToShow, this, [this, recent] {
     recent->clear();
@@ -110,14 +114,7 @@ void MainWindow::add_file_menu() {
     launchers.isEmpty() ? show_error(this, "This window has started no run.") : launchers.back()->show();
   });
   menu->addSeparator();
-  add_log_command(menu, "Export the tracks as a figure…", "Ctrl+E",
-                  [](Model& model) { model.want_figure(model.tracks()); });
-  add_log_command(menu, "Export cycles by kernel as a figure…", "", [](Model& model) {
-    model.want_figure({}, ChartSpec{ChartSpec::Kind::Bars, "cycles"});
-  });
-  add_log_command(menu, "Export warp states by kernel as a figure…", "", [](Model& model) {
-    model.want_figure({}, ChartSpec{ChartSpec::Kind::Bars, "sm.warp_states"});
-  });
+  add_log_command(menu, "Export a figure or a chart…", "Ctrl+E", [this](Model&) { export_figure(); });
   add_log_command(menu, "Copy the timeline as an image", "Ctrl+Shift+C", [this](Model&) {
     QApplication::clipboard()->setPixmap(current()->findChild<QWidget*>("timeline")->grab());
   });
@@ -153,7 +150,7 @@ void MainWindow::add_view_menu() {
   add_log_command(menu, "Switch between cycles and µs", "U",
                   [](Model& model) { model.viewport().set_microseconds(model.viewport().clock().hz == 0); });
   add_log_command(menu, "Fold or unfold idle stretches", "F",
-                  [](Model& model) { model.viewport().set_folding(!model.viewport().folding()); });
+                  [](Model& model) { model.set_folding(!model.folding()); });
   add_log_command(menu, "Hide or show the panels", "F11", [this](Model&) { current()->toggle_panels(); });
   add_command(menu, "Switch between light and dark", "Ctrl+T", [this] {
     settings_.setValue("theme", current_theme().dark ? "light" : "dark");

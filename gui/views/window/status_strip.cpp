@@ -86,6 +86,10 @@ class StatusStrip : public QWidget {
   }
 
  private:
+  void changeEvent(QEvent* event) override {
+    if (event->type() == QEvent::StyleChange && pause_ != nullptr) describe();
+  }
+
   void add_replay(QBoxLayout* row) {
     using Sign = TransportButton::Sign;
     auto* back = new TransportButton{Sign::Back, "Previous sample"};

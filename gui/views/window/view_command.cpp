@@ -22,6 +22,7 @@ QSize parse_window_size(const QString& text) {
 void set_up(Workspace& workspace, const ViewOptions& options, const std::optional<Arrangement>& layout) {
   Model& model = workspace.model();
   if (layout) model.arrange(*layout);
+  model.set_comparing(options.comparing);
   if (options.range) model.viewport().show(*options.range);
   model.viewport().select(options.selection);
   if (options.range || model.viewport().selection()) {
@@ -31,13 +32,9 @@ void set_up(Workspace& workspace, const ViewOptions& options, const std::optiona
   if (!options.tab.isEmpty()) workspace.show_tab(options.tab);
 }
 
-void save_screenshot(MainWindow& window, const std::vector<Workspace*>& workspaces, const QString& path) {
+void save_screenshot(MainWindow& window, const QString& path) {
   window.settle();
-  for (Workspace* workspace : workspaces) {
-    const QString& problem = workspace->model().document().problem();
-    if (workspace->opened() == nullptr)
-      throw InputError(problem.isEmpty() ? "the log did not open in time" : problem.toStdString());
-  }
+  if (const QString problem = window.problem(); !problem.isEmpty()) throw InputError(problem.toStdString());
   QBuffer buffer;
   window.grab().save(&buffer, "PNG");
   save_file(path.toStdString(), buffer.data());
@@ -51,7 +48,7 @@ int view(const ViewOptions& options) {
     throw InputError(Location{options.screenshot.toStdString()}, "a screenshot's name must end in .png");
   }
   if (!QStringList{"", "dark", "light"}.contains(options.theme)) throw InputError("--theme is dark or light");
-  const QStringList tabs{"source", "kernels", "buffers", "pipeline", "roofline", "config", "snapshot"};
+  const QStringList tabs{"source", "kernels", "buffers", "pipeline", "roofline", "config", "snapshot", "compare"};
   if (!options.tab.isEmpty() && !tabs.contains(options.tab)) {
     throw InputError("--tab is one of: " + tabs.join(", ").toStdString());
   }
@@ -72,18 +69,12 @@ int view(const ViewOptions& options) {
     window.resize(window.size().boundedTo(window.screen()->availableSize()));
   }
 
-  std::vector<Workspace*> workspaces;
-  for (const QString& path : options.logs) {
-    Workspace* workspace = workspaces.emplace_back(window.open(path));
-    QObject::connect(&workspace->model(), &Model::opened, workspace,
-                     [&, workspace] { set_up(*workspace, options, layout); });
-  }
-  for (qsizetype index = 1; options.compare && index < options.logs.size(); ++index) {
-    window.compare(options.logs[0], options.logs[index]);
-  }
+  const auto prepare = [&](Workspace& workspace) { set_up(workspace, options, layout); };
+  if (options.compare) window.compare(options.logs, prepare);
+  for (const QString& path : options.compare ? QStringList{} : options.logs) window.open(path, prepare);
   window.show();
   if (interactive) return QApplication::exec();
-  save_screenshot(window, workspaces, options.screenshot);
+  save_screenshot(window, options.screenshot);
   return 0;
 }
 

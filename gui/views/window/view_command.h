@@ -3,7 +3,7 @@
 #include <QStringList>
 #include <optional>
 
-#include "logformat/queries.h"
+#include "gui/model/alignment.h"
 
 namespace warpsight::gui {
 
@@ -13,6 +13,7 @@ struct ViewOptions {
   QString screenshot, theme, size, layout, tab;
   std::optional<log::Range> range, selection;
   bool compare = false;
+  Comparing comparing;
 };
 
 /// Runs the window until it is closed, or saves its screenshot. Throws InputError on bad input.

@@ -34,8 +34,8 @@ QSplitter* split(Qt::Orientation orientation, std::initializer_list<Pane> panes)
 
 }  // namespace
 
-Workspace::Workspace(Worker& worker, const QString& path)
-    : model_(worker, path), problem_(plain_label("Opening " + path + "…", "faint", true)) {
+Workspace::Workspace(Worker& worker, const QString& path, const QString& label)
+    : model_(worker, path, label), problem_(plain_label("Opening " + path + "…", "faint", true)) {
   problem_->setObjectName("problem");
   problem_->setAlignment(Qt::AlignCenter);
   problem_->setMargin(6);
@@ -85,7 +85,7 @@ void Workspace::build() {
   connect(&model_.viewport(), &Viewport::selection_changed, scope, describe_scope);
   connect(&model_, &Model::line_wanted, tabs_, [this] { show_tab("source"); });
   connect(&model_.document(), &Document::changed, tabs_, [this] { update_tabs(); });
-  connect(&model_, &Model::baseline_changed, tabs_, [this] {
+  connect(&model_, &Model::compared_changed, tabs_, [this] {
     update_tabs();
     show_tab("compare");
   });

@@ -1,6 +1,7 @@
-// Times the real window on a log, which `log_benchmark make FILE 1000000` can write.
+// Times the real window, under X if there is a display.
 //
-//   viewer_benchmark LOG
+//   viewer_benchmark LOG                   opens a log, such as one from `log_benchmark make FILE 1000000`, and zooms
+//   viewer_benchmark SECONDS run ARGS...   starts that run, and follows it for so long
 //
 // Times are given by the wall clock and by the CPU, since only the second means much on a busy machine.
 
@@ -11,13 +12,17 @@
 #include <QSettings>
 #include <QTemporaryDir>
 #include <QWheelEvent>
+#include <atomic>
 #include <ctime>
+#include <fstream>
 
 #include "gui/views/style.h"
 #include "gui/views/timeline/timeline.h"
 #include "gui/views/timeline/track_view.h"
+#include "gui/views/window/launcher.h"
 #include "gui/views/window/main_window.h"
 #include "gui/views/window/workspace.h"
+#include "logformat/control.h"
 
 namespace warpsight::gui {
 namespace {
@@ -71,29 +76,98 @@ void turn_wheel(TrackView& track, int step) {
   QApplication::sendEvent(&track, &event);
 }
 
-int measure(int count, char** words) {
-  Timings opening{CLOCK_PROCESS_CPUTIME_ID};
-  opening.start();
-  qputenv("QT_QPA_PLATFORM", qgetenv("DISPLAY").isEmpty() ? "offscreen" : "xcb");
-  const QApplication application{count, words};
-  const QTemporaryDir folder;
-  QSettings settings{folder.filePath("settings"), QSettings::IniFormat};
-  apply_theme(dark_theme());
-  MainWindow window{settings};
-  window.resize(1920, 1080);
-  Model& model = window.open(words[1])->model();
+const std::vector<TrackView*>& tracks_of(const MainWindow& window) {
+  return static_cast<Timeline*>(window.findChild<QWidget*>("timeline"))->tracks();
+}
+
+Model& open(MainWindow& window, const QString& path) {
+  window.open(path);
   window.show();
-  window.settle();
+  window.settle(Worker::Priority::Background);
+  if (!window.problem().isEmpty()) throw InputError(window.problem().toStdString());
+  return window.current()->model();
+}
+
+double resident_megabytes() {
+  double size = 0, pages = 0;
+  std::ifstream{"/proc/self/statm"} >> size >> pages;
+  return pages * 4096 / 1e6;
+}
+
+/// The last cycle that every track has in its picture.
+std::uint64_t cycle_on_screen(const MainWindow& window) {
+  std::uint64_t cycle = log::Range{}.to;
+  for (const TrackView* track : tracks_of(window)) {
+    if (track->spec().kind == TrackSpec::Kind::Kernels) continue;
+    const bool drawn = track->shown() != nullptr && !track->shown()->track.bins.empty();
+    cycle = std::min(cycle, drawn ? track->shown()->track.bins.back().to : 0);
+  }
+  return cycle;
+}
+
+/// A cycle's delay runs from when `ps` first shows it until the window has painted it in every track.
+void follow_run(MainWindow& window, const QString& log, double seconds, const QStringList& arguments) {
+  QProcess run;
+  run.start(simulator_path(), QStringList{"run", "-o", log} + arguments);
+  while (!QFileInfo::exists(log)) {
+    if (run.waitForFinished(20)) throw InputError(run.readAllStandardError().toStdString());
+  }
+  const Model& model = open(window, log);
+
+  using Moment = std::pair<std::uint64_t, double>;
+  std::vector<Moment> simulated, shown;
+  std::atomic<bool> watching = true;
+  std::thread watcher{[&] {
+    for (; watching; std::this_thread::sleep_for(std::chrono::milliseconds{20})) {
+      for (const log::RunStatus& status : log::list_runs()) {
+        const bool is_new =
+            status.log == log.toStdString() && (simulated.empty() || status.cycle > simulated.back().first);
+        if (is_new) simulated.emplace_back(status.cycle, milliseconds_of(CLOCK_MONOTONIC));
+      }
+    }
+  }};
+  const double start = milliseconds_of(CLOCK_MONOTONIC);
+  for (int sixth = 1; sixth <= 6 && model.contents().catalog.live(); ++sixth) {
+    while (milliseconds_of(CLOCK_MONOTONIC) < start + seconds * 1e3 * sixth / 6 && model.contents().catalog.live()) {
+      QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+      QApplication::sendPostedEvents(nullptr, QEvent::UpdateRequest);
+      if (shown.empty() || cycle_on_screen(window) > shown.back().first)
+        shown.emplace_back(cycle_on_screen(window), milliseconds_of(CLOCK_MONOTONIC));
+    }
+    fmt::print("{:>9} samples: {:.0f} MB, {:.1f} s of CPU\n", model.contents().catalog.samples, resident_megabytes(),
+               milliseconds_of(CLOCK_PROCESS_CPUTIME_ID) / 1e3);
+  }
+  watching = false;
+  watcher.join();
+  run.terminate();
+  run.waitForFinished();
+
+  std::vector<double> delays;
+  for (const Moment& moment : simulated) {
+    const auto seen = std::lower_bound(shown.begin(), shown.end(), Moment{moment.first, 0});
+    if (seen != shown.end()) delays.push_back(seen->second - moment.second);
+  }
+  if (delays.empty()) throw InputError("the run ended too soon to be followed");
+  std::sort(delays.begin(), delays.end());
+  fmt::print("from a simulated cycle to the screen: median {:.0f} ms, 95th percentile {:.0f} ms, worst {:.0f} ms\n",
+             delays[delays.size() / 2], delays[delays.size() * 95 / 100], delays.back());
+}
+
+void open_and_zoom(MainWindow& window, const QString& log, Timings& opening) {
+  Timings searching = opening;
+  Model& model = open(window, log);
   opening.stop();
-  if (!model.document().contents()) throw InputError(model.document().problem().toStdString());
   fmt::print("{} samples, 1920x1080, {}\n", model.contents().catalog.samples, qPrintable(QApplication::platformName()));
   opening.print("start to every view complete");
   print_peak_memory("peak memory by then");
+  window.settle();
+  searching.stop();
+  searching.print("until heatmaps have their spikes");
 
   model.add_track(track_for(model.contents(), "l1.load_sectors", TrackSpec::Kind::Heatmap));
   model.add_track(track_for(model.contents(), "l2.read_sectors"));
   window.settle();
-  const std::vector<TrackView*>& tracks = static_cast<Timeline*>(window.findChild<QWidget*>("timeline"))->tracks();
+  const std::vector<TrackView*>& tracks = tracks_of(window);
   Timings frames{CLOCK_THREAD_CPUTIME_ID}, exact{CLOCK_PROCESS_CPUTIME_ID};
   for (int step = 0; step < 160; ++step) {
     frames.start();
@@ -101,12 +175,30 @@ int measure(int count, char** words) {
     turn_wheel(*tracks[1], step);
     QApplication::sendPostedEvents(nullptr, QEvent::UpdateRequest);
     frames.stop();
-    window.settle();
+    window.settle(Worker::Priority::Track);
     exact.stop();
   }
   frames.print(fmt::format("a frame of pan or zoom, {} tracks", tracks.size()).c_str());
-  exact.print("until all tracks are exact again");
+  exact.print("until all tracks are sharp again");
   print_peak_memory("peak memory");
+}
+
+int measure(int count, char** words) {
+  Timings opening{CLOCK_PROCESS_CPUTIME_ID};
+  opening.start();
+  const QStringList arguments{words + 1, words + count};
+  const bool live = arguments.size() > 2 && arguments[1] == "run";
+  if (!live && arguments.size() != 1) throw InputError("usage: viewer_benchmark LOG | SECONDS run ARGS...");
+  qputenv("QT_QPA_PLATFORM", qgetenv("DISPLAY").isEmpty() ? "offscreen" : "xcb");
+  int own_count = 1;
+  const QApplication application{own_count, words};
+  const QTemporaryDir folder;
+  QSettings settings{folder.filePath("settings"), QSettings::IniFormat};
+  apply_theme(dark_theme());
+  MainWindow window{settings};
+  window.resize(1920, 1080);
+  live ? follow_run(window, folder.filePath("live.h5"), arguments[0].toDouble(), arguments.mid(2))
+       : open_and_zoom(window, arguments[0], opening);
   return 0;
 }
 
@@ -115,7 +207,6 @@ int measure(int count, char** words) {
 
 int main(int count, char** words) {
   try {
-    if (count != 2) throw warpsight::InputError("usage: viewer_benchmark LOG");
     return warpsight::gui::measure(count, words);
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

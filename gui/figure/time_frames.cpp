@@ -1,0 +1,111 @@
+#include "gui/figure/time_frames.h"
+
+#include "gui/render/tracks.h"
+
+namespace warpsight::gui {
+namespace {
+
+/// One track of every log, on one scale. A difference has none for the baseline.
+std::vector<Frame::Layer> layers_of(const Figure& figure, std::size_t track) {
+  const TrackSpec& spec = figure.recipe.arrangement.tracks[track];
+  const bool difference = spec.difference && spec.kind == TrackSpec::Kind::Heatmap && figure.sources.size() > 1;
+  const std::size_t first = difference ? 1 : 0;
+  std::vector<TrackData> all;
+  for (std::size_t index = first; index < figure.sources.size(); ++index) {
+    all.push_back(figure.sources[index].tracks[track]);
+    if (difference) subtract(all.back(), figure.sources[0].tracks[track]);
+  }
+  // Several chips' peaks could not be told apart in one plot.
+  const bool one_peak = std::all_of(all.begin(), all.end(), [&](auto& data) { return data.peak == all[0].peak; });
+  for (TrackData& data : all) data.peak = one_peak || !spec.can_overlay() ? data.peak : 0;
+  choose_scale(all);
+  std::vector<Frame::Layer> layers;
+  for (std::size_t index = first; index < figure.sources.size(); ++index) {
+    const FigureSource& source = figure.sources[index];
+    layers.push_back(
+        {std::move(all[index - first]), &source, {source.label, series_colour(index), index, LegendEntry::Mark::Line}});
+  }
+  return layers;
+}
+
+QString title_with_unit(const Frame::Layer& layer) {
+  const TrackData& data = layer.data;
+  const QString title = track_title(data.spec, *layer.source->contents);
+  const QString unit =
+      scaled_unit(data).second + (data.shows_peak() && data.peak < data.scale.high ? "; peak dashed" : "");
+  return title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
+}
+
+QString log_of(const Figure& figure, const Frame::Layer& layer) {
+  return layer.source->label + (layer.data.is_difference ? " − " + figure.sources[0].label : "");
+}
+
+void add_csv_rows(const Figure& figure, const Frame::Layer& layer, QString& csv) {
+  const TrackData& data = layer.data;
+  const Contents& contents = *layer.source->contents;
+  const QString head = csv_text(log_of(figure, layer)) + ',' + csv_text(track_title(data.spec, contents)) + ',';
+  const auto add = [&](const QString& row, log::Range range, double value, const QString& unit) {
+    csv += head + csv_text(row) + ',' + QString::number(range.from) + ',' + QString::number(range.to) + ',' +
+           csv_number(value) + ',' + csv_text(unit) + '\n';
+  };
+  const auto& kernels = contents.catalog.kernels;
+  for (std::size_t index = 0; data.spec.kind == TrackSpec::Kind::Kernels && index < kernels.size(); ++index) {
+    const log::Range range{kernels[index].start_cycle, kernels[index].end.end_cycle};
+    if (range.overlaps(data.axis.range())) add(contents.name_of(index), range, double(range.cycles()), "cycles");
+  }
+  for (const PlacedBlock& block : data.blocks) {
+    const log::Range range{block.record.start_cycle, block.record.end_cycle};
+    add(QString{"block %1"}.arg(block.record.block), range, double(range.cycles()), "cycles");
+  }
+  const log::Track& track = data.track;
+  for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
+    if (!data.owns_samples(bin)) continue;
+    for (std::size_t row = 0; row < track.rows.size(); ++row) {
+      add(track.rows.size() > 1 ? text_of(track.rows[row].label) : "", track.bins[bin], track.value(bin, row),
+          text_of(data.unit));
+    }
+  }
+}
+
+}  // namespace
+
+std::pair<double, QString> scaled_unit(const TrackData& data) {
+  const bool histogram = data.spec.share && data.is_heatmap() && !data.track.quantity.total_unit.empty();
+  if (data.unit == "share") return {0.01, histogram ? "% of " + text_of(data.track.quantity.total_unit) : "%"};
+  if (data.unit != "B/s") return {1, text_of(data.unit).replace(" / ", "/")};
+  return data.scale.high >= 1e12 ? std::pair{1e12, QString{"TB/s"}} : std::pair{1e9, QString{"GB/s"}};
+}
+
+std::vector<Frame> frames_of(const Figure& figure, const Theme& theme) {
+  std::vector<Frame> frames;
+  const Recipe& recipe = figure.recipe;
+  const bool several = figure.sources.size() > 1;
+  for (std::size_t track = 0; track < recipe.arrangement.tracks.size(); ++track) {
+    std::vector<Frame::Layer> layers = layers_of(figure, track);
+    if (several && layers[0].data.spec.can_overlay() && !recipe.comparing.side_by_side) {
+      Frame& frame = frames.emplace_back(Frame{title_with_unit(layers[0])});
+      for (const Frame::Layer& layer : layers) frame.legend.push_back(layer.entry);
+      frame.layers = std::move(layers);
+      continue;
+    }
+    // One legend serves all of a track's frames, if their rows are the same in every log.
+    const bool alike = layers[0].data.spec.rows == Rows::Categories || layers[0].data.spec.rows == Rows::Single;
+    const std::size_t first_frame = frames.size();
+    for (Frame::Layer& layer : layers) {
+      frames.push_back({(several ? log_of(figure, layer) + ": " : "") + title_with_unit(layer)});
+      add_to_legend(frames[alike ? first_frame : frames.size() - 1].legend, layer.data, theme);
+      frames.back().layers.push_back(std::move(layer));
+    }
+  }
+  return frames;
+}
+
+QString time_figure_csv(const Figure& figure) {
+  QString csv = "log,track,row,from_cycle,to_cycle,value,unit\n";
+  for (std::size_t track = 0; track < figure.recipe.arrangement.tracks.size(); ++track) {
+    for (const Frame::Layer& layer : layers_of(figure, track)) add_csv_rows(figure, layer, csv);
+  }
+  return csv;
+}
+
+}  // namespace warpsight::gui

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <QWidget>
+#include <deque>
+
+#include "gui/figure/figure_reader.h"
+#include "gui/model/sweep.h"
+
+class QLabel;
+class QLineEdit;
+
+namespace warpsight::gui {
+
+class Table;
+struct Cell;
+
+/// The runs of a sweep, by benchmark, with one metric of each against its baseline's.
+class SweepPage : public QWidget {
+ public:
+  /// `open` gets runs to show together, the baseline first.
+  SweepPage(Worker& worker, QString folder, std::function<void(const std::vector<SweepRun>&)> open);
+  ~SweepPage() override;
+
+  const QString& folder() const { return folder_; }
+  /// Why it shows no figures, if it does not.
+  QString problem() const;
+  void export_figure();
+
+ private:
+  class Chart;
+
+  void take_runs(Worker& worker, std::vector<SweepRun> runs);
+  void read_figure();
+  std::vector<Document*> documents();
+  void present();
+  Cell cell(std::size_t row, int column) const;
+  /// The runs of one benchmark, as indices, the baseline first.
+  std::vector<std::size_t> family_of(std::size_t run) const;
+  void open_runs(const std::vector<std::size_t>& runs) const;
+
+  QString folder_;
+  std::function<void(const std::vector<SweepRun>&)> open_;
+  std::vector<SweepRun> runs_;
+  std::vector<std::size_t> rows_;  ///< The run in each row of the table.
+  std::deque<Document> documents_;
+  std::optional<FigureReader> reader_;
+  std::optional<Figure> figure_;
+  std::vector<double> values_;  ///< By run.
+  std::string unit_;
+  QLineEdit* metric_;
+  QLabel* problem_;
+  Table* table_;
+  QWidget* chart_;
+};
+
+}  // namespace warpsight::gui
