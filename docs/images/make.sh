@@ -1,17 +1,44 @@
 #!/usr/bin/env bash
-# Remakes the pictures of the README and the manual from the shipped samples. Needs a finished build, python3, pngquant
-# and Poppler. WARPSIGHT names another program than build/bin/warpsight.
+# Remakes the pictures of the README and the manual from the shipped samples. Needs a finished build, python3, pngquant,
+# Poppler, Xvfb, xdotool and ImageMagick. WARPSIGHT names another program than build/bin/warpsight.
 set -euo pipefail
 images=$(cd "$(dirname "$0")" && pwd)
 samples=$images/../../samples
 program=${WARPSIGHT:-$images/../../build/bin/warpsight}
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 cd "$work"
+export XDG_CONFIG_HOME=$work
+Xvfb -displayfd 3 -screen 0 1920x1080x24 -dpi 110 -nolisten tcp 3>display 2>/dev/null &
+server=$!
+trap 'kill "$server"; rm -rf "$work"' EXIT
+until [[ -s display ]]; do sleep 0.1; done
+DISPLAY=:$(<display)
+export DISPLAY
 
 run() { "$program" run --quiet -o "$@"; }
 keep() { pngquant --force --nofs --strip --output "$images/$1.png" "$1.png"; }
-screenshot() { "$program" view "${@:2}" --screenshot "$1.png" && keep "$1"; }
+# Grabs the window with this title, once it has looked the same for two seconds.
+grab() {
+  local window last=none now=
+  window=$(xdotool search --sync --onlyvisible --name "$2")
+  until [[ $now == "$last" ]]; do
+    sleep 2
+    import -window "$window" "$1.png"
+    last=$now now=$(identify -format '%#' "$1.png")
+  done
+  xdotool windowfocus "$window"
+}
+# With `dialog` set to its title, the picture is of the export dialog.
+screenshot() {
+  xdotool mousemove 1919 1079
+  "$program" view --size "${size:-1366x768}" "${@:2}" &
+  local viewer=$!
+  grab "$1" Warpsight
+  if [[ -n ${dialog:-} ]]; then xdotool key ctrl+e && grab "$1" "$dialog"; fi
+  kill "$viewer"
+  wait "$viewer" || true
+  keep "$1"
+}
 figure() { "$program" plot "${@:2}" -o "$1.pdf" && pdftoppm -r 170 -png -singlefile "$1.pdf" "$1" && keep "$1"; }
 
 # Prints FROM:TO for a kernel of the tour, from two expressions over its `start`, `first` active cycle and `end`.
@@ -30,10 +57,22 @@ run before.h5 "$samples/transpose/before.toml"
 run after.h5 "$samples/transpose/after.toml"
 for channels in 10 20 40; do run "dram$channels.h5" --set "dram.channels=$channels" "$samples/tour/tour.toml"; done
 
-screenshot tour tour.h5
-screenshot selection tour.h5 --select "$(cycles_of conflict start end)" --theme light --size 1366x768
-screenshot pipeline detail.h5 --range "$(cycles_of scatter first 'first + 1500')" --tab pipeline --size 1366x768
-screenshot compare --compare before.h5 after.h5 --size 1366x768
+{
+  for sample in coalescing transpose; do
+    printf '[[benchmark]]\nname = "%s"\ncommand = ["%s"]\n' "$sample" "$samples/$sample/before.toml"
+  done
+  for channels in 40 20 10; do
+    printf '[[config]]\nname = "%s channels"\nset = { "dram.channels" = %s }\n' "$channels" "$channels"
+  done
+} | cat <(echo 'baseline = "40 channels"') - >channels.toml
+"$program" sweep channels.toml -o results
+
+size=1680x1020 screenshot tour tour.h5
+screenshot selection tour.h5 --select "$(cycles_of conflict start end)" --theme light
+screenshot pipeline detail.h5 --range "$(cycles_of scatter first 'first + 1500')" --tab pipeline
+screenshot compare --compare --side-by-side before.h5 after.h5
+size=1200x520 screenshot sweep results --theme light
+dialog='Export a figure' screenshot export tour.h5
 
 figure figure-tracks tour.h5 -m kernels -m sm.warp_states -m sm.ipc:heatmap
 figure figure-greyscale tour.h5 -m kernels -m sm.warp_states -m dram.bandwidth --style greyscale
@@ -43,3 +82,7 @@ figure figure-stalls tour.h5 -m sm.warp_states:bars
 figure figure-sweep dram10.h5 dram20.h5 dram40.h5 -m cycles --against dram.channels
 figure figure-histogram tour.h5 -m mem.load_latency:histogram
 figure figure-roofline tour.h5 -m roofline
+figure figure-difference before.h5 after.h5 -m kernels -m sm.ipc:heatmap -m sm.ipc:difference
+figure figure-scatter tour.h5 -m sm.ipc --against sm.occupancy
+figure figure-speedup results -m 1/cycles:bars --style greyscale
+figure figure-breakdown results -m sm.warp_states:bars
