@@ -20,7 +20,8 @@ struct Origin {
   BufferId buffer = no_buffer;
   KernelSlot kernel = 0;
   std::uint16_t sm = 0;
-  std::uint16_t warp = 0;  ///< Its slot in the SM.
+  std::uint16_t warp = 0;     ///< Its slot in the SM.
+  std::uint16_t cluster = 0;  ///< The SM's GPC.
 };
 
 /// Rows of counts, of which few change between two samples.

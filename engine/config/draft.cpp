@@ -182,6 +182,9 @@ void Draft::check_memories() const {
   require(c.l2.ways >= c.l2.partitions, {"l2.partitions", "l2.ways"},
           "with two l2.partitions, l2.ways must be at least 2: a copy may not take a set's last way");
   require(std::has_single_bit(c.l2.fetch_bytes), {"l2.fetch_bytes"}, "l2.fetch_bytes must be 32, 64 or 128");
+  require(std::has_single_bit(c.constant.fetch_bytes), {"constant.fetch_bytes"},
+          "constant.fetch_bytes must be 128, 256 or 512");
+  require(std::has_single_bit(c.tlb.region_bytes), {"tlb.region_bytes"}, "tlb.region_bytes must be a power of two");
   require(std::has_single_bit(c.dram.row_bytes), {"dram.row_bytes"}, "dram.row_bytes must be a power of two");
   require(c.dram.refresh_ns * 2 <= c.dram.refresh_interval_ns, {"dram.refresh_ns", "dram.refresh_interval_ns"},
           "dram.refresh_ns must be at most half of dram.refresh_interval_ns");
@@ -199,6 +202,7 @@ GpuConfig Draft::finish(std::string name) && {
   sm.clusters = std::min(sm.clusters, sm.count);
   // A card that has been changed is no longer the one that was measured.
   if (origins_["device.validated"].where.file != last_source_) config_.device.validated = false;
+  if (!config_.device.validated) config_.device.cycle_error_percent = 0;
   config_.name = std::move(name);
   return std::move(config_);
 }

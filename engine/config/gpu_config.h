@@ -30,6 +30,7 @@ struct DeviceConfig {
   std::string name;
   std::uint32_t architecture = 0;  ///< 90 for compute capability 9.0.
   bool validated = false;
+  double cycle_error_percent = 0;
 };
 
 struct ClockConfig {
@@ -73,24 +74,32 @@ struct L1Config {
   std::uint32_t ways = 0;
   Cycles latency = 0, texture_latency = 0;
   std::uint32_t lookups_per_cycle = 0, mshrs = 0, read_credits = 0, write_credits = 0;
-  Cycles miss_queue = 0;
+  std::uint32_t write_buffer_lines = 0;
+  Cycles miss_queue = 0, write_buffer_wait = 0, write_buffer_limit = 0;
   bool write_allocate = true, adaptive_carveout = true;
   Bytes carveout = 0;
   Choice replacement, indexing, bypass, prefetcher;
 };
 
 struct InstructionCacheConfig {
-  Bytes size = 0, launch_prefetch = 0;
+  Bytes size = 0, second_size = 0, launch_prefetch = 0;
+  Cycles second_latency = 0;
   std::uint32_t prefetch_lines = 0;
 };
 
 struct ConstantCacheConfig {
-  Bytes size = 0, second_size = 0;
+  Bytes size = 0, second_size = 0, fetch_bytes = 0;
   Cycles latency = 0, second_latency = 0, replay_interval = 0;
+};
+
+struct TlbConfig {
+  Bytes region_bytes = 0;
+  Cycles walk_latency = 0;
 };
 
 struct CrossbarConfig {
   Cycles latency = 0;
+  Bytes byte_mask_bytes = 0;
   double sm_write_bytes = 0, sm_read_bytes = 0, cluster_write_bytes = 0, cluster_read_bytes = 0;
   double cluster_requests = 0;
   std::uint32_t slice_credits = 0, merge_limit = 0;
@@ -102,17 +111,18 @@ struct L2Config {
   std::uint32_t ways = 0, slices_per_channel = 0, partitions = 0, mshrs = 0, dirty_ways = 0;
   Cycles latency = 0, partition_latency = 0;
   double bytes_per_clock = 0, link_bytes_per_clock = 0;
-  double atomic_sector_clocks = 0, atomic_conflict_clocks = 0, rewrite_clocks = 0;
+  double atomic_sector_clocks = 0, atomic_conflict_clocks = 0, atomic_real_clocks = 0, rewrite_clocks = 0;
   bool fetch_on_write = false;
   Choice replacement, indexing, bypass, prefetcher;
 };
 
 struct DramConfig {
   Bytes size = 0, row_bytes = 0;
-  std::uint32_t channels = 0, bytes_per_clock = 0, banks = 0, refresh_banks = 0, queue = 0, write_batch = 0;
+  std::uint32_t channels = 0, bytes_per_clock = 0, banks = 0, refresh_banks = 0, queue = 0;
+  std::uint32_t write_queue = 0, write_batch = 0;
   Cycles latency = 0;
   double activate_ns = 0, precharge_ns = 0, row_cycle_ns = 0, activate_interval_ns = 0, turnaround_ns = 0;
-  double row_idle_ns = 0, refresh_ns = 0, refresh_interval_ns = 0;
+  double row_idle_ns = 0, write_wait_ns = 0, refresh_ns = 0, refresh_interval_ns = 0;
   Choice scheduler, mapping;
 };
 
@@ -148,6 +158,7 @@ struct GpuConfig {
   L1Config l1;
   InstructionCacheConfig icache;
   ConstantCacheConfig constant;
+  TlbConfig tlb;
   CrossbarConfig xbar;
   L2Config l2;
   DramConfig dram;

@@ -18,7 +18,8 @@ void add(Settings& all, const std::string& section, Settings settings) {
 Settings of(DeviceConfig& c) {
   return {{"name", &c.name, "What CUDA reports as the device's name"},
           {"architecture", &c.architecture, "Compute capability times ten", 30, 200},
-          {"validated", &c.validated, "Whether the figures were checked against a real card"}};
+          {"validated", &c.validated, "Whether the figures were checked against a real card"},
+          {"cycle_error_percent", &c.cycle_error_percent, "If so, the mean error in cycles that was found", 0, 1000}};
 }
 
 Settings of(ClockConfig& c) {
@@ -82,7 +83,10 @@ Settings of(L1Config& c) {
       {"read_credits", &c.read_credits, "Sectors that those may ask for in all", 4, 32768},
       {"write_credits", &c.write_credits, "Written sectors that may wait for L2 to acknowledge them", 4, 8192},
       {"miss_queue", &c.miss_queue, "Cycles of traffic that may wait for the crossbar before lookups stop", 0, longest},
-      {"write_allocate", &c.write_allocate, "Stores, which always go on to L2, also leave their whole sectors here"},
+      {"write_buffer_lines", &c.write_buffer_lines, "Lines whose stores may wait for others to join them", 0, 256},
+      {"write_buffer_wait", &c.write_buffer_wait, "How long such a line waits for the next store", 1, longest},
+      {"write_buffer_limit", &c.write_buffer_limit, "How long it waits at most", 1, longest},
+      {"write_allocate", &c.write_allocate, "Stores, which always go on to L2, also leave their bytes here"},
       {"adaptive_carveout", &c.adaptive_carveout, "Each launch takes the smallest carve-out that fits its blocks"},
       {"carveout", &c.carveout, "The carve-out when it does not adapt", 0, 1 << 26},
       {"replacement", &c.replacement, "Which line of a set is evicted"},
@@ -93,9 +97,11 @@ Settings of(L1Config& c) {
 
 Settings of(InstructionCacheConfig& c) {
   return {
-      {"size", &c.size, "An SM's instruction cache", 1024, 1 << 24},
+      {"size", &c.size, "The first level of an SM's instruction cache", 1024, 1 << 24},
+      {"second_size", &c.second_size, "The second level", 1024, 1 << 24},
+      {"second_latency", &c.second_latency, "Of a hit in that", 0, longest},
       {"prefetch_lines", &c.prefetch_lines, "Lines that are fetched beyond the one in use", 0, 64},
-      {"launch_prefetch", &c.launch_prefetch, "Code that a launch brings into L2 before its first block", 0, 1 << 20}};
+      {"launch_prefetch", &c.launch_prefetch, "Code that a launch brings into the second level", 0, 1 << 20}};
 }
 
 Settings of(ConstantCacheConfig& c) {
@@ -103,13 +109,20 @@ Settings of(ConstantCacheConfig& c) {
           {"latency", &c.latency, "Of a hit in it", 1, longest},
           {"second_size", &c.second_size, "The second level", 512, 1 << 24},
           {"second_latency", &c.second_latency, "Of a hit in that", 1, longest},
+          {"fetch_bytes", &c.fetch_bytes, "What a miss in it brings; a power of two", 128, 512},
           {"replay_interval", &c.replay_interval, "What each further address in a warp adds", 1, 1000}};
+}
+
+Settings of(TlbConfig& c) {
+  return {{"region_bytes", &c.region_bytes, "What one walk of the page tables translates; a power of two", 4096, 0x1p40},
+          {"walk_latency", &c.walk_latency, "What the first access to a region waits for that", 0, longest}};
 }
 
 Settings of(CrossbarConfig& c) {
   return {
       {"latency", &c.latency, "One way between an SM and its own L2 partition", 1, longest},
       {"sm_write_bytes", &c.sm_write_bytes, "What an SM can send in a cycle", 1, 4096},
+      {"byte_mask_bytes", &c.byte_mask_bytes, "What a store that fills no whole sectors adds to that", 0, 4096},
       {"sm_read_bytes", &c.sm_read_bytes, "What an SM can receive in a cycle", 1, 4096},
       {"cluster_requests", &c.cluster_requests, "Requests that a cluster can send in a cycle", tiny, 256},
       {"cluster_write_bytes", &c.cluster_write_bytes, "What a cluster can send in a cycle", 1, 8192},
@@ -135,7 +148,8 @@ Settings of(L2Config& c) {
       {"rewrite_clocks", &c.rewrite_clocks, "L2 clocks of a store to the bytes that the slice has just stored to", 0,
        1000},
       {"atomic_sector_clocks", &c.atomic_sector_clocks, "L2 clocks of the atomic unit for a sector", tiny, 1000},
-      {"atomic_conflict_clocks", &c.atomic_conflict_clocks, "L2 clocks for each further lane on one word", 0, 1000},
+      {"atomic_conflict_clocks", &c.atomic_conflict_clocks, "L2 clocks between atomics on one word", 0, 1000},
+      {"atomic_real_clocks", &c.atomic_real_clocks, "The same for floating-point atomics", 0, 1000},
       {"fetch_on_write", &c.fetch_on_write,
        "A partly written sector is completed from DRAM at once, not when it is read or evicted"},
       {"replacement", &c.replacement, "Which line of a set is evicted"},
@@ -151,7 +165,9 @@ Settings of(DramConfig& c) {
           {"banks", &c.banks, "Banks of a channel", 1, 256},
           {"row_bytes", &c.row_bytes, "A row of a bank; a power of two", 256, 1 << 16},
           {"queue", &c.queue, "Requests that the scheduler chooses from", 1, 1024},
-          {"write_batch", &c.write_batch, "Writes that are gathered before they interrupt reads", 1, 1024},
+          {"write_queue", &c.write_queue, "Writes that may wait; the scheduler sees the oldest", 1, 4096},
+          {"write_batch", &c.write_batch, "Writes that are gathered before they interrupt reads", 1, 4096},
+          {"write_wait_ns", &c.write_wait_ns, "After so long without a read, fewer are written", 0, 1e5},
           {"latency", &c.latency, "What a read from an open row adds to an L2 hit", 1, longest},
           {"activate_ns", &c.activate_ns, "From opening a row to using it (tRCD)", 0, 1e4},
           {"precharge_ns", &c.precharge_ns, "Closing a row (tRP)", 0, 1e4},
@@ -197,6 +213,7 @@ std::vector<Setting> settings_of(GpuConfig& config) {
   add(all, "l1", of(config.l1));
   add(all, "icache", of(config.icache));
   add(all, "constant", of(config.constant));
+  add(all, "tlb", of(config.tlb));
   add(all, "xbar", of(config.xbar));
   add(all, "l2", of(config.l2));
   add(all, "dram", of(config.dram));

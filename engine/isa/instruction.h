@@ -52,6 +52,7 @@ struct Instruction {
   Caching caching = Caching::Normal;
   Scope scope = Scope::Block;
   Group group = Group::AsyncCopy;
+  bool taken = false;  ///< A branch that goes on with the next instruction, because what it jumps over is left out.
   std::uint16_t count = 0;
   std::uint16_t flops = 0;        ///< Floating-point operations for each active lane.
   std::vector<Register> reads;    ///< Every register read, the guard and both halves of a pair too.

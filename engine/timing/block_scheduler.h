@@ -45,6 +45,7 @@ class BlockScheduler final : SmRoom {
   };
 
   unsigned count() const override { return config_.sm.count; }
+  bool all_empty() const override { return blocks_out_ == 0; }
   bool fits(unsigned sm) const override;
   unsigned resident_warps(unsigned sm) const override { return books_[sm].warps; }
 

@@ -39,6 +39,7 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       policies_(config_, metrics_),
       mapping_(policies_.make<AddressMapping>(config_.dram.mapping, Domain::Chip, tally_)),
       topology_(config_, *mapping_),
+      pages_(config_.tlb),
       decoder_(config_),
       sm_next_(config_.sm.count, never),
       partition_next_(config_.dram.channels, never),
@@ -57,7 +58,7 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
 }
 
 void Gpu::Chip::build_components() {
-  const SmWiring sm_wiring{config_, topology_, buffers_, sm_metrics_, policies_};
+  const SmWiring sm_wiring{config_, topology_, pages_, buffers_, sm_metrics_, policies_};
   const L2Slice::Wiring slice_wiring{config_, topology_, buffers_, l2_metrics_, policies_};
   std::vector<Crossbar::Endpoint> sm_ends, slice_ends;
   const auto count = static_cast<unsigned>(shares_.size());
@@ -100,11 +101,11 @@ void Gpu::Chip::clear_caches() {
   for (unsigned index = 0; index < config_.l2_slices(); ++index) slice(index).clear();
 }
 
-void Gpu::Chip::warm(Address address, Bytes bytes, bool both_partitions) {
+void Gpu::Chip::warm(Address address, Bytes bytes) {
   if (bytes == 0) return;
   for (LineNumber line = line_of(address); line <= line_of(address + bytes - 1); ++line) {
     const Place place = mapping_->place(line);
-    partitions_[place.channel]->slices[place.slice]->warm(line, place, both_partitions);
+    partitions_[place.channel]->slices[place.slice]->warm(line, place);
   }
 }
 
@@ -133,8 +134,6 @@ void Gpu::Chip::launch(KernelLaunch launch) {
   const auto is_running = [](const auto& other) { return !other->reported; };
   if (options_.cold_caches && std::none_of(kernels_.begin(), kernels_.end(), is_running)) clear_caches();
   warm_copied();
-  warm(program.code_address,
-       std::min(config_.icache.launch_prefetch, program.instructions.size() * isa::instruction_bytes), true);
 
   release_slots();
   if (free_slots_.empty()) free_slots_.push_back(static_cast<KernelSlot>(kernels_.size() + 1));
@@ -163,6 +162,8 @@ void Gpu::Chip::end_copies(Ended& ended) {
     if (copy.direction != Copy::Direction::ToHost && !options_.cold_caches) {
       const Bytes tail = std::min(copy.bytes, config_.l2.size);
       copied_.push_back({copy.destination + copy.bytes - tail, tail});
+      const PageTable::Region last = pages_.region_of(line_of(copy.destination + std::max<Bytes>(copy.bytes, 1) - 1));
+      for (auto region = pages_.region_of(line_of(copy.destination)); region <= last; ++region) pages_.add({region, now_});
     }
     ended.copies.push_back(copy.id);
     return true;
@@ -175,7 +176,7 @@ void Gpu::Chip::end_copies(Ended& ended) {
 void Gpu::Chip::warm_copied() {
   std::size_t first = copied_.size();
   for (Bytes later = 0; first > 0 && later < 2 * config_.l2.size;) later += copied_[--first].second;
-  for (; first < copied_.size(); ++first) warm(copied_[first].first, copied_[first].second, false);
+  for (; first < copied_.size(); ++first) warm(copied_[first].first, copied_[first].second);
   copied_.clear();
 }
 
@@ -210,7 +211,7 @@ log::Snapshot Gpu::Chip::snapshot() const {
       [&](unsigned unit) { return sms_[unit]->memory().l1().unacknowledged_sectors(); });
   add("L2 MSHRs", "L2 slice", config_.l2.mshrs * config_.l2.partitions, config_.l2_slices(),
       [&](unsigned unit) { return slice(unit).waiting_requests(); });
-  add("DRAM queues", "DRAM channel", 2 * config_.dram.queue, config_.dram.channels,
+  add("DRAM queues", "DRAM channel", config_.dram.queue + config_.dram.write_queue, config_.dram.channels,
       [&](unsigned unit) { return partitions_[unit]->channel.queued(); });
   return snapshot;
 }

@@ -40,12 +40,13 @@ class Gpu::Chip {
   struct alignas(64) Share {
     unsigned first_sm = 0, end_sm = 0, first_partition = 0, end_partition = 0;
     std::vector<BlockEnd> block_ends;
+    std::vector<PageTable::Walk> walks;
   };
 
   // chip.cpp
   void build_components();
   void clear_caches();
-  void warm(Address address, Bytes bytes, bool both_partitions);
+  void warm(Address address, Bytes bytes);
   void warm_copied();
   L2Slice& slice(unsigned index) const;
   KernelEnd report(const Kernel& kernel) const;
@@ -82,6 +83,7 @@ class Gpu::Chip {
   PolicyMaker policies_;
   std::unique_ptr<AddressMapping> mapping_;
   Topology topology_;
+  PageTable pages_;
   BufferMap buffers_;
   Decoder decoder_;
   std::map<const isa::Program*, DecodedProgram> programs_;
@@ -104,6 +106,7 @@ class Gpu::Chip {
   Cycle last_sample_end_ = 0, sample_end_ = never;  ///< `never` in an idle stretch.
   bool busy_in_window_ = false;  ///< Something ran since the last edge, so the next must not be skipped.
   bool records_detail_ = false;
+  bool l2_prefetches_ = config_.l2.prefetcher.name != "none";
   Workers workers_;
 };
 

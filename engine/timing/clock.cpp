@@ -91,6 +91,9 @@ void Gpu::Chip::run_share(unsigned index) {
       sm_next_[number] = sm.run(until_);
       share.block_ends.insert(share.block_ends.end(), sm.ended.begin(), sm.ended.end());
       sm.ended.clear();
+      std::vector<PageTable::Walk>& walks = sm.link().translator.begun;
+      share.walks.insert(share.walks.end(), walks.begin(), walks.end());
+      walks.clear();
     }
     if (settles) sm.settle(until_);  // While its warps are in the host's cache.
   }
@@ -101,7 +104,11 @@ void Gpu::Chip::run_share(unsigned index) {
 
 void Gpu::Chip::cross_edge(Ended& ended) {
   crossbar_->exchange(now_);
-  if (config_.l2.prefetcher.name != "none") hand_over_prefetches();
+  for (Share& share : shares_) {
+    for (const PageTable::Walk& walk : share.walks) pages_.add(walk);
+    share.walks.clear();
+  }
+  if (l2_prefetches_) hand_over_prefetches();
   if (scheduler_.blocks_out() != 0) {
     const isa::Environment::Edge edge = environment_.at_edge(now_);
     ended.needs_attention = edge.needs_attention;

@@ -11,6 +11,7 @@ namespace warpsight::timing {
 class SmRoom {
  public:
   virtual unsigned count() const = 0;
+  virtual bool all_empty() const = 0;
   virtual bool fits(unsigned sm) const = 0;
   virtual unsigned resident_warps(unsigned sm) const = 0;
 

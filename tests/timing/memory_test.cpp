@@ -109,6 +109,13 @@ TEST(L1, StoresWriteThroughAndAllocateIfAsked) {
   }
 }
 
+TEST(L1, ALoadHitsTheWrittenBytesOfAnIncompleteSectorAndNoOthers) {
+  Rig rig;
+  rig.run(Script{}.store(strided(data, 32)).load(1, strided(data, 32)).load(2, strided(data + 4, 32)));
+  EXPECT_EQ(rig.by_instruction[1]["l1.load_hits"], 32);
+  EXPECT_EQ(rig.by_instruction[2]["l1.load_hits"], 0);
+}
+
 TEST(L1, SharedMemoryTakesTheCachesRoom) {
   Script script;
   for (unsigned pass = 0; pass < 2; ++pass) {
@@ -289,6 +296,22 @@ TEST(L2, AtomicsOnOneWordTakeTurns) {
   EXPECT_EQ(cycles(0), 1 + 31 * 2);
 }
 
+TEST(L2, AtomicsOnOneSectorWaitForEachOtherAndLongerIfTheyAreReal) {
+  const auto interval = [](const std::string& opcode, Bytes apart) {
+    Rig rig(one_channel({"clock.l2_mhz=1000", "l2.atomic_sector_clocks=5", "l2.atomic_conflict_clocks=10",
+                         "l2.atomic_real_clocks=30"}));
+    Script script;
+    script.load_past_l1(0, strided(data)).use(0);
+    for (isa::Register into = 1; into <= 3; ++into)
+      script.memory(opcode, isa::Kind::Atomic, isa::Space::Global, {into}, strided(data + into * apart)).lines.back().lanes = 1;
+    rig.run(script.use(2).use(3));
+    return rig.gap(5, 6);
+  };
+  EXPECT_EQ(interval("ATOMG.F32", 32), 5);
+  EXPECT_EQ(interval("ATOMG", 4), 10);
+  EXPECT_EQ(interval("ATOMG.F32", 4), 30);
+}
+
 TEST(Dram, ARowConflictCostsAPrechargeAndAnActivation) {
   Rig rig(one_channel({"dram.activate_ns=15", "dram.precharge_ns=12"}));
   rig.run(reads_in_turn({0, 1, next_row_of_bank / 128}));
@@ -297,6 +320,22 @@ TEST(Dram, ARowConflictCostsAPrechargeAndAnActivation) {
   EXPECT_EQ(rig.total("dram.activates"), 2);
   EXPECT_EQ(rig.total("dram.row_hits"), 1);
   EXPECT_EQ(rig.total("dram.bank_accesses:0"), 3);
+}
+
+TEST(Dram, WritesWaitForABatchWhileReadsGoOn) {
+  const auto turnarounds = [](const std::string& wait) {
+    Rig rig(one_channel({"l2.size=1KiB", "l2.ways=8", "l2.dirty_ways=1", "dram.write_wait_ns=" + wait}));
+    Script script;
+    for (Address line = 0; line < 4; ++line)
+      script.load(1, strided(data + 4096 + 128 * line)).use(1).store(strided(data + 128 * line));
+    rig.run(script.load(1, strided(data + 8192)).use(1));
+    rig.gpu.run(never);
+    rig.gpu.flush_sample();
+    EXPECT_EQ(rig.total("dram.writes"), 3);
+    return rig.total("dram.turnarounds");
+  };
+  EXPECT_EQ(turnarounds("0"), 6);
+  EXPECT_EQ(turnarounds("5000"), 1);
 }
 
 TEST(Dram, AnIdleRowIsClosedInTheBackground) {

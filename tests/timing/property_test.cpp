@@ -46,6 +46,11 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("dram.refresh_banks", {"1", "3", "4"});
   pick("l1.write_credits", {"4", "512"});
   pick("l1.write_allocate", {"true", "false"});
+  pick("l1.write_buffer_lines", {"0", "1", "16"});
+  pick("tlb.region_bytes", {"4KiB", "32MiB"});
+  pick("tlb.walk_latency", {"0", "300"});
+  pick("icache.second_latency", {"0", "100"});
+  pick("dram.write_queue", {"1", "64"});
   pick("icache.prefetch_lines", {"0", "3"});
   pick("icache.launch_prefetch", {"0", "2KiB"});
   pick("xbar.latency", {"1", "5", "20", "100"});
@@ -156,7 +161,7 @@ void expect_conservation(Trial& trial) {
                                   total("l1.bulk_load_sectors") + 4 * total("l1.prefetches");
   EXPECT_EQ(l1_misses, total("l2.read_sectors") + total("l2.merged_sectors"));
   EXPECT_EQ(total("l1.store_sectors") + total("l1.local_store_sectors") + total("l1.bulk_store_sectors"),
-            total("l2.write_sectors"));
+            total("l1.merged_store_sectors") + total("l2.write_sectors"));
   EXPECT_EQ(total("l1.atomic_sectors"), total("l2.atomic_sectors"));
   EXPECT_EQ(total("xbar.request_bytes"), 32 * (total("l2.write_sectors") + total("l2.atomic_sectors")));
   EXPECT_EQ(total("dram.write_bytes"), 32 * total("l2.writeback_sectors"));

@@ -61,7 +61,7 @@ class Rig final : timing::SampleSink, isa::Environment {
  public:
   using Counts = std::map<std::string, std::uint64_t>;  ///< By "NAME" and by "NAME:CATEGORY".
 
-  /// The H100 with a short launch and all code in L2, then `settings`.
+  /// The H100 with a short launch, all code at hand, no page walks and no write buffer, then `settings`.
   explicit Rig(const std::vector<std::string>& settings = {}, const timing::GpuOptions& options = {},
                Cycles interval = 256);
   ~Rig();

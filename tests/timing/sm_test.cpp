@@ -193,14 +193,30 @@ TEST(ConstantCache, HitsAfterTwoMissesAndReplaysDifferentAddresses) {
 }
 
 TEST(InstructionCache, EachColdLineCostsATripToL2UnlessItIsPrefetched) {
-  Rig cold({"icache.prefetch_lines=0"});
+  Rig cold({"icache.prefetch_lines=0", "icache.launch_prefetch=0"});
   cold.run(repeated("FFMA", 20, 1));
   EXPECT_EQ(cold.total("icache.misses"), 3);
   EXPECT_GT(cold.gap(7, 8), 2 * cold.config.xbar.latency);
   EXPECT_EQ(cold.total("l2.fetch_sectors"), 12);
-  Rig ahead({"icache.prefetch_lines=2"});
+  Rig ahead({"icache.prefetch_lines=2", "icache.launch_prefetch=0"});
   ahead.run(repeated("FFMA", 20, 1));
   EXPECT_EQ(ahead.total("icache.misses"), 1);
+}
+
+TEST(InstructionCache, CodeThatTheLaunchPrefetchedComesFromTheSecondLevel) {
+  Rig rig({"icache.prefetch_lines=0", "icache.second_latency=40"});
+  rig.run(repeated("FFMA", 20, 1));
+  EXPECT_EQ(rig.gap(7, 8), 40);
+  EXPECT_EQ(rig.total("l2.fetch_sectors"), 0);
+}
+
+TEST(Branch, OneThatIsTakenOrReconvergesCostsMore) {
+  Rig rig({"sm.branch_latency=20"});
+  Script script;
+  script.special("BRA", Kind::Control).special("BRA", Kind::Control).last().taken = true;
+  rig.run(script.special("BSYNC", Kind::Control).compute("NOP"));
+  EXPECT_EQ(rig.gap(1, 2), rig.gap(0, 1) + 20);
+  EXPECT_EQ(rig.gap(2, 3), rig.gap(0, 1) + 20);
 }
 
 TEST(Groups, AWaitLetsTheNewestGroupsRunOn) {

@@ -133,7 +133,8 @@ bool is_scheduling_fence(const Node& node) {
   // The stack pointer is set first of all.
   if (node.args.empty() && node.machine == "LDC") return true;
   // An expansion's branch round its slow path ends a block of the real code.
-  return node.form->effect >= Effect::Total || node.machine == "BRA" || node.machine == "BSYNC";
+  return node.form->effect >= Effect::Total || node.machine == "BRA" || node.machine == "BSYNC" ||
+         node.machine == "MEMBAR";
 }
 
 }  // namespace warpsight::lower

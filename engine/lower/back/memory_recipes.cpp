@@ -43,7 +43,7 @@ std::string shared_atomic_recipe(const Node& node) {
                           : form.type == "f64" ? "DADD"
                           : form.is_integer()  ? "IADD3 IADD3.X"
                                                : "HADD2";
-  return "~BSSY LDS " + sum + " *ATOMS ~ISETP ~BRA ~BSYNC";
+  return "~BSSY LDS " + sum + " *ATOMS ISETP ?BRA ~BSYNC";
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ std::string memory_recipe(const Node& node) {
   if (name == "atom" || name == "red") {
     if (form.has("async")) return "REDAS";
     if (space == "S") return shared_atomic_recipe(node);
-    const std::string opcode = (name == "red" ? "RED" : "ATOM") + (space == "G" ? space : "");
+    const std::string opcode = (name == "red" ? "RED" : "ATOM") + (space == "G" ? space : "") + (form.type.find('f') <= 1 ? ".F" + std::to_string(form.bits) : "");
     const bool both = form.has("acq_rel"), beyond_block = !form.has("cta");
     return (beyond_block && (both || form.has("release")) ? "~MEMBAR ~ERRBAR ~CGAERRBAR " : "") +
            (beyond_block && (both || form.has("acquire")) ? '*' + opcode + " ~CCTL" : opcode);

@@ -40,14 +40,14 @@ std::string_view single_recipe(const Node& node) {
       if (approximates) return flushes ? "MUFU.RCP FMUL" : "FSETP FMUL MUFU.RCP ^FMUL FMUL";
       return flushes ? "FSETP FMUL MUFU.RCP ^FMUL FMUL" : "FSETP ^FSETP FMUL FMUL MUFU.RCP ^FMUL FMUL FMUL";
     }
-    return "MUFU.RCP ~BSSY FFMA FFMA FFMA FFMA ^FCHK *FFMA ~BRA ~BSYNC";
+    return "MUFU.RCP ~BSSY FFMA FFMA FFMA FFMA ^FCHK *FFMA ?BRA ~BSYNC";
   }
   if (approximates) {
     if (flushes) return "MUFU";
     return name == "rcp" ? "FSETP ^FSETP ~MOV FSEL FSEL FMUL MUFU.RCP FMUL" : "FSETP FMUL MUFU FMUL";
   }
-  if (name == "rcp") return "IADD3 LOP3 ISETP ~BSSY ~BRA MUFU.RCP FFMA FADD *FFMA ~BSYNC";
-  return "IADD3 ISETP ~BSSY ^MUFU.RSQ ~BRA FMUL ^FMUL FFMA *FFMA ~BSYNC";
+  if (name == "rcp") return "IADD3 LOP3 ISETP ~BSSY ?BRA MUFU.RCP FFMA FADD *FFMA ~BSYNC";
+  return "IADD3 ISETP ~BSSY ^MUFU.RSQ ?BRA FMUL ^FMUL FFMA *FFMA ~BSYNC";
 }
 
 std::string_view double_recipe(const Form& form) {
@@ -61,12 +61,12 @@ std::string_view double_recipe(const Form& form) {
   if (name == "copysign") return "LOP3";
   if (name == "min" || name == "max") return "DSETP ~MOV ~IMAD.MOV ~MOV FSEL ^SEL LOP3 MOV";
   if (name == "div")
-    return "MUFU.RCP64H ~MOV ~BSSY DFMA DFMA DFMA DFMA DFMA DMUL DFMA ^FSETP *DFMA ~FFMA ~FSETP ~BRA ~BSYNC";
+    return "MUFU.RCP64H ~MOV ~BSSY DFMA DFMA DFMA DFMA DFMA DMUL DFMA ^FSETP *DFMA FFMA FSETP ?BRA ~BSYNC";
   if (form.has("ftz")) return "~MOV MUFU";
-  if (name == "rcp") return "MUFU.RCP64H ^IADD3 ~BSSY ^FSETP DFMA DFMA DFMA DFMA *DFMA ~BRA ~BSYNC";
+  if (name == "rcp") return "MUFU.RCP64H ^IADD3 ~BSSY ^FSETP DFMA DFMA DFMA DFMA *DFMA ?BRA ~BSYNC";
   if (name == "rsqrt")
-    return "MUFU.RSQ64H ^IADD3 ~MOV ~MOV ~IMAD.MOV ~BSSY ^ISETP DMUL DFMA DFMA ^DMUL *DFMA ~BRA ~BSYNC";
-  return "MUFU.RSQ64H ^IADD3 ~MOV ~IMAD.MOV ~BSSY ^ISETP DMUL DFMA DFMA ^DMUL DFMA DMUL ^IADD3 ~MOV DFMA *DFMA ~BRA "
+    return "MUFU.RSQ64H ^IADD3 ~MOV ~MOV ~IMAD.MOV ~BSSY ^ISETP DMUL DFMA DFMA ^DMUL *DFMA ?BRA ~BSYNC";
+  return "MUFU.RSQ64H ^IADD3 ~MOV ~IMAD.MOV ~BSSY ^ISETP DMUL DFMA DFMA ^DMUL DFMA DMUL ^IADD3 ~MOV DFMA *DFMA ?BRA "
          "~BSYNC";
 }
 

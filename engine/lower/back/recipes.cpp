@@ -38,7 +38,8 @@ std::string matrix_recipe(const Form& form) {
 std::string_view control_recipe(const Form& form) {
   if (form.name == "bar" || form.name == "barrier") {
     if (form.has("warp")) return "NOP";
-    if (form.has("cluster")) return form.has("wait") ? "UCGABAR_WAIT" : "UCGABAR_ARV";
+    if (form.has("cluster") && form.has("wait")) return "UCGABAR_WAIT";
+    if (form.has("cluster")) return form.has("relaxed") ? "UCGABAR_ARV" : "~MEMBAR ~ERRBAR ~CGAERRBAR UCGABAR_ARV";
     return form.has("red") ? "*BAR.RED ~B2R" : form.has("arrive") ? "BAR.ARV" : "BAR.SYNC";
   }
   if (form.name == "membar" || form.name == "fence") {

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "engine/lower/back/back.h"
 #include "engine/lower/ir/words.h"
 
@@ -6,6 +8,7 @@ namespace {
 
 void expand(Routine& routine, Node node, std::string_view recipe, std::vector<Node>& out) {
   std::vector<Arg> sources, pending;
+  Arg comparison;
   node.each_arg([&](const Arg& arg) {
     if (arg.is_read() && &arg != &node.guard) sources.push_back(routine.read(arg.index));
   });
@@ -14,23 +17,27 @@ void expand(Routine& routine, Node node, std::string_view recipe, std::vector<No
   bool computed = false;
   for (std::size_t at = 0; at < parts.size(); ++at) {
     const char mark = parts[at][0];
-    const std::string_view opcode =
-        routine.tables->keep(parts[at].substr(mark == '^' || mark == '~' || mark == '*' ? 1 : 0));
+    const std::string_view opcode = routine.tables->keep(parts[at].substr(parts[at].find_first_not_of("^~*?")));
     if (!computed && (mark == '*' || at + 1 == parts.size())) {
       computed = true;
-      out.emplace_back().args.swap(pending);
-      std::swap(out.back(), node);
-      for (Arg arg : node.args) {
-        arg.operand = Arg::hidden;
-        out.back().args.push_back(arg);
+      Node& result = out.emplace_back(std::exchange(node, {}));
+      std::vector<Arg> results;
+      for (const Arg& arg : result.args) {
+        if (arg.is_written()) results.push_back(routine.read(arg.index));
       }
-    } else if (mark == '~' || computed) {
+      for (Arg& arg : std::exchange(pending, results)) {
+        arg.operand = Arg::hidden;
+        result.args.push_back(arg);
+      }
+    } else if (mark == '~' || mark == '?') {
       out.push_back(routine.make("delay", {}, origin));
+      if (mark == '?') out.back().guard = comparison;
     } else {
       const bool starts_chain = mark == '^' || pending.empty();
-      std::vector<Arg> args = starts_chain ? sources : pending;
-      if (!starts_chain) pending.clear();
-      pending.push_back(routine.add_register(opcode.ends_with("SETP") || opcode == "FCHK" ? 1 : 32, false));
+      std::vector<Arg> args = starts_chain ? sources : std::exchange(pending, {});
+      const bool compares = opcode.ends_with("SETP") || opcode == "FCHK";
+      pending.push_back(routine.add_register(compares ? 1 : 32, false));
+      if (compares) comparison = pending.back();
       args.insert(args.begin(), pending.back());
       out.push_back(routine.make("delay", std::move(args), origin));
     }

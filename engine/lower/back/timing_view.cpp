@@ -70,6 +70,10 @@ isa::Instruction describe_for_timing(const Node& node) {
   const Form& form = *node.form;
   isa::Instruction view{.opcode = std::string{node.machine}, .kind = kind_of(form)};
   if (node.machine == "BRA" || node.machine == "BSYNC") view.kind = isa::Kind::Control;
+  if (form.name == "delay") {
+    view.taken = node.machine == "BRA";
+    if (node.machine == "MEMBAR") return {.opcode = "MEMBAR", .kind = isa::Kind::Fence, .scope = isa::Scope::Device};
+  }
   view.flops = static_cast<std::uint16_t>(flops_of(node));
   if (view.kind == isa::Kind::Compute || view.kind == isa::Kind::Control) return view;
   view.space = form.name == "cp" ? isa::Space::Global : form.space;

@@ -1,6 +1,14 @@
 #include "engine/timing/cache/l1_cache.h"
 
 namespace warpsight::timing {
+namespace {
+
+CacheAccess access_of(const LineAccess& wanted, const Operation& operation) {
+  return {wanted.line, wanted.sectors, operation.caching == isa::Caching::Streaming, operation.origin,
+          &wanted.footprint};
+}
+
+}  // namespace
 
 L1Cache::L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L1Metrics& metrics, Tally& tally,
                  SmLink& link)
@@ -10,7 +18,8 @@ L1Cache::L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L
       link_(link),
       tags_(config_.size / config::line_bytes, config_.ways,
             {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, policies, metrics.prefetch,
-            tally) {}
+            tally),
+      write_buffer_(config_, link) {}
 
 void L1Cache::start_kernel(Bytes carveout) {
   tags_.resize((config_.size - std::min(config_.size, carveout + config_.reserved)) / config::line_bytes);
@@ -19,10 +28,11 @@ void L1Cache::start_kernel(Bytes carveout) {
 
 L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operation, OperationId id, Cycle now) {
   if (operation.caching == isa::Caching::BypassL1) return read_through(wanted, operation, id, now);
-  const CacheAccess access{wanted.line, wanted.sectors, operation.caching == isa::Caching::Streaming, operation.origin};
+  const CacheAccess access = access_of(wanted, operation);
   const std::span<Line> set = tags_.set_of(wanted.line);
   Line* line = TagArray::find(set, wanted.line);
-  const auto [absent, misses] = shortfall(line, wanted.sectors);
+  const Sectors written = line != nullptr && line->dirty != 0 ? tags_.written_for(*line, access) : 0;
+  const auto [absent, misses] = shortfall(line, wanted.sectors & ~written);
   if (misses != 0 && !may_fetch(misses)) return {.lack = Lack::Mshr};
   if (line != nullptr) {
     tags_.note_read(*line, access);
@@ -40,32 +50,41 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
     tally_.add(metrics_.pending_hits, access.origin.kernel, count_sectors(absent & ~misses));
   }
   if (tags_.prefetcher() != nullptr) run_prefetcher(access, misses == 0, now);
-  return {.sent = misses != 0, .awaited = absent != 0, .hits = static_cast<Sectors>(wanted.sectors & ~misses)};
+  return {.sent = misses != 0, .requested = misses != 0, .awaited = absent != 0, .hits = static_cast<Sectors>(wanted.sectors & ~misses)};
 }
 
-L1Cache::Result L1Cache::read_through(const LineAccess& access, const Operation& operation, OperationId id, Cycle now) {
-  if (!may_fetch(access.sectors)) return {.lack = Lack::Mshr};
+/// The caller sends it.
+Request& L1Cache::start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, Cycle issued, Cycle now) {
+  write_buffer_.flush(access.line, now);
   ++mshrs_;
-  fetching_ += count_sectors(access.sectors);
-  const bool for_l2 = operation.action == Operation::Action::Prefetch;
-  Request& request = link_.make(for_l2 ? Request::Kind::Prefetch : Request::Kind::Load, access.line, access.sectors,
-                                operation.origin, operation.issued);
-  request.operation = for_l2 ? 0 : id;
-  request.streaming = operation.caching == isa::Caching::Streaming;
+  fetching_ += count_sectors(sectors);
+  Request& request = link_.make(kind, access.line, sectors, access.origin, issued);
+  request.streaming = access.streaming;
+  request.footprint = *access.footprint;
+  return request;
+}
+
+L1Cache::Result L1Cache::read_through(const LineAccess& wanted, const Operation& operation, OperationId id, Cycle now) {
+  if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
+  Request& request = start_read(Request::Kind::Load, access_of(wanted, operation), wanted.sectors, operation.issued, now);
+  request.operation = id;
   link_.send(request, now);
-  if (!for_l2 && operation.path != Operation::Path::Bulk) {
-    tally_.add(metrics_.bypassed_sectors, operation.origin.kernel, count_sectors(access.sectors));
+  if (operation.path != Operation::Path::Bulk) {
+    tally_.add(metrics_.bypassed_sectors, operation.origin.kernel, count_sectors(wanted.sectors));
   }
-  return {.sent = true, .awaited = !for_l2};
+  return {.sent = true, .requested = true, .awaited = true};
+}
+
+L1Cache::Result L1Cache::prefetch_into_l2(const LineAccess& wanted, const Operation& operation, Cycle now) {
+  if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
+  link_.send(start_read(Request::Kind::Prefetch, access_of(wanted, operation), wanted.sectors, operation.issued, now), now);
+  return {.sent = true, .requested = true};
 }
 
 void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access, OperationId id, Cycle issued, Cycle now) {
-  ++mshrs_;
-  fetching_ += count_sectors(sectors);
   line.pending |= sectors;
-  Request& request = link_.make(Request::Kind::Load, access.line, sectors, access.origin, issued);
+  Request& request = start_read(Request::Kind::Load, access, sectors, issued, now);
   request.cached = true;
-  request.streaming = access.streaming;
   request.operation = id;
   request.way = tags_.index_of(line);
   link_.send(request, now);
@@ -86,30 +105,47 @@ L1Cache::Result L1Cache::prefetch(LineNumber number, Sectors sectors, const Orig
   tags_.replace(*line, access);
   tags_.note_prefetch(*line, origin.kernel);
   fetch(*line, sectors, access, 0, now, now);
-  return {.sent = true};
+  return {.sent = true, .requested = true};
+}
+
+/// A store leaves its bytes here. Any other write makes the copy stale.
+void L1Cache::update_copy(const CacheAccess& access, const Operation& operation) {
+  const bool is_store = operation.action == Operation::Action::Write;
+  const bool keeps = is_store && operation.caching != isa::Caching::BypassL1;
+  const std::span<Line> set = tags_.set_of(access.line);
+  Line* line = TagArray::find(set, access.line);
+  if (line != nullptr && is_store && operation.path != Operation::Path::Bulk) {
+    tally_.add(operation.path == Operation::Path::Local ? metrics_.local_store_hits : metrics_.store_hits,
+               operation.origin.kernel, count_sectors(access.sectors));
+  }
+  if (line != nullptr && keeps) {
+    tags_.note_write(*line, access);
+  } else if (line != nullptr) {
+    line->valid &= ~access.sectors;
+    line->dirty &= ~access.sectors;
+  } else if (keeps && config_.write_allocate) {
+    line = tags_.victim(set);
+    if (line != nullptr) tags_.replace(*line, access);
+  }
+  if (line == nullptr || !keeps) return;
+  const Sectors incomplete = tags_.write_bytes(*line, access);
+  line->dirty = (line->dirty | incomplete) & ~line->valid;
 }
 
 L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operation, OperationId id, Cycle now) {
-  if (written_ + count_sectors(wanted.sectors) > config_.write_credits) return {.lack = Lack::WriteCredit};
-  written_ += count_sectors(wanted.sectors);
-
   const bool is_store = operation.action == Operation::Action::Write;
-  const bool keeps = is_store && operation.caching != isa::Caching::BypassL1;
-  const CacheAccess access{wanted.line, wanted.sectors, operation.caching == isa::Caching::Streaming, operation.origin};
-  const std::span<Line> set = tags_.set_of(wanted.line);
-  const Sectors whole = whole_sectors(wanted.bytes);
-  if (Line* line = TagArray::find(set, wanted.line)) {
-    line->valid = keeps ? line->valid | whole : line->valid & ~wanted.sectors;
-    if (keeps) tags_.note_write(*line, access);
-    if (is_store && operation.path != Operation::Path::Bulk) {
-      tally_.add(operation.path == Operation::Path::Local ? metrics_.local_store_hits : metrics_.store_hits,
-                 operation.origin.kernel, count_sectors(wanted.sectors));
-    }
-  } else if (keeps && whole != 0 && config_.write_allocate) {
-    if (Line* way = tags_.victim(set)) {
-      tags_.replace(*way, access);
-      way->valid = whole;
-    }
+  const bool bulk = operation.path == Operation::Path::Bulk;
+  Request* const open = is_store && !bulk ? write_buffer_.find(wanted.line, operation.origin.kernel) : nullptr;
+  const unsigned sectors = count_sectors(wanted.sectors & ~(open != nullptr ? open->sectors : 0));
+  if (written_ + sectors > config_.write_credits) return {.lack = Lack::WriteCredit};
+  written_ += sectors;
+
+  const CacheAccess access = access_of(wanted, operation);
+  update_copy(access, operation);
+  if (open != nullptr) {
+    tally_.add(metrics_.merged_store_sectors, operation.origin.kernel, count_sectors(wanted.sectors) - sectors);
+    return {.sent = true,
+            .acknowledged = write_buffer_.join(*open, wanted.footprint, wanted.sectors, operation.origin.warp, now)};
   }
 
   const bool returns = operation.action == Operation::Action::Atomic;
@@ -117,14 +153,20 @@ L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operat
                              : returns ? Request::Kind::Atomic
                                        : Request::Kind::Reduction;
   // A bulk store's group ends only when the data is in L2.
-  const bool awaited = returns || operation.path == Operation::Path::Bulk;
+  const bool awaited = returns || bulk;
   Request& request = link_.make(kind, wanted.line, wanted.sectors, operation.origin, operation.issued);
   request.operation = awaited ? id : 0;
   request.streaming = access.streaming;
+  request.real = operation.real;
   request.repeats = wanted.repeats;
-  request.bytes = wanted.bytes;
-  link_.send(request, now);
-  return {.sent = true, .awaited = awaited};
+  request.footprint = wanted.footprint;
+  if (is_store && !bulk) {
+    write_buffer_.add(request, now);
+  } else {
+    write_buffer_.flush(wanted.line, now);
+    link_.send(request, now);
+  }
+  return {.sent = true, .acknowledged = true, .requested = true, .awaited = awaited};
 }
 
 }  // namespace warpsight::timing

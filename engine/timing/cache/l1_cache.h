@@ -5,6 +5,7 @@
 
 #include "engine/base/pool.h"
 #include "engine/timing/cache/tag_array.h"
+#include "engine/timing/cache/write_buffer.h"
 #include "engine/timing/network/sm_link.h"
 #include "engine/timing/sm/coalescer.h"
 #include "engine/timing/sm/metrics.h"
@@ -19,7 +20,9 @@ class L1Cache {
 
   struct Result {
     std::optional<Lack> lack;  ///< Then nothing has happened, and a reply from L2 will make room.
-    bool sent = false;
+    bool sent = false;          ///< It has used the way out, which takes one line in a cycle.
+    bool acknowledged = false;  ///< An acknowledgement will name its warp.
+    bool requested = false;     ///< It has a request of its own.
     bool awaited = false;  ///< The operation will be named by a reply.
     Sectors hits = 0;
   };
@@ -33,6 +36,9 @@ class L1Cache {
   Result read(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
   Result write(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
   Result prefetch(LineNumber line, Sectors sectors, const Origin& origin, Cycle now);
+  Result prefetch_into_l2(const LineAccess& access, const Operation& operation, Cycle now);
+  WriteBuffer& write_buffer() { return write_buffer_; }
+  const WriteBuffer& write_buffer() const { return write_buffer_; }
 
   /// Calls `served(id)` once for each lookup that the reply completes.
   template <class Served>
@@ -55,6 +61,8 @@ class L1Cache {
     return mshrs_ < config_.mshrs && fetching_ + count_sectors(sectors) <= config_.read_credits;
   }
   Result read_through(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
+  Request& start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, Cycle issued, Cycle now);
+  void update_copy(const CacheAccess& access, const Operation& operation);
   void fetch(Line& line, Sectors sectors, const CacheAccess& access, OperationId id, Cycle issued, Cycle now);
   void run_prefetcher(const CacheAccess& access, bool hit, Cycle now);
 
@@ -63,6 +71,7 @@ class L1Cache {
   Tally& tally_;
   SmLink& link_;
   TagArray tags_;
+  WriteBuffer write_buffer_;
   Table<Waiter> waiters_;
   std::uint32_t mshrs_ = 0, fetching_ = 0, written_ = 0;
   std::vector<LineNumber> wanted_;

@@ -40,13 +40,13 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       link_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.link_bytes_per_clock)),
       atomic_ticks_(l2_clocks(wiring.config, config_.atomic_sector_clocks)),
       atomic_conflict_ticks_(l2_clocks(wiring.config, config_.atomic_conflict_clocks)),
-      rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)),
-      lines_(lines_in_slice(wiring.config)) {}
+      atomic_real_ticks_(l2_clocks(wiring.config, config_.atomic_real_clocks)),
+      rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)) {}
 
 void L2Slice::warm_set(const Request& request) {
   const std::span<Line> set = tags_.set_of(request.home.index);
   prefetch_bytes(set.data(), set.size_bytes());
-  if (!request.crossed) merger_.warm_host_cache(request, topology_.cluster_of(request.origin.sm));
+  if (!request.crossed) merger_.warm_host_cache(request, request.origin.cluster);
 }
 
 void L2Slice::warm_host_cache(Cycle until) {
@@ -87,7 +87,7 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   if (queue.size() > lookahead) warm_set(*queue[lookahead].request);
   const std::span<Line> set = tags_.set_of(place.index);
   Lookup lookup{.request = request,
-                .access = {request.line, request.sectors, request.streaming, request.origin},
+                .access = {request.line, request.sectors, request.streaming, request.origin, &request.footprint},
                 .place = place,
                 .set = set,
                 .line = TagArray::find(set, request.line),
@@ -159,7 +159,7 @@ Ticks L2Slice::count_read(const Lookup& lookup, Sectors misses, Cycle now) {
   const unsigned sectors = count_sectors(request.sectors);
   const Ticks cost = access_ticks(sectors);
   if (request.crossed) return cost;
-  const bool merged = merger_.joins(request, topology_.cluster_of(request.origin.sm), now) && misses == 0;
+  const bool merged = merger_.joins(request, request.origin.cluster, now) && misses == 0;
   request.merged = merged;
   if (request.kind != Request::Kind::Load) {
     tally_.add(metrics_.fetch_sectors, request.origin.kernel, sectors);
@@ -329,25 +329,12 @@ void L2Slice::prefetch(const Hint& hint, Cycle now) {
   fetch_from_dram(*way, place, all_sectors, origin, now);
 }
 
-void L2Slice::warm(LineNumber line, const Place& place, bool with_copy) {
-  with_copy = with_copy && twin_ != nullptr;
-  const bool was_copied = hold_clean(line, place, with_copy);
-  if (with_copy) {
-    twin_->hold_clean(line, place, false);
-  } else if (was_copied) {
-    twin_->forget(line, place, all_sectors);
-  }
-}
-
-bool L2Slice::hold_clean(LineNumber line, const Place& place, bool copied) {
+void L2Slice::warm(LineNumber line, const Place& place) {
   const std::span<Line> set = tags_.set_of(place.index);
   Line* way = TagArray::find(set, line);
-  const bool was_copied = way != nullptr && way->copied;
+  if (way != nullptr && way->copied) twin_->forget(line, place, all_sectors);
   if (way == nullptr) way = tags_.victim(set);
-  if (way == nullptr || way->pending != 0) return was_copied;
-  tags_.place_clean(*way, line);
-  way->copied = copied;
-  return was_copied;
+  if (way != nullptr && way->pending == 0) tags_.place_clean(*way, line);
 }
 
 void L2Slice::forget(LineNumber line, const Place& place, Sectors sectors) {

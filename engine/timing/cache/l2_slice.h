@@ -97,8 +97,8 @@ class L2Slice {
   /// Fetches a line that is at home here, if there is room to.
   void prefetch(const Hint& hint, Cycle now);
   /// Holds the line from now on, clean, at no cost: for data that came by another way than an SM.
-  /// The twin gets a copy too, or else loses the one that it has.
-  void warm(LineNumber line, const Place& place, bool with_copy);
+  /// The twin loses its copy.
+  void warm(LineNumber line, const Place& place);
   void clear() { tags_.clear(); }
 
   Tally& tally() { return tally_; }
@@ -146,11 +146,12 @@ class L2Slice {
   std::optional<Lack> bypass(Lookup& lookup, Cycle now);
   std::optional<Lack> reserve(Lookup& lookup, Cycle now);
   bool repeats_last_store(const Request& store);
+  Ticks atomic_ticks(const Request& atomic);
   Ticks count_read(const Lookup& lookup, Sectors misses, Cycle now);
 
   void evict(Line& way, const CacheAccess& access, Cycle now);
   void write_back(Line& line, const Origin& cause, Cycle now);
-  Line* too_dirty(const Lookup& lookup);
+  bool too_dirty(const Lookup& lookup) const;
   /// Any access takes a whole clock of the tags.
   Ticks access_ticks(unsigned sectors) const { return std::max(sectors * sector_ticks_, clock_ticks_); }
   void fetch(Lookup& lookup, Sectors sectors, Cycle now);
@@ -161,8 +162,6 @@ class L2Slice {
   Cycle cross_link(unsigned sectors, Cycle now);
   void pass_on(Request& request, Cycle now);
   void reply(Request& request, Cycle now);
-  /// Returns whether the twin may have had a copy.
-  bool hold_clean(LineNumber line, const Place& place, bool copied);
   void forget(LineNumber line, const Place& place, Sectors sectors);
   void take_answer(const Answer& answer, Cycle now);
 
@@ -176,10 +175,8 @@ class L2Slice {
   Cycle* twin_wake_ = nullptr;
   Tally tally_;
   TagArray tags_;
-  std::unique_ptr<ByteMasks[], FreeMemory> written_;  ///< By way, for sectors that are dirty but not valid.
   Merger merger_;
-  Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, rewrite_ticks_;
-  std::size_t lines_;
+  Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, atomic_real_ticks_, rewrite_ticks_;
 
   Port port_, link_;
   Ring<Packet> asks_;  ///< From the twin.
@@ -192,6 +189,8 @@ class L2Slice {
   Pool<Request> children_;
   LineNumber last_stored_ = 0;
   ByteMasks last_bytes_{};
+  LineNumber last_atomic_line_ = 0;
+  Sectors last_atomic_sectors_ = 0;
   std::vector<LineNumber> wanted_;
 };
 

@@ -21,25 +21,33 @@ void L2Slice::write_back(Line& line, const Origin& cause, Cycle now) {
   line.dirty = 0;
 }
 
-/// The line to write back, and keep, before another of its set may become dirty.
-Line* L2Slice::too_dirty(const Lookup& lookup) {
-  if (lookup.line != nullptr && lookup.line->dirty != 0) return nullptr;
+/// Whether a line of the set must be written back, and kept, before this one may become dirty.
+bool L2Slice::too_dirty(const Lookup& lookup) const {
+  if (lookup.line != nullptr && lookup.line->dirty != 0) return false;
   unsigned dirty = 0;
   for (const Line& line : lookup.set) dirty += line.dirty != 0;
-  return dirty < config_.dirty_ways ? nullptr : tags_.victim_among_dirty(lookup.set);
+  return dirty >= config_.dirty_ways;
+}
+
+/// An atomic needs the result of the one before it on the same sector, and so does each further lane on one word.
+Ticks L2Slice::atomic_ticks(const Request& atomic) {
+  const Ticks dependent = atomic.real ? atomic_real_ticks_ : atomic_conflict_ticks_;
+  const bool same_line = std::exchange(last_atomic_line_, atomic.line) == atomic.line;
+  const bool follows = (std::exchange(last_atomic_sectors_, atomic.sectors) & atomic.sectors) != 0 && same_line;
+  return std::max(count_sectors(atomic.sectors) * atomic_ticks_, follows ? dependent : 0) + atomic.repeats * dependent;
 }
 
 bool L2Slice::repeats_last_store(const Request& store) {
   const bool same_line = std::exchange(last_stored_, store.line) == store.line;
-  return std::exchange(last_bytes_, store.bytes) == store.bytes && same_line;
+  return std::exchange(last_bytes_, store.footprint.bytes) == store.footprint.bytes && same_line;
 }
 
 std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
-  const Sectors whole = whole_sectors(request.bytes);
+  const Sectors whole = whole_sectors(request.footprint.bytes);
   const bool may_fetch = lookup.at_home && config_.fetch_on_write && whole != request.sectors;
   if (!lookup.at_home && passed_on_ >= config_.mshrs) return Lack::Mshr;
-  if (lookup.at_home && !channel_.has_room() && (may_fetch || too_dirty(lookup) != nullptr)) return Lack::DramQueue;
+  if (lookup.at_home && !channel_.has_room() && (may_fetch || too_dirty(lookup))) return Lack::DramQueue;
   if (lookup.line != nullptr) {
     tags_.note_write(*lookup.line, lookup.access);
     if (!request.crossed) tally_.add(metrics_.write_hits, request.origin.kernel, count_sectors(request.sectors));
@@ -51,23 +59,16 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   if (!request.crossed) tally_.add(metrics_.write_sectors, request.origin, sectors);
   const bool rewrites = lookup.at_home && repeats_last_store(request);
   port_.take(now, std::max(access_ticks(sectors), rewrites ? rewrite_ticks_ : 0));
-  if (lookup.line != nullptr) lookup.line->valid |= whole;
   if (!lookup.at_home) {
+    if (lookup.line != nullptr) lookup.line->valid |= whole;
     pass_on(request, now);
     return std::nullopt;
   }
 
   Line& line = *lookup.line;
-  if (const Sectors partial = request.sectors & ~(line.valid | line.pending); partial != 0) {
-    if (!written_) written_ = make_zeroed<ByteMasks>(lines_);
-    ByteMasks& written = written_[tags_.index_of(line)];
-    for_each_bit(unsigned{partial}, [&](unsigned sector) {
-      written[sector] = ((line.dirty >> sector & 1) != 0 ? written[sector] : 0) | request.bytes[sector];
-    });
-    line.valid |= whole_sectors(written) & partial;
-    const Sectors incomplete = partial & ~line.valid;
+  if (const Sectors incomplete = tags_.write_bytes(line, lookup.access); incomplete != 0) {
     tally_.add(metrics_.partial_writes, request.origin.kernel, count_sectors(incomplete));
-    if (may_fetch && incomplete != 0) fetch_from_dram(line, lookup.place, incomplete, request.origin, now);
+    if (may_fetch) fetch_from_dram(line, lookup.place, incomplete, request.origin, now);
   }
   mark_written(lookup, now);
   reply(request, now);
@@ -89,21 +90,23 @@ std::optional<L2Slice::Lack> L2Slice::atomic(Lookup& lookup, Cycle now) {
   const bool found = lookup.line != nullptr;
   const auto [absent, misses] = shortfall(lookup.line, request.sectors);
   if (absent != 0 && waiting_[request.crossed] >= config_.mshrs) return Lack::Mshr;
-  if (!channel_.has_room() && (misses != 0 || too_dirty(lookup) != nullptr)) return Lack::DramQueue;
+  if (!channel_.has_room() && (misses != 0 || too_dirty(lookup))) return Lack::DramQueue;
   if (const auto lack = reserve(lookup, now)) return lack;
 
   if (found) tags_.note_write(*lookup.line, lookup.access);
   if (!request.crossed) tally_.add(metrics_.atomic_sectors, request.origin, sectors);
   if (misses != 0) fetch(lookup, misses, now);
   mark_written(lookup, now);
-  wait_or_reply(lookup, absent, sectors * atomic_ticks_ + request.repeats * atomic_conflict_ticks_, now);
+  wait_or_reply(lookup, absent, atomic_ticks(request), now);
   return std::nullopt;
 }
 
 void L2Slice::mark_written(Lookup& lookup, Cycle now) {
   Line& line = *lookup.line;
   const Request& request = lookup.request;
-  if (Line* oldest = too_dirty(lookup)) write_back(*oldest, request.origin, now);
+  if (too_dirty(lookup)) {
+    if (Line* oldest = tags_.victim_among_dirty(lookup.set)) write_back(*oldest, request.origin, now);
+  }
   line.dirty |= request.sectors;
   if (request.crossed) {
     if (request.kind == Request::Kind::Store) line.copied = 1;

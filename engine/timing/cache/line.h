@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "engine/base/bits.h"
 #include "engine/base/tally.h"
 #include "engine/config/gpu_config.h"
 
@@ -15,6 +16,9 @@ inline constexpr unsigned line_number_bits = 44;
 constexpr LineNumber line_of(Address address) {
   return address / config::line_bytes & ((LineNumber{1} << line_number_bits) - 1);
 }
+
+/// Local memory is timed above every address that a program can have.
+inline constexpr LineNumber first_local_line = line_of(Address{1} << 49);
 
 /// A bit for each sector of a line.
 using Sectors = std::uint8_t;
@@ -32,12 +36,29 @@ constexpr Sectors whole_sectors(const ByteMasks& bytes) {
   return static_cast<Sectors>(whole);
 }
 
+/// What an access wants of each sector of its line.
+struct Footprint {
+  ByteMasks bytes{};
+  std::array<LaneMask, config::sectors_per_line> lanes{};
+
+  Footprint& operator|=(const Footprint& other) {
+    for (unsigned sector = 0; sector < config::sectors_per_line; ++sector) {
+      bytes[sector] |= other.bytes[sector];
+      lanes[sector] |= other.lanes[sector];
+    }
+    return *this;
+  }
+};
+
+/// That of an access which no lane has made: a prefetch, or a fetch of code.
+inline constexpr Footprint no_footprint;
+
 /// One way of one set. All zeros is an empty way.
 struct Line {
   std::uint64_t number : line_number_bits;
   std::uint64_t valid : 4;
   std::uint64_t pending : 4;     ///< Being fetched. Such a line cannot be evicted.
-  std::uint64_t dirty : 4;       ///< Dirty but not valid: only some of the sector's bytes are here.
+  std::uint64_t dirty : 4;       ///< Written. If not valid too, only the written bytes are here.
   std::uint64_t copied : 1;      ///< The other L2 partition may hold a copy.
   std::uint64_t prefetched : 1;  ///< Brought by a prefetch, and not asked for since.
   std::uint64_t reused : 1;      ///< Hit since it was inserted.
@@ -59,12 +80,32 @@ inline Shortfall shortfall(const Line* line, Sectors wanted) {
   return {absent, static_cast<Sectors>(absent & ~line->pending)};
 }
 
+struct CacheAccess;
+
+/// The part of an access that lies in one sector. A cache keeps its state by sector, and an access ends when the last
+/// of its sectors is there.
+struct SectorRequest {
+  const CacheAccess& parent;  ///< With the line, the warp, the SM and the cluster.
+  Sectors sector;             ///< One bit.
+  std::uint32_t bytes;
+  LaneMask lanes;
+};
+
 /// What a cache's policies are told of a lookup.
 struct CacheAccess {
   LineNumber line = 0;
   Sectors sectors = 0;
   bool streaming = false;  ///< The program asked that it be evicted first.
   Origin origin;           ///< With the instruction (the PC) and the warp.
+  const Footprint* footprint = &no_footprint;
+
+  /// Calls `visit` with a SectorRequest for each of `among`.
+  template <class Visit>
+  void split(Sectors among, Visit&& visit) const {
+    for_each_bit(unsigned{among}, [&](unsigned index) {
+      visit(SectorRequest{*this, static_cast<Sectors>(1U << index), footprint->bytes[index], footprint->lanes[index]});
+    });
+  }
 };
 
 }  // namespace warpsight::timing

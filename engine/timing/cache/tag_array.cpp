@@ -7,6 +7,7 @@ namespace warpsight::timing {
 TagArray::TagArray(std::size_t most_lines, std::uint32_t ways, const CacheChoices& choices, PolicyMaker& policies,
                    const PrefetchMetrics& metrics, Tally& tally)
     : lines_(make_zeroed<Line>(std::max<std::size_t>(most_lines, ways))),
+      written_(make_zeroed<ByteMasks>(std::max<std::size_t>(most_lines, ways))),
       ways_(ways),
       replacement_(policies.make<Replacement>(choices.replacement, metrics.domain, tally)),
       indexing_(policies.make<Indexing>(choices.indexing, metrics.domain, tally)),
@@ -67,6 +68,30 @@ void TagArray::place_clean(Line& way, LineNumber line) {
   way = {.number = line, .valid = all_sectors};
   used_ = true;
   replacement_->inserted(way, {.line = line, .sectors = all_sectors});
+}
+
+Sectors TagArray::write_bytes(Line& line, const CacheAccess& store) {
+  line.valid |= whole_sectors(store.footprint->bytes);
+  ByteMasks& written = written_[index_of(line)];
+  Sectors incomplete = 0;
+  store.split(store.sectors & ~(line.valid | line.pending), [&](const SectorRequest& part) {
+    std::uint32_t& bytes = written[std::countr_zero(part.sector)];
+    bytes = ((line.dirty & part.sector) != 0 ? bytes : 0) | part.bytes;
+    if (bytes == ~0U) {
+      line.valid |= part.sector;
+    } else {
+      incomplete |= part.sector;
+    }
+  });
+  return incomplete;
+}
+
+Sectors TagArray::written_for(const Line& line, const CacheAccess& read) const {
+  Sectors covered = 0;
+  read.split(read.sectors & line.dirty & ~line.valid, [&](const SectorRequest& part) {
+    if ((part.bytes & ~written_[index_of(line)][std::countr_zero(part.sector)]) == 0) covered |= part.sector;
+  });
+  return covered;
 }
 
 void TagArray::note_prefetch(Line& line, KernelSlot kernel) {

@@ -73,6 +73,12 @@ class TagArray {
   void note_prefetch(Line& line, KernelSlot kernel);
   void fill(Line& line, Sectors sectors);
 
+  /// Makes the sectors valid that a store completes, and returns those that it leaves incomplete. The caller then marks
+  /// at least those as dirty.
+  Sectors write_bytes(Line& line, const CacheAccess& store);
+  /// The incomplete sectors that have every byte that a read wants of them.
+  Sectors written_for(const Line& line, const CacheAccess& read) const;
+
   bool bypasses(const CacheAccess& access) { return bypass_ && bypass_->bypasses(access); }
   Prefetcher* prefetcher() { return prefetcher_.get(); }
 
@@ -81,6 +87,7 @@ class TagArray {
 
  private:
   std::unique_ptr<Line[], FreeMemory> lines_;
+  std::unique_ptr<ByteMasks[], FreeMemory> written_;  ///< By way, for sectors that are dirty but not valid.
   std::uint32_t ways_, sets_ = 0;
   bool used_ = false;
   std::unique_ptr<Replacement> replacement_;

@@ -31,13 +31,15 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
                                  .activate_interval = nanoseconds(config, config.dram.activate_interval_ns),
                                  .row_idle = nanoseconds(config, config.dram.row_idle_ns)}),
       capacity_(config.dram.queue),
-      write_batch_(std::min(config.dram.write_batch, config.dram.queue)),
+      write_capacity_(config.dram.write_queue),
+      write_batch_(std::min(config.dram.write_batch, write_capacity_)),
       bank_count_(config.dram.banks),
       refresh_banks_(config.dram.refresh_banks),
       latency_(config.dram.latency),
       sector_ticks_(
           ticks_of(config.clock.core_mhz / config.clock.dram_mhz * config::sector_bytes / config.dram.bytes_per_clock)),
       turnaround_(nanoseconds(config, config.dram.turnaround_ns)),
+      write_wait_(nanoseconds(config, config.dram.write_wait_ns)),
       refresh_ticks_(nanoseconds(config, config.dram.refresh_ns)),
       refresh_step_(std::max<Ticks>(
           nanoseconds(config, config.dram.refresh_interval_ns) / ceil_div(bank_count_, refresh_banks_), 1)),
@@ -45,12 +47,28 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
 
 void Channel::push(DramAccess access, Cycle now) {
   access.arrival = ticks_at(now);
-  (access.write ? writes_ : reads_).push_back(access);
-  next_ = std::min(next_, std::max(now, cycle_of(bus_free_)));
+  if (!access.write) {
+    reads_.push_back(access);
+  } else if (writes_.size() < capacity_) {
+    writes_.push_back(access);
+  } else {
+    later_writes_.push(access);
+  }
+  next_ = std::min(next_, std::max(now, first_turn()));
+}
+
+/// Turning the bus is dear, so writes wait for a whole batch unless the reads have stopped.
+Cycle Channel::first_turn() const {
+  if (queued() == 0) return never;
+  const bool gathering = reads_.empty() && batch_left_ == 0 && waiting_writes() < write_batch_;
+  return cycle_of(std::max(bus_free_, gathering ? last_read_ + write_wait_ : 0));
 }
 
 bool Channel::holds(KernelSlot kernel) const {
   const auto is_its = [&](const DramAccess& access) { return access.origin.kernel == kernel; };
+  for (std::uint32_t index = 0; index < later_writes_.size(); ++index) {
+    if (is_its(later_writes_[index])) return true;
+  }
   return std::any_of(reads_.begin(), reads_.end(), is_its) || std::any_of(writes_.begin(), writes_.end(), is_its);
 }
 
@@ -68,16 +86,16 @@ void Channel::refresh_until(Ticks now) {
 }
 
 std::vector<DramAccess>& Channel::queue_in_turn() {
-  if (writes_.empty()) batch_left_ = 0;
-  // After a batch the reads get a turn, however many writes wait.
-  if (batch_left_ == 0 && writes_.size() >= write_batch_ && !bus_writes_) batch_left_ = write_batch_;
+  // After a batch the reads that waited for it get their turn, however many writes have come since.
+  const bool owes_reads = !reads_.empty() && reads_.front().arrival < batch_end_;
+  if (batch_left_ == 0 && waiting_writes() >= write_batch_ && !owes_reads) batch_left_ = write_batch_;
   return batch_left_ > 0 || reads_.empty() ? writes_ : reads_;
 }
 
 void Channel::step(Cycle now) {
   const Ticks cycle_end = ticks_at(now + 1) - 1;
   refresh_until(ticks_at(now));
-  while (queued() > 0 && bus_free_ <= cycle_end) {
+  while (first_turn() <= now) {
     std::vector<DramAccess>& queue = queue_in_turn();
     const auto chosen = queue.begin() + static_cast<std::ptrdiff_t>(scheduler_->pick(queue, banks_, cycle_end));
     const Ticks ready = banks_.ready(*chosen);
@@ -87,8 +105,12 @@ void Channel::step(Cycle now) {
     }
     serve(*chosen, std::max(ready, ticks_at(now)));
     queue.erase(chosen);
+    if (&queue == &writes_ && !later_writes_.empty()) {
+      writes_.push_back(later_writes_.front());
+      later_writes_.pop();
+    }
   }
-  next_ = queued() > 0 ? cycle_of(bus_free_) : never;
+  next_ = first_turn();
 }
 
 void Channel::serve(const DramAccess& access, Ticks earliest) {
@@ -110,10 +132,11 @@ void Channel::serve(const DramAccess& access, Ticks earliest) {
   banks_.use(access, start, bus_free_);
 
   if (access.write) {
-    batch_left_ -= batch_left_ > 0;
-  } else if (access.way != 0 || access.request != nullptr) {
-    returning.push({cycle_of(bus_free_) + latency_, access});
+    if (batch_left_ > 0 && --batch_left_ == 0) batch_end_ = bus_free_;
+    return;
   }
+  last_read_ = bus_free_;
+  if (access.way != 0 || access.request != nullptr) returning.push({cycle_of(bus_free_) + latency_, access});
 }
 
 }  // namespace warpsight::timing

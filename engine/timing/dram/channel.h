@@ -66,20 +66,23 @@ class Channel {
           Ledger& ledger);
 
   /// The check for one miss, which may bring a read, a write-back, and the read that completes a partly written sector.
-  bool has_room() const { return reads_.size() < capacity_ && writes_.size() < capacity_; }
+  bool has_room() const { return reads_.size() < capacity_ && waiting_writes() < write_capacity_; }
   void push(DramAccess access, Cycle now);
 
   Cycle next_event() const { return next_; }
   void step(Cycle now);
 
   bool holds(KernelSlot kernel) const;
-  std::size_t queued() const { return reads_.size() + writes_.size(); }
+  std::size_t queued() const { return reads_.size() + waiting_writes(); }
   Tally& tally() { return tally_; }
 
   Ring<Data> returning;  ///< In order of cycle.
 
  private:
   void refresh_until(Ticks now);
+  std::size_t waiting_writes() const { return writes_.size() + later_writes_.size(); }
+  /// When the channel may next serve something, as far as the queues decide.
+  Cycle first_turn() const;
   std::vector<DramAccess>& queue_in_turn();
   void serve(const DramAccess& access, Ticks earliest);
 
@@ -88,13 +91,14 @@ class Channel {
   std::unique_ptr<DramScheduler> scheduler_;
   Banks banks_;
   std::vector<DramAccess> reads_, writes_;
-  unsigned capacity_, write_batch_, bank_count_, refresh_banks_;
+  Ring<DramAccess> later_writes_;  ///< Beyond those that the scheduler sees.
+  unsigned capacity_, write_capacity_, write_batch_, bank_count_, refresh_banks_;
   Cycles latency_;
-  Ticks sector_ticks_, turnaround_, refresh_ticks_, refresh_step_;
+  Ticks sector_ticks_, turnaround_, write_wait_, refresh_ticks_, refresh_step_;
   Ticks next_refresh_;  ///< Channels are out of step with each other.
 
   Cycle next_ = never;
-  Ticks bus_free_ = 0;
+  Ticks bus_free_ = 0, last_read_ = 0, batch_end_ = 0;
   unsigned next_bank_ = 0;
   unsigned batch_left_ = 0;
   bool bus_writes_ = false;

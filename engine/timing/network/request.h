@@ -18,20 +18,21 @@ struct alignas(64) Request {
   Sectors missing = 0;       ///< At a slice: those that it still waits for.
   std::uint8_t repeats = 0;  ///< Atomics: further passes over its sectors, for lanes on one word.
   bool streaming = false;
+  bool real = false;            ///< An atomic on floating-point numbers.
   bool cached = false;          ///< The reply fills `way`.
   bool child = false;           ///< Made by a slice, to fetch its copy of a line from the other partition.
   bool crossed = false;         ///< Is at its home slice, and must go back over the link.
   bool merged = false;          ///< Shares another read's access, and its reply's way into the cluster.
   std::uint32_t operation = 0;  ///< The one that waits for the reply, or 0.
   std::uint32_t way = 0;        ///< In the cache that sent it.
-  std::uint16_t slice = 0;      ///< The one that the SM talks to.
+  std::uint32_t joiners = 0;    ///< Of a store: the write buffer's list of other warps whose stores it carries.
   Place home;
   Request* next = nullptr;  ///< In a slice's list of those that wait for one line.
 
   Cycle issued = 0;  ///< By the warp. The stages' times count from here, and are 0 if it did not get there.
   Cycles at_l1 = 0, at_l2 = 0, at_dram = 0, left_l2 = 0;
 
-  ByteMasks bytes{};  ///< Of stores and atomics.
+  Footprint footprint;
 
   bool writes() const { return kind == Kind::Store || kind == Kind::Atomic || kind == Kind::Reduction; }
   bool returns_data() const { return kind != Kind::Store && kind != Kind::Reduction && kind != Kind::Prefetch; }
@@ -39,6 +40,8 @@ struct alignas(64) Request {
   unsigned sectors_back() const { return returns_data() ? count_sectors(sectors) : 0; }
   Cycles age(Cycle now) const { return static_cast<Cycles>(now - issued); }
 };
+
+static_assert(sizeof(Request) == 128, "each further line of the host's cache slows every run");
 
 /// A request on its way, with what the crossbar needs to route it without looking inside.
 struct Packet {

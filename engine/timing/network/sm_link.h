@@ -7,6 +7,7 @@
 #include "engine/base/ring.h"
 #include "engine/timing/network/request.h"
 #include "engine/timing/network/topology.h"
+#include "engine/timing/network/translation.h"
 
 namespace warpsight::timing {
 
@@ -15,6 +16,8 @@ struct LinkMetrics : MetricGroup {
   Counter requests{*this, "requests", "requests", "Requests that the SM sent to L2, instruction fetches included"};
   Counter request_bytes{*this, "request_bytes", "bytes", "Data that the SM sent to L2"};
   Counter reply_bytes{*this, "reply_bytes", "bytes", "Data that the SM received from L2"};
+  Counter translation_cycles{*this, "translation_cycles", "cycles",
+                             "Time for which the SM's link waited for a walk of the page tables"};
 };
 
 /// An SM's end of the crossbar. It owns the SM's requests; the senders hold the credits that bound their number.
@@ -26,11 +29,12 @@ class SmLink {
     Cycle last_write = 0;  ///< When the latest acknowledgement came.
   };
 
-  SmLink(unsigned sm, const config::GpuConfig& config, const Topology& topology, const LinkMetrics& metrics,
+  SmLink(unsigned sm, const config::GpuConfig& config, const Topology& topology, const PageTable& pages, const LinkMetrics& metrics,
          Tally& tally)
-      : topology_(topology),
+      : translator(pages), topology_(topology),
         partition_(topology.partition_of(sm)),
         sector_ticks_(ticks_of(config::sector_bytes / config.xbar.sm_write_bytes)),
+        mask_ticks_(ticks_of(static_cast<double>(config.xbar.byte_mask_bytes) / config.xbar.sm_write_bytes)),
         metrics_(metrics),
         tally_(tally) {}
 
@@ -41,14 +45,28 @@ class SmLink {
   }
 
   void send(Request& request, Cycle now) {
-    const auto sectors = static_cast<std::uint16_t>(request.sectors_out());
-    request.at_l1 = request.age(now);
-    request.home = topology_.mapping().place(request.line);
-    request.slice = static_cast<std::uint16_t>(topology_.near_slice(request.home, partition_));
-    outbox.push({port_.take(now, std::max(ticks_at(1), sectors * sector_ticks_)), &request, request.slice, sectors});
+    open(request);
+    transmit(request, now);
+  }
+
+  /// The two halves of `send`. From the first on, the request's kernel cannot end.
+  void open(const Request& request) {
     InFlight& kernel = in_flight[request.origin.kernel];
     ++kernel.requests;
     kernel.writes += request.writes();
+  }
+
+  void transmit(Request& request, Cycle now) {
+    const auto sectors = static_cast<std::uint16_t>(request.sectors_out());
+    request.at_l1 = request.age(now);
+    request.home = topology_.mapping().place(request.line);
+    const bool masked = request.kind == Request::Kind::Store && whole_sectors(request.footprint.bytes) != request.sectors;
+    const Ticks duration = std::max(ticks_at(1), sectors * sector_ticks_) + (masked ? mask_ticks_ : 0);
+    const bool from_program = request.line < first_local_line && request.kind != Request::Kind::Instruction;
+    const Cycle free = std::max(now, port_.free_cycle());
+    const Cycle translated = from_program ? translator.translate(request.line, now) : now;
+    if (translated > free) tally_.add(metrics_.translation_cycles, request.origin.kernel, translated - free);
+    outbox.push({port_.take(translated, duration), &request, slice_of(request), sectors});
     tally_.add(metrics_.requests, request.origin.kernel);
     tally_.add(metrics_.request_bytes, request.origin.kernel, sectors * config::sector_bytes);
   }
@@ -65,16 +83,22 @@ class SmLink {
     requests_.give_back(&request);
   }
 
+  /// The slice that this SM talks to, for a request that has been transmitted.
+  std::uint16_t slice_of(const Request& request) const {
+    return static_cast<std::uint16_t>(topology_.near_slice(request.home, partition_));
+  }
+
   /// When everything sent so far will have left.
   Cycle drained() const { return port_.free_cycle(); }
 
   Ring<Packet> outbox, inbox;       ///< Each in order of cycle.
   std::vector<InFlight> in_flight;  ///< By kernel slot.
+  Translator translator;
 
  private:
   const Topology& topology_;
   unsigned partition_;
-  Ticks sector_ticks_;
+  Ticks sector_ticks_, mask_ticks_;
   Port port_;
   Pool<Request> requests_;
   const LinkMetrics& metrics_;

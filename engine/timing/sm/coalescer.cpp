@@ -82,8 +82,11 @@ template <class Visit>
 std::span<const LineAccess> Coalescer::gather(const isa::Access& access, Visit&& visit) {
   count_ = 0;
   if (is_contiguous(access)) {
-    const Address end = access.addresses[0] + Address{warp_size} * access.bytes;
-    for (Address address = access.addresses[0]; address < end;) lines_[count_++] = LineAccess::take_line(address, end);
+    const Address start = access.addresses[0], end = start + Address{warp_size} * access.bytes;
+    const auto lanes_of = [start, shift = std::countr_zero(access.bytes)](Address from, Address to) {
+      return static_cast<LaneMask>((2ULL << ((to - 1 - start) >> shift)) - (1ULL << ((from - start) >> shift)));
+    };
+    for (Address address = start; address < end;) lines_[count_++] = LineAccess::take_line(address, end, lanes_of);
     return {lines_.data(), count_};
   }
   seen_ = {};
@@ -91,29 +94,25 @@ std::span<const LineAccess> Coalescer::gather(const isa::Access& access, Visit&&
   for_each_bit(access.lanes, [&](unsigned lane) {
     const Address address = access.addresses[lane];
     if (current->line != line_of(address)) current = &entry_for(line_of(address));
+    current->add(address, access.bytes, LaneMask{1} << lane);
     visit(*current, address);
   });
   return {lines_.data(), count_};
 }
 
-std::span<const LineAccess> Coalescer::read(const isa::Access& access) {
+std::span<const LineAccess> Coalescer::plain(const isa::Access& access) {
   if (access.lanes == all_lanes && access.addresses[0] == access.addresses[warp_size - 1] && spread(access) == 0) {
-    lines_[0] = {.line = line_of(access.addresses[0]),
-                 .sectors = static_cast<Sectors>(1U << sector_of(access.addresses[0]))};
+    lines_[0] = {.line = line_of(access.addresses[0])};
+    lines_[0].add(access.addresses[0], access.bytes, all_lanes);
     return {lines_.data(), 1};
   }
-  return gather(access, [](LineAccess& line, Address address) { line.sectors |= 1U << sector_of(address); });
-}
-
-std::span<const LineAccess> Coalescer::write(const isa::Access& access) {
-  return gather(access, [&](LineAccess& line, Address address) { line.add_bytes(address, access.bytes); });
+  return gather(access, [](LineAccess& /*line*/, Address /*address*/) {});
 }
 
 std::span<const LineAccess> Coalescer::atomic(const isa::Access& access) {
   std::array<std::array<std::uint8_t, config::line_bytes / word_bytes>, warp_size> lanes_on_word{};
   std::array<std::array<std::uint8_t, config::sectors_per_line>, warp_size> sector_repeats{};
   return gather(access, [&](LineAccess& line, Address address) {
-    line.add_bytes(address, access.bytes);
     const auto index = static_cast<std::size_t>(&line - lines_.data());
     std::uint8_t& repeats = sector_repeats[index][sector_of(address)];
     if (lanes_on_word[index][address % config::line_bytes / word_bytes]++ <= repeats) return;
@@ -130,7 +129,7 @@ std::span<const LineAccess> Coalescer::local(const isa::Access& access, LineNumb
     for_each_bit(access.lanes, [&](unsigned lane) {
       const Address offset = access.addresses[lane];
       entry_for(line_of((base + offset / word_bytes + word) * config::line_bytes))
-          .add_bytes(Address{lane} * word_bytes + offset % word_bytes, std::min(access.bytes, word_bytes));
+          .add(Address{lane} * word_bytes + offset % word_bytes, std::min(access.bytes, word_bytes), LaneMask{1} << lane);
     });
   }
   return {lines_.data(), count_};

@@ -14,20 +14,24 @@ struct LineAccess {
   LineNumber line = 0;
   Sectors sectors = 0;
   std::uint8_t repeats = 0;  ///< Atomics: further passes over its sectors, for lanes on one word.
-  ByteMasks bytes{};         ///< Writes only.
+  Footprint footprint;
 
-  /// They lie within one sector.
-  void add_bytes(Address address, unsigned count) {
-    sectors |= 1U << sector_of(address);
-    bytes[sector_of(address)] |= static_cast<std::uint32_t>(((1ULL << count) - 1) << address % config::sector_bytes);
+  /// The bytes lie within one sector.
+  void add(Address address, unsigned count, LaneMask lanes) {
+    const unsigned sector = sector_of(address);
+    sectors |= 1U << sector;
+    footprint.bytes[sector] |= static_cast<std::uint32_t>(((1ULL << count) - 1) << address % config::sector_bytes);
+    footprint.lanes[sector] |= lanes;
   }
 
   /// The part of a run of bytes that lies in its first line. Moves `address` past that part.
-  static LineAccess take_line(Address& address, Address end) {
+  /// `lanes_of(from, to)` says who wants some of them.
+  template <class Lanes>
+  static LineAccess take_line(Address& address, Address end, Lanes&& lanes_of) {
     LineAccess access{.line = line_of(address)};
     do {
       const Address next = std::min(end, (address / config::sector_bytes + 1) * config::sector_bytes);
-      access.add_bytes(address, static_cast<unsigned>(next - address));
+      access.add(address, static_cast<unsigned>(next - address), lanes_of(address, next));
       address = next;
     } while (address < end && line_of(address) == access.line);
     return access;
@@ -38,8 +42,7 @@ struct LineAccess {
 class Coalescer {
  public:
   /// Each result is valid until the next call.
-  std::span<const LineAccess> read(const isa::Access& access);
-  std::span<const LineAccess> write(const isa::Access& access);
+  std::span<const LineAccess> plain(const isa::Access& access);
   std::span<const LineAccess> atomic(const isa::Access& access);
 
   /// Local memory is interleaved: a line holds the same word of all 32 lanes. `base` is the warp's first line.

@@ -30,6 +30,8 @@ struct Decoded {
   bool variable_latency : 1 = false;
   bool matrix : 1 = false;
   bool merges_lanes : 1 = false;  ///< A shared atomic that counts the lanes on each word in one pass.
+  bool real : 1 = false;          ///< An atomic on floating-point numbers.
+  bool redirects : 1 = false;     ///< Costs as much as a taken branch, wherever the warp goes on.
   Cycles queue_interval = 0;      ///< If not 0, it passes through the memory queue.
 };
 

@@ -15,7 +15,7 @@ Stall Sm::state_of(const Warp& warp, Cycle now) const {
   if (now < warp.wait_until) return Stall::Wait;
   if (now < warp.hold_until) return warp.hold;
   if (now < warp.dependence_until) return warp.dependence;
-  return cores_[warp.sub_core].gates[warp.gate].opens() > now ? throttle_of(warp.gate) : Stall::NotSelected;
+  return cores_[warp.sub_core].gates[warp.gate].opens() > now ? throttles_[warp.gate] : Stall::NotSelected;
 }
 
 void Sm::describe_warps(Cycle now, std::vector<log::WarpSnapshot>& warps) const {
@@ -51,7 +51,7 @@ void Sm::record_issue(const Warp& warp, Cycle now) {
   consider(warp.hold, warp.hold_until);
   consider(warp.dependence, warp.dependence_until);
   const Cycle throttled = cores_[warp.sub_core].gates[warp.gate].busy(now) - warp.gate_busy_when_ready;
-  consider(throttle_of(warp.gate), from + throttled);
+  consider(throttles_[warp.gate], from + throttled);
   consider(Stall::NotSelected, now);
 
   const Decoded& decoded = warp.code[warp.instruction];
@@ -94,7 +94,7 @@ void Sm::record_request(const Request& reply, Cycle now) {
                                                                         : Kind::Load,
                              .address = reply.line * config::line_bytes,
                              .sectors = reply.sectors,
-                             .slice = reply.slice,
+                             .slice = link_.slice_of(reply),
                              .channel = reply.at_dram != 0 ? reply.home.channel : log::none,
                              .l1_cycle = reply.issued + reply.at_l1,
                              .l2_cycle = reached(reply.at_l2),

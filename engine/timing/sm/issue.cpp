@@ -167,6 +167,9 @@ void Sm::prepare(Warp& warp, Cycle now) {
   warp.writer = variable.writer();
   warp.dependence = variable.wait() == Mark::Wait::Long ? Stall::LongScoreboard : Stall::ShortScoreboard;
   warp.dependence_until = variable.ready();
+  if (!warp.has_parameters) [[unlikely]] {
+    await_parameters(warp, now);
+  }
 
   SubCore& core = cores_[warp.sub_core];
   if (variable.ready() == Mark::unknown) {
@@ -221,7 +224,7 @@ void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle 
     return;
   }
 
-  const bool jumps = step_.next.instruction != instruction + 1;
+  const bool jumps = step_.next.instruction != instruction + 1 || decoded.redirects;
   const bool changes_lanes =
       decoded.kind == isa::Kind::Control && step_.next.lanes != warp.lanes && step_.next.lanes != 0 && warp.lanes != 0;
   warp.move_to(step_.next);

@@ -10,8 +10,7 @@ namespace {
 
 constexpr unsigned constant_line_bytes = 64;
 
-/// Local memory is timed above every address that a program can have, with 512 KiB for each thread.
-constexpr LineNumber first_local_line = line_of(Address{1} << 49);
+/// A thread may have 512 KiB.
 constexpr LineNumber local_lines_in_warp = 512_KiB * warp_size / config::line_bytes;
 
 Operation::Action action_of(isa::Kind kind) {
@@ -51,8 +50,7 @@ void MemoryPipeline::start_on_chip(OperationId id, const Decoded& decoded) {
 }
 
 void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, const isa::Access& access) {
-  const bool atomic = operation.action == Operation::Action::Atomic || operation.action == Operation::Action::Reduce;
-  const BankUse use = bank_use(access, config_.shared.banks, !atomic || decoded.merges_lanes);
+  const BankUse use = bank_use(access, config_.shared.banks, !operation.is_atomic() || decoded.merges_lanes);
   const bool remote = access.space == isa::Space::RemoteShared;
   operation.passes = use.passes;
   operation.latency = (remote ? config_.shared.remote_latency : config_.shared.latency) +
@@ -82,12 +80,8 @@ void MemoryPipeline::start_access(OperationId id, const Decoded& decoded, const 
     const bool texture = decoded.kind == isa::Kind::Texture;
     operation.path = texture ? Operation::Path::Texture : Operation::Path::Global;
     if (texture) operation.latency += config_.l1.texture_latency;
-    switch (operation.action) {
-      case Operation::Action::Write: lines = coalescer_.write(access); break;
-      case Operation::Action::Atomic:
-      case Operation::Action::Reduce: lines = coalescer_.atomic(access); break;
-      default: lines = coalescer_.read(access);
-    }
+    operation.real = decoded.real;
+    lines = operation.is_atomic() ? coalescer_.atomic(access) : coalescer_.plain(access);
     operation.origin.buffer = buffers_.find(lines.front().line).id;
   }
 
@@ -126,7 +120,7 @@ void MemoryPipeline::start_bulk(OperationId id, const isa::Step& step) {
   for (const isa::BulkRange& range : step.bulk) {
     const Address end = range.address + range.bytes;
     for (Address address = range.address; address < end; ++operation.lines) {
-      bulk_.lines.push(LineAccess::take_line(address, end));
+      bulk_.lines.push(LineAccess::take_line(address, end, [](Address, Address) { return LaneMask{0}; }));
     }
   }
   enqueue(bulk_, id);
@@ -159,9 +153,13 @@ void MemoryPipeline::start_constant(OperationId id, const isa::Access& access) {
     ++operation.awaited;
     constant_waiters_.push_back({line, id});
     if (second == State::Pending) continue;
-    second_constants_.set(line, State::Pending);
-    link_.send(link_.make(Request::Kind::Constant, line, all_sectors, operation.origin, operation.issued),
-               operation.issued);
+    const LineNumber lines = cache.fetch_bytes / config::line_bytes;
+    for (LineNumber wanted = line / lines * lines, end = wanted + lines; wanted < end; ++wanted) {
+      if (second_constants_.state(wanted) != State::Absent) continue;
+      second_constants_.set(wanted, State::Pending);
+      link_.send(link_.make(Request::Kind::Constant, wanted, all_sectors, operation.origin, operation.issued),
+                 operation.issued);
+    }
   }
   tally_.add(metrics_.constant.accesses, operation.origin.kernel, count);
   tally_.add(metrics_.constant.hits, operation.origin.kernel, hits);
@@ -187,6 +185,7 @@ void MemoryPipeline::enqueue(Queue& queue, OperationId id) {
 void MemoryPipeline::step(Cycle now) {
   if (queue_.next <= now) advance(queue_, now);
   if (bulk_.next <= now) advance(bulk_, now);
+  if (l1_.write_buffer().next_event() <= now) l1_.write_buffer().step(now);
 }
 
 void MemoryPipeline::advance(Queue& queue, Cycle now) {
@@ -221,7 +220,7 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationId id, Cycle now) {
       break;
     }
     count_lookup(operation, line.sectors, result.hits);
-    if (detail != nullptr && !result.sent && operation.issued >= detail_from && operation.issued < detail_to) {
+    if (detail != nullptr && !result.requested && operation.issued >= detail_from && operation.issued < detail_to) {
       detail->requests.push_back({.issue_cycle = operation.issued,
                                   .sm = operation.origin.sm,
                                   .warp = operation.origin.warp,
@@ -243,11 +242,11 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationId id, Cycle now) {
 L1Cache::Result MemoryPipeline::look_up(const LineAccess& line, Operation& operation, OperationId id, Cycle now) {
   if (operation.action == Operation::Action::Read) return l1_.read(line, operation, id, now);
   if (operation.action == Operation::Action::Prefetch) {
-    return operation.caching == isa::Caching::BypassL1 ? l1_.read(line, operation, id, now)
+    return operation.caching == isa::Caching::BypassL1 ? l1_.prefetch_into_l2(line, operation, now)
                                                        : l1_.prefetch(line.line, line.sectors, operation.origin, now);
   }
   const L1Cache::Result result = l1_.write(line, operation, id, now);
-  if (result.sent) listener_.write_sent(operation.origin.warp);
+  if (result.acknowledged) listener_.write_sent(operation.origin.warp);
   return result;
 }
 
@@ -314,7 +313,10 @@ void MemoryPipeline::receive(const Request& reply, Cycle now) {
   if (reply.kind == Request::Kind::Constant) return receive_constants(reply.line, now);
   if (reply.kind == Request::Kind::Load) count_miss_stages(reply, now);
   l1_.receive(reply, now, [&](OperationId id) { part_done(id, now, now); });
-  if (reply.writes()) listener_.write_acknowledged(reply.origin.warp, now);
+  if (reply.writes()) {
+    listener_.write_acknowledged(reply.origin.warp, now);
+    l1_.write_buffer().release_joiners(reply, [&](unsigned warp) { listener_.write_acknowledged(warp, now); });
+  }
   if (queue_.lack) queue_.next = std::max(now, queue_.free);
   if (bulk_.lack) bulk_.next = std::max(now, bulk_.free);
 }

@@ -19,6 +19,7 @@ namespace warpsight::timing {
 struct SmWiring {
   const config::GpuConfig& config;
   const Topology& topology;
+  const PageTable& pages;
   const BufferMap& buffers;
   const SmMetrics& metrics;
   PolicyMaker& policies;
@@ -37,7 +38,7 @@ class MemoryPipeline {
   void start_bulk(OperationId id, const isa::Step& step);
   void start_constant(OperationId id, const isa::Access& access);
 
-  Cycle next_event() const { return std::min(queue_.next, bulk_.next); }
+  Cycle next_event() const { return std::min({queue_.next, bulk_.next, l1_.write_buffer().next_event()}); }
   void step(Cycle now);
   void receive(const Request& reply, Cycle now);
 

@@ -117,6 +117,8 @@ struct L1Metrics : MetricGroup {
                         "The sectors that they touch",
                         {by_both, "l1tex__t_sectors_pipe_lsu_mem_global_op_st"}};
   Counter store_hits{*this, "store_hits", "sectors", "Stored sectors whose line L1 held"};
+  Counter merged_store_sectors{*this, "merged_store_sectors", "sectors",
+                               "Global and local stores that joined one to the same sector, and so never reached L2"};
   Counter ideal_sectors{*this,
                         "ideal_sectors",
                         "sectors",

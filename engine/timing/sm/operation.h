@@ -31,10 +31,14 @@ struct Operation {
   Action action = Action::Read;
   isa::Caching caching = isa::Caching::Normal;
   GateId gate = mio_gate;
+  bool real = false;  ///< An atomic on floating-point numbers.
 
   std::uint32_t completion = 0;  ///< See isa::Step.
   std::optional<isa::Group> group;
   std::uint32_t group_number = 0;
+
+  bool is_atomic() const { return action == Action::Atomic || action == Action::Reduce; }
+  bool writes() const { return action == Action::Write || is_atomic(); }
 };
 
 using OperationId = std::uint32_t;

@@ -4,14 +4,6 @@
 #include "engine/timing/sm/stalls.h"
 
 namespace warpsight::timing {
-namespace {
-
-bool is_write(Operation::Action action) {
-  return action == Operation::Action::Write || action == Operation::Action::Atomic ||
-         action == Operation::Action::Reduce;
-}
-
-}  // namespace
 
 void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now) {
   const isa::Access& access = step_.access;
@@ -28,7 +20,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
 
   const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
   const OperationId id =
-      memory_.operations.add({.origin = {warp.instruction, no_buffer, warp.kernel, index_, warp.slot},
+      memory_.operations.add({.origin = origin_of(warp),
                               .issued = now,
                               .gate = decoded.gate,
                               .completion = step_.completion});
@@ -61,7 +53,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   }
   if (!accesses) return memory_.start_on_chip(id, decoded);
   memory_.start_access(id, decoded, instruction, access);
-  warp.queued_writes += is_write(memory_.operations[id].action);
+  warp.queued_writes += memory_.operations[id].writes();
 }
 
 void Sm::left_queue(const Operation& operation, Cycle now) {
@@ -73,7 +65,7 @@ void Sm::left_queue(const Operation& operation, Cycle now) {
     gate.release(now);
     if (gate.wanted != 0) core.next = std::min(core.next, gate.opens());
   }
-  if (is_write(operation.action) && --warp.queued_writes == 0) end_fence_if_done(warp, now);
+  if (operation.writes() && --warp.queued_writes == 0) end_fence_if_done(warp, now);
 }
 
 void Sm::finished(OperationId id, Cycle ready, Cycle now) {

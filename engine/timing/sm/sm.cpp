@@ -17,15 +17,22 @@ Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
     : config_(wiring.config),
       metrics_(wiring.metrics),
       index_(static_cast<std::uint16_t>(index)),
+      cluster_(static_cast<std::uint16_t>(wiring.topology.cluster_of(index))),
       tally_(ledger),
-      link_(index, wiring.config, wiring.topology, wiring.metrics.link, tally_),
+      link_(index, wiring.config, wiring.topology, wiring.pages, wiring.metrics.link, tally_),
       cores_(config_.sm.schedulers),
       warps_(round_up(config_.sm.max_warps, config_.sm.schedulers)),
       extras_(warps_.size()),
-      instructions_(config_.icache.size / config::line_bytes),
+      instructions_(config_.icache),
       memory_(wiring, tally_, link_, *this),
       blocks_(config_.sm.max_blocks) {
   for (SubCore& core : cores_) core.policy = wiring.policies.make<WarpPolicy>(config_.sm.scheduler, Domain::Sm, tally_);
+  throttles_[mio_gate] = Stall::MioThrottle;
+  throttles_[lg_gate] = Stall::LgThrottle;
+  // The card reaches units with a variable latency through its MIO queue.
+  for (std::size_t unit = 0; unit < config_.sm.units.size(); ++unit) {
+    throttles_[first_pipe_gate + unit] = config_.sm.units[unit].variable_latency ? Stall::MioThrottle : Stall::MathPipeThrottle;
+  }
   for (std::size_t slot = 0; slot < warps_.size(); ++slot) {
     warps_[slot].slot = static_cast<std::uint16_t>(slot);
     warps_[slot].sub_core = static_cast<std::uint8_t>(slot % cores_.size());
@@ -95,6 +102,12 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
   KernelOnSm& here = kernels_[kernel.slot];
   // An SM that runs nothing may have been given another carve-out since it last ran this kernel.
   if (!here.started || start.carveout != carveout_) memory_.l1().start_kernel(carveout_ = start.carveout);
+  if (!here.started) {
+    const isa::Program& program = *kernel.program->source;
+    here.code = {code_line(program, 0), code_line(program, std::max<std::size_t>(program.instructions.size(), 1) - 1),
+                 now + 2 * config_.xbar.latency + config_.l2.latency};
+    instructions_.launch(here.code);
+  }
   here.started = true;
   if (here.blocks++ == 0) here.since = now;
   count_active(now);
@@ -130,6 +143,7 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
     warp.code = kernel.program->code.data();
     warp.scoreboard = extras.scoreboard.data();
     warp.fetched_line = Warp::no_line;
+    warp.has_parameters = false;
     warp.kernel = kernel.slot;
     warp.in_block = static_cast<std::uint8_t>(number);
     warp.block = index;
@@ -193,48 +207,39 @@ void Sm::wake(const isa::Wakeup& wakeup, Cycle now) {
   });
 }
 
-/// Returns whether the warp's next instruction is there. The cache runs ahead of the warp by a few lines.
+/// Returns whether it is known when the warp's next instruction is there.
 bool Sm::fetch(Warp& warp, Cycle now) {
-  using State = ReadOnlyCache::State;
-  const LineNumber line = code_line(*warp.program, warp.instruction);
-  const LineNumber last =
-      std::min(line + config_.icache.prefetch_lines, code_line(*warp.program, warp.program->instructions.size() - 1));
-  const bool present = instructions_.state(line) == State::Present;
-  if (!present || instructions_.state(last) == State::Absent) [[unlikely]] {
-    const Origin origin{warp.instruction, no_buffer, warp.kernel, index_, warp.slot};
-    for (LineNumber wanted = line; wanted <= last; ++wanted) {
-      if (instructions_.state(wanted) != State::Absent) continue;
-      instructions_.set(wanted, State::Pending);
-      link_.send(link_.make(Request::Kind::Instruction, wanted, all_sectors, origin, now), now);
-    }
-  }
-  if (!present) {
+  const InstructionCache::Code& code = kernels_[warp.kernel].code;
+  const std::uint32_t line = warp.instruction / instructions_in_line;
+  const Cycle ready = instructions_.fetch(code.first + line, code, now, [&](LineNumber wanted) {
+    link_.send(link_.make(Request::Kind::Instruction, wanted, all_sectors, origin_of(warp), now), now);
+  });
+  if (ready > std::max(now, warp.hold_until)) [[unlikely]] {
     tally_.add(metrics_.fetch.misses, warp.kernel);
-    return false;
+    if (ready == never) return false;
+    warp.hold = Stall::NoInstruction;
+    warp.hold_until = ready;
   }
-  accept_line(warp, now);
+  warp.fetched_line = line;
   return true;
 }
 
 /// A kernel's first instructions read its parameters, which an SM has to get first.
-void Sm::accept_line(Warp& warp, Cycle now) {
-  if (warp.fetched_line == Warp::no_line) {
-    Cycle& parameters = kernels_[warp.kernel].parameters_ready;
-    if (parameters == never) parameters = now + config_.launch.parameter_latency;
-    if (parameters > std::max(now, warp.hold_until)) {
-      warp.hold = Stall::ConstantMiss;
-      warp.hold_until = parameters;
-    }
-  }
-  warp.fetched_line = warp.instruction / instructions_in_line;
+void Sm::await_parameters(Warp& warp, Cycle now) {
+  Cycle& parameters = kernels_[warp.kernel].parameters_ready;
+  if (parameters == never) parameters = std::max(now, warp.hold_until) + config_.launch.parameter_latency;
+  warp.has_parameters = true;
+  warp.writer = Warp::no_writer;
+  warp.dependence = Stall::ConstantMiss;
+  warp.dependence_until = parameters;
 }
 
 void Sm::receive_instructions(LineNumber line, Cycle now) {
-  instructions_.set(line, ReadOnlyCache::State::Present);
+  instructions_.receive(line, now);
   for (Warp& warp : warps_) {
     if (warp.blocked != Warp::Blocked::Fetch || code_line(*warp.program, warp.instruction) != line) continue;
     count_states(warp, now);
-    accept_line(warp, now);
+    warp.fetched_line = warp.instruction / instructions_in_line;
     prepare(warp, now);
   }
 }

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/timing/cache/instruction_cache.h"
 #include "engine/timing/kernel.h"
 #include "engine/timing/sm/memory_pipeline.h"
 #include "engine/timing/sm/sub_core.h"
@@ -58,6 +59,7 @@ class Sm final : OperationListener {
     Cycle since = 0, active = 0;
     bool started = false;
     Cycle parameters_ready = never;
+    InstructionCache::Code code;
   };
 
   /// Too far ahead for a wheel, or not a warp's: the end of an asynchronous operation.
@@ -80,7 +82,10 @@ class Sm final : OperationListener {
   void end_block(unsigned index, Cycle end);
   void count_active(Cycle now);
   bool fetch(Warp& warp, Cycle now);
-  void accept_line(Warp& warp, Cycle now);
+  void await_parameters(Warp& warp, Cycle now);
+  Origin origin_of(const Warp& warp) const {
+    return {warp.instruction, no_buffer, warp.kernel, index_, warp.slot, cluster_};
+  }
   void receive_instructions(LineNumber line, Cycle now);
 
   // issue.cpp
@@ -120,7 +125,7 @@ class Sm final : OperationListener {
 
   const config::GpuConfig& config_;
   const SmMetrics& metrics_;
-  std::uint16_t index_;
+  std::uint16_t index_, cluster_;
   Tally tally_;
   SmLink link_;
   std::vector<SubCore> cores_;
@@ -130,7 +135,8 @@ class Sm final : OperationListener {
   std::uint64_t issued_ = 0;
   Cycle detail_from_ = never, detail_to_ = 0;
   Port barrier_unit_, warp_starter_;
-  ReadOnlyCache instructions_;
+  InstructionCache instructions_;
+  std::array<Stall, most_gates> throttles_{};  ///< What a wait at each gate counts as.
   isa::Step step_;
   MemoryPipeline memory_;
 

@@ -4,10 +4,6 @@
 
 namespace warpsight::timing {
 
-constexpr Stall throttle_of(GateId gate) {
-  return gate == mio_gate ? Stall::MioThrottle : gate == lg_gate ? Stall::LgThrottle : Stall::MathPipeThrottle;
-}
-
 /// Splitting a stretch at any cycle gives the same sums, so the sample interval changes no total.
 inline void Sm::count_states(Warp& warp, Cycle until, std::uint64_t* by_kernel, std::uint64_t* by_instruction) {
   const CoreMetrics& metrics = metrics_.core;
@@ -37,7 +33,7 @@ inline void Sm::count_states(Warp& warp, Cycle until, std::uint64_t* by_kernel, 
   if (from == until) return;
   const std::uint64_t busy = cores_[warp.sub_core].gates[warp.gate].busy(until);
   const Cycle throttled = busy - std::exchange(warp.gate_busy_when_ready, busy);
-  add(throttle_of(warp.gate), throttled);
+  add(throttles_[warp.gate], throttled);
   add(Stall::NotSelected, until - from - throttled);
 }
 

@@ -84,6 +84,7 @@ struct alignas(64) Warp {
   std::uint16_t slot = 0;
   Stall hold = Stall::Wait, dependence = Stall::Wait;
   Blocked blocked = Blocked::No;
+  bool has_parameters = false;
   GateId gate = 0;
   std::uint8_t sub_core = 0, id = 0;
   std::uint8_t in_block = 0;

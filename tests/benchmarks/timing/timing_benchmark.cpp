@@ -43,7 +43,7 @@ isa::Access access_with(std::int64_t stride) {
 void coalesce(benchmark::State& state) {
   timing::Coalescer coalescer;
   const isa::Access access = access_with(state.range());
-  for ([[maybe_unused]] auto round : state) benchmark::DoNotOptimize(coalescer.read(access));
+  for ([[maybe_unused]] auto round : state) benchmark::DoNotOptimize(coalescer.plain(access));
 }
 
 void banks(benchmark::State& state) {

@@ -213,29 +213,22 @@ void stores() {
 // ---------------------------------------------------------------- local memory
 
 // Lanes use `spread` different elements of their arrays.
-template <bool Writes, bool Reads> __global__ void local_run(int trips, uint32_t spread, uint32_t zero) {
-  uint32_t array[40], sum = 0;
+__global__ void local_stores(int trips, uint32_t spread, uint32_t zero) {
+  uint32_t array[40];
   for (int k = 0; k < 40; k++) array[k + zero] = zero;
   volatile uint32_t* const mine = array + threadIdx.x % spread;
   timed(trips, [&](int) {
 #pragma unroll
-    for (int k = 0; k < 8; k++) {
-      if (Writes) mine[k] = Reads ? sum : zero;
-      if (Reads) sum += mine[k];
-    }
+    for (int k = 0; k < 8; k++) mine[k] = zero;
   });
-  keep(sum + array[zero]);
+  keep(array[zero]);
 }
 
 void local() {
   for (const uint32_t spread : {1, 4, 32})
     for (const int threads : {32, 512}) {
-      const auto run = [=](const string& name, auto kernel) {
-        kernel<<<1, threads>>>(32, spread, 0);
-        report("local." + name + "." + to_string(spread) + "_lines." + to_string(threads) + "_threads",
-               stamp(1) / (32 * 8 * threads / 32), "cycles/access");
-      };
-      run("load", local_run<false, true>), run("store", local_run<true, false>), run("store_then_load", local_run<true, true>);
+      local_stores<<<1, threads>>>(32, spread, 0);
+      report("local.store." + to_string(spread) + "_lines." + to_string(threads) + "_threads", stamp(1) / (32 * 8 * threads / 32), "cycles/access");
     }
 }
 

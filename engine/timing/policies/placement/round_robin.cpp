@@ -6,6 +6,7 @@ namespace {
 class RoundRobinPlacement final : public Placement {
  public:
   std::optional<unsigned> place(const SmRoom& sms, std::uint64_t /*block*/) override {
+    if (sms.all_empty()) next_ = 0;  // As on the card, so a kernel finds its data in the partition where it left it.
     const unsigned count = sms.count();
     for (unsigned tried = 0; tried < count; ++tried) {
       const unsigned sm = next_;

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/base/pool.h"
+#include "engine/timing/network/sm_link.h"
+
+namespace warpsight::timing {
+
+/// Holds the last few lines that an SM has stored to, so that stores which follow each other leave as one request.
+class WriteBuffer {
+ public:
+  WriteBuffer(const config::L1Config& config, SmLink& link) : config_(config), link_(link) {}
+
+  /// The waiting store that one of this kernel to `line` would join, or nullptr.
+  Request* find(LineNumber line, KernelSlot kernel) const {
+    for (const Entry& entry : entries_) {
+      if (entry.line == line && entry.store->origin.kernel == kernel) return entry.store;
+    }
+    return nullptr;
+  }
+
+  void add(Request& store, Cycle now);
+  /// Returns whether the acknowledgement will name `warp` once more than it would have.
+  bool join(Request& store, const Footprint& more, Sectors sectors, std::uint16_t warp, Cycle now);
+
+  /// Sends what a read or an atomic of `line` must not overtake.
+  void flush(LineNumber line, Cycle now) {
+    if (!entries_.empty()) send_if([&](const Entry& entry) { return entry.line == line; }, now);
+  }
+  void flush_all(Cycle now) {
+    send_if([](const Entry& /*entry*/) { return true; }, now);
+  }
+
+  Cycle next_event() const { return next_; }
+  void step(Cycle now);
+
+  /// Calls `visit` for each warp that joined an acknowledged store.
+  template <class Visit>
+  void release_joiners(const Request& store, Visit&& visit) {
+    for (std::uint32_t at = store.joiners; at != 0; at = joiners_[at].next) {
+      joiners_.remove(at);
+      visit(joiners_[at].warp);
+    }
+  }
+
+ private:
+  struct Entry {
+    LineNumber line;
+    Request* store;
+    Cycle quiet;   ///< When no store has joined for a while.
+    Cycle latest;  ///< When it leaves in any case.
+  };
+
+  struct Joiner {
+    std::uint32_t next = 0;
+    std::uint16_t warp = 0;
+  };
+
+  template <class Leaves>
+  void send_if(Leaves&& leaves, Cycle now) {
+    std::erase_if(entries_, [&](const Entry& entry) {
+      if (!leaves(entry)) return false;
+      link_.transmit(*entry.store, now);
+      return true;
+    });
+    if (entries_.empty()) next_ = never;
+  }
+
+  const config::L1Config& config_;
+  SmLink& link_;
+  std::vector<Entry> entries_;  ///< Oldest first.
+  Cycle next_ = never;          ///< None leaves by itself before this.
+  Table<Joiner> joiners_;
+};
+
+}  // namespace warpsight::timing
