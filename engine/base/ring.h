@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -23,6 +24,13 @@ class Ring {
       grow();
     }
     items_[tail_++ & mask_] = item;
+  }
+
+  /// Asks the host for the places of the next few pushes.
+  void warm_tail() const {
+    constexpr std::uint32_t in_line = std::max<std::size_t>(64 / sizeof(T), 1);
+    __builtin_prefetch(&items_[(tail_ + in_line) & mask_], 1);
+    __builtin_prefetch(&items_[tail_ & mask_], 1);
   }
 
   void pop() {

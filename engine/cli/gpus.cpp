@@ -61,7 +61,9 @@ void print_presets(bool as_json) {
     objects.push_back(config::to_json(gpu));
     table.add({name, gpu.device.name, fmt::format("{:.1f}", gpu.device.architecture / 10.0),
                std::to_string(gpu.sm.count), fmt::format("{:.0f}", gpu.clock.core_mhz), format_size(gpu.l2.size),
-               fmt::format("{:.0f}", gpu.dram_peak_bytes_per_second() / 1e9), gpu.device.validated ? fmt::format("yes: {:.1f}% mean error in cycles", gpu.device.cycle_error_percent) : "no"});
+               fmt::format("{:.0f}", gpu.dram_peak_bytes_per_second() / 1e9),
+               gpu.device.validated ? fmt::format("yes: {:.1f}% mean error in cycles", gpu.device.cycle_error_percent)
+                                    : "no"});
   }
   fmt::print("{}", as_json ? "[\n" + join(objects, ",\n") + "\n]\n" : table.text());
 }

@@ -96,12 +96,11 @@ Settings of(L1Config& c) {
 }
 
 Settings of(InstructionCacheConfig& c) {
-  return {
-      {"size", &c.size, "The first level of an SM's instruction cache", 1024, 1 << 24},
-      {"second_size", &c.second_size, "The second level", 1024, 1 << 24},
-      {"second_latency", &c.second_latency, "Of a hit in that", 0, longest},
-      {"prefetch_lines", &c.prefetch_lines, "Lines that are fetched beyond the one in use", 0, 64},
-      {"launch_prefetch", &c.launch_prefetch, "Code that a launch brings into the second level", 0, 1 << 20}};
+  return {{"size", &c.size, "The first level of an SM's instruction cache", 1024, 1 << 24},
+          {"second_size", &c.second_size, "The second level", 1024, 1 << 24},
+          {"second_latency", &c.second_latency, "Of a hit in that", 0, longest},
+          {"prefetch_lines", &c.prefetch_lines, "Lines that are fetched beyond the one in use", 0, 64},
+          {"launch_prefetch", &c.launch_prefetch, "Code that a launch brings into the second level", 0, 1 << 20}};
 }
 
 Settings of(ConstantCacheConfig& c) {
@@ -114,8 +113,9 @@ Settings of(ConstantCacheConfig& c) {
 }
 
 Settings of(TlbConfig& c) {
-  return {{"region_bytes", &c.region_bytes, "What one walk of the page tables translates; a power of two", 4096, 0x1p40},
-          {"walk_latency", &c.walk_latency, "What the first access to a region waits for that", 0, longest}};
+  return {
+      {"region_bytes", &c.region_bytes, "What one walk of the page tables translates; a power of two", 4096, 0x1p40},
+      {"walk_latency", &c.walk_latency, "What the first access to a region waits for that", 0, longest}};
 }
 
 Settings of(CrossbarConfig& c) {

@@ -50,8 +50,7 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
                  }),
       copies_(config_),
       sampler_(metrics_, ledgers_),
-      workers_(static_cast<unsigned>(shares_.size()), static_cast<unsigned>(shares_.size()),
-               [this](unsigned share) { run_share(share); }) {
+      workers_(static_cast<unsigned>(shares_.size())) {
   build_components();
   sampler_.add_unit(Domain::Chip, 0, tally_);
   sampler_.open_slot(copy_slot, 0);
@@ -163,7 +162,8 @@ void Gpu::Chip::end_copies(Ended& ended) {
       const Bytes tail = std::min(copy.bytes, config_.l2.size);
       copied_.push_back({copy.destination + copy.bytes - tail, tail});
       const PageTable::Region last = pages_.region_of(line_of(copy.destination + std::max<Bytes>(copy.bytes, 1) - 1));
-      for (auto region = pages_.region_of(line_of(copy.destination)); region <= last; ++region) pages_.add({region, now_});
+      for (auto region = pages_.region_of(line_of(copy.destination)); region <= last; ++region)
+        pages_.add({region, now_});
     }
     ended.copies.push_back(copy.id);
     return true;

@@ -57,6 +57,7 @@ class Gpu::Chip {
   Cycle next_end() const;
   void advance(Cycle until);
   void run_share(unsigned share);
+  isa::Environment::Edge exchange();
   void cross_edge(Ended& ended);
   void collect_blocks();
   void update_kernels();
@@ -66,6 +67,7 @@ class Gpu::Chip {
   void skip_to(Cycle cycle);
   void note_activity(Cycle cycle);
   void count_copy(CopyEngines::Transfer& transfer, Cycle now);
+  void collect_counts();
   void emit_sample(Cycle end);
 
   const config::GpuConfig config_;
@@ -105,6 +107,7 @@ class Gpu::Chip {
   Cycle now_ = 0, until_ = 0;
   Cycle last_sample_end_ = 0, sample_end_ = never;  ///< `never` in an idle stretch.
   bool busy_in_window_ = false;  ///< Something ran since the last edge, so the next must not be skipped.
+  bool shared_window_ = false;   ///< The last stretch was worth the other threads.
   bool records_detail_ = false;
   bool l2_prefetches_ = config_.l2.prefetcher.name != "none";
   Workers workers_;

@@ -74,8 +74,9 @@ void Gpu::Chip::advance(Cycle until) {
   const auto is_due = [&](Cycle next) { return next < until; };
   // Handing out work costs about as much as running a few SMs for a window.
   constexpr std::ptrdiff_t worth_sharing = 4;
-  if (shares_.size() > 1 && std::count_if(sm_next_.begin(), sm_next_.end(), is_due) >= worth_sharing) {
-    workers_.run();
+  shared_window_ = shares_.size() > 1 && std::count_if(sm_next_.begin(), sm_next_.end(), is_due) >= worth_sharing;
+  if (shared_window_) {
+    workers_.run([this](unsigned share) { run_share(share); });
   } else {
     for (unsigned share = 0; share < shares_.size(); ++share) run_share(share);
   }
@@ -102,20 +103,37 @@ void Gpu::Chip::run_share(unsigned index) {
   }
 }
 
+/// The jobs of an edge that share no state.
+isa::Environment::Edge Gpu::Chip::exchange() {
+  isa::Environment::Edge edge;
+  constexpr unsigned jobs = 4;
+  const auto run_job = [&](unsigned job) {
+    if (job == 0 && scheduler_.blocks_out() != 0) edge = environment_.at_edge(now_);
+    if (job == 1) crossbar_->forward_requests(now_);
+    if (job == 2) crossbar_->forward_replies(now_);
+    if (job == 3 && now_ == sample_end_) collect_counts();
+  };
+  if (shared_window_) {
+    workers_.run([&](unsigned share) {
+      for (std::size_t job = share; job < jobs; job += shares_.size()) run_job(static_cast<unsigned>(job));
+    });
+  } else {
+    for (unsigned job = 0; job < jobs; ++job) run_job(job);
+  }
+  return edge;
+}
+
 void Gpu::Chip::cross_edge(Ended& ended) {
-  crossbar_->exchange(now_);
+  const isa::Environment::Edge edge = exchange();
   for (Share& share : shares_) {
     for (const PageTable::Walk& walk : share.walks) pages_.add(walk);
     share.walks.clear();
   }
   if (l2_prefetches_) hand_over_prefetches();
-  if (scheduler_.blocks_out() != 0) {
-    const isa::Environment::Edge edge = environment_.at_edge(now_);
-    ended.needs_attention = edge.needs_attention;
-    for (const isa::Wakeup& wakeup : edge.wakeups) {
-      sms_[wakeup.sm]->wake(wakeup, now_);
-      sm_next_[wakeup.sm] = now_;
-    }
+  ended.needs_attention = edge.needs_attention;
+  for (const isa::Wakeup& wakeup : edge.wakeups) {
+    sms_[wakeup.sm]->wake(wakeup, now_);
+    sm_next_[wakeup.sm] = now_;
   }
   collect_blocks();
   scheduler_.run(now_);
@@ -206,9 +224,13 @@ void Gpu::Chip::count_copy(CopyEngines::Transfer& transfer, Cycle now) {
   sampler_.collect(copy_slot, log::none, transfer.copy.stream);
 }
 
+void Gpu::Chip::collect_counts() {
+  for (const auto& kernel : kernels_) sampler_.collect(kernel->slot, kernel->launch.id, kernel->launch.stream);
+}
+
 void Gpu::Chip::emit_sample(Cycle end) {
   for (CopyEngines::Transfer& transfer : copies_.transfers) count_copy(transfer, end);
-  for (const auto& kernel : kernels_) sampler_.collect(kernel->slot, kernel->launch.id, kernel->launch.stream);
+  collect_counts();
   log::Sample& sample = sampler_.finish(end);
   if (records_detail_) {
     for (const auto& sm : sms_) move_detail(sm->detail, sample.detail);

@@ -26,7 +26,13 @@ class MemoryPartition {
 
   /// Returns the cycle of its next event.
   Cycle run(Cycle until) {
+    const Ring<Channel::Data>& returning = channel.returning;
+    std::uint32_t due = 0;
+    for (; due < returning.size() && returning[due].cycle < until; ++due)
+      slices[returning[due].access.slice]->warm_line(returning[due].access);
     for (const auto& slice : slices) slice->warm_host_cache(until);
+    for (std::uint32_t index = 0; index < due; ++index)
+      slices[returning[index].access.slice]->warm_waiter(returning[index].access);
     Cycle now = next_event();
     for (; now < until; now = next_event()) {
       for (; !channel.returning.empty() && channel.returning.front().cycle <= now; channel.returning.pop()) {

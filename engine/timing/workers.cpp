@@ -25,12 +25,7 @@ bool spin_until(Done&& done) {
 
 }  // namespace
 
-Workers::Workers(unsigned threads, unsigned shares, std::function<void(unsigned)> work)
-    : work_(std::move(work)), shares_(shares) {
-  for (unsigned thread = 1; thread < threads; ++thread) {
-    threads_.emplace_back([this, first = thread * shares / threads] { serve(first); });
-  }
-}
+Workers::Workers(unsigned threads) : shares_(threads) {}
 
 Workers::~Workers() {
   stopping_ = true;
@@ -39,7 +34,12 @@ Workers::~Workers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Workers::run() {
+void Workers::run(const Work& work) {
+  // Started only now, because many runs are too small to share.
+  for (auto share = static_cast<unsigned>(threads_.size() + 1); share < shares_.size(); ++share) {
+    threads_.emplace_back([this, share] { serve(share); });
+  }
+  work_ = &work;
   unfinished_ = static_cast<unsigned>(shares_.size());
   const std::uint32_t round = ++round_;
   if (sleepers_ != 0) round_.notify_all();
@@ -70,7 +70,7 @@ void Workers::claim_shares(unsigned first_share, std::uint32_t round) {
     std::uint32_t previous = round - 1;
     if (share.claimed_in == previous && share.claimed_in.compare_exchange_strong(previous, round)) {
       try {
-        work_(static_cast<unsigned>(index));
+        (*work_)(static_cast<unsigned>(index));
       } catch (...) {
         share.failure = std::current_exception();
       }

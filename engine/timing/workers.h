@@ -14,11 +14,14 @@ namespace warpsight::timing {
 /// and then takes those that nobody has begun, so a thread that has no core holds up nothing.
 class Workers {
  public:
-  Workers(unsigned threads, unsigned shares, std::function<void(unsigned share)> work);
+  using Work = std::function<void(unsigned share)>;
+
+  /// There is a share for each thread.
+  explicit Workers(unsigned threads);
   ~Workers();
 
   /// Returns when every share is done, and rethrows what one has thrown. The caller works too.
-  void run();
+  void run(const Work& work);
 
  private:
   struct alignas(64) Share {
@@ -29,7 +32,7 @@ class Workers {
   void serve(unsigned first_share);
   void claim_shares(unsigned first_share, std::uint32_t round);
 
-  std::function<void(unsigned)> work_;
+  const Work* work_ = nullptr;
   std::vector<Share> shares_;
   alignas(64) std::atomic<std::uint32_t> round_{0};
   std::atomic<unsigned> sleepers_{0};

@@ -303,7 +303,9 @@ TEST(L2, AtomicsOnOneSectorWaitForEachOtherAndLongerIfTheyAreReal) {
     Script script;
     script.load_past_l1(0, strided(data)).use(0);
     for (isa::Register into = 1; into <= 3; ++into)
-      script.memory(opcode, isa::Kind::Atomic, isa::Space::Global, {into}, strided(data + into * apart)).lines.back().lanes = 1;
+      script.memory(opcode, isa::Kind::Atomic, isa::Space::Global, {into}, strided(data + into * apart))
+          .lines.back()
+          .lanes = 1;
     rig.run(script.use(2).use(3));
     return rig.gap(5, 6);
   };

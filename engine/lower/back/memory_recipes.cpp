@@ -63,7 +63,8 @@ std::string memory_recipe(const Node& node) {
   if (name == "atom" || name == "red") {
     if (form.has("async")) return "REDAS";
     if (space == "S") return shared_atomic_recipe(node);
-    const std::string opcode = (name == "red" ? "RED" : "ATOM") + (space == "G" ? space : "") + (form.type.find('f') <= 1 ? ".F" + std::to_string(form.bits) : "");
+    const std::string opcode = (name == "red" ? "RED" : "ATOM") + (space == "G" ? space : "") +
+                               (form.type.find('f') <= 1 ? ".F" + std::to_string(form.bits) : "");
     const bool both = form.has("acq_rel"), beyond_block = !form.has("cta");
     return (beyond_block && (both || form.has("release")) ? "~MEMBAR ~ERRBAR ~CGAERRBAR " : "") +
            (beyond_block && (both || form.has("acquire")) ? '*' + opcode + " ~CCTL" : opcode);

@@ -50,7 +50,10 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
     tally_.add(metrics_.pending_hits, access.origin.kernel, count_sectors(absent & ~misses));
   }
   if (tags_.prefetcher() != nullptr) run_prefetcher(access, misses == 0, now);
-  return {.sent = misses != 0, .requested = misses != 0, .awaited = absent != 0, .hits = static_cast<Sectors>(wanted.sectors & ~misses)};
+  return {.sent = misses != 0,
+          .requested = misses != 0,
+          .awaited = absent != 0,
+          .hits = static_cast<Sectors>(wanted.sectors & ~misses)};
 }
 
 /// The caller sends it.
@@ -66,7 +69,8 @@ Request& L1Cache::start_read(Request::Kind kind, const CacheAccess& access, Sect
 
 L1Cache::Result L1Cache::read_through(const LineAccess& wanted, const Operation& operation, OperationId id, Cycle now) {
   if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
-  Request& request = start_read(Request::Kind::Load, access_of(wanted, operation), wanted.sectors, operation.issued, now);
+  Request& request =
+      start_read(Request::Kind::Load, access_of(wanted, operation), wanted.sectors, operation.issued, now);
   request.operation = id;
   link_.send(request, now);
   if (operation.path != Operation::Path::Bulk) {
@@ -77,7 +81,8 @@ L1Cache::Result L1Cache::read_through(const LineAccess& wanted, const Operation&
 
 L1Cache::Result L1Cache::prefetch_into_l2(const LineAccess& wanted, const Operation& operation, Cycle now) {
   if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
-  link_.send(start_read(Request::Kind::Prefetch, access_of(wanted, operation), wanted.sectors, operation.issued, now), now);
+  link_.send(start_read(Request::Kind::Prefetch, access_of(wanted, operation), wanted.sectors, operation.issued, now),
+             now);
   return {.sent = true, .requested = true};
 }
 

@@ -19,11 +19,11 @@ class L1Cache {
   enum class Lack : std::uint8_t { Mshr, Way, WriteCredit };
 
   struct Result {
-    std::optional<Lack> lack;  ///< Then nothing has happened, and a reply from L2 will make room.
+    std::optional<Lack> lack;   ///< Then nothing has happened, and a reply from L2 will make room.
     bool sent = false;          ///< It has used the way out, which takes one line in a cycle.
     bool acknowledged = false;  ///< An acknowledgement will name its warp.
     bool requested = false;     ///< It has a request of its own.
-    bool awaited = false;  ///< The operation will be named by a reply.
+    bool awaited = false;       ///< The operation will be named by a reply.
     Sectors hits = 0;
   };
 

@@ -64,6 +64,15 @@ void L2Slice::warm_host_cache(Cycle until) {
     for (std::uint32_t index = 0; index < count && (*queue)[index].cycle < until; ++index)
       warm_set(*(*queue)[index].request);
   }
+  std::uint32_t due = 0;
+  for (; due < answers_.size() && answers_[due].cycle < until; ++due) {
+    const Request* const request = answers_[due].request;
+    if (request != nullptr && request->child) prefetch_all(tags_[request->way]);
+  }
+  for (std::uint32_t index = 0; index < due; ++index) {
+    const Request* const request = answers_[index].request;
+    if (request != nullptr && request->child) warm_waiter(tags_[request->way]);
+  }
 }
 
 void L2Slice::step(Cycle now) {

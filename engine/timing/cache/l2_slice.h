@@ -88,6 +88,13 @@ class L2Slice {
   Cycle next_event() const;
   /// Overlaps the host's cache misses for what is due before `until`.
   void warm_host_cache(Cycle until);
+  /// The same in two steps for data from DRAM: its line, and then the request that waits for it.
+  void warm_line(const DramAccess& access) {
+    if (access.way != 0) prefetch_all(tags_[access.way - 1]);
+  }
+  void warm_waiter(const DramAccess& access) {
+    if (access.way != 0) warm_waiter(tags_[access.way - 1]);
+  }
   void step(Cycle now);
   /// Data has come from DRAM.
   void fill(const DramAccess& access, Cycle now);
@@ -104,7 +111,7 @@ class L2Slice {
   Tally& tally() { return tally_; }
   std::uint32_t waiting_requests() const { return waiting_[0] + waiting_[1]; }
 
-  Ring<Packet> inbox, outbox;  ///< The crossbar's, each in order of cycle.
+  alignas(64) Ring<Packet> inbox, outbox;  ///< The crossbar's, each in order of cycle.
   std::vector<Hint> hints;
 
  private:
@@ -138,6 +145,9 @@ class L2Slice {
   static constexpr std::uint32_t lookahead = 3;
 
   void warm_set(const Request& request);
+  void warm_waiter(const Line& line) {
+    if (line.waiters != 0) prefetch_all(*wait_lists_[line.waiters]);
+  }
   Cycle turn_of(const Ring<Packet>& queue, const Entrance& entrance) const;
   void admit(Ring<Packet>& queue, Entrance& entrance, Cycle now);
   std::optional<Lack> read(Lookup& lookup, Cycle now);
@@ -176,7 +186,8 @@ class L2Slice {
   Tally tally_;
   TagArray tags_;
   Merger merger_;
-  Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, atomic_real_ticks_, rewrite_ticks_;
+  Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, atomic_real_ticks_,
+      rewrite_ticks_;
 
   Port port_, link_;
   Ring<Packet> asks_;  ///< From the twin.

@@ -32,6 +32,10 @@ class WriteBuffer {
     send_if([](const Entry& /*entry*/) { return true; }, now);
   }
 
+  void warm_host_cache() const {
+    for (const Entry& entry : entries_) prefetch_all(*entry.store);
+  }
+
   Cycle next_event() const { return next_; }
   void step(Cycle now);
 

@@ -10,6 +10,7 @@ namespace {
 void deliver(const Crossbar::Endpoint& to, Packet packet, Cycle arrival) {
   packet.cycle = arrival;
   to.inbox->push(packet);
+  to.inbox->warm_tail();
   *to.wake = std::min(*to.wake, arrival);
 }
 
@@ -38,51 +39,47 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       sms_(std::move(sms)),
       slices_(std::move(slices)),
       clusters_(config.sm.clusters),
-      sm_ports_(sms_.size()),
       promised_(slices_.size()),
-      by_cycle_(window) {
-  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
-    cluster_of_.push_back(&clusters_[topology_.cluster_of(sm)]);
-    cluster_of_.back()->senders.push_back(sms_[sm].outbox);
-  }
+      requests_(window),
+      replies_(window),
+      cluster_ports_(clusters_.size()),
+      sm_ports_(sms_.size()) {
+  for (unsigned sm = 0; sm < sms_.size(); ++sm) clusters_[topology_.cluster_of(sm)].senders.push_back(sms_[sm].outbox);
 }
 
-void Crossbar::sort_in(const Packet& packet) {
-  const Cycle offset = packet.cycle & (window_ - 1);
+void Crossbar::Sorter::add(const Packet& packet) {
+  const Cycle offset = packet.cycle & (by_cycle_.size() - 1);
   by_cycle_[offset].push_back(packet);
   occupied_ |= std::uint64_t{1} << offset;
 }
 
-void Crossbar::collect(Ring<Packet>& queue, Cycle edge) {
-  for (; !queue.empty() && queue.front().cycle < edge; queue.pop()) sort_in(queue.front());
+void Crossbar::Sorter::collect(Ring<Packet>& queue, Cycle edge) {
+  for (; !queue.empty() && queue.front().cycle < edge; queue.pop()) add(queue.front());
 }
 
 template <class Visit>
-void Crossbar::drain(Visit&& visit) {
+void Crossbar::Sorter::drain(Visit&& visit) {
   for_each_bit(std::exchange(occupied_, 0), [&](unsigned offset) {
     for (Packet& packet : by_cycle_[offset]) visit(packet);
     by_cycle_[offset].clear();
   });
 }
 
-void Crossbar::exchange(Cycle edge) {
-  forward_requests(edge);
-  if (!idle()) forward_replies(edge);
-}
-
 void Crossbar::forward_requests(Cycle edge) {
   const std::uint64_t round = edge / window_;
   for (Cluster& cluster : clusters_) {
-    rotating(cluster.senders, round, [&](Ring<Packet>* outbox) { collect(*outbox, edge); });
-    drain([&](const Packet& packet) {
+    rotating(cluster.senders, round, [&](Ring<Packet>* outbox) { requests_.collect(*outbox, edge); });
+    requests_.drain([&](const Packet& packet) {
       cluster.waiting.push(packet);
-      ++under_way_;
+      ++entered_;
     });
   }
-  if (idle()) return;
+  if (entered_ == delivered_) return;
+  for (const Endpoint& slice : slices_) slice.inbox->warm_tail();
   rotating(clusters_, round, [&](Cluster& cluster) { send_from(cluster, edge); });
-  drain([&](const Packet& packet) {
+  requests_.drain([&](const Packet& packet) {
     --promised_[packet.destination];
+    ++delivered_;
     deliver(slices_[packet.destination], packet, packet.cycle + request_latency_);
   });
 }
@@ -99,18 +96,20 @@ void Crossbar::send_from(Cluster& cluster, Cycle edge) {
     cluster.requests.take(turn, request_ticks_);
     cluster.data_out.take(turn, packet.sectors * cluster_out_ticks_);
     packet.cycle = turn;
-    sort_in(packet);
+    requests_.add(packet);
   }
 }
 
 void Crossbar::forward_replies(Cycle edge) {
-  rotating(slices_, edge / window_, [&](const Endpoint& slice) { collect(*slice.outbox, edge); });
-  drain([&](const Packet& packet) {
+  rotating(slices_, edge / window_, [&](const Endpoint& slice) { replies_.collect(*slice.outbox, edge); });
+  if (replies_.empty()) return;
+  for (const Endpoint& sm : sms_) sm.inbox->warm_tail();
+  replies_.drain([&](const Packet& packet) {
     const unsigned sm = packet.destination;
-    const Cycle in_cluster =
-        cluster_of_[sm]->data_in.take(packet.cycle, packet.merged ? 0 : packet.sectors * cluster_in_ticks_);
+    const Cycle in_cluster = cluster_ports_[topology_.cluster_of(sm)].take(
+        packet.cycle, packet.merged ? 0 : packet.sectors * cluster_in_ticks_);
     deliver(sms_[sm], packet, sm_ports_[sm].take(in_cluster, packet.sectors * sm_in_ticks_) + reply_latency_);
-    --under_way_;
+    ++answered_;
   });
 }
 

@@ -22,41 +22,54 @@ class Crossbar {
   Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
            std::vector<Endpoint> slices);
 
-  void exchange(Cycle edge);
+  /// The two directions share nothing, so they may run at once.
+  void forward_requests(Cycle edge);
+  void forward_replies(Cycle edge);
 
   /// Whether every request that has entered has come back out as a reply.
-  bool idle() const { return under_way_ == 0; }
+  bool idle() const { return entered_ == answered_; }
 
  private:
   struct Cluster {
     std::vector<Ring<Packet>*> senders;
     Ring<Packet> waiting;
-    Port requests, data_out, data_in;
+    Port requests, data_out;
   };
 
-  void forward_requests(Cycle edge);
-  void send_from(Cluster& cluster, Cycle edge);
-  void forward_replies(Cycle edge);
+  /// Puts a window's packets in order of cycle.
+  class Sorter {
+   public:
+    explicit Sorter(Cycles window) : by_cycle_(window) {}
 
-  void sort_in(const Packet& packet);
-  /// Sorts what leaves `queue` before `edge` into `by_cycle_`.
-  void collect(Ring<Packet>& queue, Cycle edge);
-  /// Calls `visit` on what was collected, earliest first.
-  template <class Visit>
-  void drain(Visit&& visit);
+    bool empty() const { return occupied_ == 0; }
+    void add(const Packet& packet);
+    /// Adds what leaves `queue` before `edge`.
+    void collect(Ring<Packet>& queue, Cycle edge);
+    /// Calls `visit` on each, earliest first, and forgets them.
+    template <class Visit>
+    void drain(Visit&& visit);
+
+   private:
+    std::vector<std::vector<Packet>> by_cycle_;
+    std::uint64_t occupied_ = 0;
+  };
+
+  void send_from(Cluster& cluster, Cycle edge);
 
   const Topology& topology_;
   Cycles window_, request_latency_, reply_latency_;
   std::uint32_t slice_credits_;
   Ticks request_ticks_, cluster_out_ticks_, cluster_in_ticks_, sm_in_ticks_;
   std::vector<Endpoint> sms_, slices_;
+
   std::vector<Cluster> clusters_;
-  std::vector<Cluster*> cluster_of_;
-  std::vector<Port> sm_ports_;
-  std::vector<std::uint32_t> promised_;  ///< By slice: credits taken in this exchange.
-  std::vector<std::vector<Packet>> by_cycle_;
-  std::uint64_t occupied_ = 0;
-  std::uint64_t under_way_ = 0;
+  std::vector<std::uint32_t> promised_;  ///< By slice: credits taken in this window.
+  alignas(64) Sorter requests_;
+  std::uint64_t entered_ = 0, delivered_ = 0;
+
+  alignas(64) Sorter replies_;
+  std::vector<Port> cluster_ports_, sm_ports_;
+  std::uint64_t answered_ = 0;
 };
 
 }  // namespace warpsight::timing

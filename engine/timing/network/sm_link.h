@@ -29,9 +29,10 @@ class SmLink {
     Cycle last_write = 0;  ///< When the latest acknowledgement came.
   };
 
-  SmLink(unsigned sm, const config::GpuConfig& config, const Topology& topology, const PageTable& pages, const LinkMetrics& metrics,
-         Tally& tally)
-      : translator(pages), topology_(topology),
+  SmLink(unsigned sm, const config::GpuConfig& config, const Topology& topology, const PageTable& pages,
+         const LinkMetrics& metrics, Tally& tally)
+      : translator(pages),
+        topology_(topology),
         partition_(topology.partition_of(sm)),
         sector_ticks_(ticks_of(config::sector_bytes / config.xbar.sm_write_bytes)),
         mask_ticks_(ticks_of(static_cast<double>(config.xbar.byte_mask_bytes) / config.xbar.sm_write_bytes)),
@@ -60,7 +61,8 @@ class SmLink {
     const auto sectors = static_cast<std::uint16_t>(request.sectors_out());
     request.at_l1 = request.age(now);
     request.home = topology_.mapping().place(request.line);
-    const bool masked = request.kind == Request::Kind::Store && whole_sectors(request.footprint.bytes) != request.sectors;
+    const bool masked =
+        request.kind == Request::Kind::Store && whole_sectors(request.footprint.bytes) != request.sectors;
     const Ticks duration = std::max(ticks_at(1), sectors * sector_ticks_) + (masked ? mask_ticks_ : 0);
     const bool from_program = request.line < first_local_line && request.kind != Request::Kind::Instruction;
     const Cycle free = std::max(now, port_.free_cycle());
@@ -91,8 +93,8 @@ class SmLink {
   /// When everything sent so far will have left.
   Cycle drained() const { return port_.free_cycle(); }
 
-  Ring<Packet> outbox, inbox;       ///< Each in order of cycle.
-  std::vector<InFlight> in_flight;  ///< By kernel slot.
+  alignas(64) Ring<Packet> outbox, inbox;  ///< Each in order of cycle.
+  std::vector<InFlight> in_flight;         ///< By kernel slot.
   Translator translator;
 
  private:

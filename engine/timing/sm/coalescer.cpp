@@ -129,7 +129,8 @@ std::span<const LineAccess> Coalescer::local(const isa::Access& access, LineNumb
     for_each_bit(access.lanes, [&](unsigned lane) {
       const Address offset = access.addresses[lane];
       entry_for(line_of((base + offset / word_bytes + word) * config::line_bytes))
-          .add(Address{lane} * word_bytes + offset % word_bytes, std::min(access.bytes, word_bytes), LaneMask{1} << lane);
+          .add(Address{lane} * word_bytes + offset % word_bytes, std::min(access.bytes, word_bytes),
+               LaneMask{1} << lane);
     });
   }
   return {lines_.data(), count_};

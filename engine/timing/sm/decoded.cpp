@@ -55,7 +55,8 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     one.variable_latency = unit.variable_latency;
     one.matrix = instruction.opcode.find("MMA") < instruction.opcode.find('.');
     one.merges_lanes = instruction.opcode.find(".POPC") != std::string::npos;
-    one.real = instruction.opcode.find(".F") != std::string::npos || instruction.opcode.find(".BF") != std::string::npos;
+    one.real =
+        instruction.opcode.find(".F") != std::string::npos || instruction.opcode.find(".BF") != std::string::npos;
     one.redirects = instruction.taken || instruction.opcode.starts_with("BSYNC");
 
     const bool memory = accesses_memory(instruction.kind) && instruction.space != isa::Space::Constant;

@@ -20,19 +20,36 @@ inline Cycle Sm::next_event() const {
   return next;
 }
 
+inline void Sm::warm_scoreboard(std::size_t slot) const {
+  constexpr std::size_t most_worth_it = 512;
+  prefetch_bytes(scoreboards_.data() + slot * scoreboard_size_,
+                 std::min(scoreboard_size_ * sizeof(Mark), most_worth_it));
+}
+
 /// Other SMs have had the host's cache since this one ran. Asking for everything at once overlaps the misses.
 inline void Sm::warm_host_cache(Cycle until) {
   const Ring<Packet>& replies = link_.inbox;
   std::uint32_t due = 0;
   for (; due < replies.size() && replies[due].cycle < until; ++due) prefetch_all(*replies[due].request);
+  const std::size_t used_bytes = sizeof(SubCore) - (config::max_units - config_.sm.units.size()) * sizeof(Gate);
   for (const SubCore& core : cores_) {
-    if (core.next >= until && due == 0) continue;
-    prefetch_bytes(&core, sizeof core - sizeof core.gates * 3 / 4);
+    if (core.next < until || due != 0) prefetch_bytes(&core, used_bytes);
+  }
+  memory_.l1().write_buffer().warm_host_cache();
+
+  for (std::size_t core = 0; core < cores_.size(); ++core) {
+    if (cores_[core].next >= until) continue;
+    for_each_bit(cores_[core].ready | cores_[core].on_wheel, [&](WarpId id) {
+      prefetch_all(warps_[id * cores_.size() + core]);
+      warm_scoreboard(id * cores_.size() + core);
+    });
   }
   for (std::uint32_t index = 0; index < due; ++index) {
     const Request& reply = *replies[index].request;
-    if (index == 0 || replies[index - 1].request->origin.warp != reply.origin.warp)
+    if (index == 0 || replies[index - 1].request->origin.warp != reply.origin.warp) {
       prefetch_all(warps_[reply.origin.warp]);
+      if (reply.operation != 0) warm_scoreboard(reply.origin.warp);
+    }
     prefetch_all(memory_.operations[reply.operation]);
     if (reply.cached) memory_.l1().warm_host_cache(reply);
   }
@@ -58,6 +75,7 @@ inline void Sm::step(SubCore& core, Cycle now) {
   const WarpSet woken = std::exchange(core.wheel[position], 0);
   core.occupied &= ~(std::uint64_t{1} << position);
   core.ready |= woken;
+  core.on_wheel &= ~woken;
   for_each_bit(woken, [&](WarpId id) {
     Warp& warp = warps[id * stride];
     Gate& gate = core.gates[warp.gate];
@@ -145,7 +163,7 @@ void Sm::prepare(Warp& warp, Cycle now) {
   const Decoded& decoded = warp.code[warp.instruction];
   const Mark* const marks = warp.scoreboard;
   Mark fixed, variable;
-  const auto read = [&](isa::Register name) {
+  const auto read = [&](isa::Register name) __attribute__((always_inline)) {
     fixed = fixed.later(marks[name].if_fixed());
     variable = variable.later(marks[name].if_variable());
   };

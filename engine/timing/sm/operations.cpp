@@ -19,11 +19,8 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   if (now >= detail_from_ && now < detail_to_ && accesses) record_access(decoded);
 
   const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
-  const OperationId id =
-      memory_.operations.add({.origin = origin_of(warp),
-                              .issued = now,
-                              .gate = decoded.gate,
-                              .completion = step_.completion});
+  const OperationId id = memory_.operations.add(
+      {.origin = origin_of(warp), .issued = now, .gate = decoded.gate, .completion = step_.completion});
   ++warp.operations;
   if (decoded.kind == isa::Kind::AsyncCopy && step_.completion != 0) {
     extras_[warp.slot].arrivals.push_back(id);

@@ -31,7 +31,8 @@ Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
   throttles_[lg_gate] = Stall::LgThrottle;
   // The card reaches units with a variable latency through its MIO queue.
   for (std::size_t unit = 0; unit < config_.sm.units.size(); ++unit) {
-    throttles_[first_pipe_gate + unit] = config_.sm.units[unit].variable_latency ? Stall::MioThrottle : Stall::MathPipeThrottle;
+    throttles_[first_pipe_gate + unit] =
+        config_.sm.units[unit].variable_latency ? Stall::MioThrottle : Stall::MathPipeThrottle;
   }
   for (std::size_t slot = 0; slot < warps_.size(); ++slot) {
     warps_[slot].slot = static_cast<std::uint16_t>(slot);
@@ -85,6 +86,20 @@ void Sm::clear_caches() {
   memory_.clear_caches();
 }
 
+/// They are no larger than the resident kernels need, since the host fetches them over and over.
+void Sm::fit_scoreboards(std::size_t registers) {
+  const std::size_t size = round_up(registers, 64 / sizeof(Mark));
+  if (size == scoreboard_size_ || (size < scoreboard_size_ && !blocks_by_age_.empty())) return;
+  std::vector<Mark> resized(warps_.size() * size);
+  for (Warp& warp : warps_) {
+    if (warp.source == nullptr) continue;
+    std::copy_n(warp.scoreboard, scoreboard_size_, &resized[warp.slot * size]);
+    warp.scoreboard = &resized[warp.slot * size];
+  }
+  scoreboards_.swap(resized);
+  scoreboard_size_ = size;
+}
+
 /// The next sub-core in turn that has no more warps than any other.
 Warp& Sm::place_warp() {
   const auto load = [&](unsigned core) { return count_bits(cores_[core].view.resident); };
@@ -109,6 +124,7 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
     instructions_.launch(here.code);
   }
   here.started = true;
+  fit_scoreboards(kernel.program->registers);
   if (here.blocks++ == 0) here.since = now;
   count_active(now);
   tally_.add(metrics_.core.blocks_started, kernel.slot);
@@ -134,14 +150,13 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
     view.kernel[warp.id] = kernel.slot;
     block.warps[number] = warp.slot;
 
-    WarpExtras& extras = extras_[warp.slot];
     // What an earlier warp left in the scoreboard may still lie ahead: results that nothing read.
-    extras.scoreboard.assign(kernel.program->registers, Mark{});
-    extras.open_group = {};
+    warp.scoreboard = &scoreboards_[warp.slot * scoreboard_size_];
+    std::fill_n(warp.scoreboard, kernel.program->registers, Mark{});
+    extras_[warp.slot].open_group = {};
     warp.last_issue = now - 1;
     warp.spare = static_cast<isa::Register>(kernel.program->registers - 1);
     warp.code = kernel.program->code.data();
-    warp.scoreboard = extras.scoreboard.data();
     warp.fetched_line = Warp::no_line;
     warp.has_parameters = false;
     warp.kernel = kernel.slot;

@@ -77,6 +77,7 @@ class Sm final : OperationListener {
   void take_messages(Cycle now);
   void receive(Request& reply, Cycle now);
   void start_block(const BlockStart& start, Cycle now);
+  void fit_scoreboards(std::size_t registers);
   Warp& place_warp();
   void retire(Warp& warp, Cycle now);
   void end_block(unsigned index, Cycle end);
@@ -89,6 +90,7 @@ class Sm final : OperationListener {
   void receive_instructions(LineNumber line, Cycle now);
 
   // issue.cpp
+  void warm_scoreboard(std::size_t slot) const;
   void warm_host_cache(Cycle until);
   Cycle next_message() const;
   Cycle next_event() const;
@@ -129,7 +131,9 @@ class Sm final : OperationListener {
   Tally tally_;
   SmLink link_;
   std::vector<SubCore> cores_;
-  std::vector<Warp> warps_;  ///< Slot `id * sub-cores + sub-core`.
+  std::vector<Warp> warps_;        ///< Slot `id * sub-cores + sub-core`.
+  std::vector<Mark> scoreboards_;  ///< One for each slot, side by side.
+  std::size_t scoreboard_size_ = 0;
   std::vector<WarpExtras> extras_;
   std::priority_queue<Event> events_;
   std::uint64_t issued_ = 0;

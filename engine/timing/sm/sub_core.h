@@ -38,11 +38,12 @@ class Gate {
 };
 
 /// One warp scheduler with its execution units. Warps that will be ready soon wait on a wheel of 64 cycles.
-struct SubCore {
+struct alignas(64) SubCore {
   static constexpr unsigned wheel_cycles = 64;
 
   void wake_at(WarpId warp, Cycle cycle) {
     wheel[cycle % wheel_cycles] |= only(warp);
+    on_wheel |= only(warp);
     occupied |= std::uint64_t{1} << cycle % wheel_cycles;
     next = std::min(next, cycle);
   }
@@ -56,6 +57,7 @@ struct SubCore {
   std::uint64_t occupied = 0;
   std::uint64_t closed_gates = 0;
   WarpSet ready = 0;  ///< But for their gates.
+  WarpSet on_wheel = 0;
   std::unique_ptr<WarpPolicy> policy;
   SchedulerView view;
   std::array<WarpSet, wheel_cycles> wheel{};

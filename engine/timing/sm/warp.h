@@ -106,7 +106,6 @@ struct WarpExtras {
     Cycle issued;
   };
 
-  std::vector<Mark> scoreboard;
   std::array<std::uint32_t, 3> open_group{};  ///< By isa::Group.
   std::vector<InGroup> unfinished;            ///< Oldest first.
   std::vector<std::uint32_t> arrivals;        ///< Operations that end once the copies before them have.
