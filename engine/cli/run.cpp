@@ -12,6 +12,7 @@
 #include "engine/cuda/server/welcome.h"
 #include "logformat/stats.h"
 #include "logformat/summary.h"
+#include "support/cores.h"
 #include "support/shell_word.h"
 #include "support/text.h"
 
@@ -41,7 +42,8 @@ class RunCommand final : public Command {
                 {"--set", "KEY=VALUE", &settings_, "Override one setting"},
                 {"-o,--output", "LOG.h5", &log_path_, "The log (default: TARGET's name + .h5, numbered if taken)"},
                 {"--no-log", "", &no_log_, "Write no log"},
-                {"--threads", "N", &threads_, "Host threads (default 1); never changes a result"},
+                {"--threads", "N", &threads_,
+                 "Host threads (default: one for each core, up to 16); never changes a result"},
                 {"--sample-interval", "N", &sample_interval_, "Cycles per sample (default 256)"},
                 {"--log-budget", "SIZE", &log_budget_, "Samples get coarser to stay near this size (default 2 GiB)"},
                 {"--cold-caches", "", &cold_caches_, "Empty all caches before each launch, as the profiler does"},
@@ -146,7 +148,10 @@ class RunCommand final : public Command {
   }
 
   unsigned host_threads() const {
-    return static_cast<unsigned>(checked_count(threads_, "--threads", 1, max_host_threads));
+    // Beyond this, each has too few SMs to be worth a window's hand-over.
+    constexpr unsigned most_by_default = 16;
+    return static_cast<unsigned>(
+        checked_count(threads_, "--threads", std::min(usable_cores(), most_by_default), max_host_threads));
   }
 
   log::RunInfo run_info() const {

@@ -11,6 +11,7 @@
 #include "engine/sweep/shell.h"
 #include "engine/sweep/slurm.h"
 #include "logformat/report/text.h"
+#include "support/cores.h"
 #include "support/text.h"
 
 namespace warpsight::cli {
@@ -20,8 +21,9 @@ using PointState = sweep::Result::State;
 
 void tell_sweeper(const std::string& text) { fmt::print(stderr, "{}\n", log::printable(text)); }
 
-/// Has `run` check the options, and returns how many host threads they ask for.
-unsigned checked_run_options(const sweep::SweepFile& file) {
+/// Has `run` check the options, and returns how many host threads they ask for. Points share the cores, so each gets
+/// one unless the options say otherwise.
+unsigned checked_run_options(sweep::SweepFile& file) {
   const CommandInfo& info = *std::ranges::find(commands(), "run", &CommandInfo::name);
   const std::unique_ptr<Command> run = info.make();
   const Syntax syntax = run->syntax();
@@ -34,8 +36,9 @@ unsigned checked_run_options(const sweep::SweepFile& file) {
     throw InputError(file.options_at, fmt::format("\"{}\" is not an option of `run`", syntax.rest->front()));
   }
   const Option& threads = *std::ranges::find(syntax.options, "--threads", &Option::names);
-  const std::uint64_t asked = std::get<std::optional<std::uint64_t>*>(threads.target)->value_or(1);
-  return static_cast<unsigned>(std::clamp<std::uint64_t>(asked, 1, 1024));
+  const std::optional<std::uint64_t> asked = *std::get<std::optional<std::uint64_t>*>(threads.target);
+  if (!asked) file.options.insert(file.options.begin(), {"--threads", "1"});
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(asked.value_or(1), 1, 1024));
 }
 
 class SweepCommand final : public Command {
@@ -58,7 +61,7 @@ class SweepCommand final : public Command {
 
   int run() override {
     check_usage();
-    const sweep::SweepFile file = sweep::read_sweep_file(path_);
+    sweep::SweepFile file = sweep::read_sweep_file(path_);
     const unsigned threads = checked_run_options(file);
     sweep::Words notices;
     points_ = sweep::points_of(file, notices);
@@ -131,7 +134,7 @@ class SweepCommand final : public Command {
   }
 
   bool run_here(sweep::Workspace& workspace, const std::vector<const sweep::Point*>& wanted, unsigned threads) {
-    const auto jobs = static_cast<unsigned>(jobs_.value_or(std::max(sweep::usable_cores() / threads, 1U)));
+    const auto jobs = static_cast<unsigned>(jobs_.value_or(std::max(usable_cores() / threads, 1U)));
     tell_sweeper(fmt::format("Running {} of {} points, {} at a time", wanted.size(), points_.size(), jobs));
     std::size_t ended = 0;
     return sweep::run_locally(workspace, wanted, jobs, [&](const sweep::Point& point) {

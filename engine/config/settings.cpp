@@ -40,6 +40,8 @@ Settings of(SmConfig& c) {
       {"registers", &c.registers, "32-bit registers in an SM", 1024, 1 << 24},
       {"register_granule", &c.register_granule, "A warp's registers are allocated in multiples of this", 1, 8192},
       {"forwarding_latency", &c.forwarding_latency, "Extra wait for a result that comes from another pipe", 0, longest},
+      {"result_cycles", &c.result_cycles,
+       "Issue time that a sub-core loses for each register of a result that has no fixed latency", 0, 16},
       {"guard_latency", &c.guard_latency, "Extra wait for a predicate that is used as a guard", 0, longest},
       {"branch_latency", &c.branch_latency, "Extra wait after a taken branch", 0, longest},
       {"divergence_latency", &c.divergence_latency, "Extra wait when a warp's set of lanes changes", 0, longest},
@@ -54,6 +56,7 @@ Settings of(SmConfig& c) {
 Settings of(UnitConfig& c) {
   return {{"latency", &c.latency, "Until a dependent instruction may issue", 1, longest},
           {"interval", &c.interval, "Until the sub-core may issue to this unit again", 1, longest},
+          {"extra_issue_cycles", &c.extra_issue_cycles, "Further cycles in which it may issue nothing else", 0, 64},
           {"opcodes", &c.opcodes, "Machine opcodes; the longest prefix of whole dot-separated parts decides"},
           {"pipe", &c.pipe, "Another unit whose issue port this one shares"},
           {"variable_latency", &c.variable_latency, "Waiting for a result counts as short_scoreboard, not as wait"},

@@ -1,6 +1,5 @@
 #include "engine/sweep/local.h"
 
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -47,11 +46,6 @@ pid_t start_script(const Path& script, const AwaitedSignals& signals) {
 }
 
 }  // namespace
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
-}
 
 bool run_locally(Workspace& workspace, const std::vector<const Point*>& points, unsigned jobs,
                  const std::function<void(const Point&)>& ended) {

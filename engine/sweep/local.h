@@ -7,9 +7,6 @@
 
 namespace warpsight::sweep {
 
-/// The cores that this process may use.
-unsigned usable_cores();
-
 /// Sets up and runs the points, `jobs` at a time, and calls `ended` for each. Returns false if a signal stopped it;
 /// the runs under way are then stopped too, and waited for.
 bool run_locally(Workspace& workspace, const std::vector<const Point*>& points, unsigned jobs,

@@ -293,7 +293,7 @@ TEST(L2, AtomicsOnOneWordTakeTurns) {
     return rig.gap(4, 5);
   };
   EXPECT_EQ(cycles(4), 4);
-  EXPECT_EQ(cycles(0), 1 + 31 * 2);
+  EXPECT_EQ(cycles(0), 32 * 2);
 }
 
 TEST(L2, AtomicsOnOneSectorWaitForEachOtherAndLongerIfTheyAreReal) {
@@ -328,8 +328,10 @@ TEST(Dram, WritesWaitForABatchWhileReadsGoOn) {
   const auto turnarounds = [](const std::string& wait) {
     Rig rig(one_channel({"l2.size=1KiB", "l2.ways=8", "l2.dirty_ways=1", "dram.write_wait_ns=" + wait}));
     Script script;
-    for (Address line = 0; line < 4; ++line)
+    for (Address line = 0; line < 4; ++line) {
       script.load(1, strided(data + 4096 + 128 * line)).use(1).store(strided(data + 128 * line));
+      script.special("NANOSLEEP", isa::Kind::Sleep).lines.back().bytes = 300;
+    }
     rig.run(script.load(1, strided(data + 8192)).use(1));
     rig.gpu.run(never);
     rig.gpu.flush_sample();

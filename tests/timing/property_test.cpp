@@ -36,6 +36,7 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("sm.clusters", {"1", "2", "3"});
   pick("sm.schedulers", {"2", "4"});
   pick("sm.scheduler", {"gto", "lrr", "two_level", "warp_limiting", "oldest"});
+  pick("sm.result_cycles", {"0", "1.3"});
   pick("sm.mio_queue", {"1", "8"});
   pick("sm.lg_queue", {"1", "16"});
   pick("l1.size", {"9KiB", "64KiB"});

@@ -29,7 +29,21 @@ TEST(Issue, WarpsOfOneSubCoreTakeTurnsAtASlowPipe) {
   EXPECT_EQ(rig.issued(0, 1) - rig.issued(0, 0), 8);
   EXPECT_EQ(rig.issued(0, 2) - rig.issued(0, 1), 8);
   // The second warp finds the pipe busy for 7 cycles, the third for 14.
-  EXPECT_EQ(rig.total("sm.warp_states:math_pipe_throttle"), 21);
+  EXPECT_EQ(rig.total("sm.warp_states:mio_throttle"), 21);
+
+  Rig fixed({"sm.schedulers=1", "sm.max_warps=32", "sm.units.fp64.interval=8"});
+  fixed.run(repeated("DFMA", 1, 3));
+  EXPECT_EQ(fixed.total("sm.warp_states:math_pipe_throttle"), 21);
+}
+
+TEST(Issue, WideInstructionsAndLateResultsTakeFurtherIssueCycles) {
+  Rig rig({"sm.result_cycles=0.5", "sm.units.imad_wide.extra_issue_cycles=2"});
+  Script script;
+  script.compute("IMAD.WIDE", {1, 2}).compute("FFMA").compute("MUFU", {3, 4}).compute("FFMA").compute("FFMA");
+  rig.run(script);
+  EXPECT_EQ(rig.gap(0, 1), 3);
+  EXPECT_EQ(rig.gap(2, 3), 2);
+  EXPECT_EQ(rig.gap(3, 4), 1);
 }
 
 TEST(Issue, AGuardIsNeededEarlierThanAnOperand) {

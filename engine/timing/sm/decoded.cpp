@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "engine/base/port.h"
 #include "engine/config/units.h"
 
 namespace warpsight::timing {
@@ -20,7 +21,7 @@ bool copy_registers(const std::vector<isa::Register>& from, std::array<isa::Regi
 
 }  // namespace
 
-Decoder::Decoder(const config::GpuConfig& config) : units_(config.sm.units) {
+Decoder::Decoder(const config::GpuConfig& config) : units_(config.sm.units), result_cycles_(config.sm.result_cycles) {
   for (const config::UnitConfig& unit : units_) {
     const std::string& pipe = unit.pipe.empty() ? unit.name : unit.pipe;
     const auto owner =
@@ -63,6 +64,10 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     const bool on_chip = instruction.space == isa::Space::Shared || instruction.space == isa::Space::RemoteShared;
     one.queue_interval = memory ? std::max<Cycles>(unit.shared_interval, 1) : unit.shared_interval;
     one.gate = one.queue_interval == 0 ? gates_[one.unit] : memory && !on_chip ? lg_gate : mio_gate;
+    // Such a result finds the register file's write port taken by others, and holds up their issue in turn.
+    const std::size_t late_results = unit.variable_latency || one.queue_interval != 0 ? instruction.writes.size() : 0;
+    one.issue_ticks = static_cast<std::uint32_t>(
+        ticks_of(unit.extra_issue_cycles + result_cycles_ * static_cast<double>(late_results)));
     one.simple = one.kind == isa::Kind::Compute && one.queue_interval == 0;
     if (one.kind == isa::Kind::AsyncMath) one.interval *= std::max<Cycles>(instruction.count, 1);
   }

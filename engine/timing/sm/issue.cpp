@@ -83,6 +83,11 @@ inline void Sm::step(SubCore& core, Cycle now) {
     warp.gate_busy_when_ready = gate.busy(now);
   });
 
+  if (now < core.blocked_until) {
+    core.next = std::min(core.ready != 0 ? core.blocked_until : never, core.next_on_wheel(now + 1));
+    return;
+  }
+
   WarpSet eligible = core.ready;
   Cycle first_opening = never;
   for_each_bit(core.closed_gates, [&](unsigned index) {
@@ -133,6 +138,9 @@ inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   gate.wanted &= ~only(warp.id);
   gate.use(now, decoded.interval);
   core.closed_gates |= std::uint64_t{decoded.interval > 1} << decoded.gate;
+  core.owed += decoded.issue_ticks;
+  core.blocked_until = now + 1 + cycle_of(core.owed);
+  core.owed %= ticks_at(1);
   warp.last_issue = now;
   warp.counted_until = warp.wait_until = now + 1;
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "engine/base/port.h"
 #include "engine/timing/sm/decoded.h"
 #include "engine/timing/sm/warp_policy.h"
 
@@ -53,7 +54,9 @@ struct alignas(64) SubCore {
     return occupied == 0 ? never : from + std::countr_zero(std::rotr(occupied, static_cast<int>(from % wheel_cycles)));
   }
 
-  Cycle next = never;  ///< No warp can issue before this.
+  Cycle next = never;       ///< No warp can issue before this.
+  Cycle blocked_until = 0;  ///< By the last instruction.
+  Ticks owed = 0;           ///< The fraction of a cycle that it has not yet lost.
   std::uint64_t occupied = 0;
   std::uint64_t closed_gates = 0;
   WarpSet ready = 0;  ///< But for their gates.
