@@ -3,7 +3,7 @@
 
     accuracy.py                       the workloads at size `full`
     accuracy.py --suite kernels fft   one of the other programs
-    accuracy.py --update-docs         every suite and size; rewrites the tables and the plot of docs/accuracy.md
+    accuracy.py --update-docs         every suite and size; rewrites docs/accuracy.md and the preset's error
 
 A program's error is the sum of its launches' absolute errors over its measured total. Needs nvcc.
 """
@@ -88,27 +88,32 @@ def output_of(*command: object) -> str:
     return done.stdout
 
 
-def compiled(source: Path, folder: Path) -> Path:
-    binary = folder / source.stem
+def compiled(source: Path, build: Path) -> Path:
+    if shutil.which("nvcc") is None:
+        sys.exit("this needs nvcc")
+    binary = build / "validation" / source.stem
+    binary.parent.mkdir(exist_ok=True)
     if not binary.exists() or binary.stat().st_mtime < source.stat().st_mtime:
         flags = re.findall(r"\A// nvcc: (.*)", source.read_text()) or ["-arch=sm_90"]
         output_of("nvcc", "-O3", *flags[0].split(), "-lineinfo", "-cudart", "shared", "-o", binary, source)
     return binary
 
 
+def run_options(args: argparse.Namespace) -> list[str]:
+    return ["--quiet", "--threads", "1", *(word for setting in args.set for word in ("--set", setting))]
+
+
 def simulate(args: argparse.Namespace, suite: str, size: str) -> list[Result]:
+    folder = "workloads" if suite == "workloads" else "kernels"
     with open(HERE / "hardware" / f"h100-{suite}.csv", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["size"] == size]
-    folder = args.build / "validation"
-    folder.mkdir(exist_ok=True)
 
     def run(program: str) -> Result:
         warpsight = args.build / "bin" / "warpsight"
-        options = ["--cold-caches", "--threads", "1", "--sample-interval", "65536"]
-        options += [word for setting in args.set for word in ("--set", setting)]
+        options = [*run_options(args), "--cold-caches", "--sample-interval", "65536"]
         with tempfile.TemporaryDirectory() as scratch:
             log = Path(scratch) / "run.h5"
-            output_of(warpsight, "run", *options, "-o", log, compiled(HERE / suite / f"{program}.cu", folder), size)
+            output_of(warpsight, "run", *options, "-o", log, compiled(HERE / folder / f"{program}.cu", args.build), size)
             kernels = json.loads(output_of(warpsight, "stats", log, "--json"))["kernels"]
         measured = [row for row in rows if row["program"] == program]
         if len(kernels) != len(measured):
@@ -158,11 +163,11 @@ def plot(suites: dict[str, list[Result]], path: Path) -> None:
     from matplotlib import pyplot  # Only this needs it.
 
     figure, axes = pyplot.subplots(figsize=(5, 5), layout="constrained")
-    for (name, results), marker in zip(suites.items(), "o^s"):
+    for (name, results), marker in zip(suites.items(), "o^sD"):
         launches = [launch for result in results for launch in result.launches]
         real = [float(row["gpc__cycles_elapsed.max"]) for _, row in launches]
         axes.scatter(real, [ours["cycles"] for ours, _ in launches], s=18, marker=marker, alpha=0.7, label=name)
-    limits = (4e3, 2e6)
+    limits = (4e3, 4e6)
     axes.fill_between(
         limits, [0.9 * x for x in limits], [1.1 * x for x in limits], color="0.85", zorder=0, label="within 10%"
     )
@@ -172,33 +177,41 @@ def plot(suites: dict[str, list[Result]], path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def update_docs(args: argparse.Namespace) -> None:
-    suites = {f"{suite}, {size}": simulate(args, suite, size) for suite, size in
-              [("workloads", "full"), ("workloads", "small"), ("kernels", "full")]}  # fmt: skip
-    summary = [(name, [f"{error:.1%}" for error in mean_errors(results)]) for name, results in suites.items()]
-    parts = {"summary": table("suite", summary), **{name: program_table(results) for name, results in suites.items()}}
-    page = ROOT / "docs" / "accuracy.md"
+def replace_parts(page: Path, parts: dict[str, str]) -> None:
     text = page.read_text()
     for name, part in parts.items():
         text = re.sub(rf"(<!-- {name} -->\n).*?(<!-- end -->)", rf"\g<1>{part}\n\g<2>", text, flags=re.DOTALL)
     page.write_text(text)
+
+
+def update_docs(args: argparse.Namespace) -> None:
+    suites = {f"{suite}, {size}": simulate(args, suite, size) for suite, size in
+              [("workloads", "full"), ("workloads", "small"), ("kernels", "full"), ("unseen", "full")]}  # fmt: skip
+    summary = [(name, [f"{error:.1%}" for error in mean_errors(results)]) for name, results in suites.items()]
+    parts = {"summary": table("suite", summary), **{name: program_table(results) for name, results in suites.items()}}
+    replace_parts(ROOT / "docs" / "accuracy.md", parts)
+    preset = ROOT / "configs" / "h100.toml"
+    error = 100 * mean_errors(suites["workloads, full"])[0]
+    preset.write_text(re.sub(r"(?<=cycle_error_percent = )[\d.]+", f"{error:.1f}", preset.read_text()))
     plot(suites, ROOT / "docs" / "images" / "accuracy.png")
+
+
+def add_common_options(parser: argparse.ArgumentParser, limit_help: str) -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as for `warpsight run`")
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--limit", type=float, metavar="PERCENT", help=limit_help)
+    parser.add_argument("--update-docs", action="store_true")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("programs", nargs="*", help="only these")
-    parser.add_argument("--suite", default="workloads", choices=["workloads", "kernels"])
+    parser.add_argument("--suite", default="workloads", choices=["workloads", "kernels", "unseen"])
     parser.add_argument("--size", default="full", choices=["small", "full"])
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as for `warpsight run`")
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--launches", action="store_true", help="also print each launch's figures")
-    parser.add_argument("--limit", type=float, metavar="PERCENT", help="fail if the mean cycle error is greater")
-    parser.add_argument("--update-docs", action="store_true")
+    add_common_options(parser, "fail if the mean cycle error is greater")
     args = parser.parse_args()
-    if shutil.which("nvcc") is None:
-        sys.exit("accuracy.py needs nvcc")
     if args.update_docs:
         update_docs(args)
         return 0

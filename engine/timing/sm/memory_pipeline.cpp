@@ -114,7 +114,7 @@ void MemoryPipeline::start_bulk(OperationId id, const isa::Step& step) {
   operation.path = Operation::Path::Bulk;
   operation.action = step.bulk_writes ? Operation::Action::Write : Operation::Action::Read;
   operation.caching = isa::Caching::BypassL1;
-  operation.latency = step.bulk.empty() ? config_.shared.remote_latency : config_.l1.latency;
+  operation.latency = step.bulk.empty() ? config_.shared.remote_latency : 1;  // It passes by L1's pipeline.
   operation.passes = 1;
   if (!step.bulk.empty()) operation.origin.buffer = buffers_.find(line_of(step.bulk.front().address)).id;
   for (const isa::BulkRange& range : step.bulk) {

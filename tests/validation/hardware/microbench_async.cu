@@ -1,6 +1,6 @@
+// nvcc: -arch=compute_90a -code=sm_90a,compute_90a
 // What microbench.cu leaves out: host copies, textures, asynchronous and bulk copies, wgmma and clusters.
 // Prints name,value,unit.
-//   nvcc -O3 -std=c++17 -arch=compute_90a -code=sm_90a,compute_90a microbench_async.cu -o microbench_async
 #include <cooperative_groups.h>
 #include <cuda_pipeline.h>
 

@@ -1,4 +1,5 @@
 // What an instruction of each kind costs a sub-core that is otherwise kept busy with FFMA. Prints name,value,unit.
+// The runs are short, so a row is good to about one cycle.
 //   nvcc -O3 -std=c++17 -arch=sm_90 microbench_issue.cu -o microbench_issue
 #include <string>
 
@@ -67,7 +68,7 @@ template <Other Kind, int Fmas> void report(const std::string& name) {
 
 template <Other... Kinds> void report_all(std::initializer_list<const char*> names) {
   auto name = names.begin();
-  ((report<Kinds, 11>(*name), report<Kinds, 3>(*name), report<Kinds, 1>(*name++)), ...);
+  ((report<Kinds, 11>(*name), report<Kinds, 3>(*name++)), ...);
 }
 
 int main() {
