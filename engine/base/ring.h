@@ -33,6 +33,12 @@ class Ring {
     __builtin_prefetch(&items_[tail_ & mask_], 1);
   }
 
+  /// Asks the host for the first items.
+  void warm_head() const {
+    constexpr std::uint32_t in_line = std::max<std::size_t>(64 / sizeof(T), 1), most = 16 * in_line;
+    for (std::uint32_t index = 0; index < std::min(size(), most); index += in_line) __builtin_prefetch(&(*this)[index]);
+  }
+
   void pop() {
     if (++head_ == tail_) head_ = tail_ = 0;
   }

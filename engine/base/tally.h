@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "engine/base/bits.h"
 #include "engine/base/metrics.h"
 #include "engine/base/units.h"
 
@@ -51,6 +52,10 @@ class Sheet {
     return counts_.data() + index * width_;
   }
 
+  void warm_host_cache(std::size_t index) const {
+    if (touched(index)) prefetch_bytes(counts_.data() + index * width_, width_ * sizeof(std::uint64_t));
+  }
+
   /// Calls `visit(column, count)` for what is not 0, and clears the row.
   template <class Visit>
   void drain(std::size_t index, Visit&& visit) {
@@ -71,8 +76,8 @@ class Sheet {
   std::uint32_t width_ = 0;
 };
 
-/// Counts by instruction and by buffer, for each kernel slot. The units that one host thread runs share a ledger.
-struct Ledger {
+/// Counts by instruction and by buffer, for each kernel slot. Each host thread has one.
+struct alignas(64) Ledger {
   std::vector<Sheet> instructions, buffers;
 };
 
@@ -101,6 +106,8 @@ class Tally {
   }
 
   Sheet& kernels() { return kernels_; }
+  /// That of the host thread that is about to run the unit.
+  void use(Ledger& ledger) { ledger_ = &ledger; }
 
  private:
   Sheet kernels_;

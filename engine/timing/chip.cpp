@@ -33,8 +33,8 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       l2_metrics_(metrics_),
       dram_metrics_(metrics_, config_),
       copy_metrics_(metrics_),
-      shares_(std::clamp(options.threads, 1U, config_.sm.count)),
-      ledgers_(shares_.size()),
+      news_(std::clamp(options.threads, 1U, config_.sm.count)),
+      ledgers_(news_.size()),
       tally_(ledgers_.front()),
       policies_(config_, metrics_),
       mapping_(policies_.make<AddressMapping>(config_.dram.mapping, Domain::Chip, tally_)),
@@ -50,8 +50,9 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
                  }),
       copies_(config_),
       sampler_(metrics_, ledgers_),
-      workers_(static_cast<unsigned>(shares_.size())) {
+      workers_(static_cast<unsigned>(news_.size())) {
   build_components();
+  deal_jobs();
   sampler_.add_unit(Domain::Chip, 0, tally_);
   sampler_.open_slot(copy_slot, 0);
 }
@@ -60,26 +61,18 @@ void Gpu::Chip::build_components() {
   const SmWiring sm_wiring{config_, topology_, pages_, buffers_, sm_metrics_, policies_};
   const L2Slice::Wiring slice_wiring{config_, topology_, buffers_, l2_metrics_, policies_};
   std::vector<Crossbar::Endpoint> sm_ends, slice_ends;
-  const auto count = static_cast<unsigned>(shares_.size());
-  // Twins push into each other's queues, so they stay on one thread.
-  const auto first_partition = [&](unsigned share) {
-    return std::min(ceil_div(config_.dram.channels, 2U) * share / count * 2, config_.dram.channels);
-  };
-  for (unsigned index = 0; index < count; ++index) {
-    const Share& share = shares_[index] = {config_.sm.count * index / count, config_.sm.count * (index + 1) / count,
-                                           first_partition(index), first_partition(index + 1)};
-    for (unsigned number = share.first_sm; number < share.end_sm; ++number) {
-      Sm& sm = *sms_.emplace_back(std::make_unique<Sm>(sm_wiring, number, ledgers_[index]));
-      sm_ends.push_back({&sm.link().outbox, &sm.link().inbox, &sm_next_[number]});
-      sampler_.add_unit(Domain::Sm, number, sm.tally());
-    }
-    for (unsigned number = share.first_partition; number < share.end_partition; ++number) {
-      partitions_.push_back(std::make_unique<MemoryPartition>(slice_wiring, dram_metrics_, number, ledgers_[index]));
-      sampler_.add_unit(Domain::Channel, number, partitions_.back()->channel.tally());
-      for (const auto& one : partitions_.back()->slices) {
-        sampler_.add_unit(Domain::Slice, static_cast<unsigned>(slice_ends.size()), one->tally());
-        slice_ends.push_back({&one->outbox, &one->inbox, &partition_next_[number]});
-      }
+  Ledger& ledger = ledgers_.front();
+  for (unsigned number = 0; number < config_.sm.count; ++number) {
+    Sm& sm = *sms_.emplace_back(std::make_unique<Sm>(sm_wiring, number, ledger));
+    sm_ends.push_back({&sm.link().outbox, &sm.link().inbox, &sm_next_[number]});
+    sampler_.add_unit(Domain::Sm, number, sm.tally());
+  }
+  for (unsigned number = 0; number < config_.dram.channels; ++number) {
+    partitions_.push_back(std::make_unique<MemoryPartition>(slice_wiring, dram_metrics_, number, ledger));
+    sampler_.add_unit(Domain::Channel, number, partitions_.back()->channel.tally());
+    for (const auto& one : partitions_.back()->slices) {
+      sampler_.add_unit(Domain::Slice, static_cast<unsigned>(slice_ends.size()), one->tally());
+      slice_ends.push_back({&one->outbox, &one->inbox, &partition_next_[number]});
     }
   }
   for (unsigned channel = 0; topology_.has_twin(channel); ++channel) {
@@ -89,6 +82,22 @@ void Gpu::Chip::build_components() {
     }
   }
   crossbar_ = std::make_unique<Crossbar>(config_, topology_, window_, std::move(sm_ends), std::move(slice_ends));
+}
+
+/// The larger jobs come first in each thread's list, which leaves small ones to even out the end.
+void Gpu::Chip::deal_jobs() {
+  const auto threads = static_cast<unsigned>(news_.size());
+  const unsigned pairs = ceil_div(config_.dram.channels, 2U), sms = config_.sm.count;
+  job_bounds_ = edge_bounds_ = {0};
+  for (unsigned thread = 0; thread < threads; ++thread) {
+    if (thread == 0) jobs_.push_back({Job::Kind::Record, 0});
+    for (unsigned pair = pairs * thread / threads; pair < pairs * (thread + 1) / threads; ++pair)
+      jobs_.push_back({Job::Kind::Partitions, 2 * pair});
+    for (unsigned sm = ceil_div(sms * thread, threads); sm < ceil_div(sms * (thread + 1), threads); ++sm)
+      jobs_.push_back({Job::Kind::Sm, sm});
+    job_bounds_.push_back(static_cast<unsigned>(jobs_.size()));
+    edge_bounds_.push_back(std::min((thread + 1) * ceil_div(edge_jobs, threads), edge_jobs));
+  }
 }
 
 L2Slice& Gpu::Chip::slice(unsigned index) const {
@@ -145,6 +154,7 @@ void Gpu::Chip::launch(KernelLaunch launch) {
 
 void Gpu::Chip::copy(const Copy& copy) {
   note_activity(now_);
+  record_sample();
   copies_.start(copy, now_);
 }
 

@@ -36,15 +36,23 @@ class Gpu::Chip {
   /// Copies count in this slot.
   static constexpr KernelSlot copy_slot = 0;
 
-  /// The components that one host thread usually runs.
-  struct alignas(64) Share {
-    unsigned first_sm = 0, end_sm = 0, first_partition = 0, end_partition = 0;
+  /// A part of a window that any host thread can run.
+  struct Job {
+    /// Twins push into each other's queues, so a pair of partitions is one job.
+    enum class Kind : std::uint8_t { Sm, Partitions, Record };
+    Kind kind;
+    unsigned first;
+  };
+
+  /// What one host thread's SMs have for the edge.
+  struct alignas(64) News {
     std::vector<BlockEnd> block_ends;
     std::vector<PageTable::Walk> walks;
   };
 
   // chip.cpp
   void build_components();
+  void deal_jobs();
   void clear_caches();
   void warm(Address address, Bytes bytes);
   void warm_copied();
@@ -56,7 +64,8 @@ class Gpu::Chip {
   Cycle next_activity() const;
   Cycle next_end() const;
   void advance(Cycle until);
-  void run_share(unsigned share);
+  bool is_due(const Job& job) const;
+  void run_job(unsigned thread, const Job& job);
   isa::Environment::Edge exchange();
   void cross_edge(Ended& ended);
   void collect_blocks();
@@ -69,6 +78,7 @@ class Gpu::Chip {
   void count_copy(CopyEngines::Transfer& transfer, Cycle now);
   void collect_counts();
   void emit_sample(Cycle end);
+  void record_sample();
 
   const config::GpuConfig config_;
   GpuOptions options_;
@@ -79,8 +89,10 @@ class Gpu::Chip {
   L2Metrics l2_metrics_;
   DramMetrics dram_metrics_;
   CopyMetrics copy_metrics_;
-  std::vector<Share> shares_;
-  std::vector<Ledger> ledgers_;  ///< One for each share.
+  std::vector<News> news_;  ///< One for each host thread, like the next.
+  std::vector<Ledger> ledgers_;
+  std::vector<Job> jobs_, due_jobs_;
+  std::vector<unsigned> job_bounds_, due_bounds_, edge_bounds_;  ///< Where each thread's own begin.
   Tally tally_;
   PolicyMaker policies_;
   std::unique_ptr<AddressMapping> mapping_;
@@ -101,11 +113,15 @@ class Gpu::Chip {
 
   std::vector<std::unique_ptr<Kernel>> kernels_;  ///< In order of launch.
   std::vector<KernelSlot> free_slots_;
-  std::vector<log::BlockRecord> block_records_;
+  std::vector<log::BlockRecord> block_records_, sample_blocks_;
 
   SampleSink* sink_ = nullptr;
+  /// A sample that has ended. The sink gets it during the next window, or before `run` returns.
+  const log::Sample* unrecorded_ = nullptr;
+  Cycles interval_ = 0;  ///< The sink's before the last sample, so that it does not matter when it gets that.
   Cycle now_ = 0, until_ = 0;
   Cycle last_sample_end_ = 0, sample_end_ = never;  ///< `never` in an idle stretch.
+  static constexpr unsigned edge_jobs = 4;
   bool busy_in_window_ = false;  ///< Something ran since the last edge, so the next must not be skipped.
   bool shared_window_ = false;   ///< The last stretch was worth the other threads.
   bool records_detail_ = false;

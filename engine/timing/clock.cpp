@@ -5,12 +5,18 @@
 namespace warpsight::timing {
 namespace {
 
+template <class T>
+void move_all(std::vector<T>& from, std::vector<T>& to) {
+  if (from.empty()) return;
+  to.insert(to.end(), from.begin(), from.end());
+  from.clear();
+}
+
 void move_detail(log::Detail& from, log::Detail& to) {
   for (log::IssueRecord& issue : from.issues) issue.first_address += static_cast<std::uint32_t>(to.addresses.size());
-  to.issues.insert(to.issues.end(), from.issues.begin(), from.issues.end());
-  to.addresses.insert(to.addresses.end(), from.addresses.begin(), from.addresses.end());
-  to.requests.insert(to.requests.end(), from.requests.begin(), from.requests.end());
-  from = {};
+  move_all(from.issues, to.issues);
+  move_all(from.addresses, to.addresses);
+  move_all(from.requests, to.requests);
 }
 
 }  // namespace
@@ -61,6 +67,7 @@ Ended Gpu::Chip::run(Cycle limit) {
     if (now_ == sample_end_) emit_sample(now_);
     if (now_ == end) break;
   }
+  record_sample();
   return ended;
 }
 
@@ -71,63 +78,77 @@ void Gpu::Chip::skip_to(Cycle cycle) {
 
 void Gpu::Chip::advance(Cycle until) {
   until_ = until;
-  const auto is_due = [&](Cycle next) { return next < until; };
+  const auto sm_is_due = [&](Cycle next) { return next < until; };
   // Handing out work costs about as much as running a few SMs for a window.
   constexpr std::ptrdiff_t worth_sharing = 4;
-  shared_window_ = shares_.size() > 1 && std::count_if(sm_next_.begin(), sm_next_.end(), is_due) >= worth_sharing;
+  shared_window_ = news_.size() > 1 && std::count_if(sm_next_.begin(), sm_next_.end(), sm_is_due) >= worth_sharing;
   if (shared_window_) {
-    workers_.run([this](unsigned share) { run_share(share); });
+    due_jobs_.clear();
+    due_bounds_.assign(1, 0);
+    for (std::size_t thread = 0; thread < news_.size(); ++thread) {
+      for (unsigned job = job_bounds_[thread]; job < job_bounds_[thread + 1]; ++job) {
+        if (is_due(jobs_[job])) due_jobs_.push_back(jobs_[job]);
+      }
+      due_bounds_.push_back(static_cast<unsigned>(due_jobs_.size()));
+    }
+    workers_.run(due_bounds_, [this](unsigned thread, unsigned job) { run_job(thread, due_jobs_[job]); });
   } else {
-    for (unsigned share = 0; share < shares_.size(); ++share) run_share(share);
+    for (const Job& job : jobs_) {
+      if (is_due(job)) run_job(0, job);
+    }
   }
   now_ = until;
 }
 
-void Gpu::Chip::run_share(unsigned index) {
-  Share& share = shares_[index];
-  const bool settles = until_ == sample_end_;
-  for (unsigned number = share.first_sm; number < share.end_sm; ++number) {
-    Sm& sm = *sms_[number];
-    if (sm_next_[number] < until_) {
-      sm_next_[number] = sm.run(until_);
-      share.block_ends.insert(share.block_ends.end(), sm.ended.begin(), sm.ended.end());
-      sm.ended.clear();
-      std::vector<PageTable::Walk>& walks = sm.link().translator.begun;
-      share.walks.insert(share.walks.end(), walks.begin(), walks.end());
-      walks.clear();
+inline bool Gpu::Chip::is_due(const Job& job) const {
+  if (job.kind == Job::Kind::Sm)
+    return sm_next_[job.first] < until_ || (until_ == sample_end_ && !sms_[job.first]->empty());
+  if (job.kind == Job::Kind::Record) return unrecorded_ != nullptr;
+  return std::min(partition_next_[job.first], partition_next_[std::min(job.first + 1, config_.dram.channels - 1)]) <
+         until_;
+}
+
+void Gpu::Chip::run_job(unsigned thread, const Job& job) {
+  if (job.kind == Job::Kind::Record) return record_sample();
+  if (job.kind == Job::Kind::Partitions) {
+    for (unsigned number = job.first; number < std::min(job.first + 2, config_.dram.channels); ++number) {
+      if (partition_next_[number] < until_)
+        partition_next_[number] = partitions_[number]->run(until_, ledgers_[thread]);
     }
-    if (settles) sm.settle(until_);  // While its warps are in the host's cache.
+    return;
   }
-  for (unsigned number = share.first_partition; number < share.end_partition; ++number) {
-    if (partition_next_[number] < until_) partition_next_[number] = partitions_[number]->run(until_);
+  Sm& sm = *sms_[job.first];
+  sm.tally().use(ledgers_[thread]);
+  if (sm_next_[job.first] < until_) {
+    sm_next_[job.first] = sm.run(until_);
+    move_all(sm.ended, news_[thread].block_ends);
+    move_all(sm.link().translator.begun, news_[thread].walks);
   }
+  if (until_ == sample_end_) sm.settle(until_);  // While its warps are in the host's cache.
 }
 
 /// The jobs of an edge that share no state.
 isa::Environment::Edge Gpu::Chip::exchange() {
   isa::Environment::Edge edge;
-  constexpr unsigned jobs = 4;
-  const auto run_job = [&](unsigned job) {
+  const auto run_edge_job = [&](unsigned /*thread*/, unsigned job) {
     if (job == 0 && scheduler_.blocks_out() != 0) edge = environment_.at_edge(now_);
-    if (job == 1) crossbar_->forward_requests(now_);
-    if (job == 2) crossbar_->forward_replies(now_);
+    if (job == 1) crossbar_->forward_requests(now_, shared_window_);
+    if (job == 2) crossbar_->forward_replies(now_, shared_window_);
     if (job == 3 && now_ == sample_end_) collect_counts();
   };
   if (shared_window_) {
-    workers_.run([&](unsigned share) {
-      for (std::size_t job = share; job < jobs; job += shares_.size()) run_job(static_cast<unsigned>(job));
-    });
+    workers_.run(edge_bounds_, run_edge_job);
   } else {
-    for (unsigned job = 0; job < jobs; ++job) run_job(job);
+    for (unsigned job = 0; job < edge_jobs; ++job) run_edge_job(0, job);
   }
   return edge;
 }
 
 void Gpu::Chip::cross_edge(Ended& ended) {
   const isa::Environment::Edge edge = exchange();
-  for (Share& share : shares_) {
-    for (const PageTable::Walk& walk : share.walks) pages_.add(walk);
-    share.walks.clear();
+  for (News& news : news_) {
+    for (const PageTable::Walk& walk : news.walks) pages_.add(walk);
+    news.walks.clear();
   }
   if (l2_prefetches_) hand_over_prefetches();
   ended.needs_attention = edge.needs_attention;
@@ -151,11 +172,8 @@ void Gpu::Chip::hand_over_prefetches() {
 }
 
 void Gpu::Chip::collect_blocks() {
-  std::vector<BlockEnd>& ends = shares_.front().block_ends;
-  for (std::size_t index = 1; index < shares_.size(); ++index) {
-    ends.insert(ends.end(), shares_[index].block_ends.begin(), shares_[index].block_ends.end());
-    shares_[index].block_ends.clear();
-  }
+  std::vector<BlockEnd>& ends = news_.front().block_ends;
+  for (std::size_t thread = 1; thread < news_.size(); ++thread) move_all(news_[thread].block_ends, ends);
   const auto order = [](const BlockEnd& end) {
     return std::tie(end.record.end_cycle, end.record.kernel, end.record.block);
   };
@@ -202,6 +220,7 @@ void Gpu::Chip::end_kernels(Ended& ended) {
 void Gpu::Chip::release_slots() {
   std::erase_if(kernels_, [&](const auto& kernel) {
     if (!kernel->reported || kernel->draining) return false;
+    record_sample();
     sampler_.collect(kernel->slot, kernel->launch.id, kernel->launch.stream);
     if (sink_ == nullptr) sampler_.start_next();
     free_slots_.push_back(kernel->slot);
@@ -212,14 +231,16 @@ void Gpu::Chip::release_slots() {
 /// Starts a sample for what is about to be counted. The idle stretch before it becomes one sample.
 void Gpu::Chip::note_activity(Cycle cycle) {
   if (sink_ == nullptr || sample_end_ != never) return;
-  const Cycle start = cycle / sink_->interval() * sink_->interval();
+  if (interval_ == 0) interval_ = sink_->interval();
+  const Cycle start = cycle / interval_ * interval_;
   if (start > last_sample_end_) emit_sample(start);
-  sample_end_ = (cycle / sink_->interval() + 1) * sink_->interval();
+  sample_end_ = (cycle / interval_ + 1) * interval_;
 }
 
 void Gpu::Chip::count_copy(CopyEngines::Transfer& transfer, Cycle now) {
   const Bytes bytes = transfer.take_progress(now);
   if (bytes == 0 || sink_ == nullptr) return;
+  record_sample();
   tally_.add(copy_metrics_.bytes, copy_slot, bytes);
   sampler_.collect(copy_slot, log::none, transfer.copy.stream);
 }
@@ -229,23 +250,33 @@ void Gpu::Chip::collect_counts() {
 }
 
 void Gpu::Chip::emit_sample(Cycle end) {
+  record_sample();
+  interval_ = sink_->interval();
   for (CopyEngines::Transfer& transfer : copies_.transfers) count_copy(transfer, end);
   collect_counts();
   log::Sample& sample = sampler_.finish(end);
   if (records_detail_) {
     for (const auto& sm : sms_) move_detail(sm->detail, sample.detail);
   }
-  sink_->record(sample, block_records_);
-  sampler_.start_next();
+  unrecorded_ = &sample;
+  sample_blocks_.swap(block_records_);
   block_records_.clear();
   last_sample_end_ = end;
   sample_end_ = never;
+}
+
+/// Must come before anything is collected for the next sample.
+void Gpu::Chip::record_sample() {
+  if (unrecorded_ == nullptr) return;
+  sink_->record(*std::exchange(unrecorded_, nullptr), sample_blocks_);
+  sampler_.start_next();
 }
 
 void Gpu::Chip::flush_sample() {
   if (sink_ == nullptr || now_ == last_sample_end_) return;
   for (const auto& sm : sms_) sm->settle(now_);
   emit_sample(now_);
+  record_sample();
 }
 
 }  // namespace warpsight::timing

@@ -12,10 +12,10 @@
 
 namespace warpsight::timing {
 
-/// Receives what the GPU counts, on the thread that calls Gpu::run.
+/// Receives what the GPU counts, on any one of its host threads, before the call that ended the sample returns.
 class SampleSink {
  public:
-  /// Samples end at multiples of this, but an idle stretch is one sample. Asked again after each sample.
+  /// Samples end at multiples of this, but an idle stretch is one sample. Asked again with each sample, for the next.
   virtual Cycles interval() const = 0;
   /// `blocks` are those that ended since the previous sample.
   virtual void record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) = 0;

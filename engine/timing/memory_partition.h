@@ -25,7 +25,9 @@ class MemoryPartition {
   }
 
   /// Returns the cycle of its next event.
-  Cycle run(Cycle until) {
+  Cycle run(Cycle until, Ledger& ledger) {
+    channel.tally().use(ledger);
+    for (const auto& slice : slices) slice->tally().use(ledger);
     const Ring<Channel::Data>& returning = channel.returning;
     std::uint32_t due = 0;
     for (; due < returning.size() && returning[due].cycle < until; ++due)

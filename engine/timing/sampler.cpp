@@ -28,7 +28,9 @@ void Sampler::collect(KernelSlot slot, KernelId kernel, StreamId stream) {
   sample_.values.resize(metrics_.values());
   std::uint64_t* const values = sample_.values.data();
   std::uint64_t* totals = nullptr;
+  for (const Unit& unit : units_) __builtin_prefetch(unit.tally);
   for (const Unit& unit : units_) {
+    if (&unit + 2 <= &units_.back()) (&unit)[2].tally->kernels().warm_host_cache(slot);
     if (!unit.tally->kernels().touched(slot)) continue;
     if (totals == nullptr) {
       sample_.kernels.push_back({kernel, stream, std::vector<std::uint64_t>(metrics_.columns())});

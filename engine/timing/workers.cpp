@@ -25,8 +25,6 @@ bool spin_until(Done&& done) {
 
 }  // namespace
 
-Workers::Workers(unsigned threads) : shares_(threads) {}
-
 Workers::~Workers() {
   stopping_ = true;
   ++round_;
@@ -34,24 +32,29 @@ Workers::~Workers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Workers::run(const Work& work) {
+void Workers::run(std::span<const unsigned> bounds, const Work& work) {
   // Started only now, because many runs are too small to share.
-  for (auto share = static_cast<unsigned>(threads_.size() + 1); share < shares_.size(); ++share) {
-    threads_.emplace_back([this, share] { serve(share); });
+  for (auto thread = static_cast<unsigned>(threads_.size() + 1); thread < lists_.size(); ++thread) {
+    threads_.emplace_back([this, thread] { serve(thread); });
   }
   work_ = &work;
-  unfinished_ = static_cast<unsigned>(shares_.size());
-  const std::uint32_t round = ++round_;
+  unfinished_ = bounds.back() - bounds.front();
+  // A thread that is late from the last round may take a job as soon as it is listed.
+  for (std::size_t thread = 0; thread < lists_.size(); ++thread) {
+    if (bounds[thread] == bounds[thread + 1]) continue;
+    lists_[thread].left.store(std::uint64_t{bounds[thread + 1]} << 32 | bounds[thread], std::memory_order_release);
+  }
+  ++round_;
   if (sleepers_ != 0) round_.notify_all();
-  claim_shares(0, round);
+  take_jobs(0);
   while (!spin_until([&] { return unfinished_ == 0; })) {
   }
-  for (Share& share : shares_) {
-    if (share.failure) std::rethrow_exception(std::exchange(share.failure, nullptr));
+  for (List& list : lists_) {
+    if (list.failure) std::rethrow_exception(std::exchange(list.failure, nullptr));
   }
 }
 
-void Workers::serve(unsigned first_share) {
+void Workers::serve(unsigned thread) {
   for (std::uint32_t seen = 0;;) {
     if (!spin_until([&] { return round_ != seen; })) {
       ++sleepers_;
@@ -60,24 +63,28 @@ void Workers::serve(unsigned first_share) {
     }
     seen = round_;
     if (stopping_) return;
-    claim_shares(first_share, seen);
+    take_jobs(thread);
   }
 }
 
-void Workers::claim_shares(unsigned first_share, std::uint32_t round) {
-  for (std::size_t tried = 0, index = first_share; tried < shares_.size(); ++tried) {
-    Share& share = shares_[index];
-    std::uint32_t previous = round - 1;
-    if (share.claimed_in == previous && share.claimed_in.compare_exchange_strong(previous, round)) {
+/// Others' jobs are taken from the end of their lists, so it is the same few that change cores.
+void Workers::take_jobs(unsigned thread) {
+  constexpr std::uint64_t one_from_end = std::uint64_t{1} << 32;
+  unsigned done = 0;
+  for (std::size_t tried = 0; tried < lists_.size(); ++tried) {
+    std::atomic<std::uint64_t>& list = lists_[(thread + tried) % lists_.size()].left;
+    for (std::uint64_t left = list; static_cast<std::uint32_t>(left) < left >> 32;) {
+      if (!list.compare_exchange_weak(left, tried == 0 ? left + 1 : left - one_from_end)) continue;
       try {
-        (*work_)(static_cast<unsigned>(index));
+        (*work_)(thread, static_cast<std::uint32_t>(tried == 0 ? left : (left >> 32) - 1));
       } catch (...) {
-        share.failure = std::current_exception();
+        lists_[thread].failure = std::current_exception();
       }
-      --unfinished_;
+      ++done;
+      left = list;
     }
-    if (++index == shares_.size()) index = 0;
   }
+  if (done != 0) unfinished_ -= done;
 }
 
 }  // namespace warpsight::timing

@@ -4,41 +4,41 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
-#include <memory>
+#include <span>
 #include <thread>
 #include <vector>
 
 namespace warpsight::timing {
 
-/// Runs the shares of a window on host threads. Each thread begins with its own share, whose state is in its cache,
-/// and then takes those that nobody has begun, so a thread that has no core holds up nothing.
+/// Runs numbered jobs on host threads. Each thread begins with its own, whose state is in its cache, and then takes
+/// those that nobody has begun, so neither a heavy job nor a thread that has no core holds up the rest.
 class Workers {
  public:
-  using Work = std::function<void(unsigned share)>;
+  using Work = std::function<void(unsigned thread, unsigned job)>;
 
-  /// There is a share for each thread.
-  explicit Workers(unsigned threads);
+  explicit Workers(unsigned threads) : lists_(threads) {}
   ~Workers();
 
-  /// Returns when every share is done, and rethrows what one has thrown. The caller works too.
-  void run(const Work& work);
+  /// Thread N's own jobs are those from `bounds[N]` to before `bounds[N + 1]`. The caller is thread 0.
+  /// Returns when all are done, and rethrows what one has thrown.
+  void run(std::span<const unsigned> bounds, const Work& work);
 
  private:
-  struct alignas(64) Share {
-    std::atomic<std::uint32_t> claimed_in{0};  ///< The last round in which a thread took it.
+  struct alignas(64) List {
+    std::atomic<std::uint64_t> left{0};  ///< The next job in the low half, and the end in the high one.
     std::exception_ptr failure;
   };
 
-  void serve(unsigned first_share);
-  void claim_shares(unsigned first_share, std::uint32_t round);
+  void serve(unsigned thread);
+  void take_jobs(unsigned thread);
 
-  const Work* work_ = nullptr;
-  std::vector<Share> shares_;
+  std::vector<List> lists_;
+  std::vector<std::thread> threads_;
   alignas(64) std::atomic<std::uint32_t> round_{0};
+  const Work* work_ = nullptr;
   std::atomic<unsigned> sleepers_{0};
   std::atomic<bool> stopping_{false};
   alignas(64) std::atomic<unsigned> unfinished_{0};
-  std::vector<std::thread> threads_;
 };
 
 }  // namespace warpsight::timing

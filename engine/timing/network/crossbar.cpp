@@ -14,6 +14,13 @@ void deliver(const Crossbar::Endpoint& to, Packet packet, Cycle arrival) {
   *to.wake = std::min(*to.wake, arrival);
 }
 
+/// Other threads have just written these queues, so fetching them one by one would take most of the edge's time.
+void warm_queues(const std::vector<Crossbar::Endpoint>& senders, const std::vector<Crossbar::Endpoint>& receivers) {
+  for (const Crossbar::Endpoint& sender : senders) __builtin_prefetch(sender.outbox, 1);
+  for (const Crossbar::Endpoint& receiver : receivers) __builtin_prefetch(receiver.inbox, 1);
+  for (const Crossbar::Endpoint& sender : senders) sender.outbox->warm_head();
+}
+
 /// Visits all, beginning with another in each round, so that no sender always wins a tie.
 template <class T, class Visit>
 void rotating(std::vector<T>& items, std::uint64_t round, Visit&& visit) {
@@ -65,8 +72,9 @@ void Crossbar::Sorter::drain(Visit&& visit) {
   });
 }
 
-void Crossbar::forward_requests(Cycle edge) {
+void Crossbar::forward_requests(Cycle edge, bool shared) {
   const std::uint64_t round = edge / window_;
+  if (shared) warm_queues(sms_, slices_);
   for (Cluster& cluster : clusters_) {
     rotating(cluster.senders, round, [&](Ring<Packet>* outbox) { requests_.collect(*outbox, edge); });
     requests_.drain([&](const Packet& packet) {
@@ -100,7 +108,8 @@ void Crossbar::send_from(Cluster& cluster, Cycle edge) {
   }
 }
 
-void Crossbar::forward_replies(Cycle edge) {
+void Crossbar::forward_replies(Cycle edge, bool shared) {
+  if (shared) warm_queues(slices_, sms_);
   rotating(slices_, edge / window_, [&](const Endpoint& slice) { replies_.collect(*slice.outbox, edge); });
   if (replies_.empty()) return;
   for (const Endpoint& sm : sms_) sm.inbox->warm_tail();

@@ -22,9 +22,9 @@ class Crossbar {
   Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
            std::vector<Endpoint> slices);
 
-  /// The two directions share nothing, so they may run at once.
-  void forward_requests(Cycle edge);
-  void forward_replies(Cycle edge);
+  /// The two directions share nothing, so they may run at once. `shared` says that other host threads ran the window.
+  void forward_requests(Cycle edge, bool shared);
+  void forward_replies(Cycle edge, bool shared);
 
   /// Whether every request that has entered has come back out as a reply.
   bool idle() const { return entered_ == answered_; }

@@ -31,6 +31,7 @@ class Sm final : OperationListener {
   /// Makes room for a kernel's own counts.
   void admit(KernelSlot slot);
   Cycle active_cycles(KernelSlot slot, Cycle now) const;
+  bool empty() const { return blocks_by_age_.empty(); }
   std::uint64_t issued() const { return issued_; }
 
   void record_detail(Cycle from, Cycle to);
