@@ -218,7 +218,7 @@ log::Snapshot Gpu::Chip::snapshot() const {
   add("L1 MSHRs", "SM", config_.l1.mshrs, sm.count,
       [&](unsigned unit) { return sms_[unit]->memory().l1().mshrs_in_use(); });
   add("Unacknowledged written sectors", "SM", config_.l1.write_credits, sm.count,
-      [&](unsigned unit) { return sms_[unit]->memory().l1().unacknowledged_sectors(); });
+      [&](unsigned unit) { return sms_[unit]->memory().l1().write_buffer().unacknowledged_sectors(); });
   add("L2 MSHRs", "L2 slice", config_.l2.mshrs * config_.l2.partitions, config_.l2_slices(),
       [&](unsigned unit) { return slice(unit).waiting_requests(); });
   add("DRAM queues", "DRAM channel", config_.dram.queue + config_.dram.write_queue, config_.dram.channels,

@@ -40,6 +40,15 @@ TEST(WriteBuffer, ALineLeavesOnceItHasBeenQuiet) {
   }
 }
 
+TEST(WriteBuffer, ALineStaysOpenWhileThereIsNoCredit) {
+  Rig rig({"l1.write_buffer_lines=16", "l1.write_buffer_wait=8", "l1.write_credits=4"});
+  Script script;
+  script.store(strided(data)).store(strided(data + 128));
+  script.special("NANOSLEEP", isa::Kind::Sleep).lines.back().bytes = 100;
+  rig.run(script.store(strided(data + 128)));
+  EXPECT_EQ(rig.total("l1.merged_store_sectors"), 4);
+}
+
 TEST(WriteBuffer, AFenceWaitsForAStoreThatJoinedAnotherWarps) {
   Rig rig({"l1.write_buffer_lines=16"});
   Script script{.warps = 2};

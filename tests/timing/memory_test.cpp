@@ -270,6 +270,15 @@ TEST(L2, StoresToTheSameBytesFollowEachOtherSlowly) {
   EXPECT_EQ(rig.detail.requests[2].reply_cycle - rig.detail.requests[1].reply_cycle, 50);
 }
 
+TEST(L2, AStoreToAPartOfASectorCostsAsMuchAsAnAtomic) {
+  for (const auto& [bytes, interval] : {std::pair{16U, 4}, {4U, 40}}) {
+    Rig rig(one_channel({"clock.l2_mhz=1000", "l2.atomic_sector_clocks=10"}));
+    rig.run(Script{}.store(strided(data, 16), bytes));
+    ASSERT_EQ(rig.detail.requests.size(), 4);
+    EXPECT_EQ(rig.detail.requests[3].reply_cycle - rig.detail.requests[2].reply_cycle, interval);
+  }
+}
+
 TEST(L2, FullMshrsOrAFullDramQueueHoldUpTheSlice) {
   const Script gather = Script{}.load(1, strided(data, next_row_of_bank));
   Rig few_mshrs(one_channel({"l2.mshrs=2"}));

@@ -104,7 +104,6 @@ def run_options(args: argparse.Namespace) -> list[str]:
 
 
 def simulate(args: argparse.Namespace, suite: str, size: str) -> list[Result]:
-    folder = "workloads" if suite == "workloads" else "kernels"
     with open(HERE / "hardware" / f"h100-{suite}.csv", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["size"] == size]
 
@@ -113,7 +112,7 @@ def simulate(args: argparse.Namespace, suite: str, size: str) -> list[Result]:
         options = [*run_options(args), "--cold-caches", "--sample-interval", "65536"]
         with tempfile.TemporaryDirectory() as scratch:
             log = Path(scratch) / "run.h5"
-            output_of(warpsight, "run", *options, "-o", log, compiled(HERE / folder / f"{program}.cu", args.build), size)
+            output_of(warpsight, "run", *options, "-o", log, compiled(HERE / suite / f"{program}.cu", args.build), size)
             kernels = json.loads(output_of(warpsight, "stats", log, "--json"))["kernels"]
         measured = [row for row in rows if row["program"] == program]
         if len(kernels) != len(measured):
@@ -163,7 +162,7 @@ def plot(suites: dict[str, list[Result]], path: Path) -> None:
     from matplotlib import pyplot  # Only this needs it.
 
     figure, axes = pyplot.subplots(figsize=(5, 5), layout="constrained")
-    for (name, results), marker in zip(suites.items(), "o^sD"):
+    for (name, results), marker in zip(suites.items(), "o^s"):
         launches = [launch for result in results for launch in result.launches]
         real = [float(row["gpc__cycles_elapsed.max"]) for _, row in launches]
         axes.scatter(real, [ours["cycles"] for ours, _ in launches], s=18, marker=marker, alpha=0.7, label=name)
@@ -186,7 +185,7 @@ def replace_parts(page: Path, parts: dict[str, str]) -> None:
 
 def update_docs(args: argparse.Namespace) -> None:
     suites = {f"{suite}, {size}": simulate(args, suite, size) for suite, size in
-              [("workloads", "full"), ("workloads", "small"), ("kernels", "full"), ("unseen", "full")]}  # fmt: skip
+              [("workloads", "full"), ("workloads", "small"), ("kernels", "full")]}  # fmt: skip
     summary = [(name, [f"{error:.1%}" for error in mean_errors(results)]) for name, results in suites.items()]
     parts = {"summary": table("suite", summary), **{name: program_table(results) for name, results in suites.items()}}
     replace_parts(ROOT / "docs" / "accuracy.md", parts)
@@ -206,7 +205,7 @@ def add_common_options(parser: argparse.ArgumentParser, limit_help: str) -> None
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("programs", nargs="*", help="only these")
-    parser.add_argument("--suite", default="workloads", choices=["workloads", "kernels", "unseen"])
+    parser.add_argument("--suite", default="workloads", choices=["workloads", "kernels"])
     parser.add_argument("--size", default="full", choices=["small", "full"])
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--launches", action="store_true", help="also print each launch's figures")

@@ -140,15 +140,15 @@ void L1Cache::update_copy(const CacheAccess& access, const Operation& operation)
 L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operation, OperationId id, Cycle now) {
   const bool is_store = operation.action == Operation::Action::Write;
   const bool bulk = operation.path == Operation::Path::Bulk;
-  Request* const open = is_store && !bulk ? write_buffer_.find(wanted.line, operation.origin.kernel) : nullptr;
-  const unsigned sectors = count_sectors(wanted.sectors & ~(open != nullptr ? open->sectors : 0));
-  if (written_ + sectors > config_.write_credits) return {.lack = Lack::WriteCredit};
-  written_ += sectors;
+  const bool buffered = is_store && !bulk;
+  Request* const open = buffered ? write_buffer_.find(wanted.line, operation.origin.kernel) : nullptr;
+  if (open == nullptr && !(buffered ? write_buffer_.may_add(wanted.sectors) : write_buffer_.may_send(wanted.sectors)))
+    return {.lack = Lack::WriteCredit};
 
   const CacheAccess access = access_of(wanted, operation);
   update_copy(access, operation);
   if (open != nullptr) {
-    tally_.add(metrics_.merged_store_sectors, operation.origin.kernel, count_sectors(wanted.sectors) - sectors);
+    tally_.add(metrics_.merged_store_sectors, operation.origin.kernel, count_sectors(wanted.sectors & open->sectors));
     return {.sent = true,
             .acknowledged = write_buffer_.join(*open, wanted.footprint, wanted.sectors, operation.origin.warp, now)};
   }
@@ -165,11 +165,10 @@ L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operat
   request.real = operation.real;
   request.repeats = wanted.repeats;
   request.footprint = wanted.footprint;
-  if (is_store && !bulk) {
+  if (buffered) {
     write_buffer_.add(request, now);
   } else {
-    write_buffer_.flush(wanted.line, now);
-    link_.send(request, now);
+    write_buffer_.send(request, now);
   }
   return {.sent = true, .acknowledged = true, .requested = true, .awaited = awaited};
 }

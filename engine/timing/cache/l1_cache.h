@@ -48,7 +48,6 @@ class L1Cache {
   void warm_host_cache(LineNumber line) { prefetch_bytes(tags_.set_of(line).data(), config_.ways * sizeof(Line)); }
 
   std::uint32_t mshrs_in_use() const { return mshrs_; }
-  std::uint32_t unacknowledged_sectors() const { return written_; }
 
  private:
   struct Waiter {
@@ -73,15 +72,13 @@ class L1Cache {
   TagArray tags_;
   WriteBuffer write_buffer_;
   Table<Waiter> waiters_;
-  std::uint32_t mshrs_ = 0, fetching_ = 0, written_ = 0;
+  std::uint32_t mshrs_ = 0, fetching_ = 0;
   std::vector<LineNumber> wanted_;
 };
 
 template <class Served>
 void L1Cache::receive(const Request& reply, Cycle now, Served&& served) {
-  if (reply.writes()) {
-    written_ -= count_sectors(reply.sectors);
-  } else {
+  if (!reply.writes()) {
     --mshrs_;
     fetching_ -= count_sectors(reply.sectors);
     tally_.add(metrics_.mshr_cycles, reply.origin.kernel, reply.age(now) - reply.at_l1);

@@ -58,7 +58,9 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   const unsigned sectors = count_sectors(request.sectors);
   if (!request.crossed) tally_.add(metrics_.write_sectors, request.origin, sectors);
   const bool rewrites = lookup.at_home && repeats_last_store(request);
-  port_.take(now, std::max(access_ticks(sectors), rewrites ? rewrite_ticks_ : 0));
+  // Error correction covers whole sectors, so a part of one is read, changed and written, like an atomic's.
+  const Ticks merging = lookup.at_home ? count_sectors(request.sectors & ~whole) * atomic_ticks_ : 0;
+  port_.take(now, std::max({access_ticks(sectors), merging, rewrites ? rewrite_ticks_ : 0}));
   if (!lookup.at_home) {
     if (lookup.line != nullptr) lookup.line->valid |= whole;
     pass_on(request, now);

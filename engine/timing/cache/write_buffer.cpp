@@ -4,11 +4,16 @@
 
 namespace warpsight::timing {
 
+bool WriteBuffer::may_add(Sectors sectors) const {
+  return entries_.size() < config_.write_buffer_lines ||
+         may_send(entries_.empty() ? sectors : entries_.front().store->sectors);
+}
+
 void WriteBuffer::add(Request& store, Cycle now) {
+  if (config_.write_buffer_lines == 0) return send(store, now);
   link_.open(store);
-  if (config_.write_buffer_lines == 0) return link_.transmit(store, now);
   if (entries_.size() == config_.write_buffer_lines) {
-    link_.transmit(*entries_.front().store, now);
+    transmit(*entries_.front().store, now);
     entries_.erase(entries_.begin());
   }
   const Cycle latest = now + config_.write_buffer_limit;
@@ -29,8 +34,15 @@ bool WriteBuffer::join(Request& store, const Footprint& more, Sectors sectors, s
 /// While the link is busy, a store loses nothing by staying open.
 void WriteBuffer::step(Cycle now) {
   const auto due = [&](const Entry& entry) { return std::min(std::max(entry.quiet, link_.drained()), entry.latest); };
-  send_if([&](const Entry& entry) { return due(entry) <= now; }, now);
+  lacks_credit_ = false;
+  const auto leaves = [&](const Entry& entry) {
+    if (lacks_credit_ || due(entry) > now) return false;
+    lacks_credit_ = !may_send(entry.store->sectors);
+    return !lacks_credit_;
+  };
+  send_if(leaves, now);
   next_ = never;
+  if (lacks_credit_) return;
   for (const Entry& entry : entries_) next_ = std::min(next_, due(entry));
 }
 

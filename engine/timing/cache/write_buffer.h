@@ -8,6 +8,7 @@
 namespace warpsight::timing {
 
 /// Holds the last few lines that an SM has stored to, so that stores which follow each other leave as one request.
+/// It also holds the credits for all writes. While there are none, its lines stay open.
 class WriteBuffer {
  public:
   WriteBuffer(const config::L1Config& config, SmLink& link) : config_(config), link_(link) {}
@@ -20,6 +21,16 @@ class WriteBuffer {
     return nullptr;
   }
 
+  bool may_send(Sectors sectors) const { return unacknowledged_ + count_sectors(sectors) <= config_.write_credits; }
+  bool may_add(Sectors sectors) const;
+  std::uint32_t unacknowledged_sectors() const { return unacknowledged_; }
+
+  /// For a write that waits for no others.
+  void send(Request& write, Cycle now) {
+    flush(write.line, now);
+    link_.open(write);
+    transmit(write, now);
+  }
   void add(Request& store, Cycle now);
   /// Returns whether the acknowledgement will name `warp` once more than it would have.
   bool join(Request& store, const Footprint& more, Sectors sectors, std::uint16_t warp, Cycle now);
@@ -27,9 +38,6 @@ class WriteBuffer {
   /// Sends what a read or an atomic of `line` must not overtake.
   void flush(LineNumber line, Cycle now) {
     if (!entries_.empty()) send_if([&](const Entry& entry) { return entry.line == line; }, now);
-  }
-  void flush_all(Cycle now) {
-    send_if([](const Entry& /*entry*/) { return true; }, now);
   }
 
   void warm_host_cache() const {
@@ -39,10 +47,13 @@ class WriteBuffer {
   Cycle next_event() const { return next_; }
   void step(Cycle now);
 
-  /// Calls `visit` for each warp that joined an acknowledged store.
+  /// Calls `visit` for each warp that waits for the write.
   template <class Visit>
-  void release_joiners(const Request& store, Visit&& visit) {
-    for (std::uint32_t at = store.joiners; at != 0; at = joiners_[at].next) {
+  void acknowledge(const Request& write, Cycle now, Visit&& visit) {
+    unacknowledged_ -= count_sectors(write.sectors);
+    if (lacks_credit_) next_ = now;
+    visit(write.origin.warp);
+    for (std::uint32_t at = write.joiners; at != 0; at = joiners_[at].next) {
       joiners_.remove(at);
       visit(joiners_[at].warp);
     }
@@ -53,7 +64,7 @@ class WriteBuffer {
     LineNumber line;
     Request* store;
     Cycle quiet;   ///< When no store has joined for a while.
-    Cycle latest;  ///< When it leaves in any case.
+    Cycle latest;  ///< When it leaves although stores still join it.
   };
 
   struct Joiner {
@@ -61,11 +72,16 @@ class WriteBuffer {
     std::uint16_t warp = 0;
   };
 
+  void transmit(Request& write, Cycle now) {
+    unacknowledged_ += count_sectors(write.sectors);
+    link_.transmit(write, now);
+  }
+
   template <class Leaves>
   void send_if(Leaves&& leaves, Cycle now) {
     std::erase_if(entries_, [&](const Entry& entry) {
       if (!leaves(entry)) return false;
-      link_.transmit(*entry.store, now);
+      transmit(*entry.store, now);
       return true;
     });
     if (entries_.empty()) next_ = never;
@@ -75,6 +91,8 @@ class WriteBuffer {
   SmLink& link_;
   std::vector<Entry> entries_;  ///< Oldest first.
   Cycle next_ = never;          ///< None leaves by itself before this.
+  std::uint32_t unacknowledged_ = 0;
+  bool lacks_credit_ = false;  ///< For a line that is due.
   Table<Joiner> joiners_;
 };
 

@@ -314,8 +314,7 @@ void MemoryPipeline::receive(const Request& reply, Cycle now) {
   if (reply.kind == Request::Kind::Load) count_miss_stages(reply, now);
   l1_.receive(reply, now, [&](OperationId id) { part_done(id, now, now); });
   if (reply.writes()) {
-    listener_.write_acknowledged(reply.origin.warp, now);
-    l1_.write_buffer().release_joiners(reply, [&](unsigned warp) { listener_.write_acknowledged(warp, now); });
+    l1_.write_buffer().acknowledge(reply, now, [&](unsigned warp) { listener_.write_acknowledged(warp, now); });
   }
   if (queue_.lack) queue_.next = std::max(now, queue_.free);
   if (bulk_.lack) bulk_.next = std::max(now, bulk_.free);
