@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from inputs import ROOT, Inputs, Missing, profile, write_script
@@ -49,7 +50,7 @@ def examples_in_help():
 def check_names(words):
     presets = [preset["name"] for preset in json.loads((ROOT / "CMakePresets.json").read_text())["configurePresets"]]
     targets = subprocess.check_output(["ninja", "-C", BUILD, "-t", "targets", "all"], text=True)
-    for before, word in zip(["", *words], words):
+    for before, word in pairwise(["", *words]):
         if before == "--preset":
             assert word in presets, f"there is no preset {word}"
         elif re.fullmatch(r"build/(tests/)?bin/\w+|\w+_(tests|benchmark)", word):
@@ -103,7 +104,7 @@ class Reader:
             line += " --screenshot window.png"
         if words[:2] == ["warpsight", "ctl"]:
             return self.steer(line, words[2].removeprefix("server:"))
-        for before, word in zip(words, words[1:]):
+        for before, word in pairwise(words):
             if before not in ("-o", ">"):
                 self.inputs.supply(word.removeprefix("server:"))
         return self.shell(line)

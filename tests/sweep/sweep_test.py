@@ -284,6 +284,11 @@ class SlurmSweeps(SweepTest):
         self.assertIn("12 finished", self.sweep("--slurm"))
         self.sweep(out="local")
         self.assertEqual(self.rows(), self.rows("local"))
+        if WARPSIGHT.with_name("warpsight-gui").exists():
+            figure = self.folder / "speedup.svg"
+            subprocess.run([WARPSIGHT, "plot", self.folder / "out", "-m", "1/cycles:bars", "-o", figure], check=True)
+            for label in "=eight", "slow L1, sm.scheduler=lrr", "geomean":
+                self.assertIn(label, figure.read_text())
 
     def test_a_cancelled_run_is_submitted_again_and_a_failed_one_on_request(self):
         waiter = shell_benchmark("waits", "touch began; test -e ../../../go || sleep 100")

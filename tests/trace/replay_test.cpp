@@ -84,6 +84,29 @@ TEST_F(TraceReplay, ExitEndsOnlyItsLanesAndEachSpaceIsCounted) {
   EXPECT_EQ(total("l2.write_hits"), 4);
 }
 
+TEST_F(TraceReplay, AnAtomicsResultComesFromL2OrFromSharedMemory) {
+  ASSERT_EQ(replay({{{{"0000 ffffffff 1 R4 ATOMS.ADD 2 R0 R1 4 1 0x0 4", "0010 ffffffff 1 R5 FADD 1 R4 0",
+                       "0020 ffffffff 0 ATOMG.E.ADD.STRONG.GPU 3 R6 R2 R1 4 1 0x10000 4",
+                       "0030 ffffffff 1 R7 FADD 1 R6 0"}}}})
+                .status,
+            0);
+  EXPECT_GT(issued(0x10) - issued(0), 20);
+  EXPECT_LT(issued(0x10) - issued(0), 100);
+  EXPECT_GT(issued(0x30) - issued(0x20), dram_trip);
+  EXPECT_EQ(total("l2.atomic_sectors"), 4);
+}
+
+TEST_F(TraceReplay, AMatrixProductRunsOnTheTensorUnitAndFillsAQuad) {
+  ASSERT_EQ(replay({{{{"0000 ffffffff 1 R8 HMMA.16816.F32 3 R0 R4 R8 0", "0010 ffffffff 1 R20 FADD 1 R12 0",
+                       "0020 ffffffff 1 R21 FADD 1 R11 0"}}}},
+                   {"--set", "sm.units.tensor.latency=200"})
+                .status,
+            0);
+  EXPECT_LT(issued(0x10) - issued(0), 20);
+  EXPECT_GE(issued(0x20) - issued(0), 200);
+  EXPECT_EQ(total("sm.tensor_flops"), 2 * 16 * 8 * 16);
+}
+
 TEST_F(TraceReplay, HopperCopiesMoveTheirBytesAndProductsAreWaitedFor) {
   const Outcome outcome =
       replay({{.warps = {{"0000 ffffffff 0 UTMALDG.2D 0 32 0x400 0 128 0 4 0x10000 4 32 32 4096 0 0 NoVal",
