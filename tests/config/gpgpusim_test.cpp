@@ -75,6 +75,10 @@ TEST(GpgpusimImport, OneNoticeNamesWhatHasNoEffect) {
   EXPECT_EQ(ignored.notice() + ignored.comment(), "");
 }
 
+TEST(GpgpusimImport, ANameWithALineBreakBelongsToNoFamily) {
+  EXPECT_TRUE(contains(input_error_of([] { config::load({}, {"gpgpu_ptx_a\nb=1"}); }), "there is no setting or known"));
+}
+
 TEST(GpgpusimImport, SetTakesTheOldNames) {
   const auto gpu =
       import_small_chip({"gpgpu_n_clusters=10", "-gpgpu_n_mem 4", "-gpgpu_scheduler=two_level_active:6:0:1",

@@ -1,6 +1,7 @@
 #include "engine/config/gpgpusim/names.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "engine/config/gpgpusim/values.h"
 
@@ -49,6 +50,7 @@ bool is_option_name(std::string_view key) {
 }
 
 std::string_view inert_topic(std::string_view name) {
+  if (!std::ranges::all_of(name, [](unsigned char letter) { return std::isgraph(letter) != 0; })) return {};
   for (const InertOptions& options : inert_options) {
     for (const std::string& pattern : split(options.patterns, ' ')) {
       if (pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern) {
