@@ -66,7 +66,10 @@ def viewer_cost(bench: Bench, pairs: int) -> None:
     changes = []
     for pair in range(pairs):
         logs = [f"{pair}-alone.h5", f"{pair}-watched.h5"][:: 1 if pair % 2 else -1]
-        runs = {log: bench.start("run", "--paused", "-o", log, ROOT / "samples/tour/tour.toml") for log in logs}
+        runs = {
+            log: bench.start("run", "--threads", 1, "--paused", "-o", log, ROOT / "samples/tour/tour.toml")
+            for log in logs
+        }
         for log, run in runs.items():
             os.sched_setaffinity(run.pid, {min(os.sched_getaffinity(0))})
             while not (bench.folder / log).exists() and run.poll() is None:
@@ -86,7 +89,9 @@ def viewer_cost(bench: Bench, pairs: int) -> None:
 
 def memory(bench: Bench) -> None:
     def peak(target: Path) -> float:
-        return usage_of(bench.start("run", "--quiet", "-o", "run.h5", *SMALL_GPU, target)).ru_maxrss / 1024
+        return (
+            usage_of(bench.start("run", "--threads", 1, "--quiet", "-o", "run.h5", *SMALL_GPU, target)).ru_maxrss / 1024
+        )
 
     print("| what grows | peak memory, MiB | with 8 times as much |\n| --- | ---: | ---: |")
     for name, target in {
