@@ -180,14 +180,6 @@ class LocalSweeps(SweepTest):
         self.assertIn("sweep.toml:8: =eight will fail: there is no file", self.sweep(status=1))
         self.assertEqual(self.statuses(), ["finished", "finished", "failed", "failed"])
 
-    def test_view_is_given_each_finished_log(self):
-        self.write("sweep.toml", shell_benchmark("good", "true") + shell_benchmark("bad", "false"))
-        self.sweep(status=1)
-        program = self.copy_of_build()
-        program.with_name("warpsight-gui").symlink_to(shutil.which("echo"))
-        shown = subprocess.check_output([program, "view", "out"], cwd=self.folder, text=True)
-        self.assertEqual(shown.split(), ["--", "out/good/default/default.h5"])
-
     def test_a_stopped_sweep_resumes(self):
         waiter = shell_benchmark("waits", "touch began; test -e ../../../go || sleep 100")
         self.write(

@@ -71,7 +71,8 @@ TEST_F(TraceReplay, ExitEndsOnlyItsLanesAndEachSpaceIsCounted) {
   ASSERT_EQ(replay({{{{"0000 ffff0000 0 EXIT 0 0", "0010 0000ffff 0 RED.E.ADD 2 R2 R4 4 1 0x10000 4",
                        "0020 0000ffff 0 STL 2 R1 R4 4 1 0xfffc80 0", "0030 0000ffff 0 STL 2 R1 R4 4 1 0xfffc80 0",
                        "0040 0000ffff 1 R5 LDS 1 R0 4 1 0x0 128", "0050 0000ffff 0 STG.E 2 R2 R4 4 1 0x20000 4",
-                       "0060 0000ffff 0 STG.E 2 R2 R4 4 1 0x20000 4", "0070 0000ffff 0 EXIT 0 0"}}}})
+                       "0060 0000ffff 0 STG.E 2 R2 R4 4 1 0x20000 4", "0070 0000ffff 0 EXIT 0 0"}}}},
+                   {}, "MemcpyHtoD,0x20000,64\n")
                 .status,
             0);
   EXPECT_EQ(total("sm.thread_instructions"), 8 * 16);
@@ -81,7 +82,8 @@ TEST_F(TraceReplay, ExitEndsOnlyItsLanesAndEachSpaceIsCounted) {
   // The second of two equal stores finds its line.
   EXPECT_EQ(total("l1.local_store_hits"), 2);
   EXPECT_EQ(total("l1.store_hits"), 2);
-  EXPECT_EQ(total("l2.write_hits"), 4);
+  // The two leave the SM as one, and the copy left their sectors in L2.
+  EXPECT_EQ(total("l2.write_hits"), 2);
 }
 
 TEST_F(TraceReplay, AnAtomicsResultComesFromL2OrFromSharedMemory) {
