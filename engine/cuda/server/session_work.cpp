@@ -16,7 +16,10 @@ void for_each_row(const protocol::Extent& extent, const Visit& visit) {
   }
 }
 
-void fill_row(std::byte* row, const protocol::Fill& fill) {
+void fill_row(exec::DeviceMemory& memory, Address address, const protocol::Fill& fill) {
+  // Pages that are given back cost more to use again, so only a large buffer is kept sparse.
+  if (fill.value == 0 && fill.extent.width >= 256_MiB) return memory.clear(address, address + fill.extent.width);
+  std::byte* row = memory.host(address);
   if (fill.value_bytes == 1) {
     std::memset(row, static_cast<int>(fill.value), fill.extent.width);
     return;
@@ -85,8 +88,8 @@ OperationId Session::enqueue(const protocol::Copy& work, protocol::Payload data,
 
 OperationId Session::enqueue(const protocol::Fill& work, protocol::Payload, const device::Placement& place) {
   const auto fill = [this, work](OperationId) {
-    const exec::DeviceMemory& memory = device_.machine().memory();
-    for_each_row(work.extent, [&](Bytes y, Bytes z) { fill_row(memory.host(work.to.row(y, z)), work); });
+    exec::DeviceMemory& memory = device_.machine().memory();
+    for_each_row(work.extent, [&](Bytes y, Bytes z) { fill_row(memory, work.to.row(y, z), work); });
     return Effect::Done;
   };
   return device_.copy({Direction::Fill, work.to.address, work.extent.volume()}, fill, place);

@@ -74,6 +74,8 @@ void read_uniform(const Op& op, Context& context, LaneMask lanes) {
 
 void read_clock(const Op& op, Context& context, LaneMask lanes) {
   ++context.warp->clock_reads;
+  // With no timing, the clock runs ever faster for a warp that watches it, so that a wait of seconds is soon over.
+  if (context.direct) context.now += context.warp->clock_reads;
   read_uniform(op, context, lanes);
 }
 

@@ -81,12 +81,12 @@ FaultSite waiting_site(const DeviceMemory& memory, const Warp& warp) {
 
 }  // namespace
 
-std::vector<const Warp*> HangProver::live_warps() const {
-  std::vector<const Warp*> warps;
+std::vector<Warp*> HangProver::live_warps() const {
+  std::vector<Warp*> warps;
   for (const auto& context : chip_.contexts) {
     for (std::size_t i = 0; context && i < context->blocks().size(); ++i) {
       Block& block = *context->blocks()[i];
-      for (const Warp& warp : block.warps()) {
+      for (Warp& warp : block.warps()) {
         if (block.launch && warp.state != Warp::State::Exited) warps.push_back(&warp);
       }
     }
@@ -102,7 +102,7 @@ void HangProver::restart() {
 }
 
 void HangProver::begin_round(std::size_t count) {
-  const std::vector<const Warp*> warps = live_warps();
+  const std::vector<Warp*> warps = live_warps();
   watches_all_ = count >= warps.size();
   watched_.clear();
   for (std::size_t i = 0; i < std::min(count, warps.size()); ++i)
@@ -121,7 +121,7 @@ u64 HangProver::shared_memory_digest() const {
 }
 
 bool HangProver::is_stuck(Watched& watched) {
-  const Warp& warp = *watched.warp;
+  Warp& warp = *watched.warp;
   if (!warp.block->transfers.empty()) return false;
   if (watched.repeats || warp.state == Warp::State::Exited) return true;
   if (warp.steps == watched.first_steps) return is_at_barrier(warp);
@@ -131,7 +131,13 @@ bool HangProver::is_stuck(Watched& watched) {
     return false;
   }
   if (watched.states.size() == most_states) watched.states.clear();
-  return watched.repeats = !watched.states.insert(state_digest(warp)).second;
+  if (watched.states.insert(state_digest(warp)).second) return false;
+  if (!warp.diverged() || warp.always_polls) return watched.repeats = true;
+  // Its other lanes may be what it waits for, in a way that did not look like polling.
+  warp.always_polls = true;
+  warp.poll_signature |= 1;
+  watched.states.clear();
+  return false;
 }
 
 void HangProver::look() {
@@ -154,7 +160,7 @@ void HangProver::look() {
 }
 
 std::vector<FaultSite> HangProver::waiting_warps() const {
-  std::vector<const Warp*> warps = live_warps();
+  std::vector<Warp*> warps = live_warps();
   std::stable_partition(warps.begin(), warps.end(), [](const Warp* warp) { return !is_at_barrier(*warp); });
   std::vector<FaultSite> sites;
   for (const Warp* warp : warps) sites.push_back(waiting_site(chip_.memory, *warp));

@@ -25,7 +25,7 @@ class HangProver {
 
  private:
   struct Watched {
-    const Warp* warp = nullptr;
+    Warp* warp = nullptr;
     u32 first_steps = 0, last_steps = 0;
     bool repeats = false, moved_then_blocked = false;
     std::unordered_set<u64> states;
@@ -34,7 +34,7 @@ class HangProver {
   void begin_round(std::size_t warps);
   u64 shared_memory_digest() const;
   static bool is_stuck(Watched& watched);
-  std::vector<const Warp*> live_warps() const;
+  std::vector<Warp*> live_warps() const;
 
   Chip& chip_;
   u64 block_events_ = 0;

@@ -21,8 +21,9 @@ void start_warp(Warp& warp, LaneMask lanes) {
   warp.lanes = warp.live = lanes;
   warp.join_at = warp.polls_at = nowhere;
   warp.state = Warp::State::Running;
-  warp.impatience = warp.last_poll_signature = warp.cluster_arrivals = 0;
-  warp.polls_in_vain = false;
+  warp.impatience = warp.last_poll_signature = warp.cluster_arrivals = warp.clock_reads = 0;
+  warp.polls_in_vain = warp.always_polls = false;
+  warp.impatient_lanes = 0;
   warp.parked.clear();
   warp.joins.clear();
   warp.predicates[always] = all_lanes;

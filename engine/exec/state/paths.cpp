@@ -1,6 +1,7 @@
 #include "engine/exec/state/paths.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/exec/state/barriers.h"
 #include "engine/exec/state/context.h"
@@ -28,7 +29,8 @@ void run_path(Warp& warp, u32 pc, LaneMask lanes, u32 depth) {
   warp.pc = pc;
   warp.lanes = lanes;
   warp.depth = depth;
-  warp.impatience = warp.poll_signature = 0;
+  // Not for the same lanes, whose loop may hold calls and branches.
+  if ((lanes & ~warp.impatient_lanes) != 0 && !warp.always_polls) warp.impatience = 0;
   find_next_join(warp);
 }
 
@@ -133,7 +135,6 @@ void open_join(Warp& warp, u32 pc) {
 
 void split_off(Warp& warp, LaneMask lanes, u32 pc, u32 depth) {
   warp.lanes &= ~lanes;
-  warp.impatience = 0;
   if (pc == warp.join_at && depth == warp.depth && warp.lanes != 0) {
     innermost_join(warp, lanes)->arrived |= lanes;
   } else {
@@ -163,12 +164,16 @@ void leave_function(Warp& warp, LaneMask lanes) {
 void note_polling_loop(Context& context, Warp& warp) {
   const bool repeated = warp.poll_signature == warp.last_poll_signature;
   warp.last_poll_signature = warp.poll_signature;
-  warp.poll_signature = 0;
+  warp.always_polls &= warp.diverged();
+  warp.poll_signature = warp.always_polls ? 1 : 0;
   warp.polls_in_vain = repeated;
   if (repeated) context.spinning = true;
   if (!warp.diverged()) return;
+  // A lane that has left the loop shows progress.
+  if (std::exchange(warp.impatient_lanes, warp.lanes) != warp.lanes && !warp.always_polls) warp.impatience = 0;
   warp.impatience += repeated ? weight_of_repeated_poll : 1;
   if (warp.impatience < patience) return;
+  warp.impatience = 0;
   warp.parked.push_back({warp.pc, warp.lanes, warp.depth, State::Spinning});
   warp.lanes = 0;
 }

@@ -68,7 +68,9 @@ struct alignas(64) Warp {
   std::vector<Row> local;          ///< Word N of each lane's local memory; it grows as it is touched.
 
   u32 last_poll_signature = 0;
-  u32 impatience = 0;  ///< Grows while the running path polls and other lanes are held up.
+  u32 impatience = 0;            ///< Grows while the running path polls and other lanes are held up.
+  LaneMask impatient_lanes = 0;  ///< Those that it counts for.
+  bool always_polls = false;     ///< It was found going round in circles, so all its loops give way until it converges.
   u32 polls_at = nowhere;
   Address polled_address = 0;
   bool polls_in_vain = false;  ///< Its last two trips round a loop polled the same addresses.

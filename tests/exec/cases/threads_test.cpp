@@ -117,5 +117,23 @@ TEST_P(Threads, ACooperativeLaunchHasAZeroedWorkspaceForItsGridBarrier) {
   EXPECT_EQ(out, Words(3, 3));
 }
 
+TEST_P(Threads, ALockThatIsTriedInAFunctionWorksInsideAWarp) {  // As in a debug build. The clock keeps states apart.
+  const TestKernel kernel{
+      .body =
+          "again: call (%r0), try_lock, (%out); mov.u32 %r2, %clock; setp.ne.u32 %p0, %r0, 0; @%p0 bra again;"
+          "ld.volatile.global.u32 %r1, [%out + 4]; add.u32 %r1, %r1, 1; st.volatile.global.u32 [%out + 4], %r1;"
+          "st.global.u32 [%out + 8], %r2; atom.global.exch.b32 %r0, [%out], 0;",
+      .declarations = ".func (.reg .u32 old) try_lock(.reg .u64 lock) { atom.global.cas.b32 old, [lock], 0, 1; ret; }"};
+  EXPECT_EQ(run(kernel, 2), (Words{0, 32}));
+}
+
+TEST_P(Threads, LanesThatSpinOnAPlainLoadLetTheOthersOfTheirWarpRun) {
+  options.optimize = false;
+  EXPECT_EQ(run({"setp.eq.u32 %p0, %t, 31; @%p0 bra give; again: ld.global.u32 %r0, [%out]; setp.eq.u32 %p1, %r0, 0;"
+                 "@%p1 bra again; give: mov.u32 %r1, 7; st.global.u32 [%out], %r1;"},
+                1),
+            (Words{7}));
+}
+
 }  // namespace
 }  // namespace warpsight::testing

@@ -121,9 +121,19 @@ static void remapping() {
   EXPECT(!cuMemRelease(memory) && !cuMemAddressFree(range, size_t{100} << 30));
 }
 
+static void vast() {
+  const size_t count = size_t{10} << 30;
+  int* values = nullptr;
+  CHECK(cudaMalloc(&values, count * sizeof(int)));
+  add<<<1, 1>>>(values + count - 1, 3);
+  CHECK(cudaMemset(values, 0, count * sizeof(int)));  // Far more than the host has.
+  add<<<1, 1>>>(values + count - 1, 4);
+  EXPECT(download(values + count - 1, 1)[0] == 4);
+}
+
 int main(int, char** words) {
   const std::map<std::string, void (*)()> scenarios{{"conditionals", conditionals}, {"reset", reset}, {"advice", advice},
-                                                    {"device_queries", device_queries}, {"remapping", remapping}};
+                                                    {"device_queries", device_queries}, {"remapping", remapping}, {"vast", vast}};
   scenarios.at(words[1])();
   return pass();
 }
