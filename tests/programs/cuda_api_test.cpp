@@ -30,7 +30,8 @@ TEST_P(ExtraScenario, BehavesAsCudaDocuments) {
   EXPECT_TRUE(contains(outcome.out, "scenario: PASS")) << outcome;
 }
 INSTANTIATE_TEST_SUITE_P(Runtime, ExtraScenario,
-                         ::testing::Values("conditionals", "reset", "advice", "device_queries", "remapping", "vast"),
+                         ::testing::Values("conditionals", "reset", "advice", "device_queries", "remapping", "pools",
+                                           "vast"),
                          [](const auto& info) { return info.param; });
 
 class Programs : public CudaTest {

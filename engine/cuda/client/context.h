@@ -41,11 +41,6 @@ struct TextureReference {
   bool reads_integers = false;
 };
 
-/// Pools differ in nothing but their settings: all take from the device's memory and give back at once.
-struct Pool {
-  std::array<std::uint64_t, 5> settings{0, 1, 1, 1, 0};  ///< By cudaMemPoolAttr.
-};
-
 struct DriverContext {
   unsigned references = 0;
 };

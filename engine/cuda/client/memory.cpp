@@ -45,12 +45,18 @@ Bytes Memory::graph_bytes() const {
   return bytes;
 }
 
-void Memory::set_owner(Address address, Owner owner) {
+void Memory::give_to_graph(Address address) {
+  if (address != 0) allocations_.at(address).owner = Owner::Graph;
+}
+
+void Memory::give_to_pool(Address address, Pool& pool) {
   if (address == 0) return;
   Allocation& allocation = allocations_.at(address);
-  allocation.owner = owner;
-  if (owner == Owner::Pool) pool_bytes_ += allocation.bytes;
-  pool_peak_bytes = std::max(pool_peak_bytes, pool_bytes_);
+  allocation.pool_use = pool.used;
+  *pool.used += allocation.bytes;
+  pool.kept = std::max(pool.kept, *pool.used);
+  pool.used_peak = std::max(pool.used_peak, *pool.used);
+  pool.reserved_peak = std::max(pool.reserved_peak, pool.reserved());
 }
 
 void Memory::add_variable(Address address, Bytes bytes, bool managed) {
@@ -66,7 +72,7 @@ bool Memory::remove(Address address, bool on_host) {
   const Allocation& allocation = found->second;
   require(allocation.owner != Owner::Module && allocation.kind != Kind::Registered && allocation.on_host() == on_host);
   if (allocation.owner == Owner::Graph) return false;
-  if (allocation.owner == Owner::Pool) pool_bytes_ -= allocation.bytes;
+  if (allocation.pool_use) *allocation.pool_use -= allocation.bytes;
   allocations_.erase(found);
   return true;
 }
@@ -76,6 +82,7 @@ std::vector<Address> Memory::remove_all() {
   for (auto next = allocations_.begin(); next != allocations_.end();) {
     const Allocation allocation = (next++)->second;
     if (allocation.owner == Owner::Module) continue;
+    if (allocation.pool_use) *allocation.pool_use = 0;
     if (allocation.kind != Kind::Registered) {
       allocations_.erase(allocation.address);
       released.push_back(allocation.address);
@@ -83,7 +90,7 @@ std::vector<Address> Memory::remove_all() {
       released.push_back(alias);
     }
   }
-  pool_bytes_ = 0;
+
   return released;
 }
 

@@ -1,18 +1,32 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <memory>
 
 #include "engine/cuda/client/connection.h"
 
 namespace warpsight::cuda::client {
+
+/// All pools take from the device's memory and give back at once; they only keep count as a card's would.
+struct Pool {
+  static constexpr unsigned release_threshold = 4;
+  static constexpr Bytes granule = 32_MiB;
+
+  std::array<std::uint64_t, 5> settings{0, 1, 1, 1, 0};     ///< By cudaMemPoolAttr.
+  std::shared_ptr<Bytes> used = std::make_shared<Bytes>();  ///< Its allocations may outlive it.
+  Bytes kept = 0;  ///< The most that it has reserved since it was last trimmed.
+  Bytes used_peak = 0, reserved_peak = 0;
+
+  Bytes reserved() const { return round_up(std::max(*used, std::min(kept, settings[release_threshold])), granule); }
+};
 
 struct Allocation {
   enum class Kind : std::uint8_t { Device, Managed, Pinned, Registered };
   enum class Owner : std::uint8_t {
     Program,
     Module,  ///< A variable, which the program may not free.
-    Pool,
-    Graph,  ///< It keeps its address from one launch to the next, so freeing it changes nothing.
+    Graph,   ///< It keeps its address from one launch to the next, so freeing it changes nothing.
   };
 
   Address address = 0;
@@ -20,6 +34,7 @@ struct Allocation {
   Kind kind = Kind::Device;
   unsigned flags = 0;  ///< As the program gave them, for host memory.
   Owner owner = Owner::Program;
+  std::shared_ptr<Bytes> pool_use;
 
   /// What the program has said about managed memory, for it to read back. It holds for the whole allocation.
   struct Advice {
@@ -39,8 +54,9 @@ class Memory {
   Address allocate(Bytes bytes, Allocation::Kind kind, unsigned flags = 0);
   /// Addresses that take none of the device's memory. They are freed like any that do.
   Address reserve(Bytes bytes);
-  /// Says that a device allocation belongs to a pool or a graph.
-  void set_owner(Address address, Allocation::Owner owner);
+  /// These say whose a device allocation is. `address` may be 0.
+  void give_to_graph(Address address);
+  void give_to_pool(Address address, Pool& pool);
   void add_variable(Address address, Bytes bytes, bool managed);
   /// Forgets an allocation, and returns true for the caller to have it freed in its turn; unless a graph owns it.
   bool remove(Address address, bool on_host);
@@ -63,8 +79,6 @@ class Memory {
   /// Where kernels find `address`. Registered memory gets an alias in the shared range when this is first asked.
   Address device_address(Address address);
 
-  Bytes pool_bytes() const { return pool_bytes_; }
-  Bytes pool_peak_bytes = 0;
   /// Of the allocations that graphs own.
   Bytes graph_bytes() const;
 
@@ -81,7 +95,6 @@ class Memory {
   Connection& connection_;
   std::map<Address, Allocation> allocations_;
   Aliases aliases_;  ///< By their first page on the host.
-  Bytes pool_bytes_ = 0;
 };
 
 }  // namespace warpsight::cuda::client

@@ -121,6 +121,29 @@ static void remapping() {
   EXPECT(!cuMemRelease(memory) && !cuMemAddressFree(range, size_t{100} << 30));
 }
 
+static void pools() {
+  cudaMemPool_t own, usual;
+  const cudaMemPoolProps properties{cudaMemAllocationTypePinned, cudaMemHandleTypeNone, {cudaMemLocationTypeDevice, 0}};
+  CHECK(cudaMemPoolCreate(&own, &properties));
+  CHECK(cudaDeviceGetDefaultMemPool(&usual, 0));
+  const auto bytes = [](cudaMemPool_t pool, cudaMemPoolAttr attribute) {
+    uint64_t value = 1;
+    CHECK(cudaMemPoolGetAttribute(pool, attribute, &value));
+    return value;
+  };
+  uint64_t everything = UINT64_MAX;
+  void* memory = nullptr;
+  CHECK(cudaMemPoolSetAttribute(own, cudaMemPoolAttrReleaseThreshold, &everything));
+  CHECK(cudaMallocFromPoolAsync(&memory, 4096, own, nullptr));
+  EXPECT(bytes(own, cudaMemPoolAttrUsedMemCurrent) == 4096 && bytes(usual, cudaMemPoolAttrUsedMemCurrent) == 0);
+  CHECK(cudaFreeAsync(memory, nullptr));
+  CHECK(cudaDeviceSynchronize());
+  EXPECT(bytes(own, cudaMemPoolAttrUsedMemCurrent) == 0 && bytes(own, cudaMemPoolAttrUsedMemHigh) == 4096);
+  EXPECT(bytes(own, cudaMemPoolAttrReservedMemCurrent) >= 4096);
+  CHECK(cudaMemPoolTrimTo(own, 0));
+  EXPECT(bytes(own, cudaMemPoolAttrReservedMemCurrent) == 0);
+}
+
 static void vast() {
   const size_t count = size_t{10} << 30;
   int* values = nullptr;
@@ -133,7 +156,7 @@ static void vast() {
 
 int main(int, char** words) {
   const std::map<std::string, void (*)()> scenarios{{"conditionals", conditionals}, {"reset", reset}, {"advice", advice},
-                                                    {"device_queries", device_queries}, {"remapping", remapping}, {"vast", vast}};
+                                                    {"device_queries", device_queries}, {"remapping", remapping}, {"pools", pools}, {"vast", vast}};
   scenarios.at(words[1])();
   return pass();
 }

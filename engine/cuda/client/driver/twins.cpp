@@ -134,6 +134,7 @@ CUDA_DRIVER_TWIN(cuGraphKernelNodeSetParams, cudaGraphKernelNodeSetParams);
 CUDA_DRIVER_TWIN(cuGraphExecKernelNodeSetParams, cudaGraphExecKernelNodeSetParams);
 CUDA_DRIVER_TWIN(cuGraphKernelNodeGetParams, cudaGraphKernelNodeGetParams);
 CUDA_DRIVER_TWIN(cuGraphKernelNodeSetAttribute, cudaGraphKernelNodeSetAttribute);
+CUDA_DRIVER_TWIN(cuGraphKernelNodeGetAttribute, cudaGraphKernelNodeGetAttribute);
 CUDA_DRIVER_TWIN(cuGraphAddMemsetNode, cudaGraphAddMemsetNode);
 CUDA_DRIVER_TWIN(cuGraphMemsetNodeSetParams, cudaGraphMemsetNodeSetParams);
 CUDA_DRIVER_TWIN(cuGraphExecMemsetNodeSetParams, cudaGraphExecMemsetNodeSetParams);

@@ -15,7 +15,6 @@ struct PointerAttributes {
 
 /// cudaMemPoolAttr, after the settings.
 enum PoolStatistic : unsigned { ReservedNow = 5, ReservedPeak, UsedNow, UsedPeak };
-constexpr unsigned release_threshold = 4;
 
 Address allocate_rows(Context& context, Bytes& pitch, Bytes width, Bytes height, Bytes depth) {
   Bytes bytes = 0;
@@ -24,6 +23,17 @@ Address allocate_rows(Context& context, Bytes& pitch, Bytes width, Bytes height,
       pitch >= width && !__builtin_mul_overflow(pitch, height, &bytes) && !__builtin_mul_overflow(bytes, depth, &bytes),
       Status::OutOfMemory);
   return context.allocate(bytes);
+}
+
+void allocate_in_order(Context& context, Address& result, Bytes bytes, Pool& pool, const Stream* handle) {
+  Stream& stream = context.streams.at(handle);
+  if (!stream.capture) {
+    result = context.allocate(bytes);
+    return context.memory.give_to_pool(result, pool);
+  }
+  result = context.memory.allocate(bytes, AllocationKind::Device);
+  context.memory.give_to_graph(result);
+  context.streams.capture(stream, {.type = Node::Type::Allocate, .memory = result});
 }
 
 const Allocation& host_allocation(const Context& context, Address address) {
@@ -136,18 +146,14 @@ CUDA_API Status cudaGetSymbolSize(Bytes* bytes, const void* symbol) {
 
 // Stream-ordered allocation.
 
-CUDA_API Status cudaMallocAsync(Address* address, Bytes bytes, const Stream* handle) {
-  return runtime([&](Context& context) {
-    Stream& stream = context.streams.at(handle);
-    Address& result = need(address);
-    result = stream.capture ? context.memory.allocate(bytes, AllocationKind::Device) : context.allocate(bytes);
-    context.memory.set_owner(result, stream.capture ? Allocation::Owner::Graph : Allocation::Owner::Pool);
-    if (stream.capture) context.streams.capture(stream, {.type = Node::Type::Allocate, .memory = result});
-  });
+CUDA_API Status cudaMallocFromPoolAsync(Address* address, Bytes bytes, const Pool* pool, const Stream* stream) {
+  return runtime(
+      [&](Context& context) { allocate_in_order(context, need(address), bytes, context.pools.at(pool), stream); });
 }
 
-CUDA_API Status cudaMallocFromPoolAsync(Address* address, Bytes bytes, const Pool*, const Stream* stream) {
-  return cudaMallocAsync(address, bytes, stream);
+CUDA_API Status cudaMallocAsync(Address* address, Bytes bytes, const Stream* stream) {
+  return runtime(
+      [&](Context& context) { allocate_in_order(context, need(address), bytes, *context.current_pool, stream); });
 }
 
 CUDA_API Status cudaFreeAsync(Address address, const Stream* handle) {
@@ -201,11 +207,17 @@ CUDA_API Status cudaMemPoolDestroy(const Pool* pool) {
   });
 }
 
-/// A pool holds no spare memory to trim, and the one device always has access to it.
-CUDA_API Status cudaMemPoolTrimTo(const Pool* pool) {
+CUDA_API Status cudaMemPoolTrimTo(const Pool* handle, Bytes bytes) {
+  return runtime([&](Context& context) {
+    Pool& pool = context.pools.at(handle);
+    pool.kept = std::min(pool.kept, std::max(bytes, *pool.used));
+  });
+}
+
+/// The one device always has access.
+CUDA_API Status cudaMemPoolSetAccess(const Pool* pool) {
   return runtime([&](Context& context) { context.pools.at(pool); });
 }
-CUDA_ALIAS(cudaMemPoolSetAccess, cudaMemPoolTrimTo);
 
 CUDA_API Status cudaMemPoolGetAccess(int* access, const Pool* pool) {
   constexpr int read_write = 3;
@@ -236,11 +248,12 @@ CUDA_API Status cudaMemPoolSetAttribute(const Pool* handle, unsigned attribute, 
     Pool& pool = context.pools.at(handle);
     require(value != nullptr);
     if (attribute == ReservedPeak || attribute == UsedPeak) {
-      context.memory.pool_peak_bytes = context.memory.pool_bytes();
+      (attribute == UsedPeak ? pool.used_peak : pool.reserved_peak) =
+          attribute == UsedPeak ? *pool.used : pool.reserved();
       return;
     }
-    require(attribute > 0 && attribute <= release_threshold);
-    std::memcpy(&pool.settings[attribute], value, attribute == release_threshold ? sizeof(Bytes) : sizeof(int));
+    require(attribute > 0 && attribute <= Pool::release_threshold);
+    std::memcpy(&pool.settings[attribute], value, attribute == Pool::release_threshold ? sizeof(Bytes) : sizeof(int));
   });
 }
 
@@ -248,10 +261,9 @@ CUDA_API Status cudaMemPoolGetAttribute(const Pool* handle, unsigned attribute, 
   return runtime([&](Context& context) {
     const Pool& pool = context.pools.at(handle);
     require(value != nullptr && attribute > 0 && attribute <= UsedPeak);
-    const bool is_peak = attribute == ReservedPeak || attribute == UsedPeak;
-    const Bytes statistic = is_peak ? context.memory.pool_peak_bytes : context.memory.pool_bytes();
-    std::memcpy(value, attribute <= release_threshold ? &pool.settings[attribute] : &statistic,
-                attribute >= release_threshold ? sizeof(Bytes) : sizeof(int));
+    const std::array statistics{pool.reserved(), pool.reserved_peak, *pool.used, pool.used_peak};
+    std::memcpy(value, attribute < ReservedNow ? &pool.settings[attribute] : &statistics[attribute - ReservedNow],
+                attribute >= Pool::release_threshold ? sizeof(Bytes) : sizeof(int));
   });
 }
 

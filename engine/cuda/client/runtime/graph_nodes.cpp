@@ -89,7 +89,7 @@ auto event_node(NodeType type, const Event* event) {
 auto allocation_node(AllocationNode* parameters) {
   return [=](Context& context) {
     parameters->address = context.memory.allocate(need(parameters).bytes, Allocation::Kind::Device);
-    context.memory.set_owner(parameters->address, Allocation::Owner::Graph);
+    context.memory.give_to_graph(parameters->address);
     return Node{.type = NodeType::Allocate, .memory = parameters->address};
   };
 }
@@ -260,6 +260,20 @@ CUDA_API Status cudaGraphKernelNodeSetAttribute(Node* node, abi::LaunchAttribute
     apply_attributes(context, {&attribute, 1}, changed);
     check_launch(context, context.kernel(node->task.function), changed);
     launch = changed;
+  });
+}
+
+/// Hints are not kept, and read as 0.
+CUDA_API Status cudaGraphKernelNodeGetAttribute(Node* node, abi::LaunchAttribute::Id id,
+                                                std::array<std::uint32_t, 16>* value) {
+  using Id = abi::LaunchAttribute::Id;
+  return runtime([&](Context&) {
+    const auto& launch = work_of<protocol::Launch>(node, NodeType::Kernel);
+    const Dim3& cluster = launch.geometry.cluster;
+    need(value) = {};
+    if (id == Id::Cooperative) *value = {launch.cooperative};
+    if (id == Id::Cluster) *value = {cluster.x, cluster.y, cluster.z};
+    if (id == Id::Carveout) *value = {static_cast<std::uint32_t>(launch.carveout_percent)};
   });
 }
 
