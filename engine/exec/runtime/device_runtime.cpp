@@ -31,7 +31,7 @@ constexpr std::array<ErrorText, 6> error_texts{
      {invalid_device, "cudaErrorInvalidDevice", "invalid device ordinal"}}};
 
 constexpr Bytes parameter_alignment = 64;
-constexpr Bytes most_shared_bytes = 48_KiB;
+constexpr Bytes usual_shared_bytes = 48_KiB;
 
 u32& last_error(const BuiltinCall& call) {
   Block& block = *call.context.block;
@@ -54,6 +54,13 @@ const Kernel* kernel_at(const BuiltinCall& call, Address function) {
   return call.context.block->launch->kernel().owner().kernel_at(function);
 }
 
+/// Only the program knows whether it has opted in to more than the usual shared memory, so what fits is allowed.
+bool has_room(const BuiltinCall& call, const Kernel& kernel, u64 threads, Bytes shared_bytes) {
+  const auto& occupancy = call.context.chip.options.occupancy;
+  return shared_bytes <= usual_shared_bytes ||
+         (occupancy && occupancy(kernel, static_cast<u32>(threads), shared_bytes) > 0);
+}
+
 /// `shape` is the grid's three sizes, the block's three, and the dynamic shared bytes.
 std::optional<LaunchRequest> checked_launch(const BuiltinCall& call, Address function, std::span<const u64> shape) {
   const Kernel* kernel = kernel_at(call, function);
@@ -70,7 +77,7 @@ std::optional<LaunchRequest> checked_launch(const BuiltinCall& call, Address fun
   const u64 most_threads = program.max_block ? program.max_block->volume() : 1024;
   if (grid.volume() == 0 || grid.x > INT32_MAX || grid.y > UINT16_MAX || grid.z > UINT16_MAX || block.volume() == 0 ||
       block.x > 1024 || block.y > 1024 || block.z > 64 || block.volume() > most_threads ||
-      shared_bytes > most_shared_bytes || grid.x % cluster.x != 0 || grid.y % cluster.y != 0 ||
+      !has_room(call, *kernel, block.volume(), shared_bytes) || grid.x % cluster.x != 0 || grid.y % cluster.y != 0 ||
       grid.z % cluster.z != 0) {
     refuse(call, invalid_configuration);
     return std::nullopt;
@@ -217,7 +224,7 @@ u64 get_occupancy(const BuiltinCall& call) {
   const auto& occupancy = call.context.chip.options.occupancy;
   const auto threads = static_cast<u32>(call.arguments[2]);
   if (!kernel) return refuse(call, invalid_device_function);
-  if (!occupancy || threads == 0 || threads > 1024 || call.arguments[3] > most_shared_bytes)
+  if (!occupancy || threads == 0 || threads > 1024 || call.arguments[3] > UINT32_MAX)
     return refuse(call, invalid_value);
   call.put(call.arguments[0], occupancy(*kernel, threads, kernel->program().static_shared_bytes + call.arguments[3]));
   return success;

@@ -14,7 +14,14 @@ __global__ void count_down(int* left, cudaGraphConditionalHandle again) { cudaGr
 __global__ void add(int* total, int amount) { *total += amount; }
 __global__ void take_heap(size_t bytes, int* given) { *given = malloc(bytes) != nullptr, ++counter; }
 
+__global__ void use_shared(int* out) {
+  extern __shared__ volatile int words[];
+  words[20000] = 7;
+  *out = words[20000];
+}
+
 __global__ void describe(int* out) {
+  use_shared<<<1, 1, 90000>>>(out + 2);
   cudaFuncAttributes attributes;
   cudaFuncGetAttributes(&attributes, add);
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(out, add, 256, 40 << 10);
@@ -58,6 +65,7 @@ static void conditionals() {
   CHECK(cudaGraphLaunch(executable, nullptr));  // The loop's condition is 1 again, so it runs once.
   EXPECT((download(values, 4) == std::vector<int>{-1, 50, 4, 6}));
 
+  // The text is our own; CUDA has another.
   CHECK(cudaGraphDebugDotPrint(either[0], "graph.dot", 0));
   char text[100] = "";
   fread(text, 1, sizeof text - 1, fopen("graph.dot", "r"));
@@ -81,9 +89,10 @@ static void reset() {
 }
 
 static void device_queries() {
-  int* out = device_zeros<int>(2);
+  int* out = device_zeros<int>(3);
+  CHECK(cudaFuncSetAttribute(use_shared, cudaFuncAttributeMaxDynamicSharedMemorySize, 90000));
   describe<<<1, 1>>>(out);
-  EXPECT((download(out, 2) == std::vector<int>{5, 90}));
+  EXPECT((download(out, 3) == std::vector<int>{5, 90, 7}));
 }
 
 static void advice() {
