@@ -10,6 +10,9 @@
 
 namespace warpsight::log {
 
+/// A log's resolved configuration in its own order, as keys such as "l2.size" and their values, with no quotes.
+std::vector<std::pair<std::string, std::string>> settings_of(const std::string& configuration);
+
 struct SettingChange {
   std::string key;
   std::string a, b;  ///< Empty if that run has no such setting.

@@ -7,7 +7,7 @@ samples=$images/../../samples
 program=${WARPSIGHT:-$images/../../build/bin/warpsight}
 work=$(mktemp -d)
 cd "$work"
-export XDG_CONFIG_HOME=$work
+export XDG_CONFIG_HOME=$work XDG_RUNTIME_DIR=$work
 Xvfb -displayfd 3 -screen 0 1920x1080x24 -dpi 110 -nolisten tcp 3>display 2>/dev/null &
 server=$!
 trap 'kill "$server"; rm -rf "$work"' EXIT
@@ -19,12 +19,14 @@ run() { "$program" run --quiet -o "$@"; }
 keep() { pngquant --force --nofs --strip --output "$images/$1.png" "$1.png"; }
 # Grabs the window with this title, once it has looked the same for two seconds.
 grab() {
-  local window last=none now=
+  local window last=none now=''
   window=$(xdotool search --sync --onlyvisible --name "$2")
   until [[ $now == "$last" ]]; do
     sleep 2
     import -window "$window" "$1.png"
-    last=$now now=$(identify -format '%#' "$1.png")
+    last=$now
+    # Without the last rows, where the export dialog's text cursor blinks.
+    now=$(convert "$1.png" -gravity south -chop 0x70 -format '%#' info:)
   done
   xdotool windowfocus "$window"
 }
@@ -34,7 +36,12 @@ screenshot() {
   "$program" view --size "${size:-1366x768}" "${@:2}" &
   local viewer=$!
   grab "$1" Warpsight
-  if [[ -n ${dialog:-} ]]; then xdotool key ctrl+e && grab "$1" "$dialog"; fi
+  if [[ -n ${dialog:-} ]]; then
+    xdotool key ctrl+e
+    # A short name stands in the file's field, in place of this temporary folder's.
+    xdotool mousemove --window "$(xdotool search --sync --onlyvisible --name "$dialog")" 500 630 click --repeat 3 1
+    grab "$1" "$dialog" && xdotool type paper/tour.pdf && grab "$1" "$dialog"
+  fi
   kill "$viewer"
   wait "$viewer" || true
   keep "$1"

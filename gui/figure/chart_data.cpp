@@ -201,8 +201,8 @@ void add_point(PointData& data, const QString& name, QPointF point) {
 }
 
 std::optional<QString> setting_of(const FigureSource& source, const std::string& key) {
-  for (auto [name, value] : settings_of(source.contents->catalog)) {
-    if (name == text_of(key)) return value.remove('"').remove('\'');
+  for (const auto& [name, value] : settings_of(source.contents->catalog)) {
+    if (name == text_of(key)) return value;
   }
   return {};
 }

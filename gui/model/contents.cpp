@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "logformat/reader.h"
+#include "logformat/diff.h"
 
 namespace warpsight::gui {
 namespace {
@@ -76,17 +76,8 @@ const log::MetricInfo* Contents::counter(std::string_view name) const {
 
 std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog) {
   std::vector<std::pair<QString, QString>> settings;
-  QString section;
-  for (const QString& whole : text_of(catalog.run.configuration).split('\n')) {
-    const QString line = whole.trimmed();
-    if (line.isEmpty() || line.startsWith('#')) continue;
-    if (line.startsWith('[') && line.endsWith(']')) {
-      section = line.mid(1, line.size() - 2) + '.';
-    } else if (line.contains('=')) {
-      settings.emplace_back(section + line.section('=', 0, 0).trimmed(), line.section('=', 1).trimmed());
-    } else if (!settings.empty()) {
-      settings.back().second += ' ' + line;
-    }
+  for (const auto& [key, value] : log::settings_of(catalog.run.configuration)) {
+    settings.emplace_back(text_of(key), text_of(value));
   }
   return settings;
 }

@@ -49,7 +49,7 @@ struct Contents {
   std::vector<Lane> lanes;
 };
 
-/// The resolved configuration, as keys such as "l2.size" with their values as TOML spells them.
+/// The resolved configuration, as keys such as "l2.size" with their values.
 std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog);
 
 /// "Copy to device".

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "logformat/report/text.h"
+
 namespace warpsight::gui {
 namespace {
 
@@ -107,12 +109,7 @@ QString Clock::tick(double value, double apart) const {
   return apart >= 1e5 && value >= 1e6 ? exact(1e6) + 'M' : exact(1e3) + 'k';
 }
 
-QString csv_text(const QString& text) {
-  QString field = text;
-  if (!field.isEmpty() && QString{"=+-@\t\r"}.contains(field[0])) field.prepend('\'');
-  const bool plain = std::none_of(field.begin(), field.end(), [](QChar c) { return c == ',' || c == '"' || c < ' '; });
-  return plain ? field : '"' + field.replace('"', "\"\"") + '"';
-}
+QString csv_text(const QString& text) { return text_of(log::csv_field(text.toStdString())); }
 
 QString csv_number(double value) {
   if (!std::isfinite(value)) return {};

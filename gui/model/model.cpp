@@ -35,12 +35,6 @@ void Model::take_contents() {
   tracks_ = default_tracks(contents());
   if (!catalog.live()) viewport_.set_cursor(opening_cursor(catalog));
   Q_EMIT opened();
-  for (const log::Message& message : catalog.messages) {
-    if (message.kind != log::Message::Kind::Fault) continue;
-    viewport_.set_cursor(double(message.cycle));
-    if (!message.file.empty()) Q_EMIT line_wanted(message.file, message.line);
-    break;
-  }
 }
 
 void Model::lay_out_logs() {

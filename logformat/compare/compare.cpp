@@ -11,28 +11,6 @@
 namespace warpsight::log {
 namespace {
 
-/// A resolved configuration is written with one setting to a line, but for long lists.
-std::map<std::string, std::string> settings_of(const std::string& configuration) {
-  std::map<std::string, std::string> settings;
-  std::string table;
-  std::string* open_list = nullptr;
-  for (const std::string_view line : trimmed_lines(configuration)) {
-    const std::size_t equals = line.find('=');
-    if (open_list != nullptr) {
-      open_list->append(1, ' ').append(line);
-      if (line == "]") open_list = nullptr;
-    } else if (line.starts_with('[')) {
-      table = std::string{line.substr(1, line.find(']') - 1)} + '.';
-    } else if (equals != std::string_view::npos && !line.starts_with('#')) {
-      std::string_view value = trim(line.substr(equals + 1));
-      value = value.starts_with('"') ? value.substr(1, value.find('"', 1) - 1) : trim(value.substr(0, value.find('#')));
-      std::string& stored = settings[table + std::string{trim(line.substr(0, equals))}] = value;
-      if (value == "[") open_list = &stored;
-    }
-  }
-  return settings;
-}
-
 std::vector<SettingChange> compare_settings(const std::string& a, const std::string& b) {
   std::map<std::string, SettingChange> all;
   for (const auto& [key, value] : settings_of(a)) all[key].a = value;
@@ -127,6 +105,29 @@ void compare_kernels(Reader& a, Reader& b, const NamePairs& pairs, Comparison& c
 }
 
 }  // namespace
+
+// It is written with one setting to a line, but for long lists.
+std::vector<std::pair<std::string, std::string>> settings_of(const std::string& configuration) {
+  std::vector<std::pair<std::string, std::string>> settings;
+  std::string table;
+  bool in_list = false;
+  for (const std::string_view line : trimmed_lines(configuration)) {
+    const std::size_t equals = line.find('=');
+    if (in_list) {
+      settings.back().second.append(1, ' ').append(line);
+      in_list = line != "]";
+    } else if (line.starts_with('[')) {
+      table = std::string{line.substr(1, line.find(']') - 1)} + '.';
+    } else if (equals != std::string_view::npos && !line.starts_with('#')) {
+      std::string_view value = trim(line.substr(equals + 1));
+      const bool quoted = value.starts_with('"') || value.starts_with('\'');
+      value = quoted ? value.substr(1, value.find(value[0], 1) - 1) : trim(value.substr(0, value.find('#')));
+      settings.emplace_back(table + std::string{trim(line.substr(0, equals))}, value);
+      in_list = value == "[";
+    }
+  }
+  return settings;
+}
 
 Comparison compare(Reader& a, Reader& b, const NamePairs& pairs) {
   Comparison comparison{a.catalog().cycles, b.catalog().cycles};

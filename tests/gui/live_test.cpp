@@ -48,6 +48,7 @@ TEST_F(Live, PausingAndSteppingFromTheWindowChangeNoCounter) {
   click(find("Pause"));
   ASSERT_TRUE(reaches(log::Status::Finished));
   EXPECT_THROW(find("Step"), std::runtime_error);
+  EXPECT_TRUE(find<QLabel>("run state")->text().contains("FINISHED"));
   run.waitForFinished();
   window_.reset();
   ASSERT_EQ(log::run_tool("run -o " + alone + ' ' + sample_).status, 0);

@@ -122,6 +122,20 @@ TEST_F(Panels, ACounterOfTheWholeChipIsNotOfferedByUnit) {
   EXPECT_EQ(find("chip")->accessibleDescription(), "");
 }
 
+TEST_F(Panels, AFaultOpensAtItsMomentAndLine) {
+  log::LogRig rig;
+  rig.launch("k");
+  rig.count("sm.warp_states:selected", 90, {0, 0});
+  rig.count("sm.warp_states:selected", 1, {0, 2});
+  rig.end_sample(1000);
+  rig.writer().add_message({log::Message::Kind::Fault, 900, "a bad store", 0, "k.cu", 3});
+  rig.writer().finish(1000, log::Status::Failed);
+  open(rig.path());
+  EXPECT_EQ(model().viewport().cursor(), 900);
+  EXPECT_EQ(current_line("cuda lines"), 3);
+  EXPECT_EQ(find("finding")->accessibleName(), "Fault at k.cu:3");
+}
+
 TEST_F(Panels, ALogWhoseWriterDiedSaysSoAndOffersNoControls) {
   log::LogRig rig;
   rig.launch("k");

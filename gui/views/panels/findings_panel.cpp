@@ -34,7 +34,8 @@ class FindingCard : public QFrame {
     button->setProperty("role", "link");
     top->addWidget(button, 0, Qt::AlignTop);
     connect(button, &QPushButton::clicked, this, show_);
-    QLabel* text = plain_label(text_of(finding.text), "faint", true);
+    // Some fonts would take the x of an address for a multiplication sign.
+    QLabel* text = plain_label(text_of(finding.text).replace("0x", "0\u200cx\u200c"), "faint", true);
     text->setStyleSheet("font-size: 12px");
     column->addWidget(text);
     if (finding.advice.empty()) return;
@@ -70,6 +71,8 @@ std::vector<log::Finding> run_messages(const log::Catalog& catalog) {
     if (!fault && message.kind != log::Message::Kind::Warning) continue;
     log::Finding card{.title = fault ? "Fault" : "Warning", .text = message.text, .file = message.file};
     if (!message.file.empty()) card.title += " at " + log::line_label(message.file, message.line);
+    const std::string place = message.file + ':' + std::to_string(message.line) + ": ";
+    if (card.text.starts_with(place)) card.text.erase(0, place.size());
     card.line = message.line;
     card.share = fault ? 1 : 0;
     const log::Kernel* kernel = catalog.kernel(message.kernel);

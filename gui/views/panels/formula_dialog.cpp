@@ -27,6 +27,7 @@ class FormulaDialog : public QDialog {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle("Formula");
     setMinimumWidth(560);
+    resize(560, 200);
     text_->setObjectName("formula");
     text_->setFont(code_font());
     text_->setPlaceholderText("1000 * l2.read_sectors / sm.warp_instructions");

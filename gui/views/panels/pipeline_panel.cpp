@@ -69,6 +69,7 @@ class Inspector : public QWidget {
 
 class StateLegend : public QWidget {
   void paintEvent(QPaintEvent*) override {
+    if (!isEnabled()) return;  // Lanes are coloured by their lines.
     std::vector<LegendEntry> entries;
     for (const char* group : state_groups) entries.push_back({group, state_colour(entries.size())});
     QPainter painter{this};
@@ -105,7 +106,10 @@ class PipelinePanel : public Panel {
     connect(simulate, &QPushButton::clicked, &model, &Model::detail_wanted);
     connect(zoom_, &QPushButton::clicked, this, &PipelinePanel::zoom_to_detail);
     connect(sm_, &QSpinBox::valueChanged, this, &PipelinePanel::invalidate);
-    connect(rows_, &QComboBox::currentIndexChanged, this, [this](int index) { canvas_->show_lanes(index == 1); });
+    connect(rows_, &QComboBox::currentIndexChanged, this, [this](int index) {
+      canvas_->show_lanes(index == 1);
+      legend_->setEnabled(index == 0);
+    });
     connect(&model.viewport(), &Viewport::axis_changed, this, &PipelinePanel::invalidate);
   }
 

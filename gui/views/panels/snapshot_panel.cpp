@@ -18,8 +18,8 @@ class SnapshotPanel : public Panel {
  public:
   explicit SnapshotPanel(Model& model) : Panel(model, "snapshot") {
     QBoxLayout* row = row_in(column_in(this));
-    row->addWidget(warps_, 13);
-    row->addWidget(queues_, 7);
+    row->addWidget(warps_, 3);
+    row->addWidget(queues_, 2);
     warps_->setObjectName("paused warps");
     warps_->on_activated = [this](std::size_t index) {
       const log::WarpSnapshot& warp = snapshot_.warps[index];
@@ -68,7 +68,8 @@ class SnapshotPanel : public Panel {
   }
 
   static Cell queue_cell(const log::QueueSnapshot& queue, int column) {
-    if (column == 0 || queue.fill.empty()) return {column == 0 ? text_of(queue.name) : ""};
+    if (column == 0) return {.text = text_of(queue.name), .tip = text_of(queue.name)};
+    if (queue.fill.empty()) return {};
     if (column == 2) {
       const auto fullest = std::max_element(queue.fill.begin(), queue.fill.end());
       return {.text = QString{"%1 of %2"}.arg(*fullest).arg(queue.capacity),
@@ -81,7 +82,7 @@ class SnapshotPanel : public Panel {
 
   Table* warps_ = new Table{
       {{"SM", 44}, {"block", 60}, {"warp", 48}, {"lanes", 50}, {"line", 125, false}, {"state", 0, false}}, true};
-  Table* queues_ = new Table{{{"queue", 0, false}, {"mean fill", 84}, {"fullest", 86}}, false};
+  Table* queues_ = new Table{{{"queue", 0, false}, {"mean fill", 84}, {"fullest", 96}}, false};
   log::Snapshot snapshot_;
   std::ptrdiff_t index_ = -1;
 };

@@ -44,9 +44,11 @@ int TrackView::least_height() const {
     for (const ShownLog& shown : model_.shown_logs()) lanes = std::max(lanes, int(shown.contents->lanes.size()));
     return 6 + strips * (3 + lanes * (lanes * strips == 1 ? 26 : lanes * strips < 5 ? 20 : 15));
   }
-  // Room for the whole legend: three rows of warp states, or two of anything else, under a title that may wrap.
+  // Room for the whole legend, under a title that may wrap. Warp states fit three to a row, and other names about two.
   const bool listed = spec_.kind != TrackSpec::Kind::Heatmap && spec_.rows != Rows::Single;
-  const int legend_rows = !listed ? 1 : spec_.formula == warp_states_metric ? 3 : 2;
+  const log::MetricInfo* counter = spec_.rows == Rows::Categories ? model_.contents().counter(spec_.formula) : nullptr;
+  const int entries = counter != nullptr ? int(counter->categories.size()) : 4;
+  const int legend_rows = !listed ? 1 : spec_.formula == warp_states_metric ? 3 : std::min((entries + 1) / 2, 5);
   const bool overlaid = shows_others(spec_, model_) && strips == 1;
   return std::max(
       26 + 15 * std::max(legend_rows, overlaid ? 2 : 1) + (spec_.scope.kind != log::Scope::Kind::Chip ? 16 : 0),

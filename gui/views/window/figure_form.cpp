@@ -24,6 +24,7 @@ constexpr int tracks_choice = -1;
 QFormLayout* form_in(QWidget* parent) {
   auto* form = new QFormLayout{parent};
   form->setContentsMargins(0, 0, 0, 0);
+  parent->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
   return form;
 }
 

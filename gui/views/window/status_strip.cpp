@@ -166,13 +166,14 @@ class StatusStrip : public QWidget {
     QString state = running ? "live" : catalog.crashed ? "crashed" : text_of(log::status_name(catalog.status));
     state =
         "●  " + state.toUpper() + (catalog.live() ? "   cycle " : " at cycle ") + format_whole(double(catalog.cycles));
-    const QColor colour = running ? theme.good : catalog.status == log::Status::Paused ? theme.accent : theme.warning;
+    const bool well = running || catalog.status == log::Status::Finished;
+    const QColor colour = well ? theme.good : catalog.status == log::Status::Paused ? theme.accent : theme.warning;
     const QString sheet = QString{"color: %1; background: %2; border-radius: 5px; padding: 0 10px"}.arg(
         colour.name(), mix(theme.window, colour, 0.15).name());
     if (state_->styleSheet() != sheet) state_->setStyleSheet(sheet);
     state_->setText(state);
     state_->setToolTip(catalog.crashed ? "All that was committed is here. “warpsight repair” closes the file." : "");
-    state_->setVisible(catalog.status != log::Status::Finished);
+    state_->setVisible(catalog.status != log::Status::Finished || was_live_);
     controls_->setVisible(catalog.live());
     pause_->setText(running ? "Pause" : "Resume");
     follow_->setChecked(model_.viewport().following());
@@ -189,6 +190,7 @@ class StatusStrip : public QWidget {
   QPushButton* pause_ = nullptr;
   QPushButton* follow_ = nullptr;
   int step_ = 1000;
+  bool was_live_ = model_.contents().catalog.live();
 };
 
 }  // namespace

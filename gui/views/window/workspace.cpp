@@ -32,6 +32,15 @@ QSplitter* split(Qt::Orientation orientation, std::initializer_list<Pane> panes)
   return splitter;
 }
 
+void go_to_first_fault(Model& model) {
+  for (const log::Message& message : model.contents().catalog.messages) {
+    if (message.kind != log::Message::Kind::Fault) continue;
+    model.viewport().set_cursor(double(message.cycle));
+    if (!message.file.empty()) Q_EMIT model.line_wanted(message.file, message.line);
+    return;
+  }
+}
+
 }  // namespace
 
 Workspace::Workspace(Worker& worker, const QString& path, const QString& label)
@@ -97,6 +106,7 @@ void Workspace::build() {
   });
   update_tabs();
   show_problem();
+  go_to_first_fault(model_);
 }
 
 void Workspace::update_tabs() {

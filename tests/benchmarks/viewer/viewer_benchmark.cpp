@@ -126,14 +126,16 @@ void follow_run(MainWindow& window, const QString& log, double seconds, const QS
       }
     }
   }};
-  const double start = milliseconds_of(CLOCK_MONOTONIC);
-  for (int sixth = 1; sixth <= 6 && model.contents().catalog.live(); ++sixth) {
-    while (milliseconds_of(CLOCK_MONOTONIC) < start + seconds * 1e3 * sixth / 6 && model.contents().catalog.live()) {
-      QApplication::processEvents(QEventLoop::WaitForMoreEvents);
-      QApplication::sendPostedEvents(nullptr, QEvent::UpdateRequest);
-      if (shown.empty() || cycle_on_screen(window) > shown.back().first)
-        shown.emplace_back(cycle_on_screen(window), milliseconds_of(CLOCK_MONOTONIC));
-    }
+  QTimer glance;
+  QObject::connect(&glance, &QTimer::timeout, [&] {
+    QApplication::sendPostedEvents(nullptr, QEvent::UpdateRequest);
+    shown.emplace_back(cycle_on_screen(window), milliseconds_of(CLOCK_MONOTONIC));
+  });
+  glance.start(10);
+  for (int sixth = 0; sixth < 6 && model.contents().catalog.live(); ++sixth) {
+    QEventLoop loop;
+    QTimer::singleShot(int(seconds * 1e3 / 6), &loop, &QEventLoop::quit);
+    loop.exec();
     fmt::print("{:>9} samples: {:.0f} MB, {:.1f} s of CPU\n", model.contents().catalog.samples, resident_megabytes(),
                milliseconds_of(CLOCK_PROCESS_CPUTIME_ID) / 1e3);
   }
