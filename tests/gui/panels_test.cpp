@@ -128,7 +128,7 @@ TEST_F(Panels, AFaultOpensAtItsMomentAndLine) {
   rig.count("sm.warp_states:selected", 90, {0, 0});
   rig.count("sm.warp_states:selected", 1, {0, 2});
   rig.end_sample(1000);
-  rig.writer().add_message({log::Message::Kind::Fault, 900, "a bad store", 0, "k.cu", 3});
+  rig.writer().add_message({log::Message::Kind::Fault, 900, "a bad store", 0, "/src/k.cu", 3});
   rig.writer().finish(1000, log::Status::Failed);
   open(rig.path());
   EXPECT_EQ(model().viewport().cursor(), 900);

@@ -64,6 +64,7 @@ SweepPage::SweepPage(Worker& worker, QString folder, std::function<void(const st
   bar->addWidget(plain_label("Double-click a run to open it beside its baseline.", "faint"));
   bar->addWidget(together);
   QBoxLayout* body = row_in(column, 0);
+  table_->setMinimumWidth(510);
   body->addWidget(table_, 2);
   body->addWidget(chart_, 3);
   column->setStretch(1, 1);
