@@ -1,5 +1,6 @@
 #include "engine/timing/workers.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace warpsight::timing {
@@ -25,6 +26,21 @@ bool spin_until(Done&& done) {
 
 }  // namespace
 
+void Contention::waited(Clock::time_point from, Clock::time_point to) {
+  using namespace std::chrono_literals;
+  constexpr Clock::duration longer_than_a_job = 1ms, period = 40ms, shortest_pause = 400ms, longest_pause = 6400ms;
+  if (to - from < longer_than_a_job) return;
+  if (from - period_start_ > period) {
+    if (from - alone_until_ > shortest_pause) pause_ = {};
+    period_start_ = from;
+    lost_ = {};
+  }
+  lost_ += to - from;
+  if (lost_ < period / 2) return;
+  pause_ = std::clamp(2 * pause_, shortest_pause, longest_pause);
+  alone_until_ = to + pause_;
+}
+
 Workers::~Workers() {
   stopping_ = true;
   ++round_;
@@ -33,6 +49,10 @@ Workers::~Workers() {
 }
 
 void Workers::run(std::span<const unsigned> bounds, const Work& work) {
+  if (contention_.advises_one_thread(Contention::Clock::now())) {
+    for (unsigned job = bounds.front(); job < bounds.back(); ++job) work(0, job);
+    return;
+  }
   // Started only now, because many runs are too small to share.
   for (auto thread = static_cast<unsigned>(threads_.size() + 1); thread < lists_.size(); ++thread) {
     threads_.emplace_back([this, thread] { serve(thread); });
@@ -47,8 +67,10 @@ void Workers::run(std::span<const unsigned> bounds, const Work& work) {
   ++round_;
   if (sleepers_ != 0) round_.notify_all();
   take_jobs(0);
+  const Contention::Clock::time_point idle_since = Contention::Clock::now();
   while (!spin_until([&] { return unfinished_ == 0; })) {
   }
+  contention_.waited(idle_since, Contention::Clock::now());
   for (List& list : lists_) {
     if (list.failure) std::rethrow_exception(std::exchange(list.failure, nullptr));
   }

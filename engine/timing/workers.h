@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -9,6 +10,21 @@
 #include <vector>
 
 namespace warpsight::timing {
+
+/// Notices that threads keep losing their cores to other programs in the middle of a job. One thread alone is then
+/// faster, so it advises that for a while, and for longer each time.
+class Contention {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  bool advises_one_thread(Clock::time_point now) const { return now < alone_until_; }
+  /// The caller, with no job left to take, has waited for the others.
+  void waited(Clock::time_point from, Clock::time_point to);
+
+ private:
+  Clock::time_point period_start_, alone_until_;
+  Clock::duration lost_{}, pause_{};
+};
 
 /// Runs numbered jobs on host threads. Each thread begins with its own, whose state is in its cache, and then takes
 /// those that nobody has begun, so neither a heavy job nor a thread that has no core holds up the rest.
@@ -34,6 +50,7 @@ class Workers {
 
   std::vector<List> lists_;
   std::vector<std::thread> threads_;
+  Contention contention_;
   alignas(64) std::atomic<std::uint32_t> round_{0};
   const Work* work_ = nullptr;
   std::atomic<unsigned> sleepers_{0};

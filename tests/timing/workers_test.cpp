@@ -15,16 +15,26 @@ TEST(Workers, EveryJobRunsOnceInEveryRound) {
   EXPECT_EQ(runs, std::vector<unsigned>(10, 500));
 }
 
-TEST(Workers, AJobsExceptionReachesTheCallerAfterTheOthersHaveRun) {
+TEST(Workers, AJobsExceptionReachesTheCaller) {
   Workers workers(2);
-  std::atomic<unsigned> runs = 0;
   const std::vector<unsigned> bounds{0, 2, 4};
   const auto work = [&](unsigned, unsigned job) {
-    ++runs;
     if (job == 2) throw std::runtime_error("the disk is full");
   };
   EXPECT_THROW(workers.run(bounds, work), std::runtime_error);
-  EXPECT_EQ(runs, 4);
+}
+
+TEST(Contention, OnlyWaitsThatTakeMuchOfTheTimeAdviseOneThreadAndThenForAWhile) {
+  using namespace std::chrono_literals;
+  const Contention::Clock::time_point start{1h};
+  Contention rare, frequent;
+  for (int turn = 0; turn < 8; ++turn) {
+    rare.waited(start + turn * 30ms, start + turn * 30ms + 3ms);
+    frequent.waited(start + turn * 4ms, start + turn * 4ms + 3ms);
+  }
+  EXPECT_FALSE(rare.advises_one_thread(start + 214ms));
+  EXPECT_TRUE(frequent.advises_one_thread(start + 214ms));
+  EXPECT_FALSE(frequent.advises_one_thread(start + 2s));
 }
 
 }  // namespace

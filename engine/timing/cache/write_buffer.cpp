@@ -13,9 +13,11 @@ void WriteBuffer::add(Request& store, Cycle now) {
   if (config_.write_buffer_lines == 0) return send(store, now);
   link_.open(store);
   if (entries_.size() == config_.write_buffer_lines) {
+    --holding_[bucket_of(entries_.front().line)];
     transmit(*entries_.front().store, now);
     entries_.erase(entries_.begin());
   }
+  ++holding_[bucket_of(store.line)];
   const Cycle latest = now + config_.write_buffer_limit;
   entries_.push_back({store.line, &store, std::min(now + config_.write_buffer_wait, latest), latest});
   next_ = std::min(next_, entries_.back().quiet);

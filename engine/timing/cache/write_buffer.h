@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "engine/base/pool.h"
@@ -15,6 +16,7 @@ class WriteBuffer {
 
   /// The waiting store that one of this kernel to `line` would join, or nullptr.
   Request* find(LineNumber line, KernelSlot kernel) const {
+    if (holding_[bucket_of(line)] == 0) return nullptr;
     for (const Entry& entry : entries_) {
       if (entry.line == line && entry.store->origin.kernel == kernel) return entry.store;
     }
@@ -37,10 +39,11 @@ class WriteBuffer {
 
   /// Sends what a read or an atomic of `line` must not overtake.
   void flush(LineNumber line, Cycle now) {
-    if (!entries_.empty()) send_if([&](const Entry& entry) { return entry.line == line; }, now);
+    if (holding_[bucket_of(line)] != 0) send_if([&](const Entry& entry) { return entry.line == line; }, now);
   }
 
-  void warm_host_cache() const {
+  void warm_host_cache(Cycle until) const {
+    if (next_ >= until) return;
     for (const Entry& entry : entries_) prefetch_all(*entry.store);
   }
 
@@ -72,6 +75,9 @@ class WriteBuffer {
     std::uint16_t warp = 0;
   };
 
+  static constexpr unsigned buckets = 128;
+  static unsigned bucket_of(LineNumber line) { return line * 0x9e3779b97f4a7c15ULL >> 57; }
+
   void transmit(Request& write, Cycle now) {
     unacknowledged_ += count_sectors(write.sectors);
     link_.transmit(write, now);
@@ -81,6 +87,7 @@ class WriteBuffer {
   void send_if(Leaves&& leaves, Cycle now) {
     std::erase_if(entries_, [&](const Entry& entry) {
       if (!leaves(entry)) return false;
+      --holding_[bucket_of(entry.line)];
       transmit(*entry.store, now);
       return true;
     });
@@ -92,7 +99,8 @@ class WriteBuffer {
   std::vector<Entry> entries_;  ///< Oldest first.
   Cycle next_ = never;          ///< None leaves by itself before this.
   std::uint32_t unacknowledged_ = 0;
-  bool lacks_credit_ = false;  ///< For a line that is due.
+  bool lacks_credit_ = false;                     ///< For a line that is due.
+  std::array<std::uint16_t, buckets> holding_{};  ///< Entries by a hash of their lines, which spares most searches.
   Table<Joiner> joiners_;
 };
 

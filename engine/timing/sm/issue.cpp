@@ -35,7 +35,7 @@ inline void Sm::warm_host_cache(Cycle until) {
   for (const SubCore& core : cores_) {
     if (core.next < until || due != 0) prefetch_bytes(&core, used_bytes);
   }
-  memory_.l1().write_buffer().warm_host_cache();
+  memory_.l1().write_buffer().warm_host_cache(until);
 
   for (std::size_t core = 0; core < cores_.size(); ++core) {
     if (cores_[core].next >= until) continue;
