@@ -145,7 +145,10 @@ void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format,
     const double width = recipe.width.value_or(figure_style(recipe.style).width);
     const double bins = csv ? double(std::min(most_csv_bins, 8 * reader.catalog().samples + 1)) : width * bins_per_inch;
     for (TrackSpec spec : recipe.arrangement.tracks) {
-      if (csv || (spec.difference && recipe.logs.size() > 1)) spec.spikes = false;
+      // These would get only marks, which mean nothing without a pointer to ask them.
+      const bool derived = spec.derivative > 0 || (spec.share && spec.rows != Rows::Single) ||
+                           (spec.difference && recipe.logs.size() > 1);
+      if (csv || derived) spec.spikes = false;
       TrackData& data = source.tracks.emplace_back(read_track_data(reader, spec, source.axis, int(bins)));
       for (bool found = false; !found;) found = find_spikes(reader, data, 1000);
     }

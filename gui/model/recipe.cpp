@@ -118,6 +118,7 @@ TrackSpec parse_track(const toml::node& node, const std::string& path) {
   fields.read("difference", track.difference);
   fields.read("sorted", track.sorted);
   fields.read("spikes", track.spikes);
+  fields.read("points", track.points);
   track.derivative = int(fields.number("derivative", 0, most_derivatives).value_or(0));
   fields.choose("colours", colour_names, track.colours);
   track.low = fields.number("low");
@@ -179,6 +180,7 @@ toml::table track_table(const TrackSpec& track) {
   put("difference", true, track.difference);
   put("sorted", true, track.sorted);
   put("spikes", false, !track.spikes);
+  put("points", true, track.points);
   put("derivative", std::int64_t{track.derivative}, track.derivative > 0);
   put("colours", colour_names[std::size_t(track.colours)], track.colours != ColourMap::Viridis);
   put("low", track.low.value_or(0), track.low.has_value());
@@ -191,6 +193,7 @@ toml::table arrangement_table(const Arrangement& arrangement) {
   toml::table table{{"version", std::int64_t{recipe_version}},
                     {"microseconds", arrangement.microseconds},
                     {"fold", arrangement.fold}};
+  if (!arrangement.description.empty()) table.insert("description", arrangement.description);
   toml::array tracks, formulas;
   for (const TrackSpec& track : arrangement.tracks) tracks.push_back(track_table(track));
   for (const NamedFormula& entry : arrangement.formulas) {
@@ -253,6 +256,7 @@ Recipe load_recipe(const std::string& path) {
   Recipe recipe;
   fields.read("microseconds", recipe.arrangement.microseconds);
   fields.read("fold", recipe.arrangement.fold);
+  fields.read("description", recipe.arrangement.description);
   for (const toml::node* node : fields.list("track")) {
     if (recipe.arrangement.tracks.size() == most_tracks) fields.refuse(*node, "the limit is 64 tracks");
     recipe.arrangement.tracks.push_back(parse_track(*node, path));

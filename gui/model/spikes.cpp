@@ -13,14 +13,15 @@ constexpr float least_visible = 0.1F;
 
 /// A sample is a spike if it exceeds its bin's mean twice as far as the highest samples of three quarters of the bins
 /// around exceed theirs. Marking every bin's highest would turn plain noise into a solid colour.
-void pick_spikes(const SpikeSearch& search, TrackData& data) {
+/// With `dips`, the same goes for the lowest samples, whose excess is negative.
+void pick_spikes(const SpikeSearch& search, std::size_t bins, bool dips, std::vector<Spike>& spikes) {
   const std::vector<log::Extremes>& extremes = search.extremes.found();
-  const std::size_t rows = search.places.size(), bins = data.track.bins.size();
+  const std::size_t rows = search.places.size();
   float highest_mean = 0;
   for (const float mean : search.means) highest_mean = std::abs(mean) > highest_mean ? std::abs(mean) : highest_mean;
   std::vector<float> excess(extremes.size());
   for (std::size_t at = 0; at < excess.size(); ++at) {
-    const float over = extremes[at].high - search.means[at];
+    const float over = dips ? search.means[at] - extremes[at].low : extremes[at].high - search.means[at];
     excess[at] = over > 0 ? over : 0;
   }
   const float floor = least_visible * highest_mean;
@@ -37,7 +38,7 @@ void pick_spikes(const SpikeSearch& search, TrackData& data) {
     for (std::size_t row = 0; row < rows; ++row) {
       // It is a rival of its own.
       if (own[row] > floor && rivals[row] <= 1 + (last - first) / 4) {
-        data.spikes.push_back({bin, search.places[row], own[row]});
+        spikes.push_back({bin, search.places[row], dips ? -own[row] : own[row]});
       }
     }
   }
@@ -48,10 +49,16 @@ void pick_spikes(const SpikeSearch& search, TrackData& data) {
 bool find_spikes(log::Reader& reader, TrackData& data, std::uint32_t milliseconds) {
   if (!data.search) return true;
   if (!data.search->extremes.advance(reader, milliseconds)) return false;
-  if (data.spec.rows == Rows::Single) {
+  const std::size_t bins = data.track.bins.size();
+  if (data.is_difference || data.spec.derivative > 0 || (data.spec.share && data.spec.rows != Rows::Single)) {
+    // The track's own value in that sample is not known, so it is only marked. A dip moves these as a rise does.
+    for (const bool dips : {false, true}) {
+      if (!data.search->places.empty()) pick_spikes(*data.search, bins, dips, data.marks);
+    }
+  } else if (data.spec.rows == Rows::Single) {
     data.track.band = data.search->extremes.found();
   } else if (!data.search->places.empty()) {
-    pick_spikes(*data.search, data);
+    pick_spikes(*data.search, bins, false, data.spikes);
   }
   data.search.reset();
   return true;

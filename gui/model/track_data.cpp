@@ -86,13 +86,12 @@ void differentiate(log::Track& track) {
   track.values = std::move(changes);
 }
 
-/// Shares, totals and differences are made of several samples or rows, so no single sample is theirs to show.
+/// A total is made of many samples, so no single one is its to show.
 void plan_search(log::Reader& reader, const log::TrackQuery& query, TrackData& data) {
   const TrackSpec& spec = data.spec;
   log::Track& track = data.track;
-  if (!spec.spikes || spec.cumulative || spec.derivative > 0 || (spec.share && spec.rows != Rows::Single)) {
-    return track.band.clear();
-  }
+  if (!spec.spikes || spec.cumulative) return track.band.clear();
+  if (spec.derivative > 0) track.band.clear();
   if (!track.band.empty() || track.bins.empty()) return;
   std::vector<log::Range> distinct = track.bins;
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
@@ -184,11 +183,17 @@ void read_blocks(log::Reader& reader, TrackData& data) {
 void read_values(log::Reader& reader, TrackData& data) {
   const TrackSpec& spec = data.spec;
   const log::TrackQuery query{spec.formula, data.edges, spec.rows, spec.scope, spec.cumulative};
-  log::Track& track = data.track = log::read_track(reader, query);
+  log::Track& track = data.track;
+  const bool from_detail = spec.by_line() && spec.scope.kind == log::Scope::Kind::Unit;
+  if (from_detail) {
+    read_sm_lines(reader, data);
+  } else {
+    track = log::read_track(reader, query);
+    plan_search(reader, query, data);
+  }
   const log::Quantity& quantity = track.quantity;
   data.unit = spec.cumulative && !quantity.total_unit.empty() ? quantity.total_unit : quantity.unit;
   if (data.unit.ends_with("s/cycle")) data.unit.replace(data.unit.rfind('/'), 1, " / ");
-  plan_search(reader, query, data);
   if (spec.kind == TrackSpec::Kind::Stack && spec.rows == Rows::Single) split_into_terms(reader, query, track);
 
   data.state_rows = spec.rows == Rows::Categories && spec.kind != TrackSpec::Kind::Heatmap &&
@@ -197,7 +202,7 @@ void read_values(log::Reader& reader, TrackData& data) {
   if (spec.share && track.rows.size() > 1) {
     turn_into_shares(track);
     track.band.clear();
-    data.search.reset();
+    if (spec.rows == Rows::Single) data.search.reset();
     data.unit = "share";
   } else if (spec.rows == Rows::Single && spec.scope.kind == log::Scope::Kind::Chip && !spec.cumulative) {
     data.peak = quantity.peak;

@@ -40,6 +40,7 @@ struct TrackData {
   bool is_difference = false;
   std::vector<Spike> spikes;          ///< For several rows. A single one has the track's band.
   std::optional<SpikeSearch> search;  ///< Until `find_spikes` has finished.
+  std::vector<Spike> marks;           ///< Spikes in the values that shares, a derivative or a difference came from.
   std::vector<PlacedBlock> blocks;
   std::uint32_t block_slots = 0;
 
@@ -59,6 +60,9 @@ struct TrackData {
 
 /// With no scale yet. Throws InputError, in words for the user, if the log cannot give it.
 TrackData read_track_data(log::Reader& reader, const TrackSpec& spec, const TimeAxis& axis, int pixels);
+
+/// The warps of one SM at each line, from the instructions that `--detail` recorded. `data` has its spec and edges.
+void read_sm_lines(log::Reader& reader, TrackData& data);
 
 /// Looks on for about this long, and returns whether the band or the spikes are complete.
 bool find_spikes(log::Reader& reader, TrackData& data, std::uint32_t milliseconds);

@@ -90,6 +90,7 @@ void subtract(TrackData& data, const TrackData& baseline) {
           other == log::none ? NAN : baseline.track.value(other, partners[row]);
     }
   }
+  track.band.clear();
   data.is_difference = true;
   data.spec.colours = ColourMap::Diverging;
   data.spec.log_scale = false;

@@ -117,6 +117,9 @@ std::vector<TrackSpec> unit_tracks(const Contents& contents, const std::string& 
   std::vector<TrackSpec> tracks;
   for (const std::string& name : names) tracks.push_back(track_for(contents, name));
   if (domain == "SM" && contents.catalog.blocks > 0) tracks.push_back(blocks_track());
+  if (domain == "SM" && !contents.catalog.details.empty() && contents.has(warp_states_metric)) {
+    tracks.push_back(split_track(std::string{warp_states_metric}, Rows::Lines));
+  }
   for (TrackSpec& track : tracks) {
     track.scope = {log::Scope::Kind::Unit, unit, {}};
     track.height = std::min(track.height, 100);
@@ -154,16 +157,16 @@ QString track_title(const TrackSpec& spec, const Contents& contents) {
   std::string domain = "SM";
   if (!blocks && by_unit) domain = quantity_of(contents, spec.formula).value_or(log::Quantity{.domain = "unit"}).domain;
 
-  const QString name = !spec.title.empty() ? text_of(spec.title) : blocks ? "Blocks" : metric_title(spec.formula);
+  QString name = !spec.title.empty() ? text_of(spec.title) : blocks ? "Blocks" : metric_title(spec.formula);
+  if (spec.title.empty() && !blocks && spec.by_line()) {
+    name = (spec.formula == warp_states_metric ? "Warps" : name) +
+           (spec.rows == Rows::Lines ? " by source line" : " by PTX line");
+  }
   if (spec.scope.kind != log::Scope::Kind::Chip) return scope_name(spec.scope, contents, domain) + ": " + name;
   if (!spec.title.empty()) return name;
   if (blocks || spec.rows == Rows::Units) return name + " by " + unit_noun(domain);
   if (spec.rows == Rows::Streams) return name + " by stream";
   if (spec.rows == Rows::Buffers) return name + " by buffer";
-  if (spec.by_line()) {
-    return (spec.formula == warp_states_metric ? "Warps" : name) +
-           (spec.rows == Rows::Lines ? " by source line" : " by PTX line");
-  }
   return name;
 }
 

@@ -35,6 +35,7 @@ struct TrackSpec {
   bool transient = false;  ///< It answers a click, and gives way to the next click's answer.
   bool spikes = true;      ///< Single samples that a pixel's mean would hide are drawn too.
   int derivative = 0;      ///< How many times the values are turned into their change for each cycle.
+  bool points = false;     ///< A point for each value, in place of a line through them.
 
   /// Whether both ask the log the same question.
   bool shows_same(const TrackSpec& other) const;
@@ -56,6 +57,7 @@ struct Arrangement {
   std::vector<NamedFormula> formulas;
   bool microseconds = false;
   bool fold = true;
+  std::string description;
 
   bool operator==(const Arrangement&) const = default;
 };

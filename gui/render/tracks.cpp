@@ -130,11 +130,27 @@ void paint_line(QPainter& painter, const QRectF& plot, const TrackData& data, co
   painter.restore();
 }
 
+void paint_points(QPainter& painter, const QRectF& plot, const TrackData& data, const std::vector<Run>& runs,
+                  std::size_t row, const QColor& colour, const Ink& ink) {
+  const double radius = 1.5 * ink.unit;
+  const QRectF inside = plot.adjusted(0, radius, 0, -radius);
+  painter.save();
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(colour);
+  for (const Run& run : runs) {
+    const float value = value_in(data, run, row);
+    if (!std::isfinite(value)) continue;
+    painter.drawEllipse(QPointF{(run.left + run.right) / 2, y_of(data, inside, value)}, radius, radius);
+  }
+  painter.restore();
+}
+
 void paint_lines(QPainter& painter, const QRectF& plot, const TrackData& data, const Ink& ink,
                  const LegendEntry* overlay) {
   const std::vector<Run> runs = runs_of(data, plot);
   const std::size_t rows = data.track.rows.size();
-  if (rows == 1 && !ink.vector && overlay == nullptr) {
+  if (rows == 1 && !ink.vector && overlay == nullptr && !data.spec.points) {
     std::vector<double> tops;
     for (const Run& run : runs) tops.push_back(y_of(data, plot, value_in(data, run)));
     const std::vector<double> floor(runs.size(), plot.bottom());
@@ -144,7 +160,12 @@ void paint_lines(QPainter& painter, const QRectF& plot, const TrackData& data, c
   for (std::size_t row = 0; row < rows; ++row) {
     const QColor colour = overlay != nullptr ? overlay->colour : row_colour(data, row, *ink.theme);
     if (rows == 1) paint_band(painter, plot, data, runs, colour, overlay != nullptr, ink);
-    paint_line(painter, plot, data, runs, row, series_pen(colour, overlay != nullptr ? overlay->index : row, ink), ink);
+    const QPen pen = series_pen(colour, overlay != nullptr ? overlay->index : row, ink);
+    if (data.spec.points) {
+      paint_points(painter, plot, data, runs, row, pen.color(), ink);
+    } else {
+      paint_line(painter, plot, data, runs, row, pen, ink);
+    }
   }
 }
 

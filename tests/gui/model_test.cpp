@@ -145,6 +145,42 @@ TEST_F(Spiky, OneSampleShowsAtEveryZoomInMetricsFormulasUnitsAndHeatmaps) {
   EXPECT_FLOAT_EQ(whole.top_of(whole.spikes[0]), 4);
 }
 
+TEST_F(Spiky, ADerivativeAndADifferenceMarkTheSample) {
+  log::Reader& reader = rig_.finish();
+  const TimeAxis axis{nullptr, 0, 2'000'000};
+  const TrackSpec heatmap{.kind = TrackSpec::Kind::Heatmap, .formula = "sm.ipc", .rows = Rows::Units};
+  std::vector<TrackData> tracks{read_track_data(reader, {.formula = "sm.ipc", .derivative = 1}, axis, 300),
+                                read_track_data(reader, heatmap, axis, 300)};
+  subtract(tracks[1], read_track_data(reader, heatmap, axis, 300));
+  for (TrackData& data : tracks) {
+    while (!find_spikes(reader, data, 100)) continue;
+    ASSERT_EQ(data.marks.size(), 1);
+    EXPECT_TRUE(data.track.bins[data.marks[0].bin].overlaps({1'234'500, 1'234'600}));
+    EXPECT_TRUE(data.spikes.empty() && data.track.band.empty());  // They would be in the wrong unit.
+  }
+}
+
+TEST(Tracks, OneSmsLinesComeFromItsDetail) {
+  const Scene scene;
+  log::Reader reader{scene.path()};
+  TrackSpec spec = split_track("sm.warp_states", Rows::Lines);
+  spec.scope = {log::Scope::Kind::Unit, 0};
+  // The warp is on line 3 until it issues in cycle 110,020, and then on line 4.
+  const TrackData data = read_track_data(reader, spec, {nullptr, 110'020, 110'040}, 2);
+  ASSERT_EQ(data.track.rows.size(), 2);
+  EXPECT_EQ(data.track.rows[1].label, "k.cu:4");
+  EXPECT_EQ(data.track.values, (std::vector<float>{0.1F, 0.9F, 0, 1}));
+
+  const auto refusal = [&](log::Reader& from) {
+    return testing::input_error_of([&] { read_track_data(from, spec, {nullptr, 0, 200'000}, 10); });
+  };
+  spec.scope.id = 1;
+  EXPECT_TRUE(contains(refusal(reader), "Nothing of this SM was recorded"));
+  log::LogRig plain;
+  plain.end_sample(100);
+  EXPECT_TRUE(contains(refusal(plain.finish()), "need a run with --detail"));
+}
+
 TEST(Tracks, ADerivativeIsTheChangeForEachCycle) {
   log::LogRig rig;
   rig.launch("k");

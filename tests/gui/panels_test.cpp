@@ -42,6 +42,28 @@ TEST_F(Panels, EverythingAnswersForTheSelection) {
   EXPECT_TRUE(contains(csv_of("config"), "\nl2.ways,16\n"));
 }
 
+TEST_F(Panels, ASourceLineCountsTheSumOrTheMaxOfItsPtx) {
+  log::LogRig rig;
+  log::ProgramInfo program{{"k.cu", "k.ptx"}, {}};
+  for (const std::uint32_t ptx : {1U, 2U, 3U})
+    program.instructions.push_back({"FADD", {1, ptx}, {0, ptx < 3 ? 1U : 2U}, {}});
+  rig.writer().start_kernel(
+      {.name = "k", .program = rig.writer().add_program(program), .grid = {1, 1, 1}, .block = {32, 1, 1}});
+  const log::Layout layout{log::small_schema()};
+  const std::uint32_t column = layout.find_column("sm.warp_states", "selected");
+  rig.writer().record({.end_cycle = 100,
+                       .values = log::Counts(layout.values()),
+                       .instructions = {{0, 0, column, 30}, {0, 1, column, 30}, {0, 2, column, 40}}});
+  rig.writer().finish(100, log::Status::Finished);
+  open(rig.path());
+  EXPECT_EQ(current_line("cuda lines"), 1);
+  EXPECT_TRUE(contains(find<Table>("cuda lines")->csv().toStdString(), "\n1,0.6,"));
+  QTest::keyClick(find("aggregate"), Qt::Key_Down);
+  window_->settle();
+  EXPECT_EQ(current_line("cuda lines"), 2);
+  EXPECT_TRUE(contains(find<Table>("cuda lines")->csv().toStdString(), "\n1,0.3,"));
+}
+
 TEST_F(Panels, OneClickOnAFindingReachesTheGuiltyLineAndShowsWhenItRan) {
   const Scene scene;
   open(scene.path());

@@ -2,6 +2,7 @@
 #include <QDialog>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QMimeData>
 
 #include "gui/model/warp_states.h"
@@ -106,11 +107,14 @@ TEST_F(Window, ASavedLayoutAppliesToAnotherLog) {
   const QString path = text_of((home_ / "mine.toml").string());
   const auto name_the_file = [&](QWidget* dialog) {
     dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
+    if (auto* description = dialog->findChild<QLineEdit*>("layout description")) description->setText("for R&D");
     static_cast<QDialog*>(dialog)->accept();
   };
   open(scene.path());
   choose(track("IPC"), "Remove");
   choose(track("IPC by SM"), "Log scale");
+  choose(track("DRAM bandwidth"), "Line");
+  choose(track("DRAM bandwidth"), "As points");
   refocus();
   when_asked(name_the_file);
   press(Qt::Key_S, Qt::ControlModifier);
@@ -123,6 +127,53 @@ TEST_F(Window, ASavedLayoutAppliesToAnotherLog) {
   press(Qt::Key_L, Qt::ControlModifier);
   EXPECT_EQ(titles(), saved);
   EXPECT_TRUE(track("IPC by SM")->shown()->scale.log);
+  EXPECT_TRUE(track("DRAM bandwidth")->spec().points);
+
+  const QList<QMenu*> menus = window_->findChildren<QMenu*>();
+  const auto listed =
+      std::find_if(menus.begin(), menus.end(), [](QMenu* menu) { return menu->title() == "Saved layouts"; });
+  ASSERT_NE(listed, menus.end());
+  Q_EMIT(*listed)->aboutToShow();
+  ASSERT_EQ((*listed)->actions().size(), 1);
+  EXPECT_EQ((*listed)->actions()[0]->text(), "mine: for R&&D");
+}
+
+TEST_F(Window, PointsLeaveGapsBetweenSamples) {
+  const Scene scene;
+  open(scene.path());
+  const auto inked = [&](double cycle) {
+    const TrackView* view = track("IPC");
+    const QImage image = track("IPC")->grab().toImage();
+    int count = 0;
+    for (int y = view->plot().top(); y <= view->plot().bottom(); ++y) {
+      count += image.pixelColor(at(view, cycle).x(), y).blue() > 150 ? 1 : 0;
+    }
+    return count > 0;
+  };
+  wheel(track("IPC"), at(track("IPC"), 103'000), 8);
+  EXPECT_TRUE(inked(103'120));
+  choose(track("IPC"), "As points");
+  EXPECT_FALSE(inked(103'120));
+  EXPECT_TRUE(inked(103'150));
+}
+
+TEST_F(Window, OneSampleOfWarpStatesIsMarkedAmongThousands) {
+  log::LogRig rig;
+  rig.launch("k");
+  for (int sample = 0; sample < 8000; ++sample) {
+    rig.count(sample == 5000 ? "sm.warp_states:long_scoreboard" : "sm.warp_states:selected", 400);
+    rig.end_sample(100);
+  }
+  rig.finish();
+  open(rig.path());
+  TrackView* states = track("Warp states");
+  ASSERT_TRUE(eventually([&] { return !states->shown()->marks.empty(); }));
+  const auto top_at = [&](double cycle) {
+    return states->grab().toImage().pixelColor(at(states, cycle, 0) + QPoint{0, 1});
+  };
+  EXPECT_NE(top_at(500'050), top_at(300'000));
+  EXPECT_TRUE(contains(hover(states, at(states, 500'050)), "spike in memory"));
+  EXPECT_FALSE(contains(hover(states, at(states, 300'000)), "spike"));
 }
 
 TEST_F(Window, ReplayMovesTheCursorAndTheChipMapLeadsToAUnitsOwnTracks) {

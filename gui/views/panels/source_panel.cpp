@@ -23,6 +23,7 @@ struct Profile {
   std::string ptx_file;
   std::uint32_t ptx_line = 0;
   Texts texts;
+  bool by_highest = false;  ///< A source line weighs as its heaviest line of PTX, not as all together.
 };
 
 const RankedLine* heaviest(const std::vector<RankedLine>& lines, const std::function<bool(const RankedLine&)>& counts) {
@@ -31,6 +32,17 @@ const RankedLine* heaviest(const std::vector<RankedLine>& lines, const std::func
     if (counts(line) && (best == nullptr || line.weight > best->weight)) best = &line;
   }
   return best;
+}
+
+void weigh_by_highest_ptx(Profile& profile) {
+  std::map<std::pair<std::string, std::uint32_t>, double> highest;
+  for (const RankedLine& line : profile.ptx) {
+    double& weight = highest.try_emplace({line.other_file, line.other_line}, line.weight).first->second;
+    weight = std::max(weight, line.weight);
+  }
+  for (RankedLine& line : profile.source) {
+    if (const auto found = highest.find({line.file, line.line}); found != highest.end()) line.weight = found->second;
+  }
 }
 
 /// `profile` comes with the file and line that the user chose, if any, and the texts that were read before.
@@ -44,6 +56,7 @@ Profile read_profile(log::Reader& reader, log::Range range, const std::string& m
       if (!ptx && formula.quantity().is_counter) profile.total += weight;
     }
   }
+  if (profile.by_highest) weigh_by_highest_ptx(profile);
   // A line of PTX is shown with the source line that it came from.
   for (const RankedLine& line : profile.ptx) {
     if (line.file != profile.file || line.line != profile.line || line.other_file == line.file) continue;
@@ -82,7 +95,11 @@ class SourcePanel : public Panel {
     bar->setContentsMargins(10, 4, 10, 2);
     bar->addWidget(files_);
     bar->addWidget(measures_);
+    bar->addWidget(aggregates_);
     bar->addWidget(note_, 1);
+    aggregates_->setObjectName("aggregate");
+    aggregates_->addItems({"Sum of its PTX", "Max of its PTX"});
+    aggregates_->setToolTip("Whether a source line counts all its lines of PTX, or only the highest");
     files_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     files_->setMaximumWidth(260);
     measures_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
@@ -101,6 +118,7 @@ class SourcePanel : public Panel {
     connect(&model.viewport(), &Viewport::selection_changed, this, [this] { choose({}, 0); });
     connect(files_, &QComboBox::activated, this, [this] { choose(files_->currentData().toString().toStdString(), 0); });
     connect(measures_, &QComboBox::activated, this, [this] { choose({}, 0); });
+    connect(aggregates_, &QComboBox::activated, this, [this] { choose({}, 0); });
     connect(&model, &Model::formulas_changed, this, &SourcePanel::list_measures);
     list_measures();
   }
@@ -148,9 +166,9 @@ class SourcePanel : public Panel {
     model_.document().ask(
         request_,
         [range = model_.viewport().range(), measure = measures_->currentData().toString().toStdString(),
-         wanted = Profile{.file = file_, .line = line_, .texts = texts_}](log::Reader& reader) {
-          return read_profile(reader, range, measure, wanted);
-        },
+         wanted =
+             Profile{.file = file_, .line = line_, .texts = texts_, .by_highest = aggregates_->currentIndex() == 1}](
+            log::Reader& reader) { return read_profile(reader, range, measure, wanted); },
         [this, choice = choice_](const Profile& profile, const QString& error) {
           present(profile, error.isEmpty() ? "No instruction ran in this range." : error, choice != shown_choice_);
           if (!profile.file.empty()) shown_choice_ = choice;
@@ -173,7 +191,14 @@ class SourcePanel : public Panel {
     };
     const bool paired = !traced && !profile.ptx_file.empty() && profile.ptx_file != profile.file;
     ptx_->setVisible(paired);
-    source_->set_content(content_of(profile.file, profile.source), notice);
+    aggregates_->setVisible(paired);
+    Listing::Content source = content_of(profile.file, profile.source);
+    if (profile.by_highest && paired) {
+      // Its counts by state are still those of the whole line.
+      source.measure = "max " + (source.by_state ? "warp time" : source.measure);
+      source.by_state = false;
+    }
+    source_->set_content(std::move(source), notice);
     ptx_->set_content(paired ? content_of(profile.ptx_file, profile.ptx) : Listing::Content{}, {});
     if (reveal) {
       source_->reveal(profile.line);
@@ -199,6 +224,7 @@ class SourcePanel : public Panel {
 
   QComboBox* files_ = new QComboBox;
   QComboBox* measures_ = new QComboBox;
+  QComboBox* aggregates_ = new QComboBox;
   QLabel* note_ = plain_label({}, "faint");
   Listing* source_ = new Listing{"cuda lines", true};
   Listing* ptx_ = new Listing{"ptx lines", false};

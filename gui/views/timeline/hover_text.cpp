@@ -39,9 +39,23 @@ std::size_t bin_under(const TrackData& data, double fraction) {
   return counted && !data.axis.pauses_at(cycle) ? bin : log::none;
 }
 
+std::size_t apart(std::size_t a, std::size_t b) { return std::max(a, b) - std::min(a, b); }
+
+void describe_mark(const TrackData& data, std::size_t bin, std::vector<HoverRow>& rows) {
+  const Spike* chosen = nullptr;
+  // A rise says more than the dip that it causes in another row.
+  const auto rank = [](const Spike& mark) { return std::pair{mark.excess > 0, std::abs(mark.excess)}; };
+  for (const Spike& mark : data.marks) {
+    if (apart(mark.bin, bin) <= 3 && (chosen == nullptr || rank(mark) > rank(*chosen))) chosen = &mark;
+  }
+  if (chosen == nullptr) return;
+  const QString where = data.spec.rows == Rows::Single ? "" : " in " + text_of(data.track.rows[chosen->row].label);
+  rows.push_back({(chosen->excess > 0 ? "spike" : "dip") + where, "zoom in to see it"});
+}
+
 /// The highest within a few pixels, since the pointer will rarely be right on it.
 void describe_spike(const TrackData& data, std::size_t bin, std::size_t row, std::vector<HoverRow>& rows) {
-  const auto apart = [](std::size_t a, std::size_t b) { return std::max(a, b) - std::min(a, b); };
+  describe_mark(data, bin, rows);
   const Spike* highest = nullptr;
   for (const Spike& spike : data.spikes) {
     if (apart(spike.bin, bin) > 2 || (data.is_heatmap() && apart(spike.row, row) > 1 + data.track.rows.size() / 64))

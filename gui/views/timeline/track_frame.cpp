@@ -16,7 +16,7 @@ TrackData read_layer(const FrameRequest& request, std::size_t index) {
   const FrameRequest::Log& log = request.logs[index];
   const bool difference = is_difference(request.spec) && request.logs.size() > 1;
   TrackSpec spec = request.spec;
-  if (difference) spec.spikes = false;
+  if (difference && index == 0) spec.spikes = false;
   try {
     return read_track_data(log.shown.access(), spec, log.axis, request.size.width());
   } catch (const InputError& error) {
@@ -24,6 +24,24 @@ TrackData read_layer(const FrameRequest& request, std::size_t index) {
     if (difference) throw InputError(log.shown.label.toStdString() + ": " + error.what());
     return {.spec = spec, .axis = log.axis};
   }
+}
+
+/// A notch in the top edge, with a rim so that it shows on any colour.
+void paint_marks(QPainter& painter, const QRectF& plot, const TrackData& data, const Ink& ink) {
+  painter.save();
+  painter.setClipRect(plot);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QPen{ink.theme->base, ink.unit});
+  painter.setBrush(ink.theme->text);
+  std::vector<bool> marked(data.track.bins.size());
+  for (const Spike& mark : data.marks) {
+    if (marked[mark.bin]) continue;
+    marked[mark.bin] = true;
+    const double x = x_of(data.axis, plot, double(data.edges[mark.bin])), half = 3.5 * ink.unit,
+                 top = plot.top() - ink.unit;
+    painter.drawPolygon(QPolygonF{{QPointF{x - half, top}, QPointF{x + half, top}, QPointF{x, top + 8 * ink.unit}}});
+  }
+  painter.restore();
 }
 
 void paint_frame(TrackFrame& frame) {
@@ -46,6 +64,7 @@ void paint_frame(TrackFrame& frame) {
           {shown.label, own ? theme.accent : series_colour(index + 1), index, LegendEntry::Mark::Line});
     }
     paint_track(painter, strip, data, *shown.contents, ink, frame.overlaid() ? &frame.legend.back() : nullptr);
+    paint_marks(painter, strip, data, ink);
     if (own || request.split) paint_folds(painter, strip, data.axis, ink);
     if (request.split && data.edges.empty()) paint_notice(painter, strip, "This log does not have it.", theme);
   }

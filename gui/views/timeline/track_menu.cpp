@@ -9,6 +9,7 @@
 #include <QLineEdit>
 #include <QMenu>
 
+#include "gui/model/warp_states.h"
 #include "gui/views/timeline/track_view.h"
 
 namespace warpsight::gui {
@@ -51,15 +52,17 @@ void add_forms(QMenu* menu, const Variants& variants, const log::Quantity& quant
   variants.add_form(menu, "Stack", Kind::Stack, categories ? Rows::Categories : Rows::Single);
   if (categories) variants.add_form(menu, "Lines by category", Kind::Line, Rows::Categories);
   if (categories) variants.add_form(menu, "Heatmap by category", Kind::Heatmap, Rows::Categories);
-  if (variants.spec.scope.kind != log::Scope::Kind::Chip) return;
+  const log::Scope::Kind scope = variants.spec.scope.kind;
+  const bool warps_of_sm = scope == log::Scope::Kind::Unit && variants.spec.formula == warp_states_metric;
+  if (warps_of_sm || (scope == log::Scope::Kind::Chip && quantity.by_instruction)) {
+    variants.add_form(menu, "Heatmap by source line", Kind::Heatmap, Rows::Lines);
+    variants.add_form(menu, "Heatmap by PTX line", Kind::Heatmap, Rows::PtxLines);
+  }
+  if (scope != log::Scope::Kind::Chip) return;
   const QString unit = unit_noun(quantity.domain);
   if (quantity.units > 1) variants.add_form(menu, "Heatmap by " + unit, Kind::Heatmap, Rows::Units);
   if (quantity.units > 1 && categories) {
     variants.add_form(menu, "Heatmap by " + unit + " and category", Kind::Heatmap, Rows::UnitCategories);
-  }
-  if (quantity.by_instruction) {
-    variants.add_form(menu, "Heatmap by source line", Kind::Heatmap, Rows::Lines);
-    variants.add_form(menu, "Heatmap by PTX line", Kind::Heatmap, Rows::PtxLines);
   }
   if (quantity.by_buffer) variants.add_form(menu, "Stack by buffer", Kind::Stack, Rows::Buffers);
   variants.add_form(menu, "Lines by stream", Kind::Line, Rows::Streams);
@@ -152,6 +155,7 @@ QMenu* track_menu(TrackView& view, Model& model, std::size_t index) {
   }
   if (const auto quantity = quantity_of(model.contents(), spec.formula)) {
     add_forms(menu->addMenu("Show as"), variants, *quantity);
+    if (spec.kind == Kind::Line) variants.add_flag(menu, "As points", &TrackSpec::points);
     variants.add_flag(menu, "Cumulative", &TrackSpec::cumulative);
     add_derivatives(menu->addMenu("Derivative"), variants);
     if (spec.rows != Rows::Single) variants.add_flag(menu, "As shares", &TrackSpec::share);

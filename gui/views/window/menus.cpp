@@ -3,7 +3,9 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QFileDialog>
+#include <QGridLayout>
 #include <QInputDialog>
+#include <QLabel>
 #include <QLineEdit>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -21,6 +23,18 @@
 
 namespace warpsight::gui {
 namespace {
+
+QString layout_label(const QString& path) {
+  constexpr int most_characters = 100;
+  QString label = QFileInfo{path}.completeBaseName();
+  try {
+    const QString description = text_of(load_recipe(path.toStdString()).arrangement.description).simplified();
+    if (!description.isEmpty()) label += ": " + description;
+  } catch (const InputError&) {
+    label += " (cannot be read)";
+  }
+  return label.size() > most_characters ? label.left(most_characters) + "…" : label;
+}
 
 void zoom_at_cursor(Model& model, double factor) {
   Viewport& viewport = model.viewport();
@@ -209,8 +223,20 @@ void MainWindow::add_layout_menu() {
     QFileDialog dialog{this, "Save the layout", {}, filter};
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix("toml");
+    // The desktop's own dialog cannot take another field.
+    dialog.setOption(QFileDialog::DontUseNativeDialog);
+    auto* description = new QLineEdit{&dialog};
+    description->setObjectName("layout description");
+    description->setPlaceholderText("optional; shown in Saved layouts");
+    if (auto* grid = qobject_cast<QGridLayout*>(dialog.layout())) {
+      const int row = grid->rowCount();
+      grid->addWidget(new QLabel{"Description:"}, row, 0);
+      grid->addWidget(description, row, 1);
+    }
     if (dialog.exec() != QDialog::Accepted) return;
-    save_layout(dialog.selectedFiles()[0].toStdString(), model.arrangement());
+    Arrangement arrangement = model.arrangement();
+    arrangement.description = description->text().toStdString();
+    save_layout(dialog.selectedFiles()[0].toStdString(), arrangement);
     apply_layout(model, dialog.selectedFiles()[0]);
   });
   add_log_command(menu, "Apply a layout or recipe…", "Ctrl+L", [this](Model& model) {
@@ -223,7 +249,7 @@ void MainWindow::add_layout_menu() {
     saved->clear();
     for (const QString& path : settings_.value("layouts").toStringList()) {
       if (!QFileInfo::exists(path)) continue;
-      saved->addAction(plain_menu_text(QFileInfo{path}.completeBaseName()), this,
+      saved->addAction(plain_menu_text(layout_label(path)), this,
                        [this, path] { apply_layout(current()->model(), path); });
     }
   });
