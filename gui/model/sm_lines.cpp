@@ -63,14 +63,19 @@ void read_sm_lines(log::Reader& reader, TrackData& data) {
   }
   const WarpCyclesByLine lines = sum_stays(reader, data);
   if (lines.empty()) {
-    throw InputError("Nothing of this SM was recorded here. The log has detail for cycles " +
+    throw InputError("Nothing of this SM was recorded here. The log's detail lies within cycles " +
                      std::to_string(recorded.from) + " to " + std::to_string(recorded.to) + '.');
+  }
+  // Where no stay was recorded, warps may still be in a wait that outlasts the recording, so 0 would be a guess.
+  std::vector<bool> known(track.bins.size());
+  for (const auto& entry : lines) {
+    for (std::size_t bin = 0; bin < known.size(); ++bin) known[bin] = known[bin] || entry.second[bin] > 0;
   }
   track.values.resize(track.bins.size() * lines.size(), NAN);
   for (const auto& [line, sums] : lines) {
     for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
       const std::uint64_t cycles = cycles_in_both(track.bins[bin], recorded);
-      if (cycles > 0) track.values[bin * lines.size() + track.rows.size()] = float(sums[bin] / double(cycles));
+      if (known[bin]) track.values[bin * lines.size() + track.rows.size()] = float(sums[bin] / double(cycles));
     }
     track.rows.push_back({log::line_label(line.first, line.second), {log::Scope::Kind::Line, line.second, line.first}});
   }

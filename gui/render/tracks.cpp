@@ -132,7 +132,7 @@ void paint_line(QPainter& painter, const QRectF& plot, const TrackData& data, co
 
 void paint_points(QPainter& painter, const QRectF& plot, const TrackData& data, const std::vector<Run>& runs,
                   std::size_t row, const QColor& colour, const Ink& ink) {
-  const double radius = 1.5 * ink.unit;
+  const double radius = 2 * ink.unit;
   const QRectF inside = plot.adjusted(0, radius, 0, -radius);
   painter.save();
   painter.setRenderHint(QPainter::Antialiasing);
@@ -153,7 +153,11 @@ void paint_lines(QPainter& painter, const QRectF& plot, const TrackData& data, c
   if (rows == 1 && !ink.vector && overlay == nullptr && !data.spec.points) {
     std::vector<double> tops;
     for (const Run& run : runs) tops.push_back(y_of(data, plot, value_in(data, run)));
-    const std::vector<double> floor(runs.size(), plot.bottom());
+    const std::vector<double> floor(runs.size(), data.scale.low < 0 ? y_of(data, plot, 0) : plot.bottom());
+    for (std::size_t at = 0; at < runs.size(); ++at) {
+      if (!std::isfinite(value_in(data, runs[at]))) tops[at] = floor[at];
+    }
+    paint_between(painter, runs, floor, tops, with_alpha(ink.theme->accent, 30), 0, ink);
     paint_between(painter, runs, tops, floor, with_alpha(ink.theme->accent, 30), 0, ink);
   }
   paint_needles(painter, plot, data, ink);

@@ -170,6 +170,9 @@ TEST(Tracks, OneSmsLinesComeFromItsDetail) {
   ASSERT_EQ(data.track.rows.size(), 2);
   EXPECT_EQ(data.track.rows[1].label, "k.cu:4");
   EXPECT_EQ(data.track.values, (std::vector<float>{0.1F, 0.9F, 0, 1}));
+  const TrackData wider = read_track_data(reader, spec, {nullptr, 110'085, 110'100}, 15);
+  EXPECT_EQ(wider.track.value(5), 1);
+  EXPECT_TRUE(std::isnan(wider.track.value(6)));  // After its last recorded issue.
 
   const auto refusal = [&](log::Reader& from) {
     return testing::input_error_of([&] { read_track_data(from, spec, {nullptr, 0, 200'000}, 10); });

@@ -138,6 +138,15 @@ TEST_F(Window, ASavedLayoutAppliesToAnotherLog) {
   EXPECT_EQ((*listed)->actions()[0]->text(), "mine: for R&&D");
 }
 
+TEST_F(Window, ALineThatGoesNegativeIsFilledToZero) {
+  const Scene scene;
+  open(scene.path());
+  choose(track("IPC"), "First");
+  TrackView* view = track("IPC");
+  ASSERT_LT(view->shown()->scale.low, 0);
+  EXPECT_EQ(view->grab().toImage().pixelColor(at(view, 103'000, 0.9)), dark_theme().base);
+}
+
 TEST_F(Window, PointsLeaveGapsBetweenSamples) {
   const Scene scene;
   open(scene.path());

@@ -48,6 +48,7 @@ void pair_kernels_by_hand(QWidget* parent, Model& model) {
   scroll->setWidget(rows);
   auto* buttons = new QDialogButtonBox{QDialogButtonBox::Ok | QDialogButtonBox::Cancel};
   QBoxLayout* column = column_in(dialog, 10, 6);
+  column->addWidget(plain_label("Choose the baseline's kernel that each of this log's is compared with.", "faint"));
   column->addWidget(scroll);
   column->addWidget(buttons);
   QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);

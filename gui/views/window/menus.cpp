@@ -225,6 +225,7 @@ void MainWindow::add_layout_menu() {
     dialog.setDefaultSuffix("toml");
     // The desktop's own dialog cannot take another field.
     dialog.setOption(QFileDialog::DontUseNativeDialog);
+    dialog.setViewMode(QFileDialog::List);
     auto* description = new QLineEdit{&dialog};
     description->setObjectName("layout description");
     description->setPlaceholderText("optional; shown in Saved layouts");
