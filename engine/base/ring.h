@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/base/bits.h"
+
 namespace warpsight {
 
 /// A first-in, first-out queue. Its bound is the credit or capacity that its owner checks before pushing; the storage
@@ -28,15 +30,14 @@ class Ring {
 
   /// Asks the host for the places of the next few pushes.
   void warm_tail() const {
-    constexpr std::uint32_t in_line = std::max<std::size_t>(64 / sizeof(T), 1);
-    __builtin_prefetch(&items_[(tail_ + in_line) & mask_], 1);
-    __builtin_prefetch(&items_[tail_ & mask_], 1);
+    prefetch_all(items_[(tail_ + in_host_line) & mask_]);
+    prefetch_all(items_[tail_ & mask_]);
   }
 
   /// Asks the host for the first items.
   void warm_head() const {
-    constexpr std::uint32_t in_line = std::max<std::size_t>(64 / sizeof(T), 1), most = 16 * in_line;
-    for (std::uint32_t index = 0; index < std::min(size(), most); index += in_line) __builtin_prefetch(&(*this)[index]);
+    const std::uint32_t count = std::min(size(), 16 * in_host_line);
+    for (std::uint32_t index = 0; index < count; index += in_host_line) prefetch_all((*this)[index]);
   }
 
   void pop() {
@@ -44,6 +45,8 @@ class Ring {
   }
 
  private:
+  static constexpr std::uint32_t in_host_line = std::max<std::size_t>(64 / sizeof(T), 1);
+
   [[gnu::noinline]] void grow() {
     std::vector<T> larger(items_.size() * 2);
     for (std::uint32_t index = 0; index < size(); ++index) larger[index] = (*this)[index];

@@ -28,9 +28,10 @@ void Sampler::collect(KernelSlot slot, KernelId kernel, StreamId stream) {
   sample_.values.resize(metrics_.values());
   std::uint64_t* const values = sample_.values.data();
   std::uint64_t* totals = nullptr;
-  for (const Unit& unit : units_) __builtin_prefetch(unit.tally);
-  for (const Unit& unit : units_) {
-    if (&unit + 2 <= &units_.back()) (&unit)[2].tally->kernels().warm_host_cache(slot);
+  for (const Unit& unit : units_) prefetch_all(*unit.tally);
+  for (std::size_t index = 0; index < units_.size(); ++index) {
+    if (index + 2 < units_.size()) units_[index + 2].tally->kernels().warm_host_cache(slot);
+    const Unit& unit = units_[index];
     if (!unit.tally->kernels().touched(slot)) continue;
     if (totals == nullptr) {
       sample_.kernels.push_back({kernel, stream, std::vector<std::uint64_t>(metrics_.columns())});

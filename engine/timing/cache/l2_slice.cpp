@@ -46,7 +46,7 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
 void L2Slice::warm_set(const Request& request) {
   const std::span<Line> set = tags_.set_of(request.home.index);
   prefetch_bytes(set.data(), set.size_bytes());
-  if (!request.crossed) merger_.warm_host_cache(request, request.origin.cluster);
+  if (!request.crossed) merger_.warm_host_cache(request);
 }
 
 void L2Slice::warm_host_cache(Cycle until) {
@@ -168,7 +168,7 @@ Ticks L2Slice::count_read(const Lookup& lookup, Sectors misses, Cycle now) {
   const unsigned sectors = count_sectors(request.sectors);
   const Ticks cost = access_ticks(sectors);
   if (request.crossed) return cost;
-  const bool merged = merger_.joins(request, request.origin.cluster, now) && misses == 0;
+  const bool merged = merger_.joins(request, now) && misses == 0;
   request.merged = merged;
   if (request.kind != Request::Kind::Load) {
     tally_.add(metrics_.fetch_sectors, request.origin.kernel, sectors);

@@ -16,8 +16,8 @@ void deliver(const Crossbar::Endpoint& to, Packet packet, Cycle arrival) {
 
 /// Other threads have just written these queues, so fetching them one by one would take most of the edge's time.
 void warm_queues(const std::vector<Crossbar::Endpoint>& senders, const std::vector<Crossbar::Endpoint>& receivers) {
-  for (const Crossbar::Endpoint& sender : senders) __builtin_prefetch(sender.outbox, 1);
-  for (const Crossbar::Endpoint& receiver : receivers) __builtin_prefetch(receiver.inbox, 1);
+  for (const Crossbar::Endpoint& sender : senders) prefetch_all(*sender.outbox);
+  for (const Crossbar::Endpoint& receiver : receivers) prefetch_all(*receiver.inbox);
   for (const Crossbar::Endpoint& sender : senders) sender.outbox->warm_head();
 }
 

@@ -13,9 +13,9 @@ class Merger {
   explicit Merger(const config::CrossbarConfig& config) : limit_(config.merge_limit), window_(config.merge_window) {}
 
   /// Whether the read joins an open one. If not, it opens one of its own.
-  bool joins(const Request& read, unsigned cluster, Cycle now) {
+  bool joins(const Request& read, Cycle now) {
     if (limit_ == 1) return false;
-    const std::uint64_t key = key_of(read, cluster);
+    const std::uint64_t key = key_of(read);
     Open& open = open_[scatter(key, entries)];
     if (open.key == key && (read.sectors & ~open.sectors) == 0 && now < open.closes && open.readers < limit_) {
       ++open.readers;
@@ -25,13 +25,11 @@ class Merger {
     return false;
   }
 
-  void warm_host_cache(const Request& read, unsigned cluster) const {
-    prefetch_all(open_[scatter(key_of(read, cluster), entries)]);
-  }
+  void warm_host_cache(const Request& read) const { prefetch_all(open_[scatter(key_of(read), entries)]); }
 
  private:
-  static std::uint64_t key_of(const Request& read, unsigned cluster) {
-    return read.line | std::uint64_t{cluster} << line_number_bits;
+  static std::uint64_t key_of(const Request& read) {
+    return read.line | std::uint64_t{read.origin.cluster} << line_number_bits;
   }
 
   static constexpr unsigned entries = 128;  // A guess.
