@@ -29,7 +29,9 @@ QAbstractAxis* axis_for(const Scale& scale) {
 /// A chart that is all plot, to go in a ChartFrame.
 class BareChart {
  public:
-  BareChart(const ChartFrame& frame, QAbstractAxis* across) : frame_(frame), up_(axis_for(frame.scale())) {
+  /// The series' upright values are counted from `base`.
+  BareChart(const ChartFrame& frame, QAbstractAxis* across, double base = 0)
+      : frame_(frame), base_(base), up_(axis_for(frame.scale())) {
     chart_->legend()->hide();
     chart_->setBackgroundVisible(false);
     chart_->setMargins({});
@@ -44,7 +46,7 @@ class BareChart {
   void add(QAbstractSeries* series) {
     chart_->addSeries(series);
     for (QAbstractAxis* axis : chart_->axes()) series->attachAxis(axis);
-    up_->setRange(frame_.scale().low, frame_.scale().high);
+    up_->setRange(frame_.scale().low - base_, frame_.scale().high - base_);
   }
 
   void paint(QPainter& painter) {
@@ -60,6 +62,7 @@ class BareChart {
 
  private:
   const ChartFrame& frame_;
+  double base_;
   QGraphicsScene scene_;
   QChart* chart_ = new QChart;
   QAbstractAxis* up_;
@@ -189,12 +192,13 @@ double paint_bars(QPainter& painter, const QRectF& area, const BarData& data, co
 
   auto* across = new QBarCategoryAxis;
   for (qsizetype group = 0; group < data.groups.size(); ++group) across->append(QString::number(group));
-  BareChart chart{frame, across};
+  // SVG ignores clipping, so bars grow from the nearer limit if 0 lies beyond it.
+  BareChart chart{frame, across, std::clamp(0.0, frame.scale().low, frame.scale().high)};
   QAbstractBarSeries* bars = data.stacked ? static_cast<QAbstractBarSeries*>(new QStackedBarSeries) : new QBarSeries;
   const auto spans = bar_spans(data, frame.scale());
   for (std::size_t index = 0; index < spans.size(); ++index) {
     auto* set = new QBarSet{{}};
-    for (const BarSpan span : spans[index]) *set << (data.stacked && index > 0 ? span.top - span.foot : span.top);
+    for (const BarSpan span : spans[index]) *set << span.top - span.foot;
     set->setBrush(ink.fill(data.series[index].colour, data.series.size() > 1 ? index : 0));
     set->setPen(QPen{ink.greyscale ? ink.theme->text : ink.theme->base, 0.5 * ink.unit});
     bars->append(set);

@@ -11,15 +11,6 @@ namespace {
 constexpr double bins_per_inch = 130;
 constexpr std::uint64_t most_csv_bins = 20'000;
 
-/// From the first launch to the end of the last, or the whole log if it has none.
-log::Range launches_span(const log::Catalog& catalog) {
-  log::Range span{catalog.kernels.empty() ? 0 : catalog.cycles, catalog.kernels.empty() ? catalog.cycles : 0};
-  for (const log::Kernel& kernel : catalog.kernels) {
-    span = {std::min(span.from, kernel.start_cycle), std::max(span.to, kernel.end.end_cycle)};
-  }
-  return span;
-}
-
 /// File names, with their folders if that is what tells them apart.
 QString label_of(const Recipe& recipe, std::size_t index) {
   if (index < recipe.labels.size()) return text_of(recipe.labels[index]);
@@ -146,9 +137,7 @@ void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format,
     const double bins = csv ? double(std::min(most_csv_bins, 8 * reader.catalog().samples + 1)) : width * bins_per_inch;
     for (TrackSpec spec : recipe.arrangement.tracks) {
       // These would get only marks, which mean nothing without a pointer to ask them.
-      const bool derived = spec.derivative > 0 || (spec.share && spec.rows != Rows::Single) ||
-                           (spec.difference && recipe.logs.size() > 1);
-      if (csv || derived) spec.spikes = false;
+      if (csv || spec.is_derived() || (spec.is_difference() && recipe.logs.size() > 1)) spec.spikes = false;
       TrackData& data = source.tracks.emplace_back(read_track_data(reader, spec, source.axis, int(bins)));
       for (bool found = false; !found;) found = find_spikes(reader, data, 1000);
     }

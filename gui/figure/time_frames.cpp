@@ -8,7 +8,7 @@ namespace {
 /// One track of every log, on one scale. A difference has none for the baseline.
 std::vector<Frame::Layer> layers_of(const Figure& figure, std::size_t track) {
   const TrackSpec& spec = figure.recipe.arrangement.tracks[track];
-  const bool difference = spec.difference && spec.kind == TrackSpec::Kind::Heatmap && figure.sources.size() > 1;
+  const bool difference = spec.is_difference() && figure.sources.size() > 1;
   const std::size_t first = difference ? 1 : 0;
   std::vector<TrackData> all;
   for (std::size_t index = first; index < figure.sources.size(); ++index) {

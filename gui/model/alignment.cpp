@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "gui/model/contents.h"
 #include "logformat/diff.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -40,11 +41,7 @@ std::vector<Knot> launch_knots(const std::vector<const log::Catalog*>& logs, con
 
 Knot first_launches(const std::vector<const log::Catalog*>& logs) {
   Knot knot;
-  for (const log::Catalog* catalog : logs) {
-    std::uint64_t first = catalog->kernels.empty() ? 0 : catalog->cycles;
-    for (const log::Kernel& kernel : catalog->kernels) first = std::min(first, kernel.start_cycle);
-    knot.push_back(first);
-  }
+  for (const log::Catalog* catalog : logs) knot.push_back(launches_span(*catalog).from);
   return knot;
 }
 

@@ -82,6 +82,18 @@ std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog
   return settings;
 }
 
+double middle_of_work(const log::Kernel& kernel) {
+  return double(std::max(kernel.start_cycle, kernel.end.first_block_cycle) + kernel.end.end_cycle) / 2;
+}
+
+log::Range launches_span(const log::Catalog& catalog) {
+  log::Range span{catalog.kernels.empty() ? 0 : catalog.cycles, catalog.kernels.empty() ? catalog.cycles : 0};
+  for (const log::Kernel& kernel : catalog.kernels) {
+    span = {std::min(span.from, kernel.start_cycle), std::max(span.to, kernel.end.end_cycle)};
+  }
+  return span;
+}
+
 QString copy_name(const log::CopyInfo& copy) {
   switch (copy.direction) {
     case log::CopyInfo::Direction::ToDevice: return "Copy to device";

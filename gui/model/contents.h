@@ -52,6 +52,11 @@ struct Contents {
 /// The resolved configuration, as keys such as "l2.size" with their values.
 std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog);
 
+/// Halfway from its first block to its end.
+double middle_of_work(const log::Kernel& kernel);
+/// From the first launch to the end of the last, or the whole log if it has none.
+log::Range launches_span(const log::Catalog& catalog);
+
 /// "Copy to device".
 QString copy_name(const log::CopyInfo& copy);
 

@@ -5,6 +5,7 @@
 #include "gui/model/open_log.h"
 #include "logformat/reader.h"
 #include "logformat/remote.h"
+#include "support/error.h"
 
 namespace warpsight::gui {
 namespace {
@@ -18,8 +19,10 @@ constexpr int retry_ms = 2000;
 struct Document::Source {
   std::string path;
   std::shared_ptr<log::Reader> reader;
+  bool closed = false;  ///< Other logs' questions may still come, and a reader of theirs would die on any thread.
 
   log::Reader& get() {
+    if (closed) throw InputError(Location{path}, "this log has been closed");
     if (!reader) reader = open_log(path);
     return *reader;
   }
@@ -35,6 +38,7 @@ Document::Document(Worker& worker, QString path)
 Document::~Document() {
   worker_.submit(source_.get(), Worker::Priority::Track, [source = source_] {
     source->reader.reset();
+    source->closed = true;
     return [] {};
   });
 }
@@ -60,7 +64,8 @@ void Document::send(const Question& question) {
     }
     return [=] {
       if (question.times_asked.expired()) return;
-      unreachable&& self ? self->put_off(question, error) : question.done(error);
+      if (unreachable && self) return self->put_off(question, error);
+      question.done(error);
     };
   });
 }

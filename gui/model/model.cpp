@@ -15,7 +15,7 @@ double opening_cursor(const log::Catalog& catalog) {
   const auto longest = std::max_element(catalog.kernels.begin(), catalog.kernels.end(),
                                         [](auto& a, auto& b) { return a.cycles() < b.cycles(); });
   if (longest == catalog.kernels.end()) return double(catalog.cycles) / 2;
-  return double(std::max(longest->start_cycle, longest->end.first_block_cycle) + longest->end.end_cycle) / 2;
+  return middle_of_work(*longest);
 }
 
 }  // namespace
@@ -130,7 +130,7 @@ void Model::arrange(const Arrangement& arrangement) {
     if (std::find(formulas_.begin(), formulas_.end(), formula) == formulas_.end()) formulas_.push_back(formula);
   }
   Q_EMIT formulas_changed();
-  set_tracks(arrangement.tracks);
+  if (!arrangement.tracks.empty()) set_tracks(arrangement.tracks);
 }
 
 std::vector<Model*> Model::compared() const {

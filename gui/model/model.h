@@ -51,6 +51,7 @@ class Model : public QObject {
   void set_formulas(std::vector<NamedFormula> formulas);
 
   Arrangement arrangement() const;
+  /// Adds its formulas. Its tracks, if it has any, replace these.
   void arrange(const Arrangement& arrangement);
 
   bool folding() const { return folding_; }

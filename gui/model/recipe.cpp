@@ -239,16 +239,7 @@ toml::table figure_table(const Recipe& recipe, const QDir& folder) {
   return table;
 }
 
-void save_table(const std::string& path, const toml::table& table) {
-  std::ostringstream text;
-  text << toml::toml_formatter{table, toml::format_flags::allow_unicode_strings} << '\n';
-  save_file(path, QByteArray::fromStdString(text.str()));
-}
-
-}  // namespace
-
-Recipe load_recipe(const std::string& path) {
-  const toml::table table = read_toml_file(path);
+Recipe parse_recipe(const toml::table& table, const std::string& path) {
   Fields fields{table, path};
   if (fields.number("version").value_or(recipe_version) > recipe_version) {
     fields.refuse(*table.get("version"), "this file needs a newer Warpsight");
@@ -285,10 +276,36 @@ Recipe load_recipe(const std::string& path) {
   }
   if (const toml::node* node = fields.find("figure")) parse_figure(*node, path, recipe);
   fields.finish();
+  return recipe;
+}
+
+void require_content(const Arrangement& layout, const std::string& path) {
+  if (layout.tracks.empty() && layout.formulas.empty()) {
+    throw InputError(Location{path}, "a layout needs a track or a formula");
+  }
+}
+
+void save_table(const std::string& path, const toml::table& table) {
+  parse_recipe(table, path);
+  std::ostringstream text;
+  text << toml::toml_formatter{table, toml::format_flags::allow_unicode_strings} << '\n';
+  save_file(path, QByteArray::fromStdString(text.str()));
+}
+
+}  // namespace
+
+Recipe load_recipe(const std::string& path) {
+  Recipe recipe = parse_recipe(read_toml_file(path), path);
   if (recipe.arrangement.tracks.empty() && !recipe.chart) {
     throw InputError(Location{path}, "this file has no [[track]] and no [chart]");
   }
   return recipe;
+}
+
+Arrangement load_layout(const std::string& path) {
+  Arrangement layout = parse_recipe(read_toml_file(path), path).arrangement;
+  require_content(layout, path);
+  return layout;
 }
 
 void save_recipe(const std::string& path, const Recipe& recipe) {
@@ -309,6 +326,7 @@ void save_recipe(const std::string& path, const Recipe& recipe) {
 }
 
 void save_layout(const std::string& path, const Arrangement& arrangement) {
+  require_content(arrangement, path);
   save_table(path, arrangement_table(arrangement));
 }
 

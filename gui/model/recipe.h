@@ -53,6 +53,9 @@ struct Recipe {
 
 /// These throw InputError with the line at fault. In a file, a recipe's logs are relative to it.
 Recipe load_recipe(const std::string& path);
+/// A layout, or a recipe's tracks. It may have only formulas.
+Arrangement load_layout(const std::string& path);
+/// These refuse what could not be loaded again.
 void save_recipe(const std::string& path, const Recipe& recipe);
 void save_layout(const std::string& path, const Arrangement& arrangement);
 

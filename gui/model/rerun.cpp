@@ -21,7 +21,7 @@ QString quote_command(const QStringList& words) {
 std::optional<QStringList> detail_arguments(const log::HostInfo& host, log::Range range) {
   static const QStringList flags{"--cold-caches", "--functional", "--strict", "--paused",
                                  "--gui",         "--quiet",      "--no-log"};
-  static const QStringList dropped{"-o", "--output", "--detail", "--paused", "--gui", "--no-log"};
+  static const QStringList dropped{"-o", "--output", "--detail", "--paused", "--break", "--gui", "--no-log"};
   if (host.command.size() < 3 || host.command[1] != "run") return {};
   QStringList words;
   for (std::size_t index = 2; index < host.command.size(); ++index) words << text_of(host.command[index]);

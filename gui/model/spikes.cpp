@@ -50,7 +50,7 @@ bool find_spikes(log::Reader& reader, TrackData& data, std::uint32_t millisecond
   if (!data.search) return true;
   if (!data.search->extremes.advance(reader, milliseconds)) return false;
   const std::size_t bins = data.track.bins.size();
-  if (data.is_difference || data.spec.derivative > 0 || (data.spec.share && data.spec.rows != Rows::Single)) {
+  if (data.is_difference || data.spec.is_derived()) {
     // The track's own value in that sample is not known, so it is only marked. A dip moves these as a rise does.
     for (const bool dips : {false, true}) {
       if (!data.search->places.empty()) pick_spikes(*data.search, bins, dips, data.marks);

@@ -86,19 +86,19 @@ void differentiate(log::Track& track) {
   track.values = std::move(changes);
 }
 
-/// A total is made of many samples, so no single one is its to show.
-void plan_search(log::Reader& reader, const log::TrackQuery& query, TrackData& data) {
+void plan_search(log::Reader& reader, log::TrackQuery query, TrackData& data) {
   const TrackSpec& spec = data.spec;
   log::Track& track = data.track;
-  if (!spec.spikes || spec.cumulative) return track.band.clear();
-  if (spec.derivative > 0) track.band.clear();
-  if (!track.band.empty() || track.bins.empty()) return;
+  if (!spec.spikes || spec.is_derived()) track.band.clear();
+  if (!spec.spikes || !track.band.empty() || track.bins.empty()) return;
   std::vector<log::Range> distinct = track.bins;
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
   if (reader.totals({distinct.front().from, distinct.back().to}).samples <= distinct.size()) return;
   std::vector<std::size_t> places(track.rows.size());
   std::iota(places.begin(), places.end(), 0);
-  data.search = SpikeSearch{{reader, query, track.bins}, track.values, std::move(places)};
+  query.cumulative = false;
+  std::vector<float> rates = spec.cumulative ? log::read_track(reader, query).values : track.values;
+  data.search = SpikeSearch{{reader, query, track.bins}, std::move(rates), std::move(places)};
 }
 
 /// Splits a rate that adds several counters, as bandwidth adds reads and writes, into a row for each.
@@ -199,10 +199,9 @@ void read_values(log::Reader& reader, TrackData& data) {
   data.state_rows = spec.rows == Rows::Categories && spec.kind != TrackSpec::Kind::Heatmap &&
                     !quantity.categories.empty() && quantity.categories[0] == "selected";
   if (data.state_rows) group_states(data);
-  if (spec.share && track.rows.size() > 1) {
+  if (spec.rows == Rows::Single && track.rows.size() == 1) data.spec.share = false;
+  if (spec.share) {
     turn_into_shares(track);
-    track.band.clear();
-    if (spec.rows == Rows::Single) data.search.reset();
     data.unit = "share";
   } else if (spec.rows == Rows::Single && spec.scope.kind == log::Scope::Kind::Chip && !spec.cumulative) {
     data.peak = quantity.peak;
@@ -216,11 +215,17 @@ void read_values(log::Reader& reader, TrackData& data) {
 
 }  // namespace
 
-double TrackData::sum_of_bin(std::size_t bin) const { return finite_sum(track, bin); }
+double TrackData::stack_end(std::size_t bin, double sign) const {
+  double sum = 0;
+  for (std::size_t row = 0; row < track.rows.size(); ++row) {
+    if (sign * track.value(bin, row) > 0) sum += track.value(bin, row);
+  }
+  return sum;
+}
 
 double TrackData::top_of(const Spike& spike) const {
   return spike.excess +
-         (spec.kind == TrackSpec::Kind::Stack ? sum_of_bin(spike.bin) : track.value(spike.bin, spike.row));
+         (spec.kind == TrackSpec::Kind::Stack ? stack_end(spike.bin) : track.value(spike.bin, spike.row));
 }
 
 std::size_t TrackData::bin_at(double cycle) const {

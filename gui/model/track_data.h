@@ -40,7 +40,7 @@ struct TrackData {
   bool is_difference = false;
   std::vector<Spike> spikes;          ///< For several rows. A single one has the track's band.
   std::optional<SpikeSearch> search;  ///< Until `find_spikes` has finished.
-  std::vector<Spike> marks;           ///< Spikes in the values that shares, a derivative or a difference came from.
+  std::vector<Spike> marks;           ///< Spikes in the rates that a derived track or a difference came from.
   std::vector<PlacedBlock> blocks;
   std::uint32_t block_slots = 0;
 
@@ -52,8 +52,8 @@ struct TrackData {
   bool rows_upwards() const { return spec.rows == Rows::Categories; }
   bool is_heatmap() const;
   bool shows_peak() const { return peak > 0 && peak <= scale.high && unit != "share"; }
-  /// Of the finite values.
-  double sum_of_bin(std::size_t bin) const;
+  /// How far a stack reaches from 0: upwards with its positive values, or with a `sign` of -1 downwards.
+  double stack_end(std::size_t bin, double sign = 1) const;
   /// The value that a spike reaches, on top of the whole stack if this is one.
   double top_of(const Spike& spike) const;
 };

@@ -27,7 +27,9 @@ struct Reach {
     for (const log::Extremes band : data.track.band) see(band.high);
     for (const Spike& spike : data.spikes) see(float(data.top_of(spike)));
     if (data.spec.kind != TrackSpec::Kind::Stack) return;
-    for (std::size_t bin = 0; bin < data.track.bins.size(); ++bin) see(float(data.sum_of_bin(bin)));
+    for (std::size_t bin = 0; bin < data.track.bins.size(); ++bin) {
+      for (const double sign : {1, -1}) see(float(data.stack_end(bin, sign)));
+    }
   }
 };
 
@@ -44,7 +46,7 @@ Scale scale_for(Reach reach, const TrackData& data) {
   } else {
     scale.low = seen.low < 0 ? -round_ceiling(-seen.low) : 0;
     scale.high = seen.high > 0 ? round_ceiling(seen.high) : seen.low < 0 ? 0 : 1;
-    if (data.spec.share && data.spec.kind == TrackSpec::Kind::Stack) scale.high = 1;
+    if (data.spec.share && data.spec.derivative == 0 && data.spec.kind == TrackSpec::Kind::Stack) scale.high = 1;
     const bool near_peak = seen.high > 0.5 * data.peak && seen.high <= 1.0001 * data.peak;
     if (near_peak || (data.peak > 0 && !(seen.high > 0))) scale.high = data.peak;
   }

@@ -40,6 +40,11 @@ struct TrackSpec {
   /// Whether both ask the log the same question.
   bool shows_same(const TrackSpec& other) const;
   bool by_line() const { return rows == Rows::Lines || rows == Rows::PtxLines; }
+  bool is_difference() const { return kind == Kind::Heatmap && difference; }
+  /// Whether its values are worked out from rates, so that it has none of its own for a single sample.
+  bool is_derived() const {
+    return cumulative || derivative > 0 || (share && (rows != Rows::Single || kind == Kind::Stack));
+  }
   /// Whether several logs can share its plot.
   bool can_overlay() const { return kind == Kind::Line && rows == Rows::Single; }
   bool operator==(const TrackSpec&) const = default;

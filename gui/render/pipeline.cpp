@@ -158,7 +158,7 @@ std::pair<std::string, std::uint32_t> source_of(const Contents& contents, std::u
   const log::ProgramInfo* program = contents.catalog.program_of(kernel);
   if (program == nullptr || index >= program->instructions.size()) return {};
   const log::SourcePoint point = program->instructions[index].shown;
-  return {point.file < program->files.size() ? program->files[point.file] : "", point.line};
+  return {program->file_of(point), point.line};
 }
 
 std::string state_name(const Contents& contents, std::uint32_t category) {

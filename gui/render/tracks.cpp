@@ -173,19 +173,24 @@ void paint_lines(QPainter& painter, const QRectF& plot, const TrackData& data, c
   }
 }
 
+/// Negative values, which a derivative has, are stacked downwards from 0.
 void paint_stack(QPainter& painter, const QRectF& plot, const TrackData& data, const Ink& ink) {
   const std::vector<Run> runs = runs_of(data, plot);
   paint_band(painter, plot, data, runs, row_colour(data, 0, *ink.theme), false, ink);
   paint_needles(painter, plot, data, ink);
-  std::vector<double> sums(runs.size()), bottoms(runs.size(), plot.bottom()), tops(runs.size());
-  for (std::size_t row = 0; row < data.track.rows.size(); ++row) {
-    for (std::size_t at = 0; at < runs.size(); ++at) {
-      const float value = value_in(data, runs[at], row);
-      if (value > 0) sums[at] += value;
-      tops[at] = y_of(data, plot, sums[at]);
+  for (const bool upwards : {true, false}) {
+    if (!upwards && data.scale.low >= 0) break;
+    std::vector<double> sums(runs.size()), inner(runs.size(), y_of(data, plot, 0)), outer(runs.size());
+    for (std::size_t row = 0; row < data.track.rows.size(); ++row) {
+      for (std::size_t at = 0; at < runs.size(); ++at) {
+        const float value = value_in(data, runs[at], row);
+        if (upwards ? value > 0 : value < 0) sums[at] += value;
+        outer[at] = y_of(data, plot, sums[at]);
+      }
+      paint_between(painter, runs, upwards ? outer : inner, upwards ? inner : outer, row_colour(data, row, *ink.theme),
+                    row, ink);
+      inner = outer;
     }
-    paint_between(painter, runs, tops, bottoms, row_colour(data, row, *ink.theme), row, ink);
-    bottoms = tops;
   }
 }
 
@@ -290,7 +295,7 @@ void add_to_legend(std::vector<LegendEntry>& legend, const TrackData& data, cons
   if (data.is_heatmap() || track.rows.size() < 2) return;
   for (std::size_t row = 0; row < track.rows.size(); ++row) {
     bool seen = false;
-    for (std::size_t bin = 0; bin < track.bins.size() && !seen; ++bin) seen = track.value(bin, row) > 0;
+    for (std::size_t bin = 0; bin < track.bins.size() && !seen; ++bin) seen = std::abs(track.value(bin, row)) > 0;
     const auto place = std::partition_point(legend.begin(), legend.end(), [row](auto& old) { return old.index < row; });
     if (!seen || (place != legend.end() && place->index == row)) continue;
     const auto mark = data.spec.kind == TrackSpec::Kind::Line ? LegendEntry::Mark::Line : LegendEntry::Mark::Area;

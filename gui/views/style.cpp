@@ -49,6 +49,7 @@ QTabBar::tab { color: @faint; padding: 7px 12px; border-bottom: 2px solid transp
 QTabBar::tab:selected, QTabBar::tab:hover { color: @text; }
 QTabBar::tab:selected { border-bottom-color: @accent; }
 QTableView, QScrollArea { border: none; background: @window; outline: none; }
+QListView { border: 1px solid @faint; background: @base; }
 QListWidget { border: none; background: @window; outline: none; }
 QHeaderView { background: @window; font-size: 11px; }
 QHeaderView::section { background: @window; color: @faint; border: none; padding: 3px 6px; }

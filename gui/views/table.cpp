@@ -189,7 +189,8 @@ void Table::keyPressEvent(QKeyEvent* event) {
   const int before = currentIndex().row();
   QTableView::keyPressEvent(event);
   if (!currentIndex().isValid()) return;
-  if (event->key() == Qt::Key_Return && on_activated) return on_activated(rows_->row_of(currentIndex()));
+  if ((event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) && on_activated)
+    return on_activated(rows_->row_of(currentIndex()));
   if (currentIndex().row() != before && on_chosen) on_chosen(rows_->row_of(currentIndex()));
 }
 

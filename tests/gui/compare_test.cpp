@@ -68,6 +68,17 @@ TEST_F(Comparison, SideBySideGivesEachLogAStripOnOneScale) {
   EXPECT_EQ(heatmap->frame()->layers[0].scale.high, 4);
 }
 
+TEST_F(Comparison, OutlivesAReload) {
+  const Scene before, after;
+  compare(before.path(), after.path());
+  pick("compare layout", 1);
+  press(Qt::Key_F5);
+  EXPECT_EQ(model().label(), "new");
+  ASSERT_NE(model().baseline(), nullptr);
+  EXPECT_EQ(model().baseline()->label(), "old");
+  EXPECT_TRUE(model().comparing().side_by_side);
+}
+
 TEST_F(Comparison, ALongerBaselineKeepsItsLengthByKernelAndByCycle) {
   const auto before = launches({{"a", 30}, {"b", 10}}), after = launches({{"a", 10}, {"b", 10}});
   compare(before->path(), after->path());
@@ -103,6 +114,9 @@ TEST_F(Comparison, ASweepOpensAsRunsByBenchmarkThatLeadToTheirBaselines) {
   EXPECT_TRUE(contains(csv_of("sweep"), "\na,stock,3000,1\na,wide,1500,0.5\nb,stock,1000,1\n"));
   find<QLineEdit>("sweep metric")->setText("cylces");
   EXPECT_TRUE(find<QLabel>("problem")->text().contains("did you mean \"cycles\""));
+  press(Qt::Key_E, Qt::ControlModifier);
+  EXPECT_NO_THROW(find("figure path"));
+  refocus();
   click(find("compare runs"));
   EXPECT_EQ(model().label(), "a / wide");
   EXPECT_EQ(model().baseline()->label(), "a / stock");

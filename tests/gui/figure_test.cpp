@@ -1,5 +1,8 @@
 #include <QLabel>
 #include <QLineEdit>
+#include <QMessageBox>
+#include <QRegularExpression>
+#include <QTableWidget>
 #include <QXmlStreamReader>
 
 #include "gui/figure/chart_data.h"
@@ -110,6 +113,20 @@ TEST_F(Plot, GreyscaleBarsAreHatchedWithVectors) {
   EXPECT_GT(strokes("greyscale"), strokes("acm") + 50);
 }
 
+TEST_F(Plot, BarsStayInsideAPlotThatStartsAboveZero) {
+  const std::string recipe =
+      scene_.folder.write("r.toml", "[figure]\nlow = 4000\nhigh = 6000\nheight = 2\n[chart]\nmetric = 'cycles'");
+  ASSERT_EQ(log::run_tool("plot " + recipe + ' ' + scene_.path() + " -o " + path("f.svg")).status, 0);
+  // From 0, a bar of 5,000 would be two and a half plots tall, and SVG does not clip it.
+  int rectangles = 0;
+  for (const auto& match :
+       QRegularExpression{R"re(<rect [^>]*height="([\d.]+)")re"}.globalMatch(text_of(bytes("f.svg")))) {
+    EXPECT_LE(match.captured(1).toDouble(), 2 * figure_dpi);
+    ++rectangles;
+  }
+  EXPECT_GE(rectangles, 3);
+}
+
 TEST_F(Plot, LongNamesAndLabelsAreWrappedOrTurnedButNeverCut) {
   const std::string name = "a_kernel_whose_name_is_far_longer_than_any_bar_or_column_can_hold_on_one_line";
   const Scene wordy{name};
@@ -168,6 +185,34 @@ TEST_F(Window, AnExportedFigureComesWithARecipeThatRebuildsIt) {
   const std::string folder = home_.path();
   ASSERT_EQ(log::run_tool("plot " + folder + "/f.recipe.toml -o " + folder + "/g.pdf").status, 0);
   EXPECT_TRUE(read_file(home_ / "f.pdf", 1 << 26) == read_file(home_ / "g.pdf", 1 << 26));
+}
+
+TEST_F(Window, AnExportAsksBeforeItReplacesAnotherFiguresRecipe) {
+  const Scene scene;
+  open(scene.path());
+  const std::string recipe = home_.write("f.recipe.toml", "mine");
+  click(find("Export figure…"));
+  find<QLineEdit>("figure path")->setText(text_of((home_ / "f.svg").string()));
+  QString question;
+  when_asked([&](QWidget* dialog) {
+    if (auto* box = qobject_cast<QMessageBox*>(dialog)) question = box->text();
+    dialog->close();
+  });
+  QTest::keyClick(find("figure path"), Qt::Key_Return);
+  window_->settle();
+  EXPECT_TRUE(question.startsWith("Replace f.recipe.toml?"));
+  EXPECT_EQ(read_file(recipe, 1 << 20), "mine");
+}
+
+TEST_F(Window, AUnitsTrackThatIsRetitledForAFigureNamesItsUnitOnce) {
+  const Scene scene;
+  open(scene.path());
+  model().want_figure({{.formula = "sm.ipc", .scope = {log::Scope::Kind::Unit, 3}}});
+  find<QTableWidget>("figure tracks")->item(0, 0)->setText("SM 3: issue rate");
+  find<QLineEdit>("figure path")->setText(text_of((home_ / "f.csv").string()));
+  QTest::keyClick(find("figure path"), Qt::Key_Return);
+  window_->settle();
+  EXPECT_TRUE(contains(read_file(home_ / "f.csv", 1 << 26), "\nrun,SM 3: issue rate,"));
 }
 
 }  // namespace

@@ -64,12 +64,31 @@ TEST_F(Live, TheAttachListShowsARunAndOpensIt) {
   run.start(simulator_path(), {"run", "--paused", "-o", text_of(path), text_of(sample_)});
   ASSERT_TRUE(eventually([&] { return std::filesystem::exists(path); }));
   click(find("Attach…"));
-  ASSERT_TRUE(eventually([&] { return find<Table>("runs")->csv().contains("before.toml,paused"); }));
+  ASSERT_TRUE(eventually([&] { return find<Table>("runs")->csv().contains("listed.h5,before.toml,paused"); }));
+  EXPECT_TRUE(find("attach")->isEnabled());
   QTest::keyClick(find("runs"), Qt::Key_Return);
   EXPECT_TRUE(reaches(log::Status::Paused, 0));
   run.kill();
   run.waitForFinished();
   EXPECT_TRUE(eventually([&] { return find<QLabel>("run state")->text().contains("CRASHED"); }));
+}
+
+TEST_F(Live, TheAttachListsChoiceStaysWithItsRunWhenAnotherEnds) {
+  qputenv("WARPSIGHT_RUNTIME_DIR", home_.path().c_str());
+  click(find("Attach…"));
+  EXPECT_FALSE(find("attach")->isEnabled());
+  std::map<QString, QProcess> runs;
+  for (const char* name : {"a.h5", "b.h5", "c.h5"}) {
+    runs[name].start(simulator_path(), {"run", "--paused", "-o", text_of((home_ / name).string()), text_of(sample_)});
+  }
+  auto* table = find<Table>("runs");
+  const auto log_in = [&](int row) { return table->model()->index(row, 0).data().toString(); };
+  ASSERT_TRUE(eventually([&] { return table->model()->rowCount() == 3; }));
+  click_row(table, 1);
+  const QString chosen = log_in(1);
+  runs[log_in(0)].terminate();
+  ASSERT_TRUE(eventually([&] { return table->model()->rowCount() == 2; }));
+  EXPECT_EQ(log_in(table->currentIndex().row()), chosen);
 }
 
 TEST_F(Live, ADroppedConnectionIsShownAndWhatWasAskedMeanwhileIsAnswered) {

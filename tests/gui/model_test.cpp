@@ -82,6 +82,19 @@ TEST(Worker, DropsAQuestionThatWasAskedAgainBeforeItStarted) {
   EXPECT_EQ(answers, std::vector{3});
 }
 
+TEST(Document, AnotherLogsQuestionDoesNotReopenItOnceItIsClosed) {
+  start_application();
+  const Scene scene;
+  Worker worker;
+  Document::Access access;
+  {
+    const Document document{worker, text_of(scene.path())};
+    access = document.access();
+  }
+  ASSERT_TRUE(QTest::qWaitFor([&] { return worker.idle(); }));
+  EXPECT_TRUE(contains(testing::input_error_of(access), "has been closed"));
+}
+
 TEST(Format, ValuesCarryTheirUnitsAndTextNeverBecomesASpreadsheetFormula) {
   EXPECT_EQ(format_value(2.1e12, "B/s"), "2.1 TB/s");
   EXPECT_EQ(format_value(0.41, "share"), "41 %");
@@ -145,12 +158,14 @@ TEST_F(Spiky, OneSampleShowsAtEveryZoomInMetricsFormulasUnitsAndHeatmaps) {
   EXPECT_FLOAT_EQ(whole.top_of(whole.spikes[0]), 4);
 }
 
-TEST_F(Spiky, ADerivativeAndADifferenceMarkTheSample) {
+TEST_F(Spiky, ADerivativeADifferenceAndATotalMarkTheSample) {
   log::Reader& reader = rig_.finish();
   const TimeAxis axis{nullptr, 0, 2'000'000};
   const TrackSpec heatmap{.kind = TrackSpec::Kind::Heatmap, .formula = "sm.ipc", .rows = Rows::Units};
-  std::vector<TrackData> tracks{read_track_data(reader, {.formula = "sm.ipc", .derivative = 1}, axis, 300),
-                                read_track_data(reader, heatmap, axis, 300)};
+  std::vector<TrackData> tracks{
+      read_track_data(reader, {.formula = "sm.ipc", .derivative = 1}, axis, 300),
+      read_track_data(reader, heatmap, axis, 300),
+      read_track_data(reader, {.formula = "sm.warp_instructions", .cumulative = true}, axis, 300)};
   subtract(tracks[1], read_track_data(reader, heatmap, axis, 300));
   for (TrackData& data : tracks) {
     while (!find_spikes(reader, data, 100)) continue;
@@ -158,6 +173,59 @@ TEST_F(Spiky, ADerivativeAndADifferenceMarkTheSample) {
     EXPECT_TRUE(data.track.bins[data.marks[0].bin].overlaps({1'234'500, 1'234'600}));
     EXPECT_TRUE(data.spikes.empty() && data.track.band.empty());  // They would be in the wrong unit.
   }
+}
+
+TEST(Tracks, ReadsAndWritesAsSharesMarkABurst) {
+  log::LogRig rig;
+  rig.launch("k");
+  for (int sample = 0; sample < 2000; ++sample) {
+    rig.count("dram.read_bytes", 100);
+    rig.count("dram.write_bytes", sample == 1234 ? 2000 : 100);
+    rig.end_sample(100);
+  }
+  log::Reader& reader = rig.finish();
+  const TrackSpec spec{.kind = TrackSpec::Kind::Stack, .formula = "dram.bandwidth", .share = true};
+  TrackData data = read_track_data(reader, spec, {nullptr, 0, 200'000}, 50);
+  while (!find_spikes(reader, data, 100)) continue;
+  EXPECT_EQ(data.track.value(0, 1), 0.5);
+  ASSERT_FALSE(data.marks.empty());
+  for (const Spike& mark : data.marks) EXPECT_TRUE(data.track.bins[mark.bin].overlaps({123'400, 123'500}));
+}
+
+TEST(Tracks, TheOnlyStreamHasTheWholeShare) {
+  const Scene scene;
+  log::Reader reader{scene.path()};
+  const TrackSpec spec{
+      .kind = TrackSpec::Kind::Stack, .formula = "sm.warp_instructions", .rows = Rows::Streams, .share = true};
+  EXPECT_EQ(read_track_data(reader, spec, {nullptr, 102'000, 104'000}, 1).track.values, std::vector<float>{1});
+}
+
+TEST(Tracks, AStacksDerivativeGrowsBothWaysFromZeroOnItsOwnScale) {
+  start_application();
+  log::LogRig rig;
+  rig.launch("k");
+  for (const int reads : {300, 300, 100}) {
+    rig.count("dram.read_bytes", reads);
+    rig.count("dram.write_bytes", 400 - reads);
+    rig.end_sample(100);
+  }
+  log::Reader& reader = rig.finish();
+  const TrackSpec spec{.kind = TrackSpec::Kind::Stack, .formula = "dram.bandwidth", .share = true, .derivative = 1};
+  TrackData data = read_track_data(reader, spec, {nullptr, 0, 300}, 30);
+  choose_scale({&data, 1});
+  EXPECT_NEAR(data.scale.high, 0.005, 1e-6);  // Half of the traffic changes sides in 100 cycles.
+  EXPECT_NEAR(data.scale.low, -0.005, 1e-6);
+  const Theme& theme = dark_theme();
+  QImage image{30, 100, QImage::Format_RGB32};
+  image.fill(theme.base);
+  QPainter painter{&image};
+  paint_track(painter, image.rect(), data, Contents{reader}, {&theme});
+  EXPECT_EQ(image.pixelColor(15, 75), theme.base);
+  EXPECT_EQ(image.pixelColor(25, 75), row_colour(data, 0, theme));
+  EXPECT_EQ(image.pixelColor(25, 25), row_colour(data, 1, theme));
+  std::vector<LegendEntry> legend;
+  add_to_legend(legend, data, theme);
+  EXPECT_EQ(legend.size(), 2);
 }
 
 TEST(Tracks, OneSmsLinesComeFromItsDetail) {
@@ -246,7 +314,7 @@ TEST(Alignment, APauseBesideAFoldKeepsPositionsAndCyclesInStep) {
 
 TEST(Rerun, KeepsTheSettingsAndTheProgramsOwnArgumentsButNotTheOldLog) {
   log::HostInfo host{{"/evil/warpsight", "run", "--quiet", "-o", "old.h5", "--set", "l2.size=1M", "--detail=1:2",
-                      "--gui", "./a b", "-o", "out"}};
+                      "--gui", "--break", "7", "./a b", "-o", "out"}};
   const std::optional<QStringList> words = detail_arguments(host, {5, 9});
   ASSERT_TRUE(words);
   EXPECT_EQ(quote_command(*words), "--detail 5:9 --quiet --set l2.size=1M './a b' -o out");
@@ -294,6 +362,19 @@ TEST(Recipe, EveryFieldSurvivesSavingAndLoading) {
                       1000};
   save_recipe(folder / "r.toml", recipe);
   EXPECT_TRUE(load_recipe(folder / "r.toml") == recipe);
+}
+
+TEST(Layout, WhatIsSavedOpensAgainAndWhatWouldNotLeavesTheOldFile) {
+  const testing::ScratchFolder folder;
+  const std::string path = folder / "l.toml";
+  const Arrangement formulas{.formulas = {{"mine", "2 * a"}}};
+  save_layout(path, formulas);
+  const Arrangement crowded{std::vector<TrackSpec>(65, kernels_track())};
+  EXPECT_TRUE(contains(testing::input_error_of([&] { save_layout(path, crowded); }), "64 tracks"));
+  EXPECT_TRUE(contains(testing::input_error_of([&] { save_layout(path, {}); }), "needs a track"));
+  EXPECT_TRUE(load_layout(path) == formulas);
+  const std::string chart = folder.write("c.toml", "[chart]\nmetric = 'cycles'");
+  EXPECT_TRUE(contains(testing::input_error_of([&] { load_layout(chart); }), "needs a track"));
 }
 
 TEST(Recipe, AMistakeIsNamedWithItsLine) {

@@ -64,6 +64,20 @@ TEST_F(Panels, ASourceLineCountsTheSumOrTheMaxOfItsPtx) {
   EXPECT_TRUE(contains(find<Table>("cuda lines")->csv().toStdString(), "\n1,0.3,"));
 }
 
+TEST_F(Panels, LinesAreRankedByWarpTimeAgainOnceTheirFormulaIsDeleted) {
+  const Scene scene;
+  open(scene.path());
+  const QString by_time = find<Table>("cuda lines")->csv();
+  model().set_formulas({{"mine", "2 * l1.load_sectors"}});
+  QTest::keyClick(find("measure"), Qt::Key_End);
+  window_->settle();
+  ASSERT_EQ(current_line("cuda lines"), 3);
+  model().set_formulas({});
+  window_->settle();
+  EXPECT_EQ(current_line("cuda lines"), 4);
+  EXPECT_TRUE(find<Table>("cuda lines")->csv() == by_time);
+}
+
 TEST_F(Panels, OneClickOnAFindingReachesTheGuiltyLineAndShowsWhenItRan) {
   const Scene scene;
   open(scene.path());
@@ -144,12 +158,13 @@ TEST_F(Panels, ACounterOfTheWholeChipIsNotOfferedByUnit) {
   EXPECT_EQ(find("chip")->accessibleDescription(), "");
 }
 
-TEST_F(Panels, AFaultOpensAtItsMomentAndLine) {
+TEST_F(Panels, AFaultOpensAtItsMomentAndLineAndComesBeforeAnyWarnings) {
   log::LogRig rig;
   rig.launch("k");
   rig.count("sm.warp_states:selected", 90, {0, 0});
   rig.count("sm.warp_states:selected", 1, {0, 2});
   rig.end_sample(1000);
+  for (int nth = 0; nth < 12; ++nth) rig.writer().add_message({log::Message::Kind::Warning, 5, std::to_string(nth)});
   rig.writer().add_message({log::Message::Kind::Fault, 900, "a bad store", 0, "/src/k.cu", 3});
   rig.writer().finish(1000, log::Status::Failed);
   open(rig.path());

@@ -7,6 +7,7 @@
 
 #include "gui/model/warp_states.h"
 #include "gui/views/panels/chip_map.h"
+#include "gui/views/panels/formula_dialog.h"
 #include "gui/views/style.h"
 #include "tests/gui/scene.h"
 
@@ -100,6 +101,58 @@ TEST_F(Window, ABadFormulaIsMarkedAndAGoodOneBecomesATrack) {
   window_->settle();
   EXPECT_TRUE(contains(hover(track("per kinst"), at(track("per kinst"), 103'000)), "per kinst 100\n"));
   EXPECT_TRUE(contains(csv_of("statistics"), "per kinst,800,800"));  // 28,800 sectors in 36,000 instructions.
+}
+
+TEST_F(Window, AnEditedFormulasTrackKeepsItsPlaceAndFormAndTheMetricsOwnStays) {
+  const Scene scene;
+  open(scene.path());
+  model().set_formulas({{"sm.ipc", "sm.ipc"}});
+  model().set_tracks({{.formula = "sm.ipc", .title = "sm.ipc", .log_scale = true}, {.formula = "sm.ipc"}});
+  edit_formula(window_.get(), model(), 0);
+  QTest::keyClicks(find("formula"), " * 2");
+  QTest::keyClick(find("formula"), Qt::Key_Return);
+  window_->settle();
+  ASSERT_EQ(titles(), (Titles{"sm.ipc * 2", "IPC"}));
+  EXPECT_EQ(model().tracks()[0].formula, "sm.ipc * 2");
+  EXPECT_TRUE(model().tracks()[0].log_scale);
+}
+
+TEST_F(Window, ARatesScaleGoesToOtherRatesButNotToTotals) {
+  const Scene scene;
+  open(scene.path());
+  model().set_tracks({{.formula = "l1.load_sectors"},
+                      {.formula = "l2.read_sectors"},
+                      {.formula = "l2.read_sectors", .cumulative = true}});
+  window_->settle();
+  choose(track("L1 load sectors"), "Use this scale for all tracks like it");
+  EXPECT_EQ(model().tracks()[1].high, track("L1 load sectors")->shown()->scale.high);
+  EXPECT_FALSE(model().tracks()[2].high);
+}
+
+TEST_F(Window, NextKernelVisitsLaunchesThatStartTogether) {
+  log::LogRig rig;
+  rig.writer().start_kernel({.id = 0, .name = "long", .start_cycle = 100});
+  rig.writer().start_kernel({.id = 1, .name = "short", .stream = 1, .start_cycle = 100});
+  rig.end_sample(1000);
+  rig.writer().end_kernel({1, 100, 400});
+  rig.writer().end_kernel({0, 100, 1000});
+  rig.finish();
+  open(rig.path());
+  model().viewport().set_cursor(0);
+  for (const auto& [key, end] :
+       {std::pair{Qt::Key_BracketRight, 400U}, {Qt::Key_BracketRight, 1000U}, {Qt::Key_BracketLeft, 400U}}) {
+    press(key);
+    EXPECT_EQ(model().viewport().selection(), (log::Range{100, end}));
+  }
+}
+
+TEST_F(Window, ThePalettePutsMatchingNamesBeforeMatchingHints) {
+  const Scene scene;
+  open(scene.path());
+  press(Qt::Key_P, Qt::ControlModifier);
+  QTest::keyClicks(find("command"), "l1 load sectors");  // Also in the formula of "Traffic by buffer".
+  QTest::keyClick(find("command"), Qt::Key_Return);
+  EXPECT_EQ(titles().back(), "L1 load sectors");
 }
 
 TEST_F(Window, ASavedLayoutAppliesToAnotherLog) {

@@ -63,7 +63,7 @@ class FindingCard : public QFrame {
   QColor stripe_;
 };
 
-/// Faults and warnings from the run itself, in the shape of findings.
+/// Faults and then warnings from the run itself, in the shape of findings.
 std::vector<log::Finding> run_messages(const log::Catalog& catalog) {
   std::vector<log::Finding> cards;
   for (const log::Message& message : catalog.messages) {
@@ -77,8 +77,10 @@ std::vector<log::Finding> run_messages(const log::Catalog& catalog) {
     card.share = fault ? 1 : 0;
     const log::Kernel* kernel = catalog.kernel(message.kernel);
     card.range = {kernel != nullptr ? kernel->start_cycle : 0, message.cycle + 1};
-    if (cards.size() < most_cards / 3) cards.push_back(card);
+    cards.push_back(card);
   }
+  std::stable_partition(cards.begin(), cards.end(), [](const log::Finding& card) { return card.share > 0; });
+  cards.resize(std::min(cards.size(), most_cards / 3));
   return cards;
 }
 

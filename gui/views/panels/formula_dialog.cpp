@@ -6,6 +6,7 @@
 #include <QCompleter>
 #include <QDialog>
 #include <QDialogButtonBox>
+#include <QFormLayout>
 #include <QInputMethodEvent>
 #include <QLabel>
 #include <QLineEdit>
@@ -26,23 +27,30 @@ class FormulaDialog : public QDialog {
       : QDialog(parent), model_(model), index_(index) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle("Formula");
-    setMinimumWidth(560);
-    resize(560, 200);
+    setMinimumWidth(620);
+    resize(620, 190);
     text_->setObjectName("formula");
     text_->setFont(code_font());
     text_->setPlaceholderText("1000 * l2.read_sectors / sm.warp_instructions");
     name_->setObjectName("formula name");
-    name_->setPlaceholderText("Name (optional)");
+    name_->setPlaceholderText("optional");
     verdict_->setObjectName("formula error");
     QBoxLayout* column = column_in(this, 14, 8);
     column->addWidget(
         plain_label("Arithmetic over metrics, cycles, seconds and sms. Counts are summed before they are "
                     "divided. A category is written sm.warp_states.barrier.",
                     "faint", true));
-    for (QWidget* widget : std::initializer_list<QWidget*>{text_, verdict_, name_, buttons_}) column->addWidget(widget);
+    auto* form = new QFormLayout;
+    form->addRow("Formula", text_);
+    form->addRow("", verdict_);
+    form->addRow("Name", name_);
+    column->addLayout(form);
+    column->addStretch();
+    column->addWidget(buttons_);
     if (index) {
-      text_->setText(text_of(model.formulas()[*index].formula));
-      name_->setText(text_of(model.formulas()[*index].name));
+      const NamedFormula& old = model.formulas()[*index];
+      text_->setText(text_of(old.formula));
+      if (old.name != old.formula) name_->setText(text_of(old.name));
     }
     offer_names();
     connect(text_, &QLineEdit::textEdited, this, &FormulaDialog::check);
@@ -62,6 +70,7 @@ class FormulaDialog : public QDialog {
     auto* completer = new QCompleter{names, this};
     completer->setWidget(text_);
     completer->setFilterMode(Qt::MatchContains);
+    completer->popup()->setFont(code_font());
     connect(text_, &QLineEdit::textEdited, this, [this, completer, names] {
       const QString word = word_at_cursor();
       completer->setCompletionPrefix(word);
@@ -102,15 +111,28 @@ class FormulaDialog : public QDialog {
     const std::string formula = text_->text().trimmed().toStdString();
     const NamedFormula entry{name_->text().isEmpty() ? formula : name_->text().toStdString(), formula};
     std::vector<NamedFormula> formulas = model_.formulas();
-    std::vector<TrackSpec> tracks = model_.tracks();
-    if (index_) std::erase_if(tracks, [&](const TrackSpec& old) { return old.formula == formulas[*index_].formula; });
-    (index_ ? formulas[*index_] : formulas.emplace_back()) = entry;
-    model_.set_formulas(std::move(formulas));
-    model_.set_tracks(std::move(tracks));
     TrackSpec track = track_for(model_.contents(), formula);
     track.title = entry.name;
-    model_.add_track(track);
+    if (!index_ || !update_tracks(formulas[*index_], track)) model_.add_track(track);
+    (index_ ? formulas[*index_] : formulas.emplace_back()) = entry;
+    model_.set_formulas(std::move(formulas));
     accept();
+  }
+
+  /// Returns whether `old` had any. They keep their places, and their forms unless those split it by category.
+  bool update_tracks(const NamedFormula& old, const TrackSpec& fresh) {
+    std::vector<TrackSpec> tracks = model_.tracks();
+    bool found = false;
+    for (TrackSpec& track : tracks) {
+      if (track.formula != old.formula || track.title.empty()) continue;  // One with no title is the metric's own.
+      found = true;
+      if (track.title == old.name) track.title = fresh.title;
+      if (std::exchange(track.formula, fresh.formula) == fresh.formula) continue;
+      track.low = track.high = std::nullopt;
+      if (track.rows == Rows::Categories || track.rows == Rows::UnitCategories) track = fresh;
+    }
+    model_.set_tracks(std::move(tracks));
+    return found;
   }
 
   Model& model_;

@@ -95,7 +95,7 @@ void PipelineCanvas::paintEvent(QPaintEvent*) {
     label(area.top(), area.height() - 3, name(rows_[row]));
     paint_warp(painter, area, rows_[row], *detail_, axis, model_.contents(), theme);
     const double at = chosen_ ? axis.fraction(double(chosen_->cycle)) : -1;
-    if (at < 0 || at > 1 || chosen_->warp != rows_[row][0].warp) continue;
+    if (at < 0 || at > 1 || chosen_->sm != rows_[row][0].sm || chosen_->warp != rows_[row][0].warp) continue;
     const double left = x_of(axis, area, double(chosen_->cycle));
     painter.setPen(QPen{theme.text, 1.5});
     painter.drawRect(

@@ -97,6 +97,7 @@ class SourcePanel : public Panel {
     bar->addWidget(measures_);
     bar->addWidget(aggregates_);
     bar->addWidget(note_, 1);
+    measures_->setObjectName("measure");
     aggregates_->setObjectName("aggregate");
     aggregates_->addItems({"Sum of its PTX", "Max of its PTX"});
     aggregates_->setToolTip("Whether a source line counts all its lines of PTX, or only the highest");
@@ -139,6 +140,7 @@ class SourcePanel : public Panel {
       measures_->addItem(text_of(own.name), text_of(own.formula));
     }
     measures_->setCurrentIndex(std::max(measures_->findData(chosen), 0));
+    if (measures_->currentData() != chosen) choose({}, 0);
   }
 
   /// With no line, the heaviest is shown.

@@ -105,7 +105,7 @@ std::vector<HoverRow> describe_point(const TrackFrame& frame, std::size_t strip,
   if (track.rows.size() == 1) add(track_title(data.spec, contents), track.value(bin));
   double total = 0;
   for (std::size_t row = track.rows.size(); track.rows.size() > 1 && row-- > 0;) {
-    if (!(track.value(bin, row) > 0)) continue;
+    if (!(std::abs(track.value(bin, row)) > 0)) continue;
     total += track.value(bin, row);
     if (rows.size() >= most_hover_rows) continue;
     add(text_of(track.rows[row].label), track.value(bin, row), row_colour(data, row, current_theme()));

@@ -10,11 +10,9 @@ namespace {
 constexpr std::uint32_t first_search_ms = 12;
 constexpr int strip_gap = 3;
 
-bool is_difference(const TrackSpec& spec) { return spec.kind == TrackSpec::Kind::Heatmap && spec.difference; }
-
 TrackData read_layer(const FrameRequest& request, std::size_t index) {
   const FrameRequest::Log& log = request.logs[index];
-  const bool difference = is_difference(request.spec) && request.logs.size() > 1;
+  const bool difference = request.spec.is_difference() && request.logs.size() > 1;
   TrackSpec spec = request.spec;
   if (difference && index == 0) spec.spikes = false;
   try {
@@ -91,12 +89,12 @@ bool shows_others(const TrackSpec& spec, const Model& model) {
   // Another log's lines and buffers have other numbers.
   const bool comparable = spec.scope.kind != log::Scope::Kind::Line && spec.scope.kind != log::Scope::Kind::Buffer;
   return model.shown_logs().size() > 1 && comparable &&
-         (model.comparing().side_by_side || spec.can_overlay() || is_difference(spec) ||
+         (model.comparing().side_by_side || spec.can_overlay() || spec.is_difference() ||
           spec.kind == TrackSpec::Kind::Kernels);
 }
 
 bool splits(const TrackSpec& spec, const Model& model) {
-  return shows_others(spec, model) && !is_difference(spec) && (model.comparing().side_by_side || !spec.can_overlay());
+  return shows_others(spec, model) && !spec.is_difference() && (model.comparing().side_by_side || !spec.can_overlay());
 }
 
 QRect strip_of(const QRect& plot, std::size_t index, std::size_t count, double ratio) {
@@ -108,7 +106,7 @@ QRect strip_of(const QRect& plot, std::size_t index, std::size_t count, double r
 TrackFrame read_frame(const FrameRequest& request) {
   TrackFrame frame{request};
   const std::size_t own = request.logs.size() - 1;
-  if (is_difference(request.spec) && own > 0) {
+  if (request.spec.is_difference() && own > 0) {
     frame.layers = {read_layer(request, own)};
     subtract(frame.layers[0], read_layer(request, 0));
   } else {

@@ -95,8 +95,11 @@ void share_scale(const TrackView& view, Model& model) {
   const auto unit_of = [&](const TrackSpec& track) {
     return track.share ? "share" : quantity_of(model.contents(), track.formula).value_or(log::Quantity{}).unit;
   };
+  const auto sort_of = [&](const TrackSpec& track) {
+    return std::tuple{track.kind, unit_of(track), track.cumulative, track.derivative, track.is_difference()};
+  };
   for (TrackSpec& track : tracks) {
-    if (track.kind != view.spec().kind || unit_of(track) != unit_of(view.spec())) continue;
+    if (sort_of(track) != sort_of(view.spec())) continue;
     track.low = view.shown()->scale.low;
     track.high = view.shown()->scale.high;
     track.log_scale = view.spec().log_scale;

@@ -2,6 +2,7 @@
 #include <QBoxLayout>
 #include <QDialog>
 #include <QDialogButtonBox>
+#include <QLabel>
 #include <QLineEdit>
 #include <QPointer>
 #include <QPushButton>
@@ -22,15 +23,20 @@ class AttachDialog : public QDialog {
   AttachDialog(QWidget* parent, std::function<void(const QString&)> attach) : QDialog(parent) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle("Attach to a live run");
-    resize(820, 320);
+    resize(900, 320);
     auto* host = new QLineEdit;
     host->setObjectName("host");
     host->setPlaceholderText("This machine. For another, type its ssh host and press Enter.");
     table_->setObjectName("runs");
     auto* buttons = new QDialogButtonBox{QDialogButtonBox::Cancel};
-    buttons->addButton("Attach", QDialogButtonBox::AcceptRole)->setDefault(true);
+    attach_ = buttons->addButton("Attach", QDialogButtonBox::AcceptRole);
+    attach_->setObjectName("attach");
+    attach_->setDefault(true);
+    attach_->setEnabled(false);
     QBoxLayout* column = column_in(this, 14, 8);
-    column->addWidget(host);
+    QBoxLayout* top = row_in(column);
+    top->addWidget(plain_label("Host"));
+    top->addWidget(host);
     column->addWidget(table_);
     column->addWidget(buttons);
     table_->on_activated = [this, attach](std::size_t row) {
@@ -74,30 +80,39 @@ class AttachDialog : public QDialog {
   }
 
   void present(const std::vector<log::RunStatus>& runs, const QString& notice) {
+    // The choice stays with its run while others start and end.
+    const auto chosen_row = std::size_t(table_->currentIndex().row());
+    const std::string chosen = chosen_row < runs_.size() ? runs_[chosen_row].log : "";
     runs_ = runs;
+    attach_->setEnabled(!runs_.empty());
     table_->set_notice(notice);
     table_->set_rows(runs_.size(), [this](std::size_t row, int column) { return cell(runs_[row], column); });
-    if (!runs_.empty() && !table_->currentIndex().isValid()) table_->reveal(0);
+    const auto same = std::find_if(runs_.begin(), runs_.end(), [&](auto& run) { return run.log == chosen; });
+    const std::size_t row = same != runs_.end() ? std::size_t(same - runs_.begin()) : 0;
+    if (!runs_.empty() && int(row) != table_->currentIndex().row()) table_->reveal(row);
   }
 
   static Cell cell(const log::RunStatus& run, int column) {
     switch (column) {
-      case 0: return {.text = text_of(run.target), .tip = text_of(run.log)};
-      case 1: return {text_of(log::status_name(run.status))};
-      case 2: return {text_of(run.kernel_name)};
-      case 3: return {format_whole(double(run.cycle))};
-      case 4: return {format_number(run.cycles_per_second)};
+      case 0: return {.text = text_of(run.log).section('/', -1), .tip = text_of(run.log)};
+      case 1: return {.text = text_of(run.target), .tip = text_of(run.target)};
+      case 2: return {text_of(log::status_name(run.status))};
+      case 3: return {.text = text_of(run.kernel_name), .tip = text_of(run.kernel_name)};
+      case 4: return {format_whole(double(run.cycle))};
+      case 5: return {format_number(run.cycles_per_second)};
       default: return {run.seconds_left < 0 ? "–" : format_whole(run.seconds_left) + " s"};
     }
   }
 
-  Table* table_ = new Table{{{"program", 0, false},
+  Table* table_ = new Table{{{"log", 0, false},
+                             {"program", 0, false},
                              {"status", 80, false},
                              {"kernel", 0, false},
                              {"cycle", 110},
                              {"cycles / s", 80},
                              {"left in kernel", 96}},
                             false};
+  QPushButton* attach_ = nullptr;
   std::vector<log::RunStatus> runs_;
   std::string host_;
   QTimer again_;

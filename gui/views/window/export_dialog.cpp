@@ -100,8 +100,12 @@ class ExportDialog : public QDialog {
     const QFileInfo file{path_->text()};
     const QString recipe_path = file.dir().filePath(file.completeBaseName() + ".recipe.toml");
     const FigureFormat format = figure_format(file.filePath().toStdString());
-    if (file.exists() && !confirm(this, "Replace " + file.fileName() + '?', "Its recipe is replaced too.", "Replace"))
-      return;
+    QStringList old;
+    for (const QFileInfo& output : {file, QFileInfo{recipe_path}}) {
+      if (output.exists()) old << output.fileName();
+    }
+    const char* why = "An export writes the figure and its recipe.";
+    if (!old.isEmpty() && !confirm(this, "Replace " + old.join(" and ") + '?', why, "Replace")) return;
     exports_.read(form_->recipe(), format, [=, this](const Figure& figure) {
       save_file(file.filePath().toStdString(), render_figure(figure, format));
       save_recipe(recipe_path.toStdString(), figure.recipe);

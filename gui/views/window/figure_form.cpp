@@ -201,7 +201,12 @@ void FigureForm::read_tracks(Recipe& recipe) const {
     if (tracks_->item(row, 0)->checkState() != Qt::Checked) continue;
     TrackSpec& spec = recipe.arrangement.tracks.emplace_back(base_.arrangement.tracks[row]);
     const QString title = tracks_->item(row, 0)->text();
-    if (title != track_title(spec, *contents_)) spec.title = title.toStdString();
+    if (title != track_title(spec, *contents_)) {
+      // The name of its SM, line or buffer is put before any title.
+      spec.title = " ";
+      const QString scope = track_title(spec, *contents_).chopped(1);
+      spec.title = title.mid(title.startsWith(scope) ? scope.size() : 0).toStdString();
+    }
     spec.low = number_in(tracks_->item(row, 1)->text());
     spec.high = number_in(tracks_->item(row, 2)->text());
   }

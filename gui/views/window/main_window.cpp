@@ -13,15 +13,12 @@
 #include <QPushButton>
 #include <QSettings>
 #include <QStackedWidget>
-#include <QStandardPaths>
 #include <QStatusBar>
 #include <QTabBar>
 #include <QTabWidget>
 
-#include "gui/model/rerun.h"
 #include "gui/views/style.h"
 #include "gui/views/window/dialogs.h"
-#include "gui/views/window/launcher.h"
 #include "gui/views/window/start_page.h"
 #include "gui/views/window/status_strip.h"
 #include "gui/views/window/sweep_page.h"
@@ -31,7 +28,6 @@ namespace warpsight::gui {
 namespace {
 
 constexpr int most_recent = 10;
-constexpr std::uint64_t most_detail_cycles = 20'000;
 constexpr const char* log_filter = "Logs (*.h5 *.gz *.log);;All files (*)";
 
 /// HOST:PATH stays as it is.
@@ -128,7 +124,7 @@ void MainWindow::build_toolbar(QWidget& bar) {
   };
   add("Open…", [this] { choose_logs(); });
   add("Run…", [this] { ask_to_run({}); });
-  add("Attach…", [this] { open_attach_dialog(this, [this](const QString& log) { open(log); }); });
+  add("Attach…", [this] { ask_to_attach(); });
   compare_button_ = add("Compare…", [this] { choose_baseline(); });
   row->addSpacing(14);
   row->addWidget(strips_, 1);
@@ -235,13 +231,17 @@ void MainWindow::reload() {
     return open_sweep(folder);
   }
   if (current() == nullptr) return;
-  const QString path = current()->model().document().path();
-  const std::optional<Arrangement> arrangement =
-      current()->opened() != nullptr ? std::optional{current()->model().arrangement()} : std::nullopt;
+  Model& model = current()->model();
+  const QString path = model.document().path(), label = model.label();
+  QStringList others;
+  for (Model* other : model.compared()) others << other->document().path();
+  const auto restore = [arrangement = model.arrangement(), comparing = model.comparing()](Workspace& workspace) {
+    workspace.model().arrange(arrangement);
+    workspace.model().set_comparing(comparing);
+  };
   close_log(logs_->currentIndex());
-  open(path, [arrangement](Workspace& workspace) {
-    if (arrangement) workspace.model().arrange(*arrangement);
-  });
+  open(path, restore, label);
+  if (!others.isEmpty()) compare(others << path);
 }
 
 void MainWindow::show_current() {
@@ -250,6 +250,7 @@ void MainWindow::show_current() {
   for (QAction* action : log_commands_) action->setEnabled(ready);
   compare_button_->setEnabled(ready);
   export_button_->setEnabled(ready || current_sweep() != nullptr);
+  export_command_->setEnabled(export_button_->isEnabled());
   strips_->setCurrentIndex(ready ? std::max(strips_->indexOf(strip_of_[workspace]), 0) : 0);
   statusBar()->setVisible(ready);
   const QString name = workspace != nullptr         ? workspace->model().label()
@@ -261,8 +262,7 @@ void MainWindow::show_current() {
     old->deleteLater();
   }
   if (logs_->count() > 0) return;
-  const StartActions handlers{[this] { choose_logs(); }, [this] { ask_to_run({}); },
-                              [this] { open_attach_dialog(this, [this](const QString& log) { open(log); }); },
+  const StartActions handlers{[this] { choose_logs(); }, [this] { ask_to_run({}); }, [this] { ask_to_attach(); },
                               [this](const QString& log) { open(log); },
                               [this](const QStringList& files) { run_sample(files); }};
   pages_->setCurrentIndex(pages_->addWidget(make_start_page(settings_.value("recent").toStringList(), handlers)));
@@ -324,59 +324,6 @@ void MainWindow::compare(const QStringList& paths, const Opened& then, const QSt
   }
 }
 
-void MainWindow::ask_to_run(const QString& target) {
-  open_run_dialog(this, target, [this](const RunRequest& request) { run(request); });
-}
-
-void MainWindow::run(const RunRequest& request, const Opened& then) {
-  new Launcher{this, request.arguments, request.folder, request.log, [=, this] { open(request.log, then); }};
-}
-
-void MainWindow::run_sample(const QStringList& launch_files) {
-  const QString folder = QStandardPaths::writableLocation(QStandardPaths::CacheLocation);
-  QDir{}.mkpath(folder);
-  const auto request_for = [folder](const QFileInfo& file) {
-    const QString sample = file.dir().dirName();
-    const QString stem = sample == file.baseName() ? sample : sample + '-' + file.baseName();
-    return RunRequest{{file.filePath()}, folder, unused_log_path(folder, stem)};
-  };
-  const RunRequest first = request_for(QFileInfo{launch_files[0]});
-  if (launch_files.size() == 1) return run(first);
-  run(first, [=, this](Workspace&) {
-    const RunRequest second = request_for(QFileInfo{launch_files[1]});
-    run(second, [=, this](Workspace&) { compare({first.log, second.log}); });
-  });
-}
-
-void MainWindow::run_in_detail(Model& model) {
-  const log::HostInfo& host = model.contents().catalog.run.host;
-  const log::Range range = model.viewport().selection().value_or(model.viewport().axis().range());
-  if (range.cycles() > most_detail_cycles) {
-    return show_error(this, "Select at most " + Clock{}.duration(most_detail_cycles) +
-                                " first: each cycle can hold hundreds of instructions.");
-  }
-  const std::optional<QStringList> arguments = detail_arguments(host, range);
-  if (!arguments) return show_error(this, "This log does not record a command that could be run again.");
-  const QString folder = text_of(host.directory);
-  const QFileInfo log{model.document().path()};
-  if (!QFileInfo{folder}.isDir() || !log.exists()) {
-    return show_error(this, "This log was made in " + quote_command({folder}) +
-                                ", which is not on this machine. There, run:\n\nwarpsight run " +
-                                quote_command(*arguments));
-  }
-  const RunRequest request{*arguments, folder, unused_log_path(log.path(), log.completeBaseName() + "-detail")};
-  const QString details =
-      "The command comes from the log. Run it only if you trust where the log came from.\n\n"
-      "In " +
-      quote_command({folder}) + ":\nwarpsight " +
-      quote_command(QStringList{"run", "-o", request.log} + request.arguments);
-  if (!confirm(this, "Run this program again?", details, "Run")) return;
-  run(request, [range](Workspace& detailed) {
-    detailed.show_tab("pipeline");
-    detailed.model().show_when_reached(range);
-  });
-}
-
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
   if (event->mimeData()->hasUrls()) event->acceptProposedAction();
 }
@@ -396,13 +343,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  const QList<QDialog*> launchers = findChildren<QDialog*>("launcher");
-  const bool running = std::any_of(launchers.begin(), launchers.end(),
-                                   [](QDialog* dialog) { return static_cast<Launcher*>(dialog)->running(); });
-  if (running &&
-      !confirm(this, "Stop the runs that this window started?", "Their logs keep everything so far.", "Stop")) {
-    return event->ignore();
-  }
+  if (!may_stop_runs()) return event->ignore();
   settings_.setValue("geometry", saveGeometry());
 }
 

@@ -54,10 +54,15 @@ class MainWindow : public QMainWindow {
 
   void choose_logs();
   void choose_baseline();
+
+  // In runs.cpp.
+  void ask_to_attach();
   void ask_to_run(const QString& target);
   void run(const RunRequest& request, const Opened& then = {});
   void run_sample(const QStringList& launch_files);
   void run_in_detail(Model& model);
+  /// Whether the window may close: no run of its own is going, or the user lets them stop.
+  bool may_stop_runs();
 
   // In menus.cpp.
   QAction* add_command(QMenu* menu, const QString& text, const QString& keys, const std::function<void()>& act);
@@ -82,6 +87,7 @@ class MainWindow : public QMainWindow {
   std::map<Workspace*, QWidget*> strip_of_;
   QPushButton* compare_button_ = nullptr;
   QPushButton* export_button_ = nullptr;
+  QAction* export_command_ = nullptr;
   std::vector<QAction*> commands_, log_commands_;
 };
 

@@ -28,7 +28,7 @@ QString layout_label(const QString& path) {
   constexpr int most_characters = 100;
   QString label = QFileInfo{path}.completeBaseName();
   try {
-    const QString description = text_of(load_recipe(path.toStdString()).arrangement.description).simplified();
+    const QString description = text_of(load_layout(path.toStdString()).description).simplified();
     if (!description.isEmpty()) label += ": " + description;
   } catch (const InputError&) {
     label += " (cannot be read)";
@@ -45,17 +45,20 @@ void zoom_at_cursor(Model& model, double factor) {
 void go_to_kernel(Model& model, const log::Kernel& kernel) {
   Viewport& viewport = model.viewport();
   viewport.select(log::Range{kernel.start_cycle, kernel.end.end_cycle});
-  viewport.set_cursor(double(std::max(kernel.start_cycle, kernel.end.first_block_cycle) + kernel.end.end_cycle) / 2);
+  viewport.set_cursor(middle_of_work(kernel));
   if (viewport.axis() != viewport.whole_axis()) viewport.show_around(viewport.range());
 }
 
 void go_to_neighbour(Model& model, bool next) {
   const auto& selection = model.viewport().selection();
-  const std::uint64_t here = selection ? selection->from : model.viewport().cursor();
+  // Launches in several streams often start in one cycle, so their ends tell them apart.
+  const auto place = [](const log::Kernel& kernel) { return std::pair{kernel.start_cycle, kernel.end.end_cycle}; };
+  const std::uint64_t cursor = model.viewport().cursor();
+  const auto here = selection ? std::pair{selection->from, selection->to} : std::pair{cursor, cursor};
   const log::Kernel* best = nullptr;
   for (const log::Kernel& kernel : model.contents().catalog.kernels) {
-    if (next ? kernel.start_cycle <= here : kernel.start_cycle >= here) continue;
-    if (best == nullptr || (kernel.start_cycle < best->start_cycle) == next) best = &kernel;
+    if (kernel.cycles() == 0 || (next ? place(kernel) <= here : place(kernel) >= here)) continue;
+    if (best == nullptr || (place(kernel) < place(*best)) == next) best = &kernel;
   }
   if (best != nullptr) go_to_kernel(model, *best);
 }
@@ -119,8 +122,7 @@ void MainWindow::add_file_menu() {
     }
   });
   add_command(menu, "Run…", "Ctrl+R", [this] { ask_to_run({}); });
-  add_command(menu, "Attach to a live run…", "Ctrl+Shift+A",
-              [this] { open_attach_dialog(this, [this](const QString& log) { open(log); }); });
+  add_command(menu, "Attach to a live run…", "Ctrl+Shift+A", [this] { ask_to_attach(); });
   add_log_command(menu, "Simulate the selection in detail…", "", [this](Model& model) { run_in_detail(model); });
   add_log_command(menu, "Compare with another log…", "", [this](Model&) { choose_baseline(); });
   add_command(menu, "Show the last run's output", "", [this] {
@@ -128,7 +130,7 @@ void MainWindow::add_file_menu() {
     launchers.isEmpty() ? show_error(this, "This window has started no run.") : launchers.back()->show();
   });
   menu->addSeparator();
-  add_log_command(menu, "Export a figure or a chart…", "Ctrl+E", [this](Model&) { export_figure(); });
+  export_command_ = add_command(menu, "Export a figure or a chart…", "Ctrl+E", [this] { export_figure(); });
   add_log_command(menu, "Copy the timeline as an image", "Ctrl+Shift+C", [this](Model&) {
     QApplication::clipboard()->setPixmap(current()->findChild<QWidget*>("timeline")->grab());
   });
@@ -208,7 +210,7 @@ void MainWindow::add_go_menu() {
 
 void MainWindow::apply_layout(Model& model, const QString& path) {
   try {
-    model.arrange(load_recipe(path.toStdString()).arrangement);
+    model.arrange(load_layout(path.toStdString()));
   } catch (const InputError& error) {
     return show_error(this, error.what());
   }

@@ -35,11 +35,15 @@ class CommandPalette : public QDialog {
   void filter() {
     const QStringList words = search_->text().split(' ', Qt::SkipEmptyParts);
     found_.clear();
+    const auto matches = [&](const QString& text) {
+      return std::all_of(words.begin(), words.end(),
+                         [&](auto& word) { return text.contains(word, Qt::CaseInsensitive); });
+    };
     for (const PaletteEntry& entry : entries_) {
-      const QString all = entry.text + ' ' + entry.hint;
-      const auto has = [&](const QString& word) { return all.contains(word, Qt::CaseInsensitive); };
-      if (std::all_of(words.begin(), words.end(), has)) found_.push_back(&entry);
+      if (matches(entry.text + ' ' + entry.hint)) found_.push_back(&entry);
     }
+    std::stable_partition(found_.begin(), found_.end(),
+                          [&](const PaletteEntry* entry) { return matches(entry->text); });
     table_->set_rows(found_.size(), [this](std::size_t row, int column) {
       return column == 0 ? Cell{found_[row]->text} : Cell{found_[row]->hint, NAN, Cell::Tone::Faint};
     });

@@ -54,7 +54,7 @@ int view(const ViewOptions& options) {
   }
   if (options.compare && options.logs.size() < 2) throw InputError("--compare needs two logs or more");
   std::optional<Arrangement> layout;
-  if (!options.layout.isEmpty()) layout = load_recipe(options.layout.toStdString()).arrangement;
+  if (!options.layout.isEmpty()) layout = load_layout(options.layout.toStdString());
 
   // A screenshot neither depends on the user's settings nor changes them.
   const std::unique_ptr<QTemporaryDir> scratch = interactive ? nullptr : std::make_unique<QTemporaryDir>();
