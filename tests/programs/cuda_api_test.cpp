@@ -31,7 +31,7 @@ TEST_P(ExtraScenario, BehavesAsCudaDocuments) {
 }
 INSTANTIATE_TEST_SUITE_P(Runtime, ExtraScenario,
                          ::testing::Values("conditionals", "reset", "advice", "device_queries", "remapping", "pools",
-                                           "vast"),
+                                           "vast", "updates"),
                          [](const auto& info) { return info.param; });
 
 class Programs : public CudaTest {

@@ -176,4 +176,12 @@ Address Memory::device_address(Address address) {
   return alias->second.device + (address - alias->first);
 }
 
+Address Memory::host_address(Address address) const {
+  if (aliases_.empty() || find(address) != nullptr) return address;
+  for (const auto& [host, alias] : aliases_) {
+    if (address - alias.device < alias.bytes) return host + (address - alias.device);
+  }
+  return address;
+}
+
 }  // namespace warpsight::cuda::client

@@ -78,6 +78,8 @@ class Memory {
 
   /// Where kernels find `address`. Registered memory gets an alias in the shared range when this is first asked.
   Address device_address(Address address);
+  /// The reverse: any address but an alias stays as it is.
+  Address host_address(Address address) const;
 
   /// Of the allocations that graphs own.
   Bytes graph_bytes() const;

@@ -29,8 +29,9 @@ template <class Make>
 Status set_node(const Graph* executable, Node* node, const Make& make) {
   return runtime([&](Context& context) {
     Node& target = need(executable == nullptr ? node : context.streams.executables.at(executable).copy_of(node));
-    const Node changed = make(context);
+    Node changed = make(context);
     require(changed.type == target.type);
+    if (target.type == Node::Type::Kernel) keep_attributes(context, target.task, changed.task);
     target.take_work_of(changed);
   });
 }

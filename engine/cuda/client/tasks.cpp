@@ -54,7 +54,8 @@ bool is_on_device(Context& context, const protocol::Region& region, const protoc
     require(!must_be_known && !protocol::is_device_address(region.address));
     return false;
   }
-  if (allocation->kind == Allocation::Kind::Registered) return false;
+  // Host memory may go on past its registered part, where the GPU cannot follow.
+  if (allocation->kind == Allocation::Kind::Registered && !must_be_known) return false;
   const auto last_row = static_cast<__uint128_t>(extent.height - 1) * region.pitch +
                         static_cast<__uint128_t>(extent.depth - 1) * region.slice_pitch;
   require(last_row + extent.width <= allocation->address + allocation->bytes - region.address);
@@ -94,7 +95,7 @@ void apply_attributes(Context& context, std::span<const abi::LaunchAttribute> at
     switch (attribute.id) {
       case Id::Cooperative: launch.cooperative = value[0] != 0; break;
       case Id::Cluster: launch.geometry.cluster = {value[0], value[1], value[2]}; break;
-      case Id::Carveout: launch.carveout_percent = static_cast<int>(std::min(value[0], 100U)); break;
+      case Id::Carveout: launch.carveout_percent = std::clamp(static_cast<int>(value[0]), -1, 100); break;
       case Id::AccessPolicy: context.warn_once("L2 access policy windows are not modelled, and change nothing"); break;
       case Id::ProgrammaticSerialization:
         if (value[0] != 0)
@@ -216,11 +217,22 @@ Task launch_task(Context& context, const void* function, protocol::Launch launch
   return task;
 }
 
+void keep_attributes(Context& context, const Task& old, Task& changed) {
+  const auto& before = std::get<protocol::Launch>(old.work);
+  auto& launch = std::get<protocol::Launch>(changed.work);
+  launch.geometry.cluster = before.geometry.cluster;
+  launch.cooperative = before.cooperative;
+  if (launch.kernel == before.kernel) launch.carveout_percent = before.carveout_percent;
+  check_launch(context, context.kernel(changed.function), launch);
+}
+
 protocol::Copy make_copy(Context& context, protocol::Region to, protocol::Region from, protocol::Extent extent,
                          abi::CopyKind kind) {
   using enum abi::CopyKind;
   require(kind >= HostToHost && kind <= Default, Status::InvalidCopyDirection);
   if (is_empty(extent)) return {.extent = {0, 0, 0}, .direction = Direction::WithinHost};
+  to.address = context.memory.host_address(to.address);
+  from.address = context.memory.host_address(from.address);
   const bool to_device = is_on_device(context, to, extent, kind == HostToDevice || kind == DeviceToDevice);
   const bool from_device = is_on_device(context, from, extent, kind == DeviceToHost || kind == DeviceToDevice);
   protocol::Copy copy{to, from, extent};
@@ -272,6 +284,7 @@ protocol::Fill make_fill(Context& context, protocol::Region to, protocol::Extent
   require(value_bytes == 1 || value_bytes == 2 || value_bytes == 4);
   if (is_empty(extent)) return {.extent = {0, 0, 0}};
   require(to.address % value_bytes == 0);
+  to.address = context.memory.host_address(to.address);
   is_on_device(context, to, extent, true);
   to.address = context.memory.device_address(to.address);
   return {to, extent, value, value_bytes};

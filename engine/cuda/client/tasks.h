@@ -12,6 +12,9 @@ Task launch_task(Context& context, const void* function, protocol::Launch launch
 
 Task launch_task(Context& context, const abi::KernelNode& node);
 
+/// A kernel node's parameters do not include its attributes, so `changed` takes those of `old`.
+void keep_attributes(Context& context, const Task& old, Task& changed);
+
 /// Fails as CUDA does for a launch that the GPU cannot take.
 void check_launch(Context& context, const Kernel& kernel, const protocol::Launch& launch);
 

@@ -94,7 +94,7 @@ void Session::handle(const protocol::CreateTexture& request, const Message& mess
 }
 
 void Session::handle(const protocol::EventTimes& request, const Message& message) {
-  reply(message, {.first = event_cycles_[request.first], .second = event_cycles_[request.second]});
+  reply(message, {.first = events_[request.first].cycle, .second = events_[request.second].cycle});
 }
 
 void Session::handle(const protocol::Wait& request, const Message& message) {

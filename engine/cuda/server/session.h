@@ -53,6 +53,12 @@ class Session {
     protocol::Sequence through = 0;  ///< It also waits for all work up to this.
     Cycle gives_up_at = never;
   };
+  /// An event's latest record. An earlier one in a slower stream may be reached after it.
+  struct EventRecord {
+    device::OperationId marker = 0;
+    Cycle cycle = 0;
+  };
+
   using Message = Channel::Message;
 
   // session.cpp
@@ -102,7 +108,7 @@ class Session {
   std::vector<Module> modules_;
   std::vector<const device::LoadedKernel*> kernels_;
   std::set<Address> allocations_;
-  std::unordered_map<std::uint64_t, Cycle> event_cycles_;
+  std::unordered_map<std::uint64_t, EventRecord> events_;
 
   std::deque<device::OperationId> work_;  ///< From the oldest that may not be done.
   protocol::Sequence first_sequence_ = 1;

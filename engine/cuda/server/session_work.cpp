@@ -53,12 +53,14 @@ void Session::handle(const protocol::Enqueue& request, const Message& message) {
 }
 
 OperationId Session::enqueue(const protocol::Marker& work, protocol::Payload, const device::Placement& place) {
-  const auto reach = [this, work](OperationId) {
-    if (work.event != 0) event_cycles_[work.event] = device_.now();
+  const auto reach = [this, work](OperationId id) {
+    if (work.event != 0 && events_[work.event].marker == id) events_[work.event].cycle = device_.now();
     if (allocations_.erase(work.release) != 0) device_.buffers().free(work.release);
     return Effect::Done;
   };
-  return device_.mark(reach, place);
+  const OperationId marker = device_.mark(reach, place);
+  if (work.event != 0) events_[work.event].marker = marker;
+  return marker;
 }
 
 OperationId Session::enqueue(const protocol::Launch& work, protocol::Payload data, const device::Placement& place) {

@@ -12,6 +12,7 @@ __device__ int counter = 5;
 
 __global__ void count_down(int* left, cudaGraphConditionalHandle again) { cudaGraphSetConditional(again, --*left > 0); }
 __global__ void add(int* total, int amount) { *total += amount; }
+__global__ void measure_cluster(int* blocks) { *blocks = __clusterSizeInBlocks(); }
 __global__ void take_heap(size_t bytes, int* given) { *given = malloc(bytes) != nullptr, ++counter; }
 
 __global__ void use_shared(int* out) {
@@ -65,11 +66,47 @@ static void conditionals() {
   CHECK(cudaGraphLaunch(executable, nullptr));  // The loop's condition is 1 again, so it runs once.
   EXPECT((download(values, 4) == std::vector<int>{-1, 50, 4, 6}));
 
+  EXPECT(std::string{cudaGetErrorName(cudaGraphDebugDotPrint(graph, "no/such/folder", 0))} == "cudaErrorOperatingSystem");
   // The text is our own; CUDA has another.
   CHECK(cudaGraphDebugDotPrint(either[0], "graph.dot", 0));
   char text[100] = "";
   fread(text, 1, sizeof text - 1, fopen("graph.dot", "r"));
   EXPECT(std::string{text} == "digraph {\n  0 [label=\"_Z3addPii\"];\n}\n");
+}
+
+static cudaGraph_t adding_if(unsigned condition, int* total) {
+  cudaGraph_t graph;
+  cudaGraphConditionalHandle handle;
+  CHECK(cudaGraphCreate(&graph, 0));
+  CHECK(cudaGraphConditionalHandleCreate(&handle, graph, condition, cudaGraphCondAssignDefault));
+  capture_into(*add_conditional(graph, handle, cudaGraphCondTypeIf, 1), [&] { add<<<1, 1, 0, cudaStreamPerThread>>>(total, 1); });
+  return graph;
+}
+
+/// An update brings new defaults for conditions, and new parameters leave a node's attributes as they were.
+static void updates() {
+  int *total = device_zeros<int>(1), *size = device_zeros<int>(1);
+  cudaGraphExec_t executable;
+  cudaGraphExecUpdateResultInfo result;
+  CHECK(cudaGraphInstantiate(&executable, adding_if(0, total)));
+  CHECK(cudaGraphExecUpdate(executable, adding_if(1, total), &result));
+  CHECK(cudaGraphLaunch(executable, nullptr));
+  EXPECT(download(total, 1)[0] == 1);
+
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  void* arguments[] = {&total};
+  const cudaKernelNodeParams parameters{(void*)measure_cluster, 4, 1, 0, arguments};
+  cudaKernelNodeAttrValue pairs{};
+  pairs.clusterDim = {2, 1, 1};
+  CHECK(cudaGraphCreate(&graph, 0));
+  CHECK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters));
+  CHECK(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeClusterDimension, &pairs));
+  CHECK(cudaGraphInstantiate(&executable, graph));
+  arguments[0] = &size;
+  CHECK(cudaGraphExecKernelNodeSetParams(executable, node, &parameters));
+  CHECK(cudaGraphLaunch(executable, nullptr));
+  EXPECT(download(size, 1)[0] == 2);
 }
 
 static bool heap_has(size_t bytes) {
@@ -165,7 +202,8 @@ static void vast() {
 
 int main(int, char** words) {
   const std::map<std::string, void (*)()> scenarios{{"conditionals", conditionals}, {"reset", reset}, {"advice", advice},
-                                                    {"device_queries", device_queries}, {"remapping", remapping}, {"pools", pools}, {"vast", vast}};
+                                                    {"device_queries", device_queries}, {"remapping", remapping}, {"pools", pools}, {"vast", vast},
+                                                    {"updates", updates}};
   scenarios.at(words[1])();
   return pass();
 }

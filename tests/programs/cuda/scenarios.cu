@@ -128,6 +128,18 @@ static void events() {
   while (cudaEventQuery(end) == cudaErrorNotReady) {}
   CHECK(cudaEventElapsedTime(&milliseconds, start, end));
   EXPECT(milliseconds >= 0.1f && milliseconds < 0.11f);  // Simulated, at 1,980 MHz, with the launch.
+
+  // An event has the time of its latest record, even if an earlier one is reached later.
+  cudaStream_t slow, quick;
+  CHECK(cudaStreamCreateWithFlags(&slow, cudaStreamNonBlocking));
+  CHECK(cudaStreamCreateWithFlags(&quick, cudaStreamNonBlocking));
+  take_cycles<<<1, 1, 0, slow>>>(198000, nullptr);
+  CHECK(cudaEventRecord(end, slow));
+  CHECK(cudaEventRecord(start, quick));
+  CHECK(cudaEventRecord(end, quick));
+  CHECK(cudaDeviceSynchronize());
+  CHECK(cudaEventElapsedTime(&milliseconds, start, end));
+  EXPECT(milliseconds < 0.05f);
 }
 
 static void threads() {
@@ -148,10 +160,15 @@ static void host_memory() {
   std::vector<int> own(3000, 2);
   int* mapped;
   CHECK(cudaHostRegister(own.data(), own.size() * 4, cudaHostRegisterMapped));
-  EXPECT(cudaHostRegister(own.data(), 4, 0) == cudaErrorHostMemoryAlreadyRegistered);
+  EXPECT(cudaHostRegister(own.data(), 4, 0) == cudaErrorHostMemoryAlreadyRegistered && cudaGetLastError() != cudaSuccess);
   CHECK(cudaHostGetDevicePointer(&mapped, own.data() + 2000, 0));
   affine<<<1, 32>>>(mapped, 3, 1);
-  CHECK(cudaDeviceSynchronize());
+  cudaPointerAttributes attributes;
+  CHECK(cudaPointerGetAttributes(&attributes, mapped));
+  EXPECT(attributes.type == cudaMemoryTypeHost && attributes.hostPointer == &own[2000] && first(mapped) == 7);
+  CHECK(cudaMemset(mapped + 100, 0, 4));
+  EXPECT(own[2100] == 0 && own[2101] == 2);
+  EXPECT(cudaMemset(own.data(), 0, 1 << 20) == cudaErrorInvalidValue && cudaGetLastError() == cudaErrorInvalidValue);
   CHECK(cudaHostUnregister(own.data()));
   EXPECT(own[1999] == 2 && own[2000] == 7 && own[2031] == 7 && own[2032] == 2);
 

@@ -100,6 +100,7 @@ Status fill_elements(Address to, Bytes pitch, Value value, Bytes count, Bytes ro
 /// An address that CUDA does not know has attributes of 0.
 void read_pointer_attribute(Context& context, PointerAttribute attribute, Address address, void* result) {
   const auto put = [&](auto value) { std::memcpy(&need(static_cast<char*>(result)), &value, sizeof value); };
+  address = context.memory.host_address(address);
   const Allocation* found = context.memory.find(address);
   const Allocation allocation = found != nullptr ? *found : Allocation{};
   switch (attribute) {
@@ -218,7 +219,7 @@ CUDA_API Status cuMemGetAddressRange_v2(Address* base, Bytes* bytes, Address add
 
 CUDA_API Status cuPointerGetAttribute(void* result, PointerAttribute attribute, Address address) {
   return driver([&](Context& context) {
-    require(context.memory.find(address) != nullptr);
+    require(context.memory.find(context.memory.host_address(address)) != nullptr);
     read_pointer_attribute(context, attribute, address, result);
   });
 }

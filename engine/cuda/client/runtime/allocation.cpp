@@ -125,6 +125,7 @@ CUDA_API Status cudaMemGetInfo(Bytes* free, Bytes* total) {
 CUDA_API Status cudaPointerGetAttributes(PointerAttributes* attributes, Address address) {
   constexpr int no_device = -2;
   return runtime([&](Context& context) {
+    address = context.memory.host_address(address);
     const Allocation* allocation = context.memory.find(address);
     need(attributes) = {abi::MemoryType::Unregistered, no_device, 0, address};
     if (allocation == nullptr) return;

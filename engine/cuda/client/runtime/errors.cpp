@@ -45,6 +45,7 @@ constexpr ErrorText error_texts[] = {
     BOTH(217, PeerAccessUnsupported, PEER_ACCESS_UNSUPPORTED, "peer access is not supported"),
     BOTH(218, InvalidPtx, INVALID_PTX, "the PTX could not be compiled"),
     BOTH(301, FileNotFound, FILE_NOT_FOUND, "file not found"),
+    BOTH(304, OperatingSystem, OPERATING_SYSTEM, "a call to the operating system failed"),
     BOTH(400, InvalidResourceHandle, INVALID_HANDLE, "invalid resource handle"),
     BOTH(401, IllegalState, ILLEGAL_STATE, "the call is not valid in this state"),
     BOTH(500, SymbolNotFound, NOT_FOUND, "named symbol not found"),

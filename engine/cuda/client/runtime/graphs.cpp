@@ -209,9 +209,11 @@ CUDA_API Status cudaGraphExecGetFlags(const Graph* executable, std::uint64_t* fl
 
 CUDA_API Status cudaGraphExecUpdate(const Graph* executable, const Graph* handle, UpdateResult* result) {
   return runtime([&](Context& context) {
-    const Graph &target = context.streams.executables.at(executable), &source = context.graph(handle);
+    Graph& target = context.streams.executables.at(executable);
+    const Graph& source = context.graph(handle);
     need(result) = compare_shapes(target, source);
     require(result->outcome == UpdateResult::Outcome::Success, Status::GraphUpdateFailure);
+    target.conditions = source.conditions;
     for (std::size_t index = 0; index < source.nodes.size(); ++index)
       target.nodes[index]->take_work_of(*source.nodes[index]);
   });
