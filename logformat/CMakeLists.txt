@@ -5,6 +5,7 @@ target_include_directories(warpsight_log_records INTERFACE $<BUILD_INTERFACE:${P
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_library(MUPARSER_LIBRARY muparser REQUIRED)
 
 # The shared HDF5 loads curl, OpenSSL and 30 more libraries for an S3 driver, which takes longer than a small run's
@@ -19,7 +20,8 @@ else()
 endif()
 
 warpsight_library(log PUBLIC warpsight_log_records warpsight_support
-  PRIVATE ${hdf5} ZLIB::ZLIB Threads::Threads fmt::fmt nlohmann_json::nlohmann_json ${MUPARSER_LIBRARY})
+  PRIVATE ${hdf5} ZLIB::ZLIB Threads::Threads fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
+          ${MUPARSER_LIBRARY})
 target_include_directories(warpsight_log SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
 # These loops see every value of every sample, and GCC vectorizes them only at this level.
 set_source_files_properties(store/chunk.cpp store/levels.cpp store/sample_writer.cpp store/local_source.cpp

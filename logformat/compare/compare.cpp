@@ -5,8 +5,6 @@
 #include <map>
 
 #include "logformat/compare/lines.h"
-#include "logformat/report/text.h"
-#include "support/text.h"
 
 namespace warpsight::log {
 namespace {
@@ -105,29 +103,6 @@ void compare_kernels(Reader& a, Reader& b, const NamePairs& pairs, Comparison& c
 }
 
 }  // namespace
-
-// It is written with one setting to a line, but for long lists.
-std::vector<std::pair<std::string, std::string>> settings_of(const std::string& configuration) {
-  std::vector<std::pair<std::string, std::string>> settings;
-  std::string table;
-  bool in_list = false;
-  for (const std::string_view line : trimmed_lines(configuration)) {
-    const std::size_t equals = line.find('=');
-    if (in_list) {
-      settings.back().second.append(1, ' ').append(line);
-      in_list = line != "]";
-    } else if (line.starts_with('[')) {
-      table = std::string{line.substr(1, line.find(']') - 1)} + '.';
-    } else if (equals != std::string_view::npos && !line.starts_with('#')) {
-      std::string_view value = trim(line.substr(equals + 1));
-      const bool quoted = value.starts_with('"') || value.starts_with('\'');
-      value = quoted ? value.substr(1, value.find(value[0], 1) - 1) : trim(value.substr(0, value.find('#')));
-      settings.emplace_back(table + std::string{trim(line.substr(0, equals))}, value);
-      in_list = value == "[";
-    }
-  }
-  return settings;
-}
 
 Comparison compare(Reader& a, Reader& b, const NamePairs& pairs) {
   Comparison comparison{a.catalog().cycles, b.catalog().cycles};

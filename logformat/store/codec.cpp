@@ -6,7 +6,7 @@
 #include <cstring>
 #include <tuple>
 
-#include "logformat/store/format.h"
+#include "logformat/store/wire.h"
 
 namespace warpsight::log {
 namespace {
@@ -37,17 +37,6 @@ class NumberWriter {
 };
 
 [[noreturn]] void malformed() { throw StoreError("a page is malformed"); }
-
-inline std::uint64_t take_number(std::string_view& bytes) {
-  std::uint64_t number = 0;
-  for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<std::uint8_t>(bytes.front());
-    bytes.remove_prefix(1);
-    number |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return number;
-  }
-  malformed();
-}
 
 }  // namespace
 

@@ -123,20 +123,20 @@ ExtremesIndex::Memory& ExtremesIndex::recall(const ExtremesQuery& query) {
 /// The finest rows go first, since they are the most and the quickest to find again.
 void ExtremesIndex::trim() {
   constexpr std::size_t row_overhead = 80;
-  const auto bytes = [this] {
-    std::size_t total = 0;
-    for (const Memory& memory : tracks_) {
-      if (memory.rows.empty()) continue;
-      total += memory.rows.size() * (row_overhead + memory.rows.begin()->second.size() * sizeof(Extremes));
-    }
-    return total;
+  const auto bytes_of = [](const Memory& memory) -> std::size_t {
+    if (memory.rows.empty()) return 0;
+    return memory.rows.size() * (row_overhead + memory.rows.begin()->second.size() * sizeof(Extremes));
   };
   if (tracks_.size() > most_remembered_tracks) tracks_.pop_back();
-  if (bytes() <= remembered_bytes) return;
+  std::size_t bytes = 0;
+  for (const Memory& memory : tracks_) bytes += bytes_of(memory);
+  if (bytes <= remembered_bytes) return;
   for (unsigned level = 1; level < max_levels; ++level) {
     for (auto memory = tracks_.rbegin(); memory != tracks_.rend(); ++memory) {
-      if (bytes() <= remembered_bytes * 3 / 4) return;
+      if (bytes <= remembered_bytes * 3 / 4) return;
+      bytes -= bytes_of(*memory);
       std::erase_if(memory->rows, [level](const auto& entry) { return entry.first % max_levels == level; });
+      bytes += bytes_of(*memory);
     }
   }
 }

@@ -60,6 +60,18 @@ class Encoder {
   }
 };
 
+/// Takes a LEB128 number off the front of `bytes`.
+inline std::uint64_t take_number(std::string_view& bytes) {
+  std::uint64_t number = 0;
+  for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<std::uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    number |= std::uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return number;
+  }
+  throw StoreError("a number is malformed");
+}
+
 /// Throws StoreError if the bytes end too soon.
 class Decoder {
  public:
@@ -78,26 +90,14 @@ class Decoder {
   bool at_end() const { return bytes_.empty(); }
 
  private:
-  [[noreturn]] static void malformed() { throw StoreError("a record is malformed"); }
-
-  std::uint64_t take_number() {
-    std::uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64 && !bytes_.empty(); shift += 7) {
-      const auto byte = static_cast<std::uint8_t>(bytes_.front());
-      bytes_.remove_prefix(1);
-      number |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return number;
-    }
-    malformed();
-  }
   /// Every item takes a byte or more, which bounds what a damaged length can allocate.
   std::size_t take_length() {
-    const std::uint64_t length = take_number();
-    if (length > bytes_.size()) malformed();
+    const std::uint64_t length = take_number(bytes_);
+    if (length > bytes_.size()) throw StoreError("a record is malformed");
     return length;
   }
-  void take(float& value) { value = std::bit_cast<float>(static_cast<std::uint32_t>(take_number())); }
-  void take(double& value) { value = std::bit_cast<double>(take_number()); }
+  void take(float& value) { value = std::bit_cast<float>(static_cast<std::uint32_t>(take_number(bytes_))); }
+  void take(double& value) { value = std::bit_cast<double>(take_number(bytes_)); }
   void take(std::string& text) {
     const std::size_t length = take_length();
     text = bytes_.substr(0, length);
@@ -117,7 +117,7 @@ class Decoder {
     if constexpr (std::is_class_v<T>) {
       wire_fields(*this, value);
     } else {
-      value = static_cast<T>(take_number());
+      value = static_cast<T>(take_number(bytes_));
     }
   }
 

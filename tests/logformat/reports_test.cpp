@@ -91,6 +91,18 @@ TEST(Diff, LinesAreMatchedAcrossInsertionsEditsAndRemovals) {
   EXPECT_EQ(match_lines("a\nb", ""), (Partners{0, 0, 0}));
 }
 
+TEST(Diff, SettingsKeepTheirOrderAndEveryCharacterOfTheirText) {
+  using Settings = std::vector<std::pair<std::string, std::string>>;
+  EXPECT_EQ(settings_of("[sm]\nname = \"my \\\"big\\\" # GPU\"\nclock = 1.19\nunits.ops = [\n\"A\",\n\"B\"\n]\n"
+                        "[l2]\nhash = []\nmhz = 1705.0  # measured\n"),
+            (Settings{{"sm.name", "my \"big\" # GPU"},
+                      {"sm.clock", "1.19"},
+                      {"sm.units.ops", R"([ "A", "B" ])"},
+                      {"l2.hash", "[]"},
+                      {"l2.mhz", "1705.0"}}));
+  EXPECT_TRUE(contains(settings_of("[sm").at(0).second, "cannot be read"));
+}
+
 TEST(Diff, GivesSettingsKernelsAndMovedLinesWithTheLargestEffectFirst) {
   RunInfo bigger = small_run();
   bigger.configuration = "[l2]\nsize = \"2 MiB\"\nways = 16\nhash = [\n  1,\n  2\n]\n";
