@@ -50,13 +50,11 @@ void Builder::version(std::string_view text) {
 
 void Builder::target(std::string_view name) {
   if (!name.starts_with("sm_") && !name.starts_with("compute_")) return;  // An option, such as `debug`.
-  unit().target = name;
   unit().architecture = leading_number(name.substr(name.find('_') + 1));
 }
 
 void Builder::address_size(std::uint64_t bits) {
-  if (bits != 32 && bits != 64) throw std::domain_error(".address_size must be 32 or 64");
-  unit().address_bits = static_cast<unsigned>(bits);
+  if (bits != 64) throw std::domain_error("only .address_size 64 is supported");
 }
 
 void Builder::source_file(std::uint64_t number, std::string_view path) {
@@ -145,11 +143,6 @@ void Builder::begin_initializer() {
   size_declaration();
   if (declared_.vector > 1) dimensions_.push_back(declared_.vector);
   initializer_.emplace(variable_, declared_.type, dimensions_);
-}
-
-void Builder::field(std::string_view name, const Token& value) {
-  variable_.fields[std::string{name}] =
-      value.kind == Term::Kind::Name ? std::string{value.name} : std::to_string(whole_number(value));
 }
 
 void Builder::end_name() {

@@ -26,7 +26,7 @@ class Builder {
 
   void version(std::string_view text);
   void target(std::string_view name);
-  void address_size(std::uint64_t bits);
+  static void address_size(std::uint64_t bits);
   void source_file(std::uint64_t number, std::string_view path);
   void alias(std::string_view name, std::string_view target);
   void linkage(Linkage linkage) { linkage_ = linkage; }
@@ -43,7 +43,6 @@ class Builder {
   void dimension(std::uint64_t length);
   void begin_initializer();
   Initializer& initializer() { return *initializer_; }
-  void field(std::string_view name, const Token& value);
   void end_name();
 
   void begin_function(bool is_kernel);

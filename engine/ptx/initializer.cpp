@@ -50,7 +50,9 @@ void Initializer::add_masked(std::uint64_t mask, Token value) {
 }
 
 void Initializer::place(const Token& value, unsigned first_byte, unsigned bytes) {
-  if (element_bytes_ == 0) throw std::domain_error(variable_.name + " takes fields, such as `width = 4`");
+  if (starts_.empty() && !dimensions_.empty()) {
+    throw std::domain_error("the initializer of " + variable_.name + " needs braces");
+  }
   const std::uint64_t offset = next_++ * element_bytes_;
   if (offset >= max_module_bytes) {
     throw std::domain_error("the initializer of " + variable_.name + " is past the limit of 256 MiB");

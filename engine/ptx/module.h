@@ -38,8 +38,7 @@ struct Variable {
   std::uint32_t alignment = 1;
   std::vector<std::uint8_t> initializer;  ///< The first bytes; the rest are 0.
   std::vector<Relocation> relocations;
-  std::map<std::string, std::string> fields;  ///< Of a texture or sampler: `filter_mode = nearest`.
-  std::uint32_t unit = 0;                     ///< Index into Module::units.
+  std::uint32_t unit = 0;  ///< Index into Module::units.
   std::uint32_t line = 0;
 };
 
@@ -60,11 +59,9 @@ struct Function {
 /// One text that was parsed.
 struct Unit {
   std::string name;
-  std::shared_ptr<const std::string> text;  ///< What every string_view of its functions points into.
-  unsigned version = 0;                     ///< 87 for `.version 8.7`.
-  std::string target;                       ///< "sm_90a".
-  unsigned architecture = 0;                ///< 90.
-  unsigned address_bits = 64;
+  std::shared_ptr<const std::string> text;            ///< What every string_view of its functions points into.
+  unsigned version = 0;                               ///< 87 for `.version 8.7`.
+  unsigned architecture = 0;                          ///< 90 for `.target sm_90a`.
   std::map<std::uint32_t, std::string> source_files;  ///< By their numbers in `.file`.
   /// Names that stand for others in this text: aliases, and file-local names that linking had to change.
   std::map<std::string, std::string, std::less<>> renamed;

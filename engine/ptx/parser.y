@@ -145,7 +145,7 @@ initializer:
 | INTEGER '(' datum ')' { build.initializer().add_masked($1.bits, $3); }
 | open_list '}' { build.initializer().close(); }
 | open_list initializers '}' { build.initializer().close(); }
-| WORD '=' datum { build.field($1.name, $3); }
+| WORD '=' datum { /* A texture's field. The host says how it is sampled when it binds it. */ }
 ;
 open_list: '{' { build.initializer().open(); };
 initializers: initializer | initializers ',' initializer;

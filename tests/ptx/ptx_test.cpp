@@ -105,6 +105,8 @@ TEST(Parser, ErrorsSayWhereAndWhy) {
   EXPECT_TRUE(contains(error_of("\n/* never\nclosed"), "a.ptx:3: this comment is never closed"));
   EXPECT_TRUE(contains(error_of(".entry k() {"), "a.ptx:2: unexpected end of file"));
   EXPECT_TRUE(contains(error_of(".global .u8 a[2] = {1, 2, 3};"), "a.ptx:2: too many values"));
+  EXPECT_TRUE(contains(error_of(".global .u8 a[] = 1;"), "a.ptx:2: the initializer of a needs braces"));
+  EXPECT_TRUE(contains(error_of(".address_size 32"), "a.ptx:2: only .address_size 64 is supported"));
   EXPECT_TRUE(contains(error_of(".global .u8 a[1 / 0];"), "division by zero"));
   EXPECT_TRUE(contains(error_of(".global .u64 p = missing;"), "missing is not declared"));
   EXPECT_TRUE(contains(error_of(".entry k() {}\n.entry k() {}"), "a.ptx:3: k is already defined at a.ptx:2"));
