@@ -1,10 +1,5 @@
 #include "engine/device/kernel_code.h"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
-
 namespace warpsight::device {
 namespace {
 
@@ -25,13 +20,6 @@ bool KernelCode::is_called(std::string_view text) const {
   const std::string_view qualified = qualified_name(name);
   return text == mangled_name || text == name || text == qualified || text == bare_name(name) ||
          text == without_last_group(qualified, '<', '>');
-}
-
-std::string demangle(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;  // Or a kernel called "f" would become "float".
-  const std::unique_ptr<char, decltype(&std::free)> text{abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                         &std::free};
-  return text ? text.get() : name;
 }
 
 std::string_view qualified_name(std::string_view demangled) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "logformat/catalog.h"
+#include "support/demangle.h"
 
 namespace warpsight::device {
 
@@ -19,9 +20,6 @@ struct KernelCode {
   /// Whether a user could mean this kernel by `text`.
   bool is_called(std::string_view text) const;
 };
-
-/// "add(float const*, float*)" for "_Z3addPKfPf". A name that is not mangled stays as it is.
-std::string demangle(const std::string& name);
 
 /// "ns::gemm<float, 16>" for "void ns::gemm<float, 16>(float*)".
 std::string_view qualified_name(std::string_view demangled);

@@ -1,10 +1,11 @@
 #include "engine/launch/element.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
+
+#include "support/short_float.h"
 
 namespace warpsight::launch {
 namespace {
@@ -24,34 +25,7 @@ constexpr std::array<Element, 12> all_elements{{{Unsigned, 1},
                                                 {Float, 4},
                                                 {Float, 8}}};
 
-/// One of the two 16-bit formats.
-struct ShortFloat {
-  int fraction_bits;
-
-  int bias() const { return (1 << (14 - fraction_bits)) - 1; }
-  unsigned infinity() const { return 0x7fffU >> fraction_bits << fraction_bits; }
-
-  unsigned encode(double value) const {
-    if (std::isnan(value)) return 0x7fff;
-    const unsigned sign = std::signbit(value) ? 0x8000 : 0;
-    if (std::fabs(value) >= std::ldexp(2.0, bias())) return sign | infinity();
-    const int exponent = std::max(std::ilogb(value), 1 - bias());
-    // The leading 1, and any carry from rounding, add themselves to the exponent's field.
-    const auto significand =
-        static_cast<unsigned>(std::nearbyint(std::ldexp(std::fabs(value), fraction_bits - exponent)));
-    return sign | ((static_cast<unsigned>(exponent + bias() - 1) << fraction_bits) + significand);
-  }
-
-  double decode(unsigned bits) const {
-    const unsigned magnitude = bits & 0x7fff, one = 1U << fraction_bits;
-    const int field = static_cast<int>(magnitude >> fraction_bits);
-    double value = std::ldexp(magnitude % one + (field > 0 ? one : 0), std::max(field, 1) - bias() - fraction_bits);
-    if (magnitude >= infinity()) value = magnitude == infinity() ? INFINITY : NAN;
-    return bits == magnitude ? value : -value;
-  }
-};
-
-ShortFloat short_float(const Element& element) { return {element.kind == Float ? 10 : 7}; }
+ShortFloat short_float(const Element& element) { return element.kind == Float ? half_format : bfloat_format; }
 
 constexpr double beyond_int64 = 0x1p63;
 
@@ -109,6 +83,7 @@ void Element::store(const Number& number, std::byte* place) const {
 Number Element::load(const std::byte* place) const {
   std::uint64_t bits = 0;
   std::memcpy(&bits, place, bytes);
+  if (kind == Unsigned && bits >> 63 != 0) return static_cast<double>(bits);
   const unsigned spare = kind == Signed ? 64 - 8 * bytes : 0;
   if (is_integer()) return static_cast<std::int64_t>(bits << spare) >> spare;
   if (bytes == 2) return short_float(*this).decode(static_cast<unsigned>(bits));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "support/text.h"
@@ -154,8 +155,8 @@ class LaunchFileReader {
       const std::vector<const toml::node*> ends = one_or_more(*range);
       if (ends.size() == 2)
         entry.range = {number(*ends[0], "`range`", entry.element), number(*ends[1], "`range`", entry.element)};
-      if (!entry.range || !(as_double(entry.range->front()) <= as_double(entry.range->back())))
-        refuse(*range, "`range` must be [least, greatest]");
+      const double width = entry.range ? as_double(entry.range->back()) - as_double(entry.range->front()) : -1;
+      if (!std::isfinite(width) || width < 0) refuse(*range, "`range` must be [least, greatest], and finite");
     }
   }
 

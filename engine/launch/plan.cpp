@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 #include <filesystem>
@@ -122,18 +123,29 @@ void Plan::make_buffer(const BufferEntry& entry, exec::Module& module) {
     fill_buffer(entry, type, data, !variable);
   }
 
-  if (entry.save.empty()) return;
-  const std::filesystem::path folder = std::filesystem::absolute(entry.save).parent_path();
-  if (access(folder.c_str(), W_OK) != 0 || std::filesystem::is_directory(entry.save)) {
-    throw InputError(entry.where, fmt::format("buffer \"{}\" cannot be saved as {}", entry.name, entry.save));
+  if (!entry.save.empty()) add_output(entry, {entry.save, type, address});
+}
+
+/// What would fail, or lose an array, after the whole run is refused before it.
+void Plan::add_output(const BufferEntry& entry, Output output) {
+  namespace fs = std::filesystem;
+  const fs::path folder = fs::absolute(output.path).parent_path();
+  if (access(folder.c_str(), W_OK) != 0 || !fs::is_directory(folder) || fs::is_directory(output.path)) {
+    throw InputError(entry.where, fmt::format("buffer \"{}\" cannot be saved as {}", entry.name, output.path));
   }
-  outputs_.push_back({entry.save, type, address});
+  const auto place = [](const fs::path& path) {
+    return fs::canonical(fs::absolute(path).parent_path()) / path.filename();
+  };
+  if (std::ranges::any_of(outputs_, [&](const Output& other) { return place(other.path) == place(output.path); })) {
+    throw InputError(entry.where, fmt::format("two buffers would be saved as {}; rename one", output.path));
+  }
+  outputs_.push_back(std::move(output));
 }
 
 const device::LoadedKernel& Plan::find_kernel(const LaunchEntry& entry, exec::Module& module) {
   std::vector<std::string> known, matching;
   for (const std::string& mangled : module.kernel_names()) {
-    const device::KernelCode code{mangled, device::demangle(mangled)};
+    const device::KernelCode code{mangled, demangle(mangled)};
     known.emplace_back(device::qualified_name(code.name));
     if (mangled == entry.kernel) return *device_.library().kernel(module, mangled);
     if (entry.kernel.empty() || code.is_called(entry.kernel)) matching.push_back(mangled);
@@ -141,7 +153,7 @@ const device::LoadedKernel& Plan::find_kernel(const LaunchEntry& entry, exec::Mo
   if (matching.size() == 1) return *device_.library().kernel(module, matching.front());
   if (known.empty()) throw InputError(entry.where, "the PTX has no kernel");
   if (!matching.empty()) {
-    for (std::string& name : matching) name = '"' + device::demangle(name) + '"';
+    for (std::string& name : matching) name = '"' + demangle(name) + '"';
     throw InputError(entry.where, "`kernel` must say which is meant: " + join(matching));
   }
   const std::string suggestion = did_you_mean(entry.kernel, known);

@@ -26,6 +26,7 @@ class Plan {
   };
 
   void make_buffer(const BufferEntry& entry, exec::Module& module);
+  void add_output(const BufferEntry& entry, Output output);
   const device::LoadedKernel& find_kernel(const LaunchEntry& entry, exec::Module& module);
   void check_fit(const LaunchEntry& entry, const device::LoadedKernel& kernel) const;
   void run_until(device::OperationId operation);

@@ -1,11 +1,12 @@
 #include "engine/ptx/constant.h"
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cmath>
-#include <cstdlib>
 #include <stdexcept>
 #include <string>
+
+#include "support/short_float.h"
 
 namespace warpsight::ptx {
 namespace {
@@ -54,20 +55,6 @@ Token apply_to_reals(Operator binary, double left, double right) {
     case Operator::Divide: return real_token(left / right);
     default: return integer_token(compare(binary, left, right));
   }
-}
-
-/// Rounds to a 16-bit float, to nearest even.
-std::uint64_t half_bits(double value, int mantissa_bits) {
-  const int exponent_bits = 15 - mantissa_bits;
-  const int lowest = 2 - (1 << (exponent_bits - 1));
-  const std::uint64_t infinity = ((std::uint64_t{1} << exponent_bits) - 1) << mantissa_bits;
-  if (std::isnan(value)) return 0x7fff;
-  const std::uint64_t sign = std::signbit(value) ? 0x8000 : 0;
-  if (std::isinf(value)) return sign | infinity;
-  const int exponent = value == 0 ? lowest : std::max(std::ilogb(value), lowest);
-  const auto mantissa =
-      static_cast<std::uint64_t>(std::nearbyint(std::ldexp(std::abs(value), mantissa_bits - exponent)));
-  return sign | std::min((static_cast<std::uint64_t>(exponent - lowest) << mantissa_bits) + mantissa, infinity);
 }
 
 }  // namespace
@@ -167,7 +154,7 @@ std::uint64_t literal_bits(const Term& literal, std::string_view type) {
   if (!is_float(literal) && !wants_float) {
     return bits == 0 || bits >= 64 ? literal.bits : literal.bits & ((std::uint64_t{1} << bits) - 1);
   }
-  if (bits == 16) return half_bits(real_value(literal), type == "bf16" ? 7 : 10);
+  if (bits == 16) return (type == "bf16" ? bfloat_format : half_format).encode(real_value(literal));
   if (bits == 64) {
     return literal.kind == Term::Kind::Float64 ? literal.bits : std::bit_cast<std::uint64_t>(real_value(literal));
   }

@@ -1,7 +1,5 @@
 #include "logformat/import.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -11,6 +9,7 @@
 #include "logformat/aerialvision/listing.h"
 #include "logformat/aerialvision/scan.h"
 #include "logformat/store/draft.h"
+#include "support/demangle.h"
 #include "support/error.h"
 
 namespace warpsight::log {
@@ -39,12 +38,6 @@ const std::vector<Equivalent> equivalents{
     {"l2.write_sectors", "sectors", "L2 writes, without hits on a pending fill", {"ltwowritehit", "ltwowritemiss"}},
     {"dram.activates", "commands", "Rows opened", {"dramnact"}},
 };
-
-std::string demangled(const std::string& name) {
-  const std::unique_ptr<char, void (*)(void*)> text{abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                    std::free};
-  return text != nullptr && name.starts_with("_Z") ? text.get() : name;
-}
 
 /// What a cumulative counter gained. Most are 32 bits wide and wrap.
 std::uint64_t gain(std::uint64_t before, std::uint64_t now) {
@@ -281,7 +274,7 @@ class Importer {
     const auto most = std::max_element(weights.begin(), weights.end(),
                                        [](const auto& a, const auto& b) { return a.second < b.second; });
     kernel_.mangled_name = most == weights.end() ? "" : most->first;
-    kernel_.name = most == weights.end() ? "kernel_" + std::to_string(kernel_.id) : demangled(most->first);
+    kernel_.name = most == weights.end() ? "kernel_" + std::to_string(kernel_.id) : demangle(most->first);
     kernel_.program = 0;
     writer.start_kernel(kernel_);
     writer.end_kernel({kernel_.id, kernel_.start_cycle, sample.end_cycle});

@@ -62,6 +62,19 @@ TEST(Npy, Bf16IsSavedAsF32AndCanBeReadBackAsItWas) {
   EXPECT_EQ(again, values);
 }
 
+TEST(Npy, TheLargestUnsignedValuesAreConvertedOrRefusedButNeverNegative) {
+  const testing::ScratchFolder folder;
+  const std::uint64_t large = std::uint64_t{3} << 62;
+  write_npy(folder / "a.npy", {*Element::named("u64"), {1}}, reinterpret_cast<const std::byte*>(&large));
+  double converted = 0;
+  const auto read_as = [&](const char* type) {
+    NpyReader{folder / "a.npy"}.read(*Element::named(type), reinterpret_cast<std::byte*>(&converted));
+  };
+  read_as("f64");
+  EXPECT_EQ(converted, 0x3p62);
+  EXPECT_TRUE(contains(input_error_of([&] { read_as("s64"); }), "s64 cannot hold"));
+}
+
 TEST(Npy, WhatWouldBeMisreadIsRefused) {
   const testing::ScratchFolder folder;
   const std::array<float, 4> values{};

@@ -85,6 +85,9 @@ TEST_F(LaunchFiles, AMistakeIsLocatedAndCostsNoLog) {
       {"[[launch]]\ngrid = [0]\nblock = 4", "k.toml:4: `grid` must be a whole number"},
       {"buffers.y = { type = 'f32', count = 1000000000000 }\n" + launch, "k.toml:3: buffer \"y\" does not fit"},
       {"buffers.y = { load = 'k.ptx' }\n" + launch, "k.ptx: it is not a NumPy array"},
+      {"buffers.y = { type = 'u8', count = 1, save = './x.npy' }\n" + launch, "k.toml:3: two buffers would be saved"},
+      {"buffers.y = { type = 'u8', count = 1, save = 'k.ptx/y.npy' }\n" + launch, "buffer \"y\" cannot be saved"},
+      {"buffers.y = { type = 'f32', count = 1, fill = 'random', range = [0, inf] }\n" + launch, "k.toml:3: `range`"},
       {"[[launch]", "k.toml:3: "}};
   for (const auto& mistake : mistakes) {
     const Outcome outcome = run_launches(mistake.first);

@@ -1,5 +1,4 @@
 #include <filesystem>
-#include <set>
 
 #include "engine/cli/run/target.h"
 #include "engine/launch/plan.h"
@@ -11,14 +10,8 @@ namespace {
 launch::LaunchFile launch_file_of(const TargetRequest& request) {
   launch::LaunchFile file = launch::read_launch_file(request.path());
   if (request.save_folder.empty()) return file;
-  std::set<std::string> taken;
   for (launch::BufferEntry& buffer : file.buffers) {
-    if (buffer.save.empty()) continue;
-    const std::filesystem::path name = std::filesystem::path{buffer.save}.filename();
-    if (!taken.insert(name).second) {
-      throw InputError(buffer.where, "two buffers would be saved as " + name.string() + " in one folder; rename one");
-    }
-    buffer.save = request.save_folder / name;
+    if (!buffer.save.empty()) buffer.save = request.save_folder / std::filesystem::path{buffer.save}.filename();
   }
   return file;
 }

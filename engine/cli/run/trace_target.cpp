@@ -80,7 +80,7 @@ class TraceTarget final : public Target {
     const auto [stream, is_new] = streams_.try_emplace(header.stream);
     if (is_new) stream->second = device_.create_stream();
     device::KernelCode& named = names_[header.name];
-    if (named.name.empty()) named = {header.name, device::demangle(header.name)};
+    if (named.name.empty()) named = {header.name, demangle(header.name)};
     queued_.push_back(device_.launch(named, replay, {stream->second},
                                      [this, &named, grid = replay.get()] { return load(*grid, named); }));
   }

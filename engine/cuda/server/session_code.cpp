@@ -67,7 +67,7 @@ void Session::handle(const protocol::FindKernel& request, const Message& message
   const device::LoadedKernel* kernel = nullptr;
   try {
     kernel = device_.library().kernel(*module.code, name);
-    if (kernel == nullptr && module.registered) throw lacks_ptx(device::demangle(name), {});
+    if (kernel == nullptr && module.registered) throw lacks_ptx(demangle(name), {});
   } catch (const InputError& error) {
     refuse_code(message, module.registered, Status::InvalidPtx, error);
     return;

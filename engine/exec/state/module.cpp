@@ -1,10 +1,10 @@
 #include "engine/exec/state/module.h"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include "engine/exec/state/chip.h"
 #include "engine/lower/lower.h"
+#include "support/demangle.h"
 
 namespace warpsight::exec {
 
@@ -13,12 +13,7 @@ LoadedKernel::LoadedKernel(LoadedModule& module, lower::Program program, bool ve
 
 const Module& LoadedKernel::module() const { return module_; }
 
-std::string LoadedKernel::display_name() const {
-  if (!program_.name.starts_with("_Z")) return program_.name;
-  const std::unique_ptr<char, void (*)(void*)> plain{
-      abi::__cxa_demangle(program_.name.c_str(), nullptr, nullptr, nullptr), std::free};
-  return plain ? plain.get() : program_.name;
-}
+std::string LoadedKernel::display_name() const { return demangle(program_.name); }
 
 Location LoadedKernel::line_of(u32 instruction) const {
   if (instruction >= program_.instructions.size()) return {program_.name};
@@ -80,11 +75,7 @@ void LoadedModule::reset_variables() {
 
 std::vector<std::string> LoadedModule::kernel_names() const { return ptx_->kernel_names(); }
 
-unsigned LoadedModule::architecture() const {
-  const std::string& text = texts_.front().text;
-  const std::size_t name = text.find("sm_", text.find(".target"));
-  return name == std::string::npos ? 0 : static_cast<unsigned>(std::strtoul(&text[name + 3], nullptr, 10));
-}
+unsigned LoadedModule::architecture() const { return ptx_->units.front().architecture; }
 
 const Kernel* LoadedModule::kernel(std::string_view name, std::optional<u32> registers) {
   if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second.get();
