@@ -8,6 +8,16 @@
 namespace warpsight::exec {
 namespace {
 
+/// What a message puts before an address.
+constexpr std::string_view space_words(Window window) {
+  switch (window) {
+    case Window::Shared: return "shared address ";
+    case Window::Local: return "local address ";
+    case Window::Parameter: return "parameter address ";
+    default: return "";
+  }
+}
+
 /// Which bad access is being explained.
 struct Culprit {
   const Op& op;
@@ -61,7 +71,7 @@ Place locate_global(const Culprit& at, isa::Space space) {
 }
 
 Place locate_shared(const Culprit& at) {
-  constexpr std::string_view space = "shared address ";
+  constexpr std::string_view space = space_words(Window::Shared);
   Block* block = at.context.block;
   auto offset = static_cast<u32>(at.address);
   const bool just_below = offset >= 0 - reserved_shared_bytes;
@@ -86,7 +96,7 @@ Place locate_shared(const Culprit& at) {
 }
 
 Place locate_local(const Culprit& at) {
-  constexpr std::string_view space = "local address ";
+  constexpr std::string_view space = space_words(Window::Local);
   const RunningLaunch& launch = *at.context.block->launch;
   const u64 end = u64{static_cast<u32>(at.address)} + at.request.bytes;
 
@@ -106,7 +116,7 @@ Place locate_local(const Culprit& at) {
 }
 
 Place locate_parameter(const Culprit& at) {
-  constexpr std::string_view space = "parameter address ";
+  constexpr std::string_view space = space_words(Window::Parameter);
   RunningLaunch& launch = *at.context.block->launch;
   const auto offset = static_cast<u32>(at.address);
   if (at.request.verb == Verb::Store || at.request.verb == Verb::Atomic) {
@@ -152,10 +162,7 @@ Place locate_slowly(const Op& op, Context& context, unsigned lane, Address addre
   const Culprit at{op, context, lane, global ? address : static_cast<u32>(address), request};
   if (address % request.alignment != 0) {
     const std::string where = global ? ", " + relative_to_nearest(context.chip.memory, address, request.bytes) : "";
-    at.fail(FaultKind::Misaligned,
-            global                     ? ""
-            : window == Window::Shared ? "shared address "
-                                       : "local address ",
+    at.fail(FaultKind::Misaligned, space_words(window),
             fmt::format("misaligned: not a multiple of {}{}", request.alignment, where));
   }
   switch (window) {

@@ -15,6 +15,7 @@ enum RuntimeError : u32 {
   invalid_configuration = 9,
   invalid_device_function = 98,
   invalid_device = 101,
+  out_of_resources = 701,
 };
 
 struct ErrorText {
@@ -22,13 +23,14 @@ struct ErrorText {
   std::string_view name, description;
 };
 
-constexpr std::array<ErrorText, 6> error_texts{
+constexpr std::array<ErrorText, 7> error_texts{
     {{success, "cudaSuccess", "no error"},
      {invalid_value, "cudaErrorInvalidValue", "invalid argument"},
      {out_of_memory, "cudaErrorMemoryAllocation", "out of memory"},
      {invalid_configuration, "cudaErrorInvalidConfiguration", "invalid configuration argument"},
      {invalid_device_function, "cudaErrorInvalidDeviceFunction", "invalid device function"},
-     {invalid_device, "cudaErrorInvalidDevice", "invalid device ordinal"}}};
+     {invalid_device, "cudaErrorInvalidDevice", "invalid device ordinal"},
+     {out_of_resources, "cudaErrorLaunchOutOfResources", "too many resources requested for launch"}}};
 
 constexpr Bytes parameter_alignment = 64;
 constexpr Bytes usual_shared_bytes = 48_KiB;
@@ -57,8 +59,8 @@ const Kernel* kernel_at(const BuiltinCall& call, Address function) {
 /// Only the program knows whether it has opted in to more than the usual shared memory, so what fits is allowed.
 bool has_room(const BuiltinCall& call, const Kernel& kernel, u64 threads, Bytes shared_bytes) {
   const auto& occupancy = call.context.chip.options.occupancy;
-  return shared_bytes <= usual_shared_bytes ||
-         (occupancy && occupancy(kernel, static_cast<u32>(threads), shared_bytes) > 0);
+  return occupancy ? occupancy(kernel, static_cast<u32>(threads), shared_bytes) > 0
+                   : shared_bytes <= usual_shared_bytes;
 }
 
 /// `shape` is the grid's three sizes, the block's three, and the dynamic shared bytes.
@@ -74,12 +76,17 @@ std::optional<LaunchRequest> checked_launch(const BuiltinCall& call, Address fun
   const lower::Program& program = kernel->program();
   const Dim3 grid = sizes(0), block = sizes(3), cluster = program.required_cluster.value_or(Dim3{});
   const Bytes shared_bytes = program.static_shared_bytes + shape[6];
-  const u64 most_threads = program.max_block ? program.max_block->volume() : 1024;
+  const u64 most_threads = std::min<u64>(program.max_block ? program.max_block->volume() : 1024, 1024);
   if (grid.volume() == 0 || grid.x > INT32_MAX || grid.y > UINT16_MAX || grid.z > UINT16_MAX || block.volume() == 0 ||
       block.x > 1024 || block.y > 1024 || block.z > 64 || block.volume() > most_threads ||
-      !has_room(call, *kernel, block.volume(), shared_bytes) || grid.x % cluster.x != 0 || grid.y % cluster.y != 0 ||
+      block != program.required_block.value_or(block) || grid.x % cluster.x != 0 || grid.y % cluster.y != 0 ||
       grid.z % cluster.z != 0) {
     refuse(call, invalid_configuration);
+    return std::nullopt;
+  }
+  if (!has_room(call, *kernel, block.volume(), shared_bytes)) {
+    const bool lacks_registers = !has_room(call, *kernel, block.volume(), 0);
+    refuse(call, lacks_registers ? out_of_resources : invalid_configuration);
     return std::nullopt;
   }
   return LaunchRequest{.kernel = kernel,

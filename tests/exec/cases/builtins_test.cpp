@@ -123,5 +123,18 @@ TEST_P(Builtins, ALaunchOfTooManyThreadsIsTheCallersError) {
   EXPECT_TRUE(machine().take_device_calls().empty());
 }
 
+TEST_P(Builtins, SoIsALaunchWhoseRegistersDoNotFit) {
+  constexpr std::uint32_t out_of_resources = 701;
+  options.occupancy = [](const exec::Kernel&, unsigned threads, Bytes) { return 512 / threads; };
+  EXPECT_EQ(run(launcher("__cudaCDP2"), 1, 1024), Words{out_of_resources});
+  EXPECT_TRUE(machine().take_device_calls().empty());
+  EXPECT_EQ(run(launcher("__cudaCDP2"), 1, 512), Words{0});
+}
+
+TEST(Module, ItsArchitectureIsThatOfItsDirectiveAndNotOfAComment) {
+  exec::Machine machine{{}};
+  EXPECT_EQ(machine.load_module({{"a.ptx", ".version 8.0\n// .target sm_52\n.target sm_80\n"}}).architecture(), 80);
+}
+
 }  // namespace
 }  // namespace warpsight::testing

@@ -53,6 +53,9 @@ TEST_P(Faults, OtherBadAccessesSayWhatTheyAre) {
   EXPECT_TRUE(
       contains(fault_of({".shared .b32 word; st.volatile.shared.u32 [word+8192], 1;"}, FaultKind::IllegalAddress),
                "outside the block's 4 bytes"));
+  EXPECT_TRUE(contains(
+      fault_of({"ld.u32 %r1, [%in]; st.global.u32 [%own], %r1;"}, FaultKind::Misaligned, exec::parameter_window + 2),
+      "load from parameter address 0x2, misaligned"));
   EXPECT_TRUE(contains(fault_of({"\ntrap;"}, FaultKind::Trap), "test.cu:2: the kernel executed a trap"));
   EXPECT_TRUE(contains(fault_of({"{ P: .callprototype _ (); call %in, (), P; }"}, FaultKind::InvalidProgramCounter, 64),
                        "call to 0x40, where there is no function"));
