@@ -56,13 +56,13 @@ struct SmConfig {
   Cycles forwarding_latency = 0, guard_latency = 0, branch_latency = 0, divergence_latency = 0;
   Cycles barrier_latency = 0, barrier_interval = 0, fence_latency = 0;
   Cycles warp_start_interval = 0;
-  double result_cycles = 0;
+  double result_cycles = 0, register_reads = 0;
   std::uint32_t mio_queue = 0, lg_queue = 0;
   std::vector<UnitConfig> units;
 };
 
 struct SharedConfig {
-  Cycles latency = 0, conflict_latency = 0, remote_latency = 0;
+  Cycles latency = 0, conflict_latency = 0, wide_latency = 0, remote_latency = 0;
   std::uint32_t banks = 0;
   std::vector<Bytes> carveouts;  ///< Ascending.
   Bytes reserved_per_block = 0, granule = 0;

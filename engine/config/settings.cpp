@@ -42,6 +42,8 @@ Settings of(SmConfig& c) {
       {"forwarding_latency", &c.forwarding_latency, "Extra wait for a result that comes from another pipe", 0, longest},
       {"result_cycles", &c.result_cycles,
        "Issue time that a sub-core loses for each register of a result that has no fixed latency", 0, 16},
+      {"register_reads", &c.register_reads,
+       "Registers that a sub-core can read in a cycle; those that the last two instructions read are free", 0.5, 64},
       {"guard_latency", &c.guard_latency, "Extra wait for a predicate that is used as a guard", 0, longest},
       {"branch_latency", &c.branch_latency, "Extra wait after a taken branch", 0, longest},
       {"divergence_latency", &c.divergence_latency, "Extra wait when a warp's set of lanes changes", 0, longest},
@@ -66,7 +68,8 @@ Settings of(UnitConfig& c) {
 
 Settings of(SharedConfig& c) {
   return {{"latency", &c.latency, "Of a load without conflicts", 1, longest},
-          {"conflict_latency", &c.conflict_latency, "What each extra pass adds to the latency", 1, 1000},
+          {"conflict_latency", &c.conflict_latency, "What each pass for a bank conflict adds to the latency", 1, 1000},
+          {"wide_latency", &c.wide_latency, "The same for each pass that a wide load needs, in L1 too", 1, 1000},
           {"remote_latency", &c.remote_latency, "Of a load from another block of the cluster", 1, longest},
           {"banks", &c.banks, "Four-byte banks; a power of two", 1, 64},
           {"carveouts", &c.carveouts, "The sizes that shared memory can take from the L1 array", 0, 1 << 26},

@@ -54,10 +54,11 @@ struct Instruction {
   Group group = Group::AsyncCopy;
   bool taken = false;  ///< A branch that goes on with the next instruction, because what it jumps over is left out.
   std::uint16_t count = 0;
-  std::uint16_t flops = 0;        ///< Floating-point operations for each active lane.
-  std::vector<Register> reads;    ///< Every register read, the guard and both halves of a pair too.
-  std::vector<Register> writes;   ///< Likewise.
-  std::optional<Register> guard;  ///< Also in `reads`. A guard is needed earlier in the pipeline than an operand.
+  std::uint16_t flops = 0;         ///< Floating-point operations for each active lane.
+  std::vector<Register> reads;     ///< Every register read, the guard and both halves of a pair too.
+  std::vector<Register> writes;    ///< Likewise.
+  std::vector<Register> operands;  ///< Those of `reads` that take a port of the general register file.
+  std::optional<Register> guard;   ///< Also in `reads`. A guard is needed earlier in the pipeline than an operand.
 };
 
 inline constexpr Bytes instruction_bytes = 16;

@@ -39,7 +39,7 @@ void renumber_registers(isa::Program& program) {
   constexpr isa::Register unseen = register_names;
   std::vector<isa::Register> numbers(register_names, unseen);
   for (isa::Instruction& instruction : program.instructions) {
-    for (auto* names : {&instruction.reads, &instruction.writes}) {
+    for (auto* names : {&instruction.reads, &instruction.writes, &instruction.operands}) {
       for (isa::Register& name : *names) {
         if (numbers[name] == unseen) numbers[name] = static_cast<isa::Register>(program.scoreboard_registers++);
         name = numbers[name];

@@ -38,7 +38,8 @@ TracedRegister read_register(Fields& fields) {
     unsigned number = zero;
     const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), number);
     const bool numbered = parsed.ec == std::errc{} && parsed.ptr == digits.data() + digits.size() && number <= 255;
-    if (numbered || digits == "Z" || digits == "T") return {text, file * 256 + number, zero - std::min(number, zero)};
+    if (numbered || digits == "Z" || digits == "T")
+      return {text, file * names_in_file + number, zero - std::min(number, zero)};
   }
   fields.refuse(wanted, text);
 }
@@ -201,6 +202,8 @@ Decoding decode(Fields& fields, unsigned version, const config::GpuConfig& gpu) 
   for (std::size_t index = 0; index < sources.size(); ++index) {
     add_registers(sources[index], widths.sources[index], instruction.reads);
   }
+  std::ranges::copy_if(instruction.reads, std::back_inserter(instruction.operands),
+                       [](isa::Register name) { return name < names_in_file; });
   if (commits) instruction.opcode += ".GSB";
   return decoding;
 }

@@ -9,7 +9,7 @@
 namespace warpsight::trace {
 
 /// Every Register that `decode` names is below this.
-inline constexpr unsigned register_names = 4 * 256;
+inline constexpr unsigned names_in_file = 256, register_names = 4 * names_in_file;
 
 /// The part of an instruction line that is the same each time that it runs, and what follows from it.
 struct Decoding {

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Simulates the validation programs and compares each launch with the profiler's counters from a real H100.
+"""Simulates the validation programs and compares each launch with the profiler's counters from a real card.
 
     accuracy.py                       the workloads at size `full`
     accuracy.py --suite kernels fft   one of the other programs
-    accuracy.py --update-docs         every suite and size; rewrites docs/accuracy.md and the preset's error
+    accuracy.py --suite h200          those that were measured on an H200, with its preset
+    accuracy.py --update-docs         every suite and size; rewrites docs/accuracy.md and the presets' errors
 
 A program's error is the sum of its launches' absolute errors over its measured total. Needs nvcc.
 """
@@ -53,6 +54,15 @@ QUANTITIES = [
 TITLES = [quantity.title for quantity in QUANTITIES] + ["stalls"]
 
 
+@dataclass(frozen=True)
+class Suite:
+    gpu: str
+    folder: str
+
+
+SUITES = {"workloads": Suite("h100", "workloads"), "kernels": Suite("h100", "kernels"), "h200": Suite("h200", "kernels")}
+
+
 @dataclass
 class Result:
     program: str
@@ -99,20 +109,21 @@ def compiled(source: Path, build: Path) -> Path:
     return binary
 
 
-def run_options(args: argparse.Namespace) -> list[str]:
-    return ["--quiet", "--threads", "1", *(word for setting in args.set for word in ("--set", setting))]
+def run_options(args: argparse.Namespace, gpu: str) -> list[str]:
+    return ["--quiet", "--threads", "1", "--gpu", gpu, *(word for setting in args.set for word in ("--set", setting))]
 
 
 def simulate(args: argparse.Namespace, suite: str, size: str) -> list[Result]:
-    with open(HERE / "hardware" / f"h100-{suite}.csv", newline="") as file:
+    gpu, folder = SUITES[suite].gpu, SUITES[suite].folder
+    with open(HERE / "hardware" / f"{gpu}-{folder}.csv", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["size"] == size]
 
     def run(program: str) -> Result:
         warpsight = args.build / "bin" / "warpsight"
-        options = [*run_options(args), "--cold-caches", "--sample-interval", "65536"]
+        options = [*run_options(args, gpu), "--cold-caches", "--sample-interval", "65536"]
         with tempfile.TemporaryDirectory() as scratch:
             log = Path(scratch) / "run.h5"
-            output_of(warpsight, "run", *options, "-o", log, compiled(HERE / suite / f"{program}.cu", args.build), size)
+            output_of(warpsight, "run", *options, "-o", log, compiled(HERE / folder / f"{program}.cu", args.build), size)
             kernels = json.loads(output_of(warpsight, "stats", log, "--json"))["kernels"]
         measured = [row for row in rows if row["program"] == program]
         if len(kernels) != len(measured):
@@ -162,7 +173,7 @@ def plot(suites: dict[str, list[Result]], path: Path) -> None:
     from matplotlib import pyplot  # Only this needs it.
 
     figure, axes = pyplot.subplots(figsize=(5, 5), layout="constrained")
-    for (name, results), marker in zip(suites.items(), "o^s"):
+    for (name, results), marker in zip(suites.items(), "o^sD"):
         launches = [launch for result in results for launch in result.launches]
         real = [float(row["gpc__cycles_elapsed.max"]) for _, row in launches]
         axes.scatter(real, [ours["cycles"] for ours, _ in launches], s=18, marker=marker, alpha=0.7, label=name)
@@ -171,7 +182,7 @@ def plot(suites: dict[str, list[Result]], path: Path) -> None:
         limits, [0.9 * x for x in limits], [1.1 * x for x in limits], color="0.85", zorder=0, label="within 10%"
     )
     axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
-    axes.set(xlabel="Cycles of a launch on the H100", ylabel="Cycles in Warpsight")
+    axes.set(xlabel="Cycles of a launch on the card", ylabel="Cycles in Warpsight")
     axes.legend()
     figure.savefig(path, dpi=110)
 
@@ -185,13 +196,14 @@ def replace_parts(page: Path, parts: dict[str, str]) -> None:
 
 def update_docs(args: argparse.Namespace) -> None:
     suites = {f"{suite}, {size}": simulate(args, suite, size) for suite, size in
-              [("workloads", "full"), ("workloads", "small"), ("kernels", "full")]}  # fmt: skip
+              [("workloads", "full"), ("workloads", "small"), ("kernels", "full"), ("h200", "full")]}  # fmt: skip
     summary = [(name, [f"{error:.1%}" for error in mean_errors(results)]) for name, results in suites.items()]
     parts = {"summary": table("suite", summary), **{name: program_table(results) for name, results in suites.items()}}
     replace_parts(ROOT / "docs" / "accuracy.md", parts)
-    preset = ROOT / "configs" / "h100.toml"
-    error = 100 * mean_errors(suites["workloads, full"])[0]
-    preset.write_text(re.sub(r"(?<=cycle_error_percent = )[\d.]+", f"{error:.1f}", preset.read_text()))
+    for gpu, name in [("h100", "workloads, full"), ("h200", "h200, full")]:
+        preset = ROOT / "configs" / f"{gpu}.toml"
+        error = 100 * mean_errors(suites[name])[0]
+        preset.write_text(re.sub(r"(?<=cycle_error_percent = )[\d.]+", f"{error:.1f}", preset.read_text()))
     plot(suites, ROOT / "docs" / "images" / "accuracy.png")
 
 
@@ -205,7 +217,7 @@ def add_common_options(parser: argparse.ArgumentParser, limit_help: str) -> None
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("programs", nargs="*", help="only these")
-    parser.add_argument("--suite", default="workloads", choices=["workloads", "kernels"])
+    parser.add_argument("--suite", default="workloads", choices=SUITES)
     parser.add_argument("--size", default="full", choices=["small", "full"])
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--launches", action="store_true", help="also print each launch's figures")

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the microbenchmarks inside Warpsight, and compares each row with a real H100's.
+"""Runs the microbenchmarks inside Warpsight, and compares each row with a real card's.
 
     microbench.py                  every group
     microbench.py units stores     some groups
@@ -29,16 +29,19 @@ class Group:
     program: str
     arguments: str = ""
     cold: bool = False
+    gpu: str = "h100"
 
 
 GROUPS = {
     "units": Group("execution units", "microbench", "quick units"),
     "issue": Group("mixes of instructions", "microbench_issue"),
+    "operands": Group("register reads, wide accesses (H200)", "microbench_operands", gpu="h200"),
     "control": Group("loops, barriers, fences", "microbench", "quick control"),
     "shared": Group("shared and constant memory", "microbench", "quick shared"),
     "latency": Group("L1, L2 and DRAM latency", "microbench", "quick latency"),
     "bandwidth": Group("bandwidth, gathers, atomics", "microbench", "quick bandwidth"),
     "loaded": Group("DRAM under load", "microbench_traffic", "flushed loaded", cold=True),
+    "anywhere": Group("random updates (H200)", "microbench_traffic", "anywhere", gpu="h200"),
     "stores": Group("stores, one counter for all", "microbench_traffic", "stores local counter"),
     "cold": Group("cold starts", "microbench_traffic", "cold", cold=True),
     "fetch": Group("instruction fetch", "microbench_traffic", "fetch"),
@@ -53,9 +56,11 @@ def figures(lines: list[str]) -> dict[str, float]:
     return {name: float(value) for name, value, _ in rows}
 
 
-def compare(args: argparse.Namespace, group: Group, card: dict[str, float]) -> list[tuple[str, float, float]]:
+def compare(args: argparse.Namespace, group: Group) -> list[tuple[str, float, float]]:
+    tables = (HERE / "hardware").glob(f"{group.gpu}-microbench*.csv")
+    card = figures([line for table in tables for line in table.read_text().splitlines()])
     program = compiled(HERE / "hardware" / f"{group.program}.cu", args.build)
-    options = [*run_options(args), "--no-log", *(["--cold-caches"] if group.cold else [])]
+    options = [*run_options(args, group.gpu), "--no-log", *(["--cold-caches"] if group.cold else [])]
     printed = output_of(args.build / "bin/warpsight", "run", *options, program, *group.arguments.split())
     ours = figures(printed.splitlines())
     return [(name, value, card[name]) for name, value in ours.items() if name in card]
@@ -68,13 +73,11 @@ def main() -> int:
     args = parser.parse_args()
     if unknown := set(args.groups) - set(GROUPS):
         parser.error(f"there is no group {', '.join(sorted(unknown))}")
-    tables = (HERE / "hardware").glob("h100-microbench*.csv")
-    card = figures([line for table in tables for line in table.read_text().splitlines()])
 
     lines = [f"| group | rows | median error | off by over {FAR_OFF:.0%} |", "| --- | ---: | ---: | ---: |"]
     worst = 0.0
     for name in GROUPS if args.update_docs or not args.groups else args.groups:
-        rows = compare(args, GROUPS[name], card)
+        rows = compare(args, GROUPS[name])
         errors = [abs(ours / real - 1) for _, ours, real in rows]
         for (row, ours, real), error in zip(rows, errors):
             if error > FAR_OFF:

@@ -22,6 +22,8 @@ void select_instructions(Routine& routine);
 
 /// What the timing model needs to know of a node, but for its registers.
 isa::Instruction describe_for_timing(const Node& node);
+/// How many 32-bit registers the card's instruction reads for one of the node's sources.
+unsigned words_read(const Node& node, const Arg& source);
 
 /// Sets Block::join, and adds BSSY and BSYNC where lanes may part.
 void mark_reconvergence(Routine& routine);

@@ -129,6 +129,10 @@ class Emitter {
         if (std::ranges::find(list, row) == list.end()) list.push_back(static_cast<isa::Register>(row));
       }
       if (&arg == &node.guard) view.guard = static_cast<isa::Register>(first);
+      if (&list == &view.writes || (arg.is_register() && routines_[index_].registers[arg.index].uniform)) return;
+      for (std::uint32_t row = first; row < first + words_read(node, arg); ++row) {
+        if (std::ranges::count(view.operands, row) == 0) view.operands.push_back(static_cast<isa::Register>(row));
+      }
     });
   }
 

@@ -66,6 +66,17 @@ isa::Caching caching_of(const Form& form) {
 
 }  // namespace
 
+unsigned words_read(const Node& node, const Arg& source) {
+  if (source.width <= 32) return source.width == 1 ? 0 : 1;
+  const Form& form = *node.form;
+  const bool on_chip =
+      form.space == isa::Space::Shared || form.space == isa::Space::Local || form.space == isa::Space::Constant;
+  // Most 64-bit arithmetic is a chain whose links take one half each.
+  const bool whole = form.effect != Effect::None ? !(on_chip && source.is_address())
+                                                 : node.machine.starts_with('D') || node.machine == "IMAD.WIDE";
+  return whole ? source.width / 32 : 1;
+}
+
 isa::Instruction describe_for_timing(const Node& node) {
   const Form& form = *node.form;
   isa::Instruction view{.opcode = std::string{node.machine}, .kind = kind_of(form)};

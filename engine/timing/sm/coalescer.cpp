@@ -136,6 +136,14 @@ std::span<const LineAccess> Coalescer::local(const isa::Access& access, LineNumb
   return {lines_.data(), count_};
 }
 
+unsigned width_passes(const isa::Access& access) {
+  if (access.bytes <= word_bytes) return 1;
+  const unsigned lanes = config::line_bytes / std::bit_ceil(access.bytes);
+  unsigned passes = 0;
+  for (LaneMask rest = access.lanes; rest != 0; rest >>= lanes) passes += (rest & ((1U << lanes) - 1)) != 0;
+  return passes;
+}
+
 BankUse bank_use(const isa::Access& access, unsigned banks, bool broadcast) {
   const unsigned width = std::bit_ceil(std::max(access.bytes, word_bytes));
   const unsigned row_bytes = std::max(banks * word_bytes, width);

@@ -59,6 +59,9 @@ class Coalescer {
   std::array<std::uint64_t, 4> seen_{};  ///< A bit for a hash of each line, which spares most searches.
 };
 
+/// The groups of lanes, each wanting a line's worth of bytes, in which any lane takes part.
+unsigned width_passes(const isa::Access& access);
+
 struct BankUse {
   unsigned passes = 0;
   unsigned conflicts = 0;  ///< The passes beyond those that the access's width needs.

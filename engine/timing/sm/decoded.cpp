@@ -6,6 +6,7 @@
 
 #include "engine/base/port.h"
 #include "engine/config/units.h"
+#include "engine/timing/sm/register_file.h"
 
 namespace warpsight::timing {
 namespace {
@@ -21,7 +22,8 @@ bool copy_registers(const std::vector<isa::Register>& from, std::array<isa::Regi
 
 }  // namespace
 
-Decoder::Decoder(const config::GpuConfig& config) : units_(config.sm.units), result_cycles_(config.sm.result_cycles) {
+Decoder::Decoder(const config::GpuConfig& config)
+    : units_(config.sm.units), result_cycles_(config.sm.result_cycles), register_reads_(config.sm.register_reads) {
   for (const config::UnitConfig& unit : units_) {
     const std::string& pipe = unit.pipe.empty() ? unit.name : unit.pipe;
     const auto owner =
@@ -68,6 +70,8 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     const std::size_t late_results = unit.variable_latency || one.queue_interval != 0 ? instruction.writes.size() : 0;
     one.issue_ticks = static_cast<std::uint32_t>(
         ticks_of(unit.extra_issue_cycles + result_cycles_ * static_cast<double>(late_results)));
+    const unsigned fetched = registers_fetched(std::span(program.instructions).first(decoded.code.size()));
+    one.read_ticks = static_cast<std::uint32_t>(ticks_of(fetched / register_reads_));
     one.simple = one.kind == isa::Kind::Compute && one.queue_interval == 0;
     if (one.kind == isa::Kind::AsyncMath) one.interval *= std::max<Cycles>(instruction.count, 1);
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/timing/sm/register_file.h"
 #include "engine/timing/sm/sm.h"
 #include "engine/timing/sm/stalls.h"
 
@@ -139,7 +140,8 @@ inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   gate.use(now, decoded.interval);
   core.closed_gates |= std::uint64_t{decoded.interval > 1} << decoded.gate;
   core.owed += decoded.issue_ticks;
-  core.blocked_until = now + 1 + cycle_of(core.owed);
+  core.register_ports.take(now, decoded.read_ticks);
+  core.blocked_until = std::max(now + 1 + read_lag + cycle_of(core.owed), core.register_ports.free_cycle()) - read_lag;
   core.owed %= ticks_at(1);
   warp.last_issue = now;
   warp.counted_until = warp.wait_until = now + 1;

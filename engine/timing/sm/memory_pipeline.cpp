@@ -54,7 +54,8 @@ void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, 
   const bool remote = access.space == isa::Space::RemoteShared;
   operation.passes = use.passes;
   operation.latency = (remote ? config_.shared.remote_latency : config_.shared.latency) +
-                      (use.passes - 1) * config_.shared.conflict_latency;
+                      use.conflicts * config_.shared.conflict_latency +
+                      (use.passes - use.conflicts - 1) * config_.shared.wide_latency;
   tally_.add(metrics_.shared.accesses, operation.origin);
   if (use.conflicts != 0) tally_.add(metrics_.shared.bank_conflicts, operation.origin, use.conflicts);
   if (remote) tally_.add(metrics_.shared.remote_accesses, operation.origin.kernel);
@@ -93,9 +94,14 @@ void MemoryPipeline::start_access(OperationId id, const Decoded& decoded, const 
   }
   operation.lines = static_cast<std::uint32_t>(lines.size());
   count_request(operation, access, sectors);
-  // The cache lies in the banks of shared memory, so words at the same place in different lines take turns.
-  if (operation.path == Operation::Path::Global && operation.action == Operation::Action::Read && lines.size() > 1) {
-    operation.passes = std::max(operation.passes, bank_use(access, config_.shared.banks, true).passes);
+  if (operation.path == Operation::Path::Global && operation.action == Operation::Action::Read) {
+    // Unlike shared memory, L1 takes all the passes of a wide load even if the lanes want the same data.
+    const unsigned passes = width_passes(access);
+    operation.passes = std::max(operation.passes, passes);
+    operation.latency += (passes - 1) * (config_.shared.wide_latency - 1);
+    // The cache lies in the banks of shared memory, so words at the same place in different lines take turns.
+    if (lines.size() > 1)
+      operation.passes = std::max(operation.passes, bank_use(access, config_.shared.banks, true).passes);
   }
   enqueue(queue_, id);
 }

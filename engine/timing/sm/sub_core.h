@@ -57,6 +57,7 @@ struct alignas(64) SubCore {
   Cycle next = never;       ///< No warp can issue before this.
   Cycle blocked_until = 0;  ///< By the last instruction.
   Ticks owed = 0;           ///< The fraction of a cycle that it has not yet lost.
+  Port register_ports;
   std::uint64_t occupied = 0;
   std::uint64_t closed_gates = 0;
   WarpSet ready = 0;  ///< But for their gates.

@@ -321,13 +321,50 @@ void counter() {
   report("counter.store", slope(256, [=](int n) { set_flag<<<SMS, 32>>>((uint32_t*)arena, n); }) / SMS, "cycles");
 }
 
+// ---------------------------------------------------------------- updates all over a table
+
+enum Update { Load, Store, AddInteger, AddReal };
+
+// Each group of `lanes` lanes takes neighbouring words at a random place in a table of `words`, a power of two.
+template <Update Kind> __global__ void update_anywhere(uint32_t* table, uint32_t words, uint32_t lanes, uint32_t seed) {
+  const uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
+  uint32_t state = (thread / lanes + seed) * 0x9e3779b1u, sum = 0;
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    state = (state ^ state >> 15) * 0x85ebca6bu + 1;
+    uint32_t* const word = table + ((state >> 5) * lanes + thread % lanes) % words;
+    if (Kind == Load) sum += __ldcg(word);
+    if (Kind == Store) *word = 0;
+    if (Kind == AddInteger) atomicAdd(word, thread);
+    if (Kind == AddReal) atomicAdd((float*)word, 1.0f);
+  }
+  keep(sum);
+}
+
+void anywhere() {
+  uint32_t seed = 0;
+  const auto run = [&](const string& name, auto kernel) {
+    for (const size_t bytes : {4 * MiB, 512 * MiB})
+      for (const uint32_t lanes : {1, 8, 32}) {
+        const auto launch = [&](int blocks) { kernel<<<blocks, 256>>>((uint32_t*)arena, bytes / 4, lanes, seed += 1 << 24); };
+        const int blocks = 1024 * (lanes == 1 ? 1 : 8), sectors_in_block = 4 * (lanes == 1 ? 256 : 32);
+        launch(2 * blocks);
+        report("anywhere." + name + "." + to_string(4 * lanes) + "B_in_" + to_string(bytes / MiB) + "MiB",
+               sectors_in_block / slope(blocks, launch), "sectors/cycle");
+      }
+  };
+  run("load", update_anywhere<Load>), run("store", update_anywhere<Store>);
+  run("add_u32", update_anywhere<AddInteger>), run("add_f32", update_anywhere<AddReal>);
+}
+
 int main(int argc, char** argv) {
   puts("name,value,unit");
   const auto named = [&](const string& word) { return std::find(argv + 1, argv + argc, word) != argv + argc; };
   flushed = named("flushed");
   arena = device_zeros<char>(1024 * MiB);
   const std::pair<string, void (*)()> groups[] = {{"cold", cold},     {"fetch", fetch}, {"loaded", loaded},    {"stores", stores},
-                                                  {"local", local}, {"start", block_start}, {"counter", counter}};
+                                                  {"local", local}, {"start", block_start}, {"counter", counter},
+                                                  {"anywhere", anywhere}};
   for (const auto& [name, run] : groups)
     if (argc == 1 + flushed || named(name)) run();
 }

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "engine/isa/instruction.h"
+
+// The read ports of a sub-core's registers. The assembler spreads operands over the banks, so only their number counts.
+
+namespace warpsight::timing {
+
+/// Reads may run this far behind issue, so one instruction with many operands costs nothing, and a run of them does.
+inline constexpr Cycle read_lag = 1;
+
+/// How many registers the last instruction of `code` takes from the register file. Arithmetic keeps its operands at
+/// the pipes' entrance, where the next instructions find them again.
+inline unsigned registers_fetched(std::span<const isa::Instruction> code) {
+  constexpr std::size_t reuse_distance = 2;  // Each operand has a place for each of the two banks.
+  const auto has = [](const std::vector<isa::Register>& names, isa::Register name) {
+    return std::ranges::find(names, name) != names.end();
+  };
+  const auto is_kept = [&](isa::Register name) {
+    for (std::size_t back = 1; back <= reuse_distance && back < code.size(); ++back) {
+      const isa::Instruction& earlier = code[code.size() - 1 - back];
+      if (earlier.kind != isa::Kind::Compute || has(earlier.writes, name)) return false;
+      if (has(earlier.operands, name)) return true;
+    }
+    return false;
+  };
+  const isa::Instruction& instruction = code.back();
+  // An asynchronous product reads its sums all the while that it runs.
+  if (instruction.kind == isa::Kind::AsyncMath) return 0;
+  const bool reuses = instruction.kind == isa::Kind::Compute;
+  return static_cast<unsigned>(
+      std::ranges::count_if(instruction.operands, [&](isa::Register name) { return !(reuses && is_kept(name)); }));
+}
+
+}  // namespace warpsight::timing
