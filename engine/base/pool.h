@@ -44,13 +44,19 @@ class Pool {
 template <class T>
 class Table {
  public:
-  std::uint32_t add(const T& item) {
+  /// The entry keeps what its last user left in it.
+  std::uint32_t take() {
     if (free_.empty()) {
-      items_.push_back(item);
+      items_.emplace_back();
       return static_cast<std::uint32_t>(items_.size() - 1);
     }
     const std::uint32_t number = free_.back();
     free_.pop_back();
+    return number;
+  }
+
+  std::uint32_t add(const T& item) {
+    const std::uint32_t number = take();
     items_[number] = item;
     return number;
   }

@@ -21,11 +21,11 @@ class Ring {
   T& front() { return (*this)[0]; }
   const T& front() const { return (*this)[0]; }
 
-  void push(const T& item) {
+  T& push(const T& item) {
     if (size() > mask_) [[unlikely]] {
       grow();
     }
-    items_[tail_++ & mask_] = item;
+    return items_[tail_++ & mask_] = item;
   }
 
   /// Asks the host for the places of the next few pushes.

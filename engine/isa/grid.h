@@ -74,6 +74,9 @@ class Block {
   /// For a load that normally hits in L1 but must wait for the edge, see `Environment::at_edge`.
   virtual void issue(unsigned warp, Cycle now, Step& step) = 0;
 
+  /// A hint, with no effect on any result, that `issue` will soon be called for the warp.
+  virtual void warm_host_cache(unsigned /*warp*/) {}
+
   /// The transfer named by Step::completion has ended. Returns the warps that this wakes.
   virtual WarpMask complete(std::uint32_t completion, Cycle now) = 0;
 

@@ -28,11 +28,12 @@ class MemoryPartition {
   Cycle run(Cycle until, Ledger& ledger) {
     channel.tally().use(ledger);
     for (const auto& slice : slices) slice->tally().use(ledger);
+    for (const auto& slice : slices) slice->warm_requests(until);
     const Ring<Channel::Data>& returning = channel.returning;
     std::uint32_t due = 0;
     for (; due < returning.size() && returning[due].cycle < until; ++due)
       slices[returning[due].access.slice]->warm_line(returning[due].access);
-    for (const auto& slice : slices) slice->warm_host_cache(until);
+    for (const auto& slice : slices) slice->warm_sets(until);
     for (std::uint32_t index = 0; index < due; ++index)
       slices[returning[index].access.slice]->warm_waiter(returning[index].access);
     Cycle now = next_event();

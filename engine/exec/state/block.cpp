@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/bits.h"
 #include "engine/exec/instructions/mbarrier.h"
 #include "engine/exec/state/chip.h"
 #include "engine/exec/state/launch.h"
@@ -113,15 +114,12 @@ isa::Position Block::run_ahead(Warp& warp) {
 }
 
 // Thousands of warps take turns, so a warp's state has usually left the host's cache since its last instruction.
-void Block::prefetch(unsigned warp) {
+void Block::warm_host_cache(unsigned warp) {
   const Row* registers = first_registers_ + std::size_t{warp} * warp_rows_;
-  __builtin_prefetch(&warps_[warp]);
-  __builtin_prefetch(registers - 1);
+  prefetch_bytes(&warps_[warp], 1);
+  prefetch_bytes(registers - 1, 1);
   const Code::Instruction& instruction = code_->instructions[upcoming_[warp]];
-  for (unsigned i = 0; i < instruction.row_count; ++i) {
-    __builtin_prefetch(&registers[instruction.rows[i]].lane[0]);
-    __builtin_prefetch(&registers[instruction.rows[i]].lane[warp_size / 2]);
-  }
+  for (unsigned i = 0; i < instruction.row_count; ++i) prefetch_all(registers[instruction.rows[i]]);
 }
 
 isa::Position Block::position(unsigned warp) {
@@ -135,7 +133,7 @@ void Block::issue(unsigned index_of_warp, Cycle now, isa::Step& step) {
     step.outcome = isa::Outcome::Exits;
     return;
   }
-  prefetch(index_of_warp);
+  warm_host_cache(index_of_warp);
   Warp& warp = warps_[index_of_warp];
   context_.enter(warp);
   context_.now = now;

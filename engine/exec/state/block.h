@@ -36,6 +36,7 @@ class alignas(64) Block final : public isa::Block {
 
   isa::Position position(unsigned warp) override;
   void issue(unsigned warp, Cycle now, isa::Step& step) override;
+  void warm_host_cache(unsigned warp) override;
 
   isa::WarpMask complete(std::uint32_t completion, Cycle now) override;
 
@@ -57,7 +58,6 @@ class alignas(64) Block final : public isa::Block {
  private:
   friend class Context;
   isa::Position run_ahead(Warp& warp);
-  void prefetch(unsigned warp);
 
   Context& context_;
   std::vector<Warp> warps_;

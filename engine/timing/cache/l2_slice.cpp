@@ -49,16 +49,19 @@ void L2Slice::warm_set(const Request& request) {
   if (!request.crossed) merger_.warm_host_cache(request);
 }
 
-void L2Slice::warm_host_cache(Cycle until) {
-  constexpr std::uint32_t most_in_window = 64;
+void L2Slice::warm_requests(Cycle until) {
+  until_ = until;
   for (const Ring<Packet>* queue : {&inbox, &asks_}) {
-    const std::uint32_t count = std::min(queue->size(), most_in_window);
+    const std::uint32_t count = std::min(queue->size(), request_lookahead);
     for (std::uint32_t index = 0; index < count && (*queue)[index].cycle < until; ++index)
       prefetch_all(*(*queue)[index].request);
   }
   for (std::uint32_t index = 0; index < answers_.size() && answers_[index].cycle < until; ++index) {
     if (answers_[index].request != nullptr) prefetch_all(*answers_[index].request);
   }
+}
+
+void L2Slice::warm_sets(Cycle until) {
   for (const Ring<Packet>* queue : {&inbox, &asks_}) {
     const std::uint32_t count = std::min(queue->size(), lookahead);
     for (std::uint32_t index = 0; index < count && (*queue)[index].cycle < until; ++index)
@@ -93,7 +96,9 @@ void L2Slice::step(Cycle now) {
 void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   Request& request = *queue.front().request;
   const Place& place = request.home;
-  if (queue.size() > lookahead) warm_set(*queue[lookahead].request);
+  if (queue.size() > request_lookahead && queue[request_lookahead].cycle < until_)
+    prefetch_all(*queue[request_lookahead].request);
+  if (queue.size() > lookahead && queue[lookahead].cycle < until_) warm_set(*queue[lookahead].request);
   const std::span<Line> set = tags_.set_of(place.index);
   Lookup lookup{.request = request,
                 .access = {request.line, request.sectors, request.streaming, request.origin, &request.footprint},

@@ -86,9 +86,10 @@ class L2Slice {
   }
 
   Cycle next_event() const;
-  /// Overlaps the host's cache misses for what is due before `until`.
-  void warm_host_cache(Cycle until);
-  /// The same in two steps for data from DRAM: its line, and then the request that waits for it.
+  /// These overlap the host's cache misses for what is due before `until`, in two steps.
+  void warm_requests(Cycle until);
+  void warm_sets(Cycle until);
+  /// The same for data from DRAM: its line, and then the request that waits for it.
   void warm_line(const DramAccess& access) {
     if (access.way != 0) prefetch_all(tags_[access.way - 1]);
   }
@@ -142,7 +143,7 @@ class L2Slice {
     bool at_home;
   };
 
-  static constexpr std::uint32_t lookahead = 3;
+  static constexpr std::uint32_t lookahead = 3, request_lookahead = 10;
 
   void warm_set(const Request& request);
   void warm_waiter(const Line& line) {
@@ -189,6 +190,7 @@ class L2Slice {
   Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, atomic_real_ticks_,
       rewrite_ticks_;
 
+  Cycle until_ = 0;  ///< What comes later is not worth warming yet.
   Port port_, link_;
   Ring<Packet> asks_;  ///< From the twin.
   Ring<Answer> answers_;

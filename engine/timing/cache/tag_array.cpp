@@ -6,15 +6,15 @@ namespace warpsight::timing {
 
 TagArray::TagArray(std::size_t most_lines, std::uint32_t ways, const CacheChoices& choices, PolicyMaker& policies,
                    const PrefetchMetrics& metrics, Tally& tally)
-    : lines_(make_zeroed<Line>(std::max<std::size_t>(most_lines, ways))),
-      written_(make_zeroed<ByteMasks>(std::max<std::size_t>(most_lines, ways))),
-      ways_(ways),
+    : ways_(ways),
+      most_lines_(std::max(static_cast<std::uint32_t>(most_lines), ways)),
       replacement_(policies.make<Replacement>(choices.replacement, metrics.domain, tally)),
       indexing_(policies.make<Indexing>(choices.indexing, metrics.domain, tally)),
       bypass_(policies.make<Bypass>(choices.bypass, metrics.domain, tally)),
       prefetcher_(policies.make<Prefetcher>(choices.prefetcher, metrics.domain, tally)),
       metrics_(metrics),
       tally_(tally) {
+  lines_ = ZeroedArray<Line>(most_lines_);
   if (bypass_) watchers_.push_back(bypass_.get());
   if (prefetcher_) watchers_.push_back(prefetcher_.get());
   resize(most_lines);
@@ -72,10 +72,10 @@ void TagArray::place_clean(Line& way, LineNumber line) {
 
 Sectors TagArray::write_bytes(Line& line, const CacheAccess& store) {
   line.valid |= whole_sectors(store.footprint->bytes);
-  ByteMasks& written = written_[index_of(line)];
   Sectors incomplete = 0;
   store.split(store.sectors & ~(line.valid | line.pending), [&](const SectorRequest& part) {
-    std::uint32_t& bytes = written[std::countr_zero(part.sector)];
+    if (written_.get() == nullptr) written_ = ZeroedArray<ByteMasks>(most_lines_);
+    std::uint32_t& bytes = written_[index_of(line)][std::countr_zero(part.sector)];
     bytes = ((line.dirty & part.sector) != 0 ? bytes : 0) | part.bytes;
     if (bytes == ~0U) {
       line.valid |= part.sector;

@@ -21,17 +21,31 @@ struct CacheChoices {
   const config::Choice &replacement, &indexing, &bypass, &prefetcher;
 };
 
-/// Memory from calloc, which costs nothing until it is touched: a short run uses little of a large cache.
-struct FreeMemory {
-  void operator()(void* memory) const { std::free(memory); }
-};
-
+/// Zeros from calloc, which cost nothing until they are touched: a short run uses little of a large cache. They begin
+/// on a line of the host's cache, so a set spans no more lines than it must.
 template <class T>
-std::unique_ptr<T[], FreeMemory> make_zeroed(std::size_t count) {
-  void* memory = std::calloc(count, sizeof(T));
-  if (memory == nullptr) throw std::bad_alloc();
-  return std::unique_ptr<T[], FreeMemory>(static_cast<T*>(memory));
-}
+class ZeroedArray {
+ public:
+  ZeroedArray() = default;
+  explicit ZeroedArray(std::size_t count) : memory_(std::calloc(count * sizeof(T) + alignment, 1)) {
+    if (memory_ == nullptr) throw std::bad_alloc();
+    void* start = memory_.get();
+    std::size_t room = count * sizeof(T) + alignment;
+    items_ = static_cast<T*>(std::align(alignment, count * sizeof(T), start, room));
+  }
+
+  T* get() const { return items_; }
+  T& operator[](std::size_t index) const { return items_[index]; }
+
+ private:
+  static constexpr std::size_t alignment = 256;
+  struct Free {
+    void operator()(void* memory) const { std::free(memory); }
+  };
+
+  T* items_ = nullptr;
+  std::unique_ptr<void, Free> memory_;
+};
 
 /// The tags of a sectored, set-associative cache, with its policies. It knows nothing of time.
 class TagArray {
@@ -86,9 +100,9 @@ class TagArray {
   Line& operator[](std::uint32_t index) { return lines_[index]; }
 
  private:
-  std::unique_ptr<Line[], FreeMemory> lines_;
-  std::unique_ptr<ByteMasks[], FreeMemory> written_;  ///< By way, for sectors that are dirty but not valid.
-  std::uint32_t ways_, sets_ = 0;
+  ZeroedArray<Line> lines_;
+  ZeroedArray<ByteMasks> written_;  ///< By way, for sectors that are dirty but not valid. Made at the first.
+  std::uint32_t ways_, most_lines_, sets_ = 0;
   bool used_ = false;
   std::unique_ptr<Replacement> replacement_;
   std::unique_ptr<Indexing> indexing_;

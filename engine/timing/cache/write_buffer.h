@@ -66,8 +66,9 @@ class WriteBuffer {
   struct Entry {
     LineNumber line;
     Request* store;
-    Cycle quiet;   ///< When no store has joined for a while.
-    Cycle latest;  ///< When it leaves although stores still join it.
+    Cycle quiet;      ///< When no store has joined for a while.
+    Cycle latest;     ///< When it leaves although stores still join it.
+    Sectors sectors;  ///< The store's, close at hand.
   };
 
   struct Joiner {

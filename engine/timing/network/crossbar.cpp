@@ -7,9 +7,8 @@
 namespace warpsight::timing {
 namespace {
 
-void deliver(const Crossbar::Endpoint& to, Packet packet, Cycle arrival) {
-  packet.cycle = arrival;
-  to.inbox->push(packet);
+void deliver(const Crossbar::Endpoint& to, const Packet& packet, Cycle arrival) {
+  to.inbox->push(packet).cycle = arrival;
   to.inbox->warm_tail();
   *to.wake = std::min(*to.wake, arrival);
 }
@@ -54,14 +53,14 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
   for (unsigned sm = 0; sm < sms_.size(); ++sm) clusters_[topology_.cluster_of(sm)].senders.push_back(sms_[sm].outbox);
 }
 
-void Crossbar::Sorter::add(const Packet& packet) {
-  const Cycle offset = packet.cycle & (by_cycle_.size() - 1);
-  by_cycle_[offset].push_back(packet);
+void Crossbar::Sorter::add(const Packet& packet, Cycle cycle) {
+  const Cycle offset = cycle & (by_cycle_.size() - 1);
+  by_cycle_[offset].emplace_back(packet).cycle = cycle;
   occupied_ |= std::uint64_t{1} << offset;
 }
 
 void Crossbar::Sorter::collect(Ring<Packet>& queue, Cycle edge) {
-  for (; !queue.empty() && queue.front().cycle < edge; queue.pop()) add(queue.front());
+  for (; !queue.empty() && queue.front().cycle < edge; queue.pop()) add(queue.front(), queue.front().cycle);
 }
 
 template <class Visit>
@@ -103,8 +102,7 @@ void Crossbar::send_from(Cluster& cluster, Cycle edge) {
     ++promised;
     cluster.requests.take(turn, request_ticks_);
     cluster.data_out.take(turn, packet.sectors * cluster_out_ticks_);
-    packet.cycle = turn;
-    requests_.add(packet);
+    requests_.add(packet, turn);
   }
 }
 

@@ -42,7 +42,7 @@ class Crossbar {
     explicit Sorter(Cycles window) : by_cycle_(window) {}
 
     bool empty() const { return occupied_ == 0; }
-    void add(const Packet& packet);
+    void add(const Packet& packet, Cycle cycle);
     /// Adds what leaves `queue` before `edge`.
     void collect(Ring<Packet>& queue, Cycle edge);
     /// Calls `visit` on each, earliest first, and forgets them.

@@ -1,6 +1,7 @@
 #include "engine/timing/sm/coalescer.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "engine/base/bits.h"
 
@@ -75,7 +76,9 @@ LineAccess& Coalescer::entry_for(LineNumber line) {
     }
   }
   seen_[hash / 64] |= bit;
-  return lines_[count_++] = {.line = line};
+  LineAccess& entry = *std::construct_at(&lines_[count_++]);
+  entry.line = line;
+  return entry;
 }
 
 template <class Visit>

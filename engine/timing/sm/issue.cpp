@@ -34,15 +34,30 @@ inline void Sm::warm_host_cache(Cycle until) {
   for (; due < replies.size() && replies[due].cycle < until; ++due) prefetch_all(*replies[due].request);
   const std::size_t used_bytes = sizeof(SubCore) - (config::max_units - config_.sm.units.size()) * sizeof(Gate);
   for (const SubCore& core : cores_) {
-    if (core.next < until || due != 0) prefetch_bytes(&core, used_bytes);
+    if (core.next < until || due != 0 || memory_.next_event() < until) prefetch_bytes(&core, used_bytes);
   }
   memory_.l1().write_buffer().warm_host_cache(until);
+  memory_.each_due(until, prefetch_all<Operation>);
 
   for (std::size_t core = 0; core < cores_.size(); ++core) {
     if (cores_[core].next >= until) continue;
     for_each_bit(cores_[core].ready | cores_[core].on_wheel, [&](WarpId id) {
       prefetch_all(warps_[id * cores_.size() + core]);
       warm_scoreboard(id * cores_.size() + core);
+    });
+  }
+  std::size_t last = warps_.size();
+  memory_.each_due(until, [&](const Operation& operation) {
+    if (operation.lines > 2 || std::exchange(last, operation.origin.warp) == operation.origin.warp) return;
+    prefetch_all(warps_[last]);
+    warm_scoreboard(last);
+  });
+  for (std::size_t core = 0; core < cores_.size(); ++core) {
+    if (cores_[core].next >= until) continue;
+    for_each_bit(cores_[core].on_wheel, [&](WarpId id) {
+      constexpr std::uint32_t soon = 4;
+      const Warp& warp = warps_[id * cores_.size() + core];
+      if (warp.executed_ahead < soon) warp.source->warm_host_cache(warp.in_block);
     });
   }
   for (std::uint32_t index = 0; index < due; ++index) {

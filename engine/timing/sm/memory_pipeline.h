@@ -47,6 +47,14 @@ class MemoryPipeline {
   const L1Cache& l1() const { return l1_; }
   std::uint32_t queued() const { return queue_.operations.size(); }
 
+  /// Calls `visit` with the operations that may leave the queue before `until`.
+  template <class Visit>
+  void each_due(Cycle until, Visit&& visit) {
+    constexpr std::uint32_t most = 32;
+    const std::uint32_t count = queue_.next < until ? std::min(queue_.operations.size(), most) : 0;
+    for (std::uint32_t index = 0; index < count; ++index) visit(operations[queue_.operations[index]]);
+  }
+
   Table<Operation> operations;
   log::Detail* detail = nullptr;  ///< If set, lookups that hit are recorded in it.
   Cycle detail_from = 0, detail_to = 0;
@@ -89,7 +97,7 @@ class MemoryPipeline {
   L1Cache l1_;
   ReadOnlyCache constants_, second_constants_;
   std::vector<ConstantWaiter> constant_waiters_;
-  Coalescer coalescer_;
+  static constinit inline thread_local Coalescer coalescer_;  ///< Scratch, like Sm::step_.
 };
 
 }  // namespace warpsight::timing

@@ -10,7 +10,7 @@
 namespace warpsight::timing {
 
 /// An issued instruction whose end is not known at issue.
-struct Operation {
+struct alignas(64) Operation {
   enum class Path : std::uint8_t {
     OnChip,  ///< Shared memory, shuffles and the like: no lines.
     Global,
@@ -33,13 +33,15 @@ struct Operation {
   GateId gate = mio_gate;
   bool real = false;  ///< An atomic on floating-point numbers.
 
-  std::uint32_t completion = 0;  ///< See isa::Step.
   std::optional<isa::Group> group;
   std::uint32_t group_number = 0;
+  std::uint32_t completion = 0;  ///< See isa::Step.
 
   bool is_atomic() const { return action == Action::Atomic || action == Action::Reduce; }
   bool writes() const { return action == Action::Write || is_atomic(); }
 };
+
+static_assert(sizeof(Operation) == 64, "each further line of the host's cache slows every run");
 
 using OperationId = std::uint32_t;
 

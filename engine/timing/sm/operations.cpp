@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <memory>
 
 #include "engine/timing/sm/sm.h"
 #include "engine/timing/sm/stalls.h"
@@ -19,8 +20,13 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   if (now >= detail_from_ && now < detail_to_ && accesses) record_access(decoded);
 
   const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
-  const OperationId id = memory_.operations.add(
-      {.origin = origin_of(warp), .issued = now, .gate = decoded.gate, .completion = step_.completion});
+  // Field by field: the host stalls on copying an object that it has only just written.
+  const OperationId id = memory_.operations.take();
+  Operation& operation = *std::construct_at(&memory_.operations[id]);
+  operation.origin = origin_of(warp);
+  operation.issued = now;
+  operation.gate = decoded.gate;
+  operation.completion = step_.completion;
   ++warp.operations;
   if (decoded.kind == isa::Kind::AsyncCopy && step_.completion != 0) {
     extras_[warp.slot].arrivals.push_back(id);
@@ -28,7 +34,6 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   }
   if (asynchronous && step_.completion == 0) {
     WarpExtras& extras = extras_[warp.slot];
-    Operation& operation = memory_.operations[id];
     operation.group = bulk ? isa::Group::BulkCopy : accesses ? isa::Group::AsyncCopy : isa::Group::AsyncMath;
     operation.group_number = extras.open_group[static_cast<unsigned>(*operation.group)];
     extras.unfinished.push_back({*operation.group, operation.group_number, now});
@@ -50,7 +55,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   }
   if (!accesses) return memory_.start_on_chip(id, decoded);
   memory_.start_access(id, decoded, instruction, access);
-  warp.queued_writes += memory_.operations[id].writes();
+  warp.queued_writes += operation.writes();
 }
 
 void Sm::left_queue(const Operation& operation, Cycle now) {
@@ -75,6 +80,7 @@ void Sm::finished(OperationId id, Cycle ready, Cycle now) {
     if (warp.blocked == Warp::Blocked::Result && warp.writer == Mark(0, {}, instruction).writer()) {
       count_states(warp, now);
       prepare(warp, now);
+      if (far && warp.blocked == Warp::Blocked::No) warp.source->warm_host_cache(warp.in_block);
     }
   }
   if (operation.group || operation.completion != 0) {

@@ -142,7 +142,8 @@ class Sm final : OperationListener {
   Port barrier_unit_, warp_starter_;
   InstructionCache instructions_;
   std::array<Stall, most_gates> throttles_{};  ///< What a wait at each gate counts as.
-  isa::Step step_;
+  /// Scratch, which stays in the host's cache if all SMs of a thread share it.
+  static constinit inline thread_local isa::Step step_;
   MemoryPipeline memory_;
 
   std::vector<ResidentBlock> blocks_;
