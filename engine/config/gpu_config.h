@@ -103,8 +103,8 @@ struct CrossbarConfig {
   Cycles latency = 0;
   Bytes byte_mask_bytes = 0;
   double sm_write_bytes = 0, sm_read_bytes = 0, cluster_write_bytes = 0, cluster_read_bytes = 0;
-  double cluster_requests = 0;
-  std::uint32_t slice_credits = 0, merge_limit = 0;
+  double cluster_requests = 0, slice_spread = 0, sm_spread = 0;
+  std::uint32_t slice_credits = 0, jammed_write_credits = 0, merge_limit = 0;
   Cycles merge_window = 0;
 };
 

@@ -126,7 +126,10 @@ Settings of(TlbConfig& c) {
 
 Settings of(CrossbarConfig& c) {
   return {
-      {"latency", &c.latency, "One way between an SM and its own L2 partition", 1, longest},
+      {"latency", &c.latency, "One way between an SM and its own L2 partition, on average", 1, longest},
+      {"slice_spread", &c.slice_spread,
+       "The share of that by which the farthest slice's replies take longer, and the nearest's less", 0, 0.4},
+      {"sm_spread", &c.sm_spread, "The same for the farthest and the nearest SM", 0, 0.4},
       {"sm_write_bytes", &c.sm_write_bytes, "What an SM can send in a cycle", 1, 4096},
       {"byte_mask_bytes", &c.byte_mask_bytes, "What a store that fills no whole sectors adds to that", 0, 4096},
       {"sm_read_bytes", &c.sm_read_bytes, "What an SM can receive in a cycle", 1, 4096},
@@ -134,6 +137,8 @@ Settings of(CrossbarConfig& c) {
       {"cluster_write_bytes", &c.cluster_write_bytes, "What a cluster can send in a cycle", 1, 8192},
       {"cluster_read_bytes", &c.cluster_read_bytes, "What a cluster can receive in a cycle", 1, 8192},
       {"slice_credits", &c.slice_credits, "Requests that may be on their way to a slice or wait before it", 1, 65536},
+      {"jammed_write_credits", &c.jammed_write_credits,
+       "An SM's l1.write_credits while a slice with no room holds up its cluster", 4, 65536},
       {"merge_limit", &c.merge_limit, "Equal reads of a cluster's SMs that L2 serves as one; 1 merges none", 1, 64},
       {"merge_window", &c.merge_window, "How long a read stays open for others to join", 0, longest}};
 }

@@ -13,7 +13,8 @@ namespace {
 Cycles window_of(const config::GpuConfig& config) {
   constexpr Cycles longest = 64;  // The crossbar sorts a window's packets with one 64-bit mask.
   const Cycles between_partitions = config.l2.partitions > 1 ? config.l2.partition_latency : longest;
-  return std::bit_floor(std::min({longest, config.xbar.latency, config.launch.dispatch_latency, between_partitions}));
+  return std::bit_floor(
+      std::min({longest, Crossbar::shortest_delay(config), config.launch.dispatch_latency, between_partitions}));
 }
 
 const config::GpuConfig& with_known_policies(const config::GpuConfig& config) {
@@ -64,7 +65,7 @@ void Gpu::Chip::build_components() {
   Ledger& ledger = ledgers_.front();
   for (unsigned number = 0; number < config_.sm.count; ++number) {
     Sm& sm = *sms_.emplace_back(std::make_unique<Sm>(sm_wiring, number, ledger));
-    sm_ends.push_back({&sm.link().outbox, &sm.link().inbox, &sm_next_[number]});
+    sm_ends.push_back({&sm.link().outbox, &sm.link().inbox, &sm_next_[number], &sm.link().jammed});
     sampler_.add_unit(Domain::Sm, number, sm.tally());
   }
   for (unsigned number = 0; number < config_.dram.channels; ++number) {

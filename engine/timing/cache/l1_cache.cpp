@@ -19,7 +19,7 @@ L1Cache::L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L
       tags_(config_.size / config::line_bytes, config_.ways,
             {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, policies, metrics.prefetch,
             tally),
-      write_buffer_(config_, link) {}
+      write_buffer_(config, link) {}
 
 void L1Cache::start_kernel(Bytes carveout) {
   tags_.resize((config_.size - std::min(config_.size, carveout + config_.reserved)) / config::line_bytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -12,7 +13,10 @@ namespace warpsight::timing {
 /// It also holds the credits for all writes. While there are none, its lines stay open.
 class WriteBuffer {
  public:
-  WriteBuffer(const config::L1Config& config, SmLink& link) : config_(config), link_(link) {}
+  WriteBuffer(const config::GpuConfig& config, SmLink& link)
+      : config_(config.l1),
+        jammed_credits_(std::min(config.xbar.jammed_write_credits, config_.write_credits)),
+        link_(link) {}
 
   /// The waiting store that one of this kernel to `line` would join, or nullptr.
   Request* find(LineNumber line, KernelSlot kernel) const {
@@ -23,7 +27,9 @@ class WriteBuffer {
     return nullptr;
   }
 
-  bool may_send(Sectors sectors) const { return unacknowledged_ + count_sectors(sectors) <= config_.write_credits; }
+  bool may_send(Sectors sectors) const {
+    return unacknowledged_ + count_sectors(sectors) <= (link_.jammed ? jammed_credits_ : config_.write_credits);
+  }
   bool may_add(Sectors sectors) const;
   std::uint32_t unacknowledged_sectors() const { return unacknowledged_; }
 
@@ -53,7 +59,7 @@ class WriteBuffer {
   /// Calls `visit` for each warp that waits for the write.
   template <class Visit>
   void acknowledge(const Request& write, Cycle now, Visit&& visit) {
-    unacknowledged_ -= count_sectors(write.sectors);
+    unacknowledged_ -= credits_of(write);
     if (lacks_credit_) next_ = now;
     visit(write.origin.warp);
     for (std::uint32_t at = write.joiners; at != 0; at = joiners_[at].next) {
@@ -79,8 +85,11 @@ class WriteBuffer {
   static constexpr unsigned buckets = 128;
   static unsigned bucket_of(LineNumber line) { return line * 0x9e3779b97f4a7c15ULL >> 57; }
 
+  /// The card sends a sector again for each further lane on one of its words.
+  static unsigned credits_of(const Request& write) { return count_sectors(write.sectors) + write.repeats; }
+
   void transmit(Request& write, Cycle now) {
-    unacknowledged_ += count_sectors(write.sectors);
+    unacknowledged_ += credits_of(write);
     link_.transmit(write, now);
   }
 
@@ -96,6 +105,7 @@ class WriteBuffer {
   }
 
   const config::L1Config& config_;
+  std::uint32_t jammed_credits_;
   SmLink& link_;
   std::vector<Entry> entries_;  ///< Oldest first.
   Cycle next_ = never;          ///< None leaves by itself before this.

@@ -1,5 +1,6 @@
 #include "engine/timing/network/crossbar.h"
 
+#include <cmath>
 #include <utility>
 
 #include "engine/base/bits.h"
@@ -29,14 +30,32 @@ void rotating(std::vector<T>& items, std::uint64_t round, Visit&& visit) {
   for (std::size_t index = 0; index < first; ++index) visit(items[index]);
 }
 
+Cycles reach(const config::GpuConfig& config, double spread) {
+  return static_cast<Cycles>(std::lround(spread * config.xbar.latency));
+}
+
+/// From 0 to twice `reach`. The first is in the middle, and any number of them spreads evenly: the golden ratio.
+Cycles distance_of(unsigned index, Cycles reach) {
+  const std::uint32_t place = index * 0x9e3779b9U + 0x80000000U;
+  return static_cast<Cycles>(std::uint64_t{place} * (2 * reach + 1) >> 32);
+}
+
+Cycles shortest_reply(const config::GpuConfig& config) {
+  return config.xbar.latency + config.l2.latency - reach(config, config.xbar.slice_spread) -
+         reach(config, config.xbar.sm_spread);
+}
+
 }  // namespace
+
+Cycles Crossbar::shortest_delay(const config::GpuConfig& config) {
+  return std::min(config.xbar.latency, shortest_reply(config));
+}
 
 Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
                    std::vector<Endpoint> slices)
     : topology_(topology),
       window_(window),
       request_latency_(config.xbar.latency),
-      reply_latency_(config.xbar.latency + config.l2.latency),
       slice_credits_(config.xbar.slice_credits),
       request_ticks_(ticks_of(1 / config.xbar.cluster_requests)),
       cluster_out_ticks_(ticks_of(config::sector_bytes / config.xbar.cluster_write_bytes)),
@@ -51,6 +70,10 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       cluster_ports_(clusters_.size()),
       sm_ports_(sms_.size()) {
   for (unsigned sm = 0; sm < sms_.size(); ++sm) clusters_[topology_.cluster_of(sm)].senders.push_back(sms_[sm].outbox);
+  for (unsigned sm = 0; sm < sms_.size(); ++sm)
+    to_sm_.push_back(shortest_reply(config) + distance_of(sm, reach(config, config.xbar.sm_spread)));
+  for (unsigned slice = 0; slice < slices_.size(); ++slice)
+    from_slice_.push_back(distance_of(topology_.place_in_partition(slice), reach(config, config.xbar.slice_spread)));
 }
 
 void Crossbar::Sorter::add(const Packet& packet, Cycle cycle) {
@@ -59,8 +82,9 @@ void Crossbar::Sorter::add(const Packet& packet, Cycle cycle) {
   occupied_ |= std::uint64_t{1} << offset;
 }
 
-void Crossbar::Sorter::collect(Ring<Packet>& queue, Cycle edge) {
-  for (; !queue.empty() && queue.front().cycle < edge; queue.pop()) add(queue.front(), queue.front().cycle);
+void Crossbar::Sorter::collect(Ring<Packet>& queue, Cycle edge, Cycles delay) {
+  for (; !queue.empty() && queue.front().cycle + delay < edge; queue.pop())
+    add(queue.front(), queue.front().cycle + delay);
 }
 
 template <class Visit>
@@ -83,7 +107,7 @@ void Crossbar::forward_requests(Cycle edge, bool shared) {
   }
   if (entered_ == delivered_) return;
   for (const Endpoint& slice : slices_) slice.inbox->warm_tail();
-  rotating(clusters_, round, [&](Cluster& cluster) { send_from(cluster, edge); });
+  rotating(clusters_, round, [&](Cluster& cluster) { tell_jam(cluster, send_from(cluster, edge)); });
   requests_.drain([&](const Packet& packet) {
     --promised_[packet.destination];
     ++delivered_;
@@ -92,30 +116,41 @@ void Crossbar::forward_requests(Cycle edge, bool shared) {
 }
 
 /// A request for a slice that has no room holds up all that are behind it.
-void Crossbar::send_from(Cluster& cluster, Cycle edge) {
+bool Crossbar::send_from(Cluster& cluster, Cycle edge) {
   for (; !cluster.waiting.empty(); cluster.waiting.pop()) {
     Packet& packet = cluster.waiting.front();
     const Cycle turn =
         std::max({packet.cycle, edge - window_, cluster.requests.free_cycle(), cluster.data_out.free_cycle()});
     std::uint32_t& promised = promised_[packet.destination];
-    if (turn >= edge || slices_[packet.destination].inbox->size() + promised >= slice_credits_) return;
+    if (turn >= edge) return false;
+    if (slices_[packet.destination].inbox->size() + promised >= slice_credits_) return true;
     ++promised;
     cluster.requests.take(turn, request_ticks_);
     cluster.data_out.take(turn, packet.sectors * cluster_out_ticks_);
     requests_.add(packet, turn);
   }
+  return false;
+}
+
+void Crossbar::tell_jam(Cluster& cluster, bool jammed) {
+  if (std::exchange(cluster.jammed, jammed) == jammed) return;
+  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
+    if (&clusters_[topology_.cluster_of(sm)] == &cluster) *sms_[sm].jammed = jammed;
+  }
 }
 
 void Crossbar::forward_replies(Cycle edge, bool shared) {
   if (shared) warm_queues(slices_, sms_);
-  rotating(slices_, edge / window_, [&](const Endpoint& slice) { replies_.collect(*slice.outbox, edge); });
+  rotating(slices_, edge / window_, [&](const Endpoint& slice) {
+    replies_.collect(*slice.outbox, edge, from_slice_[static_cast<std::size_t>(&slice - slices_.data())]);
+  });
   if (replies_.empty()) return;
   for (const Endpoint& sm : sms_) sm.inbox->warm_tail();
   replies_.drain([&](const Packet& packet) {
     const unsigned sm = packet.destination;
     const Cycle in_cluster = cluster_ports_[topology_.cluster_of(sm)].take(
         packet.cycle, packet.merged ? 0 : packet.sectors * cluster_in_ticks_);
-    deliver(sms_[sm], packet, sm_ports_[sm].take(in_cluster, packet.sectors * sm_in_ticks_) + reply_latency_);
+    deliver(sms_[sm], packet, sm_ports_[sm].take(in_cluster, packet.sectors * sm_in_ticks_) + to_sm_[sm]);
     ++answered_;
   });
 }

@@ -16,11 +16,15 @@ class Crossbar {
   struct Endpoint {
     Ring<Packet>* outbox;
     Ring<Packet>* inbox;
-    Cycle* wake;  ///< Lowered to the arrival of a packet.
+    Cycle* wake;             ///< Lowered to the arrival of a packet.
+    bool* jammed = nullptr;  ///< An SM's: set while a slice with no room holds up its cluster.
   };
 
   Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
            std::vector<Endpoint> slices);
+
+  /// The least time from a packet's leaving to its arrival.
+  static Cycles shortest_delay(const config::GpuConfig& config);
 
   /// The two directions share nothing, so they may run at once. `shared` says that other host threads ran the window.
   void forward_requests(Cycle edge, bool shared);
@@ -34,6 +38,7 @@ class Crossbar {
     std::vector<Ring<Packet>*> senders;
     Ring<Packet> waiting;
     Port requests, data_out;
+    bool jammed = false;
   };
 
   /// Puts a window's packets in order of cycle.
@@ -43,8 +48,8 @@ class Crossbar {
 
     bool empty() const { return occupied_ == 0; }
     void add(const Packet& packet, Cycle cycle);
-    /// Adds what leaves `queue` before `edge`.
-    void collect(Ring<Packet>& queue, Cycle edge);
+    /// Adds what gets here before `edge`, `delay` after it leaves `queue`.
+    void collect(Ring<Packet>& queue, Cycle edge, Cycles delay = 0);
     /// Calls `visit` on each, earliest first, and forgets them.
     template <class Visit>
     void drain(Visit&& visit);
@@ -54,10 +59,12 @@ class Crossbar {
     std::uint64_t occupied_ = 0;
   };
 
-  void send_from(Cluster& cluster, Cycle edge);
+  /// Returns whether a slice with no room holds the cluster up.
+  bool send_from(Cluster& cluster, Cycle edge);
+  void tell_jam(Cluster& cluster, bool jammed);
 
   const Topology& topology_;
-  Cycles window_, request_latency_, reply_latency_;
+  Cycles window_, request_latency_;
   std::uint32_t slice_credits_;
   Ticks request_ticks_, cluster_out_ticks_, cluster_in_ticks_, sm_in_ticks_;
   std::vector<Endpoint> sms_, slices_;
@@ -68,6 +75,7 @@ class Crossbar {
   std::uint64_t entered_ = 0, delivered_ = 0;
 
   alignas(64) Sorter replies_;
+  std::vector<Cycles> from_slice_, to_sm_;  ///< The two parts of a reply's way.
   std::vector<Port> cluster_ports_, sm_ports_;
   std::uint64_t answered_ = 0;
 };

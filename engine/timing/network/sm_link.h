@@ -95,6 +95,7 @@ class SmLink {
 
   alignas(64) Ring<Packet> outbox, inbox;  ///< Each in order of cycle.
   std::vector<InFlight> in_flight;         ///< By kernel slot.
+  bool jammed = false;                     ///< See Crossbar::Endpoint.
   Translator translator;
 
  private:

@@ -26,6 +26,13 @@ class Topology {
 
   unsigned home_slice(const Place& place) const { return place.channel * slices_per_channel_ + place.slice; }
 
+  /// A slice and its twin lie alike in their partitions.
+  unsigned place_in_partition(unsigned slice) const {
+    const unsigned channel = slice / slices_per_channel_;
+    return (has_twin(channel) ? channel / 2 : channel - twinned_channels_ / 2) * slices_per_channel_ +
+           slice % slices_per_channel_;
+  }
+
   unsigned near_slice(const Place& place, unsigned partition) const {
     const unsigned channel = has_twin(place.channel) ? (place.channel & ~1U) | partition : place.channel;
     return channel * slices_per_channel_ + place.slice;

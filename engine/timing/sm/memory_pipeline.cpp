@@ -315,10 +315,16 @@ void MemoryPipeline::count_miss_stages(const Request& reply, Cycle now) {
   add(Stage::Back, reply.age(now) - reply.left_l2 - config_.l2.latency);
 }
 
+/// A load that missed reads the banks when the last of its data is there.
+Cycle MemoryPipeline::data_ready(const Operation& operation, Cycle now) {
+  if (operation.awaited > 1 || operation.action != Operation::Action::Read) return now;
+  return late_reads_.take(now, ticks_at(operation.passes)) + operation.passes - 1;
+}
+
 void MemoryPipeline::receive(const Request& reply, Cycle now) {
   if (reply.kind == Request::Kind::Constant) return receive_constants(reply.line, now);
   if (reply.kind == Request::Kind::Load) count_miss_stages(reply, now);
-  l1_.receive(reply, now, [&](OperationId id) { part_done(id, now, now); });
+  l1_.receive(reply, now, [&](OperationId id) { part_done(id, data_ready(operations[id], now), now); });
   if (reply.writes()) {
     l1_.write_buffer().acknowledge(reply, now, [&](unsigned warp) { listener_.write_acknowledged(warp, now); });
   }

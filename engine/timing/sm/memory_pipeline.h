@@ -84,6 +84,7 @@ class MemoryPipeline {
   L1Cache::Result look_up(const LineAccess& line, Operation& operation, OperationId id, Cycle now);
   void count_lookup(const Operation& operation, Sectors sectors, Sectors hits);
   void part_done(OperationId id, Cycle ready, Cycle now);
+  Cycle data_ready(const Operation& operation, Cycle now);
   void count_miss_stages(const Request& reply, Cycle now);
   void receive_constants(LineNumber line, Cycle now);
 
@@ -94,6 +95,7 @@ class MemoryPipeline {
   SmLink& link_;
   OperationListener& listener_;
   Queue queue_, bulk_;
+  Port late_reads_;
   L1Cache l1_;
   ReadOnlyCache constants_, second_constants_;
   std::vector<ConstantWaiter> constant_waiters_;
