@@ -114,7 +114,7 @@ struct L2Config {
   Cycles latency = 0, partition_latency = 0;
   double bytes_per_clock = 0, link_bytes_per_clock = 0;
   double atomic_sector_clocks = 0, atomic_conflict_clocks = 0, atomic_real_clocks = 0, rewrite_clocks = 0;
-  bool fetch_on_write = false;
+  bool fetch_on_write = false, atomics_fetch_apart = false;
   Choice replacement, indexing, bypass, prefetcher;
 };
 
@@ -123,7 +123,8 @@ struct DramConfig {
   std::uint32_t channels = 0, bytes_per_clock = 0, banks = 0, refresh_banks = 0, queue = 0;
   std::uint32_t write_queue = 0, write_batch = 0;
   Cycles latency = 0;
-  double activate_ns = 0, precharge_ns = 0, row_cycle_ns = 0, activate_interval_ns = 0, turnaround_ns = 0;
+  double activate_ns = 0, precharge_ns = 0, row_cycle_ns = 0, activate_interval_ns = 0, write_interval_ns = 0,
+         turnaround_ns = 0;
   double row_idle_ns = 0, write_wait_ns = 0, refresh_ns = 0, refresh_interval_ns = 0;
   Choice scheduler, mapping;
 };

@@ -33,6 +33,7 @@ void optimize_values(Routine& routine) {
 void optimize_instructions(Routine& routine, unsigned registers) {
   predicate_branches(routine);
   use_uniform_datapath(routine);
+  reload_in_crowded_loops(routine, registers);
   spill_registers(routine, registers);
   schedule_instructions(routine, registers);
   balance_pipes(routine);

@@ -187,6 +187,66 @@ TEST(Atomics, OneLaneAddsForTheWarpIfAllNameOneAddress) {
   EXPECT_EQ(count_of(lowered({"setp.ne.u32 %p0, %t, 0; @%p0 exit; red.global.max.u32 [%out], %t;"}), "REDUX"), 0);
 }
 
+TEST(Atomics, TheAssemblerDoesNotSeeThatAMaskLeavesOneLane) {
+  const Source source{"and.b32 %r0, %t, 31; setp.ne.u32 %p0, %r0, 0; @%p0 exit; red.global.max.u32 [%out], %t;"};
+  EXPECT_EQ(count_of(lowered(source), "REDUX"), 1);
+}
+
+TEST(Atomics, AWholeWarpAddsUpItsOwnAmountsAndPartOfOneGoesLaneByLane) {
+  const Source source{
+      "setp.lt.u32 %p0, %t, %n; @%p0 exit; atom.global.add.u32 %r0, [%out+4], %t; st.global.u32 [%own], %r0;"};
+  EXPECT_EQ(count_of(lowered(source), "SHFL"), 6);
+  const auto sum_below = [](unsigned lane) { return lane * (lane - 1) / 2; };
+  EXPECT_EQ(first_words(source), by_lane([&](unsigned lane) { return 1 + sum_below(lane); }));
+  EXPECT_EQ(first_words(source, 5),
+            by_lane([&](unsigned lane) { return lane < 5 ? 16 * lane : 1 + sum_below(lane) - sum_below(5); }));
+}
+
+TEST(Atomics, SharedAndLongCountersAreAddedToOnceToo) {
+  const Source shared{"st.shared.u32 [s], 7; bar.sync 0; atom.shared.add.u32 %r0, [s], 3; st.global.u32 [%own], %r0;",
+                      ".shared .u32 s;"};
+  EXPECT_EQ(count_of(lowered(shared), "SHFL"), 1);
+  EXPECT_EQ(first_words(shared), by_lane([](unsigned lane) { return 7 + 3 * lane; }));
+
+  // The counter starts with the words 2 and 3, and each lane's amount carries into the upper one.
+  const Source wide{
+      "atom.global.add.u64 %x0, [%out+8], 0xffffffff; shr.u64 %x0, %x0, 32; cvt.u32.u64 %r0, %x0; "
+      "st.global.u32 [%own], %r0;"};
+  EXPECT_EQ(count_of(lowered(wide), "SHFL"), 2);
+  EXPECT_EQ(first_words(wide), by_lane([](unsigned lane) { return lane <= 2 ? 3 + lane : 2 + lane; }));
+}
+
+TEST(Atomics, AnAddressFromMemoryOrALoopCountsAsShared) {
+  const Source source{
+      "ld.global.u32 %r0, [%out+16]; mul.wide.u32 %x0, %r0, 16; add.u64 %x0, %x0, %out; red.global.add.u32 [%x0], %t;"};
+  EXPECT_EQ(count_of(lowered(source), "REDUX"), 1);
+  EXPECT_EQ(first_words(source), by_lane([](unsigned lane) { return 16 * lane + (lane == 1 ? 31 * 32 / 2 : 0); }));
+}
+
+TEST(Reloading, OnlyALoopThatIsShortOfRegistersLoadsItsPointerAgain) {
+  const auto reloads = [](int loads) {
+    const Program program = lowered(
+        {"mov.u32 %r0, %t; mov.f32 %f0, 0.0; bar.sync 0; L: .pragma \"nounroll\"; mul.wide.u32 %x0, %r0, 4; "
+         "add.u64 %x0, %x0, %out;" +
+         repeated(loads,
+                  [](int at) { return fmt::format("ld.global.f32 %f1, [%x0+{}]; add.f32 %f0, %f0, %f1;", 4 * at); }) +
+         "add.u32 %r0, %r0, %t; setp.lt.u32 %p0, %r0, 99; @%p0 bra L; st.shared.f32 [%t], %f0;"});
+    const std::size_t start =
+        program.instructions.at(place_of(program, "BRA")).operations.back().operands[0].values[0].index;
+    return place_of(program, "LDC", count_of(program, "LDC") - 1) >= start;
+  };
+  EXPECT_FALSE(reloads(4));
+  EXPECT_TRUE(reloads(40));
+}
+
+TEST(Scheduling, OtherWorkGoesBetweenSpecialFunctions) {
+  const Program program = lowered(
+      {"ld.global.v4.f32 {%f0, %f1, %f2, %f3}, [%own]; ex2.approx.ftz.f32 %f0, %f0; ex2.approx.ftz.f32 %f1, %f1; "
+       "mul.rn.f32 %f2, %f2, %f2; mul.rn.f32 %f3, %f3, %f3; st.global.v4.f32 [%own], {%f0, %f1, %f2, %f3};"});
+  EXPECT_LT(place_of(program, "MUFU", 0), place_of(program, "FMUL", 0));
+  EXPECT_LT(place_of(program, "FMUL", 1), place_of(program, "MUFU", 1));
+}
+
 TEST(Atomics, AnUnusedResultNeedsNoReply) {
   EXPECT_EQ(count_of(lowered({"atom.global.add.u32 %r0, [%own], 1;"}), "REDG"), 1);
   EXPECT_EQ(count_of(lowered({"atom.shared.add.u32 %r0, [%t], 1;"}), "ATOMS.POPC.INC"), 1);

@@ -95,4 +95,13 @@ unsigned peak_pressure(const Routine& routine, const Liveness& liveness) {
   return peak;
 }
 
+unsigned register_budget(const Routine& routine, const Liveness& liveness, unsigned register_limit) {
+  // Up to 32 registers cost no occupancy. Past that, the assembler takes little more than the code needs.
+  constexpr unsigned free_registers = 32, granule = 8;
+  const unsigned needed = peak_pressure(routine, liveness) + reserved_registers;
+  const unsigned wanted =
+      routine.tables->options.registers.value_or(needed <= free_registers ? needed : round_up(needed + 2, granule));
+  return std::min(std::max(wanted, free_registers), register_limit) - reserved_registers;
+}
+
 }  // namespace warpsight::lower

@@ -48,4 +48,10 @@ inline unsigned general_registers(const RegisterInfo& info) {
 /// The most general registers that are live at once.
 unsigned peak_pressure(const Routine& routine, const Liveness& liveness);
 
+/// The stack pointer, and what the real assembler keeps back.
+inline constexpr unsigned reserved_registers = 3;
+
+/// The general registers that the assembler is willing to spend on values.
+unsigned register_budget(const Routine& routine, const Liveness& liveness, unsigned register_limit);
+
 }  // namespace warpsight::lower

@@ -57,9 +57,6 @@ RegisterCounts allocate_registers(Routine& routine);
 /// Allocates registers, and fills in the program's instructions and what they refer to.
 void emit_program(std::vector<Routine>& routines, const CallGraph& calls, const ptx::Module& module, Program& program);
 
-/// The stack pointer, and what the real assembler keeps back.
-inline constexpr unsigned reserved_registers = 3;
-
 /// The most registers that the kernel's directives leave a thread.
 unsigned register_limit(const ptx::Function& kernel);
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "engine/lower/analysis/liveness.h"
 #include "engine/lower/back/back.h"
 #include "support/error.h"
 

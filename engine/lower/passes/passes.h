@@ -20,7 +20,7 @@ void split_divisions(Routine& routine);
 void hoist_invariants(Routine& routine);
 /// Unrolls small counted loops. Returns whether it did, and so left values that are not stable.
 bool unroll_loops(Routine& routine);
-/// Has one lane do a global atomic whose address the warp shares. Returns whether it did, like `unroll_loops`.
+/// Has one lane do an integer atomic whose address the warp shares. Returns whether it did, like `unroll_loops`.
 bool aggregate_atomics(Routine& routine);
 /// Joins neighbouring accesses to shared memory into vector accesses, where their alignment can be proved.
 void merge_shared_accesses(Routine& routine);
@@ -40,6 +40,8 @@ void narrow_addresses(Routine& routine);
 void predicate_branches(Routine& routine);
 /// Moves integer work that is the same for a whole warp to the uniform datapath.
 void use_uniform_datapath(Routine& routine);
+/// Moves the loads of parameters into the loops that are short of registers.
+void reload_in_crowded_loops(Routine& routine, unsigned register_limit);
 /// Orders each block so that loads start early, within the registers that the kernel may use.
 void schedule_instructions(Routine& routine, unsigned register_limit);
 /// Keeps values in local memory until the rest fit in `register_limit`.

@@ -5,7 +5,6 @@
 
 #include "engine/lower/analysis/dependences.h"
 #include "engine/lower/analysis/liveness.h"
-#include "engine/lower/back/back.h"
 #include "engine/lower/ir/words.h"
 #include "engine/lower/passes/passes.h"
 
@@ -15,6 +14,9 @@ namespace {
 /// Longer runs are scheduled in pieces, which keeps the cost linear.
 constexpr std::size_t longest_piece = 640;
 
+/// The unit for special functions is so slow that the assembler puts other work between its instructions.
+constexpr unsigned special_latency = 18, special_interval = 8;
+
 /// What the assembler seems to plan for. The timing model has its own figures.
 unsigned planned_latency(const Node& node) {
   const Form& form = *node.form;
@@ -22,7 +24,7 @@ unsigned planned_latency(const Node& node) {
   if (unit.empty()) return 0;
   if (among(unit, "LDG LD ATOM ATOMG TEX TLD4 SULD")) return 250;
   if (among(unit, "LDS LDSM LDL LDC ATOMS SHFL S2R S2UR MOVM REDUX MATCH HMMA IMMA DMMA BMMA")) return 26;
-  if (among(unit, "MUFU I2F F2I F2F FRND POPC FLO BREV FCHK")) return 18;
+  if (among(unit, "MUFU I2F F2I F2F FRND POPC FLO BREV FCHK")) return special_latency;
   if (unit.ends_with("SETP")) return 10;
   return form.type == "f64" || unit[0] == 'U' ? 8 : 4;
 }
@@ -36,6 +38,7 @@ class ListScheduler {
     for (std::size_t at = nodes.size(); at-- > 0;) {
       Item& item = items_[at];
       item.height = item.latency = planned_latency(nodes[at]);
+      item.special = item.latency == special_latency;
       item.loads = nodes[at].form->effect == Effect::Load;
       for (const Dependence& edge : edges_[at]) {
         item.height = std::max(item.height, items_[edge.later].height + (edge.on_result ? item.latency : 1));
@@ -71,7 +74,7 @@ class ListScheduler {
   struct Item {
     unsigned latency = 0, height = 0, waiting_for = 0, ready_at = 0;
     int born = 0;
-    bool loads = false, feeds_load = false;
+    bool special = false, loads = false, feeds_load = false;
     std::vector<std::uint32_t> reads;  ///< Lifetimes.
   };
 
@@ -123,6 +126,7 @@ class ListScheduler {
     auto best = candidates_.begin();
     const auto rank = [&](const Item& item) {
       const unsigned wait = item.ready_at > now_ ? item.ready_at - now_ : 0;
+      if (item.special && special_free_ > now_) return -static_cast<std::int64_t>(std::max(wait, special_free_ - now_));
       // Work that would stall for long comes last, and among it whatever is ready first.
       return wait > patience ? -static_cast<std::int64_t>(wait) : std::int64_t{item.height} + 2 * (patience - wait);
     };
@@ -142,6 +146,7 @@ class ListScheduler {
     pressure_ += growth(item);
     for (const std::uint32_t read : item.reads) --lifetimes_[read].readers;
     now_ = std::max(now_, item.ready_at);
+    if (item.special) special_free_ = (now_ = std::max(now_, special_free_)) + special_interval;
     for (const Dependence& edge : edges_[at]) {
       Item& later = items_[edge.later];
       if (edge.on_result) later.ready_at = std::max(later.ready_at, now_ + item.latency);
@@ -156,19 +161,14 @@ class ListScheduler {
   std::vector<Lifetime> lifetimes_;
   std::vector<std::uint32_t> candidates_;  ///< Sorted.
   int budget_, pressure_ = 0;
-  unsigned now_ = 0;
+  unsigned now_ = 0, special_free_ = 0;
 };
 
 }  // namespace
 
 void schedule_instructions(Routine& routine, unsigned register_limit) {
-  // Up to 32 registers cost no occupancy. Past that, the assembler takes little more than the code needs.
-  constexpr unsigned free_registers = 32, granule = 8;
   const Liveness liveness{routine, Graph{routine}};
-  const unsigned needed = peak_pressure(routine, liveness) + reserved_registers;
-  const unsigned wanted =
-      routine.tables->options.registers.value_or(needed <= free_registers ? needed : round_up(needed + 2, granule));
-  const unsigned budget = std::min(std::max(wanted, free_registers), register_limit) - reserved_registers;
+  const unsigned budget = register_budget(routine, liveness, register_limit);
   LiveSet live{routine};
   for (BlockId id = 0; id < routine.blocks.size(); ++id) {
     std::span<Node> rest = routine.blocks[id].nodes;

@@ -215,7 +215,12 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
   Request& request = lookup.request;
   if (lookup.at_home) {
     request.at_dram = request.age(now);
-    fetch_from_dram(*lookup.line, lookup.place, widened(sectors, config_.fetch_bytes), request.origin, now);
+    const bool apart = request.writes() && config_.atomics_fetch_apart;
+    for (Sectors left = sectors; left != 0;) {
+      const Sectors part = widened(apart ? left & -left : left, config_.fetch_bytes);
+      left &= ~part;
+      fetch_from_dram(*lookup.line, lookup.place, part, request.origin, now, left != 0);
+    }
     return;
   }
   Request& child = *children_.take() = request;
@@ -226,12 +231,14 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
   pass_on(child, now);
 }
 
-void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now) {
+void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now,
+                              bool closes_row) {
   sectors &= ~(line.valid | line.pending);
   line.pending |= sectors;
   channel_.push({.address = topology_.mapping().row_of(place),
                  .origin = origin,
                  .sectors = sectors,
+                 .closes_row = closes_row,
                  .slice = static_cast<std::uint16_t>(index_),
                  .way = tags_.index_of(line) + 1},
                 now);

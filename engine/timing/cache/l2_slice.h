@@ -166,7 +166,8 @@ class L2Slice {
   /// Any access takes a whole clock of the tags.
   Ticks access_ticks(unsigned sectors) const { return std::max(sectors * sector_ticks_, clock_ticks_); }
   void fetch(Lookup& lookup, Sectors sectors, Cycle now);
-  void fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now);
+  void fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now,
+                       bool closes_row = false);
   void wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle now);
   void arrived(Line& line, Sectors sectors, Cycle now, const Request* child);
   void mark_written(Lookup& lookup, Cycle now);

@@ -29,6 +29,7 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
                                  .precharge = nanoseconds(config, config.dram.precharge_ns),
                                  .row_cycle = nanoseconds(config, config.dram.row_cycle_ns),
                                  .activate_interval = nanoseconds(config, config.dram.activate_interval_ns),
+                                 .write_interval = nanoseconds(config, config.dram.write_interval_ns),
                                  .row_idle = nanoseconds(config, config.dram.row_idle_ns)}),
       capacity_(config.dram.queue),
       write_capacity_(config.dram.write_queue),

@@ -38,7 +38,8 @@ struct DramAccess {
   Ticks arrival = 0;
   Origin origin;
   Sectors sectors = 0;
-  bool write = false;
+  bool write : 1 = false;
+  bool closes_row : 1 = false;
   std::uint16_t slice = 0;     ///< Among the channel's; the rest tells it what a read completes.
   std::uint32_t way = 0;       ///< 0 if no line waits for the data, else its index plus 1.
   Request* request = nullptr;  ///< One that bypassed the slice.
@@ -48,7 +49,7 @@ struct DramAccess {
 class Banks {
  public:
   struct Timing {
-    Ticks activate = 0, precharge = 0, row_cycle = 0, activate_interval = 0, row_idle = 0;
+    Ticks activate = 0, precharge = 0, row_cycle = 0, activate_interval = 0, write_interval = 0, row_idle = 0;
   };
 
   Banks(unsigned count, const Timing& timing) : banks_(count), timing_(timing) {}
@@ -74,9 +75,10 @@ class Banks {
     if (!row_is_open(access)) {
       bank.next_activate = ready(access) - timing_.activate + timing_.row_cycle;
       bank.row = access.address.row;
-      next_new_row_ = start + timing_.activate_interval;
+      next_new_row_ = start + timing_.activate_interval + (access.write ? timing_.write_interval : 0);
     }
     bank.free = end;
+    if (access.closes_row) bank.row = closed;
   }
 
   void refresh(unsigned index, Ticks start, Ticks duration) {
