@@ -56,7 +56,7 @@ struct SmConfig {
   Cycles forwarding_latency = 0, guard_latency = 0, branch_latency = 0, divergence_latency = 0;
   Cycles barrier_latency = 0, barrier_interval = 0, fence_latency = 0;
   Cycles warp_start_interval = 0;
-  double result_cycles = 0, register_reads = 0;
+  double result_cycles = 0, register_reads = 0, queue_bytes = 0;
   std::uint32_t mio_queue = 0, lg_queue = 0;
   std::vector<UnitConfig> units;
 };

@@ -51,6 +51,8 @@ Settings of(SmConfig& c) {
       {"barrier_interval", &c.barrier_interval, "Between two warps' arrivals at barriers", 0, longest},
       {"fence_latency", &c.fence_latency, "A fence's own cost, after the accesses that it waits for", 1, longest},
       {"warp_start_interval", &c.warp_start_interval, "Between the starts of two warps on an SM", 0, longest},
+      {"queue_bytes", &c.queue_bytes,
+       "What a sub-core can send to the memory queue, or get from shared memory, in a cycle", 1, 4096},
       {"mio_queue", &c.mio_queue, "Shared-memory and other queued instructions that a sub-core holds", 1, 256},
       {"lg_queue", &c.lg_queue, "Global, local and texture instructions that a sub-core holds", 1, 256}};
 }

@@ -132,7 +132,9 @@ class Emitter {
       if (&arg == &node.guard) view.guard = static_cast<isa::Register>(first);
       if (&list == &view.writes || (arg.is_register() && routines_[index_].registers[arg.index].uniform)) return;
       for (std::uint32_t row = first; row < first + words_read(node, arg); ++row) {
-        if (std::ranges::count(view.operands, row) == 0) view.operands.push_back(static_cast<isa::Register>(row));
+        // A value that an access names twice is in two registers on the card.
+        if (view.kind != isa::Kind::Compute || std::ranges::count(view.operands, row) == 0)
+          view.operands.push_back(static_cast<isa::Register>(row));
       }
     });
   }

@@ -212,11 +212,6 @@ class Fuser {
       if (first && simple && is_word &&
           ((source.is("mul", 3) && from.has("lo")) || (source.is("shl", 3) && source.args[2].is_immediate())))
         return "IMAD";
-      // Counting by 0 or 1 is an increment under a guard.
-      if (first && is_word && source.is("selp", 4) && source.args[1].is_immediate() && source.args[2].is_immediate() &&
-          source.args[1].bits * source.args[2].bits == 0) {
-        return "VIADD";
-      }
       return "";
     }
     if (node.is("setp", 3) && is_word && first && (form.has("eq") || form.has("ne")) && at == 1 && is_logic(source)) {

@@ -1,6 +1,7 @@
 #include "engine/timing/sm/decoded.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <string>
 
@@ -22,13 +23,12 @@ bool copy_registers(const std::vector<isa::Register>& from, std::array<isa::Regi
 
 }  // namespace
 
-Decoder::Decoder(const config::GpuConfig& config)
-    : units_(config.sm.units), result_cycles_(config.sm.result_cycles), register_reads_(config.sm.register_reads) {
-  for (const config::UnitConfig& unit : units_) {
+Decoder::Decoder(const config::GpuConfig& config) : sm_(config.sm) {
+  for (const config::UnitConfig& unit : sm_.units) {
     const std::string& pipe = unit.pipe.empty() ? unit.name : unit.pipe;
     const auto owner =
-        std::find_if(units_.begin(), units_.end(), [&](const auto& other) { return other.name == pipe; });
-    gates_.push_back(static_cast<GateId>(first_pipe_gate + (owner - units_.begin())));
+        std::find_if(sm_.units.begin(), sm_.units.end(), [&](const auto& other) { return other.name == pipe; });
+    gates_.push_back(static_cast<GateId>(first_pipe_gate + (owner - sm_.units.begin())));
   }
 }
 
@@ -39,11 +39,11 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
   for (const isa::Instruction& instruction : program.instructions) {
     const auto [entry, is_new] = known.try_emplace(instruction.opcode);
     if (is_new) {
-      const std::optional<unsigned> found = config::unit_of(units_, instruction.opcode);
+      const std::optional<unsigned> found = config::unit_of(sm_.units, instruction.opcode);
       if (!found) throw InputError(config::unknown_opcode_message(instruction.opcode));
       entry->second = *found;
     }
-    const config::UnitConfig& unit = units_[entry->second];
+    const config::UnitConfig& unit = sm_.units[entry->second];
 
     Decoded& one = decoded.code.emplace_back();
     const bool reads_fit = copy_registers(instruction.reads, one.reads, spare);
@@ -66,12 +66,16 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     const bool on_chip = instruction.space == isa::Space::Shared || instruction.space == isa::Space::RemoteShared;
     one.queue_interval = memory ? std::max<Cycles>(unit.shared_interval, 1) : unit.shared_interval;
     one.gate = one.queue_interval == 0 ? gates_[one.unit] : memory && !on_chip ? lg_gate : mio_gate;
+    if (memory) {
+      const double bytes = static_cast<double>(instruction.operands.size() * register_bytes);
+      one.interval = std::max(one.interval, static_cast<Cycles>(std::ceil(bytes / sm_.queue_bytes)));
+    }
     // Such a result finds the register file's write port taken by others, and holds up their issue in turn.
     const std::size_t late_results = unit.variable_latency || one.queue_interval != 0 ? instruction.writes.size() : 0;
     one.issue_ticks = static_cast<std::uint32_t>(
-        ticks_of(unit.extra_issue_cycles + result_cycles_ * static_cast<double>(late_results)));
+        ticks_of(unit.extra_issue_cycles + sm_.result_cycles * static_cast<double>(late_results)));
     const unsigned fetched = registers_fetched(std::span(program.instructions).first(decoded.code.size()));
-    one.read_ticks = static_cast<std::uint32_t>(ticks_of(fetched / register_reads_));
+    one.read_ticks = static_cast<std::uint32_t>(ticks_of(fetched / sm_.register_reads));
     one.simple = one.kind == isa::Kind::Compute && one.queue_interval == 0;
     if (one.kind == isa::Kind::AsyncMath) one.interval *= std::max<Cycles>(instruction.count, 1);
   }

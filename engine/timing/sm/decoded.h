@@ -52,8 +52,7 @@ class Decoder {
   DecodedProgram decode(const isa::Program& program) const;
 
  private:
-  const std::vector<config::UnitConfig>& units_;
-  double result_cycles_, register_reads_;
+  const config::SmConfig& sm_;
   std::vector<GateId> gates_;
 };
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "engine/base/bits.h"
+#include "engine/timing/sm/register_file.h"
 
 namespace warpsight::timing {
 namespace {
@@ -32,6 +33,7 @@ MemoryPipeline::MemoryPipeline(const SmWiring& wiring, Tally& tally, SmLink& lin
       tally_(tally),
       link_(link),
       listener_(listener),
+      ways_back_(config_.sm.schedulers),
       l1_(wiring.config, wiring.policies, wiring.metrics.l1, tally, link),
       constants_(config_.constant.size / constant_line_bytes),
       second_constants_(config_.constant.second_size / config::line_bytes) {}
@@ -53,6 +55,8 @@ void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, 
   const BankUse use = bank_use(access, config_.shared.banks, !operation.is_atomic() || decoded.merges_lanes);
   const bool remote = access.space == isa::Space::RemoteShared;
   operation.passes = use.passes;
+  if (operation.action == Operation::Action::Read)
+    operation.returns = static_cast<std::uint8_t>(use.passes - use.conflicts);
   operation.latency = (remote ? config_.shared.remote_latency : config_.shared.latency) +
                       use.conflicts * config_.shared.conflict_latency +
                       (use.passes - use.conflicts - 1) * config_.shared.wide_latency;
@@ -209,7 +213,12 @@ void MemoryPipeline::advance(Queue& queue, Cycle now) {
   queue.operations.pop();
   queue.next = queue.operations.empty() ? never : queue.free;
   if (&queue == &queue_) listener_.left_queue(operation, now);
-  part_done(id, operation.path == Operation::Path::OnChip ? now : last_pass, now);
+  Cycle ready = operation.path == Operation::Path::OnChip ? now : last_pass;
+  if (operation.returns > 1) {
+    Port& way_back = ways_back_[operation.origin.warp % ways_back_.size()];
+    ready = way_back.take(now, operation.returns * ticks_of(register_bytes / config_.sm.queue_bytes));
+  }
+  part_done(id, ready, now);
 }
 
 bool MemoryPipeline::look_up_lines(Queue& queue, OperationId id, Cycle now) {

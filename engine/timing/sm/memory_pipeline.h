@@ -95,7 +95,8 @@ class MemoryPipeline {
   SmLink& link_;
   OperationListener& listener_;
   Queue queue_, bulk_;
-  Port late_reads_;
+  Port late_reads_;              ///< The banks, for loads that missed.
+  std::vector<Port> ways_back_;  ///< To each sub-core. Only wide loads can fill one.
   L1Cache l1_;
   ReadOnlyCache constants_, second_constants_;
   std::vector<ConstantWaiter> constant_waiters_;

@@ -9,6 +9,9 @@
 
 namespace warpsight::timing {
 
+/// One register of a whole warp.
+inline constexpr unsigned register_bytes = 4 * warp_size;
+
 /// Reads may run this far behind issue, so one instruction with many operands costs nothing, and a run of them does.
 inline constexpr Cycle read_lag = 1;
 
