@@ -42,7 +42,6 @@ class Importer {
   const Option& get(const std::string& name) const { return *find(name); }
   double integer_or(const std::string& name, double fallback) const;
   void set(const std::string& key, const Value& value);
-  void set(const std::string& key, const char* name) { set(key, Value{std::string(name)}); }
   void copy_integer(const std::string& name, const std::string& key);
 
   // core.cpp
