@@ -50,6 +50,7 @@ enum class Status : int {
   CaptureMerge = 902,
   CaptureUnmatched = 903,
   CaptureUnjoined = 904,
+  CaptureIsolation = 905,
   CaptureImplicit = 906,
   CapturedEvent = 907,
   GraphUpdateFailure = 910,

@@ -193,8 +193,14 @@ void Streams::record(Event& event, Stream& stream, bool external) {
 void Streams::wait_for(Event& event, Stream& stream, bool external) {
   const std::shared_ptr<Capture> theirs = event.capture.lock();
   if (!theirs) {
-    if (stream.capture && external) capture(stream, {.type = Node::Type::WaitEvent, .event = &event});
-    if (!stream.capture && event.recorded != 0) enqueue(stream, {}, {event.recorded});
+    if (stream.capture && external) {
+      capture(stream, {.type = Node::Type::WaitEvent, .event = &event});
+    } else if (stream.capture && event.recorded > waited_through_) {
+      stream.capture->invalidated = true;
+      fail(Status::CaptureIsolation);
+    } else if (!stream.capture && event.recorded != 0) {
+      enqueue(stream, {}, {event.recorded});
+    }
     return;
   }
   require(&stream != &default_stream_, Status::CaptureImplicit);

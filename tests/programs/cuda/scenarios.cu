@@ -277,6 +277,13 @@ static void graphs() {
   CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   EXPECT(cudaMalloc(&values, 4) == cudaErrorStreamCaptureUnsupported);
   EXPECT(cudaStreamEndCapture(stream, &graph) == cudaErrorStreamCaptureInvalidated);
+
+  cudaEvent_t outside;
+  CHECK(cudaEventCreate(&outside));
+  CHECK(cudaEventRecord(outside, stream));
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  EXPECT(cudaStreamWaitEvent(stream, outside) == cudaErrorStreamCaptureIsolation);
+  EXPECT(cudaStreamEndCapture(stream, &graph) == cudaErrorStreamCaptureInvalidated);
 }
 
 /// As NVIDIA's Python bindings do, it finds each function by its plain name and the version that it was written for.

@@ -70,6 +70,7 @@ constexpr ErrorText error_texts[] = {
     BOTH(902, StreamCaptureMerge, STREAM_CAPTURE_MERGE, "two captures would be merged"),
     BOTH(903, StreamCaptureUnmatched, STREAM_CAPTURE_UNMATCHED, "the capture began in another stream"),
     BOTH(904, StreamCaptureUnjoined, STREAM_CAPTURE_UNJOINED, "a stream of the capture was not joined again"),
+    BOTH(905, StreamCaptureIsolation, STREAM_CAPTURE_ISOLATION, "the capture would depend on work outside it"),
     BOTH(906, StreamCaptureImplicit, STREAM_CAPTURE_IMPLICIT, "the default stream would depend on a capturing one"),
     BOTH(907, CapturedEvent, CAPTURED_EVENT, "the event was last recorded in a capture"),
     BOTH(910, GraphExecUpdateFailure, GRAPH_EXEC_UPDATE_FAILURE, "the graph differs too much for an update"),
