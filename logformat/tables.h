@@ -34,6 +34,8 @@ struct Roofline {
   double flops_per_second = 0;
   double tensor_flops_per_second = 0;
   double dram_bytes_per_second = 0;
+
+  bool operator==(const Roofline&) const = default;
 };
 
 Roofline roofline(const ChipInfo& chip);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "gui/model/warp_states.h"
+#include "logformat/diff.h"
 #include "support/text.h"
 
 namespace warpsight::gui {
@@ -122,6 +123,19 @@ std::vector<Work> bars_under_headings(const Figure& figure, BarData& data) {
   return bars;
 }
 
+/// The name in `other` of the first log's kernel `name`: its own, unless the user paired it with another.
+QString partner_of(const QString& name, const Contents& first, const Contents& other, const log::NamePairs& pairs) {
+  const auto shown = [](const Contents& contents, const log::KernelSide& side) {
+    return side.launches.empty() ? QString{}
+                                 : contents.name_of(contents.index_of(*contents.catalog.kernel(side.launches[0])));
+  };
+  if (pairs.empty() || &first == &other) return name;
+  for (const log::KernelPair& pair : log::pair_kernels(first.catalog, other.catalog, pairs)) {
+    if (!pair.by_order && shown(first, pair.a) == name) return shown(other, pair.b);
+  }
+  return {};
+}
+
 bool group_by_kernel(const Figure& figure, BarData& data) {
   std::vector<std::vector<Work>> logs;
   for (const FigureSource& source : figure.sources) logs.push_back(work_by_kernel(source));
@@ -129,9 +143,11 @@ bool group_by_kernel(const Figure& figure, BarData& data) {
   for (const FigureSource& source : figure.sources) series.push_back({source.label});
   for (const Work& first : logs[0]) {
     std::vector<double> values;
-    for (const std::vector<Work>& own : logs) {
-      const auto found = std::find_if(own.begin(), own.end(), [&](auto& work) { return work.name == first.name; });
-      if (found != own.end()) values.push_back(value_of(*found, figure.recipe.chart->formula));
+    for (std::size_t index = 0; index < logs.size(); ++index) {
+      const QString name =
+          partner_of(first.name, *first.contents, *figure.sources[index].contents, figure.recipe.comparing.pairs);
+      const auto found = std::ranges::find(logs[index], name, &Work::name);
+      if (found != logs[index].end()) values.push_back(value_of(*found, figure.recipe.chart->formula));
     }
     if (values.size() < logs.size()) continue;
     data.groups << first.name;
@@ -300,6 +316,11 @@ RooflineData roofline_data(const std::vector<FigureSource>& sources) {
   const log::ChipInfo& chip = sources[0].contents->catalog.run.chip;
   RooflineData data{log::roofline(chip)};
   for (const FigureSource& source : sources) {
+    const log::Roofline roof = log::roofline(source.contents->catalog.run.chip);
+    if (roof != data.roof && roof.dram_bytes_per_second > 0 &&
+        std::ranges::count(data.other_roofs, roof, &RooflineData::Roof::peaks) == 0) {
+      data.other_roofs.push_back({source.label, roof});
+    }
     for (const Work& work : work_by_kernel(source)) {
       if (!(work.flops > 0 && work.bytes >= 0 && work.cycles > 0)) {
         ++data.left_out;

@@ -64,7 +64,13 @@ struct RooflineData {
     bool in_cache() const { return std::isinf(flops_per_byte); }
   };
 
-  log::Roofline roof;
+  struct Roof {
+    QString label;
+    log::Roofline peaks;
+  };
+
+  log::Roofline roof;             ///< The first log's.
+  std::vector<Roof> other_roofs;  ///< Of the logs whose chips have other peaks.
   std::vector<Point> points;
   int left_out = 0;  ///< Kernels with no floating-point work, which have no place on it.
 };

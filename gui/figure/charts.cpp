@@ -250,7 +250,10 @@ double paint_points(QPainter& painter, const QRectF& area, const PointData& data
 double paint_roofline(QPainter& painter, const QRectF& area, const RooflineData& data, const Recipe& recipe,
                       const Ink& ink) {
   const log::Roofline& roof = data.roof;
-  const double top = std::max(roof.flops_per_second, roof.tensor_flops_per_second);
+  const auto highest = [](const log::Roofline& of) {
+    return std::max(of.flops_per_second, of.tensor_flops_per_second);
+  };
+  double top = highest(roof);
   double least_x = 1, most_x = top / roof.dram_bytes_per_second * 2, least_y = roof.flops_per_second / 10;
   std::vector<LegendEntry> entries;
   for (const RooflineData::Point& point : data.points) {
@@ -259,6 +262,12 @@ double paint_roofline(QPainter& painter, const QRectF& area, const RooflineData&
     least_y = std::min(least_y, point.flops_per_second);
     entries.push_back({point.name + (point.in_cache() ? " (no DRAM traffic)" : ""), series_colour(point.colour),
                        entries.size(), LegendEntry::Mark::Point});
+  }
+  for (const RooflineData::Roof& other : data.other_roofs) {
+    top = std::max(top, highest(other.peaks));
+    most_x = std::max(most_x, highest(other.peaks) / other.peaks.dram_bytes_per_second * 2);
+    entries.push_back(
+        {"roofs of " + other.label, series_colour(entries.size()), entries.size(), LegendEntry::Mark::Line});
   }
   const Scale across = decades(least_x, most_x);
   const ChartFrame frame{painter,
@@ -273,13 +282,22 @@ double paint_roofline(QPainter& painter, const QRectF& area, const RooflineData&
   const Scale& up = frame.scale();
   const double line = frame.line(), bandwidth = roof.dram_bytes_per_second;
   BareChart chart{frame, axis_for(across)};
-  const double first = std::max(across.low, up.low / bandwidth);
-  for (const double ceiling : {roof.flops_per_second, roof.tensor_flops_per_second}) {
-    if (!(ceiling > up.low)) continue;
-    const double level = std::min(ceiling, up.high);
-    chart.add(joined({{first, first * bandwidth}, {level / bandwidth, level}, {across.high, level}}, up,
-                     QPen{ink.theme->faint, 1.4 * ink.unit}));
+  const auto start_of = [&](const log::Roofline& of) {
+    return std::max(across.low, up.low / of.dram_bytes_per_second);
+  };
+  const auto add_roofs = [&](const log::Roofline& of, const QPen& pen) {
+    const double start = start_of(of), slope = of.dram_bytes_per_second;
+    for (const double ceiling : {of.flops_per_second, of.tensor_flops_per_second}) {
+      if (!(ceiling > up.low)) continue;
+      const double level = std::min(ceiling, up.high);
+      chart.add(joined({{start, start * slope}, {level / slope, level}, {across.high, level}}, up, pen));
+    }
+  };
+  for (std::size_t index = 0; index < data.other_roofs.size(); ++index) {
+    const LegendEntry& entry = entries[data.points.size() + index];
+    add_roofs(data.other_roofs[index].peaks, series_pen(entry.colour, entry.index, ink));
   }
+  add_roofs(roof, QPen{ink.theme->faint, 1.4 * ink.unit});
   for (std::size_t index = 0; index < data.points.size(); ++index) {
     const QPointF point{std::min(data.points[index].flops_per_byte, across.high / 1.2),
                         data.points[index].flops_per_second};
@@ -297,7 +315,7 @@ double paint_roofline(QPainter& painter, const QRectF& area, const RooflineData&
   };
   label_ceiling("FP32 ", roof.flops_per_second, 1);
   label_ceiling("tensor ", roof.tensor_flops_per_second, -1);
-  const double last = std::min(top, up.high) / bandwidth;
+  const double first = start_of(roof), last = std::min(highest(roof), up.high) / bandwidth;
   const QLineF slope{place(first, first * bandwidth), place(last, last * bandwidth)};
   frame.paint_turned(slope.center() - QPointF{0, line * 0.8}, slope.angle(), "DRAM " + format_value(bandwidth, "B/s"),
                      false);

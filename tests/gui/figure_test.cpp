@@ -77,6 +77,29 @@ TEST_F(Plot, BarsOfSeveralLogsAreNormalizedWithAGeometricMean) {
   EXPECT_EQ(bytes("f.csv"), "group,old,new\n'=cmd&co,1,1\ngather,1,4\ngeomean,1,2\n");
 }
 
+TEST_F(Plot, BarsCompareTheKernelsThatTheUserPaired) {
+  const Scene renamed{"tiled"};
+  const std::string arguments = renamed.path() + " -m sm.ipc:bars --label old --label new";
+  ASSERT_EQ(plot(arguments, "f.csv").status, 0);
+  EXPECT_EQ(bytes("f.csv"), "group,old,new\ngather,1,1\n");
+  ASSERT_EQ(plot(arguments + " --pair gather=tiled", "f.csv").status, 0);
+  EXPECT_EQ(bytes("f.csv"), "group,old,new\ngather,1,8\n");
+}
+
+TEST_F(Plot, ARooflineHasTheRoofsOfEachGpu) {
+  log::RunInfo run = log::small_run();
+  run.chip.dram_peak_bytes_per_second *= 2;
+  log::LogRig wider{"", run};
+  wider.launch("k");
+  wider.count("sm.flops", 1000);
+  wider.end_sample(100);
+  wider.end_kernel();
+  wider.finish();
+  ASSERT_EQ(plot(wider.path() + ' ' + scene_.path() + " -m roofline --label a --label b --label c", "f.svg").status, 0);
+  EXPECT_TRUE(contains(bytes("f.svg"), "roofs of b"));
+  EXPECT_FALSE(contains(bytes("f.svg"), "roofs of c"));
+}
+
 TEST_F(Plot, ASweepsFolderIsGroupedByBenchmarkAndNormalizedToItsBaseline) {
   const Scene faster{"stream", 90};  // 68,000 instructions, against 36,000.
   std::filesystem::copy_file(faster.path(), path("fast.h5"));
