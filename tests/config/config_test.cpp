@@ -24,6 +24,14 @@ TEST(Presets, TheH100HasTheRealCardsPeaks) {
   EXPECT_NEAR(h100.dram_peak_bytes_per_second(), 5120.0 / 8 * 2 * 2619e6, 1);
 }
 
+TEST(Presets, TheH200IsTheH100sChipWithOtherMemory) {
+  const auto h200 = load({"h200"});
+  EXPECT_TRUE(h200.device.validated);
+  EXPECT_EQ(h200.sm.count, 132);
+  EXPECT_EQ(h200.l2.size, 60_MiB);
+  EXPECT_NEAR(h200.dram_peak_bytes_per_second(), 6016.0 / 8 * 2 * 3201e6, 1);
+}
+
 TEST(Presets, TheOthersHaveTheirCardsPeaksAndSayThatTheyAreNotValidated) {
   const std::pair<const char*, double> gb_per_second[] = {
       {"a100", 2039}, {"v100", 898}, {"rtx3070", 448}, {"rtx2060", 336}, {"titanx", 480}};

@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "engine/timing/dram/policies.h"
 #include "tests/timing/rig.h"
 
 namespace warpsight::testing {
@@ -43,6 +45,26 @@ TEST(L1, AHitTakesItsLatency) {
   EXPECT_EQ(rig.total("l1.load_hits"), 4);
   EXPECT_EQ(rig.total("mem.load_latency:0-63"), 1);
   EXPECT_EQ(rig.total("mem.load_cycles"), rig.gap(0, 1) + 45);
+}
+
+TEST(L1, AWideLoadTakesAllItsPassesEvenIfTheLanesWantTheSame) {
+  Rig rig({"l1.latency=32", "shared.wide_latency=3"});
+  Script script;
+  script.load(1, strided(data, 0), 16).use(1).load(1, strided(data, 0), 16).use(1);
+  script.load(1, strided(data, 0), 16).lines.back().lanes = 0xff;
+  rig.run(script.use(1));
+  EXPECT_EQ(rig.gap(2, 3), 32 + 3 * 3);
+  EXPECT_EQ(rig.gap(4, 5), 32);
+}
+
+TEST(L1, ALoadThatMissedReadsTheBanksWhenItsDataIsThere) {
+  const auto latency = [](Bytes stride) {
+    Rig rig(one_channel({"dram.banks=16"}));
+    rig.run(Script{}.load_past_l1(1, strided(data, stride)).use(1).load(1, strided(data, stride)).use(1));
+    return rig.gap(2, 3);
+  };
+  // Both get one sector of each of 32 lines from L2; the first wants them all from one bank.
+  EXPECT_EQ(latency(256), latency(260) + 31);
 }
 
 TEST(L1, TwoLoadsOfOneColdSectorShareOneFetch) {
@@ -263,6 +285,49 @@ TEST(Crossbar, AFullSliceHoldsUpRequestsForOthers) {
   EXPECT_GT(wait_for_other_slice("2"), wait_for_other_slice("16") + 5 * Cycle{311});
 }
 
+TEST(Crossbar, SlicesLieAtDifferentDistancesRoundTheSameMean) {
+  const auto hit_latencies = [](const std::string& spread) {
+    Rig rig(one_channel({"l2.slices_per_channel=16", "xbar.latency=100", "xbar.slice_spread=" + spread}));
+    Script script;
+    for (unsigned at = 0; at < 32; ++at) script.load_past_l1(1, strided(data + Bytes{at % 16} * 128)).use(1);
+    rig.run(script);
+    std::vector<double> latencies;
+    for (unsigned at = 16; at < 32; ++at) latencies.push_back(static_cast<double>(rig.gap(2 * at, 2 * at + 1)));
+    return latencies;
+  };
+  const double plain = hit_latencies("0").front();
+  const std::vector<double> latencies = hit_latencies("0.3");
+  EXPECT_NEAR(std::ranges::min(latencies), plain - 27, 3);
+  EXPECT_NEAR(std::ranges::max(latencies), plain + 27, 3);
+  EXPECT_NEAR(std::reduce(latencies.begin(), latencies.end()) / 16, plain, 2);
+}
+
+TEST(Crossbar, ContendedAtomicsHoldUpTheSmOnceItsClusterIsJammed) {
+  const auto active_cycles = [](const std::string& credits) {
+    Rig rig(one_channel({"xbar.slice_credits=2", "xbar.jammed_write_credits=" + credits, "l1.write_credits=4096",
+                         "clock.l2_mhz=1000", "l2.atomic_conflict_clocks=10"}));
+    Script script;
+    for (unsigned count = 0; count < 16; ++count) {
+      script.memory("RED", isa::Kind::Reduction, isa::Space::Global, {}, strided(data, 0));
+      script.special("NANOSLEEP", isa::Kind::Sleep).lines.back().bytes = 100;
+    }
+    return rig.run(script).active_cycles;
+  };
+  // Each takes 311 cycles and 32 credits. With credit for two, and two more waiting in the SM, the warp ends no sooner
+  // than the twelfth. With credit for all, only its own 1,600 cycles of sleep hold it: under half of their time.
+  EXPECT_GT(active_cycles("64"), 12 * Cycle{311});
+  EXPECT_LT(active_cycles("4096"), 8 * Cycle{311});
+}
+
+TEST(L2, AnAtomicThatMissesOpensTheRowForEachHalfOfItsLine) {
+  for (const auto& [apart, activates] : {std::pair{"true", 2}, {"false", 1}}) {
+    Rig rig(one_channel({"l2.fetch_bytes=64", std::string("l2.atomics_fetch_apart=") + apart}));
+    rig.run(Script{}.memory("ATOM", isa::Kind::Atomic, isa::Space::Global, {1}, strided(data)).use(1));
+    EXPECT_EQ(rig.total("dram.activates"), activates);
+    EXPECT_EQ(rig.total("dram.read_bytes"), 128);
+  }
+}
+
 TEST(L2, StoresToTheSameBytesFollowEachOtherSlowly) {
   Rig rig(one_channel({"clock.l2_mhz=1000", "l2.rewrite_clocks=50"}));
   rig.run(Script{}.store(strided(data, 0)).store(strided(data, 0)).store(strided(data, 0)));
@@ -331,6 +396,16 @@ TEST(Dram, ARowConflictCostsAPrechargeAndAnActivation) {
   EXPECT_EQ(rig.total("dram.activates"), 2);
   EXPECT_EQ(rig.total("dram.row_hits"), 1);
   EXPECT_EQ(rig.total("dram.bank_accesses:0"), 3);
+}
+
+TEST(Dram, ARowThatIsOpenedForAWriteHoldsUpTheNextForLonger) {
+  const auto next_row_ready = [](bool write) {
+    timing::Banks banks{2, {.activate_interval = 10, .write_interval = 4}};
+    banks.use({.address = {0, 0}, .write = write}, 100, 101);
+    return banks.ready({.address = {1, 0}});
+  };
+  EXPECT_EQ(next_row_ready(false), 110);
+  EXPECT_EQ(next_row_ready(true), 114);
 }
 
 TEST(Dram, WritesWaitForABatchWhileReadsGoOn) {

@@ -56,6 +56,11 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("icache.launch_prefetch", {"0", "2KiB"});
   pick("xbar.latency", {"1", "5", "20", "100"});
   pick("xbar.slice_credits", {"2", "256"});
+  pick("xbar.jammed_write_credits", {"4", "96"});
+  pick("xbar.slice_spread", {"0", "0.4"});
+  pick("xbar.sm_spread", {"0", "0.4"});
+  pick("sm.queue_bytes", {"8", "64"});
+  pick("l2.atomics_fetch_apart", {"true", "false"});
   pick("l2.dirty_ways", {"1", "8"});
   pick("xbar.merge_limit", {"1", "4"});
   pick("l2.size", {"16KiB", "1MiB"});

@@ -46,6 +46,40 @@ TEST(Issue, WideInstructionsAndLateResultsTakeFurtherIssueCycles) {
   EXPECT_EQ(rig.gap(3, 4), 1);
 }
 
+/// The cycles that 32 products take after the first 8. `factors` gives each one's; its sum is a register of its own.
+Cycle cycles_of_products(const std::function<Script::Registers(isa::Register)>& factors) {
+  Rig rig({"sm.register_reads=2"});
+  Script script;
+  for (isa::Register at = 0; at <= 40; ++at) {
+    Script::Registers operands = factors(at);
+    operands.push_back(at % 16);
+    script.compute("FFMA", {operands.back()}, operands).last().operands = operands;
+  }
+  rig.run(script);
+  return rig.gap(8, 40);
+}
+
+TEST(RegisterFile, ThreeNewOperandsTakeOneAndAHalfCyclesAndReusedOnesNone) {
+  const auto name = [](unsigned number) { return static_cast<isa::Register>(number); };
+  EXPECT_EQ(cycles_of_products([&](auto at) { return Script::Registers{name(16 + at % 4), name(20 + at % 4)}; }), 48);
+  EXPECT_EQ(cycles_of_products([&](auto at) { return Script::Registers{16, name(20 + at % 4)}; }), 32);
+  // Each row of a 4 x 4 tile reads nine registers.
+  EXPECT_EQ(cycles_of_products([&](auto at) {
+              return Script::Registers{name(16 + at / 4 % 4), name(20 + at % 4)};
+            }),
+            36);
+}
+
+TEST(RegisterFile, AStoreSendsItsOperandsToTheQueueAtTheSubCoresRate) {
+  Rig rig({"sm.queue_bytes=64"});
+  Script script;
+  for (unsigned count = 0; count < 2; ++count)
+    script.memory("STS", isa::Kind::Store, isa::Space::Shared, {}, strided(0, 16), 16).last().operands = {1, 2, 3, 4,
+                                                                                                          5};
+  rig.run(script);
+  EXPECT_EQ(rig.gap(0, 1), 5 * 128 / 64);
+}
+
 TEST(Issue, AGuardIsNeededEarlierThanAnOperand) {
   Rig rig({"sm.guard_latency=8", "sm.forwarding_latency=1", "sm.units.alu.latency=4"});
   Script script;
@@ -160,6 +194,14 @@ TEST(SharedMemory, PaddingBroadcastsAndWideLoadsHaveNoConflicts) {
               .load_shared(5, strided(0, 16), 16));
   EXPECT_EQ(rig.total("shared.accesses"), 5);
   EXPECT_EQ(rig.total("shared.bank_conflicts"), 0);
+}
+
+TEST(SharedMemory, AWideLoadIsLaterForEachPassAndFillsTheWayToItsSubCore) {
+  Rig rig({"shared.latency=23", "shared.wide_latency=3", "sm.queue_bytes=64"});
+  const Addresses quads = strided(0, 16);
+  rig.run(Script{}.load_shared(1, quads, 16).use(1).load_shared(1, quads, 16).load_shared(2, quads, 16).use(2));
+  EXPECT_EQ(rig.gap(0, 1), 23 + 3 * 3);
+  EXPECT_EQ(rig.gap(2, 4), 512 / 64 + 23 + 3 * 3);
 }
 
 TEST(SharedMemory, AtomicsOnOneWordTakeTurns) {

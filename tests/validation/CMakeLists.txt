@@ -9,7 +9,7 @@ set_tests_properties(validation.SmallWorkloadsStayCloseToTheH100 PROPERTIES SKIP
 add_test(NAME validation.TheReferencePageFollowsTheDeclarations WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND bash -c "docs/make_reference.sh '$<TARGET_FILE:warpsight>' | diff docs/reference.md -")
 
-add_test(NAME validation.MicrobenchmarksGiveTheH100sFigures
+add_test(NAME validation.MicrobenchmarksGiveTheCardsFigures
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/microbench.py --build ${PROJECT_BINARY_DIR} --limit 3
-                 units control shared)
-set_tests_properties(validation.MicrobenchmarksGiveTheH100sFigures PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")
+                 units control shared operands)
+set_tests_properties(validation.MicrobenchmarksGiveTheCardsFigures PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")
