@@ -142,6 +142,24 @@ TEST(Scheduling, ALoadRisesUnlessSomethingOrdersIt) {
   EXPECT_FALSE(rises("bar.sync 0;"));
 }
 
+TEST(Scheduling, ABarrierRisesOnlyForAnAccessBehindIt) {
+  const auto rises = [](const std::string& behind) {
+    const Program program = lowered({"ld.shared.f32 %f0, [%t]; mul.rn.f32 %f1, %f0, %f0; bar.sync 0;" + behind +
+                                     "mov.u32 %r0, %clock; st.global.v4.b32 [%own], {%f1, %f2, %r0, 0};"});
+    return place_of(program, "BAR") < place_of(program, "FMUL");
+  };
+  EXPECT_TRUE(rises("ld.global.f32 %f2, [%own];"));
+  EXPECT_FALSE(rises("mov.f32 %f2, 0.0;"));
+}
+
+TEST(Scheduling, ALoopsSumsAreMadeBeforeItsClosingBarrier) {
+  const Program program = lowered({R"(mov.u32 %r0, 0; mov.f32 %f0, 0.0;
+      L: .pragma "nounroll"; ld.shared.f32 %f1, [%t]; fma.rn.f32 %f0, %f1, %f1, %f0; bar.sync 0;
+      add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, %n; @%p0 bra L;
+      st.global.f32 [%own], %f0;)"});
+  EXPECT_LT(place_of(program, "FFMA"), place_of(program, "BAR"));
+}
+
 TEST(Scheduling, NothingCrossesAReadOfTheClock) {
   const Program program =
       lowered({"mov.u32 %r0, %clock; ld.global.u32 %r1, [%own]; popc.b32 %r1, %r1; mov.u32 %r2, %clock; "

@@ -25,7 +25,7 @@ std::vector<BlockId> ends_by_importance(const Routine& routine, const Graph& gra
 bool gives_uniform_result(const Node& node) {
   const Form& form = *node.form;
   if (form.name == "vote" || form.name == "redux" || form.name == "activemask") return true;
-  if (form.name == "bar" || form.name == "barrier") return true;
+  if (form.is_barrier()) return true;
   return node.is("shfl", 5) && form.has("idx") && node.args[2].is_immediate() && node.args[3].bits == 31;
 }
 

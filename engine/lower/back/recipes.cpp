@@ -36,7 +36,7 @@ std::string matrix_recipe(const Form& form) {
 }
 
 std::string_view control_recipe(const Form& form) {
-  if (form.name == "bar" || form.name == "barrier") {
+  if (form.is_barrier()) {
     if (form.has("warp")) return "NOP";
     if (form.has("cluster") && form.has("wait")) return "UCGABAR_WAIT";
     if (form.has("cluster")) return form.has("relaxed") ? "UCGABAR_ARV" : "~MEMBAR ~ERRBAR ~CGAERRBAR UCGABAR_ARV";

@@ -48,7 +48,7 @@ isa::Kind kind_of(const Form& form) {
   if (name == "atom") return Kind::Atomic;
   if (name == "red" || name == "sured") return Kind::Reduction;
   if (name == "prefetch" || name == "prefetchu") return Kind::Prefetch;
-  if (name == "bar" || name == "barrier") return form.has("warp") ? Kind::Compute : Kind::Barrier;
+  if (form.is_barrier()) return form.has("warp") ? Kind::Compute : Kind::Barrier;
   if (name == "membar" || name == "fence")
     return form.has("proxy") || form.has("mbarrier_init") ? Kind::Compute : Kind::Fence;
   if (name == "nanosleep") return Kind::Sleep;

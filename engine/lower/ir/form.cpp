@@ -51,7 +51,7 @@ isa::Space space_of(const Form& form) {
 }
 
 bool writes_first_operand(const Form& form) {
-  if (form.name == "bar" || form.name == "barrier") return form.has("red");
+  if (form.is_barrier()) return form.has("red");
   if (form.name == "wgmma") return form.has("mma_async");
   return form.effect != Effect::Control && !among(form.name, "call cp nanosleep pmevent setmaxnreg stackrestore");
 }

@@ -34,6 +34,7 @@ struct Form {
   bool accumulates = false;  ///< Whether it also reads its results.
   bool read_only = false;    ///< A load of memory that the kernel does not write.
 
+  bool is_barrier() const { return name == "bar" || name == "barrier"; }
   bool has(std::string_view modifier) const { return opcode.has(modifier); }
   /// The first modifier that starts so, or nothing.
   std::string_view find(std::string_view prefix) const;

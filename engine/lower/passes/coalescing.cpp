@@ -1,6 +1,7 @@
 // Interference is by value (Boissinot et al., "Revisiting Out-of-SSA Translation"): two registers that are live at once
 // may still be one, as long as one is a copy of the other there.
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -19,6 +20,14 @@ struct Stretch {
 /// Disjoint stretches, by their start.
 using Stretches = std::map<std::uint32_t, Stretch>;
 
+/// The barrier after which a block only computes, if it has one.
+const Node* closing_barrier(const std::vector<Node>& nodes) {
+  const auto last = std::find_if(nodes.rbegin(), nodes.rend(), [](const Node& node) {
+    return !node.is_pure() && node.form->effect != Effect::Control;
+  });
+  return last != nodes.rend() && last->form->is_barrier() ? &*last : nullptr;
+}
+
 /// Moves each value that is carried to the next block down to its first reader. What it replaces is then more often
 /// dead, as with a pointer that is stepped before its last use.
 void delay_carried_values(Routine& routine) {
@@ -32,10 +41,11 @@ void delay_carried_values(Routine& routine) {
     const auto release = [&](Reg reg) {
       if (held_at[reg] != absent) nodes.push_back(std::move(old[std::exchange(held_at[reg], absent)]));
     };
+    const Node* const barrier = closing_barrier(old);
     for (std::uint32_t at = 0; at < old.size(); ++at) {
       Node& node = old[at];
-      // All of them come before the first value is handed on.
-      if (node.is_copy() && held_at[node.args[1].index] != absent) {
+      // All of them come before the first value is handed on, and before a barrier that the assembler would leave last.
+      if (&node == barrier || (node.is_copy() && held_at[node.args[1].index] != absent)) {
         for (const Reg reg : std::exchange(held, {})) release(reg);
       }
       bool may_wait = node.is_pure() && std::ranges::count_if(node.args, &Arg::is_written) == 1 &&

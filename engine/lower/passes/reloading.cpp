@@ -36,7 +36,7 @@ std::vector<Mentions> find_mentions(Routine& routine) {
         mentions.stretch = stretch;
         mentions.block = id;
       });
-      if (is_scheduling_fence(node) || node.form->name == "bar" || node.form->name == "barrier") ++stretch;
+      if (is_scheduling_fence(node) || node.form->is_barrier()) ++stretch;
     }
   }
   return all;

@@ -40,6 +40,8 @@ class ListScheduler {
       item.height = item.latency = planned_latency(nodes[at]);
       item.special = item.latency == special_latency;
       item.loads = nodes[at].form->effect == Effect::Load;
+      // The assembler raises a barrier only for the sake of what waits behind it.
+      item.stays = edges_[at].empty() && nodes[at].form->is_barrier();
       for (const Dependence& edge : edges_[at]) {
         item.height = std::max(item.height, items_[edge.later].height + (edge.on_result ? item.latency : 1));
         item.feeds_load |= edge.on_result && items_[edge.later].loads;
@@ -74,7 +76,7 @@ class ListScheduler {
   struct Item {
     unsigned latency = 0, height = 0, waiting_for = 0, ready_at = 0;
     int born = 0;
-    bool special = false, loads = false, feeds_load = false;
+    bool special = false, loads = false, feeds_load = false, stays = false;
     std::vector<std::uint32_t> reads;  ///< Lifetimes.
   };
 
@@ -134,7 +136,7 @@ class ListScheduler {
     for (auto other = best + 1; other != candidates_.end(); ++other) {
       const Item& item = items_[*other];
       const std::int64_t other_rank = rank(item);
-      if (other_rank <= best_rank || !is_affordable(item)) continue;
+      if (other_rank <= best_rank || item.stays || !is_affordable(item)) continue;
       best = other;
       best_rank = other_rank;
     }
