@@ -180,6 +180,23 @@ TEST(Scheduling, MoreRegistersPutMoreLoadsInFlight) {
   EXPECT_LT(place_of(roomy, "LDG", 49), place_of(roomy, "FADD"));
 }
 
+TEST(Counters, TheFourthLoadInFlightIsWaitedForWithAllLaterOnes) {
+  const Program program =
+      lowered({repeated(6, [](int at) { return fmt::format("ld.global.f32 %f{}, [%own+{}];", at, 4 * at); }) +
+               "mov.u32 %r0, %clock; mov.f32 %f9, 1.5;" +
+               repeated(6, [](int at) { return fmt::format("add.rn.f32 %f9, %f9, %f{};", at); }) +
+               "st.global.v2.b32 [%own], {%f9, %r0};"});
+  const auto awaits = [&](int addition, int load) {
+    const auto& code = program.machine.instructions;
+    return std::ranges::count(code.at(place_of(program, "FADD", addition)).reads,
+                              code.at(place_of(program, "LDG", load)).writes.at(0)) != 0;
+  };
+  for (int addition = 0; addition <= 3; ++addition) {
+    for (int load = addition; load < 6; ++load)
+      EXPECT_EQ(awaits(addition, load), load == addition || addition == 3) << addition << ", " << load;
+  }
+}
+
 TEST(Spilling, ALimitOnRegistersCostsLocalMemoryButNoResult) {
   Source source{
       repeated(40, [](int at) { return fmt::format("ld.volatile.global.u32 %r{}, [%own+{}];", at, at % 16 * 4); }) +

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ void select_instructions(Routine& routine);
 isa::Instruction describe_for_timing(const Node& node);
 /// How many 32-bit registers the card's instruction reads for one of the node's sources.
 unsigned words_read(const Node& node, const Arg& source);
+
+/// Makes the first user of a load's result also read those of the loads that share its counter on the card.
+void share_counters(std::span<isa::Instruction> block);
 
 /// Sets Block::join, and adds BSSY and BSYNC where lanes may part.
 void mark_reconvergence(Routine& routine);

@@ -92,6 +92,7 @@ class Emitter {
       for (const Node& node : block.nodes) {
         if (node.form->name != "undefined") emit(node);
       }
+      share_counters(std::span(program_.machine.instructions).subspan(starts.back()));
       if (last && (last->form->name == "bra" || last->form->name == "brx")) {
         branches.push_back(here() - 1);
         if (block.join != absent) program_.instructions.back().reconverges_at = block.join;
