@@ -2,6 +2,9 @@
 # Remakes the pictures of the README and the manual from the shipped samples. Needs a finished build, python3, pngquant,
 # Poppler, Xvfb, xdotool and ImageMagick. WARPSIGHT names another program than build/bin/warpsight.
 set -euo pipefail
+for tool in python3 pngquant pdftoppm Xvfb xdotool import convert; do
+  command -v "$tool" >/dev/null || { echo "make.sh: $tool is not installed" >&2 && exit 1; }
+done
 images=$(cd "$(dirname "$0")" && pwd)
 samples=$images/../../samples
 program=${WARPSIGHT:-$images/../../build/bin/warpsight}
@@ -11,7 +14,10 @@ export XDG_CONFIG_HOME=$work XDG_RUNTIME_DIR=$work
 Xvfb -displayfd 3 -screen 0 1920x1080x24 -dpi 110 -nolisten tcp 3>display 2>/dev/null &
 server=$!
 trap 'kill "$server"; rm -rf "$work"' EXIT
-until [[ -s display ]]; do sleep 0.1; done
+until [[ -s display ]]; do
+  kill -0 "$server" 2>/dev/null || { echo 'make.sh: Xvfb did not start' >&2 && exit 1; }
+  sleep 0.1
+done
 DISPLAY=:$(<display)
 export DISPLAY
 
