@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <limits>
 #include <set>
 #include <sstream>
 
@@ -64,6 +65,10 @@ std::string fingerprint_of_text(std::string_view text) {
   return fmt::format("{:016x}", std::hash<std::string_view>{}(text));
 }
 
+std::string fingerprint_of_contents(const Path& file) {
+  return fingerprint_of_text(read_file(file, std::numeric_limits<Bytes>::max()));
+}
+
 std::string fingerprint_of_files(const Path& path) {
   namespace fs = std::filesystem;
   if (fs::is_directory(path)) {
@@ -75,7 +80,7 @@ std::string fingerprint_of_files(const Path& path) {
     return fingerprint_of_text(join(Words(members.begin(), members.end())));
   }
   if (!fs::is_regular_file(path)) return "";
-  if (fs::file_size(path) <= largest_read) return fingerprint_of_text(read_file(path, largest_read));
+  if (fs::file_size(path) <= largest_read) return fingerprint_of_contents(path);
   return fingerprint_of_text(
       fmt::format("{} {}", fs::file_size(path), fs::last_write_time(path).time_since_epoch().count()));
 }

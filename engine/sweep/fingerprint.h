@@ -14,6 +14,9 @@ std::string fingerprint_of_text(std::string_view text);
 /// Of a file's contents, or of every file under a folder.
 std::string fingerprint_of_files(const Path& path);
 
+/// Of a file's contents however large it is, so that a copy has the same.
+std::string fingerprint_of_contents(const Path& file);
+
 /// Of its command, its environment, and every file that it is known to read. Throws InputError if it cannot be run.
 std::string fingerprint_of(const Benchmark& benchmark);
 

@@ -40,7 +40,8 @@ Workspace::Workspace(const Path& folder, Path simulator, Words options)
   }
   fs::create_directories(own_folder(), error);
   if (error) throw InputError({folder}, "cannot be used as a folder: " + error.message());
-  build_ = fingerprint_of_text(fingerprint_of_files(simulator_) + fingerprint_of_files(client_libraries(simulator_)));
+  build_ =
+      fingerprint_of_text(fingerprint_of_contents(simulator_) + fingerprint_of_files(client_libraries(simulator_)));
   lock_ = open((own_folder() / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   // Some cluster file systems have no locks, which is no reason to refuse.
   if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

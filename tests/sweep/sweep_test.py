@@ -149,6 +149,14 @@ class LocalSweeps(SweepTest):
             file.write(b"another build")
         self.assertIn("Running 4 of 4", self.sweep(program=program))
 
+    def test_a_large_build_is_known_by_its_contents_and_not_its_time(self):
+        self.write("sweep.toml", shell_benchmark("good", "true"))
+        program = self.copy_of_build()
+        os.truncate(program, program.stat().st_size + (64 << 20))  # as debug information does
+        self.assertIn("Running 1 of 1", self.sweep(program=program))
+        os.utime(program, (1, 1))
+        self.assertNotIn("Running", self.sweep(program=program))
+
     def test_a_point_gets_its_inputs_and_a_failure_stops_no_other(self):
         (self.folder / "data").mkdir()
         self.write("data/a b.txt", "file ")
