@@ -76,9 +76,49 @@ class Sheet {
   std::uint32_t width_ = 0;
 };
 
+/// Rows for only those buffers that were counted since it was drained, however many a program makes.
+class BufferSheet {
+ public:
+  /// Call it while there are no counts.
+  void set_width(std::size_t width);
+
+  /// Valid until the next call.
+  std::uint64_t* row(BufferId buffer) {
+    const std::uint32_t place = buffer & mask_;
+    return owners_[place] == buffer ? counts_.data() + std::size_t{place} * width_ : find_row(buffer);
+  }
+
+  /// Calls `visit(buffer, column, count)` for what is not 0, in the order of the buffers, and forgets them.
+  template <class Visit>
+  void drain(Visit&& visit) {
+    sort_taken();
+    for (const std::uint32_t place : taken_) {
+      std::uint64_t* counts = counts_.data() + std::size_t{place} * width_;
+      for (std::size_t column = 0, width = width_; column < width; ++column) {
+        if (counts[column] != 0) visit(owners_[place], column, counts[column]);
+        counts[column] = 0;
+      }
+      owners_[place] = no_buffer;
+    }
+    taken_.clear();
+  }
+
+ private:
+  std::uint64_t* find_row(BufferId buffer);
+  void grow();
+  void sort_taken();
+
+  // A hash table with open addressing, never more than half full.
+  std::uint32_t mask_ = 31, width_ = 0;
+  std::vector<BufferId> owners_ = std::vector<BufferId>(mask_ + 1, no_buffer);
+  std::vector<std::uint64_t> counts_;
+  std::vector<std::uint32_t> taken_;
+};
+
 /// Counts by instruction and by buffer, for each kernel slot. Each host thread has one.
 struct alignas(64) Ledger {
-  std::vector<Sheet> instructions, buffers;
+  std::vector<Sheet> instructions;
+  std::vector<BufferSheet> buffers;
 };
 
 /// What one SM, slice or channel has counted since the last sample, with a row for each kernel slot.

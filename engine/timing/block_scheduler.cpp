@@ -5,20 +5,42 @@
 namespace warpsight::timing {
 
 BlockScheduler::BlockScheduler(const config::GpuConfig& config, const Topology& topology, PolicyMaker& policies,
-                               Tally& tally, Send send)
+                               Tally& tally, Send send, Admit admit)
     : config_(config),
       topology_(topology),
       placement_(policies.make<Placement>(config.launch.placement, Domain::Chip, tally)),
       send_(std::move(send)),
-      books_(config.sm.count) {}
+      admit_(std::move(admit)),
+      books_(config.sm.count, {.blocks_of = {0}}) {}
+
+BlockScheduler::Likeness BlockScheduler::likeness(const Kernel& kernel) {
+  const config::Occupancy& block = kernel.occupancy;
+  return {kernel.launch.priority, kernel.latency,           kernel.blocks_in_cluster, block.blocks_per_sm,
+          block.warps_per_block,  block.registers_per_warp, block.shared_per_block};
+}
 
 void BlockScheduler::add(Kernel& kernel) {
-  for (Books& books : books_) {
-    if (kernel.slot >= books.blocks_of.size()) books.blocks_of.resize(kernel.slot + 1);
-  }
-  const auto yields = [&](const Kernel* other) { return other->launch.priority > kernel.launch.priority; };
-  waiting_.insert(std::find_if(waiting_.begin(), waiting_.end(), yields), &kernel);
   next_try_ = std::min(next_try_, kernel.dispatchable);
+  Line& line = lines_[likeness(kernel)];
+  if (line.waiting == config_.launch.max_kernels) return line.behind.push_back(&kernel);
+  ++line.waiting;
+  let_wait(kernel);
+}
+
+void BlockScheduler::let_wait(Kernel& kernel) {
+  const auto precedence = [](const Kernel* one) { return std::pair{one->launch.priority, one->order}; };
+  waiting_.insert(std::ranges::upper_bound(waiting_, precedence(&kernel), {}, precedence), &kernel);
+}
+
+void BlockScheduler::leave_line(const Kernel& kernel) {
+  const auto found = lines_.find(likeness(kernel));
+  Line& line = found->second;
+  if (!line.behind.empty()) {
+    let_wait(*line.behind.front());
+    line.behind.pop_front();
+  } else if (--line.waiting == 0) {
+    lines_.erase(found);
+  }
 }
 
 void BlockScheduler::block_ended(const BlockEnd& end) {
@@ -99,6 +121,10 @@ bool BlockScheduler::dispatch(Kernel& kernel, Cycle now) {
   placing_ = &kernel;
   const std::optional<unsigned> first = placement_->place(*this, kernel.dispatched);
   if (!first) return false;
+  if (kernel.slot == 0) {
+    admit_(kernel);
+    for (Books& books : books_) books.blocks_of.resize(std::max<std::size_t>(books.blocks_of.size(), kernel.slot + 1));
+  }
   bool reserved = false;
   const unsigned gpcs = std::min(config_.sm.clusters, count());
   for (unsigned tried = 0; !reserved && tried < gpcs; ++tried) {
@@ -110,6 +136,7 @@ bool BlockScheduler::dispatch(Kernel& kernel, Cycle now) {
   if (kernel.dispatched == 0) {
     ++resident_kernels_;
     kernel.first_block = arrival;
+    leave_line(kernel);
   }
   for (const unsigned sm : chosen_) {
     port_.take(now, ticks_of(config_.launch.block_interval));

@@ -22,7 +22,14 @@ class BufferMap {
     if (bytes == 0) return;
     const LineNumber first = line_of(address);
     const LineNumber end = line_of(address + bytes - 1) + 1;
-    std::erase_if(ranges_, [&](const Range& old) { return old.first >= first && old.first + old.count <= end; });
+    const auto inside = std::ranges::partition_point(ranges_, [&](const Range& old) { return old.first < first; });
+    const auto beyond =
+        std::partition_point(inside, ranges_.end(), [&](const Range& old) { return old.first + old.count <= end; });
+    if (beyond - inside == 1 && inside->first == first && inside->count == end - first) {
+      inside->id = id;  // An allocator's usual case, which need not move the others.
+      return;
+    }
+    ranges_.erase(inside, beyond);
     auto next = after(first);
     if (next != ranges_.begin() && next[-1].first + next[-1].count > first) {
       Range& before = next[-1];

@@ -44,11 +44,13 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       decoder_(config_),
       sm_next_(config_.sm.count, never),
       partition_next_(config_.dram.channels, never),
-      scheduler_(config_, topology_, policies_, tally_,
-                 [this](unsigned sm, const BlockStart& start) {
-                   sms_[sm]->arriving.push(start);
-                   sm_next_[sm] = std::min(sm_next_[sm], start.cycle);
-                 }),
+      scheduler_(
+          config_, topology_, policies_, tally_,
+          [this](unsigned sm, const BlockStart& start) {
+            sms_[sm]->arriving.push(start);
+            sm_next_[sm] = std::min(sm_next_[sm], start.cycle);
+          },
+          [this](Kernel& kernel) { admit(kernel); }),
       copies_(config_),
       sampler_(metrics_, ledgers_),
       workers_(static_cast<unsigned>(news_.size())) {
@@ -136,21 +138,33 @@ void Gpu::Chip::launch(KernelLaunch launch) {
                                  kernel->blocks_in_cluster, room, kernel->occupancy.limited_by));
   }
   const config::LaunchConfig& latencies = config_.launch;
-  kernel->dispatchable = now_ + (launch.from_device ? latencies.device_latency : latencies.kernel_latency) +
-                         latencies.block_latency * kernel->blocks;
+  kernel->latency = (launch.from_device ? latencies.device_latency : latencies.kernel_latency) +
+                    latencies.block_latency * kernel->blocks;
+  kernel->dispatchable = now_ + kernel->latency;
   kernel->launch = std::move(launch);
+  kernel->order = launches_++;
 
-  const auto is_running = [](const auto& other) { return !other->reported; };
-  if (options_.cold_caches && std::none_of(kernels_.begin(), kernels_.end(), is_running)) clear_caches();
+  if (options_.cold_caches && !has_kernels()) clear_caches();
   warm_copied();
 
   release_slots();
+  scheduler_.add(*kernel);
+  queued_[kernel->order].swap(kernel);
+}
+
+/// A slot takes rows of counters in every unit, so a kernel goes without until it has a block to run.
+void Gpu::Chip::admit(Kernel& kernel) {
   if (free_slots_.empty()) free_slots_.push_back(static_cast<KernelSlot>(kernels_.size() + 1));
-  kernel->slot = free_slots_.back();
+  kernel.slot = free_slots_.back();
   free_slots_.pop_back();
-  sampler_.open_slot(kernel->slot, program.instructions.size());
-  for (const auto& sm : sms_) sm->admit(kernel->slot);
-  scheduler_.add(*kernels_.emplace_back(std::move(kernel)));
+  sampler_.open_slot(kernel.slot, kernel.launch.grid->program().instructions.size());
+  for (const auto& sm : sms_) sm->admit(kernel.slot);
+  const auto later = std::ranges::upper_bound(kernels_, kernel.order, {}, [](const auto& one) { return one->order; });
+  kernels_.insert(later, std::move(queued_.extract(kernel.order).mapped()));
+}
+
+bool Gpu::Chip::has_kernels() const {
+  return !queued_.empty() || std::ranges::any_of(kernels_, [](const auto& kernel) { return !kernel->reported; });
 }
 
 void Gpu::Chip::copy(const Copy& copy) {
@@ -159,14 +173,8 @@ void Gpu::Chip::copy(const Copy& copy) {
   copies_.start(copy, now_);
 }
 
-void Gpu::Chip::map_buffer(BufferId id, Address address, Bytes bytes) {
-  buffers_.add(id, address, bytes);
-  sampler_.add_buffer(id);
-}
-
 void Gpu::Chip::end_copies(Ended& ended) {
-  std::erase_if(copies_.transfers, [&](CopyEngines::Transfer& transfer) {
-    if (transfer.end > now_) return false;
+  for (CopyEngines::Transfer& transfer : copies_.take_ended(now_)) {
     count_copy(transfer, now_);
     const Copy& copy = transfer.copy;
     if (copy.direction != Copy::Direction::ToHost && !options_.cold_caches) {
@@ -177,10 +185,8 @@ void Gpu::Chip::end_copies(Ended& ended) {
         pages_.add({region, now_});
     }
     ended.copies.push_back(copy.id);
-    return true;
-  });
-  if (std::any_of(kernels_.begin(), kernels_.end(), [](const auto& kernel) { return !kernel->reported; }))
-    warm_copied();
+  }
+  if (has_kernels()) warm_copied();
 }
 
 /// Put off until a kernel can tell, and only for as much as L2 could still hold.
@@ -193,15 +199,22 @@ void Gpu::Chip::warm_copied() {
 
 KernelEnd Gpu::Chip::report(const Kernel& kernel) const {
   KernelEnd end{kernel.launch.id, std::min(kernel.first_block, now_), 0, kernel.occupancy.carveout};
+  if (kernel.slot == 0) return end;
   for (const auto& sm : sms_) end.active_cycles = std::max(end.active_cycles, sm->active_cycles(kernel.slot, now_));
   return end;
 }
 
 std::vector<KernelProgress> Gpu::Chip::progress() const {
-  std::vector<KernelProgress> all;
+  std::vector<const Kernel*> running;
   for (const auto& kernel : kernels_) {
-    if (!kernel->reported) all.push_back({report(*kernel), kernel->done, kernel->blocks});
+    if (!kernel->reported) running.push_back(kernel.get());
   }
+  const auto admitted = std::ssize(running);
+  for (const auto& entry : queued_) running.push_back(entry.second.get());
+  std::ranges::inplace_merge(running, running.begin() + admitted, {}, &Kernel::order);
+  std::vector<KernelProgress> all;
+  all.reserve(running.size());
+  for (const Kernel* kernel : running) all.push_back({report(*kernel), kernel->done, kernel->blocks});
   return all;
 }
 
@@ -235,7 +248,7 @@ const log::Schema& Gpu::schema() const { return chip_->metrics_.schema(); }
 void Gpu::set_sink(SampleSink& sink) { chip_->sink_ = &sink; }
 void Gpu::launch(KernelLaunch launch) { chip_->launch(std::move(launch)); }
 void Gpu::copy(const Copy& copy) { chip_->copy(copy); }
-void Gpu::map_buffer(BufferId id, Address address, Bytes bytes) { chip_->map_buffer(id, address, bytes); }
+void Gpu::map_buffer(BufferId id, Address address, Bytes bytes) { chip_->buffers_.add(id, address, bytes); }
 Ended Gpu::run(Cycle limit) { return chip_->run(limit); }
 void Gpu::flush_sample() { chip_->flush_sample(); }
 log::Snapshot Gpu::snapshot() const { return chip_->snapshot(); }

@@ -24,7 +24,6 @@ class Gpu::Chip {
 
   void launch(KernelLaunch launch);
   void copy(const Copy& copy);
-  void map_buffer(BufferId id, Address address, Bytes bytes);
   Ended run(Cycle limit);
   void flush_sample();
   log::Snapshot snapshot() const;
@@ -53,6 +52,8 @@ class Gpu::Chip {
   // chip.cpp
   void build_components();
   void deal_jobs();
+  void admit(Kernel& kernel);
+  bool has_kernels() const;
   void clear_caches();
   void warm(Address address, Bytes bytes);
   void warm_copied();
@@ -111,7 +112,9 @@ class Gpu::Chip {
   std::vector<std::pair<Address, Bytes>> copied_;  ///< Not yet in L2's tags.
   Sampler sampler_;
 
-  std::vector<std::unique_ptr<Kernel>> kernels_;  ///< In order of launch.
+  std::vector<std::unique_ptr<Kernel>> kernels_;             ///< Those with a slot, in order of launch.
+  std::map<std::uint64_t, std::unique_ptr<Kernel>> queued_;  ///< The others, likewise.
+  std::uint64_t launches_ = 0;
   std::vector<KernelSlot> free_slots_;
   std::vector<log::BlockRecord> block_records_, sample_blocks_;
 

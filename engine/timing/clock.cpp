@@ -252,7 +252,7 @@ void Gpu::Chip::collect_counts() {
 void Gpu::Chip::emit_sample(Cycle end) {
   record_sample();
   interval_ = sink_->interval();
-  for (CopyEngines::Transfer& transfer : copies_.transfers) count_copy(transfer, end);
+  for (CopyEngines::Transfer* transfer : copies_.moving(end)) count_copy(*transfer, end);
   collect_counts();
   log::Sample& sample = sampler_.finish(end);
   if (records_detail_) {

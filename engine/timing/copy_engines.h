@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <utility>
 #include <vector>
 
@@ -20,6 +21,7 @@ class CopyEngines {
  public:
   struct Transfer {
     Copy copy;
+    std::uint64_t order = 0;
     Cycle data_starts = 0, end = 0;
     Bytes counted = 0;
 
@@ -41,23 +43,53 @@ class CopyEngines {
     const double bytes_per_second =
         over_link ? config_.copy.host_gb_per_second * 1e9
                   : config_.dram_peak_bytes_per_second() / (copy.direction == Direction::Fill ? 1 : 2);
-    Cycle& free = engine_free_[over_link ? static_cast<unsigned>(copy.direction) : 2];
-    const Cycle data_starts = std::max(now + config_.copy.latency, free);
-    free = data_starts + static_cast<Cycle>(static_cast<double>(copy.bytes) / bytes_per_second * config_.core_hz());
-    transfers.push_back({copy, data_starts, free});
+    Engine& engine = engines_[over_link ? static_cast<unsigned>(copy.direction) : 2];
+    const Cycle data_starts = std::max(now + config_.copy.latency, engine.free);
+    engine.free =
+        data_starts + static_cast<Cycle>(static_cast<double>(copy.bytes) / bytes_per_second * config_.core_hz());
+    engine.transfers.push_back({copy, started_++, data_starts, engine.free});
+    next_end_ = std::min(next_end_, engine.free);
   }
 
-  Cycle next_end() const {
-    Cycle next = never;
-    for (const Transfer& transfer : transfers) next = std::min(next, transfer.end);
-    return next;
+  Cycle next_end() const { return next_end_; }
+
+  /// Those that may have moved data by `now`, in the order in which they were started.
+  std::vector<Transfer*> moving(Cycle now) {
+    std::vector<Transfer*> found;
+    for (Engine& engine : engines_) {
+      for (Transfer& transfer : engine.transfers) {
+        if (transfer.data_starts > now) break;
+        found.push_back(&transfer);
+      }
+    }
+    std::ranges::sort(found, {}, &Transfer::order);
+    return found;
   }
 
-  std::vector<Transfer> transfers;  ///< The owner removes those that have ended.
+  /// In the same order.
+  std::vector<Transfer> take_ended(Cycle now) {
+    std::vector<Transfer> ended;
+    next_end_ = never;
+    for (Engine& engine : engines_) {
+      std::deque<Transfer>& transfers = engine.transfers;
+      for (; !transfers.empty() && transfers.front().end <= now; transfers.pop_front())
+        ended.push_back(transfers.front());
+      if (!transfers.empty()) next_end_ = std::min(next_end_, transfers.front().end);
+    }
+    std::ranges::sort(ended, {}, &Transfer::order);
+    return ended;
+  }
 
  private:
+  struct Engine {
+    std::deque<Transfer> transfers;
+    Cycle free = 0;
+  };
+
   const config::GpuConfig& config_;
-  std::array<Cycle, 3> engine_free_{};
+  std::array<Engine, 3> engines_;
+  std::uint64_t started_ = 0;
+  Cycle next_end_ = never;
 };
 
 }  // namespace warpsight::timing

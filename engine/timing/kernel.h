@@ -13,12 +13,14 @@ namespace warpsight::timing {
 /// A launch, from its start until nothing of it is left on the chip.
 struct Kernel {
   KernelLaunch launch;
-  KernelSlot slot = 0;
+  std::uint64_t order = 0;  ///< Counts the launches.
+  KernelSlot slot = 0;      ///< 0 until its first block is placed.
   const DecodedProgram* program = nullptr;
   config::Occupancy occupancy;
   std::uint64_t blocks = 0;
   std::uint32_t blocks_in_cluster = 1;
 
+  Cycle latency = 0;
   Cycle dispatchable = 0;                             ///< When its launch latency is over.
   std::uint64_t dispatched = 0, done = 0, freed = 0;  ///< Blocks; the scheduler frees one a while after it is done.
   Cycle first_block = never;

@@ -13,14 +13,7 @@ void Sampler::open_slot(KernelSlot slot, std::size_t instructions) {
     ledger.instructions.resize(slots_);
     ledger.buffers.resize(slots_);
     ledger.instructions[slot].reserve(instructions, metrics_.instruction_columns().size());
-    ledger.buffers[slot].reserve(buffers_, metrics_.buffer_columns().size());
-  }
-}
-
-void Sampler::add_buffer(BufferId buffer) {
-  buffers_ = std::max<std::size_t>(buffers_, buffer + 1);
-  for (Ledger& ledger : ledgers_) {
-    for (Sheet& sheet : ledger.buffers) sheet.reserve(buffers_, metrics_.buffer_columns().size());
+    ledger.buffers[slot].set_width(metrics_.buffer_columns().size());
   }
 }
 
@@ -44,25 +37,37 @@ void Sampler::collect(KernelSlot slot, KernelId kernel, StreamId stream) {
     });
   }
   if (totals == nullptr) return;
-  collect_sparse(&Ledger::instructions, metrics_.instruction_columns(), slot, kernel, sample_.instructions);
-  collect_sparse(&Ledger::buffers, metrics_.buffer_columns(), slot, kernel, sample_.buffers);
+  collect_instructions(slot, kernel);
+  collect_buffers(slot, kernel);
 }
 
-void Sampler::collect_sparse(std::vector<Sheet> Ledger::*sheets, const std::vector<MetricRegistry::Column>& columns,
-                             KernelSlot slot, KernelId kernel, std::vector<log::SparseCount>& counts) {
-  Sheet& sum = (ledgers_.front().*sheets)[slot];
+void Sampler::collect_instructions(KernelSlot slot, KernelId kernel) {
+  Sheet& sum = ledgers_.front().instructions[slot];
   for (Ledger& ledger : ledgers_.subspan(1)) {
-    Sheet& sheet = (ledger.*sheets)[slot];
+    Sheet& sheet = ledger.instructions[slot];
     for (std::size_t row = sheet.next_touched(0); row < sheet.rows(); row = sheet.next_touched(row)) {
       std::uint64_t* sums = sum.row(row);
       sheet.drain(row, [&](std::size_t column, std::uint64_t count) { sums[column] += count; });
     }
   }
+  const std::vector<MetricRegistry::Column>& columns = metrics_.instruction_columns();
   for (std::size_t row = sum.next_touched(0); row < sum.rows(); row = sum.next_touched(row)) {
     sum.drain(row, [&](std::size_t column, std::uint64_t count) {
-      counts.push_back({kernel, static_cast<std::uint32_t>(row), columns[column].column, count});
+      sample_.instructions.push_back({kernel, static_cast<std::uint32_t>(row), columns[column].column, count});
     });
   }
+}
+
+void Sampler::collect_buffers(KernelSlot slot, KernelId kernel) {
+  BufferSheet& sum = ledgers_.front().buffers[slot];
+  for (Ledger& ledger : ledgers_.subspan(1)) {
+    ledger.buffers[slot].drain(
+        [&](BufferId buffer, std::size_t column, std::uint64_t count) { sum.row(buffer)[column] += count; });
+  }
+  const std::vector<MetricRegistry::Column>& columns = metrics_.buffer_columns();
+  sum.drain([&](BufferId buffer, std::size_t column, std::uint64_t count) {
+    sample_.buffers.push_back({kernel, buffer, columns[column].column, count});
+  });
 }
 
 log::Sample& Sampler::finish(Cycle end) {

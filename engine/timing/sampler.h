@@ -17,7 +17,6 @@ class Sampler {
 
   /// Makes the rows for a kernel. No counter may be declared after the first call.
   void open_slot(KernelSlot slot, std::size_t instructions);
-  void add_buffer(BufferId buffer);
 
   /// Moves a slot's counts into the current sample.
   void collect(KernelSlot slot, KernelId kernel, StreamId stream);
@@ -33,13 +32,13 @@ class Sampler {
     Tally* tally;
   };
 
-  void collect_sparse(std::vector<Sheet> Ledger::*sheets, const std::vector<MetricRegistry::Column>& columns,
-                      KernelSlot slot, KernelId kernel, std::vector<log::SparseCount>& counts);
+  void collect_instructions(KernelSlot slot, KernelId kernel);
+  void collect_buffers(KernelSlot slot, KernelId kernel);
 
   const MetricRegistry& metrics_;
   std::span<Ledger> ledgers_;
   std::vector<Unit> units_;
-  std::size_t slots_ = 0, buffers_ = 0;
+  std::size_t slots_ = 0;
   log::Sample sample_;
 };
 
