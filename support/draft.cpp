@@ -1,0 +1,136 @@
+#include "support/draft.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "support/error.h"
+
+namespace warpsight {
+namespace {
+
+class OpenFile {
+ public:
+  OpenFile(const std::string& path, int flags, mode_t mode = 0)
+      : descriptor_(open(path.c_str(), flags | O_CLOEXEC, mode)) {}
+  ~OpenFile() {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+
+  int descriptor() const { return descriptor_; }
+  bool failed() const { return descriptor_ < 0; }
+  /// Some file systems have nothing to sync.
+  bool sync() const { return fsync(descriptor_) == 0 || errno == EINVAL; }
+
+ private:
+  int descriptor_;
+};
+
+/// Whoever could not read the old file cannot read the new one: a group that cannot be kept loses its rights.
+void take_permissions(const OpenFile& file, const std::string& old_path, const struct stat& old) {
+  constexpr const char* access_list = "system.posix_acl_access";
+  const bool same_group = fchown(file.descriptor(), old.st_uid, old.st_gid) == 0 ||
+                          fchown(file.descriptor(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  std::string list(1 << 16, '\0');
+  const ssize_t size = getxattr(old_path.c_str(), access_list, list.data(), list.size());
+  fremovexattr(file.descriptor(), access_list);  // The folder's default.
+  const bool same_list =
+      size <= 0 || fsetxattr(file.descriptor(), access_list, list.data(), static_cast<std::size_t>(size), 0) == 0;
+  fchmod(file.descriptor(), old.st_mode & (same_group && same_list ? 0777 : 0707));
+}
+
+}  // namespace
+
+std::string real_path(const std::string& path) {
+  namespace fs = std::filesystem;
+  constexpr int most_links = 40;
+  std::error_code error;
+  fs::path reached = fs::absolute(path, error);
+  for (int link = 0; link < most_links && fs::is_symlink(reached, error); ++link)
+    reached = reached.parent_path() / fs::read_symlink(reached, error);
+  if (fs::path whole = fs::canonical(reached, error); !error) return whole;
+  // What follows a missing folder stays as it is: `missing/..` leads nowhere.
+  return reached.has_relative_path() ? fs::path{real_path(reached.parent_path())} / reached.filename() : reached;
+}
+
+void sync_folder_of(const std::string& path) {
+  OpenFile{std::filesystem::path{path}.parent_path(), O_RDONLY | O_DIRECTORY}.sync();
+}
+
+Draft::Draft(const std::string& target) : name_(target), target_(real_path(target)) {
+  // A write past the file-size limit then fails. A handler, unlike SIG_IGN, is not passed on to a simulated program.
+  std::signal(SIGXFSZ, [](int) {});
+  struct stat old = {};
+  const bool replaces = stat(target_.c_str(), &old) == 0;
+  if (!replaces && errno != ENOENT) refuse();
+  for (unsigned attempt = 0;; ++attempt) {
+    path_ = std::filesystem::path{target_}.replace_filename(fmt::format("warpsight-{}-{}.part", getpid(), attempt));
+    if (!OpenFile{path_, O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600U : 0666U}.failed()) return;
+    if (errno != EEXIST) refuse();
+  }
+}
+
+Draft::~Draft() {
+  if (!path_.empty()) unlink(path_.c_str());
+}
+
+void Draft::write(std::string_view contents) const {
+  const OpenFile file{path_, O_WRONLY | O_APPEND};
+  while (!contents.empty()) {
+    const ssize_t count = ::write(file.descriptor(), contents.data(), contents.size());
+    if (count < 0) throw std::system_error(errno, std::generic_category(), name_ + ": cannot write it");
+    contents.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+bool Draft::target_has_other_names() const {
+  struct stat old = {};
+  return stat(target_.c_str(), &old) == 0 && old.st_nlink > 1;
+}
+
+void Draft::publish() {
+  const OpenFile file{path_, O_RDONLY};
+  if (file.failed() || !file.sync()) refuse();
+  if (target_has_other_names()) return copy_into_target();
+  if (struct stat old = {}; stat(target_.c_str(), &old) == 0) take_permissions(file, target_, old);
+  if (rename(path_.c_str(), target_.c_str()) != 0) refuse();
+  path_.clear();
+  sync_folder_of(target_);
+}
+
+void Draft::copy_into_target() {
+  const OpenFile from{path_, O_RDONLY}, to{target_, O_WRONLY};
+  const auto size = static_cast<off_t>(std::filesystem::file_size(path_));
+  if (to.failed()) refuse();
+  // The room is taken first, so that a full disk leaves the old contents.
+  if (size > 0 && fallocate(to.descriptor(), FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP) refuse();
+  off_t done = 0;
+  while (done < size &&
+         sendfile(to.descriptor(), from.descriptor(), &done, static_cast<std::size_t>(size - done)) > 0) {
+  }
+  if (done == size && ftruncate(to.descriptor(), size) == 0 && to.sync()) return;
+  const int cause = errno;
+  throw std::system_error(
+      cause, std::generic_category(),
+      fmt::format("{}: its new contents are kept in {}, as it cannot be written", name_, std::exchange(path_, {})));
+}
+
+void Draft::refuse() const {
+  const int cause = errno;
+  const std::string message = name_ + ": cannot create it: " + std::strerror(cause);
+  if (cause == ENOSPC || cause == EDQUOT || cause == EIO) throw std::runtime_error(message);
+  throw InputError(message);
+}
+
+}  // namespace warpsight
