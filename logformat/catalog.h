@@ -40,7 +40,7 @@ struct HostInfo {
   std::vector<std::string> command;  ///< The whole command line, from `warpsight` on.
   std::string directory;
   std::string build;  ///< The simulator's version and compiler.
-  std::string name;   ///< The writer fills this in if it is empty.
+  std::string name;   ///< The writer fills this in if it is empty, except in a copy.
   std::uint32_t threads = 1;
 };
 
@@ -87,6 +87,8 @@ struct KernelInfo {
   std::uint32_t blocks_per_sm = 0;         ///< How many fit at once.
   std::string occupancy_limit;             ///< What stops more: "registers", "shared memory", "warps" or "blocks".
   bool timed = true;                       ///< False if it ran for its results only.
+  /// If the log's budget had no room for its own counts: the launch that holds those of its pool. Its cycles are exact.
+  std::uint32_t counted_with = none;
 };
 
 struct KernelEnd {
@@ -165,6 +167,8 @@ struct Catalog {
   std::uint64_t cycles = 0;
   std::uint64_t samples = 0;
   std::uint64_t blocks = 0;
+  /// From this cycle on, the log's budget has left out blocks that were on an SM.
+  std::uint64_t blocks_until = ~std::uint64_t{0};
   double host_seconds = 0;
 
   std::vector<std::uint32_t> streams;  ///< Sorted, like `kernels` and `buffers` by id.

@@ -7,7 +7,10 @@ namespace warpsight::log {
 std::vector<RunStatus> list_runs(const std::string& host) {
   if (host.empty()) return list_local_runs();
   auto runs = Connection{host}.call<std::vector<RunStatus>>(Call::ListRuns);
-  for (RunStatus& run : runs) run.log = host + ':' + run.log;
+  const std::size_t address = host.rfind('@') + 1;
+  const bool needs_brackets = host.find(':') != std::string::npos && !host.ends_with(']');
+  const std::string place = needs_brackets ? host.substr(0, address) + '[' + host.substr(address) + ']' : host;
+  for (RunStatus& run : runs) run.log = place + ':' + run.log;
   return runs;
 }
 

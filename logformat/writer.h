@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "logformat/catalog.h"
 #include "logformat/layout.h"
@@ -16,13 +18,14 @@ struct WriterOptions {
   std::uint64_t sample_interval = 256;
   std::uint64_t budget_bytes = std::uint64_t{2} << 30;
   std::optional<double> host_seconds;  ///< For a copy of a log: stored in place of the time since it was made.
+  std::function<void(const std::string&)> warn;  ///< Is told what Writer::warn is.
 };
 
 /// "spmv.h5" for the target "dir/spmv.cu", or "spmv-2.h5" and so on if that is taken.
 std::string default_log_path(const std::string& target);
 
-/// Throws InputError if `path` is a live log, or exists and is not a log. Writer checks this too.
-void check_replaceable(const std::string& path);
+/// `check_output` for a log, which must not be live either. Writer checks this too.
+void check_replaceable(const std::string& path, const std::vector<std::string>& inputs = {});
 
 /// Is told what a writer is given, as it happens.
 class WriterObserver {
@@ -63,20 +66,24 @@ class Writer {
   /// Adding an id again replaces it, so a buffer can get a better name later.
   void add_buffer(const BufferInfo& buffer);
   void add_message(const Message& message);
+  /// Says, once for each text, what the log lacks.
+  void warn(const std::string& text);
+  /// For a copy of a log: see Catalog::blocks_until.
+  void leave_out_blocks(std::uint64_t from_cycle);
   void add_snapshot(const Snapshot& snapshot);
   /// `record` does this with its sample's.
   void add_detail(const Detail& detail);
 
   /// The cycles that the next sample should span. It doubles each time half of the remaining budget is spent.
   std::uint64_t interval() const;
-  /// Also calls `commit_if_due`.
+  /// Leaves out what the budget has no room for, and warns of it. Also calls `commit_if_due`.
   void record(const Sample& sample, std::span<const BlockRecord> blocks = {});
 
   /// Shows readers everything so far. Call it before a wait that may be long. `status` is Running or Paused.
   void commit(std::uint64_t cycle, Status status = Status::Running);
   /// The same if the last commit is 200 ms old, and otherwise as cheap as reading the clock.
   void commit_if_due(std::uint64_t cycle);
-  /// Closes the file, which is then an ordinary HDF5 file.
+  /// Closes the file, which is then an ordinary HDF5 file, and syncs it and its folder.
   void finish(std::uint64_t cycle, Status status);
 
  private:

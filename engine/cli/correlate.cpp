@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "engine/cli/command.h"
-#include "logformat/store/draft.h"
 #include "support/error.h"
+#include "support/output.h"
 
 namespace warpsight::cli {
 namespace {
@@ -39,8 +39,8 @@ class CorrelateCommand final : public Command {
       correlation.add(reader, log::read_profile(files_[index + 1], where), files_[index + 1]);
     }
     if (!output_.empty())
-      log::replace_file(output_,
-                        log::correlation_svg(correlation, metric_.empty() ? correlation.counters[0].name : metric_));
+      write_output(output_, files_marked_by("an SVG figure", "<svg"),
+                   log::correlation_svg(correlation, metric_.empty() ? correlation.counters[0].name : metric_));
     fmt::print("{}", json_ ? log::correlation_json(correlation) : log::correlation_text(correlation));
     return exit_success;
   }

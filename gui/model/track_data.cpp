@@ -170,6 +170,10 @@ void count_blocks(const std::vector<log::BlockRecord>& blocks, std::uint32_t sms
 }
 
 void read_blocks(log::Reader& reader, TrackData& data) {
+  if (const std::uint64_t until = reader.catalog().blocks_until; data.axis.range().to > until) {
+    throw InputError("The log's budget left blocks out from cycle " + std::to_string(until) +
+                     " on. Zoom in on the time before, or see sm.occupancy.");
+  }
   if (reader.catalog().blocks == 0) throw InputError("This log records no finished blocks.");
   log::Blocks found = reader.blocks(data.axis.range(), most_blocks);
   if (found.too_many) throw InputError("There are too many blocks here to draw. Zoom in to see them.");

@@ -8,8 +8,8 @@
 
 #include "logformat/aerialvision/listing.h"
 #include "logformat/aerialvision/scan.h"
-#include "logformat/store/draft.h"
 #include "support/demangle.h"
+#include "support/draft.h"
 #include "support/error.h"
 
 namespace warpsight::log {
@@ -323,8 +323,8 @@ class Importer {
 
 std::vector<std::string> import_aerialvision(const std::string& path, const std::string& log_path) {
   check_replaceable(log_path);
-  Importer importer{path};
   Draft draft{log_path};
+  Importer importer{path};
   std::vector<std::string> warnings = importer.write(draft.path());
   check_replaceable(log_path);
   draft.publish();

@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/reach.h"
 
 namespace warpsight::log {
 namespace {
@@ -25,7 +26,8 @@ Listing::Listing(std::filesystem::path folder, std::vector<std::string>& warning
   std::error_code ignored;
   try {
     const std::filesystem::path path = folder_ / "gpgpu_inst_stats.txt";
-    if (std::filesystem::is_regular_file(path, ignored)) read_totals(path.string());
+    if (std::filesystem::is_regular_file(path, ignored) && Reach{folder_ / "."}.covers(path))
+      read_totals(path.string());
   } catch (const InputError& error) {
     warnings.push_back(error.what() + std::string{"; its totals are left out"});
     totals.clear();
@@ -75,7 +77,7 @@ std::uint32_t Listing::add_file(const std::string& name) {
   // Only what lies beside the log is read: a stranger's PTX must not pull our own files into a log that is passed on.
   const std::filesystem::path path = folder_ / std::filesystem::path{name}.filename();
   std::error_code ignored;
-  const bool present = std::filesystem::is_regular_file(path, ignored);
+  const bool present = std::filesystem::is_regular_file(path, ignored) && Reach{folder_ / "."}.covers(path);
   texts_.push_back(present ? read_text_file(path.string(), largest_listing) : "");
   program_.files.push_back(name);
   return static_cast<std::uint32_t>(program_.files.size() - 1);

@@ -1,5 +1,6 @@
 #include "logformat/remote/connection.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
@@ -22,11 +23,18 @@ std::string setting(const char* variable, const char* otherwise) {
   return value != nullptr && !trim(value).empty() ? value : otherwise;
 }
 
-std::vector<std::string> ssh_command(const std::string& host) {
+std::vector<std::string> ssh_command(std::string host) {
+  std::erase_if(host, [](char character) { return character == '[' || character == ']'; });
   if (host.starts_with('-')) throw InputError("a host's name cannot start with a dash: " + host);
   std::vector<std::string> command;
   std::istringstream words{setting("WARPSIGHT_SSH", "ssh")};
   for (std::string word; words >> word;) command.push_back(word);
+  // As scp does: what ssh_config sets up for logging in would take the command's place, alter its bytes, or fail.
+  // Another program may not know these options.
+  if (std::ranges::any_of(command, [](const std::string& word) { return ('/' + word).ends_with("/ssh"); })) {
+    command.insert(command.end(), {"-x", "-oRemoteCommand=none", "-oRequestTTY=no", "-oPermitLocalCommand=no",
+                                   "-oClearAllForwardings=yes", "-oForwardAgent=no"});
+  }
   command.insert(command.end(), {host, setting("WARPSIGHT_REMOTE", "warpsight"), "serve"});
   return command;
 }
@@ -34,7 +42,10 @@ std::vector<std::string> ssh_command(const std::string& host) {
 }  // namespace
 
 std::optional<RemotePath> split_remote(const std::string& name) {
-  const std::size_t colon = name.find(':');
+  // An IPv6 address has colons of its own, so it stands in brackets.
+  const std::size_t open = name.find('['), close = name.find("]:");
+  const bool bracketed = open < name.find(':') && close != std::string::npos && (open == 0 || name[open - 1] == '@');
+  const std::size_t colon = bracketed ? close + 1 : name.find(':');
   std::error_code ignored;
   if (colon == 0 || colon >= name.find('/') || std::filesystem::exists(name, ignored)) return {};
   return RemotePath{name.substr(0, colon), name.substr(colon + 1)};

@@ -8,9 +8,9 @@
 #include <system_error>
 
 #include "logformat/report/json.h"
-#include "logformat/store/draft.h"
-#include "logformat/store/platform.h"
 #include "logformat/tracks.h"
+#include "support/output.h"
+#include "support/text.h"
 
 namespace warpsight::log {
 namespace {
@@ -177,9 +177,11 @@ std::vector<std::string> write_chrome_trace(Reader& reader, const ChromeTraceQue
   const Blocks blocks = reader.blocks(query.range, most_trace_blocks);
   if (blocks.too_many)
     warnings.emplace_back("blocks are left out, as there are over a million; choose a shorter --range");
+  if (const std::uint64_t until = reader.catalog().blocks_until; query.range.to > until)
+    warnings.push_back("--log-budget left blocks out of the log, from cycle " + format_count(until) + " on");
 
-  survive_file_size_limit();
-  const Draft draft{path};
+  check_output(path, files_marked_by("a Chrome trace", "\"traceEvents\""));
+  Draft draft{path};
   std::ofstream out{draft.path(), std::ios::binary};
   TraceFile trace{reader, query.range, out};
   trace.add_streams();

@@ -139,6 +139,7 @@ void find_tail(const Workload& work, std::vector<Finding>& found) {
     const Kernel& kernel = work.kernel(launch);
     const Range busy = work.busy_range(launch);
     if (!kernel.ended || busy.to != kernel.end.end_cycle || kernel.blocks() > most_blocks_examined) continue;
+    if (busy.to > work.reader.catalog().blocks_until) continue;
     Counts ends(work.chip().sms);
     for (const BlockRecord& block : work.reader.blocks(busy, most_blocks_examined).blocks) {
       if (block.kernel == kernel.id && block.sm < ends.size())

@@ -1,30 +1,44 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace warpsight::log {
 
-/// The sample interval, which doubles each time half of the remaining size budget is spent.
+/// How each message about what a log leaves out begins.
+inline constexpr std::string_view budget_is_spent = "--log-budget: ";
+
+/// Shares a log's size out. It is told sizes that depend on the run alone, and not on when commits happen, so that two
+/// runs leave out the same.
 class SizeBudget {
  public:
   SizeBudget(std::uint64_t interval, std::uint64_t bytes) : interval_(interval), bytes_(bytes), next_(bytes / 2) {}
 
+  /// It doubles each time half of the remaining budget is spent.
   std::uint64_t interval() const { return interval_; }
 
-  /// Call this once a page. It doubles at most once, so past the budget each page spans twice the time of the one
-  /// before, and the log still grows, but only with the logarithm of the run's length.
-  void spend(std::uint64_t total_bytes) {
-    if (total_bytes < next_ || interval_ >= longest_interval) return;
-    interval_ *= 2;
-    next_ += (bytes_ - next_) / 2;
-  }
+  /// After each sample, with what all samples take so far. Past the budget, every few samples span twice the time of
+  /// those before, so the log still grows, but only with the logarithm of the run's length.
+  void spend_on_samples(std::uint64_t total_bytes, std::uint64_t last_bytes);
+
+  /// These spend the bytes, unless they are more than their kind's share.
+  bool take_for_blocks(std::uint64_t bytes) { return take(blocks_, bytes, 4); }
+  bool take_for_detail(std::uint64_t bytes) { return take(detail_, bytes, 2); }
+
+  /// A launch, a copy or a buffer is in the catalog whatever it costs.
+  void spend_on_catalog(std::uint64_t bytes) { catalog_ += bytes; }
+  /// What it costs to keep a launch's counts apart. This is a part of the samples' total.
+  void note_launch_counts(std::uint64_t bytes) { launch_counts_ += bytes; }
+  bool launches_fit() const;
 
  private:
-  static constexpr std::uint64_t longest_interval = std::uint64_t{1} << 48;
+  std::uint64_t spent() const { return samples_ + blocks_ + detail_ + catalog_; }
+  std::uint64_t share(unsigned parts) const;
+  bool take(std::uint64_t& account, std::uint64_t bytes, unsigned parts);
 
-  std::uint64_t interval_;
-  std::uint64_t bytes_;
-  std::uint64_t next_;
+  std::uint64_t interval_, bytes_, next_;
+  std::uint64_t samples_ = 0, blocks_ = 0, detail_ = 0, catalog_ = 0, launch_counts_ = 0;
+  std::uint64_t samples_at_interval_ = 0, bytes_at_interval_ = 0;
 };
 
 }  // namespace warpsight::log

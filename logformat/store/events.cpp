@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "logformat/store/format.h"
+#include "logformat/store/packing.h"
 
 #define STORED_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
@@ -23,7 +24,7 @@ STORED_FIELDS(RunInfo, target, chip, configuration, host)
 STORED_FIELDS(SourceInfo, path, offset, size)
 STORED_FIELDS(BatchInfo, first_cycle, last_cycle, offset, size)
 STORED_FIELDS(KernelInfo, id, name, mangled_name, stream, parent, program, start_cycle, grid, block, registers,
-              local_bytes, shared_bytes, blocks_per_sm, occupancy_limit, timed)
+              local_bytes, shared_bytes, blocks_per_sm, occupancy_limit, timed, counted_with)
 STORED_FIELDS(KernelEnd, id, first_block_cycle, end_cycle, active_cycles, shared_carveout_bytes)
 STORED_FIELDS(CopyInfo, stream, direction, bytes, start_cycle, end_cycle)
 STORED_FIELDS(BufferInfo, id, name, address, bytes)
@@ -102,6 +103,17 @@ void apply_event(const Json& event, Catalog& catalog) {
     catalog.details.push_back(event.get<BatchInfo>());
   } else if (kind == "snapshot") {
     catalog.snapshots.push_back(event.get<BatchInfo>());
+  } else if (kind == "blocks_left_out") {
+    catalog.blocks_until = std::min(catalog.blocks_until, event.at("from_cycle").get<std::uint64_t>());
+  }
+}
+
+template <class Action>
+void for_each_event(std::string_view lines, const Action& action) {
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find('\n'));
+    action(Json::parse(line));
+    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
   }
 }
 
@@ -130,8 +142,17 @@ std::string event_line(const ProgramInfo& program) {
   return line_of("program", std::move(fields));
 }
 
+std::string event_line(const KernelInfo& kernel) {
+  Json fields = kernel;
+  if (kernel.counted_with == none) fields.erase("counted_with");
+  return line_of("kernel", std::move(fields));
+}
+
+std::string packed_event_line(std::string_view lines) {
+  return line_of("packed", {{"size", lines.size()}, {"lines", pack_lines(lines)}});
+}
+
 std::string event_line(const SourceInfo& source) { return line_of("source", source); }
-std::string event_line(const KernelInfo& kernel) { return line_of("kernel", kernel); }
 std::string event_line(const KernelEnd& end) { return line_of("kernel_end", end); }
 std::string event_line(const CopyInfo& copy) { return line_of("copy", copy); }
 std::string event_line(const BufferInfo& buffer) { return line_of("buffer", buffer); }
@@ -139,6 +160,7 @@ std::string event_line(const Message& message) { return line_of("message", messa
 std::string stream_event_line(std::uint32_t id) { return line_of("stream", {{"id", id}}); }
 std::string detail_event_line(const BatchInfo& batch) { return line_of("detail", batch); }
 std::string snapshot_event_line(const BatchInfo& batch) { return line_of("snapshot", batch); }
+std::string blocks_left_out_line(std::uint64_t cycle) { return line_of("blocks_left_out", {{"from_cycle", cycle}}); }
 
 std::string json_string(std::string_view text) {
   return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -159,11 +181,11 @@ Layout stored_layout(const Catalog& catalog) try {
 
 void apply_events(std::string_view lines, Catalog& catalog) {
   try {
-    while (!lines.empty()) {
-      const std::string_view line = lines.substr(0, lines.find('\n'));
-      apply_event(Json::parse(line), catalog);
-      lines.remove_prefix(std::min(line.size() + 1, lines.size()));
-    }
+    for_each_event(lines, [&](const Json& event) {
+      if (event.at("event") != "packed") return apply_event(event, catalog);
+      for_each_event(unpack_lines(event.at("lines").get<std::string>(), event.at("size").get<std::size_t>()),
+                     [&](const Json& inner) { apply_event(inner, catalog); });
+    });
   } catch (const Json::exception& error) {
     throw StoreError(std::string{"an event is malformed: "} + error.what());
   }

@@ -21,6 +21,9 @@ std::string event_line(const Message& message);
 std::string stream_event_line(std::uint32_t id);
 std::string detail_event_line(const BatchInfo& batch);
 std::string snapshot_event_line(const BatchInfo& batch);
+std::string blocks_left_out_line(std::uint64_t cycle);
+/// One event that stands for many, in a fraction of their size.
+std::string packed_event_line(std::string_view lines);
 
 /// In quotes, with bytes that are not UTF-8 replaced.
 std::string json_string(std::string_view text);

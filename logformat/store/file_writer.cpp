@@ -1,7 +1,9 @@
 #include "logformat/store/file_writer.h"
 
+#include <cerrno>
 #include <chrono>
 #include <cstddef>
+#include <cstring>
 
 #include "logformat/store/codec.h"
 #include "support/text.h"
@@ -47,7 +49,6 @@ std::vector<h5::Handle*> FileWriter::handles() {
 }
 
 void FileWriter::create(const std::string& path, const Layout& layout) {
-  survive_file_size_limit();
   file_ = h5::File::create(path);
   lock_.emplace(path);
   file_.set_attribute("format", format_name);
@@ -135,6 +136,7 @@ void FileWriter::commit(const PageParts& tail, std::uint64_t cycle, Status statu
 
 void FileWriter::close() {
   for (h5::Handle* handle : handles()) handle->close();
+  if (lock_ && !lock_->sync_file()) throw StoreError(std::string{"cannot sync it: "} + std::strerror(errno));
   lock_.reset();
 }
 

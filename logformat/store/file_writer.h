@@ -34,11 +34,12 @@ class FileWriter {
   void seal_samples(std::uint64_t count);
   void add_chunk(std::uint32_t metric, std::string_view chunk);
 
-  /// What pages, blocks and end cycles take. It depends on the counts alone, not on when commits happen.
-  std::uint64_t data_bytes() const { return page_bytes_ + blocks_.total_bytes() + end_cycles_.total_bytes(); }
+  /// What pages and end cycles take. It depends on the counts alone, not on when commits happen.
+  std::uint64_t sample_bytes() const { return page_bytes_ + end_cycles_.total_bytes(); }
 
   /// `tail` is the page of the samples that are not sealed, or empty.
   void commit(const PageParts& tail, std::uint64_t cycle, Status status, double host_seconds);
+  /// Also waits until the disk has it all.
   void close();
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "logformat/store/detail.h"
+#include "logformat/store/pooling.h"
 #include "logformat/store/row_counts.h"
 
 namespace warpsight::log {
@@ -39,9 +40,9 @@ std::vector<SparseCount> LocalSource::totals_by(Subject subject, Range range) {
   require_fit(subject <= Subject::Buffer);
   SparseRow sum;
   SparseRow scratch;
-  for_each_row(file_, samples_in(file_.end_cycles(), range),
-               [&](Row row) { add_sparse(sum, cache_.sparse(row, subject), scratch); });
-  return sum;
+  const SampleSpan samples = samples_in(file_.end_cycles(), range);
+  for_each_row(file_, samples, [&](Row row) { add_sparse(sum, cache_.sparse(row, subject), scratch); });
+  return share_out_pools(std::move(sum), catalog(), cycles_of(file_.end_cycles(), samples));
 }
 
 Counts LocalSource::totals_by_unit(Term term, Range range) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 
 #include "support/error.h"
@@ -13,7 +12,7 @@
 namespace warpsight::log {
 namespace {
 
-/// One byte far beyond any data, so that no other program's locks meet it.
+/// One byte far beyond any data.
 struct flock live_byte() {
   struct flock range = {};
   range.l_type = F_WRLCK;
@@ -33,6 +32,8 @@ LiveLock::LiveLock(const std::string& path) : descriptor_(open(path.c_str(), O_W
 
 LiveLock::~LiveLock() { close(descriptor_); }
 
+bool LiveLock::sync_file() const { return descriptor_ < 0 || fsync(descriptor_) == 0 || errno == EINVAL; }
+
 LiveProbe::LiveProbe(const std::string& path) : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) throw InputError(Location{path}, std::string{"cannot open it: "} + std::strerror(errno));
   struct stat status = {};
@@ -46,7 +47,10 @@ LiveProbe::~LiveProbe() { close(descriptor_); }
 
 bool LiveProbe::live() const {
   struct flock range = live_byte();
-  return fcntl(descriptor_, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+  // On NFS, the flock that h5py takes is a lock on every byte. Only a writer's is on this byte alone.
+  range.l_type = F_RDLCK;
+  return fcntl(descriptor_, F_OFD_GETLK, &range) == 0 && range.l_type == F_WRLCK &&
+         range.l_start == live_byte().l_start;
 }
 
 std::string LiveProbe::head(std::size_t size) const {
@@ -63,11 +67,6 @@ bool LiveProbe::marked_open() const {
 }
 
 void close_on_exec(int descriptor) { fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
-
-void survive_file_size_limit() {
-  // A handler, unlike SIG_IGN, is not passed on to the simulated program.
-  std::signal(SIGXFSZ, [](int) {});
-}
 
 std::string host_name() {
   char name[256] = {};

@@ -15,6 +15,9 @@ class LiveLock {
   LiveLock(const LiveLock&) = delete;
   LiveLock& operator=(const LiveLock&) = delete;
 
+  /// Whatever it is called by now. If this fails, errno says why.
+  bool sync_file() const;
+
  private:
   int descriptor_;
 };
@@ -39,9 +42,6 @@ class LiveProbe {
 };
 
 void close_on_exec(int descriptor);
-
-/// Makes a write past the file-size limit fail, rather than kill the process.
-void survive_file_size_limit();
 
 std::string host_name();
 

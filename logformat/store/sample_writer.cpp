@@ -15,7 +15,7 @@ SampleWriter::SampleWriter(const Layout& layout, FileWriter& file)
     chunks_.emplace_back(layout.place(metric).values());
 }
 
-bool SampleWriter::add(const Sample& sample) {
+std::uint64_t SampleWriter::add(const Sample& sample) {
   if (sample.values.size() != layout_.values() || sample.end_cycle < end_cycle_) {
     throw std::invalid_argument("a sample does not fit the schema, or ends before the previous one");
   }
@@ -31,9 +31,12 @@ bool SampleWriter::add(const Sample& sample) {
   const RowView row{chip_, extremes_, {kernel_counts_, sample.instructions, sample.buffers}, sample.values};
   encode_chip_and_sparse(row, page_);
   levels_.add(row);
-  if (++rows_ < page_rows) return false;
-  seal();
-  return true;
+  const std::uint64_t bytes =
+      3 * values_in_use() / 2 + 4 * (row.sparse[0].size() + row.sparse[1].size() + row.sparse[2].size());
+  unsealed_bytes_ += bytes;
+  largest_tail_bytes_ = std::max(largest_tail_bytes_, unsealed_bytes_);
+  if (++rows_ == page_rows) seal();
+  return bytes;
 }
 
 void SampleWriter::add_values(const Sample& sample) {
@@ -50,6 +53,16 @@ void SampleWriter::add_values(const Sample& sample) {
       add_counts({&chip_[place.first_column], place.columns}, values.subspan(first));
     }
   }
+}
+
+std::uint64_t SampleWriter::values_in_use() const {
+  std::uint64_t used = 0;
+  for (std::uint32_t metric = 0; metric < layout_.metrics(); ++metric) {
+    const Layout::Place& place = layout_.place(metric);
+    for (std::uint32_t column = 0; column < place.columns; ++column)
+      used += std::min<std::uint64_t>(chip_[place.first_column + column], place.units);
+  }
+  return used;
 }
 
 void SampleWriter::list_kernel_counts(const Sample& sample) {
@@ -86,6 +99,7 @@ void SampleWriter::seal() {
   file_.add_page(0, page_);
   for (std::string& part : page_) part.clear();
   rows_ = 0;
+  unsealed_bytes_ = 0;
 }
 
 }  // namespace warpsight::log

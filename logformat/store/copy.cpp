@@ -1,0 +1,42 @@
+#include "logformat/store/copy.h"
+
+#include <limits>
+
+#include "logformat/writer.h"
+
+namespace warpsight::log {
+namespace {
+
+void copy_catalog(LocalSource& log, const Catalog& catalog, Writer& writer) {
+  if (catalog.blocks_until != Catalog{}.blocks_until) writer.leave_out_blocks(catalog.blocks_until);
+  for (const std::uint32_t stream : catalog.streams) writer.add_stream(stream);
+  for (const SourceInfo& source : catalog.sources) writer.add_source(source.path, *log.source(source.path));
+  for (const ProgramInfo& program : catalog.programs) writer.add_program(program);
+  for (const BufferInfo& buffer : catalog.buffers) writer.add_buffer(buffer);
+  for (const CopyInfo& copy : catalog.copies) writer.add_copy(copy);
+  for (const Message& message : catalog.messages) writer.add_message(message);
+  for (std::size_t index = 0; index < catalog.snapshots.size(); ++index) writer.add_snapshot(log.snapshot(index));
+  for (const BatchInfo& batch : catalog.details) writer.add_detail(log.detail_batch(batch, none));
+  for (const Kernel& kernel : catalog.kernels) {
+    writer.start_kernel(kernel);
+    if (kernel.ended) writer.end_kernel(kernel.end);
+  }
+}
+
+}  // namespace
+
+void copy_log(LocalSource& log, const Catalog& catalog, const std::string& from, const std::string& to) {
+  if (catalog.live())
+    throw InputError(Location{from}, "a run on " + log.catalog().run.host.name + " is still writing this log");
+  const WriterOptions options{.budget_bytes = std::numeric_limits<std::uint64_t>::max(),
+                              .host_seconds = catalog.host_seconds};
+  Writer writer{to, catalog.run, catalog.schema, options};
+  copy_catalog(log, catalog, writer);
+  const std::uint64_t blocks_each = catalog.blocks / std::max<std::uint64_t>(catalog.samples, 1) + 1;
+  for (std::uint64_t index = 0; index < catalog.samples; ++index) {
+    writer.record(log.sample(index), log.block_rows(index * blocks_each, blocks_each));
+  }
+  writer.finish(catalog.cycles, catalog.status);
+}
+
+}  // namespace warpsight::log

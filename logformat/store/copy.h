@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "logformat/store/local_source.h"
+
+namespace warpsight::log {
+
+/// Writes a new log with the counts of `log` and with `catalog`, which is its own or was made from that. Throws
+/// InputError if a run is still writing it.
+void copy_log(LocalSource& log, const Catalog& catalog, const std::string& from, const std::string& to);
+
+}  // namespace warpsight::log
