@@ -75,7 +75,8 @@ class GpusCommand final : public Command {
              {"--set", "KEY=VALUE", &overrides_, "Override one setting; repeatable"},
              {"--json", "", &json_, "Print JSON"},
              {"--settings", "", &settings_, "Print every setting's key, range and meaning"},
-             {"--policies", "", &policies_, "Print every policy and its own settings"}},
+             {"--policies", "", &policies_, "Print every policy and its own settings"},
+             allow_option()},
             {"warpsight gpus", "warpsight gpus a100 --set sm.count=64 > small.toml",
              "warpsight gpus gpgpusim.config --json"}};
   }
@@ -90,12 +91,13 @@ class GpusCommand final : public Command {
     } else if (sources_.empty() && overrides_.empty()) {
       print_presets(json_);
     } else {
-      config::IgnoredOptions ignored;
-      const config::GpuConfig gpu = config::load(sources_, overrides_, &ignored);
-      timing::checked_policies(gpu);
-      if (const std::string notice = ignored.notice(); !notice.empty())
-        fmt::print(stderr, "warpsight: {}\n", log::printable(notice));
-      fmt::print("{}", json_ ? config::to_json(gpu) + '\n' : ignored.comment() + config::to_toml(gpu));
+      config::ImportReport imported;
+      const config::GpuConfig gpu = config::load(sources_, overrides_, &imported);
+      std::vector<std::string> warnings = imported.warnings;
+      for (const auto& unused : timing::unused_policy_settings(gpu)) warnings.push_back(unused.second);
+      for (const std::string& note : imported.all_notes()) fmt::print(stderr, "warpsight: {}\n", log::printable(note));
+      for (const std::string& text : warnings) fmt::print(stderr, "warpsight: warning: {}\n", log::printable(text));
+      fmt::print("{}", json_ ? config::to_json(gpu) + '\n' : imported.comment() + config::to_toml(gpu));
     }
     return exit_success;
   }

@@ -10,6 +10,7 @@
 #include "engine/cli/run/remote_control.h"
 #include "engine/config/load.h"
 #include "engine/cuda/server/welcome.h"
+#include "engine/timing/policy_catalog.h"
 #include "logformat/stats.h"
 #include "logformat/summary.h"
 #include "support/cores.h"
@@ -45,7 +46,7 @@ class RunCommand final : public Command {
                 {"--threads", "N", &threads_,
                  "Host threads (default: one for each core, up to 16); never changes a result"},
                 {"--sample-interval", "N", &sample_interval_, "Cycles per sample (default 256)"},
-                {"--log-budget", "SIZE", &log_budget_, "Samples get coarser to stay near this size (default 2 GiB)"},
+                {"--log-budget", "SIZE", &log_budget_, "The log gets coarser to stay near this size (default 2 GiB)"},
                 {"--cold-caches", "", &cold_caches_, "Empty all caches before each launch, as the profiler does"},
                 {"--functional", "", &functional_, "Results only, with no timing"},
                 {"--kernels", "LIST", &kernels_, "Time only these launches: ids, ranges such as 3-7, or names"},
@@ -63,6 +64,7 @@ class RunCommand final : public Command {
                 {"--quiet", "", &quiet_, "No progress line or summary"},
                 {"--save-to", "DIR", &save_folder_, "Where a launch file's `save` arrays go (default: beside it)"},
                 {"--nvcc", "FLAGS", &nvcc_flags_, "More flags for compiling a .cu file"},
+                allow_option(),
             },
         .examples = {"warpsight run -o add.h5 add.cu",
                      "warpsight run --set l2.size=25MiB --kernels 3-7 ./solver input.txt",
@@ -74,11 +76,13 @@ class RunCommand final : public Command {
   int run() override {
     check_log_options();
     prefer_huge_pages_for_heap();
-    const log::WriterOptions log_options = writer_options();
+    log::WriterOptions log_options = writer_options();
     Console console{quiet_};
-    config::IgnoredOptions ignored;
-    const config::GpuConfig config = config::load(gpus_, settings_, &ignored);
-    if (const std::string notice = ignored.notice(); !notice.empty()) console.tell(notice);
+    log_options.warn = [&console](const std::string& text) { console.tell("warning: " + text); };
+    config::ImportReport imported;
+    const config::GpuConfig config = config::load(gpus_, settings_, &imported);
+    for (const std::string& note : imported.all_notes()) console.tell(note);
+    adopt(imported.run);
     device::Device device{config, device_options(config), console};
     if (!detail_.empty()) {
       const log::Range range = log::parse_range(detail_);
@@ -95,6 +99,11 @@ class RunCommand final : public Command {
     if (!no_log_ && log_path_.empty()) log_path_ = log::default_log_path(words_.front());
     std::unique_ptr<RemoteControl> control = open_control(device, console);
     if (!no_log_) device.open_log(log_path_, run_info(), log_options);
+    for (const std::string& text : imported.warnings) device.report(log::Message::Kind::Warning, text);
+    if (!config.policies.empty()) {
+      for (const auto& unused : timing::unused_policy_settings(config))
+        device.report(log::Message::Kind::Warning, unused.second);
+    }
     if (gui_)
       cuda::start_detached({own_executable(), {"warpsight", "view", std::filesystem::absolute(log_path_)}, {}, true});
     if (control != nullptr) control->start(paused_);
@@ -115,7 +124,15 @@ class RunCommand final : public Command {
           "`run` needs a TARGET: a command, a .cu file, a launch file or a trace; see `warpsight run --help`");
     if (no_log_ && (!log_path_.empty() || gui_ || !detail_.empty() || paused_ || !breaks_.empty()))
       throw InputError("--no-log cannot go with -o, --gui, --detail, --paused or --break");
-    if (!log_path_.empty()) log::check_replaceable(log_path_);
+    if (!log_path_.empty()) log::check_replaceable(log_path_, words_);
+  }
+
+  /// The command line wins over a gpgpusim.config.
+  void adopt(const config::RunOptions& asked) {
+    if (!max_cycles_ && asked.max_cycles != 0) max_cycles_ = asked.max_cycles;
+    if (!max_instructions_ && asked.max_instructions != 0) max_instructions_ = asked.max_instructions;
+    functional_ = functional_ || (asked.functional && kernels_.empty());
+    cold_caches_ = cold_caches_ || asked.cold_caches;
   }
 
   bool wants_report() const {

@@ -92,7 +92,7 @@ class Loader {
     if (equals == std::string::npos) throw InputError(where, "write KEY=VALUE");
     const std::string key(trim(assignment.substr(0, equals)));
     const std::string text(trim(assignment.substr(equals + 1)));
-    if (gpgpusim::is_option_name(lowercase(key))) {
+    if (gpgpusim::is_option_name(lowercase(key)) || gpgpusim::describes_the_experiment(lowercase(key))) {
       const bool quoted = text.size() > 1 && text.front() == '"' && text.back() == '"';
       return importer_.apply_strictly(
           {key.substr(key.starts_with('-') ? 1 : 0), quoted ? text.substr(1, text.size() - 2) : text, where});
@@ -109,7 +109,7 @@ class Loader {
 
   GpuConfig finish(std::string name) && { return std::move(draft_).finish(std::move(name)); }
 
-  IgnoredOptions ignored() const { return importer_.ignored(); }
+  ImportReport report() const { return importer_.report(); }
 
  private:
   /// For a source that names no base.
@@ -120,10 +120,11 @@ class Loader {
   std::string apply_gpgpusim(std::string_view text, const fs::path& path) {
     std::vector<gpgpusim::Option> options = gpgpusim::read_options(text, path);
     const std::optional<std::string> base = gpgpusim::base_preset(options);
+    const bool whole = gpgpusim::describes_a_whole_chip(options);
     const bool usual_name = path.filename() == gpgpusim_file;
     if (usual_name && options.empty()) throw InputError({path}, "this file has no options");
     const fs::path beside = path.parent_path() / "trace.config";
-    if (std::error_code error; (base || usual_name) && fs::exists(beside, error)) {
+    if (std::error_code error; (whole || usual_name) && fs::exists(beside, error)) {
       const auto more = gpgpusim::read_options(read_text_file(beside, max_file_bytes), beside);
       options.insert(options.end(), more.begin(), more.end());
     }
@@ -131,7 +132,7 @@ class Loader {
     std::string name = usual_name && !folder.empty() ? folder : path.stem().string();
     if (base && !started_) apply_source(*base, {});
     start();
-    if (base) draft_.set("device.name", name, {path});
+    if (whole) draft_.set("device.name", name, {path});
     importer_.apply(options);
     return name;
   }
@@ -195,13 +196,13 @@ toml::table to_table(GpuConfig config) {
 }  // namespace
 
 GpuConfig load(const std::vector<std::string>& sources, const std::vector<std::string>& overrides,
-               IgnoredOptions* ignored) {
+               ImportReport* report) {
   Loader loader;
   std::string name;
   if (sources.empty()) name = loader.apply_source(default_preset, {});
   for (const std::string& source : sources) name = loader.apply_source(source, {});
   for (const std::string& assignment : overrides) loader.apply_override(assignment);
-  if (ignored != nullptr) *ignored = loader.ignored();
+  if (report != nullptr) *report = loader.report();
   return std::move(loader).finish(name);
 }
 

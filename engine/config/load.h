@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/config/gpgpusim/ignored.h"
+#include "engine/config/gpgpusim/report.h"
 #include "engine/config/gpu_config.h"
 
 namespace warpsight::config {
@@ -15,7 +15,7 @@ inline constexpr Bytes max_file_bytes = 1_MiB;
 /// overrides. What no source sets comes from the default preset. Throws InputError, naming the place, for anything that
 /// cannot work.
 GpuConfig load(const std::vector<std::string>& sources = {}, const std::vector<std::string>& overrides = {},
-               IgnoredOptions* ignored = nullptr);
+               ImportReport* report = nullptr);
 
 std::vector<std::string> preset_names();
 

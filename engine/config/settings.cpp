@@ -17,7 +17,7 @@ void add(Settings& all, const std::string& section, Settings settings) {
 
 Settings of(DeviceConfig& c) {
   return {{"name", &c.name, "What CUDA reports as the device's name"},
-          {"architecture", &c.architecture, "Compute capability times ten", 30, 200},
+          {"architecture", &c.architecture, "Compute capability times ten", 10, 200},
           {"validated", &c.validated, "Whether the figures were checked against a real card"},
           {"cycle_error_percent", &c.cycle_error_percent, "If so, the mean error in cycles that was found", 0, 1000}};
 }

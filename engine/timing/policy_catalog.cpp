@@ -1,5 +1,7 @@
 #include "engine/timing/policy_catalog.h"
 
+#include <algorithm>
+
 #include "engine/timing/cache/policies.h"
 #include "engine/timing/dram/policies.h"
 #include "engine/timing/placement.h"
@@ -25,6 +27,7 @@ void list_policies(const config::GpuConfig& config, const std::vector<config::Ch
     PolicyMaker maker{config, metrics};
     maker.make<Interface>({.name = name}, Domain::Chip, tally);
     all.push_back({join(keys), name, std::string(entry.description), {}});
+    all.back().chosen = std::ranges::count(choices, name, &config::Choice::name) != 0;
     for (const auto& declared : maker.declared()) all.back().settings.push_back(declared.second);
   }
 }
@@ -51,6 +54,27 @@ std::vector<PolicyInfo> checked_policies(const config::GpuConfig& config) {
     throw InputError(value.where, "no policy has the setting policies." + key + did_you_mean(key, keys));
   }
   return all;
+}
+
+std::map<std::string, std::string> unused_policy_settings(const config::GpuConfig& config) {
+  const std::vector<PolicyInfo> policies = checked_policies(config);
+  std::map<std::string, std::string> warnings;
+  for (const auto& entry : config.policies) {
+    const std::string name = entry.first.substr(0, entry.first.find('.')), key = "policies." + entry.first;
+    std::vector<std::string> choosers;
+    bool chosen = false;
+    for (const PolicyInfo& policy : policies) {
+      const auto is_it = [&](const PolicySetting& setting) { return entry.first.ends_with(setting.name); };
+      if (policy.name != name || std::ranges::none_of(policy.settings, is_it)) continue;
+      choosers.push_back(policy.chosen_by);
+      chosen = chosen || policy.chosen;
+    }
+    if (chosen) continue;
+    const std::string keys = join(choosers);
+    warnings[key] = key + " has no effect, as that policy is not chosen; set " +
+                    (keys.find(',') == std::string::npos ? keys + '=' + name : "one of " + keys + " to " + name);
+  }
+  return warnings;
 }
 
 }  // namespace warpsight::timing

@@ -22,6 +22,7 @@ constexpr std::string_view small_chip = R"(# A comment, with a " in it
 -gpgpu_dram_timing_opt "nbk=8:CCD=1:RRD=4:RCD=20: # a comment inside quotes
     RAS=28:RP=30:RC=80:CL=12:WL=2:CDLR=6:WR=10"
 -gpgpu_gmem_skip_L1D
+-gpgpu_num_sched_per_core 4
 -gpgpu_num_dp_units 1
 -ptx_opcode_latency_dp 10,19,8,8,330
 -ptx_opcode_initiation_dp 4,4,4,4,130
@@ -33,7 +34,7 @@ const config::UnitConfig& unit_named(const config::GpuConfig& gpu, const char* n
 }
 
 config::GpuConfig import_small_chip(const std::vector<std::string>& overrides = {},
-                                    config::IgnoredOptions* ignored = nullptr) {
+                                    config::ImportReport* ignored = nullptr) {
   const ScratchFolder folder;
   return config::load({folder.write("gpgpusim.config", small_chip)}, overrides, ignored);
 }
@@ -43,7 +44,7 @@ TEST(GpgpusimImport, OptionsBecomeSettings) {
   EXPECT_EQ(gpu.device.architecture, 75);
   EXPECT_FALSE(gpu.device.validated);
   EXPECT_EQ(gpu.sm.count, 8);
-  EXPECT_EQ(gpu.sm.max_warps, 32);  // From the preset of that generation.
+  EXPECT_EQ(gpu.sm.max_warps, 32);  // GPGPU-Sim's default.
   EXPECT_EQ(gpu.dram.channels, 8);
   EXPECT_EQ(gpu.clock.l2_mhz, 900);
   EXPECT_EQ(gpu.l1.size, 16_KiB + 48_KiB);
@@ -61,7 +62,7 @@ TEST(GpgpusimImport, OptionsBecomeSettings) {
 }
 
 TEST(GpgpusimImport, OneNoticeNamesWhatHasNoEffect) {
-  config::IgnoredOptions ignored;
+  config::ImportReport ignored;
   import_small_chip({}, &ignored);
   EXPECT_EQ(ignored.notice(),
             "these GPGPU-Sim options have no effect here: gpgpu_num_reg_banks, icnt_flit_size, icnt_subnets; "
@@ -149,7 +150,7 @@ TEST(GpgpusimImport, ThePublishedConfigurationsHaveTheirPublishedFigures) {
         Figures{"SM86_RTX3070", 46, 128, 4096, 16, 448.1, 1132},
         Figures{"SM90_H100", 132, 256, 51200, 40, 1987.8, 1980}}) {
     SCOPED_TRACE(expected.folder);
-    config::IgnoredOptions ignored;
+    config::ImportReport ignored;
     const auto gpu = config::load({samples / expected.folder / "gpgpusim.config"}, {}, &ignored);
     EXPECT_EQ(gpu.name, expected.folder);
     EXPECT_EQ(gpu.sm.count, expected.sms);

@@ -23,7 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // These would have it open files of the machine that it runs on.
   if (text.find("-config") != std::string::npos || text.find('/') != std::string::npos) return 0;
   try {
-    config::IgnoredOptions ignored;
+    config::ImportReport ignored;
     const config::GpuConfig gpu = text.starts_with('=') ? config::load({}, {text.substr(1)}, &ignored)
                                                         : config::load({testing::file_holding(text)}, {}, &ignored);
     config::occupancy(gpu, {256, 32, 1024});

@@ -1,8 +1,11 @@
 // GPGPU-Sim's options for the chip's shape, its clocks and its SMs.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "engine/config/gpgpusim/defaults.h"
 #include "engine/config/gpgpusim/importer.h"
 #include "engine/config/gpgpusim/values.h"
 #include "support/text.h"
@@ -16,17 +19,21 @@ struct UnitKind {
   std::string count;
   std::string ptx_latency, ptx_interval;
   std::string trace;
+  std::string stand_in;  ///< The count of the units that do its work if it has none.
 };
 
 std::vector<UnitKind> unit_kinds() {
   const auto kind = [](std::vector<std::string> ours, const std::string& count, const std::string& ptx,
-                       const std::string& trace) {
-    return UnitKind{std::move(ours), "gpgpu_num_" + count + "_units",
+                       const std::string& trace, const std::string& stand_in = "") {
+    return UnitKind{std::move(ours),
+                    "gpgpu_num_" + count + "_units",
                     "ptx_opcode_latency_" + (ptx == "tensor" ? "tesnor" : ptx),  // So GPGPU-Sim spells it.
-                    "ptx_opcode_initiation_" + ptx, "trace_opcode_latency_initiation_" + trace};
+                    "ptx_opcode_initiation_" + ptx,
+                    "trace_opcode_latency_initiation_" + trace,
+                    stand_in};
   };
-  return {kind({"alu", "imad"}, "int", "int", "int"), kind({"fp32"}, "sp", "fp", "sp"),
-          kind({"fp64"}, "dp", "dp", "dp"), kind({"sfu"}, "sfu", "sfu", "sfu"),
+  return {kind({"alu", "imad"}, "int", "int", "int", "gpgpu_num_sp_units"), kind({"fp32"}, "sp", "fp", "sp"),
+          kind({"fp64"}, "dp", "dp", "dp", "gpgpu_num_sfu_units"), kind({"sfu"}, "sfu", "sfu", "sfu"),
           kind({"tensor", "tensor_step"}, "tensor_core", "tensor", "tensor")};
 }
 
@@ -60,9 +67,27 @@ void Importer::import_chip() {
   copy_integer("gpgpu_shader_cta", "sm.max_blocks");
   copy_integer("gpgpu_shader_registers", "sm.registers");
   copy_integer("gpgpu_num_sched_per_core", "sm.schedulers");
+  if (changed({"gpgpu_num_sched_per_core", "gpgpu_shader_core_pipeline"})) fit_warps_to_schedulers();
   copy_integer("gpgpu_kernel_launch_latency", "launch.kernel_latency");
   copy_integer("gpgpu_tb_launch_latency", "launch.block_latency");
-  copy_integer("gpgpu_max_concurrent_kernel", "launch.max_kernels");
+  if (changed({"gpgpu_max_concurrent_kernel"})) {
+    constexpr double most_kernels = 128;
+    const double kernels = integer(get("gpgpu_max_concurrent_kernel"));
+    set("launch.max_kernels", std::min(kernels, most_kernels));
+    if (kernels > most_kernels) adjust("at most 128 kernels run at once");
+  }
+}
+
+void Importer::fit_warps_to_schedulers() {
+  const SmConfig& sm = draft_.so_far().sm;
+  if (const unsigned fewest = ceil_div(sm.max_warps, max_warps_per_scheduler); sm.schedulers < fewest) {
+    set("sm.schedulers", static_cast<double>(fewest));
+    adjust(fmt::format("a scheduler has at most {} warps, so there are {}", max_warps_per_scheduler, fewest));
+  }
+  if (const unsigned odd = sm.max_warps % sm.schedulers; odd != 0 && odd < sm.max_warps) {
+    set("sm.max_warps", static_cast<double>(sm.max_warps - odd));
+    adjust(fmt::format("each scheduler has as many warps, so an SM has {}", sm.max_warps));
+  }
 }
 
 void Importer::import_scheduler() {
@@ -107,7 +132,13 @@ void Importer::import_units() {
   const auto first = [&](const std::string& name) { return numbers(get(name), ',', 1, "a list of cycles").front(); };
 
   for (const UnitKind& kind : unit_kinds()) {
-    const double units = integer_or(kind.count, 0);
+    // With no units of their own, integers go to GPGPU-Sim's SP units, and doubles to its SFUs.
+    const double own_units = integer_or(kind.count, 0);
+    const double units = own_units != 0 || kind.stand_in.empty() ? own_units : integer_or(kind.stand_in, 0);
+    if (changed({kind.count}) && find(kind.ptx_interval) == nullptr && find(kind.trace) == nullptr) {
+      const Default& assumed = *std::ranges::find(defaults(), kind.ptx_interval, &Default::name);
+      give({assumed.name, assumed.value, get(kind.count).where});
+    }
     if (changed({kind.ptx_latency})) set_all(kind.ours, "latency", first(kind.ptx_latency));
     if (changed({kind.ptx_interval, kind.count}) && find(kind.ptx_interval) != nullptr) {
       set_all(kind.ours, "interval", spread(first(kind.ptx_interval), units));
@@ -115,10 +146,6 @@ void Importer::import_units() {
     if (changed({kind.trace})) set_all(kind.ours, "latency", timing(kind.trace)[0]);
     if (changed({kind.trace, kind.count}) && find(kind.trace) != nullptr) {
       set_all(kind.ours, "interval", spread(timing(kind.trace)[1], units));
-    }
-    if (changed({kind.count}) && find(kind.trace) == nullptr && find(kind.ptx_interval) == nullptr) {
-      throw InputError(get(kind.count).where, "-" + kind.count + " needs -" + kind.ptx_interval +
-                                                  " before it; or set sm.units." + kind.ours[0] + ".interval");
     }
   }
 

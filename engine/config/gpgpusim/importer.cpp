@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/config/gpgpusim/defaults.h"
 #include "engine/config/gpgpusim/names.h"
 #include "engine/config/gpgpusim/values.h"
 #include "support/text.h"
@@ -11,21 +12,21 @@ namespace {
 
 const Option* last_named(const std::vector<Option>& options, std::string_view name) {
   const Option* last = nullptr;
-  for (const Option& option : options) last = lowercase(option.name) == name ? &option : last;
+  for (const Option& option : options) last = current_name(option.name) == name ? &option : last;
   return last;
-}
-
-bool describes_a_whole_chip(const std::vector<Option>& options) {
-  return last_named(options, "gpgpu_n_clusters") != nullptr && last_named(options, "gpgpu_n_mem") != nullptr &&
-         last_named(options, "gpgpu_cache:dl2") != nullptr;
 }
 
 }  // namespace
 
+bool describes_a_whole_chip(const std::vector<Option>& options) {
+  return (last_named(options, "gpgpu_n_clusters") != nullptr || last_named(options, "gpgpu_n_shader") != nullptr) &&
+         last_named(options, "gpgpu_n_mem") != nullptr && last_named(options, "gpgpu_cache:dl2") != nullptr;
+}
+
 std::optional<std::string> base_preset(const std::vector<Option>& options) {
-  if (!describes_a_whole_chip(options)) return std::nullopt;
   const Option* major = last_named(options, "gpgpu_compute_capability_major");
   const Option* minor = last_named(options, "gpgpu_compute_capability_minor");
+  if (major == nullptr && !describes_a_whole_chip(options)) return std::nullopt;
   const double capability = (major == nullptr ? 7 : integer(*major)) * 10 + (minor == nullptr ? 0 : integer(*minor));
   constexpr std::pair<double, const char*> oldest_first[] = {
       {70, "titanx"}, {75, "v100"}, {80, "rtx2060"}, {86, "a100"}, {90, "rtx3070"}};
@@ -35,15 +36,26 @@ std::optional<std::string> base_preset(const std::vector<Option>& options) {
   return "h100";
 }
 
+void Importer::give(const Option& option) {
+  const std::string name = current_name(option.name);
+  // GPGPU-Sim 2 had no clusters.
+  if (name == "gpgpu_n_shader") {
+    given_["gpgpu_n_clusters"] = {option};
+    given_["gpgpu_n_cores_per_cluster"] = {{option.name, "1", option.where}};
+  } else {
+    given_[name] = {option};
+  }
+}
+
+void Importer::adjust(const std::string& difference) {
+  adjustments_.push_back(fmt::format("-{} cannot be met in full: {}", blamed_->name, difference));
+}
+
 void Importer::apply(const std::vector<Option>& options) {
   if (describes_a_whole_chip(options)) {
-    // What GPGPU-Sim assumes of a file that is silent, where a preset would say otherwise.
-    constexpr std::pair<const char*, const char*> defaults[] = {
-        {"gpgpu_kernel_launch_latency", "0"}, {"gpgpu_tb_launch_latency", "0"}, {"gpgpu_adaptive_cache_config", "0"},
-        {"gpgpu_gmem_skip_l1d", "0"},         {"gpgpu_lrc_enabled", "0"},       {"gpgpu_n_chiplet_partition", "1"}};
-    for (const auto& [name, value] : defaults) given_[name] = {{name, value, {options.front().where.file}}};
+    for (const Default& assumed : defaults()) give({assumed.name, assumed.value, {options.front().where.file}});
   }
-  for (const Option& option : options) given_[lowercase(option.name)] = {option};
+  for (const Option& option : options) give(option);
   import_chip();
   import_scheduler();
   import_units();
@@ -57,17 +69,18 @@ void Importer::apply(const std::vector<Option>& options) {
 
 void Importer::apply_strictly(const Option& option) {
   apply({option});
-  const std::string name = lowercase(option.name);
-  if (understood_.contains(name) || !inert_topic(name).empty()) return;
+  const std::string name = current_name(option.name);
+  if (understood_.contains(name) || describes_the_experiment(name) || !inert_topic(name).empty()) return;
   const std::vector<std::string> names(understood_.begin(), understood_.end());
   throw InputError(option.where, fmt::format("there is no setting or known GPGPU-Sim option \"{}\"{}", option.name,
                                              did_you_mean(name, names)));
 }
 
-IgnoredOptions Importer::ignored() const {
-  IgnoredOptions options;
+ImportReport Importer::report() const {
+  ImportReport options{.warnings = adjustments_};
+  describe_experiment(options);
   for (const auto& entry : given_) {
-    if (understood_.contains(entry.first)) continue;
+    if (understood_.contains(entry.first) || describes_the_experiment(entry.first)) continue;
     (inert_topic(entry.first).empty() ? options.unknown : options.inert).push_back(entry.first);
   }
   return options;

@@ -8,14 +8,17 @@
 #include <vector>
 
 #include "engine/config/draft.h"
-#include "engine/config/gpgpusim/ignored.h"
 #include "engine/config/gpgpusim/options.h"
+#include "engine/config/gpgpusim/report.h"
 
 namespace warpsight::config::gpgpusim {
 
-/// The preset that supplies what a whole gpgpusim.config has no option for; nothing if `options` are only a part of
-/// one.
+/// Whether these are a whole gpgpusim.config, and not a few changes to one.
+bool describes_a_whole_chip(const std::vector<Option>& options);
+/// The preset of their compute capability, which supplies what GPGPU-Sim has no option for. Nothing if they have none.
 std::optional<std::string> base_preset(const std::vector<Option>& options);
+/// Whether this option is honoured or named by itself in a report.
+bool describes_the_experiment(std::string_view name);
 
 /// Turns GPGPU-Sim's options into settings. Several options often make one setting, so it remembers them all; one that
 /// was never given is worked out from the settings as they stand.
@@ -28,7 +31,7 @@ class Importer {
   /// The same for a `--set`, where a name that GPGPU-Sim is not known to have is a mistake.
   void apply_strictly(const Option& option);
 
-  IgnoredOptions ignored() const;
+  ImportReport report() const;
 
  private:
   struct Given {
@@ -43,9 +46,16 @@ class Importer {
   double integer_or(const std::string& name, double fallback) const;
   void set(const std::string& key, const Value& value);
   void copy_integer(const std::string& name, const std::string& key);
+  void give(const Option& option);
+  /// Says how the settings differ from what the option that is being applied asks for.
+  void adjust(const std::string& difference);
+
+  // experiment.cpp
+  void describe_experiment(ImportReport& report) const;
 
   // core.cpp
   void import_chip();
+  void fit_warps_to_schedulers();
   void import_scheduler();
   void import_units();
 
@@ -59,6 +69,7 @@ class Importer {
   Draft& draft_;
   std::map<std::string, Given> given_;  ///< By name in lower case.
   std::set<std::string> understood_;    ///< Every name that a rule has asked for.
+  std::vector<std::string> adjustments_;
   const Option* blamed_ = nullptr;
 };
 

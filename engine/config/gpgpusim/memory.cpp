@@ -52,6 +52,10 @@ void Importer::import_l1_size() {
     if (carveout < config.l1.size) ways = std::gcd(ways, (config.l1.size - carveout) / line_bytes);
   }
   set("l1.ways", static_cast<double>(ways));
+  if (config.l1.size == config.shared.max_per_sm()) {
+    set("l1.size", static_cast<double>(config.l1.size + ways * line_bytes));
+    adjust("shared memory cannot take all of L1, so l1.size is " + format_size(config.l1.size));
+  }
 }
 
 void Importer::import_l1() {
@@ -62,9 +66,10 @@ void Importer::import_l1() {
     set("l1.bypass", skipped ? "always" : "none");
     set("l1.write_allocate", !skipped && l1.write_allocation != 'N');
     if (changed({"gpgpu_cache:dl1"}) && l1.present) {
+      if (l1.writes_back) adjust("L1 writes through, and never back");
       set("l1.replacement", replacement_of(l1));
       set("l1.indexing", indexing_of(l1));
-      set("l1.mshrs", std::min(l1.mshrs, most_mshrs));
+      if (l1.mshrs != 0) set("l1.mshrs", std::min(l1.mshrs, most_mshrs));
     }
   }
   copy_integer("gpgpu_l1_latency", "l1.latency");
@@ -82,13 +87,16 @@ void Importer::import_l2() {
   copy_integer("gpgpu_n_mem", "dram.channels");
   copy_integer("gpgpu_n_sub_partition_per_mchannel", "l2.slices_per_channel");
   if (changed({"gpgpu_cache:dl2"})) {
-    const Cache l2 = cache(get("gpgpu_cache:dl2"));
-    if (!l2.present) refuse(get("gpgpu_cache:dl2"), "a cache (l2.bypass = \"always\" comes nearest to having none)");
+    Cache l2 = cache(get("gpgpu_cache:dl2"));
+    if (!l2.present) l2 = {.present = false, .sectored = true, .sets = 1, .line_bytes = line_bytes, .ways = 8};
     slice_bytes = l2.bytes();
-    set("l2.ways", l2.ways);
+    if (!l2.present) set("l2.bypass", "always");
+    if (!l2.present) adjust("each slice keeps a few lines for writes, and reads pass it by");
+    set("l2.ways", std::min(l2.ways, most_ways));
+    if (l2.ways > most_ways) adjust("L2 has 256 ways, and more sets");
     set("l2.replacement", replacement_of(l2));
     set("l2.indexing", indexing_of(l2));
-    set("l2.mshrs", std::min(l2.mshrs, most_mshrs));
+    if (l2.mshrs != 0) set("l2.mshrs", std::min(l2.mshrs, most_mshrs));
     set("l2.fetch_bytes", l2.sectored ? sector_bytes : std::clamp<double>(l2.line_bytes, sector_bytes, line_bytes));
     set("l2.fetch_on_write", l2.write_allocation == 'F' || l2.write_allocation == 'W');
     set("l2.bytes_per_clock", l2.port_bytes != 0 ? l2.port_bytes : l2.line_bytes);
@@ -145,7 +153,10 @@ void Importer::import_addresses() {
   if (changed({"gpgpu_memory_partition_indexing"})) {
     set("dram.mapping", integer(get("gpgpu_memory_partition_indexing")) == 0 ? "interleaved" : "hashed");
   }
-  if (!changed({"gpgpu_mem_addr_mapping"})) return;
+  if (!changed({"gpgpu_mem_addr_mapping", "gpgpu_memory_partition_indexing"}) ||
+      find("gpgpu_mem_addr_mapping") == nullptr) {
+    return;
+  }
   const Option& option = get("gpgpu_mem_addr_mapping");
   const std::vector<std::string> parts = split(lowercase(option.value), ';');
   if (parts.size() > 2 || parts.back().find_first_not_of("0rbcsd.| ") != std::string::npos) {
@@ -155,7 +166,8 @@ void Importer::import_addresses() {
   set("dram.row_bytes", std::exp2(static_cast<double>(column_bits)));
   if (constexpr std::string_view channel_bit = "dramid@"; parts.front().starts_with(channel_bit)) {
     const double bit = integer({option.name, parts.front().substr(channel_bit.size()), option.where});
-    set("policies.hashed.run_bytes", std::exp2(std::clamp(bit, 7.0, 16.0)));
+    if (draft_.so_far().dram.mapping.name == "hashed")
+      set("policies.hashed.run_bytes", std::exp2(std::clamp(bit, 7.0, 16.0)));
   }
 }
 

@@ -13,6 +13,7 @@ namespace warpsight::config::gpgpusim {
 namespace {
 
 constexpr double largest_number = 0x1p32;
+constexpr std::uint64_t largest_integer = std::uint64_t{1} << 63;
 
 double decimal(const Option& option, std::string_view text, std::string_view form) {
   double value = 0;
@@ -26,6 +27,20 @@ char letter(const Option& option, const std::string& text, std::string_view allo
   const char given = text.size() == 1 ? static_cast<char>(std::toupper(static_cast<unsigned char>(text[0]))) : ' ';
   if (allowed.find(given) == std::string_view::npos) refuse(option, form);
   return given;
+}
+
+/// Before version 3.2, the policies follow the shape:
+/// SETS:LINE:WAYS:EVICT[:WRITE:ALLOC...][,MSHR:ENTRIES:MERGES,QUEUE].
+Cache early_cache(const Option& option, const std::vector<std::string>& groups, std::string_view form) {
+  const std::vector<std::string> shape = split(groups[0], ':'), mshrs = split(groups.size() > 1 ? groups[1] : "", ':');
+  const Cache parsed{.sets = decimal(option, shape[0], form),
+                     .line_bytes = decimal(option, shape[1], form),
+                     .ways = decimal(option, shape[2], form),
+                     .eviction = shape[3][0],
+                     .write_allocation = std::ranges::count(shape, "W") != 0 ? 'W' : 'N',
+                     .mshrs = mshrs.size() == 3 ? decimal(option, mshrs[1], form) : 0};
+  if (parsed.bytes() < 1) refuse(option, form);
+  return parsed;
 }
 
 }  // namespace
@@ -48,13 +63,13 @@ double integer(const Option& option) {
   const std::string text = lowercase(option.value);
   const bool hex = text.starts_with("0x");
   const char* const end = text.data() + text.size();
-  std::uint32_t value = 0;
+  std::uint64_t value = 0;
   const auto parsed = std::from_chars(text.data() + (hex ? 2 : 0), end, value,
                                       hex                     ? 16
                                       : text.starts_with('0') ? 8
                                                               : 10);
-  if (parsed.ec != std::errc{} || parsed.ptr != end) refuse(option, "a whole number");
-  return value;
+  if (parsed.ec != std::errc{} || parsed.ptr != end || value > largest_integer) refuse(option, "a whole number");
+  return static_cast<double>(value);
 }
 
 std::vector<double> numbers(const Option& option, char separator, std::size_t least, std::string_view form) {
@@ -70,13 +85,15 @@ Cache cache(const Option& option) {
       "S:32:128:24,L:B:m:L:P,A:192:4,32:0,32";
   if (lowercase(option.value) == "none") return {.present = false};
   const std::vector<std::string> groups = split(option.value, ',');
-  if (groups.size() < 3) refuse(option, form);
   std::vector<std::string> shape = split(groups[0], ':');
+  if (shape.size() >= 4 && (shape[3] == "L" || shape[3] == "F")) return early_cache(option, groups, form);
+  if (groups.size() < 3) refuse(option, form);
   const std::vector<std::string> policies = split(groups[1], ':'), mshrs = split(groups[2], ':');
   if (shape.size() == 3) shape.insert(shape.begin(), "N");
   if (shape.size() != 4 || policies.size() < 4 || mshrs.size() != 3) refuse(option, form);
 
   const Cache parsed{.sectored = letter(option, shape[0], "NS", form) == 'S',
+                     .writes_back = lowercase(policies[1]) == "b",
                      .sets = decimal(option, shape[1], form),
                      .line_bytes = decimal(option, shape[2], form),
                      .ways = decimal(option, shape[3], form),

@@ -23,11 +23,10 @@ std::vector<double> numbers(const Option& option, char separator, std::size_t le
 
 struct Cache {
   bool present = true;
-  bool sectored = false;
+  bool sectored = false, writes_back = false;
   double sets = 0, line_bytes = 0, ways = 0;
   char eviction = 'L', write_allocation = 'N', indexing = 'L';
-  double mshrs = 0;
-  double port_bytes = 0;  ///< 0 if not given.
+  double mshrs = 0, port_bytes = 0;  ///< 0 if not given.
 
   double bytes() const { return sets * line_bytes * ways; }
 };

@@ -1,4 +1,4 @@
-#include "engine/config/gpgpusim/ignored.h"
+#include "engine/config/gpgpusim/report.h"
 
 #include <fmt/core.h>
 
@@ -20,7 +20,22 @@ std::map<std::string_view, std::vector<std::string>> by_topic(const std::vector<
 
 }  // namespace
 
-std::string IgnoredOptions::notice() const {
+std::vector<std::string> RunOptions::words() const {
+  std::vector<std::string> all;
+  if (max_cycles != 0) all.push_back(fmt::format("--max-cycles={}", max_cycles));
+  if (max_instructions != 0) all.push_back(fmt::format("--max-instructions={}", max_instructions));
+  if (functional) all.emplace_back("--functional");
+  if (cold_caches) all.emplace_back("--cold-caches");
+  return all;
+}
+
+std::vector<std::string> ImportReport::all_notes() const {
+  std::vector<std::string> all = notes;
+  if (const std::string first = notice(); !first.empty()) all.insert(all.begin(), first);
+  return all;
+}
+
+std::string ImportReport::notice() const {
   std::vector<std::string> parts;
   if (inert.size() > most_named) {
     std::vector<std::string> topics;
@@ -38,9 +53,12 @@ std::string IgnoredOptions::notice() const {
   return join(parts, "; ");
 }
 
-std::string IgnoredOptions::comment() const {
-  if (inert.empty() && unknown.empty()) return "";
-  std::string text = "# GPGPU-Sim's options that have no effect here\n";
+std::string ImportReport::comment() const {
+  if (inert.empty() && unknown.empty() && notes.empty() && warnings.empty()) return "";
+  std::string text = "# GPGPU-Sim's options that this file does not hold\n";
+  for (const auto* lines : {&warnings, &notes}) {
+    for (const std::string& line : *lines) text += "# " + line + '\n';
+  }
   for (const auto& topic : by_topic(inert)) text += fmt::format("# {}: {}\n", topic.first, join(topic.second, " "));
   if (!unknown.empty()) text += fmt::format("# not known: {}\n", join(unknown, " "));
   return text + '\n';
