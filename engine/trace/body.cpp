@@ -11,6 +11,8 @@ namespace warpsight::trace {
 namespace {
 
 constexpr std::uint64_t instructions_between_checks = 1 << 18;
+/// Each takes the time of its dispatch, so a wrong grid must not pass for a sparse one.
+constexpr std::uint64_t most_missing_blocks = 1 << 20;
 
 /// Which blocks a file has had. It stays small as long as they come in order, as the tracer writes them.
 class SeenBlocks {
@@ -49,9 +51,13 @@ class BodyReader {
         lines_.refuse("expected #BEGIN_TB, not " + quoted_excerpt(*line));
       }
     }
-    if (blocks_.count() == header_.shape.grid.volume()) return;
-    lines_.refuse(fmt::format("the file is truncated: it ends after {} of its grid's {} blocks", blocks_.count(),
-                              header_.shape.grid.volume()));
+    recording_.blocks = blocks_.count();
+    if (recording_.blocks == 0) lines_.refuse("the file is truncated: it ends before its first block");
+    if (const std::uint64_t all = header_.shape.grid.volume(); all - recording_.blocks > most_missing_blocks) {
+      lines_.refuse(
+          fmt::format("the file is truncated: it has {} of its grid's {} blocks, and the limit is {} left out",
+                      recording_.blocks, all, most_missing_blocks));
+    }
   }
 
  private:

@@ -57,7 +57,7 @@ bool is_trace(const std::string& path) {
   return kind_of_file(path) == ".g" || is_kernel_file(path) || is_raw_list(path);
 }
 
-CommandList::CommandList(const std::string& path) {
+CommandList::CommandList(const std::string& path) : reach_(path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
     const fs::path list = fs::path(path) / "kernelslist.g";
@@ -66,6 +66,7 @@ CommandList::CommandList(const std::string& path) {
                                    ? raw_output
                                    : "a folder can be run only if it holds a trace, and this has no kernelslist.g");
     }
+    reach_.require(list, {list});
     lines_.emplace(list);
   } else if (is_kernel_file(path)) {
     only_ = launch_of(path, {});
@@ -89,7 +90,9 @@ std::optional<Command> CommandList::next() {
     }
     if (lower.starts_with("kernel") || (!lower.starts_with('#') && is_kernel_file(lower))) {
       launched_ = true;
-      return launch_of(fs::path(lines_->where().file).parent_path() / *line, lines_->where());
+      LaunchCommand launch = launch_of(fs::path(lines_->where().file).parent_path() / *line, lines_->where());
+      reach_.require(launch.path, lines_->where());
+      return launch;
     }
     lines_->pass_over();
   }

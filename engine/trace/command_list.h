@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "engine/trace/line_reader.h"
+#include "support/reach.h"
 
 namespace warpsight::trace {
 
@@ -30,6 +31,7 @@ class CommandList {
   std::optional<Command> next();
 
  private:
+  Reach reach_;
   std::optional<LineReader> lines_;
   std::optional<Command> only_;
   bool launched_ = false;

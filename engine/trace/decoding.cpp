@@ -81,7 +81,7 @@ Space space_of(const Opcode& opcode) {
   if (opcode.is({"STAS", "REDAS"})) return Space::RemoteShared;
   if (opcode.is({"LDL", "STL"})) return Space::Local;
   if (opcode.is({"LDC", "ULDC"})) return Space::Constant;
-  if (opcode.is({"LDG", "STG", "LDGSTS", "ATOMG", "REDG"})) return Space::Global;
+  if (opcode.is({"LDG", "STG", "LDGSTS", "LDGMC", "ATOMG", "REDG"})) return Space::Global;
   return Space::Generic;
 }
 

@@ -11,8 +11,9 @@
 namespace warpsight::trace {
 
 struct Recording {
-  Spool steps;  ///< For each warp instruction a StepHead, and then what its payload says.
-  Spool warps;  ///< For each block, an Extent of `steps` for each of its warps.
+  Spool steps;               ///< For each warp instruction a StepHead, and then what its payload says.
+  Spool warps;               ///< For each block, an Extent of `steps` for each of its warps.
+  std::uint64_t blocks = 0;  ///< How many the file has. Those that it leaves out have no instructions.
 };
 
 enum class Payload : std::uint8_t { None, Access, BulkRead, BulkWrite, Barrier, Arrival };

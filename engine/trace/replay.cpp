@@ -10,7 +10,8 @@ class Replay::Block final : public isa::Block {
  public:
   Block(const Replay& replay, std::uint64_t index, unsigned on_sm) : sm(on_sm), index_of_(replay.layout_->index_of) {
     std::vector<Extent> extents(replay.shape().warps_per_block());
-    replay.recording_.warps.read(index * extents.size() * sizeof(Extent), std::as_writable_bytes(std::span{extents}));
+    if (index < replay.recording_.blocks)
+      replay.recording_.warps.read(index * extents.size() * sizeof(Extent), std::as_writable_bytes(std::span{extents}));
     warps_.reserve(extents.size());
     for (const Extent& extent : extents) {
       warps_.push_back({{replay.recording_.steps, extent}});

@@ -17,6 +17,10 @@ class Replay final : public isa::Grid {
   /// Reads the rest, after which the grid can be launched. Null if that was given up. Throws InputError.
   const Layout* load(Code& code, const KeepReading& keep_reading = {});
 
+  const std::string& path() const { return path_; }
+  /// Once it is loaded: the blocks of the grid that the file lacks. Accel-Sim leaves out those that recorded nothing.
+  std::uint64_t missing_blocks() const { return header_.shape.grid.volume() - recording_.blocks; }
+
   const isa::Program& program() const override { return layout_->program; }
   const isa::LaunchShape& shape() const override { return header_.shape; }
   isa::Block& start_block(std::uint64_t index, unsigned sm) override;

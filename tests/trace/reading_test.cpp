@@ -218,7 +218,7 @@ TEST(TraceFiles, ErrorsSayWhereAndWhy) {
       {"warp = 0", "warp = 1", ":16: expected the number of one of the block's warps"},
       {"block = 1,", "block = 0,", ":22: block 0,0,0 is here twice"},
       {"block = 1,", "block = 2,", ":22: expected a block's X,Y,Z within the grid"},
-      {"(2,1,1)", "(3,1,1)", ":27: the file is truncated: it ends after 2 of its grid's 3 blocks"},
+      {"(2,1,1)", "(3000000,1,1)", ":27: the file is truncated: it has 2 of its grid's 3000000 blocks"},
       {"(2,1,1)", "(2,0,1)", ":3: expected a grid's size"},
       {"(32,1,1)", "(64,1,1)", ":20: this block ends without its warp 1"},
       {"version = 5", "version = 1.2", ":11: tracer version \"1.2\" is not supported; versions 3 to 6 are"},

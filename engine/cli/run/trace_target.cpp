@@ -91,6 +91,12 @@ class TraceTarget final : public Target {
       return !device_.stopped();
     });
     if (layout == nullptr) return nullptr;
+    if (replay.missing_blocks() > 0) {
+      device_.report(log::Message::Kind::Warning,
+                     fmt::format("{} lacks {} of its grid's {} blocks, which are run as empty: either the tracer "
+                                 "recorded nothing for them, or the file is truncated",
+                                 replay.path(), replay.missing_blocks(), replay.shape().grid.volume()));
+    }
     const auto [entry, is_new] = described_.try_emplace(layout, named);
     if (is_new) {
       entry->second.program = layout->info;
