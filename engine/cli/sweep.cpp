@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <map>
+#include <utility>
 
 #include "engine/cli/command.h"
 #include "engine/cli/run/program_target.h"
@@ -10,8 +11,10 @@
 #include "engine/sweep/results.h"
 #include "engine/sweep/shell.h"
 #include "engine/sweep/slurm.h"
+#include "engine/sweep/warnings.h"
 #include "logformat/report/text.h"
 #include "support/cores.h"
+#include "support/reach.h"
 #include "support/text.h"
 
 namespace warpsight::cli {
@@ -54,7 +57,8 @@ class SweepCommand final : public Command {
          {"--time", "TIME", &time_, "For sbatch: the limit of one point"},
          {"--mem,--memory", "SIZE", &memory_, "For sbatch: the memory of one point"},
          {"--sbatch", "OPTION", &sbatch_, "Any other option of sbatch, as in --sbatch=--qos=long; repeatable"},
-         {"--retry-failed", "", &retry_, "Submit failed points again too; on local cores they always run again"}},
+         {"--retry-failed", "", &retry_, "Submit failed points again too; on local cores they always run again"},
+         allow_option()},
         {"warpsight sweep schedulers.toml -o results",
          "warpsight sweep schedulers.toml -o results --slurm --partition cpu --time 2:00:00 --mem 4G"}};
   }
@@ -62,20 +66,21 @@ class SweepCommand final : public Command {
   int run() override {
     check_usage();
     sweep::SweepFile file = sweep::read_sweep_file(path_);
+    allowed_places().insert(allowed_places().end(), file.allowed.begin(), file.allowed.end());
     const unsigned threads = checked_run_options(file);
     sweep::Words notices;
     points_ = sweep::points_of(file, notices);
     for (const std::string& notice : notices) tell_sweeper("warpsight: " + notice);
-    sweep::Workspace workspace{output_, own_executable(), file.options};
+    sweep::Workspace workspace{output_, own_executable(), file, points_};
 
     const std::vector<const sweep::Point*> wanted = take_stock(workspace);
-    if (count(PointState::Queued) == 0) workspace.drop_old_builds();
+    drop_old_builds(workspace);
     sweep::write_results(workspace, file, points_, results_);
     bool stopped = false;
     if (slurm_ && !wanted.empty()) submit(workspace, wanted, threads);
     if (!slurm_ && !wanted.empty()) stopped = !run_here(workspace, wanted, threads);
     sweep::write_results(workspace, file, points_, results_);
-    summarize();
+    summarize(workspace);
     if (stopped) return exit_stopped;
     return count(PointState::Failed) + count(PointState::Interrupted) > 0 ? exit_failure : exit_success;
   }
@@ -102,17 +107,38 @@ class SweepCommand final : public Command {
     if (slurm_ && !sweep::find_on_path("sbatch")) throw InputError("--slurm needs sbatch, which is not on the PATH");
   }
 
+  /// A task that has ended badly may have been requeued.
+  bool slurm_holds(const sweep::Workspace& workspace, const sweep::Point& point) {
+    const sweep::Progress progress = workspace.progress(point);
+    if (progress.job.id.empty() || (progress.current && progress.exit_status == 0)) return false;
+    if (can_see_queue_) return queue_.holds(progress.job);
+    const bool may_be_held =
+        !progress.exit_status || progress.exit_status == exit_stopped || progress.exit_status > 128;
+    if (may_be_held && !std::exchange(told_of_no_queue_, true)) {
+      tell_sweeper(
+          fmt::format("warpsight: warning: without squeue, points that were submitted to Slurm count as "
+                      "queued; remove one's folder, such as {}, to run it here",
+                      (output_ / point.folder).string()));
+    }
+    return may_be_held;
+  }
+
+  void drop_old_builds(const sweep::Workspace& workspace) {
+    const std::vector<sweep::Path> builds = workspace.old_builds();
+    const auto may_be_held = [&](const sweep::Job& job) { return !can_see_queue_ || queue_.holds(job); };
+    if (builds.empty() || std::ranges::any_of(workspace.all_jobs(), may_be_held)) return;
+    std::error_code ignored;
+    for (const sweep::Path& build : builds) std::filesystem::remove_all(build, ignored);
+  }
+
   /// Fills `results_`, and returns the points that are still to be run.
   std::vector<const sweep::Point*> take_stock(const sweep::Workspace& workspace) {
-    std::optional<std::set<std::string>> queue;
     std::vector<const sweep::Point*> wanted;
     for (const sweep::Point& point : points_) {
-      const sweep::Progress progress = workspace.progress(point);
-      const bool submitted = !progress.job.empty() && !progress.exit_status;
-      if (submitted && !queue) queue = sweep::find_on_path("squeue") ? sweep::queued_jobs() : std::set<std::string>{};
+      // In this order, or a task that ended in between would pass for one that was lost.
+      const bool held = slurm_holds(workspace, point);
       const sweep::Result& result =
-          results_.emplace_back(submitted && queue->contains(progress.job) ? sweep::Result{PointState::Queued}
-                                                                           : sweep::result_of(workspace, point));
+          results_.emplace_back(held ? sweep::Result{PointState::Queued} : sweep::result_of(workspace, point));
       const bool stays_failed = result.state == PointState::Failed && slurm_ && !retry_;
       if (stays_failed) tell_sweeper(outcome_line(workspace, point));
       if (!result.done() && result.state != PointState::Queued && !stays_failed) wanted.push_back(&point);
@@ -146,14 +172,26 @@ class SweepCommand final : public Command {
   void submit(sweep::Workspace& workspace, const std::vector<const sweep::Point*>& wanted, unsigned threads) {
     sweep::Words options = sbatch_options();
     options.insert(options.begin(), fmt::format("--cpus-per-task={}", threads));
-    const sweep::Words arrays = sweep::submit(workspace, wanted, static_cast<unsigned>(jobs_.value_or(0)), options);
-    for (const sweep::Point* point : wanted) result_for(*point) = {PointState::Queued};
-    tell_sweeper(fmt::format("Submitted {} of {} points as job {}", wanted.size(), points_.size(), join(arrays)));
+    const sweep::Submission done = sweep::submit(workspace, wanted, static_cast<unsigned>(jobs_.value_or(0)), options);
+    for (std::size_t index = 0; index < wanted.size(); ++index)
+      result_for(*wanted[index]) = {index < done.points ? PointState::Queued : PointState::Pending};
+    if (count(PointState::Queued) == 0) throw std::runtime_error("sbatch failed: " + done.refusal);
+    if (done.points > 0)
+      tell_sweeper(fmt::format("Submitted {} of {} points as job {}", done.points, points_.size(), join(done.arrays)));
+    if (done.points == wanted.size()) return;
+    tell_sweeper(fmt::format("The site has no room for {} more ({}); run this again when some have ended",
+                             wanted.size() - done.points, done.refusal));
   }
 
   std::ptrdiff_t count(PointState state) const { return std::ranges::count(results_, state, &sweep::Result::state); }
 
-  void summarize() const {
+  void summarize(const sweep::Workspace& workspace) const {
+    sweep::WarningList warnings;
+    for (std::size_t index = 0; index < points_.size(); ++index) {
+      if (results_[index].state == PointState::Pending || results_[index].state == PointState::Queued) continue;
+      warnings.add(points_[index], sweep::warnings_of(workspace, points_[index]));
+    }
+    for (const std::string& line : warnings.lines()) tell_sweeper("warpsight: " + line);
     std::map<std::string, std::size_t> by_state;
     for (const sweep::Result& result : results_) ++by_state[result.name()];
     sweep::Words parts;
@@ -167,6 +205,9 @@ class SweepCommand final : public Command {
   std::optional<std::uint64_t> jobs_;
   bool slurm_ = false;
   bool retry_ = false;
+  const bool can_see_queue_ = sweep::find_on_path("squeue").has_value();
+  bool told_of_no_queue_ = false;
+  sweep::Queue queue_;
   std::vector<sweep::Point> points_;
   std::vector<sweep::Result> results_;  ///< Beside `points_`.
 };

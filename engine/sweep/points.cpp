@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <set>
+#include <span>
 
 #include "engine/config/load.h"
 #include "engine/sweep/fingerprint.h"
@@ -39,6 +40,10 @@ std::size_t combinations_of(const SweepFile& sweep) {
   throw InputError({sweep.machines.front().where.file}, "the limit is 100,000 points in a sweep");
 }
 
+void add_once(const std::string& text, Words& notices) {
+  if (std::ranges::count(notices, text) == 0) notices.push_back(text);
+}
+
 Variant variant_of(const SweepFile& sweep, Machine machine, std::size_t combination, Words& notices) {
   Variant variant{.machine = machine.name.empty() ? "default" : machine.name, .values = Words(sweep.axes.size())};
   for (std::size_t axis = sweep.axes.size(); axis-- > 0; combination /= sweep.axes[axis].values.size()) {
@@ -56,10 +61,16 @@ Variant variant_of(const SweepFile& sweep, Machine machine, std::size_t combinat
   }
   variant.label = join(label);
   try {
-    config::IgnoredOptions ignored;
-    const config::GpuConfig gpu = config::load(machine.gpus, machine.settings, &ignored);
-    timing::checked_policies(gpu);
-    if (const std::string notice = ignored.notice(); notices.empty() && !notice.empty()) notices.push_back(notice);
+    config::ImportReport imported;
+    const config::GpuConfig gpu = config::load(machine.gpus, machine.settings, &imported);
+    variant.unused_settings = timing::unused_policy_settings(gpu);
+    for (const auto& setting : gpu.policies) {
+      const std::string key = "policies." + setting.first;
+      if (!variant.unused_settings.contains(key)) variant.used_settings.push_back(key);
+    }
+    variant.options = imported.run.words();
+    for (const std::string& note : imported.all_notes()) add_once(note, notices);
+    for (const std::string& warning : imported.warnings) add_once("warning: " + warning, notices);
     variant.gpu_name = gpu.name;
     variant.gpu_toml = config::to_toml(gpu);
   } catch (const InputError& error) {
@@ -69,6 +80,29 @@ Variant variant_of(const SweepFile& sweep, Machine machine, std::size_t combinat
     throw InputError(machine.where, error.what());
   }
   return variant;
+}
+
+/// A sweep over policies may give all of their settings to every point, so one is idle only if it is so wherever it
+/// goes.
+void warn_of_idle_settings(const SweepFile& sweep, std::span<const std::shared_ptr<Variant>> variants, Words& notices) {
+  const std::size_t each = variants.size() / sweep.machines.size();
+  std::set<std::string> used;
+  for (const std::shared_ptr<Variant>& variant : variants)
+    used.insert(variant->used_settings.begin(), variant->used_settings.end());
+  for (std::size_t index = 0; index < sweep.machines.size(); ++index) {
+    const Machine& machine = sweep.machines[index];
+    const auto own = variants.subspan(index * each, each);
+    std::set<std::string> used_here;
+    for (const std::shared_ptr<Variant>& variant : own)
+      used_here.insert(variant->used_settings.begin(), variant->used_settings.end());
+    for (const std::shared_ptr<Variant>& variant : own) {
+      for (const auto& [key, warning] : variant->unused_settings) {
+        const bool is_own = std::ranges::count(machine.own_keys, key) != 0;
+        if (!(is_own ? used_here : used).contains(key))
+          add_once("warning: " + (is_own ? machine.name + ": " : "") + warning, notices);
+      }
+    }
+  }
 }
 
 void mark_baseline(const SweepFile& sweep, const std::vector<std::shared_ptr<Variant>>& variants) {
@@ -91,6 +125,7 @@ std::vector<Point> points_of(const SweepFile& sweep, Words& notices) {
       variants.push_back(std::make_shared<Variant>(variant_of(sweep, machine, combination, notices)));
     }
   }
+  warn_of_idle_settings(sweep, variants, notices);
   if (!sweep.baseline.empty()) mark_baseline(sweep, variants);
 
   std::vector<Point> points;
@@ -106,7 +141,7 @@ std::vector<Point> points_of(const SweepFile& sweep, Words& notices) {
     std::set<std::string> folders;
     for (const std::shared_ptr<Variant>& variant : variants) {
       points.push_back({&benchmark, variant, folder / folder_name(variant->label, folders),
-                        fingerprint_of_text(inputs + variant->gpu_toml)});
+                        fingerprint_of_text(inputs + variant->gpu_toml + shell_line(variant->options))});
     }
   }
   return points;

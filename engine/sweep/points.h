@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,6 +15,9 @@ struct Variant {
   Words values;
   std::string label;  ///< "slow L1, sm.scheduler=lrr"
   std::string gpu_name, gpu_toml;
+  Words options;                                       ///< Of `run`, for which a gpgpusim.config asks.
+  Words used_settings;                                 ///< The keys of policies' settings that have an effect.
+  std::map<std::string, std::string> unused_settings;  ///< A warning for each of the others.
   bool baseline = false;
 };
 

@@ -5,9 +5,9 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <sstream>
 
+#include "support/draft.h"
 #include "support/shell_word.h"
 #include "support/text.h"
 
@@ -30,22 +30,24 @@ std::optional<Path> find_on_path(const std::string& command) {
   return std::nullopt;
 }
 
-std::string output_of(const Words& command) {
-  std::FILE* const pipe = popen(shell_line(command).c_str(), "re");
+Answer answer_of(const Words& command) {
+  std::FILE* const pipe = popen((shell_line(command) + " 2>&1").c_str(), "re");
   if (pipe == nullptr) throw std::system_error(errno, std::generic_category(), "cannot start " + command.front());
   std::string output;
   for (int character = 0; (character = std::fgetc(pipe)) != EOF;) output += static_cast<char>(character);
-  if (pclose(pipe) != 0) throw std::runtime_error(command.front() + " failed");
-  return output;
+  return {pclose(pipe) == 0, output};
+}
+
+std::string output_of(const Words& command) {
+  const Answer answer = answer_of(command);
+  if (answer.succeeded) return answer.text;
+  throw std::runtime_error(shell_line(command) + " failed: " + std::string{trim(answer.text)});
 }
 
 void replace_file(const Path& path, std::string_view text) {
-  const Path draft = path.string() + ".new";
-  std::ofstream file{draft, std::ios::binary};
-  file << text;
-  file.close();
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-  std::filesystem::rename(draft, path);
+  Draft draft{path};
+  draft.write(text);
+  draft.publish();
 }
 
 }  // namespace warpsight::sweep

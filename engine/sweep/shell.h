@@ -13,10 +13,16 @@ std::string shell_line(const Words& words);
 
 std::optional<Path> find_on_path(const std::string& command);
 
-/// What a command prints. Its errors go to ours, and if it fails this throws std::runtime_error.
+struct Answer {
+  bool succeeded = false;
+  std::string text;  ///< What it printed, with its errors.
+};
+
+Answer answer_of(const Words& command);
+/// Throws std::runtime_error, with the text, if the command fails.
 std::string output_of(const Words& command);
 
-/// Replaces the file at once, so that no reader sees half of it. Throws std::system_error.
+/// Writes a file through a Draft, and throws as that does.
 void replace_file(const Path& path, std::string_view text);
 
 }  // namespace warpsight::sweep

@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cstdio>
 #include <cstdlib>
-#include <iterator>
 #include <span>
 #include <sstream>
 
 #include "engine/sweep/shell.h"
+#include "support/text.h"
 
 namespace warpsight::sweep {
 namespace {
@@ -29,33 +31,100 @@ std::size_t largest_array() {
   return limit;
 }
 
-std::string array_script(const Workspace& workspace, std::span<const Point* const> points) {
+std::string array_script(const Workspace& workspace, std::span<const Point* const> points, const std::string& ticket) {
   std::string text = "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n";
   for (std::size_t task = 0; task < points.size(); ++task) {
     text += fmt::format("{}) cd {} ;;\n", task, shell_line({workspace.folder_of(*points[task])}));
   }
-  // When the job is cancelled, the run needs a moment to finish its log.
-  return text + fmt::format("esac || exit 1\ntrap : TERM\nsh ./{}\nstatus=$?\necho $status >{}\nexit $status\n",
-                            Workspace::script, Workspace::exit_file);
+  return text + fmt::format(R"sh(*) false ;;
+esac || exit 1
+# The point has been set up again, for another task.
+[ "$(cat {ticket_file})" = {ticket} ] || exit 0
+# The sweep was stopped before it heard of this task.
+[ -e {job} ] || echo "${{SLURM_ARRAY_JOB_ID}}_$SLURM_ARRAY_TASK_ID" >{job}
+rm -f {exit}
+# A task that was requeued starts afresh.
+[ "${{SLURM_RESTART_COUNT:-0}}" = 0 ] ||
+  find . -mindepth 1 -maxdepth 1 ! -name .warpsight ! -name {script} ! -name 'std???.txt' ! -name "${{PWD##*/}}.h5" \
+    -exec rm -rf {{}} +
+# When the job is cancelled, the run needs a moment to finish its log.
+trap : TERM
+sh ./{script}
+status=$?
+echo $status >{exit}
+[ ! -e {tidy} ] || sh {tidy}
+exit $status
+)sh",
+                            fmt::arg("ticket_file", Workspace::ticket_file), fmt::arg("ticket", ticket),
+                            fmt::arg("job", Workspace::job_file), fmt::arg("exit", Workspace::exit_file),
+                            fmt::arg("script", Workspace::script), fmt::arg("tidy", Workspace::tidy_script));
+}
+
+std::set<std::string> held_tasks(const std::string& cluster, unsigned user) {
+  // Each of these variables would filter or reshape the list.
+  Words command{"env", "-u", "SLURM_CLUSTERS"};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view text{*variable};
+    if (text.starts_with("SQUEUE_")) command.insert(command.end(), {"-u", std::string{text.substr(0, text.find('='))}});
+  }
+  command.insert(command.end(), {"squeue", "--noheader", "--all", "--array", "--states=all", "--user",
+                                 std::to_string(user), "--format=%i %T"});
+  if (!cluster.empty()) command.push_back("--clusters=" + cluster);
+  const std::set<std::string> over{"BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
+                                   "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"};
+  std::set<std::string> held;
+  std::istringstream lines{output_of(command)};
+  for (std::string line; std::getline(lines, line);) {
+    std::string id, state;
+    std::istringstream{line} >> id >> state;
+    if (!over.contains(state)) held.insert(id);
+  }
+  return held;
+}
+
+/// From the line "ID" or "ID;CLUSTER". A site may print more, which is passed on.
+Job array_in(const std::string& answer) {
+  Job array;
+  std::istringstream lines{answer};
+  for (std::string line; std::getline(lines, line);) {
+    const std::string id = line.substr(0, line.find(';'));
+    if (!id.empty() && id.find_first_not_of("0123456789") == std::string::npos) {
+      array = {id, line.substr(std::min(id.size() + 1, line.size()))};
+    } else {
+      fmt::print(stderr, "{}\n", line);
+    }
+  }
+  if (array.id.empty()) throw std::runtime_error("sbatch gave no job id");
+  return array;
+}
+
+/// Each task counts against the limits on submitted jobs, and an array that passes one is refused whole.
+bool fewer_may_fit(const std::string& refusal) {
+  const std::string text = lowercase(refusal);
+  return std::ranges::any_of(Words{"maxsubmit", "grpsubmit", "submit limit", "job array specification"},
+                             [&](const std::string& cause) { return text.find(cause) != std::string::npos; });
 }
 
 }  // namespace
 
-std::set<std::string> queued_jobs() {
-  std::istringstream ids{
-      output_of({"squeue", "--noheader", "--all", "--array", "--user", std::to_string(getuid()), "--format=%i"})};
-  return {std::istream_iterator<std::string>{ids}, {}};
+bool Queue::holds(const Job& job) {
+  const std::pair key{job.cluster, job.user};
+  if (!held_.contains(key)) held_.emplace(key, held_tasks(job.cluster, job.user));
+  return held_[key].contains(job.id);
 }
 
-Words submit(Workspace& workspace, const std::vector<const Point*>& points, unsigned at_once, const Words& options) {
+Submission submit(Workspace& workspace, const std::vector<const Point*>& points, unsigned at_once,
+                  const Words& options) {
   const Path folder = workspace.own_folder() / "slurm";
   std::filesystem::create_directories(folder);
-  const std::size_t limit = largest_array();
-  Words arrays;
-  for (std::size_t first = 0; first < points.size(); first += limit) {
-    const auto tasks = std::span{points}.subspan(first, std::min(limit, points.size() - first));
-    for (const Point* point : tasks) workspace.set_up(*point);
-    replace_file(folder / "array.sh", array_script(workspace, tasks));  // sbatch keeps a copy.
+  const std::string ticket =
+      fmt::format("{}-{}", getpid(), std::chrono::system_clock::now().time_since_epoch().count());
+  Submission done;
+  std::size_t set_up = 0;
+  for (std::size_t limit = largest_array(); done.points < points.size();) {
+    const auto tasks = std::span{points}.subspan(done.points, std::min(limit, points.size() - done.points));
+    for (; set_up < done.points + tasks.size(); ++set_up) workspace.set_up(*points[set_up], ticket);
+    replace_file(folder / "array.sh", array_script(workspace, tasks, ticket));  // sbatch keeps a copy.
 
     Words command{"sbatch",
                   "--parsable",
@@ -65,13 +134,21 @@ Words submit(Workspace& workspace, const std::vector<const Point*>& points, unsi
                   fmt::format("--array=0-{}{}", tasks.size() - 1, at_once == 0 ? "" : fmt::format("%{}", at_once))};
     command.insert(command.end(), options.begin(), options.end());
     command.push_back(folder / "array.sh");
-    const std::string answer = output_of(command);
-    const std::string& id = arrays.emplace_back(answer.substr(0, answer.find_first_not_of("0123456789")));
-    if (id.empty()) throw std::runtime_error("sbatch gave no job id, but: " + answer);
+    const Answer answer = answer_of(command);
+    if (!answer.succeeded) {
+      const std::string refusal{trim(answer.text)};
+      if (!fewer_may_fit(refusal)) throw std::runtime_error("sbatch failed: " + refusal);
+      if ((limit = tasks.size() / 2) > 0) continue;
+      done.refusal = refusal.substr(0, refusal.find('\n'));
+      break;
+    }
+    const Job array = array_in(answer.text);
     for (std::size_t task = 0; task < tasks.size(); ++task)
-      workspace.record_job(*tasks[task], fmt::format("{}_{}", id, task));
+      workspace.record_job(*tasks[task], {fmt::format("{}_{}", array.id, task), array.cluster});
+    done.arrays.push_back(array.id);
+    done.points += tasks.size();
   }
-  return arrays;
+  return done;
 }
 
 }  // namespace warpsight::sweep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -10,11 +11,25 @@
 
 namespace warpsight::sweep {
 
-/// This user's array tasks that wait or run, as "JOB_TASK".
-std::set<std::string> queued_jobs();
+/// The array tasks that Slurm still holds: waiting, running, suspended or requeued.
+class Queue {
+ public:
+  /// Asks at the first call for each cluster and user, and keeps the answer.
+  bool holds(const Job& job);
+
+ private:
+  std::map<std::pair<std::string, unsigned>, std::set<std::string>> held_;
+};
+
+struct Submission {
+  Words arrays;            ///< Their ids.
+  std::size_t points = 0;  ///< The first so many.
+  std::string refusal;     ///< What sbatch said of the rest, for which the site's limits have no room now.
+};
 
 /// Sets the points up and submits them as job arrays no larger than the site allows, each of which runs `at_once` at
-/// a time, or any number for 0. `options` go to sbatch. Returns the arrays' ids.
-Words submit(Workspace& workspace, const std::vector<const Point*>& points, unsigned at_once, const Words& options);
+/// a time, or any number for 0. `options` go to sbatch.
+Submission submit(Workspace& workspace, const std::vector<const Point*>& points, unsigned at_once,
+                  const Words& options);
 
 }  // namespace warpsight::sweep

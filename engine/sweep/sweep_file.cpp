@@ -28,7 +28,8 @@ void add_leaves(const toml::table& table, const std::string& prefix, KeyedNodes&
 class SweepReader {
  public:
   explicit SweepReader(const std::string& path) : path_(path) {
-    sweep_.folder = std::filesystem::absolute(path).parent_path();
+    sweep_.path = std::filesystem::absolute(path);
+    sweep_.folder = sweep_.path.parent_path();
   }
 
   SweepFile read(const toml::table& root) {
@@ -128,7 +129,7 @@ class SweepReader {
         throw InputError(at(node),
                          name + " cannot be used in a sweep, whose points run unattended into logs of their own");
       }
-      if (name != "--gpu" && name != "--set") {
+      if (name != "--gpu" && name != "--set" && name != "--allow") {
         sweep_.options.push_back(given[index]);
         continue;
       }
@@ -137,6 +138,7 @@ class SweepReader {
       const std::string value = given[index].substr(joined ? name.size() + 1 : 0);
       if (name == "--gpu") common.gpus.push_back(sweep_.gpu_source(value));
       if (name == "--set") common.settings.push_back(value);
+      if (name == "--allow") sweep_.allowed.push_back(sweep_.folder / value);
     }
   }
 
@@ -195,7 +197,10 @@ class SweepReader {
     allow(table, {"name", "gpu", "set"});
     Machine made{text(*table.get("name")), at(table), table.contains("gpu") ? gpus(table) : common.gpus,
                  common.settings};
-    for (const auto& [key, node] : leaves(table, "set")) made.settings.push_back(key + '=' + text(*node));
+    for (const auto& [key, node] : leaves(table, "set")) {
+      made.settings.push_back(key + '=' + text(*node));
+      made.own_keys.push_back(lowercase(key));
+    }
     return made;
   }
 

@@ -18,7 +18,7 @@ struct Benchmark {
   std::string name;
   Location where;
   Words command;               ///< Its first word is a path, or the name of a program on the PATH.
-  std::map<Path, Path> files;  ///< What each link in a point's folder leads to.
+  std::map<Path, Path> files;  ///< What each copy in a point's folder is made from.
   Path input;                  ///< Empty for none.
   Words environment;           ///< NAME=VALUE
 };
@@ -27,6 +27,7 @@ struct Machine {
   std::string name;
   Location where;
   Words gpus, settings;  ///< For --gpu and --set.
+  Words own_keys;        ///< Of the settings that only this machine has.
 };
 
 struct Axis {
@@ -36,8 +37,9 @@ struct Axis {
 };
 
 struct SweepFile {
-  Path folder;
-  Words options;  ///< Of `run`, but for --gpu and --set, which are in each machine.
+  Path path, folder;
+  Words options;  ///< Of `run`, but for --gpu and --set, which are in each machine, and --allow.
+  Words allowed;
   Location options_at;
   std::string baseline;
   Location baseline_at;

@@ -7,11 +7,18 @@
 
 namespace warpsight::sweep {
 
+/// A task of one of Slurm's arrays.
+struct Job {
+  std::string id;       ///< "7_0"; empty for none.
+  std::string cluster;  ///< Empty for the local one.
+  unsigned user = 0;
+};
+
 /// What a point's folder says of it.
 struct Progress {
   bool current = false;            ///< It was set up for the point as it is now, by this build.
   std::optional<int> exit_status;  ///< Once its run has ended.
-  std::string job;                 ///< Slurm's id, if it was submitted.
+  Job job;
 };
 
 /// A sweep's output folder. Only one process at a time may have it.
@@ -20,10 +27,14 @@ class Workspace {
   /// Files in a point's folder.
   static constexpr const char* script = "run.sh";
   static constexpr const char* exit_file = ".warpsight/exit";
+  static constexpr const char* job_file = ".warpsight/job";
+  static constexpr const char* ticket_file = ".warpsight/ticket";
+  static constexpr const char* tidy_script = ".warpsight/tidy.sh";
   static constexpr const char* errors = "stderr.txt";
 
-  /// `simulator` is this program. Throws InputError if the folder is in use, or has results that are not a sweep's.
-  Workspace(const Path& folder, Path simulator, Words options);
+  /// `simulator` is this program. Throws InputError if the folder is in use, has results that are not a sweep's or
+  /// links that lead out of it, or if running the points would change one of the sweep's inputs.
+  Workspace(const Path& folder, Path simulator, const SweepFile& sweep, const std::vector<Point>& points);
   ~Workspace();
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
@@ -35,21 +46,28 @@ class Workspace {
 
   Progress progress(const Point& point) const;
 
-  /// Empties the point's folder, links its inputs in, and writes the script that runs it.
-  void set_up(const Point& point);
-  void record_exit(const Point& point, int status) const;
-  void record_job(const Point& point, const std::string& job) const;
+  /// Those of every point that has a folder, also if it has left the sweep file.
+  std::vector<Job> all_jobs() const;
 
-  /// Removes the copies of other builds. Call it when no job is queued.
-  void drop_old_builds() const;
+  /// Empties the point's folder, and writes the script that runs it. A task of Slurm's runs it only with this `ticket`.
+  void set_up(const Point& point, const std::string& ticket = "");
+  /// Also tidies up after the run.
+  void record_exit(const Point& point, int status) const;
+  void record_job(const Point& point, const Job& job) const;
+
+  /// The copies of other builds, which queued jobs may still need.
+  std::vector<Path> old_builds() const;
 
  private:
   /// A copy of this build, so that rebuilding or upgrading changes nothing that is queued.
-  Path kept_simulator() const;
+  Path kept_simulator();
+  void check_links(const std::vector<Point>& points) const;
+  void check_inputs(const SweepFile& sweep, const std::vector<Point>& points) const;
 
   Path folder_, simulator_;
   Words options_;
   std::string build_;
+  bool build_is_kept_ = false;
   int lock_ = -1;
 };
 
