@@ -11,6 +11,7 @@
 #include "logformat/diff.h"
 #include "logformat/stats.h"
 #include "support/error.h"
+#include "support/reach.h"
 
 namespace warpsight::gui {
 namespace {
@@ -35,11 +36,13 @@ int start(int count, char** words) {
   QCommandLineParser parser;
   for (const char* flag : {"plot", "compare", "microseconds", "no-fold", "side-by-side"})
     parser.addOption(QCommandLineOption{flag});
-  for (const char* name : {"screenshot", "theme", "size", "layout", "tab", "range", "select", "metric", "label",
-                           "output", "against", "style", "width", "height", "title", "save-recipe", "align", "pair"}) {
+  for (const char* name :
+       {"screenshot", "theme", "size", "layout", "tab", "range", "select", "metric", "label", "output", "against",
+        "style", "width", "height", "title", "save-recipe", "align", "pair", "allow"}) {
     parser.addOption({name, {}, "value"});
   }
   if (!parser.parse(arguments)) throw InputError(parser.errorText().toStdString() + " See `warpsight view --help`.");
+  for (const QString& place : parser.values("allow")) allowed_places().push_back(place.toStdString());
   const auto range = [&](const char* name) {
     return parser.isSet(name) ? std::optional{log::parse_range(parser.value(name).toStdString())} : std::nullopt;
   };

@@ -10,6 +10,7 @@
 
 #include "engine/cli/command.h"
 #include "support/error.h"
+#include "support/reach.h"
 #include "support/text.h"
 
 namespace warpsight::cli {
@@ -85,6 +86,11 @@ void print_help(const CLI::App& app, const Syntax& syntax) {
 }
 
 }  // namespace
+
+Option allow_option() {
+  return {"--allow", "PLACE", &allowed_places(),
+          "Let files lead out of their folders, to this folder or file, or to HOST: by ssh; repeatable"};
+}
 
 bool parse_arguments(const CommandInfo& command, const Syntax& syntax, std::vector<std::string> arguments) {
   CLI::App app{command.summary, "warpsight " + command.name};

@@ -28,6 +28,9 @@ struct Option {
   bool required = false;
 };
 
+/// For each command that follows the paths in a file.
+Option allow_option();
+
 struct Syntax {
   std::vector<Option> options;
   std::vector<std::string> examples;  ///< Whole command lines.

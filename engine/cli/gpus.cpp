@@ -75,8 +75,7 @@ class GpusCommand final : public Command {
              {"--set", "KEY=VALUE", &overrides_, "Override one setting; repeatable"},
              {"--json", "", &json_, "Print JSON"},
              {"--settings", "", &settings_, "Print every setting's key, range and meaning"},
-             {"--policies", "", &policies_, "Print every policy and its own settings"},
-             allow_option()},
+             {"--policies", "", &policies_, "Print every policy and its own settings"}},
             {"warpsight gpus", "warpsight gpus a100 --set sm.count=64 > small.toml",
              "warpsight gpus gpgpusim.config --json"}};
   }

@@ -25,7 +25,8 @@ class PlotCommand final : public Command {
          {"--side-by-side", "", &side_by_side_, "Give each log its own plot of lines too"},
          {"--microseconds", "", &microseconds_, "Label time in microseconds, not cycles"},
          {"--no-fold", "", &no_fold_, "Draw stretches with no kernel at their full length"},
-         {"--save-recipe", "FILE.toml", &recipe_, "Also write the figure's recipe, to edit or to use again"}},
+         {"--save-recipe", "FILE.toml", &recipe_, "Also write the figure's recipe, to edit or to use again"},
+         allow_option()},
         {"warpsight plot spmv.h5 -m sm.ipc -m l2.read_sectors:heatmap -o spmv.pdf",
          "warpsight plot gto.h5 lrr.h5 -m cycles:bars -o schedulers.pdf", "warpsight plot figure.toml -o figure.pdf"}};
   }

@@ -17,7 +17,8 @@ class ViewCommand final : public Command {
              {"--align", "HOW", &align_, "With --compare: kernel (each; the default), launch (the first) or cycle"},
              {"--pair", "A=B", &pairs_, "With --compare: match two kernels whose names differ; repeatable"},
              {"--theme", "NAME", &theme_, "dark or light"},
-             {"--size", "WIDTHxHEIGHT", &size_, "The window's size, in pixels"}},
+             {"--size", "WIDTHxHEIGHT", &size_, "The window's size, in pixels"},
+             allow_option()},
             {"warpsight view spmv.h5", "warpsight view spmv.h5 --screenshot spmv.png",
              "warpsight view --compare before.h5 after.h5"}};
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,7 @@ struct KernelCode {
   std::uint32_t local_bytes = 0;
   log::ProgramInfo program;
   std::map<std::string, std::string_view> texts;  ///< Of `program.files`, as far as they are known.
+  std::set<std::string> omissions;                ///< Why a source that is there is not among those.
 
   /// Whether a user could mean this kernel by `text`.
   bool is_called(std::string_view text) const;

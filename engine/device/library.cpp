@@ -7,23 +7,11 @@
 #include "engine/config/occupancy.h"
 #include "engine/device/parameter_names.h"
 #include "engine/lower/program.h"
-#include "support/files.h"
 
 namespace warpsight::device {
 namespace {
 
-constexpr Bytes max_source_bytes = 16_MiB;
-
 log::SourcePoint logged_point(const lower::SourcePoint& point) { return {point.file, point.line}; }
-
-/// PTX may name any path, and logs are passed around, so only what looks like source code is taken in.
-bool is_source_file(const std::filesystem::path& path) {
-  static constexpr std::string_view extensions =
-      ".cu.cuh.c.cc.cpp.cxx.h.hh.hpp.hxx.inl.inc.ipp.tcc.py.jl.cl.rs.f90.cuf.";
-  std::error_code ignored;
-  return path.has_extension() && extensions.find(path.extension().string() + '.') != std::string_view::npos &&
-         std::filesystem::is_regular_file(path, ignored);
-}
 
 }  // namespace
 
@@ -88,43 +76,17 @@ KernelTraits Library::traits(const exec::Kernel& kernel, std::uint32_t registers
 KernelCode Library::describe(const exec::Kernel& kernel) {
   const lower::Program& program = kernel.program();
   KernelCode code{program.name, demangle(program.name), program.local_bytes, {program.files}};
-  std::vector<bool> shown(program.files.size());
   for (std::size_t index = 0; index < program.instructions.size(); ++index) {
     const lower::Instruction& instruction = program.instructions[index];
     log::InstructionInfo info{program.machine.instructions[index].opcode,
                               {instruction.ptx_file, instruction.ptx_line},
                               logged_point(instruction.shown)};
-    for (const lower::SourcePoint& point : instruction.source) {
-      info.source.push_back(logged_point(point));
-      shown[point.file] = true;
-    }
+    for (const lower::SourcePoint& point : instruction.source) info.source.push_back(logged_point(point));
     code.program.instructions.push_back(std::move(info));
   }
-  std::filesystem::path ptx_folder;
-  for (const exec::PtxText& text : kernel.module().texts()) {
-    code.texts[text.name] = text.text;
-    ptx_folder = std::filesystem::path{text.name}.parent_path();
-  }
-  for (std::size_t file = 0; file < program.files.size(); ++file) {
-    const std::string& path = program.files[file];
-    if (!shown[file] || code.texts.contains(path)) continue;
-    // PTX that was made elsewhere often travels with its source beside it.
-    for (const auto& place : {ptx_folder / path, ptx_folder / std::filesystem::path{path}.filename()}) {
-      if (const std::string_view text = source_text(place); !text.empty()) code.texts.emplace(path, text);
-    }
-  }
+  for (const exec::PtxText& text : kernel.module().texts()) code.texts[text.name] = text.text;
+  sources_.supply(kernel.module(), code);
   return code;
-}
-
-std::string_view Library::source_text(const std::string& path) {
-  const auto [entry, is_new] = sources_.try_emplace(path);
-  if (!is_new || !is_source_file(path)) return entry->second;
-  try {
-    entry->second = read_text_file(path, max_source_bytes);
-  } catch (const InputError&) {
-    // The viewer then shows the PTX, as it does for a source that is not there.
-  }
-  return entry->second;
 }
 
 }  // namespace warpsight::device

@@ -8,6 +8,7 @@
 #include "engine/config/gpu_config.h"
 #include "engine/device/kernel_code.h"
 #include "engine/device/launch_limits.h"
+#include "engine/device/sources.h"
 #include "engine/exec/machine.h"
 
 namespace warpsight::device {
@@ -38,15 +39,16 @@ class Library {
   /// The limits on launching `kernel` if each thread has this many registers.
   KernelTraits traits(const exec::Kernel& kernel, std::uint32_t registers) const;
 
+  Sources& sources() { return sources_; }
+
  private:
   KernelCode describe(const exec::Kernel& kernel);
-  std::string_view source_text(const std::string& path);
 
   const config::GpuConfig& config_;
   exec::Machine& machine_;
   std::unordered_map<const exec::Module*, RegisterCounts> registers_;
   std::unordered_map<const exec::Kernel*, LoadedKernel> kernels_;
-  std::map<std::string, std::string> sources_;
+  Sources sources_;
   std::map<std::string, unsigned> name_uses_;
 };
 

@@ -50,6 +50,7 @@ void Recorder::start_kernel(KernelId id, StreamId stream, KernelId parent, const
   const auto [program, is_new] = programs_.try_emplace(&code);
   if (is_new) {
     for (const auto& text : code.texts) writer_->add_source(text.first, text.second);
+    for (const std::string& omission : code.omissions) writer_->warn(omission);
     program->second = writer_->add_program(code.program);
   }
   const config::Occupancy fit = config::occupancy(

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "support/reach.h"
 #include "support/text.h"
 #include "support/toml.h"
 
@@ -17,7 +18,7 @@ constexpr std::int64_t any_size = std::numeric_limits<std::int64_t>::max(), any_
 
 class LaunchFileReader {
  public:
-  explicit LaunchFileReader(const std::string& path) : path_(path) {}
+  LaunchFileReader(const std::string& path, const std::string& save_folder) : path_(path), save_folder_(save_folder) {}
 
   LaunchFile read() const {
     const toml::table root = read_toml_file(path_);
@@ -25,7 +26,7 @@ class LaunchFileReader {
       throw InputError({path_}, "this is a GPU file, not a launch file; give it with --gpu");
     }
     allow_keys(root, {"ptx", "buffers", "launch"}, "a launch file");
-    LaunchFile file;
+    LaunchFile file{path_};
     for (const toml::node* item : one_or_more(required(root, "ptx", "a launch file")))
       file.ptx.push_back(path(*item, "ptx"));
     if (const toml::node* buffers = root.get("buffers")) {
@@ -80,7 +81,16 @@ class LaunchFileReader {
   }
 
   std::string path(const toml::node& node, std::string_view key) const {
-    return std::filesystem::path{path_}.parent_path() / text(node, key);
+    const std::string found = std::filesystem::path{path_}.parent_path() / text(node, key);
+    Reach{path_}.require(found, where(node));
+    return found;
+  }
+
+  std::string save_path(const toml::node& node) const {
+    if (save_folder_.empty()) return path(node, "save");
+    const std::string moved = save_folder_ / std::filesystem::path{text(node, "save")}.filename();
+    Reach{save_folder_}.require(moved, where(node));
+    return moved;
   }
 
   std::uint64_t whole(const toml::node& node, std::string_view key, std::int64_t least, std::int64_t most) const {
@@ -131,7 +141,7 @@ class LaunchFileReader {
     }
     read_fill(keys, entry);
     if (const toml::node* save = keys.get("save")) {
-      entry.save = path(*save, "save");
+      entry.save = save_path(*save);
       if (!entry.save.ends_with(".npy")) refuse(*save, "`save` must name a .npy file");
     }
     return entry;
@@ -211,10 +221,13 @@ class LaunchFileReader {
   }
 
   const std::string& path_;
+  const std::string& save_folder_;
 };
 
 }  // namespace
 
-LaunchFile read_launch_file(const std::string& path) { return LaunchFileReader{path}.read(); }
+LaunchFile read_launch_file(const std::string& path, const std::string& save_folder) {
+  return LaunchFileReader{path, save_folder}.read();
+}
 
 }  // namespace warpsight::launch

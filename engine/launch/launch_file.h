@@ -49,12 +49,14 @@ struct LaunchEntry {
 };
 
 struct LaunchFile {
+  std::string path;
   std::vector<std::string> ptx;
   std::vector<BufferEntry> buffers;  ///< In the order of the file.
   std::vector<LaunchEntry> launches;
 };
 
-/// Throws InputError.
-LaunchFile read_launch_file(const std::string& path);
+/// With a `save_folder`, each array goes there under its file's name. Throws InputError, also for a path that leads out
+/// of the file's folder.
+LaunchFile read_launch_file(const std::string& path, const std::string& save_folder = "");
 
 }  // namespace warpsight::launch

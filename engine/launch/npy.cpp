@@ -1,7 +1,6 @@
 #include "engine/launch/npy.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
 #include <charconv>
@@ -126,11 +125,14 @@ void NpyReader::read(Element element, std::byte* destination) {
   if (!file_) throw InputError({path_}, "cannot be read to its end");
 }
 
+FileKind npy_kind() { return files_starting_with("a NumPy array", {std::string{npy_magic}}); }
+
 void write_npy(const std::string& path, const ArrayType& type, const std::byte* data) {
   const Element stored =
       type.element.kind == Element::Kind::BrainFloat ? Element{Element::Kind::Float, 4} : type.element;
-  const std::string draft = fmt::format("{}.{}.part", path, getpid());
-  std::ofstream file{draft, std::ios::binary};
+  check_output(path, npy_kind());
+  Draft draft{path};
+  std::ofstream file{draft.path(), std::ios::binary};
   file << header_for(stored, type.shape);
   if (stored == type.element) {
     file.write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(type.bytes()));
@@ -140,10 +142,8 @@ void write_npy(const std::string& path, const ArrayType& type, const std::byte* 
     }
   }
   file.close();
-  if (file && std::rename(draft.c_str(), path.c_str()) == 0) return;
-  const int cause = errno;
-  std::remove(draft.c_str());
-  throw std::system_error(cause, std::generic_category(), "cannot write " + path);
+  if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  draft.publish();
 }
 
 }  // namespace warpsight::launch

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/launch/element.h"
+#include "support/output.h"
 
 // NumPy's file format, for arrays of plain numbers in row-major order.
 
@@ -35,6 +36,8 @@ class NpyReader {
   std::ifstream file_;
   ArrayType type_;
 };
+
+FileKind npy_kind();
 
 /// Replaces `path` only once the whole file is written. NumPy has no bf16, so that is widened to f32.
 void write_npy(const std::string& path, const ArrayType& type, const std::byte* data);

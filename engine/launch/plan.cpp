@@ -85,6 +85,8 @@ Plan::Plan(const LaunchFile& file, device::Device& device) : device_(device) {
   std::vector<exec::PtxText> texts;
   for (const std::string& path : file.ptx) texts.push_back({path, read_text_file(path, max_ptx_bytes)});
   exec::Module& module = device.library().load(std::move(texts));
+  device.library().sources().add(module, {.launch_file = file.path});
+  for (const BufferEntry& entry : file.buffers) inputs_.push_back(entry.load);
   for (const BufferEntry& entry : file.buffers) make_buffer(entry, module);
   for (const LaunchEntry& entry : file.launches) {
     const device::LoadedKernel& kernel = find_kernel(entry, module);
@@ -129,14 +131,20 @@ void Plan::make_buffer(const BufferEntry& entry, exec::Module& module) {
 /// What would fail, or lose an array, after the whole run is refused before it.
 void Plan::add_output(const BufferEntry& entry, Output output) {
   namespace fs = std::filesystem;
-  const fs::path folder = fs::absolute(output.path).parent_path();
+  const fs::path folder = fs::path{real_path(output.path)}.parent_path();
   if (access(folder.c_str(), W_OK) != 0 || !fs::is_directory(folder) || fs::is_directory(output.path)) {
     throw InputError(entry.where, fmt::format("buffer \"{}\" cannot be saved as {}", entry.name, output.path));
   }
-  const auto place = [](const fs::path& path) {
-    return fs::canonical(fs::absolute(path).parent_path()) / path.filename();
+  try {
+    check_output(output.path, npy_kind(), inputs_);
+  } catch (const InputError& error) {
+    throw InputError(entry.where, error.what());
+  }
+  const auto is_the_same = [&](const Output& other) {
+    std::error_code ignored;
+    return real_path(other.path) == real_path(output.path) || fs::equivalent(other.path, output.path, ignored);
   };
-  if (std::ranges::any_of(outputs_, [&](const Output& other) { return place(other.path) == place(output.path); })) {
+  if (std::ranges::any_of(outputs_, is_the_same)) {
     throw InputError(entry.where, fmt::format("two buffers would be saved as {}; rename one", output.path));
   }
   outputs_.push_back(std::move(output));

@@ -34,6 +34,7 @@ class Plan {
   device::Device& device_;
   BufferAddresses addresses_;
   std::vector<Launch> launches_;
+  std::vector<std::string> inputs_;
   std::vector<Output> outputs_;
 };
 

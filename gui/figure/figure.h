@@ -54,6 +54,8 @@ Figure plan_figure(const Recipe& recipe, const std::vector<std::shared_ptr<const
 void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format, FigureSource& source);
 /// The same figure always gives the same bytes.
 QByteArray render_figure(const Figure& figure, FigureFormat format);
+/// Writes what `render_figure` gave, in place of nothing but another figure of that format.
+void save_figure(const std::string& path, FigureFormat format, const QByteArray& bytes);
 
 QImage figure_image(const Figure& figure, double dpi);
 

@@ -1,4 +1,4 @@
-// Turns a figure into the bytes of a file.
+// Turns a figure into the bytes of a file, and writes them.
 
 #include <QBuffer>
 #include <QPdfWriter>
@@ -8,6 +8,7 @@
 #include "gui/figure/charts.h"
 #include "gui/figure/time_figure.h"
 #include "gui/figure/time_frames.h"
+#include "support/output.h"
 
 namespace warpsight::gui {
 namespace {
@@ -107,7 +108,20 @@ QByteArray png_of(const Figure& figure) {
   return buffer.data();
 }
 
+FileKind kind_of_figure(FigureFormat format, const QByteArray& bytes) {
+  if (format == FigureFormat::Pdf) return files_starting_with("a PDF figure", {"%PDF-"});
+  if (format == FigureFormat::Svg) return files_marked_by("an SVG figure", "<svg");
+  if (format == FigureFormat::Png) return files_starting_with("a PNG picture", {"\x89PNG"});
+  // A profile or a sweep's results have other headings.
+  const std::string own_heading = bytes.left(bytes.indexOf('\n') + 1).toStdString();
+  return files_starting_with("a figure's data", {own_heading, "log,track,", "group,", "name,", "kernel,flops_"});
+}
+
 }  // namespace
+
+void save_figure(const std::string& path, FigureFormat format, const QByteArray& bytes) {
+  write_output(path, kind_of_figure(format, bytes), {bytes.data(), std::size_t(bytes.size())});
+}
 
 QImage figure_image(const Figure& figure, double dpi) {
   const QSizeF size = size_of(figure);

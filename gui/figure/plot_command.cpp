@@ -4,8 +4,10 @@
 
 #include "gui/figure/figure.h"
 #include "gui/model/open_log.h"
+#include "gui/model/recipe_places.h"
 #include "gui/model/sweep.h"
 #include "logformat/diff.h"
+#include "support/draft.h"
 
 namespace warpsight::gui {
 namespace {
@@ -74,13 +76,26 @@ void apply_options(const PlotOptions& options, Recipe& recipe) {
   recipe.comparing.align = options.align.value_or(Align::Kernel);
 }
 
+void check_recipe_option(const PlotOptions& options) {
+  const std::string path = options.recipe_output.toStdString();
+  if (path.empty()) return;
+  if (real_path(path) == real_path(options.output.toStdString()))
+    throw InputError(Location{path}, "the figure and its recipe need a name each");
+  check_recipe_output(path, {options.inputs.value(0).toStdString()});
+}
+
 }  // namespace
 
 void plot(const PlotOptions& options) {
   const FigureFormat format = figure_format(options.output.toStdString());
+  check_recipe_option(options);
   QStringList paths = options.inputs;
   Recipe recipe;
-  if (!paths.isEmpty() && paths[0].endsWith(".toml")) recipe = load_recipe(paths.takeFirst().toStdString());
+  if (!paths.isEmpty() && paths[0].endsWith(".toml")) {
+    const std::string path = paths.takeFirst().toStdString();
+    recipe = load_recipe(path);
+    if (paths.isEmpty()) require_allowed_logs(path, recipe.logs);
+  }
   // A recipe's labels serve for as many other logs.
   if (!paths.isEmpty() && std::size_t(paths.size()) != recipe.logs.size()) recipe.labels.clear();
   if (!paths.isEmpty()) recipe.logs.clear();
@@ -127,7 +142,7 @@ void plot(const PlotOptions& options) {
   for (std::size_t index = 0; index < logs.size(); ++index) {
     read_source(*readers[recipe.logs[index]], recipe, format, figure.sources[index]);
   }
-  save_file(options.output.toStdString(), render_figure(figure, format));
+  save_figure(options.output.toStdString(), format, render_figure(figure, format));
   if (!options.recipe_output.isEmpty()) save_recipe(options.recipe_output.toStdString(), recipe);
 }
 

@@ -2,11 +2,12 @@
 
 #include <QDir>
 #include <QFileInfo>
-#include <QSaveFile>
 #include <cmath>
 #include <sstream>
 
+#include "gui/model/recipe_places.h"
 #include "logformat/diff.h"
+#include "support/output.h"
 #include "support/text.h"
 #include "support/toml.h"
 
@@ -135,7 +136,7 @@ void parse_figure(const toml::node& node, const std::string& path, Recipe& recip
   const QDir folder = QFileInfo{text_of(path)}.dir();
   for (const std::string& log_path : fields.texts("logs")) {
     const bool remote = text_of(log_path).section('/', 0, 0).contains(':') && !folder.exists(text_of(log_path));
-    recipe.logs.push_back(remote ? log_path : QDir::cleanPath(folder.filePath(text_of(log_path))).toStdString());
+    recipe.logs.push_back(remote ? log_path : local_name(QDir::cleanPath(folder.filePath(text_of(log_path)))));
   }
   recipe.labels = fields.texts("labels");
   const std::optional<double> from = fields.number("from", 0, 9e15);
@@ -285,11 +286,23 @@ void require_content(const Arrangement& layout, const std::string& path) {
   }
 }
 
+FileKind stored_kind(bool recipe) {
+  return {recipe ? "a recipe" : "a layout", [recipe](const std::string& path) {
+            try {
+              const toml::table table = read_toml_file(path);
+              parse_recipe(table, path);
+              return !table.empty() && (table.contains("figure") || table.contains("chart")) == recipe;
+            } catch (const InputError&) {
+              return false;
+            }
+          }};
+}
+
 void save_table(const std::string& path, const toml::table& table) {
   parse_recipe(table, path);
   std::ostringstream text;
   text << toml::toml_formatter{table, toml::format_flags::allow_unicode_strings} << '\n';
-  save_file(path, QByteArray::fromStdString(text.str()));
+  write_output(path, stored_kind(table.contains("figure")), text.str());
 }
 
 }  // namespace
@@ -323,21 +336,17 @@ void save_recipe(const std::string& path, const Recipe& recipe) {
   }
   if (!notes.empty()) table.insert("annotation", std::move(notes));
   save_table(path, table);
+  remember_logs(path, recipe.logs);
+}
+
+void check_recipe_output(const std::string& path, const std::vector<std::string>& inputs) {
+  check_output(path, stored_kind(true), inputs);
+  const Draft trial{path};
 }
 
 void save_layout(const std::string& path, const Arrangement& arrangement) {
   require_content(arrangement, path);
   save_table(path, arrangement_table(arrangement));
-}
-
-void save_file(const std::string& path, const QByteArray& bytes) {
-  QSaveFile file{text_of(path)};
-  if (!file.open(QIODevice::WriteOnly)) {
-    throw InputError(Location{path}, "cannot write it: " + file.errorString().toStdString());
-  }
-  if (file.write(bytes) != bytes.size() || !file.commit()) {
-    throw std::runtime_error(path + ": cannot write it: " + file.errorString().toStdString());
-  }
 }
 
 }  // namespace warpsight::gui

@@ -58,8 +58,7 @@ Arrangement load_layout(const std::string& path);
 /// These refuse what could not be loaded again.
 void save_recipe(const std::string& path, const Recipe& recipe);
 void save_layout(const std::string& path, const Arrangement& arrangement);
-
-/// Replaces the file in one step, so a failure leaves the old one as it was.
-void save_file(const std::string& path, const QByteArray& bytes);
+/// Throws InputError if `save_recipe` would refuse this place. It comes before the figure is written.
+void check_recipe_output(const std::string& path, const std::vector<std::string>& inputs = {});
 
 }  // namespace warpsight::gui

@@ -5,7 +5,9 @@
 #include <QJsonDocument>
 #include <algorithm>
 
+#include "gui/model/recipe_places.h"
 #include "support/files.h"
+#include "support/reach.h"
 
 namespace warpsight::gui {
 
@@ -17,10 +19,14 @@ std::vector<SweepRun> read_sweep(const QString& folder) {
     throw InputError(Location{folder.toStdString()}, "this folder is not a sweep's: it has no points.json");
   }
   const Location index{place.filePath("points.json").toStdString()};
+  const Reach reach{folder.toStdString()};
+  reach.require(index.file, index);
   const QJsonDocument points = QJsonDocument::fromJson(QByteArray::fromStdString(read_file(index.file, 64 << 20)));
   std::vector<SweepRun> runs;
   for (const QJsonValue point : points.array()) {
-    runs.push_back({point["benchmark"].toString(), point["label"].toString(), place.filePath(point["log"].toString()),
+    const std::string log = local_name(place.filePath(point["log"].toString()));
+    reach.require(log, index);
+    runs.push_back({point["benchmark"].toString(), point["label"].toString(), QString::fromStdString(log),
                     point["baseline"].toBool()});
     if (!point["log"].isString()) throw InputError(index, "this is damaged; running the sweep again rewrites it");
   }

@@ -47,6 +47,9 @@ void Session::handle(const protocol::LoadModule& request, const Message& message
     std::vector<exec::PtxText> texts;
     for (Image::Ptx& ptx : image.texts) texts.push_back({ptx_name(file, ptx), std::move(ptx.text)});
     modules_.push_back({&device_.library().load(std::move(texts), std::move(image.registers)), request.registered});
+    // What cuModuleLoad reads has its path for a name.
+    const bool from_file = !request.registered && std::filesystem::is_regular_file(file);
+    device_.library().sources().add(*modules_.back().code, {!from_file, request.registered || from_file ? file : ""});
   } catch (const InputError& error) {
     refuse_code(message, request.registered, failure, error);
     return;

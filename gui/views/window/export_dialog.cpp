@@ -100,6 +100,7 @@ class ExportDialog : public QDialog {
     const QFileInfo file{path_->text()};
     const QString recipe_path = file.dir().filePath(file.completeBaseName() + ".recipe.toml");
     const FigureFormat format = figure_format(file.filePath().toStdString());
+    check_recipe_output(recipe_path.toStdString());
     QStringList old;
     for (const QFileInfo& output : {file, QFileInfo{recipe_path}}) {
       if (output.exists()) old << output.fileName();
@@ -107,7 +108,7 @@ class ExportDialog : public QDialog {
     const char* why = "An export writes the figure and its recipe.";
     if (!old.isEmpty() && !confirm(this, "Replace " + old.join(" and ") + '?', why, "Replace")) return;
     exports_.read(form_->recipe(), format, [=, this](const Figure& figure) {
-      save_file(file.filePath().toStdString(), render_figure(figure, format));
+      save_figure(file.filePath().toStdString(), format, render_figure(figure, format));
       save_recipe(recipe_path.toStdString(), figure.recipe);
       accept();
     });

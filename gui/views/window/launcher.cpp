@@ -19,7 +19,7 @@ QString simulator_path() {
 
 QString unused_log_path(const QString& folder, const QString& stem) {
   QString path = QDir{folder}.absoluteFilePath(stem + ".h5");
-  for (int number = 2; QFileInfo::exists(path); ++number) {
+  for (int number = 2; QFileInfo::exists(path) || QFileInfo{path}.isSymLink(); ++number) {
     path = QDir{folder}.absoluteFilePath(stem + '-' + QString::number(number) + ".h5");
   }
   return path;

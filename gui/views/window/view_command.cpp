@@ -6,6 +6,7 @@
 #include <QSettings>
 #include <QTemporaryDir>
 
+#include "gui/figure/figure.h"
 #include "gui/views/style.h"
 #include "gui/views/window/main_window.h"
 #include "gui/views/window/workspace.h"
@@ -37,7 +38,7 @@ void save_screenshot(MainWindow& window, const QString& path) {
   if (const QString problem = window.problem(); !problem.isEmpty()) throw InputError(problem.toStdString());
   QBuffer buffer;
   window.grab().save(&buffer, "PNG");
-  save_file(path.toStdString(), buffer.data());
+  save_figure(path.toStdString(), FigureFormat::Png, buffer.data());
 }
 
 }  // namespace
