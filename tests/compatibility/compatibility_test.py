@@ -9,14 +9,17 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import tomllib
 
 
-class Version1(unittest.TestCase):
+class StoredFiles(unittest.TestCase):
+    stored = "v1"
+
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(
-            shutil.copytree(Path(__file__).parent / "v1", Path(scratch.name) / "v1")
+            shutil.copytree(Path(__file__).parent / self.stored, Path(scratch.name) / "v1")
         )
 
     def warpsight(self, *words):
@@ -42,6 +45,8 @@ class Version1(unittest.TestCase):
         else:
             self.assertEqual(new, old, place)
 
+
+class Version1(StoredFiles):
     def test_the_log_gives_all_that_it_gave(self):
         stats = {}
         for by in "line", "buffer":
@@ -115,6 +120,69 @@ class Version1(unittest.TestCase):
             )
             self.assertEqual(len({row["track"] for row in rows}), 4)
             self.assertLessEqual({"mirror", "L2 slice 3"}, {row["row"] for row in rows})
+
+
+class Version1Transpose(StoredFiles):
+    stored = "v1/transpose"
+
+    def check_log(self, name):
+        stats = json.loads(self.warpsight("stats", f"{name}.h5", "--json", "--by", "line"))
+        stats["launches"] = len(stats["kernels"])
+        self.assert_holds(stats, json.loads((self.folder / f"{name}.json").read_text()))
+
+    def rows(self, name):
+        return list(csv.DictReader((self.folder / name).read_text().splitlines()))
+
+    def test_the_logs_have_every_count_also_after_repair(self):
+        for name, outcome in ("finished", "needs no repair"), ("killed", "repaired"):
+            self.check_log(name)
+            self.assertIn(outcome, self.warpsight("repair", f"{name}.h5"))
+            self.check_log(name)
+            with h5py.File(self.folder / f"{name}.h5") as log:
+                issued = log["metrics/sm.warp_instructions"][:].sum()
+            stored = json.loads((self.folder / f"{name}.json").read_text())
+            self.assertEqual(issued, stored["totals"]["sm.warp_instructions"])
+
+    def test_each_setting_keeps_its_meaning(self):
+        for name in "gpu.toml", "gpu-full.toml":
+            stored = tomllib.loads((self.folder / name).read_text())
+            shown = json.loads(self.warpsight("gpus", name, "--json"))["settings"]
+            if stored.pop("base", None):
+                stored["l2"]["size"] = 25 << 20
+            self.assert_holds(shown, stored, name)
+
+    def test_the_launch_file_runs_on_both_gpu_files(self):
+        launch = self.folder / "launch.toml"
+        launch.write_text(launch.read_text().replace("out = { ", 'out = { save = "out.npy", '))
+        for gpu in "gpu.toml", "gpu-full.toml":
+            self.warpsight("run", "--gpu", gpu, "-o", "new.h5", launch)
+            np.testing.assert_array_equal(np.load(self.folder / "out.npy"), np.arange(128 * 128).reshape(128, 128).T)
+            self.assertIn("transpose.cu:", self.warpsight("stats", "new.h5", "--by", "line"))
+
+    def test_the_sweep_has_the_points_that_it_had(self):
+        self.warpsight("sweep", "sweep.toml", "-o", "swept", "--jobs", "1")
+        new, old = self.rows("swept/results.csv"), self.rows("results/results.csv")
+        self.assertLessEqual(set(old[0]), set(new[0]))
+        keys = "benchmark", "config", "l1.latency", "status", "log"
+        self.assertEqual(*([[row[key] for key in keys] for row in rows] for rows in (new, old)))
+
+    if os.environ["WARPSIGHT_GUI"] == "ON":
+
+        def test_the_logs_and_the_sweeps_folder_are_drawn(self):
+            for stored, tab in ("finished.h5", "pipeline"), ("killed.h5", "source"), ("results", None):
+                self.warpsight("view", stored, "--screenshot", "window.png", *(["--tab", tab] if tab else []))
+                self.warpsight("plot", stored, "-o", "figure.svg")
+                self.assertIn("l1.latency=64" if tab is None else "transpose", (self.folder / "figure.svg").read_text())
+
+        def test_the_recipe_gives_the_data_that_it_gave(self):
+            self.warpsight("plot", "figure.recipe.toml", "-o", "new.csv")
+            self.assert_holds(self.rows("new.csv"), self.rows("figure.csv"), "figure.csv")
+
+        def test_the_layout_applies_to_a_new_log(self):
+            self.warpsight("run", "--gpu", "gpu.toml", "-o", "new.h5", "launch.toml")
+            self.warpsight("view", "new.h5", "--layout", "layout.toml", "--screenshot", "window.png")
+            self.warpsight("plot", "layout.toml", "new.h5", "-o", "new.csv")
+            self.assertEqual(*({row["track"] for row in self.rows(name)} for name in ("new.csv", "figure.csv")))
 
 
 if __name__ == "__main__":
