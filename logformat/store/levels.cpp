@@ -6,6 +6,8 @@ namespace warpsight::log {
 namespace {
 
 constexpr std::uint32_t most_launches_in_page = 4096;
+/// A row that is large because of one long kernel is worth having: it spares readers as many rows as any other.
+constexpr std::size_t most_counts_of_many_launches = 1 << 18;
 
 }  // namespace
 
@@ -29,7 +31,9 @@ void SummaryLevels::add(unsigned number, const RowView& row) {
     levels_.back().page.resize(FirstUnitsPart + layout_.metrics());
   }
   Level& level = levels_[number - 1];
-  if (latest_launch_ - level.launch_before_page > most_launches_in_page) {
+  const bool row_is_large = latest_launch_ - level.launch_before_row > level_fan_out &&
+                            level.sparse[1].size() + level.sparse[2].size() > most_counts_of_many_launches;
+  if (row_is_large || latest_launch_ - level.launch_before_page > most_launches_in_page) {
     first_given_up_ = number;
     return levels_.resize(number - 1);
   }
@@ -59,6 +63,7 @@ void SummaryLevels::end_row(unsigned number, Level& level) {
     level.rows_added = 0;
     level.launch_before_page = latest_launch_;
   }
+  level.launch_before_row = latest_launch_;
   add(number + 1, row);
   clear_row(level);
 }

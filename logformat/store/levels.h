@@ -28,7 +28,7 @@ void encode_chip_and_sparse(const RowView& row, PageParts& parts);
 
 /// Sums samples into ever coarser rows, and hands over each page of them when it is full. A page that is not full is
 /// never stored: readers find the same counts in the level below. So they do once a level has been given up, which is
-/// when a page would span too many launches: counts are kept by launch, so it would grow with the length of the run.
+/// when it would hold too many launches: counts are kept by launch, so it would grow with the length of the run.
 class SummaryLevels {
  public:
   using PageSink = std::function<void(unsigned level, PageParts& parts)>;
@@ -43,7 +43,7 @@ class SummaryLevels {
     std::vector<Extremes> extremes;
     std::array<SparseRow, 3> sparse;
     unsigned rows_added = 0;
-    std::uint32_t launch_before_page = 0;
+    std::uint32_t launch_before_page = 0, launch_before_row = 0;
     PageParts page;
   };
 
