@@ -39,6 +39,7 @@ struct Code {
   u32 register_rows = 0;
   u32 predicates = 0;
   bool uses_barriers = false;
+  bool uses_warpgroups = false;
   bool uses_cluster = false;
   bool uses_reserved_shared = false;
   bool reads_clock = false;

@@ -109,6 +109,7 @@ class Decoder {
   const lower::Instruction& instruction() const { return program_.instructions[index_]; }
   const isa::Instruction& machine_instruction() const { return program_.machine.instructions[index_]; }
   u32 label(const lower::Value& value) const;
+  void note_warpgroup_use() { code_.uses_warpgroups = true; }
   void note_barrier_use() { code_.uses_barriers = true; }
   void note_clock_use() { code_.reads_clock = true; }
   void note_reserved_shared_use() { code_.uses_reserved_shared = true; }

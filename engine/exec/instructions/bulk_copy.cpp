@@ -175,8 +175,30 @@ class Copier {
   std::vector<std::byte> data_;
 };
 
+/// The copy engine takes one operation at a time, so the assembler has the warp's lanes take turns. For a store or a
+/// prefetch, which gains nothing from being repeated, lanes with the same operands share one turn.
+LaneMask lanes_with_a_turn(const BulkCopy& copy, const Context& context, LaneMask lanes) {
+  const bool shares =
+      copy.route == BulkCopy::Route::Prefetch || (copy.route == BulkCopy::Route::SharedToGlobal && !copy.update);
+  if (!shares || std::has_single_bit(lanes)) return lanes;
+  const auto is_same_copy = [&](unsigned one, unsigned other) {
+    const auto agree = [&](Ref operand) { return context.row(operand)[one] == context.row(operand)[other]; };
+    return std::ranges::all_of(std::array{copy.near.low, copy.near.high, copy.far.low, copy.far.high}, agree) &&
+           (copy.corner.empty() ? agree(copy.bytes) : std::ranges::all_of(copy.corner, agree)) &&
+           std::ranges::all_of(copy.pixel_offsets, agree);
+  };
+  LaneMask leaders = 0;
+  while (lanes != 0) {
+    const unsigned leader = first_lane(lanes);
+    leaders |= lane_bit(leader);
+    for (const unsigned lane : EachBit{lanes}) lanes &= is_same_copy(leader, lane) ? ~lane_bit(lane) : all_lanes;
+  }
+  return leaders;
+}
+
 void run_bulk_copy(const Op& op, Context& context, LaneMask lanes) {
   if (!context.direct) context.bulk_ranges.clear();
+  lanes = lanes_with_a_turn(op.details<BulkCopy>(), context, lanes);
   LaneMask waiting = 0;
   for (const unsigned lane : EachBit{lanes}) {
     Copier copier{op, context, lane};

@@ -1,6 +1,6 @@
-// `wgmma`. Each of the four warps has 16 rows of A and of D, and needs nothing from the others. So the instruction is
-// a row of `mma`s, whose fragments are first fetched from shared memory by the descriptors. Results are in place at
-// once; the timing model makes the program wait for them.
+// `wgmma`. Each of the four warps has 16 rows of A and of D. So for a warp the instruction is a row of `mma`s, whose
+// fragments are first fetched from shared memory by the descriptors. Results are in place at once; the timing model
+// makes the warp wait for them, and Warpgroup makes it wait for the other three.
 
 #include "engine/exec/code/lanewise.h"
 #include "engine/exec/instructions/collective.h"
@@ -8,6 +8,7 @@
 #include "engine/exec/memory/access.h"
 #include "engine/exec/memory/tensor_box.h"
 #include "engine/exec/numeric/primitives.h"
+#include "engine/exec/state/block.h"
 
 namespace warpsight::exec {
 namespace {
@@ -68,6 +69,23 @@ void run_when_whole(const Op& op, Context& context, LaneMask lanes) {
   lanes = whole_warp(op, context, lanes);
   if (lanes == 0) return;
   for (const Op& part : op.details<std::vector<Op>>()) part.run(part, context, lanes);
+  context.block->warpgroup_of(*context.warp).multiply(*context.warp);
+}
+
+enum class GroupAction : u8 { Fence, Commit, Wait };
+
+/// The operand is how many groups may be pending.
+void keep_in_step(const Op& op, Context& context, LaneMask lanes) {
+  lanes = whole_warp(op, context, lanes);
+  if (lanes == 0) return;
+  Warp& warp = *context.warp;
+  Warpgroup& group = context.block->warpgroup_of(warp);
+  warp.waits_at = op.instruction;
+  switch (op.options.as<GroupAction>()) {
+    case GroupAction::Fence: return group.arrive(warp);
+    case GroupAction::Commit: return group.commit(warp);
+    case GroupAction::Wait: return group.await(warp, context.row(op.operands[0])[first_lane(lanes)]);
+  }
 }
 
 std::vector<Ref> rows_from(Ref first, unsigned count) {
@@ -80,8 +98,12 @@ std::vector<Ref> rows_from(Ref first, unsigned count) {
 
 void decode_warpgroup_product(Decoder& d) {
   d.ignore({"sync", "aligned"});
-  if (d.take_any({"fence", "commit_group", "wait_group"})) return;
-  d.require(d.take("mma_async"));
+  d.note_warpgroup_use();
+  if (!d.take("mma_async")) {
+    const auto action = static_cast<GroupAction>(d.take_one({"fence", "commit_group", "wait_group"}));
+    d.emit(keep_in_step, {action == GroupAction::Wait ? d.source(0) : d.literal(0)}, Effect::Steers, action);
+    return;
+  }
   const auto [rows, width, depth] = take_product_shape(d);
   MatrixProduct product{.depth = depth, .saturates = d.take("satfinite"), .by_warpgroup = true};
   product.c_type = product.d_type = d.take_type();

@@ -53,7 +53,8 @@ u64 state_digest(const Warp& warp) {
 }
 
 bool is_at_barrier(const Warp& warp) {
-  return warp.state == Warp::State::AtBarrier || warp.state == Warp::State::AtClusterBarrier;
+  return warp.state == Warp::State::AtBarrier || warp.state == Warp::State::AtClusterBarrier ||
+         warp.state == Warp::State::AtWarpgroup;
 }
 
 std::string polled_place(const DeviceMemory& memory, Address address) {
@@ -68,6 +69,9 @@ FaultSite waiting_site(const DeviceMemory& memory, const Warp& warp) {
   const unsigned lane = first_lane(warp.lanes != 0 ? warp.lanes : warp.live);
   if (warp.state == Warp::State::AtClusterBarrier)
     return block.site(warp, lane, warp.waits_at, "waits at the cluster's barrier");
+  if (warp.state == Warp::State::AtWarpgroup)
+    return block.site(warp, lane, warp.waits_at,
+                      "waits for the other warps of its warpgroup, which all must reach a wgmma");
   for (std::size_t name = 0; warp.state == Warp::State::AtBarrier && name < block.barriers.size(); ++name) {
     const Barrier& barrier = block.barriers[name];
     if (!has_lane(barrier.waiting, warp.index)) continue;

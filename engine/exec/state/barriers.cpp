@@ -110,6 +110,7 @@ void exit_warp(Context& context, Warp& warp) {
   warp.state = Warp::State::Exited;
   --block.live_warps;
   if (block.cluster) tell_cluster(context, warp, true);
+  if (context.code->uses_warpgroups) block.warpgroup_of(warp).leave(warp);
   if (!context.code->uses_barriers) return;
   for (Barrier& barrier : block.barriers) release_if_complete(block, barrier);
 }

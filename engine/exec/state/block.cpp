@@ -55,6 +55,7 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   shared_bytes = static_cast<u32>(shape.shared_bytes);
   if (code_->uses_reserved_shared) shared_bytes = round_up(shared_bytes, 128U) + reserved_shared_bytes;
   if (code_->uses_barriers) barriers.fill({});
+  if (code_->uses_warpgroups) warpgroups_.assign(ceil_div(warp_count_, warps_in_warpgroup), {});
   local_limit = static_cast<u32>(std::min<Bytes>(owner.local_limit(), UINT32_MAX));
   runtime_errors.clear();
 

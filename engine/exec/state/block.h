@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/exec/state/context.h"
+#include "engine/exec/state/warpgroup.h"
 
 namespace warpsight::exec {
 
@@ -53,6 +54,8 @@ class alignas(64) Block final : public isa::Block {
   Context& context() const { return context_; }
   u32 reserved_offset() const { return shared_bytes - reserved_shared_bytes; }
   std::span<Warp> warps() { return {warps_.data(), warp_count_}; }
+  /// Only for code that `uses_warpgroups`.
+  Warpgroup& warpgroup_of(const Warp& warp) { return warpgroups_[warp.index / warps_in_warpgroup]; }
   FaultSite site(const Warp& warp, unsigned lane, u32 instruction, std::string cause) const;
 
  private:
@@ -91,6 +94,7 @@ class alignas(64) Block final : public isa::Block {
 
  private:
   std::span<Row> storage_;
+  std::vector<Warpgroup> warpgroups_;
 };
 
 inline void Context::enter(Warp& entered) {

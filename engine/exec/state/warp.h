@@ -41,6 +41,7 @@ struct alignas(64) Warp {
     Running,
     AtBarrier,
     AtClusterBarrier,
+    AtWarpgroup,
     AtEdge,     ///< Its last instruction is carried out at the window's edge.
     Suspended,  ///< In `mbarrier.try_wait`.
     Exited,

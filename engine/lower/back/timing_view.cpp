@@ -86,14 +86,13 @@ isa::Instruction describe_for_timing(const Node& node) {
     if (node.machine == "MEMBAR") return {.opcode = "MEMBAR", .kind = isa::Kind::Fence, .scope = isa::Scope::Device};
   }
   view.flops = static_cast<std::uint16_t>(flops_of(node));
+  if (form.name == "wgmma") view.group = isa::Group::AsyncMath;
   if (view.kind == isa::Kind::Compute || view.kind == isa::Kind::Control) return view;
   view.space = form.name == "cp" ? isa::Space::Global : form.space;
   view.caching = caching_of(form);
   if (form.has("cluster")) view.scope = isa::Scope::Cluster;
   if (form.has("gl") || form.has("gpu") || form.has("sys")) view.scope = isa::Scope::Device;
-  view.group = form.name == "wgmma" ? isa::Group::AsyncMath
-               : form.has("bulk")   ? isa::Group::BulkCopy
-                                    : isa::Group::AsyncCopy;
+  if (form.has("bulk")) view.group = isa::Group::BulkCopy;
   if (view.kind == isa::Kind::Wait && !node.args.empty()) view.count = static_cast<std::uint16_t>(node.args[0].bits);
   if (view.kind == isa::Kind::AsyncMath) view.count = static_cast<std::uint16_t>(shape_extent(form, 'n') / 8);
   if (view.kind == isa::Kind::Commit || view.kind == isa::Kind::Wait) view.space = isa::Space::None;

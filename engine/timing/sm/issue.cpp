@@ -254,12 +254,14 @@ void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle 
   if (decoded.kind == isa::Kind::Control) warp.wait_until = now + decoded.latency;
 
   const ResidentBlock& block = blocks_[warp.block];
+  // A warpgroup keeps in step without the barrier unit.
+  const auto in_warpgroup = [&] { return warp.program->instructions[instruction].group == isa::Group::AsyncMath; };
   if (step_.outcome == isa::Outcome::Waits) {
     const bool for_data = decoded.kind == isa::Kind::Load || decoded.kind == isa::Kind::Atomic;
-    hold(warp, Blocked::Source, for_data ? Stall::LongScoreboard : Stall::Barrier);
+    hold(warp, Blocked::Source, for_data ? Stall::LongScoreboard : in_warpgroup() ? Stall::AsyncMath : Stall::Barrier);
     if (!for_data) core.view.at_barrier |= only(warp.id);
   }
-  if (step_.woken != 0) wake_warps(block, step_.woken, release, now);
+  if (step_.woken != 0) wake_warps(block, step_.woken, in_warpgroup() ? now + 1 : release, now);
   if (step_.outcome == isa::Outcome::Waits) return;
   if (step_.outcome == isa::Outcome::Exits) {
     hold(warp, Blocked::Exit, Stall::Drain);

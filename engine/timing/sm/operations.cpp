@@ -138,8 +138,13 @@ void Sm::wake_warps(const ResidentBlock& block, isa::WarpMask warps, Cycle at, C
     if (!waits || warp.source != block.source) return;
     count_states(warp, now);
     cores_[warp.sub_core].view.at_barrier &= ~only(warp.id);
+    const std::uint32_t waited_in = warp.instruction;
     warp.move_to(block.source->position(number));
-    resume(warp, at, now);
+    // A wait for the other warps' products goes on as one for its own.
+    const bool waits_on = warp.blocked == Warp::Blocked::Source &&
+                          warp.program->instructions[waited_in].kind == isa::Kind::Wait &&
+                          !synchronize(warp, waited_in, now);
+    if (!waits_on) resume(warp, at, now);
   });
 }
 
