@@ -32,6 +32,9 @@ Occupancy occupancy(const GpuConfig& config, const BlockRequest& block) {
   // Each scheduler has a register file of its own, and a warp cannot span two.
   const unsigned warps_by_registers = sm.registers / sm.schedulers / result.registers_per_warp * sm.schedulers;
   limit(warps_by_registers / result.warps_per_block, "registers");
+  // From compute capability 9.0 on, an SM's blocks share its barriers: two for each block, or one from 12.0 on.
+  if (const unsigned architecture = config.device.architecture; architecture >= 90 && block.barriers != 0)
+    limit(sm.max_blocks * (architecture >= 120 ? 1 : 2) / block.barriers, "barriers");
 
   if (!config.l1.adaptive_carveout) {
     result.carveout = config.l1.carveout;

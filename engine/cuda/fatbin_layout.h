@@ -10,6 +10,8 @@ inline constexpr std::uint32_t wrapper_magic = 0x466243b1;
 inline constexpr std::uint32_t container_magic = 0xba55ed50;
 inline constexpr std::uint32_t elf_magic = 0x464c457f;
 inline constexpr std::uint32_t linked_version = 2;
+/// A linker's result may be another's input, and be loaded with options.
+inline constexpr unsigned most_nested_links = 8;
 
 /// What a program registers.
 struct Wrapper {
@@ -28,21 +30,27 @@ struct Container {
   std::uint64_t entry_bytes;
 };
 
+/// Where a text lies in an entry's header.
+struct Text {
+  std::uint32_t offset, bytes;
+};
+
 struct Entry {
   static constexpr std::uint16_t ptx = 1, cubin = 2;
   /// Not NVIDIA's: what our cuLinkComplete gives holds each of its inputs, whole, in an entry of this kind.
   static constexpr std::uint16_t link_input = 0x5753;
-  static constexpr std::uint64_t lz4 = 0x2000, zstd = 0x8000, architecture_specific = 0x100000;
+  static constexpr std::uint64_t lz4 = 0x2000, zstd = 0x8000, architecture_specific = 0x100000,
+                                 family_specific = 0x200000;
 
   std::uint16_t kind;
   std::uint16_t unknown;
   std::uint32_t header_bytes;  ///< Varies: names and options may follow these fields.
   std::uint64_t payload_bytes;
   std::uint32_t compressed_bytes;
-  std::uint32_t options_offset;
+  std::uint32_t options_offset;  ///< Of the Text with the assembler's options, or 0.
   std::uint16_t minor, major;
   std::uint32_t architecture;
-  std::uint32_t name_offset, name_bytes;
+  Text source_name;
   std::uint64_t flags;
   std::uint64_t reserved;
   std::uint64_t uncompressed_bytes;

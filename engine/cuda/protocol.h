@@ -26,7 +26,7 @@ namespace warpsight::cuda::protocol {
 
 inline constexpr const char* socket_variable = "WARPSIGHT_SOCKET";
 /// How the socket's name begins. Raise the number with any change to a message, so that two builds never talk.
-inline constexpr std::string_view socket_prefix = "warpsight-cuda-v2-";
+inline constexpr std::string_view socket_prefix = "warpsight-cuda-v3-";
 
 using Ticket = std::uint32_t;
 inline constexpr Ticket service_ticket = 0;  ///< For the process's own thread that runs callbacks.
@@ -148,8 +148,21 @@ struct Report {
 
 /// The payload is PTX, a cubin, or fat binary containers one after another. Gives the module's number.
 struct LoadModule {
-  bool registered = false;       ///< Part of the program, so a failure is not the program's to handle.
+  enum class Purpose : std::uint8_t {
+    Registered,  ///< Part of the program, so a failure is not the program's to handle.
+    Requested,
+    CheckSyntax,  ///< A linker's input; nothing is loaded.
+    CheckLinks,   ///< A linker's result, likewise.
+  };
+
+  Purpose purpose = Purpose::Requested;
+  std::uint32_t capability = 0;  ///< The one that the program is told.
   std::uint32_t name_bytes = 0;  ///< The payload begins with the name of the file that it came from.
+};
+
+/// It goes once the work that is queued has ended. The reply's payload is the addresses of its variables.
+struct UnloadModule {
+  std::uint32_t module = 0;
 };
 
 /// The payload is the name. Gives the kernel's number; the reply's payload is its KernelTraits and Parameters.
@@ -161,7 +174,8 @@ struct Parameter {
   std::uint32_t offset = 0, bytes = 0;
 };
 
-/// The payload is the name. Gives the address and the size, or nothing for a reference.
+/// The payload is the name. Gives the address and the size, or nothing for a reference. The reply's payload is a
+/// bool: whether it is managed.
 struct FindVariable {
   std::uint32_t module = 0;
   bool reference = false;  ///< A texture or surface reference.
@@ -214,8 +228,8 @@ struct EventTimes {
 };
 
 using Request = std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone,
-                             Report, LoadModule, FindKernel, FindVariable, Allocate, VariableAt, Reset, MemoryInfo,
-                             CreateTexture, Occupancy, Wait, EventTimes>;
+                             Report, LoadModule, UnloadModule, FindKernel, FindVariable, Allocate, VariableAt, Reset,
+                             MemoryInfo, CreateTexture, Occupancy, Wait, EventTimes>;
 
 // From the simulator.
 

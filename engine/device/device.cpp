@@ -7,13 +7,15 @@
 #include "engine/config/load.h"
 #include "engine/config/occupancy.h"
 #include "engine/device/operation.h"
+#include "engine/lower/program.h"
 
 namespace warpsight::device {
 namespace {
 
 exec::MachineOptions machine_options(const config::GpuConfig& config, const DeviceOptions& options, Library& library) {
   const auto occupancy = [&config, &library](const exec::Kernel& kernel, unsigned threads, Bytes shared_bytes) {
-    return config::occupancy(config, {threads, library.kernel(kernel).traits.registers, shared_bytes}).blocks_per_sm;
+    const KernelTraits& traits = library.kernel(kernel).traits;
+    return config::occupancy(config, {threads, traits.registers, shared_bytes, {}, traits.barriers}).blocks_per_sm;
   };
   return {.sm_count = config.sm.count,
           .core_hz = config.core_hz(),
@@ -46,6 +48,15 @@ void Device::open_log(const std::string& path, log::RunInfo run, const log::Writ
   buffers_.log_all();
 }
 
+void Device::unload(const exec::Module& module) {
+  for (const LoadedKernel* kernel : library_.kernels_of(module)) {
+    recorder_.forget(kernel->code);
+    gpu_.forget(kernel->kernel->program().machine);
+  }
+  for (const Address variable : module.variable_addresses()) buffers_.free(variable);
+  library_.unload(module);
+}
+
 StreamId Device::create_stream(int priority, std::optional<StreamId> takes_turns_with) {
   const StreamId stream = schedule_.create_stream(priority, takes_turns_with);
   if (writer() != nullptr) writer()->add_stream(stream);
@@ -55,13 +66,20 @@ StreamId Device::create_stream(int priority, std::optional<StreamId> takes_turns
 OperationId Device::launch(PtxLaunch launch, const Placement& placement) {
   const LoadedKernel& loaded = *launch.kernel;
   buffers_.note_arguments(loaded, launch.parameters);
+  launch.geometry = as_launched(loaded.traits, launch.geometry);
   const isa::LaunchShape shape{.grid = launch.geometry.grid,
                                .block = launch.geometry.block,
                                .cluster = cluster_of(loaded.traits, launch.geometry),
                                .registers = launch.registers.value_or(loaded.traits.registers),
                                .shared_bytes = loaded.traits.static_shared_bytes + launch.geometry.dynamic_shared_bytes,
-                               .preferred_carveout_percent = launch.carveout_percent};
-  exec::LaunchRequest request{next_kernel_++, loaded.kernel, shape, std::move(launch.parameters), launch.cooperative};
+                               .preferred_carveout_percent = launch.carveout_percent,
+                               .barriers = loaded.traits.barriers};
+  exec::LaunchRequest request{next_kernel_++,
+                              loaded.kernel,
+                              shape,
+                              std::move(launch.parameters),
+                              has_cluster(loaded.traits, launch.geometry),
+                              launch.cooperative};
   return add_kernel(make_kernel(loaded, std::move(request), launch.profiled), placement);
 }
 
@@ -75,6 +93,7 @@ OperationId Device::launch(const KernelCode& code, std::shared_ptr<isa::Grid> gr
 
 Device::Kernel Device::make_kernel(const LoadedKernel& loaded, exec::LaunchRequest request, bool profiled) {
   const KernelId id = request.id;
+  for (const std::string& caveat : library_.take_caveats(loaded)) report(log::Message::Kind::Warning, caveat);
   const bool wanted = options_.kernels.empty() ? profiled : options_.kernels.includes(id, loaded.code);
   const std::shared_ptr<exec::Launch> grid = machine_.make_launch(std::move(request));
   buffers_.announce_new();

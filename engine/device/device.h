@@ -81,6 +81,9 @@ class Device {
   /// From now on a sample also ends with each kernel.
   void observe(Observer& observer) { recorder_.observer = &observer; }
 
+  /// Frees a module, with its variables. None of its kernels may be queued or running.
+  void unload(const exec::Module& module);
+
   StreamId create_stream(int priority = 0, std::optional<StreamId> takes_turns_with = std::nullopt);
 
   OperationId launch(PtxLaunch launch, const Placement& placement = {});

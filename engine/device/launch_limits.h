@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "engine/base/units.h"
@@ -22,12 +23,17 @@ struct KernelTraits {
   std::uint32_t registers = 0;
   std::uint32_t static_shared_bytes = 0;
   std::uint32_t local_bytes = 0;
+  std::uint32_t constant_bytes = 0;
+  std::uint32_t barriers = 0;
   std::uint32_t threads_by_registers = max_block_threads;  ///< The largest block whose registers fit.
   std::uint32_t threads_by_bounds = max_block_threads;     ///< From `__launch_bounds__`.
   std::uint32_t max_dynamic_shared_bytes = 0;
   std::uint32_t max_cluster_blocks = 1;
   Dim3 required_block = unspecified;
   Dim3 required_cluster = unspecified;
+  bool needs_cluster = false;         ///< From the launch, if not from `required_cluster`.
+  bool grid_counts_clusters = false;  ///< From `__block_size__`.
+  bool caches_loads_in_l1 = false;    ///< By the assembler's option.
 };
 
 struct LaunchGeometry {
@@ -42,12 +48,30 @@ constexpr bool is_within(Dim3 size, Dim3 limit) {
   return size.x > 0 && size.y > 0 && size.z > 0 && size.x <= limit.x && size.y <= limit.y && size.z <= limit.z;
 }
 
+constexpr bool has_cluster(const KernelTraits& kernel, const LaunchGeometry& launch) {
+  return launch.cluster != unspecified || kernel.required_cluster != unspecified;
+}
+
 /// The cluster that a launch runs with: its own, the one that its kernel requires, or a single block.
 constexpr Dim3 cluster_of(const KernelTraits& kernel, const LaunchGeometry& launch) {
   if (launch.cluster != unspecified) return launch.cluster;
   return kernel.required_cluster != unspecified ? kernel.required_cluster : Dim3{};
 }
 
+/// A block of one thread stands for the block that the kernel requires, and some kernels' grids count clusters.
+constexpr LaunchGeometry as_launched(const KernelTraits& kernel, LaunchGeometry launch) {
+  if (kernel.required_block != unspecified && launch.block == Dim3{1, 1, 1}) launch.block = kernel.required_block;
+  if (kernel.grid_counts_clusters) {
+    const Dim3 cluster = cluster_of(kernel, launch);
+    const auto times = [](std::uint64_t clusters, std::uint32_t blocks) {
+      return static_cast<std::uint32_t>(std::min<std::uint64_t>(clusters * blocks, UINT32_MAX));
+    };
+    launch.grid = {times(launch.grid.x, cluster.x), times(launch.grid.y, cluster.y), times(launch.grid.z, cluster.z)};
+  }
+  return launch;
+}
+
+/// Takes what `as_launched` gave.
 constexpr Refusal check_launch(const KernelTraits& kernel, const LaunchGeometry& launch) {
   const std::uint64_t threads = launch.block.volume();
   if (!is_within(launch.grid, max_grid)) return Refusal::Grid;
@@ -57,6 +81,7 @@ constexpr Refusal check_launch(const KernelTraits& kernel, const LaunchGeometry&
   if (threads > kernel.threads_by_registers) return Refusal::Registers;
   if (launch.dynamic_shared_bytes > kernel.max_dynamic_shared_bytes) return Refusal::SharedMemory;
 
+  if (kernel.needs_cluster && !has_cluster(kernel, launch)) return Refusal::Cluster;
   const Dim3 cluster = cluster_of(kernel, launch);
   const bool divides = is_within(cluster, launch.grid) && launch.grid.x % cluster.x == 0 &&
                        launch.grid.y % cluster.y == 0 && launch.grid.z % cluster.z == 0;

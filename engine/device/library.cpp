@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "engine/config/occupancy.h"
-#include "engine/device/parameter_names.h"
 #include "engine/lower/program.h"
+#include "support/text.h"
 
 namespace warpsight::device {
 namespace {
@@ -17,16 +17,30 @@ log::SourcePoint logged_point(const lower::SourcePoint& point) { return {point.f
 
 exec::Module& Library::load(std::vector<exec::PtxText> texts, RegisterCounts registers) {
   for (exec::PtxText& text : texts) {
-    const unsigned uses = ++name_uses_[text.name];
-    if (uses > 1) text.name = std::filesystem::path{text.name}.replace_extension(fmt::format("{}.ptx", uses));
+    auto& numbers = numbers_[text.name];
+    const std::size_t number =
+        numbers.try_emplace(std::hash<std::string>{}(text.text), numbers.size() + 1).first->second;
+    if (number > 1) text.name = std::filesystem::path{text.name}.replace_extension(fmt::format("{}.ptx", number));
   }
   exec::Module& module = machine_.load_module(std::move(texts));
-  registers_[&module] = std::move(registers);
+  modules_[&module].registers = std::move(registers);
   return module;
 }
 
+void Library::unload(const exec::Module& module) {
+  modules_.erase(&module);
+  sources_.forget(module);
+  machine_.unload_module(module);
+}
+
+std::vector<const LoadedKernel*> Library::kernels_of(const exec::Module& module) const {
+  std::vector<const LoadedKernel*> kernels;
+  for (const auto& entry : modules_.at(&module).kernels) kernels.push_back(&entry.second);
+  return kernels;
+}
+
 const LoadedKernel* Library::kernel(exec::Module& module, std::string_view mangled_name) {
-  const RegisterCounts& counts = registers_.at(&module);
+  const RegisterCounts& counts = modules_.at(&module).registers;
   const auto real = counts.find(mangled_name);
   const exec::Kernel* found =
       module.kernel(mangled_name, real == counts.end() ? std::nullopt : std::optional{real->second});
@@ -34,16 +48,19 @@ const LoadedKernel* Library::kernel(exec::Module& module, std::string_view mangl
 }
 
 const LoadedKernel& Library::kernel(const exec::Kernel& kernel) {
-  LoadedKernel& loaded = kernels_[&kernel];
+  Contents& module = modules_.at(&kernel.module());
+  LoadedKernel& loaded = module.kernels[&kernel];
   if (loaded.kernel != nullptr) return loaded;
   const lower::Program& program = kernel.program();
-  const RegisterCounts& counts = registers_.at(&kernel.module());
-  const auto real = counts.find(program.name);
-  loaded = {&kernel, traits(kernel, real == counts.end() ? program.hardware_registers : real->second),
-            describe(kernel)};
+  const auto real = module.registers.find(program.name);
+  // The cubin may be for another card, and so be older than a limit that was given when its PTX was loaded.
+  const std::uint32_t registers =
+      real == module.registers.end() ? program.hardware_registers : std::min(real->second, program.register_limit);
+  loaded = {&kernel, traits(kernel, registers), describe(kernel)};
   for (const auto& file : loaded.code.texts) {
     if (!loaded.parameter_names.empty() || file.first.ends_with(".ptx")) continue;
-    loaded.parameter_names = parameter_names(file.second, bare_name(loaded.code.name), program.parameters.size());
+    const ParameterNames& names = module.parameter_names.try_emplace(file.first, file.second).first->second;
+    loaded.parameter_names = names.of(bare_name(loaded.code.name), program.parameters.size());
   }
   return loaded;
 }
@@ -58,12 +75,19 @@ KernelTraits Library::traits(const exec::Kernel& kernel, std::uint32_t registers
                       .registers = registers,
                       .static_shared_bytes = program.static_shared_bytes,
                       .local_bytes = program.local_bytes,
+                      .constant_bytes = program.constant_bytes,
+                      .barriers = program.barriers,
                       .threads_by_registers = std::min(max_block_threads, config_.sm.max_threads_per_block),
                       .max_dynamic_shared_bytes = static_cast<std::uint32_t>(
                           shared_limit - std::min<Bytes>(shared_limit, program.static_shared_bytes)),
                       .max_cluster_blocks = std::clamp(config_.sm.count / config_.sm.clusters, 1U, max_cluster_blocks),
                       .required_block = program.required_block.value_or(unspecified),
-                      .required_cluster = program.required_cluster.value_or(unspecified)};
+                      .required_cluster = program.required_cluster.value_or(unspecified),
+                      .needs_cluster = program.needs_cluster,
+                      .grid_counts_clusters = program.grid_counts_clusters,
+                      .caches_loads_in_l1 = program.caches_loads_in_l1};
+  traits.max_cluster_blocks =
+      std::min(traits.max_cluster_blocks, program.max_cluster_blocks.value_or(max_cluster_blocks));
   if (program.max_block) traits.threads_by_bounds = static_cast<std::uint32_t>(program.max_block->volume());
   std::uint32_t& threads = traits.threads_by_registers;
   while (threads > 0 &&
@@ -71,6 +95,30 @@ KernelTraits Library::traits(const exec::Kernel& kernel, std::uint32_t registers
     threads = (threads - 1) / warp_size * warp_size;
   }
   return traits;
+}
+
+std::vector<std::string> Library::take_caveats(const LoadedKernel& kernel) {
+  const lower::Program& program = kernel.kernel->program();
+  const auto unsaid = [&](const auto& names) {
+    std::vector<std::string> fresh;
+    for (const std::string& name : names) {
+      if (caveats_.insert(name).second) fresh.push_back(name);
+    }
+    return join(fresh);
+  };
+  std::vector<std::string> caveats;
+  if (const std::string names = unsaid(program.lacking); !names.empty()) {
+    const unsigned architecture = config_.device.architecture;
+    caveats.push_back(fmt::format(
+        "{} uses {}, which {} (compute capability {}.{}) does not have. The results are right, but the timing is that "
+        "of no real card",
+        qualified_name(kernel.code.name), names, config_.name, architecture / 10, architecture % 10));
+  }
+  if (const std::string names = unsaid(program.not_imitated); !names.empty()) {
+    caveats.push_back(fmt::format("{} was built with {} for the assembler, whose effect is not imitated",
+                                  qualified_name(kernel.code.name), names));
+  }
+  return caveats;
 }
 
 KernelCode Library::describe(const exec::Kernel& kernel) {

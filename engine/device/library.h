@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "engine/config/gpu_config.h"
 #include "engine/device/kernel_code.h"
 #include "engine/device/launch_limits.h"
+#include "engine/device/parameter_names.h"
 #include "engine/device/sources.h"
 #include "engine/exec/machine.h"
 
@@ -29,8 +31,11 @@ class Library {
  public:
   Library(const config::GpuConfig& config, exec::Machine& machine) : config_(config), machine_(machine) {}
 
-  /// Throws InputError. A text whose name another one has is given a number.
+  /// Throws InputError. A text whose name a different one has is given a number.
   exec::Module& load(std::vector<exec::PtxText> texts, RegisterCounts registers = {});
+  void unload(const exec::Module& module);
+  /// Those that have been asked for.
+  std::vector<const LoadedKernel*> kernels_of(const exec::Module& module) const;
 
   /// Null if the module has no such kernel. Throws InputError if it cannot be lowered.
   const LoadedKernel* kernel(exec::Module& module, std::string_view mangled_name);
@@ -39,17 +44,26 @@ class Library {
   /// The limits on launching `kernel` if each thread has this many registers.
   KernelTraits traits(const exec::Kernel& kernel, std::uint32_t registers) const;
 
+  /// Where the kernel is not what the GPU's card would run, as far as no kernel before it had the same caveat.
+  std::vector<std::string> take_caveats(const LoadedKernel& kernel);
+
   Sources& sources() { return sources_; }
 
  private:
+  struct Contents {
+    RegisterCounts registers;
+    std::unordered_map<const exec::Kernel*, LoadedKernel> kernels;
+    std::map<std::string, ParameterNames> parameter_names;  ///< By source file.
+  };
+
   KernelCode describe(const exec::Kernel& kernel);
 
   const config::GpuConfig& config_;
   exec::Machine& machine_;
-  std::unordered_map<const exec::Module*, RegisterCounts> registers_;
-  std::unordered_map<const exec::Kernel*, LoadedKernel> kernels_;
+  std::unordered_map<const exec::Module*, Contents> modules_;
   Sources sources_;
-  std::map<std::string, unsigned> name_uses_;
+  std::map<std::string, std::map<std::size_t, std::size_t>> numbers_;  ///< Of texts, by name and hash.
+  std::set<std::string> caveats_;
 };
 
 }  // namespace warpsight::device

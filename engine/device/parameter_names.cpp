@@ -44,15 +44,21 @@ std::vector<std::string> read_parameter_list(std::string_view text) {
 
 }  // namespace
 
-std::vector<std::string> parameter_names(std::string_view source, std::string_view kernel, std::size_t count) {
+ParameterNames::ParameterNames(std::string_view source) {
   constexpr std::string_view marker = "__global__";
-  for (std::size_t at = source.find(marker); at != std::string_view::npos; at = source.find(marker, at + 1)) {
-    std::string_view rest = source.substr(at);
-    std::string_view token = take_token(rest);
-    while (!token.empty() && token != kernel && token != "{" && token != ";") token = take_token(rest);
-    if (token != kernel || take_token(rest) != "(") continue;
-    std::vector<std::string> names = read_parameter_list(rest);
-    if (names.size() == count) return names;
+  for (std::size_t at = 0; (at = source.find(marker)) != std::string_view::npos;) {
+    source.remove_prefix(at);
+    // Attributes look like the kernel's own name and list, and do no harm.
+    for (std::string_view token, word; !source.empty() && token != "{" && token != ";"; word = token) {
+      token = take_token(source);
+      if (token == "(") lists_.emplace(word, read_parameter_list(source));
+    }
+  }
+}
+
+std::vector<std::string> ParameterNames::of(std::string_view kernel, std::size_t count) const {
+  for (auto [list, end] = lists_.equal_range(kernel); list != end; ++list) {
+    if (list->second.size() == count) return list->second;
   }
   return {};
 }

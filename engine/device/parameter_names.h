@@ -1,13 +1,22 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace warpsight::device {
 
-/// The names in the declaration of the `__global__` function `kernel` that has `count` parameters, or none. PTX does
-/// not keep them, and they make the best names for buffers.
-std::vector<std::string> parameter_names(std::string_view source, std::string_view kernel, std::size_t count);
+/// What a CUDA source calls its kernels' parameters, which PTX only numbers.
+class ParameterNames {
+ public:
+  explicit ParameterNames(std::string_view source);
+
+  /// Empty if the source has no `__global__` function of this name with `count` parameters.
+  std::vector<std::string> of(std::string_view kernel, std::size_t count) const;
+
+ private:
+  std::multimap<std::string, std::vector<std::string>, std::less<>> lists_;
+};
 
 }  // namespace warpsight::device

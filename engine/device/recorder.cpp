@@ -20,6 +20,15 @@ double chip_rate(const config::SmConfig& sm, std::string_view opcode) {
   return 0;
 }
 
+/// Texts that differ have different names, so the names stand for them.
+std::size_t contents_hash(const KernelCode& code) {
+  std::string contents = code.mangled_name;
+  for (const std::string& file : code.program.files) contents += '\0' + file;
+  for (const log::InstructionInfo& instruction : code.program.instructions)
+    contents += '\0' + instruction.opcode + ' ' + std::to_string(instruction.shown.line);
+  return std::hash<std::string>{}(contents);
+}
+
 }  // namespace
 
 log::ChipInfo chip_info(const config::GpuConfig& config) {
@@ -51,10 +60,12 @@ void Recorder::start_kernel(KernelId id, StreamId stream, KernelId parent, const
   if (is_new) {
     for (const auto& text : code.texts) writer_->add_source(text.first, text.second);
     for (const std::string& omission : code.omissions) writer_->warn(omission);
-    program->second = writer_->add_program(code.program);
+    const auto [logged, is_first] = programs_by_contents_.try_emplace(contents_hash(code));
+    if (is_first) logged->second = writer_->add_program(code.program);
+    program->second = logged->second;
   }
-  const config::Occupancy fit = config::occupancy(
-      config, {shape.block.volume(), shape.registers, shape.shared_bytes, shape.preferred_carveout_percent});
+  const config::Occupancy fit = config::occupancy(config, {shape.block.volume(), shape.registers, shape.shared_bytes,
+                                                           shape.preferred_carveout_percent, shape.barriers});
   writer_->start_kernel({.id = id,
                          .name = code.name,
                          .mangled_name = code.mangled_name,

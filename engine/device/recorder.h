@@ -27,6 +27,9 @@ class Recorder final : public timing::SampleSink {
   void start_kernel(KernelId id, StreamId stream, KernelId parent, const KernelCode& code,
                     const isa::LaunchShape& shape, const config::GpuConfig& config, bool timed, Cycle now);
 
+  /// Before `code` is destroyed.
+  void forget(const KernelCode& code) { programs_.erase(&code); }
+
   Cycles interval() const override;
   void record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) override;
 
@@ -35,6 +38,8 @@ class Recorder final : public timing::SampleSink {
  private:
   std::optional<log::Writer> writer_;
   std::unordered_map<const KernelCode*, std::uint32_t> programs_;
+  /// A module that is loaded again shares the program, and so the counters, that it had before.
+  std::unordered_map<std::size_t, std::uint32_t> programs_by_contents_;
 };
 
 }  // namespace warpsight::device

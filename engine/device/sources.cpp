@@ -67,6 +67,11 @@ void Sources::add(const exec::Module& module, const CodeOrigin& origin) {
   for (const exec::PtxText& ptx : module.texts()) units_[ptx.name] = {origin};
 }
 
+void Sources::forget(const exec::Module& module) {
+  // The origin stays, as the same text may have been loaded twice.
+  for (const exec::PtxText& ptx : module.texts()) units_[ptx.name] = {units_[ptx.name].origin};
+}
+
 void Sources::supply(const exec::Module& module, KernelCode& code) {
   const std::vector<std::string>& files = code.program.files;
   std::map<std::pair<std::uint32_t, std::uint32_t>, const Verdict*> verdicts;  // By PTX and source file.
@@ -173,13 +178,14 @@ bool Sources::fits(std::string_view text, const Mentions& mentions) {
   };
   if (!std::ranges::all_of(mentions.lines, has_code)) return false;
   if (text.find("__global__") == std::string_view::npos) return true;
+  const bool has_macros = text.find("#define") != std::string_view::npos;
   return std::ranges::all_of(mentions.kernels, [&](const auto& kernel) {
-    const std::string_view line = lines[kernel.first];
-    const bool is_written_out = text.find(kernel.second + '(') != std::string_view::npos;
-    const bool may_declare_it = line.find(kernel.second) != std::string_view::npos ||
-                                (has_macro_call(line) && line.find("__global__") == std::string_view::npos &&
-                                 text.find("#define") != std::string_view::npos);
-    return kernel.first == 0 || !is_written_out || may_declare_it;
+    const auto& [number, name] = kernel;
+    const std::string_view line = lines[number];
+    const bool may_declare_it =
+        line.find(name) != std::string_view::npos ||
+        (has_macros && has_macro_call(line) && line.find("__global__") == std::string_view::npos);
+    return number == 0 || may_declare_it || text.find(name + '(') == std::string_view::npos;
   });
 }
 

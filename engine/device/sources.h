@@ -23,6 +23,7 @@ class Sources {
  public:
   /// Call it when a module has been loaded.
   void add(const exec::Module& module, const CodeOrigin& origin);
+  void forget(const exec::Module& module);
 
   /// Gives `code` its source texts, or says why not. Lines of a file that has changed give way to lines of PTX.
   void supply(const exec::Module& module, KernelCode& code);

@@ -1,5 +1,7 @@
 #include "engine/exec/machine.h"
 
+#include <unordered_map>
+
 #include "engine/exec/run/edge.h"
 #include "engine/exec/run/hang_prover.h"
 #include "engine/exec/run/untimed.h"
@@ -33,7 +35,7 @@ struct Machine::State {
   bool has_news() const { return findings.fault || !chip.device_calls.empty(); }
 
   Chip chip;
-  std::vector<std::unique_ptr<LoadedModule>> modules;
+  std::unordered_map<const Module*, std::unique_ptr<LoadedModule>> modules;
   EdgeKeeper edges{chip};
   HangProver prover{chip};
   Findings findings;
@@ -49,7 +51,23 @@ DeviceMemory& Machine::memory() { return state_->chip.memory; }
 Limits& Machine::limits() { return state_->chip.limits; }
 
 Module& Machine::load_module(std::vector<PtxText> texts) {
-  return *state_->modules.emplace_back(std::make_unique<LoadedModule>(state_->chip, std::move(texts)));
+  auto module = std::make_unique<LoadedModule>(state_->chip, std::move(texts));
+  Module& loaded = *module;
+  state_->modules[&loaded] = std::move(module);
+  return loaded;
+}
+
+void Machine::unload_module(const Module& module) {
+  Chip& chip = state_->chip;
+  const LoadedModule& loaded = *state_->modules.at(&module);
+  for (const Address address : loaded.variable_addresses()) chip.constant_variables.erase(address);
+  std::erase_if(chip.prepared_launches, [&](const auto& entry) { return &entry.second.kernel->module() == &module; });
+  // Other code may come to lie where this did.
+  std::erase_if(state_->findings.warned, [&](const Op* op) { return loaded.holds(op); });
+  for (const auto& context : chip.contexts) {
+    if (context) context->forget_warnings();
+  }
+  state_->modules.erase(&module);
 }
 
 std::uint64_t Machine::create_texture(const Texture& texture) {

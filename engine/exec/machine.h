@@ -24,16 +24,21 @@ namespace warpsight::exec {
 struct PtxText {
   std::string name;  ///< What errors and lower::Program::files call it.
   std::string text;
+  std::string options;  ///< The real assembler's command line.
 };
+
+/// Throws InputError if a text does not parse or, if they are `complete`, if they use a name that none defines.
+void check_texts(std::span<const PtxText> texts, bool complete);
 
 struct Variable {
   Address address = 0;
   Bytes bytes = 0;
+  bool managed = false;
 };
 
 class Module;
 
-/// An entry point, lowered and decoded. Like its module, it lives as long as the Machine.
+/// An entry point, lowered and decoded. It lives as long as its module.
 class Kernel {
  public:
   virtual const lower::Program& program() const = 0;
@@ -55,6 +60,7 @@ class Module {
   virtual const Kernel* kernel(std::string_view name, std::optional<std::uint32_t> registers = {}) = 0;
   /// A `.global` or `.const` variable.
   virtual std::optional<Variable> variable(std::string_view name) const = 0;
+  virtual std::vector<Address> variable_addresses() const = 0;
   /// Whether the module declares this `.texref` or `.surfref`.
   virtual bool has_reference(std::string_view name) const = 0;
   /// Gives the variables the values that they had at first.
@@ -71,6 +77,7 @@ struct LaunchRequest {
   const Kernel* kernel = nullptr;
   isa::LaunchShape shape;             ///< `shared_bytes` is the static and the dynamic size together.
   std::vector<std::byte> parameters;  ///< Laid out as lower::Program::parameters says.
+  bool explicit_cluster = false;      ///< The launch or the kernel gave a size, if only 1.
   bool cooperative = false;           ///< All blocks are resident at once, and may use grid sync.
 };
 
@@ -133,6 +140,8 @@ class Machine final : public isa::Environment {
 
   /// Parses and links the texts, and gives their variables memory and values. Throws InputError.
   Module& load_module(std::vector<PtxText> texts);
+  /// None of its kernels may be queued or running. The caller frees its variables.
+  void unload_module(const Module& module);
 
   /// A handle for kernels, never 0; a surface uses only `image`. Handles stay valid, so a queued launch keeps its
   /// textures whatever is destroyed.

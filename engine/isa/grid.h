@@ -90,6 +90,7 @@ struct LaunchShape {
   std::uint32_t registers = 0;  ///< For each thread, as occupancy counts them.
   Bytes shared_bytes = 0;       ///< Static and dynamic, without what the system reserves.
   std::optional<unsigned> preferred_carveout_percent;
+  std::uint32_t barriers = 0;  ///< That a block may use; 0 if none, or if that is not known.
 
   unsigned warps_per_block() const { return static_cast<unsigned>(ceil_div(block.volume(), warp_size)); }
 };
@@ -99,7 +100,7 @@ class Grid {
  public:
   virtual ~Grid() = default;
 
-  /// The same object for every launch of one kernel, alive for as long as the GPU: its decoding is cached by address.
+  /// The same object for every launch of one kernel, whose decoding is cached by address until Gpu::forget.
   virtual const Program& program() const = 0;
   virtual const LaunchShape& shape() const = 0;
 

@@ -72,6 +72,7 @@ std::string refusal_text(device::Refusal refusal, const device::KernelTraits& ke
     case SharedMemory:
       return fmt::format("`shared_bytes` may be at most {} for this kernel and GPU", kernel.max_dynamic_shared_bytes);
     default:
+      if (kernel.needs_cluster && !device::has_cluster(kernel, launch)) return "the kernel requires a `cluster`";
       return kernel.required_cluster != device::unspecified
                  ? fmt::format("the kernel requires cluster = {}, and a grid that this divides",
                                sizes_text(kernel.required_cluster))
@@ -151,11 +152,11 @@ void Plan::add_output(const BufferEntry& entry, Output output) {
 }
 
 const device::LoadedKernel& Plan::find_kernel(const LaunchEntry& entry, exec::Module& module) {
+  if (const device::LoadedKernel* named = device_.library().kernel(module, entry.kernel)) return *named;
   std::vector<std::string> known, matching;
   for (const std::string& mangled : module.kernel_names()) {
     const device::KernelCode code{mangled, demangle(mangled)};
     known.emplace_back(device::qualified_name(code.name));
-    if (mangled == entry.kernel) return *device_.library().kernel(module, mangled);
     if (entry.kernel.empty() || code.is_called(entry.kernel)) matching.push_back(mangled);
   }
   if (matching.size() == 1) return *device_.library().kernel(module, matching.front());
@@ -170,13 +171,16 @@ const device::LoadedKernel& Plan::find_kernel(const LaunchEntry& entry, exec::Mo
 }
 
 void Plan::check_fit(const LaunchEntry& entry, const device::LoadedKernel& kernel) const {
-  const device::LaunchGeometry& geometry = entry.geometry;
+  const device::LaunchGeometry geometry = device::as_launched(kernel.traits, entry.geometry);
   const device::KernelTraits traits =
       entry.registers ? device_.library().traits(*kernel.kernel, *entry.registers) : kernel.traits;
   const device::Refusal refusal = device::check_launch(traits, geometry);
   if (refusal != device::Refusal::None) throw InputError(entry.where, refusal_text(refusal, traits, geometry));
-  const config::BlockRequest block{geometry.block.volume(), traits.registers,
-                                   traits.static_shared_bytes + geometry.dynamic_shared_bytes};
+  const config::BlockRequest block{geometry.block.volume(),
+                                   traits.registers,
+                                   traits.static_shared_bytes + geometry.dynamic_shared_bytes,
+                                   {},
+                                   traits.barriers};
   const std::uint64_t resident =
       std::uint64_t{config::occupancy(device_.config(), block).blocks_per_sm} * device_.config().sm.count;
   if (entry.cooperative && geometry.grid.volume() > resident) {

@@ -39,18 +39,33 @@ void optimize_instructions(Routine& routine, unsigned registers) {
   balance_pipes(routine);
 }
 
-void transform(Routine& routine, unsigned registers) {
-  const bool optimizes = routine.tables->options.optimize;
+void transform(Routine& routine, const ptx::AssemblerOptions& assembler, unsigned registers) {
+  const bool optimizes = routine.tables->options.optimize && assembler.optimizes;
   tidy(routine);
   make_values_stable(routine);
   remove_dead_code(routine);
-  contract_products(routine);
+  if (assembler.fuses_products && assembler.optimizes) contract_products(routine);
   if (optimizes) optimize_values(routine);
   coalesce_copies(routine);
   tidy(routine);
   if (optimizes) narrow_addresses(routine);
   select_instructions(routine);
   if (optimizes) optimize_instructions(routine, registers);
+}
+
+/// One that is named by a register may be any.
+std::uint32_t barriers_used(const Routine& routine) {
+  constexpr std::uint64_t all = 16;
+  std::uint64_t count = 0;
+  for (const Block& block : routine.blocks) {
+    for (const Node& node : block.nodes) {
+      if (!node.form->is_barrier() || node.form->has("warp") || node.form->has("cluster")) continue;
+      const std::size_t at = node.form->has("red") ? 1 : 0;
+      const bool is_known = at < node.args.size() && node.args[at].is_immediate() && node.args[at].bits < all;
+      count = std::max(count, is_known ? node.args[at].bits + 1 : all);
+    }
+  }
+  return static_cast<std::uint32_t>(count);
 }
 
 /// Returns where dynamic shared memory starts.
@@ -95,18 +110,30 @@ Program lower_kernel(const ptx::Module& module, std::string_view name, const Opt
     throw InputError({module.units.empty() ? "" : module.units.front().name},
                      "there is no kernel " + std::string{name} + did_you_mean(name, module.kernel_names()));
   }
+  const ptx::AssemblerOptions& assembler = module.units[kernel->unit].options;
   Program program{.name = kernel->name,
                   .parameters = kernel_parameters(*kernel),
+                  .register_limit = register_limit(*kernel),
+                  .constant_bytes = static_cast<std::uint32_t>(module.constant_bytes),
+                  .caches_loads_in_l1 = assembler.loads.name == "ca",
                   .required_block = kernel->required_block,
                   .max_block = kernel->max_block,
-                  .required_cluster = kernel->required_cluster};
+                  .required_cluster = kernel->required_cluster,
+                  .max_cluster_blocks = kernel->max_cluster_blocks,
+                  .needs_cluster = kernel->needs_cluster,
+                  .grid_counts_clusters = kernel->grid_counts_clusters,
+                  .not_imitated = assembler.not_imitated};
   if (!program.parameters.empty())
     program.parameter_bytes = program.parameters.back().offset + program.parameters.back().bytes;
 
   Tables tables{options};
   std::vector<Routine> routines = translate(module, *kernel, tables);
   program.static_shared_bytes = lay_out_shared(tables.shared, {module.units[kernel->unit].name, kernel->line});
-  for (Routine& routine : routines) transform(routine, register_limit(*kernel));
+  program.lacking = std::move(tables.lacking);
+  for (Routine& routine : routines) {
+    transform(routine, module.units[routine.source->unit].options, program.register_limit);
+    program.barriers = std::max(program.barriers, barriers_used(routine));
+  }
   const CallGraph calls{routines};
   build_frames(routines, calls, program);
   for (Routine& routine : routines) {

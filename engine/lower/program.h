@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -112,7 +113,17 @@ struct Program {
   std::uint32_t local_bytes = 0;          ///< For each thread: the deepest chain of frames without recursion.
   bool recursive = false;                 ///< If so, a thread also gets the stack limit. Frames grow upwards.
 
+  std::uint32_t register_limit = 0;  ///< From its directives and the assembler's options.
+  std::uint32_t constant_bytes = 0;  ///< Of its module.
+  std::uint32_t barriers = 0;        ///< One more than the highest that it may use.
+  bool caches_loads_in_l1 = false;   ///< By the assembler's option.
+
   std::optional<Dim3> required_block, max_block, required_cluster;
+  std::optional<std::uint32_t> max_cluster_blocks;
+  bool needs_cluster = false, grid_counts_clusters = false;
+
+  std::set<std::string> lacking;          ///< Its instructions that the simulated GPU's card does not have.
+  std::vector<std::string> not_imitated;  ///< The assembler's options that would have changed it.
 };
 
 }  // namespace warpsight::lower

@@ -33,7 +33,23 @@ Builder::Builder(std::string name, std::shared_ptr<const std::string> text) {
   module_.units.push_back({.name = std::move(name), .text = std::move(text)});
 }
 
+/// A function's last parameter may be an array with no size. It gets room for the largest that any caller declares.
+void Builder::size_open_parameters() {
+  Bytes largest = 0;
+  for (const Function& function : module_.functions) {
+    for (const Declaration& declared : function.body.declarations) {
+      if (declared.space == StateSpace::Parameter) largest = std::max(largest, declared.bytes);
+    }
+  }
+  for (Function& function : module_.functions) {
+    if (function.is_kernel || function.parameters.empty() || function.parameters.back().bytes != 0) continue;
+    function.parameters.back().bytes = largest;
+    function.last_parameter_is_open = true;
+  }
+}
+
 Module Builder::finish() {
+  size_open_parameters();
   for (Variable& variable : module_.variables) {
     for (Relocation& relocation : variable.relocations) {
       relocation.symbol = std::string{module_.resolve(0, relocation.symbol)};
@@ -133,6 +149,7 @@ void Builder::size_declaration() {
                .managed = managed_,
                .bytes = declared_.bytes,
                .alignment = declared_.alignment,
+               .type_bytes = ceil_div(type_bits(declared_.type), 8U),
                .line = declared_.line};
 }
 
@@ -154,17 +171,23 @@ void Builder::end_name() {
     case Role::Prototype: return;
     case Role::Variable: break;
   }
+  // Before PTX 1.4 a kernel declared its parameters in its body.
+  if (declared_.space == StateSpace::Parameter && in_function() && function_.is_kernel && unit().version < 14)
+    return function_.parameters.push_back(declared_);
   if (in_function()) {
     function_.body.declarations.push_back(declared_);
     if (declared_.space < StateSpace::Global) return;
   } else if (declared_.space < StateSpace::Shared) {
-    throw std::domain_error("a register, parameter or local variable must be declared in a function");
+    if (declared_.space == StateSpace::Parameter || unit().version >= 30)
+      throw std::domain_error("a register, parameter or local variable must be declared in a function");
+    return unit().thread_variables.push_back(declared_);
   }
   module_.add(std::move(variable_));
 }
 
 void Builder::begin_function(bool is_kernel) {
   function_ = {.is_kernel = is_kernel, .linkage = linkage_, .line = line};
+  if (is_kernel) function_.body.declarations = unit().thread_variables;
   guard_ = position_ = none;
   first_term_ = first_operand_ = 0;
   latest_positions_.clear();
@@ -198,8 +221,13 @@ void Builder::tuning(std::string_view directive) {
     function_.max_registers = shape(1).x;
   } else if (directive == "minnctapersm" || directive == "maxnctapersm") {
     function_.min_blocks_per_sm = shape(1).x;
-  } else if (directive != "noreturn" && directive != "explicitcluster" && directive != "maxclusterrank" &&
-             directive != "blocksareclusters" && !directive.starts_with("abi_preserve")) {
+  } else if (directive == "maxclusterrank") {
+    function_.max_cluster_blocks = shape(1).x;
+  } else if (directive == "explicitcluster") {
+    function_.needs_cluster = true;
+  } else if (directive == "blocksareclusters") {
+    function_.grid_counts_clusters = true;
+  } else if (directive != "noreturn" && !directive.starts_with("abi_preserve")) {
     throw std::domain_error("unknown directive ." + std::string{directive});
   }
 }
@@ -208,6 +236,11 @@ void Builder::end_function(bool defined) {
   function_.defined = defined;
   role_ = Role::Variable;
   module_.add(std::move(function_));
+}
+
+void Builder::end_bare_prototype() {
+  if (function_.is_kernel) throw std::domain_error("the kernel " + function_.name + " lacks its body");
+  end_function(false);
 }
 
 void Builder::open_scope() {

@@ -51,6 +51,8 @@ class Builder {
   /// A directive such as `.maxntid`, with the numbers given since the last.
   void tuning(std::string_view directive);
   void end_function(bool defined);
+  /// One with no semicolon.
+  void end_bare_prototype();
 
   void open_scope();
   void close_scope() { scope_ = function_.body.parent_scopes[scope_]; }
@@ -67,6 +69,7 @@ class Builder {
   Unit& unit() { return module_.units.front(); }
   bool in_function() const { return scope_ != none; }
   void size_declaration();
+  void size_open_parameters();
   std::uint32_t add_position(const SourcePosition& at);
 
   Module module_;

@@ -66,7 +66,20 @@ std::vector<std::string> Module::kernel_names() const {
   return names;
 }
 
-void Module::add(Variable variable) { merge(std::move(variable), variables, variable_index, units); }
+void Module::assemble_with(const AssemblerOptions& options) {
+  units.front().options = options;
+  for (Function& function : functions) {
+    if (function.is_kernel) options.apply_limits(function);
+  }
+}
+
+void Module::add(Variable variable) {
+  const Variable* earlier = find_variable(variable.name);
+  const bool is_counted = earlier != nullptr && earlier->linkage != Linkage::Extern;
+  if (variable.space == StateSpace::Constant && variable.linkage != Linkage::Extern && !is_counted)
+    constant_bytes = round_up(constant_bytes, variable.alignment) + variable.bytes;
+  merge(std::move(variable), variables, variable_index, units);
+}
 
 void Module::add(Function function) { merge(std::move(function), functions, function_index, units); }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/base/units.h"
+#include "engine/ptx/assembler_options.h"
 #include "engine/ptx/body.h"
 
 // A parsed PTX module, or several linked into one.
@@ -36,6 +37,7 @@ struct Variable {
   bool managed = false;
   std::uint64_t bytes = 0;
   std::uint32_t alignment = 1;
+  std::uint32_t type_bytes = 1;           ///< What an index counts, even in an array of vectors.
   std::vector<std::uint8_t> initializer;  ///< The first bytes; the rest are 0.
   std::vector<Relocation> relocations;
   std::uint32_t unit = 0;  ///< Index into Module::units.
@@ -50,9 +52,12 @@ struct Function {
   std::uint32_t unit = 0;  ///< Index into Module::units.
   std::uint32_t line = 0;
   std::vector<Declaration> results, parameters;
+  bool last_parameter_is_open = false;  ///< It has no size, and a call may leave it out.
 
   std::optional<Dim3> required_block, max_block, required_cluster;
-  std::optional<std::uint32_t> max_registers, min_blocks_per_sm;
+  std::optional<std::uint32_t> max_registers, min_blocks_per_sm, max_cluster_blocks;
+  bool needs_cluster = false;  ///< A launch must give a cluster's size, unless `required_cluster` does.
+  bool grid_counts_clusters = false;
   Body body;
 };
 
@@ -63,6 +68,9 @@ struct Unit {
   unsigned version = 0;                               ///< 87 for `.version 8.7`.
   unsigned architecture = 0;                          ///< 90 for `.target sm_90a`.
   std::map<std::uint32_t, std::string> source_files;  ///< By their numbers in `.file`.
+  AssemblerOptions options;
+  /// Registers and local variables outside any function, which PTX had before 3.0. Each kernel declares them.
+  std::vector<Declaration> thread_variables;
   /// Names that stand for others in this text: aliases, and file-local names that linking had to change.
   std::map<std::string, std::string, std::less<>> renamed;
 };
@@ -72,6 +80,7 @@ struct Module {
   std::vector<Variable> variables;
   std::vector<Function> functions;  ///< One for each name: a definition replaces its prototype.
   std::unordered_map<std::string, std::uint32_t> variable_index, function_index;
+  Bytes constant_bytes = 0;  ///< Of all `.const` variables.
 
   /// Null if there is none.
   const Variable* find_variable(std::string_view name) const;
@@ -82,6 +91,9 @@ struct Module {
 
   /// The defined kernels, in the order of the text.
   std::vector<std::string> kernel_names() const;
+
+  /// For a module of one text.
+  void assemble_with(const AssemblerOptions& options);
 
   /// Adds a declaration or a definition, or merges it with an earlier one of its name as a linker would. Throws
   /// InputError for two strong definitions.

@@ -64,6 +64,8 @@ Token displaced(Token name, std::uint64_t bytes) {
 %token BRANCHTARGETS ".branchtargets" CALLTARGETS ".calltargets" CALLPROTOTYPE ".callprototype"
 %token OR "||" AND "&&" EQUAL "==" NOT_EQUAL "!=" LESS_EQUAL "<=" GREATER_EQUAL ">=" LEFT "<<" RIGHT ">>"
 
+%precedence PROTOTYPE
+%precedence ".pragma"
 %right '?' ':'
 %left "||"
 %left "&&"
@@ -86,13 +88,16 @@ version: ".version" REAL { build.version($2.name); };
 module_item:
   ".target" targets
 | ".address_size" INTEGER { build.address_size($2.bits); }
-| ".alias" WORD ',' WORD ';' { build.alias($2.name, $4.name); }
+| ".alias" identifier ',' identifier ';' { build.alias($2.name, $4.name); }
 | source_file
 | SECTION
 | ".pragma" strings ';'
 | linkage declaration ';'
 | linkage function
 ;
+
+/* Of all instructions only `call` has a token, and it is a name like any other. */
+identifier: WORD | CALL;
 
 targets: target | targets ',' target;
 target: WORD { build.target($1.name); };
@@ -134,8 +139,8 @@ declarator:
 ;
 
 shaped_name:
-  WORD { build.begin_name($1.name, 0); }
-| WORD '<' INTEGER '>' { build.begin_name($1.name, $3.bits); }
+  identifier { build.begin_name($1.name, 0); }
+| identifier '<' INTEGER '>' { build.begin_name($1.name, $3.bits); }
 | shaped_name '[' ']' { build.dimension(0); }
 | shaped_name '[' constant ']' { build.dimension(whole_number($3)); }
 ;
@@ -152,8 +157,8 @@ initializers: initializer | initializers ',' initializer;
 
 datum: constant | datum_address;
 datum_address:
-  WORD
-| WORD '(' WORD ')' {
+  identifier
+| WORD '(' identifier ')' {
     if ($1.name != "generic") throw std::domain_error("expected generic(NAME)");
     $$ = $3;
     $$.generic = true;
@@ -166,6 +171,7 @@ datum_address:
 
 function:
   heading ';' { build.end_function(false); }
+| heading %prec PROTOTYPE { build.end_bare_prototype(); }
 | heading scope { build.end_function(true); }
 ;
 
@@ -176,7 +182,7 @@ heading:
 | heading ".pragma" strings ';'
 ;
 
-function_name: WORD { build.function_name($1.name); };
+function_name: identifier { build.function_name($1.name); };
 function_attributes: %empty | attributes;
 parameters: %empty | '(' ')' | '(' parameter_list ')';
 parameter_list: parameter | parameter_list ',' parameter;
@@ -200,10 +206,10 @@ statement:
 | LINKAGE declaration ';'
 | instruction ';' { build.statement(Kind::Instruction, $1.name, @1); }
 | guard instruction ';' { build.statement(Kind::Instruction, $2.name, @1); }
-| WORD ':' { build.statement(Kind::Label, $1.name, @1); }
-| WORD ':' ".branchtargets" operands ';' { build.statement(Kind::BranchTargets, $1.name, @1); }
-| WORD ':' ".calltargets" operands ';' { build.statement(Kind::CallTargets, $1.name, @1); }
-| WORD ':' ".callprototype" { build.role(Role::Prototype); } parameters WORD parameters tunings ';' {
+| identifier ':' { build.statement(Kind::Label, $1.name, @1); }
+| identifier ':' ".branchtargets" operands ';' { build.statement(Kind::BranchTargets, $1.name, @1); }
+| identifier ':' ".calltargets" operands ';' { build.statement(Kind::CallTargets, $1.name, @1); }
+| identifier ':' ".callprototype" { build.role(Role::Prototype); } parameters WORD parameters tunings ';' {
     build.role(Role::Variable);
     build.statement(Kind::CallPrototype, $1.name, @1);
   }
@@ -222,11 +228,11 @@ function_label: WORD | DIRECTIVE | function_label '+' INTEGER;
 /* Instructions */
 
 guard:
-  '@' WORD { build.guard($2); }
-| '@' '!' WORD { build.guard(negated($3)); }
+  '@' identifier { build.guard($2); }
+| '@' '!' identifier { build.guard(negated($3)); }
 ;
 
-instruction: opcode | opcode operands | CALL call_operands;
+instruction: opcode | opcode operands | CALL call_operands | CALL DIRECTIVE call_operands;
 
 opcode:
   WORD
@@ -255,17 +261,17 @@ operand:
 vector: '{' terms '}';
 address: term | address ',' term | address ',' vector;
 terms: term | terms ',' term;
-name: WORD { build.term($1); };
+name: identifier { build.term($1); };
 
 term:
   displaced_name { build.term($1); }
 | constant { build.term($1); }
-| '!' WORD { build.term(negated($2)); }
-| '-' WORD { build.term(negated($2)); }
+| '!' identifier { build.term(negated($2)); }
+| '-' identifier { build.term(negated($2)); }
 ;
 
 displaced_name:
-  WORD
+  identifier
 | displaced_name '+' constant { $$ = displaced($1, whole_number($3)); }
 | displaced_name '-' constant { $$ = displaced($1, -whole_number($3)); }
 ;

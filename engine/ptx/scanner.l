@@ -69,6 +69,7 @@ int directive(Token& token, int kind) {
 FOLLOW  [a-zA-Z0-9_$]
 NAME    [a-zA-Z_]{FOLLOW}*|[$%]{FOLLOW}+
 SUFFIX  \.{FOLLOW}+(::{FOLLOW}+)*
+BANK    \[[0-9]+\]
 HEX     [0-9a-fA-F]
 POWER   [eE][+-]?[0-9]+
 QUOTED  \"([^"\\\n]|\\.)*\"
@@ -124,7 +125,7 @@ QUOTED  \"([^"\\\n]|\\.)*\"
 ".local"         return keyword(token, Is::SPACE, StateSpace::Local);
 ".shared"        return keyword(token, Is::SPACE, StateSpace::Shared);
 ".global"        return keyword(token, Is::SPACE, StateSpace::Global);
-".const"         return keyword(token, Is::SPACE, StateSpace::Constant);
+".const"{BANK}?  return keyword(token, Is::SPACE, StateSpace::Constant);
 ".tex"           return keyword(token, Is::SPACE, StateSpace::Texture);
 ".texref"        return keyword(token, Is::OPAQUE_TYPE, StateSpace::Texture);
 ".samplerref"    return keyword(token, Is::OPAQUE_TYPE, StateSpace::Sampler);
@@ -132,8 +133,9 @@ QUOTED  \"([^"\\\n]|\\.)*\"
 ".v"[248]        return keyword(token, Is::VECTOR, yytext[2] - '0');
 \.[a-zA-Z_]{FOLLOW}*(::{FOLLOW}+)*  return directive(token, type_bits(token.name.substr(1)) != 0 ? Is::TYPE : Is::DIRECTIVE);
 
-"call"(".uni")?  return Is::CALL;
+"call"(".uni")?  { token.kind = Term::Kind::Name; return Is::CALL; }
 "WARP_SZ"        return literal(token, Is::INTEGER, integer_token(warpsight::warp_size));
+"ld.const"{BANK}{SUFFIX}+  |
 ({NAME}){SUFFIX}*  { token.kind = Term::Kind::Name; return Is::WORD; }
 {QUOTED}         { token.name = token.name.substr(1, token.name.size() - 2); return Is::STRING; }
 

@@ -128,8 +128,8 @@ void Gpu::Chip::launch(KernelLaunch launch) {
 
   auto kernel = std::make_unique<Kernel>();
   kernel->program = &decoded->second;
-  kernel->occupancy = config::occupancy(
-      config_, {shape.block.volume(), shape.registers, shape.shared_bytes, shape.preferred_carveout_percent});
+  kernel->occupancy = config::occupancy(config_, {shape.block.volume(), shape.registers, shape.shared_bytes,
+                                                  shape.preferred_carveout_percent, shape.barriers});
   kernel->blocks = shape.grid.volume();
   kernel->blocks_in_cluster = static_cast<std::uint32_t>(shape.cluster.volume());
   const unsigned room = kernel->occupancy.blocks_per_sm * ceil_div(config_.sm.count, config_.sm.clusters);
@@ -248,6 +248,7 @@ const log::Schema& Gpu::schema() const { return chip_->metrics_.schema(); }
 void Gpu::set_sink(SampleSink& sink) { chip_->sink_ = &sink; }
 void Gpu::launch(KernelLaunch launch) { chip_->launch(std::move(launch)); }
 void Gpu::copy(const Copy& copy) { chip_->copy(copy); }
+void Gpu::forget(const isa::Program& program) { chip_->programs_.erase(&program); }
 void Gpu::map_buffer(BufferId id, Address address, Bytes bytes) { chip_->buffers_.add(id, address, bytes); }
 Ended Gpu::run(Cycle limit) { return chip_->run(limit); }
 void Gpu::flush_sample() { chip_->flush_sample(); }

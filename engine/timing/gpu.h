@@ -82,6 +82,8 @@ class Gpu {
   /// (config/occupancy.h).
   void launch(KernelLaunch launch);
   void copy(const Copy& copy);
+  /// For a program whose launches have ended, before it is destroyed.
+  void forget(const isa::Program& program);
 
   /// Traffic to these addresses is credited to `id` from now on, in place of any buffer that overlapped them.
   void map_buffer(BufferId id, Address address, Bytes bytes);

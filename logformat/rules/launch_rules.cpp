@@ -126,6 +126,8 @@ void find_low_occupancy(const Workload& work, std::vector<Finding>& found) {
                                        kernel.registers)
                      : kernel.occupancy_limit == "shared memory"
                          ? "Use less shared memory in a block, or more threads for the same amount."
+                     : kernel.occupancy_limit == "barriers"
+                         ? "Number its barriers from 0 with constants, or use larger blocks."
                          : "Use larger blocks.";
   }
   found.push_back(std::move(finding));

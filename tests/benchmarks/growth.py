@@ -66,7 +66,28 @@ def grow(mode: str, count: int, kib_each: float = 0) -> Case:
     return Case(mode, count, lambda bench, size: bench.run(bench.program("grow.cu"), mode, size), kib_each)
 
 
+def big_module(bench: Bench, growing: str, count: int) -> None:
+    subprocess.run([sys.executable, FILES / "big_module.py", growing, str(count)], cwd=bench.folder, check=True)
+
+
+def module(growing: str, count: int, kib_each: float) -> Case:
+    def measure(bench: Bench, size: int) -> Cost:
+        big_module(bench, growing, size)
+        return bench.run("big.toml")
+
+    return Case(f"module-{growing}", count, measure, kib_each)
+
+
+def reload(bench: Bench, count: int) -> Cost:
+    big_module(bench, "lines", 1000)
+    return bench.run(bench.program("reload.cu"), "big.ptx", count)
+
+
 CASES = [
+    module("kernels", 1000, kib_each=60),
+    module("lines", 5000, kib_each=10),
+    module("branches", 1000, kib_each=30),
+    Case("modules-unloaded", 200, reload),
     grow("launches", 2000),
     grow("synced", 1000),
     grow("printf", 1000),

@@ -1,6 +1,9 @@
 """A run's memory follows what the job holds at once. tests/benchmarks/growth.py measures larger jobs, and time too."""
 
-from rig import CommandTest, built, main, needs_plain_build
+import subprocess
+import sys
+
+from rig import FILES, CommandTest, built, main, needs_plain_build
 
 
 @needs_plain_build
@@ -13,6 +16,10 @@ class Memory(CommandTest):
 
     def test_many_streams_and_buffers(self):
         self.assertLess(self.peak_of(built("grow.cu"), "streams-buffers", 1500), 250)
+
+    def test_unloaded_modules(self):
+        subprocess.run([sys.executable, FILES / "big_module.py", "lines", "1000"], check=True)
+        self.assertLess(self.peak_of(built("reload.cu"), "big.ptx", 200), 200)
 
 
 class Counts(CommandTest):

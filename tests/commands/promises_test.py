@@ -9,7 +9,7 @@ PRESETS = ["titanx", "v100", "rtx2060", "a100", "rtx3070", "h100"]
 
 class Promises(CommandTest):
     def keep(self, source, *options):
-        checks = re.findall(r"^TEST\((\w+)\)", source.read_text(), re.MULTILINE)
+        checks = re.findall(r"^(?:TEST|CASE)\((\w+)", source.read_text(), re.MULTILINE)
         program = built(source, "-cudart", "shared") if source.stem == "presets" else built(source)
         done = self.warpsight("run", "--no-log", "--quiet", "--threads", 1, *options, program, status=None)
         self.assertEqual(re.findall(r"^\w+: (?:PASS|FAIL).*", done.stdout, re.MULTILINE),

@@ -48,6 +48,21 @@ TEST(FatBinary, GivesTheNewestPtxThatIsNotTooNewOrElseTheOldest) {
   EXPECT_EQ(read_image(image, 70, "a").texts.at(0).text, "75");
 }
 
+TEST(FatBinary, GivesThePtxNearestToTheCubinThatACardWouldRun) {
+  const std::string image = container(entry(Entry::ptx, 75, "75") + entry(Entry::cubin, 80, "") +
+                                      entry(Entry::ptx, 80, "80") + entry(Entry::ptx, 86, "86"));
+  EXPECT_EQ(read_image(image, 89, "a").texts.at(0).text, "80");
+  EXPECT_EQ(read_image(image, 90, "a").texts.at(0).text, "86");
+}
+
+TEST(FatBinary, PtxOlderThanTheCubinOrNewerThanTheCardDoesNotSuit) {
+  const std::string image =
+      container(entry(Entry::ptx, 80, "80") + entry(Entry::cubin, 90, "") + entry(Entry::ptx, 120, "120"));
+  EXPECT_TRUE(read_image(image, 90, "a").unsuited);
+  EXPECT_FALSE(read_image(image, 80, "a").unsuited);
+  EXPECT_FALSE(read_image(image, 120, "a").unsuited);
+}
+
 TEST(FatBinary, SeparateCompilationGivesEachModuleButTheDeviceRuntime) {
   const Image image =
       read_image(container(entry(Entry::cubin, 90, "linked")) + container(entry(Entry::ptx, 90, "one")) +

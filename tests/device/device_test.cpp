@@ -65,9 +65,9 @@ TEST(ParameterNames, SkipCommentsTemplatesDefaultsAndOtherOverloads) {
     __global__ void add(float* only) {}
     __global__ void __launch_bounds__(128) add(const Pair<int, float>* __restrict__ in,  // input, (sorted
                                                float out[], /* n */ int count = limit) {})";
-  EXPECT_EQ(parameter_names(source, "add", 3), (Names{"in", "out", "count"}));
-  EXPECT_EQ(parameter_names(source, "add", 2), Names{});
-  EXPECT_EQ(parameter_names("__global__ void add(int a /*", "add", 1), Names{});
+  EXPECT_EQ(ParameterNames{source}.of("add", 3), (Names{"in", "out", "count"}));
+  EXPECT_EQ(ParameterNames{source}.of("add", 2), Names{});
+  EXPECT_EQ(ParameterNames{"__global__ void add(int a /*"}.of("add", 1), Names{});
 }
 
 }  // namespace

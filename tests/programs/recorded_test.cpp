@@ -15,9 +15,10 @@ TEST_P(Recorded, ResultsAreThoseOfAnH100) {
   const std::string expected =
       read_text_file(source_dir() / "tests/programs/cuda/recorded" / (GetParam() + ".h100"), 1 << 20);
   EXPECT_EQ(run({"--functional", cuda_program(GetParam())}).out, expected);
-  EXPECT_EQ(run({"--set", "sm.count=16", cuda_program(GetParam())}).out, expected);
+  EXPECT_EQ(run({"--set", "sm.count=32", cuda_program(GetParam())}).out, expected);
 }
-INSTANTIATE_TEST_SUITE_P(, Recorded, ::testing::Values("products", "images", "tensors"),
+INSTANTIATE_TEST_SUITE_P(, Recorded,
+                         ::testing::Values("products", "images", "tensors", "turns", "dialects", "kernel_traits"),
                          [](const auto& info) { return info.param; });
 
 using AsynchronousCopies = CudaTest;

@@ -5,18 +5,29 @@ namespace warpsight::cuda::client {
 Kernel& Context::kernel(const void* function) {
   Kernel* found = modules.find_kernel(function);
   require(found != nullptr, in_driver_call() ? Status::InvalidHandle : Status::InvalidDeviceFunction);
-  return resolve(connection, *found);
+  return resolve(*this, *found);
 }
 
 void Context::locate(Variable& variable) {
   if (variable.address != 0) return;
-  const protocol::FindVariable request{resolve(connection, *variable.module)};
-  const protocol::Reply reply = connection.ask(connection.new_ticket(), request, text_payload(variable.name)).reply;
+  const protocol::FindVariable request{resolve(*this, *variable.module)};
+  const auto [reply, payload] = connection.ask(connection.new_ticket(), request, text_payload(variable.name));
   require(reply.status != Status::NotFound || variable.module->image == nullptr, Status::InvalidSymbol);
   require(reply.status == Status::Success, reply.status);
   variable.address = reply.first;
   variable.bytes = reply.second;
-  memory.add_variable(variable.address, variable.bytes, variable.managed_pointer != nullptr);
+  variable.managed = payload.at(0) != std::byte{};
+  memory.add_variable(variable.address, variable.bytes, variable.managed);
+}
+
+void Context::unload_removed_modules() {
+  for (const Address variable : modules.unload_removed(connection)) memory.remove_variable(variable);
+}
+
+int Context::attribute(Attribute which) {
+  if (which != Attribute::Major && which != Attribute::Minor) return connection.device().attributes[which];
+  const auto capability = static_cast<int>(modules.capability.tell(connection));
+  return which == Attribute::Major ? capability / 10 : capability % 10;
 }
 
 const Variable& Context::variable(const void* symbol) {

@@ -7,7 +7,9 @@
 
 #include "engine/cuda/client/abi.h"
 #include "engine/cuda/client/connection.h"
+#include "engine/cuda/client/driver/jit_options.h"
 #include "engine/cuda/client/entry.h"
+#include "engine/cuda/client/fat_binaries.h"
 #include "engine/cuda/client/memory.h"
 #include "engine/cuda/client/modules.h"
 #include "engine/cuda/client/streams.h"
@@ -46,7 +48,8 @@ struct DriverContext {
 };
 
 struct Linker {
-  std::vector<std::byte> image;
+  JitOptions options;
+  FatBinaryWriter inputs;
 };
 
 struct TextureObject {
@@ -61,13 +64,14 @@ inline void require_device(int ordinal) { require(ordinal == 0, Status::InvalidD
 struct Context {
   Context(std::mutex& mutex, Modules& registered) : connection(mutex), modules(registered) {}
 
-  int attribute(Attribute which) const { return connection.device().attributes[which]; }
+  int attribute(Attribute which);
 
   /// A kernel, by its host stub or its handle, ready to launch.
   Kernel& kernel(const void* function);
   /// A variable by the host's stand-in for it, with its address.
   const Variable& variable(const void* symbol);
   void locate(Variable& variable);
+  void unload_removed_modules();
   /// A graph that the program made, or one inside a node.
   Graph& graph(const Graph* handle);
 

@@ -58,6 +58,7 @@ class Memory {
   void give_to_graph(Address address);
   void give_to_pool(Address address, Pool& pool);
   void add_variable(Address address, Bytes bytes, bool managed);
+  void remove_variable(Address address) { allocations_.erase(address); }
   /// Forgets an allocation, and returns true for the caller to have it freed in its turn; unless a graph owns it.
   bool remove(Address address, bool on_host);
   /// The same for all but the variables.

@@ -1,44 +1,15 @@
 #include "engine/cuda/client/modules.h"
 
-#include <dlfcn.h>
-#include <elf.h>
-
 #include <algorithm>
 
-#include "engine/cuda/fatbin_layout.h"
+#include "engine/cuda/client/context.h"
+#include "engine/cuda/client/fat_binaries.h"
 
 namespace warpsight::cuda::client {
-namespace {
 
-template <class T>
-T read_at(const void* place) {
-  T value;
-  std::memcpy(&value, place, sizeof value);
-  return value;
-}
-
-bool starts_with(const void* image, std::uint32_t magic) {
-  return std::strncmp(static_cast<const char*>(image), reinterpret_cast<const char*>(&magic), sizeof magic) == 0;
-}
-
-Bytes image_size(const void* image) {
-  if (starts_with(image, fatbin::container_magic)) {
-    const auto container = read_at<fatbin::Container>(image);
-    return container.header_bytes + container.entry_bytes;
-  }
-  if (starts_with(image, fatbin::elf_magic)) {
-    const auto header = read_at<Elf64_Ehdr>(image);
-    return std::max(header.e_shoff + Bytes{header.e_shnum} * header.e_shentsize,
-                    header.e_phoff + Bytes{header.e_phnum} * header.e_phentsize);
-  }
-  return std::strlen(static_cast<const char*>(image));
-}
-
-}  // namespace
-
-std::string file_holding(const void* address) {
-  Dl_info info{};
-  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
+Module* Modules::add(const void* image) {
+  if (image != nullptr) capability.add(image);
+  return modules_.add({.image = image});
 }
 
 void Modules::remove(const void* handle) {
@@ -48,6 +19,9 @@ void Modules::remove(const void* handle) {
     stubs_.erase(symbol);
     variables_.erase(symbol);
   }
+  std::erase_if(aliases_, [&](const auto& alias) { return alias.second.module == &module; });
+  if (module.image != nullptr) capability.remove(module.image);
+  if (module.id) removed_.push_back(*module.id);
   modules_.remove(handle);
 }
 
@@ -80,42 +54,38 @@ Variable* Modules::find_variable(const void* symbol) {
   return nullptr;
 }
 
-std::vector<std::byte> image_bytes(const void* image) {
-  std::vector<std::byte> bytes;
-  const auto add = [&](const void* part) {
-    protocol::append(bytes, {static_cast<const std::byte*>(part), image_size(part)});
-  };
-  if (!starts_with(image, fatbin::wrapper_magic)) {
-    add(image);
-    return bytes;
+std::vector<Address> Modules::unload_removed(Connection& connection) {
+  std::vector<Address> variables;
+  for (const std::uint32_t id : std::exchange(removed_, {})) {
+    const Answer answer = connection.ask(protocol::UnloadModule{id});
+    for (protocol::Payload rest = answer.payload; !rest.empty();) variables.push_back(protocol::take<Address>(rest));
   }
-  const auto wrapper = read_at<fatbin::Wrapper>(image);
-  add(wrapper.container);
-  if (wrapper.version == fatbin::linked_version && wrapper.parts != nullptr) {
-    for (const void* const* part = wrapper.parts; *part != nullptr; ++part) add(*part);
-  }
-  return bytes;
+  return variables;
 }
 
-Answer load_image(Connection& connection, std::string_view file, protocol::Payload image, bool registered) {
+Answer load_image(Context& context, const std::string& file, const void* image, protocol::Payload bytes,
+                  protocol::LoadModule::Purpose purpose) {
+  context.unload_removed_modules();
   std::vector<std::byte> payload;
   protocol::append(payload, text_payload(file));
-  protocol::append(payload, image);
-  const protocol::LoadModule request{registered, static_cast<std::uint32_t>(file.size())};
-  return connection.ask(connection.new_ticket(), request, payload);
+  protocol::append(payload, bytes);
+  const protocol::LoadModule request{purpose, context.modules.capability.for_loading(context.connection, image, file),
+                                     static_cast<std::uint32_t>(file.size())};
+  return context.connection.ask(context.connection.new_ticket(), request, payload);
 }
 
-std::uint32_t resolve(Connection& connection, Module& module) {
+std::uint32_t resolve(Context& context, Module& module) {
   if (module.id) return *module.id;
-  const Answer answer = load_image(connection, file_holding(module.image), image_bytes(module.image), true);
+  const Answer answer = load_image(context, file_holding(module.image), module.image, image_bytes(module.image),
+                                   protocol::LoadModule::Purpose::Registered);
   if (!module.id) module.id = static_cast<std::uint32_t>(answer.reply.first);  // Another thread may have been quicker.
   return *module.id;
 }
 
-Kernel& resolve(Connection& connection, Kernel& kernel) {
+Kernel& resolve(Context& context, Kernel& kernel) {
   if (kernel.id) return kernel;
-  const protocol::FindKernel request{resolve(connection, *kernel.module)};
-  const Answer answer = connection.ask(request, text_payload(kernel.name));
+  const protocol::FindKernel request{resolve(context, *kernel.module)};
+  const Answer answer = context.connection.ask(request, text_payload(kernel.name));
   if (kernel.id) return kernel;
   protocol::Payload payload = answer.payload;
   device::KernelTraits& traits = kernel.traits = kernel.most = protocol::take<device::KernelTraits>(payload);

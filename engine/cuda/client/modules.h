@@ -5,11 +5,13 @@
 #include <string>
 #include <unordered_map>
 
+#include "engine/cuda/client/capability.h"
 #include "engine/cuda/client/connection.h"
 #include "engine/cuda/client/handles.h"
 
 namespace warpsight::cuda::client {
 
+struct Context;
 struct Kernel;
 
 struct Module {
@@ -37,14 +39,17 @@ struct Variable {
   Address* managed_pointer = nullptr;  ///< Where the host keeps a managed variable's address.
   Address address = 0;
   Bytes bytes = 0;
+  bool managed = false;
 };
 
 /// The code that the program has registered or loaded. Registering needs no simulator, as it precedes `main`.
 class Modules {
  public:
-  Module* add(const void* image) { return modules_.add({.image = image}); }
+  Module* add(const void* image);
   Module& at(const void* handle) const { return modules_.at(handle); }
   void remove(const void* handle);
+  /// Tells the simulator of those that were removed. Returns the addresses that their variables had.
+  std::vector<Address> unload_removed(Connection& connection);
 
   Kernel& kernel_named(Module& module, std::string_view name);
   void add_stub(Module& module, const void* stub, std::string_view name);
@@ -57,24 +62,23 @@ class Modules {
   /// By the host's stand-in for it; null if there is none.
   Variable* find_variable(const void* symbol);
 
+  Capability capability;
+
  private:
+  std::vector<std::uint32_t> removed_;
   Handles<Module> modules_;
   Handles<Kernel> kernels_;
   std::unordered_map<const void*, Kernel*> stubs_;
   std::unordered_map<const void*, Variable> variables_, aliases_;
 };
 
-/// The bytes of PTX, a cubin or a fat binary, of which CUDA passes only the start.
-std::vector<std::byte> image_bytes(const void* image);
-
-/// Has the simulator load `image`, which came from `file`. On a failure, the answer's payload is the reason.
-Answer load_image(Connection& connection, std::string_view file, protocol::Payload image, bool registered);
-
-/// The path of the executable or library that `address` lies in.
-std::string file_holding(const void* address);
+/// Gives the simulator the `bytes` of `image`, which came from `file`. On a failure, the answer's payload is the
+/// reason.
+Answer load_image(Context& context, const std::string& file, const void* image, protocol::Payload bytes,
+                  protocol::LoadModule::Purpose purpose);
 
 /// These ask the simulator the first time.
-std::uint32_t resolve(Connection& connection, Module& module);
-Kernel& resolve(Connection& connection, Kernel& kernel);
+std::uint32_t resolve(Context& context, Module& module);
+Kernel& resolve(Context& context, Kernel& kernel);
 
 }  // namespace warpsight::cuda::client

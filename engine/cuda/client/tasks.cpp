@@ -158,32 +158,33 @@ int active_clusters(Context& context, const Kernel& kernel, const device::Launch
   return clusters;
 }
 
-int function_attribute(const Context& context, const Kernel& kernel, abi::FunctionAttribute attribute) {
+int function_attribute(Context& context, const Kernel& kernel, abi::FunctionAttribute attribute) {
   const device::KernelTraits& traits = kernel.traits;
+  if (attribute == abi::FunctionAttribute::Architecture)
+    return context.attribute(Attribute::Major) * 10 + context.attribute(Attribute::Minor);
   const Dim3& cluster = traits.required_cluster;
-  const std::array<std::int64_t, 16> values{
-      std::min(traits.threads_by_registers, traits.threads_by_bounds),
-      traits.static_shared_bytes,
-      0,
-      traits.local_bytes,
-      traits.registers,
-      traits.ptx_architecture,
-      context.attribute(Attribute::Major) * 10 + context.attribute(Attribute::Minor),
-      0,
-      traits.max_dynamic_shared_bytes,
-      kernel.carveout_percent,
-      cluster != device::unspecified,
-      cluster.x,
-      cluster.y,
-      cluster.z,
-      traits.max_cluster_blocks > device::portable_cluster_blocks,
-      0};
+  const std::array<std::int64_t, 16> values{std::min(traits.threads_by_registers, traits.threads_by_bounds),
+                                            traits.static_shared_bytes,
+                                            traits.constant_bytes,
+                                            traits.local_bytes,
+                                            traits.registers,
+                                            traits.ptx_architecture,
+                                            0,
+                                            traits.caches_loads_in_l1,
+                                            traits.max_dynamic_shared_bytes,
+                                            kernel.carveout_percent,
+                                            traits.needs_cluster,
+                                            cluster.x,
+                                            cluster.y,
+                                            cluster.z,
+                                            traits.max_cluster_blocks > device::portable_cluster_blocks,
+                                            0};
   require(static_cast<std::size_t>(attribute) < values.size());
   return static_cast<int>(values[static_cast<std::size_t>(attribute)]);
 }
 
 void check_launch(Context& context, const Kernel& kernel, const protocol::Launch& launch) {
-  const device::LaunchGeometry& geometry = launch.geometry;
+  const device::LaunchGeometry geometry = device::as_launched(kernel.traits, launch.geometry);
   const Status refusal = status_of(device::check_launch(kernel.traits, geometry));
   require(refusal == Status::Success, refusal);
   if (launch.cooperative) {

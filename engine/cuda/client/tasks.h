@@ -29,7 +29,7 @@ protocol::Launch configured_launch(Context& context, const abi::LaunchConfigurat
   return launch;
 }
 
-int function_attribute(const Context& context, const Kernel& kernel, abi::FunctionAttribute attribute);
+int function_attribute(Context& context, const Kernel& kernel, abi::FunctionAttribute attribute);
 
 /// The share of shared memory, in percent, that a cudaFuncCache stands for; -1 for no preference.
 int carveout_for(int cache_preference);

@@ -23,21 +23,30 @@ struct RegisterRecord {
 
 constexpr std::uint32_t max_registers = 255;
 
+/// The note about the tool ends with its name, its version, its build and its arguments.
+std::string tool_arguments(const Elf_Data* note) {
+  if (note == nullptr || note->d_buf == nullptr) return "";
+  std::string_view text{static_cast<const char*>(note->d_buf), note->d_size};
+  text = text.substr(0, text.find_last_not_of('\0') + 1);
+  return std::string{text.substr(text.rfind('\0') + 1)};
+}
+
 }  // namespace
 
-RegisterCounts read_register_counts(std::string cubin) {
+Cubin read_cubin(std::string cubin) {
   elf_version(EV_CURRENT);
   const std::unique_ptr<Elf, decltype(&elf_end)> elf{elf_memory(cubin.data(), cubin.size()), &elf_end};
   std::size_t section_names = 0;
   if (!elf || elf_getshdrstrndx(elf.get(), &section_names) != 0) return {};
 
-  Elf_Data *symbols = nullptr, *info = nullptr;
+  Elf_Data *symbols = nullptr, *info = nullptr, *tool = nullptr;
   std::size_t symbol_names = 0;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     GElf_Shdr header;
     if (gelf_getshdr(section, &header) == nullptr) return {};
     const char* name = elf_strptr(elf.get(), section_names, header.sh_name);
     if (name != nullptr && std::strcmp(name, ".nv.info") == 0) info = elf_rawdata(section, nullptr);
+    if (name != nullptr && std::strcmp(name, ".note.nv.tkinfo") == 0) tool = elf_rawdata(section, nullptr);
     if (header.sh_type != SHT_SYMTAB) continue;
     symbols = elf_getdata(section, nullptr);
     symbol_names = header.sh_link;
@@ -61,7 +70,7 @@ RegisterCounts read_register_counts(std::string cubin) {
     }
     rest = rest.subspan(record.value);
   }
-  return counts;
+  return {std::move(counts), tool_arguments(tool)};
 }
 
 }  // namespace warpsight::cuda

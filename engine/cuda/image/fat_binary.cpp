@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
-#include <tuple>
 
 #include "engine/base/units.h"
 #include "engine/cuda/fatbin_layout.h"
@@ -30,18 +29,21 @@ struct StoredEntry {
 
 class ImageReader {
  public:
-  ImageReader(unsigned architecture, const std::string& file) : architecture_(architecture), file_(file) {}
+  ImageReader(unsigned capability, const std::string& file) : capability_(capability), file_(file) {}
 
-  void read(std::string_view bytes, bool is_link_input) {
+  /// `options` are those of the call that gave these bytes to CUDA.
+  void read(std::string_view bytes, std::string_view options, unsigned depth) {
+    if (depth > fatbin::most_nested_links) refuse("its parts are nested too deeply");
     if (has_magic(bytes, fatbin::elf_magic)) {
-      image.registers.merge(read_register_counts(std::string{bytes}));
+      image.registers.merge(read_cubin(std::string{bytes}).registers);
     } else if (!has_magic(bytes, fatbin::container_magic)) {
-      add_text("", std::string{bytes});
+      image.texts.push_back({"", std::string{bytes.substr(0, bytes.find('\0'))}, std::string{options}});
     } else {
-      while (has_magic(bytes, fatbin::container_magic)) read_container(bytes, is_link_input);
+      while (has_magic(bytes, fatbin::container_magic)) read_container(bytes, options, depth);
     }
   }
 
+  std::optional<Builds> machine_code;
   Image image;
 
  private:
@@ -65,45 +67,59 @@ class ImageReader {
     return take(bytes, fields.header_bytes, what);
   }
 
-  /// Like the driver, we want the newest code that is not too new, but any will do.
-  auto rank(const fatbin::Entry& entry) const {
-    const bool fits = entry.architecture <= architecture_;
-    const std::int64_t version = entry.architecture;
-    return std::tuple{fits, fits ? version : -version, (entry.flags & fatbin::Entry::architecture_specific) != 0};
-  }
-
-  void read_container(std::string_view& bytes, bool is_link_input) {
+  void read_container(std::string_view& bytes, std::string_view options, unsigned depth) {
     fatbin::Container container{};
     take_header(bytes, container, "a container's header");
     std::string_view entries = take(bytes, container.entry_bytes, "a container");
-    std::optional<StoredEntry> ptx, cubin;
+    Builds builds;
+    std::map<Target, StoredEntry> texts, cubins;
     while (!entries.empty()) {
       StoredEntry entry{};
       entry.header = take_header(entries, entry.fields, "an entry's header");
       entry.payload = take(entries, entry.fields.payload_bytes, "an entry");
       const std::uint16_t kind = entry.fields.kind;
-      if (kind == fatbin::Entry::link_input && !is_link_input) read(entry.payload, true);
-      if (kind == fatbin::Entry::cubin) image.machine_code.push_back(entry.fields.architecture);
-      if (kind != fatbin::Entry::ptx && kind != fatbin::Entry::cubin) continue;
-      std::optional<StoredEntry>& best = kind == fatbin::Entry::ptx ? ptx : cubin;
-      if (!best || rank(entry.fields) > rank(best->fields)) best = entry;
+      if (kind == fatbin::Entry::link_input) read(entry.payload, options_in(entry), depth + 1);
+      if (kind == fatbin::Entry::ptx) texts.emplace(Target::of(entry.fields), entry);
+      if (kind == fatbin::Entry::cubin) cubins.emplace(Target::of(entry.fields), entry);
+      builds.add(entry.fields);
     }
-    if (ptx && !add_text(source_name(*ptx), unpack(*ptx))) return;
-    // With -rdc the linked cubin comes first, and its counts cover the functions that a kernel calls.
-    if (cubin) image.registers.merge(read_register_counts(unpack(*cubin)));
+    const std::optional<Target> suited = builds.ptx_for(capability_), native = builds.cubin_for(capability_);
+    std::optional<Image::Ptx> ptx;
+    if (!texts.empty()) {
+      const StoredEntry& entry = suited ? texts.at(*suited) : texts.begin()->second;
+      ptx = {std::string{text_in(entry, entry.fields.source_name)}, unpack(entry), std::string{options_in(entry)}};
+      if (ptx->text.find(device_runtime_symbol) != std::string::npos) return;
+      ptx->text.resize(std::strlen(ptx->text.c_str()));
+      if (!suited) image.unsuited = builds;
+    }
+    if (!cubins.empty()) {
+      const int wanted = static_cast<int>(suited ? suited->architecture : capability_);
+      const auto distance = [&](const Target& cubin) {
+        return std::abs(static_cast<int>(cubin.architecture) - wanted);
+      };
+      Cubin cubin = read_cubin(unpack(cubins.at(native.value_or(std::ranges::min(builds.cubins, {}, distance)))));
+      // With -rdc the linked cubin comes first, and its counts cover the functions that a kernel calls.
+      image.registers.merge(cubin.registers);
+      if (ptx && ptx->options.empty()) ptx->options = std::move(cubin.options);
+      machine_code = builds;
+    }
+    if (!ptx) return;
+    // A card assembles nothing if it has machine code.
+    if (!native) ptx->options += ' ' + std::string{options};
+    image.texts.push_back(std::move(*ptx));
   }
 
-  bool add_text(std::string source, std::string text) {
-    text.resize(std::strlen(text.c_str()));
-    if (text.find(device_runtime_symbol) != std::string::npos) return false;
-    image.texts.push_back({std::move(source), std::move(text)});
-    return true;
+  static std::string_view text_in(const StoredEntry& entry, fatbin::Text place) {
+    const std::string_view text =
+        entry.header.substr(std::min<std::size_t>(place.offset, entry.header.size()), place.bytes);
+    return text.substr(0, text.find('\0'));
   }
 
-  static std::string source_name(const StoredEntry& entry) {
-    const std::size_t offset = std::min<std::size_t>(entry.fields.name_offset, entry.header.size());
-    const std::string_view name = entry.header.substr(offset, entry.fields.name_bytes);
-    return std::string{name.substr(0, name.find('\0'))};
+  static std::string_view options_in(const StoredEntry& entry) {
+    fatbin::Text place{};
+    const std::size_t at = entry.fields.options_offset;
+    if (at != 0 && at + sizeof place <= entry.header.size()) std::memcpy(&place, &entry.header[at], sizeof place);
+    return text_in(entry, place);
   }
 
   std::string unpack(const StoredEntry& entry) const {
@@ -129,15 +145,16 @@ class ImageReader {
     return text;
   }
 
-  unsigned architecture_;
+  unsigned capability_;
   const std::string& file_;
 };
 
 }  // namespace
 
-Image read_image(std::string_view bytes, unsigned architecture, const std::string& file) {
-  ImageReader reader{architecture, file};
-  reader.read(bytes, false);
+Image read_image(std::string_view bytes, unsigned capability, const std::string& file) {
+  ImageReader reader{capability, file};
+  reader.read(bytes, "", 0);
+  if (reader.image.texts.empty()) reader.image.unsuited = reader.machine_code.value_or(Builds{});
   return std::move(reader.image);
 }
 

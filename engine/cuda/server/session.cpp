@@ -176,6 +176,9 @@ void Session::notice_fault() {
 
 void Session::free_memory() {
   for (const Address address : std::exchange(allocations_, {})) device_.buffers().free(address);
+  for (Module& module : modules_) {
+    if (module.code != nullptr) device_.unload(*std::exchange(module.code, nullptr));
+  }
 }
 
 }  // namespace warpsight::cuda

@@ -79,6 +79,7 @@ class Session {
 
   // session_code.cpp
   void handle(const protocol::LoadModule& request, const Message& message);
+  void handle(const protocol::UnloadModule& request, const Message& message);
   void handle(const protocol::Reset& request, const Message& message);
   void handle(const protocol::FindKernel& request, const Message& message);
   void handle(const protocol::FindVariable& request, const Message& message);
@@ -98,8 +99,9 @@ class Session {
   device::Effect call_up(device::OperationId id, protocol::Ticket ticket, const protocol::Work& work);
 
   struct Module {
-    exec::Module* code = nullptr;
+    exec::Module* code = nullptr;  ///< Null once it is unloaded, like its kernels.
     bool registered = false;
+    std::vector<std::uint32_t> kernels;
   };
 
   Channel channel_;

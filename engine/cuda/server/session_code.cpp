@@ -8,17 +8,30 @@
 #include "engine/cuda/image/image.h"
 #include "engine/cuda/server/session.h"
 #include "engine/lower/program.h"
+#include "support/text.h"
 
 namespace warpsight::cuda {
 namespace {
 
-InputError lacks_ptx(const std::string& file, const Image& image) {
-  const unsigned architecture = image.machine_code.empty() ? 90 : image.machine_code.back();
+InputError lacks_ptx(const std::string& file, const Builds& builds, unsigned capability) {
+  const Target newest = builds.cubins.empty() ? Target{capability} : std::ranges::max(builds.cubins);
   return {{file},
           fmt::format("its kernels come as machine code with no PTX, which is what Warpsight runs. Rebuild with "
-                      "`-arch=sm_{0}`, or add `-gencode arch=compute_{0},code=compute_{0}`. If you cannot, record an "
-                      "Accel-Sim trace on a GPU and run that",
-                      architecture)};
+                      "`-arch=sm_{0}`, or add `-gencode arch=compute_{0},code=compute_{0}` (with Clang: "
+                      "`--cuda-include-ptx=all`). If you cannot, record an Accel-Sim trace on a GPU and run that",
+                      builds.cubin_for(capability).value_or(newest).text())};
+}
+
+InputError lacks_suitable_ptx(const std::string& file, const Builds& builds, unsigned capability) {
+  std::vector<std::string> texts;
+  for (const Target& ptx : builds.ptx) texts.push_back("compute_" + ptx.text());
+  const std::optional<Target> cubin = builds.cubin_for(capability);
+  return {{file},
+          fmt::format("the program expects compute capability {}.{}{}, but its PTX is for {}, whose kernels may differ "
+                      "or be empty. Rebuild with `{}`",
+                      capability / 10, capability % 10,
+                      cubin ? ", where a card runs its sm_" + cubin->text() + " code" : "", join(texts),
+                      builds.missing_flag(capability))};
 }
 
 /// What messages and the log call a text: the file itself if it is PTX, and otherwise a name after its source.
@@ -39,38 +52,68 @@ void Session::refuse_code(const Message& message, bool registered, Status status
 void Session::handle(const protocol::LoadModule& request, const Message& message) {
   const std::string_view payload = protocol::text_of(message.payload);
   const std::string file{payload.substr(0, request.name_bytes)};
+  using Purpose = protocol::LoadModule::Purpose;
+  const bool registered = request.purpose == Purpose::Registered;
   Status failure = Status::InvalidImage;
   try {
-    Image image = read_image(payload.substr(request.name_bytes), device_.config().device.architecture, file);
-    failure = image.texts.empty() ? Status::NoKernelImage : Status::InvalidPtx;
-    if (image.texts.empty()) throw lacks_ptx(file, image);
+    Image image = read_image(payload.substr(request.name_bytes), request.capability, file);
+    failure = Status::NoKernelImage;
+    // Machine code may be linked with PTX that needs none of it.
+    if (image.texts.empty() && request.purpose != Purpose::CheckSyntax)
+      throw lacks_ptx(file, *image.unsuited, request.capability);
+    if (!image.texts.empty() && image.unsuited) throw lacks_suitable_ptx(file, *image.unsuited, request.capability);
+    failure = Status::InvalidPtx;
     std::vector<exec::PtxText> texts;
-    for (Image::Ptx& ptx : image.texts) texts.push_back({ptx_name(file, ptx), std::move(ptx.text)});
-    modules_.push_back({&device_.library().load(std::move(texts), std::move(image.registers)), request.registered});
+    for (Image::Ptx& ptx : image.texts)
+      texts.push_back({ptx_name(file, ptx), std::move(ptx.text), std::move(ptx.options)});
+    if (request.purpose >= Purpose::CheckSyntax) {
+      exec::check_texts(texts, request.purpose == Purpose::CheckLinks);
+      return reply(message, {});
+    }
+    modules_.push_back({&device_.library().load(std::move(texts), std::move(image.registers)), registered});
     // What cuModuleLoad reads has its path for a name.
-    const bool from_file = !request.registered && std::filesystem::is_regular_file(file);
-    device_.library().sources().add(*modules_.back().code, {!from_file, request.registered || from_file ? file : ""});
+    const bool from_file = !registered && std::filesystem::is_regular_file(file);
+    device_.library().sources().add(*modules_.back().code, {!from_file, registered || from_file ? file : ""});
   } catch (const InputError& error) {
-    refuse_code(message, request.registered, failure, error);
+    refuse_code(message, registered, failure, error);
     return;
   }
   device_.buffers().announce_new();
   reply(message, {.first = modules_.size() - 1});
 }
 
+void Session::handle(const protocol::UnloadModule& request, const Message& message) {
+  const Module module = std::exchange(modules_.at(request.module), {});
+  for (const std::uint32_t kernel : module.kernels) kernels_[kernel] = nullptr;
+  const std::vector<Address> variables = module.code->variable_addresses();
+  const auto unload = [&device = device_, code = module.code](device::OperationId) {
+    device.unload(*code);
+    return device::Effect::Done;
+  };
+  if (has_work()) {
+    device_.mark(unload, {default_stream(), false, {work_.begin(), work_.end()}});
+  } else {
+    unload(0);
+  }
+  reply(message, {}, std::as_bytes(std::span{variables}));
+}
+
 void Session::handle(const protocol::Reset&, const Message& message) {
-  for (const Module& module : modules_) module.code->reset_variables();
+  for (const Module& module : modules_) {
+    if (module.code != nullptr) module.code->reset_variables();
+  }
   device_.reset_limits();
   reply(message, {});
 }
 
 void Session::handle(const protocol::FindKernel& request, const Message& message) {
-  const Module& module = modules_.at(request.module);
+  Module& module = modules_.at(request.module);
   const std::string name{protocol::text_of(message.payload)};
   const device::LoadedKernel* kernel = nullptr;
   try {
     kernel = device_.library().kernel(*module.code, name);
-    if (kernel == nullptr && module.registered) throw lacks_ptx(demangle(name), {});
+    if (kernel == nullptr && module.registered)
+      throw lacks_ptx(demangle(name), {}, device_.config().device.architecture);
   } catch (const InputError& error) {
     refuse_code(message, module.registered, Status::InvalidPtx, error);
     return;
@@ -84,6 +127,7 @@ void Session::handle(const protocol::FindKernel& request, const Message& message
   for (const lower::Parameter& parameter : kernel->kernel->program().parameters) {
     protocol::append(description, protocol::bytes_of(protocol::Parameter{parameter.offset, parameter.bytes}));
   }
+  module.kernels.push_back(static_cast<std::uint32_t>(kernels_.size()));
   kernels_.push_back(kernel);
   reply(message, {.first = kernels_.size() - 1}, description);
 }
@@ -92,12 +136,14 @@ void Session::handle(const protocol::FindVariable& request, const Message& messa
   const exec::Module& module = *modules_.at(request.module).code;
   const std::string_view name = protocol::text_of(message.payload);
   protocol::Reply answer{.status = Status::NotFound};
+  bool managed = false;
   if (request.reference) {
     if (module.has_reference(name)) answer = {};
   } else if (const std::optional<exec::Variable> variable = module.variable(name)) {
     answer = {.first = variable->address, .second = variable->bytes};
+    managed = variable->managed;
   }
-  reply(message, answer);
+  reply(message, answer, protocol::bytes_of(managed));
 }
 
 void Session::handle(const protocol::VariableAt& request, const Message& message) {
@@ -114,6 +160,7 @@ void Session::handle(const protocol::Occupancy& request, const Message& message)
   const device::KernelTraits& traits = kernels_.at(request.kernel)->traits;
   config::BlockRequest block{request.threads, traits.registers,
                              traits.static_shared_bytes + request.dynamic_shared_bytes};
+  block.barriers = traits.barriers;
   if (request.carveout_percent >= 0) block.preferred_carveout_percent = request.carveout_percent;
   reply(message, {.first = config::occupancy(device_.config(), block).blocks_per_sm});
 }

@@ -64,6 +64,7 @@ OperationId Session::enqueue(const protocol::Marker& work, protocol::Payload, co
 }
 
 OperationId Session::enqueue(const protocol::Launch& work, protocol::Payload data, const device::Placement& place) {
+  if (kernels_.at(work.kernel) == nullptr) throw InputError("a graph launches a kernel whose module was unloaded");
   device::PtxLaunch launch{.kernel = kernels_.at(work.kernel),
                            .geometry = work.geometry,
                            .parameters = {data.begin(), data.end()},

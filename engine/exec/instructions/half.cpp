@@ -14,6 +14,7 @@ struct HalfForm {
   Action action = Action::Fma;
   Type type = Type::F16;
   bool flushes = false, saturates = false, relu = false, keeps_nan = false, magnitudes = false;
+  bool clears_filler = false;  ///< A factor that a tensor copy filled in from outside its tensor gives 0.
 };
 
 double half_extreme(HalfForm form, double a, double b) {
@@ -27,6 +28,8 @@ double half_extreme(HalfForm form, double a, double b) {
 
 u32 one_half(HalfForm form, u32 a, u32 b, u32 c) {
   const auto value = [&](u32 bits) { return widen(form.type, form.flushes ? flush_denormal(form.type, bits) : bits); };
+  const auto is_filler = [](u32 bits) { return (bits & 0x7fff) == 0x7ff7; };
+  if (form.clears_filler && (is_filler(a) || is_filler(b))) return 0;
   double exact = 0;
   switch (form.action) {
     case HalfForm::Action::Fma: exact = add_rounding_to_odd(value(a) * value(b), value(c)); break;
@@ -54,11 +57,12 @@ void decode_half_fma(Decoder& d, HalfForm form, bool packed) {
   d.ignore({"rn"});
   form.saturates = d.take("sat");
   form.relu = d.take("relu");
+  form.clears_filler = d.name() == "fma" && d.take("oob");
   const u32 one = form.type == Type::F16 ? 0x3c003c00 : 0x3f803f80;
   std::array<Ref, 3> sources{d.source(1), d.source(2), d.name() == "fma" ? d.source(3) : d.literal(half_signs)};
   if (d.name() == "add") sources = {sources[1], d.literal(one), sources[0]};
   if (d.name() == "sub") sources = {sources[1], d.literal(one | half_signs), sources[0]};
-  const bool plain = !form.flushes && !form.saturates && !form.relu;
+  const bool plain = !form.flushes && !form.saturates && !form.relu && !form.clears_filler;
   const Lanewise general = packed ? of<both_halves> : of<one_half>;
   d.write(d.target(0),
           !plain                   ? general

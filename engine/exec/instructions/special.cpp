@@ -44,7 +44,7 @@ const auto uniform_registers = std::to_array<UniformRegister>({
   {"%cluster_nctaid", [](const Context& c, unsigned axis) -> u64 { return along(shape_in(c).cluster, axis); }},
   {"%cluster_ctarank", [](const Context& c, unsigned) -> u64 { return c.block->rank; }},
   {"%cluster_nctarank", [](const Context& c, unsigned) -> u64 { return shape_in(c).cluster.volume(); }},
-  {"%is_explicit_cluster", [](const Context& c, unsigned) -> u64 { return shape_in(c).cluster.volume() > 1 ? 1 : 0; }},
+  {"%is_explicit_cluster", [](const Context& c, unsigned) -> u64 { return c.block->launch->request().explicit_cluster ? 1 : 0; }},
   {"%total_smem_size", [](const Context& c, unsigned) -> u64 { return round_up(shape_in(c).shared_bytes, 128U); }},
   {"%aggr_smem_size", [](const Context& c, unsigned) -> u64 { return round_up(shape_in(c).shared_bytes, 128U) + reserved_shared_bytes; }},
   {"%dynamic_smem_size", [](const Context& c, unsigned) -> u64 { return c.block->launch->dynamic_shared_bytes(); }},

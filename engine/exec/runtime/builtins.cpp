@@ -89,10 +89,14 @@ std::string BuiltinCall::read_text(Address address) const {
   return text;
 }
 
+const Builtin* find_builtin(std::string_view name) {
+  const auto* found = std::ranges::find(library_functions, name, &Builtin::name);
+  return found != library_functions.end() ? found : find_runtime_function(name);
+}
+
 void decode_builtin_call(Decoder& d, std::size_t callee) {
   const std::string& name = d.value(callee).name;
-  const auto* found = std::ranges::find(library_functions, name, &Builtin::name);
-  BuiltinSite site{found != library_functions.end() ? found : find_runtime_function(name)};
+  BuiltinSite site{find_builtin(name)};
   if (!site.builtin) d.reject(fmt::format("no module defines the function {}, and it is not built in", name));
   const auto is_wide = [](const lower::Value& value) {
     return value.width == 64 || value.kind == lower::Value::Kind::Symbol;

@@ -40,6 +40,9 @@ struct Builtin {
   u64 (*run)(const BuiltinCall& call) = nullptr;
 };
 
+/// Null if there is none of this name.
+const Builtin* find_builtin(std::string_view name);
+
 /// `callee` is the index of the operand that names it.
 void decode_builtin_call(Decoder& decoder, std::size_t callee);
 

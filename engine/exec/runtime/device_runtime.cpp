@@ -90,7 +90,12 @@ std::optional<LaunchRequest> checked_launch(const BuiltinCall& call, Address fun
     return std::nullopt;
   }
   return LaunchRequest{.kernel = kernel,
-                       .shape = {.grid = grid, .block = block, .cluster = cluster, .shared_bytes = shared_bytes}};
+                       .shape = {.grid = grid,
+                                 .block = block,
+                                 .cluster = cluster,
+                                 .shared_bytes = shared_bytes,
+                                 .barriers = program.barriers},
+                       .explicit_cluster = program.required_cluster.has_value()};
 }
 
 u64 allocate_parameters(const BuiltinCall& call, Bytes bytes) {

@@ -88,6 +88,7 @@ class alignas(64) Context {
   /// Once for each operation.
   void warn(const Op& op, LaneMask lanes, std::string cause);
   bool has_warned(const Op& op) const;
+  void forget_warnings() { warned_.clear(); }
 
   /// The allocation that holds `address`; empty if there is none. `op` most likely uses the same one as last time.
   const Bounds& bounds(const Op& op, Address address) {

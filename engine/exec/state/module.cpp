@@ -2,11 +2,41 @@
 
 #include <fmt/core.h>
 
+#include "engine/exec/runtime/builtins.h"
 #include "engine/exec/state/chip.h"
 #include "engine/lower/lower.h"
 #include "support/demangle.h"
 
 namespace warpsight::exec {
+namespace {
+
+ptx::Module parse_and_link(std::span<const PtxText> texts) {
+  std::vector<ptx::Module> parsed;
+  for (const PtxText& text : texts)
+    parsed.emplace_back(ptx::parse(text.text, text.name)).assemble_with(ptx::AssemblerOptions::parse(text.options));
+  return parsed.size() == 1 ? std::move(parsed[0]) : ptx::link(std::move(parsed));
+}
+
+bool is_undefined(const ptx::Module& module, std::string_view name) {
+  if (const ptx::Variable* variable = module.find_variable(name))
+    return variable->linkage == ptx::Linkage::Extern && variable->space != ptx::StateSpace::Shared;
+  const ptx::Function* function = module.find_function(name);
+  return function && !function->defined && !find_builtin(name);
+}
+
+}  // namespace
+
+void check_texts(std::span<const PtxText> texts, bool complete) {
+  const ptx::Module module = parse_and_link(texts);
+  if (!complete) return;
+  for (const ptx::Function& function : module.functions) {
+    for (const ptx::Term& term : function.body.terms) {
+      if (term.name.starts_with('%') || !is_undefined(module, module.resolve(function.unit, term.name))) continue;
+      throw InputError({module.units[function.unit].name, function.line},
+                       fmt::format("{} uses {}, which no input defines in PTX", function.name, term.name));
+    }
+  }
+}
 
 LoadedKernel::LoadedKernel(LoadedModule& module, lower::Program program, bool vectors)
     : module_(module), program_(std::move(program)), code_(decode(program_, module, vectors)) {}
@@ -22,9 +52,7 @@ Location LoadedKernel::line_of(u32 instruction) const {
 }
 
 LoadedModule::LoadedModule(Chip& chip, std::vector<PtxText> texts) : chip_(chip), texts_(std::move(texts)) {
-  std::vector<ptx::Module> parsed;
-  for (const PtxText& text : texts_) parsed.push_back(ptx::parse(text.text, text.name));
-  ptx_ = std::make_unique<ptx::Module>(parsed.size() == 1 ? std::move(parsed[0]) : ptx::link(std::move(parsed)));
+  ptx_ = std::make_unique<ptx::Module>(parse_and_link(texts_));
   first_function_ = chip_.reserve_code(ptx_->functions.size());
   for (const ptx::Variable& variable : ptx_->variables) allocate(variable);
   for (const ptx::Variable& variable : ptx_->variables) initialize(variable);
@@ -45,10 +73,14 @@ void LoadedModule::allocate(const ptx::Variable& variable) {
   const Allocation* allocation = chip_.memory.allocate(
       variable.bytes, variable.managed ? MemoryKind::Managed : MemoryKind::Variable, variable.name, variable.alignment);
   if (!allocation) {
+    for (const Address address : variable_addresses()) {
+      chip_.constant_variables.erase(address);
+      chip_.memory.free(address);
+    }
     throw InputError({ptx_->units[variable.unit].name, variable.line},
                      fmt::format("{} ({} bytes) does not fit in the GPU's memory", variable.name, variable.bytes));
   }
-  variables_[variable.name] = {allocation->address, variable.bytes};
+  variables_[variable.name] = {allocation->address, variable.bytes, variable.managed};
   if (variable.space == StateSpace::Constant) chip_.constant_variables.insert(allocation->address);
 }
 
@@ -96,6 +128,19 @@ const Kernel* LoadedModule::kernel_at(Address address) {
 std::optional<Variable> LoadedModule::variable(std::string_view name) const {
   const auto found = variables_.find(name);
   return found == variables_.end() ? std::nullopt : std::optional{found->second};
+}
+
+std::vector<Address> LoadedModule::variable_addresses() const {
+  std::vector<Address> addresses;
+  for (const auto& named : variables_) addresses.push_back(named.second.address);
+  return addresses;
+}
+
+bool LoadedModule::holds(const Op* op) const {
+  return std::ranges::any_of(kernels_, [&](const auto& named) {
+    const std::vector<Op>& ops = named.second->code().ops;
+    return !std::less{}(op, ops.data()) && std::less{}(op, ops.data() + ops.size());
+  });
 }
 
 void LoadedModule::bind_reference(std::string_view name, const Texture& texture) {

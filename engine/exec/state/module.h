@@ -49,6 +49,7 @@ class LoadedModule final : public Module, public Symbols {
   unsigned architecture() const override;
   const Kernel* kernel(std::string_view name, std::optional<u32> registers) override;
   std::optional<Variable> variable(std::string_view name) const override;
+  std::vector<Address> variable_addresses() const override;
   bool has_reference(std::string_view name) const override { return reference_handles_.contains(name); }
   void bind_reference(std::string_view name, const Texture& texture) override;
   void reset_variables() override;
@@ -56,6 +57,7 @@ class LoadedModule final : public Module, public Symbols {
 
   /// The kernel whose address a program took; null if it is no kernel's.
   const Kernel* kernel_at(Address address);
+  bool holds(const Op* op) const;
   const std::vector<std::optional<Texture>>& references() const { return references_; }
 
  private:

@@ -67,13 +67,16 @@ RegisterCounts allocate_registers(Routine& routine) {
 }
 
 unsigned register_limit(const ptx::Function& kernel) {
-  constexpr std::uint64_t most = 255, registers_per_sm = 65536, granule = 8, least = 24;
+  // Each of an SM's four schedulers has a register file of its own, and a warp cannot span two.
+  constexpr std::uint64_t most = 255, schedulers = 4, warps_per_sm = 64, registers_per_lane = 512, granule = 8,
+                          least = 24;
   std::uint64_t limit = kernel.max_registers.value_or(most);
   if (const auto block = kernel.required_block ? kernel.required_block : kernel.max_block) {
-    const std::uint64_t threads = round_up(std::min<std::uint64_t>(block->volume(), 1024), warp_size);
-    limit =
-        std::min(limit, registers_per_sm / std::max<std::uint64_t>(threads * kernel.min_blocks_per_sm.value_or(1), 1) /
-                            granule * granule);
+    const std::uint64_t warps = ceil_div(std::clamp<std::uint64_t>(block->volume(), 1, 1024), warp_size);
+    // The assembler passes over a number of blocks that no SM could hold.
+    const std::uint64_t wanted = warps * kernel.min_blocks_per_sm.value_or(1);
+    const std::uint64_t sharing = ceil_div(wanted == 0 || wanted > warps_per_sm ? warps : wanted, schedulers);
+    limit = std::min(limit, registers_per_lane / sharing / granule * granule);
   }
   return static_cast<unsigned>(std::clamp(limit, least, most));
 }

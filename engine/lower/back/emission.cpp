@@ -71,7 +71,7 @@ class Emitter {
     const unsigned in_callees = pressures.size() > 1 ? *std::max_element(pressures.begin() + 1, pressures.end()) : 0;
     program_.hardware_registers = std::min(
         std::max(pressures.front(), in_callees) + std::min(pressures.front(), in_callees) / 4 + reserved_registers,
-        register_limit(kernel));
+        program_.register_limit);
     program_.machine.scoreboard_registers = program_.register_rows + program_.predicates;
     if (program_.machine.scoreboard_registers > std::numeric_limits<isa::Register>::max()) {
       throw InputError({module_.units[kernel.unit].name, kernel.line},

@@ -123,8 +123,19 @@ bool Translator::parameter_access(const Form& form) {
   const std::string_view space = form.find("param");
   if ((!loads && form.name != "st") || space.empty()) return false;
   if (operands().size() != 2 || form.bits < 8) fail(form.opcode.name + ".param takes a type and two operands");
-  const ptx::Term& place = first_term(operands()[loads ? 1 : 0]);
+  const ptx::Operand& address = operands()[loads ? 1 : 0];
+  ptx::Term place = first_term(address);
   const ptx::Declaration* declared = parameter_named(place);
+  if (declared && address.form == ptx::Operand::Form::Element) {
+    const ptx::Term& index = body_.terms_of(address).back();
+    if (index.kind == ptx::Term::Kind::Integer) {
+      place.bits += index.bits * element_bytes(place.name);
+    } else if (addresses_.contains(declared)) {
+      declared = nullptr;
+    } else {
+      fail("this parameter cannot be indexed by a register");
+    }
+  }
   if (!declared || (!function_.is_kernel && addresses_.contains(declared))) {
     if (!parameters_in_frame_) return false;
     std::string opcode = form.opcode.text();
@@ -220,7 +231,10 @@ void Translator::call() {
     callee = target[0].kind == Arg::Kind::Symbol ? reach_.module.find_function(tables_.names[target[0].name]) : nullptr;
     if (!callee || callee->is_kernel) fail("only a device function can be called");
     if (!callee->defined) return call_builtin(target[0], results, arguments);
-    if (callee->parameters.size() != arguments.size() || callee->results.size() < results.size()) {
+    const bool omits_open_parameter =
+        callee->last_parameter_is_open && callee->parameters.size() == arguments.size() + 1;
+    if ((callee->parameters.size() != arguments.size() && !omits_open_parameter) ||
+        callee->results.size() < results.size()) {
       fail(fmt::format("{} takes {} arguments and gives {} results", callee->name, callee->parameters.size(),
                        callee->results.size()));
     }

@@ -1,6 +1,7 @@
 // Names and literals become arguments.
 
 #include <algorithm>
+#include <array>
 
 #include "engine/lower/front/translator.h"
 #include "engine/lower/ir/words.h"
@@ -14,12 +15,16 @@ constexpr std::size_t max_operands = 64;
 
 std::string_view without_digits(std::string_view name) { return name.substr(0, name.find_first_of("0123456789")); }
 
+bool is_special_vector(std::string_view name) {
+  return among(name, "%tid %ntid %ctaid %nctaid %clusterid %nclusterid %cluster_ctaid %cluster_nctaid");
+}
+
 bool is_special(std::string_view name) {
   return among(without_digits(name),
-               "%tid %ntid %laneid %warpid %nwarpid %ctaid %nctaid %smid %nsmid %gridid %clock %clock_hi %pm %envreg "
+               "%laneid %warpid %nwarpid %smid %nsmid %gridid %clock %clock_hi %pm %envreg "
                "%lanemask_eq %lanemask_le %lanemask_lt %lanemask_ge %lanemask_gt %globaltimer %globaltimer_lo "
-               "%globaltimer_hi %total_smem_size %aggr_smem_size %dynamic_smem_size %is_explicit_cluster %clusterid "
-               "%nclusterid %cluster_ctaid %cluster_nctaid %cluster_ctarank %cluster_nctarank %current_graph_exec") ||
+               "%globaltimer_hi %total_smem_size %aggr_smem_size %dynamic_smem_size %is_explicit_cluster "
+               "%cluster_ctarank %cluster_nctarank %current_graph_exec") ||
          name.starts_with("%reserved_smem_offset_");
 }
 
@@ -80,7 +85,8 @@ Node Translator::decode(const Form& form) {
   std::uint8_t position = 0;
   for (const ptx::Operand& operand : operands()) {
     add_operand(node, operand, position++);
-    if (operand.form == ptx::Operand::Form::Address) name_the_space(node, operand);
+    if (operand.form == ptx::Operand::Form::Address || operand.form == ptx::Operand::Form::Element)
+      name_the_space(node, operand);
   }
   for (Arg& arg : node.args) {
     if (arg.written && !arg.is_register() && arg.kind != Arg::Kind::None) {
@@ -116,17 +122,20 @@ void Translator::add_operand(Node& node, const ptx::Operand& operand, std::uint8
   if (operand.form == ptx::Operand::Form::Element) {
     const Arg index = node.args.back();
     node.args.resize(first + 1);
-    const auto found = scopes_.find(statement_->scope, first_term(operand).name);
-    const unsigned bytes = (found ? ptx::type_bits(found->declaration->type) : form.bits) / 8;
+    const unsigned bytes = element_bytes(first_term(operand).name);
     if (index.is_register()) {
-      const Arg sum =
-          index.width == 64
-              ? compute("mad.lo.s64", 64, {routine_.read(index.index), immediate(bytes, 64), node.args[first]})
-              : compute("mad.wide.s32", 64, {routine_.read(index.index), immediate(bytes), node.args[first]});
-      node.args[first] = sum;
+      const bool is_wide = node.args[first].width == 64;
+      Arg offset = routine_.read(index.index);
+      if (offset.width != node.args[first].width)
+        offset = compute(is_wide ? "cvt.s64.s32" : "cvt.u32.u64", is_wide ? 64 : 32, {offset});
+      node.args[first] = compute(is_wide ? "mad.lo.s64" : "mad.lo.s32", offset.width,
+                                 {offset, immediate(bytes, offset.width), node.args[first]});
     }
     node.args[first].bits += index.bits * bytes;
     if (form.name == "mov" || form.name == "cvta") shape = Operand::Form::Scalar;
+    if (Arg& base = node.args[first]; shape == Operand::Form::Scalar && base.is_register() && base.width < form.bits)
+      base =
+          compute("add.s64", 64, {compute("cvt.u64.u32", 64, {routine_.read(base.index)}), immediate(base.bits, 64)});
   }
   if (shape == Operand::Form::Scalar && node.args.size() > first + 1) shape = Operand::Form::Vector;
   for (std::size_t at = first; at < node.args.size(); ++at) {
@@ -148,10 +157,23 @@ void Translator::add_name(std::vector<Arg>& args, const ptx::Term& term) {
   const std::size_t dot = term.name.find('.');
   const std::string_view name = term.name.substr(0, dot);
   const std::string_view suffix = dot == std::string_view::npos ? "" : term.name.substr(dot + 1);
-  if (!add_declared(args, name, suffix))
+  if (add_declared(args, name, suffix)) {
+    // A declaration hides any other meaning.
+  } else if (is_special_vector(name)) {
+    add_special_vector(args, name, suffix);
+  } else {
     args.push_back(is_special(name) ? special(term.name) : module_symbol(term.name));
+  }
   args.back().negated = term.negated;
   args.back().bits += term.bits;
+}
+
+void Translator::add_special_vector(std::vector<Arg>& args, std::string_view name, std::string_view suffix) {
+  if (!suffix.empty() && element_index(suffix) > 3) fail(std::string{name} + " has no element " + std::string{suffix});
+  for (std::size_t element = 0; element < 4; ++element) {
+    if (!suffix.empty() && element != element_index(suffix)) continue;
+    args.push_back(element == 3 ? immediate(0) : special(std::string{name} + '.' + "xyz"[element]));
+  }
 }
 
 Arg Translator::special(std::string_view name) {
@@ -196,7 +218,12 @@ Arg Translator::module_symbol(std::string_view name) {
     const Bytes bytes = variable->linkage == ptx::Linkage::Extern ? 0 : variable->bytes;
     return {.kind = Arg::Kind::Shared, .index = reach_.shared_index(variable, bytes, variable->alignment)};
   }
-  if (!variable && !reach_.module.find_function(resolved)) fail(std::string{name} + " is not declared");
+  if (!variable && !reach_.module.find_function(resolved)) {
+    const auto is_it = [&](const ptx::Declaration& declared) { return name.starts_with(declared.name); };
+    fail(std::string{name} + (std::ranges::any_of(unit().thread_variables, is_it)
+                                  ? " is a register or local variable of the module, which is supported only in kernels"
+                                  : " is not declared"));
+  }
   return {.kind = Arg::Kind::Symbol, .width = 64, .name = tables_.name_index(resolved)};
 }
 
@@ -224,16 +251,30 @@ Arg Translator::label(std::uint32_t scope, std::string_view name) {
 
 /// A generic access to a variable by its name is an access to the variable's space.
 void Translator::name_the_space(Node& node, const ptx::Operand& address) {
-  if (node.form->space != isa::Space::Generic) return;
-  const Arg& base = *node.address();
-  std::string_view space = base.kind == Arg::Kind::Shared ? ".shared" : base.kind == Arg::Kind::Frame ? ".local" : "";
-  if (base.kind == Arg::Kind::Symbol) {
-    const ptx::Variable* variable = reach_.module.find_variable(tables_.names[base.name]);
-    space = variable && variable->space == ptx::StateSpace::Constant ? ".const" : ".global";
-  } else if (base.is_immediate() && parameter_named(first_term(address))) {
-    space = ".param";
-  }
-  if (!space.empty()) node.form = tables_.form(node.form->opcode.text() + std::string{space});
+  const ptx::Term& base = first_term(address);
+  if (node.form->space != isa::Space::Generic || base.kind != ptx::Term::Kind::Name) return;
+  const auto found = scopes_.find(statement_->scope, base.name);
+  const ptx::Variable* variable = found ? nullptr : module_variable(base.name);
+  const ptx::StateSpace space = found      ? found->declaration->space
+                                : variable ? variable->space
+                                           : ptx::StateSpace::Register;
+  if (space == ptx::StateSpace::Register || space > ptx::StateSpace::Constant) return;
+  constexpr std::array<std::string_view, 6> modifiers{"", ".param", ".local", ".shared", ".global", ".const"};
+  const bool in_frame = space == ptx::StateSpace::Parameter && !function_.is_kernel;
+  node.form = tables_.form(node.form->opcode.text() +
+                           std::string{in_frame ? ".local" : modifiers[static_cast<unsigned>(space)]});
+}
+
+const ptx::Variable* Translator::module_variable(std::string_view name) const {
+  return reach_.module.find_variable(reach_.module.resolve(function_.unit, name));
+}
+
+/// An index counts in the array's own type, whatever the instruction's is.
+unsigned Translator::element_bytes(std::string_view array) const {
+  if (const auto found = scopes_.find(statement_->scope, array)) return ptx::type_bits(found->declaration->type) / 8;
+  const ptx::Variable* variable = module_variable(array);
+  if (!variable) fail(std::string{array} + " is not an array");
+  return variable->type_bytes;
 }
 
 }  // namespace warpsight::lower

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/lower/front/availability.h"
 #include "engine/lower/front/translator.h"
 #include "engine/lower/ir/words.h"
 #include "support/error.h"
@@ -62,7 +63,7 @@ void Translator::set_origin(std::uint32_t line, std::uint32_t position) {
 }
 
 void Translator::fail(const std::string& cause) const {
-  throw InputError({reach_.module.units[function_.unit].name, tables_.origins[origin_].line}, cause);
+  throw InputError({unit().name, tables_.origins[origin_].line}, cause);
 }
 
 BlockId Translator::add_block() {
@@ -99,11 +100,27 @@ void Translator::copy(const Arg& target, const Arg& value) {
   if (target.kind != Arg::Kind::None) emit(routine_.make_copy(target, value, origin_));
 }
 
-void Translator::instruction() {
+/// The statement's opcode as PTX spells it today. Before sm_20, single precision had no denormals; and before PTX 1.4,
+/// a function that named no rounding was approximate.
+const Form& Translator::present_form() {
   const Form& form = *tables_.form(statement_->text);
+  if (unit().architecture == 0 || unit().architecture >= 20 || !form.has("f32")) return form;
+  std::string opcode = form.opcode.name;
+  const bool is_function = among(form.name, "div rcp sqrt rsqrt sin cos lg2 ex2");
+  if (is_function && form.bare()) opcode += ".approx";
+  const bool computes = is_function || among(form.name, "add sub mul mad fma abs neg min max") ||
+                        (among(form.name, "set setp slct") && form.source_type == "f32") ||
+                        (form.name == "cvt" && (form.type != "f64" || unit().version < 14));
+  if (computes && !form.has("ftz")) opcode += ".ftz";
+  return *tables_.form(opcode + form.opcode.text().substr(form.name.size()));
+}
+
+void Translator::instruction() {
+  const Form& form = present_form();
   if (!std::ranges::binary_search(instruction_names(), form.opcode.name)) {
     fail("unknown instruction " + form.opcode.text() + did_you_mean(form.name, instruction_names()));
   }
+  if (auto name = lacking_instruction(form, tables_.options.architecture)) tables_.lacking.insert(std::move(*name));
   Arg guard;
   if (statement_->guard != ptx::none) {
     std::vector<Arg> named;
@@ -168,7 +185,24 @@ void Translator::unguarded(const Form& form) {
   if (among(form.name, "alloca stacksave stackrestore")) return stack_operation(node);
   // Generic and global addresses are the same.
   if (node.is("cvta", 2) && form.space == isa::Space::Global) node.form = tables_.move_form(form.bits);
+  choose_cache_operator(node);
   emit(std::move(node));
+}
+
+/// As the assembler's options say. An access with an order or a priority of its own keeps to that.
+void Translator::choose_cache_operator(Node& node) {
+  const Form& form = *node.form;
+  const ptx::AssemblerOptions::CacheOperator& chosen = form.name == "ld" ? unit().options.loads : unit().options.stores;
+  const bool is_far = form.space == isa::Space::Global || form.space == isa::Space::Generic;
+  if (chosen.name.empty() || !among(form.name, "ld st") || !is_far) return;
+  if (!form.find("L1::").empty() || (form.has("nc") && chosen.name != "cs")) return;
+  std::string opcode = form.opcode.name + '.' + chosen.name;
+  for (const std::string& modifier : form.opcode.modifiers) {
+    const bool is_operator = among(modifier, "ca cg cs lu cv wb wt");
+    if (among(modifier, "volatile relaxed acquire release mmio async") || (is_operator && !chosen.forced)) return;
+    if (!is_operator) opcode += '.' + modifier;
+  }
+  node.form = tables_.form(opcode);
 }
 
 /// With one GPU a multimem address has one copy, so this is an ordinary access to it.

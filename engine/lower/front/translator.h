@@ -51,14 +51,18 @@ class Translator {
  private:
   using Words = std::vector<Arg>;
 
+  const ptx::Unit& unit() const { return reach_.module.units[function_.unit]; }
+
   // translate.cpp
   void set_origin(std::uint32_t line, std::uint32_t position);
   BlockId add_block();
   BlockId block_of(const ptx::Statement& label);
   void enter(BlockId block);
+  const Form& present_form();
   void instruction();
   void branch(const Form& form, const Arg& guard);
   void unguarded(const Form& form);
+  void choose_cache_operator(Node& node);
   void stack_operation(const Node& node);
   void multimem(Node node);
 
@@ -69,6 +73,9 @@ class Translator {
   void add_operand(Node& node, const ptx::Operand& operand, std::uint8_t position);
   void add_name(std::vector<Arg>& args, const ptx::Term& term);
   bool add_declared(std::vector<Arg>& args, std::string_view name, std::string_view suffix);
+  void add_special_vector(std::vector<Arg>& args, std::string_view name, std::string_view suffix);
+  const ptx::Variable* module_variable(std::string_view name) const;
+  unsigned element_bytes(std::string_view array) const;
   Arg module_symbol(std::string_view name);
   Arg register_of(const Scopes::Found& found, unsigned element);
   Arg frame_slot(const ptx::Declaration& declared);

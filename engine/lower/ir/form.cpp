@@ -67,7 +67,7 @@ std::string_view Form::find(std::string_view prefix) const {
 
 void describe(Form& form, std::string_view text) {
   for (std::string_view part : split(text, '.')) {
-    part = part.substr(0, part.find_first_of(" \t\r\n/"));  // Blanks and comments may stand between modifiers.
+    part = part.substr(0, part.find_first_of(" \t\r\n/["));  // A blank, a comment or a constant bank may follow.
     if (form.opcode.name.empty()) {
       form.opcode.name = part;
     } else {

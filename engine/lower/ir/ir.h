@@ -166,6 +166,7 @@ class Tables {
   std::vector<Origin> origins;
   std::vector<SharedVariable> shared;
   std::uint32_t fixed_words = 0;
+  std::set<std::string> lacking;  ///< See Program::lacking.
 
  private:
   std::unordered_map<std::string_view, Form> forms_, pinned_forms_;

@@ -11,8 +11,8 @@ namespace warpsight::cuda::client {
 namespace {
 
 /// Under the library's lock. Never destroyed, like all that programs may use from their static destructors.
-std::map<std::string, std::string, std::less<>>& ptx_by_cubin() {
-  static auto* const known = new std::map<std::string, std::string, std::less<>>;
+std::map<std::string, FatBinaryWriter, std::less<>>& ptx_by_cubin() {
+  static auto* const known = new std::map<std::string, FatBinaryWriter, std::less<>>;
   return *known;
 }
 
@@ -35,7 +35,7 @@ int call_nvrtc(const char* name, void* program, Result* result) {
 
 protocol::Payload with_ptx_for_cubin(protocol::Payload image) {
   const auto found = ptx_by_cubin().find(protocol::text_of(image));
-  return found == ptx_by_cubin().end() ? image : text_payload(found->second);
+  return found == ptx_by_cubin().end() ? image : found->second.bytes();
 }
 
 CUDA_API int nvrtcGetCUBIN(void* program, char* cubin) {
@@ -47,8 +47,13 @@ CUDA_API int nvrtcGetCUBIN(void* program, char* cubin) {
   if (result != 0 || cubin_bytes == 0 || ptx_bytes <= 1 || call_nvrtc("nvrtcGetPTX", program, ptx.data()) != 0)
     return result;
   ptx.pop_back();
+  // The cubin has the register counts and the assembler's options.
+  const std::vector<std::byte> machine_code = image_bytes(cubin);
+  FatBinaryWriter both;
+  both.add(fatbin::Entry::cubin, machine_code);
+  both.add(fatbin::Entry::ptx, text_payload(ptx));
   const LockedModules locked = lock_modules();
-  ptx_by_cubin().try_emplace(std::string{protocol::text_of(image_bytes(cubin))}, std::move(ptx));
+  ptx_by_cubin().try_emplace(std::string{protocol::text_of(machine_code)}, std::move(both));
   return result;
 }
 

@@ -178,7 +178,7 @@ CUDA_API Status cuSurfObjectCreate(std::uint64_t* surface, const DriverResource*
 
 CUDA_API Status cuModuleGetTexRef(TextureReference** result, const Module* module, const char* name) {
   return driver([&](Context& context) {
-    const std::uint32_t id = resolve(context.connection, context.modules.at(module));
+    const std::uint32_t id = resolve(context, context.modules.at(module));
     context.connection.ask(protocol::FindVariable{id, true}, text_payload(&need(name)));
     TextureReference*& reference = context.references_by_name[{id, name}];
     if (reference == nullptr) reference = context.references.add({id, name});

@@ -52,9 +52,8 @@ CUDA_API Status cudaSetValidDevices(const int* devices, int count) {
 CUDA_API Status cudaDeviceGetAttribute(int* value, unsigned attribute, int device) {
   return query([&](Context& context) {
     require_device(device);
-    const auto& values = context.connection.device().attributes.values;
-    require(attribute > 0 && attribute < values.size());
-    need(value) = values[attribute];
+    require(attribute > 0 && attribute < context.connection.device().attributes.values.size());
+    need(value) = context.attribute(static_cast<Attribute>(attribute));
   });
 }
 

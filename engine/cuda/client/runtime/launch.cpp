@@ -50,13 +50,13 @@ CUDA_API Status cudaFuncGetAttributes(FunctionAttributes* attributes, const void
     const auto read = [&](abi::FunctionAttribute attribute) { return function_attribute(context, kernel, attribute); };
     using enum abi::FunctionAttribute;
     need(attributes) = {kernel.traits.static_shared_bytes,
-                        0,
+                        kernel.traits.constant_bytes,
                         kernel.traits.local_bytes,
                         read(MaxThreads),
                         read(Registers),
                         read(PtxArchitecture),
                         read(Architecture),
-                        0,
+                        kernel.traits.caches_loads_in_l1,
                         read(MaxDynamicShared),
                         read(Carveout),
                         read(NeedsCluster),

@@ -99,7 +99,10 @@ void write_properties(const protocol::Welcome& device, std::byte* properties, bo
 Status give_properties(std::byte* properties, int device, bool is_12) {
   return query([&](Context& context) {
     require_device(device);
-    write_properties(context.connection.device(), &need(properties), is_12);
+    protocol::Welcome told = context.connection.device();
+    for (const Attribute part : {Attribute::Major, Attribute::Minor})
+      told.attributes.values[static_cast<unsigned>(part)] = context.attribute(part);
+    write_properties(told, &need(properties), is_12);
   });
 }
 
