@@ -11,7 +11,7 @@ import zlib
 from pathlib import Path
 
 import h5py
-from rig import BUILD, SOURCE, CommandTest, main, needs_viewer
+from rig import BUILD, SOURCE, CommandTest, built, main, needs_viewer
 
 RUN = ("run", "--quiet", "--threads", 1, "--set", "sm.count=2", "-o", "a.h5")
 HEADER = """__device__ inline void bump(int* tally) {
@@ -77,6 +77,11 @@ class Sources(CommandTest):
         self.assertIn("confidential.cu has changed", said)
         kinds = {Path(line["file"]).suffix for line in self.stats("a.h5", "--by", "line")["lines"]}
         self.assertEqual(kinds - {".cuh"}, {".ptx"})
+
+    def test_kernels_that_macros_name_raise_no_alarm(self):
+        said, shown = self.lines(built("kernels_of_macros.cu"))
+        self.assertNotIn("has changed", said)
+        self.assertIn("kernels_of_macros.cu:", shown)
 
     def test_a_checkout_raises_no_alarm_but_an_edit_does(self):
         shutil.copytree(SOURCE / "samples/coalescing", "sample")

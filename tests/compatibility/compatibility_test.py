@@ -4,12 +4,12 @@ import os
 import shutil
 import subprocess
 import tempfile
+import tomllib
 import unittest
 from pathlib import Path
 
 import h5py
 import numpy as np
-import tomllib
 
 
 class StoredFiles(unittest.TestCase):

@@ -67,7 +67,7 @@ TEST(GpgpusimImport, OneNoticeNamesWhatHasNoEffect) {
   EXPECT_EQ(ignored.notice(),
             "these GPGPU-Sim options have no effect here: gpgpu_num_reg_banks, icnt_flit_size, icnt_subnets; "
             "these options are not known: my_own_option");
-  import_small_chip({"power_simulation_enabled=0", "-network_mode 2"}, &ignored);
+  import_small_chip({"power_trace_enabled=0", "-network_mode 2"}, &ignored);
   EXPECT_EQ(ignored.notice(),
             "5 GPGPU-Sim options have no effect here (network, power, register banks); "
             "these options are not known: my_own_option; `warpsight gpus FILE` names each");

@@ -103,9 +103,11 @@ TEST_F(Comparison, KernelsOfOtherNamesArePairedByHand) {
 
 TEST_F(Comparison, ASweepOpensAsRunsByBenchmarkThatLeadToTheirBaselines) {
   const auto slow = launches({{"k", 30}}), quick = launches({{"k", 15}}), other = launches({{"j", 10}});
-  const auto point = [](const char* benchmark, const char* label, const log::LogRig& rig) {
+  const auto point = [&](const char* benchmark, const char* label, const log::LogRig& rig) {
+    const std::string log = std::string{benchmark} + label + ".h5";
+    std::filesystem::copy_file(rig.path(), home_ / log);
     return QString{R"({"benchmark": "%1", "label": "%2", "log": "%3", "baseline": %4})"}
-        .arg(benchmark, label, text_of(rig.path()), label[0] == 's' ? "true" : "false")
+        .arg(benchmark, label, text_of(log), label[0] == 's' ? "true" : "false")
         .toStdString();
   };
   home_.write("points.json", '[' + point("a", "wide", *quick) + ',' + point("a", "stock", *slow) + ',' +

@@ -213,7 +213,8 @@ TEST_F(Window, AnExportedFigureComesWithARecipeThatRebuildsIt) {
 TEST_F(Window, AnExportAsksBeforeItReplacesAnotherFiguresRecipe) {
   const Scene scene;
   open(scene.path());
-  const std::string recipe = home_.write("f.recipe.toml", "mine");
+  const std::string mine = "version = 1\n[figure]\nlogs = [\"a.h5\"]\n[[track]]\nkind = \"kernels\"\n";
+  const std::string recipe = home_.write("f.recipe.toml", mine);
   click(find("Export figure…"));
   find<QLineEdit>("figure path")->setText(text_of((home_ / "f.svg").string()));
   QString question;
@@ -224,7 +225,7 @@ TEST_F(Window, AnExportAsksBeforeItReplacesAnotherFiguresRecipe) {
   QTest::keyClick(find("figure path"), Qt::Key_Return);
   window_->settle();
   EXPECT_TRUE(question.startsWith("Replace f.recipe.toml?"));
-  EXPECT_EQ(read_file(recipe, 1 << 20), "mine");
+  EXPECT_EQ(read_file(recipe, 1 << 20), mine);
 }
 
 TEST_F(Window, AUnitsTrackThatIsRetitledForAFigureNamesItsUnitOnce) {

@@ -20,7 +20,7 @@ class Remote : public ::testing::Test {
   }
 
   void use_script(const std::string& script) {
-    setenv("WARPSIGHT_SSH", ("sh " + run.folder.write("ssh", script).string()).c_str(), 1);
+    setenv("WARPSIGHT_SSH", ("sh " + run.folder.write("login", script).string()).c_str(), 1);
   }
 
   FakeRun run{{.paused = true}};

@@ -76,7 +76,7 @@ class Reader:
             f'if [ "$1" = run ]; then exec "{BUILD}/tests/bin/walkthrough" "$@"; fi\nexec warpsight "$@"',
         )
         # This machine is the server, and the profiler repeats what it measured on a card.
-        write_script(folder / ".tools/ssh", 'shift\nexec "$@"')
+        write_script(folder / ".tools/ssh", 'while [ "${1#-}" != "$1" ]; do shift; done\nshift\nexec "$@"')
         write_script(folder / ".tools/ncu", f"cat <<'END'\n{profile()}END")
         self.environment = {
             key: value for key, value in os.environ.items() if not key.startswith(("XDG_", "WARPSIGHT"))

@@ -231,6 +231,9 @@ TEST(TraceFiles, ErrorsSayWhereAndWhy) {
                        ":1: this line is over the limit of 1 MiB"));
   EXPECT_TRUE(contains(error_in_kernel(replaced(good, "\n", "\r")), "its lines end with CR alone"));
   for (std::size_t length = 1; length + 1 < good.size(); length += 3) {
+    // Between blocks, a cut looks like empty blocks that were left out, of which a run warns.
+    const std::size_t block_end = good.find("#END_TB") + 7;
+    if (length >= block_end && length < good.find("#BEGIN_TB", block_end) + 9) continue;
     const std::string error = error_in_kernel(good.substr(0, length));
     EXPECT_TRUE(contains(error, "k.traceg:") && !contains(error, "k.traceg: ")) << length << error;
   }
