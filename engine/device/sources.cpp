@@ -53,6 +53,19 @@ std::uint32_t take_leading_number(std::string_view& text) {
   return number;
 }
 
+/// Whether `line` has `name` as a whole word, with `follower` straight after it.
+bool has_word(std::string_view line, std::string_view name, std::string_view follower = "") {
+  const auto in_word = [&](std::size_t at) {
+    return at < line.size() && (std::isalnum(static_cast<unsigned char>(line[at])) != 0 || line[at] == '_');
+  };
+  line = line.substr(0, line.find("//"));
+  for (std::size_t at = line.find(name); at != std::string_view::npos; at = line.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    if (!in_word(at - 1) && !in_word(end) && line.substr(end).starts_with(follower)) return true;
+  }
+  return false;
+}
+
 /// Such as `DEFINE_KERNELS(float)`, whose expansion counts as being on that line.
 bool has_macro_call(std::string_view line) {
   for (std::size_t open = line.find('('); open != std::string_view::npos; open = line.find('(', open + 1)) {
@@ -180,12 +193,12 @@ bool Sources::fits(std::string_view text, const Mentions& mentions) {
   if (text.find("__global__") == std::string_view::npos) return true;
   const bool has_macros = text.find("#define") != std::string_view::npos;
   return std::ranges::all_of(mentions.kernels, [&](const auto& kernel) {
-    const auto& [number, name] = kernel;
-    const std::string_view line = lines[number];
-    const bool may_declare_it =
-        line.find(name) != std::string_view::npos ||
-        (has_macros && has_macro_call(line) && line.find("__global__") == std::string_view::npos);
-    return number == 0 || may_declare_it || text.find(name + '(') == std::string_view::npos;
+    const std::string_view line = lines[kernel.first];
+    const std::string& name = kernel.second;
+    if (kernel.first == 0 || has_word(line, name)) return true;
+    if (has_macro_call(line) && !has_word(line, "__global__") && has_macros) return true;
+    // A name that is written out nowhere is made by a macro.
+    return std::ranges::none_of(lines, [&](std::string_view other) { return has_word(other, name, "("); });
   });
 }
 
