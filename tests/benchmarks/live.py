@@ -4,6 +4,7 @@
 import argparse
 import os
 import resource
+import shutil
 import subprocess
 import tempfile
 import time
@@ -45,7 +46,7 @@ class Bench:
 
     def launches(self, blocks: int, repeat: int) -> Path:
         path = self.folder / "launch.toml"
-        ptx = ROOT / "tests/compatibility/v1/kernels.ptx"
+        ptx = shutil.copy(ROOT / "tests/compatibility/v1/kernels.ptx", self.folder)
         path.write_text(LAUNCHES.format(ptx=ptx, count=256 * blocks, blocks=blocks, repeat=repeat))
         return path
 

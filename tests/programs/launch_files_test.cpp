@@ -157,7 +157,7 @@ TEST_F(LaunchFiles, TritonAndNumbaKernelsGiveTheRightResults) {
   const auto result_of = [&](const std::string& ptx, const std::string& buffers, const std::string& launch) {
     folder.write("k.toml",
                  "ptx = '" + (shared / ptx).string() + "'\n[buffers]\n" + buffers + "\n[[launch]]\n" + launch);
-    const Outcome outcome = run({"k.toml"});
+    const Outcome outcome = run({"--allow", shared.string(), "k.toml"});
     EXPECT_EQ(outcome.status, 0) << outcome;
     return saved();
   };
