@@ -34,7 +34,7 @@ int start(int count, char** words) {
   QStringList arguments;
   for (int index = 0; index < count; ++index) arguments << QString::fromLocal8Bit(words[index]);
   QCommandLineParser parser;
-  for (const char* flag : {"plot", "compare", "microseconds", "no-fold", "side-by-side"})
+  for (const char* flag : {"plot", "compare", "microseconds", "no-fold", "side-by-side", "absolute", "normalize"})
     parser.addOption(QCommandLineOption{flag});
   for (const char* name :
        {"screenshot", "theme", "size", "layout", "tab", "range", "select", "metric", "label", "output", "against",
@@ -64,10 +64,13 @@ int start(int count, char** words) {
                  parser.value("layout"), parser.value("tab"), range("range"), range("select"), parser.isSet("compare"),
                  comparing});
   }
+  if (parser.isSet("absolute") && parser.isSet("normalize"))
+    throw InputError("choose one of --absolute and --normalize");
+  const bool scaled = parser.isSet("absolute") || parser.isSet("normalize");
   plot({parser.positionalArguments(), parser.values("metric"), parser.values("label"), parser.value("output"),
         parser.value("against"), parser.value("style"), parser.value("width"), parser.value("height"),
         parser.value("title"), parser.value("save-recipe"), range("range"), parser.isSet("microseconds"),
-        parser.isSet("no-fold"), align, comparing});
+        parser.isSet("no-fold"), align, comparing, scaled ? std::optional{parser.isSet("absolute")} : std::nullopt});
   return 0;
 }
 

@@ -31,6 +31,8 @@ std::string_view status_name(Status status) {
   return "unknown";
 }
 
+std::string_view timing_name(Timing timing) { return timing == Timing::Timed ? "timed" : "untimed"; }
+
 std::string_view message_kind_name(Message::Kind kind) {
   return kind == Message::Kind::Note ? "note" : kind == Message::Kind::Fault ? "fault" : "warning";
 }
@@ -60,6 +62,21 @@ std::string Kernel::short_name() const {
     result.replace(bracket, std::string::npos, "<...>");
   }
   return result.empty() ? name : result;
+}
+
+bool Catalog::cut_short(const Kernel& launch) const {
+  if (!launch.ended) return true;
+  if (launch.end.ending != KernelEnd::Ending::Unrecorded) return launch.end.ending == KernelEnd::Ending::CutShort;
+  // The first release gave such a launch an ordinary end at the last cycle, and a record for each block that ended.
+  if (status == Status::Finished || live() || launch.end.end_cycle < cycles) return false;
+  std::uint64_t launched = 0;
+  for (const Kernel& other : kernels) launched += other.timed ? other.blocks() : 0;
+  return blocks < launched;
+}
+
+std::string_view Catalog::mark_of(const Kernel& launch) const {
+  if (launch.timing() == Timing::Untimed) return "untimed";
+  return !cut_short(launch) ? "" : live() && !launch.ended ? "running" : "cut short";
 }
 
 const Kernel* Catalog::kernel(std::uint32_t id) const { return find_by_id(kernels, id); }

@@ -17,6 +17,19 @@ enum class Status : std::uint8_t { Running, Paused, Finished, Limited, Interrupt
 /// "running", "paused", "finished", "limited", "interrupted" or "failed".
 std::string_view status_name(Status status);
 
+/// Whether a launch's cycles and counts are results. An untimed one has a place on the clock, and nothing else.
+enum class Timing : std::uint8_t { Timed, Untimed };
+
+/// "timed" or "untimed".
+std::string_view timing_name(Timing timing);
+
+/// An execution unit with floating-point work outside the tensor cores.
+struct FlopUnit {
+  std::string name;            ///< Its category of sm.unit_instructions.
+  std::uint32_t flops = 0;     ///< Of a whole warp's fused multiply-add.
+  std::uint32_t interval = 1;  ///< Cycles between two of one scheduler's.
+};
+
 /// What views and findings need to know of the hardware. A figure that is not known is 0.
 struct ChipInfo {
   std::string name;  ///< "h100"
@@ -33,6 +46,7 @@ struct ChipInfo {
   double dram_peak_bytes_per_second = 0;
   double peak_flops_per_cycle = 0;         ///< FP32, of the whole chip.
   double peak_tensor_flops_per_cycle = 0;  ///< Dense FP16, likewise.
+  std::vector<FlopUnit> flop_units;
 };
 
 /// What may differ between two runs of one program.
@@ -89,14 +103,21 @@ struct KernelInfo {
   bool timed = true;                       ///< False if it ran for its results only.
   /// If the log's budget had no room for its own counts: the launch that holds those of its pool. Its cycles are exact.
   std::uint32_t counted_with = none;
+  double peak_tensor_flops_per_cycle = 0;  ///< For the type of its own matrix instructions; 0 for the chip's.
+
+  Timing timing() const { return timed ? Timing::Timed : Timing::Untimed; }
 };
 
 struct KernelEnd {
+  /// The values are stored in logs. Catalog::cut_short also judges one that is not recorded.
+  enum class Ending : std::uint8_t { Unrecorded, Whole, CutShort };
+
   std::uint32_t id = 0;
   std::uint64_t first_block_cycle = 0;  ///< Before it lies the launch latency.
   std::uint64_t end_cycle = 0;
   std::uint64_t active_cycles = 0;  ///< Of its busiest SM.
   std::uint64_t shared_carveout_bytes = 0;
+  Ending ending = Ending::Unrecorded;
 };
 
 struct CopyInfo {
@@ -136,6 +157,7 @@ struct Kernel : KernelInfo {
   KernelEnd end;
   bool ended = false;
 
+  /// On the clock, which is no result unless it is timed.
   std::uint64_t cycles() const { return end.end_cycle - start_cycle; }
   std::uint64_t blocks() const;
   std::uint64_t block_threads() const;
@@ -182,6 +204,10 @@ struct Catalog {
   std::vector<BatchInfo> snapshots;  ///< One for each pause or hang.
 
   bool live() const { return status == Status::Running || status == Status::Paused; }
+  /// Whether the log lacks part of a launch's work: a limit, stop, fault or kill ended it, or it is still running.
+  bool cut_short(const Kernel& launch) const;
+  /// "untimed", "cut short" or "running"; empty for a launch whose figures are whole.
+  std::string_view mark_of(const Kernel& launch) const;
   /// These return null if there is none.
   const Kernel* kernel(std::uint32_t id) const;
   const BufferInfo* buffer(std::uint32_t id) const;

@@ -90,6 +90,12 @@ std::vector<Finding> find_findings(Reader& reader, Range range) {
       rule(work, found);
       std::erase_if(found, [least](const Finding& finding) { return !(finding.cycles >= least); });
     }
+    if (std::ranges::any_of(work.launches, &KernelRow::cut_short)) {
+      for (Finding& finding : found) {
+        finding.cut_short = true;
+        finding.title += reader.catalog().live() ? " (so far)" : " (cut short)";
+      }
+    }
     findings.insert(findings.end(), found.begin(), found.end());
   }
   if (std::optional<Finding> shared = find_shared_launch_overhead(reader, rows, findings, all_cycles)) {

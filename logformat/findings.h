@@ -17,8 +17,9 @@ struct Finding {
   std::uint32_t kernel = none;  ///< The launch that it costs most.
   std::string file;             ///< The guilty line, if the rule has one.
   std::uint32_t line = 0;
-  double cycles = 0;  ///< An estimate of what it costs in all launches.
-  double share = 0;   ///< Of all kernels' cycles.
+  double cycles = 0;       ///< An estimate of what it costs in all launches.
+  double share = 0;        ///< Of all timed launches' cycles.
+  bool cut_short = false;  ///< It is drawn from a launch that did not run to its end.
 
   /// The evidence: when to look, and at which metric.
   Range range;

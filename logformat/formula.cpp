@@ -27,7 +27,7 @@ std::string rate_unit(const std::string& unit) {
 
 /// A name in a formula: `scale * sum(numerator) / sum(denominator)`, where a list holds indices of terms.
 struct Variable {
-  enum class Kind : std::uint8_t { Counter, Ratio, OverCycles, Cycles, Units };
+  enum class Kind : std::uint8_t { Counter, Ratio, OverCycles, Cycles, KernelCycles, Units };
 
   Kind kind = Kind::Counter;
   std::vector<std::size_t> numerator, denominator;
@@ -54,7 +54,8 @@ class Formula::State {
     describe_terms();
   }
 
-  double evaluate(CountsView counts, double weight, double cycles, bool one_unit) {
+  /// A ratio with no divisor of its own is over `ratio_cycles`.
+  double evaluate(CountsView counts, double weight, Time time, double ratio_cycles, bool one_unit) {
     const auto sum = [&](const std::vector<std::size_t>& indices) {
       std::uint64_t total = 0;
       for (const std::size_t index : indices) total += counts[index];
@@ -65,8 +66,9 @@ class Formula::State {
       switch (variable.kind) {
         case Variable::Kind::Counter: variable.value = sum(variable.numerator); break;
         case Variable::Kind::Ratio: variable.value = sum(variable.numerator) / sum(variable.denominator); break;
-        case Variable::Kind::OverCycles: variable.value = sum(variable.numerator) / (cycles * units); break;
-        case Variable::Kind::Cycles: variable.value = cycles; break;
+        case Variable::Kind::OverCycles: variable.value = sum(variable.numerator) / (ratio_cycles * units); break;
+        case Variable::Kind::Cycles: variable.value = time.cycles; break;
+        case Variable::Kind::KernelCycles: variable.value = time.kernel_cycles; break;
         case Variable::Kind::Units: variable.value = units; break;
       }
       variable.value *= variable.scale;
@@ -126,6 +128,9 @@ class Formula::State {
       add_ratio(found - layout.metrics());
     } else if (name == "cycles" || name == "seconds") {
       variables_.push_back({.kind = Variable::Kind::Cycles, .scale = name == "cycles" ? 1 : quotient(1, core_hz_)});
+    } else if (name == "kernel_cycles" || name == "kernel_seconds") {
+      variables_.push_back(
+          {.kind = Variable::Kind::KernelCycles, .scale = name == "kernel_cycles" ? 1 : quotient(1, core_hz_)});
     } else if (name == "sms") {
       const auto& metrics = layout.schema().metrics;
       const auto of_sms =
@@ -138,7 +143,7 @@ class Formula::State {
   }
 
   [[noreturn]] void refuse_name(const std::string& name, std::size_t position) const {
-    std::vector<std::string> known{"cycles", "seconds", "sms"};
+    std::vector<std::string> known{built_in_names.begin(), built_in_names.end()};
     for (const RatioInfo& ratio : layout.schema().ratios) known.push_back(ratio.name);
     for (const MetricInfo& metric : layout.schema().metrics) {
       known.push_back(metric.name);
@@ -247,24 +252,36 @@ const Quantity& Formula::quantity() const { return state_->quantity; }
 const std::vector<Term>& Formula::terms() const { return state_->terms; }
 std::uint32_t Formula::signal() const { return state_->signal; }
 
-double Formula::total(CountsView counts, double cycles, bool one_unit) const {
-  return state_->evaluate(counts, 1, cycles, one_unit);
+double Formula::total(CountsView counts, Time time, bool one_unit) const {
+  return state_->evaluate(counts, 1, time, time.kernel_cycles, one_unit);
 }
 
-double Formula::rate(CountsView counts, double cycles, bool one_unit) const {
-  return cycles > 0 ? state_->evaluate(counts, 1 / cycles, 1, one_unit) : NAN;
+double Formula::rate(CountsView counts, Time time, bool one_unit) const {
+  if (!(time.cycles > 0)) return NAN;
+  return state_->evaluate(counts, 1 / time.cycles, {1, time.kernel_cycles / time.cycles}, 1, one_unit);
 }
 
 double Formula::factor(bool one_unit) const { return state_->factor(one_unit); }
 
-double Formula::total_of_columns(CountsView columns, double cycles) const {
+double Formula::total_of_columns(CountsView columns, Time time) const {
   Counts counts;
   for (const Term term : terms()) {
     const Layout::Place& place = state_->layout.place(term.metric);
     counts.push_back(term.category == none ? static_cast<std::uint64_t>(state_->layout.sum(columns, term.metric))
                                            : columns[place.first_column + term.category]);
   }
-  return total(counts, cycles);
+  return total(counts, time);
+}
+
+bool Formula::is_rate() const {
+  // Any counts will do that differ, so that no difference of two is 0.
+  const auto repeated = [this](std::uint64_t times) {
+    Counts counts;
+    for (std::uint64_t index = 1; index <= terms().size(); ++index) counts.push_back(times * (1009 + 100'003 / index));
+    return total(counts, static_cast<double>(times * 7919));
+  };
+  const double once = repeated(1);
+  return std::abs(repeated(2) - once) <= 1e-9 * std::abs(once);
 }
 
 }  // namespace warpsight::log

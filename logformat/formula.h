@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -33,7 +34,20 @@ struct Quantity {
   bool by_buffer = false;       ///< or by buffer.
 };
 
-/// A metric's name, or arithmetic over such names, `cycles`, `seconds` and `sms`. A category is written
+/// The time in which something was counted.
+struct Time {
+  /// All of it is kernel time.
+  Time(double all) : cycles(all), kernel_cycles(all) {}
+  Time(double all, double in_kernels) : cycles(all), kernel_cycles(in_kernels) {}
+
+  double cycles;
+  double kernel_cycles;  ///< With a timed launch running. A ratio such as IPC is over these.
+};
+
+/// What a formula may name besides metrics.
+inline constexpr std::array built_in_names{"cycles", "seconds", "kernel_cycles", "kernel_seconds", "sms"};
+
+/// A metric's name, or arithmetic over such names and `built_in_names`. A category is written
 /// `sm.warp_states.barrier` or `sm.active_lanes[1-4]`. Use one from one thread at a time.
 class Formula {
  public:
@@ -49,13 +63,16 @@ class Formula {
   std::uint32_t signal() const;
 
   /// Over `counts` of its terms. NaN if it has no value. `one_unit` says that they are of one SM, slice or channel.
-  double total(CountsView counts, double cycles, bool one_unit = false) const;
-  /// With each count divided by `cycles` first, so that the value does not depend on the width of a bin.
-  double rate(CountsView counts, double cycles, bool one_unit = false) const;
+  double total(CountsView counts, Time time, bool one_unit = false) const;
+  /// For a moment of a track: each count is divided by the cycles first, so that the value does not depend on the
+  /// width of a bin, and a ratio is over all of them.
+  double rate(CountsView counts, Time time, bool one_unit = false) const;
   /// If `rate` is its only term's count for each cycle times a factor, that factor, which spares evaluating it. Else 0.
   double factor(bool one_unit) const;
   /// `total`, from counts of every column.
-  double total_of_columns(CountsView columns, double cycles) const;
+  double total_of_columns(CountsView columns, Time time) const;
+  /// Whether it is a share or a rate, which stays the same if the same work is done twice, unlike a count or a time.
+  bool is_rate() const;
 
  private:
   class State;

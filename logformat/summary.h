@@ -4,8 +4,8 @@
 
 namespace warpsight::log {
 
-/// A few lines on a closed log, each ending in a newline: the costliest kernels with their main rates, and the top
-/// findings. Empty if no kernel was timed.
+/// A few lines on a closed log, each ending in a newline: its kernel time, the costliest kernels with their main
+/// rates, and the top findings.
 std::string closing_summary(const std::string& path);
 
 }  // namespace warpsight::log

@@ -5,15 +5,31 @@
 
 #include "logformat/reader.h"
 
-// What a range of cycles counted, by kernel, stream, line and buffer. `counts` always has every column: read it with
-// Layout::sum, Layout::signal or Formula::total_of_columns.
+// What a range of cycles counted, by launch, line and buffer; work.h adds launches up. `counts` always has every
+// column: read it with Layout::sum, Layout::signal or Formula::total_of_columns.
 
 namespace warpsight::log {
 
-/// A figure that the log cannot give is NaN. Shares are of the hardware's peak, from 0 to 1.
-struct KernelRow {
+/// What a range holds of a launch.
+struct LaunchPart {
   std::uint32_t kernel = 0;
-  Range range;  ///< The part of the launch that lies in the range asked for.
+  Range range;  ///< Where it lies on the clock.
+  Timing timing = Timing::Timed;
+  bool cut_short = false;  ///< See Catalog::cut_short.
+  bool clipped = false;    ///< Some of it lies outside the range asked for.
+
+  /// NaN if it is untimed.
+  double cycles() const;
+  /// Whether its figures are of all its work.
+  bool whole() const { return timing != Timing::Untimed && !cut_short && !clipped; }
+};
+
+/// Every launch that overlaps `range` or counted anything in it, in order. `counts` are totals_by(Subject::Stream).
+std::vector<LaunchPart> launches_in(Reader& reader, Range range, const std::vector<SparseCount>& counts);
+
+/// A figure that the log cannot give is NaN, as all of an untimed launch's are. Shares are of the hardware's peak for
+/// the types that the launch computes in, from 0 to 1.
+struct KernelRow : LaunchPart {
   Counts counts;
   double seconds = 0;
   double ipc = 0;
@@ -26,8 +42,14 @@ struct KernelRow {
   double memory_share = 0;
 };
 
-/// Every launch that overlaps `range` or counted anything in it, in order.
+/// A row for each of `launches_in`.
 std::vector<KernelRow> kernel_table(Reader& reader, Range range = {});
+/// Null if `rows` lack that launch.
+const KernelRow* row_of(const std::vector<KernelRow>& rows, std::uint32_t kernel);
+
+/// Layout::signal for the counts of some launches. NaN for a ratio that overlapping launches push past its peak: an
+/// SM's active time is counted for only one of those that share it.
+double ratio_of(const Layout& layout, std::uint32_t signal, CountsView counts, double kernel_cycles);
 
 /// The ceilings that KernelRow's `flops_per_second` and `flops_per_dram_byte` are drawn under; 0 if unknown.
 struct Roofline {
@@ -39,14 +61,6 @@ struct Roofline {
 };
 
 Roofline roofline(const ChipInfo& chip);
-
-struct StreamRow {
-  std::uint32_t stream = 0;
-  Counts counts;
-};
-
-/// Every stream, with its copies.
-std::vector<StreamRow> stream_table(Reader& reader, Range range = {});
 
 struct LineQuery {
   Range range;
@@ -73,8 +87,10 @@ struct BufferRow {
   Counts counts;
 };
 
-/// Every buffer, by id. With `kernel`, only that launch's traffic.
-std::vector<BufferRow> buffer_table(Reader& reader, Range range = {}, std::uint32_t kernel = none);
+/// Every buffer, by id.
+std::vector<BufferRow> buffer_table(Reader& reader, Range range = {});
+/// Only those that it used.
+std::vector<BufferRow> buffers_of_launch(Reader& reader, const Kernel& launch);
 
 /// "spmv.cu:18" for a line of "/src/spmv.cu".
 std::string line_label(const std::string& file, std::uint32_t line);

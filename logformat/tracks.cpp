@@ -5,6 +5,7 @@
 #include <map>
 
 #include "logformat/source.h"
+#include "logformat/stretches.h"
 #include "logformat/tables.h"
 
 namespace warpsight::log {
@@ -180,6 +181,17 @@ void accumulate(Reader& reader, SeriesQuery query, Series& series) {
   }
 }
 
+/// An untimed launch counts nothing, which is not to say that it did nothing.
+void blank_untimed(const Catalog& catalog, const Stretches& timed, Track& track) {
+  const Stretches untimed{catalog, Timing::Untimed};
+  if (untimed.cycles_in() == 0) return;
+  for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
+    if (untimed.cycles_in(track.bins[bin]) == 0 || timed.cycles_in(track.bins[bin]) > 0) continue;
+    const auto values = std::span{track.values}.subspan(bin * track.rows.size(), track.rows.size());
+    if (std::ranges::all_of(values, [](float value) { return value == 0; })) std::ranges::fill(values, NAN);
+  }
+}
+
 }  // namespace
 
 Edges even_edges(Range range, std::size_t bins) {
@@ -203,10 +215,12 @@ Track read_track(Reader& reader, const TrackQuery& query) {
   const bool plain_counts = plan.row_per_term || track.quantity.is_counter;
   const double factor = plain_counts ? 1 : query.cumulative ? 0 : formula.factor(one_unit);
   const std::size_t rows = track.rows.size();
+  const Stretches timed{reader.catalog(), Timing::Timed};
   track.values.resize(track.bins.size() * rows, NAN);
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
     if (track.bins[bin].cycles() == 0) continue;
-    const auto cycles = static_cast<double>(query.cumulative ? track.bins[bin].to : track.bins[bin].cycles());
+    const Range counted{query.cumulative ? 0 : track.bins[bin].from, track.bins[bin].to};
+    const auto cycles = static_cast<double>(counted.cycles());
     float* values = &track.values[bin * rows];
     if (factor > 0) {
       const double scale = query.cumulative ? 1 : factor / cycles;
@@ -214,12 +228,14 @@ Track read_track(Reader& reader, const TrackQuery& query) {
       for (std::size_t row = 0; row < rows; ++row) values[row] = static_cast<float>(quick_double(counts[row]) * scale);
       continue;
     }
+    const Time time{cycles, static_cast<double>(timed.cycles_in(counted))};
     for (std::size_t row = 0; row < rows; ++row) {
       const CountsView counts = series.counts_of(bin, plan.first_group + row);
-      values[row] = static_cast<float>(query.cumulative ? formula.total(counts, cycles, one_unit)
-                                                        : formula.rate(counts, cycles, one_unit));
+      values[row] = static_cast<float>(query.cumulative ? formula.total(counts, time, one_unit)
+                                                        : formula.rate(counts, time, one_unit));
     }
   }
+  if (!query.cumulative) blank_untimed(reader.catalog(), timed, track);
   return track;
 }
 

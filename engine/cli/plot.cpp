@@ -14,6 +14,9 @@ class PlotCommand final : public Command {
           "blocks or "
           "roofline. Repeatable"},
          {"--against", "X", &against_, "Draw the metric against a setting that the logs vary, or another metric"},
+         {"--absolute", "", &absolute_, "Draw bars in their own unit, as a share or a rate is by default"},
+         {"--normalize", "", &normalize_,
+          "Draw bars as multiples of the first log's, as a count or a time is by default"},
          {"--range", "FROM:TO", &range_, "Only these cycles"},
          {"--style", "NAME", &style_, "acm (the default), acm-wide, ieee, ieee-wide, slides or greyscale"},
          {"--width", "LENGTH", &width_, "Such as 3.33in, 85mm or 240pt"},
@@ -36,7 +39,7 @@ class PlotCommand final : public Command {
  private:
   std::vector<std::string> inputs_, metrics_, labels_, pairs_;
   std::string align_, output_, against_, range_, style_, width_, height_, title_, recipe_;
-  bool microseconds_ = false, no_fold_ = false, side_by_side_ = false;
+  bool microseconds_ = false, no_fold_ = false, side_by_side_ = false, absolute_ = false, normalize_ = false;
 };
 
 const Registration<PlotCommand> plot_registration{"plot", "Draw a figure for a paper, with no display"};

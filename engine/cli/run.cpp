@@ -111,7 +111,7 @@ class RunCommand final : public Command {
     console.make_way();
     const log::Status status = device.finish();
     control.reset();
-    if (report && (status == log::Status::Finished || status == log::Status::Limited)) report->print_exit();
+    if (report && (status == log::Status::Finished || status == log::Status::Limited)) report->print_exit(status);
     if (!quiet_) summarize(device, status);
     if (program_status != 0) return program_status;
     return status == log::Status::Failed || status == log::Status::Interrupted ? exit_stopped : exit_success;
@@ -209,12 +209,15 @@ class RunCommand final : public Command {
   void summarize(const device::Device& device, log::Status status) const {
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
     const std::uint64_t kernels = device.kernels_started(), untimed = kernels - device.kernels_timed();
+    // Untimed launches move the clock by a guess.
+    const std::string time =
+        untimed > 0
+            ? fmt::format(" ({} untimed) on {}", format_count(untimed), device.config().name)
+            : fmt::format(", {} cycles ({:.1f} µs on {})", format_count(device.now()),
+                          static_cast<double>(device.now()) / device.config().clock.core_mhz, device.config().name);
     std::string text =
-        fmt::format("warpsight: {}: {} kernel{}{}, {} cycles ({:.1f} µs on {}), {} warp instructions, in {}\n",
-                    log::status_name(status), format_count(kernels), kernels == 1 ? "" : "s",
-                    untimed == 0 ? "" : fmt::format(" ({} untimed)", format_count(untimed)), format_count(device.now()),
-                    static_cast<double>(device.now()) / device.config().clock.core_mhz, device.config().name,
-                    format_count(device.warp_instructions()),
+        fmt::format("warpsight: {}: {} kernel{}{}, {} warp instructions, in {}\n", log::status_name(status),
+                    format_count(kernels), kernels == 1 ? "" : "s", time, format_count(device.warp_instructions()),
                     seconds < 10 ? fmt::format("{:.2f} s", seconds) : format_duration(seconds));
     if (!no_log_)
       text += log::closing_summary(log_path_) + fmt::format("See it with: warpsight view {}\n", shell_word(log_path_));

@@ -153,7 +153,7 @@ class SweepCommand final : public Command {
   std::string outcome_line(const sweep::Workspace& workspace, const sweep::Point& point) {
     const sweep::Result& result = result_for(point);
     const std::string line = point.title() + ": " + result.name();
-    if (result.done()) return fmt::format("{}, {} cycles", line, format_count(result.cycles));
+    if (result.done()) return fmt::format("{}, {}", line, result.time);
     if (result.state != PointState::Failed) return line;
     return fmt::format("{} with status {}; see {}", line, workspace.progress(point).exit_status.value_or(0),
                        (output_ / point.folder / sweep::Workspace::errors).string());

@@ -69,10 +69,12 @@ void Device::end_if_childless(OperationId id) {
     return;
   }
   const timing::KernelEnd& end = *kernel.end;
+  const bool whole = !operations_.at(id)->abandoned;
   if (writer() != nullptr) {
-    writer()->end_kernel({kernel.id, end.first_block_cycle, now(), end.active_cycles, end.shared_carveout_bytes});
+    writer()->end_kernel({kernel.id, end.first_block_cycle, now(), end.active_cycles, end.shared_carveout_bytes,
+                          whole ? log::KernelEnd::Ending::Whole : log::KernelEnd::Ending::CutShort});
   }
-  if (recorder_.observer != nullptr && kernel.timed) {
+  if (recorder_.observer != nullptr && kernel.timed && whole) {
     const Operation& operation = *operations_.at(id);
     gpu_.flush_sample();
     recorder_.observer->kernel_ended(kernel.id, operation.stream, *kernel.code, operation.start, now());

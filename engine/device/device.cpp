@@ -160,7 +160,7 @@ void Device::start_kernel(OperationId id, Operation& operation) {
   const isa::LaunchShape& shape = kernel.grid->shape();
   const bool is_child = operation.parent != 0;
   const KernelId parent = is_child ? operations_.at(operation.parent)->kernel->id : log::none;
-  recorder_.start_kernel(kernel.id, operation.stream, parent, *kernel.code, shape, config_, kernel.timed, now());
+  recorder_.start_kernel(kernel.id, operation.stream, parent, *kernel.code, *kernel.grid, config_, kernel.timed, now());
   started_kernels_[kernel.id] = id;
   ++kernels_started_;
   stuck_ = false;
@@ -223,7 +223,8 @@ log::Status Device::finish() {
   // Kernels that were cut short keep what is known of them.
   for (const timing::KernelProgress& kernel : gpu_.progress()) {
     const timing::KernelEnd& end = kernel.so_far;
-    writer()->end_kernel({end.id, end.first_block_cycle, now(), end.active_cycles, end.shared_carveout_bytes});
+    writer()->end_kernel({end.id, end.first_block_cycle, now(), end.active_cycles, end.shared_carveout_bytes,
+                          log::KernelEnd::Ending::CutShort});
   }
   writer()->finish(now(), status);
   return status;

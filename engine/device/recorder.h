@@ -24,8 +24,8 @@ class Recorder final : public timing::SampleSink {
   /// Null if there is no log, or not yet.
   log::Writer* writer() { return writer_ ? &*writer_ : nullptr; }
 
-  void start_kernel(KernelId id, StreamId stream, KernelId parent, const KernelCode& code,
-                    const isa::LaunchShape& shape, const config::GpuConfig& config, bool timed, Cycle now);
+  void start_kernel(KernelId id, StreamId stream, KernelId parent, const KernelCode& code, const isa::Grid& grid,
+                    const config::GpuConfig& config, bool timed, Cycle now);
 
   /// Before `code` is destroyed.
   void forget(const KernelCode& code) { programs_.erase(&code); }
@@ -36,8 +36,13 @@ class Recorder final : public timing::SampleSink {
   Observer* observer = nullptr;
 
  private:
+  struct Recorded {
+    std::uint32_t program = 0;
+    std::optional<double> tensor_peak;  ///< From its first timed launch on: an untimed trace has no instructions.
+  };
+
   std::optional<log::Writer> writer_;
-  std::unordered_map<const KernelCode*, std::uint32_t> programs_;
+  std::unordered_map<const KernelCode*, Recorded> programs_;
   /// A module that is loaded again shares the program, and so the counters, that it had before.
   std::unordered_map<std::size_t, std::uint32_t> programs_by_contents_;
 };

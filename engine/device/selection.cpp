@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "engine/device/kernel_code.h"
+#include "logformat/kernel_name.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -17,6 +18,11 @@ bool read_id(std::string_view text, std::uint64_t& id) {
   return result.ec == std::errc{} && result.ptr == text.data() + text.size();
 }
 
+bool is_meant(const std::string& text, const KernelCode& code) {
+  return code.is_called(text) ||
+         log::KernelName{text}.match(log::KernelName{code.name}) != log::KernelName::Match::None;
+}
+
 }  // namespace
 
 Selection::Selection(std::string_view list) {
@@ -24,7 +30,10 @@ Selection::Selection(std::string_view list) {
   int depth = 0;
   std::size_t begin = 0;
   for (std::size_t at = 0; at < list.size(); ++at) {
-    depth += (list[at] == '<' || list[at] == '(') - (list[at] == '>' || list[at] == ')');
+    // The profiler writes "unnamed>::" with no opening bracket, even within a template's arguments.
+    const bool closes = list[at] == ')' || (list[at] == '>' && !list.substr(0, at).ends_with("unnamed"));
+    const bool opens = list[at] == '(' || (list[at] == '<' && !list.substr(at).starts_with("<unnamed>"));
+    depth += opens - closes;
     if (list[at] != ',' || depth > 0) continue;
     add(trim(list.substr(begin, at - begin)));
     begin = at + 1;
@@ -50,7 +59,7 @@ void Selection::add(std::string_view text) {
 bool Selection::includes(KernelId id, const KernelCode& code) {
   bool included = false;
   for (Item& item : items_) {
-    const bool matches = item.is_range ? item.first <= id && id <= item.last : code.is_called(item.text);
+    const bool matches = item.is_range ? item.first <= id && id <= item.last : is_meant(item.text, code);
     item.matched |= matches;
     included |= matches;
   }

@@ -10,28 +10,41 @@
 #include "logformat/reader.h"
 #include "logformat/report/json.h"
 #include "logformat/report/text.h"
+#include "logformat/work.h"
 #include "support/text.h"
 
 namespace warpsight::sweep {
 namespace {
 
-/// Each counter's total, followed by its categories', and then the ratios.
+std::string cell_of(double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; }
+
+/// The run's time; each counter's total, followed by its categories'; and then the ratios.
 void read_totals(log::Reader& reader, Result& result) {
   const log::Layout& layout = reader.layout();
-  const log::Counts counts = reader.totals().counts;
+  const log::RunTotals run = log::run_totals(reader);
+  const log::Counts& counts = run.counts;
+  const log::Work& work = run.work;
+  result.time =
+      work.is_untimed() ? "untimed" : log::marked(format_count(work.kernel_cycles) + " kernel cycles", work.mark());
+  // Only its copies counted anything, if no launch was timed.
+  const auto count = [&](std::uint64_t value) { return value == 0 && work.is_untimed() ? "" : std::to_string(value); };
+  result.totals = {{"cycles", work.is_untimed() ? "" : std::to_string(reader.catalog().cycles)},
+                   {"kernel_cycles", count(work.kernel_cycles)},
+                   {"kernel_seconds", cell_of(log::quotient(work.cycles(), reader.catalog().run.chip.core_hz))},
+                   {"timed_launches", std::to_string(work.timed)},
+                   {"untimed_launches", std::to_string(work.untimed)}};
   for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
     const log::MetricInfo& metric = layout.schema().metrics[index];
     const auto own = std::span{counts}.subspan(layout.place(index).first_column, layout.place(index).columns);
     std::uint64_t sum = 0;
-    for (const std::uint64_t count : own) sum += count;
-    result.totals.emplace_back(metric.name, std::to_string(sum));
+    for (const std::uint64_t part : own) sum += part;
+    result.totals.emplace_back(metric.name, count(sum));
     for (std::size_t category = 0; category < metric.categories.size(); ++category) {
-      result.totals.emplace_back(metric.name + '.' + metric.categories[category], std::to_string(own[category]));
+      result.totals.emplace_back(metric.name + '.' + metric.categories[category], count(own[category]));
     }
   }
   for (std::uint32_t index = layout.metrics(); index < layout.signals(); ++index) {
-    const double value = layout.signal(index, counts, static_cast<double>(result.cycles));
-    result.totals.emplace_back(layout.signal_name(index), std::isfinite(value) ? fmt::format("{}", value) : "");
+    result.totals.emplace_back(layout.signal_name(index), cell_of(work.ratio(layout, index)));
   }
 }
 
@@ -45,7 +58,7 @@ std::string results_csv(const SweepFile& sweep, const std::vector<Point>& points
   Words header{"benchmark", "config"};
   for (const Axis& axis : sweep.axes) header.push_back(axis.key);
   header.insert(header.end(), {"status", "cycles", "log"});
-  std::map<std::string, std::size_t> columns;
+  std::map<std::string, std::size_t> columns{{"cycles", header.size() - 2}};
   for (const Result& result : results) {
     for (const auto& total : result.totals) {
       if (columns.try_emplace(total.first, header.size()).second) header.push_back(total.first);
@@ -57,8 +70,7 @@ std::string results_csv(const SweepFile& sweep, const std::vector<Point>& points
     const Result& result = results[index];
     Words row{point.benchmark->name, point.variant->machine};
     row.insert(row.end(), point.variant->values.begin(), point.variant->values.end());
-    row.insert(row.end(),
-               {result.name(), result.done() ? std::to_string(result.cycles) : "", result.has_log ? point.log() : ""});
+    row.insert(row.end(), {result.name(), "", result.has_log ? point.log() : ""});
     row.resize(header.size());
     for (const auto& total : result.totals) row[columns[total.first]] = total.second;
     text += csv_line(row);
@@ -86,7 +98,6 @@ Result result_of(const Workspace& workspace, const Point& point) {
     if (!progress.exit_status || (status == log::Status::Interrupted && !reader.catalog().crashed)) return result;
     result.state = State::Failed;
     if (progress.exit_status != 0 || (status != log::Status::Finished && status != log::Status::Limited)) return result;
-    result.cycles = reader.catalog().cycles;
     read_totals(reader, result);
     result.state = status == log::Status::Finished ? State::Finished : State::Limited;
   } catch (const InputError&) {

@@ -13,7 +13,7 @@ struct Result {
 
   State state = State::Pending;
   bool has_log = false;
-  std::uint64_t cycles = 0;
+  std::string time;  ///< "9,243 kernel cycles", and whether launches were untimed.
   std::vector<std::pair<std::string, std::string>> totals;  ///< Only if it is done.
 
   bool done() const { return state == State::Finished || state == State::Limited; }

@@ -1,335 +1,198 @@
 #include "gui/figure/chart_data.h"
 
+#include <QRegularExpression>
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "gui/model/warp_states.h"
-#include "logformat/diff.h"
 #include "support/text.h"
 
 namespace warpsight::gui {
 namespace {
 
-struct Work {
-  QString name;
-  std::size_t colour = 0;
-  log::Counts counts;
-  double cycles = 0, flops = 0, bytes = 0;
-  const Contents* contents = nullptr;
+/// Gathers points into series, in the order of their names' first use.
+class PointSeries {
+ public:
+  explicit PointSeries(PointData& data) : data_(data) {}
 
-  void add(const log::KernelRow& row) {
-    counts.resize(row.counts.size());
-    log::add_counts(counts, row.counts);
-    cycles += double(row.range.cycles());
-    flops += row.flops_per_second * row.seconds;
-    bytes += row.dram_bytes_per_second * row.seconds;
+  void add(const QString& name, QPointF point) {
+    if (!std::isfinite(point.x()) || !std::isfinite(point.y())) return;
+    const std::size_t place = places_.try_emplace(name, places_.size()).first->second;
+    if (place == data_.series.size()) data_.series.push_back({name});
+    data_.series[place].points << point;
   }
+
+ private:
+  PointData& data_;
+  std::map<QString, std::size_t> places_;
 };
 
-std::vector<Work> work_by_kernel(const FigureSource& source) {
-  const Contents& contents = *source.contents;
-  std::vector<Work> all;
-  for (const log::KernelRow& row : source.kernels) {
-    const log::Kernel* kernel = contents.catalog.kernel(row.kernel);
-    if (kernel == nullptr) continue;
-    const std::size_t colour = contents.colours[contents.index_of(*kernel)];
-    const auto found = std::find_if(all.begin(), all.end(), [&](const Work& work) { return work.colour == colour; });
-    (found != all.end() ? *found : all.emplace_back(Work{contents.names[colour], colour, {}, 0, 0, 0, &contents}))
-        .add(row);
-  }
-  return all;
-}
-
-Work work_of_log(const FigureSource& source) {
-  Work work{source.label, 0, log::Counts(source.contents->layout.columns()), 0, 0, 0, source.contents.get()};
-  for (const log::KernelRow& row : source.kernels) work.add(row);
-  return work;
-}
-
-double value_of(const Work& work, const std::string& formula) {
-  return log::Formula{formula, work.contents->layout, work.contents->catalog.run.chip.core_hz}.total_of_columns(
-      work.counts, work.cycles);
-}
-
-void stack_categories(const std::vector<Work>& bars, const log::Quantity& quantity, BarData& data) {
-  const bool states = quantity.name == warp_states_metric;
-  for (std::size_t index = 0; index < (states ? state_groups.size() : quantity.categories.size()); ++index) {
-    BarData::Series series{states ? state_groups[index] : text_of(quantity.categories[index]),
-                           states ? state_colour(index) : series_colour(index)};
-    for (const Work& work : bars) {
-      const log::Layout& layout = work.contents->layout;
-      const double part = states ? group_times(layout, work.counts)[index]
-                                 : layout.sum(work.counts, quantity.name, quantity.categories[index]);
-      series.values.push_back(100 * log::quotient(part, layout.sum(work.counts, quantity.name)));
-    }
-    if (std::any_of(series.values.begin(), series.values.end(), [](double value) { return value > 0; })) {
-      data.series.push_back(std::move(series));
-    }
-  }
-  data.quantity += " (%)";
-  data.stacked = true;
-}
-
-/// A label of the form "GROUP / SERIES" says where its log belongs. Otherwise the group is the program.
-bool has_group(const FigureSource& source) { return source.label.contains(" / "); }
-
-QString group_of(const FigureSource& source) {
-  return has_group(source) ? source.label.section(" / ", 0, 0) : text_of(source.contents->catalog.run.target);
-}
-
-/// Without such labels, it takes several programs that each ran as often; the nth runs make the nth series.
-bool group_by_program(const Figure& figure, BarData& data) {
-  const std::vector<FigureSource>& sources = figure.sources;
-  QStringList groups;
-  std::map<QString, std::size_t> runs;
-  for (const FigureSource& source : sources) {
-    if (runs[group_of(source)]++ == 0) groups << group_of(source);
-  }
-  const bool labelled = std::all_of(sources.begin(), sources.end(), has_group);
-  const std::size_t each = runs[groups[0]];
-  const bool even = std::all_of(runs.begin(), runs.end(), [each](auto& entry) { return entry.second == each; });
-  if (!labelled && (groups.size() < 2 || each < 2 || !even)) return false;
-
-  runs.clear();
-  for (const FigureSource& source : sources) {
-    const QString name = labelled ? source.label.section(" / ", 1) : source.label;
-    const auto named =
-        std::find_if(data.series.begin(), data.series.end(), [&](auto& old) { return old.name == name; });
-    const std::size_t index = labelled ? std::size_t(named - data.series.begin()) : runs[group_of(source)]++;
-    if (index == data.series.size()) data.series.push_back({name, {}, std::vector<double>(groups.size(), NAN)});
-    data.series[index].values[groups.indexOf(group_of(source))] =
-        value_of(work_of_log(source), figure.recipe.chart->formula);
-  }
-  data.groups = groups;
-  return true;
-}
-
-/// A bar for each log, with those of one "GROUP / SERIES" group side by side under its name.
-std::vector<Work> bars_under_headings(const Figure& figure, BarData& data) {
-  std::vector<Work> bars;
-  for (const FigureSource& leader : figure.sources) {
-    const QString group = group_of(leader);
-    if (std::any_of(data.headings.begin(), data.headings.end(), [&](auto& old) { return old.name == group; })) continue;
-    if (!bars.empty()) bars.push_back({.counts = log::Counts(bars[0].counts.size()), .contents = bars[0].contents});
-    data.headings.push_back({group, qsizetype(bars.size())});
-    for (const FigureSource& source : figure.sources) {
-      if (group_of(source) != group) continue;
-      bars.push_back(work_of_log(source));
-      bars.back().name = source.label.section(" / ", 1);
-    }
-    data.headings.back().last = qsizetype(bars.size());
-  }
-  return bars;
-}
-
-/// The name in `other` of the first log's kernel `name`: its own, unless the user paired it with another.
-QString partner_of(const QString& name, const Contents& first, const Contents& other, const log::NamePairs& pairs) {
-  const auto shown = [](const Contents& contents, const log::KernelSide& side) {
-    return side.launches.empty() ? QString{}
-                                 : contents.name_of(contents.index_of(*contents.catalog.kernel(side.launches[0])));
-  };
-  if (pairs.empty() || &first == &other) return name;
-  for (const log::KernelPair& pair : log::pair_kernels(first.catalog, other.catalog, pairs)) {
-    if (!pair.by_order && shown(first, pair.a) == name) return shown(other, pair.b);
-  }
-  return {};
-}
-
-bool group_by_kernel(const Figure& figure, BarData& data) {
-  std::vector<std::vector<Work>> logs;
-  for (const FigureSource& source : figure.sources) logs.push_back(work_by_kernel(source));
-  std::vector<BarData::Series> series;
-  for (const FigureSource& source : figure.sources) series.push_back({source.label});
-  for (const Work& first : logs[0]) {
-    std::vector<double> values;
-    for (std::size_t index = 0; index < logs.size(); ++index) {
-      const QString name =
-          partner_of(first.name, *first.contents, *figure.sources[index].contents, figure.recipe.comparing.pairs);
-      const auto found = std::ranges::find(logs[index], name, &Work::name);
-      if (found != logs[index].end()) values.push_back(value_of(*found, figure.recipe.chart->formula));
-    }
-    if (values.size() < logs.size()) continue;
-    data.groups << first.name;
-    for (std::size_t index = 0; index < logs.size(); ++index) series[index].values.push_back(values[index]);
-  }
-  if (!data.groups.isEmpty()) data.series = std::move(series);
-  return !data.groups.isEmpty();
-}
-
-void normalize(BarData& data) {
-  const std::vector<double> baseline = data.series[0].values;
-  for (std::size_t index = 0; index < data.series.size(); ++index) {
-    BarData::Series& series = data.series[index];
-    series.colour = series_colour(index);
-    double logs = 0, count = 0;
-    for (std::size_t group = 0; group < baseline.size(); ++group) {
-      series.values[group] = log::quotient(series.values[group], baseline[group]);
-      if (std::isnan(series.values[group])) continue;
-      logs += std::log(series.values[group]);
-      ++count;
-    }
-    if (baseline.size() > 1) series.values.push_back(std::exp(log::quotient(logs, count)));
-  }
-  if (baseline.size() > 1) data.groups << "geomean";
-  data.quantity = QString{data.quantity}.remove(' ') == "1/cycles" ? "Speed-up" : data.quantity + ", normalized";
-  data.normalized = true;
-}
-
-QString axis_title(const Contents& contents, const std::string& formula) {
-  const log::Quantity quantity = quantity_of(contents, formula).value_or(log::Quantity{});
-  const QString title = metric_title(formula),
-                unit = text_of(quantity.is_counter ? quantity.total_unit : quantity.unit);
-  if (unit == "share") return title;
-  return title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
-}
-
-/// A group for each category, and a series for each log, or for each kernel of a single log.
-BarData histogram_data(const Figure& figure, const log::Quantity& quantity) {
-  if (quantity.categories.empty())
-    throw InputError("a histogram needs a counter with categories, such as mem.load_latency");
-  std::vector<Work> works = work_by_kernel(figure.sources[0]);
-  if (figure.sources.size() > 1) works.clear();
-  for (std::size_t index = 0; figure.sources.size() > 1 && index < figure.sources.size(); ++index) {
-    works.push_back(work_of_log(figure.sources[index]));
-  }
-  std::erase_if(works, [&](const Work& work) { return work.contents->layout.sum(work.counts, quantity.name) == 0; });
-  if (works.empty()) throw InputError("no kernel counted any " + quantity.name + " in this range");
-  BarData data{.quantity = "Share of " + text_of(quantity.total_unit) + " (%)", .across = metric_title(quantity.name)};
-  if (quantity.name.ends_with("latency")) data.across += " (cycles)";
-  for (const std::string& category : quantity.categories) data.groups << text_of(category);
-  for (const Work& work : works) {
-    const log::Layout& layout = work.contents->layout;
-    BarData::Series series{work.name, series_colour(data.series.size())};
-    for (const std::string& category : quantity.categories) {
-      series.values.push_back(100 * layout.sum(work.counts, quantity.name, category) /
-                              layout.sum(work.counts, quantity.name));
-    }
-    data.series.push_back(std::move(series));
-  }
-  return data;
-}
-
-void add_point(PointData& data, const QString& name, QPointF point) {
-  if (!std::isfinite(point.x()) || !std::isfinite(point.y())) return;
-  const auto found = std::find_if(data.series.begin(), data.series.end(), [&](auto& old) { return old.name == name; });
-  (found != data.series.end() ? *found : data.series.emplace_back(PointData::Series{name})).points << point;
-}
-
-std::optional<QString> setting_of(const FigureSource& source, const std::string& key) {
-  for (const auto& [name, value] : settings_of(source.contents->catalog)) {
-    if (name == text_of(key)) return value;
-  }
-  return {};
-}
-
 /// Settings that tell apart runs of one program at one value of `swept`, and so need a line for each of their values.
-std::set<QString> other_varied_settings(const Figure& figure, const std::string& swept) {
-  std::map<std::pair<QString, QString>, std::map<QString, QString>> first_runs;
+std::set<QString> other_varied_settings(const ChartRuns& runs, const QString& swept) {
+  std::map<std::pair<QString, QString>, const ChartRun*> firsts;
   std::set<QString> varied;
-  for (const FigureSource& source : figure.sources) {
-    auto& first = first_runs[{group_of(source), setting_of(source, swept).value_or("")}];
-    for (const auto& [key, value] : settings_of(source.contents->catalog)) {
-      if (first.emplace(key, value).first->second != value) varied.insert(key);
+  for (const ChartRun& run : runs.all) {
+    const ChartRun* first = firsts.try_emplace({run.group, runs.setting(run, swept).value_or("")}, &run).first->second;
+    for (const ChartRun* either : {first, &run}) {
+      for (const auto& setting : either->own_settings) {
+        if (runs.setting(run, setting.first) != runs.setting(*first, setting.first)) varied.insert(setting.first);
+      }
     }
   }
   return varied;
 }
 
-void sweep_points(const Figure& figure, PointData& data) {
-  const ChartSpec& chart = *figure.recipe.chart;
-  data.across = text_of(chart.against);
-  for (const FigureSource& source : figure.sources) {
-    const std::optional<QString> value = setting_of(source, chart.against);
-    if (!value) throw InputError(source.label.toStdString() + " has no setting " + chart.against);
-    if (!data.steps.contains(*value)) data.steps << *value;
+void sweep_points(const ChartRuns& runs, const QString& swept, const ChartFormula& formula, PointData& data) {
+  data.across = swept;
+  std::map<QString, std::vector<std::size_t>> runs_at;
+  for (std::size_t index = 0; index < runs.all.size(); ++index) {
+    const std::optional<QString> value = runs.setting(runs.all[index], swept);
+    if (!value) throw InputError((runs.all[index].label + " has no setting " + swept).toStdString());
+    if (!runs_at.contains(*value)) data.steps << *value;
+    runs_at[*value].push_back(index);
   }
   const auto size = [](const QString& value) { return double(parse_size(value.toStdString()).value_or(0)); };
   const auto amount = [&](const QString& value) { return value.toDouble() != 0 ? value.toDouble() : size(value); };
   std::stable_sort(data.steps.begin(), data.steps.end(), [&](auto& a, auto& b) { return amount(a) < amount(b); });
-  const std::set<QString> varied = other_varied_settings(figure, chart.against);
+  const std::set<QString> varied = other_varied_settings(runs, swept);
+  const std::vector<bool> comparable = comparable_runs(runs, false);
+  const bool is_rate = formula.is_rate();
+  PointSeries series{data};
   for (qsizetype step = 0; step < data.steps.size(); ++step) {
-    for (const FigureSource& source : figure.sources) {
-      if (setting_of(source, chart.against) != data.steps[step]) continue;
-      QString name = group_of(source);
-      for (const QString& key : varied) name += ", " + setting_of(source, key.toStdString()).value_or("");
-      add_point(data, name, {double(step), value_of_log(source, chart.formula)});
+    for (const std::size_t index : runs_at[data.steps[step]]) {
+      const ChartRun& run = runs.all[index];
+      const QString mark = formula.is_in(run) ? text_of(run.extent.mark) : "not counted";
+      const bool drawn = formula.is_in(run) && run.work.timed > 0 && (is_rate || comparable[index]);
+      data.notes.add(drawn ? mark : "No point, " + (mark.isEmpty() ? "no kernel" : mark), run.label);
+      QString name = run.group;
+      for (const QString& key : varied) name += ", " + runs.setting(run, key).value_or("");
+      if (drawn) series.add(name, {double(step), formula.value(run, run.work)});
     }
   }
+}
+
+void launch_points(const ChartRuns& runs, const ChartFormula& across, const ChartFormula& up, PointData& data) {
+  data.across = axis_title(across.quantity());
+  PointSeries series{data};
+  for (const ChartRun& run : runs.all) {
+    if (!across.is_in(run) || !up.is_in(run)) data.notes.add("No points, not counted", run.label);
+    for (const ChartLaunch& launch : run.launches) {
+      const QString& name = runs.all.size() > 1 ? run.label : launch.kernel;
+      if (launch.mark == "untimed") data.notes.add("Untimed launches are left out", name);
+      series.add(marked(name, launch.mark), launch.point);
+    }
+  }
+}
+
+QString table_csv(const RooflineData& data) {
+  QString csv = "kernel,flops_per_dram_byte,flops_per_second\n";
+  for (const RooflineData::Point& point : data.points) {
+    csv +=
+        csv_text(point.name) + ',' + csv_number(point.flops_per_byte) + ',' + csv_number(point.flops_per_second) + '\n';
+  }
+  return csv;
+}
+
+QString table_csv(const PointData& data) {
+  QString csv = "name," + csv_text(data.across) + ',' + csv_text(data.up) + '\n';
+  for (const PointData::Series& series : data.series) {
+    for (const QPointF point : series.points) {
+      const QString x = data.steps.isEmpty() ? csv_number(point.x()) : csv_text(data.steps[qsizetype(point.x())]);
+      csv += csv_text(series.name) + ',' + x + ',' + csv_number(point.y()) + '\n';
+    }
+  }
+  return csv;
+}
+
+QString table_csv(const BarData& data) {
+  QString csv = "group";
+  for (const BarData::Series& series : data.series) csv += ',' + csv_text(series.name);
+  auto heading = data.headings.begin();
+  for (qsizetype group = 0; group < data.groups.size(); ++group) {
+    if (data.groups[group].isEmpty()) continue;
+    while (heading != data.headings.end() && heading->last <= group) ++heading;
+    csv += '\n' + csv_text((heading != data.headings.end() ? heading->name + " / " : "") + data.groups[group]);
+    for (const BarData::Series& series : data.series) csv += ',' + csv_number(series.values[group]);
+  }
+  return csv + '\n';
+}
+
+/// Calls `use` with the data of the figure's kind of chart.
+auto with_chart_data(const Figure& figure, const auto& use) {
+  if (figure.recipe.chart->kind == ChartSpec::Kind::Roofline) return use(roofline_data(*figure.runs));
+  return figure.recipe.chart->kind == ChartSpec::Kind::Scatter ? use(point_data(figure)) : use(bar_data(figure));
 }
 
 }  // namespace
 
-double value_of_log(const FigureSource& source, const std::string& formula) {
-  return value_of(work_of_log(source), formula);
+std::vector<bool> comparable_runs(const ChartRuns& runs, bool first_is_baseline) {
+  const auto rank = [](const log::RunExtent& extent) { return extent.whole ? 2 : extent.torn ? 0 : 1; };
+  std::map<QString, const log::RunExtent*> references;
+  for (const ChartRun& run : runs.all) {
+    const log::RunExtent*& reference = references.try_emplace(run.group, &run.extent).first->second;
+    if (!first_is_baseline && rank(run.extent) > rank(*reference)) reference = &run.extent;
+  }
+  std::vector<bool> comparable;
+  for (const ChartRun& run : runs.all) comparable.push_back(run.extent.same_work(*references[run.group]));
+  return comparable;
+}
+
+QString axis_title(const log::Quantity& quantity) {
+  const QString title = metric_title(quantity.name);
+  const QString unit = text_of(quantity.is_counter ? quantity.total_unit : quantity.unit);
+  return unit == "share" || title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
+}
+
+void note_clocks(const ChartRuns& runs, const std::string& formula, Notes& notes) {
+  static const QRegularExpression cycles{R"((?<![\w.])(kernel_)?cycles\b)"};
+  if (text_of(formula).contains(cycles) && runs.clocks_differ())
+    notes.add("The runs' clocks differ, so their cycles are not of one length");
 }
 
 PointData point_data(const Figure& figure) {
   const ChartSpec& chart = *figure.recipe.chart;
-  const Contents& first = *figure.sources[0].contents;
-  PointData data{axis_title(first, chart.against), axis_title(first, chart.formula)};
-  if (setting_of(figure.sources[0], chart.against)) sweep_points(figure, data);
-  for (const FigureSource& source : figure.sources) {
-    for (const log::KernelRow& row : source.kernels) {
-      const log::Kernel* kernel = source.contents->catalog.kernel(row.kernel);
-      if (kernel == nullptr || !data.steps.isEmpty()) continue;
-      Work launch{.contents = source.contents.get()};
-      launch.add(row);
-      add_point(data, figure.sources.size() > 1 ? source.label : first.name_of(first.index_of(*kernel)),
-                {value_of(launch, chart.against), value_of(launch, chart.formula)});
-    }
+  const ChartRuns& runs = *figure.runs;
+  const ChartFormula formula{chart.formula, runs};
+  PointData data{.up = axis_title(formula.quantity())};
+  if (runs.first_settings.contains(text_of(chart.against))) {
+    sweep_points(runs, text_of(chart.against), formula, data);
+  } else {
+    launch_points(runs, ChartFormula{chart.against, runs}, formula, data);
   }
-  if (data.series.empty()) throw InputError("no kernel in this range has a value on both axes");
+  if (data.series.empty()) {
+    throw InputError(("no kernel in this range has a value on both axes. " + data.notes.lines().join(' '))
+                         .trimmed()
+                         .chopped(1)
+                         .toStdString());
+  }
+  note_clocks(runs, chart.formula, data.notes);
   return data;
 }
 
-BarData bar_data(const Figure& figure) {
-  const std::string& formula = figure.recipe.chart->formula;
-  const log::Quantity quantity = quantity_of(*figure.sources[0].contents, formula).value_or(log::Quantity{});
-  BarData data{.quantity = metric_title(formula)};
-  if (figure.recipe.chart->kind == ChartSpec::Kind::Histogram) return histogram_data(figure, quantity);
-  const bool several = figure.sources.size() > 1;
-  if (several && quantity.categories.empty() && (group_by_program(figure, data) || group_by_kernel(figure, data))) {
-    normalize(data);
-    return data;
-  }
-  std::vector<Work> bars = several ? std::vector<Work>{} : work_by_kernel(figure.sources[0]);
-  if (several && std::all_of(figure.sources.begin(), figure.sources.end(), has_group)) {
-    bars = bars_under_headings(figure, data);
-  }
-  for (std::size_t index = 0; several && data.headings.empty() && index < figure.sources.size(); ++index) {
-    bars.push_back(work_of_log(figure.sources[index]));
-  }
-  if (bars.empty()) throw InputError(Location{figure.recipe.logs[0]}, "no kernel ran in this range");
-  for (const Work& work : bars) data.groups << work.name;
-  if (!quantity.categories.empty()) {
-    stack_categories(bars, quantity, data);
-    return data;
-  }
-  data.series.push_back({data.quantity, series_colour(0)});
-  for (const Work& work : bars) data.series[0].values.push_back(value_of(work, formula));
-  data.quantity = axis_title(*figure.sources[0].contents, formula);
-  return data;
-}
-
-RooflineData roofline_data(const std::vector<FigureSource>& sources) {
-  const log::ChipInfo& chip = sources[0].contents->catalog.run.chip;
-  RooflineData data{log::roofline(chip)};
-  for (const FigureSource& source : sources) {
-    const log::Roofline roof = log::roofline(source.contents->catalog.run.chip);
-    if (roof != data.roof && roof.dram_bytes_per_second > 0 &&
-        std::ranges::count(data.other_roofs, roof, &RooflineData::Roof::peaks) == 0) {
-      data.other_roofs.push_back({source.label, roof});
+RooflineData roofline_data(const ChartRuns& runs) {
+  RooflineData data{runs.all[0].roof};
+  const bool several = runs.all.size() > 1;
+  for (const ChartRun& run : runs.all) {
+    if (run.roof != data.roof && run.roof.dram_bytes_per_second > 0 &&
+        std::ranges::count(data.other_roofs, run.roof, &RooflineData::Roof::peaks) == 0) {
+      data.other_roofs.push_back({run.label, run.roof});
     }
-    for (const Work& work : work_by_kernel(source)) {
-      if (!(work.flops > 0 && work.bytes >= 0 && work.cycles > 0)) {
+    for (const ChartKernel& kernel : run.kernels) {
+      const QString name = several && run.label != kernel.name ? run.label + ": " + kernel.name : kernel.name;
+      if (kernel.work.is_untimed()) data.notes.add("Untimed, and left out", name);
+      if (kernel.work.timed == 0) continue;
+      if (!(kernel.flops > 0 && kernel.dram_bytes >= 0 && kernel.work.cycles() > 0)) {
         ++data.left_out;
         continue;
       }
-      const bool several = sources.size() > 1;
-      data.points.push_back({several && source.label != work.name ? source.label + ": " + work.name : work.name,
-                             several ? data.points.size() : work.colour, work.flops / work.bytes,
-                             work.flops / work.cycles * source.contents->catalog.run.chip.core_hz});
+      const double ceiling =
+          log::quotient(kernel.flops * run.core_hz, std::max(kernel.compute_cycles, kernel.tensor_cycles));
+      const auto is_under = [&](double roof) { return ceiling > 0.9 * roof && ceiling < 1.05 * roof; };
+      data.points.push_back(
+          {marked(name, text_of(kernel.work.mark())), several ? data.points.size() : kernel.colour,
+           kernel.flops / kernel.dram_bytes, kernel.flops / kernel.work.cycles() * run.core_hz, ceiling,
+           kernel.tensor_cycles > kernel.compute_cycles,
+           ceiling > 0 && !is_under(run.roof.flops_per_second) && !is_under(run.roof.tensor_flops_per_second)});
     }
   }
   return data;
@@ -339,40 +202,20 @@ QString roofline_lack(const RooflineData& data) {
   if (!(data.roof.flops_per_second > 0 && data.roof.dram_bytes_per_second > 0)) {
     return "A roofline needs the chip's peak rates, which this log does not record.";
   }
-  return data.points.empty() ? "A roofline needs a kernel with floating-point work; this range has none." : "";
+  return data.points.empty() ? "A roofline needs a timed kernel with floating-point work; this range has none." : "";
+}
+
+QStringList chart_notes(const Figure& figure) {
+  return with_chart_data(figure, [](const auto& data) { return data.notes.lines(); });
 }
 
 QString chart_csv(const Figure& figure) {
-  if (figure.recipe.chart->kind == ChartSpec::Kind::Roofline) {
-    QString csv = "kernel,flops_per_dram_byte,flops_per_second\n";
-    for (const RooflineData::Point& point : roofline_data(figure.sources).points) {
-      csv += csv_text(point.name) + ',' + csv_number(point.flops_per_byte) + ',' + csv_number(point.flops_per_second) +
-             '\n';
-    }
+  return with_chart_data(figure, [](const auto& data) {
+    QString csv = table_csv(data);
+    // Without commas and quotes, a note is one field that starts with "#".
+    for (QString& note : data.notes.lines()) csv += "# " + note.remove(QRegularExpression{R"([,"\r\n])"}) + '\n';
     return csv;
-  }
-  if (figure.recipe.chart->kind == ChartSpec::Kind::Scatter) {
-    const PointData data = point_data(figure);
-    QString csv = "name," + csv_text(data.across) + ',' + csv_text(data.up) + '\n';
-    for (const PointData::Series& series : data.series) {
-      for (const QPointF point : series.points) {
-        const QString x = data.steps.isEmpty() ? csv_number(point.x()) : csv_text(data.steps[qsizetype(point.x())]);
-        csv += csv_text(series.name) + ',' + x + ',' + csv_number(point.y()) + '\n';
-      }
-    }
-    return csv;
-  }
-  const BarData data = bar_data(figure);
-  QString csv = "group";
-  for (const BarData::Series& series : data.series) csv += ',' + csv_text(series.name);
-  for (qsizetype group = 0; group < data.groups.size(); ++group) {
-    if (data.groups[group].isEmpty()) continue;
-    const auto heading =
-        std::find_if(data.headings.begin(), data.headings.end(), [group](auto& next) { return group < next.last; });
-    csv += '\n' + csv_text((heading != data.headings.end() ? heading->name + " / " : "") + data.groups[group]);
-    for (const BarData::Series& series : data.series) csv += ',' + csv_number(series.values[group]);
-  }
-  return csv + '\n';
+  });
 }
 
 }  // namespace warpsight::gui

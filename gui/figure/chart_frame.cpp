@@ -39,6 +39,9 @@ void ChartFrame::lay_out(double height) {
   for (const double tick : ticks()) widest = std::max(widest, text_width(painter_, format_number(tick)));
   plot_.setLeft(area_.left() + (double(up_.size()) + 0.3) * line_ + widest + 4 * ink_.unit);
   plot_.setRight(area_.right() - ink_.unit);
+  const std::size_t marks_step = thin_out(content_.marks), headings_step = thin_out(content_.headings);
+  if (std::max(marks_step, headings_step) > 1 && !content_.ordered && content_.across.isEmpty())
+    content_.across = "Only some are named; a wider figure names more";
   marks_ = fit_row(content_.marks);
   headings_ = fit_row(content_.headings);
   across_ = wrapped(content_.across, plot_.width());
@@ -69,6 +72,21 @@ QStringList ChartFrame::wrapped(const QString& text, double width) const {
   return lines;
 }
 
+std::size_t ChartFrame::thin_out(std::vector<std::pair<double, QString>>& labels) const {
+  double closest = HUGE_VAL;
+  for (std::size_t index = 1; index < labels.size(); ++index)
+    closest = std::min(closest, (labels[index].first - labels[index - 1].first) * plot_.width());
+  if (closest >= 0.75 * line_ || !(closest > 0)) return 1;
+  double room = line_;
+  for (std::size_t index = 0; content_.ordered && index < labels.size(); ++index)
+    room = std::max(room, std::min(text_width(painter_, labels[index].second) + line_, plot_.width() / 4));
+  const auto step = std::size_t(content_.ordered ? round_step(room / closest) : std::ceil(room / closest));
+  std::vector<std::pair<double, QString>> kept;
+  for (std::size_t index = 0; index < labels.size(); index += step) kept.push_back(labels[index]);
+  labels = std::move(kept);
+  return step;
+}
+
 /// Narrows the plot if a label would otherwise stick out of the figure.
 ChartFrame::Row ChartFrame::fit_row(const std::vector<std::pair<double, QString>>& labels) {
   if (labels.empty()) return {};
@@ -87,7 +105,6 @@ ChartFrame::Row ChartFrame::fit_row(const std::vector<std::pair<double, QString>
     plot_.setRight(plot_.right() - std::max(overhang, 0.0) / labels.back().first);
     return {0, 1.3 * line_};
   }
-  if (closest < 0.75 * line_) throw InputError("the figure is too narrow for so many labels; make it wider");
   double shift = 0;
   for (std::size_t index = 0; index < labels.size(); ++index) {
     const double reach = widths[index] * std::cos(qDegreesToRadians(slant_degrees)) + line_ / 2;

@@ -17,11 +17,14 @@ class ChartFrame {
     QString across, up;
     Scale scale;  ///< Upright.
     std::vector<LegendEntry> legend;
-    /// Labels along the foot, at shares of the plot's width. They slant or stand upright if they would collide.
+    /// Labels along the foot, at shares of the plot's width. They slant or stand upright if they would collide, and
+    /// some are left out if that is not enough.
     std::vector<std::pair<double, QString>> marks;
     bool ticked = true;
     /// A second row, for groups of bars.
     std::vector<std::pair<double, QString>> headings;
+    /// The marks are steps of a scale, so those that are left out when there are too many can be guessed.
+    bool ordered = false;
   };
 
   /// If `area` has no height, the plot takes its natural one. Throws InputError if the text does not fit.
@@ -47,6 +50,8 @@ class ChartFrame {
 
   std::vector<double> ticks() const;
   QStringList wrapped(const QString& text, double width) const;
+  /// Keeps every nth label if they would collide even upright. Returns n.
+  std::size_t thin_out(std::vector<std::pair<double, QString>>& labels) const;
   Row fit_row(const std::vector<std::pair<double, QString>>& labels);
   void paint_row(const std::vector<std::pair<double, QString>>& labels, Row row, double top) const;
   void lay_out(double height);

@@ -70,15 +70,42 @@ class BareChart {
 
 Scale bar_scale(const BarData& data) {
   double highest = 0, lowest = 0;
+  std::vector<double> sums(std::size_t(data.groups.size()));
+  bool starred = false;
   for (const BarData::Series& series : data.series) {
-    for (const double value : series.values) {
-      if (!std::isfinite(value)) continue;
-      lowest = std::min(lowest, value);
-      highest = std::max(highest, value);
+    for (std::size_t group = 0; group < sums.size(); ++group) {
+      if (!std::isfinite(series.values[group])) continue;
+      sums[group] = series.values[group] + (data.stacked ? sums[group] : 0);
+      lowest = std::min(lowest, sums[group]);
+      highest = std::max(highest, sums[group]);
+      starred |= !series.marks.value(qsizetype(group)).isEmpty();
     }
   }
+  if (starred) highest *= 1.08;
   const double step = round_step((highest - lowest) / 10);
-  return {std::floor(lowest / step) * step, data.stacked ? 100 : (std::floor(highest / step) + 1) * step};
+  const bool percentages = data.stacked && std::abs(highest - 100) < 1e-6;
+  return {std::floor(lowest / step) * step, percentages ? 100 : (std::floor(highest / step) + 1) * step};
+}
+
+/// Colours repeat after a few series, so each of many stands apart under its own name, with its group's below.
+BarData spread_out(const BarData& data) {
+  BarData spread{.series = {{{}, series_colour(0)}}, .quantity = data.quantity, .normalized = data.normalized};
+  BarData::Series& bars = spread.series[0];
+  for (qsizetype group = 0; group < data.groups.size(); ++group) {
+    if (group > 0) {
+      spread.groups << "";
+      bars.values.push_back(NAN);
+      bars.marks << "";
+    }
+    spread.headings.push_back(
+        {data.groups[group], spread.groups.size(), spread.groups.size() + qsizetype(data.series.size())});
+    for (const BarData::Series& series : data.series) {
+      spread.groups << series.name;
+      bars.values.push_back(series.values[std::size_t(group)]);
+      bars.marks << series.marks.value(group);
+    }
+  }
+  return spread;
 }
 
 Scale decades(double lowest, double highest) {
@@ -109,7 +136,9 @@ std::vector<std::pair<double, QString>> even_marks(const QStringList& labels) {
 /// SVG ignores clipping, so lines stop at the limits and points beyond them are left out.
 QLineSeries* joined(const QList<QPointF>& points, const Scale& up, const QPen& pen) {
   auto* series = new QLineSeries;
-  for (const QPointF point : points) series->append(point.x(), std::clamp(point.y(), up.low, up.high));
+  QList<QPointF> within;
+  for (const QPointF point : points) within << QPointF{point.x(), std::clamp(point.y(), up.low, up.high)};
+  series->replace(within);
   series->setPen(pen);
   return series;
 }
@@ -120,9 +149,9 @@ QScatterSeries* markers(const QList<QPointF>& points, const Scale& up, const Leg
       QScatterSeries::MarkerShapeCircle, QScatterSeries::MarkerShapeRectangle,
       QScatterSeries::MarkerShapeRotatedRectangle, QScatterSeries::MarkerShapeTriangle};
   auto* series = new QScatterSeries;
-  for (const QPointF point : points) {
-    if (point.y() >= up.low && point.y() <= up.high) series->append(point);
-  }
+  QList<QPointF> within = points;
+  within.removeIf([&](QPointF point) { return point.y() < up.low || point.y() > up.high; });
+  series->replace(within);
   series->setMarkerShape(shapes[entry.index % shapes.size()]);
   series->setMarkerSize(size);
   series->setBrush(ink.fill(entry.colour, entry.index));
@@ -150,7 +179,17 @@ std::vector<std::vector<BarSpan>> bar_spans(const BarData& data, const Scale& sc
   return spans;
 }
 
-/// What Qt Charts cannot do: hatching as vectors, and the value of a bar that the upper limit cuts off.
+/// A star over a bar that is not a whole result, or the reason in place of one that is missing.
+void paint_bar_mark(QPainter& painter, const ChartFrame& frame, const QRectF& bar, const QString& mark, bool missing) {
+  if (mark.isEmpty()) return;
+  const double length = text_width(painter, mark), line = frame.line();
+  if (missing && bar.width() >= 0.6 * line && length + line < frame.plot().height())
+    return frame.paint_turned({bar.center().x(), bar.bottom() - (length + line) / 2}, 90, mark, false);
+  frame.paint_turned({bar.center().x(), std::max(bar.top() - line / 3, frame.plot().top() + line / 2)}, 0,
+                     missing ? "×" : "*", false);
+}
+
+/// What Qt Charts cannot do: hatching as vectors, marks, and the value of a bar that the upper limit cuts off.
 void finish_bars(QPainter& painter, const ChartFrame& frame, const BarData& data, const Ink& ink) {
   const QRectF& plot = frame.plot();
   const double room = plot.width() / double(data.groups.size());
@@ -164,6 +203,9 @@ void finish_bars(QPainter& painter, const ChartFrame& frame, const BarData& data
                        QPointF{left + width, frame.y_of(spans[index][group].foot)}};
       paint_pattern(painter, QPolygonF{bar}, index, ink);
       const double value = data.series[index].values[group];
+      const double top = frame.y_of(spans[data.stacked ? spans.size() - 1 : index][group].top);
+      paint_bar_mark(painter, frame, {QPointF{left, top}, bar.bottomRight()},
+                     data.series[index].marks.value(qsizetype(group)), std::isnan(value));
       if (data.stacked || !(value > frame.scale().high)) continue;
       const QSizeF plate{frame.line() * 0.85, text_width(painter, format_number(value)) + 3 * ink.unit};
       const QRectF label{QPointF{bar.center().x() - plate.width() / 2, plot.top() + 3 * ink.unit}, plate};
@@ -174,13 +216,16 @@ void finish_bars(QPainter& painter, const ChartFrame& frame, const BarData& data
   if (!data.normalized) return;
   painter.setPen(QPen{ink.theme->text, 0.7 * ink.unit, Qt::DashLine});
   painter.drawLine(QLineF{plot.left(), frame.y_of(1), plot.right(), frame.y_of(1)});
-  if (data.groups.size() < 2) return;
+  if (data.groups.size() < 2 || !data.headings.empty()) return;
   painter.setPen(QPen{ink.theme->faint, 0.5 * ink.unit});
   painter.drawLine(QLineF{plot.right() - room, plot.top(), plot.right() - room, plot.bottom()});
 }
 
 double paint_bars(QPainter& painter, const QRectF& area, const BarData& data, const Recipe& recipe, const Ink& ink) {
-  ChartFrame::Content content{data.across, data.quantity, bar_scale(data), {}, even_marks(data.groups), false};
+  if (!data.stacked && !data.ordered && data.series.size() > most_named_series)
+    return paint_bars(painter, area, spread_out(data), recipe, ink);
+  ChartFrame::Content content{data.across, data.quantity, bar_scale(data), {}, even_marks(data.groups), false,
+                              {},          data.ordered};
   for (const BarData::Series& series : data.series) {
     if (data.series.size() > 1) content.legend.push_back({series.name, series.colour, content.legend.size()});
   }
@@ -229,16 +274,28 @@ double paint_points(QPainter& painter, const QRectF& area, const PointData& data
   const Scale across = swept ? Scale{-0.5, double(data.steps.size()) - 0.5} : point_scale(xs);
   const ChartFrame frame{painter,
                          area,
-                         {data.across, data.up, point_scale(ys), named ? entries : std::vector<LegendEntry>{},
-                          swept ? even_marks(data.steps) : tick_marks(across)},
+                         {data.across,
+                          data.up,
+                          point_scale(ys),
+                          named ? entries : std::vector<LegendEntry>{},
+                          swept ? even_marks(data.steps) : tick_marks(across),
+                          true,
+                          {},
+                          true},
                          recipe,
                          ink};
   BareChart chart{frame, axis_for(across)};
+  // Markers shrink where many steps stand side by side.
+  const double size =
+      std::clamp(frame.plot().width() / double(data.steps.size() + 1) * 0.8, frame.line() * 0.2, frame.line() * 0.55);
+  QList<QPointF> unnamed;
   for (std::size_t index = 0; index < entries.size(); ++index) {
     const QList<QPointF>& points = data.series[index].points;
     if (swept) chart.add(joined(points, frame.scale(), series_pen(entries[index].colour, entries[index].index, ink)));
-    chart.add(markers(points, frame.scale(), entries[index], frame.line() * 0.55, ink));
+    if (named) chart.add(markers(points, frame.scale(), entries[index], size, ink));
+    if (!named) unnamed << points;
   }
+  if (!named) chart.add(markers(unnamed, frame.scale(), entries[0], size, ink));
   frame.paint_grid();
   chart.paint(painter);
   frame.paint_labels();
@@ -256,20 +313,24 @@ double paint_roofline(QPainter& painter, const QRectF& area, const RooflineData&
   double top = highest(roof);
   double least_x = 1, most_x = top / roof.dram_bytes_per_second * 2, least_y = roof.flops_per_second / 10;
   std::vector<LegendEntry> entries;
+  const bool named = data.points.size() <= 2 * most_named_series;
   for (const RooflineData::Point& point : data.points) {
     least_x = std::min(least_x, point.flops_per_byte);
     if (!point.in_cache()) most_x = std::max(most_x, point.flops_per_byte);
     least_y = std::min(least_y, point.flops_per_second);
+    if (point.own_roof) top = std::max(top, point.ceiling);
+    if (!named) continue;
     entries.push_back({point.name + (point.in_cache() ? " (no DRAM traffic)" : ""), series_colour(point.colour),
                        entries.size(), LegendEntry::Mark::Point});
   }
+  const std::size_t first_roof = entries.size();
   for (const RooflineData::Roof& other : data.other_roofs) {
     top = std::max(top, highest(other.peaks));
     most_x = std::max(most_x, highest(other.peaks) / other.peaks.dram_bytes_per_second * 2);
     entries.push_back(
         {"roofs of " + other.label, series_colour(entries.size()), entries.size(), LegendEntry::Mark::Line});
   }
-  const Scale across = decades(least_x, most_x);
+  const Scale across = decades(least_x, std::max(most_x, top / roof.dram_bytes_per_second * 2));
   const ChartFrame frame{painter,
                          area,
                          {"Arithmetic intensity (FLOP / DRAM byte)",
@@ -294,15 +355,26 @@ double paint_roofline(QPainter& painter, const QRectF& area, const RooflineData&
     }
   };
   for (std::size_t index = 0; index < data.other_roofs.size(); ++index) {
-    const LegendEntry& entry = entries[data.points.size() + index];
+    const LegendEntry& entry = entries[first_roof + index];
     add_roofs(data.other_roofs[index].peaks, series_pen(entry.colour, entry.index, ink));
   }
   add_roofs(roof, QPen{ink.theme->faint, 1.4 * ink.unit});
-  for (std::size_t index = 0; index < data.points.size(); ++index) {
-    const QPointF point{std::min(data.points[index].flops_per_byte, across.high / 1.2),
-                        data.points[index].flops_per_second};
-    chart.add(markers({point}, up, entries[index], line * 0.65, ink));
+  QList<QPointF> places;
+  for (const RooflineData::Point& point : data.points) {
+    places << QPointF{std::min(point.flops_per_byte, across.high / 1.2), point.flops_per_second};
+    if (!named) continue;
+    const LegendEntry& entry = entries[std::size_t(places.size() - 1)];
+    if (point.own_roof && point.ceiling > up.low && point.ceiling < up.high) {
+      const double knee = std::clamp(point.ceiling / bandwidth, across.low, across.high);
+      const double start = std::min(highest(roof), point.ceiling);
+      chart.add(joined({{std::clamp(start / bandwidth, across.low, knee), start},
+                        {knee, point.ceiling},
+                        {across.high, point.ceiling}},
+                       up, QPen{ink.greyscale ? ink.theme->text : entry.colour, ink.unit, Qt::DashLine}));
+    }
+    chart.add(markers({places.back()}, up, entry, line * 0.65, ink));
   }
+  if (!named) chart.add(markers(places, up, {{}, series_colour(0)}, line * 0.45, ink));
   chart.paint(painter);
 
   const auto place = [&](double x, double y) {
@@ -325,12 +397,22 @@ double paint_roofline(QPainter& painter, const QRectF& area, const RooflineData&
 
 double paint_chart(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink) {
   const Recipe& recipe = figure.recipe;
-  if (recipe.chart->kind == ChartSpec::Kind::Scatter)
-    return paint_points(painter, area, point_data(figure), recipe, ink);
-  if (recipe.chart->kind != ChartSpec::Kind::Roofline) return paint_bars(painter, area, bar_data(figure), recipe, ink);
-  const RooflineData data = roofline_data(figure.sources);
+  const auto paint = [&](const auto& data, const QStringList& notes, auto* paint_data) {
+    return paint_above_notes(painter, area, notes, ink,
+                             [&](const QRectF& room) { return paint_data(painter, room, data, recipe, ink); });
+  };
+  if (recipe.chart->kind == ChartSpec::Kind::Scatter) {
+    const PointData data = point_data(figure);
+    return paint(data, data.notes.lines(), paint_points);
+  }
+  if (recipe.chart->kind != ChartSpec::Kind::Roofline) {
+    const BarData data = bar_data(figure);
+    return paint(data, data.notes.lines(), paint_bars);
+  }
+  RooflineData data = roofline_data(*figure.runs);
   if (const QString lack = roofline_lack(data); !lack.isEmpty()) throw InputError(lack.toStdString());
-  return paint_roofline(painter, area, data, recipe, ink);
+  if (std::ranges::any_of(data.points, &RooflineData::Point::own_roof)) data.notes.add(own_roof_note);
+  return paint(data, data.notes.lines(), paint_roofline);
 }
 
 }  // namespace warpsight::gui

@@ -9,6 +9,8 @@ class QPainter;
 
 namespace warpsight::gui {
 
+inline constexpr const char* own_roof_note = "Dashed: the roof for a kernel's own data types";
+
 /// Returns the height used. If `area` has none, the chart takes its natural one. Throws InputError if it is too small,
 /// or if there is nothing to draw.
 double paint_chart(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink);

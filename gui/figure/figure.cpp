@@ -2,7 +2,11 @@
 
 #include <QFileInfo>
 #include <algorithm>
+#include <filesystem>
 
+#include "gui/figure/chart_data.h"
+#include "gui/figure/time_frames.h"
+#include "logformat/work.h"
 #include "support/text.h"
 
 namespace warpsight::gui {
@@ -10,16 +14,6 @@ namespace {
 
 constexpr double bins_per_inch = 130;
 constexpr std::uint64_t most_csv_bins = 20'000;
-
-/// File names, with their folders if that is what tells them apart.
-QString label_of(const Recipe& recipe, std::size_t index) {
-  if (index < recipe.labels.size()) return text_of(recipe.labels[index]);
-  const auto stem = [](const std::string& path) { return QFileInfo{text_of(path)}.completeBaseName(); };
-  const QString name = stem(recipe.logs[index]);
-  const auto alike =
-      std::count_if(recipe.logs.begin(), recipe.logs.end(), [&](auto& log) { return stem(log) == name; });
-  return alike > 1 ? text_of(recipe.logs[index]).section('/', -2, -2) + '/' + name : name;
-}
 
 /// In the first log's cycles. With no range, it is all that any log has, or for several from launch to launch.
 TimeAxis first_axis(const Figure& figure, const std::vector<std::shared_ptr<const Folds>>& folds) {
@@ -103,6 +97,17 @@ FigureFormat figure_format(const std::string& path) {
   return FigureFormat(index);
 }
 
+QString label_of(const Recipe& recipe, std::size_t index) {
+  if (index < recipe.labels.size()) return text_of(recipe.labels[index]);
+  const std::filesystem::path path{recipe.logs[index]};
+  const std::string name = path.stem();
+  // The folder may be what tells them apart.
+  const auto alike = std::ranges::count_if(recipe.logs, [&](const std::string& other) {
+    return other.rfind(name) != std::string::npos && std::filesystem::path{other}.stem() == name;
+  });
+  return text_of(alike > 1 ? path.parent_path().filename().string() + '/' + name : name);
+}
+
 Figure plan_figure(const Recipe& recipe, const std::vector<std::shared_ptr<const Contents>>& logs) {
   figure_style(recipe.style);
   Figure figure{recipe};
@@ -111,7 +116,11 @@ Figure plan_figure(const Recipe& recipe, const std::vector<std::shared_ptr<const
     figure.sources.push_back({label_of(recipe, catalogs.size()), contents});
     catalogs.push_back(&contents->catalog);
   }
-  if (recipe.chart) return figure;
+  for (const TrackSpec& spec : recipe.arrangement.tracks) {
+    const auto has_it = [&](const auto& contents) { return quantity_of(*contents, spec.formula).has_value(); };
+    const bool some_have_it = std::ranges::any_of(logs, has_it);
+    for (FigureSource& source : figure.sources) source.lacks.push_back(some_have_it && !has_it(source.contents));
+  }
 
   const auto folds = logs.size() > 1
                          ? align_logs(catalogs, recipe.comparing, recipe.arrangement.fold)
@@ -126,16 +135,15 @@ Figure plan_figure(const Recipe& recipe, const std::vector<std::shared_ptr<const
 
 void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format, FigureSource& source) {
   try {
-    if (recipe.chart) {
-      if (recipe.chart->kind != ChartSpec::Kind::Roofline)
-        log::Formula(recipe.chart->formula, reader.layout(), 1).terms();
-      source.kernels = log::kernel_table(reader, recipe.range.value_or(log::Range{}));
-      return;
-    }
+    source.mark = text_of(log::run_totals(reader).extent.mark);
     const bool csv = format == FigureFormat::Csv;
     const double width = recipe.width.value_or(figure_style(recipe.style).width);
     const double bins = csv ? double(std::min(most_csv_bins, 8 * reader.catalog().samples + 1)) : width * bins_per_inch;
     for (TrackSpec spec : recipe.arrangement.tracks) {
+      if (source.lacks[source.tracks.size()]) {
+        source.tracks.push_back({.spec = spec, .axis = source.axis});
+        continue;
+      }
       // These would get only marks, which mean nothing without a pointer to ask them.
       if (csv || spec.is_derived() || (spec.is_difference() && recipe.logs.size() > 1)) spec.spikes = false;
       TrackData& data = source.tracks.emplace_back(read_track_data(reader, spec, source.axis, int(bins)));
@@ -145,6 +153,10 @@ void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format,
     if (std::string_view{error.what()}.starts_with(reader.path())) throw;
     throw InputError(Location{reader.path()}, error.what());
   }
+}
+
+QStringList figure_notes(const Figure& figure) {
+  return figure.recipe.chart ? chart_notes(figure) : time_figure_notes(figure);
 }
 
 }  // namespace warpsight::gui

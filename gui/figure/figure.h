@@ -2,13 +2,13 @@
 
 #include <QByteArray>
 #include <QImage>
+#include <QStringList>
 #include <memory>
 #include <vector>
 
 #include "gui/model/recipe.h"
 #include "gui/model/track_data.h"
 #include "gui/render/theme.h"
-#include "logformat/tables.h"
 
 namespace warpsight::gui {
 
@@ -31,24 +31,31 @@ enum class FigureFormat : std::uint8_t { Pdf, Svg, Png, Csv };
 /// From the file's ending. Throws InputError for any other.
 FigureFormat figure_format(const std::string& path);
 
-/// What one log gives to a figure.
+struct ChartRuns;
+
+/// What one log gives to a figure over time.
 struct FigureSource {
   QString label;
   std::shared_ptr<const Contents> contents;
   TimeAxis axis;
   std::vector<TrackData> tracks;
-  std::vector<log::KernelRow> kernels;  ///< For a chart.
+  std::vector<bool> lacks;  ///< For each track: whether only other logs have its metric. Then its data is empty.
+  QString mark;             ///< See log::RunExtent.
 };
 
 struct Figure {
   Recipe recipe;
+  std::shared_ptr<const ChartRuns> runs;  ///< For a chart, in place of the rest.
   std::vector<FigureSource> sources;
   TimeAxis ruler;  ///< What the foot of the tracks is labelled with.
   QString time_label;
 };
 
-/// A figure takes three steps, so that only `read_source` touches a log, and can do so on the worker. All throw
-/// InputError. `logs` match the recipe's.
+/// The recipe's name for one of its logs, or else the file's.
+QString label_of(const Recipe& recipe, std::size_t index);
+
+/// A figure over time takes three steps, so that only `read_source` touches a log, and can do so on the worker. All
+/// throw InputError. `logs` match the recipe's.
 Figure plan_figure(const Recipe& recipe, const std::vector<std::shared_ptr<const Contents>>& logs);
 /// For CSV, samples are not merged down to the figure's resolution.
 void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format, FigureSource& source);
@@ -56,6 +63,9 @@ void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format,
 QByteArray render_figure(const Figure& figure, FigureFormat format);
 /// Writes what `render_figure` gave, in place of nothing but another figure of that format.
 void save_figure(const std::string& path, FigureFormat format, const QByteArray& bytes);
+
+/// What is untimed, cut short or missing in it. They also stand under the figure.
+QStringList figure_notes(const Figure& figure);
 
 QImage figure_image(const Figure& figure, double dpi);
 

@@ -1,12 +1,13 @@
 #include "gui/figure/plot_command.h"
 
 #include <QRegularExpression>
+#include <cstdio>
 
+#include "gui/figure/chart_runs.h"
 #include "gui/figure/figure.h"
-#include "gui/model/open_log.h"
 #include "gui/model/recipe_places.h"
 #include "gui/model/sweep.h"
-#include "logformat/diff.h"
+#include "logformat/report/text.h"
 #include "support/draft.h"
 
 namespace warpsight::gui {
@@ -23,7 +24,34 @@ double parse_inches(const char* option, const QString& text, double least) {
                        .toStdString());
 }
 
-void add_metric(const QString& request, const Contents& contents, Recipe& recipe) {
+/// A few logs stay open. Any more are opened again for each use, so that memory does not follow a sweep's points.
+class OpenLogs {
+ public:
+  explicit OpenLogs(const std::vector<std::string>& paths) : paths_(paths) {}
+
+  std::shared_ptr<log::Reader> operator()(std::size_t index) {
+    constexpr std::size_t most_kept = 4;
+    // A live log may be named twice, but HDF5 allows it only one reader.
+    if (const auto kept = kept_.find(paths_[index]); kept != kept_.end()) return kept->second;
+    std::shared_ptr<log::Reader> reader = open_log(paths_[index]);
+    if (kept_.size() < most_kept) kept_[paths_[index]] = reader;
+    return reader;
+  }
+
+ private:
+  const std::vector<std::string>& paths_;
+  std::map<std::string, std::shared_ptr<log::Reader>> kept_;
+};
+
+/// Of the first log that has `formula`, which says what kind of track suits it.
+Contents contents_with(const std::string& formula, std::size_t logs, const OpenLog& open) {
+  for (std::size_t index = 0;; ++index) {
+    Contents contents{*open(index)};
+    if (index + 1 == logs || quantity_of(contents, formula)) return contents;
+  }
+}
+
+void add_metric(const QString& request, const OpenLog& open, Recipe& recipe) {
   using Kind = TrackSpec::Kind;
   static const QRegularExpression with_form{R"(\A([^?]*|.*:.*):([a-z]+)\z)"};
   const QRegularExpressionMatch match = with_form.match(request);
@@ -43,10 +71,10 @@ void add_metric(const QString& request, const Contents& contents, Recipe& recipe
     tracks.push_back(split_track(formula, form == "ptx" ? Rows::PtxLines : Rows::Lines));
   } else if (form == "difference") {
     if (recipe.logs.size() < 2) throw InputError("a difference needs two logs or more, the baseline first");
-    tracks.push_back(track_for(contents, formula, Kind::Heatmap));
+    tracks.push_back(track_for(contents_with(formula, recipe.logs.size(), open), formula, Kind::Heatmap));
     tracks.back().difference = true;
   } else if (kinds.contains(form)) {
-    tracks.push_back(track_for(contents, formula, kinds.at(form)));
+    tracks.push_back(track_for(contents_with(formula, recipe.logs.size(), open), formula, kinds.at(form)));
   } else {
     throw InputError("there is no form \"" + form.toStdString() +
                      "\"; choose one of: line, stack, heatmap, difference, source, ptx, bars, histogram");
@@ -84,6 +112,22 @@ void check_recipe_option(const PlotOptions& options) {
   check_recipe_output(path, {options.inputs.value(0).toStdString()});
 }
 
+Figure read_time_figure(const Recipe& recipe, FigureFormat format, const OpenLog& open) {
+  std::vector<std::shared_ptr<const Contents>> logs;
+  for (std::size_t index = 0; index < recipe.logs.size(); ++index) {
+    const auto contents = std::make_shared<Contents>(*open(index));
+    // Nothing that is drawn needs these, and they are most of a small log's.
+    contents->catalog.programs = std::vector<log::ProgramInfo>{};
+    contents->catalog.schema = {};
+    std::string{}.swap(contents->catalog.run.configuration);
+    logs.push_back(contents);
+  }
+  Figure figure = plan_figure(recipe, logs);
+  for (std::size_t index = 0; index < logs.size(); ++index)
+    read_source(*open(index), recipe, format, figure.sources[index]);
+  return figure;
+}
+
 }  // namespace
 
 void plot(const PlotOptions& options) {
@@ -102,48 +146,38 @@ void plot(const PlotOptions& options) {
   for (const QString& path : paths) recipe.logs.push_back(path.toStdString());
   if (recipe.logs.empty()) throw InputError("name a log to plot");
   const bool sweep = recipe.logs.size() == 1 && is_sweep(text_of(recipe.logs[0]));
-  if (sweep) {
-    const std::vector<SweepRun> runs = read_sweep(text_of(recipe.logs[0]));
-    recipe.logs.clear();
-    recipe.labels.clear();
-    add_runs(runs, recipe);
-  }
+  if (sweep) set_runs(read_sweep(text_of(recipe.logs[0])), recipe);
   apply_options(options, recipe);
 
-  // A live log may be named twice, but HDF5 allows it only one reader.
-  std::map<std::string, std::shared_ptr<log::Reader>> readers;
-  std::vector<std::shared_ptr<const Contents>> logs;
-  for (const std::string& path : recipe.logs) {
-    if (!readers.contains(path)) readers[path] = open_log(path);
-    logs.push_back(std::make_shared<Contents>(*readers[path]));
-  }
-  for (const auto& pair : options.comparing.pairs) {
-    log::require_kernel(logs.front()->catalog, pair.first, recipe.logs.front());
-    log::require_kernel(logs.back()->catalog, pair.second, recipe.logs.back());
-  }
+  const OpenLog open = OpenLogs{recipe.logs};
+  require_pairs(options.comparing.pairs, recipe.logs.size(), open);
 
   if (!options.metrics.isEmpty()) {
     recipe.arrangement.tracks.clear();
     recipe.chart.reset();
   }
   if (options.against.isEmpty()) {
-    for (const QString& metric : options.metrics) add_metric(metric, *logs[0], recipe);
+    for (const QString& metric : options.metrics) add_metric(metric, open, recipe);
   } else if (options.metrics.size() == 1) {
     recipe.chart = ChartSpec{ChartSpec::Kind::Scatter, options.metrics[0].toStdString(), options.against.toStdString()};
   } else {
     throw InputError("--against needs exactly one --metric");
   }
-  if (!recipe.chart && recipe.arrangement.tracks.empty()) {
-    if (sweep) recipe.chart = ChartSpec{ChartSpec::Kind::Bars, "cycles"};
-    if (!sweep) recipe.arrangement.tracks = default_tracks(*logs[0]);
-  }
+  const bool by_default = !recipe.chart && recipe.arrangement.tracks.empty();
+  if (by_default && sweep) recipe.chart = ChartSpec{ChartSpec::Kind::Bars};
+  if (by_default && !sweep) recipe.arrangement.tracks = default_tracks(Contents{*open(0)});
+  const bool bars =
+      recipe.chart && (recipe.chart->kind == ChartSpec::Kind::Bars || recipe.chart->kind == ChartSpec::Kind::Histogram);
+  if (options.absolute == false && !bars) throw InputError("--normalize needs bars, such as -m sm.ipc:bars");
+  if (options.absolute && bars) recipe.chart->absolute = options.absolute;
 
-  Figure figure = plan_figure(recipe, logs);
-  for (std::size_t index = 0; index < logs.size(); ++index) {
-    read_source(*readers[recipe.logs[index]], recipe, format, figure.sources[index]);
-  }
+  const auto runs = recipe.chart ? std::make_shared<const ChartRuns>(read_chart_runs(recipe, open)) : nullptr;
+  if (by_default && sweep) recipe.chart->formula = default_sweep_formula(*runs);
+  const Figure figure = runs ? Figure{recipe, runs} : read_time_figure(recipe, format, open);
   save_figure(options.output.toStdString(), format, render_figure(figure, format));
   if (!options.recipe_output.isEmpty()) save_recipe(options.recipe_output.toStdString(), recipe);
+  for (const QString& note : figure_notes(figure))
+    std::fprintf(stderr, "warpsight: note: %s\n", log::printable(note.toStdString()).c_str());
 }
 
 }  // namespace warpsight::gui

@@ -17,6 +17,7 @@ struct PlotOptions {
   bool microseconds = false, no_fold = false;
   std::optional<Align> align;
   Comparing comparing;  ///< But for its `align`.
+  std::optional<bool> absolute;
 };
 
 /// Throws InputError on bad input, and leaves any old file as it was.

@@ -1,5 +1,6 @@
 #include "gui/figure/time_figure.h"
 
+#include "gui/figure/notes.h"
 #include "gui/figure/time_frames.h"
 #include "gui/render/lanes.h"
 #include "gui/render/tracks.h"
@@ -242,7 +243,9 @@ class TimeFigure {
 }  // namespace
 
 double paint_time_figure(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink) {
-  return TimeFigure{painter, area, figure, ink}.paint();
+  return paint_above_notes(painter, area, time_figure_notes(figure), ink, [&](const QRectF& room) {
+    return TimeFigure{painter, room, figure, ink}.paint();
+  });
 }
 
 }  // namespace warpsight::gui

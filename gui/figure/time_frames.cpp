@@ -1,5 +1,6 @@
 #include "gui/figure/time_frames.h"
 
+#include "gui/figure/notes.h"
 #include "gui/render/tracks.h"
 
 namespace warpsight::gui {
@@ -8,22 +9,26 @@ namespace {
 /// One track of every log, on one scale. A difference has none for the baseline.
 std::vector<Frame::Layer> layers_of(const Figure& figure, std::size_t track) {
   const TrackSpec& spec = figure.recipe.arrangement.tracks[track];
-  const bool difference = spec.is_difference() && figure.sources.size() > 1;
-  const std::size_t first = difference ? 1 : 0;
+  const bool difference = spec.is_difference() && figure.sources.size() > 1 && !figure.sources[0].lacks[track];
   std::vector<TrackData> all;
-  for (std::size_t index = first; index < figure.sources.size(); ++index) {
+  std::vector<std::size_t> logs;
+  for (std::size_t index = difference ? 1 : 0; index < figure.sources.size(); ++index) {
+    if (figure.sources[index].lacks[track]) continue;
+    logs.push_back(index);
     all.push_back(figure.sources[index].tracks[track]);
     if (difference) subtract(all.back(), figure.sources[0].tracks[track]);
   }
+  if (all.empty())
+    throw InputError("only the first log counts " + spec.formula + ", so there is no difference to draw");
   // Several chips' peaks could not be told apart in one plot.
   const bool one_peak = std::all_of(all.begin(), all.end(), [&](auto& data) { return data.peak == all[0].peak; });
   for (TrackData& data : all) data.peak = one_peak || !spec.can_overlay() ? data.peak : 0;
   choose_scale(all);
   std::vector<Frame::Layer> layers;
-  for (std::size_t index = first; index < figure.sources.size(); ++index) {
+  for (const std::size_t index : logs) {
     const FigureSource& source = figure.sources[index];
     layers.push_back(
-        {std::move(all[index - first]), &source, {source.label, series_colour(index), index, LegendEntry::Mark::Line}});
+        {std::move(all[layers.size()]), &source, {source.label, series_colour(index), index, LegendEntry::Mark::Line}});
   }
   return layers;
 }
@@ -51,7 +56,8 @@ void add_csv_rows(const Figure& figure, const Frame::Layer& layer, QString& csv)
   const auto& kernels = contents.catalog.kernels;
   for (std::size_t index = 0; data.spec.kind == TrackSpec::Kind::Kernels && index < kernels.size(); ++index) {
     const log::Range range{kernels[index].start_cycle, kernels[index].end.end_cycle};
-    if (range.overlaps(data.axis.range())) add(contents.name_of(index), range, double(range.cycles()), "cycles");
+    if (!range.overlaps(data.axis.range())) continue;
+    add(contents.marked_name_of(index), range, kernels[index].timed ? double(range.cycles()) : NAN, "cycles");
   }
   for (const PlacedBlock& block : data.blocks) {
     const log::Range range{block.record.start_cycle, block.record.end_cycle};
@@ -82,7 +88,7 @@ std::vector<Frame> frames_of(const Figure& figure, const Theme& theme) {
   const bool several = figure.sources.size() > 1;
   for (std::size_t track = 0; track < recipe.arrangement.tracks.size(); ++track) {
     std::vector<Frame::Layer> layers = layers_of(figure, track);
-    if (several && layers[0].data.spec.can_overlay() && !recipe.comparing.side_by_side) {
+    if (several && layers.size() > 1 && layers[0].data.spec.can_overlay() && !recipe.comparing.side_by_side) {
       Frame& frame = frames.emplace_back(Frame{title_with_unit(layers[0])});
       for (const Frame::Layer& layer : layers) frame.legend.push_back(layer.entry);
       frame.layers = std::move(layers);
@@ -98,6 +104,18 @@ std::vector<Frame> frames_of(const Figure& figure, const Theme& theme) {
     }
   }
   return frames;
+}
+
+QStringList time_figure_notes(const Figure& figure) {
+  Notes notes;
+  for (const FigureSource& source : figure.sources) {
+    notes.add(source.mark, source.label);
+    for (std::size_t track = 0; track < source.lacks.size(); ++track) {
+      if (source.lacks[track])
+        notes.add("No " + text_of(figure.recipe.arrangement.tracks[track].formula), source.label);
+    }
+  }
+  return notes.lines();
 }
 
 QString time_figure_csv(const Figure& figure) {

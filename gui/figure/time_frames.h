@@ -29,6 +29,8 @@ std::vector<Frame> frames_of(const Figure& figure, const Theme& theme);
 /// Rates of bytes are labelled in the multiple that suits the scale, which is then named once, in the title.
 std::pair<double, QString> scaled_unit(const TrackData& data);
 
+QStringList time_figure_notes(const Figure& figure);
+
 /// A row for each value: log, track, row, from_cycle, to_cycle, value and unit.
 QString time_figure_csv(const Figure& figure);
 

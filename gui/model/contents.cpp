@@ -51,17 +51,26 @@ Contents::Contents(const log::Reader& reader)
       layout(reader.layout()),
       folds(std::make_shared<Folds>(catalog)),
       lanes(pack_lanes(catalog)) {
-  std::map<std::string_view, std::uint32_t> known;
-  std::map<QString, int> namesakes;
-  for (const log::Kernel& kernel : catalog.kernels) {
-    const auto [entry, added] = known.emplace(kernel.name, std::uint32_t(names.size()));
-    if (added) {
-      // Instances of one template may have the same short name.
-      const QString name = text_of(kernel.short_name());
-      names.push_back(++namesakes[name] > 1 ? name + " #" + QString::number(namesakes[name]) : name);
-    }
-    colours.push_back(entry->second);
+  const std::vector<log::KernelSide> kernels = log::kernels_of(catalog);
+  names = distinct_names(kernels);
+  colours.resize(catalog.kernels.size());
+  for (std::uint32_t colour = 0; colour < kernels.size(); ++colour) {
+    for (const std::uint32_t id : kernels[colour].launches) colours[index_of(*catalog.kernel(id))] = colour;
   }
+}
+
+QString Contents::marked_name_of(std::size_t kernel) const {
+  return marked(name_of(kernel), text_of(catalog.mark_of(catalog.kernels[kernel])));
+}
+
+std::vector<QString> distinct_names(const std::vector<log::KernelSide>& kernels) {
+  std::vector<QString> names;
+  std::map<std::string_view, int> namesakes;
+  for (const log::KernelSide& kernel : kernels) {
+    const int nth = ++namesakes[kernel.short_name];
+    names.push_back(text_of(kernel.short_name) + (nth > 1 ? " #" + QString::number(nth) : ""));
+  }
+  return names;
 }
 
 QString Contents::chip_name() const {

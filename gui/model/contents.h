@@ -10,7 +10,8 @@
 
 namespace warpsight::log {
 class Reader;
-}
+struct KernelSide;
+}  // namespace warpsight::log
 
 namespace warpsight::gui {
 
@@ -33,6 +34,8 @@ struct Contents {
 
   /// These take an index into the catalog's kernels. Launches with one name share a colour.
   const QString& name_of(std::size_t kernel) const { return names[colours[kernel]]; }
+  /// "gemm (untimed)".
+  QString marked_name_of(std::size_t kernel) const;
   std::size_t index_of(const log::Kernel& kernel) const { return std::size_t(&kernel - catalog.kernels.data()); }
 
   /// "H100, 132 SMs".
@@ -48,6 +51,9 @@ struct Contents {
   std::vector<std::uint32_t> colours;  ///< By kernel: an index into `names`.
   std::vector<Lane> lanes;
 };
+
+/// Their short names, numbered where instances of one template have the same.
+std::vector<QString> distinct_names(const std::vector<log::KernelSide>& kernels);
 
 /// The resolved configuration, as keys such as "l2.size" with their values.
 std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog);

@@ -67,7 +67,8 @@ QString metric_title(const std::string& name) {
   QString text = text_of(name);
   const auto in_name = [](QChar letter) { return letter.isLetterOrNumber() || letter == '_' || letter == '.'; };
   if (text.isEmpty() || !text[0].isLetter() || !std::all_of(text.begin(), text.end(), in_name)) return text;
-  if (!text.contains('.') && text != "cycles" && text != "seconds") return text;
+  if (!text.contains('.') && !QStringList{"cycles", "seconds", "kernel_cycles", "kernel_seconds"}.contains(text))
+    return text;
   if (text.startsWith("sm.") || text.startsWith("mem.")) text = text.section('.', 1);
   QStringList words = text.replace('.', '_').split('_', Qt::SkipEmptyParts);
   for (QString& word : words) {

@@ -22,6 +22,10 @@ QString format_value(double value, std::string_view unit);
 QString format_brief(double value, std::string_view unit);
 /// "L1 load sectors" for "l1.load_sectors". A formula stays as it is, like a key of an imported log.
 QString metric_title(const std::string& name);
+/// "name (mark)", or `name` if there is no mark.
+inline QString marked(const QString& name, const QString& mark) {
+  return mark.isEmpty() ? name : name + " (" + mark + ')';
+}
 /// "SM", "slice" or "channel".
 QString unit_noun(const std::string& domain);
 

@@ -33,7 +33,7 @@ bool MetricEntry::matches(const QString& search) const {
 }
 
 QStringList metric_names(const Contents& contents) {
-  QStringList names{"cycles", "seconds", "sms"};
+  QStringList names{log::built_in_names.begin(), log::built_in_names.end()};
   for (const log::RatioInfo& ratio : contents.layout.schema().ratios) names << text_of(ratio.name);
   for (const log::MetricInfo& metric : contents.layout.schema().metrics) names << text_of(metric.name);
   return names;

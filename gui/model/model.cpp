@@ -12,8 +12,9 @@ constexpr double replay_crossing_ms = 20'000;
 
 /// The middle of the longest kernel, where the chip is likely to have something to show.
 double opening_cursor(const log::Catalog& catalog) {
-  const auto longest = std::max_element(catalog.kernels.begin(), catalog.kernels.end(),
-                                        [](auto& a, auto& b) { return a.cycles() < b.cycles(); });
+  const auto longest = std::max_element(catalog.kernels.begin(), catalog.kernels.end(), [](auto& a, auto& b) {
+    return std::pair{a.timed, a.cycles()} < std::pair{b.timed, b.cycles()};
+  });
   if (longest == catalog.kernels.end()) return double(catalog.cycles) / 2;
   return middle_of_work(*longest);
 }
@@ -45,13 +46,16 @@ void Model::lay_out_logs() {
   const auto folds = models.size() > 1 ? align_logs(catalogs, comparing_, folding_)
                                        : std::vector{folding_ ? contents().folds : nullptr};
   // The runs of one benchmark are told apart by the rest of their labels.
-  const QString group = label_.section(" / ", 0, 0) + " / ";
-  const bool grouped =
-      std::all_of(models.begin(), models.end(), [&](auto* model) { return model->label_.startsWith(group); });
+  qsizetype shared = 0;
+  for (qsizetype at = label_.indexOf(" / "); at >= 0; at = label_.indexOf(" / ", at + 1)) {
+    const QString group = label_.left(at + 3);
+    if (std::ranges::all_of(models, [&](auto* model) { return model->label_.startsWith(group); }))
+      shared = group.size();
+  }
   shown_.clear();
   for (const Model* model : models) {
-    shown_.push_back({model->label_.mid(grouped ? group.size() : 0), model->document_.contents(), folds[shown_.size()],
-                      model->document_.access()});
+    shown_.push_back(
+        {model->label_.mid(shared), model->document_.contents(), folds[shown_.size()], model->document_.access()});
   }
   viewport_.set_log(contents().catalog.cycles, folds.back(), contents().catalog.run.chip.core_hz);
   Q_EMIT logs_changed();

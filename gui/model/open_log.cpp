@@ -3,6 +3,7 @@
 #include <QTemporaryDir>
 
 #include "logformat/import.h"
+#include "support/error.h"
 
 namespace warpsight::gui {
 
@@ -17,6 +18,23 @@ std::shared_ptr<log::Reader> open_log(const std::string& path) {
   const std::string copy = imported->folder.filePath("imported.h5").toStdString();
   log::import_aerialvision(path, copy);
   return {imported, &imported->reader.emplace(copy)};
+}
+
+void require_pairs(const log::NamePairs& pairs, std::size_t count, const OpenLog& open) {
+  if (!pairs.empty() && count < 2) throw InputError("--pair needs two logs or more, the baseline first");
+  const auto require = [&](std::size_t index, const std::string& name) {
+    const std::shared_ptr<log::Reader> reader = open(index);
+    log::require_kernel(reader->catalog(), name, reader->path());
+  };
+  for (const auto& [before, after] : pairs) {
+    require(0, before);
+    for (std::size_t index = 1;; ++index) try {
+        require(index, after);
+        break;
+      } catch (const InputError&) {
+        if (index + 1 == count) throw;
+      }
+  }
 }
 
 }  // namespace warpsight::gui

@@ -139,6 +139,7 @@ void parse_figure(const toml::node& node, const std::string& path, Recipe& recip
     recipe.logs.push_back(remote ? log_path : local_name(QDir::cleanPath(folder.filePath(text_of(log_path)))));
   }
   recipe.labels = fields.texts("labels");
+  recipe.groups = fields.texts("groups");
   const std::optional<double> from = fields.number("from", 0, 9e15);
   const std::optional<double> to = fields.number("to", from.value_or(0) + 1, 9e15);
   if (from || to) recipe.range = {std::uint64_t(from.value_or(0)), to ? std::uint64_t(*to) : log::Range{}.to};
@@ -214,6 +215,9 @@ toml::table figure_table(const Recipe& recipe, const QDir& folder) {
   for (const std::string& label : recipe.labels) labels.push_back(label);
   toml::table table{{"logs", std::move(logs)}, {"style", recipe.style}, {"legend", recipe.legend}};
   if (!labels.empty()) table.insert("labels", std::move(labels));
+  toml::array groups;
+  for (const std::string& group : recipe.groups) groups.push_back(group);
+  if (!groups.empty()) table.insert("groups", std::move(groups));
   if (recipe.range) table.insert("from", std::int64_t(recipe.range->from));
   if (recipe.range && recipe.range->to != log::Range{}.to) table.insert("to", std::int64_t(recipe.range->to));
   const auto put_number = [&](const char* key, std::optional<double> number) {
@@ -273,6 +277,7 @@ Recipe parse_recipe(const toml::table& table, const std::string& path) {
     own.choose("kind", chart_names, recipe.chart->kind);
     own.read("metric", recipe.chart->formula);
     own.read("against", recipe.chart->against);
+    recipe.chart->absolute = own.get<bool>("absolute", "true or false");
     own.finish();
   }
   if (const toml::node* node = fields.find("figure")) parse_figure(*node, path, recipe);
@@ -328,6 +333,7 @@ void save_recipe(const std::string& path, const Recipe& recipe) {
     toml::table chart{{"kind", chart_names[std::size_t(recipe.chart->kind)]}};
     if (!recipe.chart->formula.empty()) chart.insert("metric", recipe.chart->formula);
     if (!recipe.chart->against.empty()) chart.insert("against", recipe.chart->against);
+    if (recipe.chart->absolute) chart.insert("absolute", *recipe.chart->absolute);
     table.insert("chart", std::move(chart));
   }
   toml::array notes;

@@ -19,6 +19,8 @@ struct ChartSpec {
   Kind kind = Kind::Bars;
   std::string formula;
   std::string against;  ///< A scatter's other axis: a formula, or the key of a setting.
+  /// Bars in their own unit, or else as multiples of the baseline's. By default only a share or a rate is absolute.
+  std::optional<bool> absolute;
 
   bool operator==(const ChartSpec&) const = default;
 };
@@ -36,6 +38,8 @@ struct Recipe {
   std::optional<ChartSpec> chart;  ///< In place of the tracks.
   std::vector<std::string> logs;
   std::vector<std::string> labels;  ///< For each log, in place of its file's name.
+  /// For each log, the GROUP of its label "GROUP / SERIES". Only needed if one has " / " in it.
+  std::vector<std::string> groups;
   std::optional<log::Range> range;
   std::string style = "acm";
   std::optional<double> width, height;  ///< In inches.

@@ -36,8 +36,14 @@ std::vector<SweepRun> read_sweep(const QString& folder) {
   return runs;
 }
 
-void add_runs(const std::vector<SweepRun>& runs, Recipe& recipe) {
+void set_runs(const std::vector<SweepRun>& runs, Recipe& recipe) {
+  const bool ambiguous =
+      std::ranges::any_of(runs, [](const SweepRun& run) { return run.label().indexOf(" / ") != run.benchmark.size(); });
+  recipe.logs.clear();
+  recipe.labels.clear();
+  recipe.groups.clear();
   for (const SweepRun& run : runs) {
+    if (ambiguous) recipe.groups.push_back(run.benchmark.toStdString());
     recipe.logs.push_back(run.log.toStdString());
     recipe.labels.push_back(run.label().toStdString());
   }

@@ -21,7 +21,7 @@ struct SweepRun {
 bool is_sweep(const QString& path);
 /// The baseline's runs come first. Throws InputError.
 std::vector<SweepRun> read_sweep(const QString& folder);
-/// Adds their logs and labels.
-void add_runs(const std::vector<SweepRun>& runs, Recipe& recipe);
+/// Makes them the recipe's logs, with their labels.
+void set_runs(const std::vector<SweepRun>& runs, Recipe& recipe);
 
 }  // namespace warpsight::gui

@@ -12,8 +12,8 @@
 
 namespace warpsight::gui {
 
-/// Maps cycles to *positions*, which are cycles but for long stretches with no kernel: those are squeezed, since a
-/// copy often takes far longer than the kernel that it feeds. Pan and zoom are linear in positions.
+/// Maps cycles to *positions*, which are cycles but for long stretches with no timed kernel: those are squeezed, since
+/// a copy often takes far longer than the kernel that it feeds. Pan and zoom are linear in positions.
 class Folds {
  public:
   struct Fold {

@@ -10,7 +10,7 @@ namespace {
 bool paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work_left, const Contents& contents,
                const Ink& ink) {
   const Theme& theme = *ink.theme;
-  const QString name = bar.copy ? copy_name(contents.catalog.copies[bar.index]) : contents.name_of(bar.index);
+  const QString name = bar.copy ? copy_name(contents.catalog.copies[bar.index]) : contents.marked_name_of(bar.index);
   const QRectF work{QPointF{std::clamp(work_left, box.left(), box.right()), box.top()}, box.bottomRight()};
   const double margin = (ink.vector ? 1.5 : 4) * ink.unit;
   const bool wide = box.width() >= 5 * ink.unit;
@@ -19,7 +19,7 @@ bool paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work
   const bool shortened = !ink.vector && !bar.copy;
   const bool on_work = work.width() >= (shortened ? std::min(needed, box.width() * 0.4) : needed);
   const bool named = wide && box.height() >= QFontMetricsF{painter.font()}.ascent() &&
-                     (shortened || on_work || (ink.greyscale && box.width() >= needed));
+                     (shortened || on_work || ((ink.greyscale || work.width() < ink.unit) && box.width() >= needed));
 
   QColor colour = bar.copy ? mix(theme.base, theme.faint, 0.55) : series_colour(contents.colours[bar.index]);
   if (ink.greyscale) colour = bar.copy ? QColor{120, 120, 120} : QColor{205, 205, 205};
@@ -72,7 +72,7 @@ std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const T
       const double left = std::min(x_of(axis, plot, double(bar.range.from)), plot.right() - ink.unit);
       const QRectF box{left, top + ink.unit, std::max(right - left - ink.unit, ink.unit), height - 2 * ink.unit};
       const log::Kernel* kernel = bar.copy ? nullptr : &contents.catalog.kernels[bar.index];
-      const std::uint64_t work = kernel != nullptr ? kernel->end.first_block_cycle : 0;
+      const std::uint64_t work = kernel == nullptr ? 0 : kernel->timed ? kernel->end.first_block_cycle : bar.range.to;
       const bool named = paint_bar(painter, box, bar, x_of(axis, plot, double(work)), contents, ink);
       if (!named && !bar.copy && bar.range.overlaps(view)) unnamed.insert(contents.colours[bar.index]);
       painted_to = axis.cycle_at((box.right() - plot.left()) / plot.width());

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "logformat/compare/lines.h"
+#include "logformat/work.h"
 
 namespace warpsight::log {
 namespace {
@@ -26,7 +27,7 @@ struct Measured {
   double whole = 0;  ///< What a change is weighed against: for a category, its metric's sum.
 };
 
-std::map<std::string, Measured> measures_of(const Layout& layout, CountsView counts, std::uint64_t cycles) {
+std::map<std::string, Measured> measures_of(const Layout& layout, CountsView counts, const Work& work) {
   std::map<std::string, Measured> measures;
   for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
     const MetricInfo& metric = layout.schema().metrics[index];
@@ -37,7 +38,7 @@ std::map<std::string, Measured> measures_of(const Layout& layout, CountsView cou
       measures[metric.name + '.' + category] = {metric.unit, static_cast<double>(counts[column++]), sum};
   }
   for (const RatioInfo& ratio : layout.schema().ratios) {
-    const double value = layout.signal(ratio.name, counts, static_cast<double>(cycles));
+    const double value = work.ratio(layout, ratio.name);
     measures[ratio.name] = {ratio.unit, value, ratio.unit == "share" ? 1 : value};
   }
   return measures;
@@ -62,30 +63,49 @@ std::vector<MetricChange> compare_metrics(const std::map<std::string, Measured>&
   return changes;
 }
 
-std::map<std::string, Measured> measures_of(const Layout& layout, const std::vector<KernelRow>& rows,
-                                            const KernelSide& side) {
-  Counts counts(layout.columns());
-  for (const std::uint32_t id : side.launches) {
-    const auto row = std::partition_point(rows.begin(), rows.end(), [id](auto& other) { return other.kernel < id; });
-    if (row != rows.end() && row->kernel == id) add_counts(counts, row->counts);
-  }
-  return measures_of(layout, counts, side.cycles);
+/// One of the two runs.
+struct RunSide {
+  explicit RunSide(Reader& log) : reader(log), rows(kernel_table(log)), totals(run_totals(log)) {}
+
+  Work work(std::span<const std::uint32_t> launches) const { return work_of(reader.layout(), rows, launches); }
+
+  Reader& reader;
+  std::vector<KernelRow> rows;
+  RunTotals totals;
+  std::vector<std::uint32_t> counted;  ///< The launches that the run's own figures and its lines are of.
+};
+
+std::map<std::string, Measured> sum_kernel(const RunSide& run, ComparedKernel& kernel) {
+  const Work all = run.work(kernel.launches);
+  const Work work = kernel.counted.empty() ? all : run.work(kernel.counted);
+  kernel.cycles = kernel.launches.empty() ? NAN : work.cycles();
+  kernel.mark = all.mark();
+  if (kernel.counted.empty()) return {};
+  return measures_of(run.reader.layout(), work.counts, work);
 }
 
-void compare_kernels(Reader& a, Reader& b, const NamePairs& pairs, Comparison& comparison) {
+KernelChange compare_kernel(const KernelPair& pair, const RunSide& a, const RunSide& b) {
+  KernelChange change{{pair.a}, {pair.b}};
+  Coverage of_a{a.reader.catalog(), a.rows, pair.a.launches}, of_b{b.reader.catalog(), b.rows, pair.b.launches};
+  keep_equal_work(std::array{&of_a, &of_b});
+  change.a.counted = covered(of_a, pair.a.launches);
+  change.b.counted = covered(of_b, pair.b.launches);
+  if (!change.comparable()) change.a.counted = change.b.counted = {};
+  change.metrics = compare_metrics(sum_kernel(a, change.a), sum_kernel(b, change.b));
+  return change;
+}
+
+void compare_kernels(RunSide& a, RunSide& b, const NamePairs& pairs, Comparison& comparison) {
   for (const auto& names : pairs) {
-    require_kernel(a.catalog(), names.first, a.path());
-    require_kernel(b.catalog(), names.second, b.path());
+    require_kernel(a.reader.catalog(), names.first, a.reader.path());
+    require_kernel(b.reader.catalog(), names.second, b.reader.path());
   }
-  const std::vector<KernelRow> rows_a = kernel_table(a), rows_b = kernel_table(b);
   std::size_t lone_a = 0, lone_b = 0;
-  for (const KernelPair& pair : pair_kernels(a.catalog(), b.catalog(), pairs)) {
-    KernelChange& change = comparison.kernels.emplace_back(KernelChange{pair.a, pair.b});
-    if (pair.a.launches.empty() || pair.b.launches.empty()) {
-      ++(pair.b.launches.empty() ? lone_a : lone_b);
-      continue;
-    }
-    change.metrics = compare_metrics(measures_of(a.layout(), rows_a, pair.a), measures_of(b.layout(), rows_b, pair.b));
+  for (const KernelPair& pair : pair_kernels(a.reader.catalog(), b.reader.catalog(), pairs)) {
+    const KernelChange& change = comparison.kernels.emplace_back(compare_kernel(pair, a, b));
+    a.counted.insert(a.counted.end(), change.a.counted.begin(), change.a.counted.end());
+    b.counted.insert(b.counted.end(), change.b.counted.begin(), change.b.counted.end());
+    if (pair.a.launches.empty() || pair.b.launches.empty()) ++(pair.b.launches.empty() ? lone_a : lone_b);
     if (pair.by_order) {
       comparison.notes.push_back(
           fmt::format("{} and {} differ in name, and are paired by their order", pair.a.short_name, pair.b.short_name));
@@ -95,40 +115,74 @@ void compare_kernels(Reader& a, Reader& b, const NamePairs& pairs, Comparison& c
     comparison.notes.push_back(fmt::format(
         "{} of A's kernels and {} of B's have no partner of the same name; pair them with --pair A=B", lone_a, lone_b));
   }
-  const auto effect = [](const KernelChange& change) {
-    return std::max(change.a.cycles, change.b.cycles) - std::min(change.a.cycles, change.b.cycles);
+  const auto effect = [&](const KernelChange& change) {
+    const bool alone = change.a.launches.empty() || change.b.launches.empty();
+    if (!change.comparable() && !(alone && comparison.same_work)) return -1.0;
+    return std::abs(std::fmax(change.a.cycles, 0) - std::fmax(change.b.cycles, 0));
   };
   std::stable_sort(comparison.kernels.begin(), comparison.kernels.end(),
                    [&](const KernelChange& x, const KernelChange& y) { return effect(x) > effect(y); });
 }
 
+std::map<std::string, Measured> sum_run(RunSide& run, const Comparison& comparison, ComparedRun& shown) {
+  if (comparison.same_work) {
+    run.counted.clear();
+    for (const KernelRow& row : run.rows) {
+      if (row.whole()) run.counted.push_back(row.kernel);
+    }
+  }
+  std::sort(run.counted.begin(), run.counted.end());
+  const Work work = run.work(run.counted);
+  const bool whole = comparison.same_work && run.totals.extent.whole;
+  shown = {run.totals.extent.mark, whole ? static_cast<double>(run.reader.catalog().cycles) : NAN,
+           whole || work.timed > 0 ? work.cycles() : NAN, 0, run.counted.size()};
+  shown.kernel_seconds = quotient(shown.kernel_cycles, run.reader.catalog().run.chip.core_hz);
+  if (std::isnan(shown.kernel_cycles)) return {};
+  return measures_of(run.reader.layout(), whole ? run.totals.counts : work.counts, work);
+}
+
+void note_extent(const char* name, const RunSide& run, std::vector<std::string>& notes) {
+  const Catalog& catalog = run.reader.catalog();
+  if (catalog.status != Status::Finished || run.totals.work.cut_short) {
+    notes.push_back(fmt::format("{} is {}, so it holds only part of its program", name,
+                                catalog.status == Status::Finished ? "cut short" : status_name(catalog.status)));
+  }
+  if (const Work& work = run.totals.work; work.untimed > 0)
+    notes.push_back(fmt::format("{} has {} of {} launches untimed", name, work.untimed, work.timed + work.untimed));
+}
+
 }  // namespace
 
 Comparison compare(Reader& a, Reader& b, const NamePairs& pairs) {
-  Comparison comparison{a.catalog().cycles, b.catalog().cycles};
+  RunSide run_a{a}, run_b{b};
+  Comparison comparison{.same_work = run_a.totals.extent.same_work(run_b.totals.extent)};
   bool has_settings = true;
   bool has_lines = true;
-  for (const Reader* reader : {&a, &b}) {
-    const Catalog& catalog = reader->catalog();
-    const char* name = reader == &a ? "A" : "B";
-    if (catalog.status != Status::Finished)
-      comparison.notes.push_back(
-          fmt::format("{} is {}, so it holds only part of its program", name, status_name(catalog.status)));
-    if (catalog.run.configuration.empty()) {
+  for (const RunSide* run : {&run_a, &run_b}) {
+    const char* name = run == &run_a ? "A" : "B";
+    note_extent(name, *run, comparison.notes);
+    if (run->reader.catalog().run.configuration.empty()) {
       comparison.notes.push_back(fmt::format("{} has no configuration, so settings are not compared", name));
       has_settings = false;
     }
-    if (reader->layout().find_metric("sm.warp_states") == none) {
+    if (run->reader.layout().find_metric("sm.warp_states") == none) {
       comparison.notes.push_back(fmt::format("{} has no warp states, so lines are not compared", name));
       has_lines = false;
     }
   }
+  if (!comparison.same_work) comparison.notes.emplace_back("Only launches that both timed to their end are compared");
+  if (const double hz_a = a.catalog().run.chip.core_hz, hz_b = b.catalog().run.chip.core_hz;
+      hz_a > 0 && hz_b > 0 && hz_a != hz_b) {
+    comparison.same_clock = false;
+    comparison.notes.push_back(fmt::format("A runs at {:g} MHz and B at {:g}, so a change in cycles is not one in time",
+                                           hz_a / 1e6, hz_b / 1e6));
+  }
   if (has_settings)
     comparison.settings = compare_settings(a.catalog().run.configuration, b.catalog().run.configuration);
-  comparison.metrics = compare_metrics(measures_of(a.layout(), a.totals().counts, comparison.cycles_a),
-                                       measures_of(b.layout(), b.totals().counts, comparison.cycles_b));
-  compare_kernels(a, b, pairs, comparison);
-  if (has_lines) comparison.lines = compare_lines(a, b);
+  compare_kernels(run_a, run_b, pairs, comparison);
+  comparison.metrics =
+      compare_metrics(sum_run(run_a, comparison, comparison.a), sum_run(run_b, comparison, comparison.b));
+  if (has_lines) comparison.lines = compare_lines({a, run_a.rows, run_a.counted}, {b, run_b.rows, run_b.counted});
   return comparison;
 }
 

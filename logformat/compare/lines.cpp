@@ -44,16 +44,18 @@ struct FileCosts {
   std::string text;
 };
 
-std::map<std::string, FileCosts> costs_by_file(Reader& reader) {
+std::map<std::string, FileCosts> costs_by_file(const ChosenLaunches& run) {
+  Reader& reader = run.reader;
   const Layout& layout = reader.layout();
+  const std::uint32_t states = layout.find_metric("sm.warp_states");
   std::map<std::uint32_t, double> cycles_per_warp_cycle;
-  for (const KernelRow& row : kernel_table(reader)) {
-    cycles_per_warp_cycle[row.kernel] =
-        quotient(static_cast<double>(row.range.cycles()), layout.sum(row.counts, "sm.warp_states"));
+  for (const std::uint32_t id : run.ids) {
+    const KernelRow& row = *row_of(run.rows, id);
+    cycles_per_warp_cycle[id] = quotient(row.cycles(), layout.sum(row.counts, states));
   }
   std::map<std::string, FileCosts> files;
   for (const LineRow& row : line_table(reader, {.each_kernel = true})) {
-    const double cycles = layout.sum(row.counts, "sm.warp_states") * cycles_per_warp_cycle[row.kernel];
+    const double cycles = layout.sum(row.counts, states) * cycles_per_warp_cycle[row.kernel];
     if (!(cycles > 0)) continue;
     files[row.file].lines[row.line] += cycles;
     files[row.file].cycles += cycles;
@@ -111,7 +113,7 @@ std::vector<std::uint32_t> match_lines(std::string_view a, std::string_view b) {
   return partners;
 }
 
-std::vector<LineChange> compare_lines(Reader& a, Reader& b) {
+std::vector<LineChange> compare_lines(const ChosenLaunches& a, const ChosenLaunches& b) {
   const std::map<std::string, FileCosts> files_a = costs_by_file(a);
   std::map<std::string, FileCosts> files_b = costs_by_file(b);
   std::vector<LineChange> changes;

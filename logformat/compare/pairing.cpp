@@ -3,34 +3,42 @@
 #include <map>
 
 #include "logformat/diff.h"
+#include "logformat/kernel_name.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace warpsight::log {
 namespace {
 
-/// In order of their first launch.
-std::vector<KernelSide> sides_of(const Catalog& catalog) {
+/// The one that `name` fits best, or null. One that has been paired has no launches left.
+KernelSide* unpaired_side(std::vector<KernelSide>& sides, const std::string& name) {
+  const KernelName given{name};
+  KernelSide* best = nullptr;
+  KernelName::Match best_match = KernelName::Match::None;
+  for (KernelSide& side : sides) {
+    if (side.launches.empty()) continue;
+    const KernelName::Match match = side.name == name         ? KernelName::Match::Exact
+                                    : side.short_name == name ? KernelName::Match::SameScope
+                                                              : given.match(KernelName{side.name});
+    if (match <= best_match) continue;
+    best = &side;
+    best_match = match;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<KernelSide> kernels_of(const Catalog& catalog) {
   std::vector<KernelSide> sides;
   std::map<std::string_view, std::size_t> places;
   for (const Kernel& kernel : catalog.kernels) {
     const std::size_t place = places.try_emplace(kernel.name, sides.size()).first->second;
     if (place == sides.size()) sides.push_back({kernel.name, kernel.short_name()});
     sides[place].launches.push_back(kernel.id);
-    sides[place].cycles += kernel.cycles();
   }
   return sides;
 }
-
-/// Null if there is none. One that has been paired has no launches left.
-KernelSide* unpaired_side(std::vector<KernelSide>& sides, const std::string& name) {
-  for (KernelSide& side : sides) {
-    if (!side.launches.empty() && (side.name == name || side.short_name == name)) return &side;
-  }
-  return nullptr;
-}
-
-}  // namespace
 
 NamePairs::value_type parse_pair(const std::string& text) {
   const std::size_t equals = text.find('=');
@@ -39,29 +47,38 @@ NamePairs::value_type parse_pair(const std::string& text) {
 }
 
 std::vector<KernelPair> pair_kernels(const Catalog& a, const Catalog& b, const NamePairs& pairs) {
-  std::vector<KernelSide> left = sides_of(a), right = sides_of(b);
+  return pair_kernels(kernels_of(a), kernels_of(b), pairs);
+}
+
+std::vector<KernelPair> pair_kernels(std::vector<KernelSide> a, std::vector<KernelSide> b, const NamePairs& pairs) {
   std::vector<KernelPair> result;
   const auto pair_up = [&result](KernelSide* x, KernelSide* y) {
     if (x != nullptr && y != nullptr) result.push_back({std::exchange(*x, {}), std::exchange(*y, {})});
   };
-  for (const auto& names : pairs) pair_up(unpaired_side(left, names.first), unpaired_side(right, names.second));
+  for (const auto& names : pairs) pair_up(unpaired_side(a, names.first), unpaired_side(b, names.second));
   for (const auto name : {&KernelSide::name, &KernelSide::short_name}) {
-    for (KernelSide& side : left) {
-      if (!side.launches.empty()) pair_up(&side, unpaired_side(right, side.*name));
+    std::multimap<std::string, KernelSide*> waiting;
+    for (KernelSide& side : b) {
+      if (!side.launches.empty()) waiting.emplace(side.*name, &side);
+    }
+    for (KernelSide& side : a) {
+      const auto first = waiting.lower_bound(side.*name);
+      if (side.launches.empty() || first == waiting.end() || first->first != side.*name) continue;
+      pair_up(&side, waiting.extract(first).mapped());
     }
   }
-  for (auto* sides : {&left, &right}) std::erase_if(*sides, [](auto& side) { return side.launches.empty(); });
-  if (left.size() == right.size()) {
-    for (std::size_t index = 0; index < left.size(); ++index) result.push_back({left[index], right[index], true});
+  for (auto* sides : {&a, &b}) std::erase_if(*sides, [](auto& side) { return side.launches.empty(); });
+  if (a.size() == b.size()) {
+    for (std::size_t index = 0; index < a.size(); ++index) result.push_back({a[index], b[index], true});
     return result;
   }
-  for (const KernelSide& side : left) result.push_back({side, {}});
-  for (const KernelSide& side : right) result.push_back({{}, side});
+  for (const KernelSide& side : a) result.push_back({side, {}});
+  for (const KernelSide& side : b) result.push_back({{}, side});
   return result;
 }
 
 void require_kernel(const Catalog& catalog, const std::string& name, const std::string& path) {
-  std::vector<KernelSide> sides = sides_of(catalog);
+  std::vector<KernelSide> sides = kernels_of(catalog);
   if (unpaired_side(sides, name) != nullptr) return;
   std::vector<std::string> names;
   for (const KernelSide& side : sides) names.push_back(side.short_name);

@@ -4,8 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <set>
 
+#include "logformat/diff.h"
+#include "logformat/kernel_name.h"
+#include "logformat/report/text.h"
 #include "logformat/tables.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -45,20 +49,93 @@ std::vector<Simulated> simulated_values(const Reader& reader, const Kernel& kern
   return values;
 }
 
-/// The profiler spells types and template arguments in its own way, so only the function's name is compared.
-std::string function_of(const std::string& name) {
-  Kernel kernel;
-  kernel.name = name;
-  const std::string shortened = kernel.short_name();
-  return shortened.substr(0, shortened.find('<'));
+/// The launches of a log that wait for a partner in a profile.
+class WaitingLaunches {
+ public:
+  WaitingLaunches(const Catalog& catalog, const std::vector<KernelRow>& rows, bool only_timed) {
+    std::map<std::string_view, Queues*> by_name;
+    for (const KernelRow& row : rows) {
+      const Kernel& kernel = *catalog.kernel(row.kernel);
+      // The profiler does not list child launches.
+      if (kernel.parent != none || (only_timed && row.timing == Timing::Untimed)) continue;
+      Queues*& queues = by_name[kernel.name];
+      if (queues == nullptr) {
+        const KernelName name{kernel.name};
+        queues = &kernels_.emplace(name.function(), Queues{name})->second;
+      }
+      queues->by_grid[kernel.grid].push_back(&row);
+      ++size_;
+    }
+  }
+
+  /// The first that has its name and grid, or null.
+  const KernelRow* take(const ProfiledLaunch& measured) {
+    std::deque<const KernelRow*>* first = nullptr;
+    const auto consider = [&first](std::deque<const KernelRow*>& queue) {
+      if (!queue.empty() && (first == nullptr || queue.front()->kernel < first->front()->kernel)) first = &queue;
+    };
+    for (Queues* kernel : named(measured.kernel)) {
+      if (!measured.grid.empty()) {
+        consider(kernel->by_grid[measured.grid]);
+        continue;
+      }
+      for (auto& entry : kernel->by_grid) consider(entry.second);
+    }
+    if (first == nullptr) return nullptr;
+    const KernelRow* row = first->front();
+    first->pop_front();
+    --size_;
+    return row;
+  }
+
+  std::size_t size() const { return size_; }
+
+ private:
+  struct Queues {
+    KernelName name;
+    std::map<std::vector<std::uint32_t>, std::deque<const KernelRow*>> by_grid;
+  };
+
+  /// Those that fit best.
+  const std::vector<Queues*>& named(const std::string& spelling) {
+    const auto [entry, is_new] = spellings_.try_emplace(spelling);
+    if (!is_new) return entry->second;
+    const KernelName given{spelling};
+    KernelName::Match best = KernelName::Match::Possible;
+    for (auto [kernel, end] = kernels_.equal_range(given.function()); kernel != end; ++kernel) {
+      const KernelName::Match match = given.match(kernel->second.name);
+      if (match > best) entry->second.clear();
+      best = std::max(best, match);
+      if (match == best) entry->second.push_back(&kernel->second);
+    }
+    return entry->second;
+  }
+
+  std::multimap<std::string, Queues> kernels_;  ///< By function.
+  std::map<std::string, std::vector<Queues*>> spellings_;
+  std::size_t size_ = 0;
+};
+
+bool was_run_with(const Catalog& catalog, std::string_view option) {
+  return std::ranges::any_of(catalog.run.host.command, [option](const std::string& word) {
+    return std::string_view{word}.substr(0, word.find('=')) == option;
+  });
 }
 
-/// The numbers among its template arguments, which both spell alike and which usually tell instances apart.
-std::string instance_of(const std::string& name) {
-  std::string digits = name.substr(0, name.rfind('>') + 1);
-  digits.erase(0, digits.find('<'));
-  std::erase_if(digits, [](char letter) { return (letter < '0' || letter > '9') && letter != ','; });
-  return digits;
+/// With `--profile-from-start off`, the profiler too leaves out what lies outside the program's own range.
+bool is_of_profiled_range(const Catalog& catalog, const std::vector<ProfiledLaunch>& profile) {
+  const auto timed = std::ranges::count_if(catalog.kernels,
+                                           [](const Kernel& kernel) { return kernel.timed && kernel.parent == none; });
+  return !was_run_with(catalog, "--kernels") && std::ssize(profile) == timed;
+}
+
+std::string names_in(const Catalog& catalog) {
+  constexpr std::size_t most = 20;
+  std::set<std::string> distinct;
+  for (const KernelSide& kernel : kernels_of(catalog)) distinct.insert(kernel.short_name);
+  std::vector<std::string> names{distinct.begin(), distinct.end()};
+  names.resize(std::min(names.size(), most));
+  return join(names) + (distinct.size() > most ? ", ..." : "");
 }
 
 }  // namespace
@@ -76,44 +153,17 @@ double Correlation::Counter::error() const {
 void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile, const std::string& profile_path) {
   const Catalog& catalog = reader.catalog();
   const std::vector<KernelRow> rows = kernel_table(reader);
-  std::multimap<std::string, const KernelRow*> waiting;
-  std::set<std::string> our_names;
-  for (const KernelRow& row : rows) {
-    const Kernel& kernel = *catalog.kernel(row.kernel);
-    // The profiler does not list child launches.
-    if (kernel.parent != none) continue;
-    waiting.emplace(function_of(kernel.name), &row);
-    our_names.insert(function_of(kernel.name));
-  }
-
+  WaitingLaunches waiting{catalog, rows, is_of_profiled_range(catalog, profile)};
   const std::size_t earlier = launches.size();
   std::size_t unpaired = 0, untimed = 0, values = 0;
   for (const ProfiledLaunch& measured : profile) {
-    std::string name = function_of(measured.kernel);
-    if (measured.kernel.starts_with("_Z")) {
-      for (const Kernel& kernel : catalog.kernels)
-        name = kernel.mangled_name == measured.kernel ? function_of(kernel.name) : name;
-    }
-    const auto same_name = waiting.equal_range(name);
-    const auto same_grid = [&](const auto& entry) {
-      return measured.grid.empty() || measured.grid == catalog.kernel(entry.second->kernel)->grid;
-    };
-    const auto same_instance = [&, instance = instance_of(measured.kernel)](const auto& entry) {
-      return same_grid(entry) && instance_of(catalog.kernel(entry.second->kernel)->name) == instance;
-    };
-    auto match = std::find_if(same_name.first, same_name.second, same_instance);
-    if (match == same_name.second) match = std::find_if(same_name.first, same_name.second, same_grid);
-    if (match == same_name.second) {
-      ++unpaired;
+    const KernelRow* row = waiting.take(measured);
+    if (row == nullptr || !row->whole()) {
+      ++(row == nullptr ? unpaired : untimed);
       continue;
     }
-    const KernelRow& row = *waiting.extract(match).mapped();
-    const Kernel& kernel = *catalog.kernel(row.kernel);
-    if (!kernel.timed || !kernel.ended) {
-      ++untimed;
-      continue;
-    }
-    for (const Simulated& ours : simulated_values(reader, kernel, row)) {
+    const Kernel& kernel = *catalog.kernel(row->kernel);
+    for (const Simulated& ours : simulated_values(reader, kernel, *row)) {
       const auto real = measured.metrics.find(ours.profiler_name);
       if (real == measured.metrics.end() || std::isnan(ours.value)) continue;
       auto counter =
@@ -125,17 +175,20 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
     launches.push_back({catalog.run.target, kernel.id, kernel.short_name()});
   }
 
+  if (launches.size() == earlier && untimed > 0) {
+    throw InputError(Location{reader.path()},
+                     fmt::format("its launches that {} measured are all untimed or cut short", profile_path));
+  }
   if (launches.size() == earlier) {
     throw InputError(
         Location{profile_path},
-        fmt::format(
-            "none of its launches has the name and grid of a timed one in {}; its first is {}, and the log has: {}",
-            reader.path(), function_of(profile.at(0).kernel), join(std::vector(our_names.begin(), our_names.end()))));
+        fmt::format("none of its launches has the name and grid of one in {}; its first is {}, and the log has: {}",
+                    reader.path(), printable(profile.at(0).kernel), printable(names_in(catalog))));
   }
   if (values == 0)
     throw InputError(Location{profile_path},
                      "it has no metric that Warpsight counts; `warpsight metrics` gives the profiler's names");
-  if (unpaired > 0 || !waiting.empty()) {
+  if (unpaired > 0 || waiting.size() > 0) {
     notes.push_back(
         fmt::format("{} launches of {} and {} of {} have no partner; the rest are paired in order, by name and grid",
                     unpaired, profile_path, waiting.size(), reader.path()));
@@ -145,9 +198,8 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
         fmt::format("{} launches of {} were not timed to their end, and are left out", untimed, reader.path()));
   if (catalog.status != Status::Finished)
     notes.push_back(
-        fmt::format("{} is {}, so its last launch may be cut short", reader.path(), status_name(catalog.status)));
-  const std::vector<std::string>& command = catalog.run.host.command;
-  if (!command.empty() && std::find(command.begin(), command.end(), "--cold-caches") == command.end()) {
+        fmt::format("{} is {}, so it holds only part of its program", reader.path(), status_name(catalog.status)));
+  if (!catalog.run.host.command.empty() && !was_run_with(catalog, "--cold-caches")) {
     notes.push_back(reader.path() +
                     " was run without --cold-caches, but the profiler empties the caches unless told not to");
   }

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "logformat/report/json.h"
+#include "logformat/report/text.h"
 #include "logformat/tracks.h"
 #include "support/output.h"
 #include "support/text.h"
@@ -37,11 +38,17 @@ class TraceFile {
   }
 
   void add_streams() {
-    name_group(streams_group, "Streams");
+    name_group(streams_group,
+               marked("Streams", catalog_.status == Status::Finished ? "" : status_name(catalog_.status)));
     std::map<std::uint32_t, std::vector<Slice>> streams;
-    for (const Kernel& kernel : catalog_.kernels)
-      streams[kernel.stream].push_back(
-          {{kernel.start_cycle, kernel.end.end_cycle}, kernel.short_name(), "kernel", kernel.id});
+    for (const Kernel& kernel : catalog_.kernels) {
+      const bool timed = kernel.timing() != Timing::Untimed;
+      streams[kernel.stream].push_back({{kernel.start_cycle, timed ? kernel.end.end_cycle : kernel.start_cycle + 1},
+                                        marked(kernel.short_name(), catalog_.mark_of(kernel)),
+                                        "kernel",
+                                        kernel.id,
+                                        timed});
+    }
     for (const CopyInfo& copy : catalog_.copies) {
       const char* name = copy.direction == CopyInfo::Direction::ToDevice ? "copy to device"
                          : copy.direction == CopyInfo::Direction::ToHost ? "copy to host"
@@ -97,6 +104,7 @@ class TraceFile {
     std::string name;
     const char* key = "";
     std::uint64_t value = 0;
+    bool timed = true;  ///< If not, it is an instant, with no length to add up.
   };
 
   double time_of(std::uint64_t cycle) const {
@@ -143,12 +151,13 @@ class TraceFile {
         name_place("thread_name", group, next_row_ + row, label);
       }
       free_from[row] = slice.range.to;
-      begin_event("X", slice.name, group, next_row_ + row);
+      begin_event(slice.timed ? "X" : "i", slice.name, group, next_row_ + row);
       json_.field("ts", time_of(slice.range.from));
-      json_.field("dur", std::round((time_of(slice.range.to) - time_of(slice.range.from)) * 1000) / 1000);
+      if (slice.timed)
+        json_.field("dur", std::round((time_of(slice.range.to) - time_of(slice.range.from)) * 1000) / 1000);
       json_.key("args").begin_object();
       json_.field(slice.key, slice.value);
-      json_.field("cycles", slice.range.cycles());
+      if (slice.timed) json_.field("cycles", slice.range.cycles());
       end_event();
     }
     next_row_ += static_cast<std::uint32_t>(free_from.size());

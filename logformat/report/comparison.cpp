@@ -37,6 +37,47 @@ std::string either(const std::string& a, const std::string& b) {
   return a == b ? a : a.empty() ? b + " (only B)" : b.empty() ? a + " (only A)" : a + " -> " + b;
 }
 
+std::string change_line(std::string_view what, double a, double b) {
+  if (std::isnan(a) || std::isnan(b)) return {};
+  return fmt::format("{}: {} -> {} ({})\n", what, format_number(a), format_number(b), relative(a, b));
+}
+
+std::string headline(const Comparison& comparison) {
+  const ComparedRun &a = comparison.a, &b = comparison.b;
+  const std::string part =
+      comparison.same_work && a.mark.empty()
+          ? ""
+          : fmt::format(" of the {} launch{} that both timed", a.launches, a.launches == 1 ? "" : "es");
+  std::string text =
+      comparison.same_work ? "" : "The runs did not time the same work, so their totals are not compared.\n";
+  if (!comparison.same_clock)
+    text += change_line("kernel time in us" + part, a.kernel_seconds * 1e6, b.kernel_seconds * 1e6);
+  text += change_line("kernel cycles" + part, a.kernel_cycles, b.kernel_cycles);
+  if (a.cycles == a.kernel_cycles && b.cycles == b.kernel_cycles) return text;
+  return text + change_line("cycles with copies and idle time", a.cycles, b.cycles);
+}
+
+void add_kernel_change(TextTable& table, const KernelChange& change) {
+  const std::string name = either(change.a.short_name, change.b.short_name);
+  if (change.comparable()) {
+    const bool all = change.a.counted == change.a.launches && change.b.counted == change.b.launches;
+    const std::size_t most = std::max(change.a.launches.size(), change.b.launches.size());
+    return add_change(table, name, change.a.cycles, change.b.cycles, "",
+                      all ? "" : fmt::format("{} of {} launches", change.a.counted.size(), most));
+  }
+  const auto cell = [](const ComparedKernel& side) {
+    return side.mark.empty() ? format_number(side.cycles) : side.mark;
+  };
+  table.add({name, cell(change.a), cell(change.b), "-"});
+}
+
+void write_both(JsonWriter& json, std::string_view name, const auto& a, const auto& b) {
+  json.key(name).begin_object();
+  json.field("a", a);
+  json.field("b", b);
+  json.end();
+}
+
 void write_changes(JsonWriter& json, std::string_view name, const std::vector<MetricChange>& metrics) {
   json.key(name).begin_array();
   for (const MetricChange& metric : metrics) {
@@ -49,12 +90,15 @@ void write_changes(JsonWriter& json, std::string_view name, const std::vector<Me
   json.end();
 }
 
-void write_side(JsonWriter& json, const KernelSide& side) {
+void write_side(JsonWriter& json, const ComparedKernel& side, bool has_partner) {
   if (side.launches.empty()) return json.value(nullptr);
   json.begin_object();
   json.field("name", side.name);
-  json.field("cycles", side.cycles);
+  const bool is_result = !side.counted.empty() || (side.mark.empty() && !has_partner);
+  json.field("cycles", is_result ? side.cycles : NAN);
   json.list("launches", side.launches);
+  json.list("compared_launches", side.counted);
+  json.field("mark", side.mark);
   json.end();
 }
 
@@ -70,9 +114,7 @@ void write_side(JsonWriter& json, const LineSide& side) {
 }  // namespace
 
 std::string comparison_text(const Comparison& comparison) {
-  const auto a = static_cast<double>(comparison.cycles_a);
-  const auto b = static_cast<double>(comparison.cycles_b);
-  std::string text = fmt::format("cycles: {} -> {} ({})\n", format_number(a), format_number(b), relative(a, b));
+  std::string text = headline(comparison);
   for (const std::string& note : comparison.notes) text += "note: " + printable(note) + '\n';
   if (!comparison.settings.empty()) {
     TextTable table{"lll"};
@@ -80,10 +122,7 @@ std::string comparison_text(const Comparison& comparison) {
     for (const SettingChange& setting : comparison.settings) table.add({setting.key, setting.a, setting.b});
     text += '\n' + table.text();
   }
-  text += changes_text("kernel, in cycles", comparison.kernels, [](TextTable& table, const KernelChange& change) {
-    add_change(table, either(change.a.short_name, change.b.short_name), static_cast<double>(change.a.cycles),
-               static_cast<double>(change.b.cycles));
-  });
+  text += changes_text("kernel, in cycles", comparison.kernels, add_kernel_change);
   text += changes_text("line, in cycles", comparison.lines, [](TextTable& table, const LineChange& change) {
     const auto label = [](const LineSide& side) { return side.file.empty() ? "" : line_label(side.file, side.line); };
     add_change(table, either(label(change.a), label(change.b)), std::round(change.a.cycles),
@@ -92,16 +131,19 @@ std::string comparison_text(const Comparison& comparison) {
   text += changes_text("metric", comparison.metrics, [](TextTable& table, const MetricChange& change) {
     add_change(table, change.name, change.a, change.b, change.unit);
   });
-  return comparison.metrics.empty() ? text + "\nNo metric differs.\n" : text;
+  return comparison.metrics.empty() && !std::isnan(comparison.a.kernel_cycles) ? text + "\nNo metric differs.\n" : text;
 }
 
 std::string comparison_json(const Comparison& comparison) {
   JsonWriter json{2};
   json.begin_object();
-  json.key("cycles").begin_object();
-  json.field("a", comparison.cycles_a);
-  json.field("b", comparison.cycles_b);
-  json.end();
+  const ComparedRun &a = comparison.a, &b = comparison.b;
+  const auto of_runs = [&](double value) { return comparison.same_work ? value : NAN; };
+  write_both(json, "cycles", a.cycles, b.cycles);
+  write_both(json, "kernel_cycles", of_runs(a.kernel_cycles), of_runs(b.kernel_cycles));
+  write_both(json, "kernel_seconds", of_runs(a.kernel_seconds), of_runs(b.kernel_seconds));
+  json.field("same_work", comparison.same_work);
+  write_both(json, "mark", a.mark, b.mark);
   json.list("notes", comparison.notes);
   json.key("settings").begin_array();
   for (const SettingChange& setting : comparison.settings) {
@@ -115,8 +157,8 @@ std::string comparison_json(const Comparison& comparison) {
   json.key("kernels").begin_array();
   for (const KernelChange& kernel : comparison.kernels) {
     json.begin_object();
-    write_side(json.key("a"), kernel.a);
-    write_side(json.key("b"), kernel.b);
+    write_side(json.key("a"), kernel.a, !kernel.b.launches.empty());
+    write_side(json.key("b"), kernel.b, !kernel.a.launches.empty());
     write_changes(json, "metrics", kernel.metrics);
     json.end();
   }

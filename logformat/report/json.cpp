@@ -46,6 +46,11 @@ void JsonWriter::end() {
 
 void JsonWriter::value(std::string_view text) { put(json_string(text)); }
 void JsonWriter::value(double number) { put(std::isfinite(number) ? fmt::format("{}", number) : "null"); }
+
+void JsonWriter::count(std::string_view name, double number) {
+  key(name).put(std::isfinite(number) ? fmt::format("{:.0f}", number) : "null");
+}
+
 std::string JsonWriter::take() { return std::exchange(text_, {}); }
 
 }  // namespace warpsight::log

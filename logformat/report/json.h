@@ -31,6 +31,8 @@ class JsonWriter {
   void field(std::string_view name, const T& item) {
     key(name).value(item);
   }
+  /// A whole number, or null for NaN.
+  void count(std::string_view name, double number);
   template <class List>
   void list(std::string_view name, const List& items) {
     key(name).begin_array();

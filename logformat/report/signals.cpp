@@ -27,13 +27,6 @@ std::vector<std::uint32_t> signals_by(const Layout& layout, StatsQuery::By by) {
   return signals;
 }
 
-Totals run_totals(Reader& reader, Range range) {
-  Totals totals = reader.totals(range);
-  const std::uint64_t last = reader.catalog().cycles;
-  if (range.from < last && range.to >= last) totals.range.to = last;
-  return totals;
-}
-
 Range parse_range(const std::string& text) {
   const auto read = [](std::string_view digits, std::uint64_t& cycle) {
     if (digits.empty()) return true;

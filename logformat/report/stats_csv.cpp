@@ -1,13 +1,25 @@
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 
 #include "logformat/report/signals.h"
 #include "logformat/report/text.h"
-#include "logformat/tables.h"
+#include "logformat/work.h"
 
 namespace warpsight::log {
 namespace {
+
+std::string csv_value(double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; }
+std::string csv_count(double value) { return std::isfinite(value) ? fmt::format("{:.0f}", value) : ""; }
+
+constexpr const char* time_headings = "kernel_cycles,kernel_seconds,timed_launches,untimed_launches,cut_short";
+
+std::string time_fields(const Catalog& catalog, const Work& work) {
+  return fmt::format("{},{},{},{},{}", csv_count(work.cycles()),
+                     csv_value(quotient(work.cycles(), catalog.run.chip.core_hz)), work.timed, work.untimed,
+                     catalog.status != Status::Finished || work.cut_short);
+}
 
 class CsvReport {
  public:
@@ -27,17 +39,17 @@ class CsvReport {
     text += '\n';
   }
 
-  void add_row(std::string_view leading, CountsView counts, Range range) {
+  /// The counters are from `counts`, and the ratios from `work`.
+  void add_row(std::string_view leading, CountsView counts, const Work& work) {
     text += leading;
     for (const std::uint32_t signal : signals_) {
       if (signal >= layout_.metrics()) {
-        const double value = layout_.signal(signal, counts, static_cast<double>(range.cycles()));
-        text += std::isfinite(value) ? fmt::format(",{}", value) : ",";
+        text += ',' + csv_value(work.ratio(layout_, signal));
         continue;
       }
       const Layout::Place& place = layout_.place(signal);
       for (const std::uint64_t count : counts.subspan(place.first_column, place.columns))
-        text += ',' + std::to_string(count);
+        text += ',' + (count == 0 && work.is_untimed() ? "" : std::to_string(count));
     }
     text += '\n';
   }
@@ -53,42 +65,53 @@ class CsvReport {
 
 std::string stats_csv(Reader& reader, const StatsQuery& query) {
   const Catalog& catalog = reader.catalog();
-  const Totals totals = run_totals(reader, query.range);
   CsvReport csv{reader.layout(), query.by};
   switch (query.by) {
-    case StatsQuery::By::Run:
-      csv.add_header("status,gpu,cycles");
-      csv.add_row(
-          fmt::format("{},{},{}", status_name(catalog.status), csv_field(catalog.run.chip.name), totals.range.cycles()),
-          totals.counts, totals.range);
+    case StatsQuery::By::Run: {
+      const RunTotals totals = run_totals(reader, query.range);
+      csv.add_header(std::string{"status,gpu,cycles,"} + time_headings);
+      csv.add_row(fmt::format("{},{},{},{}", status_name(catalog.status), csv_field(catalog.run.chip.name),
+                              totals.work.is_untimed() ? "" : std::to_string(totals.range.cycles()),
+                              time_fields(catalog, totals.work)),
+                  totals.counts, totals.work);
       break;
+    }
     case StatsQuery::By::Kernel:
-      csv.add_header("id,name,stream,start_cycle,end_cycle,cycles,active_cycles");
+      csv.add_header("id,name,stream,start_cycle,end_cycle,cycles,active_cycles,timing,cut_short");
       for (const KernelRow& row : kernel_table(reader, query.range)) {
         const Kernel& kernel = *catalog.kernel(row.kernel);
-        csv.add_row(fmt::format("{},{},{},{},{},{},{}", kernel.id, csv_field(kernel.name), kernel.stream,
-                                kernel.start_cycle, kernel.end.end_cycle, kernel.cycles(), kernel.end.active_cycles),
-                    row.counts, row.range);
+        const bool timed = row.timing != Timing::Untimed;
+        csv.add_row(fmt::format("{},{},{},{},{},{},{},{},{}", kernel.id, csv_field(kernel.name), kernel.stream,
+                                kernel.start_cycle, kernel.end.end_cycle, timed ? std::to_string(kernel.cycles()) : "",
+                                timed && kernel.ended ? std::to_string(kernel.end.active_cycles) : "",
+                                timing_name(row.timing), row.cut_short),
+                    row.counts, work_of(reader.layout(), std::array{&row}));
       }
       break;
     case StatsQuery::By::Stream:
-      csv.add_header("stream");
+      csv.add_header(std::string{"stream,"} + time_headings);
       for (const StreamRow& row : stream_table(reader, query.range))
-        csv.add_row(std::to_string(row.stream), row.counts, totals.range);
+        csv.add_row(fmt::format("{},{}", row.stream, time_fields(catalog, row.work)), row.counts, row.work);
       break;
     case StatsQuery::By::Line:
-      csv.add_header("kernel,file,line");
+      csv.add_header("kernel,file,line,cut_short");
       for (const LineRow& row : line_table(reader, {.range = query.range, .each_kernel = true})) {
-        csv.add_row(fmt::format("{},{},{}", row.kernel, csv_field(row.file), row.line), row.counts, {});
+        csv.add_row(fmt::format("{},{},{},{}", row.kernel, csv_field(row.file), row.line,
+                                catalog.cut_short(*catalog.kernel(row.kernel))),
+                    row.counts, {row.counts});
       }
       break;
-    case StatsQuery::By::Buffer:
-      csv.add_header("name,bytes");
+    case StatsQuery::By::Buffer: {
+      const Work all = run_totals(reader, query.range).work;
+      csv.add_header("name,bytes,untimed_launches,cut_short");
       for (const BufferRow& row : buffer_table(reader, query.range)) {
         const BufferInfo& buffer = *catalog.buffer(row.buffer);
-        csv.add_row(fmt::format("{},{}", csv_field(buffer.name), buffer.bytes), row.counts, {});
+        csv.add_row(fmt::format("{},{},{},{}", csv_field(buffer.name), buffer.bytes, all.untimed,
+                                catalog.status != Status::Finished || all.cut_short),
+                    row.counts, {.counts = row.counts, .timed = all.timed, .untimed = all.untimed});
       }
       break;
+    }
   }
   return std::move(csv.text);
 }

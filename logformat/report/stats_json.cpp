@@ -1,8 +1,11 @@
+#include <array>
+#include <cmath>
+
 #include "logformat/findings.h"
 #include "logformat/report/json.h"
 #include "logformat/report/signals.h"
 #include "logformat/store/format.h"
-#include "logformat/tables.h"
+#include "logformat/work.h"
 
 namespace warpsight::log {
 namespace {
@@ -22,9 +25,10 @@ class JsonReport {
     json_.field("status", status_name(catalog_.status));
     json_.field("gpu", catalog_.run.chip.name);
     json_.field("cycles", totals_.range.cycles());
+    write_time(totals_.work);
     json_.field("samples", totals_.samples);
     if (query_.range != Range{}) json_.list("range", std::vector{totals_.range.from, totals_.range.to});
-    write_metrics("totals", totals_.counts, totals_.range, StatsQuery::By::Run);
+    write_metrics("totals", totals_.counts, totals_.work, StatsQuery::By::Run);
     write_list("kernels", kernel_table(reader_, query_.range));
     write_list("streams", stream_table(reader_, query_.range));
     if (query_.by == StatsQuery::By::Line)
@@ -57,12 +61,21 @@ class JsonReport {
     write_id("line", file.empty() ? none : line);
   }
 
-  void write_metrics(std::string_view name, CountsView counts, Range range, StatsQuery::By by) {
+  void write_time(const Work& work) {
+    json_.field("kernel_cycles", work.kernel_cycles);
+    json_.field("kernel_seconds", quotient(static_cast<double>(work.kernel_cycles), catalog_.run.chip.core_hz));
+    json_.field("timed_launches", work.timed);
+    json_.field("untimed_launches", work.untimed);
+    json_.field("cut_short", catalog_.status != Status::Finished || work.cut_short);
+  }
+
+  /// The counters are from `counts`, and the ratios from `work`.
+  void write_metrics(std::string_view name, CountsView counts, const Work& work, StatsQuery::By by) {
     json_.key(name).begin_object();
     for (const std::uint32_t signal : signals_by(layout_, by)) {
       json_.key(layout_.signal_name(signal));
       if (signal >= layout_.metrics()) {
-        json_.value(layout_.signal(signal, counts, static_cast<double>(range.cycles())));
+        json_.value(work.ratio(layout_, signal));
         continue;
       }
       std::uint32_t column = layout_.place(signal).first_column;
@@ -87,11 +100,15 @@ class JsonReport {
     write_id("parent", kernel.parent);
     json_.field("start_cycle", kernel.start_cycle);
     json_.field("end_cycle", kernel.end.end_cycle);
-    json_.field("cycles", kernel.cycles());
-    json_.field("active_cycles", kernel.end.active_cycles);
+    const bool timed = row.timing != Timing::Untimed;
+    json_.count("cycles", timed ? static_cast<double>(kernel.cycles()) : NAN);
+    json_.count("active_cycles", timed && kernel.ended ? static_cast<double>(kernel.end.active_cycles) : NAN);
     json_.field("shared_carveout_bytes", kernel.end.shared_carveout_bytes);
-    json_.field("ended", kernel.ended);
+    json_.field("timing", timing_name(row.timing));
+    json_.field("cut_short", row.cut_short);
+    json_.field("ended", !row.cut_short);
     json_.field("timed", kernel.timed);
+    if (kernel.counted_with != none) json_.field("counted_with", kernel.counted_with);
     json_.list("grid", kernel.grid);
     json_.list("block", kernel.block);
     json_.field("registers", kernel.registers);
@@ -99,26 +116,28 @@ class JsonReport {
     json_.field("shared_bytes", kernel.shared_bytes);
     json_.field("blocks_per_sm", kernel.blocks_per_sm);
     json_.field("occupancy_limit", kernel.occupancy_limit);
-    write_metrics("metrics", row.counts, row.range, StatsQuery::By::Kernel);
+    write_metrics("metrics", row.counts, work_of(layout_, std::array{&row}), StatsQuery::By::Kernel);
   }
 
   void write(const StreamRow& row) {
     json_.field("id", row.stream);
-    write_metrics("metrics", row.counts, totals_.range, StatsQuery::By::Stream);
+    write_time(row.work);
+    write_metrics("metrics", row.counts, row.work, StatsQuery::By::Stream);
   }
 
   void write(const LineRow& row) {
     json_.field("kernel", row.kernel);
     json_.field("file", row.file);
     json_.field("line", row.line);
-    write_metrics("metrics", row.counts, {}, StatsQuery::By::Line);
+    if (catalog_.cut_short(*catalog_.kernel(row.kernel))) json_.field("cut_short", true);
+    write_metrics("metrics", row.counts, {row.counts}, StatsQuery::By::Line);
   }
 
   void write(const BufferRow& row) {
     const BufferInfo& buffer = *catalog_.buffer(row.buffer);
     json_.field("name", buffer.name);
     json_.field("bytes", buffer.bytes);
-    write_metrics("metrics", row.counts, {}, StatsQuery::By::Buffer);
+    write_metrics("metrics", row.counts, {row.counts}, StatsQuery::By::Buffer);
   }
 
   void write(const Finding& finding) {
@@ -128,6 +147,7 @@ class JsonReport {
     json_.field("text", finding.title + ". " + finding.text + ' ' + finding.advice);
     json_.field("cycles", static_cast<std::uint64_t>(finding.cycles));
     json_.field("share", finding.share);
+    json_.field("cut_short", finding.cut_short);
   }
 
   void write(const Message& message) {
@@ -162,7 +182,7 @@ class JsonReport {
   const Catalog& catalog_;
   const Layout& layout_;
   StatsQuery query_;
-  Totals totals_;
+  RunTotals totals_;
   JsonWriter json_{3};
 };
 

@@ -1,14 +1,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
+#include <cmath>
 
+#include "logformat/diff.h"
 #include "logformat/findings.h"
 #include "logformat/program_counters.h"
 #include "logformat/report/signals.h"
 #include "logformat/report/text.h"
 #include "logformat/summary.h"
-#include "logformat/tables.h"
+#include "logformat/work.h"
 #include "support/text.h"
 
 namespace warpsight::log {
@@ -43,10 +45,10 @@ std::string findings_text(const std::vector<Finding>& findings, std::size_t limi
 
 const std::vector<std::string> rate_headings{"cycles", "IPC", "occupancy", "L1 hits", "L2 hits", "DRAM"};
 
-void add_rates_row(TextTable& table, std::vector<std::string> cells, const Layout& layout, CountsView counts,
-                   double cycles) {
-  const auto rate = [&](std::string_view name) { return layout.signal(name, counts, cycles); };
-  cells.insert(cells.end(), {format_number(cycles), fmt::format("{:.2f}", cycles > 0 ? rate("sm.ipc") : 0),
+void add_rates_row(TextTable& table, std::vector<std::string> cells, const Layout& layout, const Work& work) {
+  const auto rate = [&](std::string_view name) { return work.ratio(layout, name); };
+  const double ipc = rate("sm.ipc");
+  cells.insert(cells.end(), {format_number(work.cycles()), std::isnan(ipc) ? "-" : fmt::format("{:.2f}", ipc),
                              format_percent(rate("sm.occupancy")), format_percent(rate("l1.hit_rate")),
                              format_percent(rate("l2.hit_rate")), format_value(rate("dram.bandwidth"), "B/s")});
   table.add(std::move(cells));
@@ -59,38 +61,25 @@ TextTable rates_table(std::vector<std::string> headings, const std::string& alig
   return table;
 }
 
-/// The launches of each kernel together, the costliest first.
+/// The timed launches of each kernel together, the costliest first.
 std::string costliest_kernels(Reader& reader, Range range, std::size_t limit) {
-  struct Launches {
-    const Kernel* first = nullptr;
-    double count = 0;
-    double cycles = 0;
-    Counts counts;
-  };
-  std::map<std::string, Launches> by_name;
-  for (const KernelRow& row : kernel_table(reader, range)) {
-    const Kernel* kernel = reader.catalog().kernel(row.kernel);
-    if (!kernel->timed) continue;
-    Launches& launches = by_name[kernel->name];
-    if (launches.count++ == 0) launches = {kernel, 1, 0, Counts(row.counts.size())};
-    launches.cycles += static_cast<double>(row.range.cycles());
-    add_counts(launches.counts, row.counts);
+  const std::vector<KernelRow> rows = kernel_table(reader, range);
+  std::vector<std::pair<std::string, Work>> kernels;
+  for (const KernelSide& kernel : kernels_of(reader.catalog())) {
+    Work work = work_of(reader.layout(), rows, kernel.launches);
+    if (work.timed > 0) kernels.emplace_back(kernel.short_name, std::move(work));
   }
-  if (by_name.empty()) return {};
-  std::multimap<double, const Launches*> ranked;
-  for (const auto& entry : by_name) ranked.emplace(-entry.second.cycles, &entry.second);
+  if (kernels.empty()) return {};
+  std::ranges::stable_sort(kernels, std::greater{}, [](const auto& kernel) { return kernel.second.kernel_cycles; });
 
   TextTable table = rates_table({"kernel", "launches"}, "lr");
-  std::size_t shown = 0;
-  for (const auto& [order, launches] : ranked) {
-    if (shown++ == limit) break;
-    add_rates_row(table, {launches->first->short_name(), format_number(launches->count)}, reader.layout(),
-                  launches->counts, launches->cycles);
+  for (const auto& [name, work] : std::span{kernels}.first(std::min(limit, kernels.size()))) {
+    add_rates_row(table, {marked(name, work.mark()), format_number(work.timed)}, reader.layout(), work);
   }
-  return table.text("  ") + (ranked.size() > limit ? fmt::format("  and {} more\n", ranked.size() - limit) : "");
+  return table.text("  ") + (kernels.size() > limit ? fmt::format("  and {} more\n", kernels.size() - limit) : "");
 }
 
-std::string totals_text(const Layout& layout, const Totals& totals) {
+std::string totals_text(const Layout& layout, const RunTotals& totals) {
   TextTable table{"lrl"};
   for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
     const MetricInfo& metric = layout.schema().metrics[index];
@@ -106,8 +95,7 @@ std::string totals_text(const Layout& layout, const Totals& totals) {
   }
   for (std::uint32_t signal = layout.metrics(); signal < layout.signals(); ++signal) {
     const RatioInfo& ratio = layout.schema().ratios[signal - layout.metrics()];
-    const std::string value =
-        format_value(layout.signal(signal, totals.counts, static_cast<double>(totals.range.cycles())), ratio.unit);
+    const std::string value = format_value(totals.work.ratio(layout, signal), ratio.unit);
     if (value == "-") continue;
     table.add({ratio.name, value, value.ends_with(ratio.unit) || value.ends_with('%') ? "" : ratio.unit});
   }
@@ -119,19 +107,19 @@ std::string kernels_text(Reader& reader, Range range) {
   for (const KernelRow& row : kernel_table(reader, range)) {
     const Kernel& kernel = *reader.catalog().kernel(row.kernel);
     add_rates_row(table,
-                  {std::to_string(kernel.id), kernel.short_name(), std::to_string(kernel.stream),
-                   format_count(kernel.start_cycle)},
-                  reader.layout(), row.counts, static_cast<double>(row.range.cycles()));
+                  {std::to_string(kernel.id), marked(kernel.short_name(), reader.catalog().mark_of(kernel)),
+                   std::to_string(kernel.stream), format_count(kernel.start_cycle)},
+                  reader.layout(), work_of(reader.layout(), std::array{&row}));
   }
   return table.text();
 }
 
-std::string streams_text(Reader& reader, Range range, double cycles) {
+std::string streams_text(Reader& reader, Range range) {
   TextTable table = rates_table({"stream", "warp instructions"}, "rr");
   for (const StreamRow& row : stream_table(reader, range)) {
-    add_rates_row(table,
-                  {std::to_string(row.stream), format_number(reader.layout().sum(row.counts, "sm.warp_instructions"))},
-                  reader.layout(), row.counts, cycles);
+    const double instructions = row.work.is_untimed() ? NAN : reader.layout().sum(row.counts, "sm.warp_instructions");
+    add_rates_row(table, {marked(std::to_string(row.stream), row.work.mark()), format_number(instructions)},
+                  reader.layout(), row.work);
   }
   return table.text();
 }
@@ -223,20 +211,37 @@ std::string buffers_text(Reader& reader, Range range, CountsView totals) {
   return table.text();
 }
 
-std::string heading(const Reader& reader, Range asked, const Totals& totals) {
-  const Catalog& catalog = reader.catalog();
-  std::string text =
-      fmt::format("{} on {}: {}, {} cycles", printable(catalog.run.target), printable(catalog.run.chip.name),
-                  status_name(catalog.status), format_count(catalog.cycles));
-  if (catalog.run.chip.core_hz > 0) {
-    text +=
-        fmt::format(" ({} us)", format_number(static_cast<double>(catalog.cycles) / catalog.run.chip.core_hz * 1e6));
+std::string cycles_text(const Catalog& catalog, std::uint64_t cycles) {
+  const double microseconds = quotient(static_cast<double>(cycles) * 1e6, catalog.run.chip.core_hz);
+  return format_count(cycles) + " cycles" +
+         (microseconds >= 0 ? fmt::format(" ({} us)", format_number(microseconds)) : "");
+}
+
+/// What the rates are over, and what they leave out.
+std::string kernel_time_text(const Catalog& catalog, const Work& work) {
+  if (work.is_untimed()) return "No launch was timed, so there are no cycles or rates.\n";
+  if (work.timed == 0) return {};
+  std::string text = "Kernel time: " + cycles_text(catalog, work.kernel_cycles);
+  if (work.untimed > 0) {
+    text += fmt::format(", without {} untimed launch{}", format_count(work.untimed), work.untimed == 1 ? "" : "es");
   }
-  text += fmt::format(", {} samples\n", format_count(catalog.samples));
+  if (catalog.live()) return text + ", so far.\n";
+  return text + (catalog.status != Status::Finished || work.cut_short ? ", until it was cut short.\n" : ".\n");
+}
+
+std::string heading(const Reader& reader, Range asked, const RunTotals& totals) {
+  const Catalog& catalog = reader.catalog();
+  // An untimed launch moves the clock by a guess.
+  const bool all_timed = std::ranges::all_of(catalog.kernels, &Kernel::timed);
+  std::string text =
+      fmt::format("{} on {}: {}, {}{} samples\n", printable(catalog.run.target), printable(catalog.run.chip.name),
+                  status_name(catalog.status), all_timed ? cycles_text(catalog, catalog.cycles) + ", " : "",
+                  format_count(catalog.samples));
   if (asked != Range{}) {
     text += fmt::format("Counting the {} samples from cycle {} to {}.\n", format_count(totals.samples),
                         format_count(totals.range.from), format_count(totals.range.to));
   }
+  text += kernel_time_text(catalog, totals.work);
   if (catalog.crashed) text += "Its run died; `warpsight repair` makes the log readable by other HDF5 tools.\n";
   for (const Message& message : catalog.messages) {
     text += fmt::format("{}: {}\n", message_kind_name(message.kind), printable(message.text));
@@ -251,12 +256,11 @@ std::string section(std::string_view title, const std::string& body) {
 }  // namespace
 
 std::string stats_text(Reader& reader, const StatsQuery& query) {
-  const Totals totals = run_totals(reader, query.range);
+  const RunTotals totals = run_totals(reader, query.range);
   const std::string text = heading(reader, query.range, totals);
   switch (query.by) {
     case StatsQuery::By::Kernel: return text + kernels_text(reader, query.range);
-    case StatsQuery::By::Stream:
-      return text + streams_text(reader, query.range, static_cast<double>(totals.range.cycles()));
+    case StatsQuery::By::Stream: return text + streams_text(reader, query.range);
     case StatsQuery::By::Line: return text + lines_text(reader, query.range, totals.counts);
     case StatsQuery::By::Buffer: return text + buffers_text(reader, query.range, totals.counts);
     case StatsQuery::By::Run: break;
@@ -269,7 +273,8 @@ std::string stats_text(Reader& reader, const StatsQuery& query) {
 
 std::string closing_summary(const std::string& path) {
   Reader reader{path};
-  return costliest_kernels(reader, {}, kernels_in_summary) +
+  return kernel_time_text(reader.catalog(), run_totals(reader).work) +
+         costliest_kernels(reader, {}, kernels_in_summary) +
          section("Findings", findings_text(find_findings(reader), findings_in_summary));
 }
 

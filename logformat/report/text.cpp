@@ -62,6 +62,10 @@ std::string csv_field(std::string_view text) {
   return text.find_first_of(",\"\r\n") == std::string_view::npos ? field : '"' + field + '"';
 }
 
+std::string marked(const std::string& name, std::string_view mark) {
+  return mark.empty() ? name : fmt::format("{} ({})", name, mark);
+}
+
 void TextTable::add(std::vector<std::string> cells) {
   for (std::string& cell : cells) cell = printable(cell);
   cells.resize(alignment_.size());

@@ -22,6 +22,9 @@ std::vector<std::string_view> trimmed_lines(std::string_view text);
 /// Quoted if need be. Text that a spreadsheet would take for a formula gets a leading apostrophe.
 std::string csv_field(std::string_view text);
 
+/// "name (mark)", or `name` if there is no mark.
+std::string marked(const std::string& name, std::string_view mark);
+
 /// Columns as wide as their widest cell.
 class TextTable {
  public:

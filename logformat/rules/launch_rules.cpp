@@ -100,8 +100,7 @@ void find_low_occupancy(const Workload& work, std::vector<Finding>& found) {
   const double launched = quotient(static_cast<double>(kernel.blocks() * warps), chip.warps_per_sm * chip.sms);
   const double occupancy = std::min(allowed, launched);
   const double waiting = work.time_in({"long_scoreboard", "short_scoreboard", "wait"});
-  const double tensor =
-      work.sum("sm.tensor_flops") / std::max(work.busy_cycles * chip.peak_tensor_flops_per_cycle, 1.0);
+  const double tensor = std::fmax(work.launches[0]->tensor_share * work.cycles / work.busy_cycles, 0);
   // Few warps do no harm to a kernel that keeps some resource busy with them.
   const double used = std::max({work.issue_share(), work.dram_share(), tensor});
   if (!(occupancy > 0 && occupancy <= too_little && waiting >= 0.5 && used < 0.4)) return;
@@ -140,7 +139,8 @@ void find_tail(const Workload& work, std::vector<Finding>& found) {
   for (std::size_t launch = 0; launch < std::min(work.launches.size(), launches_examined); ++launch) {
     const Kernel& kernel = work.kernel(launch);
     const Range busy = work.busy_range(launch);
-    if (!kernel.ended || busy.to != kernel.end.end_cycle || kernel.blocks() > most_blocks_examined) continue;
+    if (work.launches[launch]->cut_short || busy.to != kernel.end.end_cycle || kernel.blocks() > most_blocks_examined)
+      continue;
     if (busy.to > work.reader.catalog().blocks_until) continue;
     Counts ends(work.chip().sms);
     for (const BlockRecord& block : work.reader.blocks(busy, most_blocks_examined).blocks) {
@@ -175,7 +175,7 @@ void find_launch_overhead(const Workload& work, std::vector<Finding>& found) {
   Range all{Range{}.to, 0};
   for (std::size_t launch = 0; launch < work.launches.size(); ++launch) {
     const Kernel& kernel = work.kernel(launch);
-    if (!kernel.ended || work.launches[launch]->range.from != kernel.start_cycle) continue;
+    if (work.launches[launch]->cut_short || work.launches[launch]->range.from != kernel.start_cycle) continue;
     latency = std::min(latency, kernel.end.first_block_cycle - kernel.start_cycle);
     all = {std::min(all.from, kernel.start_cycle), std::max(all.to, kernel.end.end_cycle)};
     ++count;

@@ -21,7 +21,7 @@ std::string busiest_buffer(const Workload& work) {
   const auto bytes = [&](CountsView counts) {
     return work.sum(counts, "dram.read_bytes") + work.sum(counts, "dram.write_bytes");
   };
-  for (const BufferRow& row : buffer_table(work.reader, {}, work.kernel().id)) {
+  for (const BufferRow& row : buffers_of_launch(work.reader, work.kernel())) {
     const double share = quotient(bytes(row.counts), bytes(work.launches[0]->counts));
     if (share > 0.5 && share <= 1)
       return fmt::format(", {} of it for {}", format_percent(share), work.reader.catalog().buffer(row.buffer)->name);

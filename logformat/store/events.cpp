@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "logformat/store/first_release.h"
 #include "logformat/store/format.h"
 #include "logformat/store/packing.h"
 
@@ -16,16 +17,18 @@ using Json = nlohmann::json;
 STORED_FIELDS(MetricInfo, name, unit, description, profiler_name, domain, units, categories, by_instruction, by_buffer)
 STORED_FIELDS(RatioInfo, name, unit, description, numerator, denominator, scale, per_unit, peak)
 STORED_FIELDS(Schema, metrics, ratios)
+STORED_FIELDS(FlopUnit, name, flops, interval)
 STORED_FIELDS(ChipInfo, name, core_hz, sms, clusters, sm_cluster, schedulers_per_sm, warps_per_sm, l2_slices,
               l2_partitions, l2_bytes, dram_channels, dram_peak_bytes_per_second, peak_flops_per_cycle,
-              peak_tensor_flops_per_cycle)
+              peak_tensor_flops_per_cycle, flop_units)
 STORED_FIELDS(HostInfo, command, directory, build, name, threads)
 STORED_FIELDS(RunInfo, target, chip, configuration, host)
 STORED_FIELDS(SourceInfo, path, offset, size)
 STORED_FIELDS(BatchInfo, first_cycle, last_cycle, offset, size)
 STORED_FIELDS(KernelInfo, id, name, mangled_name, stream, parent, program, start_cycle, grid, block, registers,
-              local_bytes, shared_bytes, blocks_per_sm, occupancy_limit, timed, counted_with)
-STORED_FIELDS(KernelEnd, id, first_block_cycle, end_cycle, active_cycles, shared_carveout_bytes)
+              local_bytes, shared_bytes, blocks_per_sm, occupancy_limit, timed, counted_with,
+              peak_tensor_flops_per_cycle)
+STORED_FIELDS(KernelEnd, id, first_block_cycle, end_cycle, active_cycles, shared_carveout_bytes, ending)
 STORED_FIELDS(CopyInfo, stream, direction, bytes, start_cycle, end_cycle)
 STORED_FIELDS(BufferInfo, id, name, address, bytes)
 STORED_FIELDS(Message, kind, cycle, text, kernel, file, line)
@@ -76,6 +79,7 @@ void apply_event(const Json& event, Catalog& catalog) {
   const auto kind = event.at("event").get<std::string>();
   if (kind == "run") {
     event.get_to(catalog.run);
+    if (event.contains("chip") && !event.at("chip").contains("flop_units")) add_missing_peaks(catalog.run);
     event.at("schema").get_to(catalog.schema);
     note_stream(catalog, 0);
   } else if (kind == "stream") {

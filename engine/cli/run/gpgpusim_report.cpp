@@ -149,6 +149,10 @@ std::string GpgpusimReport::host_lines() const {
       gpu_.core_hz() / cycles_per_second);
 }
 
-void GpgpusimReport::print_exit() const { print_now("GPGPU-Sim: *** exit detected ***\n"); }
+void GpgpusimReport::print_exit(log::Status status) const {
+  if (status == log::Status::Limited)
+    print_now("GPGPU-Sim: ** break due to reaching the maximum cycles (or instructions) **\n");
+  print_now("GPGPU-Sim: *** exit detected ***\n");
+}
 
 }  // namespace warpsight::cli

@@ -17,8 +17,8 @@ class GpgpusimReport final : public device::Observer {
   void counted(const log::Sample& sample) override;
   void kernel_ended(KernelId id, StreamId stream, const device::KernelCode& code, Cycle start, Cycle end) override;
 
-  /// The line by which scripts know that a run was not cut off.
-  void print_exit() const;
+  /// The lines by which scripts know that a run was not killed, and whether a limit ended it.
+  void print_exit(log::Status status) const;
 
  private:
   /// By metric, with its categories summed.

@@ -22,9 +22,9 @@ unsigned shape_extent(const Form& form, char letter) {
 unsigned flops_of(const Node& node) {
   const Form& form = *node.form;
   const std::string_view unit = node.machine.substr(0, node.machine.find('.'));
-  if (among(unit, "HMMA DMMA HGMMA QGMMA")) {
+  if (among(unit, "HMMA DMMA IMMA HGMMA QGMMA IGMMA")) {
     const unsigned threads = form.name == "wgmma" ? 4 * warp_size : warp_size;
-    return 2 * shape_extent(form, 'm') * shape_extent(form, 'n') * shape_extent(form, 'k') / threads;
+    return std::min(2 * shape_extent(form, 'm') * shape_extent(form, 'n') * shape_extent(form, 'k') / threads, 0xffffU);
   }
   const unsigned each = among(unit, "FFMA DFMA HFMA2")                           ? 2
                         : among(node.machine, "FADD FMUL DADD DMUL HADD2 HMUL2") ? 1

@@ -32,6 +32,22 @@ CompareRow change_row(const QString& name, const QString& more, double before, d
   return {Cell{.text = name, .tip = name}, Cell{more, NAN, Cell::Tone::Code}, figure(before), figure(after), change};
 }
 
+CompareRow kernel_row(const log::KernelChange& kernel) {
+  QStringList names{text_of(kernel.a.short_name), text_of(kernel.b.short_name)};
+  names.removeAll("");
+  names.removeDuplicates();
+  const std::size_t most = std::max(kernel.a.launches.size(), kernel.b.launches.size());
+  const bool part =
+      kernel.comparable() && (kernel.a.counted != kernel.a.launches || kernel.b.counted != kernel.b.launches);
+  CompareRow row = change_row(names.join(" → "), {}, kernel.a.cycles, kernel.b.cycles, {}, true);
+  if (part) row[1] = {QString{"%1 of %2 launches"}.arg(kernel.a.counted.size()).arg(most), NAN, Cell::Tone::Warning};
+  if (kernel.comparable()) return row;
+  if (!kernel.a.mark.empty()) row[2] = {text_of(kernel.a.mark), NAN, Cell::Tone::Warning};
+  if (!kernel.b.mark.empty()) row[3] = {text_of(kernel.b.mark), NAN, Cell::Tone::Warning};
+  row[4] = {"–", NAN, Cell::Tone::Faint};
+  return row;
+}
+
 /// What changed from the baseline to this log, over both whole runs, the largest effect first.
 class ComparePanel : public Panel {
  public:
@@ -99,7 +115,9 @@ class ComparePanel : public Panel {
           summary_->setText(notes.mid(0, 3).join(' '));
           summary_->setToolTip(plain_tip(notes.join('\n')));
           summary_->setVisible(!notes.isEmpty());
-          table_->set_notice(error.isEmpty() ? "Nothing of this kind differs." : error);
+          table_->set_notice(!error.isEmpty()                          ? error
+                             : std::isnan(comparison_.a.kernel_cycles) ? "No launch was timed to its end in both."
+                                                                       : "Nothing of this kind differs.");
           present();
         });
   }
@@ -109,11 +127,7 @@ class ComparePanel : public Panel {
     const int subject = subject_->currentIndex();
     for (const log::KernelChange& kernel : comparison_.kernels) {
       if (subject != Kernels) break;
-      const auto cycles = [](const log::KernelSide& side) { return side.name.empty() ? NAN : double(side.cycles); };
-      QStringList names{text_of(kernel.a.short_name), text_of(kernel.b.short_name)};
-      names.removeAll("");
-      names.removeDuplicates();
-      all.push_back(change_row(names.join(" → "), {}, cycles(kernel.a), cycles(kernel.b), {}, true));
+      all.push_back(kernel_row(kernel));
     }
     for (const log::LineChange& line : comparison_.lines) {
       if (subject != Lines) break;

@@ -10,6 +10,7 @@
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
 #include "logformat/findings.h"
+#include "logformat/stretches.h"
 #include "logformat/tables.h"
 
 namespace warpsight::gui {
@@ -118,6 +119,7 @@ class FindingsPanel : public Panel {
     const bool whole = range_ == log::Range{};
     heading_->setText(whole ? "FINDINGS" : "FINDINGS IN THE SELECTION");
     std::string signature = error.toStdString() + chosen_ + (current_theme().dark ? "\n" : "\t");
+    if (findings_.empty()) signature += std::to_string(range_.from) + ':' + std::to_string(range_.to);
     for (const log::Finding& finding : findings_)
       signature += finding.title + finding.text + format_share(finding.share).toStdString();
     if (std::exchange(signature_, signature) == signature) return;
@@ -129,9 +131,13 @@ class FindingsPanel : public Panel {
       column->addWidget(new FindingCard{findings_[index], expanded, [this, index] { show_evidence(index); }});
     }
     if (findings_.empty()) {
-      const char* nothing = model_.contents().has("sm.warp_states")
-                                ? "Nothing stands out here."
-                                : "Findings need warp states, which this log does not have.";
+      const log::Catalog& catalog = model_.contents().catalog;
+      const bool untimed = log::Stretches{catalog, log::Timing::Timed}.cycles_in(range_) == 0 &&
+                           log::Stretches{catalog, log::Timing::Untimed}.cycles_in(range_) > 0;
+      const char* nothing = !model_.contents().has("sm.warp_states")
+                                ? "Findings need warp states, which this log does not have."
+                            : untimed ? "No launch here was timed."
+                                      : "Nothing stands out here.";
       column->addWidget(plain_label(error.isEmpty() ? nothing : error, "faint", true));
     }
     column->addStretch();

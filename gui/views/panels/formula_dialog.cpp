@@ -36,10 +36,10 @@ class FormulaDialog : public QDialog {
     name_->setPlaceholderText("optional");
     verdict_->setObjectName("formula error");
     QBoxLayout* column = column_in(this, 14, 8);
-    column->addWidget(
-        plain_label("Arithmetic over metrics, cycles, seconds and sms. Counts are summed before they are "
-                    "divided. A category is written sm.warp_states.barrier.",
-                    "faint", true));
+    column->addWidget(plain_label(
+        "Arithmetic over metrics, cycles, kernel_cycles, seconds and sms. Counts are summed before they are "
+        "divided. A category is written sm.warp_states.barrier.",
+        "faint", true));
     auto* form = new QFormLayout;
     form->addRow("Formula", text_);
     form->addRow("", verdict_);

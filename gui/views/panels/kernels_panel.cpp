@@ -15,8 +15,9 @@ std::vector<Column> kernel_columns() {
           {"cycles", 74, true, "Within the selection, launch latency included"},
           {"IPC", 64, true, "Warp instructions in each cycle, for each SM"},
           {"FLOP/s", 62},
-          {"compute", 62, true, "Share of the FP32 peak"},
-          {"tensor", 58, true, "Share of the tensor cores' peak"},
+          {"compute", 62, true,
+           "Share of the peak outside the tensor cores, for its own mix of single, double and half precision"},
+          {"tensor", 58, true, "Share of the tensor cores' peak, for its own data type"},
           {"memory", 62, true, "Share of the DRAM peak"},
           {"occupancy", 74, true, "Resident warps, as a share of what the SMs can hold"},
           {"limited by", 108, false, "What stops more blocks from sharing an SM"},
@@ -64,11 +65,12 @@ class KernelsPanel : public Panel {
     const auto number = [&](double value) { return toned(format_number(value), value); };
     const auto bytes = [&](double value) { return toned(format_value(value, "bytes"), value); };
     const Clock clock = model_.viewport().clock();
-    const double time = double(row.range.cycles()) * clock.units_per_cycle();
+    const double time = row.cycles() * clock.units_per_cycle();
     switch (column) {
       case 0: return {QString::number(row.kernel), double(row.kernel), Cell::Tone::Faint};
       case 1:
-        return {.text = contents.name_of(contents.index_of(*kernel)),
+        return {.text = contents.marked_name_of(contents.index_of(*kernel)),
+                .tone = row.cut_short ? Cell::Tone::Warning : Cell::Tone::Plain,
                 .swatch = series_colour(contents.colours[contents.index_of(*kernel)]),
                 .tip = text_of(kernel->name)};
       case 2: return toned(clock.hz > 0 || time >= 1e7 ? format_number(time) : format_whole(time), time);

@@ -21,8 +21,9 @@ class RooflinePanel : public Panel {
   void refresh() override {
     model_.document().ask(
         request_,
-        [range = model_.viewport().range(), contents = model_.document().contents()](log::Reader& reader) {
-          return roofline_data({{.contents = contents, .kernels = log::kernel_table(reader, range)}});
+        [range = model_.viewport().range()](log::Reader& reader) {
+          const Recipe recipe{.chart = ChartSpec{ChartSpec::Kind::Roofline}, .logs = {reader.path()}, .range = range};
+          return roofline_data(read_chart_runs(recipe, [&](std::size_t) { return borrowed(reader); }));
         },
         [this](RooflineData answer, const QString& error) {
           data_ = std::move(answer);
@@ -48,26 +49,28 @@ class RooflinePanel : public Panel {
 
     QRectF line{chart.right() + 12, chart.top() + 22, notes_width, 19};
     for (const RooflineData::Point& point : data_.points) {
+      if (line.top() > height()) return;
       const double memory = point.flops_per_byte * data_.roof.dram_bytes_per_second;
-      const bool tensor = point.flops_per_second > data_.roof.flops_per_second;
-      const double compute = tensor ? data_.roof.tensor_flops_per_second : data_.roof.flops_per_second;
-      const QString reach = format_share(point.flops_per_second / std::min(memory, compute)) + " of the " +
-                            (memory < compute ? "DRAM"
-                             : tensor         ? "tensor"
-                                              : "FP32") +
-                            " roof";
+      const char* roof = memory < point.ceiling ? " of the DRAM roof"
+                         : point.own_roof       ? " of its own roof"
+                         : point.tensor         ? " of the tensor roof"
+                                                : " of the FP32 roof";
+      const QString reach = format_share(point.flops_per_second / std::min(memory, point.ceiling)) + roof;
       paint_marker(painter, {line.left(), line.center().y() - 4, 9, 9}, series_colour(point.colour),
                    std::size_t(&point - data_.points.data()), {&theme});
       paint_text(painter, line.adjusted(15, 0, -text_width(painter, reach) - 6, 0), point.name, theme.text);
       paint_text(painter, line, reach, theme.faint, Qt::AlignRight);
       line.translate(0, line.height());
     }
-    if (std::any_of(data_.points.begin(), data_.points.end(), [](auto& point) { return point.in_cache(); })) {
-      paint_text(painter, line, "At the right edge: no DRAM traffic at all", theme.faint);
+    QStringList notes = data_.notes.lines();
+    if (std::ranges::any_of(data_.points, &RooflineData::Point::own_roof)) notes << own_roof_note;
+    if (std::ranges::any_of(data_.points, &RooflineData::Point::in_cache))
+      notes << "At the right edge: no DRAM traffic at all";
+    if (data_.left_out > 0) notes << QString{"Left out, with no floating-point work: %1"}.arg(data_.left_out);
+    for (const QString& note : notes) {
+      paint_text(painter, line, note, theme.faint);
       line.translate(0, line.height());
     }
-    if (data_.left_out == 0) return;
-    paint_text(painter, line, QString{"Left out, with no floating-point work: %1"}.arg(data_.left_out), theme.faint);
   }
 
   void contextMenuEvent(QContextMenuEvent* event) override {

@@ -9,6 +9,7 @@
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
 #include "logformat/program_counters.h"
+#include "logformat/stretches.h"
 
 namespace warpsight::gui {
 namespace {
@@ -48,10 +49,11 @@ void weigh_by_highest_ptx(Profile& profile) {
 /// `profile` comes with the file and line that the user chose, if any, and the texts that were read before.
 Profile read_profile(log::Reader& reader, log::Range range, const std::string& measure, Profile profile) {
   const log::Formula formula{measure, reader.layout(), reader.catalog().run.chip.core_hz};
-  const auto cycles = double(std::min(range.to, reader.catalog().cycles) - range.from);
+  const log::Time time{double(std::min(range.to, reader.catalog().cycles) - range.from),
+                       double(log::Stretches{reader.catalog(), log::Timing::Timed}.cycles_in(range))};
   for (const bool ptx : {false, true}) {
     for (log::LineRow& row : log::line_table(reader, {range, ptx})) {
-      const double weight = formula.total_of_columns(row.counts, cycles);
+      const double weight = formula.total_of_columns(row.counts, time);
       (ptx ? profile.ptx : profile.source).push_back({std::move(row), std::isfinite(weight) ? weight : 0});
       if (!ptx && formula.quantity().is_counter) profile.total += weight;
     }
@@ -172,7 +174,8 @@ class SourcePanel : public Panel {
              Profile{.file = file_, .line = line_, .texts = texts_, .by_highest = aggregates_->currentIndex() == 1}](
             log::Reader& reader) { return read_profile(reader, range, measure, wanted); },
         [this, choice = choice_](const Profile& profile, const QString& error) {
-          present(profile, error.isEmpty() ? "No instruction ran in this range." : error, choice != shown_choice_);
+          present(profile, error.isEmpty() ? "No timed instruction ran in this range." : error,
+                  choice != shown_choice_);
           if (!profile.file.empty()) shown_choice_ = choice;
         });
   }

@@ -4,6 +4,7 @@
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
 #include "gui/views/table.h"
+#include "logformat/work.h"
 
 namespace warpsight::gui {
 namespace {
@@ -14,23 +15,14 @@ struct Statistic {
   double here = NAN, whole = NAN;
 };
 
-double share_with_kernel(const log::Catalog& catalog, log::Range range) {
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> launches;
-  for (const log::Kernel& kernel : catalog.kernels) launches.emplace_back(kernel.start_cycle, kernel.end.end_cycle);
-  std::sort(launches.begin(), launches.end());
-  std::uint64_t reached = range.from, busy = 0;
-  for (const auto& [start, end] : launches) {
-    const std::uint64_t from = std::max(start, reached), to = std::min(end, range.to);
-    if (to <= from) continue;
-    busy += to - from;
-    reached = to;
-  }
-  return log::quotient(double(busy), double(range.cycles()));
+double share_with_kernel(const log::RunTotals& totals) {
+  return log::quotient(totals.work.cycles(), double(totals.range.cycles()));
 }
 
 std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, const std::vector<NamedFormula>& own) {
   const log::Layout& layout = reader.layout();
-  const log::Totals here = reader.totals(range), whole = reader.totals();
+  const log::RunTotals whole = log::run_totals(reader);
+  const log::RunTotals here = range == log::Range{} ? whole : log::run_totals(reader, range);
   std::vector<Statistic> rows;
   const auto add = [&](const QString& title, const std::string& text) {
     try {
@@ -38,10 +30,13 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
       const log::Quantity& quantity = formula.quantity();
       // An imported log keeps a state, such as a queue's length, times the cycles; its mean is what GPGPU-Sim gave.
       const bool is_state = quantity.total_unit.ends_with(" x cycles");
-      const auto over = [&](const log::Totals& totals) {
-        const auto cycles = double(totals.range.cycles());
-        const double total = totals.samples == 0 ? NAN : formula.total_of_columns(totals.counts, cycles);
-        return is_state ? total / cycles / quantity.units : total;
+      const auto over = [&](const log::RunTotals& totals) -> double {
+        if (totals.samples == 0) return NAN;
+        if (!quantity.is_counter && formula.signal() != log::none) return totals.work.value(layout, formula);
+        const log::Time time{double(totals.range.cycles()), totals.work.cycles()};
+        const double total = formula.total_of_columns(totals.counts, time);
+        if (totals.work.is_untimed() && !(quantity.is_counter && total > 0)) return NAN;
+        return is_state ? total / time.cycles / quantity.units : total;
       };
       rows.push_back({is_state ? title + ", mean" : title, text_of(quantity.description), text,
                       quantity.is_counter ? quantity.total_unit : quantity.unit, over(here), over(whole)});
@@ -55,8 +50,16 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
                     layout.histogram_mean(whole.counts, metric)});
   };
 
-  rows.push_back({"Time in kernels", "Rates are over all of the time, so copies and idle time lower them", "", "share",
-                  share_with_kernel(reader.catalog(), here.range), share_with_kernel(reader.catalog(), whole.range)});
+  rows.push_back({whole.work.cut_short ? "Kernel cycles (cut short)" : "Kernel cycles",
+                  "With a timed launch running. Rates are over this time, without copies and idle time.", "", "",
+                  here.work.cycles(), whole.work.cycles()});
+  if (whole.work.untimed > 0) {
+    rows.push_back({"Untimed launches", "They ran for their results only, and are in none of these figures", "", "",
+                    double(here.work.untimed), double(whole.work.untimed)});
+  } else {
+    rows.push_back({"Time in kernels", "The rest is copies and idle time", "", "share", share_with_kernel(here),
+                    share_with_kernel(whole)});
+  }
   for (const NamedFormula& formula : own) add(text_of(formula.name), formula.formula);
   std::vector<std::string> names{"sm.ipc", "sm.occupancy", "l1.hit_rate", "l2.hit_rate", "dram.bandwidth"};
   for (const std::string& name : names) add(metric_title(name), name);

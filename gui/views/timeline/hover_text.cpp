@@ -127,8 +127,9 @@ std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clo
   }
   const log::Kernel& kernel = contents.catalog.kernels[bar.index];
   std::vector<HoverRow> rows{{text_of(kernel.name), ""},
-                             {QString{"launch %1, stream %2"}.arg(kernel.id).arg(kernel.stream), duration}};
-  if (kernel.end.first_block_cycle > kernel.start_cycle) {
+                             {QString{"launch %1, stream %2"}.arg(kernel.id).arg(kernel.stream),
+                              kernel.timed ? marked(duration, text_of(contents.catalog.mark_of(kernel))) : "untimed"}};
+  if (kernel.timed && kernel.end.first_block_cycle > kernel.start_cycle) {
     rows.push_back({"launch latency", clock.duration(double(kernel.end.first_block_cycle - kernel.start_cycle))});
   }
   rows.push_back({"blocks", dimensions(kernel.grid)});
@@ -136,7 +137,7 @@ std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clo
   if (const log::Kernel* parent = contents.catalog.kernel(kernel.parent)) {
     rows.push_back({"launched by", contents.name_of(contents.index_of(*parent))});
   }
-  if (!kernel.timed) rows.push_back({"Not timed: it ran for its results only", ""});
+  if (!kernel.timed) rows.push_back({"It ran for its results only, so its length means nothing", ""});
   return rows;
 }
 

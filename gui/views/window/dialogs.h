@@ -22,7 +22,7 @@ void open_run_dialog(QWidget* parent, const QString& target, std::function<void(
 /// Lists this user's live runs, here or on another host.
 void open_attach_dialog(QWidget* parent, std::function<void(const QString& log)> attach);
 
-/// Previews the figure at its true size, and saves it with its recipe. `logs` have opened, and match the recipe's.
+/// Previews the figure at its true size, and saves it with its recipe. `logs` are as a FigureReader takes them.
 void open_export_dialog(QWidget* parent, const std::vector<Document*>& logs, const Recipe& recipe);
 
 struct PaletteEntry {

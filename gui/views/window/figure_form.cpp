@@ -171,6 +171,13 @@ QWidget* FigureForm::make_chart_fields() {
   add_field(form, "Y label", y_label_ = text_field("y label", {}, "automatic"));
   add_field(form, "Metric", metric_);
   add_field(form, "Against", against_);
+  scale_ = new QComboBox;
+  scale_->setObjectName("chart scale");
+  scale_->addItems({"Automatic", "In their own unit", "Normalized to the first log"});
+  scale_->setToolTip("A share or a rate is drawn as it is, and a count or a time is normalized, unless you choose");
+  scale_->setCurrentIndex(!chart.absolute ? 0 : *chart.absolute ? 1 : 2);
+  connect(scale_, &QComboBox::currentIndexChanged, this, on_change_);
+  add_field(form, "Bars", scale_);
   add_field(form, "Lowest", low_ = text_field("chart low", {}, "automatic"));
   add_field(form, "Highest", high_ = text_field("chart high", {}, "automatic"));
   return fields;
@@ -192,6 +199,7 @@ void FigureForm::show_fields() {
   chart_fields_->setVisible(kind != tracks_choice);
   metric_->setEnabled(kind != int(ChartSpec::Kind::Roofline));
   metric_->setPlaceholderText(kind == int(ChartSpec::Kind::Histogram) ? "mem.load_latency" : "cycles");
+  scale_->setEnabled(kind == int(ChartSpec::Kind::Bars) || kind == int(ChartSpec::Kind::Histogram));
   against_->setEnabled(kind == int(ChartSpec::Kind::Scatter));
   on_change_();
 }
@@ -251,6 +259,7 @@ Recipe FigureForm::recipe() const {
   if (metric_->isEnabled() && entry(metric_).empty()) result.chart->formula = metric_->placeholderText().toStdString();
   if (against_->isEnabled() && entry(against_).empty())
     throw InputError("Name a setting or a metric to draw it against.");
+  if (scale_->isEnabled() && scale_->currentIndex() > 0) result.chart->absolute = scale_->currentIndex() == 1;
   if (base_.logs.size() > 1) result.range.reset();  // It is in the first log's cycles.
   result.y_label = y_label_->text().toStdString();
   result.low = number_in(low_->text());

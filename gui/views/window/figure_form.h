@@ -36,7 +36,7 @@ class FigureForm : public QWidget {
   Recipe base_;
   std::shared_ptr<const Contents> contents_;
   std::function<void()> on_change_;
-  QComboBox *kind_ = nullptr, *style_ = nullptr, *align_ = nullptr;
+  QComboBox *kind_ = nullptr, *style_ = nullptr, *align_ = nullptr, *scale_ = nullptr;
   QDoubleSpinBox *width_ = nullptr, *height_ = nullptr, *font_size_ = nullptr;
   QLineEdit *title_ = nullptr, *x_label_ = nullptr, *time_step_ = nullptr;
   QLineEdit *metric_ = nullptr, *against_ = nullptr, *y_label_ = nullptr, *low_ = nullptr, *high_ = nullptr;

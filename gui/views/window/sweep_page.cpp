@@ -49,7 +49,7 @@ SweepPage::SweepPage(Worker& worker, QString folder, std::function<void(const st
   setObjectName("sweep");
   metric_->setObjectName("sweep metric");
   metric_->setFont(code_font());
-  metric_->setToolTip("A metric or a formula, over all launches of each run. 1 / cycles gives the speed-up.");
+  metric_->setToolTip("A metric or a formula, over the timed launches of each run. 1 / seconds gives the speed-up.");
   metric_->setFixedWidth(320);
   problem_->setObjectName("problem");
   auto* together = new QPushButton{"Compare this benchmark's runs"};
@@ -92,39 +92,32 @@ SweepPage::SweepPage(Worker& worker, QString folder, std::function<void(const st
   });
 }
 
-// An export dialog reads our documents, so it must go first.
+// An export dialog reads our document, so it must go first.
 SweepPage::~SweepPage() { qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly)); }
 
 QString SweepPage::problem() const { return problem_->text(); }
 
 void SweepPage::take_runs(Worker& worker, std::vector<SweepRun> runs) {
   runs_ = std::move(runs);
+  for (std::size_t run = 0; run < runs_.size(); ++run) families_[runs_[run].benchmark].push_back(run);
   for (std::size_t run = 0; run < runs_.size(); ++run) {
-    if (const std::vector<std::size_t> family = family_of(run); family[0] == run)
-      rows_.insert(rows_.end(), family.begin(), family.end());
-    Document* document = &documents_.emplace_back(worker, runs_[run].log);
-    connect(document, &Document::changed, this, &SweepPage::read_figure);
-    connect(document, &Document::problem_changed, this, [this, document] { problem_->setText(document->problem()); });
+    if (family_of(run)[0] == run) rows_.insert(rows_.end(), family_of(run).begin(), family_of(run).end());
   }
+  first_.emplace(worker, runs_[0].log);
+  connect(&*first_, &Document::changed, this, &SweepPage::read_figure);
+  connect(&*first_, &Document::problem_changed, this, [this] { problem_->setText(first_->problem()); });
   table_->set_rows(rows_.size(), [this](std::size_t row, int column) { return cell(row, column); });
 }
 
-std::vector<Document*> SweepPage::documents() {
-  std::vector<Document*> all;
-  for (Document& document : documents_) all.push_back(&document);
-  return all;
-}
-
 void SweepPage::read_figure() {
-  if (!std::all_of(documents_.begin(), documents_.end(), [](auto& document) { return document.contents() != nullptr; }))
-    return;
-  metric_->setCompleter(new QCompleter{metric_names(*documents_[0].contents()), metric_});
+  metric_->setCompleter(new QCompleter{metric_names(*first_->contents()), metric_});
   metric_->completer()->setFilterMode(Qt::MatchContains);
   Recipe recipe{.chart = ChartSpec{ChartSpec::Kind::Bars, "cycles"}};
-  add_runs(runs_, recipe);
-  reader_.emplace(documents(), [this](const QString& error) { problem_->setText(error); });
+  set_runs(runs_, recipe);
+  reader_.emplace(std::vector{&*first_}, [this](const QString& error) { problem_->setText(error); });
   reader_->read(recipe, FigureFormat::Png, [this](const Figure& figure) {
     figure_ = figure;
+    if (!metric_->isModified()) metric_->setText(text_of(default_sweep_formula(*figure.runs)));
     present();
   });
 }
@@ -132,37 +125,36 @@ void SweepPage::read_figure() {
 /// A formula that is wrong leaves the last figures in place.
 void SweepPage::present() try {
   if (!figure_) return;
-  const std::string formula = metric_->text().trimmed().toStdString();
-  std::vector<double> values;
-  for (const FigureSource& source : figure_->sources) values.push_back(value_of_log(source, formula));
-  values_ = std::move(values);
-  const log::Quantity quantity = quantity_of(*figure_->sources[0].contents, formula).value_or(log::Quantity{});
-  unit_ = quantity.total_unit;
-  figure_->recipe.chart->formula = formula;
+  const std::string text = metric_->text().trimmed().toStdString();
+  const ChartFormula formula{text, *figure_->runs};
+  values_.clear();
+  for (const ChartRun& run : figure_->runs->all) values_.push_back(formula.value(run, run.work));
+  unit_ = formula.quantity().total_unit;
+  figure_->recipe.chart->formula = text;
   problem_->clear();
-  table_->set_column_title(2, metric_title(formula));
+  table_->set_column_title(2, metric_title(text));
   table_->viewport()->update();
   chart_->update();
 } catch (const log::FormulaError& error) {
   problem_->setText(error.what());
 }
 
-std::vector<std::size_t> SweepPage::family_of(std::size_t run) const {
-  std::vector<std::size_t> family;
-  for (std::size_t other = 0; other < runs_.size(); ++other) {
-    if (runs_[other].benchmark == runs_[run].benchmark) family.push_back(other);
-  }
-  return family;
-}
-
 Cell SweepPage::cell(std::size_t row, int column) const {
   const std::size_t run = rows_[row], baseline = family_of(run)[0];
+  const auto extent = [this](std::size_t index) -> const log::RunExtent& { return figure_->runs->all[index].extent; };
+  const QString mark = figure_ ? text_of(extent(run).mark) : "";
   if (column == 0) return {runs_[run].benchmark, NAN, run == baseline ? Cell::Tone::Plain : Cell::Tone::Faint};
-  if (column == 1) return {.text = runs_[run].machine, .tip = runs_[run].machine + '\n' + runs_[run].log};
+  if (column == 1) {
+    return {.text = marked(runs_[run].machine, mark),
+            .tone = mark.isEmpty() ? Cell::Tone::Plain : Cell::Tone::Warning,
+            .tip = marked(runs_[run].machine, mark) + '\n' + runs_[run].log};
+  }
   if (values_.empty()) return {};
   if (column == 2) return {format_brief(values_[run], unit_), values_[run]};
-  const double ratio = log::quotient(values_[run], values_[baseline]);
+  const bool same_work = extent(run).same_work(extent(baseline));
+  const double ratio = same_work ? log::quotient(values_[run], values_[baseline]) : NAN;
   if (run == baseline) return {"baseline", ratio, Cell::Tone::Faint};
+  if (!same_work) return {"unequal work", NAN, Cell::Tone::Warning};
   return {std::isnan(ratio) ? "–" : QString::number(ratio, 'f', 3) + "×", ratio};
 }
 
@@ -173,7 +165,7 @@ void SweepPage::open_runs(const std::vector<std::size_t>& runs) const {
 }
 
 void SweepPage::export_figure() {
-  if (figure_) open_export_dialog(this, documents(), figure_->recipe);
+  if (figure_) open_export_dialog(this, {&*first_}, figure_->recipe);
 }
 
 }  // namespace warpsight::gui

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <QWidget>
-#include <deque>
+#include <map>
 
 #include "gui/figure/figure_reader.h"
 #include "gui/model/sweep.h"
@@ -31,18 +31,18 @@ class SweepPage : public QWidget {
 
   void take_runs(Worker& worker, std::vector<SweepRun> runs);
   void read_figure();
-  std::vector<Document*> documents();
   void present();
   Cell cell(std::size_t row, int column) const;
   /// The runs of one benchmark, as indices, the baseline first.
-  std::vector<std::size_t> family_of(std::size_t run) const;
+  const std::vector<std::size_t>& family_of(std::size_t run) const { return families_.at(runs_[run].benchmark); }
   void open_runs(const std::vector<std::size_t>& runs) const;
 
   QString folder_;
   std::function<void(const std::vector<SweepRun>&)> open_;
   std::vector<SweepRun> runs_;
   std::vector<std::size_t> rows_;  ///< The run in each row of the table.
-  std::deque<Document> documents_;
+  std::map<QString, std::vector<std::size_t>> families_;
+  std::optional<Document> first_;  ///< The only log that stays open.
   std::optional<FigureReader> reader_;
   std::optional<Figure> figure_;
   std::vector<double> values_;  ///< By run.

@@ -7,6 +7,7 @@
 #include <QTemporaryDir>
 
 #include "gui/figure/figure.h"
+#include "gui/model/open_log.h"
 #include "gui/views/style.h"
 #include "gui/views/window/main_window.h"
 #include "gui/views/window/workspace.h"
@@ -54,6 +55,8 @@ int view(const ViewOptions& options) {
     throw InputError("--tab is one of: " + tabs.join(", ").toStdString());
   }
   if (options.compare && options.logs.size() < 2) throw InputError("--compare needs two logs or more");
+  require_pairs(options.comparing.pairs, std::size_t(options.logs.size()),
+                [&](std::size_t index) { return open_log(options.logs[qsizetype(index)].toStdString()); });
   std::optional<Arrangement> layout;
   if (!options.layout.isEmpty()) layout = load_layout(options.layout.toStdString());
 

@@ -74,8 +74,14 @@ void Workspace::build() {
   tabs_->setCornerWidget(scope);
   const auto describe_scope = [this, scope] {
     const auto& range = model_.viewport().selection();
-    scope->setText(range ? "cycles " + format_whole(double(range->from)) + " to " + format_whole(double(range->to))
-                         : "for the whole run");
+    const log::Catalog& catalog = model_.contents().catalog;
+    QStringList marks;
+    if (catalog.status != log::Status::Finished && !catalog.live()) marks << "cut short";
+    if (!std::ranges::all_of(catalog.kernels, &log::Kernel::timed)) marks << "timed launches only";
+    scope->setText(marked(range
+                              ? "cycles " + format_whole(double(range->from)) + " to " + format_whole(double(range->to))
+                              : "for the whole run",
+                          marks.join(", ")));
   };
   describe_scope();
 
@@ -92,6 +98,7 @@ void Workspace::build() {
   findChild<QWidget*>("timeline")->setFocus();
 
   connect(&model_.viewport(), &Viewport::selection_changed, scope, describe_scope);
+  connect(&model_.document(), &Document::changed, scope, describe_scope);
   connect(&model_, &Model::line_wanted, tabs_, [this] { show_tab("source"); });
   connect(&model_.document(), &Document::changed, tabs_, [this] { update_tabs(); });
   connect(&model_, &Model::compared_changed, tabs_, [this] {
