@@ -73,13 +73,13 @@ TEST_F(Plot, NamesStayTextInSvgAndCsv) {
 
 TEST_F(Plot, BarsOfSeveralLogsAreNormalizedWithAGeometricMean) {
   const Scene faster{"=cmd&co", 40};
-  ASSERT_EQ(plot(faster.path() + " -m sm.ipc:bars --label old --label new", "f.csv").status, 0);
+  ASSERT_EQ(plot(faster.path() + " -m sm.ipc:bars --normalize --label old --label new", "f.csv").status, 0);
   EXPECT_EQ(bytes("f.csv"), "group,old,new\n'=cmd&co,1,1\ngather,1,4\ngeomean,1,2\n");
 }
 
 TEST_F(Plot, BarsCompareTheKernelsThatTheUserPaired) {
   const Scene renamed{"tiled"};
-  const std::string arguments = renamed.path() + " -m sm.ipc:bars --label old --label new";
+  const std::string arguments = renamed.path() + " -m sm.ipc:bars --normalize --label old --label new";
   ASSERT_EQ(plot(arguments, "f.csv").status, 0);
   EXPECT_EQ(bytes("f.csv"), "group,old,new\ngather,1,1\n");
   ASSERT_EQ(plot(arguments + " --pair gather=tiled", "f.csv").status, 0);
