@@ -148,7 +148,8 @@ void note_extent(const char* name, const RunSide& run, std::vector<std::string>&
                                 catalog.status == Status::Finished ? "cut short" : status_name(catalog.status)));
   }
   if (const Work& work = run.totals.work; work.untimed > 0)
-    notes.push_back(fmt::format("{} has {} of {} launches untimed", name, work.untimed, work.timed + work.untimed));
+    notes.push_back(fmt::format("{} has {} of {} launches untimed{}", name, work.untimed, work.timed + work.untimed,
+                                work.timed > 0 ? ", and those warm no cache for the rest" : ""));
 }
 
 }  // namespace

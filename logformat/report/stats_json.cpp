@@ -24,7 +24,7 @@ class JsonReport {
     json_.field("format_version", format_version);
     json_.field("status", status_name(catalog_.status));
     json_.field("gpu", catalog_.run.chip.name);
-    json_.field("cycles", totals_.range.cycles());
+    json_.count("cycles", totals_.work.is_untimed() ? NAN : static_cast<double>(totals_.range.cycles()));
     write_time(totals_.work);
     json_.field("samples", totals_.samples);
     if (query_.range != Range{}) json_.list("range", std::vector{totals_.range.from, totals_.range.to});

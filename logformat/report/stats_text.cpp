@@ -246,7 +246,7 @@ std::string heading(const Reader& reader, Range asked, const RunTotals& totals) 
   for (const Message& message : catalog.messages) {
     text += fmt::format("{}: {}\n", message_kind_name(message.kind), printable(message.text));
   }
-  return text + '\n';
+  return text;
 }
 
 std::string section(std::string_view title, const std::string& body) {
@@ -257,7 +257,7 @@ std::string section(std::string_view title, const std::string& body) {
 
 std::string stats_text(Reader& reader, const StatsQuery& query) {
   const RunTotals totals = run_totals(reader, query.range);
-  const std::string text = heading(reader, query.range, totals);
+  const std::string text = heading(reader, query.range, totals) + (query.by == StatsQuery::By::Run ? "" : "\n");
   switch (query.by) {
     case StatsQuery::By::Kernel: return text + kernels_text(reader, query.range);
     case StatsQuery::By::Stream: return text + streams_text(reader, query.range);
@@ -266,14 +266,17 @@ std::string stats_text(Reader& reader, const StatsQuery& query) {
     case StatsQuery::By::Run: break;
   }
   const std::vector<Finding> findings = find_findings(reader, query.range);
-  return text + "Totals that are not 0\n" + totals_text(reader.layout(), totals) +
+  return text + section("Totals that are not 0", totals_text(reader.layout(), totals)) +
          section("Kernels", costliest_kernels(reader, query.range, kernels_in_overview)) +
          section("Findings", findings_text(findings, findings.size()));
 }
 
 std::string closing_summary(const std::string& path) {
   Reader reader{path};
-  return kernel_time_text(reader.catalog(), run_totals(reader).work) +
+  const RunTotals totals = run_totals(reader);
+  // The line above it gives the run's cycles.
+  const bool same_as_run = totals.extent.whole && totals.work.kernel_cycles == reader.catalog().cycles;
+  return (same_as_run ? "" : kernel_time_text(reader.catalog(), totals.work)) +
          costliest_kernels(reader, {}, kernels_in_summary) +
          section("Findings", findings_text(find_findings(reader), findings_in_summary));
 }

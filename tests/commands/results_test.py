@@ -64,6 +64,7 @@ class Untimed(ResultsTest):
 
     def test_a_functional_run_has_no_time(self):
         self.assertNotIn(" cycles (", self.warpsight("run", "--functional", "-o", "a.h5", "two_kernels.toml").stderr)
+        self.assertIsNone(self.stats("a.h5")["cycles"])
         self.assertIn("No launch was timed", self.warpsight("stats", "a.h5").stdout)
         (row,) = self.sweep('options = ["--functional"]\n' + benchmark("a"))
         self.assertEqual([row[key] for key in ("cycles", "kernel_cycles", "kernel_seconds", "sm.ipc")], [""] * 4)
