@@ -67,7 +67,7 @@ class BarMaker {
     const ChartRun& run = runs_.all[0];
     std::vector<BarWork> bars;
     for (const ChartKernel& kernel : run.kernels) {
-      if (kernel.work.is_untimed()) notes.add("Untimed, and left out", kernel.name);
+      if (kernel.work.is_untimed()) notes.add("Untimed and left out", kernel.name);
       if (kernel.work.timed > 0) bars.push_back({kernel.name, &run, &kernel.work, text_of(kernel.work.mark())});
     }
     if (!run.work.cut_short && run.extent.mark.starts_with("cut short")) notes.add("The run was cut short");
@@ -129,7 +129,7 @@ class BarMaker {
     for (std::size_t row = 0; row < all.size(); ++row) {
       if (std::ranges::count(all[row], nullptr, &BarWork::run) > 0) continue;
       if (std::ranges::all_of(all[row], [](const BarWork& bar) { return bar.mark == "untimed"; })) {
-        data.notes.add("Untimed, and left out", kernels[row].name);
+        data.notes.add("Untimed and left out", kernels[row].name);
         continue;
       }
       data.groups << kernels[row].name;
@@ -147,7 +147,7 @@ class BarMaker {
   QString mark_of(const BarWork& bar, Notes& notes) const {
     const bool counted = bar.run == nullptr || formula_.is_in(*bar.run);
     const QString mark = counted ? bar.mark : "not counted";
-    if (!mark.isEmpty()) notes.add((bar.work != nullptr && counted ? "* " + mark : "No bar, " + mark), bar.name);
+    if (!mark.isEmpty()) notes.add(bar.work != nullptr && counted ? "* " + mark : marked("No bar", mark), bar.name);
     return mark;
   }
 
@@ -197,7 +197,7 @@ class BarMaker {
     const QString formula = text_of(chart_.formula).remove(' ').remove("kernel_");
     const bool speed_up = formula == "1/seconds" || (formula == "1/cycles" && !runs_.clocks_differ());
     data.quantity = speed_up ? "Speed-up" : metric_title(chart_.formula) + ", normalized";
-    if (baseline.size() < 2) return;
+    if (baseline.size() < 2 || std::count(full.begin(), full.end(), true) == 0) return;
     for (BarData::Series& series : data.series) {
       double logs = 0;
       for (std::size_t group = 0; group < full.size(); ++group)
@@ -208,6 +208,7 @@ class BarMaker {
       if (!full[group]) data.notes.add("The geomean leaves out", data.groups[qsizetype(group)]);
     }
     data.groups << "geomean";
+    data.has_mean = true;
   }
 
   /// A bar for each run, with those of one "GROUP / SERIES" group side by side under its name.

@@ -63,7 +63,7 @@ void sweep_points(const ChartRuns& runs, const QString& swept, const ChartFormul
       const ChartRun& run = runs.all[index];
       const QString mark = formula.is_in(run) ? text_of(run.extent.mark) : "not counted";
       const bool drawn = formula.is_in(run) && run.work.timed > 0 && (is_rate || comparable[index]);
-      data.notes.add(drawn ? mark : "No point, " + (mark.isEmpty() ? "no kernel" : mark), run.label);
+      data.notes.add(drawn ? mark : marked("No point", mark.isEmpty() ? "no kernel" : mark), run.label);
       QString name = run.group;
       for (const QString& key : varied) name += ", " + runs.setting(run, key).value_or("");
       if (drawn) series.add(name, {double(step), formula.value(run, run.work)});
@@ -75,7 +75,7 @@ void launch_points(const ChartRuns& runs, const ChartFormula& across, const Char
   data.across = axis_title(across.quantity());
   PointSeries series{data};
   for (const ChartRun& run : runs.all) {
-    if (!across.is_in(run) || !up.is_in(run)) data.notes.add("No points, not counted", run.label);
+    if (!across.is_in(run) || !up.is_in(run)) data.notes.add("No points (not counted)", run.label);
     for (const ChartLaunch& launch : run.launches) {
       const QString& name = runs.all.size() > 1 ? run.label : launch.kernel;
       if (launch.mark == "untimed") data.notes.add("Untimed launches are left out", name);
@@ -179,7 +179,7 @@ RooflineData roofline_data(const ChartRuns& runs) {
     }
     for (const ChartKernel& kernel : run.kernels) {
       const QString name = several && run.label != kernel.name ? run.label + ": " + kernel.name : kernel.name;
-      if (kernel.work.is_untimed()) data.notes.add("Untimed, and left out", name);
+      if (kernel.work.is_untimed()) data.notes.add("Untimed and left out", name);
       if (kernel.work.timed == 0) continue;
       if (!(kernel.flops > 0 && kernel.dram_bytes >= 0 && kernel.work.cycles() > 0)) {
         ++data.left_out;

@@ -33,7 +33,8 @@ struct BarData {
   QString quantity;
   QString across;  ///< What the groups are, if their names do not say.
   bool stacked = false;
-  bool normalized = false;  ///< To the first series. With several groups, the last is their geometric mean.
+  bool normalized = false;  ///< To the first series.
+  bool has_mean = false;    ///< The last group is the geometric mean of the others.
   bool ordered = false;     ///< The groups are steps of a scale.
   Notes notes;
 };

@@ -155,7 +155,7 @@ QScatterSeries* markers(const QList<QPointF>& points, const Scale& up, const Leg
   series->setMarkerShape(shapes[entry.index % shapes.size()]);
   series->setMarkerSize(size);
   series->setBrush(ink.fill(entry.colour, entry.index));
-  series->setPen(QPen{ink.theme->text, 0.5 * ink.unit});
+  series->setPen(size >= 3 * ink.unit ? QPen{ink.theme->text, 0.5 * ink.unit} : QPen{Qt::NoPen});
   return series;
 }
 
@@ -216,7 +216,7 @@ void finish_bars(QPainter& painter, const ChartFrame& frame, const BarData& data
   if (!data.normalized) return;
   painter.setPen(QPen{ink.theme->text, 0.7 * ink.unit, Qt::DashLine});
   painter.drawLine(QLineF{plot.left(), frame.y_of(1), plot.right(), frame.y_of(1)});
-  if (data.groups.size() < 2 || !data.headings.empty()) return;
+  if (!data.has_mean) return;
   painter.setPen(QPen{ink.theme->faint, 0.5 * ink.unit});
   painter.drawLine(QLineF{plot.right() - room, plot.top(), plot.right() - room, plot.bottom()});
 }
@@ -241,11 +241,14 @@ double paint_bars(QPainter& painter, const QRectF& area, const BarData& data, co
   BareChart chart{frame, across, std::clamp(0.0, frame.scale().low, frame.scale().high)};
   QAbstractBarSeries* bars = data.stacked ? static_cast<QAbstractBarSeries*>(new QStackedBarSeries) : new QBarSeries;
   const auto spans = bar_spans(data, frame.scale());
+  // An outline would hide a thin bar.
+  const double side_by_side = double(data.groups.size()) * double(data.stacked ? 1 : spans.size());
+  const bool outlined = frame.plot().width() / side_by_side >= 2 * ink.unit;
   for (std::size_t index = 0; index < spans.size(); ++index) {
     auto* set = new QBarSet{{}};
     for (const BarSpan span : spans[index]) *set << span.top - span.foot;
     set->setBrush(ink.fill(data.series[index].colour, data.series.size() > 1 ? index : 0));
-    set->setPen(QPen{ink.greyscale ? ink.theme->text : ink.theme->base, 0.5 * ink.unit});
+    set->setPen(outlined ? QPen{ink.greyscale ? ink.theme->text : ink.theme->base, 0.5 * ink.unit} : QPen{Qt::NoPen});
     bars->append(set);
   }
   bars->setBarWidth(bar_width);

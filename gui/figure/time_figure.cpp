@@ -121,10 +121,15 @@ class TimeFigure {
     QImage scratch{1, 1, QImage::Format_RGB32};
     QPainter trial{&scratch};
     trial.setFont(painter_.font());
+    const Contents& contents = frame.contents();
+    std::vector<bool> timed(contents.names.size());
+    for (const log::Kernel& kernel : contents.catalog.kernels) {
+      if (kernel.timed) timed[contents.colours[contents.index_of(kernel)]] = true;
+    }
     std::vector<LegendEntry> legend;
     for (const std::size_t name :
-         paint_lanes(trial, plot_at(0, natural_height(frame)), frame.data().axis, frame.contents(), ink_)) {
-      legend.push_back({frame.contents().names[name], series_colour(name), name});
+         paint_lanes(trial, plot_at(0, natural_height(frame)), frame.data().axis, contents, ink_)) {
+      legend.push_back({marked(contents.names[name], timed[name] ? "" : "untimed"), series_colour(name), name});
     }
     // With more, colours repeat, and a legend would mislead.
     return legend.size() <= most_kernels_in_legend ? legend : std::vector<LegendEntry>{};

@@ -91,7 +91,7 @@ class Untimed(ResultsTest):
         self.both(log="all.h5")
         self.both("--kernels", 1, log="one.h5")
         self.assertEqual(self.bars("all.h5", "one.h5", "-m", "cycles:bars")["first"], [1, None])
-        self.assertIn("untimed: one / first", self.notes)
+        self.assertIn("(untimed): one / first", self.notes)
         self.assertEqual(list(self.bars("one.h5", "-m", "cycles:bars")), ["second"])
         self.assertIn("first (untimed)", self.svg("one.h5", "-m", "kernels", "--no-fold"))
 

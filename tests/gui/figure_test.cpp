@@ -126,6 +126,19 @@ TEST_F(Plot, ADifferenceIsOfEachLogFromTheFirst) {
   EXPECT_TRUE(contains(plot("-m sm.ipc:difference", "f.csv").output, "two logs"));
 }
 
+TEST_F(Plot, ARunThatWasCutShortHasNoBarOfTimeAndSaysSo) {
+  log::LogRig limited;
+  limited.launch("gather");
+  limited.count("sm.warp_instructions", 400);
+  limited.end_sample(100);
+  limited.writer().finish(100, log::Status::Limited);
+  const std::string logs = limited.path() + " --label whole --label part";
+  ASSERT_EQ(plot(logs + " -m cycles:bars --absolute", "f.csv").status, 0);
+  EXPECT_TRUE(contains(bytes("f.csv"), "\ngather,5000,\n"));
+  ASSERT_EQ(plot(logs + " -m sm.ipc:bars", "f.svg").status, 0);
+  EXPECT_TRUE(contains(bytes("f.svg"), "* cut short: part / gather"));
+}
+
 TEST_F(Plot, GreyscaleBarsAreHatchedWithVectors) {
   const Scene faster{"=cmd&co", 40};
   const auto strokes = [&](const std::string& style) {

@@ -343,9 +343,10 @@ TEST(Recipe, EveryFieldSurvivesSavingAndLoading) {
                         false,
                         2};
   const Recipe recipe{{{track, kernels_track()}, {{"mine", "2 * a"}}, true, false},
-                      ChartSpec{ChartSpec::Kind::Bars, "cycles"},
+                      ChartSpec{ChartSpec::Kind::Bars, "cycles", "", true},
                       {folder.write("a.h5", "")},
-                      {"A"},
+                      {"A / B / C"},
+                      {"A / B"},
                       log::Range{3, 9},
                       "ieee",
                       3.1,
