@@ -107,7 +107,7 @@ TEST_F(Plot, ASweepsFolderIsGroupedByBenchmarkAndNormalizedToItsBaseline) {
     {"benchmark": "a", "label": "stock", "log": "run.h5", "baseline": true},
     {"benchmark": "b", "label": "stock", "log": "run.h5", "baseline": true}])");
   ASSERT_EQ(log::run_tool("plot " + path("") + " -m sm.warp_instructions:bars -o " + path("f.csv")).status, 0);
-  EXPECT_EQ(bytes("f.csv"), "group,stock,wide\na,1,1.888889\nb,1,\ngeomean,1,1.888889\n");
+  EXPECT_EQ(bytes("f.csv"), "group,stock,wide\na,1,1.888889\nb,1,\ngeomean,1,1.888889\n# The geomean leaves out: b.\n");
 }
 
 TEST_F(Plot, ChartsTakeTheirNumbersFromLaunchesSettingsAndCategories) {
