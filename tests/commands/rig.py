@@ -39,6 +39,7 @@ def built(source, *flags):
         draft = program.with_suffix(f".{os.getpid()}")
         subprocess.run(["nvcc", "-w", source, "-o", draft, *flags, f"-L{BUILD}/lib/warpsight/stubs"], check=True)
         draft.rename(program)
+    program.touch()  # After a checkout, its source would look edited.
     return program
 
 
