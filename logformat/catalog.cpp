@@ -76,7 +76,8 @@ bool Catalog::cut_short(const Kernel& launch) const {
 
 std::string_view Catalog::mark_of(const Kernel& launch) const {
   if (launch.timing() == Timing::Untimed) return "untimed";
-  return !cut_short(launch) ? "" : live() && !launch.ended ? "running" : "cut short";
+  if (!cut_short(launch)) return launch.counted_with == none ? "" : "pooled";
+  return live() && !launch.ended ? "running" : "cut short";
 }
 
 const Kernel* Catalog::kernel(std::uint32_t id) const { return find_by_id(kernels, id); }

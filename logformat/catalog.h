@@ -206,7 +206,7 @@ struct Catalog {
   bool live() const { return status == Status::Running || status == Status::Paused; }
   /// Whether the log lacks part of a launch's work: a limit, stop, fault or kill ended it, or it is still running.
   bool cut_short(const Kernel& launch) const;
-  /// "untimed", "cut short" or "running"; empty for a launch whose figures are whole.
+  /// "untimed", "cut short", "running" or "pooled"; empty for a launch whose figures are whole and its own.
   std::string_view mark_of(const Kernel& launch) const;
   /// These return null if there is none.
   const Kernel* kernel(std::uint32_t id) const;

@@ -77,14 +77,14 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
       break;
     }
     case StatsQuery::By::Kernel:
-      csv.add_header("id,name,stream,start_cycle,end_cycle,cycles,active_cycles,timing,cut_short");
+      csv.add_header("id,name,stream,start_cycle,end_cycle,cycles,active_cycles,timing,cut_short,pooled");
       for (const KernelRow& row : kernel_table(reader, query.range)) {
         const Kernel& kernel = *catalog.kernel(row.kernel);
         const bool timed = row.timing != Timing::Untimed;
-        csv.add_row(fmt::format("{},{},{},{},{},{},{},{},{}", kernel.id, csv_field(kernel.name), kernel.stream,
+        csv.add_row(fmt::format("{},{},{},{},{},{},{},{},{},{}", kernel.id, csv_field(kernel.name), kernel.stream,
                                 kernel.start_cycle, kernel.end.end_cycle, timed ? std::to_string(kernel.cycles()) : "",
                                 timed && kernel.ended ? std::to_string(kernel.end.active_cycles) : "",
-                                timing_name(row.timing), row.cut_short),
+                                timing_name(row.timing), row.cut_short, kernel.counted_with != none),
                     row.counts, work_of(reader.layout(), std::array{&row}));
       }
       break;
@@ -94,10 +94,11 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
         csv.add_row(fmt::format("{},{}", row.stream, time_fields(catalog, row.work)), row.counts, row.work);
       break;
     case StatsQuery::By::Line:
-      csv.add_header("kernel,file,line,cut_short");
+      csv.add_header("kernel,file,line,cut_short,pooled");
       for (const LineRow& row : line_table(reader, {.range = query.range, .each_kernel = true})) {
-        csv.add_row(fmt::format("{},{},{},{}", row.kernel, csv_field(row.file), row.line,
-                                catalog.cut_short(*catalog.kernel(row.kernel))),
+        const Kernel& kernel = *catalog.kernel(row.kernel);
+        csv.add_row(fmt::format("{},{},{},{},{}", row.kernel, csv_field(row.file), row.line, catalog.cut_short(kernel),
+                                kernel.counted_with != none),
                     row.counts, {row.counts});
       }
       break;

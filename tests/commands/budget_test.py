@@ -1,5 +1,6 @@
 """--log-budget holds, changes no total, and says what it leaves out."""
 
+import csv
 from pathlib import Path
 
 from rig import CommandTest, main, needs_viewer
@@ -56,6 +57,9 @@ class Budget(CommandTest):
         self.assertEqual(*map(sum, counts))
         for exact, share in zip(*counts):
             self.assertAlmostEqual(share, exact, delta=2)
+        rows = list(csv.DictReader(self.warpsight("stats", "a.h5", "--by", "kernel", "--csv").stdout.splitlines()))
+        self.assertEqual((rows[0]["pooled"], rows[-1]["pooled"]), ("false", "true"))
+        self.assertIn("(pooled)", self.warpsight("stats", "a.h5", "--by", "kernel").stdout)
         lines = self.stats("a.h5", "--by", "line")["lines"]
         last = [line["metrics"]["sm.warp_instructions"] for line in lines if line["kernel"] == LAUNCHES - 1]
         self.assertAlmostEqual(sum(last), counts[0][-1], delta=len(last) + 2)
