@@ -40,18 +40,23 @@ __global__ void load(unsigned copies) {
 #define PRODUCT "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, %4, %4, 1, 1, 1, 0, 0;"
 #define OPERANDS : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "l"(descriptor) : "memory"
 
-/// Warp 3 is late before the fence, before the first product or before the second. Is warp 0 then late too?
+/// Warp 3 is late before the fence, before the first product or before the second. Has it come when warp 0 ends its wait?
 template <int place>
 __global__ void dawdle() {
   __shared__ __align__(1024) unsigned tile[2048];
+  __shared__ volatile unsigned has_come;
   constexpr unsigned delay = 20000;
   const uint64_t descriptor = (at(tile) & 0x3ffff) >> 4 | 64ull << 32 | 1ull << 62;
   const unsigned warp = __shfl_sync(~0u, threadIdx.x / 32, 0);
   float d[4] = {};
+  has_come = 0;
   __syncthreads();
   const unsigned start = clock();
   const auto stop = [&](int here) {
-    while (place == here && warp == 3 && unsigned(clock()) - start < delay) {}
+    if (place != here || warp != 3) return;
+    while (unsigned(clock()) - start < delay) {}
+    has_come = 1;
+    __threadfence_block();
   };
   stop(0);
   asm volatile("wgmma.fence.sync.aligned;" OPERANDS);
@@ -60,8 +65,7 @@ __global__ void dawdle() {
   stop(2);
   asm volatile(PRODUCT OPERANDS);
   asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" OPERANDS);
-  const unsigned taken = unsigned(clock()) - start;
-  if (threadIdx.x == 0) answers[0] = taken > delay / 2, answers[1] = d[0] + d[1] + d[2] + d[3];
+  if (threadIdx.x == 0) answers[0] = has_come, answers[1] = d[0] + d[1] + d[2] + d[3];
 }
 
 unsigned answer() {
