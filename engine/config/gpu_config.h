@@ -68,7 +68,6 @@ struct SharedConfig {
   Bytes reserved_per_block = 0, granule = 0;
 
   Bytes max_per_sm() const { return carveouts.back(); }
-  Bytes max_per_block() const { return max_per_sm() - reserved_per_block; }
 };
 
 struct L1Config {
@@ -121,7 +120,7 @@ struct L2Config {
 struct DramConfig {
   Bytes size = 0, row_bytes = 0;
   std::uint32_t channels = 0, bytes_per_clock = 0, banks = 0, refresh_banks = 0, queue = 0;
-  std::uint32_t write_queue = 0, write_batch = 0;
+  std::uint32_t write_queue = 0, write_batch = 0, transfers_per_clock = 0;
   Cycles latency = 0;
   double activate_ns = 0, precharge_ns = 0, row_cycle_ns = 0, activate_interval_ns = 0, write_interval_ns = 0,
          turnaround_ns = 0;
@@ -172,6 +171,12 @@ struct GpuConfig {
 
   double core_hz() const { return clock.core_mhz * 1e6; }
   unsigned l2_slices() const { return dram.channels * l2.slices_per_channel; }
+  /// The most shared memory that a block can have. Kernels can opt in to more than 48 KiB from Volta on.
+  Bytes max_shared_per_block() const {
+    const Bytes per_sm = l1.adaptive_carveout ? shared.max_per_sm() : l1.carveout;
+    const Bytes fits = per_sm > shared.reserved_per_block ? per_sm - shared.reserved_per_block : 0;
+    return device.architecture < 70 && fits > 48_KiB ? 48_KiB : fits;
+  }
   double dram_peak_bytes_per_second() const { return clock.dram_mhz * 1e6 * dram.bytes_per_clock * dram.channels; }
 };
 

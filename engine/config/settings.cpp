@@ -178,6 +178,8 @@ Settings of(DramConfig& c) {
   return {{"size", &c.size, "Device memory", 1 << 20, 0x1p40},
           {"channels", &c.channels, "Channels; each brings its own bandwidth and L2 slices", 1, 1024},
           {"bytes_per_clock", &c.bytes_per_clock, "A channel's data bus, in DRAM clocks", 1, 4096},
+          {"transfers_per_clock", &c.transfers_per_clock,
+           "On each pin; only for the bus width and clock that programs are told", 1, 64},
           {"banks", &c.banks, "Banks of a channel", 1, 256},
           {"row_bytes", &c.row_bytes, "A row of a bank; a power of two", 256, 1 << 16},
           {"queue", &c.queue, "Requests that the scheduler chooses from", 1, 1024},

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -49,7 +50,7 @@ struct Extent {
   Bytes volume() const { return width * height * depth; }
 };
 
-constexpr bool is_device_address(Address address) { return address - exec::device_base < exec::device_span; }
+constexpr bool is_device_address(Address address) { return exec::is_physical(address) || exec::is_virtual(address); }
 
 // Work that takes its turn in a stream.
 
@@ -64,6 +65,7 @@ struct Launch {
   device::LaunchGeometry geometry;
   int carveout_percent = -1;
   bool cooperative = false;
+  std::optional<int> priority;  ///< In place of its stream's.
 };
 
 struct Copy {
@@ -92,7 +94,8 @@ struct Callback {
   void* function = nullptr;
   void* argument = nullptr;
   void* stream = nullptr;
-  bool takes_stream = false;  ///< cudaStreamAddCallback's kind, not cudaLaunchHostFunc's.
+  bool takes_stream = false;        ///< cudaStreamAddCallback's kind, not cudaLaunchHostFunc's.
+  Status status = Status::Success;  ///< What that kind is told.
 };
 
 using Work = std::variant<Marker, Launch, Copy, Fill, Callback>;
@@ -123,11 +126,29 @@ struct SetLimits {
   Bytes stack_bytes = 0, heap_bytes = 0;
 };
 
-/// Whether the launches that follow are timed.
+/// Whether the launches that follow are timed, as they are at first.
 struct Profile {
-  enum class Event : std::uint8_t { MayStartLater, Start, Stop };
-  Event event = Event::Start;
+  bool starts = true;
 };
+
+/// Maps memory at reserved addresses, or changes the access to it.
+struct Map {
+  exec::Mapping mapping;
+};
+
+/// No queued work may use the range.
+struct Unmap {
+  Address begin = 0, end = 0;
+  bool frees = false;  ///< The range is a whole reservation, and is given back.
+};
+
+/// Likewise.
+struct UnregisterHost {
+  Address address = 0;
+};
+
+/// The process has read the host's clock before and after a launch.
+struct TimedOnHost {};
 
 /// Two threads were in CUDA calls at once, so their order may differ in another run.
 struct Concurrent {};
@@ -181,7 +202,7 @@ struct FindVariable {
   bool reference = false;  ///< A texture or surface reference.
 };
 
-enum class Memory : std::uint8_t { Device, Managed, Pinned, Reserved };
+enum class Memory : std::uint8_t { Device, Managed, Pinned };
 
 /// Gives the address.
 struct Allocate {
@@ -189,13 +210,28 @@ struct Allocate {
   Memory kind = Memory::Device;
 };
 
+/// Gives virtual addresses, at `wanted` if they are free.
+struct Reserve {
+  Bytes bytes = 0, alignment = 0;
+  Address wanted = 0;
+};
+
+/// Lets the process's kernels use a range of its own memory.
+struct RegisterHost {
+  Address address = 0;
+  Bytes bytes = 0;
+  bool read_only = false;
+};
+
 /// Gives the address and the size of the module's variable that holds `address`, or 0.
 struct VariableAt {
   Address address = 0;
 };
 
-/// Puts the process's variables and limits back as they were at first.
-struct Reset {};
+/// Puts the variables of the process's modules back as they were at first. The payload is the modules to spare.
+struct Reset {
+  bool frees_heap = false;  ///< Also forgets the limits.
+};
 
 /// Gives the free and the total bytes.
 struct MemoryInfo {};
@@ -229,7 +265,8 @@ struct EventTimes {
 
 using Request = std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone,
                              Report, LoadModule, UnloadModule, FindKernel, FindVariable, Allocate, VariableAt, Reset,
-                             MemoryInfo, CreateTexture, Occupancy, Wait, EventTimes>;
+                             MemoryInfo, CreateTexture, Occupancy, Wait, EventTimes, Map, Unmap, UnregisterHost,
+                             TimedOnHost, Reserve, RegisterHost>;
 
 // From the simulator.
 

@@ -4,12 +4,13 @@
 
 #include <cstring>
 
+#include "engine/exec/address_space.h"
 #include "engine/lower/program.h"
 
 namespace warpsight::device {
 
-Address Buffers::allocate(Bytes bytes, exec::MemoryKind kind, std::string name) {
-  const exec::Allocation* allocation = memory_.allocate(bytes, kind, std::move(name));
+Address Buffers::allocate(Bytes bytes, exec::MemoryKind kind, std::string name, Bytes alignment) {
+  const exec::Allocation* allocation = memory_.allocate(bytes, kind, std::move(name), alignment);
   if (allocation == nullptr) return 0;
   if (allocation->name.empty()) {
     unnamed_.insert(allocation->id);
@@ -27,14 +28,14 @@ void Buffers::free(Address address) {
   memory_.free(address);
 }
 
-void Buffers::note_arguments(const LoadedKernel& kernel, std::span<const std::byte> parameters) {
+void Buffers::note_arguments(const LoadedKernel& kernel, std::span<const std::byte> parameters, int process) {
   if (unnamed_.empty() || kernel.parameter_names.empty()) return;
   const std::vector<lower::Parameter>& layout = kernel.kernel->program().parameters;
   for (std::size_t index = 0; index < layout.size(); ++index) {
     Address address = 0;
     if (layout[index].bytes != sizeof address) continue;
     std::memcpy(&address, &parameters[layout[index].offset], sizeof address);
-    const exec::Allocation* allocation = memory_.find(address);
+    const exec::Allocation* allocation = memory_.find(exec::AddressSpace{memory_, process}.physical(address));
     if (allocation == nullptr || unnamed_.erase(allocation->id) == 0) continue;
     const std::string& name = kernel.parameter_names[index];
     const unsigned uses = ++name_uses_[name];

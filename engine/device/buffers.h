@@ -17,11 +17,11 @@ class Buffers {
       : memory_(memory), gpu_(gpu), recorder_(recorder) {}
 
   /// 0 if it does not fit. A buffer without a name takes that of the first kernel parameter that points into it.
-  Address allocate(Bytes bytes, exec::MemoryKind kind, std::string name = "");
+  Address allocate(Bytes bytes, exec::MemoryKind kind, std::string name = "", Bytes alignment = 1);
   void free(Address address);
 
   /// Names the buffers that a launch is given.
-  void note_arguments(const LoadedKernel& kernel, std::span<const std::byte> parameters);
+  void note_arguments(const LoadedKernel& kernel, std::span<const std::byte> parameters, int process);
 
   /// Announces those that the executor has made by itself, such as modules' variables and the heap.
   void announce_new();

@@ -1,8 +1,7 @@
 // Dynamic parallelism: work that kernels queue themselves. It is counted under the stream of their first ancestor.
 
-#include <cstring>
-
 #include "engine/device/operation.h"
+#include "engine/exec/address_space.h"
 
 namespace warpsight::device {
 
@@ -33,9 +32,11 @@ OperationId Device::add_child(OperationId parent, exec::DeviceCall& call, Kernel
   const Operation& caller = *operations_.at(parent);
   ++caller.kernel->family->unfinished;
   const Placement placement{caller.stream, false, std::move(after)};
+  const int process = caller.kernel->launch->request().process;
   if (call.kind == CallKind::Launch) {
     const LoadedKernel& loaded = library_.kernel(*call.launch.kernel);
     call.launch.id = id;
+    call.launch.process = process;
     call.launch.shape.registers = loaded.traits.registers;
     Kernel child = make_kernel(loaded, std::move(call.launch), caller.kernel->timed);
     child.timed |= caller.kernel->timed;  // A parent's time includes its children's.
@@ -46,12 +47,14 @@ OperationId Device::add_child(OperationId parent, exec::DeviceCall& call, Kernel
   if (call.kind == CallKind::Copy || call.kind == CallKind::Fill) {
     using Direction = timing::Copy::Direction;
     const bool fills = call.kind == CallKind::Fill;
-    operation.transfer = {fills ? Direction::Fill : Direction::WithinDevice, call.destination, call.bytes};
-    operation.action = [&memory = machine_.memory(), call, fills](OperationId) {
+    const exec::AddressSpace memory{machine_.memory(), process};
+    operation.transfer = {fills ? Direction::Fill : Direction::WithinDevice, memory.physical(call.destination),
+                          call.bytes};
+    operation.action = [memory, call, fills](OperationId) {
       if (fills) {
-        std::memset(memory.host(call.destination), call.fill, call.bytes);
+        memory.fill(call.destination, call.bytes, call.fill, 1);
       } else {
-        std::memmove(memory.host(call.destination), memory.host(call.source), call.bytes);
+        memory.move(call.destination, call.source, call.bytes);
       }
       return Effect::Done;
     };

@@ -24,7 +24,8 @@ exec::MachineOptions machine_options(const config::GpuConfig& config, const Devi
           .strict = options.strict,
           .memory_bytes = config.dram.size,
           .occupancy = occupancy,
-          .attributes = options.attributes};
+          .attributes = options.attributes,
+          .warps_per_sm = config.sm.max_warps};
 }
 
 }  // namespace
@@ -65,7 +66,7 @@ StreamId Device::create_stream(int priority, std::optional<StreamId> takes_turns
 
 OperationId Device::launch(PtxLaunch launch, const Placement& placement) {
   const LoadedKernel& loaded = *launch.kernel;
-  buffers_.note_arguments(loaded, launch.parameters);
+  buffers_.note_arguments(loaded, launch.parameters, launch.process);
   launch.geometry = as_launched(loaded.traits, launch.geometry);
   const isa::LaunchShape shape{.grid = launch.geometry.grid,
                                .block = launch.geometry.block,
@@ -79,8 +80,11 @@ OperationId Device::launch(PtxLaunch launch, const Placement& placement) {
                               shape,
                               std::move(launch.parameters),
                               has_cluster(loaded.traits, launch.geometry),
-                              launch.cooperative};
-  return add_kernel(make_kernel(loaded, std::move(request), launch.profiled), placement);
+                              launch.cooperative,
+                              launch.process};
+  Kernel kernel = make_kernel(loaded, std::move(request), launch.profiled);
+  kernel.priority = launch.priority;
+  return add_kernel(std::move(kernel), placement);
 }
 
 OperationId Device::launch(const KernelCode& code, std::shared_ptr<isa::Grid> grid, const Placement& placement,
@@ -169,7 +173,8 @@ void Device::start_kernel(OperationId id, Operation& operation) {
     functional_[kernel.id] = now();
     return;
   }
-  gpu_.launch({kernel.id, operation.stream, schedule_.priority(operation.stream), is_child, kernel.grid});
+  const int priority = kernel.priority.value_or(schedule_.priority(operation.stream));
+  gpu_.launch({kernel.id, operation.stream, priority, is_child, kernel.grid});
   ++timed_grids_;
   ++kernels_timed_;
   const config::LaunchConfig& latency = config_.launch;

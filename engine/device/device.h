@@ -33,7 +33,9 @@ struct PtxLaunch {
   std::optional<std::uint32_t> registers;  ///< In place of the kernel's own count.
   std::optional<unsigned> carveout_percent;
   bool cooperative = false;
-  bool profiled = true;  ///< False outside cudaProfilerStart and cudaProfilerStop.
+  bool profiled = true;         ///< False from cudaProfilerStop until cudaProfilerStart.
+  int process = 0;              ///< Whose registered host memory it reaches.
+  std::optional<int> priority;  ///< In place of its stream's.
 };
 
 struct Transfer {

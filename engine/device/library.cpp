@@ -67,10 +67,7 @@ const LoadedKernel& Library::kernel(const exec::Kernel& kernel) {
 
 KernelTraits Library::traits(const exec::Kernel& kernel, std::uint32_t registers) const {
   const lower::Program& program = kernel.program();
-  const Bytes shared_limit =
-      config_.l1.adaptive_carveout
-          ? config_.shared.max_per_block()
-          : config_.l1.carveout - std::min(config_.l1.carveout, config_.shared.reserved_per_block);
+  const Bytes shared_limit = config_.max_shared_per_block();
   KernelTraits traits{.ptx_architecture = kernel.module().architecture(),
                       .registers = registers,
                       .static_shared_bytes = program.static_shared_bytes,
@@ -88,6 +85,8 @@ KernelTraits Library::traits(const exec::Kernel& kernel, std::uint32_t registers
                       .caches_loads_in_l1 = program.caches_loads_in_l1};
   traits.max_cluster_blocks =
       std::min(traits.max_cluster_blocks, program.max_cluster_blocks.value_or(max_cluster_blocks));
+  // Code that was built for clusters may have them on any GPU, like its other instructions.
+  if (std::max(config_.device.architecture, traits.ptx_architecture) < 90) traits.max_cluster_blocks = 1;
   if (program.max_block) traits.threads_by_bounds = static_cast<std::uint32_t>(program.max_block->volume());
   std::uint32_t& threads = traits.threads_by_registers;
   while (threads > 0 &&

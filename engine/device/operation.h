@@ -26,6 +26,7 @@ struct Device::Kernel {
   LoadCode load;
   exec::Launch* launch = nullptr;  ///< The same grid, if it can run without timing.
   bool timed = true;
+  std::optional<int> priority;
   bool executed = false;                 ///< Untimed, and only its time is left to pass.
   std::optional<timing::KernelEnd> end;  ///< Of its own grid.
   std::unique_ptr<Family> family;

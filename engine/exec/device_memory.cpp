@@ -1,5 +1,6 @@
 #include "engine/exec/device_memory.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
@@ -13,7 +14,6 @@ namespace warpsight::exec {
 namespace {
 
 constexpr Bytes granule = 512;
-constexpr Bytes host_page = 4_KiB;
 constexpr Bytes device_page = 2_MiB;
 /// The driver starts larger allocations on a page of their own.
 constexpr Bytes large_allocation = 1_MiB;
@@ -22,7 +22,7 @@ constexpr Bytes large_allocation = 1_MiB;
 Bytes footprint(Bytes bytes) { return round_up(bytes, granule) + granule; }
 
 bool counts_against_capacity(MemoryKind kind) {
-  return kind != MemoryKind::Managed && kind != MemoryKind::Pinned && kind != MemoryKind::Reserved;
+  return kind != MemoryKind::Managed && kind != MemoryKind::Pinned && kind != MemoryKind::Shadow;
 }
 
 }  // namespace
@@ -67,8 +67,15 @@ bool DeviceMemory::free(Address address) {
   if (found == allocations_.end()) return false;
   const Address end = address + footprint(found->second.bytes);
   if (counts_against_capacity(found->second.kind)) used_ -= found->second.bytes;
-  allocations_.erase(found);
-  clear(address, end);
+  // A page goes back to the host with the last of the buffers that share it.
+  const auto next = allocations_.erase(found);
+  Address unused_begin = address / host_page_bytes * host_page_bytes, unused_end = round_up(end, host_page_bytes);
+  if (next != allocations_.end()) unused_end = std::min(unused_end, next->first);
+  if (next != allocations_.begin()) {
+    const Allocation& before = std::prev(next)->second;
+    unused_begin = std::max(unused_begin, before.address + footprint(before.bytes));
+  }
+  clear(unused_begin, unused_end);
   free_ranges_.give(address, end);
   ++generation_;
   return true;
@@ -107,8 +114,12 @@ bool DeviceMemory::is_mapped(Address address) const {
 }
 
 void DeviceMemory::clear(Address begin, Address end) {
-  const Address first_page = std::min(round_up(begin, host_page), end);
-  const Address last_page = std::max(end / host_page * host_page, first_page);
+  // Unlike memset, this leaves alone a part of a page that was never touched.
+  if (file_ >= 0 && fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                              static_cast<off_t>(begin - device_base), static_cast<off_t>(end - begin)) == 0)
+    return;
+  const Address first_page = std::min(round_up(begin, host_page_bytes), end);
+  const Address last_page = std::max(end / host_page_bytes * host_page_bytes, first_page);
   std::memset(host(begin), 0, first_page - begin);
   std::memset(host(last_page), 0, end - last_page);
   if (first_page == last_page) return;

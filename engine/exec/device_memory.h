@@ -7,6 +7,8 @@
 #include "engine/base/units.h"
 #include "engine/exec/address_map.h"
 #include "engine/exec/free_ranges.h"
+#include "engine/exec/host_pages.h"
+#include "engine/exec/virtual_memory.h"
 
 namespace warpsight::exec {
 
@@ -14,7 +16,7 @@ enum class MemoryKind : std::uint8_t {
   Device,
   Managed,
   Pinned,
-  Reserved,  ///< Addresses for the driver's virtual memory calls.
+  Shadow,    ///< Of registered host memory: see HostPages.
   Variable,  ///< A module's `.global` or `.const` variable.
   Internal,  ///< The device heap and the device runtime's parameter buffers.
 };
@@ -30,7 +32,7 @@ struct Allocation {
 };
 
 /// Everything that kernels can address globally, in one sparse file that another process may map too. Addresses depend
-/// only on the sequence of calls. Only the const functions may be called while SMs run.
+/// only on the sequence of calls. Only `refresh` and the const functions may be called while SMs run.
 class DeviceMemory {
  public:
   /// `capacity` bounds the sum of device allocations; managed and pinned memory may exceed it, as on the card.
@@ -65,9 +67,20 @@ class DeviceMemory {
   /// Where a device address is in this process. Unchecked.
   std::byte* host(Address address) const { return mapping_ + (address - device_base); }
 
+  /// Call these before reading and after writing through `host`, wherever the range may be a shadow.
+  void refresh(Address address, Bytes bytes) {
+    if (host_pages_.may_shadow(address, address + bytes)) host_pages_.fetch(address, host(address), bytes);
+  }
+  void stored(Address address, Bytes bytes) {
+    if (host_pages_.may_shadow(address, address + bytes)) host_pages_.pass_on(address, host(address), bytes);
+  }
+
+  VirtualMemory& virtual_memory() { return virtual_memory_; }
+  HostPages& host_pages() { return host_pages_; }
+
   const std::map<Address, Allocation>& allocations() const { return allocations_; }
-  /// Changes whenever an allocation is freed, which outdates remembered bounds.
-  std::uint64_t generation() const { return generation_; }
+  /// Changes whenever an allocation is freed or a mapping changes, which outdates remembered bounds.
+  std::uint64_t generation() const { return generation_ + virtual_memory_.generation(); }
   Bytes capacity() const { return capacity_; }
   Bytes used() const { return used_; }
 
@@ -80,6 +93,8 @@ class DeviceMemory {
   std::uint64_t generation_ = 0;
   std::map<Address, Allocation> allocations_;
   FreeRanges free_ranges_;
+  VirtualMemory virtual_memory_;
+  HostPages host_pages_;
 };
 
 }  // namespace warpsight::exec

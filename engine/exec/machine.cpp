@@ -92,6 +92,7 @@ Machine::Progress Machine::run(Launch& launch, std::uint64_t warp_instructions, 
   } catch (const WarpFaulted&) {
     // The context has the fault.
   }
+  state.chip.memory.host_pages().flush();
   state.findings.take_from(state.chip.untimed_context());
   if (!run.finished()) return Progress::Unfinished;
   state.prover.restart();

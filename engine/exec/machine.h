@@ -79,6 +79,7 @@ struct LaunchRequest {
   std::vector<std::byte> parameters;  ///< Laid out as lower::Program::parameters says.
   bool explicit_cluster = false;      ///< The launch or the kernel gave a size, if only 1.
   bool cooperative = false;           ///< All blocks are resident at once, and may use grid sync.
+  int process = 0;                    ///< Whose registered host memory it reaches.
 };
 
 /// Either given to the timing model or run by Machine::run. It must not outlive the Machine.
@@ -118,6 +119,7 @@ struct MachineOptions {
   /// How many blocks of a kernel fit on an SM, given their threads and all their shared bytes.
   std::function<unsigned(const Kernel&, unsigned, Bytes)> occupancy;
   std::map<int, int> attributes;  ///< What cudaDeviceGetAttribute answers in a kernel.
+  unsigned warps_per_sm = 64;
 };
 
 /// cudaDeviceSetLimit's. They hold for launches made afterwards; the heap's size is fixed by its first use.

@@ -15,6 +15,7 @@ struct TensorMap {
   std::uint8_t rank = 0;
   std::uint8_t swizzle = 0;  ///< None, or over 32, 64 or 128 bytes.
   std::uint8_t fills_with_nan = 0;
+  std::uint64_t unused = 0;  ///< Triton clears a bit of this word, to work around a fault of the driver.
   std::uint64_t address = 0;
   std::array<std::uint64_t, 5> sizes{};    ///< In elements, innermost first.
   std::array<std::uint64_t, 4> strides{};  ///< In bytes, of dimensions 1 and up.

@@ -21,6 +21,9 @@ class Memory(CommandTest):
         subprocess.run([sys.executable, FILES / "big_module.py", "lines", "1000"], check=True)
         self.assertLess(self.peak_of(built("reload.cu"), "big.ptx", 200), 200)
 
+    def test_unmapping_untouched_memory(self):
+        self.assertLess(self.peak_of(built("cuda/virtual_memory.cu"), "untouched_memory_costs_nothing"), 150)
+
 
 class Counts(CommandTest):
     def test_each_of_many_ready_kernels_is_credited_with_its_own_work(self):

@@ -28,7 +28,6 @@ for path in sorted((FILES / "cuda").glob("*.cu")):
     else:
         add_test(path.stem, path)
 for stem in ("host_register", "registered_use", "virtual_memory"):
-    if (path := FILES / "cuda" / f"{stem}.cu").exists():
-        add_test(f"{stem}_untimed", path, "--functional")
+    add_test(f"{stem}_untimed", FILES / "cuda" / f"{stem}.cu", "--functional")
 
 main()

@@ -20,7 +20,7 @@ TEST(Presets, TheH100HasTheRealCardsPeaks) {
   const auto h100 = load({"H100"});
   EXPECT_EQ(h100.name, "h100");
   EXPECT_EQ(h100.sm.count, 132);
-  EXPECT_EQ(h100.shared.max_per_block(), 232448);
+  EXPECT_EQ(h100.max_shared_per_block(), 232448);
   EXPECT_NEAR(h100.dram_peak_bytes_per_second(), 5120.0 / 8 * 2 * 2619e6, 1);
 }
 

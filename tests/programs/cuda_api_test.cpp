@@ -186,9 +186,9 @@ TEST_F(Programs, EveryProcessOfAScriptIsSimulatedEvenOneThatItLeavesBehind) {
   EXPECT_EQ(total("sm.blocks_completed"), 4U);
 }
 
-TEST_F(Programs, OnlyTheProfiledRegionIsTimedUnlessKernelsAreListed) {
+TEST_F(Programs, TimingEndsWithCudaProfilerStopUnlessKernelsAreListed) {
   EXPECT_EQ(run({cuda_program("profiled")}).status, 0);
-  EXPECT_EQ(timed_kernels(), (std::vector{false, true, false}));
+  EXPECT_EQ(timed_kernels(), (std::vector{true, true, false}));
   EXPECT_EQ(run({"--kernels", "0,2-", cuda_program("profiled")}).status, 0);
   EXPECT_EQ(timed_kernels(), (std::vector{true, false, true}));
 }

@@ -123,6 +123,7 @@ void Importer::import_dram() {
     const double ratio = integer_or("dram_data_command_freq_ratio", 2);
     const double width = integer_or("gpgpu_dram_buswidth", config.dram.bytes_per_clock / 2.0);
     set("dram.bytes_per_clock", integer_or("gpgpu_n_mem_per_ctrlr", 1) * width * ratio);
+    set("dram.transfers_per_clock", ratio);
   }
   if (changed({"gpgpu_dram_timing_opt", "gpgpu_clock_domains"}) && find("gpgpu_dram_timing_opt") != nullptr) {
     const DramTiming timing = dram_timing(get("gpgpu_dram_timing_opt"));

@@ -47,7 +47,9 @@ enum class FunctionAttribute : int {
 /// cudaMemPoolProps
 struct PoolProperties {
   int allocation_type, handle_types, location_type, location;
-  std::array<std::uint64_t, 9> rest;
+  const void* security;
+  Bytes max_bytes;
+  std::array<std::uint64_t, 7> rest;
 };
 
 /// CUctxCreateParams
@@ -80,6 +82,23 @@ struct Copy3D {
   End from, to;
   Extent extent;
   CopyKind kind = CopyKind::Default;
+};
+
+enum class EndType : int { Host = 1, Device, Array, Unified };
+
+/// CUDA_MEMCPY3D
+struct DriverCopy3D {
+  struct End {
+    Bytes x, y, z, level;
+    EndType type;
+    Address host, device;
+    const Array* array;
+    const void* reserved;
+    Bytes pitch, height;
+  };
+
+  End from, to;
+  Extent extent;
 };
 
 /// cudaMemsetParams
@@ -142,6 +161,8 @@ struct TextureDescription {
   int exact_trilinear, seamless_cube;
 };
 
+using AttributeValue = std::array<std::uint32_t, 16>;
+
 /// cudaLaunchAttribute and CUlaunchAttribute
 struct LaunchAttribute {
   enum class Id : int {
@@ -157,7 +178,7 @@ struct LaunchAttribute {
   };
 
   Id id;
-  alignas(8) std::array<std::uint32_t, 16> value;
+  alignas(8) AttributeValue value;
 };
 
 /// cudaLaunchConfig_t. In the driver's CUlaunchConfig, the shared size has only 32 bits.

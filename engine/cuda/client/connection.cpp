@@ -82,16 +82,22 @@ int receive_welcome(int socket, protocol::Welcome& welcome) {
   return descriptor;
 }
 
+thread_local bool runs_callback = false;
+
 void call(const protocol::Callback& callback) {
+  runs_callback = true;
   if (callback.takes_stream) {
     using Function = void (*)(void*, Status, void*);
-    reinterpret_cast<Function>(callback.function)(callback.stream, Status::Success, callback.argument);
+    reinterpret_cast<Function>(callback.function)(callback.stream, callback.status, callback.argument);
   } else {
     reinterpret_cast<void (*)(void*)>(callback.function)(callback.argument);
   }
+  runs_callback = false;
 }
 
 }  // namespace
+
+bool in_callback() { return runs_callback; }
 
 void print_device_output(protocol::Payload output) {
   if (output.empty()) return;

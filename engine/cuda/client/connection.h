@@ -15,6 +15,9 @@ using protocol::text_payload;
 /// Writes what kernels printed to the program's own standard output, in order with the rest.
 void print_device_output(protocol::Payload output);
 
+/// Whether this thread is running one of the program's callbacks.
+bool in_callback();
+
 struct Answer {
   protocol::Reply reply;
   std::vector<std::byte> payload;

@@ -21,7 +21,7 @@ void Context::locate(Variable& variable) {
 }
 
 void Context::unload_removed_modules() {
-  for (const Address variable : modules.unload_removed(connection)) memory.remove_variable(variable);
+  for (const Address variable : modules.unload_removed(connection)) memory.forget(variable);
 }
 
 int Context::attribute(Attribute which) {
@@ -46,33 +46,65 @@ Graph& Context::graph(const Graph* handle) {
 
 Address Context::allocate(Bytes bytes, Allocation::Kind kind, unsigned flags) {
   streams.refuse_during_capture();
+  return allocate({.bytes = bytes, .kind = kind, .flags = flags, .context = &contexts.current()});
+}
+
+Address Context::allocate(const Allocation& wanted) {
   try {
-    return memory.allocate(bytes, kind, flags);
+    return memory.allocate(wanted);
   } catch (const Error&) {
     streams.synchronize_all();
-    return memory.allocate(bytes, kind, flags);
+    return memory.allocate(wanted);
   }
 }
 
 void Context::free(Address address, bool on_host) {
   if (address == 0) return;
   streams.refuse_during_capture();
-  const bool is_released = memory.remove(address, on_host);
+  const bool is_a_graphs = !on_host && graph_allocations.holds(address);
+  if (!is_a_graphs) memory.remove(address, on_host);
   streams.synchronize_all();
-  if (is_released) streams.release(address);
+  if (is_a_graphs) {
+    graph_allocations.free(address, 0);
+  } else {
+    streams.release(address);
+  }
 }
 
-void Context::reset() {
+/// A sticky error outlasts it: only a new process gets a working device again.
+void Context::destroy(DriverContext& doomed) {
+  doomed.settings = {};
+  if (!std::exchange(doomed.active, false) || connection.sticky_error() != Status::Success) return;
   streams.synchronize_all();
-  for (const Address address : memory.remove_all()) streams.release(address);
-  arrays = {};
-  textures.clear();
-  mipmaps = {};
-  physical_memory = {};
-  mappings.clear();
-  limits = first_limits;
-  cache_preference = 0;
-  connection.ask(protocol::Reset{});
+  streams.remove_those_of(doomed);
+  for (const Address address : memory.remove_those_of(doomed)) streams.release(address);
+  const auto is_freed = [&](const Array& array) { return memory.find(array.image.address) == nullptr; };
+  mipmaps.remove_if([&](const Mipmap& mipmap) { return is_freed(*mipmap.levels.front()); });
+  arrays.remove_if(is_freed);
+
+  std::vector<std::uint32_t> others_modules;
+  std::vector<Module*> owned = modules.of_contexts();
+  std::ranges::sort(owned, {}, &Module::id);
+  for (const Module* module : owned) {
+    if (module->context == &doomed) {
+      modules.remove(module);
+    } else {
+      others_modules.push_back(*module->id);
+    }
+  }
+  unload_removed_modules();
+  const bool was_last = !contexts.any_active();
+  if (was_last) textures.clear();
+  if (!was_last && &doomed != &contexts.primary()) return;
+  sent_limits.reset();
+  connection.ask(protocol::Reset{was_last}, std::as_bytes(std::span{others_modules}));
+}
+
+void Context::send_limits() {
+  const auto& all = contexts.current_or_primary().settings.limits;
+  const std::pair limits{all[static_cast<std::size_t>(abi::Limit::Stack)],
+                         all[static_cast<std::size_t>(abi::Limit::Heap)]};
+  if (std::exchange(sent_limits, limits) != limits) connection.post(protocol::SetLimits{limits.first, limits.second});
 }
 
 void Context::warn_once(const std::string& text) {

@@ -10,9 +10,11 @@
 #include "engine/cuda/client/driver/jit_options.h"
 #include "engine/cuda/client/entry.h"
 #include "engine/cuda/client/fat_binaries.h"
+#include "engine/cuda/client/graph_memory.h"
 #include "engine/cuda/client/memory.h"
 #include "engine/cuda/client/modules.h"
 #include "engine/cuda/client/streams.h"
+#include "engine/cuda/client/virtual_ranges.h"
 
 namespace warpsight::cuda::client {
 
@@ -28,23 +30,11 @@ struct Mipmap {
   std::vector<Array*> levels;
 };
 
-/// From cuMemCreate.
-struct PhysicalMemory {
-  Address home = 0;  ///< Holds its contents while it is not mapped.
-  Bytes bytes = 0;
-  Address mapped_at = 0;
-  bool has_contents = false, released = false;
-};
-
 struct TextureReference {
   std::uint32_t module = 0;
   std::string name;
   exec::Texture texture;
   bool reads_integers = false;
-};
-
-struct DriverContext {
-  unsigned references = 0;
 };
 
 struct Linker {
@@ -60,7 +50,7 @@ struct TextureObject {
 
 inline void require_device(int ordinal) { require(ordinal == 0, Status::InvalidDevice); }
 
-/// Everything that this process has on the GPU. The runtime and all of the driver's contexts share it.
+/// Everything that this process has on the GPU, through the runtime and in all of the driver's contexts.
 struct Context {
   Context(std::mutex& mutex, Modules& registered) : connection(mutex), modules(registered) {}
 
@@ -75,13 +65,17 @@ struct Context {
   /// A graph that the program made, or one inside a node.
   Graph& graph(const Graph* handle);
 
-  /// Gives 0 for no bytes. If memory is short, it waits for queued frees and tries again.
+  /// Memory of the current context. Gives 0 for no bytes.
   Address allocate(Bytes bytes, Allocation::Kind kind = Allocation::Kind::Device, unsigned flags = 0);
+  /// If memory is short, it waits for queued frees and tries again.
+  Address allocate(const Allocation& wanted);
   /// Waits for all work, and frees an allocation.
   void free(Address address, bool on_host);
 
-  /// Waits for all work, frees all memory, and puts variables and settings back as they were at first.
-  void reset();
+  /// Waits for all work, and frees what the context owns. The primary one can become active again.
+  void destroy(DriverContext& doomed);
+  /// Makes the current context's limits those of the launches that follow.
+  void send_limits();
 
   void warn_once(const std::string& text);
   /// Tells the user that `feature` is not simulated, and fails with NotSupported.
@@ -90,29 +84,23 @@ struct Context {
   Connection connection;
   Modules& modules;
   Memory memory{connection};
-  Streams streams{connection};
-  Handles<DriverContext> contexts;
-  DriverContext* const primary_context = contexts.add();
+  DriverContexts contexts;
+  Streams streams{connection, contexts};
+  GraphAllocations graph_allocations{memory, streams};
+  VirtualRanges virtual_ranges{connection, memory, streams};
   Handles<Linker> linkers;
   Handles<Pool> pools;
   Pool* const default_pool = pools.add();
   Pool* current_pool = default_pool;
   Handles<Array> arrays;
   Handles<Mipmap> mipmaps;
-  Handles<PhysicalMemory> physical_memory;
-  std::map<Address, PhysicalMemory*> mappings;
   Handles<TextureReference> references;
   std::map<std::pair<std::uint32_t, std::string>, TextureReference*> references_by_name;
   std::unordered_map<std::uint64_t, TextureObject> textures;
 
   std::unordered_map<const Graph*, std::weak_ptr<Graph>> child_graphs;  ///< Those that the program has asked for.
   std::set<std::string> warnings;
-
-  // Settings that the program reads back.
-  static constexpr std::array<Bytes, 7> first_limits{1_KiB, 1_MiB, 8_MiB, 2, 2048, 64, 0};
-  std::array<Bytes, 7> limits = first_limits;  ///< By abi::Limit.
-  unsigned device_flags = 0;
-  int cache_preference = 0;
+  std::optional<std::pair<Bytes, Bytes>> sent_limits;
 };
 
 }  // namespace warpsight::cuda::client

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "engine/cuda/client/context.h"
-#include "engine/cuda/client/redirect.h"
+#include "engine/cuda/client/host_clock.h"
 
 /// Set by CUDA_VARIANT's code on the way to a function, and taken by that function's guard.
 extern "C" {
@@ -17,11 +17,10 @@ __attribute__((tls_model("initial-exec"), used)) thread_local std::uint8_t warps
 namespace warpsight::cuda::client {
 namespace {
 
-constexpr std::uint8_t driver_mode = 1, per_thread_mode = 2;
+constexpr std::uint8_t driver_mode = 1, per_thread_mode = 2, initializing_mode = 4;
 
 std::atomic<unsigned> calls_in_progress = 0;
 thread_local std::uint8_t current_mode = 0;
-thread_local bool used_runtime = false;
 thread_local Status thread_error = Status::Success;
 
 struct Process {
@@ -39,7 +38,7 @@ Process& process() {
 }
 
 void finish_queued_work() {
-  driver([](Context& context) { context.streams.synchronize_all(); });
+  driver([](Context& context) { context.streams.synchronize_all(); }, AfterFault::Works);
 }
 
 /// As with a card, a child cannot use the context of its parent.
@@ -49,18 +48,24 @@ void disown_context() {
   process().failure = Status::NotInitialized;
 }
 
+/// Programs that must not use a GPU set this variable to nothing, or to -1.
+bool hides_device() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible != nullptr && (*visible == '\0' || *visible == '-');
+}
+
 Context& connected_context() {
   Process& self = process();
   require(self.failure == Status::Success, self.failure);
   if (self.context != nullptr) return *self.context;
+  require(!in_driver_call() || (current_mode & initializing_mode) != 0, Status::NotInitialized);
+  require(!hides_device(), Status::NoDevice);
   try {
     self.context = new Context{self.mutex, self.modules};
   } catch (const Error& error) {
     self.failure = error.status;
     throw;
   }
-  if (program_starts_profiler())
-    self.context->connection.post(protocol::Profile{protocol::Profile::Event::MayStartLater});
   std::atexit(finish_queued_work);
   pthread_atfork([] { process().mutex.lock(); }, [] { process().mutex.unlock(); }, disown_context);
   return *self.context;
@@ -68,14 +73,15 @@ Context& connected_context() {
 
 Status guard(Body body, AfterFault after_fault, std::uint8_t mode) {
   current_mode = mode | std::exchange(warpsight_entry_mode, 0);
-  used_runtime |= !in_driver_call();
   Status status = Status::Success;
   const bool overlaps = calls_in_progress++ > 0;
   try {
     const std::lock_guard lock{process().mutex};
     Context& context = connected_context();
     if (overlaps && !std::exchange(process().has_overlapped, true)) context.connection.post(protocol::Concurrent{});
+    if (has_just_timed_on_host()) context.connection.post(protocol::TimedOnHost{});
     if (after_fault == AfterFault::Fails) status = context.connection.sticky_error();
+    if (after_fault == AfterFault::Fails && !in_driver_call()) context.contexts.current();
     if (status == Status::Success) body(context);
   } catch (const Error& error) {
     status = error.status;
@@ -93,7 +99,9 @@ Status runtime(Body body, AfterFault after_fault) { return guard(body, after_fau
 Status driver(Body body, AfterFault after_fault) { return guard(body, after_fault, driver_mode); }
 
 void enter_driver() { warpsight_entry_mode |= driver_mode; }
-bool thread_used_runtime() { return used_runtime; }
+Status initialize_driver() {
+  return guard([](Context&) {}, AfterFault::Works, driver_mode | initializing_mode);
+}
 
 Status local(Status status) {
   const bool in_driver = (std::exchange(warpsight_entry_mode, 0) & driver_mode) != 0;
@@ -111,7 +119,8 @@ LockedModules lock_modules() { return {std::unique_lock{process().mutex}, proces
 /// Where every exported name that has no function of its own leads.
 extern "C" __attribute__((used)) Status warpsight_unsupported(const char* name) {
   const bool is_runtime = std::string_view{name}.find("cuda") <= 2;
-  return guard([&](Context& context) { context.refuse(name); }, AfterFault::Works, is_runtime ? 0 : driver_mode);
+  return guard([&](Context& context) { context.refuse(name); }, AfterFault::Works,
+               is_runtime ? 0 : driver_mode | initializing_mode);
 }
 
 }  // namespace warpsight::cuda::client

@@ -53,13 +53,13 @@ enum class AfterFault : bool { Fails, Works };
 Status runtime(Body body, AfterFault after_fault = AfterFault::Fails);
 Status driver(Body body, AfterFault after_fault = AfterFault::Fails);
 
-/// A runtime call that still works after a fault.
+/// A runtime call that still works after a fault, and makes no context current.
 inline Status query(Body body) { return runtime(body, AfterFault::Works); }
 
 /// Makes this thread's next `runtime` a driver call.
 void enter_driver();
-/// If so, the primary context is current in it unless another was made so.
-bool thread_used_runtime();
+/// Until this, or a call of the runtime, the driver's calls fail with NotInitialized.
+Status initialize_driver();
 
 /// Ends a call that needs no simulator.
 Status local(Status status = Status::Success);

@@ -10,7 +10,8 @@ namespace warpsight::cuda::client {
 void Node::take_work_of(const Node& other) {
   task = other.task;
   event = other.event;
-  memory = other.memory;
+  condition = other.condition;
+  allocation = other.allocation;
   choice = other.choice;
   std::vector<std::shared_ptr<Graph>> copies;
   for (const auto& child : other.children) copies.emplace_back(std::make_shared<Graph>())->clone(*child);
@@ -19,6 +20,10 @@ void Node::take_work_of(const Node& other) {
 
 Node* Graph::add(Node node, std::span<Node* const> dependencies) {
   for (const Node* dependency : dependencies) require(dependency != nullptr && dependency->graph == this);
+  std::vector<Node*> sorted(dependencies.begin(), dependencies.end());
+  std::ranges::sort(sorted);
+  require(std::ranges::adjacent_find(sorted) == sorted.end());
+  has_memory_nodes |= node.allocation != nullptr;
   node.graph = this;
   node.dependencies.assign(dependencies.begin(), dependencies.end());
   return nodes.emplace_back(std::make_unique<Node>(std::move(node))).get();

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "engine/cuda/client/abi.h"
 #include "engine/cuda/protocol.h"
 
 namespace warpsight::cuda::client {
@@ -12,6 +14,16 @@ struct Task {
   protocol::Work work;
   std::vector<std::byte> data;     ///< A kernel's parameters, or the source of a small copy.
   const void* function = nullptr;  ///< A kernel as the program named it.
+  std::map<abi::LaunchAttribute::Id, abi::AttributeValue> hints;  ///< A kernel node's, for the program to read back.
+};
+
+/// What an allocation node gives.
+struct GraphMemory {
+  Address address = 0;
+  Bytes bytes = 0;
+  std::uint64_t capture = 0;  ///< The one that made it, if any.
+  bool live = false;          ///< After the work that is queued so far.
+  protocol::Sequence freed_at = 0;
 };
 
 struct Event;
@@ -40,7 +52,8 @@ struct Node {
   std::vector<std::shared_ptr<Graph>> children;  ///< A child graph, or the bodies of a conditional node.
   std::vector<Graph*> child_handles;             ///< The same, for the program to read.
   Choice choice = Choice::If;
-  Address memory = 0;  ///< What it allocates or frees, or where its condition is.
+  Address condition = 0;
+  std::shared_ptr<GraphMemory> allocation;  ///< What it allocates or frees.
   bool enabled = true;
   std::vector<void*> arguments;  ///< Pointers into `task.data`, once the program has asked for them.
 
@@ -58,6 +71,9 @@ struct Graph {
   std::uint64_t flags = 0;
   protocol::Sequence last_launch = 0;
   std::vector<protocol::Fill> conditions;  ///< Sets those that have a default value, at the start of each launch.
+
+  /// If so, CUDA lets it be neither cloned nor taken apart.
+  bool has_memory_nodes = false;
 
   Node* add(Node node, std::span<Node* const> dependencies);
   void remove(const Node* node);

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include "engine/cuda/client/error.h"
 
@@ -30,6 +31,20 @@ class Handles {
   }
 
   void remove(const void* handle) { require(objects_.erase(handle) == 1, Status::InvalidHandle); }
+
+  template <class Predicate>
+  std::vector<T*> where(const Predicate& predicate) const {
+    std::vector<T*> found;
+    for (const auto& entry : objects_) {
+      if (predicate(*entry.second)) found.push_back(entry.second.get());
+    }
+    return found;
+  }
+
+  template <class Predicate>
+  void remove_if(const Predicate& predicate) {
+    std::erase_if(objects_, [&](const auto& entry) { return predicate(*entry.second); });
+  }
 
  private:
   std::unordered_map<const void*, std::unique_ptr<T>> objects_;

@@ -121,7 +121,7 @@ exec::Texture texture_over(Context& context, const abi::ResourceDescription& res
 
   exec::Texture texture{.image = image_of(context, resource.format), .linear_memory = resource.type == Type::Linear};
   exec::Image& image = texture.image;
-  image.address = context.memory.device_address(resource.address);
+  image.address = resource.address;
   image.dimensions = texture.linear_memory ? 1 : 2;
   image.width =
       static_cast<std::uint32_t>(texture.linear_memory ? resource.width / image.texel_bytes() : resource.width);

@@ -1,8 +1,12 @@
 #include "engine/cuda/client/memory.h"
 
+#include <dlfcn.h>
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "engine/cuda/client/error.h"
+#include "engine/cuda/client/process_maps.h"
 #include "engine/cuda/client/shared_memory.h"
 
 namespace warpsight::cuda::client {
@@ -11,47 +15,64 @@ namespace {
 using Kind = Allocation::Kind;
 using Owner = Allocation::Owner;
 
-Address first_page(const Allocation& allocation) { return allocation.address / page_bytes * page_bytes; }
-Address end_page(const Allocation& allocation) { return round_up(allocation.address + allocation.bytes, page_bytes); }
+std::string why_no_device_range() {
+  const std::string failure = "the program cannot map the simulated GPU's memory, ";
+  if (mapped_ranges(exec::device_base, exec::device_base + exec::device_span).empty()) {
+    rlimit limit{};
+    const bool is_limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return failure + "which takes 512 GiB of addresses" +
+           (is_limited ? "; lift the limit with `ulimit -v unlimited`"
+                       : "; the system, or a tool such as Valgrind, allows fewer");
+  }
+  for (const auto& [symbol, flag] : {std::pair{"__tsan_init", "thread"}, {"__msan_init", "memory"}}) {
+    if (dlsym(RTLD_DEFAULT, symbol) != nullptr)
+      return failure + "since a sanitizer keeps those addresses for itself. Build it without -fsanitize=" + flag;
+  }
+  return failure + "since it already uses some of the 512 GiB of addresses from 0x200000000000 on";
+}
+
+bool can_be_pinned(Address begin, Address end, bool read_only) {
+  for (const MappedRange& range : mapped_ranges(begin, end)) {
+    if (range.begin > begin || !range.readable || (!range.writable && !read_only)) return false;
+    begin = range.end;
+  }
+  return begin >= end;
+}
 
 }  // namespace
 
 Memory::Memory(Connection& connection) : connection_(connection) {
   if (reserve_device_range({connection.memory_file(), connection.device().memory_segment})) return;
-  connection.report("the program cannot map the simulated GPU's address space (see ulimit -v)", true);
+  connection.report(why_no_device_range(), true);
   fail(Status::OutOfMemory);
 }
 
-Address Memory::allocate(Bytes bytes, Kind kind, unsigned flags) {
-  if (bytes == 0) return 0;
-  const Address address = connection_.ask(protocol::Allocate{bytes, static_cast<protocol::Memory>(kind)}).reply.first;
-  allocations_[address] = {address, bytes, kind, flags};
-  if (kind != Kind::Device) {
-    require(open_to_host(address, bytes), Status::OutOfMemory);
-    connection_.expose();
-  }
-  return address;
+Address Memory::allocate(Allocation wanted) {
+  if (wanted.bytes == 0) return 0;
+  const protocol::Allocate request{wanted.bytes, static_cast<protocol::Memory>(wanted.kind)};
+  wanted.address = connection_.ask(request).reply.first;
+  add(wanted);
+  return wanted.address;
 }
 
-Address Memory::reserve(Bytes bytes) {
-  const Address address = connection_.ask(protocol::Allocate{bytes, protocol::Memory::Reserved}).reply.first;
-  allocations_[address] = {address, bytes};
-  return address;
+void Memory::add(Allocation allocation) {
+  if (allocation.kind == Kind::Managed || allocation.kind == Kind::Pinned)
+    require(open_to_host(allocation.address, allocation.bytes), Status::OutOfMemory);
+  if (allocation.kind != Kind::Device) connection_.expose();
+  allocation.id = ++last_id_;
+  const Address address = allocation.address;
+  allocations_[address] = std::move(allocation);
 }
 
-Bytes Memory::graph_bytes() const {
-  Bytes bytes = 0;
-  for (const auto& entry : allocations_) bytes += entry.second.owner == Owner::Graph ? entry.second.bytes : 0;
-  return bytes;
-}
-
-void Memory::give_to_graph(Address address) {
-  if (address != 0) allocations_.at(address).owner = Owner::Graph;
+void Memory::add_variable(Address address, Bytes bytes, bool managed) {
+  if (managed || !allocations_.contains(address))
+    add({address, bytes, managed ? Kind::Managed : Kind::Device, 0, Owner::Module});
 }
 
 void Memory::give_to_pool(Address address, Pool& pool) {
   if (address == 0) return;
   Allocation& allocation = allocations_.at(address);
+  allocation.pool = &pool;
   allocation.pool_use = pool.used;
   *pool.used += allocation.bytes;
   pool.kept = std::max(pool.kept, *pool.used);
@@ -59,129 +80,84 @@ void Memory::give_to_pool(Address address, Pool& pool) {
   pool.reserved_peak = std::max(pool.reserved_peak, pool.reserved());
 }
 
-void Memory::add_variable(Address address, Bytes bytes, bool managed) {
-  allocations_.insert({address, {address, bytes, managed ? Kind::Managed : Kind::Device, 0, Owner::Module}});
-  if (!managed) return;
-  require(open_to_host(address, bytes), Status::OutOfMemory);
-  connection_.expose();
-}
-
-bool Memory::remove(Address address, bool on_host) {
+void Memory::remove(Address address, bool on_host) {
   const auto found = allocations_.find(address);
   require(found != allocations_.end());
   const Allocation& allocation = found->second;
-  require(allocation.owner != Owner::Module && allocation.kind != Kind::Registered && allocation.on_host() == on_host);
-  if (allocation.owner == Owner::Graph) return false;
+  require(allocation.owner == Owner::Program && allocation.kind != Kind::Registered && allocation.on_host() == on_host);
   if (allocation.pool_use) *allocation.pool_use -= allocation.bytes;
   allocations_.erase(found);
-  return true;
 }
 
-std::vector<Address> Memory::remove_all() {
+std::vector<Address> Memory::remove_those_of(const DriverContext& context) {
   std::vector<Address> released;
-  for (auto next = allocations_.begin(); next != allocations_.end();) {
-    const Allocation allocation = (next++)->second;
-    if (allocation.owner == Owner::Module) continue;
-    if (allocation.pool_use) *allocation.pool_use = 0;
-    if (allocation.kind != Kind::Registered) {
-      allocations_.erase(allocation.address);
-      released.push_back(allocation.address);
-    } else if (const Address alias = unregister_host(allocation.address)) {
-      released.push_back(alias);
+  std::erase_if(allocations_, [&](const auto& entry) {
+    if (entry.second.context != &context) return false;
+    if (entry.second.kind == Kind::Registered) {
+      connection_.post(protocol::UnregisterHost{entry.first});
+    } else {
+      released.push_back(entry.first);
     }
-  }
-
+    return true;
+  });
   return released;
 }
 
-void Memory::register_host(Address address, Bytes bytes, unsigned flags) {
-  require(address != 0 && bytes != 0 && !protocol::is_device_address(address));
+void Memory::register_host(Address address, Bytes bytes, unsigned flags, const DriverContext& context) {
+  constexpr unsigned known_flags = 15, read_only_flag = 8;
+  const Address end = address + bytes;
+  const bool read_only = (flags & read_only_flag) != 0;
+  require(address != 0 && end > address && flags <= known_flags && !protocol::is_device_address(address));
   const auto next = allocations_.lower_bound(address);
-  const bool overlaps = find(address) != nullptr || (next != allocations_.end() && next->first < address + bytes);
-  require(!overlaps, Status::AlreadyRegistered);
-  allocations_[address] = {address, bytes, Kind::Registered, flags};
-  connection_.expose();
+  require(find(address) == nullptr && (next == allocations_.end() || next->first >= end), Status::AlreadyRegistered);
+  require(can_be_pinned(address, end, read_only));
+  // Before the question, during which another thread may try the same range.
+  add({address, bytes, Kind::Registered, flags, Owner::Program, &context,
+       read_only ? Allocation::Access::Read : Allocation::Access::ReadWrite});
+  const Status status =
+      connection_.ask(connection_.new_ticket(), protocol::RegisterHost{address, bytes, read_only}).reply.status;
+  if (status != Status::Success) forget(address);
+  require(status == Status::Success, status);
 }
 
-Address Memory::unregister_host(Address address) {
-  const auto found = allocations_.find(address);
-  require(found != allocations_.end() && found->second.kind == Kind::Registered, Status::NotRegistered);
-  allocations_.erase(found);
-
-  const auto alias = find_alias(address);
-  if (alias == aliases_.end()) return 0;
-  const auto other = allocations_.lower_bound(alias->first);
-  if (other != allocations_.end() && other->first < alias->first + alias->second.bytes) return 0;
-  const Address device = alias->second.device;
-  unshare_pages(alias->first, alias->second.bytes);
-  aliases_.erase(alias);
-  return device;
+void Memory::unregister_host(Address address) {
+  const Allocation* allocation = find(address);
+  require(allocation != nullptr, Status::NotRegistered);
+  require(allocation->kind == Kind::Registered && allocation->address == address);
+  forget(address);
+  connection_.post(protocol::UnregisterHost{address});
 }
 
-const Allocation* Memory::find(Address address) const {
+Allocation* Memory::find(Address address) {
   const auto after = allocations_.upper_bound(address);
   if (after == allocations_.begin()) return nullptr;
-  const Allocation& before = std::prev(after)->second;
+  Allocation& before = std::prev(after)->second;
   return address - before.address < before.bytes ? &before : nullptr;
 }
 
-Allocation::Advice& Memory::advice(Address address, Bytes bytes) {
-  const Allocation& allocation = need(find(address));
-  require(allocation.kind == Kind::Managed && bytes <= allocation.address + allocation.bytes - address);
-  return allocations_.at(allocation.address).advice;
-}
-
-const Allocation* Memory::discover(Address address) {
-  const Allocation* known = find(address);
-  if (known != nullptr || !protocol::is_device_address(address)) return known;
+Allocation* Memory::discover(Address address) {
+  Allocation* known = find(address);
+  if (known != nullptr || !exec::is_physical(address)) return known;
   const protocol::Reply variable = connection_.ask(protocol::VariableAt{address}).reply;
   if (variable.first != 0) add_variable(variable.first, variable.second, false);
   return find(address);
 }
 
-Memory::Aliases::iterator Memory::find_alias(Address host) {
-  const auto after = aliases_.upper_bound(host);
-  if (after == aliases_.begin()) return aliases_.end();
-  const auto before = std::prev(after);
-  return host - before->first < before->second.bytes ? before : aliases_.end();
+bool Memory::allows(Address address, Bytes bytes, Allocation::Access access) {
+  while (true) {
+    const Allocation* allocation = find(address);
+    if (allocation == nullptr || allocation->access < access) return false;
+    const Bytes rest = allocation->address + allocation->bytes - address;
+    if (bytes <= rest || !exec::is_virtual(address)) return bytes <= rest;
+    address += rest;
+    bytes -= rest;
+  }
 }
 
-/// A page can have only one alias, so ranges that share pages get theirs together.
-Memory::Aliases::iterator Memory::make_alias(const Allocation& registered) {
-  auto first = allocations_.find(registered.address);
-  auto last = first;
-  while (first != allocations_.begin() && end_page(std::prev(first)->second) > first_page(first->second)) --first;
-  while (std::next(last) != allocations_.end() && end_page(last->second) > first_page(std::next(last)->second)) ++last;
-  const Address begin = first_page(first->second);
-  const Bytes bytes = end_page(last->second) - begin;
-
-  if (find_alias(begin) != aliases_.end() || aliases_.lower_bound(begin) != aliases_.lower_bound(begin + bytes)) {
-    connection_.report(
-        "registered host memory shares a page with a range that kernels already use; align it to 4,096 bytes, or "
-        "register both before using either");
-    fail(Status::NotSupported);
-  }
-  const Address device = connection_.ask(protocol::Allocate{bytes, protocol::Memory::Pinned}).reply.first;
-  require(share_pages(begin, device, bytes), Status::OutOfMemory);
-  return aliases_.insert({begin, {bytes, device}}).first;
-}
-
-Address Memory::device_address(Address address) {
-  const Allocation* allocation = find(address);
-  if (allocation == nullptr || allocation->kind != Kind::Registered) return address;
-  auto alias = find_alias(allocation->address);
-  if (alias == aliases_.end() || end_page(*allocation) > alias->first + alias->second.bytes) {
-    alias = make_alias(*allocation);
-  }
-  return alias->second.device + (address - alias->first);
-}
-
-Address Memory::host_address(Address address) const {
-  if (aliases_.empty() || find(address) != nullptr) return address;
-  for (const auto& [host, alias] : aliases_) {
-    if (address - alias.device < alias.bytes) return host + (address - alias.device);
-  }
-  return address;
+Allocation::Advice& Memory::advice(Address address, Bytes bytes) {
+  Allocation& allocation = need(find(address));
+  require(allocation.kind == Kind::Managed && bytes <= allocation.address + allocation.bytes - address);
+  return allocation.advice;
 }
 
 }  // namespace warpsight::cuda::client

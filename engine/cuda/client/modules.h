@@ -12,13 +12,15 @@
 namespace warpsight::cuda::client {
 
 struct Context;
+struct DriverContext;
 struct Kernel;
 
 struct Module {
   const void* image = nullptr;  ///< A registered one is sent when it is first used, as most never are.
   std::optional<std::uint32_t> id;
   std::map<std::string, Kernel*, std::less<>> kernels;
-  std::vector<const void*> symbols;  ///< The host's stubs and variables that stand for its own.
+  std::vector<const void*> symbols;        ///< The host's stubs and variables that stand for its own.
+  const DriverContext* context = nullptr;  ///< Only if it is from cuModuleLoad or its like.
 };
 
 struct Kernel {
@@ -47,6 +49,9 @@ class Modules {
  public:
   Module* add(const void* image);
   Module& at(const void* handle) const { return modules_.at(handle); }
+  std::vector<Module*> of_contexts() const {
+    return modules_.where([](const Module& module) { return module.context != nullptr; });
+  }
   void remove(const void* handle);
   /// Tells the simulator of those that were removed. Returns the addresses that their variables had.
   std::vector<Address> unload_removed(Connection& connection);

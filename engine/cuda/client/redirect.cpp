@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include <string_view>
 
 #include "engine/cuda/client/entry.h"
+#include "engine/cuda/client/process_maps.h"
 #include "engine/cuda/client/shared_memory.h"
 
 // This runs before any constructor, ours included, so it uses nothing that needs one.
@@ -22,7 +24,7 @@
 namespace warpsight::cuda::client {
 namespace {
 
-std::atomic<bool> starts_profiler = false, uses_cuda_12 = false;
+std::atomic<bool> uses_cuda_12 = false;
 
 struct SymbolTable {
   std::span<const Elf64_Sym> symbols;
@@ -89,24 +91,6 @@ class ObjectFile {
   std::string_view bytes_;
 };
 
-/// Whether the object's code has an x86-64 `call` or `jmp` to `target`.
-bool calls(const ObjectFile& file, Address target) {
-  constexpr unsigned char call = 0xe8, jump = 0xe9;
-  constexpr Bytes length = 5;
-  for (const Elf64_Shdr& section : file.sections()) {
-    if ((section.sh_flags & SHF_EXECINSTR) == 0) continue;
-    const auto code = file.contents(section);
-    for (Bytes at = 0; at + length <= code.size(); ++at) {
-      const auto opcode = static_cast<unsigned char>(code[at]);
-      if (opcode != call && opcode != jump) continue;
-      std::int32_t distance = 0;
-      std::memcpy(&distance, &code[at + 1], sizeof distance);
-      if (section.sh_addr + at + length + distance == target) return true;
-    }
-  }
-  return false;
-}
-
 /// `movabs $target, %r11; jmp *%r11`. The runtime's functions are 16-byte aligned, so even the shortest has room.
 void write_jump(Address function, const void* target) {
   std::array<unsigned char, 13> code{0x49, 0xbb, 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xff, 0xe3};
@@ -142,40 +126,54 @@ void redirect_runtime(const SymbolTable& table, Address base, const char* path) 
   mprotect(as_pointer(first), last - first, PROT_READ | PROT_EXEC);
 }
 
-void adopt_object(const void* address_in_it) {
-  Dl_info info{}, own{};
+/// The loader does not name the program itself.
+std::string path_of(const link_map& object) {
+  if (object.l_name[0] != '\0') return object.l_name;
+  if (getauxval(AT_BASE) != 0) return "/proc/self/exe";
+  // The loader was run as a command, so that name would be its own.
+  const auto ranges = mapped_ranges(as_address(object.l_ld), as_address(object.l_ld) + 1);
+  return ranges.empty() ? "" : ranges.front().path;
+}
+
+link_map* object_holding(const void* address) {
+  Dl_info info{};
   link_map* object = nullptr;
-  dladdr(reinterpret_cast<const void*>(&adopt_object), &own);
-  if (dladdr1(address_in_it, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) return;
-  if (info.dli_fbase == own.dli_fbase) return;
-  const ObjectFile file{object->l_name[0] == '\0' ? "/proc/self/exe" : object->l_name};
+  return dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) != 0 ? object : nullptr;
+}
 
-  const SymbolTable imports = file.table(SHT_DYNSYM);
-  if (imports.mentions("libcudart.so.12")) uses_cuda_12 = true;
-  for (const char* name : {"cudaProfilerStart", "cuProfilerStart"}) {
-    const Elf64_Sym* symbol = imports.find(name);
-    if (symbol != nullptr && symbol->st_shndx == SHN_UNDEF) starts_profiler = true;
-  }
+link_map* own_object() { return object_holding(reinterpret_cast<const void*>(&own_object)); }
 
-  const SymbolTable table = file.table(SHT_SYMTAB);
+const Elf64_Sym* static_runtime_in(const SymbolTable& table) {
   const Elf64_Sym* registration = table.find("__cudaRegisterFatBinary");
-  if (registration == nullptr || registration->st_shndx == SHN_UNDEF) return;
-  const Elf64_Sym* profiler = table.find("cudaProfilerStart");
-  if (profiler != nullptr && calls(file, profiler->st_value)) starts_profiler = true;
-  redirect_runtime(table, object->l_addr, info.dli_fname);
+  return registration != nullptr && registration->st_shndx != SHN_UNDEF ? registration : nullptr;
+}
+
+void adopt_object(const link_map* object) {
+  if (object == nullptr || object == own_object()) return;
+  const std::string path = path_of(*object);
+  const ObjectFile file{path.c_str()};
+  if (file.table(SHT_DYNSYM).mentions("libcudart.so.12")) uses_cuda_12 = true;
+  const SymbolTable table = file.table(SHT_SYMTAB);
+  if (static_runtime_in(table) != nullptr) redirect_runtime(table, object->l_addr, path.c_str());
 }
 
 }  // namespace
 
-bool program_starts_profiler() { return starts_profiler; }
 bool program_uses_cuda_12() { return uses_cuda_12; }
 
+std::string why_not_redirected(const void* address) {
+  const link_map* object = object_holding(address);
+  const ObjectFile file{object != nullptr ? path_of(*object).c_str() : ""};
+  const std::string consequence = ", so its calls cannot be redirected. Link it with `-cudart shared`";
+  if (file.sections().empty()) return "cannot be read, or has no table of sections" + consequence;
+  if (static_runtime_in(file.table(SHT_SYMTAB)) == nullptr)
+    return "is stripped of its symbols" + consequence + ", or do not strip it";
+  return "was not seen as it was loaded, as happens with -nostartfiles, and with dlopen in a program built with -pg" +
+         consequence;
+}
+
 void* exported_function(const char* name, const char* version) {
-  static void* const self = [] {
-    Dl_info own{};
-    dladdr(reinterpret_cast<const void*>(&adopt_object), &own);
-    return dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  }();
+  static void* const self = dlopen(own_object()->l_name, RTLD_LAZY | RTLD_NOLOAD);
   void* function = dlvsym(self, name, version);
   if (function == nullptr) function = dlsym(self, name);
   dlerror();  // A miss is not the program's error to find.
@@ -184,6 +182,14 @@ void* exported_function(const char* name, const char* version) {
 
 /// The C library's start-up code in every executable and shared library calls this profiling hook, if anyone defines
 /// it, just before that object's constructors. It is the one moment that also exists for a library from `dlopen`.
-CUDA_API void __gmon_start__() { adopt_object(__builtin_return_address(0)); }
+CUDA_API void __gmon_start__() { adopt_object(object_holding(__builtin_return_address(0))); }
+
+/// A program built with -pg has that hook itself, and calls this from it, once, before any constructor of its own.
+CUDA_API void __monstartup(unsigned long low, unsigned long high) {
+  const link_map* object = own_object();
+  while (object->l_prev != nullptr) object = object->l_prev;
+  for (; object != nullptr; object = object->l_next) adopt_object(object);
+  reinterpret_cast<decltype(&__monstartup)>(dlsym(RTLD_NEXT, "__monstartup"))(low, high);
+}
 
 }  // namespace warpsight::cuda::client

@@ -4,7 +4,10 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <map>
+#include <mutex>
 
 namespace warpsight::cuda::client {
 namespace {
@@ -20,7 +23,7 @@ void* in_second_mapping(Address address) {
 }
 
 /// Going through the file costs no page faults here, and reads of untouched memory allocate nothing.
-bool move_row(Address to, Address from, Bytes bytes) {
+bool move_piece(Address to, Address from, Bytes bytes) {
   const bool writes = protocol::is_device_address(to);
   if (device_file < 0 || (!writes && !protocol::is_device_address(from))) {
     std::memmove(in_second_mapping(to), in_second_mapping(from), bytes);
@@ -33,6 +36,35 @@ bool move_row(Address to, Address from, Bytes bytes) {
     if (count < 0 && errno == EINTR) continue;
     if (count <= 0) return false;
     done += static_cast<Bytes>(count);
+  }
+  return true;
+}
+
+struct Translations {
+  std::mutex mutex;
+  std::map<Address, exec::Mapping> by_end;
+};
+
+Translations& translations() {
+  static auto* const instance = new Translations;  // Static destructors copy too.
+  return *instance;
+}
+
+/// Also cuts `bytes` to what is in one piece. 0 if nothing is mapped there.
+Address translate_piece(Address address, Bytes& bytes) {
+  if (!exec::is_virtual(address)) return address;
+  const std::lock_guard lock{translations().mutex};
+  const auto found = translations().by_end.upper_bound(address);
+  if (found == translations().by_end.end() || found->second.begin > address) return 0;
+  bytes = std::min(bytes, found->first - address);
+  return found->second.translate(address);
+}
+
+bool move_row(Address to, Address from, Bytes bytes) {
+  for (Bytes done = 0, piece = 0; done < bytes; done += piece) {
+    piece = bytes - done;
+    const Address target = translate_piece(to + done, piece), source = translate_piece(from + done, piece);
+    if (target == 0 || source == 0 || !move_piece(target, source, piece)) return false;
   }
   return true;
 }
@@ -69,18 +101,14 @@ bool move_data(const protocol::Copy& copy) {
   return true;
 }
 
-bool share_pages(Address host, Address alias, Bytes bytes) {
-  if (!open_to_host(alias, bytes)) return false;
-  std::memcpy(as_pointer(alias), as_pointer(host), bytes);
-  // With an old size of 0, this maps the same pages a second time.
-  return mremap(as_pointer(alias), 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, as_pointer(host)) != MAP_FAILED;
+void add_translation(const exec::Mapping& mapping) {
+  const std::lock_guard lock{translations().mutex};
+  translations().by_end[mapping.end] = mapping;
 }
 
-void unshare_pages(Address host, Bytes bytes) {
-  void* copy = mmap(nullptr, bytes, read_write, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (copy == MAP_FAILED) return;
-  std::memcpy(copy, as_pointer(host), bytes);
-  mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, as_pointer(host));
+void remove_translation(Address begin) {
+  const std::lock_guard lock{translations().mutex};
+  translations().by_end.erase(translations().by_end.upper_bound(begin));
 }
 
 }  // namespace warpsight::cuda::client

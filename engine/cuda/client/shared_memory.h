@@ -26,10 +26,8 @@ bool open_to_host(Address address, Bytes bytes);
 /// Copies between any two of host and device. False if the host's memory is not there.
 bool move_data(const protocol::Copy& copy);
 
-/// Makes whole pages of the host's memory the same memory as the pages at `alias`, keeping their contents.
-bool share_pages(Address host, Address alias, Bytes bytes);
-
-/// Makes them private again.
-void unshare_pages(Address host, Bytes bytes);
+/// Tell `move_data` where virtual addresses lead. It runs outside the library's lock, so it keeps a list of its own.
+void add_translation(const exec::Mapping& mapping);
+void remove_translation(Address begin);
 
 }  // namespace warpsight::cuda::client

@@ -1,9 +1,11 @@
 #include "engine/cuda/client/streams.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "engine/cuda/client/entry.h"
+#include "engine/cuda/client/host_clock.h"
 #include "engine/cuda/client/shared_memory.h"
 
 namespace warpsight::cuda::client {
@@ -33,6 +35,10 @@ bool is_joined(const Capture& capture) {
   });
 }
 
+bool is_blocking(const std::shared_ptr<Capture>& capture) {
+  return capture->streams.front()->flags != Stream::non_blocking;
+}
+
 void gather_conditions(const Graph& graph, std::vector<protocol::Fill>& conditions) {
   conditions.insert(conditions.end(), graph.conditions.begin(), graph.conditions.end());
   for (const auto& node : graph.nodes) {
@@ -42,9 +48,15 @@ void gather_conditions(const Graph& graph, std::vector<protocol::Fill>& conditio
 
 }  // namespace
 
+Streams::Streams(Connection& connection, DriverContexts& contexts) : connection_(connection), contexts_(contexts) {
+  const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+  launches_block_ = blocking != nullptr && *blocking == '1';
+}
+
 Stream* Streams::create(unsigned flags, int priority) {
   require(flags <= Stream::non_blocking);
-  Stream* stream = streams_.add({++last_stream_, flags, std::clamp(priority, greatest_priority, least_priority)});
+  const DriverContext& context = contexts_.current();
+  Stream* stream = streams_.add({++last_stream_, flags, possible_priority(priority), &context});
   connection_.post(protocol::CreateStream{stream->id, stream->priority, flags != Stream::non_blocking});
   return stream;
 }
@@ -60,11 +72,26 @@ void Streams::destroy(const Stream* handle) {
 
 Stream& Streams::at(const Stream* handle) {
   const Address value = as_address(handle);
+  if (value <= per_thread_handle) contexts_.current();
   if (value == per_thread_handle || (value == 0 && wants_per_thread_stream())) {
     if (per_thread_stream == nullptr) per_thread_stream = create(0, 0);
+    per_thread_stream->context = nullptr;
     return *per_thread_stream;
   }
   return value <= legacy_handle ? default_stream_ : streams_.at(handle);
+}
+
+const DriverContext* Streams::context_of(const Stream& stream) const {
+  return stream.context != nullptr ? stream.context : DriverContexts::top();
+}
+
+void Streams::remove_those_of(const DriverContext& context) {
+  const auto is_its = [&](const Stream* stream) { return stream->context == &context; };
+  for (const std::shared_ptr<Capture>& capture : std::vector{captures_}) {
+    if (std::ranges::any_of(capture->streams, is_its)) close(capture);
+  }
+  streams_.remove_if([&](const Stream& stream) { return is_its(&stream); });
+  events.remove_if([&](const Event& event) { return event.context == &context; });
 }
 
 protocol::Sequence Streams::enqueue(const Stream& stream, const Task& task, const Dependencies& after,
@@ -74,9 +101,18 @@ protocol::Sequence Streams::enqueue(const Stream& stream, const Task& task, cons
       std::holds_alternative<protocol::Callback>(task.work) ||
       (copy != nullptr && copy->route == protocol::Copy::Route::ByUpcall && copy->ticket == protocol::service_ticket);
   if (needs_service) connection_.expose();
-  connection_.post(protocol::Enqueue{stream.id, in_stream_order, static_cast<std::uint32_t>(after.size()), task.work},
-                   std::as_bytes(std::span{after}), task.data);
+  protocol::Enqueue request{stream.id, in_stream_order, static_cast<std::uint32_t>(after.size()), task.work};
+  if (auto* launch = std::get_if<protocol::Launch>(&request.work)) {
+    launch->priority = launch->priority.value_or(stream.priority);
+    note_launch_for_host_clock();
+  }
+  connection_.post(request, std::as_bytes(std::span{after}), task.data);
   return ++last_sequence_;
+}
+
+void Streams::end_launch(protocol::Sequence launch) {
+  connection_.announce_work();
+  if (launches_block_) wait({Scope::OneWork, launch}, connection_.new_ticket());
 }
 
 void Streams::wait_if_full() {
@@ -91,12 +127,13 @@ void Streams::refuse_if_capturing(Stream& stream) {
     stream.capture->invalidated = true;
     fail(Status::CaptureUnsupported);
   }
-  if (&stream != &default_stream_) return;
-  for (const auto& active : captures_) {
-    if (active->streams.front()->flags == Stream::non_blocking) continue;
-    active->invalidated = true;
-    fail(Status::CaptureImplicit);
-  }
+  if (!is_held_by_capture(stream)) return;
+  for (const auto& active : captures_) active->invalidated |= is_blocking(active);
+  fail(Status::CaptureImplicit);
+}
+
+bool Streams::is_held_by_capture(const Stream& stream) const {
+  return &stream == &default_stream_ && std::ranges::any_of(captures_, is_blocking);
 }
 
 Node* Streams::capture(Stream& stream, Node node) {
@@ -108,12 +145,14 @@ Node* Streams::capture(Stream& stream, Node node) {
 
 void Streams::submit(Stream& stream, Task task) {
   if (stream.capture) {
+    if (auto* launch = std::get_if<protocol::Launch>(&task.work))
+      launch->priority = launch->priority.value_or(stream.priority);
     capture(stream, node_for(std::move(task)));
     return;
   }
   refuse_if_capturing(stream);
-  enqueue(stream, task);
-  if (std::holds_alternative<protocol::Launch>(task.work)) connection_.announce_work();
+  const protocol::Sequence sequence = enqueue(stream, task);
+  if (std::holds_alternative<protocol::Launch>(task.work)) end_launch(sequence);
   wait_if_full();
 }
 
@@ -123,65 +162,84 @@ void Streams::copy_and_wait(Stream& stream, protocol::Copy copy) {
   wait({Scope::OneWork, enqueue(stream, {copy})}, copy.ticket);
 }
 
-void Streams::release(Address address) { enqueue(default_stream_, {protocol::Marker{.release = address}}, {}, false); }
+protocol::Sequence Streams::mark(Stream& stream) {
+  refuse_if_capturing(stream);
+  return enqueue(stream, {});
+}
 
-Streams::Dependencies Streams::enqueue_nodes(const Graph& graph, const Stream& stream, const Dependencies& after) {
+void Streams::release(Address address, protocol::Sequence last_use) {
+  enqueue(default_stream_, {protocol::Marker{.release = address}}, {last_use}, false);
+}
+
+protocol::Sequence Streams::enqueue_node(const Node& node, const GraphRun& run, const Dependencies& after) {
+  Task task = node.enabled ? node.task : Task{};
+  if (auto* launch = std::get_if<protocol::Launch>(&task.work); launch != nullptr && !run.uses_node_priorities)
+    launch->priority.reset();
+  Event* recorded = node.type == Node::Type::RecordEvent ? &events.at(node.event) : nullptr;
+  if (recorded != nullptr) task.work = protocol::Marker{as_address(recorded)};
+  const protocol::Sequence sequence = enqueue(run.stream, task, after, false);
+  if (recorded != nullptr) *recorded = {recorded->flags, recorded->context, sequence};
+  if (node.allocation) node.allocation->live = node.type == Node::Type::Allocate;
+  if (node.type == Node::Type::Free) node.allocation->freed_at = sequence;
+  return sequence;
+}
+
+Streams::Dependencies Streams::enqueue_nodes(const Graph& graph, const GraphRun& run, const Dependencies& after) {
   std::unordered_map<const Node*, protocol::Sequence> sequences;
   Dependencies all = after;
   for (const Node* node : graph.in_order()) {
     Dependencies before = node->dependencies.empty() ? after : Dependencies{};
     for (const Node* dependency : node->dependencies) before.push_back(sequences[dependency]);
-    if (node->type == Node::Type::Graph) before = enqueue_nodes(*node->children.front(), stream, before);
-    if (node->type == Node::Type::Conditional) before = enqueue_bodies(*node, stream, before);
+    if (node->type == Node::Type::Graph) before = enqueue_nodes(*node->children.front(), run, before);
+    if (node->type == Node::Type::Conditional) before = enqueue_bodies(*node, run, before);
     if (node->type == Node::Type::WaitEvent) before.push_back(events.at(node->event).recorded);
-
-    protocol::Sequence& sequence = sequences[node];
-    if (node->type == Node::Type::RecordEvent) {
-      Event& event = events.at(node->event);
-      sequence = event.recorded = enqueue(stream, {protocol::Marker{as_address(&event)}}, before, false);
-    } else {
-      sequence = node->enabled ? enqueue(stream, node->task, before, false) : enqueue(stream, {}, before, false);
-    }
-    all.push_back(sequence);
+    all.push_back(sequences[node] = enqueue_node(*node, run, before));
   }
   return all;
 }
 
 /// Only this process knows the graph, so it waits for each value of the condition.
-Streams::Dependencies Streams::enqueue_bodies(const Node& conditional, const Stream& stream, Dependencies after) {
+Streams::Dependencies Streams::enqueue_bodies(const Node& conditional, const GraphRun& run, Dependencies after) {
   while (true) {
-    after = {enqueue(stream, {}, after, false)};
+    after = {enqueue(run.stream, {}, after, false)};
     wait({Scope::OneWork, after.front()}, connection_.new_ticket());
     std::uint32_t value = 0;
-    move_data({.to = {as_address(&value)}, .from = {conditional.memory}, .extent = {sizeof value}});
+    move_data({.to = {as_address(&value)}, .from = {conditional.condition}, .extent = {sizeof value}});
     const std::size_t body = conditional.choice == Node::Choice::Switch ? value : value != 0 ? 0 : 1;
     if (body >= conditional.children.size()) return after;
-    after = enqueue_nodes(*conditional.children[body], stream, after);
+    after = enqueue_nodes(*conditional.children[body], run, after);
     if (conditional.choice != Node::Choice::While) return after;
   }
 }
 
 void Streams::launch(Graph& executable, Stream& stream) {
+  constexpr std::uint64_t frees_on_launch = 1, uses_node_priorities = 8;
   if (stream.capture) {
     capture(stream, node_for(executable));
     return;
   }
   refuse_if_capturing(stream);
+  for (const auto& node : executable.nodes)
+    require(node->type != Node::Type::Allocate || !node->allocation->live || (executable.flags & frees_on_launch) != 0);
   // Launches of one graph never overlap, whatever their streams.
   protocol::Sequence start = enqueue(stream, {}, {executable.last_launch});
   std::vector<protocol::Fill> conditions;
   gather_conditions(executable, conditions);
   for (const protocol::Fill& condition : conditions) start = enqueue(stream, {condition});
-  executable.last_launch = enqueue(stream, {}, enqueue_nodes(executable, stream, {start}));
-  connection_.announce_work();
+  const GraphRun run{stream, (executable.flags & uses_node_priorities) != 0};
+  executable.last_launch = enqueue(stream, {}, enqueue_nodes(executable, run, {start}));
+  end_launch(executable.last_launch);
   wait_if_full();
 }
 
 void Streams::record(Event& event, Stream& stream, bool external) {
-  if (stream.capture && external) {
+  require(event.context == context_of(stream), Status::InvalidHandle);
+  if (external) {
+    require(stream.capture != nullptr, Status::IllegalState);
     capture(stream, {.type = Node::Type::RecordEvent, .event = &event});
     return;
   }
+  event.captured = stream.capture != nullptr;
   event.capture = stream.capture;
   event.frontier = stream.frontier;
   if (stream.capture) return;
@@ -192,10 +250,12 @@ void Streams::record(Event& event, Stream& stream, bool external) {
 
 void Streams::wait_for(Event& event, Stream& stream, bool external) {
   const std::shared_ptr<Capture> theirs = event.capture.lock();
+  require(!external || stream.capture != nullptr, Status::IllegalState);
   if (!theirs) {
-    if (stream.capture && external) {
+    require(external || !event.captured);
+    if (external) {
       capture(stream, {.type = Node::Type::WaitEvent, .event = &event});
-    } else if (stream.capture && event.recorded > waited_through_) {
+    } else if (stream.capture && event.recorded != 0) {
       stream.capture->invalidated = true;
       fail(Status::CaptureIsolation);
     } else if (!stream.capture && event.recorded != 0) {
@@ -213,6 +273,7 @@ void Streams::wait_for(Event& event, Stream& stream, bool external) {
 }
 
 void Streams::wait(const protocol::Wait& request, protocol::Ticket ticket) {
+  require(request.poll || !in_callback(), Status::NotPermitted);  // It would wait for itself.
   const Answer answer = connection_.ask(ticket, request);
   print_device_output(answer.payload);
   require(answer.reply.status == Status::Success, answer.reply.status);
@@ -224,7 +285,11 @@ void Streams::synchronize(Stream& stream, bool poll) {
 }
 
 void Streams::synchronize(const Event& event, bool poll) {
-  require(event.capture.expired(), Status::CapturedEvent);
+  if (const std::shared_ptr<Capture> capture = event.capture.lock()) {
+    capture->invalidated = true;
+    fail(Status::CapturedEvent);
+  }
+  require(!event.captured);
   wait({Scope::OneWork, event.recorded, poll}, connection_.new_ticket());
 }
 
@@ -253,9 +318,19 @@ void Streams::refuse_during_capture(bool always) {
 void Streams::begin_capture(Stream& stream, Graph& graph, std::span<Node* const> dependencies, CaptureMode mode) {
   require(&stream != &default_stream_, Status::CaptureUnsupported);
   require(!stream.capture, Status::IllegalState);
+  require(mode >= CaptureMode::Global && mode <= CaptureMode::Relaxed);
   stream.capture = captures_.emplace_back(
       std::make_shared<Capture>(Capture{++last_capture_, &graph, {&stream}, mode, std::this_thread::get_id()}));
   stream.frontier.assign(dependencies.begin(), dependencies.end());
+}
+
+void Streams::close(const std::shared_ptr<Capture>& capture) {
+  for (Stream* member : capture->streams) {
+    member->capture.reset();
+    member->frontier.clear();
+    member->freed.clear();
+  }
+  std::erase(captures_, capture);
 }
 
 Graph* Streams::end_capture(Stream& stream) {
@@ -263,11 +338,9 @@ Graph* Streams::end_capture(Stream& stream) {
   require(ended != nullptr, Status::IllegalState);
   require(ended->streams.front() == &stream, Status::CaptureUnmatched);
   const bool joined = is_joined(*ended);
-  for (Stream* member : ended->streams) {
-    member->capture.reset();
-    member->frontier.clear();
-  }
-  std::erase(captures_, ended);
+  close(ended);
+  require(ended->mode == CaptureMode::Relaxed || ended->thread == std::this_thread::get_id(),
+          Status::CaptureWrongThread);
   require(!ended->invalidated, Status::CaptureInvalidated);
   require(joined, Status::CaptureUnjoined);
   return ended->graph;

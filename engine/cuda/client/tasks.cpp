@@ -32,20 +32,9 @@ void unpack_extra(void** extra, std::vector<std::byte>& parameters) {
   std::memcpy(parameters.data(), buffer, parameters.size());
 }
 
-/// The card takes a registered host pointer as it is; here it has to become its alias.
-void translate_host_pointers(Context& context, const Kernel& kernel, std::vector<std::byte>& parameters) {
-  for (const protocol::Parameter& parameter : kernel.parameters) {
-    if (parameter.bytes != sizeof(Address)) continue;
-    Address value = 0;
-    std::memcpy(&value, &parameters[parameter.offset], sizeof value);
-    if (!protocol::is_device_address(value)) value = context.memory.device_address(value);
-    std::memcpy(&parameters[parameter.offset], &value, sizeof value);
-  }
-}
-
 /// Checks one end of a copy or a fill, and says whether it is in the GPU's own memory.
-bool is_on_device(Context& context, const protocol::Region& region, const protocol::Extent& extent,
-                  bool must_be_known) {
+bool is_on_device(Context& context, const protocol::Region& region, const protocol::Extent& extent, bool must_be_known,
+                  Allocation::Access access) {
   require(region.address != 0);
   require(extent.height == 1 || region.pitch >= extent.width,
           in_driver_call() ? Status::InvalidValue : Status::InvalidPitch);
@@ -58,7 +47,8 @@ bool is_on_device(Context& context, const protocol::Region& region, const protoc
   if (allocation->kind == Allocation::Kind::Registered && !must_be_known) return false;
   const auto last_row = static_cast<__uint128_t>(extent.height - 1) * region.pitch +
                         static_cast<__uint128_t>(extent.depth - 1) * region.slice_pitch;
-  require(last_row + extent.width <= allocation->address + allocation->bytes - region.address);
+  require(last_row + extent.width <= exec::virtual_span &&
+          context.memory.allows(region.address, static_cast<Bytes>(last_row + extent.width), access));
   return !allocation->on_host();
 }
 
@@ -96,6 +86,7 @@ void apply_attributes(Context& context, std::span<const abi::LaunchAttribute> at
       case Id::Cooperative: launch.cooperative = value[0] != 0; break;
       case Id::Cluster: launch.geometry.cluster = {value[0], value[1], value[2]}; break;
       case Id::Carveout: launch.carveout_percent = std::clamp(static_cast<int>(value[0]), -1, 100); break;
+      case Id::Priority: launch.priority = Streams::possible_priority(static_cast<int>(value[0])); break;
       case Id::AccessPolicy: context.warn_once("L2 access policy windows are not modelled, and change nothing"); break;
       case Id::ProgrammaticSerialization:
         if (value[0] != 0)
@@ -114,7 +105,8 @@ void issue_copy(Context& context, protocol::Copy copy, const Stream* handle, Blo
   if (is_empty(copy.extent)) return;
   const auto is_pageable = [&](Address address) { return context.memory.find(address) == nullptr; };
   const auto is_hidden = [&](Address address) {
-    return context.memory.find(address)->kind == Allocation::Kind::Device;
+    const Allocation& allocation = *context.memory.find(address);
+    return allocation.kind == Allocation::Kind::Device && !allocation.synchronizes_copies;
   };
   const bool stays_on_device =
       copy.direction == Direction::WithinDevice && is_hidden(copy.to.address) && is_hidden(copy.from.address);
@@ -135,7 +127,8 @@ void issue_fill(Context& context, const protocol::Fill& fill, const Stream* hand
   if (is_empty(fill.extent)) return;
   context.streams.submit(stream, {fill});
   const Allocation* allocation = context.memory.find(fill.to.address);
-  const bool is_visible = allocation == nullptr || allocation->kind != Allocation::Kind::Device;
+  const bool is_visible =
+      allocation == nullptr || allocation->kind != Allocation::Kind::Device || allocation->synchronizes_copies;
   if (blocking == Blocking::Yes && is_visible) context.streams.synchronize(stream);
 }
 
@@ -204,7 +197,8 @@ Task launch_task(Context& context, const void* function, protocol::Launch launch
   check_launch(context, kernel, launch);
   launch.kernel = *kernel.id;
   if (launch.carveout_percent < 0) launch.carveout_percent = kernel.carveout_percent;
-  if (launch.carveout_percent < 0) launch.carveout_percent = carveout_for(context.cache_preference);
+  if (launch.carveout_percent < 0)
+    launch.carveout_percent = carveout_for(context.contexts.current_or_primary().settings.cache_preference);
 
   Task task{launch, std::vector<std::byte>(kernel.parameter_bytes()), function};
   if (arguments != nullptr) {
@@ -214,7 +208,7 @@ Task launch_task(Context& context, const void* function, protocol::Launch launch
   } else if (!task.data.empty()) {
     unpack_extra(&need(extra), task.data);
   }
-  translate_host_pointers(context, kernel, task.data);
+  context.send_limits();
   return task;
 }
 
@@ -223,6 +217,8 @@ void keep_attributes(Context& context, const Task& old, Task& changed) {
   auto& launch = std::get<protocol::Launch>(changed.work);
   launch.geometry.cluster = before.geometry.cluster;
   launch.cooperative = before.cooperative;
+  launch.priority = before.priority;
+  changed.hints = old.hints;
   if (launch.kernel == before.kernel) launch.carveout_percent = before.carveout_percent;
   check_launch(context, context.kernel(changed.function), launch);
 }
@@ -232,10 +228,10 @@ protocol::Copy make_copy(Context& context, protocol::Region to, protocol::Region
   using enum abi::CopyKind;
   require(kind >= HostToHost && kind <= Default, Status::InvalidCopyDirection);
   if (is_empty(extent)) return {.extent = {0, 0, 0}, .direction = Direction::WithinHost};
-  to.address = context.memory.host_address(to.address);
-  from.address = context.memory.host_address(from.address);
-  const bool to_device = is_on_device(context, to, extent, kind == HostToDevice || kind == DeviceToDevice);
-  const bool from_device = is_on_device(context, from, extent, kind == DeviceToHost || kind == DeviceToDevice);
+  const bool to_device =
+      is_on_device(context, to, extent, kind == HostToDevice || kind == DeviceToDevice, Allocation::Access::ReadWrite);
+  const bool from_device =
+      is_on_device(context, from, extent, kind == DeviceToHost || kind == DeviceToDevice, Allocation::Access::Read);
   protocol::Copy copy{to, from, extent};
   if (to_device) {
     copy.direction = from_device ? Direction::WithinDevice : Direction::ToDevice;
@@ -262,6 +258,17 @@ protocol::Copy make_copy(Context& context, const abi::Copy3D& parameters) {
   return make_copy(context, region(parameters.to), region(parameters.from), extent, parameters.kind);
 }
 
+protocol::Copy make_copy(Context& context, const abi::DriverCopy3D& copy) {
+  const protocol::Extent extent{copy.extent.width, copy.extent.height, copy.extent.depth};
+  const auto region = [&](const abi::DriverCopy3D::End& end) {
+    if (end.type == abi::EndType::Array) return array_region(context, end.array, {end.x, end.y, end.z}, extent);
+    const protocol::Region whole{end.type == abi::EndType::Host ? end.host : end.device, end.pitch,
+                                 end.pitch * end.height};
+    return protocol::Region{whole.row(end.y, end.z) + end.x, whole.pitch, whole.slice_pitch};
+  };
+  return make_copy(context, region(copy.to), region(copy.from), extent, abi::CopyKind::Default);
+}
+
 protocol::Copy copy_with_symbol(Context& context, const void* symbol, Address other, Bytes bytes, Bytes offset,
                                 abi::CopyKind kind, bool to_symbol) {
   using enum abi::CopyKind;
@@ -285,9 +292,7 @@ protocol::Fill make_fill(Context& context, protocol::Region to, protocol::Extent
   require(value_bytes == 1 || value_bytes == 2 || value_bytes == 4);
   if (is_empty(extent)) return {.extent = {0, 0, 0}};
   require(to.address % value_bytes == 0);
-  to.address = context.memory.host_address(to.address);
-  is_on_device(context, to, extent, true);
-  to.address = context.memory.device_address(to.address);
+  is_on_device(context, to, extent, true, Allocation::Access::ReadWrite);
   return {to, extent, value, value_bytes};
 }
 

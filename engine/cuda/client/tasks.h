@@ -43,6 +43,7 @@ int active_clusters(Context& context, const Kernel& kernel, const device::Launch
 protocol::Copy make_copy(Context& context, protocol::Region to, protocol::Region from, protocol::Extent extent,
                          abi::CopyKind kind);
 protocol::Copy make_copy(Context& context, const abi::Copy3D& parameters);
+protocol::Copy make_copy(Context& context, const abi::DriverCopy3D& copy);
 
 enum class Blocking : bool { No, Yes };
 

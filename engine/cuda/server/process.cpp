@@ -1,5 +1,6 @@
 #include "engine/cuda/server/process.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
@@ -95,6 +96,21 @@ std::optional<std::string> find_executable(const std::string& command) {
     if (is_executable_file(path)) return path;
   }
   return std::nullopt;
+}
+
+bool is_linked_statically(const std::string& path) {
+  std::ifstream file{path, std::ios::binary};
+  const auto read_at = [&](std::uint64_t offset, auto& record) {
+    return file.seekg(static_cast<std::streamoff>(offset)).read(reinterpret_cast<char*>(&record), sizeof record).good();
+  };
+  Elf64_Ehdr header{};
+  if (!read_at(0, header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_EXEC)
+    return false;
+  for (std::uint64_t index = 0; index < header.e_phnum; ++index) {
+    Elf64_Phdr segment{};
+    if (!read_at(header.e_phoff + index * header.e_phentsize, segment) || segment.p_type == PT_INTERP) return false;
+  }
+  return true;
 }
 
 unsigned thread_count(pid_t process) { return static_cast<unsigned>(process_field(std::to_string(process), 20)); }

@@ -15,6 +15,9 @@ namespace warpsight::cuda {
 /// Where the shell would find `command`, or else the executable file of that name in the current folder.
 std::optional<std::string> find_executable(const std::string& command);
 
+/// Whether the file is an executable that no loader starts, so that nothing can be preloaded into it.
+bool is_linked_statically(const std::string& path);
+
 /// 0 for a process that has gone.
 unsigned thread_count(pid_t process);
 

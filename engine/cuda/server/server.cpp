@@ -51,6 +51,8 @@ Command with_client(Command command, const std::filesystem::path& folder, const 
   command.environment["LD_PRELOAD"] = prepended(path.find(' ') == std::string::npos ? path : name, "LD_PRELOAD");
   command.environment["LD_LIBRARY_PATH"] = prepended(folder, "LD_LIBRARY_PATH");
   command.environment["ASAN_OPTIONS"] = prepended("verify_asan_link_order=0:protect_shadow_gap=0", "ASAN_OPTIONS");
+  // The shell's choice among the machine's real GPUs does not concern the simulated one.
+  if (std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) command.environment["CUDA_VISIBLE_DEVICES"] = "0";
   command.environment[protocol::socket_variable] = socket;
   return command;
 }
@@ -61,6 +63,7 @@ class Server {
   Server(const Command& command, const std::filesystem::path& library_folder, device::Device& device)
       : device_(device),
         name_(command.words.front()),
+        executable_(command.executable),
         processes_(with_client(command, library_folder, listener_.name())) {
     device_.supervisor().follow_program([this] {
       processes_.alive();
@@ -117,7 +120,16 @@ class Server {
       device_.idle();
     }
     listen(limit ? 0ms : idle_tick);
+    warn_of_host_clock();
     retire_sessions();
+  }
+
+  void warn_of_host_clock() {
+    if (told_of_host_clock_ || !any_session([](Session& session) { return session.timed_on_host(); })) return;
+    told_of_host_clock_ = true;
+    device_.report(Kind::Note,
+                   "the program reads the host's clock around a kernel. That is host time, which shows how long the "
+                   "simulation took; for the GPU's time, use events (cudaEventElapsedTime) or this run's statistics");
   }
 
   /// As on a card, a fault is that of one process. The device stays as it was then, unless another process needs it.
@@ -228,11 +240,6 @@ class Server {
   void retire_sessions() {
     sessions_.remove_if([&](Session& session) {
       if (session.channel().open() || session.has_work()) return false;
-      if (session.never_started_profiler() && device_.heeds_profiler()) {
-        device_.report(Kind::Warning,
-                       "the program can call cudaProfilerStart but never did, so its kernels were not timed; "
-                       "`--kernels 0-` times them all");
-      }
       session.free_memory();
       return true;
     });
@@ -259,14 +266,15 @@ class Server {
       device_.stop(log::Status::Interrupted);
     }
     if (was_reached_) return;
-    device_.report(Kind::Warning,
-                   name_ +
-                       " made no CUDA call that reached the simulator. If it uses CUDA, see that nothing on the "
-                       "way clears LD_PRELOAD or WARPSIGHT_SOCKET, as sudo, env -i and containers do");
+    const char* advice =
+        is_linked_statically(executable_)
+            ? "link it without -static, which keeps Warpsight's library out"
+            : "see that nothing on the way clears LD_PRELOAD or WARPSIGHT_SOCKET, as sudo, env -i and containers do";
+    device_.report(Kind::Warning, name_ + " made no CUDA call that reached the simulator. If it uses CUDA, " + advice);
   }
 
   device::Device& device_;
-  std::string name_;
+  std::string name_, executable_;
   Listener listener_;
   std::list<Session> sessions_;
   ProcessTree
@@ -276,7 +284,7 @@ class Server {
   Stopwatch silence_, batch_interval_, callback_, stuck_, stragglers_;
   std::optional<KernelId> stuck_kernel_, warned_kernel_;
   bool was_reached_ = false, needs_silent_progress_ = false;
-  bool host_was_free_ = false, told_of_stragglers_ = false;
+  bool host_was_free_ = false, told_of_stragglers_ = false, told_of_host_clock_ = false;
 };
 
 }  // namespace

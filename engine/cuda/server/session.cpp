@@ -1,4 +1,4 @@
-// A session's requests about streams, memory and waiting.
+// A session's requests about streams and waiting.
 
 #include "engine/cuda/server/session.h"
 
@@ -16,7 +16,10 @@ constexpr Cycle poll_cycles = 4096;
 }  // namespace
 
 Session::Session(Channel channel, device::Device& device, StreamId default_stream)
-    : channel_(std::move(channel)), device_(device), streams_{default_stream} {
+    : channel_(std::move(channel)),
+      device_(device),
+      process_(device.machine().memory().host_pages().connect(channel_.peer())),
+      streams_{default_stream} {
   protocol::Welcome welcome = describe_device(device.config());
   welcome.memory_segment = device.machine().memory().segment();
   channel_.welcome(welcome, device.machine().memory().file_descriptor());
@@ -31,6 +34,7 @@ bool Session::serve() {
     std::visit([&](const auto& request) { handle(request, *message); }, message->envelope.body);
   }
   if (!channel_.open()) {
+    device_.machine().memory().host_pages().disconnect(process_);
     device_.settle();
     if (has_work() && !has_failed() && !device_.stopped()) {
       device_.report(log::Message::Kind::Warning,
@@ -56,10 +60,14 @@ void Session::handle(const protocol::SetLimits& request, const Message&) {
 }
 
 void Session::handle(const protocol::Profile& request, const Message&) {
-  using Event = protocol::Profile::Event;
-  profiled_ = request.event == Event::Start;
-  if (request.event != Event::Stop) awaits_profiler_ = request.event == Event::MayStartLater;
+  profiled_ = request.starts;
+  if (std::exchange(called_profiler_, true) || !request.starts || !launched_ || !device_.heeds_profiler()) return;
+  device_.report(log::Message::Kind::Note,
+                 "the launches before cudaProfilerStart are timed too; to leave them out, call cudaProfilerStop before "
+                 "them, or choose launches with --kernels");
 }
+
+void Session::handle(const protocol::TimedOnHost&, const Message&) { timed_on_host_ = true; }
 
 void Session::handle(const protocol::Concurrent&, const Message&) {
   device_.report(log::Message::Kind::Unrepeatable, "several host threads made CUDA calls at once");
@@ -72,21 +80,6 @@ void Session::handle(const protocol::Report& request, const Message& message) {
   if (request.fatal) throw InputError(text);
   device_.report(log::Message::Kind::Warning, text);
   reply(message, {});
-}
-
-void Session::handle(const protocol::Allocate& request, const Message& message) {
-  constexpr std::array kinds{exec::MemoryKind::Device, exec::MemoryKind::Managed, exec::MemoryKind::Pinned,
-                             exec::MemoryKind::Reserved};
-  device_.settle();  // Or the address would depend on whether an earlier free came in the same batch.
-  const Address address = device_.buffers().allocate(request.bytes, kinds.at(static_cast<std::size_t>(request.kind)));
-  if (address != 0) allocations_.insert(address);
-  reply(message, {.status = address != 0 ? Status::Success : Status::OutOfMemory, .first = address});
-}
-
-void Session::handle(const protocol::MemoryInfo&, const Message& message) {
-  device_.settle();  // Frees that nothing holds back count.
-  const exec::DeviceMemory& memory = device_.machine().memory();
-  reply(message, {.first = memory.capacity() - memory.used(), .second = memory.capacity()});
 }
 
 void Session::handle(const protocol::CreateTexture& request, const Message& message) {
@@ -171,10 +164,13 @@ void Session::end() {
 
 void Session::notice_fault() {
   const auto is_faulty = [&](StreamId stream) { return device_.faulty_streams().contains(stream); };
-  if (std::ranges::any_of(streams_, is_faulty)) failure_ = static_cast<Status>(device_.machine().fault()->kind);
+  if (!std::ranges::any_of(streams_, is_faulty)) return;
+  failure_ = static_cast<Status>(device_.machine().fault()->kind);
+  for (const auto& owed : std::exchange(owed_callbacks_, {})) call_back_with_failure(owed.second);
 }
 
 void Session::free_memory() {
+  free_mappings();
   for (const Address address : std::exchange(allocations_, {})) device_.buffers().free(address);
   for (Module& module : modules_) {
     if (module.code != nullptr) device_.unload(*std::exchange(module.code, nullptr));

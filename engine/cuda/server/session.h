@@ -6,6 +6,7 @@
 
 #include "engine/cuda/server/channel.h"
 #include "engine/device/device.h"
+#include "engine/exec/address_space.h"
 
 namespace warpsight::cuda {
 
@@ -39,12 +40,12 @@ class Session {
   bool has_work();
   /// Whether it shares memory with the GPU or has callbacks, and so may notice progress without asking.
   bool exposed() const { return exposed_; }
+  /// Whether it has read the host's clock around a kernel.
+  bool timed_on_host() const { return timed_on_host_; }
   bool in_upcall() const { return !upcalls_.empty(); }
   bool in_callback() const;
   /// Whether any of its threads is free to change what a kernel waits for.
   bool can_step_in() const;
-  /// Whether it left launches untimed for a cudaProfilerStart that never came.
-  bool never_started_profiler() const { return awaits_profiler_ && skipped_launches_; }
 
  private:
   struct Waiter {
@@ -69,13 +70,23 @@ class Session {
   void handle(const protocol::Concurrent& request, const Message& message);
   void handle(const protocol::Exposed& request, const Message& message);
   void handle(const protocol::Report& request, const Message& message);
-  void handle(const protocol::Allocate& request, const Message& message);
-  void handle(const protocol::MemoryInfo& request, const Message& message);
+  void handle(const protocol::TimedOnHost& request, const Message& message);
   void handle(const protocol::CreateTexture& request, const Message& message);
   void handle(const protocol::Wait& request, const Message& message);
   void handle(const protocol::EventTimes& request, const Message& message);
   device::OperationId operation(protocol::Sequence sequence) const;
   bool is_over(const Waiter& waiter) const;
+
+  // session_memory.cpp
+  void handle(const protocol::Allocate& request, const Message& message);
+  void handle(const protocol::MemoryInfo& request, const Message& message);
+  void handle(const protocol::Reserve& request, const Message& message);
+  void handle(const protocol::Map& request, const Message& message);
+  void handle(const protocol::Unmap& request, const Message& message);
+  void handle(const protocol::RegisterHost& request, const Message& message);
+  void handle(const protocol::UnregisterHost& request, const Message& message);
+  void free_mappings();
+  exec::AddressSpace address_space() { return {device_.machine().memory(), process_}; }
 
   // session_code.cpp
   void handle(const protocol::LoadModule& request, const Message& message);
@@ -97,6 +108,8 @@ class Session {
   device::OperationId enqueue(const protocol::Fill& work, protocol::Payload data, const device::Placement& place);
   device::OperationId enqueue(const protocol::Callback& work, protocol::Payload data, const device::Placement& place);
   device::Effect call_up(device::OperationId id, protocol::Ticket ticket, const protocol::Work& work);
+  device::Effect end_transfer(bool was_mapped);
+  void call_back_with_failure(protocol::Callback callback);
 
   struct Module {
     exec::Module* code = nullptr;  ///< Null once it is unloaded, like its kernels.
@@ -106,20 +119,23 @@ class Session {
 
   Channel channel_;
   device::Device& device_;
+  int process_;                    ///< Its number in exec::HostPages.
   std::vector<StreamId> streams_;  ///< By the process's own numbers, like modules and kernels.
   std::vector<Module> modules_;
   std::vector<const device::LoadedKernel*> kernels_;
-  std::set<Address> allocations_;
+  std::set<Address> allocations_, registrations_;
+  std::map<Address, Address> reservations_;  ///< Begin to end.
   std::unordered_map<std::uint64_t, EventRecord> events_;
 
   std::deque<device::OperationId> work_;  ///< From the oldest that may not be done.
   protocol::Sequence first_sequence_ = 1;
   std::vector<Waiter> waiters_;
   std::map<device::OperationId, bool> upcalls_;  ///< Those that are under way, and whether each is a callback.
+  std::map<device::OperationId, protocol::Callback> owed_callbacks_;  ///< Those that are called even after a fault.
 
   Status failure_ = Status::Success;
-  bool exposed_ = false, batch_asked_for_ = false;
-  bool profiled_ = true, awaits_profiler_ = false, skipped_launches_ = false;
+  bool exposed_ = false, batch_asked_for_ = false, timed_on_host_ = false;
+  bool profiled_ = true, called_profiler_ = false, launched_ = false, missed_mapping_ = false;
 };
 
 }  // namespace warpsight::cuda

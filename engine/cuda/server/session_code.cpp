@@ -98,11 +98,13 @@ void Session::handle(const protocol::UnloadModule& request, const Message& messa
   reply(message, {}, std::as_bytes(std::span{variables}));
 }
 
-void Session::handle(const protocol::Reset&, const Message& message) {
-  for (const Module& module : modules_) {
-    if (module.code != nullptr) module.code->reset_variables();
+void Session::handle(const protocol::Reset& request, const Message& message) {
+  std::set<std::uint32_t> spared;
+  for (protocol::Payload rest = message.payload; !rest.empty();) spared.insert(protocol::take<std::uint32_t>(rest));
+  for (std::uint32_t number = 0; number < modules_.size(); ++number) {
+    if (modules_[number].code != nullptr && !spared.contains(number)) modules_[number].code->reset_variables();
   }
-  device_.reset_limits();
+  if (request.frees_heap) device_.reset_limits();
   reply(message, {});
 }
 

@@ -9,30 +9,23 @@ using device::Effect;
 using device::OperationId;
 using Direction = timing::Copy::Direction;
 
+/// Stops when `visit` returns false.
 template <class Visit>
-void for_each_row(const protocol::Extent& extent, const Visit& visit) {
+bool for_each_row(const protocol::Extent& extent, const Visit& visit) {
   for (Bytes z = 0; z < extent.depth; ++z) {
-    for (Bytes y = 0; y < extent.height; ++y) visit(y, z);
+    for (Bytes y = 0; y < extent.height; ++y) {
+      if (!visit(y, z)) return false;
+    }
   }
+  return true;
 }
 
-void fill_row(exec::DeviceMemory& memory, Address address, const protocol::Fill& fill) {
-  // Pages that are given back cost more to use again, so only a large buffer is kept sparse.
-  if (fill.value == 0 && fill.extent.width >= 256_MiB) return memory.clear(address, address + fill.extent.width);
-  std::byte* row = memory.host(address);
-  if (fill.value_bytes == 1) {
-    std::memset(row, static_cast<int>(fill.value), fill.extent.width);
-    return;
-  }
-  for (Bytes x = 0; x < fill.extent.width; x += fill.value_bytes) std::memcpy(row + x, &fill.value, fill.value_bytes);
-}
-
-device::Transfer transfer_of(const protocol::Copy& copy) {
+/// `to` is the destination's physical address.
+device::Transfer transfer_of(const protocol::Copy& copy, Address to) {
   switch (copy.direction) {
-    case protocol::Copy::Direction::ToDevice: return {Direction::ToDevice, copy.to.address, copy.extent.volume()};
+    case protocol::Copy::Direction::ToDevice: return {Direction::ToDevice, to, copy.extent.volume()};
     case protocol::Copy::Direction::ToHost: return {Direction::ToHost, 0, copy.extent.volume()};
-    case protocol::Copy::Direction::WithinDevice:
-      return {Direction::WithinDevice, copy.to.address, copy.extent.volume()};
+    case protocol::Copy::Direction::WithinDevice: return {Direction::WithinDevice, to, copy.extent.volume()};
     default: return {};  // The GPU has no part in it.
   }
 }
@@ -46,6 +39,8 @@ void Session::handle(const protocol::Enqueue& request, const Message& message) {
     placement.after.push_back(operation(protocol::take<protocol::Sequence>(data)));
   }
   if (has_failed() || device_.stopped()) {
+    const auto* callback = std::get_if<protocol::Callback>(&request.work);
+    if (has_failed() && callback != nullptr && callback->takes_stream) call_back_with_failure(*callback);
     work_.push_back(0);  // After a fault nothing runs, and the next wait says why.
     return;
   }
@@ -69,37 +64,56 @@ OperationId Session::enqueue(const protocol::Launch& work, protocol::Payload dat
                            .geometry = work.geometry,
                            .parameters = {data.begin(), data.end()},
                            .cooperative = work.cooperative,
-                           .profiled = profiled_};
+                           .profiled = profiled_,
+                           .process = process_,
+                           .priority = work.priority};
   if (work.carveout_percent >= 0) launch.carveout_percent = work.carveout_percent;
-  skipped_launches_ |= !profiled_;
+  launched_ = true;
   return device_.launch(std::move(launch), place);
 }
 
 OperationId Session::enqueue(const protocol::Copy& work, protocol::Payload data, const device::Placement& place) {
   auto move = [this, work, staged = std::vector<std::byte>(data.begin(), data.end())](OperationId id) {
     if (work.route == protocol::Copy::Route::ByUpcall) return call_up(id, work.ticket, work);
-    const exec::DeviceMemory& memory = device_.machine().memory();
-    for_each_row(work.extent, [&](Bytes y, Bytes z) {
-      const Address from = work.from.row(y, z);
-      const bool is_staged = work.route == protocol::Copy::Route::FromData;
-      std::memmove(memory.host(work.to.row(y, z)), is_staged ? &staged[from] : memory.host(from), work.extent.width);
-    });
-    return Effect::Done;
+    const exec::AddressSpace memory = address_space();
+    return end_transfer(for_each_row(work.extent, [&](Bytes y, Bytes z) {
+      const Address to = work.to.row(y, z), from = work.from.row(y, z);
+      return work.route == protocol::Copy::Route::FromData ? memory.write(to, {&staged[from], work.extent.width})
+                                                           : memory.move(to, from, work.extent.width);
+    }));
   };
-  return device_.copy(transfer_of(work), std::move(move), place);
+  return device_.copy(transfer_of(work, address_space().physical(work.to.address)), std::move(move), place);
 }
 
 OperationId Session::enqueue(const protocol::Fill& work, protocol::Payload, const device::Placement& place) {
   const auto fill = [this, work](OperationId) {
-    exec::DeviceMemory& memory = device_.machine().memory();
-    for_each_row(work.extent, [&](Bytes y, Bytes z) { fill_row(memory, work.to.row(y, z), work); });
-    return Effect::Done;
+    return end_transfer(for_each_row(work.extent, [&](Bytes y, Bytes z) {
+      return address_space().fill(work.to.row(y, z), work.extent.width, work.value, work.value_bytes);
+    }));
   };
-  return device_.copy({Direction::Fill, work.to.address, work.extent.volume()}, fill, place);
+  return device_.copy({Direction::Fill, address_space().physical(work.to.address), work.extent.volume()}, fill, place);
+}
+
+Effect Session::end_transfer(bool was_mapped) {
+  if (!was_mapped && !std::exchange(missed_mapping_, true))
+    device_.report(log::Message::Kind::Warning, "a copy or fill could not reach its memory, and was left unfinished");
+  return Effect::Done;
 }
 
 OperationId Session::enqueue(const protocol::Callback& work, protocol::Payload, const device::Placement& place) {
-  return device_.mark([this, work](OperationId id) { return call_up(id, protocol::service_ticket, work); }, place);
+  const auto call = [this, work](OperationId id) {
+    owed_callbacks_.erase(id);
+    return call_up(id, protocol::service_ticket, work);
+  };
+  const OperationId id = device_.mark(call, place);
+  if (work.takes_stream) owed_callbacks_[id] = work;
+  return id;
+}
+
+void Session::call_back_with_failure(protocol::Callback callback) {
+  constexpr OperationId holds_nothing = never;
+  callback.status = failure_;
+  channel_.send(protocol::service_ticket, protocol::Upcall{holds_nothing, callback});
 }
 
 Effect Session::call_up(OperationId id, protocol::Ticket ticket, const protocol::Work& work) {

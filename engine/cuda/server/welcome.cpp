@@ -2,8 +2,19 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 
 namespace warpsight::cuda {
+namespace {
+
+/// The cycles between a scheduler's issues of `opcode`.
+double interval_of(const config::SmConfig& sm, const std::string& opcode) {
+  const auto runs_it = [&](const config::UnitConfig& unit) { return std::ranges::count(unit.opcodes, opcode) > 0; };
+  const auto unit = std::ranges::find_if(sm.units, runs_it);
+  return unit == sm.units.end() ? 1 : static_cast<double>(unit->interval);
+}
+
+}  // namespace
 
 protocol::Welcome describe_device(const config::GpuConfig& config) {
   protocol::Welcome welcome{
@@ -20,8 +31,9 @@ protocol::Welcome describe_device(const config::GpuConfig& config) {
   set(Major, architecture / 10, architecture % 10);
   set(SmCount, sm.count);
   set(ClockKilohertz, config.clock.core_mhz * 1000);
-  set(MemoryClockKilohertz, config.clock.dram_mhz * 1000);
-  set(MemoryBusBits, config.dram.channels * config.dram.bytes_per_clock * 4);  // Programs assume two transfers a clock.
+  // Programs assume two transfers in each clock.
+  set(MemoryClockKilohertz, config.clock.dram_mhz * 1000 * config.dram.transfers_per_clock / 2);
+  set(MemoryBusBits, config.dram.channels * config.dram.bytes_per_clock * 8 / config.dram.transfers_per_clock);
   set(L2Bytes, config.l2.size);
   set(WarpSize, warp_size);
   set(MaxThreadsPerBlock, sm.max_threads_per_block);
@@ -31,17 +43,18 @@ protocol::Welcome describe_device(const config::GpuConfig& config) {
   set(BlocksPerSm, sm.max_blocks);
   set(RegistersPerBlock, sm.registers);
   set(RegistersPerSm, sm.registers);
-  set(SharedPerBlock, std::min(device::default_shared_limit, config.shared.max_per_block()));
-  set(SharedPerBlockOptIn, config.shared.max_per_block());
+  set(SharedPerBlock, std::min(device::default_shared_limit, config.max_shared_per_block()));
+  set(SharedPerBlockOptIn, config.max_shared_per_block());
   set(SharedPerSm, config.shared.max_per_sm());
   set(ReservedSharedPerBlock, config.shared.reserved_per_block);
   set(ClusterLaunch, architecture >= 90);
   set(TensorMaps, architecture >= 90);
-  set(SingleToDoubleRatio, architecture % 10 == 0 ? 2 : 64);
+  set(SingleToDoubleRatio, std::max(1.0, std::round(interval_of(sm, "DFMA") / interval_of(sm, "FFMA"))));
 
-  for (const Attribute feature : {CopyOverlap, CanMapHostMemory, ConcurrentKernels, UnifiedAddressing, StreamPriorities,
-                                  GlobalL1, LocalL1, ManagedMemory, ConcurrentManagedAccess, ComputePreemption,
-                                  CooperativeLaunch, HostRegister, MemoryPools, VirtualMemory}) {
+  for (const Attribute feature :
+       {CopyOverlap, CanMapHostMemory, ConcurrentKernels, UnifiedAddressing, StreamPriorities, GlobalL1, LocalL1,
+        ManagedMemory, ConcurrentManagedAccess, ComputePreemption, CooperativeLaunch, HostRegister,
+        HostPointerForRegistered, ReadOnlyHostRegister, MemoryPools, VirtualMemory}) {
     set(feature, 1);
   }
   set(CopyEngines, 2);

@@ -174,6 +174,7 @@ void run_atomic(const Op& op, Context& context, LaneMask lanes) {
     const bool is_global = has_lane(global, lane);
     if (update_bytes(data[lane], atomic.update, operand.data(), atomic.request.bytes, is_global) && is_global) {
       context.chip.memory_changed = true;
+      context.chip.memory.stored(addresses[lane], atomic.request.bytes);
     }
   }
 }
@@ -223,6 +224,7 @@ Update take_update(Decoder& d, unsigned& bytes) {
 void update_place(Context& context, const Place& place, Update update, const std::byte* operand, unsigned bytes) {
   if (place.data && update_bytes(place.data, update, operand, bytes, place.is_global()) && place.is_global()) {
     context.chip.memory_changed = true;
+    context.chip.memory.stored(place.address, bytes);
   }
 }
 
@@ -254,7 +256,9 @@ void finish_atomic(Context& context, const WindowLog::Entry& entry) {
   }
   const LaneAddresses& addresses = context.log.addresses(entry);
   const std::byte* operands = context.log.data(entry);
-  if (atomic.loops[1] && entry.end - entry.begin <= UINT32_MAX) {
+  DeviceMemory& memory = context.chip.memory;
+  if (atomic.loops[1] && entry.end - entry.begin <= UINT32_MAX &&
+      !memory.host_pages().may_shadow(entry.begin, entry.end)) {
     Row offsets;
     for (unsigned lane = 0; lane < warp_size; ++lane)
       offsets.lane[lane] = static_cast<u32>(addresses[lane] - entry.begin);
@@ -266,8 +270,11 @@ void finish_atomic(Context& context, const WindowLog::Entry& entry) {
   bool changed = false;
   for (const unsigned lane : EachBit{entry.lanes}) {
     std::byte* data = context.host(addresses[lane]);
+    memory.refresh(addresses[lane], entry.bytes);
     if (returns) return_old_value(atomic, context, lane, data);
-    changed |= update_bytes(data, atomic.update, operands + lane * atomic.operand_bytes(), entry.bytes, true);
+    if (!update_bytes(data, atomic.update, operands + lane * atomic.operand_bytes(), entry.bytes, true)) continue;
+    changed = true;
+    memory.stored(addresses[lane], entry.bytes);
   }
   if (changed) context.chip.memory_changed = true;
 }

@@ -51,6 +51,7 @@ class Copier {
   /// False if it has to wait for the edge.
   bool prepare() {
     find_box();
+    if (copy_.route != BulkCopy::Route::SharedToShared) split_at_mappings();
     const bool reads_global = copy_.route == BulkCopy::Route::GlobalToShared;
     bool possible =
         context_.direct || (!copy_.update && !copy_.receivers && copy_.route != BulkCopy::Route::SharedToShared);
@@ -60,7 +61,7 @@ class Copier {
       data_[at] = at % 2 == 0 ? std::byte{0xf7} : std::byte{0x7f};
     for (const BoxRun& run : box_.runs) {
       if (copy_.route == BulkCopy::Route::SharedToShared) break;
-      if (!context_.direct) context_.bulk_ranges.push_back({run.address, run.bytes});
+      if (!context_.direct) context_.bulk_ranges.push_back({physical(run.address), run.bytes});
       if (reads_global) possible &= read_place(context_, far_place(run), lane_, {&data_[run.offset], run.bytes});
       if (reads_global && box_.type == Type::TF32) round_to_tf32(run);
     }
@@ -85,6 +86,20 @@ class Copier {
 
  private:
   Address address(const Pointer& pointer) const { return address_in(context_, pointer, lane_); }
+
+  Address physical(Address at) const { return is_physical(at) ? at : address_space(context_).physical(at); }
+
+  /// Neighbouring virtual addresses may be far apart in memory.
+  void split_at_mappings() {
+    for (std::size_t index = 0; index < box_.runs.size(); ++index) {
+      const BoxRun run = box_.runs[index];
+      if (is_physical(run.address)) continue;
+      const auto first = static_cast<u32>(address_space(context_).first_piece(run.address, run.bytes).bytes);
+      if (first == 0 || first == run.bytes) continue;
+      box_.runs[index].bytes = first;
+      box_.runs.push_back({run.address + first, run.offset + first, run.bytes - first});
+    }
+  }
 
   /// Calls `visit` with the same place in each block that a copy goes to.
   template <class Visit>

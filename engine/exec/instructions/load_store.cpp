@@ -54,7 +54,8 @@ namespace {
 void prefetch(const Op& op, Context& context, LaneMask lanes) {
   for (const unsigned lane : EachBit{lanes}) {
     const Address address = address_in(context, pointer_of(op), lane);
-    if (address < context.bounds(op, address).end) report(context, {isa::Space::Global, address}, lane, 1);
+    const Bounds& bounds = context.bounds(op, address);
+    if (address < bounds.end) report(context, {isa::Space::Global, address + bounds.shift}, lane, 1);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <system_error>
+
 #include "engine/exec/state/chip.h"
 #include "engine/exec/state/launch.h"
 
@@ -45,10 +47,11 @@ struct Culprit {
 };
 
 std::string relative_to_nearest(const DeviceMemory& memory, Address address, Bytes bytes) {
+  if (is_virtual(address)) return "in the range of cuMemAddressReserve";
   const Allocation* nearest = memory.nearest(address);
   if (!nearest || address < 64_KiB) return address < 64_KiB ? "through a null pointer" : "with no buffer allocated";
   const std::string buffer = fmt::format("{} ({} bytes at {:#x})", nearest->name, nearest->bytes, nearest->address);
-  const char* outside = address - device_base < device_span ? "" : "outside device memory, ";
+  const char* outside = is_physical(address) ? "" : "outside device memory, ";
   if (address < nearest->address)
     return fmt::format("{}{} bytes before {}", outside, nearest->address - address, buffer);
   if (address >= nearest->end()) {
@@ -58,8 +61,58 @@ std::string relative_to_nearest(const DeviceMemory& memory, Address address, Byt
                                           : fmt::format("{} bytes into {}", address - nearest->address, buffer);
 }
 
+void require_access(const Culprit& at, const Mapping& mapping) {
+  if (mapping.access == Mapping::Access::None)
+    at.fail(FaultKind::IllegalAddress, "", "in a mapping that cuMemSetAccess has not opened");
+  if (mapping.access == Mapping::Access::Read && (at.request.verb == Verb::Store || at.request.verb == Verb::Atomic))
+    at.fail(FaultKind::IllegalAddress, "", "in memory that is mapped for reading only");
+}
+
+Place locate_virtual(const Culprit& at) {
+  const Mapping* mapping = at.context.chip.memory.virtual_memory().find(at.address);
+  if (mapping == nullptr) at.fail(FaultKind::IllegalAddress, "", "a virtual address where no memory is mapped");
+  if (at.request.bytes > mapping->end - at.address) at.fail(FaultKind::IllegalAddress, "", "across a mapping's end");
+  require_access(at, *mapping);
+  return {isa::Space::Global, mapping->translate(at.address), at.context.host(mapping->translate(at.address))};
+}
+
+Place locate_on_host(const Culprit& at, const Registration& range) {
+  constexpr Bytes fetch_bytes = 512, widest_plain_store = 16;
+  const Mapping& mapping = range.mapping;
+  if (range.refusal != 0) {
+    at.fail(FaultKind::IllegalAddress, "",
+            fmt::format("in registered host memory, which the system does not let Warpsight reach (process_vm_readv: "
+                        "{}); use cudaHostAlloc",
+                        std::generic_category().message(range.refusal)));
+  }
+  require_access(at, mapping);
+  const Address end = at.address + at.request.bytes;
+  if (at.address < mapping.begin || end > mapping.end) {
+    const auto describe = [&] {
+      return fmt::format("outside the {} bytes of host memory that are registered at {:#x}",
+                         mapping.end - mapping.begin, mapping.begin);
+    };
+    if (end > range.end_page()) at.fail(FaultKind::IllegalAddress, "", describe());
+    at.overrun("", describe);
+  }
+  Context& context = at.context;
+  const HostFetch fetch{&at.op,
+                        context.warp,
+                        context.now,
+                        context.warp->steps,
+                        at.address / fetch_bytes * fetch_bytes,
+                        round_up(end, fetch_bytes)};
+  const bool reads = at.request.verb != Verb::Store || at.request.bytes > widest_plain_store;
+  if (reads && std::exchange(context.last_fetch, fetch) != fetch)
+    context.chip.memory.refresh(mapping.translate(fetch.begin), fetch.end - fetch.begin);
+  return {isa::Space::Global, mapping.translate(at.address), context.host(mapping.translate(at.address))};
+}
+
 Place locate_global(const Culprit& at, isa::Space space) {
-  const DeviceMemory& memory = at.context.chip.memory;
+  DeviceMemory& memory = at.context.chip.memory;
+  if (is_virtual(at.address)) return locate_virtual(at);
+  if (const Registration* range = memory.host_pages().find(at.context.block->launch->request().process, at.address))
+    return locate_on_host(at, *range);
   if (!memory.holds(at.address, at.request.bytes)) {
     const auto describe = [&] { return relative_to_nearest(memory, at.address, at.request.bytes); };
     if (!memory.is_mapped(at.address) || !memory.is_mapped(at.address + at.request.bytes - 1)) {
@@ -149,6 +202,10 @@ bool take_memory_hints(Decoder& d) {
   while (d.take_starting("L1::") || d.take_starting("L2::")) {
   }
   return polls;
+}
+
+AddressSpace address_space(const Context& context) {
+  return {context.chip.memory, context.block->launch->request().process};
 }
 
 bool is_constant_variable(const Context& context, Address address) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "engine/exec/address_space.h"
 #include "engine/exec/code/decoder.h"
 #include "engine/exec/state/block.h"
 
@@ -34,6 +35,9 @@ constexpr u32 shared_offset(u32 address) { return address & ((1U << rank_shift) 
 inline u32 rank_of(const Context& context, u32 address) {
   return address >> rank_shift == 0 ? context.block->rank : (address >> rank_shift) - 1;
 }
+
+/// That of the running warp's process.
+AddressSpace address_space(const Context& context);
 
 bool is_constant_variable(const Context& context, Address address);
 
@@ -78,8 +82,9 @@ inline Place locate(const Op& op, Context& context, unsigned lane, Address addre
       if (u64{offset} + request.bytes <= block->shared_bytes)
         return {isa::Space::Shared, offset, block->shared + offset, block};
     } else if (window == Window::Global) {
-      const Address end = context.bounds(op, address).end;
-      if (address < end && request.bytes <= end - address) return {isa::Space::Global, address, context.host(address)};
+      const Bounds& bounds = context.bounds(op, address);
+      if (address < bounds.end && request.bytes <= bounds.end - address)
+        return {isa::Space::Global, address + bounds.shift, context.host(address + bounds.shift)};
     }
   }
   return locate_slowly(op, context, lane, address, request);

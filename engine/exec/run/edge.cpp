@@ -76,7 +76,7 @@ void EdgeKeeper::apply_entry(Context& context, const WindowLog::Entry& entry) {
   const WindowLog& log = context.log;
   switch (entry.kind) {
     case WindowLog::Kind::Range: return chip_.store(entry.begin, log.data(entry), entry.end - entry.begin);
-    case WindowLog::Kind::Scatter: return chip_.store(log.addresses(entry), entry.lanes, log.data(entry), entry.bytes);
+    case WindowLog::Kind::Scatter: return chip_.store(entry, log.addresses(entry), log.data(entry));
     case WindowLog::Kind::Atomic: return finish_atomic(context, entry);
     case WindowLog::Kind::Replay: return replay(context, entry);
   }
@@ -92,6 +92,7 @@ std::span<const isa::Wakeup> EdgeKeeper::settle(Cycle now, Findings& findings) {
     context->log.stop_overlaying();
   }
   for (const Pending& pending : ordered_) apply_entry(*pending.context, *pending.entry);
+  chip_.memory.host_pages().flush();
   for (Context* context : active_) {
     context->now = now;
     for (const ClusterEvent& event : std::exchange(context->cluster_events, {})) apply(event);

@@ -61,6 +61,7 @@ std::string polled_place(const DeviceMemory& memory, Address address) {
   if (const Allocation* buffer = memory.find(address)) {
     return fmt::format("{:#x} ({} bytes into {})", address, address - buffer->address, buffer->name);
   }
+  if (address >= window_bytes && window_of(address) == Window::Global) return fmt::format("{:#x}", address);
   return fmt::format("shared address {:#x}", static_cast<u32>(address));
 }
 

@@ -146,7 +146,7 @@ u64 wait_for_event(const BuiltinCall& call) {
 }
 
 u64 enqueue_transfer(const BuiltinCall& call, u64 stream, DeviceCall transfer) {
-  const DeviceMemory& memory = call.context.chip.memory;
+  const AddressSpace memory = address_space(call.context);
   if (transfer.bytes == 0) return success;
   if (!memory.holds(transfer.destination, transfer.bytes) ||
       (transfer.kind == DeviceCall::Kind::Copy && !memory.holds(transfer.source, transfer.bytes))) {

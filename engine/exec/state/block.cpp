@@ -84,7 +84,22 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   owner.place(*this);
 }
 
+unsigned Block::slot_of(const Warp& warp) {
+  if (warp_slots.empty()) {
+    std::vector<bool>& taken = context_.chip.taken_warp_slots[sm];
+    for (unsigned slot = 0; slot < taken.size() && warp_slots.size() < warps().size(); ++slot) {
+      if (!taken[slot]) warp_slots.push_back(slot);
+    }
+    // Only untimed blocks that wait for one another can be more than the SM holds.
+    if (warp_slots.size() < warps().size()) warp_slots.clear();
+    for (const unsigned slot : warp_slots) taken[slot] = true;
+  }
+  return warp_slots.empty() ? warp.index : warp_slots[warp.index];
+}
+
 void Block::end() {
+  for (const unsigned slot : warp_slots) context_.chip.taken_warp_slots[sm][slot] = false;
+  warp_slots.clear();
   if (cluster) cluster->blocks[rank] = nullptr;
   cluster.reset();
   launch = nullptr;

@@ -32,6 +32,8 @@ class alignas(64) Block final : public isa::Block {
 
   void start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm);
   void end();
+  /// `%warpid`: no other warp on the SM has it. A block takes its slots when it first asks, as few kernels do.
+  unsigned slot_of(const Warp& warp);
   /// See Machine::abandon. Warps that wait are woken at the next edge.
   void abandon();
 
@@ -91,6 +93,7 @@ class alignas(64) Block final : public isa::Block {
   std::vector<PendingTransfer> transfers;
   u32 transfers_begun = 0;
   std::vector<u32> runtime_errors;  ///< The device runtime's last error, by thread; empty until there is one.
+  std::vector<unsigned> warp_slots;
 
  private:
   std::span<Row> storage_;

@@ -21,6 +21,7 @@ Chip::Chip(const MachineOptions& machine_options)
       memory(options.memory_bytes),
       contexts(options.sm_count + 1),
       edge_requests(ceil_div(contexts.size(), 32U)),
+      taken_warp_slots(options.sm_count, std::vector<bool>(options.warps_per_sm)),
       device_heap(memory, "device heap", limits.heap_bytes),
       runtime_buffers(memory, "device runtime", runtime_buffer_bytes),
       next_code_address_(code_base) {}
@@ -37,8 +38,10 @@ Address Chip::reserve_code(std::size_t count) {
   return first;
 }
 
-void Chip::store(const LaneAddresses& addresses, LaneMask lanes, const std::byte* data, unsigned bytes) {
-  if (memory_changed) {
+void Chip::store(const WindowLog::Entry& entry, const LaneAddresses& addresses, const std::byte* data) {
+  const LaneMask lanes = entry.lanes;
+  const unsigned bytes = entry.bytes;
+  if (memory_changed && !memory.host_pages().may_shadow(entry.begin, entry.end)) {
     switch (bytes) {
       case 1: return scatter<1>(memory, addresses, lanes, data);
       case 2: return scatter<2>(memory, addresses, lanes, data);

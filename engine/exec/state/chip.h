@@ -28,9 +28,10 @@ struct Chip {
     std::byte* to = memory.host(address);
     if (!memory_changed) memory_changed = std::memcmp(to, data, bytes) != 0;
     std::memcpy(to, data, bytes);
+    memory.stored(address, bytes);
   }
-  /// Likewise for each of `lanes`, whose data lie one after another.
-  void store(const LaneAddresses& addresses, LaneMask lanes, const std::byte* data, unsigned bytes);
+  /// Likewise for a window's entry of the kind Scatter.
+  void store(const WindowLog::Entry& entry, const LaneAddresses& addresses, const std::byte* data);
 
   MachineOptions options;
   Limits limits;
@@ -40,6 +41,8 @@ struct Chip {
   RowPool rows;  ///< Outlives the contexts' blocks.
   std::vector<std::unique_ptr<Context>> contexts;
   std::vector<std::atomic<u32>> edge_requests;  ///< A bit for each context that has something for the edge.
+
+  std::vector<std::vector<bool>> taken_warp_slots;  ///< By SM, which alone touches its own: see Block::slot_of.
 
   bool at_edge = false;
   std::vector<Block*> woken_blocks;  ///< At this edge.

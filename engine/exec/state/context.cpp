@@ -43,6 +43,11 @@ void Context::warn(const Op& op, LaneMask lanes, std::string cause) {
 }
 
 Bounds Context::find_bounds(Address address) const {
+  if (is_virtual(address)) {
+    const Mapping* mapping = chip.memory.virtual_memory().find(address);
+    const bool is_open = mapping != nullptr && mapping->access == Mapping::Access::ReadWrite;
+    return is_open ? Bounds{mapping->begin, mapping->end, mapping->physical - mapping->begin} : Bounds{};
+  }
   const Allocation* allocation = chip.memory.find(address);
   return allocation ? Bounds{allocation->address, allocation->end()} : Bounds{};
 }

@@ -34,9 +34,21 @@ struct Warning {
   std::string text;
 };
 
-/// An allocation's extent, remembered so that most accesses need no search.
+/// The extent of an allocation or of a writable mapping, remembered so that most accesses need no search.
 struct Bounds {
   Address begin = 0, end = 0;
+  Address shift = 0;  ///< What makes its addresses physical.
+};
+
+/// The registered host memory that an instruction has just fetched, which serves its other lanes too.
+struct HostFetch {
+  const Op* op = nullptr;
+  const Warp* warp = nullptr;
+  Cycle cycle = 0;
+  u32 steps = 0;
+  Address begin = 0, end = 0;
+
+  bool operator==(const HostFetch&) const = default;
 };
 
 /// What handlers work on: one SM's view of the machine, and the warp that it is running. Only that SM's host thread
@@ -128,6 +140,7 @@ class alignas(64) Context {
   std::vector<Warning> warnings;
   std::optional<Fault> fault;
   std::vector<isa::BulkRange> bulk_ranges;
+  HostFetch last_fetch;
   isa::Step untimed_step;  ///< Where reports go when no timing model asks for them.
 
  private:

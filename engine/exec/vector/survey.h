@@ -75,8 +75,10 @@ HWY_INLINE bool take_survey(const Op& op, Context& context, LaneMask lanes, cons
     const Address base = (Address{high[first_lane(lanes)]} << 32) + static_cast<u64>(pointer.offset);
     survey.begin += base;
     survey.end += base;
-    const Address limit = context.bounds(op, survey.begin).end;
-    if (survey.begin >= limit || survey.end > limit) return false;
+    const Bounds& bounds = context.bounds(op, survey.begin);
+    if (survey.begin >= bounds.end || survey.end > bounds.end) return false;
+    survey.begin += bounds.shift;
+    survey.end += bounds.shift;
     survey.space = window == Window::Global ? isa::Space::Global : isa::Space::Constant;
     survey.data = context.host(survey.begin);
   } else if (window == Window::Shared) {

@@ -100,8 +100,8 @@ HWY_FLATTEN inline void read_flat_texture_quickly(const Op& op, Context& context
   }
   Survey survey;
   survey.space = isa::Space::Global;
-  survey.begin = image.address;
-  survey.data = context.host(image.address);
+  survey.begin = image.address + context.bounds(op, image.address).shift;
+  survey.data = context.host(survey.begin);
   Vectors channels[4];  // NOLINT(modernize-avoid-c-arrays)
   for (unsigned at = 0; at < warp_size; at += step) {
     hn::Store(x.nearer[at] + y.nearer[at], words, &survey.offsets.lane[at]);

@@ -1,4 +1,4 @@
-// Contexts are only names here: all of a process's contexts share its memory, code and streams.
+// The driver's devices and contexts.
 
 #include <cstdio>
 
@@ -7,32 +7,15 @@
 namespace warpsight::cuda::client {
 namespace {
 
-/// It has no destructor, since static destructors make calls too.
-struct ContextStack {
-  std::array<DriverContext*, 64> contexts{};
-  unsigned depth = 0;
-
-  void push(DriverContext* context) {
-    require(depth < contexts.size(), Status::OutOfMemory);
-    contexts[depth++] = context;
-  }
-  DriverContext* top() const { return depth == 0 ? nullptr : contexts[depth - 1]; }
-};
-thread_local ContextStack context_stack;
-
-DriverContext* checked_context(const Context& context, const DriverContext* handle) {
-  DriverContext* found = context.contexts.find(handle);
-  require(found != nullptr, Status::InvalidContext);
-  return found;
-}
-
 Status driver_query(Body body) { return driver(body, AfterFault::Works); }
+
+DriverContext& given_or_current(Context& context, const DriverContext* handle) {
+  return handle != nullptr ? context.contexts.at(handle) : context.contexts.current();
+}
 
 }  // namespace
 
-CUDA_API Status cuInit(unsigned flags) {
-  return driver_query([&](Context&) { require(flags == 0); });
-}
+CUDA_API Status cuInit(unsigned flags) { return flags == 0 ? initialize_driver() : Status::InvalidValue; }
 
 CUDA_API Status cuDeviceGet(int* device, int ordinal) {
   return driver_query([&](Context&) {
@@ -75,24 +58,31 @@ CUDA_API Status cuDeviceComputeCapability(int* major, int* minor, int device) {
 CUDA_API Status cuDevicePrimaryCtxRetain(DriverContext** result, int device) {
   return driver([&](Context& context) {
     require_device(device);
-    need(result) = context.primary_context;
-    ++context.primary_context->references;
+    need(result) = &context.contexts.primary();
+    context.contexts.retain_primary();
   });
 }
 
 CUDA_API Status cuDevicePrimaryCtxRelease(int device) {
   return driver_query([&](Context& context) {
     require_device(device);
-    require(context.primary_context->references > 0, Status::InvalidContext);
-    --context.primary_context->references;
+    if (context.contexts.release_primary()) context.destroy(context.contexts.primary());
   });
 }
 CUDA_ALIAS(cuDevicePrimaryCtxRelease_v2, cuDevicePrimaryCtxRelease);
 
+CUDA_API Status cuDevicePrimaryCtxReset(int device) {
+  return driver_query([&](Context& context) {
+    require_device(device);
+    context.destroy(context.contexts.primary());
+  });
+}
+CUDA_ALIAS(cuDevicePrimaryCtxReset_v2, cuDevicePrimaryCtxReset);
+
 CUDA_API Status cuDevicePrimaryCtxSetFlags(int device, unsigned flags) {
   return driver_query([&](Context& context) {
     require_device(device);
-    context.device_flags = flags;
+    context.contexts.primary().settings.set_flags(flags);
   });
 }
 CUDA_ALIAS(cuDevicePrimaryCtxSetFlags_v2, cuDevicePrimaryCtxSetFlags);
@@ -100,17 +90,16 @@ CUDA_ALIAS(cuDevicePrimaryCtxSetFlags_v2, cuDevicePrimaryCtxSetFlags);
 CUDA_API Status cuDevicePrimaryCtxGetState(int device, unsigned* flags, int* active) {
   return driver_query([&](Context& context) {
     require_device(device);
-    give(flags, context.device_flags);
-    give(active, context.primary_context->references > 0 || thread_used_runtime());
+    give(flags, context.contexts.primary().settings.flags);
+    give(active, context.contexts.primary().active);
   });
 }
 
-CUDA_API Status cuCtxCreate_v2(DriverContext** result, unsigned, int device) {
+CUDA_API Status cuCtxCreate_v2(DriverContext** result, unsigned flags, int device) {
   return driver([&](Context& context) {
     require_device(device);
-    DriverContext*& created = need(result);
-    created = context.contexts.add();
-    context_stack.push(created);
+    require(result != nullptr);
+    *result = &context.contexts.create(flags);
   });
 }
 
@@ -124,54 +113,76 @@ CUDA_API Status cuCtxCreate_v4(DriverContext** result, const abi::ContextParamet
   return cuCtxCreate_v3(result, nullptr, parameters == nullptr ? 0 : parameters->affinity_count, flags, device);
 }
 
-CUDA_API Status cuCtxDestroy_v2(DriverContext* handle) {
+CUDA_API Status cuCtxDestroy_v2(const DriverContext* handle) {
   return driver_query([&](Context& context) {
-    require(checked_context(context, handle) != context.primary_context, Status::InvalidContext);
-    context.contexts.remove(handle);
-    if (context_stack.top() == handle) --context_stack.depth;
-    if (context.connection.sticky_error() == Status::Success) context.streams.synchronize_all();
+    DriverContext& doomed = context.contexts.at(&need(handle));
+    require(&doomed != &context.contexts.primary() && doomed.active, Status::InvalidContext);
+    if (DriverContexts::top() == handle) DriverContexts::pop();
+    context.destroy(doomed);
   });
 }
 
 CUDA_API Status cuCtxPushCurrent_v2(const DriverContext* handle) {
-  return driver_query([&](Context& context) { context_stack.push(checked_context(context, handle)); });
+  return driver_query([&](Context& context) { DriverContexts::push(context.contexts.at(handle)); });
 }
 
 CUDA_API Status cuCtxPopCurrent_v2(DriverContext** popped) {
-  return driver_query([&](Context&) {
-    require(context_stack.depth > 0, Status::InvalidContext);
-    give(popped, context_stack.contexts[--context_stack.depth]);
-  });
+  return driver_query([&](Context&) { give(popped, &DriverContexts::pop()); });
 }
 
 CUDA_API Status cuCtxSetCurrent(const DriverContext* handle) {
   return driver_query([&](Context& context) {
-    DriverContext* next = handle == nullptr ? nullptr : checked_context(context, handle);
-    if (context_stack.depth > 0) --context_stack.depth;
-    if (next != nullptr) context_stack.push(next);
+    DriverContexts::replace_top(handle == nullptr ? nullptr : &context.contexts.at(handle));
   });
 }
 
 CUDA_API Status cuCtxGetCurrent(DriverContext** current) {
+  return driver_query([&](Context&) { need(current) = DriverContexts::top(); });
+}
+
+CUDA_API Status cuCtxGetDevice_v2(int* device, const DriverContext* handle) {
   return driver_query([&](Context& context) {
-    need(current) = context_stack.depth == 0 && thread_used_runtime() ? context.primary_context : context_stack.top();
+    given_or_current(context, handle);
+    need(device) = 0;
+  });
+}
+CUDA_API Status cuCtxGetDevice(int* device) { return cuCtxGetDevice_v2(device, nullptr); }
+
+CUDA_API Status cuCtxSynchronize_v2(const DriverContext* handle) {
+  return driver([&](Context& context) {
+    given_or_current(context, handle);
+    context.streams.refuse_during_capture(true);
+    context.streams.synchronize_all();
+  });
+}
+CUDA_API Status cuCtxSynchronize() { return cuCtxSynchronize_v2(nullptr); }
+
+CUDA_API Status cuCtxGetFlags(unsigned* flags) {
+  return driver_query([&](Context& context) { need(flags) = context.contexts.current().settings.flags; });
+}
+
+CUDA_API Status cuCtxSetFlags(unsigned flags) {
+  return driver_query([&](Context& context) { context.contexts.current().settings.set_flags(flags); });
+}
+
+CUDA_API Status cuStreamGetCtx(const Stream* stream, const DriverContext** owner) {
+  return driver_query([&](Context& context) { need(owner) = context.streams.context_of(context.streams.at(stream)); });
+}
+
+CUDA_API Status cuStreamGetCtx_v2(const Stream* stream, const DriverContext** owner, void** green_context) {
+  give(green_context, nullptr);
+  return cuStreamGetCtx(stream, owner);
+}
+
+CUDA_API Status cuCtxGetApiVersion(const DriverContext* handle, unsigned* version) {
+  return driver_query([&](Context& context) {
+    given_or_current(context, handle);
+    need(version) = 3020;
   });
 }
 
-CUDA_API Status cuStreamGetCtx(const Stream*, DriverContext** current) { return cuCtxGetCurrent(current); }
-
-CUDA_API Status cuStreamGetCtx_v2(const Stream*, DriverContext** current, void** green_context) {
-  give(green_context, nullptr);
-  return cuCtxGetCurrent(current);
-}
-
-CUDA_API Status cuCtxGetApiVersion(const DriverContext*, unsigned* version) {
-  return driver_query([&](Context&) { need(version) = 3020; });
-}
-
 CUDA_API Status cuCtxGetId(const DriverContext* handle, std::uint64_t* id) {
-  return driver_query(
-      [&](Context&) { need(id) = reinterpret_cast<std::uint64_t>(handle != nullptr ? handle : context_stack.top()); });
+  return driver_query([&](Context& context) { need(id) = given_or_current(context, handle).id; });
 }
 
 }  // namespace warpsight::cuda::client

@@ -1,6 +1,7 @@
 // Finding the driver's functions by name, and the door to its undocumented ones.
 
 #include "engine/cuda/client/context.h"
+#include "engine/cuda/client/driver/first_versions.h"
 #include "engine/cuda/client/redirect.h"
 
 namespace warpsight::cuda::client {
@@ -16,6 +17,8 @@ struct Revision {
 constexpr Revision recent_revisions[] = {
     {"cuCtxCreate_v3", 11040},
     {"cuCtxCreate_v4", 12050},
+    {"cuCtxGetDevice_v2", 13000},
+    {"cuCtxSynchronize_v2", 13000},
     {"cuGetProcAddress_v2", 12000},
     {"cuGraphAddDependencies_v2", 12030},
     {"cuGraphAddKernelNode_v2", 12000},
@@ -37,7 +40,7 @@ constexpr Revision recent_revisions[] = {
 };
 
 void* find_entry_point(const std::string& base, int version, bool per_thread) {
-  if (!base.starts_with("cu") || base.starts_with("cuda")) return nullptr;
+  if (!base.starts_with("cu") || base.starts_with("cuda") || base.find('_') != std::string::npos) return nullptr;
   for (const char* revision : {"_v4", "_v3", "_v2", ""}) {
     const std::string name = base + revision;
     const auto is_too_new = [&](const Revision& recent) { return recent.name == name && recent.since > version; };
@@ -52,8 +55,9 @@ void* find_entry_point(const std::string& base, int version, bool per_thread) {
   return nullptr;
 }
 
-/// What to tell a user whose program has reached NVIDIA's own runtime in `path`; nothing if it can do without.
-std::string advice_on_private_runtime(const std::string& path) {
+/// What to tell a user whose program has reached NVIDIA's own runtime at `caller`; nothing if it can do without.
+std::string advice_on_private_runtime(const void* caller) {
+  const std::string path = file_holding(caller);
   const std::string_view file = std::string_view{path}.substr(path.rfind('/') + 1);
   const auto is_one_of = [&](std::initializer_list<std::string_view> prefixes) {
     return std::any_of(prefixes.begin(), prefixes.end(),
@@ -70,18 +74,21 @@ std::string advice_on_private_runtime(const std::string& path) {
     return "the program opens " + path + " by its path, which passes Warpsight's by; have it open " +
            std::string{file} + " by that name alone";
   }
-  return path +
-         ": it has NVIDIA's CUDA runtime linked in and is stripped of its symbols, so its calls cannot be "
-         "redirected. Link it with `-cudart shared`, or do not strip it";
+  return (path.empty() ? "the program" : path + ": it") + " has NVIDIA's CUDA runtime linked in and " +
+         why_not_redirected(caller);
 }
 
 }  // namespace
 
 CUDA_API Status cuGetProcAddress_v2(const char* name, void** function, int version, std::uint64_t flags, int* outcome) {
   constexpr std::uint64_t per_thread_flag = 2;
-  if (name == nullptr || function == nullptr) return Status::InvalidValue;
-  *function = find_entry_point(name, version, (flags & per_thread_flag) != 0);
-  give(outcome, *function == nullptr);
+  enum Outcome : int { Found, NotFound, VersionTooOld };
+  give(function, nullptr);
+  if (name == nullptr || function == nullptr || version > abi::driver_version || flags > per_thread_flag)
+    return Status::InvalidValue;
+  const bool is_too_old = version < first_version_with(name);
+  if (!is_too_old) *function = find_entry_point(name, version, flags == per_thread_flag);
+  give(outcome, is_too_old ? VersionTooOld : *function == nullptr ? NotFound : Found);
   return Status::Success;
 }
 
@@ -106,8 +113,8 @@ CUDA_API Status cudaGetDriverEntryPoint(const char* name, void** function, std::
 /// Only NVIDIA's own code asks for these tables, and its runtime cannot start without them.
 CUDA_API Status cuGetExportTable(const void** table) {
   give(table, nullptr);
-  const std::string advice = advice_on_private_runtime(file_holding(__builtin_return_address(0)));
-  if (!advice.empty()) driver([&](Context& context) { context.connection.report(advice, true); }, AfterFault::Works);
+  const std::string advice = advice_on_private_runtime(__builtin_return_address(0));
+  if (!advice.empty()) query([&](Context& context) { context.connection.report(advice, true); });
   return Status::NotSupported;
 }
 

@@ -37,11 +37,13 @@ FatBinaryWriter with_options(protocol::Payload image, std::string_view options) 
   return code;
 }
 
-Module* load(Context& context, const std::string& file, protocol::Payload image, const JitOptions& options) {
+Module* load(Context& context, const std::string& file, protocol::Payload image, const JitOptions& options,
+             const DriverContext* owner = nullptr) {
   FatBinaryWriter code = with_options(image, options.for_assembler());
   const std::uint32_t id = submit(context, file, code, Purpose::Requested, options);
   Module* module = context.modules.add(nullptr);
   module->id = id;
+  module->context = owner;
   return module;
 }
 
@@ -120,8 +122,10 @@ CUDA_DRIVER_TWIN(cuModuleGetGlobal_v2, cudaLibraryGetGlobal);
 
 CUDA_API Status cuModuleLoadDataEx(Module** module, const void* image, unsigned count, const int* names,
                                    void** values) {
-  enter_driver();
-  return cudaLibraryLoadData(module, image, names, values, count);
+  return driver([&](Context& context) {
+    require(module != nullptr && image != nullptr);
+    *module = load(context, "module", image_bytes(image), {count, names, values}, &context.contexts.current());
+  });
 }
 
 CUDA_API Status cuModuleLoadData(Module** module, const void* image) {
@@ -130,8 +134,10 @@ CUDA_API Status cuModuleLoadData(Module** module, const void* image) {
 CUDA_ALIAS(cuModuleLoadFatBinary, cuModuleLoadData);
 
 CUDA_API Status cuModuleLoad(Module** module, const char* path) {
-  enter_driver();
-  return cudaLibraryLoadFromFile(module, path, nullptr, nullptr, 0);
+  return driver([&](Context& context) {
+    require(module != nullptr);
+    *module = load(context, &need(path), file_bytes(path), {0, nullptr, nullptr}, &context.contexts.current());
+  });
 }
 
 CUDA_API Status cuLibraryGetModule(Module** module, const Module* library) {

@@ -5,7 +5,8 @@
 namespace warpsight::cuda::client {
 namespace {
 
-enum class EndType : int { Host = 1, Device, Array, Unified };
+using abi::DriverCopy3D;
+using abi::EndType;
 
 /// CUDA_MEMCPY2D
 struct DriverCopy2D {
@@ -21,21 +22,6 @@ struct DriverCopy2D {
   Bytes width, height;
 };
 
-/// CUDA_MEMCPY3D
-struct DriverCopy3D {
-  struct End {
-    Bytes x, y, z, level;
-    EndType type;
-    Address host, device;
-    const Array* array;
-    const void* reserved;
-    Bytes pitch, height;
-  };
-
-  End from, to;
-  protocol::Extent extent;
-};
-
 enum class PointerAttribute : int {
   Context = 1,
   MemoryType,
@@ -45,25 +31,25 @@ enum class PointerAttribute : int {
   BufferId,
   IsManaged,
   Ordinal,
-  RangeStart = 11,
+  SharableByIpc,
+  RangeStart,
   RangeSize,
-  Mapped
+  Mapped,
+  HandleTypes,
+  ReachableByRdma,
+  AccessFlags,
+  PoolHandle,
+  MappingSize,
+  MappingStart
 };
 
-protocol::Copy copy_of(Context& context, const DriverCopy3D& copy) {
-  const auto region = [&](const DriverCopy3D::End& end) {
-    if (end.type == EndType::Array) return array_region(context, end.array, {end.x, end.y, end.z}, copy.extent);
-    const protocol::Region whole{end.type == EndType::Host ? end.host : end.device, end.pitch, end.pitch * end.height};
-    return protocol::Region{whole.row(end.y, end.z) + end.x, whole.pitch, whole.slice_pitch};
-  };
-  return make_copy(context, region(copy.to), region(copy.from), copy.extent, abi::CopyKind::Default);
-}
+protocol::Copy copy_of(Context& context, const DriverCopy3D& copy) { return make_copy(context, copy); }
 
 protocol::Copy copy_of(Context& context, const DriverCopy2D& copy) {
   const auto widen = [](const DriverCopy2D::End& end) {
     return DriverCopy3D::End{end.x, end.y, 0, 0, end.type, end.host, end.device, end.array, nullptr, end.pitch, 0};
   };
-  return copy_of(context, DriverCopy3D{widen(copy.from), widen(copy.to), {copy.width, copy.height}});
+  return copy_of(context, DriverCopy3D{widen(copy.from), widen(copy.to), {copy.width, copy.height, 1}});
 }
 
 template <class Description>
@@ -100,22 +86,33 @@ Status fill_elements(Address to, Bytes pitch, Value value, Bytes count, Bytes ro
 /// An address that CUDA does not know has attributes of 0.
 void read_pointer_attribute(Context& context, PointerAttribute attribute, Address address, void* result) {
   const auto put = [&](auto value) { std::memcpy(&need(static_cast<char*>(result)), &value, sizeof value); };
-  address = context.memory.host_address(address);
-  const Allocation* found = context.memory.find(address);
-  const Allocation allocation = found != nullptr ? *found : Allocation{};
+  const Allocation* found = context.memory.discover(address);
+  const Allocation allocation = found != nullptr ? *found : Allocation{.access = Allocation::Access::None};
+  const auto [start, bytes] = found != nullptr && exec::is_virtual(address)
+                                  ? context.virtual_ranges.reservation(address)
+                                  : std::pair{allocation.address, allocation.bytes};
   switch (attribute) {
-    case PointerAttribute::Context: return put(found != nullptr ? context.primary_context : nullptr);
+    case PointerAttribute::Context:
+      return put(allocation.owner == Allocation::Owner::Module ? &context.contexts.current_or_primary()
+                                                               : allocation.context);
     case PointerAttribute::MemoryType:
       return put(found == nullptr ? EndType{} : allocation.on_host() ? EndType::Host : EndType::Device);
-    case PointerAttribute::DevicePointer: return put(found != nullptr ? context.memory.device_address(address) : 0);
+    case PointerAttribute::DevicePointer: return put(found != nullptr ? address : 0);
     case PointerAttribute::HostPointer: return put(allocation.kind != Allocation::Kind::Device ? address : 0);
     case PointerAttribute::IsManaged: return put(unsigned{allocation.kind == Allocation::Kind::Managed});
-    case PointerAttribute::SyncMemops:
+    case PointerAttribute::SyncMemops: return put(unsigned{allocation.synchronizes_copies});
+    case PointerAttribute::SharableByIpc:
+    case PointerAttribute::ReachableByRdma:
+    case PointerAttribute::HandleTypes:
     case PointerAttribute::Ordinal: return put(0);
-    case PointerAttribute::BufferId:
-    case PointerAttribute::RangeStart: return put(allocation.address);
-    case PointerAttribute::RangeSize: return put(allocation.bytes);
+    case PointerAttribute::BufferId: return put(allocation.id);
+    case PointerAttribute::RangeStart: return put(start);
+    case PointerAttribute::RangeSize: return put(bytes);
     case PointerAttribute::Mapped: return put(unsigned{found != nullptr});
+    case PointerAttribute::AccessFlags: return put(static_cast<unsigned>(allocation.access));
+    case PointerAttribute::PoolHandle: return put(allocation.pool);
+    case PointerAttribute::MappingSize: return put(allocation.bytes);
+    case PointerAttribute::MappingStart: return put(allocation.address);
   }
   context.refuse("pointer attribute " + std::to_string(static_cast<int>(attribute)));
 }
@@ -204,13 +201,30 @@ CUDA_API Status cuGraphMemcpyNodeSetParams(Node* node, const DriverCopy3D* copy)
   return cuGraphExecMemcpyNodeSetParams(nullptr, node, copy);
 }
 
+CUDA_API Status cuGraphMemcpyNodeGetParams(Node* node, DriverCopy3D* parameters) {
+  return driver([&](Context&) {
+    const auto& copy = std::get<protocol::Copy>(node_of_type(node, Node::Type::Copy).task.work);
+    const protocol::Extent& extent = copy.extent;
+    const auto end = [&](const protocol::Region& region) {
+      const bool on_device = protocol::is_device_address(region.address);
+      const Bytes pitch = std::max(region.pitch, extent.width);
+      return DriverCopy3D::End{.type = on_device ? EndType::Device : EndType::Host,
+                               .host = on_device ? 0 : region.address,
+                               .device = on_device ? region.address : 0,
+                               .pitch = pitch,
+                               .height = extent.depth > 1 ? region.slice_pitch / pitch : extent.height};
+    };
+    need(parameters) = {end(copy.from), end(copy.to), {extent.width, extent.height, extent.depth}};
+  });
+}
+
 CUDA_API Status cuStreamWriteValue32_v2(const Stream* stream, Address to, std::uint32_t value) {
   return fill_elements(to, 0, value, 1, 1, stream, Blocking::No);
 }
 
 CUDA_API Status cuMemGetAddressRange_v2(Address* base, Bytes* bytes, Address address) {
   return driver([&](Context& context) {
-    const Allocation* allocation = context.memory.find(address);
+    const Allocation* allocation = context.memory.discover(address);
     require(allocation != nullptr, Status::NotFound);
     give(base, allocation->address);
     give(bytes, allocation->bytes);
@@ -219,8 +233,16 @@ CUDA_API Status cuMemGetAddressRange_v2(Address* base, Bytes* bytes, Address add
 
 CUDA_API Status cuPointerGetAttribute(void* result, PointerAttribute attribute, Address address) {
   return driver([&](Context& context) {
-    require(context.memory.find(context.memory.host_address(address)) != nullptr);
+    const Allocation& allocation = need(context.memory.discover(address));
+    require(attribute != PointerAttribute::HostPointer || allocation.kind != Allocation::Kind::Device);
     read_pointer_attribute(context, attribute, address, result);
+  });
+}
+
+CUDA_API Status cuPointerSetAttribute(const bool* value, PointerAttribute attribute, Address address) {
+  return driver([&](Context& context) {
+    require(attribute == PointerAttribute::SyncMemops);
+    need(context.memory.discover(address)).synchronizes_copies = need(value);
   });
 }
 

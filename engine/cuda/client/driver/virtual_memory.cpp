@@ -1,98 +1,93 @@
-// Virtual memory management. Device memory is sparse, so a reservation is an ordinary allocation. Physical memory keeps
-// its contents in a second one while it is not mapped.
+// Virtual memory management.
 
-#include "engine/cuda/client/tasks.h"
+#include "engine/cuda/client/context.h"
 
 namespace warpsight::cuda::client {
 namespace {
 
-constexpr Bytes mapping_granule = 2_MiB;
-
-/// The start of CUmemAllocationProp.
-struct PhysicalProperties {
-  int type, handle_types, location_type, location;
+/// CUmemAccessDesc
+struct AccessDescription {
+  int location_type, location;
+  unsigned access;
 };
 
-bool is_whole(Bytes bytes) { return bytes != 0 && bytes % mapping_granule == 0; }
-
-void move_contents(Context& context, Address to, Address from, Bytes bytes) {
-  context.streams.synchronize_all();
-  issue_copy(context, make_copy(context, {to}, {from}, {bytes}, abi::CopyKind::DeviceToDevice), nullptr, Blocking::Yes);
-  context.streams.synchronize_all();
-}
-
-void drop_if_unused(Context& context, const PhysicalMemory& physical) {
-  if (!physical.released || physical.mapped_at != 0) return;
-  context.free(physical.home, false);
-  context.physical_memory.remove(&physical);
-}
+constexpr int device_location = 1;
 
 }  // namespace
 
 CUDA_API Status cuMemGetAllocationGranularity(Bytes* granule) {
-  return driver([&](Context&) { need(granule) = mapping_granule; });
+  return driver([&](Context&) { need(granule) = VirtualRanges::granule; });
 }
 
-CUDA_API Status cuMemAddressReserve(Address* address, Bytes bytes, Bytes alignment) {
+CUDA_API Status cuMemAddressReserve(Address* address, Bytes bytes, Bytes alignment, Address wanted,
+                                    std::uint64_t flags) {
   return driver([&](Context& context) {
-    require(address != nullptr && is_whole(bytes));
-    if (alignment > mapping_granule) context.refuse("a reservation that is aligned to more than 2 MiB");
-    *address = context.memory.reserve(bytes);
+    require(address != nullptr && flags == 0);
+    *address = context.virtual_ranges.reserve(bytes, alignment, wanted);
   });
 }
 
-CUDA_DRIVER_TWIN(cuMemAddressFree, cudaFree);
+CUDA_API Status cuMemAddressFree(Address address, Bytes bytes) {
+  return driver([&](Context& context) { context.virtual_ranges.free(address, bytes); });
+}
 
-CUDA_API Status cuMemCreate(PhysicalMemory** physical, Bytes bytes, const PhysicalProperties* properties) {
-  constexpr int on_device = 1;
+CUDA_API Status cuMemCreate(PhysicalMemory** physical, Bytes bytes, const PhysicalMemory::Properties* properties) {
   return driver([&](Context& context) {
-    require(physical != nullptr && is_whole(bytes));
-    if (need(properties).location_type != on_device) context.refuse("physical memory on the host");
+    require(physical != nullptr && VirtualRanges::is_whole(bytes));
+    if (need(properties).location_type != device_location) context.refuse("physical memory on the host");
     require_device(properties->location);
-    *physical = context.physical_memory.add({context.allocate(bytes), bytes});
+    const Address address = context.allocate({.bytes = bytes, .owner = Allocation::Owner::VirtualRanges});
+    *physical = context.virtual_ranges.add({address, bytes, *properties});
   });
 }
 
 CUDA_API Status cuMemRelease(const PhysicalMemory* handle) {
+  return driver([&](Context& context) { context.virtual_ranges.release(context.virtual_ranges.at(handle)); });
+}
+
+CUDA_API Status cuMemRetainAllocationHandle(PhysicalMemory** handle, Address address) {
   return driver([&](Context& context) {
-    PhysicalMemory& physical = context.physical_memory.at(handle);
-    physical.released = true;
-    drop_if_unused(context, physical);
+    need(handle) = &context.virtual_ranges.mapped_at(address);
+    ++(*handle)->handles;
   });
 }
 
-CUDA_API Status cuMemMap(Address address, Bytes bytes, Bytes offset, const PhysicalMemory* handle) {
+CUDA_API Status cuMemGetAllocationPropertiesFromHandle(PhysicalMemory::Properties* properties,
+                                                       const PhysicalMemory* handle) {
+  return driver([&](Context& context) { need(properties) = context.virtual_ranges.at(handle).properties; });
+}
+
+CUDA_API Status cuMemMap(Address address, Bytes bytes, Bytes offset, const PhysicalMemory* handle,
+                         std::uint64_t flags) {
   return driver([&](Context& context) {
-    PhysicalMemory& physical = context.physical_memory.at(handle);
-    const Allocation& reserved = need(context.memory.find(address));
-    require(offset == 0 && bytes == physical.bytes && is_whole(address) &&
-            bytes <= reserved.address + reserved.bytes - address);
-    const auto next = context.mappings.lower_bound(address + bytes);
-    require(next == context.mappings.begin() || std::prev(next)->first + std::prev(next)->second->bytes <= address);
-    if (physical.mapped_at != 0) context.refuse("mapping the same memory at two addresses");
-    if (physical.has_contents) move_contents(context, address, physical.home, bytes);
-    physical.mapped_at = address;
-    context.mappings[address] = &physical;
+    PhysicalMemory& physical = context.virtual_ranges.at(handle);
+    require(flags == 0 && VirtualRanges::is_whole(bytes));
+    require(offset == 0 && bytes == physical.bytes, Status::NotSupported);  // A card cannot map a part either.
+    context.virtual_ranges.map(address, physical);
   });
 }
 
 CUDA_API Status cuMemUnmap(Address address, Bytes bytes) {
+  return driver([&](Context& context) { context.virtual_ranges.unmap(address, bytes); });
+}
+
+CUDA_API Status cuMemSetAccess(Address address, Bytes bytes, const AccessDescription* descriptions, std::size_t count) {
   return driver([&](Context& context) {
-    require(context.mappings.contains(address));
-    for (auto next = context.mappings.find(address); next != context.mappings.end() && next->first - address < bytes;
-         next = context.mappings.lower_bound(address)) {
-      PhysicalMemory& physical = *context.mappings.extract(next).mapped();
-      if (!physical.released) move_contents(context, physical.home, physical.mapped_at, physical.bytes);
-      physical.has_contents = true;
-      physical.mapped_at = 0;
-      drop_if_unused(context, physical);
+    require(count > 0);
+    for (const AccessDescription& description : std::span{&need(descriptions), count}) {
+      if (description.location_type != device_location) context.refuse("the host's access to virtual memory");
+      require_device(description.location);
+      require(description.access <= 1 || description.access == 3);
+      context.virtual_ranges.set_access(address, bytes, static_cast<Allocation::Access>(description.access));
     }
   });
 }
 
-/// Kernels can always read and write what is reserved.
-CUDA_API Status cuMemSetAccess(Address address) {
-  return driver([&](Context& context) { require(context.mappings.contains(address)); });
+CUDA_API Status cuMemGetAccess(std::uint64_t* access, const int* location_type, Address address) {
+  return driver([&](Context& context) {
+    const Allocation& mapping = need(context.memory.find(address));
+    need(access) = need(location_type) == device_location ? static_cast<std::uint64_t>(mapping.access) : 0;
+  });
 }
 
 }  // namespace warpsight::cuda::client

@@ -28,15 +28,18 @@ Address allocate_rows(Context& context, Bytes& pitch, Bytes width, Bytes height,
 void allocate_in_order(Context& context, Address& result, Bytes bytes, Pool& pool, const Stream* handle) {
   Stream& stream = context.streams.at(handle);
   if (!stream.capture) {
-    result = context.allocate(bytes);
+    context.streams.refuse_during_capture();
+    require(pool.max_bytes == 0 || bytes <= pool.max_bytes - *pool.used, Status::OutOfMemory);
+    result = context.allocate({.bytes = bytes});
     return context.memory.give_to_pool(result, pool);
   }
-  result = context.memory.allocate(bytes, AllocationKind::Device);
-  context.memory.give_to_graph(result);
-  context.streams.capture(stream, {.type = Node::Type::Allocate, .memory = result});
+  result = 0;
+  if (bytes > 0)
+    result =
+        context.streams.capture(stream, context.graph_allocations.allocation_node(bytes, &stream))->allocation->address;
 }
 
-const Allocation& host_allocation(const Context& context, Address address) {
+const Allocation& host_allocation(Context& context, Address address) {
   const Allocation& allocation = need(context.memory.find(address));
   require(allocation.on_host());
   return allocation;
@@ -91,13 +94,16 @@ CUDA_API Status cudaFreeHost(Address address) {
 }
 
 CUDA_API Status cudaHostRegister(Address address, Bytes bytes, unsigned flags) {
-  return runtime([&](Context& context) { context.memory.register_host(address, bytes, flags); });
+  return runtime([&](Context& context) {
+    context.streams.refuse_during_capture();
+    context.memory.register_host(address, bytes, flags, context.contexts.current());
+  });
 }
 
 CUDA_API Status cudaHostUnregister(Address address) {
   return runtime([&](Context& context) {
     context.streams.synchronize_all();
-    if (const Address alias = context.memory.unregister_host(address)) context.streams.release(alias);
+    context.memory.unregister_host(address);
   });
 }
 
@@ -105,7 +111,7 @@ CUDA_API Status cudaHostGetDevicePointer(Address* device, Address host, unsigned
   return runtime([&](Context& context) {
     require(flags == 0);
     host_allocation(context, host);
-    need(device) = context.memory.device_address(host);
+    need(device) = host;
   });
 }
 
@@ -116,6 +122,7 @@ CUDA_API Status cudaHostGetFlags(unsigned* flags, Address host) {
 
 CUDA_API Status cudaMemGetInfo(Bytes* free, Bytes* total) {
   return runtime([&](Context& context) {
+    context.contexts.current();
     const protocol::Reply reply = context.connection.ask(protocol::MemoryInfo{}).reply;
     give(free, reply.first);
     give(total, reply.second);
@@ -125,15 +132,14 @@ CUDA_API Status cudaMemGetInfo(Bytes* free, Bytes* total) {
 CUDA_API Status cudaPointerGetAttributes(PointerAttributes* attributes, Address address) {
   constexpr int no_device = -2;
   return runtime([&](Context& context) {
-    address = context.memory.host_address(address);
-    const Allocation* allocation = context.memory.find(address);
+    const Allocation* allocation = context.memory.discover(address);
     need(attributes) = {abi::MemoryType::Unregistered, no_device, 0, address};
     if (allocation == nullptr) return;
     const bool on_device = allocation->kind == AllocationKind::Device;
     const auto type = on_device               ? abi::MemoryType::Device
                       : allocation->on_host() ? abi::MemoryType::Host
                                               : abi::MemoryType::Managed;
-    *attributes = {type, 0, context.memory.device_address(address), on_device ? 0 : address};
+    *attributes = {type, 0, address, on_device ? 0 : address};
   });
 }
 
@@ -162,9 +168,12 @@ CUDA_API Status cudaFreeAsync(Address address, const Stream* handle) {
     Stream& stream = context.streams.at(handle);
     if (address == 0) return;
     if (stream.capture) {
-      require(need(context.memory.find(address)).owner == Allocation::Owner::Graph);
-      context.streams.capture(stream, {.type = Node::Type::Free, .memory = address});
-    } else if (context.memory.remove(address, false)) {
+      context.streams.capture(stream, context.graph_allocations.free_node(address, &stream));
+    } else if (context.graph_allocations.holds(address)) {
+      context.graph_allocations.free(address, context.streams.mark(stream));
+    } else {
+      require(need(context.memory.find(address)).kind != AllocationKind::Managed, Status::NotSupported);
+      context.memory.remove(address, false);
       context.streams.submit(stream, {protocol::Marker{.release = address}});
     }
   });
@@ -196,7 +205,8 @@ CUDA_API Status cudaMemPoolCreate(Pool** pool, const abi::PoolProperties* proper
   return runtime([&](Context& context) {
     if (need(properties).handle_types != 0) context.refuse("a memory pool that other processes can share");
     if (properties->location_type != on_device) context.refuse("a pool of host memory");
-    need(pool) = context.pools.add();
+    require_device(properties->location);
+    need(pool) = context.pools.add({.max_bytes = properties->max_bytes});
   });
 }
 
@@ -228,27 +238,37 @@ CUDA_API Status cudaMemPoolGetAccess(int* access, const Pool* pool) {
   });
 }
 
-// A graph's allocations last until the device is reset, so what is used is reserved, is the peak, and cannot be
-// trimmed.
+// A graph's memory is reserved exactly as long as it is used. Each statistic is followed by its peak.
 
 CUDA_API Status cudaDeviceGetGraphMemAttribute(int device, unsigned attribute, std::uint64_t* value) {
   return runtime([&](Context& context) {
     require_device(device);
     require(attribute < 4);
-    need(value) = context.memory.graph_bytes();
+    need(value) = attribute % 2 == 0 ? context.graph_allocations.bytes() : context.graph_allocations.peak_bytes;
+  });
+}
+
+CUDA_API Status cudaDeviceSetGraphMemAttribute(int device, unsigned attribute, const std::uint64_t* value) {
+  return runtime([&](Context& context) {
+    require_device(device);
+    require((attribute == 1 || attribute == 3) && need(value) == 0);
+    context.graph_allocations.peak_bytes = context.graph_allocations.bytes();
   });
 }
 
 CUDA_API Status cudaDeviceGraphMemTrim(int device) {
-  return runtime([&](Context&) { require_device(device); });
+  return runtime([&](Context& context) {
+    require_device(device);
+    context.graph_allocations.collect();
+  });
 }
-CUDA_ALIAS(cudaDeviceSetGraphMemAttribute, cudaDeviceGraphMemTrim);
 
 CUDA_API Status cudaMemPoolSetAttribute(const Pool* handle, unsigned attribute, const void* value) {
   return runtime([&](Context& context) {
     Pool& pool = context.pools.at(handle);
     require(value != nullptr);
     if (attribute == ReservedPeak || attribute == UsedPeak) {
+      require(*static_cast<const std::uint64_t*>(value) == 0);
       (attribute == UsedPeak ? pool.used_peak : pool.reserved_peak) =
           attribute == UsedPeak ? *pool.used : pool.reserved();
       return;

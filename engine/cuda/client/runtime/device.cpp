@@ -12,12 +12,13 @@ Status give_constant(T* result, T value) {
 }
 
 Bytes& limit_at(Context& context, abi::Limit limit) {
-  require(static_cast<std::size_t>(limit) < context.limits.size(), Status::UnsupportedLimit);
-  return context.limits[static_cast<std::size_t>(limit)];
+  auto& limits = context.contexts.current().settings.limits;
+  require(static_cast<std::size_t>(limit) < limits.size(), Status::UnsupportedLimit);
+  return limits[static_cast<std::size_t>(limit)];
 }
 
-Status profile(protocol::Profile::Event event) {
-  return runtime([&](Context& context) { context.connection.post(protocol::Profile{event}); });
+Status profile(bool starts) {
+  return runtime([&](Context& context) { context.connection.post(protocol::Profile{starts}); });
 }
 
 }  // namespace
@@ -39,9 +40,22 @@ CUDA_ALIAS(cudaChooseDevice, cudaGetDevice);
 CUDA_ALIAS(cudaDeviceGetByPCIBusId, cudaGetDevice);
 
 CUDA_API Status cudaSetDevice(int device) {
-  return query([&](Context&) { require_device(device); });
+  return query([&](Context& context) {
+    require_device(device);
+    context.contexts.bind_primary();
+  });
 }
-CUDA_ALIAS(cudaInitDevice, cudaSetDevice);
+
+CUDA_API Status cudaInitDevice(int device, unsigned device_flags, unsigned sets_flags) {
+  return query([&](Context& context) {
+    require_device(device);
+    require(sets_flags <= 1);
+    if (sets_flags != 0) context.contexts.primary().settings.set_flags(device_flags);
+    DriverContexts::push(context.contexts.primary());
+    context.contexts.bind_primary();
+    DriverContexts::pop();
+  });
+}
 
 CUDA_API Status cudaSetValidDevices(const int* devices, int count) {
   return query([&](Context&) {
@@ -92,20 +106,22 @@ CUDA_API Status cudaDeviceSynchronize() {
   });
 }
 
-/// A sticky error outlasts it, as CUDA documents: only a new process gets a working device again.
+/// It leaves a context that the program has made current through the driver, and then the primary one too.
 CUDA_API Status cudaDeviceReset() {
   return query([](Context& context) {
-    if (context.connection.sticky_error() == Status::Success) context.reset();
+    DriverContext& primary = context.contexts.primary();
+    if (&context.contexts.current_or_primary() == &primary) context.destroy(primary);
   });
 }
 
 CUDA_API Status cudaSetDeviceFlags(unsigned flags) {
-  return query([&](Context& context) { context.device_flags = flags; });
+  return query([&](Context& context) { context.contexts.current_or_primary().settings.set_flags(flags); });
 }
 
 CUDA_API Status cudaGetDeviceFlags(unsigned* flags) {
   constexpr unsigned maps_host_memory = 8;
-  return query([&](Context& context) { need(flags) = context.device_flags | maps_host_memory; });
+  return query(
+      [&](Context& context) { need(flags) = context.contexts.current_or_primary().settings.flags | maps_host_memory; });
 }
 
 CUDA_API Status cudaDeviceSetLimit(abi::Limit limit, Bytes value) {
@@ -113,8 +129,7 @@ CUDA_API Status cudaDeviceSetLimit(abi::Limit limit, Bytes value) {
   return runtime([&](Context& context) {
     require(limit != abi::Limit::Stack || value <= largest_stack);
     limit_at(context, limit) = value;
-    context.connection.post(
-        protocol::SetLimits{limit_at(context, abi::Limit::Stack), limit_at(context, abi::Limit::Heap)});
+    context.send_limits();
   });
 }
 
@@ -125,12 +140,12 @@ CUDA_API Status cudaDeviceGetLimit(Bytes* value, abi::Limit limit) {
 CUDA_API Status cudaDeviceSetCacheConfig(int preference) {
   return runtime([&](Context& context) {
     carveout_for(preference);
-    context.cache_preference = preference;
+    context.contexts.current().settings.cache_preference = preference;
   });
 }
 
 CUDA_API Status cudaDeviceGetCacheConfig(int* preference) {
-  return runtime([&](Context& context) { need(preference) = context.cache_preference; });
+  return runtime([&](Context& context) { need(preference) = context.contexts.current().settings.cache_preference; });
 }
 
 /// Banks are four bytes wide on every GPU since Maxwell, where this has no effect either.
@@ -144,8 +159,8 @@ CUDA_API Status cudaCtxResetPersistingL2Cache() {
   return runtime([](Context&) {});
 }
 
-CUDA_API Status cudaProfilerStart() { return profile(protocol::Profile::Event::Start); }
-CUDA_API Status cudaProfilerStop() { return profile(protocol::Profile::Event::Stop); }
+CUDA_API Status cudaProfilerStart() { return profile(true); }
+CUDA_API Status cudaProfilerStop() { return profile(false); }
 
 CUDA_ALIAS(cudaThreadSynchronize, cudaDeviceSynchronize);
 CUDA_ALIAS(cudaThreadExit, cudaDeviceReset);

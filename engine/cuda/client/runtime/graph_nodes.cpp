@@ -28,10 +28,16 @@ struct AnyNode {
   NodeType type;
   std::array<int, 3> reserved;
   union {
-    abi::KernelNode kernel;
+    struct {
+      abi::KernelNode parameters;
+      const void* of_driver;  ///< In place of the function.
+    } kernel;
     struct {
       std::array<int, 4> reserved;
-      abi::Copy3D parameters;
+      union {
+        abi::Copy3D of_runtime;
+        abi::DriverCopy3D of_driver;
+      };
     } copy;
     abi::FillParameters fill;
     abi::HostNode host;
@@ -88,17 +94,14 @@ auto event_node(NodeType type, const Event* event) {
 
 auto allocation_node(AllocationNode* parameters) {
   return [=](Context& context) {
-    parameters->address = context.memory.allocate(need(parameters).bytes, Allocation::Kind::Device);
-    context.memory.give_to_graph(parameters->address);
-    return Node{.type = NodeType::Allocate, .memory = parameters->address};
+    Node node = context.graph_allocations.allocation_node(need(parameters).bytes);
+    parameters->address = node.allocation->address;
+    return node;
   };
 }
 
 auto free_node(Address address) {
-  return [=](Context& context) {
-    require(need(context.memory.find(address)).owner == Allocation::Owner::Graph);
-    return Node{.type = NodeType::Free, .memory = address};
-  };
+  return [=](Context& context) { return context.graph_allocations.free_node(address); };
 }
 
 Node conditional_node(Context& context, ConditionalNode& parameters) {
@@ -107,7 +110,7 @@ Node conditional_node(Context& context, ConditionalNode& parameters) {
                                                                  : 1U << 16;
   require(parameters.choice <= Node::Choice::Switch && parameters.count > 0 && parameters.count <= most &&
           context.memory.find(parameters.condition) != nullptr);
-  Node node{.type = NodeType::Conditional, .choice = parameters.choice, .memory = parameters.condition};
+  Node node{.type = NodeType::Conditional, .choice = parameters.choice, .condition = parameters.condition};
   for (unsigned index = 0; index < parameters.count; ++index) {
     const std::shared_ptr<Graph>& body = node.children.emplace_back(std::make_shared<Graph>());
     context.child_graphs[node.child_handles.emplace_back(body.get())] = body;
@@ -119,8 +122,14 @@ Node conditional_node(Context& context, ConditionalNode& parameters) {
 auto any_node(AnyNode* any) {
   return [=](Context& context) {
     switch (need(any).type) {
-      case NodeType::Kernel: return kernel_node(&any->kernel)(context);
-      case NodeType::Copy: return copy_node(&any->copy.parameters)(context);
+      case NodeType::Kernel: {
+        abi::KernelNode kernel = any->kernel.parameters;
+        if (kernel.function == nullptr && in_driver_call()) kernel.function = any->kernel.of_driver;
+        return kernel_node(&kernel)(context);
+      }
+      case NodeType::Copy:
+        return node_for(Task{in_driver_call() ? make_copy(context, any->copy.of_driver)
+                                              : make_copy(context, any->copy.of_runtime)});
       case NodeType::Fill: return fill_node(&any->fill)(context);
       case NodeType::Host: return host_node(&any->host)(context);
       case NodeType::Graph: return child_node(any->child)(context);
@@ -195,9 +204,15 @@ CUDA_API Status cudaGraphConditionalHandleCreate(Address* condition, const Graph
   return runtime([&](Context& context) {
     Graph& graph = context.graph(handle);
     require(condition != nullptr && has_default <= 1);
-    *condition = context.memory.allocate(sizeof value, Allocation::Kind::Device);
+    *condition = context.memory.allocate({.bytes = sizeof value, .context = DriverContexts::top()});
     if (has_default != 0) graph.conditions.push_back({{*condition}, {sizeof value}, value, sizeof value});
   });
+}
+
+CUDA_API Status cuGraphConditionalHandleCreate(Address* condition, const Graph* graph, const DriverContext*,
+                                               std::uint32_t value, unsigned has_default) {
+  enter_driver();
+  return cudaGraphConditionalHandleCreate(condition, graph, value, has_default);
 }
 
 CUDA_API Status cudaGraphAddEmptyNode(Node** result, const Graph* graph, Dependencies after, std::size_t count) {
@@ -228,8 +243,11 @@ CUDA_API Status cudaGraphNodeGetType(const Node* node, NodeType* type) {
 }
 
 CUDA_API Status cudaGraphNodeSetEnabled(const Graph* executable, const Node* node, unsigned enabled) {
-  return runtime(
-      [&](Context& context) { need(context.streams.executables.at(executable).copy_of(node)).enabled = enabled != 0; });
+  return runtime([&](Context& context) {
+    Node& copy = need(context.streams.executables.at(executable).copy_of(node));
+    require(copy.type <= NodeType::Fill);
+    copy.enabled = enabled != 0;
+  });
 }
 
 CUDA_API Status cudaGraphNodeGetEnabled(const Graph* executable, const Node* node, unsigned* enabled) {
@@ -252,7 +270,7 @@ CUDA_API Status cudaGraphKernelNodeGetParams(Node* node, abi::KernelNode* parame
 }
 
 CUDA_API Status cudaGraphKernelNodeSetAttribute(Node* node, abi::LaunchAttribute::Id id,
-                                                const std::array<std::uint32_t, 16>* value) {
+                                                const abi::AttributeValue* value) {
   return runtime([&](Context& context) {
     auto& launch = work_of<protocol::Launch>(node, NodeType::Kernel);
     protocol::Launch changed = launch;
@@ -260,17 +278,26 @@ CUDA_API Status cudaGraphKernelNodeSetAttribute(Node* node, abi::LaunchAttribute
     apply_attributes(context, {&attribute, 1}, changed);
     check_launch(context, context.kernel(node->task.function), changed);
     launch = changed;
+    node->task.hints[id] = *value;
   });
 }
 
-/// Hints are not kept, and read as 0.
-CUDA_API Status cudaGraphKernelNodeGetAttribute(Node* node, abi::LaunchAttribute::Id id,
-                                                std::array<std::uint32_t, 16>* value) {
+CUDA_API Status cudaGraphKernelNodeCopyAttributes(Node* to, Node* from) {
+  return runtime([&](Context& context) {
+    Task changed = node_of_type(to, NodeType::Kernel).task;
+    keep_attributes(context, node_of_type(from, NodeType::Kernel).task, changed);
+    to->task.work = changed.work;
+    to->task.hints = changed.hints;
+  });
+}
+
+CUDA_API Status cudaGraphKernelNodeGetAttribute(Node* node, abi::LaunchAttribute::Id id, abi::AttributeValue* value) {
   using Id = abi::LaunchAttribute::Id;
   return runtime([&](Context&) {
     const auto& launch = work_of<protocol::Launch>(node, NodeType::Kernel);
     const Dim3& cluster = launch.geometry.cluster;
-    need(value) = {};
+    need(value) = node->task.hints[id];
+    if (id == Id::Priority) *value = {static_cast<std::uint32_t>(launch.priority.value_or(0))};
     if (id == Id::Cooperative) *value = {launch.cooperative};
     if (id == Id::Cluster) *value = {cluster.x, cluster.y, cluster.z};
     if (id == Id::Carveout) *value = {static_cast<std::uint32_t>(launch.carveout_percent)};
@@ -318,14 +345,14 @@ CUDA_API Status cudaGraphEventRecordNodeGetEvent(const Node* node, Event** event
 CUDA_ALIAS(cudaGraphEventWaitNodeGetEvent, cudaGraphEventRecordNodeGetEvent);
 
 CUDA_API Status cudaGraphMemAllocNodeGetParams(Node* node, AllocationNode* parameters) {
-  return runtime([&](Context& context) {
-    const Allocation& allocation = need(context.memory.find(node_of_type(node, NodeType::Allocate).memory));
+  return runtime([&](Context&) {
+    const GraphMemory& allocation = *node_of_type(node, NodeType::Allocate).allocation;
     need(parameters) = {.pool = {1, 0, 1}, .bytes = allocation.bytes, .address = allocation.address};
   });
 }
 
 CUDA_API Status cudaGraphMemFreeNodeGetParams(Node* node, Address* address) {
-  return runtime([&](Context&) { need(address) = node_of_type(node, NodeType::Free).memory; });
+  return runtime([&](Context&) { need(address) = node_of_type(node, NodeType::Free).allocation->address; });
 }
 
 }  // namespace warpsight::cuda::client

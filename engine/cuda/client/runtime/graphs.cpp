@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <unordered_set>
 
 #include "engine/cuda/client/context.h"
 
@@ -54,30 +55,48 @@ Status change_edges(const Graph* handle, Node* const* from, Node* const* to, std
     require(count == 0 || (from != nullptr && to != nullptr));
     for (std::size_t index = 0; index < count; ++index) {
       Node& node = need(to[index]);
-      require(node.graph == &graph && need(from[index]).graph == &graph && depends_on(node, from[index]) != adds);
+      require(adds || !graph.has_memory_nodes, Status::NotSupported);
+      require(&node != from[index] && node.graph == &graph && need(from[index]).graph == &graph &&
+              depends_on(node, from[index]) != adds);
       std::erase(node.dependencies, from[index]);
       if (adds) node.dependencies.push_back(from[index]);
     }
   });
 }
 
-/// Nodes are paired in the order in which they were added.
-UpdateResult compare_shapes(const Graph& executable, const Graph& graph) {
+std::vector<Node*> sinks_of(const Graph& graph) {
+  std::unordered_set<const Node*> awaited;
+  for (const auto& node : graph.nodes) awaited.insert(node->dependencies.begin(), node->dependencies.end());
+  return nodes_where(graph, [&](const Node& node) { return !awaited.contains(&node); });
+}
+
+using Partners = std::unordered_map<const Node*, Node*>;
+
+/// Finds the executable graph's node for each of `graph`'s. Nodes that nothing waits for are paired in the order in
+/// which they were added, and the others by following edges back from those.
+UpdateResult pair_nodes(const Graph& executable, const Graph& graph, Partners& partners) {
   using Outcome = UpdateResult::Outcome;
-  if (executable.nodes.size() != graph.nodes.size()) return {Outcome::TopologyChanged};
-  std::unordered_map<const Node*, const Node*> partners;
-  for (std::size_t index = 0; index < graph.nodes.size(); ++index)
-    partners[graph.nodes[index].get()] = executable.nodes[index].get();
-  for (const auto& node : graph.nodes) {
-    const Node& partner = *partners[node.get()];
-    if (partner.type != node->type) return {Outcome::NodeTypeChanged, node.get()};
-    if (!std::equal(node->dependencies.begin(), node->dependencies.end(), partner.dependencies.begin(),
-                    partner.dependencies.end(),
-                    [&](const Node* ours, const Node* theirs) { return partners[ours] == theirs; })) {
-      return {Outcome::TopologyChanged, node.get()};
+  std::vector<Node*> ours = sinks_of(graph), theirs = sinks_of(executable);
+  if (executable.nodes.size() != graph.nodes.size() || ours.size() != theirs.size()) return {Outcome::TopologyChanged};
+  for (std::size_t next = 0; next < ours.size(); ++next) {
+    const Node* node = ours[next];
+    Node* partner = theirs[next];
+    if (const auto [known, is_new] = partners.emplace(node, partner); !is_new) {
+      if (known->second != partner) return {Outcome::TopologyChanged, node};
+      continue;
     }
+    if (partner->dependencies.size() != node->dependencies.size()) return {Outcome::TopologyChanged, node};
+    if (partner->type != node->type) return {Outcome::NodeTypeChanged, node};
+    if (partner->children.size() != node->children.size()) return {Outcome::TopologyChanged, node};
+    for (std::size_t index = 0; index < node->children.size(); ++index) {
+      Partners inner;
+      const UpdateResult result = pair_nodes(*partner->children[index], *node->children[index], inner);
+      if (result.outcome != Outcome::Success) return result;
+    }
+    ours.insert(ours.end(), node->dependencies.begin(), node->dependencies.end());
+    theirs.insert(theirs.end(), partner->dependencies.begin(), partner->dependencies.end());
   }
-  return {};
+  return {partners.size() == graph.nodes.size() ? Outcome::Success : Outcome::TopologyChanged};
 }
 
 }  // namespace
@@ -90,12 +109,16 @@ CUDA_API Status cudaGraphCreate(Graph** graph, unsigned flags) {
 }
 
 CUDA_API Status cudaGraphDestroy(const Graph* graph) {
-  return runtime([&](Context& context) { context.streams.graphs.remove(graph); });
+  return runtime([&](Context& context) {
+    context.streams.graphs.remove(graph);
+    context.graph_allocations.collect();
+  });
 }
 
 CUDA_API Status cudaGraphClone(Graph** clone, const Graph* original) {
   return runtime([&](Context& context) {
     const Graph& source = context.graph(original);
+    require(!source.has_memory_nodes, Status::NotSupported);
     Graph*& result = need(clone);
     result = context.streams.graphs.add();
     result->clone(source);
@@ -107,7 +130,10 @@ CUDA_API Status cudaGraphNodeFindInClone(Node** node, const Node* original, cons
 }
 
 CUDA_API Status cudaGraphDestroyNode(Node* node) {
-  return runtime([&](Context&) { need(node).graph->remove(node); });
+  return runtime([&](Context&) {
+    require(!need(node).graph->has_memory_nodes, Status::NotSupported);
+    node->graph->remove(node);
+  });
 }
 
 CUDA_API Status cudaGraphGetNodes(const Graph* graph, Node** nodes, std::size_t* count) {
@@ -199,7 +225,8 @@ CUDA_API Status cudaGraphInstantiateWithParams(Graph** executable, const Graph* 
   if (parameters == nullptr) return local(Status::InvalidValue);
   const Status status = cudaGraphInstantiate(executable, graph, parameters->flags);
   parameters->error_node = nullptr;
-  parameters->result = status == Status::Success ? 0 : 1;
+  constexpr int other_error = 1, invalid_structure = 2;
+  parameters->result = status == Status::Success ? 0 : status == Status::InvalidValue ? invalid_structure : other_error;
   return status;
 }
 
@@ -211,16 +238,19 @@ CUDA_API Status cudaGraphExecUpdate(const Graph* executable, const Graph* handle
   return runtime([&](Context& context) {
     Graph& target = context.streams.executables.at(executable);
     const Graph& source = context.graph(handle);
-    need(result) = compare_shapes(target, source);
+    Partners partners;
+    need(result) = pair_nodes(target, source, partners);
     require(result->outcome == UpdateResult::Outcome::Success, Status::GraphUpdateFailure);
     target.conditions = source.conditions;
-    for (std::size_t index = 0; index < source.nodes.size(); ++index)
-      target.nodes[index]->take_work_of(*source.nodes[index]);
+    for (const auto& [node, partner] : partners) partner->take_work_of(*node);
   });
 }
 
 CUDA_API Status cudaGraphExecDestroy(const Graph* executable) {
-  return runtime([&](Context& context) { context.streams.executables.remove(executable); });
+  return runtime([&](Context& context) {
+    context.streams.executables.remove(executable);
+    context.graph_allocations.collect();
+  });
 }
 
 /// Whatever the flags, it has each node's kind and a kernel's name.

@@ -86,12 +86,12 @@ void write_properties(const protocol::Welcome& device, std::byte* properties, bo
   out.size(SharedPerSm);
   out.ints({RegistersPerSm, ManagedMemory, Zero, Zero, Zero});
   only_in_12(SingleToDoubleRatio);
-  out.ints({Zero, ConcurrentManagedAccess, ComputePreemption, Zero, CooperativeLaunch});
+  out.ints({Zero, ConcurrentManagedAccess, ComputePreemption, HostPointerForRegistered, CooperativeLaunch});
   only_in_12(Zero);
   out.size(SharedPerBlockOptIn);
   out.ints({Zero, Zero, BlocksPerSm, Zero});
   out.size(ReservedSharedPerBlock);
-  out.ints({HostRegister, Zero, Zero, Zero, MemoryPools});
+  out.ints({HostRegister, Zero, ReadOnlyHostRegister, Zero, MemoryPools});
   out.zeros(6);
   out.ints(ClusterLaunch);
 }

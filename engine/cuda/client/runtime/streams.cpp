@@ -6,16 +6,35 @@
 namespace warpsight::cuda::client {
 namespace {
 
-using AttributeValue = std::array<std::uint32_t, 16>;
+using abi::AttributeValue;
 
-constexpr unsigned external_event = 1;
+constexpr unsigned external_event = 1, between_processes = 4;
 
 enum class CaptureStatus : int { None, Active, Invalidated };
 
 Status call_later(const Stream* stream, const protocol::Callback& callback) {
   return runtime([&](Context& context) {
     require(callback.function != nullptr);
-    context.streams.submit(context.streams.at(stream), {callback});
+    Stream& queue = context.streams.at(stream);
+    if (callback.takes_stream) context.streams.refuse_if_capturing(queue);
+    context.streams.submit(queue, {callback});
+  });
+}
+
+Status await_stream(const Stream* stream, bool poll) {
+  return runtime([&](Context& context) {
+    Stream& awaited = context.streams.at(stream);
+    context.streams.refuse_if_capturing(awaited);
+    context.streams.refuse_during_capture();
+    context.streams.synchronize(awaited, poll);
+  });
+}
+
+Status await_event(const Event* event, bool poll) {
+  return runtime([&](Context& context) {
+    const Event& awaited = context.streams.events.at(event);
+    if (!awaited.captured) context.streams.refuse_during_capture();
+    context.streams.synchronize(awaited, poll);
   });
 }
 
@@ -63,10 +82,10 @@ CUDA_API Status cudaStreamGetDevice(const Stream* stream, int* device) {
 
 CUDA_API Status cudaStreamSetAttribute(const Stream* stream, abi::LaunchAttribute::Id id, const AttributeValue* value) {
   return runtime([&](Context& context) {
-    if (id == abi::LaunchAttribute::Id::Priority) context.refuse("changing a stream's priority");
     const abi::LaunchAttribute attribute{id, need(value)};
-    protocol::Launch unused;
-    apply_attributes(context, {&attribute, 1}, unused);
+    protocol::Launch launch;
+    apply_attributes(context, {&attribute, 1}, launch);
+    if (launch.priority) context.streams.at(stream).priority = *launch.priority;
     context.streams.at(stream).attributes[static_cast<int>(id)] = *value;
   });
 }
@@ -80,19 +99,19 @@ CUDA_API Status cudaStreamGetAttribute(const Stream* handle, abi::LaunchAttribut
 }
 
 CUDA_API Status cudaStreamCopyAttributes(const Stream* to, const Stream* from) {
-  return runtime([&](Context& context) { context.streams.at(to).attributes = context.streams.at(from).attributes; });
+  return runtime([&](Context& context) {
+    context.streams.at(to).attributes = context.streams.at(from).attributes;
+    context.streams.at(to).priority = context.streams.at(from).priority;
+  });
 }
 
-CUDA_API Status cudaStreamSynchronize(const Stream* stream) {
-  return runtime([&](Context& context) { context.streams.synchronize(context.streams.at(stream)); });
-}
+CUDA_API Status cudaStreamSynchronize(const Stream* stream) { return await_stream(stream, false); }
 
-CUDA_API Status cudaStreamQuery(const Stream* stream) {
-  return runtime([&](Context& context) { context.streams.synchronize(context.streams.at(stream), true); });
-}
+CUDA_API Status cudaStreamQuery(const Stream* stream) { return await_stream(stream, true); }
 
 CUDA_API Status cudaStreamWaitEvent(const Stream* stream, const Event* event, unsigned flags) {
   return runtime([&](Context& context) {
+    require(flags <= external_event);
     context.streams.wait_for(context.streams.events.at(event), context.streams.at(stream), flags == external_event);
   });
 }
@@ -107,8 +126,8 @@ CUDA_API Status cudaStreamAddCallback(Stream* stream, void* function, void* argu
 
 CUDA_API Status cudaEventCreateWithFlags(Event** event, unsigned flags) {
   return runtime([&](Context& context) {
-    require(event != nullptr && flags <= 7);
-    *event = context.streams.events.add({.flags = flags});
+    require(event != nullptr && flags <= 7 && ((flags & between_processes) == 0 || (flags & Event::no_timing) != 0));
+    *event = context.streams.events.add({flags, &context.contexts.current()});
   });
 }
 CUDA_API Status cudaEventCreate(Event** event) { return cudaEventCreateWithFlags(event, 0); }
@@ -119,6 +138,7 @@ CUDA_API Status cudaEventDestroy(const Event* event) {
 
 CUDA_API Status cudaEventRecordWithFlags(const Event* event, const Stream* stream, unsigned flags) {
   return runtime([&](Context& context) {
+    require(flags <= external_event);
     context.streams.record(context.streams.events.at(event), context.streams.at(stream), flags == external_event);
   });
 }
@@ -126,13 +146,9 @@ CUDA_API Status cudaEventRecord(const Event* event, const Stream* stream) {
   return cudaEventRecordWithFlags(event, stream, 0);
 }
 
-CUDA_API Status cudaEventSynchronize(const Event* event) {
-  return runtime([&](Context& context) { context.streams.synchronize(context.streams.events.at(event)); });
-}
+CUDA_API Status cudaEventSynchronize(const Event* event) { return await_event(event, false); }
 
-CUDA_API Status cudaEventQuery(const Event* event) {
-  return runtime([&](Context& context) { context.streams.synchronize(context.streams.events.at(event), true); });
-}
+CUDA_API Status cudaEventQuery(const Event* event) { return await_event(event, true); }
 
 CUDA_API Status cudaEventElapsedTime(float* milliseconds, const Event* start, const Event* end) {
   return runtime([&](Context& context) {
@@ -178,6 +194,7 @@ CUDA_API Status cudaStreamGetCaptureInfo(const Stream* handle, CaptureStatus* st
                                          std::size_t* count) {
   return runtime([&](Context& context) {
     Stream& stream = context.streams.at(handle);
+    require(!context.streams.is_held_by_capture(stream), Status::CaptureImplicit);
     need(status) = !stream.capture               ? CaptureStatus::None
                    : stream.capture->invalidated ? CaptureStatus::Invalidated
                                                  : CaptureStatus::Active;
@@ -207,8 +224,13 @@ CUDA_API Status cudaStreamUpdateCaptureDependencies_v2(const Stream* handle, Nod
     Stream& stream = context.streams.at(handle);
     require(stream.capture != nullptr, Status::IllegalState);
     const std::vector<Node*> added(nodes, nodes + count);  // They may be the frontier itself.
-    if (replaces != 0) stream.frontier.clear();
-    stream.frontier.insert(stream.frontier.end(), added.begin(), added.end());
+    if (replaces != 0) {
+      stream.frontier.clear();
+      stream.freed.clear();
+    }
+    for (Node* node : added) {
+      if (std::ranges::count(stream.frontier, node) == 0) stream.frontier.push_back(node);
+    }
   });
 }
 

@@ -1,0 +1,72 @@
+// A session's requests about memory and its addresses.
+
+#include "engine/cuda/server/session.h"
+
+namespace warpsight::cuda {
+namespace {
+
+protocol::Reply address_or_no_memory(Address address) {
+  return {.status = address != 0 ? Status::Success : Status::OutOfMemory, .first = address};
+}
+
+}  // namespace
+
+void Session::handle(const protocol::Allocate& request, const Message& message) {
+  constexpr std::array kinds{exec::MemoryKind::Device, exec::MemoryKind::Managed, exec::MemoryKind::Pinned};
+  device_.settle();  // Or the address would depend on whether an earlier free came in the same batch.
+  const Address address = device_.buffers().allocate(request.bytes, kinds.at(static_cast<std::size_t>(request.kind)));
+  if (address != 0) allocations_.insert(address);
+  reply(message, address_or_no_memory(address));
+}
+
+void Session::handle(const protocol::MemoryInfo&, const Message& message) {
+  device_.settle();  // Frees that nothing holds back count.
+  const exec::DeviceMemory& memory = device_.machine().memory();
+  reply(message, {.first = memory.capacity() - memory.used(), .second = memory.capacity()});
+}
+
+void Session::handle(const protocol::Reserve& request, const Message& message) {
+  const Address address =
+      device_.machine().memory().virtual_memory().reserve(request.bytes, request.alignment, request.wanted);
+  if (address != 0) reservations_[address] = address + request.bytes;
+  reply(message, address_or_no_memory(address));
+}
+
+void Session::handle(const protocol::Map& request, const Message&) {
+  device_.machine().memory().virtual_memory().map(request.mapping);
+}
+
+void Session::handle(const protocol::Unmap& request, const Message&) {
+  exec::VirtualMemory& memory = device_.machine().memory().virtual_memory();
+  if (!request.frees) return memory.unmap(request.begin, request.end);
+  memory.free(request.begin, request.end);
+  reservations_.erase(request.begin);
+}
+
+void Session::handle(const protocol::RegisterHost& request, const Message& message) {
+  using Access = exec::Mapping::Access;
+  const Bytes offset = request.address % exec::host_page_bytes;
+  device_.settle();
+  const Address shadow = device_.buffers().allocate(round_up(offset + request.bytes, exec::host_page_bytes),
+                                                    exec::MemoryKind::Shadow, "", exec::host_page_bytes);
+  if (shadow != 0) {
+    device_.machine().memory().host_pages().add(process_,
+                                                {request.address, request.address + request.bytes, shadow + offset,
+                                                 request.read_only ? Access::Read : Access::ReadWrite});
+    registrations_.insert(request.address);
+  }
+  reply(message, address_or_no_memory(shadow));
+}
+
+void Session::handle(const protocol::UnregisterHost& request, const Message&) {
+  registrations_.erase(request.address);
+  device_.buffers().free(device_.machine().memory().host_pages().remove(process_, request.address));
+}
+
+void Session::free_mappings() {
+  while (!registrations_.empty()) handle(protocol::UnregisterHost{*registrations_.begin()}, {});
+  for (const auto& [begin, end] : std::exchange(reservations_, {}))
+    device_.machine().memory().virtual_memory().free(begin, end);
+}
+
+}  // namespace warpsight::cuda
