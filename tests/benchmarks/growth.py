@@ -7,6 +7,7 @@ says how much it may add for each further item. The status is 1 if a case is bey
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -83,6 +84,28 @@ def reload(bench: Bench, count: int) -> Cost:
     return bench.run(bench.program("reload.cu"), "big.ptx", count)
 
 
+def reading(command: str, *options: str) -> Case:
+    """Of a log with many launches, streams and buffers."""
+
+    def measure(bench: Bench, size: int) -> Cost:
+        bench.run(bench.program("grow.cu"), "streams-buffers", size)
+        return bench.cost(command, "run.h5", *options)
+
+    return Case(f"{command}-buffers", 1500, measure, kib_each=8)
+
+
+def sweep(command: str, *options: str) -> Case:
+    def measure(bench: Bench, points: int) -> Cost:
+        for name in "two_kernels.toml", "two_kernels.ptx":
+            shutil.copy(FILES / name, bench.folder)
+        benchmark = '[[benchmark]]\nname = "a"\ncommand = ["two_kernels.toml"]\n'
+        (bench.folder / "sweep.toml").write_text(f'{benchmark}[vary]\n"l1.latency" = {list(range(30, 30 + points))}\n')
+        bench.cost("sweep", "sweep.toml", "-o", f"points{points}")
+        return bench.cost(command, f"points{points}", *options)
+
+    return Case(f"{command}-sweep", 40, measure, kib_each=10)
+
+
 CASES = [
     module("kernels", 1000, kib_each=60),
     module("lines", 5000, kib_each=10),
@@ -109,6 +132,11 @@ CASES = [
     grow("graph-wide", 5000, kib_each=3),
     grow("graph-large-blocks", 2000, kib_each=3),
     grow("graph-fills", 5000, kib_each=2),
+    reading("stats", "--by", "buffer"),
+    reading("plot", "-o", "figure.pdf"),
+    reading("view", "--tab", "buffers", "--screenshot", "window.png"),
+    sweep("plot", "-o", "figure.pdf"),
+    sweep("view", "--screenshot", "window.png"),
 ]
 
 

@@ -141,7 +141,7 @@ def check_tutorial(printed):
     """Each of 32,768 loads from a column takes 31 extra passes, and padding ends that."""
     assert "Bank conflicts at transpose.cu:13" in printed
     assert re.search(rf"shared\.bank_conflicts +{32768 * 31:,} +0 ", printed)
-    assert 25 < float(re.search(r"^cycles: .*\(-([\d.]+)%\)", printed, re.MULTILINE)[1]) < 50, "not by about a third"
+    assert 25 < float(re.search(r"^kernel cycles: .*\(-([\d.]+)%\)", printed, re.MULTILINE)[1]) < 50, "not by about a third"
 
 
 def follow(title, lines, missing):

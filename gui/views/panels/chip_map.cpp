@@ -188,7 +188,10 @@ void ChipMap::paint_crossbar(QPainter& painter) const {
   painter.drawRoundedRect(area, 4, 4);
   const QRectF inside = area.adjusted(6, 0, -6, 0);
   paint_text(painter, inside, "Crossbar", theme.faint);
-  if (std::isnan(shown_.replies)) return paint_text(painter, inside, "not in this log", theme.faint, Qt::AlignRight);
+  if (std::isnan(shown_.replies)) {
+    const char* lack = model_.contents().has("xbar.reply_bytes") ? "–" : "not in this log";
+    return paint_text(painter, inside, lack, theme.faint, Qt::AlignRight);
+  }
   paint_text(painter, inside,
              "↓ " + format_value(shown_.requests, "B/s") + "    ↑ " + format_value(shown_.replies, "B/s"),
              shown_.requests + shown_.replies > 0 ? theme.accent : theme.faint, Qt::AlignRight);

@@ -52,8 +52,11 @@ void AxisBar::paintEvent(QPaintEvent*) {
   painter.setFont(scaled_font(font(), 0.88));
 
   const QRect strip = overview();
+  // Untimed launches move the clock by a guess.
+  const bool all_timed = std::ranges::all_of(model_.contents().catalog.kernels, &log::Kernel::timed);
+  const QString length = ", " + format_number(whole.to() * clock.units_per_cycle()) + ' ' + clock.name();
   paint_text(painter, QRect{10, strip.top(), header_width - 18, strip.height()},
-             "Whole run, " + format_number(whole.to() * clock.units_per_cycle()) + ' ' + clock.name(), theme.faint);
+             "Whole run" + (all_timed ? length : ""), theme.faint);
   painter.drawImage(strip, picture_);
   paint_folds(painter, strip, whole, {&theme});
   const auto part = [&](const TimeAxis& of, const QRect& area, double from, double to) {
