@@ -14,7 +14,7 @@ constexpr Bytes most_waiting_bytes = 1_MiB;
 bool transfer(decltype(&process_vm_readv) call, pid_t process, Address address, const std::byte* data, Bytes bytes) {
   for (Bytes done = 0; done < bytes;) {
     const iovec ours{const_cast<std::byte*>(data) + done, bytes - done};
-    const iovec theirs{reinterpret_cast<void*>(address + done), bytes - done};  // NOLINT(performance-no-int-to-ptr)
+    const iovec theirs{reinterpret_cast<void*>(address + done), bytes - done};
     const ssize_t count = call(process, &ours, 1, &theirs, 1, 0);
     if (count <= 0) return false;
     done += static_cast<Bytes>(count);

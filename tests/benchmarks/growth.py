@@ -127,7 +127,7 @@ CASES = [
     grow("streams-destroyed", 2000),
     grow("streams-buffers", 1500, kib_each=5),
     grow("events", 2000, kib_each=1),
-    grow("handles-destroyed", 50000),
+    grow("handles-destroyed", 50000, kib_each=0.2),  # A stream keeps its number, for the log.
     grow("graph-chain", 5000, kib_each=3),
     grow("graph-wide", 5000, kib_each=3),
     grow("graph-large-blocks", 2000, kib_each=3),

@@ -14,6 +14,13 @@ class Memory(CommandTest):
     def test_wide_graph(self):
         self.assertLess(self.peak_of(built("grow.cu"), "graph-wide", 5000), 300)
 
+    def test_ready_kernels_with_large_blocks(self):
+        few, many = (self.peak_of(built("grow.cu"), "graph-large-blocks", count) for count in (1000, 6000))
+        self.assertLess(many - few, 50)
+
+    def test_freeing_touches_no_memory(self):
+        self.assertLess(self.peak_of(built("grow.cu"), "holes", 20000), 100)
+
     def test_many_streams_and_buffers(self):
         self.assertLess(self.peak_of(built("grow.cu"), "streams-buffers", 1500), 250)
 

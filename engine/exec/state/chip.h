@@ -38,6 +38,8 @@ struct Chip {
   DeviceMemory memory;
   std::deque<Texture> textures;
   std::set<Address> constant_variables;
+  /// By block size. They take up to 12 KiB, so the launches that are queued share them.
+  std::map<std::array<u32, 3>, std::weak_ptr<const std::vector<Row>>> thread_ids;
   RowPool rows;  ///< Outlives the contexts' blocks.
   std::vector<std::unique_ptr<Context>> contexts;
   std::vector<std::atomic<u32>> edge_requests;  ///< A bit for each context that has something for the edge.

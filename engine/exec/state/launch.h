@@ -36,7 +36,7 @@ class RunningLaunch final : public Launch {
   /// Padded, so that a whole word may be read at any offset.
   std::byte* parameters() { return parameters_.data(); }
   /// %tid.x, .y or .z for a warp of any block.
-  const Row& thread_ids(unsigned warp, unsigned axis) const { return thread_ids_[3 * warp + axis]; }
+  const Row& thread_ids(unsigned warp, unsigned axis) const { return (*thread_ids_)[3 * warp + axis]; }
   Dim3 clusters() const { return clusters_; }
   Bytes dynamic_shared_bytes() const {
     return shape().shared_bytes - std::min<Bytes>(shape().shared_bytes, kernel_.program().static_shared_bytes);
@@ -63,7 +63,7 @@ class RunningLaunch final : public Launch {
   const LoadedKernel& kernel_;
   std::vector<std::byte> parameters_;
   std::vector<Row> parameter_rows_;
-  std::vector<Row> thread_ids_;
+  std::shared_ptr<const std::vector<Row>> thread_ids_;
   Dim3 clusters_;
   Bytes local_limit_;
   Address workspace_ = 0;
