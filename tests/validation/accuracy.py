@@ -150,12 +150,15 @@ def table(first_title: str, rows: list[tuple[str, list[str]]]) -> str:
     )
 
 
-def program_table(results: list[Result]) -> str:
-    rows = [
+def program_rows(results: list[Result]) -> list[tuple[str, list[str]]]:
+    return [
         (result.program, [f"{e:+.0%}" for e in result.errors()[:-1]] + [f"{result.stall_error():.0%}"])
         for result in results
     ]
-    return table("program", [*rows, ("**mean**", [f"{error:.1%}" for error in mean_errors(results)])])
+
+
+def mean_row(name: str, results: list[Result]) -> tuple[str, list[str]]:
+    return name, [f"{error:.1%}" for error in mean_errors(results)]
 
 
 def print_launches(result: Result) -> None:
@@ -197,8 +200,8 @@ def replace_parts(page: Path, parts: dict[str, str]) -> None:
 def update_docs(args: argparse.Namespace) -> None:
     suites = {f"{suite}, {size}": simulate(args, suite, size) for suite, size in
               [("workloads", "full"), ("workloads", "small"), ("kernels", "full"), ("h200", "full")]}  # fmt: skip
-    summary = [(name, [f"{error:.1%}" for error in mean_errors(results)]) for name, results in suites.items()]
-    parts = {"summary": table("suite", summary), **{name: program_table(results) for name, results in suites.items()}}
+    parts = {name: table("program", program_rows(results)) for name, results in suites.items()}
+    parts["summary"] = table("suite", [mean_row(name, results) for name, results in suites.items()])
     replace_parts(ROOT / "docs" / "accuracy.md", parts)
     for gpu, name in [("h100", "workloads, full"), ("h200", "h200, full")]:
         preset = ROOT / "configs" / f"{gpu}.toml"
@@ -229,7 +232,7 @@ def main() -> int:
     results = simulate(args, args.suite, args.size)
     for result in results if args.launches else []:
         print_launches(result)
-    print(program_table(results))
+    print(table("program", [*program_rows(results), mean_row("**mean**", results)]))
     return 1 if args.limit is not None and 100 * mean_errors(results)[0] > args.limit else 0
 
 
