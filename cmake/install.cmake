@@ -4,7 +4,8 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS warpsight RUNTIME DESTINATION bin COMPONENT engine)
 # A folder that no loader searches: only the programs that `warpsight run` starts may get these in place of NVIDIA's.
-install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpsight DESTINATION lib USE_SOURCE_PERMISSIONS COMPONENT engine)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpsight DESTINATION lib USE_SOURCE_PERMISSIONS COMPONENT engine
+  PATTERN libwarpsight_api.so EXCLUDE)
 install(DIRECTORY configs samples DESTINATION share/warpsight USE_SOURCE_PERMISSIONS COMPONENT engine
   PATTERN *.h5 EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/warpsight COMPONENT engine)
@@ -26,11 +27,12 @@ function(warpsight_export_libraries folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(type ${target} TYPE)
-    if(type MATCHES "STATIC|OBJECT|INTERFACE")
+    if(type MATCHES "STATIC|OBJECT|INTERFACE" OR target STREQUAL warpsight_api)
       string(REPLACE warpsight_ "" name ${target})
       set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
       target_compile_features(${target} INTERFACE cxx_std_20)
       install(TARGETS ${target} EXPORT Warpsight INCLUDES DESTINATION include/warpsight
+        LIBRARY DESTINATION lib/warpsight/api COMPONENT engine
         ARCHIVE DESTINATION lib COMPONENT development OBJECTS DESTINATION lib/cmake/Warpsight COMPONENT development)
     endif()
   endforeach()
@@ -45,6 +47,7 @@ foreach(folder support logformat engine)
   install(DIRECTORY ${folder} DESTINATION include/warpsight COMPONENT development
     FILES_MATCHING PATTERN *.h PATTERN *.inc PATTERN *.def REGEX "engine/(cli|cuda/client)$" EXCLUDE)
 endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/generated/ DESTINATION include/warpsight COMPONENT development)
 install(EXPORT Warpsight NAMESPACE Warpsight:: FILE WarpsightTargets.cmake DESTINATION lib/cmake/Warpsight
   COMPONENT development)
 write_basic_package_version_file(WarpsightConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
@@ -61,7 +64,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_ENGINE_PACKAGE_NAME warpsight)
 set(CPACK_DEBIAN_ENGINE_DESCRIPTION "The simulator and its commands. It needs no Qt and no CUDA toolkit.")
-set(CPACK_DEBIAN_ENGINE_PACKAGE_SUGGESTS "warpsight-viewer, openssh-client")
+set(CPACK_DEBIAN_ENGINE_PACKAGE_SUGGESTS "warpsight-viewer, openssh-client, g++")
 set(CPACK_DEBIAN_VIEWER_PACKAGE_NAME warpsight-viewer)
 set(CPACK_DEBIAN_VIEWER_DESCRIPTION "The desktop viewer, and figures. It links Qt Charts, so it is under the GPL 3.0.")
 set(CPACK_DEBIAN_VIEWER_PACKAGE_DEPENDS

@@ -1,3 +1,8 @@
+# See support/check.h.
+if(WARPSIGHT_TESTS)
+  add_compile_definitions(WARPSIGHT_CHECKS)
+endif()
+
 warpsight_add_folders()
 
 # What another project links to simulate.

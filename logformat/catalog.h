@@ -58,11 +58,17 @@ struct HostInfo {
   std::uint32_t threads = 1;
 };
 
+struct PluginInfo {
+  std::string name;  ///< Of its file, without the folder.
+  std::string hash;  ///< Of the library that was loaded.
+};
+
 struct RunInfo {
   std::string target;  ///< What was run, as a title: "spmv_csr.cu".
   ChipInfo chip;
   std::string configuration;  ///< Resolved, as TOML.
   HostInfo host;
+  std::vector<PluginInfo> plugins;
 };
 
 struct SourcePoint {

@@ -133,4 +133,10 @@ void Draft::refuse() const {
   throw InputError(message);
 }
 
+void replace_file(const std::string& path, std::string_view contents) {
+  Draft draft{path};
+  draft.write(contents);
+  draft.publish();
+}
+
 }  // namespace warpsight

@@ -35,4 +35,7 @@ class Draft {
   std::string name_, target_, path_;
 };
 
+/// Writes a whole file through a Draft, and throws as that does.
+void replace_file(const std::string& path, std::string_view contents);
+
 }  // namespace warpsight

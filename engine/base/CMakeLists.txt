@@ -1,1 +1,2 @@
-warpsight_library(base PUBLIC warpsight_support warpsight_log_records)
+add_library(warpsight_base INTERFACE)
+target_link_libraries(warpsight_base INTERFACE warpsight_support warpsight_log_records)

@@ -5,6 +5,8 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(warpsight ${sources})
 warpsight_configure(warpsight)
+# It finds the library of engine/api from its own place, also in the copy that a sweep keeps.
+set_target_properties(warpsight PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN/../lib/warpsight/api")
 add_dependencies(warpsight warpsight_cuda_client)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(arguments.cpp metrics.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -16,6 +18,7 @@ target_link_libraries(warpsight PRIVATE
   warpsight_launch
   warpsight_log
   warpsight_lower
+  warpsight_plugins
   warpsight_support
   warpsight_sweep
   warpsight_timing

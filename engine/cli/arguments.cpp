@@ -87,6 +87,10 @@ void print_help(const CLI::App& app, const Syntax& syntax) {
 
 }  // namespace
 
+Option plugin_option(std::vector<std::string>& files) {
+  return {"--plugin", "FILE", &files, "Load your own policies or observers from a .cpp file or a shared library"};
+}
+
 Option allow_option() {
   return {"--allow", "PLACE", &allowed_places(),
           "Let files lead out of their folders, to this folder or file, or to HOST: by ssh; repeatable"};

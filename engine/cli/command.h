@@ -30,6 +30,7 @@ struct Option {
 
 /// For each command that follows the paths in a file.
 Option allow_option();
+Option plugin_option(std::vector<std::string>& files);
 
 struct Syntax {
   std::vector<Option> options;

@@ -5,6 +5,7 @@
 #include "engine/cli/command.h"
 #include "engine/config/load.h"
 #include "engine/config/settings.h"
+#include "engine/plugins/plugin.h"
 #include "engine/timing/policy_catalog.h"
 #include "logformat/report/text.h"
 #include "support/text.h"
@@ -41,7 +42,8 @@ void print_policy_reference() {
   const std::vector<timing::PolicyInfo> policies = timing::checked_policies(config::load());
   fmt::print("| chosen by | policy | what it picks |\n| --- | --- | --- |\n");
   for (const timing::PolicyInfo& policy : policies) {
-    fmt::print("| {} | `{}` | {} |\n", policy.chosen_by, policy.name, policy.description);
+    fmt::print("| {} | `{}` | {} |\n", policy.chosen_by.empty() ? "loading it" : join(policy.chosen_by), policy.name,
+               policy.description);
   }
   fmt::print("\n| setting | default | values | meaning |\n| --- | --- | --- | --- |\n");
   for (const timing::PolicyInfo& policy : policies) {
@@ -73,6 +75,7 @@ class GpusCommand final : public Command {
   Syntax syntax() override {
     return {{{"GPU", "", &sources_, "A preset, a TOML file or a gpgpusim.config; later ones override earlier ones"},
              {"--set", "KEY=VALUE", &overrides_, "Override one setting; repeatable"},
+             plugin_option(plugin_files_),
              {"--json", "", &json_, "Print JSON"},
              {"--settings", "", &settings_, "Print every setting's key, range and meaning"},
              {"--policies", "", &policies_, "Print every policy and its own settings"}},
@@ -81,6 +84,7 @@ class GpusCommand final : public Command {
   }
 
   int run() override {
+    plugins::load(plugin_files_);
     if (settings_ || policies_) {
       if (json_ || !sources_.empty() || !overrides_.empty()) {
         throw InputError("--settings and --policies print the reference, and take no GPU, --set or --json");
@@ -102,7 +106,7 @@ class GpusCommand final : public Command {
   }
 
  private:
-  std::vector<std::string> sources_, overrides_;
+  std::vector<std::string> sources_, overrides_, plugin_files_;
   bool json_ = false;
   bool settings_ = false;
   bool policies_ = false;

@@ -5,6 +5,7 @@
 
 #include "engine/cli/command.h"
 #include "engine/config/load.h"
+#include "engine/plugins/plugin.h"
 #include "engine/timing/gpu.h"
 
 namespace warpsight::cli {
@@ -20,13 +21,16 @@ class MetricsCommand final : public Command {
  public:
   Syntax syntax() override {
     return {{{"--json", "", &json_, "Print a JSON list, with categories and the profiler's names"},
-             {"--gpu", "NAME|FILE", &gpus_, "The GPU, whose units and banks are categories (default h100)"}},
+             {"--gpu", "NAME|FILE", &gpus_, "The GPU, whose units and banks are categories (default h100)"},
+             {"--set", "KEY=VALUE", &settings_, "Override one setting, such as a policy that has counters"},
+             plugin_option(plugin_files_)},
             {"warpsight metrics | grep l2"}};
   }
 
   int run() override {
+    plugins::load(plugin_files_);
     NoEnvironment environment;
-    const config::GpuConfig config = config::load(gpus_);
+    const config::GpuConfig config = config::load(gpus_, settings_);
     const timing::Gpu gpu{config, {}, environment};
     if (json_) {
       print_json(gpu.schema());
@@ -70,7 +74,7 @@ class MetricsCommand final : public Command {
   }
 
   bool json_ = false;
-  std::vector<std::string> gpus_;
+  std::vector<std::string> gpus_, settings_, plugin_files_;
 };
 
 const Registration<MetricsCommand> metrics_registration{"metrics", "List every metric with its unit and meaning"};

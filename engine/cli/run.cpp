@@ -10,6 +10,7 @@
 #include "engine/cli/run/remote_control.h"
 #include "engine/config/load.h"
 #include "engine/cuda/server/welcome.h"
+#include "engine/plugins/plugin.h"
 #include "engine/timing/policy_catalog.h"
 #include "logformat/stats.h"
 #include "logformat/summary.h"
@@ -41,6 +42,7 @@ class RunCommand final : public Command {
                 {"--gpu", "NAME|FILE", &gpus_,
                  "A preset (default h100), a GPU file or a gpgpusim.config; later ones override earlier ones"},
                 {"--set", "KEY=VALUE", &settings_, "Override one setting"},
+                plugin_option(plugin_files_),
                 {"-o,--output", "LOG.h5", &log_path_, "The log (default: TARGET's name + .h5, numbered if taken)"},
                 {"--no-log", "", &no_log_, "Write no log"},
                 {"--threads", "N", &threads_,
@@ -79,6 +81,7 @@ class RunCommand final : public Command {
     log::WriterOptions log_options = writer_options();
     Console console{quiet_};
     log_options.warn = [&console](const std::string& text) { console.tell("warning: " + text); };
+    for (const plugins::Plugin& plugin : plugins::load(plugin_files_)) plugins_.push_back({plugin.name, plugin.hash});
     config::ImportReport imported;
     const config::GpuConfig config = config::load(gpus_, settings_, &imported);
     for (const std::string& note : imported.all_notes()) console.tell(note);
@@ -178,7 +181,8 @@ class RunCommand final : public Command {
             .host = {.command = command_line(),
                      .directory = std::filesystem::current_path(ignored),
                      .build = build_name(),
-                     .threads = host_threads()}};
+                     .threads = host_threads()},
+            .plugins = plugins_};
   }
 
   /// A run that nobody has asked to steer can do without.
@@ -224,7 +228,8 @@ class RunCommand final : public Command {
     std::fputs(text.c_str(), stderr);
   }
 
-  std::vector<std::string> words_, gpus_, settings_, kernels_, nvcc_flags_, breaks_;
+  std::vector<std::string> words_, gpus_, settings_, kernels_, nvcc_flags_, breaks_, plugin_files_;
+  std::vector<log::PluginInfo> plugins_;
   std::string log_path_, log_budget_, report_, detail_, save_folder_;
   RunCount threads_, sample_interval_, max_cycles_, max_instructions_, max_kernels_;
   bool no_log_ = false, cold_caches_ = false, functional_ = false, strict_ = false, gui_ = false, quiet_ = false;

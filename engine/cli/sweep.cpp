@@ -9,11 +9,11 @@
 #include "engine/cli/run/program_target.h"
 #include "engine/sweep/local.h"
 #include "engine/sweep/results.h"
-#include "engine/sweep/shell.h"
 #include "engine/sweep/slurm.h"
 #include "engine/sweep/warnings.h"
 #include "logformat/report/text.h"
 #include "support/cores.h"
+#include "support/process.h"
 #include "support/reach.h"
 #include "support/text.h"
 
@@ -68,6 +68,7 @@ class SweepCommand final : public Command {
     sweep::SweepFile file = sweep::read_sweep_file(path_);
     allowed_places().insert(allowed_places().end(), file.allowed.begin(), file.allowed.end());
     const unsigned threads = checked_run_options(file);
+    file.plugins = plugins::load(file.plugin_files);
     sweep::Words notices;
     points_ = sweep::points_of(file, notices);
     for (const std::string& notice : notices) tell_sweeper("warpsight: " + notice);
@@ -104,7 +105,7 @@ class SweepCommand final : public Command {
     if (!slurm_ && !sbatch_options().empty()) {
       throw InputError("--partition, --account, --time, --mem and --sbatch go with --slurm");
     }
-    if (slurm_ && !sweep::find_on_path("sbatch")) throw InputError("--slurm needs sbatch, which is not on the PATH");
+    if (slurm_ && !find_on_path("sbatch")) throw InputError("--slurm needs sbatch, which is not on the PATH");
   }
 
   /// A task that has ended badly may have been requeued.
@@ -205,7 +206,7 @@ class SweepCommand final : public Command {
   std::optional<std::uint64_t> jobs_;
   bool slurm_ = false;
   bool retry_ = false;
-  const bool can_see_queue_ = sweep::find_on_path("squeue").has_value();
+  const bool can_see_queue_ = find_on_path("squeue").has_value();
   bool told_of_no_queue_ = false;
   sweep::Queue queue_;
   std::vector<sweep::Point> points_;

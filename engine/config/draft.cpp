@@ -166,6 +166,8 @@ void Draft::check_memories() const {
   const GpuConfig& c = config_;
   const Bytes largest_carveout = c.l1.adaptive_carveout ? c.shared.max_per_sm() : c.l1.carveout;
   const Bytes one_set = Bytes{c.l1.ways} * line_bytes;
+  require(c.l1.capacity % one_set == 0, {"l1.capacity", "l1.ways"},
+          fmt::format("l1.capacity must be a multiple of one set of l1.ways lines ({})", format_size(one_set)));
   require(c.l1.size >= largest_carveout + c.l1.reserved + one_set,
           {"l1.size", "l1.ways", "l1.reserved", "l1.carveout", "l1.adaptive_carveout", "shared.carveouts"},
           fmt::format("l1.size must hold the largest carve-out ({}; see shared.carveouts and l1.carveout), l1.reserved "

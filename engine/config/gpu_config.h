@@ -72,6 +72,7 @@ struct SharedConfig {
 
 struct L1Config {
   Bytes size = 0, reserved = 0;
+  Bytes capacity = 0;  ///< If not 0, what holds lines, whatever the carve-out.
   std::uint32_t ways = 0;
   Cycles latency = 0, texture_latency = 0;
   std::uint32_t lookups_per_cycle = 0, mshrs = 0, read_credits = 0, write_credits = 0;
@@ -167,7 +168,7 @@ struct GpuConfig {
   LaunchConfig launch;
   CopyConfig copy;
   LowerConfig lower;
-  std::map<std::string, PolicyValue> policies;  ///< By "POLICY.KEY".
+  std::map<std::string, PolicyValue> policies;  ///< By "POLICY.KEY", or "l2.POLICY.KEY" for one instance.
 
   double core_hz() const { return clock.core_mhz * 1e6; }
   unsigned l2_slices() const { return dram.channels * l2.slices_per_channel; }

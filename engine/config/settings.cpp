@@ -83,6 +83,8 @@ Settings of(L1Config& c) {
   return {
       {"size", &c.size, "The array that L1 and shared memory divide", 1024, 1 << 26},
       {"reserved", &c.reserved, "The part of L1's share that holds no cached lines", 0, 1 << 26},
+      {"capacity", &c.capacity, "What holds cached lines, whatever the carve-out; 0 for what that leaves of l1.size", 0,
+       1 << 26},
       {"ways", &c.ways, "Lines in a set; the number of sets follows from the carve-out", 1, 256},
       {"latency", &c.latency, "Of a load that hits", 1, longest},
       {"texture_latency", &c.texture_latency, "What addressing and filtering add for a texture", 0, longest},

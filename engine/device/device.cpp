@@ -174,7 +174,7 @@ void Device::start_kernel(OperationId id, Operation& operation) {
     return;
   }
   const int priority = kernel.priority.value_or(schedule_.priority(operation.stream));
-  gpu_.launch({kernel.id, operation.stream, priority, is_child, kernel.grid});
+  gpu_.launch({kernel.id, operation.stream, priority, is_child, kernel.grid, kernel.code->name});
   ++timed_grids_;
   ++kernels_timed_;
   const config::LaunchConfig& latency = config_.launch;

@@ -7,8 +7,8 @@
 
 #include "engine/base/units.h"
 #include "engine/sweep/inputs.h"
-#include "engine/sweep/shell.h"
 #include "support/files.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace warpsight::sweep {
@@ -18,10 +18,6 @@ namespace {
 constexpr Bytes largest_read = 64_MiB;
 
 }  // namespace
-
-std::string fingerprint_of_text(std::string_view text) {
-  return fmt::format("{:016x}", std::hash<std::string_view>{}(text));
-}
 
 std::string fingerprint_of_contents(const Path& file) {
   return fingerprint_of_text(read_file(file, std::numeric_limits<Bytes>::max()));

@@ -4,12 +4,11 @@
 #include <string_view>
 
 #include "engine/sweep/sweep_file.h"
+#include "support/fingerprint.h"
 
 // Short texts that change when what they stand for does. They are compared only with those of the same build.
 
 namespace warpsight::sweep {
-
-std::string fingerprint_of_text(std::string_view text);
 
 /// Of a file's contents, or of every file under a folder.
 std::string fingerprint_of_files(const Path& path);

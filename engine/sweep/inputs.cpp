@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include "engine/launch/launch_file.h"
-#include "engine/sweep/shell.h"
 #include "engine/trace/command_list.h"
 #include "support/files.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace warpsight::sweep {

@@ -10,8 +10,8 @@
 #include "engine/config/load.h"
 #include "engine/sweep/fingerprint.h"
 #include "engine/sweep/index.h"
-#include "engine/sweep/shell.h"
 #include "engine/timing/policy_catalog.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace warpsight::sweep {
@@ -132,6 +132,7 @@ std::vector<Point> points_of(const SweepFile& sweep, Words& notices) {
   std::set<std::string> benchmark_folders{"results.csv", index_file};
   for (const Benchmark& benchmark : sweep.benchmarks) {
     std::string inputs = shell_line(sweep.options);
+    for (const plugins::Plugin& plugin : sweep.plugins) inputs += plugin.hash;
     try {
       inputs += fingerprint_of(benchmark);
     } catch (const InputError& error) {

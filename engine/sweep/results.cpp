@@ -6,11 +6,12 @@
 #include <csignal>
 
 #include "engine/sweep/index.h"
-#include "engine/sweep/shell.h"
 #include "logformat/reader.h"
 #include "logformat/report/json.h"
 #include "logformat/report/text.h"
 #include "logformat/work.h"
+#include "support/draft.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace warpsight::sweep {

@@ -10,7 +10,8 @@
 #include <span>
 #include <sstream>
 
-#include "engine/sweep/shell.h"
+#include "support/draft.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace warpsight::sweep {

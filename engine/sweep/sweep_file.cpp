@@ -33,8 +33,11 @@ class SweepReader {
   }
 
   SweepFile read(const toml::table& root) {
-    allow(root, {"gpu", "options", "baseline", "benchmark", "config", "vary"});
+    allow(root, {"gpu", "plugins", "options", "baseline", "benchmark", "config", "vary"});
     Machine common{.where = {path_}, .gpus = gpus(root)};
+    if (const toml::node* files = root.get("plugins")) {
+      for (const std::string& written : words(*files)) sweep_.plugin_files.push_back(existing(written, *files));
+    }
     if (const toml::node* options = root.get("options")) read_options(*options, common);
     if (const toml::node* baseline = root.get("baseline")) {
       sweep_.baseline = text(*baseline);
@@ -129,7 +132,7 @@ class SweepReader {
         throw InputError(at(node),
                          name + " cannot be used in a sweep, whose points run unattended into logs of their own");
       }
-      if (name != "--gpu" && name != "--set" && name != "--allow") {
+      if (name != "--gpu" && name != "--set" && name != "--allow" && name != "--plugin") {
         sweep_.options.push_back(given[index]);
         continue;
       }
@@ -138,6 +141,7 @@ class SweepReader {
       const std::string value = given[index].substr(joined ? name.size() + 1 : 0);
       if (name == "--gpu") common.gpus.push_back(sweep_.gpu_source(value));
       if (name == "--set") common.settings.push_back(value);
+      if (name == "--plugin") sweep_.plugin_files.push_back(existing(value, node));
       if (name == "--allow") sweep_.allowed.push_back(sweep_.folder / value);
     }
   }

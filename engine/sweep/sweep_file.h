@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/plugins/plugin.h"
 #include "support/error.h"
 
 // A sweep file as it was written, checked for form. Paths are absolute.
@@ -38,8 +39,9 @@ struct Axis {
 
 struct SweepFile {
   Path path, folder;
-  Words options;  ///< Of `run`, but for --gpu and --set, which are in each machine, and --allow.
-  Words allowed;
+  Words options;  ///< Of `run`, but for --gpu and --set, which are in each machine, --allow and --plugin.
+  Words allowed, plugin_files;
+  std::vector<plugins::Plugin> plugins;  ///< Once the caller has loaded those files.
   Location options_at;
   std::string baseline;
   Location baseline_at;

@@ -9,11 +9,14 @@
 #include <fstream>
 #include <utility>
 
+#include "engine/base/units.h"
 #include "engine/sweep/fingerprint.h"
 #include "engine/sweep/index.h"
 #include "engine/sweep/inputs.h"
-#include "engine/sweep/shell.h"
+#include "support/draft.h"
+#include "support/files.h"
 #include "support/output.h"
+#include "support/process.h"
 #include "support/reach.h"
 
 namespace warpsight::sweep {
@@ -62,7 +65,10 @@ void write_new_file(const Path& path, std::string_view text) {
 }  // namespace
 
 Workspace::Workspace(const Path& folder, Path simulator, const SweepFile& sweep, const std::vector<Point>& points)
-    : folder_(fs::absolute(folder)), simulator_(std::move(simulator)), options_(sweep.options) {
+    : folder_(fs::absolute(folder)),
+      simulator_(std::move(simulator)),
+      options_(sweep.options),
+      plugins_(sweep.plugins) {
   for (const std::string& place : allowed_paths()) options_.push_back("--allow=" + place);
   std::error_code error;
   const std::pair<const char*, FileKind> tables[] = {
@@ -121,6 +127,7 @@ void Workspace::check_inputs(const SweepFile& sweep, const std::vector<Point>& p
     }
   };
   check(sweep.path, {sweep.path});
+  for (const std::string& plugin : sweep.plugin_files) check(plugin, {sweep.path});
   for (const Machine& machine : sweep.machines) {
     for (const std::string& gpu : machine.gpus) check(gpu, machine.where);
   }
@@ -187,6 +194,18 @@ Path Workspace::kept_simulator() {
   return kept / "bin/warpsight";
 }
 
+Path Workspace::kept_plugin(const plugins::Plugin& plugin) {
+  Path kept = own_folder() / "builds" / build_ / "plugins" / plugin.hash / Path{plugin.name}.replace_extension(".so");
+  Reach{folder_}.require(kept, {kept});
+  if (fs::is_regular_file(kept) && fingerprint_of_contents(kept) == plugin.hash) return kept;
+  const std::string library = read_file(plugin.library, std::numeric_limits<Bytes>::max());
+  if (fingerprint_of_text(library) != plugin.hash)
+    throw InputError({plugin.library}, "this plug-in has changed since the sweep began; run the sweep again");
+  fs::create_directories(kept.parent_path());
+  replace_file(kept, library);
+  return kept;
+}
+
 std::vector<Path> Workspace::old_builds() const {
   std::vector<Path> builds;
   std::error_code ignored;
@@ -233,6 +252,8 @@ void Workspace::set_up(const Point& point, const std::string& ticket) {
   const Path gpu = Path(".warpsight/gpu") / (point.variant->gpu_name + ".toml");
   write_new_file(folder / gpu, point.variant->gpu_toml);
   Words command{kept_simulator().lexically_relative(folder), "run", "-o", point.log().filename(), "--gpu", gpu};
+  for (const plugins::Plugin& plugin : plugins_)
+    command.insert(command.end(), {"--plugin", kept_plugin(plugin).lexically_relative(folder)});
   // Points that run at once must not write one file.
   if (benchmark.command.front().ends_with(".toml")) command.insert(command.end(), {"--save-to", "."});
   command.insert(command.end(), point.variant->options.begin(), point.variant->options.end());

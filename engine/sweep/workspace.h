@@ -61,11 +61,14 @@ class Workspace {
  private:
   /// A copy of this build, so that rebuilding or upgrading changes nothing that is queued.
   Path kept_simulator();
+  /// Likewise, compiled, so that a node needs no compiler.
+  Path kept_plugin(const plugins::Plugin& plugin);
   void check_links(const std::vector<Point>& points) const;
   void check_inputs(const SweepFile& sweep, const std::vector<Point>& points) const;
 
   Path folder_, simulator_;
   Words options_;
+  std::vector<plugins::Plugin> plugins_;
   std::string build_;
   bool build_is_kept_ = false;
   int lock_ = -1;

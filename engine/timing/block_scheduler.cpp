@@ -2,44 +2,46 @@
 
 #include <algorithm>
 
+#include "support/check.h"
+
 namespace warpsight::timing {
 
-BlockScheduler::BlockScheduler(const config::GpuConfig& config, const Topology& topology, PolicyMaker& policies,
-                               Tally& tally, Send send, Admit admit)
-    : config_(config),
-      topology_(topology),
-      placement_(policies.make<Placement>(config.launch.placement, Domain::Chip, tally)),
+BlockScheduler::BlockScheduler(const ChipWiring& chip, Tally& tally, Send send, Admit admit)
+    : config_(chip.config),
+      topology_(chip.topology),
+      placement_{chip.policies.make<Placement>(config_.launch.placement, {domains::chip, 0, tally})},
       send_(std::move(send)),
       admit_(std::move(admit)),
-      books_(config.sm.count, {.blocks_of = {0}}) {}
+      loads_(config_.sm.count, {.blocks_of = {0}}) {}
 
-BlockScheduler::Likeness BlockScheduler::likeness(const Kernel& kernel) {
+BlockScheduler::Likeness BlockScheduler::likeness(const ChipLaunch& kernel) {
   const config::Occupancy& block = kernel.occupancy;
-  return {kernel.launch.priority, kernel.latency,           kernel.blocks_in_cluster, block.blocks_per_sm,
-          block.warps_per_block,  block.registers_per_warp, block.shared_per_block};
+  return {kernel.priority,       kernel.latency,           kernel.blocks_in_cluster, block.blocks_per_sm,
+          block.warps_per_block, block.registers_per_warp, block.shared_per_block};
 }
 
-void BlockScheduler::add(Kernel& kernel) {
+void BlockScheduler::add(ChipLaunch& kernel) {
   next_try_ = std::min(next_try_, kernel.dispatchable);
-  Line& line = lines_[likeness(kernel)];
-  if (line.waiting == config_.launch.max_kernels) return line.behind.push_back(&kernel);
-  ++line.waiting;
+  note_stream(kernel.stream, 1);
+  Queue& queue = queues_[likeness(kernel)];
+  if (queue.waiting == config_.launch.max_kernels) return queue.behind.push_back(&kernel);
+  ++queue.waiting;
   let_wait(kernel);
 }
 
-void BlockScheduler::let_wait(Kernel& kernel) {
-  const auto precedence = [](const Kernel* one) { return std::pair{one->launch.priority, one->order}; };
+void BlockScheduler::let_wait(ChipLaunch& kernel) {
+  const auto precedence = [](const ChipLaunch* one) { return std::pair{one->priority, one->order}; };
   waiting_.insert(std::ranges::upper_bound(waiting_, precedence(&kernel), {}, precedence), &kernel);
 }
 
-void BlockScheduler::leave_line(const Kernel& kernel) {
-  const auto found = lines_.find(likeness(kernel));
-  Line& line = found->second;
-  if (!line.behind.empty()) {
-    let_wait(*line.behind.front());
-    line.behind.pop_front();
-  } else if (--line.waiting == 0) {
-    lines_.erase(found);
+void BlockScheduler::leave_queue(const ChipLaunch& kernel) {
+  const auto found = queues_.find(likeness(kernel));
+  Queue& queue = found->second;
+  if (!queue.behind.empty()) {
+    let_wait(*queue.behind.front());
+    queue.behind.pop_front();
+  } else if (--queue.waiting == 0) {
+    queues_.erase(found);
   }
 }
 
@@ -49,50 +51,101 @@ void BlockScheduler::block_ended(const BlockEnd& end) {
 
 Cycle BlockScheduler::next_event() const { return std::min(next_try_, freed_.empty() ? never : freed_.front().cycle); }
 
+void BlockScheduler::note_stream(StreamId stream, int launches) {
+  const auto place = std::ranges::lower_bound(busy_streams_, stream);
+  int& count = launches_of_stream_[stream];
+  if (count == 0) busy_streams_.insert(place, stream);
+  count += launches;
+  if (count != 0) return;
+  busy_streams_.erase(place);
+  launches_of_stream_.erase(stream);
+}
+
 void BlockScheduler::run(Cycle until) {
-  for (Cycle now = next_event(); now < until; now = next_event()) {
-    for (; !freed_.empty() && freed_.front().cycle <= now; freed_.pop()) {
-      Kernel& kernel = *freed_.front().kernel;
-      book(freed_.front().sm, kernel, -1);
-      --blocks_out_;
-      if (++kernel.freed == kernel.blocks) --resident_kernels_;
-    }
-    next_try_ = never;
-    for (std::size_t index = 0; index < waiting_.size();) {
-      Kernel& kernel = *waiting_[index];
-      const Cycle earliest = std::max(kernel.dispatchable, port_.free_cycle());
-      if (earliest > now) {
-        next_try_ = std::min(next_try_, earliest);
-        ++index;
-      } else if (!dispatch(kernel, now)) {
-        ++index;
-      } else if (kernel.dispatched == kernel.blocks) {
-        waiting_.erase(waiting_.begin() + static_cast<std::ptrdiff_t>(index));
-      }
+  for (now_ = next_event(); now_ < until; now_ = next_event()) {
+    take_room_back();
+    dispatch_ready();
+    if (next_try_ == never && blocks_out_ == 0 && !waiting_.empty()) {
+      refuse_answer(*placement_.entry,
+                    "places no block of launch " + std::to_string(waiting_.front()->id) + ", though the chip is empty");
     }
   }
 }
 
-bool BlockScheduler::fits(unsigned sm) const {
-  const Books& books = books_[sm];
-  const config::Occupancy& block = placing_->occupancy;
-  // The carve-out changes only while the SM is empty.
-  return books.blocks == 0 ||
-         (books.blocks_of[placing_->slot] < block.blocks_per_sm && books.blocks < config_.sm.max_blocks &&
-          books.warps + block.warps_per_block <= config_.sm.max_warps &&
-          books.registers + block.registers_per_warp * block.warps_per_block <= config_.sm.registers &&
-          books.shared + block.shared_per_block <= books.carveout);
+void BlockScheduler::take_room_back() {
+  for (; !freed_.empty() && freed_.front().cycle <= now_; freed_.pop()) {
+    ChipLaunch& kernel = *freed_.front().kernel;
+    book(freed_.front().sm, kernel, -1);
+    --blocks_out_;
+    if (++kernel.freed < kernel.blocks) continue;
+    --resident_kernels_;
+    note_stream(kernel.stream, -1);
+  }
 }
 
-void BlockScheduler::book(unsigned sm, const Kernel& kernel, int blocks) {
-  Books& books = books_[sm];
+/// Places blocks until its port is busy or no launch's block finds an SM.
+void BlockScheduler::dispatch_ready() {
+  refused_.clear();
+  for (bool placed = true; placed;) {
+    next_try_ = never;
+    ready_.clear();
+    for (const ChipLaunch* kernel : waiting_) {
+      if (std::ranges::find(refused_, kernel) != refused_.end()) continue;
+      const Cycle earliest = std::max(kernel->dispatchable, port_.free_cycle());
+      if (earliest > now_) {
+        next_try_ = std::min(next_try_, earliest);
+      } else if (kernel->dispatched != 0 || resident_kernels_ < config_.launch.max_kernels) {
+        ready_.push_back(kernel);
+      } else {
+        refused_.push_back(kernel);
+      }
+    }
+    for (placed = false; !placed && !ready_.empty();) {
+      placing_ = nullptr;
+      const auto chosen = ready_.begin() + static_cast<std::ptrdiff_t>(placement_.next_launch(*this, ready_));
+      const auto waiter = std::ranges::find(waiting_, *chosen);
+      ChipLaunch& kernel = **waiter;
+      placed = dispatch(kernel);
+      if (!placed) refused_.push_back(&kernel);
+      if (kernel.dispatched == kernel.blocks) std::erase(waiting_, &kernel);
+      ready_.erase(chosen);
+    }
+  }
+}
+
+const LaunchState& BlockScheduler::launch() const {
+  if (placing_ == nullptr)
+    throw std::logic_error("it asked about the block that is being placed, but there is none yet");
+  return *placing_;
+}
+
+unsigned BlockScheduler::resident_blocks(unsigned sm, const LaunchState& launch) const {
+  return loads_.at(sm).blocks_of.at(launch.slot);
+}
+
+bool BlockScheduler::fits(unsigned sm) const {
+  const SmLoad& load = loads_.at(sm);
+  const unsigned own_blocks = load.blocks_of[launch().slot];
+  const config::Occupancy& block = placing_->occupancy;
+  // The carve-out changes only while the SM is empty.
+  const bool has_room =
+      load.blocks == 0 || (own_blocks < block.blocks_per_sm && load.blocks < config_.sm.max_blocks &&
+                           load.warps + block.warps_per_block <= config_.sm.max_warps &&
+                           load.registers + block.registers_per_warp * block.warps_per_block <= config_.sm.registers &&
+                           load.shared + block.shared_per_block <= load.carveout);
+  return has_room && own_blocks < placement_.quota(*this, sm);
+}
+
+void BlockScheduler::book(unsigned sm, const ChipLaunch& kernel, int blocks) {
+  SmLoad& load = loads_[sm];
   const config::Occupancy& block = kernel.occupancy;
-  if (books.blocks == 0) books.carveout = block.carveout;
-  books.blocks += blocks;
-  books.blocks_of[kernel.slot] += blocks;
-  books.warps += blocks * block.warps_per_block;
-  books.registers += blocks * block.registers_per_warp * block.warps_per_block;
-  books.shared += blocks * block.shared_per_block;
+  if (load.blocks == 0) load.carveout = block.carveout;
+  load.blocks += blocks;
+  load.blocks_of[kernel.slot] += blocks;
+  load.warps += blocks * block.warps_per_block;
+  load.registers += blocks * block.registers_per_warp * block.warps_per_block;
+  load.shared += blocks * block.shared_per_block;
+  WARPSIGHT_CHECK(load.blocks <= config_.sm.max_blocks && load.warps <= config_.sm.max_warps);
 }
 
 /// Books a place for each block of a cluster in one GPC, spread over its SMs, or none.
@@ -116,14 +169,13 @@ bool BlockScheduler::reserve_cluster(unsigned first_sm) {
   return false;
 }
 
-bool BlockScheduler::dispatch(Kernel& kernel, Cycle now) {
-  if (kernel.dispatched == 0 && resident_kernels_ >= config_.launch.max_kernels) return false;
+bool BlockScheduler::dispatch(ChipLaunch& kernel) {
   placing_ = &kernel;
-  const std::optional<unsigned> first = placement_->place(*this, kernel.dispatched);
+  const std::optional<unsigned> first = placement_.place(*this, kernel.dispatched);
   if (!first) return false;
   if (kernel.slot == 0) {
     admit_(kernel);
-    for (Books& books : books_) books.blocks_of.resize(std::max<std::size_t>(books.blocks_of.size(), kernel.slot + 1));
+    for (SmLoad& load : loads_) load.blocks_of.resize(std::max<std::size_t>(load.blocks_of.size(), kernel.slot + 1));
   }
   bool reserved = false;
   const unsigned gpcs = std::min(config_.sm.clusters, count());
@@ -132,15 +184,15 @@ bool BlockScheduler::dispatch(Kernel& kernel, Cycle now) {
   }
   if (!reserved) return false;
 
-  const Cycle arrival = now + config_.launch.dispatch_latency;
+  const Cycle arrival = now_ + config_.launch.dispatch_latency;
   if (kernel.dispatched == 0) {
     ++resident_kernels_;
     kernel.first_block = arrival;
-    leave_line(kernel);
+    leave_queue(kernel);
   }
   for (const unsigned sm : chosen_) {
-    port_.take(now, ticks_of(config_.launch.block_interval));
-    send_(sm, {arrival, &kernel, kernel.dispatched++, books_[sm].carveout});
+    port_.take(now_, ticks_of(config_.launch.block_interval));
+    send_(sm, {arrival, &kernel, kernel.dispatched++, loads_[sm].carveout});
     ++blocks_out_;
   }
   return true;

@@ -9,24 +9,23 @@
 
 #include "engine/base/port.h"
 #include "engine/base/ring.h"
-#include "engine/timing/kernel.h"
-#include "engine/timing/network/topology.h"
+#include "engine/timing/chip_launch.h"
+#include "engine/timing/component.h"
 #include "engine/timing/placement.h"
 
 namespace warpsight::timing {
 
-/// Hands blocks to SMs, by priority and then in order of launch. It keeps its own books of what each SM has free, and
-/// learns of a block's end a dispatch latency after it.
+/// Hands blocks to SMs, by priority and then in order of launch. It keeps its own account of what each SM holds,
+/// and learns of a block's end a dispatch latency after it.
 class BlockScheduler final : SmRoom {
  public:
   using Send = std::function<void(unsigned sm, const BlockStart& start)>;
   /// Gives a kernel its slot.
-  using Admit = std::function<void(Kernel& kernel)>;
+  using Admit = std::function<void(ChipLaunch& kernel)>;
 
-  BlockScheduler(const config::GpuConfig& config, const Topology& topology, PolicyMaker& policies, Tally& tally,
-                 Send send, Admit admit);
+  BlockScheduler(const ChipWiring& chip, Tally& tally, Send send, Admit admit);
 
-  void add(Kernel& kernel);
+  void add(ChipLaunch& kernel);
   /// In order of their ends.
   void block_ended(const BlockEnd& end);
 
@@ -36,7 +35,7 @@ class BlockScheduler final : SmRoom {
   std::uint64_t blocks_out() const { return blocks_out_; }
 
  private:
-  struct Books {
+  struct SmLoad {
     unsigned blocks = 0, warps = 0;
     std::uint32_t registers = 0;
     Bytes shared = 0, carveout = 0;
@@ -45,42 +44,52 @@ class BlockScheduler final : SmRoom {
 
   struct Freed {
     Cycle cycle = 0;
-    Kernel* kernel = nullptr;
+    ChipLaunch* kernel = nullptr;
     unsigned sm = 0;
   };
 
   /// Kernels that have not begun and are alike in priority, latency and a block's needs, so that none can pass another.
   /// Only as many as could be resident are in `waiting_`.
-  struct Line {
+  struct Queue {
     unsigned waiting = 0;
-    std::deque<Kernel*> behind;
+    std::deque<ChipLaunch*> behind;
   };
   using Likeness = std::tuple<int, Cycle, std::uint32_t, unsigned, unsigned, std::uint32_t, Bytes>;
-  static Likeness likeness(const Kernel& kernel);
+  static Likeness likeness(const ChipLaunch& kernel);
 
+  Cycle now() const override { return now_; }
   unsigned count() const override { return config_.sm.count; }
   bool all_empty() const override { return blocks_out_ == 0; }
+  unsigned resident_warps(unsigned sm) const override { return loads_.at(sm).warps; }
+  unsigned resident_blocks(unsigned sm, const LaunchState& launch) const override;
+  std::span<const StreamId> busy_streams() const override { return busy_streams_; }
+  const LaunchState& launch() const override;
   bool fits(unsigned sm) const override;
-  unsigned resident_warps(unsigned sm) const override { return books_[sm].warps; }
 
-  void let_wait(Kernel& kernel);
-  void leave_line(const Kernel& kernel);
-  bool dispatch(Kernel& kernel, Cycle now);
+  void take_room_back();
+  void dispatch_ready();
+  void note_stream(StreamId stream, int launches);
+  void let_wait(ChipLaunch& kernel);
+  void leave_queue(const ChipLaunch& kernel);
+  bool dispatch(ChipLaunch& kernel);
   bool reserve_cluster(unsigned first_sm);
-  void book(unsigned sm, const Kernel& kernel, int blocks);
+  void book(unsigned sm, const ChipLaunch& kernel, int blocks);
 
   const config::GpuConfig& config_;
   const Topology& topology_;
-  std::unique_ptr<Placement> placement_;
+  CheckedPlacement placement_;
   Send send_;
   Admit admit_;
-  std::vector<Books> books_;
-  std::vector<Kernel*> waiting_;  ///< Those with blocks left, in order of precedence.
-  std::map<Likeness, Line> lines_;
+  std::vector<SmLoad> loads_;
+  std::vector<ChipLaunch*> waiting_;  ///< Those with blocks left, in order of precedence.
+  std::map<Likeness, Queue> queues_;
   Ring<Freed> freed_;
   Port port_;
-  Cycle next_try_ = never;
-  const Kernel* placing_ = nullptr;
+  Cycle now_ = 0, next_try_ = never;
+  std::vector<const LaunchState*> ready_, refused_;
+  std::map<StreamId, int> launches_of_stream_;
+  std::vector<StreamId> busy_streams_;
+  const ChipLaunch* placing_ = nullptr;
   std::vector<unsigned> chosen_;
   std::uint64_t blocks_out_ = 0;
   unsigned resident_kernels_ = 0;

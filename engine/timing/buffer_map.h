@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/base/tally.h"
-#include "engine/timing/cache/line.h"
+#include "engine/api/cache.h"
+#include "engine/api/tally.h"
 
 namespace warpsight::timing {
 

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "engine/timing/policy_catalog.h"
+#include "support/check.h"
 
 namespace warpsight::timing {
 namespace {
@@ -24,147 +25,96 @@ const config::GpuConfig& with_known_policies(const config::GpuConfig& config) {
 
 }  // namespace
 
+template <class Kind, class... Arguments>
+Kind& Gpu::Chip::add(Arguments&&... arguments) {
+  auto component = std::make_unique<Kind>(std::forward<Arguments>(arguments)...);
+  Kind& added = *component;
+  components_.push_back(std::move(component));
+  dispatcher_.add(added);
+  return added;
+}
+
 Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa::Environment& environment)
     : config_(with_known_policies(config)),
       options_(options),
       environment_(environment),
       window_(window_of(config_)),
-      metrics_({config_.sm.count, config_.l2_slices(), config_.dram.channels, 1}),
-      sm_metrics_(metrics_, config_),
-      l2_metrics_(metrics_),
-      dram_metrics_(metrics_, config_),
-      copy_metrics_(metrics_),
-      news_(std::clamp(options.threads, 1U, config_.sm.count)),
-      ledgers_(news_.size()),
+      ledgers_(std::clamp(options.threads, 1U, config_.sm.count)),
+      sampler_(metrics_.add_domain(domains::chip, 1), ledgers_),
       tally_(ledgers_.front()),
-      policies_(config_, metrics_),
-      mapping_(policies_.make<AddressMapping>(config_.dram.mapping, Domain::Chip, tally_)),
-      topology_(config_, *mapping_),
+      policies_(config_, metrics_, by_slot_),
+      topology_(config_, {policies_.make<AddressMapping>(config_.dram.mapping, {domains::chip, 0, tally_}), config_}),
       pages_(config_.tlb),
+      wiring_{config_, metrics_, policies_, sampler_, ledgers_, topology_, pages_, buffers_},
       decoder_(config_),
-      sm_next_(config_.sm.count, never),
-      partition_next_(config_.dram.channels, never),
+      dispatcher_(static_cast<unsigned>(ledgers_.size())),
+      sms_(add<SmArray>(wiring_)),
+      memory_(add<MemorySystem>(wiring_)),
       scheduler_(
-          config_, topology_, policies_, tally_,
-          [this](unsigned sm, const BlockStart& start) {
-            sms_[sm]->arriving.push(start);
-            sm_next_[sm] = std::min(sm_next_[sm], start.cycle);
-          },
-          [this](Kernel& kernel) { admit(kernel); }),
-      copies_(config_),
-      sampler_(metrics_, ledgers_),
-      workers_(static_cast<unsigned>(news_.size())) {
-  build_components();
-  deal_jobs();
-  sampler_.add_unit(Domain::Chip, 0, tally_);
-  sampler_.open_slot(copy_slot, 0);
+          wiring_, tally_, [this](unsigned sm, const BlockStart& start) { sms_.send(sm, start); },
+          [this](ChipLaunch& launch) { admit(launch); }),
+      copy_metrics_(metrics_),
+      copies_(config_) {
+  add<Crossbar>(config_, topology_, window_, sms_.endpoints(), memory_.endpoints());
+
+  metrics_.seal();
+  sampler_.add_unit(domains::chip, 0, tally_);
+  sampler_.open_slot(copy_slot, 1);
 }
 
-void Gpu::Chip::build_components() {
-  const SmWiring sm_wiring{config_, topology_, pages_, buffers_, sm_metrics_, policies_};
-  const L2Slice::Wiring slice_wiring{config_, topology_, buffers_, l2_metrics_, policies_};
-  std::vector<Crossbar::Endpoint> sm_ends, slice_ends;
-  Ledger& ledger = ledgers_.front();
-  for (unsigned number = 0; number < config_.sm.count; ++number) {
-    Sm& sm = *sms_.emplace_back(std::make_unique<Sm>(sm_wiring, number, ledger));
-    sm_ends.push_back({&sm.link().outbox, &sm.link().inbox, &sm_next_[number], &sm.link().jammed});
-    sampler_.add_unit(Domain::Sm, number, sm.tally());
-  }
-  for (unsigned number = 0; number < config_.dram.channels; ++number) {
-    partitions_.push_back(std::make_unique<MemoryPartition>(slice_wiring, dram_metrics_, number, ledger));
-    sampler_.add_unit(Domain::Channel, number, partitions_.back()->channel.tally());
-    for (const auto& one : partitions_.back()->slices) {
-      sampler_.add_unit(Domain::Slice, static_cast<unsigned>(slice_ends.size()), one->tally());
-      slice_ends.push_back({&one->outbox, &one->inbox, &partition_next_[number]});
-    }
-  }
-  for (unsigned channel = 0; topology_.has_twin(channel); ++channel) {
-    for (unsigned index = 0; index < config_.l2.slices_per_channel; ++index) {
-      partitions_[channel]->slices[index]->set_twin(*partitions_[channel ^ 1]->slices[index],
-                                                    partition_next_[channel ^ 1]);
-    }
-  }
-  crossbar_ = std::make_unique<Crossbar>(config_, topology_, window_, std::move(sm_ends), std::move(slice_ends));
-}
-
-/// The larger jobs come first in each thread's list, which leaves small ones to even out the end.
-void Gpu::Chip::deal_jobs() {
-  const auto threads = static_cast<unsigned>(news_.size());
-  const unsigned pairs = ceil_div(config_.dram.channels, 2U), sms = config_.sm.count;
-  job_bounds_ = edge_bounds_ = {0};
-  for (unsigned thread = 0; thread < threads; ++thread) {
-    if (thread == 0) jobs_.push_back({Job::Kind::Record, 0});
-    for (unsigned pair = pairs * thread / threads; pair < pairs * (thread + 1) / threads; ++pair)
-      jobs_.push_back({Job::Kind::Partitions, 2 * pair});
-    for (unsigned sm = ceil_div(sms * thread, threads); sm < ceil_div(sms * (thread + 1), threads); ++sm)
-      jobs_.push_back({Job::Kind::Sm, sm});
-    job_bounds_.push_back(static_cast<unsigned>(jobs_.size()));
-    edge_bounds_.push_back(std::min((thread + 1) * ceil_div(edge_jobs, threads), edge_jobs));
-  }
-}
-
-L2Slice& Gpu::Chip::slice(unsigned index) const {
-  return *partitions_[index / config_.l2.slices_per_channel]->slices[index % config_.l2.slices_per_channel];
-}
-
-void Gpu::Chip::clear_caches() {
-  for (const auto& sm : sms_) sm->clear_caches();
-  for (unsigned index = 0; index < config_.l2_slices(); ++index) slice(index).clear();
-}
-
-void Gpu::Chip::warm(Address address, Bytes bytes) {
-  if (bytes == 0) return;
-  for (LineNumber line = line_of(address); line <= line_of(address + bytes - 1); ++line) {
-    const Place place = mapping_->place(line);
-    partitions_[place.channel]->slices[place.slice]->warm(line, place);
-  }
-}
-
-void Gpu::Chip::launch(KernelLaunch launch) {
-  const isa::Program& program = launch.grid->program();
-  const isa::LaunchShape& shape = launch.grid->shape();
+void Gpu::Chip::launch(KernelLaunch request) {
+  const isa::Program& program = request.grid->program();
+  const isa::LaunchShape& shape = request.grid->shape();
   auto decoded = programs_.find(&program);
   if (decoded == programs_.end()) decoded = programs_.emplace(&program, decoder_.decode(program)).first;
 
-  auto kernel = std::make_unique<Kernel>();
-  kernel->program = &decoded->second;
-  kernel->occupancy = config::occupancy(config_, {shape.block.volume(), shape.registers, shape.shared_bytes,
-                                                  shape.preferred_carveout_percent, shape.barriers});
-  kernel->blocks = shape.grid.volume();
-  kernel->blocks_in_cluster = static_cast<std::uint32_t>(shape.cluster.volume());
-  const unsigned room = kernel->occupancy.blocks_per_sm * ceil_div(config_.sm.count, config_.sm.clusters);
-  if (kernel->blocks_in_cluster > room) {
+  const config::Occupancy fit = config::occupancy(config_, {shape.block.volume(), shape.registers, shape.shared_bytes,
+                                                            shape.preferred_carveout_percent, shape.barriers});
+  const unsigned room = fit.blocks_per_sm * ceil_div(config_.sm.count, config_.sm.clusters);
+  if (shape.cluster.volume() > room) {
     throw InputError(fmt::format("a cluster of {} blocks does not fit: a GPC has room for {}, for lack of {}",
-                                 kernel->blocks_in_cluster, room, kernel->occupancy.limited_by));
+                                 shape.cluster.volume(), room, fit.limited_by));
   }
+  const LaunchState state{.id = request.id,
+                          .stream = request.stream,
+                          .priority = request.priority,
+                          .name = std::move(request.name),
+                          .code_address = program.code_address,
+                          .blocks = shape.grid.volume(),
+                          .blocks_in_cluster = static_cast<std::uint32_t>(shape.cluster.volume()),
+                          .warps_per_block = fit.warps_per_block,
+                          .blocks_per_sm = fit.blocks_per_sm};
   const config::LaunchConfig& latencies = config_.launch;
-  kernel->latency = (launch.from_device ? latencies.device_latency : latencies.kernel_latency) +
-                    latencies.block_latency * kernel->blocks;
-  kernel->dispatchable = now_ + kernel->latency;
-  kernel->launch = std::move(launch);
-  kernel->order = launches_++;
+  const Cycle latency = (request.from_device ? latencies.device_latency : latencies.kernel_latency) +
+                        latencies.block_latency * state.blocks;
+  auto launch = std::make_unique<ChipLaunch>(
+      ChipLaunch{state, std::move(request.grid), launches_++, &decoded->second, fit, latency, now_ + latency});
 
-  if (options_.cold_caches && !has_kernels()) clear_caches();
+  if (options_.cold_caches && !has_launches()) {
+    for (const auto& component : components_) component->clear_caches(now_);
+  }
   warm_copied();
 
   release_slots();
-  scheduler_.add(*kernel);
-  queued_[kernel->order].swap(kernel);
+  scheduler_.add(*launch);
+  queued_[launch->order].swap(launch);
 }
 
-/// A slot takes rows of counters in every unit, so a kernel goes without until it has a block to run.
-void Gpu::Chip::admit(Kernel& kernel) {
-  if (free_slots_.empty()) free_slots_.push_back(static_cast<KernelSlot>(kernels_.size() + 1));
-  kernel.slot = free_slots_.back();
+/// A slot takes rows of counters in every unit, so a launch goes without until it has a block to run.
+void Gpu::Chip::admit(ChipLaunch& launch) {
+  if (free_slots_.empty()) free_slots_.push_back(static_cast<KernelSlot>(admitted_.size() + 1));
+  launch.slot = free_slots_.back();
   free_slots_.pop_back();
-  sampler_.open_slot(kernel.slot, kernel.launch.grid->program().instructions.size());
-  for (const auto& sm : sms_) sm->admit(kernel.slot);
-  const auto later = std::ranges::upper_bound(kernels_, kernel.order, {}, [](const auto& one) { return one->order; });
-  kernels_.insert(later, std::move(queued_.extract(kernel.order).mapped()));
+  WARPSIGHT_CHECK(by_slot_[launch.slot].id == log::none);
+  by_slot_.set(launch.slot, &launch);
+  sampler_.open_slot(launch.slot, launch.grid->program().instructions.size());
+  for (const auto& component : components_) component->admit(launch.slot);
+  const auto later = std::ranges::upper_bound(admitted_, launch.order, {}, [](const auto& one) { return one->order; });
+  admitted_.insert(later, std::move(queued_.extract(launch.order).mapped()));
 }
 
-bool Gpu::Chip::has_kernels() const {
-  return !queued_.empty() || std::ranges::any_of(kernels_, [](const auto& kernel) { return !kernel->reported; });
+bool Gpu::Chip::has_launches() const {
+  return !queued_.empty() || std::ranges::any_of(admitted_, [](const auto& launch) { return !launch->reported; });
 }
 
 void Gpu::Chip::copy(const Copy& copy) {
@@ -186,57 +136,39 @@ void Gpu::Chip::end_copies(Ended& ended) {
     }
     ended.copies.push_back(copy.id);
   }
-  if (has_kernels()) warm_copied();
+  if (has_launches()) warm_copied();
 }
 
 /// Put off until a kernel can tell, and only for as much as L2 could still hold.
 void Gpu::Chip::warm_copied() {
   std::size_t first = copied_.size();
   for (Bytes later = 0; first > 0 && later < 2 * config_.l2.size;) later += copied_[--first].second;
-  for (; first < copied_.size(); ++first) warm(copied_[first].first, copied_[first].second);
+  for (; first < copied_.size(); ++first) memory_.warm(copied_[first].first, copied_[first].second, now_);
   copied_.clear();
 }
 
-KernelEnd Gpu::Chip::report(const Kernel& kernel) const {
-  KernelEnd end{kernel.launch.id, std::min(kernel.first_block, now_), 0, kernel.occupancy.carveout};
-  if (kernel.slot == 0) return end;
-  for (const auto& sm : sms_) end.active_cycles = std::max(end.active_cycles, sm->active_cycles(kernel.slot, now_));
-  return end;
+KernelEnd Gpu::Chip::report(const ChipLaunch& launch) const {
+  return {launch.id, std::min(launch.first_block, now_), launch.slot == 0 ? 0 : sms_.active_cycles(launch.slot, now_),
+          launch.occupancy.carveout};
 }
 
 std::vector<KernelProgress> Gpu::Chip::progress() const {
-  std::vector<const Kernel*> running;
-  for (const auto& kernel : kernels_) {
-    if (!kernel->reported) running.push_back(kernel.get());
+  std::vector<const ChipLaunch*> running;
+  for (const auto& launch : admitted_) {
+    if (!launch->reported) running.push_back(launch.get());
   }
   const auto admitted = std::ssize(running);
   for (const auto& entry : queued_) running.push_back(entry.second.get());
-  std::ranges::inplace_merge(running, running.begin() + admitted, {}, &Kernel::order);
+  std::ranges::inplace_merge(running, running.begin() + admitted, {}, &ChipLaunch::order);
   std::vector<KernelProgress> all;
   all.reserve(running.size());
-  for (const Kernel* kernel : running) all.push_back({report(*kernel), kernel->done, kernel->blocks});
+  for (const ChipLaunch* launch : running) all.push_back({report(*launch), launch->done, launch->blocks});
   return all;
 }
 
 log::Snapshot Gpu::Chip::snapshot() const {
   log::Snapshot snapshot{.cycle = now_};
-  const auto add = [&](const char* name, const char* domain, std::uint32_t capacity, std::uint32_t units, auto fill) {
-    snapshot.queues.push_back({name, domain, capacity, {}});
-    for (unsigned unit = 0; unit < units; ++unit)
-      snapshot.queues.back().fill.push_back(static_cast<std::uint32_t>(fill(unit)));
-  };
-  for (const auto& sm : sms_) sm->describe_warps(now_, snapshot.warps);
-  const config::SmConfig& sm = config_.sm;
-  add("Memory queue", "SM", (sm.mio_queue + sm.lg_queue) * sm.schedulers, sm.count,
-      [&](unsigned unit) { return sms_[unit]->memory().queued(); });
-  add("L1 MSHRs", "SM", config_.l1.mshrs, sm.count,
-      [&](unsigned unit) { return sms_[unit]->memory().l1().mshrs_in_use(); });
-  add("Unacknowledged written sectors", "SM", config_.l1.write_credits, sm.count,
-      [&](unsigned unit) { return sms_[unit]->memory().l1().write_buffer().unacknowledged_sectors(); });
-  add("L2 MSHRs", "L2 slice", config_.l2.mshrs * config_.l2.partitions, config_.l2_slices(),
-      [&](unsigned unit) { return slice(unit).waiting_requests(); });
-  add("DRAM queues", "DRAM channel", config_.dram.queue + config_.dram.write_queue, config_.dram.channels,
-      [&](unsigned unit) { return partitions_[unit]->channel.queued(); });
+  for (const auto& component : components_) component->describe(snapshot);
   return snapshot;
 }
 
@@ -255,16 +187,7 @@ void Gpu::flush_sample() { chip_->flush_sample(); }
 log::Snapshot Gpu::snapshot() const { return chip_->snapshot(); }
 Cycle Gpu::now() const { return chip_->now_; }
 std::vector<KernelProgress> Gpu::progress() const { return chip_->progress(); }
-
-void Gpu::set_detail(Cycle from, Cycle to) {
-  chip_->records_detail_ = true;
-  for (const auto& sm : chip_->sms_) sm->record_detail(from, to);
-}
-
-std::uint64_t Gpu::warp_instructions() const {
-  std::uint64_t sum = 0;
-  for (const auto& sm : chip_->sms_) sum += sm->issued();
-  return sum;
-}
+void Gpu::set_detail(Cycle from, Cycle to) { chip_->sms_.record_detail(from, to); }
+std::uint64_t Gpu::warp_instructions() const { return chip_->sms_.issued(); }
 
 }  // namespace warpsight::timing

@@ -6,23 +6,21 @@
 
 #include "engine/timing/block_scheduler.h"
 #include "engine/timing/copy_engines.h"
+#include "engine/timing/dispatcher.h"
 #include "engine/timing/gpu.h"
-#include "engine/timing/memory_partition.h"
-#include "engine/timing/network/crossbar.h"
-#include "engine/timing/sampler.h"
-#include "engine/timing/sm/sm.h"
-#include "engine/timing/workers.h"
+#include "engine/timing/memory_system.h"
+#include "engine/timing/sm/sm_array.h"
 
 namespace warpsight::timing {
 
-/// Wires the components together and keeps the clock. Time advances in windows no longer than the shortest delay
-/// between two components, so within one each runs alone; messages change hands at the edges. A sample or a pause may
-/// split a window, and moves no edge.
+/// Holds the components, gives them launches, and keeps the clock. Time advances in *windows* no longer than the
+/// shortest delay between two components, so within one each runs alone. Messages change hands at a window's *edge*.
+/// A sample or a pause may split a window, and moves no edge.
 class Gpu::Chip {
  public:
   Chip(const config::GpuConfig& config, const GpuOptions& options, isa::Environment& environment);
 
-  void launch(KernelLaunch launch);
+  void launch(KernelLaunch request);
   void copy(const Copy& copy);
   Ended run(Cycle limit);
   void flush_sample();
@@ -32,47 +30,26 @@ class Gpu::Chip {
  private:
   friend class Gpu;
 
-  /// Copies count in this slot.
+  /// Copies count in this slot, and so does whatever a policy counts for no launch.
   static constexpr KernelSlot copy_slot = 0;
 
-  /// A part of a window that any host thread can run.
-  struct Job {
-    /// Twins push into each other's queues, so a pair of partitions is one job.
-    enum class Kind : std::uint8_t { Sm, Partitions, Record };
-    Kind kind;
-    unsigned first;
-  };
-
-  /// What one host thread's SMs have for the edge.
-  struct alignas(64) News {
-    std::vector<BlockEnd> block_ends;
-    std::vector<PageTable::Walk> walks;
-  };
-
   // chip.cpp
-  void build_components();
-  void deal_jobs();
-  void admit(Kernel& kernel);
-  bool has_kernels() const;
-  void clear_caches();
-  void warm(Address address, Bytes bytes);
+  template <class Kind, class... Arguments>
+  Kind& add(Arguments&&... arguments);
+  void admit(ChipLaunch& launch);
+  bool has_launches() const;
   void warm_copied();
-  L2Slice& slice(unsigned index) const;
-  KernelEnd report(const Kernel& kernel) const;
+  KernelEnd report(const ChipLaunch& launch) const;
   void end_copies(Ended& ended);
 
   // clock.cpp
   Cycle next_activity() const;
   Cycle next_end() const;
   void advance(Cycle until);
-  bool is_due(const Job& job) const;
-  void run_job(unsigned thread, const Job& job);
-  isa::Environment::Edge exchange();
   void cross_edge(Ended& ended);
   void collect_blocks();
-  void update_kernels();
-  void hand_over_prefetches();
-  void end_kernels(Ended& ended);
+  void update_launches();
+  void end_launches(Ended& ended);
   void release_slots();
   void skip_to(Cycle cycle);
   void note_activity(Cycle cycle);
@@ -86,34 +63,29 @@ class Gpu::Chip {
   isa::Environment& environment_;
   Cycles window_;
   MetricRegistry metrics_;
-  SmMetrics sm_metrics_;
-  L2Metrics l2_metrics_;
-  DramMetrics dram_metrics_;
-  CopyMetrics copy_metrics_;
-  std::vector<News> news_;  ///< One for each host thread, like the next.
-  std::vector<Ledger> ledgers_;
-  std::vector<Job> jobs_, due_jobs_;
-  std::vector<unsigned> job_bounds_, due_bounds_, edge_bounds_;  ///< Where each thread's own begin.
+  std::vector<Ledger> ledgers_;  ///< One for each host thread.
+  Sampler sampler_;
   Tally tally_;
+  Launches by_slot_;
   PolicyMaker policies_;
-  std::unique_ptr<AddressMapping> mapping_;
   Topology topology_;
   PageTable pages_;
   BufferMap buffers_;
+  const ChipWiring wiring_;
   Decoder decoder_;
   std::map<const isa::Program*, DecodedProgram> programs_;
 
-  std::vector<std::unique_ptr<Sm>> sms_;
-  std::vector<std::unique_ptr<MemoryPartition>> partitions_;
-  std::vector<Cycle> sm_next_, partition_next_;  ///< Side by side, so that passing over the idle costs next to nothing.
-  std::unique_ptr<Crossbar> crossbar_;
+  std::vector<std::unique_ptr<Component>> components_;
+  Dispatcher dispatcher_;
+  SmArray& sms_;
+  MemorySystem& memory_;
   BlockScheduler scheduler_;
+  CopyMetrics copy_metrics_;
   CopyEngines copies_;
   std::vector<std::pair<Address, Bytes>> copied_;  ///< Not yet in L2's tags.
-  Sampler sampler_;
 
-  std::vector<std::unique_ptr<Kernel>> kernels_;             ///< Those with a slot, in order of launch.
-  std::map<std::uint64_t, std::unique_ptr<Kernel>> queued_;  ///< The others, likewise.
+  std::vector<std::unique_ptr<ChipLaunch>> admitted_;            ///< Those with a slot, in order of launch.
+  std::map<std::uint64_t, std::unique_ptr<ChipLaunch>> queued_;  ///< The others, likewise.
   std::uint64_t launches_ = 0;
   std::vector<KernelSlot> free_slots_;
   std::vector<log::BlockRecord> block_records_, sample_blocks_;
@@ -122,14 +94,10 @@ class Gpu::Chip {
   /// A sample that has ended. The sink gets it during the next window, or before `run` returns.
   const log::Sample* unrecorded_ = nullptr;
   Cycles interval_ = 0;  ///< The sink's before the last sample, so that it does not matter when it gets that.
-  Cycle now_ = 0, until_ = 0;
+  Cycle now_ = 0;
   Cycle last_sample_end_ = 0, sample_end_ = never;  ///< `never` in an idle stretch.
-  static constexpr unsigned edge_jobs = 4;
   bool busy_in_window_ = false;  ///< Something ran since the last edge, so the next must not be skipped.
   bool shared_window_ = false;   ///< The last stretch was worth the other threads.
-  bool records_detail_ = false;
-  bool l2_prefetches_ = config_.l2.prefetcher.name != "none";
-  Workers workers_;
 };
 
 }  // namespace warpsight::timing

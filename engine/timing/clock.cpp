@@ -1,42 +1,24 @@
 #include <algorithm>
 
 #include "engine/timing/chip.h"
+#include "support/check.h"
 
 namespace warpsight::timing {
-namespace {
-
-template <class T>
-void move_all(std::vector<T>& from, std::vector<T>& to) {
-  if (from.empty()) return;
-  to.insert(to.end(), from.begin(), from.end());
-  from.clear();
-}
-
-void move_detail(log::Detail& from, log::Detail& to) {
-  for (log::IssueRecord& issue : from.issues) issue.first_address += static_cast<std::uint32_t>(to.addresses.size());
-  move_all(from.issues, to.issues);
-  move_all(from.addresses, to.addresses);
-  move_all(from.requests, to.requests);
-}
-
-}  // namespace
 
 /// The first cycle in which any component may have something to do.
 Cycle Gpu::Chip::next_activity() const {
-  if (scheduler_.blocks_out() != 0 || !crossbar_->idle()) return now_;
-  const bool draining =
-      std::any_of(kernels_.begin(), kernels_.end(), [](const auto& kernel) { return kernel->draining; });
-  if (draining) return now_;
+  if (scheduler_.blocks_out() != 0 ||
+      std::ranges::any_of(admitted_, [](const auto& launch) { return launch->draining; }))
+    return now_;
   Cycle next = scheduler_.next_event();
-  for (const Cycle cycle : sm_next_) next = std::min(next, cycle);
-  for (const Cycle cycle : partition_next_) next = std::min(next, cycle);
+  for (const auto& component : components_) next = std::min(next, component->next_activity());
   return std::max(next, now_);
 }
 
 Cycle Gpu::Chip::next_end() const {
   Cycle next = copies_.next_end();
-  for (const auto& kernel : kernels_) {
-    if (!kernel->reported) next = std::min(next, kernel->end);
+  for (const auto& launch : admitted_) {
+    if (!launch->reported) next = std::min(next, launch->end);
   }
   return next;
 }
@@ -62,7 +44,7 @@ Ended Gpu::Chip::run(Cycle limit) {
     if (now_ == end) {
       if (copies_.next_end() == now_ && now_ > last_sample_end_) note_activity(now_ - 1);
       end_copies(ended);
-      end_kernels(ended);
+      end_launches(ended);
     }
     if (now_ == sample_end_) emit_sample(now_);
     if (now_ == end) break;
@@ -77,153 +59,74 @@ void Gpu::Chip::skip_to(Cycle cycle) {
 }
 
 void Gpu::Chip::advance(Cycle until) {
-  until_ = until;
-  const auto sm_is_due = [&](Cycle next) { return next < until; };
+  WARPSIGHT_CHECK(until > now_ && until - now_ <= window_);
   // Handing out work costs about as much as running a few SMs for a window.
-  constexpr std::ptrdiff_t worth_sharing = 4;
-  shared_window_ = news_.size() > 1 && std::count_if(sm_next_.begin(), sm_next_.end(), sm_is_due) >= worth_sharing;
-  if (shared_window_) {
-    due_jobs_.clear();
-    due_bounds_.assign(1, 0);
-    for (std::size_t thread = 0; thread < news_.size(); ++thread) {
-      for (unsigned job = job_bounds_[thread]; job < job_bounds_[thread + 1]; ++job) {
-        if (is_due(jobs_[job])) due_jobs_.push_back(jobs_[job]);
-      }
-      due_bounds_.push_back(static_cast<unsigned>(due_jobs_.size()));
-    }
-    workers_.run(due_bounds_, [this](unsigned thread, unsigned job) { run_job(thread, due_jobs_[job]); });
-  } else {
-    for (const Job& job : jobs_) {
-      if (is_due(job)) run_job(0, job);
-    }
-  }
+  constexpr std::size_t worth_sharing = 4;
+  shared_window_ = ledgers_.size() > 1 && sms_.count_busy(until) >= worth_sharing;
+  dispatcher_.run_parts({until, until == sample_end_}, shared_window_, [this] { record_sample(); });
   now_ = until;
 }
 
-inline bool Gpu::Chip::is_due(const Job& job) const {
-  if (job.kind == Job::Kind::Sm)
-    return sm_next_[job.first] < until_ || (until_ == sample_end_ && !sms_[job.first]->empty());
-  if (job.kind == Job::Kind::Record) return unrecorded_ != nullptr;
-  return std::min(partition_next_[job.first], partition_next_[std::min(job.first + 1, config_.dram.channels - 1)]) <
-         until_;
-}
-
-void Gpu::Chip::run_job(unsigned thread, const Job& job) {
-  if (job.kind == Job::Kind::Record) return record_sample();
-  if (job.kind == Job::Kind::Partitions) {
-    for (unsigned number = job.first; number < std::min(job.first + 2, config_.dram.channels); ++number) {
-      if (partition_next_[number] < until_)
-        partition_next_[number] = partitions_[number]->run(until_, ledgers_[thread]);
-    }
-    return;
-  }
-  Sm& sm = *sms_[job.first];
-  sm.tally().use(ledgers_[thread]);
-  if (sm_next_[job.first] < until_) {
-    sm_next_[job.first] = sm.run(until_);
-    move_all(sm.ended, news_[thread].block_ends);
-    move_all(sm.link().translator.begun, news_[thread].walks);
-  }
-  if (until_ == sample_end_) sm.settle(until_);  // While its warps are in the host's cache.
-}
-
-/// The jobs of an edge that share no state.
-isa::Environment::Edge Gpu::Chip::exchange() {
-  isa::Environment::Edge edge;
-  const auto run_edge_job = [&](unsigned /*thread*/, unsigned job) {
-    if (job == 0 && scheduler_.blocks_out() != 0) edge = environment_.at_edge(now_);
-    if (job == 1) crossbar_->forward_requests(now_, shared_window_);
-    if (job == 2) crossbar_->forward_replies(now_, shared_window_);
-    if (job == 3 && now_ == sample_end_) collect_counts();
-  };
-  if (shared_window_) {
-    workers_.run(edge_bounds_, run_edge_job);
-  } else {
-    for (unsigned job = 0; job < edge_jobs; ++job) run_edge_job(0, job);
-  }
-  return edge;
-}
-
 void Gpu::Chip::cross_edge(Ended& ended) {
-  const isa::Environment::Edge edge = exchange();
-  for (News& news : news_) {
-    for (const PageTable::Walk& walk : news.walks) pages_.add(walk);
-    news.walks.clear();
-  }
-  if (l2_prefetches_) hand_over_prefetches();
+  isa::Environment::Edge edge;
+  const std::array<Dispatcher::SideJob, 2> beside{[&] {
+                                                    if (scheduler_.blocks_out() != 0) edge = environment_.at_edge(now_);
+                                                  },
+                                                  [&] {
+                                                    if (now_ == sample_end_) collect_counts();
+                                                  }};
+  dispatcher_.run_shards(now_, shared_window_, beside);
+  for (const auto& component : components_) component->finish_edge(now_);
   ended.needs_attention = edge.needs_attention;
-  for (const isa::Wakeup& wakeup : edge.wakeups) {
-    sms_[wakeup.sm]->wake(wakeup, now_);
-    sm_next_[wakeup.sm] = now_;
-  }
+  for (const isa::Wakeup& wakeup : edge.wakeups) sms_.wake(wakeup, now_);
   collect_blocks();
   scheduler_.run(now_);
-  update_kernels();
-}
-
-void Gpu::Chip::hand_over_prefetches() {
-  for (unsigned index = 0; index < config_.l2_slices(); ++index) {
-    for (const L2Slice::Hint& hint : std::exchange(slice(index).hints, {})) {
-      const Place place = mapping_->place(hint.line);
-      partitions_[place.channel]->slices[place.slice]->prefetch(hint, now_);
-      partition_next_[place.channel] = now_;
-    }
-  }
+  update_launches();
 }
 
 void Gpu::Chip::collect_blocks() {
-  std::vector<BlockEnd>& ends = news_.front().block_ends;
-  for (std::size_t thread = 1; thread < news_.size(); ++thread) move_all(news_[thread].block_ends, ends);
-  const auto order = [](const BlockEnd& end) {
-    return std::tie(end.record.end_cycle, end.record.kernel, end.record.block);
-  };
-  std::sort(ends.begin(), ends.end(), [&](const BlockEnd& a, const BlockEnd& b) { return order(a) < order(b); });
-  for (const BlockEnd& end : ends) {
+  for (const BlockEnd& end : sms_.ended_blocks()) {
+    WARPSIGHT_CHECK(end.kernel->done < end.kernel->dispatched);
     scheduler_.block_ended(end);
     ++end.kernel->done;
     end.kernel->last_done = end.record.end_cycle;
     if (sink_ != nullptr) block_records_.push_back(end.record);
   }
-  ends.clear();
+  sms_.ended_blocks().clear();
 }
 
-/// A kernel ends when its blocks have, and L2 has acknowledged its writes. It keeps its slot until nothing of it is
+/// A launch ends when its blocks have, and L2 has acknowledged its writes. It keeps its slot until nothing of it is
 /// left anywhere: write-backs that it caused, and fetches that nobody waited for.
-void Gpu::Chip::update_kernels() {
-  for (const auto& kernel : kernels_) {
-    if (kernel->done < kernel->blocks || (kernel->end != never && !kernel->draining)) continue;
-    Cycle last = kernel->last_done + config_.launch.end_latency;
-    std::uint64_t requests = 0, writes = 0;
-    for (const auto& sm : sms_) {
-      const SmLink::InFlight& in_flight = sm->link().in_flight[kernel->slot];
-      requests += in_flight.requests;
-      writes += in_flight.writes;
-      last = std::max(last, in_flight.last_write);
-    }
-    if (kernel->end == never && writes == 0) kernel->end = last + config_.launch.dispatch_latency + 1;
-    const auto holds_it = [&](const auto& partition) { return partition->channel.holds(kernel->slot); };
-    kernel->draining = requests != 0 || kernel->freed < kernel->blocks ||
-                       std::any_of(partitions_.begin(), partitions_.end(), holds_it);
+void Gpu::Chip::update_launches() {
+  for (const auto& launch : admitted_) {
+    if (launch->done < launch->blocks || (launch->end != never && !launch->draining)) continue;
+    Remains remains;
+    for (const auto& component : components_) component->add_remains(launch->slot, remains);
+    const Cycle last = std::max(launch->last_done + config_.launch.end_latency, remains.last_write);
+    if (launch->end == never && !remains.writes) launch->end = last + config_.launch.dispatch_latency + 1;
+    launch->draining = remains.requests || launch->freed < launch->blocks;
   }
   release_slots();
 }
 
-void Gpu::Chip::end_kernels(Ended& ended) {
-  for (const auto& kernel : kernels_) {
-    if (kernel->reported || kernel->end > now_) continue;
-    kernel->reported = true;
-    kernel->launch.grid.reset();
-    ended.kernels.push_back(report(*kernel));
+void Gpu::Chip::end_launches(Ended& ended) {
+  for (const auto& launch : admitted_) {
+    if (launch->reported || launch->end > now_) continue;
+    launch->reported = true;
+    launch->grid.reset();
+    ended.kernels.push_back(report(*launch));
   }
 }
 
 void Gpu::Chip::release_slots() {
-  std::erase_if(kernels_, [&](const auto& kernel) {
-    if (!kernel->reported || kernel->draining) return false;
+  std::erase_if(admitted_, [&](const auto& launch) {
+    if (!launch->reported || launch->draining) return false;
+    WARPSIGHT_CHECK(launch->freed == launch->blocks);
     record_sample();
-    sampler_.collect(kernel->slot, kernel->launch.id, kernel->launch.stream);
+    sampler_.collect(launch->slot, launch->id, launch->stream);
     if (sink_ == nullptr) sampler_.start_next();
-    free_slots_.push_back(kernel->slot);
+    by_slot_.set(launch->slot, nullptr);
+    free_slots_.push_back(launch->slot);
     return true;
   });
 }
@@ -246,7 +149,8 @@ void Gpu::Chip::count_copy(CopyEngines::Transfer& transfer, Cycle now) {
 }
 
 void Gpu::Chip::collect_counts() {
-  for (const auto& kernel : kernels_) sampler_.collect(kernel->slot, kernel->launch.id, kernel->launch.stream);
+  for (const auto& launch : admitted_) sampler_.collect(launch->slot, launch->id, launch->stream);
+  if (metrics_.has_policy_counters()) sampler_.collect(copy_slot, log::none, 0);
 }
 
 void Gpu::Chip::emit_sample(Cycle end) {
@@ -255,9 +159,7 @@ void Gpu::Chip::emit_sample(Cycle end) {
   for (CopyEngines::Transfer* transfer : copies_.moving(end)) count_copy(*transfer, end);
   collect_counts();
   log::Sample& sample = sampler_.finish(end);
-  if (records_detail_) {
-    for (const auto& sm : sms_) move_detail(sm->detail, sample.detail);
-  }
+  sms_.move_detail_to(sample.detail);
   unrecorded_ = &sample;
   sample_blocks_.swap(block_records_);
   block_records_.clear();
@@ -274,7 +176,7 @@ void Gpu::Chip::record_sample() {
 
 void Gpu::Chip::flush_sample() {
   if (sink_ == nullptr || now_ == last_sample_end_) return;
-  for (const auto& sm : sms_) sm->settle(now_);
+  for (const auto& component : components_) component->settle(now_);
   emit_sample(now_);
   record_sample();
 }

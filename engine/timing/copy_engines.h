@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "engine/base/tally.h"
+#include "engine/api/tally.h"
 #include "engine/timing/gpu.h"
 
 namespace warpsight::timing {
 
 struct CopyMetrics : MetricGroup {
-  CopyMetrics(MetricRegistry& all) : MetricGroup(all, Domain::Chip, "copy") {}
+  CopyMetrics(MetricRegistry& all) : MetricGroup(all, domains::chip, "copy") {}
   Counter bytes{*this, "bytes", "bytes", "Moved by copies and fills, which count nowhere else"};
 };
 

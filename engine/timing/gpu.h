@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "engine/base/units.h"
@@ -30,6 +31,7 @@ struct KernelLaunch {
   int priority = 0;          ///< Lower goes first, as in CUDA.
   bool from_device = false;  ///< A child launch, which has its own latency.
   std::shared_ptr<isa::Grid> grid;
+  std::string name;  ///< For policies.
 };
 
 /// Only the time and the effect on L2: the caller moves the data.

@@ -1,31 +1,30 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
+#include "engine/api/placement.h"
 #include "engine/timing/policy.h"
 
 namespace warpsight::timing {
 
-/// The SMs as the block scheduler knows them, for the block that is to be placed.
-class SmRoom {
+/// The chip's placement policy, held to its contract.
+class CheckedPlacement : public Instance<Placement> {
  public:
-  virtual unsigned count() const = 0;
-  virtual bool all_empty() const = 0;
-  virtual bool fits(unsigned sm) const = 0;
-  virtual unsigned resident_warps(unsigned sm) const = 0;
+  std::size_t next_launch(const SmRoom& sms, std::span<const LaunchState* const> ready) const {
+    const std::size_t index = ask([&](Placement& placement) { return placement.next_launch(sms, ready); });
+    if (index < ready.size()) return index;
+    refuse_answer(
+        *entry, "chose index " + std::to_string(index) + " among " + std::to_string(ready.size()) + " ready launches");
+  }
 
- protected:
-  ~SmRoom() = default;
-};
+  unsigned quota(const SmRoom& sms, unsigned sm) const {
+    return ask([&](const Placement& placement) { return placement.quota(sms, sm); });
+  }
 
-/// Which SM gets the next block. The other blocks of a cluster follow the first into its GPC.
-class Placement : public Policy {
- public:
-  static constexpr bool optional = false;
-
-  /// Returns an SM that fits, if any does.
-  virtual std::optional<unsigned> place(const SmRoom& sms, std::uint64_t block) = 0;
+  std::optional<unsigned> place(const SmRoom& sms, std::uint64_t block) const {
+    const std::optional<unsigned> sm = ask([&](Placement& placement) { return placement.place(sms, block); });
+    if (!sm || (*sm < sms.count() && sms.fits(*sm))) return sm;
+    refuse_answer(*entry, "sent block " + std::to_string(block) + " to SM " + std::to_string(*sm) +
+                              (*sm < sms.count() ? ", where it does not fit" : ", which the chip does not have"));
+  }
 };
 
 }  // namespace warpsight::timing

@@ -3,72 +3,98 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
-#include "engine/base/registry.h"
-#include "engine/base/tally.h"
-#include "engine/config/gpu_config.h"
+#include "engine/api/cache.h"
+#include "engine/api/registry.h"
+
+// How the timing model makes and calls policies. Any of them may be a user's, so each answer is checked.
 
 namespace warpsight::timing {
 
-/// A number under `[policies.POLICY]`.
-struct PolicySetting {
-  std::string_view name, description;
-  double fallback = 0, minimum = 0, maximum = 0;
-};
+/// `the prefetcher "mine" of idea.cpp`.
+std::string title_of(const PolicyEntry& entry);
+/// These throw InputError. The second must be called while an exception is being handled.
+[[noreturn]] void refuse_answer(const PolicyEntry& entry, const std::string& answer);
+[[noreturn]] void blame_exception(const PolicyEntry& entry);
 
-class PolicyMaker;
+/// Calls into a policy so that whatever it throws is told under its name.
+template <class Call>
+decltype(auto) guarded(const PolicyEntry& entry, Call&& call) {
+  try {
+    return call();
+  } catch (...) {
+    blame_exception(entry);
+  }
+}
 
-/// What a policy's constructor may ask for. Each unit has its own instance of a policy.
-struct PolicyContext {
-  const config::GpuConfig& config;
-  MetricGroup metrics;  ///< For the policy's own counters, whose names begin with the policy's.
-  Tally& tally;         ///< Outlives the policy.
-  PolicyMaker& maker;
+/// One unit's object of a policy, or none.
+template <class Interface>
+struct Instance {
+  explicit operator bool() const { return policy != nullptr; }
 
-  /// Declares one of the policy's settings, and returns its value.
-  double setting(const PolicySetting& setting);
-};
-
-/// The base of every kind of policy.
-class Policy {
- public:
-  using Context = PolicyContext;
-  virtual ~Policy() = default;
-};
-
-/// Makes the policies that a configuration names.
-class PolicyMaker {
- public:
-  PolicyMaker(const config::GpuConfig& config, MetricRegistry& metrics) : config_(config), metrics_(metrics) {}
-
-  template <class Interface>
-  std::unique_ptr<Interface> make(const config::Choice& choice, Domain domain, Tally& tally) {
-    const auto& entries = Registry<Interface>::entries();
-    const auto entry = entries.find(choice.name);
-    if (entry == entries.end()) {
-      std::vector<std::string> names;
-      if (Interface::optional) names.emplace_back("none");
-      if (Interface::optional && choice.name == "none") return nullptr;
-      for (const auto& known : entries) names.push_back(known.first);
-      refuse(choice, names);
-    }
-    PolicyContext context{config_, {metrics_, domain, choice.name}, tally, *this};
-    return entry->second.make(context);
+  template <class Question>
+  decltype(auto) ask(Question&& question) const {
+    return guarded(*entry, [&]() -> decltype(auto) { return question(*policy); });
   }
 
-  /// Every setting that the policies made so far have declared, by "POLICY.KEY".
+  std::unique_ptr<Interface> policy;
+  const PolicyEntry* entry = nullptr;
+};
+
+/// The unit that a policy is made for.
+struct PolicySite {
+  Domain domain;
+  unsigned unit;
+  Tally& tally;
+  const CacheView* cache = nullptr;
+  unsigned sub_core = 0;
+};
+
+/// Makes the policies that a configuration names, and every observer.
+class PolicyMaker {
+ public:
+  PolicyMaker(const config::GpuConfig& config, MetricRegistry& metrics, const Launches& launches)
+      : config_(config), metrics_(metrics), launches_(launches) {}
+
+  /// None if the choice is "none". The choice has been checked: see policy_catalog.h.
+  template <class Interface>
+  Instance<Interface> make(const config::Choice& choice, const PolicySite& site) {
+    for (const PolicyEntry& entry : registered_policies()) {
+      if (entry.kind == Interface::kind && entry.name == choice.name)
+        return make_as<Interface>(entry, choice.key, site);
+    }
+    return {};
+  }
+
+  template <class Interface>
+  std::vector<Instance<Interface>> make_observers(const PolicySite& site) {
+    std::vector<Instance<Interface>> all;
+    for (const PolicyEntry& entry : registered_policies()) {
+      if (entry.kind == Interface::kind) all.push_back(make_as<Interface>(entry, "", site));
+    }
+    return all;
+  }
+
+  std::unique_ptr<Policy> make(const PolicyEntry& entry, std::string_view instance, const PolicySite& site);
+
+  /// The settings that the policies made so far have declared, by name.
   const std::map<std::string, PolicySetting>& declared() const { return declared_; }
 
  private:
-  friend struct PolicyContext;
+  class Context;
 
-  [[noreturn]] static void refuse(const config::Choice& choice, const std::vector<std::string>& names);
+  template <class Interface>
+  Instance<Interface> make_as(const PolicyEntry& entry, std::string_view instance, const PolicySite& site) {
+    return {std::unique_ptr<Interface>{static_cast<Interface*>(make(entry, instance, site).release())}, &entry};
+  }
 
   const config::GpuConfig& config_;
   MetricRegistry& metrics_;
+  const Launches& launches_;
   std::map<std::string, PolicySetting> declared_;
+  std::map<std::pair<const Tally*, std::type_index>, std::shared_ptr<void>> shared_;  ///< A unit is known by its tally.
 };
 
 }  // namespace warpsight::timing

@@ -1,79 +1,136 @@
 #include "engine/timing/policy_catalog.h"
 
-#include <algorithm>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
+#include "engine/api/observers.h"
+#include "engine/api/placement.h"
 #include "engine/timing/cache/policies.h"
-#include "engine/timing/dram/policies.h"
-#include "engine/timing/placement.h"
-#include "engine/timing/sm/warp_policy.h"
 #include "support/text.h"
 
 namespace warpsight::timing {
 namespace {
 
-/// A policy declares its settings in its constructor, so each is made once, away from any GPU.
-template <class Interface>
-void list_policies(const config::GpuConfig& config, const std::vector<config::Choice>& choices,
-                   std::vector<PolicyInfo>& all) {
-  MetricRegistry metrics{{1, 1, 1, 1}};
+void check_names() {
+  std::map<std::pair<std::string_view, std::string_view>, const PolicyEntry*> known;
+  for (const PolicyEntry& entry : registered_policies()) {
+    if (!is_plain_name(entry.name) || entry.name == "none")
+      refuse_answer(entry, "needs another name: one that is not \"none\", made of a to z, 0 to 9 and _");
+    const auto [first, is_new] = known.emplace(std::pair{entry.kind, std::string_view{entry.name}}, &entry);
+    if (is_new) continue;
+    const std::string& owner = first->second->plugin;
+    refuse_answer(entry, fmt::format("has a name that is taken by {}; give its Registration another",
+                                     owner.empty() ? "a built-in one" : "one in " + owner));
+  }
+}
+
+/// Those of one kind, by name.
+std::map<std::string, const PolicyEntry*> entries_of(std::string_view kind) {
+  std::map<std::string, const PolicyEntry*> entries;
+  for (const PolicyEntry& entry : registered_policies()) {
+    if (entry.kind == kind) entries[entry.name] = &entry;
+  }
+  return entries;
+}
+
+void check_choice(const PolicySlot& slot) {
+  std::vector<std::string> names;
+  if (slot.may_be_none) names.emplace_back("none");
+  for (const auto& entry : entries_of(slot.kind)) names.push_back(entry.first);
+  if (std::ranges::count(names, slot.choice.name) != 0) return;
+  throw InputError(slot.choice.where, fmt::format("{} is \"{}\"; choose one of: {}; or add your own with --plugin",
+                                                  slot.choice.key, slot.choice.name, join(names)));
+}
+
+/// A policy declares its settings in its constructor, so it is made for each place that it could have, with no GPU.
+std::vector<PolicySetting> settings_of(const config::GpuConfig& config, const PolicyEntry& entry,
+                                       std::vector<std::string> instances) {
+  MetricRegistry metrics;
+  metrics.add_domain(domains::chip, 1);
   Ledger ledger;
   Tally tally{ledger};
-  std::vector<std::string> keys;
-  for (const config::Choice& choice : choices) {
-    PolicyMaker{config, metrics}.make<Interface>(choice, Domain::Chip, tally);
-    keys.push_back(choice.key);
+  const Launches launches;
+  const CacheView cache;
+  PolicyMaker maker{config, metrics, launches};
+  if (instances.empty()) instances.emplace_back();
+  for (const std::string& instance : instances) maker.make(entry, instance, {domains::chip, 0, tally, &cache});
+  std::vector<PolicySetting> settings;
+  for (const auto& declared : maker.declared()) settings.push_back(declared.second);
+  return settings;
+}
+
+/// The keys under `policies` that reach a policy, each with the settings that choose the instances which it reaches.
+std::map<std::string, std::vector<std::string>> keys_of(const PolicyInfo& policy) {
+  std::map<std::string, std::vector<std::string>> keys;
+  for (const PolicySetting& setting : policy.settings) {
+    const std::string key = policy.name + '.' + setting.name;
+    keys[key] = policy.chosen_by;
+    for (const std::string& chooser : policy.chosen_by) keys[std::string{part_of(chooser)} + '.' + key] = {chooser};
   }
-  for (const auto& [name, entry] : Registry<Interface>::entries()) {
-    PolicyMaker maker{config, metrics};
-    maker.make<Interface>({.name = name}, Domain::Chip, tally);
-    all.push_back({join(keys), name, std::string(entry.description), {}});
-    all.back().chosen = std::ranges::count(choices, name, &config::Choice::name) != 0;
-    for (const auto& declared : maker.declared()) all.back().settings.push_back(declared.second);
-  }
+  return keys;
 }
 
 }  // namespace
 
-std::vector<PolicyInfo> checked_policies(const config::GpuConfig& config) {
-  std::vector<PolicyInfo> all;
-  list_policies<WarpPolicy>(config, {config.sm.scheduler}, all);
-  list_policies<Placement>(config, {config.launch.placement}, all);
-  list_policies<Replacement>(config, {config.l1.replacement, config.l2.replacement}, all);
-  list_policies<Indexing>(config, {config.l1.indexing, config.l2.indexing}, all);
-  list_policies<Bypass>(config, {config.l1.bypass, config.l2.bypass}, all);
-  list_policies<Prefetcher>(config, {config.l1.prefetcher, config.l2.prefetcher}, all);
-  list_policies<AddressMapping>(config, {config.dram.mapping}, all);
-  list_policies<DramScheduler>(config, {config.dram.scheduler}, all);
+std::vector<PolicySlot> policy_slots(const config::GpuConfig& config) {
+  return {{config.sm.scheduler, WarpPolicy::kind},        {config.launch.placement, Placement::kind},
+          {config.l1.replacement, Replacement::kind},     {config.l2.replacement, Replacement::kind},
+          {config.l1.indexing, Indexing::kind},           {config.l2.indexing, Indexing::kind},
+          {config.l1.bypass, Bypass::kind, true},         {config.l2.bypass, Bypass::kind, true},
+          {config.l1.prefetcher, Prefetcher::kind, true}, {config.l2.prefetcher, Prefetcher::kind, true},
+          {config.dram.mapping, AddressMapping::kind},    {config.dram.scheduler, DramScheduler::kind}};
+}
 
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+}
+
+std::vector<PolicyInfo> checked_policies(const config::GpuConfig& config) {
+  check_names();
+  const std::vector<PolicySlot> slots = policy_slots(config);
+  std::vector<std::string_view> kinds;
+  for (const PolicySlot& slot : slots) {
+    check_choice(slot);
+    if (kinds.empty() || kinds.back() != slot.kind) kinds.push_back(slot.kind);
+  }
+  kinds.insert(kinds.end(), {WarpObserver::kind, L1Observer::kind, L2Observer::kind, DramObserver::kind});
+
+  std::vector<PolicyInfo> all;
   std::vector<std::string> keys;
-  for (const PolicyInfo& policy : all) {
-    for (const PolicySetting& setting : policy.settings) keys.push_back(policy.name + '.' + std::string(setting.name));
+  for (const std::string_view kind : kinds) {
+    for (const auto& [name, entry] : entries_of(kind)) {
+      PolicyInfo& policy = all.emplace_back(PolicyInfo{name, entry->description});
+      for (const PolicySlot& slot : slots) {
+        if (slot.kind == kind) policy.chosen_by.push_back(slot.choice.key);
+        if (slot.kind == kind && slot.choice.name == name) policy.in_use_by.push_back(slot.choice.key);
+      }
+      policy.settings = settings_of(config, *entry, policy.chosen_by);
+      for (const auto& key : keys_of(policy)) keys.push_back(key.first);
+    }
   }
   for (const auto& [key, value] : config.policies) {
-    if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
-    throw InputError(value.where, "no policy has the setting policies." + key + did_you_mean(key, keys));
+    if (std::ranges::count(keys, key) == 0)
+      throw InputError(value.where, "no policy has the setting policies." + key + did_you_mean(key, keys));
   }
   return all;
 }
 
 std::map<std::string, std::string> unused_policy_settings(const config::GpuConfig& config) {
-  const std::vector<PolicyInfo> policies = checked_policies(config);
   std::map<std::string, std::string> warnings;
-  for (const auto& entry : config.policies) {
-    const std::string name = entry.first.substr(0, entry.first.find('.')), key = "policies." + entry.first;
-    std::vector<std::string> choosers;
-    bool chosen = false;
-    for (const PolicyInfo& policy : policies) {
-      const auto is_it = [&](const PolicySetting& setting) { return entry.first.ends_with(setting.name); };
-      if (policy.name != name || std::ranges::none_of(policy.settings, is_it)) continue;
-      choosers.push_back(policy.chosen_by);
-      chosen = chosen || policy.chosen;
+  std::set<std::string> used;
+  for (const PolicyInfo& policy : checked_policies(config)) {
+    for (const auto& [key, choosers] : keys_of(policy)) {
+      if (!config.policies.contains(key)) continue;
+      if (choosers.empty() || std::ranges::find_first_of(choosers, policy.in_use_by) != choosers.end())
+        used.insert("policies." + key);
+      warnings["policies." + key] = fmt::format(
+          "policies.{} has no effect, as that policy is not chosen; set {}", key,
+          choosers.size() == 1 ? choosers[0] + '=' + policy.name : "one of " + join(choosers) + " to " + policy.name);
     }
-    if (chosen) continue;
-    const std::string keys = join(choosers);
-    warnings[key] = key + " has no effect, as that policy is not chosen; set " +
-                    (keys.find(',') == std::string::npos ? keys + '=' + name : "one of " + keys + " to " + name);
   }
+  std::erase_if(warnings, [&](const auto& warning) { return used.contains(warning.first); });
   return warnings;
 }
 

@@ -7,7 +7,7 @@ namespace warpsight::timing {
 void Sampler::open_slot(KernelSlot slot, std::size_t instructions) {
   if (slot >= slots_) {
     slots_ = slot + 1;
-    for (const Unit& unit : units_) unit.tally->kernels().reserve(slots_, metrics_.unit_columns(unit.domain).size());
+    for (const Unit& unit : units_) unit.tally->kernels().reserve(slots_, unit.columns->size());
   }
   for (Ledger& ledger : ledgers_) {
     ledger.instructions.resize(slots_);
@@ -30,13 +30,13 @@ void Sampler::collect(KernelSlot slot, KernelId kernel, StreamId stream) {
       sample_.kernels.push_back({kernel, stream, std::vector<std::uint64_t>(metrics_.columns())});
       totals = sample_.kernels.back().columns.data();
     }
-    const MetricRegistry::Column* columns = metrics_.unit_columns(unit.domain).data();
+    const MetricRegistry::Column* columns = unit.columns->data();
     unit.tally->kernels().drain(slot, [&](std::size_t column, std::uint64_t count) {
       values[columns[column].value + unit.index * columns[column].stride] += count;
       totals[columns[column].column] += count;
     });
   }
-  if (totals == nullptr) return;
+  if (totals == nullptr || kernel == log::none) return;
   collect_instructions(slot, kernel);
   collect_buffers(slot, kernel);
 }

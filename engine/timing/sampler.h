@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/base/tally.h"
+#include "engine/api/tally.h"
 #include "logformat/records.h"
 
 namespace warpsight::timing {
@@ -13,7 +13,9 @@ class Sampler {
  public:
   Sampler(const MetricRegistry& metrics, std::span<Ledger> ledgers) : metrics_(metrics), ledgers_(ledgers) {}
 
-  void add_unit(Domain domain, unsigned index, Tally& tally) { units_.push_back({domain, index, &tally}); }
+  void add_unit(Domain domain, unsigned index, Tally& tally) {
+    units_.push_back({&metrics_.unit_columns(domain), index, &tally});
+  }
 
   /// Makes the rows for a kernel. No counter may be declared after the first call.
   void open_slot(KernelSlot slot, std::size_t instructions);
@@ -27,7 +29,7 @@ class Sampler {
 
  private:
   struct Unit {
-    Domain domain;
+    const std::vector<MetricRegistry::Column>* columns;
     unsigned index;
     Tally* tally;
   };

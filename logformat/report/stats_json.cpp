@@ -158,6 +158,11 @@ class JsonReport {
     json_.field("text", message.text);
   }
 
+  void write(const PluginInfo& plugin) {
+    json_.field("name", plugin.name);
+    json_.field("hash", plugin.hash);
+  }
+
   /// Messages are here because they may name paths and addresses of the host.
   void write_host() {
     const HostInfo& host = catalog_.run.host;
@@ -172,6 +177,7 @@ class JsonReport {
     json_.field("directory", host.directory);
     json_.field("name", host.name);
     json_.field("build", host.build);
+    write_list("plugins", catalog_.run.plugins);
     json_.field("log", reader_.path());
     json_.field("needs_repair", catalog_.crashed);
     write_list("messages", catalog_.messages);

@@ -22,7 +22,8 @@ STORED_FIELDS(ChipInfo, name, core_hz, sms, clusters, sm_cluster, schedulers_per
               l2_partitions, l2_bytes, dram_channels, dram_peak_bytes_per_second, peak_flops_per_cycle,
               peak_tensor_flops_per_cycle, flop_units)
 STORED_FIELDS(HostInfo, command, directory, build, name, threads)
-STORED_FIELDS(RunInfo, target, chip, configuration, host)
+STORED_FIELDS(PluginInfo, name, hash)
+STORED_FIELDS(RunInfo, target, chip, configuration, host, plugins)
 STORED_FIELDS(SourceInfo, path, offset, size)
 STORED_FIELDS(BatchInfo, first_cycle, last_cycle, offset, size)
 STORED_FIELDS(KernelInfo, id, name, mangled_name, stream, parent, program, start_cycle, grid, block, registers,

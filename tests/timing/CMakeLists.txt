@@ -1,9 +1,11 @@
 warpsight_tests(timing LIBRARIES warpsight_timing)
 
-# The scheduler of the manual's walk-through is built from the page itself.
-set(page ${PROJECT_SOURCE_DIR}/docs/extending.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
-file(READ ${page} text)
-string(REGEX MATCH "```cpp\n([^`]*)```" first_example "${text}")
-file(CONFIGURE OUTPUT youngest.cpp CONTENT "${CMAKE_MATCH_1}" @ONLY)
-target_sources(timing_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/youngest.cpp)
+# The scheduler of the first release's manual must keep building as it is.
+target_sources(timing_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/compatibility/v1/youngest.cpp)
+
+# Users compile the sample plug-ins themselves. This holds them to the project's warnings and linters.
+file(GLOB plugins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/samples/plugins/*.cpp)
+add_library(sample_plugins OBJECT ${plugins})
+warpsight_configure(sample_plugins)
+target_compile_options(sample_plugins PRIVATE -O0)
+target_link_libraries(sample_plugins PRIVATE warpsight_api)

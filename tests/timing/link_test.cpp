@@ -96,7 +96,7 @@ TEST(SectorRequests, EachHasItsOwnLanesAndBytes) {
     for (unsigned lane = 0; lane < warp_size; ++lane) access.addresses[lane] = data + 24 + 2 * Address{lane};
     timing::Coalescer coalescer;
     const timing::LineAccess line = coalescer.plain(access).front();
-    const timing::CacheAccess parent{line.line, line.sectors, false, {}, &line.footprint};
+    const timing::CacheAccess parent{.line = line.line, .sectors = line.sectors, .footprint = &line.footprint};
     std::vector<Part> parts;
     parent.split(parent.sectors,
                  [&](const timing::SectorRequest& part) { parts.emplace_back(part.sector, part.bytes, part.lanes); });

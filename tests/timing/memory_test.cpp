@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/timing/dram/policies.h"
+#include "engine/api/dram_policies.h"
 #include "tests/timing/rig.h"
 
 namespace warpsight::testing {

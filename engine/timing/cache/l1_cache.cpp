@@ -3,32 +3,42 @@
 namespace warpsight::timing {
 namespace {
 
-CacheAccess access_of(const LineAccess& wanted, const Operation& operation) {
-  return {wanted.line, wanted.sectors, operation.caching == isa::Caching::Streaming, operation.origin,
-          &wanted.footprint};
+CacheAccess access_of(const LineAccess& wanted, const Operation& operation, AccessKind kind) {
+  return {.line = wanted.line,
+          .sectors = wanted.sectors,
+          .kind = kind,
+          .streaming = operation.caching == isa::Caching::Streaming,
+          .origin = operation.origin,
+          .footprint = &wanted.footprint};
 }
 
 }  // namespace
 
-L1Cache::L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L1Metrics& metrics, Tally& tally,
-                 SmLink& link)
+L1Cache::L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L1Metrics& metrics, unsigned sm,
+                 Tally& tally, SmLink& link)
     : config_(config.l1),
       metrics_(metrics),
       tally_(tally),
       link_(link),
-      tags_(config_.size / config::line_bytes, config_.ways,
-            {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, policies, metrics.prefetch,
-            tally),
-      write_buffer_(config, link) {}
+      tags_((config_.capacity != 0 ? config_.capacity : config_.size) / config::line_bytes, config_.ways,
+            {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, policies,
+            {domains::sm, sm, tally}, metrics.prefetch),
+      write_buffer_(config, link),
+      observers_(policies.make_observers<L1Observer>({domains::sm, sm, tally, &tags_.policies().view()})) {
+  for (const Instance<L1Observer>& observer : observers_) tags_.policies().watch(observer);
+}
 
-void L1Cache::start_kernel(Bytes carveout) {
-  tags_.resize((config_.size - std::min(config_.size, carveout + config_.reserved)) / config::line_bytes);
+void L1Cache::start_kernel(Bytes carveout, Cycle now) {
+  tags_.policies().set_time(now);
+  if (config_.capacity == 0)
+    tags_.resize((config_.size - std::min(config_.size, carveout + config_.reserved)) / config::line_bytes);
   tags_.clear();
 }
 
 L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operation, OperationId id, Cycle now) {
+  tags_.policies().set_time(now);
   if (operation.caching == isa::Caching::BypassL1) return read_through(wanted, operation, id, now);
-  const CacheAccess access = access_of(wanted, operation);
+  const CacheAccess access = access_of(wanted, operation, AccessKind::Load);
   const std::span<Line> set = tags_.set_of(wanted.line);
   Line* line = TagArray::find(set, wanted.line);
   const Sectors written = line != nullptr && line->dirty != 0 ? tags_.written_for(*line, access) : 0;
@@ -36,7 +46,7 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
   if (misses != 0 && !may_fetch(misses)) return {.lack = Lack::Mshr};
   if (line != nullptr) {
     tags_.note_read(*line, access);
-  } else if (tags_.bypasses(access)) {
+  } else if (tags_.policies().bypasses(set, access)) {
     return read_through(wanted, operation, id, now);
   } else {
     line = tags_.victim(set);
@@ -49,7 +59,11 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
     line->waiters = waiters_.add({id, line->waiters, absent});
     tally_.add(metrics_.pending_hits, access.origin.kernel, count_sectors(absent & ~misses));
   }
-  if (tags_.prefetcher() != nullptr) run_prefetcher(access, misses == 0, now);
+  tags_.note_access(access.line, access, misses == 0);
+  if (tags_.policies().prefetches()) {
+    for (const LineNumber ahead : tags_.policies().lines_to_prefetch(*line, access, misses == 0))
+      prefetch(ahead, all_sectors, access.origin, now);
+  }
   return {.sent = misses != 0,
           .requested = misses != 0,
           .awaited = absent != 0,
@@ -69,8 +83,9 @@ Request& L1Cache::start_read(Request::Kind kind, const CacheAccess& access, Sect
 
 L1Cache::Result L1Cache::read_through(const LineAccess& wanted, const Operation& operation, OperationId id, Cycle now) {
   if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
-  Request& request =
-      start_read(Request::Kind::Load, access_of(wanted, operation), wanted.sectors, operation.issued, now);
+  const CacheAccess access = access_of(wanted, operation, AccessKind::Load);
+  tags_.note_access(access.line, access, false);
+  Request& request = start_read(Request::Kind::Load, access, wanted.sectors, operation.issued, now);
   request.operation = id;
   link_.send(request, now);
   if (operation.path != Operation::Path::Bulk) {
@@ -81,7 +96,8 @@ L1Cache::Result L1Cache::read_through(const LineAccess& wanted, const Operation&
 
 L1Cache::Result L1Cache::prefetch_into_l2(const LineAccess& wanted, const Operation& operation, Cycle now) {
   if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
-  link_.send(start_read(Request::Kind::Prefetch, access_of(wanted, operation), wanted.sectors, operation.issued, now),
+  link_.send(start_read(Request::Kind::Prefetch, access_of(wanted, operation, AccessKind::Prefetch), wanted.sectors,
+                        operation.issued, now),
              now);
   return {.sent = true, .requested = true};
 }
@@ -95,18 +111,13 @@ void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access, Oper
   link_.send(request, now);
 }
 
-void L1Cache::run_prefetcher(const CacheAccess& access, bool hit, Cycle now) {
-  wanted_.clear();
-  tags_.prefetcher()->read(access, hit, wanted_);
-  for (const LineNumber line : wanted_) prefetch(line_of(line * config::line_bytes), all_sectors, access.origin, now);
-}
-
 L1Cache::Result L1Cache::prefetch(LineNumber number, Sectors sectors, const Origin& origin, Cycle now) {
+  tags_.policies().set_time(now);
   const std::span<Line> set = tags_.set_of(number);
   if (!may_fetch(sectors) || TagArray::find(set, number) != nullptr) return {};
   Line* line = tags_.victim(set);
   if (line == nullptr) return {};
-  const CacheAccess access{number, sectors, false, origin};
+  const CacheAccess access{.line = number, .sectors = sectors, .kind = AccessKind::Prefetch, .origin = origin};
   tags_.replace(*line, access);
   tags_.note_prefetch(*line, origin.kernel);
   fetch(*line, sectors, access, 0, now, now);
@@ -119,7 +130,8 @@ void L1Cache::update_copy(const CacheAccess& access, const Operation& operation)
   const bool keeps = is_store && operation.caching != isa::Caching::BypassL1;
   const std::span<Line> set = tags_.set_of(access.line);
   Line* line = TagArray::find(set, access.line);
-  if (line != nullptr && is_store && operation.path != Operation::Path::Bulk) {
+  const bool hit = line != nullptr;
+  if (hit && is_store && operation.path != Operation::Path::Bulk) {
     tally_.add(operation.path == Operation::Path::Local ? metrics_.local_store_hits : metrics_.store_hits,
                operation.origin.kernel, count_sectors(access.sectors));
   }
@@ -132,9 +144,11 @@ void L1Cache::update_copy(const CacheAccess& access, const Operation& operation)
     line = tags_.victim(set);
     if (line != nullptr) tags_.replace(*line, access);
   }
-  if (line == nullptr || !keeps) return;
-  const Sectors incomplete = tags_.write_bytes(*line, access);
-  line->dirty = (line->dirty | incomplete) & ~line->valid;
+  if (line != nullptr && keeps) {
+    const Sectors incomplete = tags_.write_bytes(*line, access);
+    line->dirty = (line->dirty | incomplete) & ~line->valid;
+  }
+  tags_.note_access(access.line, access, hit);
 }
 
 L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operation, OperationId id, Cycle now) {
@@ -145,7 +159,10 @@ L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operat
   if (open == nullptr && !(buffered ? write_buffer_.may_add(wanted.sectors) : write_buffer_.may_send(wanted.sectors)))
     return {.lack = Lack::WriteCredit};
 
-  const CacheAccess access = access_of(wanted, operation);
+  const bool returns = operation.action == Operation::Action::Atomic;
+  const AccessKind kind = is_store ? AccessKind::Store : returns ? AccessKind::Atomic : AccessKind::Reduction;
+  const CacheAccess access = access_of(wanted, operation, kind);
+  tags_.policies().set_time(now);
   update_copy(access, operation);
   if (open != nullptr) {
     tally_.add(metrics_.merged_store_sectors, operation.origin.kernel, count_sectors(wanted.sectors & open->sectors));
@@ -153,10 +170,6 @@ L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operat
             .acknowledged = write_buffer_.join(*open, wanted.footprint, wanted.sectors, operation.origin.warp, now)};
   }
 
-  const bool returns = operation.action == Operation::Action::Atomic;
-  const Request::Kind kind = is_store  ? Request::Kind::Store
-                             : returns ? Request::Kind::Atomic
-                                       : Request::Kind::Reduction;
   // A bulk store's group ends only when the data is in L2.
   const bool awaited = returns || bulk;
   Request& request = link_.make(kind, wanted.line, wanted.sectors, operation.origin, operation.issued);

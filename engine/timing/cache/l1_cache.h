@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/api/observers.h"
 #include "engine/base/pool.h"
 #include "engine/timing/cache/tag_array.h"
 #include "engine/timing/cache/write_buffer.h"
@@ -27,11 +28,16 @@ class L1Cache {
     Sectors hits = 0;
   };
 
-  L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L1Metrics& metrics, Tally& tally, SmLink& link);
+  L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L1Metrics& metrics, unsigned sm, Tally& tally,
+          SmLink& link);
 
   /// Gives the cache what shared memory leaves of the array, and empties it.
-  void start_kernel(Bytes carveout);
-  void invalidate() { tags_.clear(); }
+  void start_kernel(Bytes carveout, Cycle now);
+  void invalidate(Cycle now) {
+    tags_.policies().set_time(now);
+    tags_.clear();
+  }
+  CachePolicies& policies() { return tags_.policies(); }
 
   Result read(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
   Result write(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
@@ -63,7 +69,6 @@ class L1Cache {
   Request& start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, Cycle issued, Cycle now);
   void update_copy(const CacheAccess& access, const Operation& operation);
   void fetch(Line& line, Sectors sectors, const CacheAccess& access, OperationId id, Cycle issued, Cycle now);
-  void run_prefetcher(const CacheAccess& access, bool hit, Cycle now);
 
   const config::L1Config& config_;
   const L1Metrics& metrics_;
@@ -73,7 +78,7 @@ class L1Cache {
   WriteBuffer write_buffer_;
   Table<Waiter> waiters_;
   std::uint32_t mshrs_ = 0, fetching_ = 0;
-  std::vector<LineNumber> wanted_;
+  std::vector<Instance<L1Observer>> observers_;
 };
 
 template <class Served>
@@ -87,6 +92,7 @@ void L1Cache::receive(const Request& reply, Cycle now, Served&& served) {
   if (!reply.cached) return;
   Line& line = tags_[reply.way];
   if (line.number != reply.line || line.pending == 0) return;  // A prefetch that outlived a change of the carve-out.
+  tags_.policies().set_time(now);
   tags_.fill(line, reply.sectors);
   for (std::uint32_t* link = &line.waiters; *link != 0;) {
     Waiter& waiter = waiters_[*link];

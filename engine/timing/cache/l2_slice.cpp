@@ -32,8 +32,8 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       channel_(channel),
       tally_(ledger),
       tags_(lines_in_slice(wiring.config), config_.ways,
-            {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, wiring.policies,
-            metrics_.prefetch, tally_),
+            {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, wiring.policies, site(),
+            metrics_.prefetch),
       merger_(wiring.config.xbar),
       clock_ticks_(l2_clocks(wiring.config, 1)),
       sector_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.bytes_per_clock)),
@@ -41,7 +41,10 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       atomic_ticks_(l2_clocks(wiring.config, config_.atomic_sector_clocks)),
       atomic_conflict_ticks_(l2_clocks(wiring.config, config_.atomic_conflict_clocks)),
       atomic_real_ticks_(l2_clocks(wiring.config, config_.atomic_real_clocks)),
-      rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)) {}
+      rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)),
+      observers_(wiring.policies.make_observers<L2Observer>(site(&tags_.policies().view()))) {
+  for (const Instance<L2Observer>& observer : observers_) tags_.policies().watch(observer);
+}
 
 void L2Slice::warm_set(const Request& request) {
   const std::span<Line> set = tags_.set_of(request.home.index);
@@ -79,6 +82,7 @@ void L2Slice::warm_sets(Cycle until) {
 }
 
 void L2Slice::step(Cycle now) {
+  tags_.policies().set_time(now);
   for (; !answers_.empty() && answers_.front().cycle <= now; answers_.pop()) take_answer(answers_.front(), now);
   while (true) {
     const bool twins_turn = turn_of(asks_, from_twin_) <= now;
@@ -101,7 +105,8 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   if (queue.size() > lookahead && queue[lookahead].cycle < until_) warm_set(*queue[lookahead].request);
   const std::span<Line> set = tags_.set_of(place.index);
   Lookup lookup{.request = request,
-                .access = {request.line, request.sectors, request.streaming, request.origin, &request.footprint},
+                .access = {request.line, request.sectors, request.kind, request.streaming, request.crossed,
+                           request.origin, &request.footprint},
                 .place = place,
                 .set = set,
                 .line = TagArray::find(set, request.line),
@@ -112,6 +117,8 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   const bool from_sm = !request.crossed;
   const KernelSlot kernel = request.origin.kernel;
   if (from_sm) request.at_l2 = request.age(queue.front().cycle);
+  const bool hit = lookup.line != nullptr &&
+                   (request.kind == Request::Kind::Store || shortfall(lookup.line, request.sectors).misses == 0);
   entrance.lack = request.kind == Request::Kind::Store ? store(lookup, now)
                   : request.writes()                   ? atomic(lookup, now)
                                                        : read(lookup, now);
@@ -120,6 +127,7 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
     entrance.retry = never;
     return;
   }
+  tags_.note_access(place.index, lookup.access, hit);
   if (from_sm) tally_.add(metrics_.queue_cycles, kernel, now - queue.front().cycle);
   queue.pop();
 }
@@ -147,7 +155,8 @@ std::optional<L2Slice::Lack> L2Slice::read(Lookup& lookup, Cycle now) {
   const auto [absent, misses] = shortfall(lookup.line, request.sectors);
   if (absent != 0 && waiting_[request.crossed] >= config_.mshrs) return Lack::Mshr;
   if (misses != 0 && lookup.at_home && !channel_.has_room()) return Lack::DramQueue;
-  if (!found && request.kind == Request::Kind::Load && tags_.bypasses(lookup.access)) return bypass(lookup, now);
+  if (!found && request.kind == Request::Kind::Load && tags_.policies().bypasses(lookup.set, lookup.access))
+    return bypass(lookup, now);
   if (misses != 0 && !lookup.at_home && !(found && lookup.line->pending != 0)) {
     // A copy leaves one way of the set for the twin's requests, or each twin could fill up waiting for the other.
     const auto can_go = [](const Line& line) { return line.pending == 0; };
@@ -183,10 +192,10 @@ Ticks L2Slice::count_read(const Lookup& lookup, Sectors misses, Cycle now) {
     tally_.add(metrics_.read_sectors, request.origin, sectors);
     tally_.add(metrics_.read_hits, request.origin, sectors - count_sectors(misses));
     tally_.add(metrics_.read_misses, request.origin.kernel, count_sectors(misses));
-    if (Prefetcher* prefetcher = tags_.prefetcher()) {
-      wanted_.clear();
-      prefetcher->read(lookup.access, misses == 0, wanted_);
-      for (const LineNumber line : wanted_) hints.push_back({line_of(line * config::line_bytes), request.origin});
+    if (prefetches()) {
+      const Line& line = lookup.line != nullptr ? *lookup.line : lookup.set.front();
+      for (const LineNumber ahead : tags_.policies().lines_to_prefetch(line, lookup.access, misses == 0))
+        hints.push_back({ahead, request.origin});
     }
   }
   return merged ? 0 : cost;
@@ -262,6 +271,7 @@ void L2Slice::wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle no
 }
 
 void L2Slice::fill(const DramAccess& access, Cycle now) {
+  tags_.policies().set_time(now);
   if (access.request == nullptr) return arrived(tags_[access.way - 1], access.sectors, now, nullptr);
   --waiting_[access.request->crossed];
   reply(*access.request, now);
@@ -338,6 +348,7 @@ void L2Slice::take_answer(const Answer& answer, Cycle now) {
 }
 
 void L2Slice::prefetch(const Hint& hint, Cycle now) {
+  tags_.policies().set_time(now);
   const Place place = topology_.mapping().place(hint.line);
   const std::span<Line> set = tags_.set_of(place.index);
   if (!channel_.has_room() || TagArray::find(set, hint.line) != nullptr) return;
@@ -345,12 +356,13 @@ void L2Slice::prefetch(const Hint& hint, Cycle now) {
   if (way == nullptr) return;
   Origin origin = hint.origin;
   origin.buffer = buffers_.find(hint.line).id;
-  evict(*way, {hint.line, all_sectors, false, origin}, now);
+  evict(*way, {.line = hint.line, .sectors = all_sectors, .kind = AccessKind::Prefetch, .origin = origin}, now);
   tags_.note_prefetch(*way, origin.kernel);
   fetch_from_dram(*way, place, all_sectors, origin, now);
 }
 
-void L2Slice::warm(LineNumber line, const Place& place) {
+void L2Slice::warm(LineNumber line, const Place& place, Cycle now) {
+  tags_.policies().set_time(now);
   const std::span<Line> set = tags_.set_of(place.index);
   Line* way = TagArray::find(set, line);
   if (way != nullptr && way->copied) twin_->forget(line, place, all_sectors);

@@ -18,7 +18,7 @@
 namespace warpsight::timing {
 
 struct L2Metrics : MetricGroup {
-  L2Metrics(MetricRegistry& all) : MetricGroup(all, Domain::Slice, "l2") {}
+  L2Metrics(MetricRegistry& all) : MetricGroup(all, domains::l2_slice, "l2") {}
   Counter read_sectors{*this,
                        "read_sectors",
                        "sectors",
@@ -106,8 +106,12 @@ class L2Slice {
   void prefetch(const Hint& hint, Cycle now);
   /// Holds the line from now on, clean, at no cost: for data that came by another way than an SM.
   /// The twin loses its copy.
-  void warm(LineNumber line, const Place& place);
-  void clear() { tags_.clear(); }
+  void warm(LineNumber line, const Place& place, Cycle now);
+  void clear(Cycle now) {
+    tags_.policies().set_time(now);
+    tags_.clear();
+  }
+  bool prefetches() const { return tags_.policies().prefetches(); }
 
   Tally& tally() { return tally_; }
   std::uint32_t waiting_requests() const { return waiting_[0] + waiting_[1]; }
@@ -145,6 +149,9 @@ class L2Slice {
 
   static constexpr std::uint32_t lookahead = 3, request_lookahead = 10;
 
+  PolicySite site(const CacheView* cache = nullptr) {
+    return {domains::l2_slice, channel_index_ * config_.slices_per_channel + index_, tally_, cache};
+  }
   void warm_set(const Request& request);
   void warm_waiter(const Line& line) {
     if (line.waiters != 0) prefetch_all(*wait_lists_[line.waiters]);
@@ -205,7 +212,7 @@ class L2Slice {
   ByteMasks last_bytes_{};
   LineNumber last_atomic_line_ = 0;
   Sectors last_atomic_sectors_ = 0;
-  std::vector<LineNumber> wanted_;
+  std::vector<Instance<L2Observer>> observers_;
 };
 
 inline Cycle L2Slice::turn_of(const Ring<Packet>& queue, const Entrance& entrance) const {

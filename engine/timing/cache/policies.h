@@ -1,68 +1,86 @@
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
-#include "engine/timing/cache/line.h"
+#include "engine/api/cache_policies.h"
 #include "engine/timing/policy.h"
-
-// What can be changed about L1 and L2. Each SM and each slice has its own instances.
 
 namespace warpsight::timing {
 
-class Replacement : public Policy {
+struct CacheChoices {
+  const config::Choice &replacement, &indexing, &bypass, &prefetcher;
+};
+
+/// The policies and watchers of one cache, held to their contracts. It keeps the view that they have of the cache.
+class CachePolicies : CacheView {
  public:
-  static constexpr bool optional = false;
+  CachePolicies(const Line* lines, std::uint32_t most_lines, std::uint32_t ways, const CacheChoices& choices,
+                PolicyMaker& maker, PolicySite site);
+  CachePolicies(const CachePolicies&) = delete;
+  CachePolicies& operator=(const CachePolicies&) = delete;
 
-  virtual void inserted(Line& line, const CacheAccess& access) = 0;
-  virtual void hit(Line& line, const CacheAccess& access) = 0;
-  /// No way of `set` is empty. Returns one that is not pending, or nullptr if all are.
-  virtual Line* victim(std::span<Line> set) = 0;
+  const CacheView& view() const { return *this; }
+  void set_time(Cycle now) { now_ = now; }
 
- protected:
-  /// For a policy whose ranks are times on `clock`, which may wrap.
-  static Line* longest_ago(std::span<Line> set, std::uint32_t clock) {
-    constexpr unsigned way_bits = 8;
-    std::uint64_t best = 0;
-    for (std::size_t way = 0; way < set.size(); ++way) {
-      const std::uint64_t age = std::uint64_t{clock - set[way].rank} + 1;
-      best = std::max(best, set[way].pending != 0 ? 0 : age << way_bits | way);
-    }
-    return best == 0 ? nullptr : &set[best & ((1U << way_bits) - 1)];
+  /// Has a policy hear of this cache from now on, if it is a CacheWatcher.
+  template <class Interface>
+  void watch(const Instance<Interface>& instance) {
+    if (auto* watcher = dynamic_cast<CacheWatcher*>(instance.policy.get()))
+      watchers_.push_back({watcher, instance.entry});
   }
-};
+  bool watched() const { return !watchers_.empty(); }
 
-class Indexing : public Policy {
- public:
-  static constexpr bool optional = false;
+  /// Calls `event(watcher)` for each. `line` is the one that it is about, or else the first of its set.
+  template <class Event>
+  void tell(const Line& line, Event&& event) {
+    for (const Watcher& watcher : watchers_) {
+      current_ = &line;
+      guarded(*watcher.entry, [&] { event(*watcher.object); });
+    }
+  }
 
-  /// Called before the first lookup, and when the carve-out changes L1's size.
-  virtual void resize(std::uint32_t sets) = 0;
-  /// In L2, `line` counts only the lines of this slice.
-  virtual std::uint32_t set_of(LineNumber line) const = 0;
-};
+  void resize(std::uint32_t sets);
+  std::uint32_t set_of(LineNumber line) const {
+    const std::uint32_t set = indexing_.ask([&](const Indexing& indexing) { return indexing.set_of(line); });
+    if (set >= sets_) refuse_set(set);
+    return set;
+  }
 
-/// A policy that may follow what enters and leaves the cache.
-class CacheWatcher : public Policy {
- public:
-  static constexpr bool optional = true;
+  void inserted(Line& line, const CacheAccess& access) {
+    current_ = &line;
+    replacement_.ask([&](Replacement& replacement) { replacement.inserted(line, access); });
+  }
+  void hit(Line& line, const CacheAccess& access) {
+    current_ = &line;
+    replacement_.ask([&](Replacement& replacement) { replacement.hit(line, access); });
+  }
+  /// `candidates` is `set` or a copy of it.
+  Line* victim(std::span<const Line> set, std::span<Line> candidates);
 
-  virtual void inserted(const CacheAccess& /*access*/) {}
-  virtual void filled(const Line& /*line*/, Sectors /*sectors*/) {}
-  virtual void evicted(const Line& /*line*/) {}
-};
+  bool bypasses(std::span<const Line> set, const CacheAccess& access) {
+    current_ = set.data();
+    return bypass_ && bypass_.ask([&](Bypass& bypass) { return bypass.bypasses(access); });
+  }
 
-class Bypass : public CacheWatcher {
- public:
-  /// Asked for a read that finds no line: true serves it without giving it one.
-  virtual bool bypasses(const CacheAccess& access) = 0;
-};
+  bool prefetches() const { return static_cast<bool>(prefetcher_); }
+  /// What the prefetcher wants after this read. Valid until the next call.
+  std::span<const LineNumber> lines_to_prefetch(const Line& line, const CacheAccess& read, bool hit);
 
-class Prefetcher : public CacheWatcher {
- public:
-  /// Told of every read; appends lines to fetch. They are dropped if present, or if the cache has no room for them.
-  virtual void read(const CacheAccess& access, bool hit, std::vector<LineNumber>& wanted) = 0;
+ private:
+  struct Watcher {
+    CacheWatcher* object;
+    const PolicyEntry* entry;
+  };
+
+  [[noreturn]] void refuse_set(std::uint32_t set) const;
+
+  Instance<Replacement> replacement_;
+  Instance<Indexing> indexing_;
+  std::vector<Watcher> watchers_;
+  Instance<Bypass> bypass_;
+  Instance<Prefetcher> prefetcher_;
+  std::vector<LineNumber> wanted_;
 };
 
 }  // namespace warpsight::timing

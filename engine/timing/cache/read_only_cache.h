@@ -4,7 +4,7 @@
 #include <bit>
 #include <vector>
 
-#include "engine/timing/cache/line.h"
+#include "engine/api/cache.h"
 
 namespace warpsight::timing {
 

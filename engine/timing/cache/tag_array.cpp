@@ -1,38 +1,35 @@
 #include "engine/timing/cache/tag_array.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "support/check.h"
 
 namespace warpsight::timing {
 
-TagArray::TagArray(std::size_t most_lines, std::uint32_t ways, const CacheChoices& choices, PolicyMaker& policies,
-                   const PrefetchMetrics& metrics, Tally& tally)
+TagArray::TagArray(std::size_t most_lines, std::uint32_t ways, const CacheChoices& choices, PolicyMaker& maker,
+                   const PolicySite& site, const PrefetchMetrics& metrics)
     : ways_(ways),
       most_lines_(std::max(static_cast<std::uint32_t>(most_lines), ways)),
-      replacement_(policies.make<Replacement>(choices.replacement, metrics.domain, tally)),
-      indexing_(policies.make<Indexing>(choices.indexing, metrics.domain, tally)),
-      bypass_(policies.make<Bypass>(choices.bypass, metrics.domain, tally)),
-      prefetcher_(policies.make<Prefetcher>(choices.prefetcher, metrics.domain, tally)),
+      lines_(most_lines_),
+      policies_(lines_.get(), most_lines_, ways, choices, maker, site),
       metrics_(metrics),
-      tally_(tally) {
-  lines_ = ZeroedArray<Line>(most_lines_);
-  if (bypass_) watchers_.push_back(bypass_.get());
-  if (prefetcher_) watchers_.push_back(prefetcher_.get());
-  resize(most_lines);
-}
+      tally_(site.tally) {}
 
 void TagArray::resize(std::size_t lines) {
   const auto sets = static_cast<std::uint32_t>(std::max<std::size_t>(lines / ways_, 1));
-  if (sets == sets_) return;
-  if (used_) std::fill_n(lines_.get(), std::size_t{sets_} * ways_, Line{});
-  used_ = false;
-  sets_ = sets;
-  indexing_->resize(sets);
+  const std::uint32_t old_sets = policies_.view().sets();
+  if (sets == old_sets) return;
+  WARPSIGHT_CHECK(std::size_t{sets} * ways_ <= most_lines_);
+  policies_.resize(sets);
+  if (!std::exchange(used_, false)) return;
+  std::fill_n(lines_.get(), std::size_t{old_sets} * ways_, Line{});
+  policies_.tell(lines_[0], [](CacheWatcher& watcher) { watcher.flushed(); });
 }
 
 void TagArray::clear() {
-  if (!used_) return;
-  used_ = false;
-  for (Line& line : std::span(lines_.get(), std::size_t{sets_} * ways_)) {
+  if (!std::exchange(used_, false)) return;
+  for (Line& line : std::span(lines_.get(), std::size_t{policies_.view().sets()} * ways_)) {
     if (line.pending != 0) {
       line.valid = line.dirty = 0;
       used_ = true;
@@ -40,34 +37,40 @@ void TagArray::clear() {
       line = {};
     }
   }
+  policies_.tell(lines_[0], [](CacheWatcher& watcher) { watcher.flushed(); });
+}
+
+void TagArray::tell_access(LineNumber index, const CacheAccess& access, bool hit) {
+  const std::span<Line> set = set_of(index);
+  const Line* const line = find(set, access.line);
+  policies_.tell(line != nullptr ? *line : set.front(), [&](CacheWatcher& watcher) { watcher.accessed(access, hit); });
 }
 
 Line* TagArray::victim_among_dirty(std::span<Line> set) {
   // On a copy, because choosing may age the lines, and the policy passes over those that look pending.
   candidates_.assign(set.begin(), set.end());
   for (Line& line : candidates_) line.pending |= line.dirty == 0;
-  const Line* chosen = replacement_->victim(candidates_);
+  const Line* chosen = policies_.victim(set, candidates_);
   return chosen == nullptr ? nullptr : &set[static_cast<std::size_t>(chosen - candidates_.data())];
+}
+
+inline void TagArray::give_way(Line& way, const CacheAccess& access, Sectors valid) {
+  policies_.tell(way, [&](CacheWatcher& watcher) {
+    if (!way.empty()) watcher.evicted(way);
+    watcher.inserted(access);
+  });
+  way = {.number = access.line, .valid = valid};
+  used_ = true;
+  policies_.inserted(way, access);
 }
 
 void TagArray::replace(Line& way, const CacheAccess& access) {
   if (way.prefetched) tally_.add(metrics_.unused, access.origin.kernel);
-  for (CacheWatcher* watcher : watchers_) {
-    if (!way.empty()) watcher->evicted(way);
-    watcher->inserted(access);
-  }
-  way = {.number = access.line};
-  used_ = true;
-  replacement_->inserted(way, access);
+  give_way(way, access, 0);
 }
 
 void TagArray::place_clean(Line& way, LineNumber line) {
-  for (CacheWatcher* watcher : watchers_) {
-    if (!way.empty()) watcher->evicted(way);
-  }
-  way = {.number = line, .valid = all_sectors};
-  used_ = true;
-  replacement_->inserted(way, {.line = line, .sectors = all_sectors});
+  give_way(way, {.line = line, .sectors = all_sectors, .kind = AccessKind::Copy}, all_sectors);
 }
 
 Sectors TagArray::write_bytes(Line& line, const CacheAccess& store) {

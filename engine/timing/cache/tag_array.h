@@ -17,10 +17,6 @@ struct PrefetchMetrics : MetricGroup {
   Counter unused{*this, "prefetches_unused", "lines", "Prefetched lines that were evicted unread"};
 };
 
-struct CacheChoices {
-  const config::Choice &replacement, &indexing, &bypass, &prefetcher;
-};
-
 /// Zeros from calloc, which cost nothing until they are touched: a short run uses little of a large cache. They begin
 /// on a line of the host's cache, so a set spans no more lines than it must.
 template <class T>
@@ -47,18 +43,22 @@ class ZeroedArray {
   std::unique_ptr<void, Free> memory_;
 };
 
-/// The tags of a sectored, set-associative cache, with its policies. It knows nothing of time.
+/// The tags of a sectored, set-associative cache, with its policies. It takes no time of its own.
 class TagArray {
  public:
-  TagArray(std::size_t most_lines, std::uint32_t ways, const CacheChoices& choices, PolicyMaker& policies,
-           const PrefetchMetrics& metrics, Tally& tally);
+  TagArray(std::size_t most_lines, std::uint32_t ways, const CacheChoices& choices, PolicyMaker& maker,
+           const PolicySite& site, const PrefetchMetrics& metrics);
+
+  /// Its owner tells it the time before anything else, for the policies to see.
+  CachePolicies& policies() { return policies_; }
+  const CachePolicies& policies() const { return policies_; }
 
   /// Forgets everything if the number of sets changes.
   void resize(std::size_t lines);
   /// Forgets every sector but those that are being fetched.
   void clear();
 
-  std::span<Line> set_of(LineNumber index) { return {&lines_[std::size_t{indexing_->set_of(index)} * ways_], ways_}; }
+  std::span<Line> set_of(LineNumber index) { return {&lines_[std::size_t{policies_.set_of(index)} * ways_], ways_}; }
 
   static Line* find(std::span<Line> set, LineNumber number) {
     for (Line& line : set) {
@@ -72,7 +72,7 @@ class TagArray {
     for (Line& line : set) {
       if (line.empty()) return &line;
     }
-    return replacement_->victim(set);
+    return policies_.victim(set, set);
   }
 
   /// The dirty line that the replacement policy would give up first, or nullptr if all are waiting for data.
@@ -83,7 +83,7 @@ class TagArray {
   /// Puts a whole line there for no kernel, so nothing is counted.
   void place_clean(Line& way, LineNumber line);
   void note_read(Line& line, const CacheAccess& access);
-  void note_write(Line& line, const CacheAccess& access) { replacement_->hit(line, access); }
+  void note_write(Line& line, const CacheAccess& access) { policies_.hit(line, access); }
   void note_prefetch(Line& line, KernelSlot kernel);
   void fill(Line& line, Sectors sectors);
 
@@ -93,29 +93,31 @@ class TagArray {
   /// The incomplete sectors that have every byte that a read wants of them.
   Sectors written_for(const Line& line, const CacheAccess& read) const;
 
-  bool bypasses(const CacheAccess& access) { return bypass_ && bypass_->bypasses(access); }
-  Prefetcher* prefetcher() { return prefetcher_.get(); }
+  /// Tells the watchers of a lookup that has been served. `index` is what picks its set.
+  void note_access(LineNumber index, const CacheAccess& access, bool hit) {
+    if (policies_.watched()) [[unlikely]]
+      tell_access(index, access, hit);
+  }
 
   std::uint32_t index_of(const Line& line) const { return static_cast<std::uint32_t>(&line - lines_.get()); }
   Line& operator[](std::uint32_t index) { return lines_[index]; }
 
  private:
-  ZeroedArray<Line> lines_;
-  ZeroedArray<ByteMasks> written_;  ///< By way, for sectors that are dirty but not valid. Made at the first.
-  std::uint32_t ways_, most_lines_, sets_ = 0;
+  void tell_access(LineNumber index, const CacheAccess& access, bool hit);
+  void give_way(Line& way, const CacheAccess& access, Sectors valid);
+
+  std::uint32_t ways_, most_lines_;
   bool used_ = false;
-  std::unique_ptr<Replacement> replacement_;
-  std::unique_ptr<Indexing> indexing_;
-  std::unique_ptr<Bypass> bypass_;
-  std::unique_ptr<Prefetcher> prefetcher_;
-  std::vector<CacheWatcher*> watchers_;
+  ZeroedArray<Line> lines_;
+  CachePolicies policies_;
+  ZeroedArray<ByteMasks> written_;  ///< By way, for sectors that are dirty but not valid. Made at the first.
   std::vector<Line> candidates_;
   const PrefetchMetrics& metrics_;
   Tally& tally_;
 };
 
 inline void TagArray::note_read(Line& line, const CacheAccess& access) {
-  replacement_->hit(line, access);
+  policies_.hit(line, access);
   line.reused = 1;
   if (line.prefetched) [[unlikely]] {
     line.prefetched = 0;
@@ -127,7 +129,7 @@ inline void TagArray::fill(Line& line, Sectors sectors) {
   line.valid |= sectors;
   line.pending &= ~sectors;
   used_ = true;
-  for (CacheWatcher* watcher : watchers_) watcher->filled(line, sectors);
+  policies_.tell(line, [&](CacheWatcher& watcher) { watcher.filled(line, sectors); });
 }
 
 }  // namespace warpsight::timing

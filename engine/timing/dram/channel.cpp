@@ -12,7 +12,7 @@ Ticks nanoseconds(const config::GpuConfig& config, double count) {
 }  // namespace
 
 DramMetrics::DramMetrics(MetricRegistry& all, const config::GpuConfig& config)
-    : MetricGroup(all, Domain::Channel, "dram"), gpu(config) {}
+    : MetricGroup(all, domains::dram_channel, "dram"), gpu(config) {}
 
 std::vector<std::string> DramMetrics::bank_names(unsigned banks) {
   std::vector<std::string> names;
@@ -24,7 +24,8 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
                  Ledger& ledger)
     : metrics_(metrics),
       tally_(ledger),
-      scheduler_(policies.make<DramScheduler>(config.dram.scheduler, Domain::Channel, tally_)),
+      scheduler_{policies.make<DramScheduler>(config.dram.scheduler, {domains::dram_channel, index, tally_})},
+      observers_(policies.make_observers<DramObserver>({domains::dram_channel, index, tally_})),
       banks_(config.dram.banks, {.activate = nanoseconds(config, config.dram.activate_ns),
                                  .precharge = nanoseconds(config, config.dram.precharge_ns),
                                  .row_cycle = nanoseconds(config, config.dram.row_cycle_ns),
@@ -98,7 +99,7 @@ void Channel::step(Cycle now) {
   refresh_until(ticks_at(now));
   while (first_turn() <= now) {
     std::vector<DramAccess>& queue = queue_in_turn();
-    const auto chosen = queue.begin() + static_cast<std::ptrdiff_t>(scheduler_->pick(queue, banks_, cycle_end));
+    const auto chosen = queue.begin() + static_cast<std::ptrdiff_t>(scheduler_.pick(queue, banks_, cycle_end));
     const Ticks ready = banks_.ready(*chosen);
     if (ready > cycle_end) {
       next_ = cycle_of(ready);
@@ -130,6 +131,8 @@ void Channel::serve(const DramAccess& access, Ticks earliest) {
   tally_.add(access.write ? metrics_.write_bytes : metrics_.read_bytes, access.origin, sectors * config::sector_bytes);
   tally_.add(metrics_.bank_accesses[access.address.bank], kernel);
   tally_.add(metrics_.queue_cycles, kernel, cycle_of(start - access.arrival));
+  for (const Instance<DramObserver>& one : observers_)
+    one.ask([&](DramObserver& observer) { observer.served(access, banks_.row_is_open(access), cycle_of(start)); });
   banks_.use(access, start, bus_free_);
 
   if (access.write) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/api/observers.h"
 #include "engine/base/ring.h"
 #include "engine/timing/dram/policies.h"
 
@@ -88,7 +89,8 @@ class Channel {
 
   const DramMetrics& metrics_;
   Tally tally_;
-  std::unique_ptr<DramScheduler> scheduler_;
+  CheckedDramScheduler scheduler_;
+  std::vector<Instance<DramObserver>> observers_;
   Banks banks_;
   std::vector<DramAccess> reads_, writes_;
   Ring<DramAccess> later_writes_;  ///< Beyond those that the scheduler sees.

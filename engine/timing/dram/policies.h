@@ -1,113 +1,50 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-
-#include "engine/base/port.h"
-#include "engine/timing/cache/line.h"
+#include "engine/api/dram_policies.h"
 #include "engine/timing/policy.h"
+
+// DRAM's policies, held to their contracts.
 
 namespace warpsight::timing {
 
-struct Request;
-
-/// Where a line is at home.
-struct Place {
-  std::uint32_t channel = 0;
-  std::uint32_t slice = 0;  ///< Among the channel's.
-  LineNumber index = 0;     ///< Among the slice's lines.
-};
-
-struct RowAddress {
-  std::uint32_t bank = 0;
-  std::uint64_t row = 0;
-};
-
-/// Which slice, bank and row hold a line. The chip has one, which all host threads call at once.
-class AddressMapping : public Policy {
+class CheckedMapping {
  public:
-  static constexpr bool optional = false;
+  CheckedMapping(Instance<AddressMapping> mapping, const config::GpuConfig& config)
+      : mapping_(std::move(mapping)),
+        channels_(config.dram.channels),
+        slices_(config.l2.slices_per_channel),
+        banks_(config.dram.banks) {}
 
-  virtual Place place(LineNumber line) const = 0;
-  virtual RowAddress row_of(const Place& place) const = 0;
-};
-
-/// Sectors of one line to read or write.
-struct DramAccess {
-  RowAddress address;
-  Ticks arrival = 0;
-  Origin origin;
-  Sectors sectors = 0;
-  bool write : 1 = false;
-  bool closes_row : 1 = false;
-  std::uint16_t slice = 0;     ///< Among the channel's; the rest tells it what a read completes.
-  std::uint32_t way = 0;       ///< 0 if no line waits for the data, else its index plus 1.
-  Request* request = nullptr;  ///< One that bypassed the slice.
-};
-
-/// A channel's banks, as its scheduler sees them.
-class Banks {
- public:
-  struct Timing {
-    Ticks activate = 0, precharge = 0, row_cycle = 0, activate_interval = 0, write_interval = 0, row_idle = 0;
-  };
-
-  Banks(unsigned count, const Timing& timing) : banks_(count), timing_(timing) {}
-
-  bool row_is_open(const DramAccess& access) const {
-    const Bank& bank = banks_[access.address.bank];
-    return bank.row == access.address.row && access.arrival <= bank.free + timing_.row_idle;
+  Place place(LineNumber line) const {
+    const Place found = mapping_.ask([&](const AddressMapping& mapping) { return mapping.place(line); });
+    if (found.channel >= channels_) refuse("channel", found.channel, channels_);
+    if (found.slice >= slices_) refuse("slice", found.slice, slices_);
+    return found;
   }
 
-  /// When its data could use the bus. A bank prepares a row as soon as it is free and the access has arrived, while
-  /// other banks use the bus.
-  Ticks ready(const DramAccess& access) const {
-    const Bank& bank = banks_[access.address.bank];
-    const Ticks start = std::max(access.arrival, bank.free);
-    if (row_is_open(access)) return start;
-    const Ticks precharged = bank.row == closed ? 0 : std::min(start, bank.free + timing_.row_idle) + timing_.precharge;
-    const Ticks activate = std::max({start, precharged, bank.next_activate});
-    return std::max(activate + timing_.activate, next_new_row_);
-  }
-
-  void use(const DramAccess& access, Ticks start, Ticks end) {
-    Bank& bank = banks_[access.address.bank];
-    if (!row_is_open(access)) {
-      bank.next_activate = ready(access) - timing_.activate + timing_.row_cycle;
-      bank.row = access.address.row;
-      next_new_row_ = start + timing_.activate_interval + (access.write ? timing_.write_interval : 0);
-    }
-    bank.free = end;
-    if (access.closes_row) bank.row = closed;
-  }
-
-  void refresh(unsigned index, Ticks start, Ticks duration) {
-    Bank& bank = banks_[index];
-    bank.row = closed;
-    bank.free = std::max(bank.free, start) + duration;
+  RowAddress row_of(const Place& place) const {
+    const RowAddress found = mapping_.ask([&](const AddressMapping& mapping) { return mapping.row_of(place); });
+    if (found.bank >= banks_) refuse("bank", found.bank, banks_);
+    return found;
   }
 
  private:
-  static constexpr std::uint64_t closed = ~std::uint64_t{0};
+  [[noreturn, gnu::cold]] void refuse(const char* part, unsigned number, unsigned count) const {
+    refuse_answer(*mapping_.entry, std::string{"put a line in "} + part + ' ' + std::to_string(number) +
+                                       "; the numbers end at " + std::to_string(count - 1));
+  }
 
-  struct Bank {
-    std::uint64_t row = closed;
-    Ticks free = 0, next_activate = 0;
-  };
-
-  std::vector<Bank> banks_;
-  Timing timing_;
-  Ticks next_new_row_ = 0;
+  Instance<AddressMapping> mapping_;
+  unsigned channels_, slices_, banks_;
 };
 
-/// Which queued access is served next. Reads and writes are queued apart, and offered in turns.
-class DramScheduler : public Policy {
+class CheckedDramScheduler : public Instance<DramScheduler> {
  public:
-  static constexpr bool optional = false;
-
-  /// `queue` is oldest first and not empty. If the choice is not ready by `now`, the channel asks again when it is, or
-  /// when another access arrives.
-  virtual std::size_t pick(std::span<const DramAccess> queue, const Banks& banks, Ticks now) = 0;
+  std::size_t pick(std::span<const DramAccess> queue, const Banks& banks, Ticks now) const {
+    const std::size_t index = ask([&](DramScheduler& scheduler) { return scheduler.pick(queue, banks, now); });
+    if (index < queue.size()) return index;
+    refuse_answer(*entry, "picked index " + std::to_string(index) + " in a queue of " + std::to_string(queue.size()));
+  }
 };
 
 }  // namespace warpsight::timing

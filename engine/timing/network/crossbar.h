@@ -4,6 +4,7 @@
 
 #include "engine/base/port.h"
 #include "engine/base/ring.h"
+#include "engine/timing/component.h"
 #include "engine/timing/network/request.h"
 #include "engine/timing/network/topology.h"
 
@@ -11,7 +12,7 @@ namespace warpsight::timing {
 
 /// Carries requests from SMs to slices and replies back. The SMs of a GPC share one link each way. It runs at the edge
 /// of each window, over the packets that left in that window; each keeps its own cycle.
-class Crossbar {
+class Crossbar final : public Component {
  public:
   struct Endpoint {
     Ring<Packet>* outbox;
@@ -26,12 +27,13 @@ class Crossbar {
   /// The least time from a packet's leaving to its arrival.
   static Cycles shortest_delay(const config::GpuConfig& config);
 
-  /// The two directions share nothing, so they may run at once. `shared` says that other host threads ran the window.
-  void forward_requests(Cycle edge, bool shared);
-  void forward_replies(Cycle edge, bool shared);
-
-  /// Whether every request that has entered has come back out as a reply.
-  bool idle() const { return entered_ == answered_; }
+  /// It is busy until every request that has entered has come back out as a reply.
+  Cycle next_activity() const override { return entered_ == answered_ ? never : 0; }
+  /// The two directions share nothing, so they may run at once.
+  unsigned shards() const override { return 2; }
+  void exchange(unsigned shard, Cycle edge, bool shared) override {
+    shard == 0 ? forward_requests(edge, shared) : forward_replies(edge, shared);
+  }
 
  private:
   struct Cluster {
@@ -59,6 +61,8 @@ class Crossbar {
     std::uint64_t occupied_ = 0;
   };
 
+  void forward_requests(Cycle edge, bool shared);
+  void forward_replies(Cycle edge, bool shared);
   /// Returns whether a slice with no room holds the cluster up.
   bool send_from(Cluster& cluster, Cycle edge);
   void tell_jam(Cluster& cluster, bool jammed);

@@ -2,14 +2,14 @@
 
 #include <cstdint>
 
-#include "engine/timing/cache/line.h"
-#include "engine/timing/dram/policies.h"
+#include "engine/api/cache.h"
+#include "engine/api/dram_policies.h"
 
 namespace warpsight::timing {
 
 /// The sectors of one line that an SM asks of L2. The same object comes back as the reply or the acknowledgement.
 struct alignas(64) Request {
-  enum class Kind : std::uint8_t { Load, Store, Atomic, Reduction, Instruction, Constant, Prefetch };
+  using Kind = AccessKind;
 
   LineNumber line = 0;
   Origin origin;

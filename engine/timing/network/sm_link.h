@@ -12,7 +12,7 @@
 namespace warpsight::timing {
 
 struct LinkMetrics : MetricGroup {
-  LinkMetrics(MetricRegistry& all) : MetricGroup(all, Domain::Sm, "xbar") {}
+  LinkMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "xbar") {}
   Counter requests{*this, "requests", "requests", "Requests that the SM sent to L2, instruction fetches included"};
   Counter request_bytes{*this, "request_bytes", "bytes", "Data that the SM sent to L2"};
   Counter reply_bytes{*this, "reply_bytes", "bytes", "Data that the SM received from L2"};

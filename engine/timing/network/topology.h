@@ -11,13 +11,13 @@ namespace warpsight::timing {
 /// twin and serves both.
 class Topology {
  public:
-  Topology(const config::GpuConfig& config, const AddressMapping& mapping)
-      : mapping_(mapping),
+  Topology(const config::GpuConfig& config, CheckedMapping mapping)
+      : mapping_(std::move(mapping)),
         clusters_(config.sm.clusters),
         slices_per_channel_(config.l2.slices_per_channel),
         twinned_channels_(config.l2.partitions == 2 ? config.dram.channels & ~1U : 0) {}
 
-  const AddressMapping& mapping() const { return mapping_; }
+  const CheckedMapping& mapping() const { return mapping_; }
   unsigned cluster_of(unsigned sm) const {
     return sm - static_cast<unsigned>(clusters_.quotient(sm)) * clusters_.value();
   }
@@ -39,7 +39,7 @@ class Topology {
   }
 
  private:
-  const AddressMapping& mapping_;
+  CheckedMapping mapping_;
   Divisor clusters_;
   unsigned slices_per_channel_, twinned_channels_;
 };

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/timing/cache/line.h"
+#include "engine/api/cache.h"
 
 namespace warpsight::timing {
 

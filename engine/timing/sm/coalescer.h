@@ -4,8 +4,8 @@
 #include <array>
 #include <span>
 
+#include "engine/api/cache.h"
 #include "engine/isa/grid.h"
-#include "engine/timing/cache/line.h"
 
 namespace warpsight::timing {
 

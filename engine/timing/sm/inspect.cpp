@@ -9,6 +9,34 @@ void Sm::record_detail(Cycle from, Cycle to) {
   detail_from_ = memory_.detail_from = from;
   detail_to_ = memory_.detail_to = to;
   memory_.detail = from < to ? &detail : nullptr;
+  watched_from_ = observers_.empty() ? from : 0;
+  watched_to_ = observers_.empty() ? to : never;
+}
+
+WarpState Sm::warp_state(unsigned sub_core, WarpId id) const {
+  if (id >= no_warp || !contains(cores_[sub_core].view.resident, id))
+    throw std::out_of_range("it asked about warp " + std::to_string(id) + ", which is not resident");
+  const Warp& warp = warps_[id * cores_.size() + sub_core];
+  const ResidentBlock& block = blocks_[warp.block];
+  return {.launch = *block.kernel,
+          .block = block.index,
+          .warp_in_block = warp.in_block,
+          .next = warp.program->instructions[warp.instruction],
+          .code_address = warp.program->code_address + warp.instruction * isa::instruction_bytes,
+          .lanes = warp.lanes,
+          .origin = origin_of(warp)};
+}
+
+void Sm::show_issue(const Warp& warp, Cycle now) {
+  if (now >= detail_from_ && now < detail_to_) record_issue(warp, now);
+  for (const Instance<WarpObserver>& one : observers_)
+    one.ask([&](WarpObserver& observer) { observer.issued(warp_state(warp.sub_core, warp.id), now); });
+}
+
+void Sm::show_access(const Warp& warp, const Decoded& decoded, Cycle now) {
+  if (now >= detail_from_ && now < detail_to_) record_access(decoded);
+  for (const Instance<WarpObserver>& one : observers_)
+    one.ask([&](WarpObserver& observer) { observer.accessed(warp_state(warp.sub_core, warp.id), step_.access, now); });
 }
 
 Stall Sm::state_of(const Warp& warp, Cycle now) const {
@@ -25,7 +53,7 @@ void Sm::describe_warps(Cycle now, std::vector<log::WarpSnapshot>& warps) const 
     const bool for_result = now >= std::max(warp.wait_until, warp.hold_until) && now < warp.dependence_until;
     warps.push_back({.sm = index_,
                      .warp = warp.slot,
-                     .kernel = blocks_[warp.block].kernel->launch.id,
+                     .kernel = blocks_[warp.block].kernel->id,
                      .block = blocks_[warp.block].index,
                      .warp_in_block = warp.in_block,
                      .instruction = warp.instruction,
@@ -60,7 +88,7 @@ void Sm::record_issue(const Warp& warp, Cycle now) {
                            .sm = index_,
                            .warp = warp.slot,
                            .warp_in_block = warp.in_block,
-                           .kernel = blocks_[warp.block].kernel->launch.id,
+                           .kernel = blocks_[warp.block].kernel->id,
                            .instruction = warp.instruction,
                            .lanes = warp.lanes,
                            .waited = static_cast<std::uint32_t>(now - since),

@@ -121,14 +121,29 @@ inline void Sm::step(SubCore& core, Cycle now) {
   core.view.now = now;
   core.view.ready = eligible;
   core.view.on_memory &= ~core.ready;
-  if (const WarpId id = core.policy->pick(core.view); id != no_warp) issue(core, warps[id * stride], now);
+  if (const WarpId id = core.policy.pick(core.view); id != no_warp) [[likely]] {
+    issue(core, warps[id * stride], now);
+  } else {
+    note_unused_cycle(core, now);
+  }
   core.next = core.ready != 0 ? now + 1 : core.next_on_wheel(now + 1);
+}
+
+/// A scheduler may hold warps back, but not for ever when nothing else can happen in the SM.
+void Sm::note_unused_cycle(const SubCore& core, Cycle now) {
+  constexpr Cycle longest = 100'000;
+  const bool awaits_something = std::ranges::any_of(
+      cores_, [](const SubCore& one) { return (one.view.resident & ~one.ready & ~one.view.at_barrier) != 0; });
+  if (std::exchange(issued_before_idling_, issued_) != issued_ || awaits_something) idle_since_ = now;
+  if (now - idle_since_ < longest) return;
+  refuse_answer(*core.policy.entry, "has let no warp of SM " + std::to_string(index_) +
+                                        " issue for 100,000 cycles, though none waits for memory");
 }
 
 inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   const Decoded& decoded = warp.code[warp.instruction];
-  if (now >= detail_from_ && now < detail_to_) [[unlikely]] {
-    record_issue(warp, now);
+  if (is_watched(now)) [[unlikely]] {
+    show_issue(warp, now);
   }
 
   const CoreMetrics& metrics = metrics_.core;

@@ -26,7 +26,8 @@ Operation::Action action_of(isa::Kind kind) {
 
 }  // namespace
 
-MemoryPipeline::MemoryPipeline(const SmWiring& wiring, Tally& tally, SmLink& link, OperationListener& listener)
+MemoryPipeline::MemoryPipeline(const SmWiring& wiring, unsigned sm, Tally& tally, SmLink& link,
+                               OperationListener& listener)
     : config_(wiring.config),
       metrics_(wiring.metrics),
       buffers_(wiring.buffers),
@@ -34,12 +35,12 @@ MemoryPipeline::MemoryPipeline(const SmWiring& wiring, Tally& tally, SmLink& lin
       link_(link),
       listener_(listener),
       ways_back_(config_.sm.schedulers),
-      l1_(wiring.config, wiring.policies, wiring.metrics.l1, tally, link),
+      l1_(wiring.config, wiring.policies, wiring.metrics.l1, sm, tally, link),
       constants_(config_.constant.size / constant_line_bytes),
       second_constants_(config_.constant.second_size / config::line_bytes) {}
 
-void MemoryPipeline::clear_caches() {
-  l1_.invalidate();
+void MemoryPipeline::clear_caches(Cycle now) {
+  l1_.invalidate(now);
   constants_.clear();
   second_constants_.clear();
 }

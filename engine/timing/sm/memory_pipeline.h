@@ -29,7 +29,7 @@ struct SmWiring {
 /// one queue in order, so whatever holds up its head holds up all. Bulk copies and constants have ways of their own.
 class MemoryPipeline {
  public:
-  MemoryPipeline(const SmWiring& wiring, Tally& tally, SmLink& link, OperationListener& listener);
+  MemoryPipeline(const SmWiring& wiring, unsigned sm, Tally& tally, SmLink& link, OperationListener& listener);
 
   /// Each takes an operation with its origin, time and gate filled in, in the cycle of its issue.
   void start_on_chip(OperationId id, const Decoded& decoded);
@@ -42,7 +42,7 @@ class MemoryPipeline {
   void step(Cycle now);
   void receive(const Request& reply, Cycle now);
 
-  void clear_caches();
+  void clear_caches(Cycle now);
   L1Cache& l1() { return l1_; }
   const L1Cache& l1() const { return l1_; }
   std::uint32_t queued() const { return queue_.operations.size(); }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/base/metrics.h"
+#include "engine/api/metrics.h"
 #include "engine/config/gpu_config.h"
 #include "engine/timing/cache/tag_array.h"
 #include "engine/timing/network/sm_link.h"
@@ -14,7 +14,8 @@
 namespace warpsight::timing {
 
 struct CoreMetrics : MetricGroup {
-  CoreMetrics(MetricRegistry& all, const config::GpuConfig& config) : MetricGroup(all, Domain::Sm, "sm"), gpu(config) {}
+  CoreMetrics(MetricRegistry& all, const config::GpuConfig& config)
+      : MetricGroup(all, domains::sm, "sm"), gpu(config) {}
   const config::GpuConfig& gpu;
 
   static constexpr unsigned lanes_in_bin = 4;
@@ -89,7 +90,7 @@ struct CoreMetrics : MetricGroup {
 };
 
 struct L1Metrics : MetricGroup {
-  L1Metrics(MetricRegistry& all) : MetricGroup(all, Domain::Sm, "l1") {}
+  L1Metrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "l1") {}
   Counter load_requests{*this,
                         "load_requests",
                         "instructions",
@@ -161,7 +162,7 @@ struct L1Metrics : MetricGroup {
 };
 
 struct LatencyMetrics : MetricGroup {
-  LatencyMetrics(MetricRegistry& all) : MetricGroup(all, Domain::Sm, "mem") {}
+  LatencyMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "mem") {}
 
   enum class Stage : std::uint8_t { InSm, ToL2, InL2, InDram, Back };
   static constexpr unsigned first_bin_bits = 6, last_bin = 7;
@@ -187,7 +188,7 @@ struct LatencyMetrics : MetricGroup {
 };
 
 struct SharedMetrics : MetricGroup {
-  SharedMetrics(MetricRegistry& all) : MetricGroup(all, Domain::Sm, "shared") {}
+  SharedMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "shared") {}
   Counter accesses{*this, "accesses", "instructions", "Warp instructions that access shared memory", {by_instruction}};
   Counter bank_conflicts{*this,
                          "bank_conflicts",
@@ -199,14 +200,14 @@ struct SharedMetrics : MetricGroup {
 };
 
 struct TextureMetrics : MetricGroup {
-  TextureMetrics(MetricRegistry& all) : MetricGroup(all, Domain::Sm, "tex") {}
+  TextureMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "tex") {}
   Counter sectors{*this, "sectors", "sectors", "Sectors that texture and surface reads touch"};
   Counter hits{*this, "hits", "sectors", "Of those, the ones that L1 held or was already fetching"};
   Ratio hit_rate{*this, "hit_rate", "share", "Texture sectors that hit", {"tex.hits"}, {"tex.sectors"}, {.peak = 1}};
 };
 
 struct ConstantMetrics : MetricGroup {
-  ConstantMetrics(MetricRegistry& all) : MetricGroup(all, Domain::Sm, "const") {}
+  ConstantMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "const") {}
   Counter accesses{*this, "accesses", "accesses", "Distinct addresses of each load from constant memory"};
   Counter hits{*this, "hits", "accesses", "Of those, the ones that hit in the first level"};
   Ratio hit_rate{*this,          "hit_rate",         "share",    "Constant accesses that hit",
@@ -214,7 +215,7 @@ struct ConstantMetrics : MetricGroup {
 };
 
 struct FetchMetrics : MetricGroup {
-  FetchMetrics(MetricRegistry& all) : MetricGroup(all, Domain::Sm, "icache") {}
+  FetchMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "icache") {}
   Counter misses{*this, "misses", "times", "A warp had to wait for a line of instructions"};
 };
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "engine/base/tally.h"
+#include "engine/api/tally.h"
 #include "engine/isa/instruction.h"
 #include "engine/timing/sm/decoded.h"
 

@@ -17,7 +17,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   if (!accesses && !asynchronous && !queues && step_.completion == 0) {
     return warp.mark_results(warp.instruction, result_after_latency(decoded, warp.instruction, now));
   }
-  if (now >= detail_from_ && now < detail_to_ && accesses) record_access(decoded);
+  if (is_watched(now) && accesses) show_access(warp, decoded, now);
 
   const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
   // Field by field: the host stalls on copying an object that it has only just written.
@@ -187,7 +187,7 @@ void Sm::end_fence_if_done(Warp& warp, Cycle now) {
   if (warp.program->instructions[extras_[warp.slot].waiting_in].scope != isa::Scope::Block) {
     if (warp.unacknowledged_writes != 0) return;
     latency += 2 * config_.xbar.latency + config_.l2.latency;
-    memory_.l1().invalidate();
+    memory_.l1().invalidate(now);
   }
   resume(warp, now + latency, now);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/timing/sm/stalls.h"
+#include "support/check.h"
 
 namespace warpsight::timing {
 namespace {
@@ -24,9 +25,19 @@ Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
       warps_(round_up(config_.sm.max_warps, config_.sm.schedulers)),
       extras_(warps_.size()),
       instructions_(config_.icache),
-      memory_(wiring, tally_, link_, *this),
-      blocks_(config_.sm.max_blocks) {
-  for (SubCore& core : cores_) core.policy = wiring.policies.make<WarpPolicy>(config_.sm.scheduler, Domain::Sm, tally_);
+      memory_(wiring, index, tally_, link_, *this),
+      blocks_(config_.sm.max_blocks),
+      observers_(wiring.policies.make_observers<WarpObserver>({domains::sm, index, tally_})) {
+  CachePolicies& l1 = memory_.l1().policies();
+  for (unsigned number = 0; number < cores_.size(); ++number) {
+    SubCore& core = cores_[number];
+    core.policy = {
+        wiring.policies.make<WarpPolicy>(config_.sm.scheduler, {domains::sm, index, tally_, &l1.view(), number})};
+    core.view.directory = this;
+    core.view.sub_core = number;
+    l1.watch(core.policy);
+  }
+  record_detail(never, 0);
   throttles_[mio_gate] = Stall::MioThrottle;
   throttles_[lg_gate] = Stall::LgThrottle;
   // The card reaches units with a variable latency through its MIO queue.
@@ -81,9 +92,9 @@ Cycle Sm::active_cycles(KernelSlot slot, Cycle now) const {
   return kernel.active + (kernel.blocks != 0 ? now - kernel.since : 0);
 }
 
-void Sm::clear_caches() {
+void Sm::clear_caches(Cycle now) {
   instructions_.clear();
-  memory_.clear_caches();
+  memory_.clear_caches(now);
 }
 
 /// They are no larger than the resident kernels need, since the host fetches them over and over.
@@ -113,10 +124,10 @@ Warp& Sm::place_warp() {
 }
 
 void Sm::start_block(const BlockStart& start, Cycle now) {
-  Kernel& kernel = *start.kernel;
+  ChipLaunch& kernel = *start.kernel;
   KernelOnSm& here = kernels_[kernel.slot];
   // An SM that runs nothing may have been given another carve-out since it last ran this kernel.
-  if (!here.started || start.carveout != carveout_) memory_.l1().start_kernel(carveout_ = start.carveout);
+  if (!here.started || start.carveout != carveout_) memory_.l1().start_kernel(carveout_ = start.carveout, now);
   if (!here.started) {
     const isa::Program& program = *kernel.program->source;
     here.code = {code_line(program, 0), code_line(program, std::max<std::size_t>(program.instructions.size(), 1) - 1),
@@ -131,11 +142,11 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
 
   const auto is_free = [](const ResidentBlock& block) { return block.kernel == nullptr; };
   const auto place = std::find_if(blocks_.begin(), blocks_.end(), is_free);
+  WARPSIGHT_CHECK(place != blocks_.end());
   const auto index = static_cast<std::uint8_t>(place - blocks_.begin());
   blocks_by_age_.push_back(index);
   ResidentBlock& block = *place;
-  block = {&kernel, &kernel.launch.grid->start_block(start.index, index_), start.index, now,
-           kernel.occupancy.warps_per_block};
+  block = {&kernel, &kernel.grid->start_block(start.index, index_), start.index, now, kernel.occupancy.warps_per_block};
 
   for (unsigned number = 0; number < kernel.occupancy.warps_per_block; ++number) {
     const isa::Position first = block.source->position(number);
@@ -174,6 +185,7 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
 }
 
 void Sm::retire(Warp& warp, Cycle now) {
+  WARPSIGHT_CHECK(warp.operations == 0 && extras_[warp.slot].unfinished.empty());
   count_states(warp, now + 1);
   cores_[warp.sub_core].view.resident &= ~only(warp.id);
   warp.blocked = Warp::Blocked::No;
@@ -183,14 +195,14 @@ void Sm::retire(Warp& warp, Cycle now) {
 
 void Sm::end_block(unsigned index, Cycle end) {
   ResidentBlock& block = blocks_[index];
-  Kernel& kernel = *block.kernel;
+  ChipLaunch& kernel = *block.kernel;
   count_active(end);
   std::erase(blocks_by_age_, index);
   KernelOnSm& here = kernels_[kernel.slot];
   if (--here.blocks == 0) here.active += end - here.since;
   tally_.add(metrics_.core.blocks_completed, kernel.slot);
-  kernel.launch.grid->end_block(*block.source);
-  ended.push_back({&kernel, {kernel.launch.id, index_, block.index, block.start, end}});
+  kernel.grid->end_block(*block.source);
+  ended.push_back({&kernel, {kernel.id, index_, block.index, block.start, end}});
   block.kernel = nullptr;
 }
 

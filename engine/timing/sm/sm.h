@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/timing/cache/instruction_cache.h"
-#include "engine/timing/kernel.h"
+#include "engine/timing/chip_launch.h"
 #include "engine/timing/sm/memory_pipeline.h"
 #include "engine/timing/sm/sub_core.h"
 #include "engine/timing/sm/warp.h"
@@ -16,7 +16,7 @@ namespace warpsight::timing {
 /// A streaming multiprocessor. sm.cpp has its blocks and instruction fetch, issue.cpp its clock and schedulers,
 /// operations.cpp what outlasts an issue, stalls.h the counting of warp states, and inspect.cpp what is recorded for
 /// people to look at.
-class Sm final : OperationListener {
+class Sm final : OperationListener, WarpDirectory {
  public:
   Sm(const SmWiring& wiring, unsigned index, Ledger& ledger);
 
@@ -26,7 +26,7 @@ class Sm final : OperationListener {
 
   /// Brings the counts of warp states and active time up to `now`.
   void settle(Cycle now);
-  void clear_caches();
+  void clear_caches(Cycle now);
 
   /// Makes room for a kernel's own counts.
   void admit(KernelSlot slot);
@@ -47,7 +47,7 @@ class Sm final : OperationListener {
 
  private:
   struct ResidentBlock {
-    Kernel* kernel = nullptr;
+    ChipLaunch* kernel = nullptr;
     isa::Block* source = nullptr;
     std::uint64_t index = 0;
     Cycle start = 0;
@@ -100,6 +100,7 @@ class Sm final : OperationListener {
   void issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
   void go_on(Warp& warp, const Decoded& issued, Cycle now);
   void prepare(Warp& warp, Cycle now);
+  void note_unused_cycle(const SubCore& core, Cycle now);
 
   // operations.cpp
   void start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
@@ -121,6 +122,10 @@ class Sm final : OperationListener {
   void count_states(Warp& warp, Cycle until);
 
   // inspect.cpp
+  bool is_watched(Cycle now) const { return now >= watched_from_ && now < watched_to_; }
+  void show_issue(const Warp& warp, Cycle now);
+  void show_access(const Warp& warp, const Decoded& decoded, Cycle now);
+  WarpState warp_state(unsigned sub_core, WarpId id) const override;
   Stall state_of(const Warp& warp, Cycle now) const;
   void record_issue(const Warp& warp, Cycle now);
   void record_access(const Decoded& decoded);
@@ -138,7 +143,7 @@ class Sm final : OperationListener {
   std::vector<WarpExtras> extras_;
   std::priority_queue<Event> events_;
   std::uint64_t issued_ = 0;
-  Cycle detail_from_ = never, detail_to_ = 0;
+  Cycle watched_from_ = never, watched_to_ = 0;  ///< While detail is recorded, or always if there are observers.
   Port barrier_unit_, warp_starter_;
   InstructionCache instructions_;
   std::array<Stall, most_gates> throttles_{};  ///< What a wait at each gate counts as.
@@ -153,6 +158,10 @@ class Sm final : OperationListener {
   unsigned next_core_ = 0;
   Bytes carveout_ = 0;
   Cycle active_counted_until_ = 0;
+  Cycle detail_from_ = never, detail_to_ = 0;
+  std::vector<Instance<WarpObserver>> observers_;
+  Cycle idle_since_ = 0;  ///< With the next: for how long the schedulers have all chosen not to issue.
+  std::uint64_t issued_before_idling_ = ~std::uint64_t{0};
 };
 
 }  // namespace warpsight::timing

@@ -62,7 +62,7 @@ struct alignas(64) SubCore {
   std::uint64_t closed_gates = 0;
   WarpSet ready = 0;  ///< But for their gates.
   WarpSet on_wheel = 0;
-  std::unique_ptr<WarpPolicy> policy;
+  CheckedWarpPolicy policy;
   SchedulerView view;
   std::array<WarpSet, wheel_cycles> wheel{};
   std::array<Gate, most_gates> gates;

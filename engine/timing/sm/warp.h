@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/base/tally.h"
+#include "engine/api/tally.h"
 #include "engine/isa/grid.h"
 #include "engine/timing/sm/decoded.h"
 #include "engine/timing/sm/stall.h"

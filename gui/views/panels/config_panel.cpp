@@ -20,6 +20,8 @@ std::vector<Setting> run_and_settings(const log::Catalog& catalog) {
                             {"folder", text_of(host.directory)},
                             {"simulator", text_of(host.build)},
                             {"samples", format_whole(double(catalog.samples))}};
+  for (const log::PluginInfo& plugin : catalog.run.plugins)
+    rows.emplace_back("plug-in", text_of(plugin.name + " (" + plugin.hash + ')'));
   for (const log::Message& message : catalog.messages) {
     if (message.kind == log::Message::Kind::Note) rows.emplace_back("note", text_of(message.text));
   }

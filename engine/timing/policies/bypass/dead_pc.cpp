@@ -1,8 +1,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "engine/base/bits.h"
-#include "engine/timing/cache/policies.h"
+#include "engine/api/cache_policies.h"
 
 namespace warpsight::timing {
 namespace {
@@ -19,7 +18,9 @@ class DeadPc final : public Bypass {
     return dead_in_a_row_[entry_of(access)] >= threshold_ && ++misses_ % trial_interval != 0;
   }
 
-  void inserted(const CacheAccess& access) override { brought_by_[access.line] = entry_of(access); }
+  void inserted(const CacheAccess& access) override {
+    if (access.kind != AccessKind::Copy) brought_by_[access.line] = entry_of(access);
+  }
 
   void evicted(const Line& line) override {
     const auto entry = brought_by_.find(line.number);

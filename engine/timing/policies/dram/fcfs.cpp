@@ -1,4 +1,4 @@
-#include "engine/timing/dram/policies.h"
+#include "engine/api/dram_policies.h"
 
 namespace warpsight::timing {
 namespace {

@@ -1,7 +1,6 @@
 #include <bit>
 
-#include "engine/base/bits.h"
-#include "engine/timing/dram/policies.h"
+#include "engine/api/dram_policies.h"
 
 namespace warpsight::timing {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/timing/placement.h"
+#include "engine/api/placement.h"
 
 namespace warpsight::timing {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/timing/cache/policies.h"
+#include "engine/api/cache_policies.h"
 
 namespace warpsight::timing {
 namespace {

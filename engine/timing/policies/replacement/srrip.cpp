@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/timing/cache/policies.h"
+#include "engine/api/cache_policies.h"
 
 namespace warpsight::timing {
 namespace {

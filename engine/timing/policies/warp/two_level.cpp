@@ -1,4 +1,4 @@
-#include "engine/timing/sm/warp_policy.h"
+#include "engine/api/warp_policy.h"
 
 namespace warpsight::timing {
 namespace {

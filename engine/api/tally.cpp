@@ -1,4 +1,4 @@
-#include "engine/base/tally.h"
+#include "engine/api/tally.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "logformat/records.h"
@@ -13,9 +14,14 @@
 
 namespace warpsight {
 
-/// What has a counter of its own.
-enum class Domain : std::uint8_t { Sm, Slice, Channel, Chip };
-inline constexpr unsigned domain_count = 4;
+/// A kind of unit, each of which has counters of its own. A new component may bring another.
+struct Domain {
+  std::string_view name;
+};
+
+namespace domains {
+inline constexpr Domain sm{"SM"}, l2_slice{"L2 slice"}, dram_channel{"DRAM channel"}, chip{"chip"};
+}
 
 /// What a counter is broken down by, besides unit and kernel.
 enum Breakdown : std::uint8_t { by_unit_only = 0, by_instruction = 1, by_buffer = 2, by_both = 3 };
@@ -32,13 +38,19 @@ class MetricRegistry {
     std::uint32_t stride;  ///< From there to the next unit's.
   };
 
-  explicit MetricRegistry(const std::array<std::uint32_t, domain_count>& units);
+  MetricRegistry();
   ~MetricRegistry();
 
+  /// Before its first counter is declared. Returns the registry, for a constructor to pass on.
+  MetricRegistry& add_domain(Domain domain, std::uint32_t units);
+  /// The rows of counts are laid out now, so declaring another counter is an error.
+  void seal() { sealed_ = true; }
+
   const log::Schema& schema() const { return schema_; }
-  const std::vector<Column>& unit_columns(Domain domain) const { return unit_columns_[static_cast<unsigned>(domain)]; }
+  const std::vector<Column>& unit_columns(Domain domain) const { return domains_.at(domain.name).columns; }
   const std::vector<Column>& instruction_columns() const { return instruction_columns_; }
   const std::vector<Column>& buffer_columns() const { return buffer_columns_; }
+  bool has_policy_counters() const { return has_policy_counters_; }
   std::uint32_t columns() const { return columns_; }
   std::uint32_t values() const { return values_; }
 
@@ -46,12 +58,18 @@ class MetricRegistry {
   friend class Counter;
   friend class Ratio;
 
-  std::array<std::uint32_t, domain_count> units_;
+  struct Units {
+    std::uint32_t count = 0;
+    std::vector<Column> columns;
+  };
+  struct Declared;
+
+  std::map<std::string_view, Units> domains_;
   log::Schema schema_;
-  std::vector<Counter> counters_;  ///< Beside schema_.metrics.
-  std::array<std::vector<Column>, domain_count> unit_columns_;
+  std::vector<Declared> counters_;  ///< Beside schema_.metrics.
   std::vector<Column> instruction_columns_, buffer_columns_;
   std::uint32_t columns_ = 0, values_ = 0;
+  bool sealed_ = false, has_policy_counters_ = false;
 };
 
 /// The base of a struct of counters whose names share a prefix.
@@ -62,6 +80,7 @@ struct MetricGroup {
   MetricRegistry& registry;
   Domain domain;
   std::string prefix;
+  bool of_policy = false;  ///< Then none of its names may be that of a component's counter.
 };
 
 struct CounterOptions {
@@ -71,7 +90,7 @@ struct CounterOptions {
 };
 
 /// Says where in a row a count belongs; a Tally holds the counts. Declaring a name again gives the same counter, so
-/// each unit's instance of a policy may declare its own.
+/// each unit's object of a policy may declare its own. Throws std::invalid_argument if the two declarations differ.
 class Counter {
  public:
   static constexpr std::uint16_t absent = 0xffff;
@@ -79,9 +98,12 @@ class Counter {
   Counter(const MetricGroup& group, std::string_view name, std::string_view unit, std::string_view description,
           CounterOptions options = {});
 
-  /// One of its categories.
+  /// One of its categories, by an enumerator or by its number. A number that is too large throws.
   template <class Category>
   Counter operator[](Category category) const {
+    if constexpr (!std::is_enum_v<Category>) {
+      if (static_cast<std::uint64_t>(category) >= categories_) refuse(static_cast<std::int64_t>(category));
+    }
     Counter one = *this;
     one.category_ = static_cast<std::uint16_t>(category);
     return one;
@@ -94,7 +116,10 @@ class Counter {
   unsigned buffer_column() const { return buffer_column_ + category_; }
 
  private:
+  [[noreturn]] void refuse(std::int64_t category) const;
+
   std::uint16_t unit_column_ = 0, instruction_column_ = absent, buffer_column_ = absent, category_ = 0;
+  std::uint16_t categories_ = 1;
 };
 
 struct RatioOptions {
@@ -106,7 +131,7 @@ struct RatioOptions {
 /// A figure derived from counters, which are given by their full names. See log::RatioInfo.
 class Ratio {
  public:
-  using Terms = std::initializer_list<const char*>;
+  using Terms = std::initializer_list<std::string>;
 
   Ratio(const MetricGroup& group, std::string_view name, std::string_view unit, std::string_view description,
         Terms numerator, Terms denominator, RatioOptions options = {});

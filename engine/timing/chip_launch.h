@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include "engine/base/tally.h"
+#include "engine/api/launches.h"
 #include "engine/config/occupancy.h"
 #include "engine/timing/gpu.h"
 #include "engine/timing/sm/decoded.h"
@@ -11,18 +10,15 @@
 namespace warpsight::timing {
 
 /// A launch, from its start until nothing of it is left on the chip.
-struct Kernel {
-  KernelLaunch launch;
-  std::uint64_t order = 0;  ///< Counts the launches.
-  KernelSlot slot = 0;      ///< 0 until its first block is placed.
+struct ChipLaunch : LaunchState {
+  std::shared_ptr<isa::Grid> grid;  ///< Null once its end has been reported.
+  std::uint64_t order = 0;          ///< Counts the launches that the chip gets.
   const DecodedProgram* program = nullptr;
   config::Occupancy occupancy;
-  std::uint64_t blocks = 0;
-  std::uint32_t blocks_in_cluster = 1;
 
   Cycle latency = 0;
-  Cycle dispatchable = 0;                             ///< When its launch latency is over.
-  std::uint64_t dispatched = 0, done = 0, freed = 0;  ///< Blocks; the scheduler frees one a while after it is done.
+  Cycle dispatchable = 0;   ///< When its launch latency is over.
+  std::uint64_t freed = 0;  ///< Blocks whose room the scheduler has taken back, a while after they are done.
   Cycle first_block = never;
   Cycle last_done = 0;
   Cycle end = never;
@@ -33,14 +29,14 @@ struct Kernel {
 /// From the block scheduler to an SM.
 struct BlockStart {
   Cycle cycle = 0;
-  Kernel* kernel = nullptr;
+  ChipLaunch* kernel = nullptr;
   std::uint64_t index = 0;
   Bytes carveout = 0;
 };
 
 /// And back.
 struct BlockEnd {
-  Kernel* kernel = nullptr;
+  ChipLaunch* kernel = nullptr;
   log::BlockRecord record;
 };
 

@@ -3,11 +3,14 @@
 #include <array>
 #include <cstdint>
 
+#include "engine/api/tally.h"
 #include "engine/base/bits.h"
-#include "engine/base/tally.h"
 #include "engine/config/gpu_config.h"
 
 namespace warpsight::timing {
+
+// A cache holds *lines* of 128 bytes, each of four *sectors* that come and go apart. A line's address picks a *set*,
+// and the line may lie in any of that set's *ways*.
 
 /// An address divided by the line size.
 using LineNumber = std::uint64_t;
@@ -91,12 +94,25 @@ struct SectorRequest {
   LaneMask lanes;
 };
 
-/// What a cache's policies are told of a lookup.
+enum class AccessKind : std::uint8_t {
+  Load,
+  Store,
+  Atomic,
+  Reduction,    ///< An atomic whose result nobody reads.
+  Instruction,  ///< This and the next reach only L2.
+  Constant,
+  Prefetch,
+  Copy,  ///< Data that a copy has left in L2. It has no origin.
+};
+
+/// What a cache's policies are told of a lookup. CacheView says when and where it is.
 struct CacheAccess {
   LineNumber line = 0;
   Sectors sectors = 0;
+  AccessKind kind = AccessKind::Load;
   bool streaming = false;  ///< The program asked that it be evicted first.
-  Origin origin;           ///< With the instruction (the PC) and the warp.
+  bool forwarded = false;  ///< In L2: it was looked up in the SM's own partition first, and is now at its home.
+  Origin origin;           ///< The SM, the warp and the instruction. Launches gives the code address.
   const Footprint* footprint = &no_footprint;
 
   /// Calls `visit` with a SectorRequest for each of `among`.
@@ -106,6 +122,45 @@ struct CacheAccess {
       visit(SectorRequest{*this, static_cast<Sectors>(1U << index), footprint->bytes[index], footprint->lanes[index]});
     });
   }
+};
+
+/// A cache at the moment when it calls one of its policies or watchers.
+class CacheView {
+ public:
+  Cycle now() const { return now_; }
+  std::uint32_t sets() const { return sets_; }  ///< L1's change with the carve-out, which also empties it.
+  std::uint32_t ways() const { return ways_; }
+  std::uint32_t most_lines() const { return most_lines_; }
+
+  /// The set and the way that the call is about. A call about a whole set, or a line that has none, has way 0.
+  std::uint32_t set() const { return index() / ways_; }
+  std::uint32_t way() const { return index() % ways_; }
+  /// `set() * ways() + way()`, below `most_lines()`: an index into a policy's own table of lines.
+  std::uint32_t index() const { return static_cast<std::uint32_t>(current_ - first_); }
+
+ protected:
+  Cycle now_ = 0;
+  const Line *first_ = nullptr, *current_ = nullptr;
+  std::uint32_t sets_ = 1, ways_ = 1, most_lines_ = 1;
+};
+
+/// Hears of all that happens in a cache. A replacement policy may derive from it too, and so may a warp scheduler,
+/// which then hears of its SM's L1.
+class CacheWatcher {
+ public:
+  /// After each lookup. It hits if all the sectors that it reads are there or on their way; a store, if its line is.
+  virtual void accessed(const CacheAccess& /*access*/, bool /*hit*/) {}
+  /// A line is about to give way to another.
+  virtual void evicted(const Line& /*line*/) {}
+  /// The access has been given a line.
+  virtual void inserted(const CacheAccess& /*access*/) {}
+  /// Data has arrived.
+  virtual void filled(const Line& /*line*/, Sectors /*sectors*/) {}
+  /// The cache has lost all its data, with no call of `evicted`: at a new kernel, a fence or a change of its size.
+  virtual void flushed() {}
+
+ protected:
+  ~CacheWatcher() = default;
 };
 
 }  // namespace warpsight::timing

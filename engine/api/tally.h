@@ -4,8 +4,8 @@
 #include <cstring>
 #include <vector>
 
+#include "engine/api/metrics.h"
 #include "engine/base/bits.h"
-#include "engine/base/metrics.h"
 #include "engine/base/units.h"
 
 namespace warpsight {

@@ -1,0 +1,93 @@
+#include "engine/timing/memory_system.h"
+
+#include <algorithm>
+
+namespace warpsight::timing {
+
+MemorySystem::MemorySystem(const ChipWiring& chip)
+    : chip_(chip),
+      channels_(chip.config.dram.channels),
+      l2_metrics_(chip.metrics.add_domain(domains::l2_slice, chip.config.l2_slices())),
+      dram_metrics_(chip.metrics.add_domain(domains::dram_channel, channels_), chip.config),
+      next_events_(channels_, never) {
+  const L2Slice::Wiring wiring{chip.config, chip.topology, chip.buffers, l2_metrics_, chip.policies};
+  for (unsigned number = 0; number < channels_; ++number) {
+    partitions_.push_back(std::make_unique<MemoryPartition>(wiring, dram_metrics_, number, chip.ledgers.front()));
+    chip.sampler.add_unit(domains::dram_channel, number, partitions_.back()->channel.tally());
+    for (const auto& slice : partitions_.back()->slices) {
+      chip.sampler.add_unit(domains::l2_slice, static_cast<unsigned>(slices_.size()), slice->tally());
+      slices_.push_back(slice.get());
+    }
+  }
+  for (unsigned channel = 0; chip.topology.has_twin(channel); ++channel) {
+    for (unsigned index = 0; index < chip.config.l2.slices_per_channel; ++index)
+      home_of({channel, index}).set_twin(home_of({channel ^ 1, index}), next_events_[channel ^ 1]);
+  }
+}
+
+std::vector<Crossbar::Endpoint> MemorySystem::endpoints() {
+  std::vector<Crossbar::Endpoint> ends;
+  for (unsigned channel = 0; channel < channels_; ++channel) {
+    for (const auto& slice : partitions_[channel]->slices)
+      ends.push_back({&slice->outbox, &slice->inbox, &next_events_[channel]});
+  }
+  return ends;
+}
+
+void MemorySystem::warm(Address address, Bytes bytes, Cycle now) {
+  if (bytes == 0) return;
+  for (LineNumber line = line_of(address); line <= line_of(address + bytes - 1); ++line) {
+    const Place place = chip_.topology.mapping().place(line);
+    home_of(place).warm(line, place, now);
+  }
+}
+
+Cycle MemorySystem::next_activity() const { return std::ranges::min(next_events_); }
+
+void MemorySystem::list_due(const Stretch& stretch, unsigned first, unsigned end, std::vector<unsigned>& due) const {
+  for (unsigned pair = first; pair < end; ++pair) {
+    if (std::min(next_events_[2 * pair], next_events_[std::min(2 * pair + 1, channels_ - 1)]) < stretch.until)
+      due.push_back(pair);
+  }
+}
+
+void MemorySystem::run(const Stretch& stretch, std::span<const unsigned> due, unsigned thread) {
+  for (const unsigned pair : due) {
+    for (unsigned channel = 2 * pair; channel < std::min(2 * pair + 2, channels_); ++channel) {
+      if (next_events_[channel] < stretch.until)
+        next_events_[channel] = partitions_[channel]->run(stretch.until, chip_.ledgers[thread]);
+    }
+  }
+}
+
+/// A line that a slice's prefetcher wants may be at home in any other.
+void MemorySystem::finish_edge(Cycle edge) {
+  if (!slices_.front()->prefetches()) return;
+  for (L2Slice* slice : slices_) {
+    for (const L2Slice::Hint& hint : std::exchange(slice->hints, {})) {
+      const Place place = chip_.topology.mapping().place(hint.line);
+      home_of(place).prefetch(hint, edge);
+      next_events_[place.channel] = edge;
+    }
+  }
+}
+
+void MemorySystem::add_remains(KernelSlot slot, Remains& remains) const {
+  remains.requests = remains.requests || std::ranges::any_of(partitions_, [&](const auto& partition) {
+                       return partition->channel.holds(slot);
+                     });
+}
+
+void MemorySystem::clear_caches(Cycle now) {
+  for (L2Slice* slice : slices_) slice->clear(now);
+}
+
+void MemorySystem::describe(log::Snapshot& snapshot) const {
+  const config::GpuConfig& config = chip_.config;
+  describe_queue(snapshot, "L2 MSHRs", domains::l2_slice, config.l2_slices(), config.l2.mshrs * config.l2.partitions,
+                 [&](unsigned unit) { return slices_[unit]->waiting_requests(); });
+  describe_queue(snapshot, "DRAM queues", domains::dram_channel, channels_, config.dram.queue + config.dram.write_queue,
+                 [&](unsigned unit) { return partitions_[unit]->channel.queued(); });
+}
+
+}  // namespace warpsight::timing
