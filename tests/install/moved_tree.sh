@@ -20,6 +20,26 @@ if [[ -x $tree/bin/warpsight-gui ]]; then
   test -s ipc.pdf
 fi
 
+# The sample plug-ins compile against this tree alone, and a sweep over one of their settings gives a figure.
+export XDG_CACHE_HOME=$scratch/cache CXX=$compiler
+plugins=()
+for plugin in "$tree"/share/warpsight/samples/plugins/*.cpp; do plugins+=(--plugin "$plugin"); done
+warpsight run "${plugins[@]}" --set sm.scheduler=cache_conscious --set launch.placement=partition \
+  --set l2.replacement=signature -o plugins.h5 v1/launch.toml
+warpsight stats plugins.h5 >plugins.txt
+grep -q reuse_distance.l2 plugins.txt
+cat >study.toml <<END
+plugins = ["$tree/share/warpsight/samples/plugins/partition.cpp"]
+options = ["--set", "launch.placement=partition"]
+benchmark = [{ name = "small", command = ["v1/launch.toml"] }]
+vary = { "policies.partition.shares" = [1, 132] }
+END
+warpsight sweep study.toml -o study
+if [[ -x $tree/bin/warpsight-gui ]]; then
+  warpsight plot study -m kernel_cycles --against policies.partition.shares -o study.pdf
+  test -s study.pdf
+fi
+
 # A program gets our CUDA library from this tree, and no loader finds it otherwise.
 warpsight run --no-log env >environment
 grep -qF "$tree/lib/warpsight" environment

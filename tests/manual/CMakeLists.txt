@@ -1,13 +1,3 @@
-# The program as a reader of docs/extending.md builds it, with that page's scheduler.
-add_executable(walkthrough $<TARGET_OBJECTS:warpsight> ${PROJECT_BINARY_DIR}/tests/timing/youngest.cpp)
-warpsight_configure(walkthrough NO_WERROR)
-target_compile_options(walkthrough PRIVATE -O0)
-get_target_property(libraries warpsight LINK_LIBRARIES)
-list(FILTER libraries INCLUDE REGEX "^warpsight_")
-target_link_libraries(walkthrough PRIVATE ${libraries})
-set_target_properties(walkthrough PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-add_dependencies(walkthrough warpsight)
-
 if(WARPSIGHT_GUI AND NOT WARPSIGHT_SANITIZE)
   set(test /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/manual_test.py ${PROJECT_BINARY_DIR})
   add_test(NAME manual.EveryCommandOfEveryPageRuns COMMAND ${test} pages)

@@ -81,6 +81,9 @@ class Inputs:
         path.write_text(example("figures.md", "toml"))
         self.supply("spmv.h5")
 
+    def study(self, path):
+        path.write_text(example("extending.md", "toml"))
+
     def sweep_folder(self, path):
         self.supply("schedulers.toml")
         self.warpsight("sweep", "schedulers.toml", "-o", path)
@@ -102,6 +105,8 @@ class Inputs:
             lambda self, path: path.write_text((SMALL / "kernels.ptx").read_text().replace("mirror", "reduce")),
         ),
         (r"\w+\.csv", lambda self, path: path.write_text(profile())),
+        (r"youngest\.cpp", lambda self, path: path.write_text(example("extending.md", "cpp"))),
+        (r"study\.toml", study),
         (r"mine\.toml", lambda self, path: path.write_text(example("gpus.md", "toml"))),
         (r"figure\.toml|\w+\.recipe\.toml", recipe),
         (r"schedulers\.toml", lambda self, path: path.write_text(SWEEP.format(launch=self.launch))),

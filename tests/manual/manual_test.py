@@ -70,11 +70,6 @@ class Reader:
         (folder / "build").mkdir()
         for name in "cmake_install.cmake", "CPackConfig.cmake":
             (folder / "build" / name).symlink_to(BUILD / name)
-        # Only the walk-through calls the program by its path, after a build that adds its scheduler.
-        write_script(
-            folder / "build/bin/warpsight",
-            f'if [ "$1" = run ]; then exec "{BUILD}/tests/bin/walkthrough" "$@"; fi\nexec warpsight "$@"',
-        )
         # This machine is the server, and the profiler repeats what it measured on a card.
         write_script(folder / ".tools/ssh", 'while [ "${1#-}" != "$1" ]; do shift; done\nshift\nexec "$@"')
         write_script(folder / ".tools/ncu", f"cat <<'END'\n{profile()}END")

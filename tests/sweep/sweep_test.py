@@ -290,6 +290,17 @@ class SlurmSweeps(SweepTest):
             for label in "=eight", "slow L1, sm.scheduler=lrr", "geomean":
                 self.assertIn(label, figure.read_text())
 
+    def test_a_plugin_reaches_the_nodes_as_it_was_when_submitted(self):
+        shutil.copy(Path(__file__).parents[1] / "compatibility/v1/youngest.cpp", self.folder)
+        start = 'options = ["--plugin", "youngest.cpp", "--set", "sm.scheduler=youngest"]\n'
+        self.write("sweep.toml", start + '[[benchmark]]\nname = "eight"\ncommand = ["eight.toml"]\n')
+        os.environ["XDG_CACHE_HOME"] = str(self.folder / "cache")
+        self.sweep("--slurm")
+        shutil.rmtree(self.folder / "cache")
+        wait_for(lambda: not queue())
+        self.assertIn("1 finished", self.sweep("--slurm"))
+        self.assertIn("youngest.overtakes", self.rows()[0])
+
     def test_a_cancelled_run_is_submitted_again_and_a_failed_one_on_request(self):
         waiter = shell_benchmark("waits", "touch began; test -e ../../../go || sleep 100")
         self.write("sweep.toml", shell_benchmark("bad", "exit 7") + waiter)
