@@ -40,8 +40,12 @@ void open_library(const std::string& file, const Plugin& plugin) {
   std::deque<timing::PolicyEntry>& entries = timing::registered_policies();
   const std::size_t before = entries.size();
   report_crashes_of(plugin.library, plugin.name);
-  if (dlopen(plugin.library.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr)
-    throw InputError({file}, fmt::format("this plug-in cannot be loaded: {}", dlerror()));
+  try {
+    if (dlopen(plugin.library.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) throw std::runtime_error(dlerror());
+  } catch (const std::exception& error) {
+    // Also what the constructors of its global objects throw.
+    throw InputError({file}, fmt::format("this plug-in cannot be loaded: {}", error.what()));
+  }
   note_loaded();
   if (entries.size() == before)
     throw InputError({file}, "this plug-in adds nothing; end it with a Registration for each policy or observer");

@@ -107,7 +107,7 @@ class Mistakes(PluginTest):
                 words = ["--threads", 2, "--plugin", "bad.cpp", "--set", f"sm.scheduler={name}", *target]
                 self.assertIn(said, self.warpsight("run", "-o", "a.h5", *words, status=status).stderr)
                 self.assertNotEqual(self.stats("a.h5")["status"], "finished")
-        self.assertIn("bad.cpp crashed while it was being loaded", self.refusal("bad.cpp", status=1, THROW_AT_ONCE="1"))
+        self.assertIn("bad.cpp: this plug-in cannot be loaded: too soon", self.refusal("bad.cpp", THROW_AT_ONCE="1"))
 
 
 class Observers(PluginTest):
