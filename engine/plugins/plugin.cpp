@@ -40,10 +40,11 @@ void open_library(const std::string& file, const Plugin& plugin) {
   std::deque<timing::PolicyEntry>& entries = timing::registered_policies();
   const std::size_t before = entries.size();
   report_crashes_of(plugin.library, plugin.name);
+  // dlopen is declared not to throw, but it runs the constructors of the plug-in's global objects, which may.
+  void* (*volatile open)(const char*, int) = dlopen;
   try {
-    if (dlopen(plugin.library.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) throw std::runtime_error(dlerror());
+    if (open(plugin.library.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) throw std::runtime_error(dlerror());
   } catch (const std::exception& error) {
-    // Also what the constructors of its global objects throw.
     throw InputError({file}, fmt::format("this plug-in cannot be loaded: {}", error.what()));
   }
   note_loaded();
