@@ -1,2 +1,1 @@
-add_library(warpsight_isa INTERFACE)
-target_link_libraries(warpsight_isa INTERFACE warpsight_base)
+warpsight_library(isa PUBLIC warpsight_base)

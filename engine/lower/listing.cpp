@@ -37,7 +37,7 @@ std::string operand_text(const Operand& operand) {
 std::string operations_text(const Instruction& instruction) {
   std::string text;
   for (const Operation& operation : instruction.operations) {
-    text += (text.empty() ? "" : "; ") + operation.opcode.text();
+    text += (text.empty() ? "" : "; ") + operation.mnemonic.text();
     for (const Operand& operand : operation.operands) {
       text += (&operand == operation.operands.data() ? " " : ", ") + operand_text(operand);
     }

@@ -59,8 +59,8 @@ std::uint32_t barriers_used(const Routine& routine) {
   std::uint64_t count = 0;
   for (const Block& block : routine.blocks) {
     for (const Node& node : block.nodes) {
-      if (!node.form->is_barrier() || node.form->has("warp") || node.form->has("cluster")) continue;
-      const std::size_t at = node.form->has("red") ? 1 : 0;
+      if (!node.form->is_barrier() || node.form->has(Modifier::Warp) || node.form->has(Modifier::Cluster)) continue;
+      const std::size_t at = node.form->has(Modifier::Red) ? 1 : 0;
       const bool is_known = at < node.args.size() && node.args[at].is_immediate() && node.args[at].bits < all;
       count = std::max(count, is_known ? node.args[at].bits + 1 : all);
     }
@@ -115,7 +115,7 @@ Program lower_kernel(const ptx::Module& module, std::string_view name, const Opt
                   .parameters = kernel_parameters(*kernel),
                   .register_limit = register_limit(*kernel),
                   .constant_bytes = static_cast<std::uint32_t>(module.constant_bytes),
-                  .caches_loads_in_l1 = assembler.loads.name == "ca",
+                  .caches_loads_in_l1 = isa::modifier_named(assembler.loads.name) == Modifier::Ca,
                   .required_block = kernel->required_block,
                   .max_block = kernel->max_block,
                   .required_cluster = kernel->required_cluster,

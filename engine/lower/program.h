@@ -8,7 +8,7 @@
 
 #include "engine/base/units.h"
 #include "engine/isa/instruction.h"
-#include "engine/ptx/opcode.h"
+#include "engine/isa/mnemonic.h"
 
 // A kernel after lowering. Each machine instruction has a timing view (isa::Instruction) and, at the same index, the
 // operations that give its result, in PTX's vocabulary on allocated registers.
@@ -60,7 +60,7 @@ struct Operand {
 /// - `brx.idx INDEX, {LABELS}`.
 /// - `ld.param` reads the kernel's parameters, by offset.
 struct Operation {
-  ptx::Opcode opcode;
+  isa::Mnemonic mnemonic;
   Value guard;  ///< A Predicate, or None.
   std::vector<Operand> operands;
 };

@@ -7,5 +7,6 @@ flex_target(ptx_scanner scanner.l ${CMAKE_CURRENT_BINARY_DIR}/scanner.cpp)
 add_flex_bison_dependency(ptx_scanner ptx_parser)
 set_source_files_properties(${BISON_ptx_parser_OUTPUTS} ${FLEX_ptx_scanner_OUTPUTS} PROPERTIES COMPILE_OPTIONS -w)
 
-warpsight_library(ptx PUBLIC warpsight_support SOURCES ${BISON_ptx_parser_OUTPUTS} ${FLEX_ptx_scanner_OUTPUTS})
+warpsight_library(ptx PUBLIC warpsight_support PRIVATE warpsight_isa
+  SOURCES ${BISON_ptx_parser_OUTPUTS} ${FLEX_ptx_scanner_OUTPUTS})
 target_include_directories(warpsight_ptx PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

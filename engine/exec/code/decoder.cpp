@@ -62,67 +62,65 @@ void Decoder::decode_operation(const lower::Operation& operation) {
   operation_ = &operation;
   first_op_ = code_.ops.size();
   taken_ = scratch_used_ = scratch_predicates_used_ = spare_rows_used_ = 0;
-  const std::vector<std::string>& modifiers = operation.opcode.modifiers;
-  require(modifiers.size() < 64, "it has too many modifiers");
+  const std::size_t modifiers = mnemonic().modifiers().size();
+  require(modifiers < 64, "it has too many modifiers");
   guard_ = operation.guard.kind == Kind::None ? always : predicate(operation.guard);
 
-  const auto found = instruction_set().find(name());
-  require(found != instruction_set().end());
-  found->second(*this);
-  for (std::size_t i = 0; i < modifiers.size(); ++i) {
-    if ((taken_ >> i & 1) == 0) reject(fmt::format("unexpected .{}", modifiers[i]));
+  const InstructionSet::Decode decode_family = instruction_set().find(opcode());
+  require(decode_family != nullptr);
+  decode_family(*this);
+  for (std::size_t i = 0; i < modifiers; ++i) {
+    if ((taken_ >> i & 1) == 0) reject(fmt::format("unexpected .{}", mnemonic().modifier_text(i)));
   }
 }
 
-bool Decoder::take(std::string_view modifier) {
-  const std::vector<std::string>& modifiers = operation_->opcode.modifiers;
-  for (std::size_t i = 0; i < modifiers.size(); ++i) {
-    if ((taken_ >> i & 1) != 0 || modifiers[i] != modifier) continue;
-    taken_ |= u64{1} << i;
-    return true;
-  }
-  return false;
-}
-
-std::optional<unsigned> Decoder::take_any(std::initializer_list<std::string_view> modifiers) {
-  // In the order written, which matters where a list has two, as in `.row.col`.
-  const std::vector<std::string>& written = operation_->opcode.modifiers;
+// In the order written, which matters where an instruction has two of a kind, as in `.row.col`.
+template <class Test>
+isa::Modifier Decoder::take_first(Test wanted) {
+  const std::span<const isa::Modifier> written = mnemonic().modifiers();
   for (std::size_t i = 0; i < written.size(); ++i) {
-    const auto* found = std::find(modifiers.begin(), modifiers.end(), written[i]);
-    if ((taken_ >> i & 1) != 0 || found == modifiers.end()) continue;
+    if ((taken_ >> i & 1) != 0 || !wanted(written[i])) continue;
     taken_ |= u64{1} << i;
-    return static_cast<unsigned>(found - modifiers.begin());
+    return written[i];
   }
-  return std::nullopt;
+  return isa::Modifier::Unknown;
 }
 
-unsigned Decoder::take_one(std::initializer_list<std::string_view> modifiers) {
+bool Decoder::take(isa::SpelledModifier modifier) { return take_any({modifier}).has_value(); }
+
+std::optional<unsigned> Decoder::take_any(Modifiers modifiers) {
+  const auto index_of = [&](isa::Modifier modifier) {
+    return static_cast<unsigned>(std::ranges::find(modifiers, modifier, &isa::SpelledModifier::value) -
+                                 modifiers.begin());
+  };
+  const isa::Modifier taken = take_first([&](isa::Modifier written) { return index_of(written) < modifiers.size(); });
+  return taken == isa::Modifier::Unknown ? std::nullopt : std::optional{index_of(taken)};
+}
+
+unsigned Decoder::take_one(Modifiers modifiers) {
   const auto index = take_any(modifiers);
-  if (!index) reject(fmt::format("expected a modifier such as .{}", *modifiers.begin()));
+  if (!index) reject(fmt::format("expected a modifier such as .{}", info(modifiers.begin()->value).spelling));
   return *index;
 }
 
-void Decoder::ignore(std::initializer_list<std::string_view> modifiers) {
-  for (const std::string_view modifier : modifiers) take(modifier);
+void Decoder::ignore(Modifiers modifiers) {
+  for (const isa::SpelledModifier modifier : modifiers) take(modifier);
 }
 
-std::optional<std::string_view> Decoder::take_starting(std::string_view prefix) {
-  for (const std::string& written : operation_->opcode.modifiers) {
-    if (written.starts_with(prefix) && take(written)) return written;
-  }
-  return std::nullopt;
+isa::Modifier Decoder::take_next(isa::Category category) {
+  return take_first([&](isa::Modifier written) { return category_of(written) == category; });
+}
+
+isa::MatrixShape Decoder::take_product_shape() {
+  take_next(isa::Category::Shape);
+  const isa::MatrixShape shape = mnemonic().shape();
+  require(shape.k != 0, "expected a shape such as .m16n8k16");
+  return shape;
 }
 
 std::optional<Type> Decoder::take_any_type() {
-  const std::vector<std::string>& modifiers = operation_->opcode.modifiers;
-  for (std::size_t i = 0; i < modifiers.size(); ++i) {
-    if ((taken_ >> i & 1) != 0) continue;
-    const auto* found = std::ranges::find(type_table, modifiers[i], &TypeInfo::name);
-    if (found == type_table.end()) continue;
-    taken_ |= u64{1} << i;
-    return static_cast<Type>(found - type_table.begin());
-  }
-  return std::nullopt;
+  const Type type = type_of(take_next(isa::Category::Type));
+  return type == Type::None ? std::nullopt : std::optional{type};
 }
 
 Type Decoder::take_type() {
@@ -134,8 +132,8 @@ Type Decoder::take_type() {
 void Decoder::reject(std::string_view why) const {
   const lower::Instruction& at = instruction();
   const std::string file = at.ptx_file < program_.files.size() ? program_.files[at.ptx_file] : program_.name;
-  throw InputError({file, at.ptx_line}, fmt::format("the instruction {} is not supported{}{}",
-                                                    operation_->opcode.text(), why.empty() ? "" : ": ", why));
+  throw InputError({file, at.ptx_line}, fmt::format("the instruction {} is not supported{}{}", mnemonic().text(),
+                                                    why.empty() ? "" : ": ", why));
 }
 
 void Decoder::require(bool condition, std::string_view why) const {

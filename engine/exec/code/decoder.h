@@ -3,13 +3,15 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 #include "engine/exec/code/code.h"
 #include "engine/exec/code/types.h"
+#include "engine/isa/spelled.h"
 #include "engine/lower/program.h"
 
 namespace warpsight::exec {
+
+using isa::Opcode;
 
 /// How a handler sees an operand. Float and Double differ from Word and Pair in taking a folded `neg` or `abs`.
 enum class Shape : u8 { Predicate, Word, Pair, Quad, Float, Double };
@@ -54,15 +56,21 @@ class Decoder {
       : program_(program), symbols_(symbols), vectors_(vectors) {}
   Code decode_program() &&;
 
-  // Modifiers.
-  const std::string& name() const { return operation_->opcode.name; }
-  bool take(std::string_view modifier);
-  /// The index of the one that was there.
-  std::optional<unsigned> take_any(std::initializer_list<std::string_view> modifiers);
-  unsigned take_one(std::initializer_list<std::string_view> modifiers);
-  /// For those that change no result.
-  void ignore(std::initializer_list<std::string_view> modifiers);
-  std::optional<std::string_view> take_starting(std::string_view prefix);
+  // The mnemonic. A modifier is given as PTX spells it, such as "ftz"; the compiler looks it up in engine/isa's table.
+  using Modifiers = std::initializer_list<isa::SpelledModifier>;
+  Opcode opcode() const { return mnemonic().opcode(); }
+  /// Returns whether the instruction has `modifier`, and marks it as understood.
+  bool take(isa::SpelledModifier modifier);
+  /// Takes whichever of `modifiers` is written first, and returns its index among them.
+  std::optional<unsigned> take_any(Modifiers modifiers);
+  /// The same, but the instruction is unsupported if it has none of them.
+  unsigned take_one(Modifiers modifiers);
+  /// Takes those of `modifiers` that are there. For those that change no result.
+  void ignore(Modifiers modifiers);
+  /// Takes the next modifier of `category`. Returns Modifier::Unknown if there is none left.
+  isa::Modifier take_next(isa::Category category);
+  /// Takes a modifier such as .m16n8k16.
+  isa::MatrixShape take_product_shape();
   /// The first type that is not yet taken.
   std::optional<Type> take_any_type();
   Type take_type();
@@ -116,6 +124,10 @@ class Decoder {
   void note_cluster_use() { code_.uses_cluster = true; }
 
  private:
+  const isa::Mnemonic& mnemonic() const { return operation_->mnemonic; }
+  /// Takes the first modifier that is not yet taken and that `wanted` accepts, or returns Modifier::Unknown.
+  template <class Test>
+  isa::Modifier take_first(Test wanted);
   void decode_operation(const lower::Operation& operation);
   Ref plain_source(const lower::Value& value, Shape shape);
   Ref predicate(const lower::Value& value) const;
@@ -136,7 +148,17 @@ class Decoder {
   u32 scratch_used_ = 0, scratch_predicates_used_ = 0, spare_rows_used_ = 0;
 };
 
-/// Decoding functions by instruction name.
-using InstructionSet = std::unordered_map<std::string_view, void (*)(Decoder&)>;
+/// The decoding function of each opcode. The compiler looks the "add" of `set["add"]` up in engine/isa's table.
+class InstructionSet {
+ public:
+  using Decode = void (*)(Decoder&);
+
+  Decode& operator[](isa::SpelledOpcode opcode) { return functions_[static_cast<unsigned>(opcode.value)]; }
+  /// Null if there is none.
+  Decode find(Opcode opcode) const { return functions_[static_cast<unsigned>(opcode)]; }
+
+ private:
+  std::array<Decode, isa::opcode_table.size()> functions_{};
+};
 
 }  // namespace warpsight::exec

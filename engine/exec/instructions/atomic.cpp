@@ -181,7 +181,7 @@ void run_atomic(const Op& op, Context& context, LaneMask lanes) {
 
 void decode_atomic(Decoder& d) {
   if (d.take("async")) return decode_async_store(d);
-  const bool returns = d.name() == "atom";
+  const bool returns = d.opcode() == Opcode::Atom;
   const Window window = take_window(d);
   d.require(window == Window::Generic || window == Window::Global || window == Window::Shared);
   take_memory_hints(d);

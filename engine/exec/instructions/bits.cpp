@@ -77,10 +77,11 @@ u32 selectors_for(PermuteMode mode, u32 control) { return mode.selectors[control
 
 void decode_logic(Decoder& d) {
   const Type type = d.take_type();
-  const Logic logic = d.name() == "and" ? Logic::And : d.name() == "or" ? Logic::Or : Logic::Xor;
+  const Logic logic = d.opcode() == Opcode::And ? Logic::And : d.opcode() == Opcode::Or ? Logic::Or : Logic::Xor;
   const Shape shape = shape_of(type);
-  const Ref ones = type == Type::Pred ? always : d.name() == "not" ? d.literal(~u64{0}, shape) : 0;
-  const Ref target = d.target(0, shape), a = d.source(1, shape), b = d.name() == "not" ? ones : d.source(2, shape);
+  const Ref ones = type == Type::Pred ? always : d.opcode() == Opcode::Not ? d.literal(~u64{0}, shape) : 0;
+  const Ref target = d.target(0, shape), a = d.source(1, shape),
+            b = d.opcode() == Opcode::Not ? ones : d.source(2, shape);
   if (type == Type::Pred) return write_predicate(d, logic, target, a, b);
   d.write(target,
           logic == Logic::And  ? by_rows(d, type, of<bit_and<u32>>, of<bit_and<u64>>)
@@ -169,7 +170,7 @@ void write_predicates(Decoder& d, Logic logic, std::array<Ref, 2> targets, std::
 }
 
 void add_bit_instructions(InstructionSet& set) {
-  for (const char* name : {"and", "or", "xor", "not"}) set[name] = decode_logic;
+  set["and"] = set["or"] = set["xor"] = set["not"] = decode_logic;
   set["cnot"] = decode_logical_not;
   set["lop3"] = decode_table;
   set["shl"] = decode_by_rows<shift_left<u32>, shift_left<u64>>;

@@ -177,7 +177,7 @@ void decode_shuffle(Decoder& d) {
 
 void decode_vote(Decoder& d) {
   const auto mode = static_cast<u8>(d.take_one({"all", "any", "uni", "ballot"}));
-  d.require(d.take(mode == 3 ? "b32" : "pred"));
+  d.require(mode == 3 ? d.take("b32") : d.take("pred"));
   d.emit(collective<vote>,
          {d.target(0, mode == 3 ? Shape::Word : Shape::Predicate), 0, d.source(1, Shape::Predicate), take_members(d)},
          Effect::Steers, CollectiveForm{mode});

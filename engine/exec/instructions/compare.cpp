@@ -60,7 +60,7 @@ struct Compared {
   Decoder& d;
   Type type;
   Comparison comparison = take_comparison(d, type);
-  bool flushes = is_float(type) && d.take("ftz");
+  bool flushes = is_float(type) && d.take(isa::Modifier::Ftz);
 
   Ref source(std::size_t index, bool upper) const {
     Ref value = extended_source(d, index, type);

@@ -125,7 +125,7 @@ bool decode_common_float(Decoder& d, Conversion form, Ref target, Shape shape) {
     return true;
   }
   Lanewise function;
-  if (form.to == form.from && form.to >= Type::F32 && form.to_whole != form.saturates) {
+  if (form.to == form.from && among(form.to, {Type::F32, Type::F64}) && form.to_whole != form.saturates) {
     function = form.to == Type::F32 ? (form.saturates ? of<float_saturate<float>> : whole_by<float>(form.rounding))
                : form.saturates     ? of<float_saturate<double>>
                                     : whole_by<double>(form.rounding);

@@ -41,26 +41,26 @@ bool is_in(Classes classes, T a) {
 }
 
 struct FloatFunction {
-  std::string_view name;
+  Opcode opcode;
   Lanewise for_float, for_double;
   bool rounds = true;
 };
 
 const std::array<FloatFunction, 14> float_functions{{
-    {"add", of<float_add<float>>, of<float_add<double>>},
-    {"sub", of<float_subtract<float>>, of<float_subtract<double>>},
-    {"mul", of<float_multiply<float>>, of<float_multiply<double>>},
-    {"fma", of<float_fma<float>>, of<float_fma<double>>},
-    {"mad", of<float_fma<float>>, of<float_fma<double>>},
-    {"div", of<float_divide<float>>, of<float_divide<double>>},
-    {"rcp", of<float_reciprocal<float>>, of<float_reciprocal<double>>},
-    {"sqrt", of<float_sqrt<float>>, of<float_sqrt<double>>},
-    {"rsqrt", of<float_rsqrt<float>>, of<float_rsqrt<double>>, false},
-    {"ex2", of<power_of_two>, {}, false},
-    {"lg2", of<binary_logarithm>, {}, false},
-    {"sin", of<sine>, {}, false},
-    {"cos", of<cosine>, {}, false},
-    {"tanh", of<hyperbolic_tangent>, {}, false},
+    {Opcode::Add, of<float_add<float>>, of<float_add<double>>},
+    {Opcode::Sub, of<float_subtract<float>>, of<float_subtract<double>>},
+    {Opcode::Mul, of<float_multiply<float>>, of<float_multiply<double>>},
+    {Opcode::Fma, of<float_fma<float>>, of<float_fma<double>>},
+    {Opcode::Mad, of<float_fma<float>>, of<float_fma<double>>},
+    {Opcode::Div, of<float_divide<float>>, of<float_divide<double>>},
+    {Opcode::Rcp, of<float_reciprocal<float>>, of<float_reciprocal<double>>},
+    {Opcode::Sqrt, of<float_sqrt<float>>, of<float_sqrt<double>>},
+    {Opcode::Rsqrt, of<float_rsqrt<float>>, of<float_rsqrt<double>>, false},
+    {Opcode::Ex2, of<power_of_two>, {}, false},
+    {Opcode::Lg2, of<binary_logarithm>, {}, false},
+    {Opcode::Sin, of<sine>, {}, false},
+    {Opcode::Cos, of<cosine>, {}, false},
+    {Opcode::Tanh, of<hyperbolic_tangent>, {}, false},
 }};
 
 Lanewise flush_for(Type type) { return type == Type::F32 ? of<flush> : of<flush_double>; }
@@ -78,7 +78,7 @@ void write_sign_change(Decoder& d, Ref target, Ref source, Shape shape, bool abs
 }
 
 void decode_float_extreme(Decoder& d, Type type, bool flushes) {
-  const bool greater = d.name() == "max";
+  const bool greater = d.opcode() == Opcode::Max;
   const Lanewise function = type == Type::F32
                                 ? (greater ? of<float_extreme<float, true>> : of<float_extreme<float, false>>)
                             : greater ? of<float_extreme<double, true>>
@@ -99,7 +99,7 @@ void decode_float_extreme(Decoder& d, Type type, bool flushes) {
 }
 
 void decode_float_function(Decoder& d, Type type, bool flushes) {
-  const auto* found = std::ranges::find(float_functions, d.name(), &FloatFunction::name);
+  const auto* found = std::ranges::find(float_functions, d.opcode(), &FloatFunction::opcode);
   d.require(found != float_functions.end());
   const Lanewise& function = type == Type::F32 ? found->for_float : found->for_double;
   d.require(function.handler != nullptr && d.operand_count() == function.arity + 1U);
@@ -140,16 +140,15 @@ void decode_float_arithmetic(Decoder& d, Type type) {
   if (is_half(type)) return decode_half_arithmetic(d, type);
   d.require(type == Type::F32 || type == Type::F64);
   const bool flushes = d.take("ftz");
-  if (d.name() == "min" || d.name() == "max") return decode_float_extreme(d, type, flushes);
-  if (d.name() != "abs" && d.name() != "neg") return decode_float_function(d, type, flushes);
+  if (d.opcode() == Opcode::Min || d.opcode() == Opcode::Max) return decode_float_extreme(d, type, flushes);
+  if (d.opcode() != Opcode::Abs && d.opcode() != Opcode::Neg) return decode_float_function(d, type, flushes);
   write_sign_change(d, d.target(0, shape_of(type)), float_source(d, 1, type, flushes), shape_of(type),
-                    d.name() == "abs", d.name() == "neg");
+                    d.opcode() == Opcode::Abs, d.opcode() == Opcode::Neg);
 }
 
 void add_float_instructions(InstructionSet& set) {
-  for (const char* name : {"fma", "rcp", "sqrt", "rsqrt", "ex2", "lg2", "sin", "cos", "tanh"}) {
-    set[name] = [](Decoder& d) { decode_float_arithmetic(d, d.take_type()); };
-  }
+  set["fma"] = set["rcp"] = set["sqrt"] = set["rsqrt"] = set["ex2"] = set["lg2"] = set["sin"] = set["cos"] =
+      set["tanh"] = [](Decoder& d) { decode_float_arithmetic(d, d.take_type()); };
   set["copysign"] = [](Decoder& d) {
     d.apply(d.take_one({"f32", "f64"}) == 0 ? of<copy_sign<float>> : of<copy_sign<double>>);
   };

@@ -57,11 +57,11 @@ void decode_half_fma(Decoder& d, HalfForm form, bool packed) {
   d.ignore({"rn"});
   form.saturates = d.take("sat");
   form.relu = d.take("relu");
-  form.clears_filler = d.name() == "fma" && d.take("oob");
+  form.clears_filler = d.opcode() == Opcode::Fma && d.take("oob");
   const u32 one = form.type == Type::F16 ? 0x3c003c00 : 0x3f803f80;
-  std::array<Ref, 3> sources{d.source(1), d.source(2), d.name() == "fma" ? d.source(3) : d.literal(half_signs)};
-  if (d.name() == "add") sources = {sources[1], d.literal(one), sources[0]};
-  if (d.name() == "sub") sources = {sources[1], d.literal(one | half_signs), sources[0]};
+  std::array<Ref, 3> sources{d.source(1), d.source(2), d.opcode() == Opcode::Fma ? d.source(3) : d.literal(half_signs)};
+  if (d.opcode() == Opcode::Add) sources = {sources[1], d.literal(one), sources[0]};
+  if (d.opcode() == Opcode::Sub) sources = {sources[1], d.literal(one | half_signs), sources[0]};
   const bool plain = !form.flushes && !form.saturates && !form.relu && !form.clears_filler;
   const Lanewise general = packed ? of<both_halves> : of<one_half>;
   d.write(d.target(0),
@@ -75,23 +75,23 @@ void decode_half_fma(Decoder& d, HalfForm form, bool packed) {
 
 void decode_half_arithmetic(Decoder& d, Type type) {
   HalfForm form{.type = element_of(type), .flushes = d.take("ftz")};
-  const std::string& name = d.name();
-  if (name == "add" || name == "sub" || name == "mul" || name == "fma")
+  const Opcode opcode = d.opcode();
+  if (among(opcode, {Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Fma}))
     return decode_half_fma(d, form, is_packed(type));
   const Ref a = d.source(1);
-  if (name == "abs" || name == "neg") {
+  if (opcode == Opcode::Abs || opcode == Opcode::Neg) {
     return d.write(d.target(0), of<change_sign>, {form.flushes ? d.compute(of<flush_halves>, {a}, form) : a},
-                   name == "abs" ? SignChange{~half_signs, 0} : SignChange{~0U, half_signs});
+                   opcode == Opcode::Abs ? SignChange{~half_signs, 0} : SignChange{~0U, half_signs});
   }
   Ref b = a;
-  if (name == "min" || name == "max") {
-    form.action = name == "min" ? HalfForm::Action::Minimum : HalfForm::Action::Maximum;
+  if (opcode == Opcode::Min || opcode == Opcode::Max) {
+    form.action = opcode == Opcode::Min ? HalfForm::Action::Minimum : HalfForm::Action::Maximum;
     form.keeps_nan = d.take("NaN");
     form.magnitudes = d.take("xorsign") && d.take("abs");
     b = d.source(2);
   } else {
-    d.require((name == "ex2" || name == "tanh") && d.take("approx"));
-    form.action = name == "ex2" ? HalfForm::Action::Power : HalfForm::Action::Tangent;
+    d.require((opcode == Opcode::Ex2 || opcode == Opcode::Tanh) && d.take("approx"));
+    form.action = opcode == Opcode::Ex2 ? HalfForm::Action::Power : HalfForm::Action::Tangent;
   }
   d.write(d.target(0), is_packed(type) ? of<both_halves> : of<one_half>, {a, b, b}, form);
 }

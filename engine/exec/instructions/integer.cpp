@@ -98,7 +98,8 @@ Lanewise by_sign_and_rows(const Decoder& d, Type type, const std::array<Lanewise
 
 /// Takes .cc. False if the instruction has nothing to do with the carry flag.
 bool uses_carry(Decoder& d, CarryForm& form) {
-  form = {d.name().starts_with("sub"), d.name().size() == 4, d.take("cc")};
+  form = {among(d.opcode(), {Opcode::Sub, Opcode::Subc}), among(d.opcode(), {Opcode::Addc, Opcode::Subc, Opcode::Madc}),
+          d.take("cc")};
   return form.reads_flag || form.writes_flag;
 }
 
@@ -109,7 +110,7 @@ void emit_carry(Decoder& d, Type type, CarryForm form, Ref a, Ref b) {
 }
 
 void decode_add(Decoder& d, Type type) {
-  const bool subtracts = d.name().starts_with("sub");
+  const bool subtracts = among(d.opcode(), {Opcode::Sub, Opcode::Subc});
   if (CarryForm form{}; uses_carry(d, form)) {
     return emit_carry(d, type, form, d.source(1, shape_of(type)), d.source(2, shape_of(type)));
   }
@@ -149,7 +150,7 @@ void add_to_product(Decoder& d, Type type, Ref product) {
 
 void decode_product(Decoder& d, Type type) {
   enum : unsigned { low, high, wide };
-  const bool adds = d.name() != "mul";
+  const bool adds = d.opcode() != Opcode::Mul;
   const unsigned part = d.take_one({"lo", "hi", "wide"});
   if (part == wide) return decode_wide_product(d, type, adds);
   const Shape shape = shape_of(type);
@@ -172,7 +173,7 @@ void decode_product_24(Decoder& d, Type type) {
     return d.compute(is_signed(type) ? of<extract<s32>> : of<extract<u32>>, {d.source(index)}, field(0, 24));
   };
   const Lanewise high = is_signed(type) ? of<multiply_24_high<s32>> : of<multiply_24_high<u32>>;
-  const bool adds = d.name() == "mad24";
+  const bool adds = d.opcode() == Opcode::Mad24;
   const Ref product = adds ? d.scratch() : d.target(0);
   d.write(product, d.take_one({"lo", "hi"}) == 0 ? of<multiply<u32>> : high, {factor(1), factor(2)});
   if (adds) add_to_product(d, type, product);
@@ -182,12 +183,12 @@ void decode_division(Decoder& d, Type type) {
   const Lanewise divide =
       by_sign_and_rows(d, type, {of<divide_words>, of<divide_signed_words>, of<divide_long>, of<divide_signed_long>});
   const Ref a = extended_source(d, 1, type), b = extended_source(d, 2, type), target = d.target(0, shape_of(type));
-  if (d.name() == "div") return d.write(target, divide, {a, b});
+  if (d.opcode() == Opcode::Div) return d.write(target, divide, {a, b});
   d.write(target, by_rows(d, type, of<remainder_of_words>, of<remainder_of_longs>), {a, b, d.compute(divide, {a, b})});
 }
 
 void decode_extreme(Decoder& d, Type type) {
-  const bool greater = d.name() == "max";
+  const bool greater = d.opcode() == Opcode::Max;
   if (is_packed(type)) {
     return d.apply(of<packed_pair>, PackedForm{greater ? PackedForm::Action::Maximum : PackedForm::Action::Minimum,
                                                is_signed(type), d.take("relu")});
@@ -220,7 +221,7 @@ void decode_distance(Decoder& d, Type type) {
 
 void decode_dot_product(Decoder& d) {
   DotForm form{4, 0, is_signed(d.take_type()), is_signed(d.take_type())};
-  if (d.name() == "dp2a") {
+  if (d.opcode() == Opcode::Dp2a) {
     form.terms = 2;
     form.first_byte = static_cast<u8>(2 * d.take_one({"lo", "hi"}));
   }
@@ -244,8 +245,8 @@ Ref extended_source(Decoder& d, std::size_t index, Type type) {
 }
 
 void add_integer_instructions(InstructionSet& set) {
-  for (const char* name : {"add", "sub", "addc", "subc"}) set[name] = by_family<decode_add>;
-  for (const char* name : {"mul", "mad", "madc"}) set[name] = by_family<decode_product>;
+  set["add"] = set["sub"] = set["addc"] = set["subc"] = by_family<decode_add>;
+  set["mul"] = set["mad"] = set["madc"] = by_family<decode_product>;
   set["mul24"] = set["mad24"] = by_family<decode_product_24>;
   set["div"] = set["rem"] = by_family<decode_division>;
   set["min"] = set["max"] = by_family<decode_extreme>;

@@ -68,7 +68,7 @@ void emit_access(Decoder& d, Handler handler, MemoryForm form, std::span<const R
 }
 
 void decode_load_or_store(Decoder& d) {
-  const bool loads = d.name() != "st";
+  const bool loads = d.opcode() != Opcode::St;
   if (!loads && d.take("async")) return decode_async_store(d);
   MemoryForm form{.window = take_window(d), .polls = take_memory_hints(d)};
   const auto vector = d.take_any({"v2", "v4"});

@@ -67,7 +67,7 @@ void take_matrix_shape(Decoder& d) {
 
 void decode_matrix_access(Decoder& d) {
   take_matrix_shape(d);
-  const bool loads = d.name() == "ldmatrix";
+  const bool loads = d.opcode() == Opcode::Ldmatrix;
   MatrixMove move{loads ? d.targets(0) : d.sources(1), d.pointer(loads ? 1 : 0), take_window(d), d.take("trans")};
   d.require(move.matrices.size() == 1U << d.take_one({"x1", "x2", "x4"}), "the vector operand has another length");
   d.emit_detailed(loads ? load_matrices : store_matrices, std::move(move), Effect::Steers);

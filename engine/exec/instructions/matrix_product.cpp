@@ -2,8 +2,6 @@
 
 #include "engine/exec/instructions/matrix_product.h"
 
-#include <cstdio>
-
 #include "engine/exec/instructions/collective.h"
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/numeric/host_mode.h"
@@ -205,7 +203,7 @@ void require_fragments(const Decoder& d, const MatrixProduct& product, unsigned 
 
 void decode_matrix_product(Decoder& d) {
   d.ignore({"sync", "aligned"});
-  const auto [rows, width, depth] = take_product_shape(d);
+  const auto [rows, width, depth] = d.take_product_shape();
   d.require(width == columns);
   MatrixProduct product{rows, depth};
   for (Type* type : {&product.d_type, &product.a_type, &product.b_type, &product.c_type}) *type = d.take_type();
@@ -250,13 +248,6 @@ template void multiply_dense<Type::E4M3>(const Op&, Context&, LaneMask);
 template void multiply_dense<Type::S8>(const Op&, Context&, LaneMask);
 
 void multiply_floats(const Op& op, Context& context) { multiply<TensorArithmetic>(op, context); }
-
-std::array<unsigned, 3> take_product_shape(Decoder& d) {
-  const std::string text{d.take_starting("m").value_or("")};
-  unsigned m = 0, n = 0, k = 0;
-  d.require(std::sscanf(text.c_str(), "m%3un%3uk%3u", &m, &n, &k) == 3, "expected a shape such as .m16n8k16");
-  return {m, n, k};
-}
 
 void emit_matrix_product(Decoder& d, MatrixProduct product) {
   const Type in = product.a_type, out = product.d_type;

@@ -37,9 +37,6 @@ void multiply_dense(const Op& op, Context& context, LaneMask lanes);
 /// Any product with f16 or f32 sums, once the warp is whole.
 void multiply_floats(const Op& op, Context& context);
 
-/// Takes a modifier such as .m16n8k16.
-std::array<unsigned, 3> take_product_shape(Decoder& decoder);
-
 void decode_warpgroup_product(Decoder& decoder);
 
 }  // namespace warpsight::exec

@@ -206,7 +206,7 @@ void decode_async_store(Decoder& d) {
   d.take_any({"v2", "v4"});
   unsigned bytes = 0;
   AsyncStore form{.update = {Update::Action::Exchange}, .pointer = d.pointer(0), .barrier = d.pointer(2)};
-  if (d.name() == "red") {
+  if (d.opcode() == Opcode::Red) {
     form.update = take_update(d, bytes);
   } else {
     bytes = bytes_of(d.take_type());

@@ -103,9 +103,9 @@ void decode_surface_access(Decoder& d) {
   const bool formatted = d.take_one({"b", "p"}) == 1;
   take_memory_hints(d);
   d.take_any({"v2", "v4"});
-  const bool stores = d.name() != "suld";
+  const bool stores = d.opcode() != Opcode::Suld;
   unsigned bytes = 0;
-  const auto update = d.name() == "sured" ? std::optional{take_update(d, bytes)} : std::nullopt;
+  const auto update = d.opcode() == Opcode::Sured ? std::optional{take_update(d, bytes)} : std::nullopt;
   const Type type = update ? update->type : d.take_type();
   d.require(!formatted || (stores && (update || type == Type::B32)), "only stores of 32-bit values are formatted");
   d.require(!update || (bytes >= 4 && update->action < Update::Action::Exchange));

@@ -42,8 +42,8 @@ void decode_barrier(Decoder& d) {
 /// An SM's accesses reach memory in the order in which it made them, so a fence has nothing to enforce.
 void decode_fence(Decoder& d) {
   d.ignore({"cta", "cluster", "gl", "gpu", "sys", "sc", "acq_rel", "acquire", "release", "proxy", "alias", "async",
-            "global", "shared::cta", "shared::cluster", "mbarrier_init", "tensormap::generic", "async::generic"});
-  d.take_starting("sync_restrict::");
+            "global", "shared::cta", "shared::cluster", "mbarrier_init", "tensormap::generic", "async::generic",
+            "sync_restrict::"});
 }
 
 }  // namespace

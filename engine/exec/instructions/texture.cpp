@@ -94,7 +94,7 @@ void decode_texture_read(Decoder& d) {
   d.require(read.results.size() == 2U << d.take_one({"v2", "v4"}), "the vector operand has another length");
   read.type = d.take_type();
   read.whole = d.take_one({"f32", "s32"}) == 1;
-  if (d.name() == "tld4") read.gathered_channel = d.take_one({"r", "g", "b", "a"});
+  if (d.opcode() == Opcode::Tld4) read.gathered_channel = d.take_one({"r", "g", "b", "a"});
   d.require(!read.gathered_channel || (!read.whole && (read.image.cube || read.image.coordinates.size() == 2)),
             "it gathers in two dimensions");
   std::size_t next = 2;
@@ -143,10 +143,10 @@ void decode_image_query(Decoder& d) {
   d.require(d.take("b32"));
   const auto axis = d.take_any({"width", "height", "depth"});
   d.require(axis.has_value(), "CUDA's driver loads no query but for width, height and depth");
-  d.emit_detailed(
-      query_image,
-      ImageQuery{d.target(0), d.pointer(1), d.take("level") ? d.source(2) : d.literal(0), *axis, d.name() == "suq"},
-      Effect::Timed);
+  d.emit_detailed(query_image,
+                  ImageQuery{d.target(0), d.pointer(1), d.take("level") ? d.source(2) : d.literal(0), *axis,
+                             d.opcode() == Opcode::Suq},
+                  Effect::Timed);
 }
 
 /// The card tests one of the handle's top three bits, none of which CUDA's objects have.

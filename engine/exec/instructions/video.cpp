@@ -122,14 +122,8 @@ Selection selection_of(const Decoder& d, std::size_t index, unsigned ways) {
   return selection;
 }
 
-constexpr std::array<std::string_view, 10> video_names{"vadd",  "vsub", "vabsdiff", "vmin", "vmax",
-                                                       "vavrg", "vshl", "vshr",     "vset", "vmad"};
-
-void decode_video(Decoder& d) {
-  const std::string_view name = d.name();
-  Video video{.ways = name.back() == '2' ? 2U : name.back() == '4' ? 4U : 1U};
-  video.action = static_cast<VideoAction>(
-      std::ranges::find(video_names, name.substr(0, name.size() - (video.ways > 1 ? 1 : 0))) - video_names.begin());
+void decode_video(Decoder& d, VideoAction action, unsigned ways) {
+  Video video{.action = action, .ways = ways};
   const auto take_sign = [&] { return d.take_one({"u32", "s32"}) == 1; };
   if (video.action == VideoAction::Compare) {
     video.comparison = d.take_one({"eq", "ne", "lt", "le", "gt", "ge"});
@@ -162,14 +156,38 @@ void decode_video(Decoder& d) {
   d.emit_detailed(run_video, std::move(video), Effect::Pure);
 }
 
+template <VideoAction action, unsigned ways>
+void decode_ways(Decoder& d) {
+  decode_video(d, action, ways);
+}
+
 }  // namespace
 
 void add_video_instructions(InstructionSet& set) {
-  for (const char* name : {"vadd",  "vsub",  "vabsdiff",  "vmin",      "vmax",  "vshl",   "vshr",   "vset",
-                           "vmad",  "vadd2", "vsub2",     "vabsdiff2", "vmin2", "vmax2",  "vavrg2", "vset2",
-                           "vadd4", "vsub4", "vabsdiff4", "vmin4",     "vmax4", "vavrg4", "vset4"}) {
-    set[name] = decode_video;
-  }
+  using enum VideoAction;
+  set["vabsdiff"] = decode_ways<Distance, 1>;
+  set["vabsdiff2"] = decode_ways<Distance, 2>;
+  set["vabsdiff4"] = decode_ways<Distance, 4>;
+  set["vadd"] = decode_ways<Add, 1>;
+  set["vadd2"] = decode_ways<Add, 2>;
+  set["vadd4"] = decode_ways<Add, 4>;
+  set["vavrg2"] = decode_ways<Average, 2>;
+  set["vavrg4"] = decode_ways<Average, 4>;
+  set["vmad"] = decode_ways<MultiplyAdd, 1>;
+  set["vmax"] = decode_ways<Maximum, 1>;
+  set["vmax2"] = decode_ways<Maximum, 2>;
+  set["vmax4"] = decode_ways<Maximum, 4>;
+  set["vmin"] = decode_ways<Minimum, 1>;
+  set["vmin2"] = decode_ways<Minimum, 2>;
+  set["vmin4"] = decode_ways<Minimum, 4>;
+  set["vset"] = decode_ways<Compare, 1>;
+  set["vset2"] = decode_ways<Compare, 2>;
+  set["vset4"] = decode_ways<Compare, 4>;
+  set["vshl"] = decode_ways<ShiftLeft, 1>;
+  set["vshr"] = decode_ways<ShiftRight, 1>;
+  set["vsub"] = decode_ways<Subtract, 1>;
+  set["vsub2"] = decode_ways<Subtract, 2>;
+  set["vsub4"] = decode_ways<Subtract, 4>;
 }
 
 }  // namespace warpsight::exec

@@ -104,7 +104,7 @@ void decode_warpgroup_product(Decoder& d) {
     d.emit(keep_in_step, {action == GroupAction::Wait ? d.source(0) : d.literal(0)}, Effect::Steers, action);
     return;
   }
-  const auto [rows, width, depth] = take_product_shape(d);
+  const auto [rows, width, depth] = d.take_product_shape();
   MatrixProduct product{.depth = depth, .saturates = d.take("satfinite"), .by_warpgroup = true};
   product.c_type = product.d_type = d.take_type();
   product.a_type = d.take_type();

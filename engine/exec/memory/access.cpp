@@ -199,7 +199,9 @@ bool take_memory_hints(Decoder& d) {
   const bool polls = d.take_any({"volatile", "relaxed", "acquire", "cv", "cg"}).has_value();
   d.ignore(
       {"weak", "release", "acq_rel", "mmio", "cta", "cluster", "gpu", "sys", "ca", "cg", "cs", "lu", "wb", "wt", "nc"});
-  while (d.take_starting("L1::") || d.take_starting("L2::")) {
+  for (const isa::Category hints : {isa::Category::L1Hint, isa::Category::L2Hint}) {
+    while (d.take_next(hints) != isa::Modifier::Unknown) {
+    }
   }
   return polls;
 }

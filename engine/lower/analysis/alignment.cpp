@@ -52,12 +52,11 @@ Alignment::LowBits Alignment::of(const Arg& arg) const {
 
 Alignment::LowBits Alignment::result_of(const Node& node) const {
   const Form& form = *node.form;
-  if (form.effect != Effect::None || !form.is_integer() || form.has("sat") || form.has("hi")) return {};
+  if (form.effect != Effect::None || !form.is_integer() || form.has(Modifier::Sat) || form.has(Modifier::Hi)) return {};
   if (std::any_of(node.args.begin() + 1, node.args.end(), [&](const Arg& arg) { return !of(arg).reached; })) {
     return {.reached = false};
   }
-  if (node.is("mov", 2) ||
-      (node.is("cvt", 2) && form.bare(1) && form.source_type[0] != 'f' && form.source_type.size() <= 3)) {
+  if (node.is(Opcode::Mov, 2) || (node.is(Opcode::Cvt, 2) && form.bare(1) && is_scalar_integer(form.source_type))) {
     return of(node.args[1]);
   }
   if (node.args.size() < 3) return {};
@@ -72,16 +71,16 @@ Alignment::LowBits Alignment::result_of(const Node& node) const {
   };
   const LowBits a = of(node.args[1]), b = of(node.args[2]);
   const unsigned both = std::min(a.known, b.known);
-  if (node.is("add", 3)) return sum(a, b);
-  if (node.is("sub", 3)) return sum(a, {b.known, -b.value});
-  if (node.is("mul", 3)) return product(a, b);
-  if (node.is("mad", 4)) return sum(product(a, b), of(node.args[3]));
-  if (node.is("shl", 3) && node.args[2].is_immediate()) {
+  if (node.is(Opcode::Add, 3)) return sum(a, b);
+  if (node.is(Opcode::Sub, 3)) return sum(a, {b.known, -b.value});
+  if (node.is(Opcode::Mul, 3)) return product(a, b);
+  if (node.is(Opcode::Mad, 4)) return sum(product(a, b), of(node.args[3]));
+  if (node.is(Opcode::Shl, 3) && node.args[2].is_immediate()) {
     return product(a, {tracked_bits, 1U << std::min<std::uint64_t>(node.args[2].bits, tracked_bits)});
   }
-  if (node.is("and", 3)) return {std::max({zeros(a), zeros(b), both}), a.value & b.value};
-  if (node.is("or", 3)) return {both, a.value | b.value};
-  if (node.is("xor", 3)) return {both, a.value ^ b.value};
+  if (node.is(Opcode::And, 3)) return {std::max({zeros(a), zeros(b), both}), a.value & b.value};
+  if (node.is(Opcode::Or, 3)) return {both, a.value | b.value};
+  if (node.is(Opcode::Xor, 3)) return {both, a.value ^ b.value};
   return {};
 }
 

@@ -74,7 +74,7 @@ class DependenceFinder {
       case Effect::None: return;
       case Effect::Carry: return after(std::exchange(last_carry_, at_));
       case Effect::Collective:
-        if (form.name == "mma" || form.name == "movmatrix") return;
+        if (form.opcode == Opcode::Mma || form.opcode == Opcode::Movmatrix) return;
         // Programs rely on these to keep a warp's stores in step.
         after(last_order_);
         for (const Access& store : stores_) after(store.node);
@@ -96,10 +96,10 @@ class DependenceFinder {
     if (form.space == isa::Space::Constant) return;
     Access access{at_, &form};
     const Arg* address = node.address();
-    if ((form.name == "ld" || form.name == "st") && address && address->kind != Arg::Kind::Temporary) {
+    if ((form.opcode == Opcode::Ld || form.opcode == Opcode::St) && address && address->kind != Arg::Kind::Temporary) {
       access.address = address;
       if (address->is_register() || address->kind == Arg::Kind::Fixed) access.base_writer = uses_of(*address).writer;
-      access.bytes = std::uint64_t{form.bits} / 8 * (form.has("v8") ? 8 : form.has("v4") ? 4 : form.has("v2") ? 2 : 1);
+      access.bytes = std::uint64_t{form.bits} / 8 * form.mnemonic.vector_length();
     }
     after(last_order_);
     const bool stores = form.effect == Effect::Store;

@@ -14,8 +14,8 @@ std::vector<BlockId> ends_by_importance(const Routine& routine, const Graph& gra
   }
   for (const BlockId id : ends) {
     const Node* last = routine.blocks[id].terminator();
-    if (last && last->form->name == "trap") work[id] = 0;
-    if (last && last->form->name == "ret") work[id] = ~std::uint64_t{0};
+    if (last && last->form->opcode == Opcode::Trap) work[id] = 0;
+    if (last && last->form->opcode == Opcode::Ret) work[id] = ~std::uint64_t{0};
   }
   std::ranges::stable_sort(ends, [&](BlockId a, BlockId b) { return work[a] > work[b]; });
   ends.insert(ends.end(), graph.order.rbegin(), graph.order.rend());
@@ -24,17 +24,17 @@ std::vector<BlockId> ends_by_importance(const Routine& routine, const Graph& gra
 
 bool gives_uniform_result(const Node& node) {
   const Form& form = *node.form;
-  if (form.name == "vote" || form.name == "redux" || form.name == "activemask") return true;
+  if (form.opcode == Opcode::Vote || form.opcode == Opcode::Redux || form.opcode == Opcode::Activemask) return true;
   if (form.is_barrier()) return true;
-  return node.is("shfl", 5) && form.has("idx") && node.args[2].is_immediate() && node.args[3].bits == 31;
+  return node.is(Opcode::Shfl, 5) && form.has(Modifier::Idx) && node.args[2].is_immediate() && node.args[3].bits == 31;
 }
 
 bool varies_by_itself(const Node& node, const Tables& tables) {
   const Form& form = *node.form;
   if (form.effect == Effect::Load) {
-    return form.name != "ld" || form.space == isa::Space::Local || form.space == isa::Space::Generic;
+    return form.opcode != Opcode::Ld || form.space == isa::Space::Local || form.space == isa::Space::Generic;
   }
-  if (form.effect != Effect::None && form.name != "mov") return true;
+  if (form.effect != Effect::None && form.opcode != Opcode::Mov) return true;
   bool varies = false;
   node.each_arg([&](const Arg& arg) {
     varies |=
@@ -115,7 +115,7 @@ Divergence::Divergence(const Routine& routine, const Graph& graph, const Livenes
     for (const Reader& reader : readers[reg]) {
       taint(*reader.node);
       const Form& form = *reader.node->form;
-      if (form.effect == Effect::Control && !form.has("uni") && !splits[reader.block]) split(reader.block);
+      if (form.effect == Effect::Control && !form.has(Modifier::Uni) && !splits[reader.block]) split(reader.block);
     }
   }
 }

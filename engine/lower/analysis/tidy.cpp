@@ -36,10 +36,10 @@ void skip_empty_blocks(std::vector<Block>& blocks) {
 void simplify_branch(Block& block, const std::vector<Block>& blocks) {
   const auto exit_at = [&](BlockId id) -> const Node* {
     const std::vector<Node>& nodes = blocks[id].nodes;
-    return nodes.size() == 1 && nodes[0].form->name == "exit" && !nodes[0].guarded() ? nodes.data() : nullptr;
+    return nodes.size() == 1 && nodes[0].form->opcode == Opcode::Exit && !nodes[0].guarded() ? nodes.data() : nullptr;
   };
   Node* last = block.terminator();
-  if (last && last->form->name == "bra") {
+  if (last && last->form->opcode == Opcode::Bra) {
     const BlockId target = last->args[0].index;
     if (target == block.next) {
       block.nodes.pop_back();

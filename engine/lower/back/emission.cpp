@@ -84,16 +84,16 @@ class Emitter {
     for (BlockId id = 0; id < routine.blocks.size(); ++id) {
       Block& block = routine.blocks[id];
       Node* last = block.terminator();
-      if (last && last->form->name == "bra" && last->args[0].index == id + 1) {
+      if (last && last->form->opcode == Opcode::Bra && last->args[0].index == id + 1) {
         std::swap(last->args[0].index, block.next);
         last->guard.negated = !last->guard.negated;
       }
       starts.push_back(here());
       for (const Node& node : block.nodes) {
-        if (node.form->name != "undefined") emit(node);
+        if (node.form->opcode != Opcode::Undefined) emit(node);
       }
       share_counters(std::span(program_.machine.instructions).subspan(starts.back()));
-      if (last && (last->form->name == "bra" || last->form->name == "brx")) {
+      if (last && (last->form->opcode == Opcode::Bra || last->form->opcode == Opcode::Brx)) {
         branches.push_back(here() - 1);
         if (block.join != absent) program_.instructions.back().reconverges_at = block.join;
       }
@@ -119,7 +119,7 @@ class Emitter {
     Instruction& instruction = program_.instructions.emplace_back();
     locate(instruction, tables_.origins[node.origin]);
     for (const Step& step : node.absorbed) instruction.operations.push_back(operation(step, node.guard));
-    if (node.form->name != "delay") instruction.operations.push_back(operation(node, node.guard));
+    if (node.form->opcode != Opcode::Delay) instruction.operations.push_back(operation(node, node.guard));
 
     isa::Instruction& view = program_.machine.instructions.emplace_back(describe_for_timing(node));
     node.each_arg([&](const Arg& arg) {
@@ -173,7 +173,7 @@ class Emitter {
   }
 
   Operation operation(const Step& step, const Arg& guard) const {
-    Operation result{step.form->opcode, value(guard)};
+    Operation result{step.form->mnemonic, value(guard)};
     int position = -1;
     for (const Arg& arg : step.args) {
       if (arg.operand == Arg::hidden) continue;

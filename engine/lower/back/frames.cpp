@@ -41,8 +41,8 @@ void push_frame(Routine& routine) {
   const Arg frame = routine.frame_alignment > stack_alignment ? routine.add_register(32, false) : entry_top;
   for (Block& block : routine.blocks) {
     std::vector<Node> nodes;
-    const auto add = [&](std::string_view opcode, std::vector<Arg> args) {
-      nodes.push_back(routine.make(opcode, std::move(args), block.jump_origin));
+    const auto add = [&](SpelledMnemonic mnemonic, std::vector<Arg> args) {
+      nodes.push_back(routine.make(mnemonic, std::move(args), block.jump_origin));
     };
     if (&block == routine.blocks.data()) {
       add("mov.b32", {entry_top, stack_pointer()});
@@ -62,10 +62,11 @@ void push_frame(Routine& routine) {
           return;
         }
         const Arg sum = routine.add_register(arg.width, false);
-        add(arg.width == 64 ? "mad.wide.u32" : "mad.lo.s32", {sum, frame, immediate(1), immediate(offset, arg.width)});
+        add(arg.width == 64 ? SpelledMnemonic{"mad.wide.u32"} : SpelledMnemonic{"mad.lo.s32"},
+            {sum, frame, immediate(1), immediate(offset, arg.width)});
         arg.assign(sum);
       });
-      if (node.form->name == "ret") add("mov.b32", {stack_pointer(), entry_top});
+      if (node.form->opcode == Opcode::Ret) add("mov.b32", {stack_pointer(), entry_top});
       nodes.push_back(std::move(node));
     }
     block.nodes = std::move(nodes);
@@ -84,11 +85,11 @@ std::uint32_t call_saving(Routine& routine, Node call, std::vector<Reg> live, st
     bytes = round_up(bytes, size);
     const Arg slot = address_at(stack_pointer(), bytes);
     bytes += size;
-    const std::string type = ".local.b" + std::to_string(8 * size);
+    const Mnemonic store = Mnemonic{Opcode::St}.with(Modifier::Local).with(TypeFamily::Bits, 8 * size);
     if (value.width == 1)
       nodes.push_back(routine.make("selp.b32", {stored, immediate(1), immediate(0), value}, origin));
-    nodes.push_back(routine.make("st" + type, {slot, stored}, origin));
-    restoring.push_back(routine.make("ld" + type, {stored, slot}, origin));
+    nodes.push_back(routine.make(store, {slot, stored}, origin));
+    restoring.push_back(routine.make(store.with_opcode(Opcode::Ld), {stored, slot}, origin));
     if (value.width == 1) restoring.push_back(routine.make("setp.ne.b32", {value, stored, immediate(0)}, origin));
   }
   // Even a call that saves nothing takes stack, so that endless recursion overflows it.

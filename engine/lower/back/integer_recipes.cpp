@@ -1,7 +1,6 @@
 #include <bit>
 
 #include "engine/lower/back/recipes.h"
-#include "engine/lower/ir/words.h"
 
 namespace warpsight::lower {
 namespace {
@@ -18,14 +17,14 @@ std::string long_division_recipe(const Form& form) {
   const std::string signs = form.is_signed() ? "IADD3 ^ISETP IMAD.X SEL ^SEL ^IADD3 ^IMAD.X SEL " : "";
   return "~MOV ~CALL " + signs + "I2F MUFU.RCP VIADD F2I " + refining + refining +
          "IMAD.HI IMAD.WIDE IMAD ^IMAD.HI IMAD.HI IADD3 IMAD.X IMAD.WIDE IMAD IADD3 IMAD.X " + correcting + correcting +
-         signs + (form.name == "div" ? "IADD3 IMAD.X IADD3 IMAD.X " : "") +
+         signs + (form.opcode == Opcode::Div ? "IADD3 IMAD.X IADD3 IMAD.X " : "") +
          "^ISETP ISETP.EX SEL ~RET ~IMAD.MOV ~MOV SEL";
 }
 
 /// Compilers have replaced most divisions by constants before PTX; ptxas spares only powers of two.
 std::string division_recipe(const Node& node) {
   const Form& form = *node.form;
-  const bool remainder = form.name == "rem";
+  const bool remainder = form.opcode == Opcode::Rem;
   if (form.bits == 64) return long_division_recipe(form);
   if (const Arg* divisor = constant_at(node, 2); divisor && std::has_single_bit(divisor->bits)) {
     if (!form.is_signed()) return remainder ? "LOP3" : "SHF";
@@ -37,38 +36,39 @@ std::string division_recipe(const Node& node) {
 std::string_view product_recipe(const Node& node) {
   const Form& form = *node.form;
   const Arg* factor = constant_at(node, 2);
-  if (form.has("wide")) return form.bits == 32 ? "IMAD.WIDE" : "PRMT IMAD";
-  if (form.has("hi") && form.bits == 64 && form.is_signed()) {
+  if (form.has(Modifier::Wide)) return form.bits == 32 ? "IMAD.WIDE" : "PRMT IMAD";
+  if (form.has(Modifier::Hi) && form.bits == 64 && form.is_signed()) {
     return "IMAD.WIDE IMAD.WIDE ^IMAD.WIDE IADD3 IADD3.X IMAD.WIDE ^ISETP IADD3 SEL IMAD.X ^ISETP IADD3 SEL IMAD.X SEL "
            "SEL";
   }
-  if (form.has("hi")) {
+  if (form.has(Modifier::Hi)) {
     return form.bits == 64 ? "IMAD.WIDE IMAD.WIDE ^IMAD.WIDE IADD3 IMAD.X ~MOV IMAD.WIDE" : "IMAD.HI";
   }
   if (form.bits < 64) return "IMAD";
-  if (factor && std::has_single_bit(factor->bits)) return form.name == "mul" ? "SHF ^IMAD.SHL" : "LEA LEA.HI.X";
+  if (factor && std::has_single_bit(factor->bits)) return form.opcode == Opcode::Mul ? "SHF ^IMAD.SHL" : "LEA LEA.HI.X";
   return factor && factor->bits >> 32 == 0 ? "IMAD ^IMAD.WIDE IADD3" : "IMAD IMAD ^IMAD.WIDE IADD3";
 }
 
 std::string_view wide_recipe(const Node& node) {
-  const std::string_view name = node.form->name;
-  if (among(name, "add sub addc subc neg cvta mapa")) return "IADD3 IADD3.X";
-  if (among(name, "and or xor not")) {
+  const Opcode opcode = node.form->opcode;
+  if (among(opcode, {Opcode::Add, Opcode::Sub, Opcode::Addc, Opcode::Subc, Opcode::Neg, Opcode::Cvta, Opcode::Mapa}))
+    return "IADD3 IADD3.X";
+  if (among(opcode, {Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Not})) {
     const Arg* mask = constant_at(node, 2);
-    const std::uint64_t neutral = name == "and" ? 0xffffffff : 0;
+    const std::uint64_t neutral = opcode == Opcode::And ? 0xffffffff : 0;
     return mask && (mask->bits >> 32 == neutral || truncated(mask->bits, 32) == neutral) ? "LOP3" : "LOP3 ^LOP3";
   }
-  if (name == "shl" || name == "shr") return "SHF ^SHF";
-  if (name == "selp") return "SEL ^SEL";
-  if (name == "setp") return "ISETP ISETP.EX";
-  if (name == "set") return "ISETP ISETP.EX SEL";
-  if (among(name, "min max")) return "ISETP ISETP.EX SEL ^SEL";
-  if (name == "slct") return "ISETP SEL ^SEL";
-  if (among(name, "abs sad cnot")) return "IADD3 ^ISETP IADD3.X SEL ^SEL";
-  if (name == "popc") return "POPC ^POPC IADD3";
-  if (name == "brev") return "BREV ^BREV";
-  if (name == "clz" || name == "bfind") return "ISETP SEL FLO IADD3 IADD3";
-  if (name != "bfe" && name != "bfi") return "MOV";
+  if (opcode == Opcode::Shl || opcode == Opcode::Shr) return "SHF ^SHF";
+  if (opcode == Opcode::Selp) return "SEL ^SEL";
+  if (opcode == Opcode::Setp) return "ISETP ISETP.EX";
+  if (opcode == Opcode::Set) return "ISETP ISETP.EX SEL";
+  if (among(opcode, {Opcode::Min, Opcode::Max})) return "ISETP ISETP.EX SEL ^SEL";
+  if (opcode == Opcode::Slct) return "ISETP SEL ^SEL";
+  if (among(opcode, {Opcode::Abs, Opcode::Sad, Opcode::Cnot})) return "IADD3 ^ISETP IADD3.X SEL ^SEL";
+  if (opcode == Opcode::Popc) return "POPC ^POPC IADD3";
+  if (opcode == Opcode::Brev) return "BREV ^BREV";
+  if (opcode == Opcode::Clz || opcode == Opcode::Bfind) return "ISETP SEL FLO IADD3 IADD3";
+  if (opcode != Opcode::Bfe && opcode != Opcode::Bfi) return "MOV";
   const bool is_fixed =
       node.args.size() > 2 && constant_at(node, node.args.size() - 1) && constant_at(node, node.args.size() - 2);
   return is_fixed ? "SHF ^SHF LOP3" : "~MOV SHF ^SHF IADD3 IADD3.X ^SHF ^SHF LOP3 LOP3";
@@ -82,7 +82,7 @@ std::string_view reciprocal_recipe(const Form& form) {
 }
 
 std::string_view quotient_recipe(const Form& form) {
-  if (form.name == "div") {
+  if (form.opcode == Opcode::Div) {
     return form.is_signed()
                ? "^IABS IMAD.HI IMAD.MOV IMAD ISETP IADD3 ^VIADD ISETP ^LOP3 ISETP VIADD ^ISETP ~MOV IMAD.MOV LOP3"
                : "IMAD.HI IMAD.MOV IMAD ISETP IADD3 ^VIADD ISETP VIADD ^ISETP LOP3";
@@ -93,33 +93,34 @@ std::string_view quotient_recipe(const Form& form) {
 
 std::string integer_recipe(const Node& node) {
   const Form& form = *node.form;
-  const std::string_view name = form.name;
-  if (form.type == "pred") return "PLOP3";
-  if (name == "div" || name == "rem") return division_recipe(node);
-  if (among(name, "mul mad madc")) return std::string{product_recipe(node)};
-  if ((name == "set" ? form.source_bits : form.bits) == 64) return std::string{wide_recipe(node)};
-  if (form.has("sat")) return "IADD3 PLOP3 ^PLOP3 SEL SEL";
-  if (among(name, "add sub addc subc neg cvta")) return "IADD3";
-  if (among(name, "and or xor not lop3")) return "LOP3";
-  if (among(name, "shl shr shf")) return "SHF";
-  if (name == "setp") return form.bits == 16 ? "PRMT ISETP" : "ISETP";
-  if (name == "selp") return "SEL";
-  if (among(name, "set slct cnot")) return "ISETP SEL";
-  if (among(name, "min max")) return "VIMNMX";
-  if (name == "abs") return "IABS";
-  if (name == "popc") return "POPC";
-  if (name == "brev") return "BREV";
-  if (name == "bfind") return "FLO";
-  if (name == "clz") return "FLO IADD3";
-  if (name == "bfe") return constant_at(node, 2) && constant_at(node, 3) ? "SHF SGXT" : "PRMT ^PRMT SHF SGXT";
-  if (name == "bfi") return constant_at(node, 3) && constant_at(node, 4) ? "SHF LOP3" : "PRMT ^PRMT BMSK ^SHF LOP3";
-  if (name == "bmsk") return "BMSK";
-  if (name == "szext") return "SGXT";
-  if (name == "dp4a" || name == "dp2a") return "IDP";
-  if (name == "mul24" || name == "mad24") return "SGXT ^SGXT IMAD";
-  if (name == "vabsdiff4") return "VABSDIFF4";
-  if (name == "sad" || name == "vabsdiff") return "VABSDIFF";
-  return name.starts_with('v') ? "PRMT ^PRMT IADD3 PRMT" : "PRMT";
+  const Opcode opcode = form.opcode;
+  if (form.type == Type::Pred) return "PLOP3";
+  if (opcode == Opcode::Div || opcode == Opcode::Rem) return division_recipe(node);
+  if (among(opcode, {Opcode::Mul, Opcode::Mad, Opcode::Madc})) return std::string{product_recipe(node)};
+  if ((opcode == Opcode::Set ? form.source_bits : form.bits) == 64) return std::string{wide_recipe(node)};
+  if (form.has(Modifier::Sat)) return "IADD3 PLOP3 ^PLOP3 SEL SEL";
+  if (among(opcode, {Opcode::Add, Opcode::Sub, Opcode::Addc, Opcode::Subc, Opcode::Neg, Opcode::Cvta})) return "IADD3";
+  if (among(opcode, {Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Not, Opcode::Lop3})) return "LOP3";
+  if (among(opcode, {Opcode::Shl, Opcode::Shr, Opcode::Shf})) return "SHF";
+  if (opcode == Opcode::Setp) return form.bits == 16 ? "PRMT ISETP" : "ISETP";
+  if (opcode == Opcode::Selp) return "SEL";
+  if (among(opcode, {Opcode::Set, Opcode::Slct, Opcode::Cnot})) return "ISETP SEL";
+  if (among(opcode, {Opcode::Min, Opcode::Max})) return "VIMNMX";
+  if (opcode == Opcode::Abs) return "IABS";
+  if (opcode == Opcode::Popc) return "POPC";
+  if (opcode == Opcode::Brev) return "BREV";
+  if (opcode == Opcode::Bfind) return "FLO";
+  if (opcode == Opcode::Clz) return "FLO IADD3";
+  if (opcode == Opcode::Bfe) return constant_at(node, 2) && constant_at(node, 3) ? "SHF SGXT" : "PRMT ^PRMT SHF SGXT";
+  if (opcode == Opcode::Bfi)
+    return constant_at(node, 3) && constant_at(node, 4) ? "SHF LOP3" : "PRMT ^PRMT BMSK ^SHF LOP3";
+  if (opcode == Opcode::Bmsk) return "BMSK";
+  if (opcode == Opcode::Szext) return "SGXT";
+  if (opcode == Opcode::Dp4a || opcode == Opcode::Dp2a) return "IDP";
+  if (opcode == Opcode::Mul24 || opcode == Opcode::Mad24) return "SGXT ^SGXT IMAD";
+  if (opcode == Opcode::Vabsdiff4) return "VABSDIFF4";
+  if (opcode == Opcode::Sad || opcode == Opcode::Vabsdiff) return "VABSDIFF";
+  return has_trait(opcode, isa::trait::video) ? "PRMT ^PRMT IADD3 PRMT" : "PRMT";
 }
 
 }  // namespace warpsight::lower

@@ -1,41 +1,36 @@
 #include "engine/lower/back/recipes.h"
-#include "engine/lower/ir/words.h"
 
 namespace warpsight::lower {
 namespace {
 
-bool is_real_type(std::string_view type) {
-  return type.starts_with('f') || type.starts_with("bf") || type.starts_with('e') || type == "tf32";
-}
-
 std::string_view half_recipe(const Form& form) {
-  if (among(form.name, "add sub neg abs")) return "HADD2";
-  if (form.name == "mul") return "HMUL2";
-  if (form.name == "fma") return "HFMA2";
-  if (form.name == "min" || form.name == "max") return "HMNMX2";
-  if (form.name == "setp") return "HSETP2";
-  if (form.name == "set") return "HSET2";
+  if (among(form.opcode, {Opcode::Add, Opcode::Sub, Opcode::Neg, Opcode::Abs})) return "HADD2";
+  if (form.opcode == Opcode::Mul) return "HMUL2";
+  if (form.opcode == Opcode::Fma) return "HFMA2";
+  if (form.opcode == Opcode::Min || form.opcode == Opcode::Max) return "HMNMX2";
+  if (form.opcode == Opcode::Setp) return "HSETP2";
+  if (form.opcode == Opcode::Set) return "HSET2";
   return form.bits == 32 ? "MUFU ^MUFU PRMT" : "MUFU";
 }
 
 std::string_view single_recipe(const Node& node) {
   const Form& form = *node.form;
-  const std::string_view name = form.name;
-  const bool flushes = form.has("ftz"), approximates = form.has("approx");
-  if (among(name, "add sub neg abs")) return "FADD";
-  if (name == "mul") return "FMUL";
-  if (name == "fma" || name == "mad") return "FFMA";
-  if (name == "min" || name == "max") return "FMNMX";
-  if (name == "setp" || name == "testp") return "FSETP";
-  if (name == "set") return form.type == "f32" ? "FSET" : "FSETP SEL";
-  if (name == "selp") return "FSEL";
-  if (name == "slct") return "FSETP SEL";
-  if (name == "copysign") return "LOP3";
-  if (name == "tanh") return "MUFU.TANH";
-  if (name == "sin" || name == "cos") return "FMUL MUFU.SIN";
-  if (name == "div") {
+  const Opcode opcode = form.opcode;
+  const bool flushes = form.has(Modifier::Ftz), approximates = form.has(Modifier::Approx);
+  if (among(opcode, {Opcode::Add, Opcode::Sub, Opcode::Neg, Opcode::Abs})) return "FADD";
+  if (opcode == Opcode::Mul) return "FMUL";
+  if (opcode == Opcode::Fma || opcode == Opcode::Mad) return "FFMA";
+  if (opcode == Opcode::Min || opcode == Opcode::Max) return "FMNMX";
+  if (opcode == Opcode::Setp || opcode == Opcode::Testp) return "FSETP";
+  if (opcode == Opcode::Set) return form.type == Type::F32 ? "FSET" : "FSETP SEL";
+  if (opcode == Opcode::Selp) return "FSEL";
+  if (opcode == Opcode::Slct) return "FSETP SEL";
+  if (opcode == Opcode::Copysign) return "LOP3";
+  if (opcode == Opcode::Tanh) return "MUFU.TANH";
+  if (opcode == Opcode::Sin || opcode == Opcode::Cos) return "FMUL MUFU.SIN";
+  if (opcode == Opcode::Div) {
     const bool by_constant = node.args.size() == 3 && node.args[2].is_immediate();
-    if (approximates || form.has("full")) {
+    if (approximates || form.has(Modifier::Full)) {
       if (by_constant) return "FMUL";
       if (approximates) return flushes ? "MUFU.RCP FMUL" : "FSETP FMUL MUFU.RCP ^FMUL FMUL";
       return flushes ? "FSETP FMUL MUFU.RCP ^FMUL FMUL" : "FSETP ^FSETP FMUL FMUL MUFU.RCP ^FMUL FMUL FMUL";
@@ -44,27 +39,27 @@ std::string_view single_recipe(const Node& node) {
   }
   if (approximates) {
     if (flushes) return "MUFU";
-    return name == "rcp" ? "FSETP ^FSETP ~MOV FSEL FSEL FMUL MUFU.RCP FMUL" : "FSETP FMUL MUFU FMUL";
+    return opcode == Opcode::Rcp ? "FSETP ^FSETP ~MOV FSEL FSEL FMUL MUFU.RCP FMUL" : "FSETP FMUL MUFU FMUL";
   }
-  if (name == "rcp") return "IADD3 LOP3 ISETP ~BSSY ?BRA MUFU.RCP FFMA FADD *FFMA ~BSYNC";
+  if (opcode == Opcode::Rcp) return "IADD3 LOP3 ISETP ~BSSY ?BRA MUFU.RCP FFMA FADD *FFMA ~BSYNC";
   return "IADD3 ISETP ~BSSY ^MUFU.RSQ ?BRA FMUL ^FMUL FFMA *FFMA ~BSYNC";
 }
 
 std::string_view double_recipe(const Form& form) {
-  const std::string_view name = form.name;
-  if (among(name, "add sub neg abs")) return "DADD";
-  if (name == "mul") return "DMUL";
-  if (name == "fma" || name == "mad") return "DFMA";
-  if (name == "setp" || name == "testp") return "DSETP";
-  if (name == "set") return "DSETP SEL";
-  if (name == "selp" || name == "slct") return "FSEL ^FSEL";
-  if (name == "copysign") return "LOP3";
-  if (name == "min" || name == "max") return "DSETP ~MOV ~IMAD.MOV ~MOV FSEL ^SEL LOP3 MOV";
-  if (name == "div")
+  const Opcode opcode = form.opcode;
+  if (among(opcode, {Opcode::Add, Opcode::Sub, Opcode::Neg, Opcode::Abs})) return "DADD";
+  if (opcode == Opcode::Mul) return "DMUL";
+  if (opcode == Opcode::Fma || opcode == Opcode::Mad) return "DFMA";
+  if (opcode == Opcode::Setp || opcode == Opcode::Testp) return "DSETP";
+  if (opcode == Opcode::Set) return "DSETP SEL";
+  if (opcode == Opcode::Selp || opcode == Opcode::Slct) return "FSEL ^FSEL";
+  if (opcode == Opcode::Copysign) return "LOP3";
+  if (opcode == Opcode::Min || opcode == Opcode::Max) return "DSETP ~MOV ~IMAD.MOV ~MOV FSEL ^SEL LOP3 MOV";
+  if (opcode == Opcode::Div)
     return "MUFU.RCP64H ~MOV ~BSSY DFMA DFMA DFMA DFMA DFMA DMUL DFMA ^FSETP *DFMA FFMA FSETP ?BRA ~BSYNC";
-  if (form.has("ftz")) return "~MOV MUFU";
-  if (name == "rcp") return "MUFU.RCP64H ^IADD3 ~BSSY ^FSETP DFMA DFMA DFMA DFMA *DFMA ?BRA ~BSYNC";
-  if (name == "rsqrt")
+  if (form.has(Modifier::Ftz)) return "~MOV MUFU";
+  if (opcode == Opcode::Rcp) return "MUFU.RCP64H ^IADD3 ~BSSY ^FSETP DFMA DFMA DFMA DFMA *DFMA ?BRA ~BSYNC";
+  if (opcode == Opcode::Rsqrt)
     return "MUFU.RSQ64H ^IADD3 ~MOV ~MOV ~IMAD.MOV ~BSSY ^ISETP DMUL DFMA DFMA ^DMUL *DFMA ?BRA ~BSYNC";
   return "MUFU.RSQ64H ^IADD3 ~MOV ~IMAD.MOV ~BSSY ^ISETP DMUL DFMA DFMA ^DMUL DFMA DMUL ^IADD3 ~MOV DFMA *DFMA ?BRA "
          "~BSYNC";
@@ -74,29 +69,31 @@ std::string_view double_recipe(const Form& form) {
 
 std::string_view real_recipe(const Node& node) {
   const Form& form = *node.form;
-  const std::string_view type = form.name == "set" ? form.source_type : form.type;
-  if (type == "f32") return single_recipe(node);
-  if (type == "f64") return double_recipe(form);
-  return is_real_type(type) ? half_recipe(form) : "";
+  const Type type = form.opcode == Opcode::Set ? form.source_type : form.type;
+  if (type == Type::F32) return single_recipe(node);
+  if (type == Type::F64) return double_recipe(form);
+  return is_float(type) ? half_recipe(form) : "";
 }
 
 std::string_view conversion_recipe(const Form& form) {
-  const std::string_view to = form.type, from = form.source_type;
-  if (!is_real_type(to) && !is_real_type(from)) {
-    if (form.has("pack")) return "I2IP";
-    if (form.has("sat")) return form.source_bits == 64 ? "ISETP ISETP.EX SEL SEL LOP3" : "I2I";
-    if (form.bits == 64 && form.source_bits < 64) return from.starts_with('s') ? "SHF" : "MOV";
+  const Type to = form.type, from = form.source_type;
+  if (!is_float(to) && !is_float(from)) {
+    if (form.has(Modifier::Pack)) return "I2IP";
+    if (form.has(Modifier::Sat)) return form.source_bits == 64 ? "ISETP ISETP.EX SEL SEL LOP3" : "I2I";
+    if (form.bits == 64 && form.source_bits < 64) return is_signed(from) ? "SHF" : "MOV";
     return std::min(form.bits, form.source_bits) < 32 ? "PRMT" : "MOV";
   }
-  if (!is_real_type(to)) return "F2I";
-  if (!is_real_type(from))
-    return to == "f32" && form.source_bits == 32 && (form.has("rn") || form.has("rz")) ? "I2FP" : "I2F";
-  if (form.has("rni") || form.has("rzi") || form.has("rmi") || form.has("rpi")) return "FRND";
-  if (to == from) return to == "f64" ? "DADD" : to == "f32" ? "FADD" : "HADD2";
-  if (to == "tf32") return "FSETP IADD3 LOP3";
-  if (from == "f64" && form.has("ftz")) return "F2F ^DSETP FMUL";
-  if (to == "f64" || from == "f64" || form.has("rm") || form.has("rp")) return "F2F";
-  if (to == "f32") return from == "f16" ? "HADD2.F32" : "IMAD.U32";
+  if (!is_float(to)) return "F2I";
+  if (!is_float(from))
+    return to == Type::F32 && form.source_bits == 32 && (form.has(Modifier::Rn) || form.has(Modifier::Rz)) ? "I2FP"
+                                                                                                           : "I2F";
+  if (form.has(Modifier::Rni) || form.has(Modifier::Rzi) || form.has(Modifier::Rmi) || form.has(Modifier::Rpi))
+    return "FRND";
+  if (to == from) return to == Type::F64 ? "DADD" : to == Type::F32 ? "FADD" : "HADD2";
+  if (to == Type::TF32) return "FSETP IADD3 LOP3";
+  if (from == Type::F64 && form.has(Modifier::Ftz)) return "F2F ^DSETP FMUL";
+  if (to == Type::F64 || from == Type::F64 || form.has(Modifier::Rm) || form.has(Modifier::Rp)) return "F2F";
+  if (to == Type::F32) return from == Type::F16 ? "HADD2.F32" : "IMAD.U32";
   return "F2FP";
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/lower/back/back.h"
-#include "engine/lower/ir/words.h"
 
 namespace warpsight::lower {
 namespace {
@@ -27,46 +26,47 @@ std::string_view move_recipe(const Node& node, const Tables& tables) {
 }
 
 std::string matrix_recipe(const Form& form) {
-  if (form.name == "wgmma") {
-    if (!form.has("mma_async")) return form.has("commit_group") ? "NOP" : "WARPGROUP";
-    return form.type == "s32" ? "IGMMA" : form.source_bits == 8 ? "QGMMA" : "HGMMA";
+  if (form.opcode == Opcode::Wgmma) {
+    if (!form.has(Modifier::MmaAsync)) return form.has(Modifier::CommitGroup) ? "NOP" : "WARPGROUP";
+    return form.type == Type::S32 ? "IGMMA" : form.source_bits == 8 ? "QGMMA" : "HGMMA";
   }
-  if (form.name != "mma") return {};
-  return form.has("b1") ? "BMMA" : form.type == "s32" ? "IMMA" : form.type == "f64" ? "DMMA" : "HMMA";
+  if (form.opcode != Opcode::Mma) return {};
+  return form.has(Modifier::B1) ? "BMMA" : form.type == Type::S32 ? "IMMA" : form.type == Type::F64 ? "DMMA" : "HMMA";
 }
 
 std::string_view control_recipe(const Form& form) {
   if (form.is_barrier()) {
-    if (form.has("warp")) return "NOP";
-    if (form.has("cluster") && form.has("wait")) return "UCGABAR_WAIT";
-    if (form.has("cluster")) return form.has("relaxed") ? "UCGABAR_ARV" : "~MEMBAR ~ERRBAR ~CGAERRBAR UCGABAR_ARV";
-    return form.has("red") ? "*BAR.RED ~B2R" : form.has("arrive") ? "BAR.ARV" : "BAR.SYNC";
+    if (form.has(Modifier::Warp)) return "NOP";
+    if (form.has(Modifier::Cluster) && form.has(Modifier::Wait)) return "UCGABAR_WAIT";
+    if (form.has(Modifier::Cluster))
+      return form.has(Modifier::Relaxed) ? "UCGABAR_ARV" : "~MEMBAR ~ERRBAR ~CGAERRBAR UCGABAR_ARV";
+    return form.has(Modifier::Red) ? "*BAR.RED ~B2R" : form.has(Modifier::Arrive) ? "BAR.ARV" : "BAR.SYNC";
   }
-  if (form.name == "membar" || form.name == "fence") {
-    if (form.has("proxy") || form.has("mbarrier_init")) return "FENCE";
-    return form.has("cta") ? "MEMBAR" : "*MEMBAR ~ERRBAR ~CGAERRBAR ~CCTL";
+  if (form.opcode == Opcode::Membar || form.opcode == Opcode::Fence) {
+    if (form.has(Modifier::Proxy) || form.has(Modifier::MbarrierInit)) return "FENCE";
+    return form.has(Modifier::Cta) ? "MEMBAR" : "*MEMBAR ~ERRBAR ~CGAERRBAR ~CCTL";
   }
-  constexpr std::pair<std::string_view, std::string_view> simple[] = {{"bra", "BRA"},
-                                                                      {"brx", "SHF LDC BRX"},
-                                                                      {"call", "~MOV CALL"},
-                                                                      {"ret", "RET"},
-                                                                      {"exit", "EXIT"},
-                                                                      {"trap", "BPT"},
-                                                                      {"brkpt", "BPT"},
-                                                                      {"shfl", "SHFL"},
-                                                                      {"vote", "VOTE"},
-                                                                      {"activemask", "VOTE"},
-                                                                      {"match", "MATCH"},
-                                                                      {"redux", "REDUX"},
-                                                                      {"elect", "ELECT"},
-                                                                      {"movmatrix", "MOVM"},
-                                                                      {"nanosleep", "NANOSLEEP"},
-                                                                      {"pmevent", "PMTRIG"},
-                                                                      {"isspacep", "QSPC"},
-                                                                      {"setmaxnreg", "USETMAXREG"},
-                                                                      {"griddepcontrol", "ACQBULK"},
-                                                                      {"tensormap", "UTMACCTL"}};
-  const auto* found = std::ranges::find_if(simple, [&](const auto& entry) { return entry.first == form.name; });
+  constexpr std::pair<Opcode, std::string_view> simple[] = {{Opcode::Bra, "BRA"},
+                                                            {Opcode::Brx, "SHF LDC BRX"},
+                                                            {Opcode::Call, "~MOV CALL"},
+                                                            {Opcode::Ret, "RET"},
+                                                            {Opcode::Exit, "EXIT"},
+                                                            {Opcode::Trap, "BPT"},
+                                                            {Opcode::Brkpt, "BPT"},
+                                                            {Opcode::Shfl, "SHFL"},
+                                                            {Opcode::Vote, "VOTE"},
+                                                            {Opcode::Activemask, "VOTE"},
+                                                            {Opcode::Match, "MATCH"},
+                                                            {Opcode::Redux, "REDUX"},
+                                                            {Opcode::Elect, "ELECT"},
+                                                            {Opcode::Movmatrix, "MOVM"},
+                                                            {Opcode::Nanosleep, "NANOSLEEP"},
+                                                            {Opcode::Pmevent, "PMTRIG"},
+                                                            {Opcode::Isspacep, "QSPC"},
+                                                            {Opcode::Setmaxnreg, "USETMAXREG"},
+                                                            {Opcode::Griddepcontrol, "ACQBULK"},
+                                                            {Opcode::Tensormap, "UTMACCTL"}};
+  const auto* found = std::ranges::find_if(simple, [&](const auto& entry) { return entry.first == form.opcode; });
   return found == std::end(simple) ? "" : found->second;
 }
 
@@ -74,9 +74,9 @@ std::string_view control_recipe(const Form& form) {
 
 std::string machine_recipe(const Node& node, const Tables& tables) {
   const Form& form = *node.form;
-  if (form.name == "mov") return std::string{move_recipe(node, tables)};
-  if (form.name == "cvt") return std::string{conversion_recipe(form)};
-  if (form.effect != Effect::None || form.name == "isspacep") {
+  if (form.opcode == Opcode::Mov) return std::string{move_recipe(node, tables)};
+  if (form.opcode == Opcode::Cvt) return std::string{conversion_recipe(form)};
+  if (form.effect != Effect::None || form.opcode == Opcode::Isspacep) {
     if (std::string recipe = memory_recipe(node); !recipe.empty()) return recipe;
     if (std::string recipe = matrix_recipe(form); !recipe.empty()) return recipe;
     if (const std::string_view recipe = control_recipe(form); !recipe.empty()) return std::string{recipe};

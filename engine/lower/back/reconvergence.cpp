@@ -31,7 +31,7 @@ void mark_reconvergence(Routine& routine) {
     routine.blocks[id].join = join;
     if (join == absent || !divergence.splits[id] || marked[join]) continue;
     std::vector<Node>& meeting = routine.blocks[join].nodes;
-    if (meeting.size() == 1 && meeting[0].form->name == "exit" && !meeting[0].guarded()) continue;
+    if (meeting.size() == 1 && meeting[0].form->opcode == Opcode::Exit && !meeting[0].guarded()) continue;
     marked[join] = true;
     meeting.insert(meeting.begin(), marker("BSYNC", routine.blocks[id]));
     BlockId start = id;

@@ -52,7 +52,7 @@ void select_instructions(Routine& routine) {
     std::vector<Node> nodes;
     nodes.reserve(block.nodes.size());
     for (Node& node : block.nodes) {
-      if (node.machine.empty() && node.form->name != "undefined") {
+      if (node.machine.empty() && node.form->opcode != Opcode::Undefined) {
         node.machine = routine.tables->keep(machine_recipe(node, *routine.tables));
       }
       if (const std::string_view recipe = node.machine; recipe.find(' ') != std::string_view::npos) {

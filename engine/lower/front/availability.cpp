@@ -1,58 +1,65 @@
 #include "engine/lower/front/availability.h"
 
 #include <algorithm>
-#include <array>
-
-#include "engine/lower/ir/words.h"
+#include <vector>
 
 namespace warpsight::lower {
 namespace {
 
-/// An instruction of one of `names`, with one of `modifiers` if there are any, exists in this range of architectures.
+/// An instruction with one of `opcodes`, and one of `modifiers` if there are any, exists in this range of
+/// architectures.
 struct Availability {
-  std::string_view names, modifiers;
+  std::vector<Opcode> opcodes;
+  std::vector<Modifier> modifiers;
   unsigned first = 0, last = ~0U;
 };
 
-// From the "Target ISA notes" of the PTX manual, newest first.
-constexpr std::array availabilities{
-    Availability{"wgmma", "", 90, 90},
-    Availability{"setmaxnreg tensormap elect stmatrix mapa getctarank multimem griddepcontrol", "", 90},
-    Availability{"cp", "bulk", 90},
-    Availability{"st red", "async", 90},
-    Availability{"barrier", "cluster", 90},
-    Availability{"mbarrier", "try_wait expect_tx complete_tx", 90},
-    Availability{"ld st atom red mbarrier", "shared::cluster", 90},
-    Availability{"atom red", "bf16 bf16x2 b128 v2 v4 v8", 90},
-    Availability{"add sub mul setp set tanh ex2", "bf16 bf16x2", 90},
-    Availability{"add min max", "s16x2 u16x2", 90},
-    Availability{"mma cvt", "e4m3 e5m2 e4m3x2 e5m2x2", 89},
-    Availability{"cp", "async", 80},
-    Availability{"mbarrier redux createpolicy applypriority discard", "", 80},
-    Availability{"mma wmma", "tf32 bf16 f64 sp sp::ordered_metadata m16n8k32 m16n8k64 m16n8k128 m16n8k256", 80},
-    Availability{"mma", "m16n8k16", 80},
-    Availability{"fma cvt abs neg min max", "bf16 bf16x2 tf32", 80},
-    Availability{"min max", "f16 f16x2", 80},
-    Availability{"ldmatrix movmatrix tanh", "", 75},
-    Availability{"ex2", "f16 f16x2", 75},
-    Availability{"mma", "m16n8k8 s8 u8 s4 u4 b1", 75},
-    Availability{"wmma", "s4 u4 b1", 75},
-    Availability{"wmma", "s8 u8", 72},
-    Availability{"mma wmma match nanosleep", "", 70},
-    Availability{"dp4a dp2a", "", 61},
-};
+/// What OpcodeInfo::first_architecture cannot say. From the "Target ISA notes" of the PTX manual, newest first.
+const std::vector<Availability>& availabilities() {
+  using enum Modifier;
+  static const std::vector<Availability> all{
+      {{Opcode::Wgmma}, {}, 90, 90},
+      {{Opcode::Cp}, {Bulk}, 90},
+      {{Opcode::St, Opcode::Red}, {Async}, 90},
+      {{Opcode::Barrier}, {Cluster}, 90},
+      {{Opcode::Mbarrier}, {TryWait, ExpectTx, CompleteTx}, 90},
+      {{Opcode::Ld, Opcode::St, Opcode::Atom, Opcode::Red, Opcode::Mbarrier}, {SharedCluster}, 90},
+      {{Opcode::Atom, Opcode::Red}, {BF16, BF16x2, B128, V2, V4, V8}, 90},
+      {{Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Setp, Opcode::Set, Opcode::Tanh, Opcode::Ex2},
+       {BF16, BF16x2},
+       90},
+      {{Opcode::Add, Opcode::Min, Opcode::Max}, {S16x2, U16x2}, 90},
+      {{Opcode::Mma, Opcode::Cvt}, {E4M3, E5M2, E4M3x2, E5M2x2}, 89},
+      {{Opcode::Cp}, {Async}, 80},
+      {{Opcode::Mma, Opcode::Wmma},
+       {TF32, BF16, F64, Sp, SpOrderedMetadata, M16n8k32, M16n8k64, M16n8k128, M16n8k256},
+       80},
+      {{Opcode::Mma}, {M16n8k16}, 80},
+      {{Opcode::Fma, Opcode::Cvt, Opcode::Abs, Opcode::Neg, Opcode::Min, Opcode::Max}, {BF16, BF16x2, TF32}, 80},
+      {{Opcode::Min, Opcode::Max}, {F16, F16x2}, 80},
+      {{Opcode::Ex2}, {F16, F16x2}, 75},
+      {{Opcode::Mma}, {M16n8k8, S8, U8, S4, U4, B1}, 75},
+      {{Opcode::Wmma}, {S4, U4, B1}, 75},
+      {{Opcode::Wmma}, {S8, U8}, 72},
+  };
+  return all;
+}
 
 }  // namespace
 
 std::optional<std::string> lacking_instruction(const Form& form, unsigned architecture) {
-  const std::vector<std::string>& modifiers = form.opcode.modifiers;
-  for (const Availability& rule : availabilities) {
-    if ((architecture >= rule.first && architecture <= rule.last) || !among(form.name, rule.names)) continue;
-    if (rule.modifiers.empty()) return form.opcode.name;
-    const auto found =
-        std::ranges::find_if(modifiers, [&](const std::string& word) { return among(word, rule.modifiers); });
-    if (found != modifiers.end()) return form.opcode.name + (*found == "bulk" ? ".async." : ".") + *found;
+  const isa::OpcodeInfo& opcode = info(form.opcode);
+  const std::span<const Modifier> modifiers = form.mnemonic.modifiers();
+  for (const Availability& rule : availabilities()) {
+    if ((architecture >= rule.first && architecture <= rule.last) || std::ranges::count(rule.opcodes, form.opcode) == 0)
+      continue;
+    if (rule.modifiers.empty()) return std::string{opcode.spelling};
+    const auto found = std::ranges::find_first_of(modifiers, rule.modifiers);
+    if (found == modifiers.end()) continue;
+    const Mnemonic name = Mnemonic{form.opcode}.with(*found);
+    return (*found == Modifier::Bulk ? name.with_first(Modifier::Async) : name).text();
   }
+  if (architecture < opcode.first_architecture) return std::string{opcode.spelling};
   return std::nullopt;
 }
 

@@ -16,15 +16,16 @@ constexpr Bytes max_argument_bytes = 32_KiB;
 bool takes_address(const ptx::Body& body, std::string_view name) {
   return std::ranges::any_of(body.statements, [&](const ptx::Statement& statement) {
     const auto operands = body.operands_of(statement);
-    return operands.size() == 2 && (statement.text.starts_with("mov") || statement.text.starts_with("cvta")) &&
-           operands[1].term_count == 1 && body.terms[operands[1].first_term].name == name;
+    return operands.size() == 2 && operands[1].term_count == 1 && body.terms[operands[1].first_term].name == name &&
+           among(isa::opcode_of(statement.text), {Opcode::Mov, Opcode::Cvta});
   });
 }
 
-/// The opcode that takes a value of `form`'s type into a register of `width` bits.
-std::string widening(const Form& form, unsigned width) {
-  if (width <= form.bits) return fmt::format("mov.b{}", std::max(form.bits, 16U));
-  return fmt::format("cvt.{0}{1}.{0}{2}", form.is_signed() ? 's' : 'u', width, form.bits);
+/// The instruction that takes a value of `form`'s type into a register of `width` bits.
+Mnemonic widening(const Form& form, unsigned width) {
+  if (width <= form.bits) return Mnemonic{Opcode::Mov}.with(TypeFamily::Bits, std::max(form.bits, 16U));
+  const TypeFamily family = form.is_signed() ? TypeFamily::Signed : TypeFamily::Unsigned;
+  return Mnemonic{Opcode::Cvt}.with(family, width).with(family, form.bits);
 }
 
 }  // namespace
@@ -119,10 +120,11 @@ const ptx::Declaration* Translator::parameter_named(const ptx::Term& term) const
 }
 
 bool Translator::parameter_access(const Form& form) {
-  const bool loads = form.name == "ld";
-  const std::string_view space = form.find("param");
-  if ((!loads && form.name != "st") || space.empty()) return false;
-  if (operands().size() != 2 || form.bits < 8) fail(form.opcode.name + ".param takes a type and two operands");
+  const bool loads = form.opcode == Opcode::Ld;
+  const Modifier space = form.mnemonic.find({Modifier::Param, Modifier::ParamEntry, Modifier::ParamFunc});
+  if ((!loads && form.opcode != Opcode::St) || space == Modifier::Unknown) return false;
+  if (operands().size() != 2 || form.bits < 8)
+    fail(form.mnemonic.opcode_text() + ".param takes a type and two operands");
   const ptx::Operand& address = operands()[loads ? 1 : 0];
   ptx::Term place = first_term(address);
   const ptx::Declaration* declared = parameter_named(place);
@@ -138,8 +140,7 @@ bool Translator::parameter_access(const Form& form) {
   }
   if (!declared || (!function_.is_kernel && addresses_.contains(declared))) {
     if (!parameters_in_frame_) return false;
-    std::string opcode = form.opcode.text();
-    emit(decode(*tables_.form(opcode.replace(opcode.find(space), space.size(), "local"))));
+    emit(decode(*tables_.form(form.mnemonic.replacing(space, Modifier::Local))));
     return true;
   }
   Node data = routine_.make(&form, {}, origin_);

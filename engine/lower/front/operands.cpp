@@ -44,21 +44,23 @@ std::size_t element_index(std::string_view suffix) {
 }
 
 Arg literal(const ptx::Term& term, const Form& form, const ptx::Operand& operand, unsigned position) {
-  const std::string_view type = form.name == "slct" && position < 3 ? form.type : form.source_type;
+  const Type type = form.opcode == Opcode::Slct && position < 3 ? form.type : form.source_type;
   const bool is_address = operand.form == ptx::Operand::Form::Address;
-  unsigned width = std::max(ptx::type_bits(type), 32U);
-  if (form.name == "mov" && operand.form == ptx::Operand::Form::Vector) width = form.bits / operand.term_count;
-  if (form.name == "mad" && form.has("wide") && position == 3) width = 2 * form.bits;
+  unsigned width = std::max(bits_of(type), 32U);
+  if (form.opcode == Opcode::Mov && operand.form == ptx::Operand::Form::Vector) width = form.bits / operand.term_count;
+  if (form.opcode == Opcode::Mad && form.has(Modifier::Wide) && position == 3) width = 2 * form.bits;
   if (is_address) width = 64;
   if (term.kind != ptx::Term::Kind::Integer) {
-    const bool packs = form.name == "mov" && width == 32;
-    return immediate(ptx::literal_bits(term, packs || is_address ? "f32" : type), width);
+    const bool packs = form.opcode == Opcode::Mov && width == 32;
+    return immediate(ptx::literal_bits(term, info(packs || is_address ? Type::F32 : type).spelling), width);
   }
-  if (type == "pred" && !among(form.name, "bar barrier vote")) return immediate(term.bits != 0, 1);
-  const bool is_real =
-      (type == "f32" || type == "f64") && !is_address &&
-      (among(form.name, "mov add sub mul fma mad div min max st") || (among(form.name, "setp selp") && position < 3));
-  return immediate(is_real ? ptx::literal_bits(term, type) : term.bits, width);
+  if (type == Type::Pred && !among(form.opcode, {Opcode::Bar, Opcode::Barrier, Opcode::Vote}))
+    return immediate(term.bits != 0, 1);
+  const bool is_real = (type == Type::F32 || type == Type::F64) && !is_address &&
+                       (among(form.opcode, {Opcode::Mov, Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Fma,
+                                            Opcode::Mad, Opcode::Div, Opcode::Min, Opcode::Max, Opcode::St}) ||
+                        (among(form.opcode, {Opcode::Setp, Opcode::Selp}) && position < 3));
+  return immediate(is_real ? ptx::literal_bits(term, info(type).spelling) : term.bits, width);
 }
 
 Operand::Form form_of(ptx::Operand::Form form) {
@@ -79,7 +81,7 @@ const ptx::Term& Translator::first_term(const ptx::Operand& operand) const {
 }
 
 Node Translator::decode(const Form& form) {
-  if (operands().size() > max_operands) fail(form.opcode.name + " has too many operands");
+  if (operands().size() > max_operands) fail(form.mnemonic.opcode_text() + " has too many operands");
   Node node = routine_.make(&form, {}, origin_);
   node.args.reserve(operands().size());
   std::uint8_t position = 0;
@@ -90,18 +92,18 @@ Node Translator::decode(const Form& form) {
   }
   for (Arg& arg : node.args) {
     if (arg.written && !arg.is_register() && arg.kind != Arg::Kind::None) {
-      fail("the result of " + form.opcode.name + " must be a register");
+      fail("the result of " + form.mnemonic.opcode_text() + " must be a register");
     }
     if (arg.kind != Arg::Kind::Special) continue;
     // Reading a special register is an instruction of its own.
     const bool counts = is_counter(tables_.names[arg.name]);
-    if (node.is("mov", 2)) {
-      if (counts) node.form = tables_.pinned_form(statement_->text);
+    if (node.is(Opcode::Mov, 2)) {
+      if (counts) node.form = tables_.pinned_form(Mnemonic::parse(statement_->text));
       continue;
     }
     const Arg read = add_register(arg.width);
     Node move = routine_.make_copy(read, arg, origin_);
-    if (counts) move.form = tables_.pinned_form(move.form->opcode.text());
+    if (counts) move.form = tables_.pinned_form(move.form->mnemonic);
     emit(std::move(move));
     arg.assign(read);
   }
@@ -127,12 +129,12 @@ void Translator::add_operand(Node& node, const ptx::Operand& operand, std::uint8
       const bool is_wide = node.args[first].width == 64;
       Arg offset = routine_.read(index.index);
       if (offset.width != node.args[first].width)
-        offset = compute(is_wide ? "cvt.s64.s32" : "cvt.u32.u64", is_wide ? 64 : 32, {offset});
-      node.args[first] = compute(is_wide ? "mad.lo.s64" : "mad.lo.s32", offset.width,
-                                 {offset, immediate(bytes, offset.width), node.args[first]});
+        offset = is_wide ? compute("cvt.s64.s32", 64, {offset}) : compute("cvt.u32.u64", 32, {offset});
+      node.args[first] = compute(Mnemonic{Opcode::Mad}.with(Modifier::Lo).with(is_wide ? Type::S64 : Type::S32),
+                                 offset.width, {offset, immediate(bytes, offset.width), node.args[first]});
     }
     node.args[first].bits += index.bits * bytes;
-    if (form.name == "mov" || form.name == "cvta") shape = Operand::Form::Scalar;
+    if (form.opcode == Opcode::Mov || form.opcode == Opcode::Cvta) shape = Operand::Form::Scalar;
     if (Arg& base = node.args[first]; shape == Operand::Form::Scalar && base.is_register() && base.width < form.bits)
       base =
           compute("add.s64", 64, {compute("cvt.u64.u32", 64, {routine_.read(base.index)}), immediate(base.bits, 64)});
@@ -141,7 +143,7 @@ void Translator::add_operand(Node& node, const ptx::Operand& operand, std::uint8
   for (std::size_t at = first; at < node.args.size(); ++at) {
     Arg& arg = node.args[at];
     if (arg.is_register() && arg.bits != 0 && (shape != Operand::Form::Address || at != first)) {
-      arg = compute(arg.width == 64 ? "add.s64" : "add.s32", arg.width,
+      arg = compute(Mnemonic{Opcode::Add}.with(arg.width == 64 ? Type::S64 : Type::S32), arg.width,
                     {routine_.read(arg.index), immediate(arg.bits, arg.width)});
     }
     if (arg.kind == Arg::Kind::Shared || arg.kind == Arg::Kind::Frame) {
@@ -259,10 +261,11 @@ void Translator::name_the_space(Node& node, const ptx::Operand& address) {
                                 : variable ? variable->space
                                            : ptx::StateSpace::Register;
   if (space == ptx::StateSpace::Register || space > ptx::StateSpace::Constant) return;
-  constexpr std::array<std::string_view, 6> modifiers{"", ".param", ".local", ".shared", ".global", ".const"};
+  constexpr std::array modifiers{Modifier::Unknown, Modifier::Param,  Modifier::Local,
+                                 Modifier::Shared,  Modifier::Global, Modifier::Const};
   const bool in_frame = space == ptx::StateSpace::Parameter && !function_.is_kernel;
-  node.form = tables_.form(node.form->opcode.text() +
-                           std::string{in_frame ? ".local" : modifiers[static_cast<unsigned>(space)]});
+  node.form =
+      tables_.form(node.form->mnemonic.with(in_frame ? Modifier::Local : modifiers[static_cast<unsigned>(space)]));
 }
 
 const ptx::Variable* Translator::module_variable(std::string_view name) const {

@@ -25,7 +25,8 @@ const std::vector<const ptx::Function*>& Reach::addressed_functions() {
   }
   for (const ptx::Function& function : module.functions) {
     for (const ptx::Statement& statement : function.body.statements) {
-      if (statement.text.starts_with("call") && statement.kind == ptx::Statement::Kind::Instruction) continue;
+      if (statement.kind == ptx::Statement::Kind::Instruction && isa::opcode_of(statement.text) == Opcode::Call)
+        continue;
       for (const ptx::Operand& operand : function.body.operands_of(statement)) {
         for (const ptx::Term& term : function.body.terms_of(operand)) {
           if (!term.name.starts_with('%')) named.insert(module.resolve(function.unit, term.name));

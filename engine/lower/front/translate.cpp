@@ -4,7 +4,6 @@
 
 #include "engine/lower/front/availability.h"
 #include "engine/lower/front/translator.h"
-#include "engine/lower/ir/words.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -53,7 +52,7 @@ Routine Translator::run() && {
   routine_.blocks[block_].next = return_block_;
   enter(return_block_);
   if (!function_.is_kernel) return_results();
-  emit(function_.is_kernel ? "exit" : "ret", {});
+  emit(Mnemonic{function_.is_kernel ? Opcode::Exit : Opcode::Ret}, {});
   return std::move(routine_);
 }
 
@@ -85,14 +84,14 @@ void Translator::enter(BlockId block) {
 
 void Translator::emit(Node node) { routine_.blocks[block_].nodes.push_back(std::move(node)); }
 
-void Translator::emit(std::string_view opcode, std::vector<Arg> args) {
-  emit(routine_.make(opcode, std::move(args), origin_));
+void Translator::emit(SpelledMnemonic mnemonic, std::vector<Arg> args) {
+  emit(routine_.make(mnemonic, std::move(args), origin_));
 }
 
-Arg Translator::compute(std::string_view opcode, unsigned width, std::vector<Arg> sources) {
+Arg Translator::compute(SpelledMnemonic mnemonic, unsigned width, std::vector<Arg> sources) {
   const Arg result = add_register(width);
   sources.insert(sources.begin(), result);
-  emit(opcode, std::move(sources));
+  emit(mnemonic, std::move(sources));
   return result;
 }
 
@@ -103,22 +102,27 @@ void Translator::copy(const Arg& target, const Arg& value) {
 /// The statement's opcode as PTX spells it today. Before sm_20, single precision had no denormals; and before PTX 1.4,
 /// a function that named no rounding was approximate.
 const Form& Translator::present_form() {
-  const Form& form = *tables_.form(statement_->text);
-  if (unit().architecture == 0 || unit().architecture >= 20 || !form.has("f32")) return form;
-  std::string opcode = form.opcode.name;
-  const bool is_function = among(form.name, "div rcp sqrt rsqrt sin cos lg2 ex2");
-  if (is_function && form.bare()) opcode += ".approx";
-  const bool computes = is_function || among(form.name, "add sub mul mad fma abs neg min max") ||
-                        (among(form.name, "set setp slct") && form.source_type == "f32") ||
-                        (form.name == "cvt" && (form.type != "f64" || unit().version < 14));
-  if (computes && !form.has("ftz")) opcode += ".ftz";
-  return *tables_.form(opcode + form.opcode.text().substr(form.name.size()));
+  const Form& form = *tables_.parsed_form(statement_->text);
+  if (unit().architecture == 0 || unit().architecture >= 20 || !form.has(Modifier::F32)) return form;
+  const bool is_function = among(form.opcode, {Opcode::Div, Opcode::Rcp, Opcode::Sqrt, Opcode::Rsqrt, Opcode::Sin,
+                                               Opcode::Cos, Opcode::Lg2, Opcode::Ex2});
+  const bool computes =
+      is_function ||
+      among(form.opcode, {Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Mad, Opcode::Fma, Opcode::Abs, Opcode::Neg,
+                          Opcode::Min, Opcode::Max}) ||
+      (among(form.opcode, {Opcode::Set, Opcode::Setp, Opcode::Slct}) && form.source_type == Type::F32) ||
+      (form.opcode == Opcode::Cvt && (form.type != Type::F64 || unit().version < 14));
+  Mnemonic present = form.mnemonic;
+  if (computes && !form.has(Modifier::Ftz)) present = present.with_first(Modifier::Ftz);
+  if (is_function && form.bare()) present = present.with_first(Modifier::Approx);
+  return *tables_.form(present);
 }
 
 void Translator::instruction() {
   const Form& form = present_form();
-  if (!std::ranges::binary_search(instruction_names(), form.opcode.name)) {
-    fail("unknown instruction " + form.opcode.text() + did_you_mean(form.name, instruction_names()));
+  if (form.opcode == Opcode::Unknown || has_trait(form.opcode, isa::trait::internal)) {
+    fail("unknown instruction " + form.mnemonic.text() +
+         did_you_mean(form.mnemonic.opcode_text(), isa::ptx_opcode_spellings()));
   }
   if (auto name = lacking_instruction(form, tables_.options.architecture)) tables_.lacking.insert(std::move(*name));
   Arg guard;
@@ -131,7 +135,7 @@ void Translator::instruction() {
   if (form.effect == Effect::Control) return branch(form, guard);
   if (guard.kind == Arg::Kind::None) return unguarded(form);
 
-  if (form.name != "call" && form.name != "wmma") {
+  if (form.opcode != Opcode::Call && form.opcode != Opcode::Wmma) {
     const std::size_t first = routine_.blocks[block_].nodes.size();
     unguarded(form);
     std::vector<Node>& nodes = routine_.blocks[block_].nodes;
@@ -151,12 +155,12 @@ void Translator::instruction() {
 
 void Translator::branch(const Form& form, const Arg& guard) {
   Node node = routine_.make(&form, {}, origin_);
-  if (form.name == "ret") {
+  if (form.opcode == Opcode::Ret) {
     node = routine_.make("bra", {{.kind = Arg::Kind::Block, .index = return_block_}}, origin_);
-  } else if (form.name == "bra") {
+  } else if (form.opcode == Opcode::Bra) {
     if (operands().size() != 1) fail("bra takes one label");
     node = routine_.make(&form, {label(statement_->scope, first_term(operands()[0]).name)}, origin_);
-  } else if (form.name == "brx") {
+  } else if (form.opcode == Opcode::Brx) {
     const ptx::Statement* list =
         operands().size() == 2 ? scopes_.find_label(statement_->scope, first_term(operands()[1]).name) : nullptr;
     if (!list || list->kind != ptx::Statement::Kind::BranchTargets) fail("brx.idx takes an index and .branchtargets");
@@ -167,7 +171,7 @@ void Translator::branch(const Form& form, const Arg& guard) {
   }
   node.guard = guard;
   const BlockId after = add_block();
-  if (node.form->name == "bra" && !node.guarded()) {
+  if (node.form->opcode == Opcode::Bra && !node.guarded()) {
     routine_.blocks[block_].next = node.args[0].index;
   } else {
     if (node.guarded()) routine_.blocks[block_].next = after;
@@ -177,46 +181,48 @@ void Translator::branch(const Form& form, const Arg& guard) {
 }
 
 void Translator::unguarded(const Form& form) {
-  if (form.name == "call") return call();
+  if (form.opcode == Opcode::Call) return call();
   if (parameter_access(form)) return;
   Node node = decode(form);
-  if (form.name == "wmma") return expand_wmma(*this, node);
-  if (form.name == "multimem") return multimem(std::move(node));
-  if (among(form.name, "alloca stacksave stackrestore")) return stack_operation(node);
+  if (form.opcode == Opcode::Wmma) return expand_wmma(*this, node);
+  if (form.opcode == Opcode::Multimem) return multimem(std::move(node));
+  if (among(form.opcode, {Opcode::Alloca, Opcode::Stacksave, Opcode::Stackrestore})) return stack_operation(node);
   // Generic and global addresses are the same.
-  if (node.is("cvta", 2) && form.space == isa::Space::Global) node.form = tables_.move_form(form.bits);
+  if (node.is(Opcode::Cvta, 2) && form.space == isa::Space::Global) node.form = tables_.move_form(form.bits);
   choose_cache_operator(node);
   emit(std::move(node));
 }
 
-/// As the assembler's options say. An access with an order or a priority of its own keeps to that.
+/// Gives a load or store the cache operator that the assembler's options ask for, unless it has a memory order or an
+/// eviction priority of its own.
 void Translator::choose_cache_operator(Node& node) {
   const Form& form = *node.form;
-  const ptx::AssemblerOptions::CacheOperator& chosen = form.name == "ld" ? unit().options.loads : unit().options.stores;
+  const ptx::AssemblerOptions::CacheOperator& chosen =
+      form.opcode == Opcode::Ld ? unit().options.loads : unit().options.stores;
   const bool is_far = form.space == isa::Space::Global || form.space == isa::Space::Generic;
-  if (chosen.name.empty() || !among(form.name, "ld st") || !is_far) return;
-  if (!form.find("L1::").empty() || (form.has("nc") && chosen.name != "cs")) return;
-  std::string opcode = form.opcode.name + '.' + chosen.name;
-  for (const std::string& modifier : form.opcode.modifiers) {
-    const bool is_operator = among(modifier, "ca cg cs lu cv wb wt");
-    if (among(modifier, "volatile relaxed acquire release mmio async") || (is_operator && !chosen.forced)) return;
-    if (!is_operator) opcode += '.' + modifier;
-  }
-  node.form = tables_.form(opcode);
+  if (chosen.name.empty() || !among(form.opcode, {Opcode::Ld, Opcode::St}) || !is_far) return;
+  using enum Modifier;
+  const Modifier wanted = isa::modifier_named(chosen.name);
+  if (form.mnemonic.find(Category::L1Hint) != Unknown || (form.has(Nc) && wanted != Cs)) return;
+  if (form.has_any({Volatile, Relaxed, Acquire, Release, Mmio, Async})) return;
+  const Modifier own = form.mnemonic.find(Category::CacheOperator);
+  if (own != Unknown && !chosen.forced) return;
+  node.form = tables_.form((own == Unknown ? form.mnemonic : form.mnemonic.without({own})).with_first(wanted));
 }
 
 /// With one GPU a multimem address has one copy, so this is an ordinary access to it.
 void Translator::multimem(Node node) {
   const Form& form = *node.form;
-  const bool loads = form.has("ld_reduce"), reduces = form.has("red");
-  if (!loads && !reduces && !form.has("st")) fail("multimem takes .ld_reduce, .st or .red");
-  const bool halved = form.has("v8") && !reduces;  // Loads and stores have at most four elements.
-  std::string opcode = loads ? "ld" : reduces ? "red" : "st";
-  for (const std::string& modifier : form.opcode.modifiers) {
-    if (among(modifier, "ld_reduce st red") || (loads && among(modifier, "add min max and or xor acc::f32"))) continue;
-    opcode += '.' + (halved && modifier == "v8" ? "v4" : modifier);
-  }
-  node.form = tables_.form(opcode);
+  const bool loads = form.has(Modifier::LdReduce), reduces = form.has(Modifier::Red);
+  if (!loads && !reduces && !form.has(Modifier::St)) fail("multimem takes .ld_reduce, .st or .red");
+  const bool halved = form.has(Modifier::V8) && !reduces;  // Loads and stores have at most four elements.
+  using enum Modifier;
+  Mnemonic plain = form.mnemonic.with_opcode(loads     ? Opcode::Ld
+                                             : reduces ? Opcode::Red
+                                                       : Opcode::St)
+                       .without({LdReduce, St, Red});
+  if (loads) plain = plain.without({Add, Min, Max, And, Or, Xor, AccF32});
+  node.form = tables_.form(halved ? plain.replacing(V8, V4) : plain);
   if (!halved) return emit(std::move(node));
   if (node.args.size() != 9 || !node.address()) fail("the vector operand has another length");
   Node upper = node;
@@ -229,21 +235,24 @@ void Translator::multimem(Node node) {
 }
 
 void Translator::stack_operation(const Node& node) {
-  const bool allocates = node.form->name == "alloca", wide = node.form->bits == 64;
-  if (node.args.size() < (allocates ? 2 : 1)) fail(node.form->opcode.name + " has too few operands");
-  const auto narrowed = [&](const Arg& value) { return compute(wide ? "cvt.u32.u64" : "mov.b32", 32, {value}); };
+  const bool allocates = node.form->opcode == Opcode::Alloca, wide = node.form->bits == 64;
+  if (node.args.size() < (allocates ? 2 : 1)) fail(node.form->mnemonic.opcode_text() + " has too few operands");
+  const auto narrowed = [&](const Arg& value) {
+    return wide ? compute("cvt.u32.u64", 32, {value}) : compute("mov.b32", 32, {value});
+  };
   const auto rounded = [&](const Arg& value, std::uint64_t multiple) {
     return compute("and.b32", 32, {compute("add.s32", 32, {value, immediate(multiple - 1)}), immediate(-multiple)});
   };
   const Arg top = fixed_word(0);
-  if (node.form->name == "stackrestore") return copy(top, narrowed(node.args[0]));
+  if (node.form->opcode == Opcode::Stackrestore) return copy(top, narrowed(node.args[0]));
   Arg start = compute("mov.b32", 32, {top});
   if (allocates) {
     constexpr std::uint64_t frame_alignment = 16;
     if (node.args.size() > 2 && node.args[2].bits > frame_alignment) start = rounded(start, node.args[2].bits);
     copy(top, compute("add.s32", 32, {start, rounded(narrowed(node.args[1]), frame_alignment)}));
   }
-  emit(wide ? "cvt.u64.u32" : "mov.b32", {node.args[0], start});
+  if (wide) return emit("cvt.u64.u32", {node.args[0], start});
+  emit("mov.b32", {node.args[0], start});
 }
 
 }  // namespace warpsight::lower

@@ -40,9 +40,9 @@ class Translator {
 
   // For the instructions that become several. Each node gets the origin of the statement.
   void emit(Node node);
-  void emit(std::string_view opcode, std::vector<Arg> args);
-  /// Returns the new register that `opcode` writes.
-  Arg compute(std::string_view opcode, unsigned width, std::vector<Arg> sources);
+  void emit(SpelledMnemonic mnemonic, std::vector<Arg> args);
+  /// Returns the new register that `mnemonic` writes.
+  Arg compute(SpelledMnemonic mnemonic, unsigned width, std::vector<Arg> sources);
   Arg add_register(unsigned width) { return routine_.add_register(width, false); }
   void copy(const Arg& target, const Arg& value);
   Arg special(std::string_view name);

@@ -2,12 +2,9 @@
 // In each register, a lane holds a few neighbouring elements: at `lane / 4` along the outer dimension, and at
 // `lane % 4` times their number along the inner one, which for A and B is K.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "engine/lower/front/translator.h"
-#include "engine/lower/ir/words.h"
 
 namespace warpsight::lower {
 namespace {
@@ -28,13 +25,13 @@ struct Corner {
 };
 
 Tiling tiling_of(Translator& out, const Form& form) {
-  for (const std::string& modifier : form.opcode.modifiers) {
-    if (!among(modifier, "m16n16k16 m32n8k16 m8n32k16 m16n16k8 m8n8k4 m8n8k32 m8n8k128")) continue;
-    return {static_cast<unsigned>(std::stoul(modifier.substr(1))),
-            static_cast<unsigned>(std::stoul(modifier.substr(modifier.find('n') + 1))),
-            static_cast<unsigned>(std::stoul(modifier.substr(modifier.find('k') + 1)))};
+  using enum Modifier;
+  if (!among(form.mnemonic.find(Category::Shape),
+             {M16n16k16, M32n8k16, M8n32k16, M16n16k8, M8n8k4, M8n8k32, M8n8k128})) {
+    out.fail(form.mnemonic.text() + " has no shape that wmma supports");
   }
-  out.fail(form.opcode.text() + " has no shape that wmma supports");
+  const auto [m, n, k] = form.mnemonic.shape();
+  return {m, n, k};
 }
 
 std::vector<Corner> factor_corners(const Tiling& tiling, bool left, unsigned bits) {
@@ -77,22 +74,23 @@ class Transfer {
   Transfer(Translator& out, const Node& node)
       : out_(out),
         form_(*node.form),
-        loads_(form_.has("load")),
+        loads_(form_.has(Modifier::Load)),
         bits_(form_.bits),
         data_(values_in(node, loads_ ? 0 : 1)) {
     const Tiling tiling = tiling_of(out, form_);
-    if (!node.address() || bits_ == 0 || bits_ > 64) out.fail(form_.opcode.text() + " needs a type and an address");
-    const bool is_a = form_.has("a"), is_b = form_.has("b"), by_rows = form_.has("row");
+    if (!node.address() || bits_ == 0 || bits_ > 64) out.fail(form_.mnemonic.text() + " needs a type and an address");
+    const bool is_a = form_.has(Modifier::A), is_b = form_.has(Modifier::B), by_rows = form_.has(Modifier::Row);
     is_sum_ = !is_a && !is_b;
     corners_ = is_sum_ ? sum_corners(tiling) : factor_corners(tiling, is_a != tiling.transposed(), bits_);
     inner_is_dense_ = by_rows != (is_b || (is_sum_ && tiling.transposed()));
     each_ = is_sum_ && bits_ > 16 ? 2 : 1;
-    if (data_.size() < corners_.size() * each_) out.fail(form_.opcode.text() + " has too few registers");
+    if (data_.size() < corners_.size() * each_) out.fail(form_.mnemonic.text() + " has too few registers");
     const std::vector<Arg> stride = values_in(node, 2);
     const unsigned rows = is_b ? tiling.k : tiling.m, columns = is_a ? tiling.k : tiling.n;
     stride_ = stride.empty() ? immediate(by_rows ? columns : rows) : stride[0];
     base_ = *node.address();
-    space_ = form_.space == isa::Space::Shared ? ".shared" : form_.space == isa::Space::Global ? ".global" : "";
+    if (form_.space == isa::Space::Shared) access_ = access_.with(Modifier::Shared);
+    if (form_.space == isa::Space::Global) access_ = access_.with(Modifier::Global);
     lane_ = out.compute("mov.u32", 32, {out.special("%laneid")});
   }
 
@@ -110,7 +108,7 @@ class Transfer {
   }
 
  private:
-  Arg word(std::string_view opcode, const Arg& a, const Arg& b) { return out_.compute(opcode, 32, {a, b}); }
+  Arg word(SpelledMnemonic mnemonic, const Arg& a, const Arg& b) { return out_.compute(mnemonic, 32, {a, b}); }
   Arg scaled(const Arg& value, unsigned factor) { return word("mul.lo.s32", value, immediate(factor)); }
   Arg bytes_of(const Arg& elements) {
     return bits_ >= 8 ? scaled(elements, bits_ / 8) : word("shr.u32", elements, immediate(bits_ == 4 ? 1 : 3));
@@ -131,28 +129,29 @@ class Transfer {
     return address_at(pointer, static_cast<std::int64_t>(base_.bits + first_place * bits_ / 8));
   }
 
-  void access(std::string_view type, const Arg& place, std::vector<Arg> values) {
+  void access(Type type, const Arg& place, std::vector<Arg> values) {
+    const Mnemonic mnemonic = (values.size() == 2 ? access_.with(Modifier::V2) : access_).with(type);
     values.insert(loads_ ? values.end() : values.begin(), place);
-    out_.emit(fmt::format("{}{}.{}", loads_ ? "ld" : "st", space_, type), std::move(values));
+    out_.emit(mnemonic, std::move(values));
   }
 
   void move(const Corner& corner, const Arg* values) {
     const unsigned elements = is_sum_ ? 2 : std::max(32 / bits_, 1U);
     const Arg first = scaled(member_, elements);
-    const std::string type = bits_ == 64 ? "b64" : "b32";
+    const Type type = bits_ == 64 ? Type::B64 : Type::B32;
     if (inner_is_dense_) {
       const Arg place = address(group_, first, corner.outer, corner.inner);
       if (each_ == 1) return access(type, place, {values[0]});
-      return access("v2." + type, place, {in_vector(values[0]), in_vector(values[1])});
+      return access(type, place, {in_vector(values[0]), in_vector(values[1])});
     }
     if (bits_ == 16) {
-      constexpr std::string_view transpose = "movmatrix.sync.aligned.m8n8.trans.b16";
+      constexpr SpelledMnemonic transpose = "movmatrix.sync.aligned.m8n8.trans.b16";
       const Arg stored = loads_ ? out_.add_register(32) : out_.compute(transpose, 32, {values[0]});
       access(type, address(group_, first, corner.inner, corner.outer), {stored});
       if (loads_) out_.emit(transpose, {values[0], stored});
       return;
     }
-    if (bits_ < 8 || (bits_ == 8 && !loads_)) out_.fail(form_.opcode.text() + " is not a layout that wmma supports");
+    if (bits_ < 8 || (bits_ == 8 && !loads_)) out_.fail(form_.mnemonic.text() + " is not a layout that wmma supports");
     Arg packed = immediate(0);
     for (unsigned element = 0; element < elements; ++element) {
       const Arg place = address(first, group_, corner.inner + element, corner.outer);
@@ -161,7 +160,7 @@ class Transfer {
         continue;
       }
       const Arg byte = out_.add_register(32);
-      access("u8", place, {byte});
+      access(Type::U8, place, {byte});
       packed = element == 0
                    ? byte
                    : out_.compute("bfi.b32", 32, {byte, packed, immediate(8 * std::uint64_t{element}), immediate(8)});
@@ -177,13 +176,17 @@ class Transfer {
     const bool outer_first = count > 1 && corners_[1].outer != 0;
     const Arg outer = outer_first ? odd : upper, inner = outer_first ? upper : odd;
     const Arg line = word("or.b32", inner_is_dense_ ? outer : inner, word("and.b32", lane_, immediate(7)));
+    using enum Modifier;
+    Mnemonic load = Mnemonic{Opcode::Ldmatrix}.with(Sync).with(Aligned).with(M8n8).with(count == 4   ? X4
+                                                                                        : count == 2 ? X2
+                                                                                                     : X1);
+    load = (inner_is_dense_ ? load : load.with(Trans)).with(Shared).with(B16);
     for (std::size_t first = 0; first + count <= corners_.size(); first += count) {
       std::vector<Arg> args;
       for (std::size_t at = first; at < first + count; ++at) args.push_back(in_vector(data_[at]));
       const unsigned start = corners_[first].outer;
       args.push_back(inner_is_dense_ ? address(line, inner, start, 0) : address(line, outer, 0, start));
-      out_.emit(fmt::format("ldmatrix.sync.aligned.m8n8.x{}{}.shared.b16", count, inner_is_dense_ ? "" : ".trans"),
-                std::move(args));
+      out_.emit(load, std::move(args));
     }
   }
 
@@ -193,7 +196,7 @@ class Transfer {
   unsigned bits_, each_ = 1;  ///< `each_` is the number of registers at a corner.
   std::vector<Arg> data_;
   std::vector<Corner> corners_;
-  std::string_view space_;
+  Mnemonic access_{loads_ ? Opcode::Ld : Opcode::St};  ///< With its space, but no type yet.
   Arg base_, stride_, lane_, group_, member_;
 };
 
@@ -208,18 +211,32 @@ std::vector<Arg> halves_to_floats(Translator& out, const std::vector<Arg>& pairs
   return floats;
 }
 
+/// The `mma` for one tile of the `wmma.mma` in `form`. `types` are those of D, A, B and C.
+Mnemonic tile_product(const Form& form, const Tiling& tiling, std::initializer_list<Type> types) {
+  using enum Modifier;
+  Mnemonic product = Mnemonic{Opcode::Mma}
+                         .with(Sync)
+                         .with(Aligned)
+                         .with(isa::MatrixShape{tiling.tile_rows(), 8, tiling.k})
+                         .with(Row)
+                         .with(Col);
+  if (form.has(Satfinite) && form.is_signed()) product = product.with(Satfinite);
+  for (const Type type : types) product = product.with(type);
+  for (const Modifier modifier : form.mnemonic.modifiers()) {
+    if (among(modifier, {Xor, And, Popc, Rn, Rz, Rm, Rp})) product = product.with(modifier);
+  }
+  return product;
+}
+
 void multiply(Translator& out, const Node& node) {
   const Form& form = *node.form;
   const Tiling tiling = tiling_of(out, form);
-  std::vector<std::string> types;
-  std::string before, after;
-  for (const std::string& modifier : form.opcode.modifiers) {
-    if (ptx::type_bits(modifier) != 0) types.push_back(modifier);
-    if (modifier == "satfinite" && form.is_signed()) before += ".satfinite";
-    if (among(modifier, "xor and popc rn rz rm rp")) after += '.' + modifier;
+  std::vector<Type> types;
+  for (const Modifier modifier : form.mnemonic.modifiers()) {
+    if (category_of(modifier) == Category::Type) types.push_back(type_of(modifier));
   }
-  if (types.size() == 2) types.insert(types.begin() + 1, 2, "f16");
-  if (types.size() != 4 || ptx::type_bits(types[1]) > 64) out.fail(form.opcode.text() + " needs two or four types");
+  if (types.size() == 2) types.insert(types.begin() + 1, 2, Type::F16);
+  if (types.size() != 4 || bits_of(types[1]) > 64) out.fail(form.mnemonic.text() + " needs two or four types");
 
   std::vector<Arg> left = values_in(node, 1), right = values_in(node, 2), addend = values_in(node, 3);
   const std::vector<Arg> result = values_in(node, 0);
@@ -227,23 +244,22 @@ void multiply(Translator& out, const Node& node) {
     std::swap(left, right);
     std::swap(types[1], types[2]);
   }
-  const std::string sum_type = types[0] == types[3] ? types[0] : "f32";
+  const Type sum_type = types[0] == types[3] ? types[0] : Type::F32;
   if (types[3] != sum_type) addend = halves_to_floats(out, addend);
-  const unsigned bits = ptx::type_bits(types[1]);
+  const unsigned bits = bits_of(types[1]);
   const std::size_t left_each = factor_corners(tiling, true, bits).size() / tiling.left_tiles();
   const std::size_t right_each = factor_corners(tiling, false, bits).size() / tiling.right_tiles();
-  const std::size_t sum_each = tiling.tile_rows() / (sum_type == "f16" ? 8 : 4);
+  const std::size_t sum_each = tiling.tile_rows() / (sum_type == Type::F16 ? 8 : 4);
   const std::size_t tiles = std::size_t{tiling.left_tiles()} * tiling.right_tiles();
   if (left.size() < left_each * tiling.left_tiles() || right.size() < right_each * tiling.right_tiles() ||
       addend.size() != sum_each * tiles || result.size() * (types[0] == sum_type ? 1 : 2) != addend.size()) {
-    out.fail(form.opcode.text() + " has the wrong number of registers");
+    out.fail(form.mnemonic.text() + " has the wrong number of registers");
   }
 
-  const std::string opcode = fmt::format("mma.sync.aligned.m{}n8k{}.row.col{}.{}.{}.{}.{}{}", tiling.tile_rows(),
-                                         tiling.k, before, sum_type, types[1], types[2], sum_type, after);
+  const Mnemonic product = tile_product(form, tiling, {sum_type, types[1], types[2], sum_type});
   std::vector<Arg> sums;
   for (std::size_t tile = 0; tile < tiles; ++tile) {
-    for (std::size_t at = 0; at < sum_each; ++at) sums.push_back(out.add_register(sum_type == "f64" ? 64 : 32));
+    for (std::size_t at = 0; at < sum_each; ++at) sums.push_back(out.add_register(sum_type == Type::F64 ? 64 : 32));
     std::vector<Arg> args;
     const auto add = [&](const std::vector<Arg>& from, std::size_t which, std::size_t each, unsigned operand) {
       for (std::size_t at = 0; at < each; ++at) args.push_back(in_vector(from[which * each + at], operand));
@@ -252,7 +268,7 @@ void multiply(Translator& out, const Node& node) {
     add(left, tile / tiling.right_tiles(), left_each, 1);
     add(right, tile % tiling.right_tiles(), right_each, 2);
     add(addend, tile, sum_each, 3);
-    out.emit(opcode, std::move(args));
+    out.emit(product, std::move(args));
   }
   for (std::size_t at = 0; at < result.size(); ++at) {
     if (types[0] == sum_type) {
@@ -266,7 +282,7 @@ void multiply(Translator& out, const Node& node) {
 }  // namespace
 
 void expand_wmma(Translator& out, const Node& node) {
-  if (node.form->has("mma")) return multiply(out, node);
+  if (node.form->has(Modifier::Mma)) return multiply(out, node);
   Transfer{out, node}.run();
 }
 

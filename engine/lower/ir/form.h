@@ -1,32 +1,28 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "engine/isa/instruction.h"
-#include "engine/ptx/opcode.h"
+#include "engine/isa/spelled.h"
 
 namespace warpsight::lower {
 
-/// What limits the moving, copying and removing of an instruction.
-enum class Effect : std::uint8_t {
-  None,
-  Collective,  ///< Reads other lanes' registers, or who is active.
-  Carry,       ///< Reads or writes the carry flag.
-  Load,
-  Store,    ///< Atomics too.
-  Order,    ///< No access moves across it: barriers, fences, volatile and asynchronous accesses.
-  Total,    ///< Nothing moves across it: calls and clock reads.
-  Control,  ///< Ends its block.
-};
+using isa::Category;
+using isa::Effect;
+using isa::Mnemonic;
+using isa::Modifier;
+using isa::Opcode;
+using isa::SpelledMnemonic;
+using isa::Type;
+using isa::TypeFamily;
 
-/// An opcode with its modifiers, and what the passes need to know of it.
+/// A mnemonic, and what the passes need to know of it. Tables::form makes one for each that a kernel uses.
 struct Form {
-  ptx::Opcode opcode;
-  std::string_view name;
-  std::string_view type, source_type;  ///< The first and the last type named; they differ in `cvt`, for one.
+  explicit Form(Mnemonic described);
+
+  Mnemonic mnemonic;
+  Opcode opcode;
+  Type type = Type::None, source_type = Type::None;  ///< The first and the last type named; `cvt` names two, for one.
   unsigned bits = 0, source_bits = 0;
   Effect effect = Effect::None;
   isa::Space space = isa::Space::None;
@@ -34,21 +30,15 @@ struct Form {
   bool accumulates = false;  ///< Whether it also reads its results.
   bool read_only = false;    ///< A load of memory that the kernel does not write.
 
-  bool is_barrier() const { return name == "bar" || name == "barrier"; }
-  bool has(std::string_view modifier) const { return opcode.has(modifier); }
-  /// The first modifier that starts so, or nothing.
-  std::string_view find(std::string_view prefix) const;
-  bool is_integer() const { return !type.empty() && type.size() <= 3 && type[0] != 'f'; }
-  bool is_float() const { return type == "f32" || type == "f64"; }
-  bool is_signed() const { return type.starts_with('s'); }
+  bool is_barrier() const { return opcode == Opcode::Bar || opcode == Opcode::Barrier; }
+  bool has(Modifier modifier) const { return mnemonic.has(modifier); }
+  bool has_any(std::initializer_list<Modifier> choices) const { return mnemonic.find(choices) != Modifier::Unknown; }
+  bool is_integer() const { return isa::is_scalar_integer(type); }
+  /// Single or double precision only.
+  bool is_float() const { return type == Type::F32 || type == Type::F64; }
+  bool is_signed() const { return isa::is_signed(type); }
   /// Whether there is no modifier but the type and `others` more.
-  bool bare(std::size_t others = 0) const { return opcode.modifiers.size() == 1 + others; }
+  bool bare(std::size_t others = 0) const { return mnemonic.modifiers().size() == 1 + others; }
 };
-
-/// Fills in `form` from text such as "ld.global.f32". Its views point into itself, so it must not move afterwards.
-void describe(Form& form, std::string_view text);
-
-/// The names of PTX's instructions, sorted.
-const std::vector<std::string>& instruction_names();
 
 }  // namespace warpsight::lower

@@ -39,8 +39,8 @@ Arg in_vector(Arg arg, unsigned group) {
   return arg;
 }
 
-bool Step::is(std::string_view name, std::size_t count) const {
-  return args.size() == count && form != nullptr && form->name == name &&
+bool Step::is(Opcode opcode, std::size_t count) const {
+  return args.size() == count && form != nullptr && form->opcode == opcode &&
          std::ranges::all_of(args, [](const Arg& arg) { return arg.form == Operand::Form::Scalar; });
 }
 
@@ -55,7 +55,7 @@ const Arg* Step::address() const {
 }
 
 bool Node::is_copy() const {
-  return is("mov", 2) && !guarded() && absorbed.empty() && args[0].is_register() && args[1].is_register() &&
+  return is(Opcode::Mov, 2) && !guarded() && absorbed.empty() && args[0].is_register() && args[1].is_register() &&
          args[0].width == args[1].width && args[0].plain() && args[1].plain();
 }
 
@@ -97,23 +97,23 @@ void Block::retarget(BlockId from, BlockId to) {
   }
 }
 
-const Form* Tables::form(std::string_view text) {
+const Form* Tables::form(SpelledMnemonic mnemonic) { return parsed_form(mnemonic.text()); }
+
+const Form* Tables::parsed_form(std::string_view text) {
   if (const auto found = forms_.find(text); found != forms_.end()) return &found->second;
-  Form& added = forms_[keep(text)];
-  describe(added, text);
-  return &added;
+  return &forms_.emplace(keep(text), Mnemonic::parse(text)).first->second;
 }
 
-const Form* Tables::pinned_form(std::string_view text) {
-  const auto [entry, is_new] = pinned_forms_.try_emplace(keep(text));
-  if (is_new) describe(entry->second, text);
-  entry->second.effect = Effect::Total;
-  return &entry->second;
+const Form* Tables::pinned_form(SpelledMnemonic mnemonic) {
+  Form& pinned = pinned_forms_.try_emplace(keep(mnemonic.text()), *form(mnemonic)).first->second;
+  pinned.effect = Effect::Total;
+  return &pinned;
 }
 
 const Form* Tables::move_form(unsigned width) {
   if (width == 1) return form("mov.pred");
-  return form(width <= 16 ? "mov.b16" : width == 32 ? "mov.b32" : width == 64 ? "mov.b64" : "mov.b128");
+  if (width <= 16) return form("mov.b16");
+  return width == 32 ? form("mov.b32") : width == 64 ? form("mov.b64") : form("mov.b128");
 }
 
 std::uint32_t Tables::name_index(std::string_view name) {
@@ -158,8 +158,8 @@ Node Routine::make(const Form* form, std::vector<Arg> args, std::uint32_t origin
   return node;
 }
 
-Node Routine::make(std::string_view opcode, std::vector<Arg> args, std::uint32_t origin) const {
-  return make(tables->form(opcode), std::move(args), origin);
+Node Routine::make(SpelledMnemonic mnemonic, std::vector<Arg> args, std::uint32_t origin) const {
+  return make(tables->form(mnemonic), std::move(args), origin);
 }
 
 Node Routine::make_copy(const Arg& target, const Arg& value, std::uint32_t origin) const {

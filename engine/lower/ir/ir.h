@@ -72,8 +72,8 @@ struct Step {
   const Form* form = nullptr;
   std::vector<Arg> args;
 
-  /// Whether it is `name` with `count` scalar operands.
-  bool is(std::string_view name, std::size_t count) const;
+  /// Whether it is `opcode` with `count` scalar operands.
+  bool is(Opcode opcode, std::size_t count) const;
   /// The base of the first address, or null.
   Arg* address();
   const Arg* address() const;
@@ -152,10 +152,12 @@ class Tables {
  public:
   explicit Tables(const Options& chosen) : options(chosen) {}
 
-  /// Besides PTX's, there are "undefined", which begins a live range, and "delay", which only takes time.
-  const Form* form(std::string_view text);
-  /// The same, but nothing may move across it.
-  const Form* pinned_form(std::string_view text);
+  /// Equal mnemonics share one Form, which lasts as long as the tables.
+  const Form* form(SpelledMnemonic mnemonic);
+  /// The same for an instruction as the PTX file spells it, which may have unknown words.
+  const Form* parsed_form(std::string_view text);
+  /// Like `form`, but nothing may move across it.
+  const Form* pinned_form(SpelledMnemonic mnemonic);
   const Form* move_form(unsigned width);
   std::uint32_t name_index(std::string_view name);
   /// A copy of `text` that lasts as long as the tables.
@@ -200,7 +202,7 @@ struct Routine {
 
   /// A node with one operand for each of `args`, except that neighbours marked as Vector are joined.
   Node make(const Form* form, std::vector<Arg> args, std::uint32_t origin) const;
-  Node make(std::string_view opcode, std::vector<Arg> args, std::uint32_t origin) const;
+  Node make(SpelledMnemonic mnemonic, std::vector<Arg> args, std::uint32_t origin) const;
   Node make_copy(const Arg& target, const Arg& value, std::uint32_t origin) const;
   /// Drops removed nodes.
   void sweep();

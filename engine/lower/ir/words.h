@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+// For the names that stay text: special registers, and machine opcodes, which a GPU file assigns to units by name.
+
 namespace warpsight::lower {
 
 /// Whether `word` is one of the blank-separated `words`.

@@ -12,10 +12,10 @@
 namespace warpsight::lower {
 namespace {
 
-std::string_view operation_of(const Form& form) {
-  const auto found = std::ranges::find_if(
-      form.opcode.modifiers, [](const std::string& name) { return among(name, "add min max and or xor"); });
-  return found == form.opcode.modifiers.end() ? std::string_view{} : *found;
+/// Modifier::Unknown if `redux` cannot do the atomic's operation.
+Modifier operation_of(const Form& form) {
+  using enum Modifier;
+  return form.mnemonic.find({Add, Min, Max, And, Or, Xor});
 }
 
 struct Plan {
@@ -37,19 +37,21 @@ class Planner {
 
   Plan plan(const Node& node, BlockId id) const {
     const Form& form = *node.form;
-    const bool replies = form.name == "atom";
-    if ((!replies && form.name != "red") || (form.space != isa::Space::Global && form.space != isa::Space::Shared) ||
-        !among(form.type, "u32 s32 b32 u64") || !form.bare(2) || node.guarded() || counts_lanes(node) ||
-        node.args.size() != (replies ? 3 : 2) || node.address() != &node.args[replies ? 1 : 0] || has_one_lane(id)) {
+    const bool replies = form.opcode == Opcode::Atom;
+    if ((!replies && form.opcode != Opcode::Red) ||
+        (form.space != isa::Space::Global && form.space != isa::Space::Shared) ||
+        !among(form.type, {Type::U32, Type::S32, Type::B32, Type::U64}) || !form.bare(2) || node.guarded() ||
+        counts_lanes(node) || node.args.size() != (replies ? 3 : 2) || node.address() != &node.args[replies ? 1 : 0] ||
+        has_one_lane(id)) {
       return {};
     }
     const Arg& address = *node.address();
     const bool proved = is_same_for_all(address);
     if (!proved && (!address.is_register() || divergence_.varying[address.index])) return {};
-    if (form.has("add") && is_same_for_all(node.args.back())) return {Plan::Way::Count, proved};
+    if (form.has(Modifier::Add) && is_same_for_all(node.args.back())) return {Plan::Way::Count, proved};
     if (form.bits != 32) return {};
-    if (replies) return {form.has("add") ? Plan::Way::Scan : Plan::Way::None, proved};
-    const bool reduces = routine_.tables->options.architecture >= 80 && !operation_of(form).empty();
+    if (replies) return {form.has(Modifier::Add) ? Plan::Way::Scan : Plan::Way::None, proved};
+    const bool reduces = routine_.tables->options.architecture >= 80 && operation_of(form) != Modifier::Unknown;
     return {reduces ? Plan::Way::Reduce : Plan::Way::None, proved};
   }
 
@@ -58,19 +60,21 @@ class Planner {
   bool is_same_for_all(const Arg& arg, unsigned depth = 4) const {
     if (arg.kind == Arg::Kind::Special) return is_uniform_special(routine_.tables->names[arg.name]);
     if (!arg.is_register()) return arg.kind != Arg::Kind::Fixed;
-    if (const Node* writer = values_.writer(arg); writer && among(writer->form->name, "vote redux")) {
+    if (const Node* writer = values_.writer(arg);
+        writer && among(writer->form->opcode, {Opcode::Vote, Opcode::Redux})) {
       const Arg& members = writer->args.back();
-      return writer->form->has("sync") && members.is_immediate() && truncated(members.bits, 32) == all_lanes;
+      return writer->form->has(Modifier::Sync) && members.is_immediate() && truncated(members.bits, 32) == all_lanes;
     }
     const Node* source = depth == 0 ? nullptr : values_.formula(arg);
-    return source && source->form->name != "undefined" && std::ranges::all_of(source->args, [&](const Arg& part) {
-             return part.written || is_same_for_all(part, depth - 1);
-           });
+    return source && source->form->opcode != Opcode::Undefined &&
+           std::ranges::all_of(source->args,
+                               [&](const Arg& part) { return part.written || is_same_for_all(part, depth - 1); });
   }
 
   bool names_lane(const Arg& arg) const {
     const Node* source = values_.formula(arg);
-    return source && source->is("mov", 2) && among(routine_.tables->names[source->args[1].name], "%tid.x %laneid");
+    return source && source->is(Opcode::Mov, 2) &&
+           among(routine_.tables->names[source->args[1].name], "%tid.x %laneid");
   }
 
   /// Whether `id` runs only after a test such as `threadIdx.x == 0`. The assembler does not see through `% 32`.
@@ -80,9 +84,9 @@ class Planner {
       const Block& above = routine_.blocks[graph_.dominator[id]];
       const Node* branch = graph_.predecessors[id].size() == 1 ? above.terminator() : nullptr;
       const Node* test = branch ? values_.formula(branch->guard) : nullptr;
-      if (!test || !test->is("setp", 3) || !names_lane(test->args[1])) continue;
+      if (!test || !test->is(Opcode::Setp, 3) || !names_lane(test->args[1])) continue;
       const bool holds = (above.next == id) == branch->guard.negated;
-      if (test->form->has(holds ? "eq" : "ne")) return true;
+      if (test->form->has(holds ? Modifier::Eq : Modifier::Ne)) return true;
     }
     return false;
   }
@@ -118,10 +122,10 @@ class Rewriter {
  private:
   void add(Node node) { routine_.blocks[block_].nodes.push_back(std::move(node)); }
 
-  Arg compute(const std::string& opcode, std::vector<Arg> sources, unsigned width = 32) {
+  Arg compute(SpelledMnemonic mnemonic, std::vector<Arg> sources, unsigned width = 32) {
     const Arg result = routine_.add_register(width);
     sources.insert(sources.begin(), result);
-    add(routine_.make(opcode, std::move(sources), origin_));
+    add(routine_.make(mnemonic, std::move(sources), origin_));
     return result;
   }
 
@@ -133,7 +137,9 @@ class Rewriter {
     const Arg active = compute("activemask.b32", {});
     if (plan.proved) return active;
     const Arg address = routine_.read(node.address()->index);
-    const Arg same = compute("match.any.sync.b" + std::to_string(address.width), {address, active});
+    const Arg same =
+        compute(Mnemonic{Opcode::Match}.with(Modifier::Any).with(Modifier::Sync).with(TypeFamily::Bits, address.width),
+                {address, active});
     routine_.blocks[block_].nodes.back().machine = "VOTE";  // The card trusts its analysis, and does no such thing.
     return same;
   }
@@ -160,13 +166,15 @@ class Rewriter {
     node.args.back().assign(
         way == Plan::Way::Count
             ? times_lanes(each, lanes, form.bits)
-            : compute("redux.sync." + std::string{operation_of(form)} + '.' + std::string{form.type}, {each, lanes}));
+            : compute(Mnemonic{Opcode::Redux}.with(Modifier::Sync).with(operation_of(form)).with(form.type),
+                      {each, lanes}));
     if (!result.written) return add(std::move(node));
     const Arg first = routine_.add_register(form.bits, false);
     node.args[0].assign(first);
     add(std::move(node));
     const Arg before = times_lanes(each, compute("and.b32", {lanes, special("%lanemask_lt")}), form.bits);
-    add(routine_.make("add.s" + std::to_string(form.bits), {result, before, from_lane(first, leader, lanes)}, origin_));
+    add(routine_.make(Mnemonic{Opcode::Add}.with(TypeFamily::Signed, form.bits),
+                      {result, before, from_lane(first, leader, lanes)}, origin_));
   }
 
   void scan(Node node, const Arg& lanes) {
@@ -215,7 +223,9 @@ class Rewriter {
 
 bool aggregate_atomics(Routine& routine) {
   const auto has_atomic = [](const Block& block) {
-    return std::ranges::any_of(block.nodes, [](const Node& node) { return among(node.form->name, "atom red"); });
+    return std::ranges::any_of(block.nodes, [](const Node& node) {
+      return among(node.form->opcode, {Opcode::Atom, Opcode::Red});
+    });
   };
   if (std::ranges::none_of(routine.blocks, has_atomic)) return false;
 

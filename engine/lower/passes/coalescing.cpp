@@ -109,7 +109,7 @@ class Coalescer {
   };
 
   static bool sets_constant(const Node& node) {
-    return node.is("mov", 2) && !node.guarded() && node.args[0].is_register() && node.args[1].is_immediate() &&
+    return node.is(Opcode::Mov, 2) && !node.guarded() && node.args[0].is_register() && node.args[1].is_immediate() &&
            node.args[1].plain();
   }
 

@@ -8,7 +8,6 @@
 #include "engine/lower/analysis/graph.h"
 #include "engine/lower/analysis/values.h"
 #include "engine/lower/back/back.h"
-#include "engine/lower/ir/words.h"
 #include "engine/lower/passes/passes.h"
 
 namespace warpsight::lower {
@@ -21,19 +20,22 @@ bool needs_register(const Node& node, const Arg& arg, bool& taken) {
   const Form& form = *node.form;
   if (arg.kind == Arg::Kind::Symbol) return arg.is_address() && form.space == isa::Space::Global;
   if (!arg.is_immediate() || arg.bits == 0 || arg.width == 1 || arg.name != 0 || arg.is_address()) return false;
-  if (among(form.name, "st red")) return arg.operand == 1 && !counts_lanes(node);
-  if (form.name == "atom") return arg.operand == 2 || (arg.operand == 3 && form.has("cas"));
-  if (form.name == "mma") return arg.form == Operand::Form::Vector;
-  if (!among(form.name, "add sub mul mad fma selp setp min max") || node.machine.starts_with("LEA")) return false;
+  if (among(form.opcode, {Opcode::St, Opcode::Red})) return arg.operand == 1 && !counts_lanes(node);
+  if (form.opcode == Opcode::Atom) return arg.operand == 2 || (arg.operand == 3 && form.has(Modifier::Cas));
+  if (form.opcode == Opcode::Mma) return arg.form == Operand::Form::Vector;
+  if (!among(form.opcode, {Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Mad, Opcode::Fma, Opcode::Selp, Opcode::Setp,
+                           Opcode::Min, Opcode::Max}) ||
+      node.machine.starts_with("LEA"))
+    return false;
   // A double fits if its low half is zeros.
-  if (form.type == "f64" && form.name != "selp" && truncated(arg.bits, 32) != 0) return true;
+  if (form.type == Type::F64 && form.opcode != Opcode::Selp && truncated(arg.bits, 32) != 0) return true;
   return std::exchange(taken, true);
 }
 
 /// Whether the machine code for `node` has a branch round a slow path.
 bool splits_block(const Node& node) {
-  return among(node.form->name, "div rcp sqrt") && node.form->is_float() && !node.form->has("approx") &&
-         !node.form->has("full");
+  return among(node.form->opcode, {Opcode::Div, Opcode::Rcp, Opcode::Sqrt}) && node.form->is_float() &&
+         !node.form->has(Modifier::Approx) && !node.form->has(Modifier::Full);
 }
 
 void load_extra_constants(Routine& routine, const Graph& graph) {
@@ -65,7 +67,7 @@ void load_extra_constants(Routine& routine, const Graph& graph) {
 }
 
 bool reads_constant_bank(const Node& node, const Tables& tables) {
-  if (!node.is("mov", 2) || !node.absorbed.empty()) return false;
+  if (!node.is(Opcode::Mov, 2) || !node.absorbed.empty()) return false;
   const std::string_view name = tables.names[node.args[1].name];
   return node.args[1].kind == Arg::Kind::Parameter ||
          (node.args[1].kind == Arg::Kind::Special && (name.starts_with("%ntid") || name.starts_with("%nctaid")));
@@ -75,9 +77,9 @@ void use_constant_operands(Routine& routine) {
   Values values{routine};
   for (Block& block : routine.blocks) {
     for (Node& node : block.nodes) {
-      if (node.removed() || !node.is_pure() || node.is_copy() || node.form->name == "delay") continue;
+      if (node.removed() || !node.is_pure() || node.is_copy() || node.form->opcode == Opcode::Delay) continue;
       const bool has_room =
-          node.machine.starts_with("LEA") || node.form->has("wide") ||
+          node.machine.starts_with("LEA") || node.form->has(Modifier::Wide) ||
           std::ranges::none_of(node.args, [](const Arg& arg) { return arg.is_immediate() && arg.bits != 0; });
       for (std::size_t at = node.args.size(); has_room && at-- > 1;) {
         const Node* load = node.args[at].name == 0 ? values.formula(node.args[at]) : nullptr;
@@ -94,7 +96,7 @@ void use_constant_operands(Routine& routine) {
 }
 
 bool loads_constant(const Node& node, const Routine& routine) {
-  return node.is("mov", 2) && node.is_pure() && node.absorbed.empty() && node.args[0].is_register() &&
+  return node.is(Opcode::Mov, 2) && node.is_pure() && node.absorbed.empty() && node.args[0].is_register() &&
          routine.is_stable(node.args[0]) && !node.args[1].is_register();
 }
 

@@ -1,5 +1,4 @@
 #include "engine/lower/analysis/values.h"
-#include "engine/lower/ir/words.h"
 #include "engine/lower/passes/passes.h"
 
 namespace warpsight::lower {
@@ -7,7 +6,8 @@ namespace {
 
 bool may_contract(const Node& node) {
   const Form& form = *node.form;
-  return among(form.type, "f32 f64 f16 f16x2 bf16 bf16x2") && form.bare(form.has("ftz") ? 1 : 0);
+  return among(form.type, {Type::F32, Type::F64, Type::F16, Type::F16x2, Type::BF16, Type::BF16x2}) &&
+         form.bare(form.has(Modifier::Ftz) ? 1 : 0);
 }
 
 /// A product on its way into a sum, perhaps through a `neg`.
@@ -17,17 +17,17 @@ struct Addend {
 };
 
 Addend product_in(const Node& sum, unsigned side, BlockId block, const Values& values) {
-  if ((!sum.is("add", 3) && !sum.is("sub", 3)) || !may_contract(sum) || !sum.args[side].plain()) return {};
-  if (sum.form->name == "sub" && !sum.form->is_float()) return {};
+  if ((!sum.is(Opcode::Add, 3) && !sum.is(Opcode::Sub, 3)) || !may_contract(sum) || !sum.args[side].plain()) return {};
+  if (sum.form->opcode == Opcode::Sub && !sum.form->is_float()) return {};
   Addend found{values.formula(sum.args[side])};
-  if (found.product && found.product->is("neg", 2) && sum.form->is_float() &&
+  if (found.product && found.product->is(Opcode::Neg, 2) && sum.form->is_float() &&
       found.product->form->type == sum.form->type && values.reads(sum.args[side]) == 1) {
     found = {values.formula(found.product->args[1]), true};
   }
   const Node* product = found.product;
-  const bool fits = product && product->is("mul", 3) && may_contract(*product) &&
-                    product->form->type == sum.form->type && product->form->has("ftz") == sum.form->has("ftz") &&
-                    values.block_of(product->args[0]) == block;
+  const bool fits =
+      product && product->is(Opcode::Mul, 3) && may_contract(*product) && product->form->type == sum.form->type &&
+      product->form->has(Modifier::Ftz) == sum.form->has(Modifier::Ftz) && values.block_of(product->args[0]) == block;
   return fits ? found : Addend{};
 }
 
@@ -51,10 +51,12 @@ void contract_products(Routine& routine) {
     const std::vector<Arg>& product = addend.product->args;
     if (sums[product[0].index] != values.reads(product[0])) return;
     --sums[product[0].index];
-    const std::string opcode = (node.form->has("ftz") ? "fma.rn.ftz." : "fma.rn.") + std::string{node.form->type};
-    Node fused = routine.make(opcode, {node.args[0], product[1], product[2], node.args[3 - side]}, node.origin);
+    Mnemonic fma = Mnemonic{Opcode::Fma}.with(Modifier::Rn);
+    if (node.form->has(Modifier::Ftz)) fma = fma.with(Modifier::Ftz);
+    Node fused = routine.make(fma.with(node.form->type), {node.args[0], product[1], product[2], node.args[3 - side]},
+                              node.origin);
     fused.args[1].negated ^= addend.negated;
-    if (node.form->name == "sub") fused.args[side == 1 ? 3 : 1].negated ^= true;
+    if (node.form->opcode == Opcode::Sub) fused.args[side == 1 ? 3 : 1].negated ^= true;
     fused.guard = node.guard;
     values.replace(node, std::move(fused));
   });

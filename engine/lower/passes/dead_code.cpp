@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "engine/lower/ir/words.h"
 #include "engine/lower/passes/passes.h"
 
 namespace warpsight::lower {
@@ -15,8 +14,9 @@ bool only_gives_results(const Node& node) {
 
 void drop_reply(Node& node, Tables& tables) {
   const Form& form = *node.form;
-  if (form.has("cas") || form.has("exch") || form.has("acquire") || form.has("acq_rel")) return;
-  node.form = tables.form("red" + form.opcode.text().substr(form.name.size()));
+  if (form.has(Modifier::Cas) || form.has(Modifier::Exch) || form.has(Modifier::Acquire) || form.has(Modifier::AcqRel))
+    return;
+  node.form = tables.form(form.mnemonic.with_opcode(Opcode::Red));
   std::erase_if(node.args, [](const Arg& arg) { return arg.operand == 0; });
   for (Arg& arg : node.args) --arg.operand;
 }
@@ -58,13 +58,13 @@ void remove_dead_code(Routine& routine) {
       if (node.removed()) continue;
       if (std::ranges::any_of(node.args, [&](const Arg& arg) { return arg.is_written() && needed[arg.index]; })) {
         // An unread row must not be waited for when it is used again.
-        if (!among(node.form->name, "ld shfl")) continue;
+        if (!among(node.form->opcode, {Opcode::Ld, Opcode::Shfl})) continue;
         for (Arg& arg : node.args) {
           if (arg.is_written() && !needed[arg.index]) arg.kind = Arg::Kind::None;
         }
       } else if (only_gives_results(node)) {
         node.remove();
-      } else if (node.form->name == "atom") {
+      } else if (node.form->opcode == Opcode::Atom) {
         drop_reply(node, *routine.tables);
       }
     }

@@ -9,7 +9,7 @@ void split_divisions(Routine& routine) {
     nodes.reserve(block.nodes.size());
     for (Node& node : block.nodes) {
       const Form& form = *node.form;
-      if ((node.is("div", 3) || node.is("rem", 3)) && form.is_integer() && form.bits == 32 &&
+      if ((node.is(Opcode::Div, 3) || node.is(Opcode::Rem, 3)) && form.is_integer() && form.bits == 32 &&
           node.args[2].is_register()) {
         Arg reciprocal = routine.add_register(32);
         nodes.push_back(routine.make("delay", {reciprocal, node.args[2]}, node.origin));

@@ -17,16 +17,18 @@ namespace {
 constexpr std::size_t most_absorbed = 8;
 
 bool is_logic(const Node& node) {
-  return node.is("and", 3) || node.is("or", 3) || node.is("xor", 3) || node.is("not", 2);
+  return node.is(Opcode::And, 3) || node.is(Opcode::Or, 3) || node.is(Opcode::Xor, 3) || node.is(Opcode::Not, 2);
 }
 
 bool adds_integers(const Node& node) {
-  return (node.is("add", 3) || node.is("sub", 3)) && node.form->is_integer() && node.form->bare();
+  return (node.is(Opcode::Add, 3) || node.is(Opcode::Sub, 3)) && node.form->is_integer() && node.form->bare();
 }
 
 bool is_untouched(const Node& node) { return node.absorbed.empty() && node.machine.empty(); }
 
-bool changes_sign(const Node& node) { return (node.is("neg", 2) || node.is("abs", 2)) && !node.form->is_integer(); }
+bool changes_sign(const Node& node) {
+  return (node.is(Opcode::Neg, 2) || node.is(Opcode::Abs, 2)) && !node.form->is_integer();
+}
 
 /// The different registers and constants other than zero that a node reads.
 struct Inputs {
@@ -97,8 +99,8 @@ class Fuser {
     return fits && source->absorbed.size() < most_absorbed ? source : nullptr;
   }
 
-  void rewrite(Node& node, std::string_view opcode, std::vector<Arg> args, std::string_view machine = {}) {
-    Node fused = routine_.make(opcode, std::move(args), node.origin);
+  void rewrite(Node& node, SpelledMnemonic mnemonic, std::vector<Arg> args, std::string_view machine = {}) {
+    Node fused = routine_.make(mnemonic, std::move(args), node.origin);
     fused.guard = node.guard;
     fused.machine = machine;
     values_.replace(node, std::move(fused));
@@ -116,27 +118,27 @@ class Fuser {
 
   /// IMAD, IMAD.WIDE and LEA. They cost no more than the sum did, so a product with several uses is repeated.
   void fuse_product(Node& node) {
-    if (!node.is("add", 3) || !adds_integers(node)) return;
+    if (!node.is(Opcode::Add, 3) || !adds_integers(node)) return;
     const unsigned bits = node.form->bits;
-    const std::string low_product = "mad.lo.s" + std::to_string(bits);
+    const Mnemonic low_product = Mnemonic{Opcode::Mad}.with(Modifier::Lo).with(TypeFamily::Signed, bits);
     for (const unsigned side : {2, 1}) {
       const Node* product = values_.formula(node.args[side]);
       if (!product || !product->form->is_integer() || node.args[side].width != bits) continue;
       const Arg &result = node.args[0], &addend = node.args[3 - side];
       const bool alone = sole_source(node.args[side]) != nullptr;
-      if (product->is("mul", 3) && product->form->has("wide") && 2 * product->form->bits == bits) {
+      if (product->is(Opcode::Mul, 3) && product->form->has(Modifier::Wide) && 2 * product->form->bits == bits) {
         if (addend.is_immediate() && !alone) continue;
-        return rewrite(node, "mad.wide." + std::string{product->form->type},
+        return rewrite(node, Mnemonic{Opcode::Mad}.with(Modifier::Wide).with(product->form->type),
                        {result, product->args[1], product->args[2], addend});
       }
       if (product->form->bits != bits || (addend.is_immediate() && !alone)) continue;
-      if (product->is("shl", 3) && product->args[2].is_immediate() && product->args[2].bits < 32 &&
+      if (product->is(Opcode::Shl, 3) && product->args[2].is_immediate() && product->args[2].bits < 32 &&
           (bits < 64 || values_.reads(node.args[side]) == 1)) {
         const Arg factor = immediate(std::uint64_t{1} << product->args[2].bits, bits);
         return rewrite(node, low_product, {result, product->args[1], factor, addend},
                        bits == 64 ? "LEA LEA.HI.X" : "LEA");
       }
-      if (product->is("mul", 3) && product->form->has("lo") &&
+      if (product->is(Opcode::Mul, 3) && product->form->has(Modifier::Lo) &&
           (alone || (bits == 32 && values_.block_of(node.args[side]) == block_))) {
         return rewrite(node, low_product, {result, product->args[1], product->args[2], addend});
       }
@@ -146,14 +148,16 @@ class Fuser {
   /// A floating-point source can be negated, or lose its sign, for nothing.
   void fuse_signs(Node& node) {
     const Form& form = *node.form;
-    if (!node.is_pure() || among(form.name, "mov selp delay") ||
-        !(form.source_type.starts_with('f') || form.source_type.starts_with("bf")))
+    if (!node.is_pure() || among(form.opcode, {Opcode::Mov, Opcode::Selp, Opcode::Delay}) ||
+        !(is_half(form.source_type) || among(form.source_type, {Type::F32, Type::F64})))
       return;
     for (std::size_t at = 1; at < node.args.size(); ++at) {
       for (const Node* sign = values_.formula(node.args[at]); sign && changes_sign(*sign);
            sign = values_.formula(node.args[at])) {
         if (sign->form->type != form.source_type || !is_untouched(*sign) || !sign->args[1].is_register()) break;
-        if (!form.is_float() || !sign->form->bare() || !among(form.name, "add sub mul fma min max setp")) {
+        if (!form.is_float() || !sign->form->bare() ||
+            !among(form.opcode,
+                   {Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Fma, Opcode::Min, Opcode::Max, Opcode::Setp})) {
           if (node.absorbed.size() < most_absorbed) absorb(node, node.args[at], *sign, node.machine);
           break;
         }
@@ -161,7 +165,7 @@ class Fuser {
         Arg& arg = fused.args[at];
         arg.index = sign->args[1].index;
         arg.width = sign->args[1].width;
-        if (sign->form->name == "abs") {
+        if (sign->form->opcode == Opcode::Abs) {
           arg.absolute = true;
         } else if (!arg.absolute) {
           arg.negated = !arg.negated;
@@ -178,11 +182,10 @@ class Fuser {
       if (!source || node.absorbed.size() >= most_absorbed) continue;
       const std::string machine = paired_recipe(node, at, *source);
       if (machine.empty()) continue;
-      const bool adds_three = node.is("add", 3) && source->is("add", 3) && is_untouched(node) &&
+      const bool adds_three = node.is(Opcode::Add, 3) && source->is(Opcode::Add, 3) && is_untouched(node) &&
                               is_untouched(*source) && node.form->bits == source->form->bits && adds_integers(node);
       if (adds_three) {
-        return rewrite(node, node.form->opcode.text(),
-                       {node.args[0], source->args[1], source->args[2], node.args[3 - at]},
+        return rewrite(node, node.form->mnemonic, {node.args[0], source->args[1], source->args[2], node.args[3 - at]},
                        routine_.tables->keep(machine));
       }
       absorb(node, node.args[at], *source, machine);
@@ -196,8 +199,8 @@ class Fuser {
     const bool is_word = form.is_integer() && form.bits <= 32, first = is_untouched(node),
                simple = is_untouched(source);
     const bool on_hopper = routine_.tables->options.architecture >= 90;
-    if (is_logic(node) && form.type == "pred") {
-      if (source.is("setp", 3) && first && source.machine.empty()) return recipe_of(source);
+    if (is_logic(node) && form.type == Type::Pred) {
+      if (source.is(Opcode::Setp, 3) && first && source.machine.empty()) return recipe_of(source);
       return is_logic(source) && (simple || source.machine == "PLOP3") && (first || node.machine == "PLOP3") && fits()
                  ? "PLOP3"
                  : "";
@@ -205,33 +208,42 @@ class Fuser {
     if (is_logic(node))
       return is_logic(source) && from.bits == form.bits && fits() ? (form.bits == 64 ? "LOP3 ^LOP3" : "LOP3") : "";
     if (adds_integers(node) && from.is_integer() && from.bits == form.bits) {
-      if (source.is("neg", 2) && simple && node.machine.empty()) return recipe_of(node);
+      if (source.is(Opcode::Neg, 2) && simple && node.machine.empty()) return recipe_of(node);
       if (first && simple && adds_integers(source) && fits()) return recipe_of(node);
-      if (first && simple && node.is("add", 3) && is_word && source.is("shr", 3) && source.args[2].is_immediate())
+      if (first && simple && node.is(Opcode::Add, 3) && is_word && source.is(Opcode::Shr, 3) &&
+          source.args[2].is_immediate())
         return "LEA.HI";
       if (first && simple && is_word &&
-          ((source.is("mul", 3) && from.has("lo")) || (source.is("shl", 3) && source.args[2].is_immediate())))
+          ((source.is(Opcode::Mul, 3) && from.has(Modifier::Lo)) ||
+           (source.is(Opcode::Shl, 3) && source.args[2].is_immediate())))
         return "IMAD";
       return "";
     }
-    if (node.is("setp", 3) && is_word && first && (form.has("eq") || form.has("ne")) && at == 1 && is_logic(source)) {
+    if (node.is(Opcode::Setp, 3) && is_word && first && (form.has(Modifier::Eq) || form.has(Modifier::Ne)) && at == 1 &&
+        is_logic(source)) {
       return node.args[2].is_immediate() && node.args[2].bits == 0 && from.bits <= 32 ? "LOP3" : "";
     }
-    if ((node.is("min", 3) || node.is("max", 3)) && form.bits == 32 && is_word && first && simple && on_hopper) {
+    if ((node.is(Opcode::Min, 3) || node.is(Opcode::Max, 3)) && form.bits == 32 && is_word && first && simple &&
+        on_hopper) {
       if (source.form == node.form && fits()) return "VIMNMX3";
       return adds_integers(source) && fits() ? "VIADDMNMX" : "";
     }
-    if (node.is("cvt", 2) && form.has("sat") && form.bare(2) && form.type == "f32" && form.source_type == "f32") {
-      return among(from.name, "add sub mul fma") && from.type == "f32" ? recipe_of(source) : "";
+    if (node.is(Opcode::Cvt, 2) && form.has(Modifier::Sat) && form.bare(2) && form.type == Type::F32 &&
+        form.source_type == Type::F32) {
+      return among(from.opcode, {Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Fma}) && from.type == Type::F32
+                 ? recipe_of(source)
+                 : "";
     }
-    if (node.is("cvt", 2) && is_word && form.bare(1) && among(form.source_type, "u64 s64") && from.is_integer() &&
-        from.bits == 64 && simple) {
-      if (among(from.name, "add sub")) return "IADD3";
-      if (among(from.name, "shl shr")) return "SHF";
-      return is_logic(source) ? "LOP3" : among(from.name, "mul mad") && from.has("lo") ? "IMAD" : "";
+    if (node.is(Opcode::Cvt, 2) && is_word && form.bare(1) && among(form.source_type, {Type::U64, Type::S64}) &&
+        from.is_integer() && from.bits == 64 && simple) {
+      if (among(from.opcode, {Opcode::Add, Opcode::Sub})) return "IADD3";
+      if (among(from.opcode, {Opcode::Shl, Opcode::Shr})) return "SHF";
+      return is_logic(source)                                                           ? "LOP3"
+             : among(from.opcode, {Opcode::Mul, Opcode::Mad}) && from.has(Modifier::Lo) ? "IMAD"
+                                                                                        : "";
     }
     // A choice between a register and a result is that result computed under a guard.
-    if (node.is("selp", 4) && first && at < 3 && form.bits <= 32 && node.args[3 - at].is_register() && simple) {
+    if (node.is(Opcode::Selp, 4) && first && at < 3 && form.bits <= 32 && node.args[3 - at].is_register() && simple) {
       const std::string recipe = recipe_of(source);
       return among(recipe, "FADD FMUL FFMA IADD3 LOP3 SHF IMAD") ? recipe : "";
     }
@@ -242,10 +254,12 @@ class Fuser {
   void fuse_uniform_base(Node& node) {
     const Arg* address = node.address();
     const Node* sum = address && node.form->space == isa::Space::Shared ? sole_source(*address) : nullptr;
-    if (!sum || !sum->is("add", 3) || !is_untouched(*sum) || !adds_integers(*sum) || node.form->name == "cp") return;
+    if (!sum || !sum->is(Opcode::Add, 3) || !is_untouched(*sum) || !adds_integers(*sum) ||
+        node.form->opcode == Opcode::Cp)
+      return;
     for (const unsigned side : {1, 2}) {
       const Node* base = values_.formula(sum->args[side]);
-      if (base && base->is("mov", 2) && base->args[1].kind == Arg::Kind::Shared) {
+      if (base && base->is(Opcode::Mov, 2) && base->args[1].kind == Arg::Kind::Shared) {
         return absorb(node, *address, *sum, node.machine);
       }
     }
@@ -256,7 +270,7 @@ class Fuser {
     std::vector<Node*> moves;
     for (Node& node : block.nodes) {
       if (node.removed()) continue;
-      const bool passes = node.form->name == "mov" && !node.guarded() && node.absorbed.empty() &&
+      const bool passes = node.form->opcode == Opcode::Mov && !node.guarded() && node.absorbed.empty() &&
                           node.args.size() > 1 && node.args[0].kind == Arg::Kind::Fixed && node.args[0].index != 0 &&
                           node.args.back().is_register();
       if (passes) {
@@ -264,7 +278,7 @@ class Fuser {
         continue;
       }
       for (Node* move : moves) {
-        if (node.form->name != "call" && node.form->name != "ret") break;
+        if (node.form->opcode != Opcode::Call && node.form->opcode != Opcode::Ret) break;
         node.absorbed.push_back(*move);
         move->remove();
       }
@@ -284,29 +298,30 @@ class Fuser {
   bool is_free(const Node& source, const Node& user) const {
     const Form& form = *source.form;
     if (!source.machine.empty() || source.args.size() < 2) return false;
-    if (form.name == "mov" && source.args.size() == 3) {
+    if (form.opcode == Opcode::Mov && source.args.size() == 3) {
       if (form.bits == 64) return true;
       const bool unpacks = source.args[1].written;
-      return unpacks && (user.form->source_type.find("f16") != std::string_view::npos || user.form->name == "st");
+      return unpacks && (is_half(user.form->source_type) || user.form->opcode == Opcode::St);
     }
-    if (source.is("and", 3) && source.args[2].is_immediate()) {
+    if (source.is(Opcode::And, 3) && source.args[2].is_immediate()) {
       // A conversion can take the low byte or half of its source.
-      if (user.form->name == "cvt" && user.form->is_float() &&
+      if (user.form->opcode == Opcode::Cvt && user.form->is_float() &&
           (source.args[2].bits == 0xff || source.args[2].bits == 0xffff))
         return true;
       const unsigned bits = loaded_bits(source.args[1]);
       return bits < form.bits && source.args[2].bits == truncated(~std::uint64_t{0}, bits);
     }
-    if (!source.is("cvt", 2) || !form.bare(1) || !form.is_integer() ||
-        !among(form.source_type, "u8 u16 s16 u32 s32 u64 s64"))
+    if (!source.is(Opcode::Cvt, 2) || !form.bare(1) || !form.is_integer() ||
+        !among(form.source_type, {Type::U8, Type::U16, Type::S16, Type::U32, Type::S32, Type::U64, Type::S64}))
       return false;
     if (form.bits <= form.source_bits) return form.bits >= 16;
-    return form.source_type == "u32" || (form.source_type[0] == 'u' && loaded_bits(source.args[1]) <= form.source_bits);
+    return form.source_type == Type::U32 ||
+           (!is_signed(form.source_type) && loaded_bits(source.args[1]) <= form.source_bits);
   }
 
   void fuse_free_sources(Node& node) {
     // A copy is about to be coalesced, which is just as free.
-    if (node.is_copy() || node.form->effect >= Effect::Total || node.form->name == "delay") return;
+    if (node.is_copy() || node.form->effect >= Effect::Total || node.form->opcode == Opcode::Delay) return;
     for (bool again = true; again && node.absorbed.size() < most_absorbed;) {
       std::optional<Arg> found;
       node.each_arg([&](const Arg& arg) {

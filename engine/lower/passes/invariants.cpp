@@ -28,8 +28,8 @@ void hoist_invariants(Routine& routine) {
     for (Node& node : routine.blocks[id].nodes) {
       BlockId place = id;
       // Predicates are too few to hold, and of several divisions the assembler prepares only the first.
-      const bool is_reciprocal = node.form->name == "delay";
-      if (worth_it && node.is_pure() && node.form->name != "undefined" && node.form->name != "setp" &&
+      const bool is_reciprocal = node.form->opcode == Opcode::Delay;
+      if (worth_it && node.is_pure() && node.form->opcode != Opcode::Undefined && node.form->opcode != Opcode::Setp &&
           !(is_reciprocal && has_reciprocal[graph.loop[id]])) {
         while (graph.loop[place] != absent && is_invariant(node, graph.loop[place]) &&
                (place == id || runs_each_trip(place, graph.loop[place]))) {

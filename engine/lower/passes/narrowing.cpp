@@ -1,4 +1,3 @@
-#include "engine/lower/ir/words.h"
 #include "engine/lower/passes/passes.h"
 
 namespace warpsight::lower {
@@ -11,11 +10,12 @@ std::string_view low_half_recipe(const Node& node) {
       !form.is_integer()) {
     return "";
   }
-  if (node.is("mov", 2)) return node.args[1].kind == Arg::Kind::Shared ? "" : "MOV";
-  if (among(form.name, "add sub")) return "IADD3";
-  if (among(form.name, "mul mad") && !form.has("hi")) return node.machine.starts_with("LEA") ? "LEA" : "IMAD";
-  if (among(form.name, "and or xor")) return "LOP3";
-  return form.name == "shl" ? "SHF" : "";
+  if (node.is(Opcode::Mov, 2)) return node.args[1].kind == Arg::Kind::Shared ? "" : "MOV";
+  if (among(form.opcode, {Opcode::Add, Opcode::Sub})) return "IADD3";
+  if (among(form.opcode, {Opcode::Mul, Opcode::Mad}) && !form.has(Modifier::Hi))
+    return node.machine.starts_with("LEA") ? "LEA" : "IMAD";
+  if (among(form.opcode, {Opcode::And, Opcode::Or, Opcode::Xor})) return "LOP3";
+  return form.opcode == Opcode::Shl ? "SHF" : "";
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ void narrow_addresses(Routine& routine) {
     const Node& node = *whole.back();
     whole.pop_back();
     const isa::Space space = node.form->space;
-    const bool is_small = node.form->name != "cp" &&
+    const bool is_small = node.form->opcode != Opcode::Cp &&
                           (space == isa::Space::Shared || space == isa::Space::Local || space == isa::Space::Constant);
     node.each_arg([&](const Arg& arg) {
       if (!arg.is_read() || (is_small && arg.is_address()) || needs_both[arg.index]) return;

@@ -12,18 +12,19 @@ namespace {
 std::string_view on_multiplier(const Node& node) {
   if (node.machine == "MOV") return "IMAD.MOV";
   if (node.machine == "IADD3.X") return "IMAD.X";
-  if (!node.absorbed.empty() || node.form->bits > 32 || node.form->name == "delay") return "";
+  if (!node.absorbed.empty() || node.form->bits > 32 || node.form->opcode == Opcode::Delay) return "";
   if (node.machine == "LEA") return "IMAD";
   if (node.machine == "IADD3" && node.args.size() == 3) return node.args[2].is_immediate() ? "VIADD" : "IMAD.IADD";
-  return node.is("shl", 3) && node.args[2].is_immediate() && node.machine == "SHF" ? "IMAD.SHL" : "";
+  return node.is(Opcode::Shl, 3) && node.args[2].is_immediate() && node.machine == "SHF" ? "IMAD.SHL" : "";
 }
 
 /// CS2R clears two registers at once.
 void pair_zeros(Routine& routine, Block& block) {
   Node* first = nullptr;
   for (Node& node : block.nodes) {
-    const bool clears = node.machine == "MOV" && node.is("mov", 2) && !node.guarded() && node.args[0].is_register() &&
-                        node.args[0].width == 32 && node.args[1].is_immediate() && node.args[1].bits == 0;
+    const bool clears = node.machine == "MOV" && node.is(Opcode::Mov, 2) && !node.guarded() &&
+                        node.args[0].is_register() && node.args[0].width == 32 && node.args[1].is_immediate() &&
+                        node.args[1].bits == 0;
     if (!clears || !first) {
       first = clears ? &node : nullptr;
       continue;

@@ -20,9 +20,10 @@ Arm examine(const Routine& routine, BlockId id, const Arg& condition) {
   bool stores = false;
   for (const Node& node : routine.blocks[id].nodes) {
     const Form& form = *node.form;
-    if (form.name == "undefined") continue;
+    if (form.opcode == Opcode::Undefined) continue;
     ++arm.instructions;
-    const bool is_plain_access = form.name == "ld" || form.name == "st" || form.name == "red" || form.name == "atom";
+    const bool is_plain_access = form.opcode == Opcode::Ld || form.opcode == Opcode::St || form.opcode == Opcode::Red ||
+                                 form.opcode == Opcode::Atom;
     arm.possible &=
         !node.guarded() && node.machine != "BSSY" &&
         (is_plain_access || form.effect == Effect::None || form.effect == Effect::Load || form.effect == Effect::Carry);
@@ -53,7 +54,7 @@ void predicate_branches(Routine& routine) {
   for (const BlockId id : graph.order) {
     Block& block = routine.blocks[id];
     const Node* branch = block.terminator();
-    if (!branch || branch->form->name != "bra") continue;
+    if (!branch || branch->form->opcode != Opcode::Bra) continue;
     const BlockId taken = branch->args[0].index, other = block.next;
     const BlockId join = leads_to(other) == taken             ? taken
                          : leads_to(taken) == other           ? other
@@ -74,7 +75,7 @@ void predicate_branches(Routine& routine) {
     std::set<Reg> written;
     for (const Arm& arm : arms) {
       for (Node& node : routine.blocks[arm.block].nodes) {
-        if (node.form->name == "undefined") {
+        if (node.form->opcode == Opcode::Undefined) {
           // The other side's lanes may need the register.
           if (liveness.live_out(id, node.args[0].index) || !written.insert(node.args[0].index).second) continue;
         } else if (!node.args.empty()) {

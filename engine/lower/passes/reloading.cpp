@@ -56,7 +56,7 @@ unsigned appetite(const Routine& routine, const Block& block, const std::vector<
 }
 
 bool loads_parameter(const Node& node) {
-  return node.machine.starts_with("LDC") && node.is("mov", 2) && node.absorbed.empty() && !node.guarded() &&
+  return node.machine.starts_with("LDC") && node.is(Opcode::Mov, 2) && node.absorbed.empty() && !node.guarded() &&
          node.args[1].kind == Arg::Kind::Parameter;
 }
 

@@ -26,7 +26,7 @@ unsigned planned_latency(const Node& node) {
   if (among(unit, "LDS LDSM LDL LDC ATOMS SHFL S2R S2UR MOVM REDUX MATCH HMMA IMMA DMMA BMMA")) return 26;
   if (among(unit, "MUFU I2F F2I F2F FRND POPC FLO BREV FCHK")) return special_latency;
   if (unit.ends_with("SETP")) return 10;
-  return form.type == "f64" || unit[0] == 'U' ? 8 : 4;
+  return form.type == Type::F64 || unit[0] == 'U' ? 8 : 4;
 }
 
 class ListScheduler {

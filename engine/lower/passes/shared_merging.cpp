@@ -3,8 +3,8 @@
 #include <tuple>
 
 #include "engine/lower/analysis/alignment.h"
-#include "engine/lower/ir/words.h"
 #include "engine/lower/passes/passes.h"
+#include "support/check.h"
 
 namespace warpsight::lower {
 namespace {
@@ -15,24 +15,26 @@ using AccessRun = std::map<std::tuple<Arg::Kind, std::uint32_t, unsigned, std::i
 bool is_mergeable(const Node& node, const Routine& routine) {
   const Form& form = *node.form;
   const Arg* address = node.address();
-  if (!among(form.name, "ld st") || form.space != isa::Space::Shared || !form.bare(1) || node.guarded() ||
-      node.args.size() != 2 || !address || (form.bits != 32 && form.bits != 64)) {
+  if (!among(form.opcode, {Opcode::Ld, Opcode::St}) || form.space != isa::Space::Shared || !form.bare(1) ||
+      node.guarded() || node.args.size() != 2 || !address || (form.bits != 32 && form.bits != 64)) {
     return false;
   }
-  const Arg& data = node.args[form.name == "ld" ? 0 : 1];
+  const Arg& data = node.args[form.opcode == Opcode::Ld ? 0 : 1];
   return &data != address && data.width == form.bits && data.form == Operand::Form::Scalar && routine.is_stable(data) &&
          routine.is_stable(*address);
 }
 
 void merge_group(Routine& routine, const std::vector<Node*>& group) {
   const Form& form = *group[0]->form;
-  const bool loads = form.name == "ld";
+  const bool loads = form.opcode == Opcode::Ld;
   std::vector<Arg> args;
   for (const Node* node : group) args.push_back(in_vector(node->args[loads ? 0 : 1]));
   args.insert(loads ? args.end() : args.begin(), *group[0]->address());
   Node* place = loads ? *std::ranges::min_element(group) : *std::ranges::max_element(group);
+  WARPSIGHT_CHECK(group.size() == 2 || group.size() == 4);
+  const Modifier vector = group.size() == 2 ? Modifier::V2 : Modifier::V4;
   Node merged =
-      routine.make(form.opcode.name + ".shared.v" + std::to_string(group.size()) + ".b" + std::to_string(form.bits),
+      routine.make(Mnemonic{form.opcode}.with(Modifier::Shared).with(vector).with(TypeFamily::Bits, form.bits),
                    std::move(args), place->origin);
   for (Node* node : group) node->remove();
   *place = std::move(merged);

@@ -5,7 +5,6 @@
 
 #include "engine/lower/analysis/graph.h"
 #include "engine/lower/analysis/values.h"
-#include "engine/lower/ir/words.h"
 #include "engine/lower/passes/folding.h"
 #include "engine/lower/passes/passes.h"
 
@@ -15,7 +14,9 @@ namespace {
 /// An address has 24 bits for its offset.
 constexpr std::int64_t max_address_offset = (1 << 23) - 1;
 
-bool is_integer_sum(const Node& node) { return node.is("add", 3) && node.form->is_integer() && node.form->bare(); }
+bool is_integer_sum(const Node& node) {
+  return node.is(Opcode::Add, 3) && node.form->is_integer() && node.form->bare();
+}
 
 class Simplifier {
  public:
@@ -68,9 +69,9 @@ class Simplifier {
       arg.negated &= arg.width != 1;
       arg.index = 0;
     }
-    if (arg.width != 1 || node.form->name == "mov") return;
+    if (arg.width != 1 || node.form->opcode == Opcode::Mov) return;
     const Node* inverse = values_.formula(arg);
-    if (inverse && inverse->is("not", 2) && inverse->args[1].is_register() && inverse->args[1].width == 1) {
+    if (inverse && inverse->is(Opcode::Not, 2) && inverse->args[1].is_register() && inverse->args[1].width == 1) {
       arg.index = inverse->args[1].index;
       arg.negated = arg.negated == inverse->args[1].negated;
     }
@@ -80,9 +81,9 @@ class Simplifier {
     const bool holds = node.guard.bits != 0;
     node.guard = {};
     if (holds && node.form->effect == Effect::Control) {
-      routine_.blocks[block_].next = node.form->name == "bra" ? node.args[0].index : absent;
+      routine_.blocks[block_].next = node.form->opcode == Opcode::Bra ? node.args[0].index : absent;
     }
-    if (!holds || node.form->name == "bra") node.remove();
+    if (!holds || node.form->opcode == Opcode::Bra) node.remove();
   }
 
   /// The node `x + constant` that gives `arg`, if one does.
@@ -94,7 +95,10 @@ class Simplifier {
   }
 
   void fold_offset(Arg& address, const Form& form) {
-    if (!among(form.name, "ld ldu st atom red ldmatrix stmatrix cp mbarrier prefetch") || form.has("tensor")) return;
+    if (!among(form.opcode, {Opcode::Ld, Opcode::Ldu, Opcode::St, Opcode::Atom, Opcode::Red, Opcode::Ldmatrix,
+                             Opcode::Stmatrix, Opcode::Cp, Opcode::Mbarrier, Opcode::Prefetch}) ||
+        form.has(Modifier::Tensor))
+      return;
     if (const Node* sum = displacement(address)) {
       const std::uint64_t offset =
           address.bits + static_cast<std::uint64_t>(sign_extended(sum->args[2].bits, address.width));
@@ -103,39 +107,41 @@ class Simplifier {
       address.bits = offset;
     }
     const Node* source = values_.formula(address);
-    if (source && source->is("mov", 2) &&
+    if (source && source->is(Opcode::Mov, 2) &&
         (source->args[1].kind == Arg::Kind::Frame || source->args[1].kind == Arg::Kind::Shared)) {
       address.assign(source->args[1]);
     }
   }
 
   bool is_repeatable(const Node& node) const {
-    if (!node.is_pure() || node.guarded() || node.args.empty() || node.form->name == "undefined") return false;
+    if (!node.is_pure() || node.guarded() || node.args.empty() || node.form->opcode == Opcode::Undefined) return false;
     return std::ranges::all_of(node.args, [&](const Arg& arg) { return routine_.is_stable(arg); });
   }
 
-  void become(Node& node, const std::string& opcode, const Arg& a, const Arg& b) {
-    node = routine_.make(opcode, {node.args[0], a, b}, node.origin);
+  void become(Node& node, SpelledMnemonic mnemonic, const Arg& a, const Arg& b) {
+    node = routine_.make(mnemonic, {node.args[0], a, b}, node.origin);
   }
 
   void normalize(Node& node) {
     if (!std::ranges::all_of(node.args, &Arg::plain)) return;
-    if (node.form->name == "mov" || node.form->name == "cvt") return undo_repacking(node);
-    if (!node.form->is_integer() && node.form->type != "pred") return;
-    if (node.is(node.form->name, node.args.size()) && node.args.size() >= 3 && node.args[1].is_immediate() &&
-        among(node.form->name, "add mul mad and or xor min max")) {
+    if (node.form->opcode == Opcode::Mov || node.form->opcode == Opcode::Cvt) return undo_repacking(node);
+    if (!node.form->is_integer() && node.form->type != Type::Pred) return;
+    if (node.is(node.form->opcode, node.args.size()) && node.args.size() >= 3 && node.args[1].is_immediate() &&
+        among(node.form->opcode, {Opcode::Add, Opcode::Mul, Opcode::Mad, Opcode::And, Opcode::Or, Opcode::Xor,
+                                  Opcode::Min, Opcode::Max})) {
       std::swap(node.args[1], node.args[2]);
       std::swap(node.args[1].operand, node.args[2].operand);
     }
-    if (node.is("mad", 4) && node.form->bare(1) && !node.form->has("hi")) normalize_product(node);
+    if (node.is(Opcode::Mad, 4) && node.form->bare(1) && !node.form->has(Modifier::Hi)) normalize_product(node);
     const unsigned bits = node.form->bits;
-    if (node.is("sub", 3) && node.form->bare() && node.args[2].is_immediate()) {
-      become(node, "add.s" + std::to_string(bits), node.args[1], immediate(-node.args[2].bits, bits));
+    if (node.is(Opcode::Sub, 3) && node.form->bare() && node.args[2].is_immediate()) {
+      become(node, Mnemonic{Opcode::Add}.with(TypeFamily::Signed, bits), node.args[1],
+             immediate(-node.args[2].bits, bits));
     }
-    if (node.is("mul", 3) && node.form->has("lo") && node.args[2].is_immediate() &&
+    if (node.is(Opcode::Mul, 3) && node.form->has(Modifier::Lo) && node.args[2].is_immediate() &&
         std::has_single_bit(truncated(node.args[2].bits, bits))) {
       const auto shift = static_cast<std::uint64_t>(std::countr_zero(node.args[2].bits));
-      become(node, "shl.b" + std::to_string(bits), node.args[1], immediate(shift));
+      become(node, Mnemonic{Opcode::Shl}.with(TypeFamily::Bits, bits), node.args[1], immediate(shift));
     }
     if (is_integer_sum(node)) normalize_sum(node);
   }
@@ -143,18 +149,18 @@ class Simplifier {
   void normalize_product(Node& node) {
     const Form& form = *node.form;
     if (node.args[3].is_immediate() && node.args[3].bits == 0) {
-      return become(node, "mul" + form.opcode.text().substr(form.name.size()), node.args[1], node.args[2]);
+      return become(node, form.mnemonic.with_opcode(Opcode::Mul), node.args[1], node.args[2]);
     }
     if (!node.args[1].is_immediate() || !node.args[2].is_immediate()) return;
-    Node product = routine_.make("mul" + form.opcode.text().substr(form.name.size()),
-                                 {node.args[0], node.args[1], node.args[2]}, node.origin);
+    Node product =
+        routine_.make(form.mnemonic.with_opcode(Opcode::Mul), {node.args[0], node.args[1], node.args[2]}, node.origin);
     if (const auto value = folded_value(product))
-      become(node, "add.s" + std::to_string(value->width), node.args[3], *value);
+      become(node, Mnemonic{Opcode::Add}.with(TypeFamily::Signed, value->width), node.args[3], *value);
   }
 
   void normalize_sum(Node& node) {
     const unsigned bits = node.form->bits;
-    node.form = routine_.tables->form("add.s" + std::to_string(bits));
+    node.form = routine_.tables->form(Mnemonic{Opcode::Add}.with(TypeFamily::Signed, bits));
     if (node.args[2].is_immediate()) {
       if (const Node* inner = displacement(node.args[1]); inner && inner->form == node.form) {
         node = routine_.make(node.form,
@@ -181,12 +187,13 @@ class Simplifier {
   void undo_repacking(Node& node) {
     const Node* source = node.args.size() > 1 ? values_.formula(node.args[1]) : nullptr;
     if (!source || !node.args[0].is_register() || node.args[0].form != Operand::Form::Scalar) return;
-    const bool rejoins = node.form->name == "mov" && source->form->name == "mov" && node.args.size() == 3 &&
-                         source->args.size() == 3 && source->args[1].is_written() && node.args[2].is_register() &&
-                         node.args[1].index != node.args[2].index && node.args[2].index == source->args[1].index;
+    const bool rejoins = node.form->opcode == Opcode::Mov && source->form->opcode == Opcode::Mov &&
+                         node.args.size() == 3 && source->args.size() == 3 && source->args[1].is_written() &&
+                         node.args[2].is_register() && node.args[1].index != node.args[2].index &&
+                         node.args[2].index == source->args[1].index;
     const auto extends = [](const Node& cvt) {
-      return cvt.is("cvt", 2) && cvt.form->bare(1) && cvt.form->is_integer() &&
-             among(cvt.form->source_type, "u16 s16 u32 s32 u64 s64");
+      return cvt.is(Opcode::Cvt, 2) && cvt.form->bare(1) && cvt.form->is_integer() &&
+             among(cvt.form->source_type, {Type::U16, Type::S16, Type::U32, Type::S32, Type::U64, Type::S64});
     };
     const bool cuts = extends(node) && extends(*source) && source->form->source_bits == node.form->bits &&
                       source->form->bits > node.form->bits && node.args[0].width == node.form->bits;
@@ -196,7 +203,7 @@ class Simplifier {
   }
 
   static std::size_t hash(const Node& node) {
-    std::size_t sum = std::hash<std::string_view>{}(node.form->name);
+    std::size_t sum = static_cast<std::size_t>(node.form->opcode) * 0x9e3779b97f4a7c15;
     for (const Arg& arg : node.args) {
       if (!arg.written) sum = (sum * 31 + arg.index) * 1000003 + arg.bits * 7 + arg.name;
     }
@@ -215,9 +222,9 @@ class Simplifier {
     if (bucket == computed_.end()) return nullptr;
     for (std::size_t back = 1; back <= std::min(bucket->second.size(), most_tried); ++back) {
       const Computed& earlier = bucket->second[bucket->second.size() - back];
-      const bool same_form =
-          earlier.node->form == node.form || (node.form->name == "mov" && earlier.node->form->name == "mov" &&
-                                              earlier.node->form->bits == node.form->bits);
+      const bool same_form = earlier.node->form == node.form ||
+                             (node.form->opcode == Opcode::Mov && earlier.node->form->opcode == Opcode::Mov &&
+                              earlier.node->form->bits == node.form->bits);
       if (same_form && earlier.node->machine == node.machine && graph_.dominates(earlier.block, block_) &&
           std::ranges::equal(earlier.node->args, node.args, same_source)) {
         return earlier.node;

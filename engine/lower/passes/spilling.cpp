@@ -73,9 +73,11 @@ void spill_registers(Routine& routine, unsigned register_limit) {
     const std::uint32_t bytes = 4 * routine.registers[reg].rows();
     const auto [slot, is_new] = slots.try_emplace(reg);
     if (is_new) slot->second = address_at(routine.add_frame_slot(bytes, bytes));
-    const std::string type = ".local.b" + std::to_string(std::max<unsigned>(value.width, 8));
-    return stores ? routine.make("st" + type, {slot->second, value}, origin)
-                  : routine.make("ld" + type, {value, slot->second}, origin);
+    const Mnemonic access = Mnemonic{stores ? Opcode::St : Opcode::Ld}
+                                .with(Modifier::Local)
+                                .with(TypeFamily::Bits, std::max<unsigned>(value.width, 8));
+    return stores ? routine.make(access, {slot->second, value}, origin)
+                  : routine.make(access, {value, slot->second}, origin);
   };
   for (Block& block : routine.blocks) {
     std::vector<Node> nodes;
@@ -88,7 +90,7 @@ void spill_registers(Routine& routine, unsigned register_limit) {
         if (is_new) entry->second = routine.add_register(arg.width, false);
         if (is_new && !(arg.written && node.overwrites(arg)))
           nodes.push_back(transfer(false, arg.index, entry->second, node.origin));
-        if (arg.written && node.form->name != "undefined")
+        if (arg.written && node.form->opcode != Opcode::Undefined)
           stores.push_back(transfer(true, arg.index, entry->second, node.origin));
         arg.index = entry->second.index;
       };

@@ -70,7 +70,7 @@ class UniformChooser {
     if (node.uniform) return;
     // A uniform register takes the place of the one constant, and only in arithmetic or in a shared address.
     const bool is_arithmetic = node.form->effect == Effect::None && !among(unit_of(node), "S2R");
-    bool has_room = node.machine.starts_with("LEA") || node.form->name == "shl" ||
+    bool has_room = node.machine.starts_with("LEA") || node.form->opcode == Opcode::Shl ||
                     std::ranges::none_of(node.args, [](const Arg& arg) { return arg.is_immediate() && arg.bits != 0; });
     Reg kept = absent;
     for (Arg& arg : node.args) {
@@ -87,7 +87,7 @@ class UniformChooser {
     };
     const bool in_shared = node.form->space == isa::Space::Shared || node.form->space == isa::Space::Constant;
     for (auto arg = node.args.rbegin(); arg != node.args.rend(); ++arg) {
-      consider(*arg, is_arithmetic || (in_shared && arg->is_address()) || node.form->name == "wgmma");
+      consider(*arg, is_arithmetic || (in_shared && arg->is_address()) || node.form->opcode == Opcode::Wgmma);
     }
     for (const Step& step : node.absorbed) {
       for (const Arg& arg : step.args) consider(arg, is_arithmetic || in_shared);

@@ -17,25 +17,27 @@ struct CountedLoop {
   BlockId body = 0;
   Arg counter, bound;
   std::int64_t step = 0;
-  std::string_view relation, type;
+  Modifier relation = Modifier::Unknown;
+  Type type = Type::None;
   std::optional<std::uint64_t> trips;
 };
 
-/// "" for a relation that does not count.
-std::string_view relation_of(const Form& form, bool negated, bool swapped) {
-  constexpr std::string_view names[] = {"lt", "gt", "ge", "le"};
-  if (form.has(negated ? "eq" : "ne")) return "ne";
+/// Modifier::Unknown for a comparison that cannot end a counted loop.
+Modifier relation_of(const Form& form, bool negated, bool swapped) {
+  using enum Modifier;
+  constexpr Modifier names[] = {Lt, Gt, Ge, Le};
+  if (form.has(negated ? Eq : Ne)) return Ne;
   for (unsigned at = 0; at < 4; ++at) {
     if (form.has(names[at])) return names[at ^ (negated ? 2 : 0) ^ (swapped ? 1 : 0)];
   }
-  return "";
+  return Unknown;
 }
 
 std::optional<std::uint64_t> count_trips(const CountedLoop& loop, const Block& before) {
   const auto start = std::find_if(before.nodes.rbegin(), before.nodes.rend(), [&](const Node& node) {
     return !node.args.empty() && node.args[0].is_written() && node.args[0].index == loop.counter.index;
   });
-  if (start == before.nodes.rend() || !start->is("mov", 2) || !start->args[1].is_immediate() ||
+  if (start == before.nodes.rend() || !start->is(Opcode::Mov, 2) || !start->args[1].is_immediate() ||
       !loop.bound.is_immediate()) {
     return std::nullopt;
   }
@@ -43,30 +45,32 @@ std::optional<std::uint64_t> count_trips(const CountedLoop& loop, const Block& b
   const std::int64_t from = sign_extended(start->args[1].bits, loop.counter.width);
   const std::int64_t to = sign_extended(loop.bound.bits, loop.counter.width), stride = std::abs(loop.step);
   if (std::min(from, to) < -largest || std::max(from, to) > largest) return std::nullopt;
-  const std::int64_t distance = (loop.step > 0 ? to - from : from - to) + (among(loop.relation, "le ge") ? 1 : 0);
-  if (distance <= 0 || (loop.relation == "ne" && distance % stride != 0)) return std::nullopt;
+  const std::int64_t distance =
+      (loop.step > 0 ? to - from : from - to) + (among(loop.relation, {Modifier::Le, Modifier::Ge}) ? 1 : 0);
+  if (distance <= 0 || (loop.relation == Modifier::Ne && distance % stride != 0)) return std::nullopt;
   const std::int64_t trips = ceil_div(distance, stride);
-  const bool wraps = loop.type[0] != 's' && loop.relation != "ne" && std::min({from, to, from + trips * loop.step}) < 0;
+  const bool wraps =
+      !is_signed(loop.type) && loop.relation != Modifier::Ne && std::min({from, to, from + trips * loop.step}) < 0;
   return wraps ? std::nullopt : std::optional{static_cast<std::uint64_t>(trips)};
 }
 
 std::optional<CountedLoop> recognize(Routine& routine, const Graph& graph, const Values& values, BlockId id) {
   Block& block = routine.blocks[id];
   const Node* branch = block.terminator();
-  if (!branch || branch->form->name != "bra" || block.no_unroll || graph.predecessors[id].size() != 2)
+  if (!branch || branch->form->opcode != Opcode::Bra || block.no_unroll || graph.predecessors[id].size() != 2)
     return std::nullopt;
   const bool loops_if_taken = branch->args[0].index == id;
   const Node* test = values.formula(branch->guard);
-  if (loops_if_taken == (block.next == id) || !test || !test->is("setp", 3) || !test->form->is_integer() ||
+  if (loops_if_taken == (block.next == id) || !test || !test->is(Opcode::Setp, 3) || !test->form->is_integer() ||
       !test->form->bare(1) || test->form->bits < 32) {
     return std::nullopt;
   }
   for (const unsigned side : {1, 2}) {
     const Arg &stepped = test->args[side], &bound = test->args[3 - side];
     const Node* sum = values.formula(stepped);
-    if (!sum || !sum->is("add", 3) || !sum->form->bare() || !sum->form->is_integer() || !sum->args[2].is_immediate() ||
-        sum->form->bits != test->form->bits || stepped.width != test->form->bits || !stepped.plain() ||
-        !bound.plain()) {
+    if (!sum || !sum->is(Opcode::Add, 3) || !sum->form->bare() || !sum->form->is_integer() ||
+        !sum->args[2].is_immediate() || sum->form->bits != test->form->bits || stepped.width != test->form->bits ||
+        !stepped.plain() || !bound.plain()) {
       continue;
     }
     const Node* current = values.writer(sum->args[1]);
@@ -89,7 +93,9 @@ std::optional<CountedLoop> recognize(Routine& routine, const Graph& graph, const
     }
     constexpr std::int64_t largest_step = 1 << 24;
     if (loop.step == 0 || loop.step > largest_step || loop.step < -largest_step) continue;
-    if (!among(loop.relation, loop.step > 0 ? "ne lt le" : "ne gt ge")) continue;
+    const bool approaches = loop.step > 0 ? among(loop.relation, {Modifier::Lt, Modifier::Le})
+                                          : among(loop.relation, {Modifier::Gt, Modifier::Ge});
+    if (!approaches && loop.relation != Modifier::Ne) continue;
     loop.trips = count_trips(loop, routine.blocks[graph.dominator[id]]);
     return loop;
   }
@@ -104,11 +110,14 @@ struct BodySize {
     for (const Node& node : block.nodes) {
       const Form& form = *node.form;
       if (node.is_copy()) continue;
-      synchronizes |= form.effect == Effect::Collective || form.name.starts_with("bar");
+      synchronizes |= form.effect == Effect::Collective || form.is_barrier();
       // Divisions and roots hide a call to a slow path.
-      has_calls |= form.effect == Effect::Total || (among(form.name, "div rem rcp sqrt") && !form.has("approx") &&
-                                                    !form.has("full") && (form.is_float() || form.bits == 64));
-      const bool splits = form.bits == 64 && form.is_integer() && among(form.name, "mul mad xor and or shr");
+      has_calls |= form.effect == Effect::Total ||
+                   (among(form.opcode, {Opcode::Div, Opcode::Rem, Opcode::Rcp, Opcode::Sqrt}) &&
+                    !form.has(Modifier::Approx) && !form.has(Modifier::Full) && (form.is_float() || form.bits == 64));
+      const bool splits =
+          form.bits == 64 && form.is_integer() &&
+          among(form.opcode, {Opcode::Mul, Opcode::Mad, Opcode::Xor, Opcode::And, Opcode::Or, Opcode::Shr});
       instructions += node.machine.empty() ? (splits ? 2 : 1) : static_cast<unsigned>(split(node.machine, ' ').size());
       const bool is_global = form.space == isa::Space::Global || form.space == isa::Space::Generic;
       global_accesses += is_global && node.address() ? 1 : 0;
@@ -161,12 +170,12 @@ class Unroller {
     branch(inverse(has_trips_after(3)), absent);
     begin_block();
     add("mov.pred", {untried, immediate(0, 1)});
-    const Arg early_bound = compute(sum_opcode(), {loop_.bound, constant(-3 * loop_.step)});
+    const Arg early_bound = compute(addition(), {loop_.bound, constant(-3 * loop_.step)});
     const BlockId four = begin_block();
     add_copies(4);
-    branch(
-        loop_.relation == "ne" ? has_trips_after(3) : compare(loop_.relation, loop_.type, loop_.counter, early_bound),
-        four);
+    branch(loop_.relation == Modifier::Ne ? has_trips_after(3)
+                                          : compare(loop_.relation, loop_.type, loop_.counter, early_bound),
+           four);
 
     const BlockId middle = begin_block_for(entry);
     branch(inverse(has_trips_after(1)), absent);
@@ -191,7 +200,7 @@ class Unroller {
     return predicate;
   }
   Arg constant(std::int64_t value) const { return immediate(static_cast<std::uint64_t>(value), loop_.counter.width); }
-  std::string sum_opcode() const { return "add.s" + std::to_string(loop_.counter.width); }
+  Mnemonic addition() const { return Mnemonic{Opcode::Add}.with(TypeFamily::Signed, loop_.counter.width); }
 
   BlockId begin_block() {
     const auto id = static_cast<BlockId>(routine_.blocks.size());
@@ -228,30 +237,32 @@ class Unroller {
     routine_.blocks[last_].nodes.push_back(routine_.make_copy(target, value, branch_.origin));
   }
 
-  void add(std::string_view opcode, std::vector<Arg> args) {
-    routine_.blocks[last_].nodes.push_back(routine_.make(opcode, std::move(args), branch_.origin));
+  void add(SpelledMnemonic mnemonic, std::vector<Arg> args) {
+    routine_.blocks[last_].nodes.push_back(routine_.make(mnemonic, std::move(args), branch_.origin));
   }
 
-  Arg compute(std::string_view opcode, std::vector<Arg> sources, unsigned width = 0) {
+  Arg compute(SpelledMnemonic mnemonic, std::vector<Arg> sources, unsigned width = 0) {
     const Arg result = routine_.add_register(width == 0 ? loop_.counter.width : width);
     sources.insert(sources.begin(), result);
-    add(opcode, std::move(sources));
+    add(mnemonic, std::move(sources));
     return result;
   }
 
-  Arg compare(std::string_view relation, std::string_view type, const Arg& a, const Arg& b) {
-    return compute("setp." + std::string{relation} + '.' + std::string{type}, {a, b}, 1);
+  Arg compare(Modifier relation, Type type, const Arg& a, const Arg& b) {
+    return compute(Mnemonic{Opcode::Setp}.with(relation).with(type), {a, b}, 1);
   }
 
   /// Whether the next `count` tests will all pass. The distance is unsigned, so that nothing can overflow.
   Arg has_trips_after(std::int64_t count) {
-    const std::string bits = std::to_string(loop_.counter.width);
+    const unsigned bits = loop_.counter.width;
     const bool rises = loop_.step > 0;
-    const Arg distance =
-        compute("sub.s" + bits, {rises ? loop_.bound : loop_.counter, rises ? loop_.counter : loop_.bound});
-    const Arg far = compare(among(loop_.relation, "le ge") ? "ge" : "gt", 'u' + bits, distance,
-                            constant(count * std::abs(loop_.step)));
-    if (loop_.relation == "ne") return far;
+    const Arg distance = compute(Mnemonic{Opcode::Sub}.with(TypeFamily::Signed, bits),
+                                 {rises ? loop_.bound : loop_.counter, rises ? loop_.counter : loop_.bound});
+    const Arg far = compute(Mnemonic{Opcode::Setp}
+                                .with(among(loop_.relation, {Modifier::Le, Modifier::Ge}) ? Modifier::Ge : Modifier::Gt)
+                                .with(TypeFamily::Unsigned, bits),
+                            {distance, constant(count * std::abs(loop_.step))}, 1);
+    if (loop_.relation == Modifier::Ne) return far;
     return compute("and.pred", {far, compare(loop_.relation, loop_.type, loop_.counter, loop_.bound)}, 1);
   }
 
