@@ -5,6 +5,7 @@
 #include "engine/exec/run/edge.h"
 #include "engine/exec/run/hang_prover.h"
 #include "engine/exec/run/untimed.h"
+#include "support/check.h"
 
 namespace warpsight::exec {
 namespace {
@@ -17,7 +18,7 @@ constexpr u64 rounds_between_looks = 8;
 struct Machine::State {
   explicit State(const MachineOptions& options) : chip(options) {}
 
-  /// Remembered bounds may be those of a buffer that is gone.
+  /// Each SM remembers the bounds of the buffers that it used last. After a free, those may be wrong.
   void notice_frees() {
     if (std::exchange(generation, chip.memory.generation()) == chip.memory.generation()) return;
     for (const auto& context : chip.contexts) {
@@ -59,10 +60,11 @@ Module& Machine::load_module(std::vector<PtxText> texts) {
 
 void Machine::unload_module(const Module& module) {
   Chip& chip = state_->chip;
+  WARPSIGHT_CHECK(state_->modules.contains(&module));
   const LoadedModule& loaded = *state_->modules.at(&module);
   for (const Address address : loaded.variable_addresses()) chip.constant_variables.erase(address);
   std::erase_if(chip.prepared_launches, [&](const auto& entry) { return &entry.second.kernel->module() == &module; });
-  // Other code may come to lie where this did.
+  // Warnings are remembered by the address of their Op, which a later module may reuse.
   std::erase_if(state_->findings.warned, [&](const Op* op) { return loaded.holds(op); });
   for (const auto& context : chip.contexts) {
     if (context) context->forget_warnings();
@@ -103,6 +105,7 @@ isa::Environment::Edge Machine::at_edge(Cycle now) {
   State& state = *state_;
   state.notice_frees();
   Edge edge{state.edges.settle(now, state.findings)};
+  if (ExecObserver* observer = state.chip.options.observer) observer->edge(now);
   edge.needs_attention = state.has_news();
   if (now >= state.next_look) {
     state.next_look = now + cycles_between_looks;

@@ -36,6 +36,7 @@ struct Variable {
   bool managed = false;
 };
 
+class ExecObserver;
 class Module;
 
 /// An entry point, lowered and decoded. It lives as long as its module.
@@ -120,6 +121,8 @@ struct MachineOptions {
   std::function<unsigned(const Kernel&, unsigned, Bytes)> occupancy;
   std::map<int, int> attributes;  ///< What cudaDeviceGetAttribute answers in a kernel.
   unsigned warps_per_sm = 64;
+  /// Told of every access and synchronization (observer.h), if not null. It must outlive the Machine.
+  ExecObserver* observer = nullptr;
 };
 
 /// cudaDeviceSetLimit's. They hold for launches made afterwards; the heap's size is fixed by its first use.

@@ -31,6 +31,7 @@ struct Code {
   };
 
   std::vector<Op> ops;
+  std::vector<Handler> observed_handlers;  ///< By Op: the handler that `run_observed` stands in for.
   std::vector<Instruction> instructions;  ///< Two more than the program's: a trap for running off the end, and its end.
   std::vector<std::shared_ptr<const void>> details;  ///< Owns each Op::details.
   std::vector<Row> literals;
@@ -55,7 +56,12 @@ class Symbols {
   ~Symbols() = default;
 };
 
+struct DecodeOptions {
+  bool vectors = true;    ///< See MachineOptions::vectors.
+  bool observed = false;  ///< Whether the machine has an ExecObserver.
+};
+
 /// Throws InputError, with the PTX's file and line, for an instruction that is malformed or not supported.
-Code decode(const lower::Program& program, const Symbols& symbols, bool vectors);
+Code decode(const lower::Program& program, const Symbols& symbols, DecodeOptions options);
 
 }  // namespace warpsight::exec

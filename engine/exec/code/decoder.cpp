@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/exec/instructions/families.h"
+#include "engine/exec/state/context.h"
 #include "engine/exec/vector/vectorized.h"
+#include "support/check.h"
 #include "support/error.h"
 
 namespace warpsight::exec {
@@ -23,12 +26,18 @@ void note_row(Code::Instruction& instruction, u32 row) {
   ++instruction.row_count;
 }
 
+void report_event(const Op& op, Context& context, LaneMask lanes) {
+  SyncEvent event = op.details<SyncEvent>();
+  event.lanes = lanes;
+  context.reporter->note_sync(*context.warp, op.instruction, event);
+}
+
 u16 run_length(bool continues, u16 next) { return continues ? static_cast<u16>(std::min(next + 1U, longest_run)) : 0; }
 
 }  // namespace
 
-Code decode(const lower::Program& program, const Symbols& symbols, bool vectors) {
-  return Decoder{program, symbols, vectors}.decode_program();
+Code decode(const lower::Program& program, const Symbols& symbols, DecodeOptions options) {
+  return Decoder{program, symbols, options}.decode_program();
 }
 
 Code Decoder::decode_program() && {
@@ -38,6 +47,7 @@ Code Decoder::decode_program() && {
     code_.entries[symbols_.address_of(function.name)] = function.entry;
   }
 
+  WARPSIGHT_CHECK(program_.instructions.size() == program_.machine.instructions.size());
   std::vector<Effect> effects;
   for (index_ = 0; index_ < program_.instructions.size(); ++index_) {
     code_.instructions.push_back({static_cast<u32>(code_.ops.size())});
@@ -71,6 +81,19 @@ void Decoder::decode_operation(const lower::Operation& operation) {
   decode_family(*this);
   for (std::size_t i = 0; i < modifiers; ++i) {
     if ((taken_ >> i & 1) == 0) reject(fmt::format("unexpected .{}", mnemonic().modifier_text(i)));
+  }
+  if (options_.observed) observe_operation();
+}
+
+void Decoder::observe_operation() {
+  const isa::Effect effect = info(opcode()).effect;
+  // A barrier reports for itself, because it may run the instructions of the warps that it releases.
+  if (among(effect, {isa::Effect::None, isa::Effect::Carry, isa::Effect::Control}) ||
+      machine_instruction().kind == isa::Kind::Barrier)
+    return;
+  code_.observed_handlers.resize(code_.ops.size());
+  for (std::size_t at = first_op_; at < code_.ops.size(); ++at) {
+    code_.observed_handlers[at] = std::exchange(code_.ops[at].run, run_observed);
   }
 }
 
@@ -277,11 +300,22 @@ Pointer Decoder::pointer(std::size_t index) {
 }
 
 Op& Decoder::emit(Handler handler, std::initializer_list<Ref> operands, Effect effect, Options options) {
+  WARPSIGHT_CHECK(handler != nullptr && operands.size() <= Op{}.operands.size());
   effect_ = std::max(effect_, effect);
-  Op op{.run = vectors_ ? vectorized(handler) : handler, .guard = guard_, .instruction = index_, .options = options};
+  Op op{.run = options_.vectors ? vectorized(handler) : handler,
+        .guard = guard_,
+        .instruction = index_,
+        .options = options};
   std::ranges::copy(operands, op.operands.begin());
   code_.ops.push_back(op);
   return code_.ops.back();
+}
+
+void Decoder::emit_event(SyncEvent::Kind kind) {
+  if (!options_.observed) return;
+  emit_detailed(report_event,
+                SyncEvent{.kind = kind, .count = machine_instruction().count, .group = machine_instruction().group},
+                Effect::Pure);
 }
 
 void Decoder::apply(const Lanewise& function, Options options) {

@@ -6,6 +6,7 @@
 
 #include "engine/exec/code/code.h"
 #include "engine/exec/code/types.h"
+#include "engine/exec/observer.h"
 #include "engine/isa/spelled.h"
 #include "engine/lower/program.h"
 
@@ -52,8 +53,8 @@ enum class Effect : u8 {
 /// left over makes the instruction unsupported, so nothing is ignored by accident.
 class Decoder {
  public:
-  Decoder(const lower::Program& program, const Symbols& symbols, bool vectors)
-      : program_(program), symbols_(symbols), vectors_(vectors) {}
+  Decoder(const lower::Program& program, const Symbols& symbols, DecodeOptions options)
+      : program_(program), symbols_(symbols), options_(options) {}
   Code decode_program() &&;
 
   // The mnemonic. A modifier is given as PTX spells it, such as "ftz"; the compiler looks it up in engine/isa's table.
@@ -105,6 +106,8 @@ class Decoder {
     code_.details.push_back(std::make_shared<const T>(std::move(details)));
     return emit(handler, {}, effect, code_.details.back().get());
   }
+  /// For an instruction that only an observer has to hear of, such as a fence. It emits nothing if there is none.
+  void emit_event(SyncEvent::Kind kind);
   /// Applies `function` to the operation's own operands.
   void apply(const Lanewise& function, Options options = {});
   /// Applies it to `sources`, and returns the scratch that holds the result.
@@ -129,13 +132,14 @@ class Decoder {
   template <class Test>
   isa::Modifier take_first(Test wanted);
   void decode_operation(const lower::Operation& operation);
+  void observe_operation();
   Ref plain_source(const lower::Value& value, Shape shape);
   Ref predicate(const lower::Value& value) const;
   Ref register_rows(const lower::Value& value, Shape shape);
 
   const lower::Program& program_;
   const Symbols& symbols_;
-  bool vectors_;
+  DecodeOptions options_;
   Code code_;
   std::map<std::pair<u64, unsigned>, Ref> literals_, parameters_;  ///< By value and size.
 

@@ -22,10 +22,10 @@ void run_async_copy(const Op& op, Context& context, LaneMask lanes) {
     if (wanted != 0) {
       const Place from = locate(op, context, lane, address_in(context, copy.from, lane),
                                 {Window::Global, Verb::Load, wanted, copy.bytes});
-      report(context, from, lane, copy.bytes);
-      known &= read_place(context, from, lane, {data.data(), wanted});
+      report_to_timing(context, from, lane, copy.bytes);
+      known &= from.read(context, lane, {data.data(), wanted});
     }
-    write_place(context, to, lane, {data.data(), copy.bytes});
+    to.write(context, lane, {data.data(), copy.bytes});
   }
   if (!known) context.replay_at_edge(op, lanes);
 }
@@ -34,7 +34,12 @@ void decode_copy(Decoder& d) {
   const bool reduces = d.take("reduce");
   d.require(d.take("async"));
   const bool bulk = d.take("bulk");
-  if (d.take_any({"commit_group", "wait_group", "wait_all"})) return d.ignore({"read"});
+  if (const auto action = d.take_any({"commit_group", "wait_group", "wait_all"})) {
+    enum : unsigned { commit_group, wait_group };
+    if (*action != wait_group) d.emit_event(SyncEvent::Kind::Commit);
+    if (*action != commit_group) d.emit_event(SyncEvent::Kind::Wait);
+    return d.ignore({"read"});
+  }
   if (bulk) return decode_bulk_copy(d, reduces);
   if (d.take("mbarrier")) return decode_arrival_of_copies(d);
   d.require(!reduces && take_window(d) == Window::Shared && take_window(d) == Window::Global);

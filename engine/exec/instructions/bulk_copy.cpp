@@ -62,11 +62,13 @@ class Copier {
     for (const BoxRun& run : box_.runs) {
       if (copy_.route == BulkCopy::Route::SharedToShared) break;
       if (!context_.direct) context_.bulk_ranges.push_back({physical(run.address), run.bytes});
-      if (reads_global) possible &= read_place(context_, far_place(run), lane_, {&data_[run.offset], run.bytes});
+      if (reads_global) possible &= far_place(run, Verb::Load).read(context_, lane_, {&data_[run.offset], run.bytes});
       if (reads_global && box_.type == Type::TF32) round_to_tf32(run);
     }
     if (copy_.route == BulkCopy::Route::Prefetch || box_.bytes == 0) return true;
-    return possible && !shared_place(address(copy_.near), box_.bytes).needs_edge(context_);
+    return possible && !check_address(op_, context_, lane_, address(copy_.near),
+                                      {Window::Shared, Verb::Load, box_.bytes, piece_bytes, true})
+                            .needs_edge(context_);
   }
 
   void carry_out() {
@@ -119,14 +121,14 @@ class Copier {
     }
   }
 
-  Place shared_place(Address at, u32 bytes) const {
-    return locate(op_, context_, lane_, at, {Window::Shared, Verb::Copy, bytes, piece_bytes});
+  Place shared_place(Address at, u32 bytes, Verb verb) const {
+    return locate(op_, context_, lane_, at, {Window::Shared, verb, bytes, piece_bytes, true});
   }
 
-  Place far_place(const BoxRun& run) const {
-    if (copy_.route == BulkCopy::Route::SharedToShared) return shared_place(run.address, run.bytes);
+  Place far_place(const BoxRun& run, Verb verb) const {
+    if (copy_.route == BulkCopy::Route::SharedToShared) return shared_place(run.address, run.bytes, verb);
     return locate(op_, context_, lane_, run.address,
-                  {Window::Global, Verb::Copy, run.bytes, copy_.corner.empty() ? piece_bytes : 1});
+                  {Window::Global, verb, run.bytes, copy_.corner.empty() ? piece_bytes : 1, true});
   }
 
   void find_box() {
@@ -141,8 +143,8 @@ class Copier {
     }
     TensorMap map;
     const Place place = locate(op_, context_, lane_, address(copy_.far), {Window::Generic, Verb::Load, sizeof map, 8});
-    // No atomic can be on its way to a map that is in use.
-    static_cast<void>(read_place(context_, place, lane_, std::as_writable_bytes(std::span{&map, 1})));
+    // A correct program has no atomic pending on a map that it uses.
+    place.read_now(context_, lane_, std::as_writable_bytes(std::span{&map, 1}));
     if (!is_valid(map) || map.rank != copy_.corner.size() || (map.pixels != 0) != copy_.im2col) {
       context_.fail(op_, lane_, FaultKind::IllegalInstruction, "the tensor map is invalid, or has another rank or mode",
                     place.address);
@@ -159,26 +161,25 @@ class Copier {
   void receive(u32 to) {
     for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
       const u32 bytes = std::min(piece_bytes, box_.bytes - at);
-      write_place(context_, shared_place(box_.shared_address(to, at), bytes), lane_, {&data_[at], bytes});
+      shared_place(box_.shared_address(to, at), bytes, Verb::Store).write(context_, lane_, {&data_[at], bytes});
     }
   }
 
   void send(u32 from) {
     for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
       const u32 bytes = std::min(piece_bytes, box_.bytes - at);
-      const Place piece = shared_place(box_.shared_address(from, at), bytes);
-      if (piece.data) std::memcpy(&data_[at], piece.data, bytes);
+      shared_place(box_.shared_address(from, at), bytes, Verb::Load).read_now(context_, lane_, {&data_[at], bytes});
     }
     for (const BoxRun& run : box_.runs) {
       if (!copy_.update) {
-        write_place(context_, far_place(run), lane_, {&data_[run.offset], run.bytes});
+        far_place(run, Verb::Store).write(context_, lane_, {&data_[run.offset], run.bytes});
         continue;
       }
       const Type type = copy_.corner.empty() ? copy_.update->type : box_.type;
       const Update update{copy_.update->action, type == Type::TF32 ? Type::F32 : type};
       if (bits_of(update.type) < 16)
         context_.fail(op_, lane_, FaultKind::IllegalInstruction, "bytes cannot be reduced");
-      update_place(context_, far_place(run), update, &data_[run.offset], run.bytes);
+      far_place(run, Verb::Atomic).update(context_, lane_, update, {&data_[run.offset], run.bytes});
     }
   }
 

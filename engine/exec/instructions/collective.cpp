@@ -17,7 +17,7 @@ struct CollectiveForm {
   bool with_sign = false;
 };
 
-/// What all lanes brought.
+/// Computes the results of `lanes` from the values that all lanes have left in `all`.
 using Exchange = void (*)(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all);
 
 void contribute(const Op& op, const Context& context, LaneMask lanes, Rendezvous& all) {
@@ -37,7 +37,9 @@ void contribute(const Op& op, const Context& context, LaneMask lanes, Rendezvous
 template <Exchange exchange>
 void collective(const Op& op, Context& context, LaneMask lanes) {
   if (Rendezvous* all = context.rendezvous) {
-    return all->gathered ? exchange(op, context, lanes, *all) : contribute(op, context, lanes, *all);
+    if (!all->gathered) return contribute(op, context, lanes, *all);
+    report_meeting(op, context, lanes, all->lanes);
+    return exchange(op, context, lanes, *all);
   }
   Warp& warp = *context.warp;
   if (warp.diverged()) {
@@ -47,6 +49,7 @@ void collective(const Op& op, Context& context, LaneMask lanes) {
   }
   Rendezvous all;
   contribute(op, context, lanes, all);
+  report_meeting(op, context, lanes, lanes);
   exchange(op, context, lanes, all);
 }
 

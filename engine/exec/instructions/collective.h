@@ -10,6 +10,11 @@ namespace slot {
 enum : u8 { result, passed, value, members, lane, control };
 }
 
+/// `lanes` carry out a collective, together with the others in `present`.
+inline void report_meeting(const Op& op, Context& context, LaneMask lanes, LaneMask present) {
+  if (context.reporter) context.reporter->note_meeting(op, lanes, context.row(op.operands[slot::members]), present);
+}
+
 enum class ShuffleMode : u8 { Up, Down, Butterfly, Indexed };
 
 /// The lane that `lane` reads, or `warp_size` if that would be outside its segment.

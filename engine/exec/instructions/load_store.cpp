@@ -55,7 +55,7 @@ void prefetch(const Op& op, Context& context, LaneMask lanes) {
   for (const unsigned lane : EachBit{lanes}) {
     const Address address = address_in(context, pointer_of(op), lane);
     const Bounds& bounds = context.bounds(op, address);
-    if (address < bounds.end) report(context, {isa::Space::Global, address + bounds.shift}, lane, 1);
+    if (address < bounds.end) report_to_timing(context, {isa::Space::Global, address + bounds.shift}, lane, 1);
   }
 }
 

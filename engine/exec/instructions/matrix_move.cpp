@@ -26,30 +26,29 @@ Matrix8x8 matrix_in(const Context& context, Ref ref, bool transposes) {
   return transposes ? transposed(matrix) : matrix;
 }
 
-std::array<std::byte*, warp_size> locate_rows(const Op& op, Context& context, Verb verb) {
+/// The row whose address `lane` has.
+Place locate_row(const Op& op, Context& context, unsigned lane, Verb verb) {
   const auto& move = op.details<MatrixMove>();
-  std::array<std::byte*, warp_size> rows{};
-  for (unsigned lane = 0; lane < 8 * move.matrices.size(); ++lane) {
-    const Address address = address_in(context, move.pointer, lane);
-    const Place place = locate(op, context, lane, address, {move.window, verb, matrix_row_bytes});
-    if (place.space != isa::Space::Shared) {
-      context.fail(op, lane, FaultKind::InvalidAddressSpace, "a matrix lies outside the block's shared memory",
-                   address);
-    }
-    report(context, place, lane, matrix_row_bytes);
-    rows[lane] = place.data;
+  const Address address = address_in(context, move.pointer, lane);
+  const Place place = locate(op, context, lane, address, {move.window, verb, matrix_row_bytes});
+  if (place.space != isa::Space::Shared) {
+    context.fail(op, lane, FaultKind::InvalidAddressSpace, "a matrix lies outside the block's shared memory", address);
   }
-  return rows;
+  report_to_timing(context, place, lane, matrix_row_bytes);
+  return place;
+}
+
+std::span<std::byte> row_of(Matrix8x8& matrix, unsigned row) {
+  return std::as_writable_bytes(std::span{&matrix[8 * row], 8});
 }
 
 void store_matrices(const Op& op, Context& context, LaneMask lanes) {
   if (whole_warp(op, context, lanes) == 0) return;
   const auto& move = op.details<MatrixMove>();
-  const auto rows = locate_rows(op, context, Verb::Store);
-  for (std::size_t index = 0; index < move.matrices.size(); ++index) {
-    const Matrix8x8 matrix = matrix_in(context, move.matrices[index], move.transposes);
-    for (unsigned row = 0; row < 8; ++row) {
-      if (std::byte* to = rows[8 * index + row]) std::memcpy(to, &matrix[8 * row], matrix_row_bytes);
+  for (unsigned index = 0; index < move.matrices.size(); ++index) {
+    Matrix8x8 matrix = matrix_in(context, move.matrices[index], move.transposes);
+    for (unsigned row = 0, lane = 8 * index; row < 8; ++row, ++lane) {
+      locate_row(op, context, lane, Verb::Store).write(context, lane, row_of(matrix, row));
     }
   }
 }
@@ -78,13 +77,13 @@ void decode_matrix_access(Decoder& d) {
 void load_matrices(const Op& op, Context& context, LaneMask lanes) {
   if (whole_warp(op, context, lanes) == 0) return;
   const auto& move = op.details<MatrixMove>();
-  const auto rows = locate_rows(op, context, Verb::Load);
+  // All rows first, since a result may overwrite the register that holds the addresses.
+  std::array<Matrix8x8, 4> matrices;
+  for (unsigned lane = 0; lane < 8 * move.matrices.size(); ++lane) {
+    locate_row(op, context, lane, Verb::Load).read_now(context, lane, row_of(matrices[lane / 8], lane % 8));
+  }
   for (std::size_t index = 0; index < move.matrices.size(); ++index) {
-    Matrix8x8 matrix{};
-    for (unsigned row = 0; row < 8; ++row) {
-      if (const std::byte* from = rows[8 * index + row]) std::memcpy(&matrix[8 * row], from, matrix_row_bytes);
-    }
-    if (move.transposes) matrix = transposed(matrix);
+    const Matrix8x8 matrix = move.transposes ? transposed(matrices[index]) : matrices[index];
     std::memcpy(context.row(move.matrices[index]), matrix.data(), sizeof matrix);
   }
 }

@@ -18,24 +18,53 @@ struct Mbarrier {
   u64 phase : 1;
 };
 
-Mbarrier read_mbarrier(const std::byte* data) {
+Mbarrier read_mbarrier(Context& context, const Place& place) {
   Mbarrier barrier{};
-  std::memcpy(&barrier, data, sizeof barrier);
+  place.read_now(context, 0, std::as_writable_bytes(std::span{&barrier, 1}));
   return barrier;
 }
 
-void write_mbarrier(Block& block, std::byte* data, Mbarrier barrier) {
+void write_mbarrier(Context& context, const Place& place, const Mbarrier& barrier) {
+  place.write(context, 0, std::as_bytes(std::span{&barrier, 1}));
+}
+
+SyncEvent mbarrier_event(SyncEvent::Kind kind, const Place& place, u32 count = 0, u32 bytes = 0) {
+  return {.kind = kind,
+          .barrier = static_cast<u32>(place.address),
+          .owner_rank = place.block ? place.block->rank : 0,
+          .count = count,
+          .bytes = bytes};
+}
+
+void report_lane(const Op& op, Context& context, unsigned lane, SyncEvent event) {
+  event.lanes = lane_bit(lane);
+  context.reporter->note_sync(*context.warp, op.instruction, event);
+}
+
+/// Writes the mbarrier back, and ends its phase if nothing more is awaited.
+void settle_mbarrier(Context& context, const Place& place, Mbarrier barrier) {
   if (barrier.pending == 0 && barrier.bytes == 0) {
     barrier.pending = barrier.expected;
     barrier.phase ^= 1;
-    block.wake_suspended();
+    place.block->wake_suspended();
+    if (context.reporter)
+      context.reporter->note_sync(*place.block, mbarrier_event(SyncEvent::Kind::MbarrierComplete, place));
   }
-  std::memcpy(data, &barrier, sizeof barrier);
+  write_mbarrier(context, place, barrier);
 }
 
-Place locate_mbarrier(const Op& op, Context& context, unsigned lane, Address address, Window window) {
-  const Place place = locate(op, context, lane, address, {window, Verb::Atomic, sizeof(Mbarrier)});
-  if (!place.needs_edge(context) && (!place.block || !place.data)) {
+void count_down(Context& context, const Place& place, u32 arrivals, u32 bytes) {
+  Mbarrier barrier = read_mbarrier(context, place);
+  barrier.bytes -= bytes;
+  barrier.pending -= arrivals;
+  settle_mbarrier(context, place, barrier);
+}
+
+/// `find` is `locate` if the instruction accesses the mbarrier, and `check_address` if only a copy's end will.
+template <auto find>
+Place find_mbarrier(const Op& op, Context& context, unsigned lane, Address address, Window window) {
+  const Place place = find(op, context, lane, address, {window, Verb::Atomic, sizeof(Mbarrier)});
+  if (!place.needs_edge(context) && !place.is_inside_shared()) {
     context.fail(op, lane, FaultKind::InvalidAddressSpace, "an mbarrier lies outside shared memory", address);
   }
   return place;
@@ -61,14 +90,17 @@ void suspend(const Op& op, Context& context) {
   if (std::ranges::find(blocks, context.block) == blocks.end()) blocks.push_back(context.block);
 }
 
-void change_mbarrier(const MbarrierOperation& form, Context& context, const Place& place, unsigned lane) {
-  Mbarrier barrier = read_mbarrier(place.data);
+void change_mbarrier(const Op& op, Context& context, const Place& place, unsigned lane) {
+  const auto& form = op.details<MbarrierOperation>();
+  Mbarrier barrier = read_mbarrier(context, place);
   const u32 count = context.row(form.value)[lane], bytes = context.row(form.bytes)[lane];
   if (form.returns_state) Lanes<u64>{context, form.result}.set(lane, std::bit_cast<u64>(barrier));
   barrier.bytes += form.completes_bytes ? 0 - bytes : bytes;
   barrier.pending -= count;
   if (form.drops) barrier.expected -= count;
-  write_mbarrier(*place.block, place.data, barrier);
+  if (context.reporter)
+    report_lane(op, context, lane, mbarrier_event(SyncEvent::Kind::MbarrierArrive, place, count, bytes));
+  settle_mbarrier(context, place, barrier);
 }
 
 void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
@@ -76,8 +108,8 @@ void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
   const auto& form = op.details<MbarrierOperation>();
   std::array<Place, warp_size> places;
   for (const unsigned lane : EachBit{lanes}) {
-    places[lane] = locate_mbarrier(op, context, lane, address_in(context, form.pointer, lane), form.window);
-    report(context, places[lane], lane, sizeof(Mbarrier));
+    places[lane] = find_mbarrier<locate>(op, context, lane, address_in(context, form.pointer, lane), form.window);
+    report_to_timing(context, places[lane], lane, sizeof(Mbarrier));
     if (places[lane].needs_edge(context)) return context.replay_at_edge(op, lanes);
   }
   LaneMask passed = 0;
@@ -85,14 +117,18 @@ void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
     const Place& place = places[lane];
     const u32 value = context.row(form.value)[lane];
     if (form.action == Action::Change) {
-      change_mbarrier(form, context, place, lane);
+      change_mbarrier(op, context, place, lane);
     } else if (form.action <= Action::Invalidate) {
-      const Mbarrier fresh{value, value, 0, 0};
-      std::memcpy(place.data, &fresh, sizeof fresh);
+      write_mbarrier(context, place, {value, value, 0, 0});
+      const auto kind =
+          form.action == Action::Initialize ? SyncEvent::Kind::MbarrierInit : SyncEvent::Kind::MbarrierInvalidate;
+      if (context.reporter) report_lane(op, context, lane, mbarrier_event(kind, place, value));
     } else {
       const u64 phase =
           form.action == Action::Test ? std::bit_cast<Mbarrier>(context.pair(form.value, lane)).phase : value & 1;
-      if (read_mbarrier(place.data).phase != phase) passed |= lane_bit(lane);
+      if (read_mbarrier(context, place).phase == phase) continue;
+      passed |= lane_bit(lane);
+      if (context.reporter) report_lane(op, context, lane, mbarrier_event(SyncEvent::Kind::MbarrierPass, place));
     }
   }
   if (form.action < Action::Test) return;
@@ -149,11 +185,11 @@ void run_async_store(const Op& op, Context& context, LaneMask lanes) {
   const auto& form = op.details<AsyncStore>();
   for (const unsigned lane : EachBit{lanes}) {
     const Place place = locate(op, context, lane, address_in(context, form.pointer, lane), form.request);
-    report(context, place, lane, form.request.bytes);
+    report_to_timing(context, place, lane, form.request.bytes);
     std::array<u32, 4> words{};
     for (std::size_t i = 0; i < form.words.size(); ++i) words[i] = context.row(form.words[i])[lane];
     if (context.direct)
-      update_place(context, place, form.update, reinterpret_cast<const std::byte*>(words.data()), form.request.bytes);
+      place.update(context, lane, form.update, std::as_bytes(std::span{words}).first(form.request.bytes));
     signal_when_done(op, context, lane, address_in(context, form.barrier, lane), form.request.window,
                      {.bytes = form.request.bytes, .at_edge = true});
   }
@@ -170,11 +206,11 @@ void arrive_after_copies(const Op& op, Context& context, LaneMask lanes) {
   const auto& form = op.details<ArrivalOfCopies>();
   for (const unsigned lane : EachBit{lanes}) {
     const Address address = address_in(context, form.barrier, lane);
-    const Place place = locate_mbarrier(op, context, lane, address, form.window);
+    const Place place = find_mbarrier<check_address>(op, context, lane, address, form.window);
     if (place.block != context.block) {
       context.fail(op, lane, FaultKind::InvalidAddressSpace, "the mbarrier is another block's", address);
     }
-    if (!form.counted) deliver(*place.block, {.arrivals = ~0U, .offset = static_cast<u32>(place.address)});
+    if (!form.counted) count_down(context, place, ~0U, 0);  // By -1: it awaits one more.
     signal_when_done(op, context, lane, address, form.window, {.arrivals = 1});
   }
 }
@@ -182,22 +218,29 @@ void arrive_after_copies(const Op& op, Context& context, LaneMask lanes) {
 }  // namespace
 
 void signal_when_done(const Op& op, Context& context, unsigned lane, Address address, Window window, Signal signal) {
-  if (context.chip.at_edge) return;  // An instruction that is replayed there has asked already.
-  const Place place = locate_mbarrier(op, context, lane, address, window);
+  if (context.chip.at_edge) return;  // The instruction is being run again, and did this the first time.
+  const Place place = find_mbarrier<check_address>(op, context, lane, address, window);
   signal.offset = static_cast<u32>(place.address);
+  signal.rank = rank_of(context, static_cast<u32>(address));
+  if (context.reporter) {
+    SyncEvent event = mbarrier_event(SyncEvent::Kind::MbarrierAttach, place, signal.arrivals, signal.bytes);
+    event.owner_rank = signal.rank;  // Before the edge, the place does not know another block.
+    report_lane(op, context, lane, event);
+  }
   if (context.direct) return deliver(*place.block, signal);
   Block& block = *context.block;
-  signal.rank = rank_of(context, static_cast<u32>(address));
   signal.at_edge |= signal.rank != block.rank;
   if (context.step->completion == 0) context.step->completion = ++block.transfers_begun | 1U << 31;
   block.transfers.push_back({context.step->completion, signal});
 }
 
 void deliver(Block& block, const Signal& signal) {
-  Mbarrier barrier = read_mbarrier(block.shared + signal.offset);
-  barrier.bytes -= signal.bytes;
-  barrier.pending -= signal.arrivals;
-  write_mbarrier(block, block.shared + signal.offset, barrier);
+  Context& context = block.context();
+  const Place place = Place::in_shared(block, signal.offset);
+  if (context.reporter)
+    context.reporter->note_sync(block,
+                                mbarrier_event(SyncEvent::Kind::MbarrierSignal, place, signal.arrivals, signal.bytes));
+  count_down(context, place, signal.arrivals, signal.bytes);
 }
 
 void decode_async_store(Decoder& d) {

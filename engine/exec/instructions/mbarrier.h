@@ -4,10 +4,11 @@
 
 namespace warpsight::exec {
 
-/// Has the mbarrier at `address` told when the timing model has finished the current instruction, or at once in a run
-/// with no timing. `window` is Shared or Generic.
+/// Arranges for `signal` to reach the mbarrier at `address` when the timing model has finished the current instruction,
+/// or at once in a run with no timing. `window` is Shared or Generic.
 void signal_when_done(const Op& op, Context& context, unsigned lane, Address address, Window window, Signal signal);
 
+/// The signal reaches its mbarrier, which is in `block`.
 void deliver(Block& block, const Signal& signal);
 
 /// `st.async` and `red.async`, which signal an mbarrier.

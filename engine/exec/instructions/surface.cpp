@@ -65,13 +65,12 @@ void reduce_surface(const Op& op, Context& context, LaneMask lanes) {
     const Address address = surface_address(op, context, lane, image, access.bytes());
     if (address == 0) continue;
     const Place place = locate(op, context, lane, address, {Window::Global, Verb::Atomic, access.bytes()});
-    report(context, place, lane, access.bytes());
+    report_to_timing(context, place, lane, access.bytes());
     Update update = *access.update;
     if (access.formatted && image.format == Image::Format::Signed)
       update.type = access.bytes() == 8 ? Type::S64 : Type::S32;
     std::array<std::byte, 16> buffer{};
-    if (context.direct)
-      update_place(context, place, update, surface_data(access, context, lane, image, buffer).data(), access.bytes());
+    if (context.direct) place.update(context, lane, update, surface_data(access, context, lane, image, buffer));
   }
   if (!context.direct) context.replay_at_edge(op, lanes);
 }
@@ -87,9 +86,9 @@ void access_surface(const Op& op, Context& context, LaneMask lanes) {
     if (const Address address = surface_address(op, context, lane, image, bytes)) {
       const Place place =
           locate(op, context, lane, address, {Window::Global, access.stores ? Verb::Store : Verb::Load, bytes});
-      report(context, place, lane, bytes);
-      if (access.stores) write_place(context, place, lane, data);
-      if (!access.stores && !read_place(context, place, lane, data)) waiting |= lane_bit(lane);
+      report_to_timing(context, place, lane, bytes);
+      if (access.stores) place.write(context, lane, data);
+      if (!access.stores && !place.read(context, lane, data)) waiting |= lane_bit(lane);
     }
     for (std::size_t i = 0; !access.stores && !has_lane(waiting, lane) && i < access.parts.size(); ++i) {
       u32& word = context.row(access.parts[i])[lane] = 0;

@@ -44,6 +44,7 @@ void decode_fence(Decoder& d) {
   d.ignore({"cta", "cluster", "gl", "gpu", "sys", "sc", "acq_rel", "acquire", "release", "proxy", "alias", "async",
             "global", "shared::cta", "shared::cluster", "mbarrier_init", "tensormap::generic", "async::generic",
             "sync_restrict::"});
+  d.emit_event(SyncEvent::Kind::Fence);
 }
 
 }  // namespace

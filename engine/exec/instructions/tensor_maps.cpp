@@ -47,10 +47,10 @@ void replace_field(const Op& op, Context& context, LaneMask lanes) {
     const std::span bytes = std::as_writable_bytes(std::span{&map, 1});
     const Place place = locate(op, context, lane, address_in(context, change.map, lane),
                                {change.window, Verb::Store, sizeof map, alignof(TensorMap)});
-    if (!read_place(context, place, lane, bytes)) return context.replay_at_edge(op, lanes);
+    if (!place.read(context, lane, bytes)) return context.replay_at_edge(op, lanes);
     map.magic = TensorMap::valid;  // A kernel may start from zeros.
     change_field(map, change, address_in(context, change.value, lane));
-    write_place(context, place, lane, bytes);
+    place.write(context, lane, bytes);
   }
 }
 
@@ -61,10 +61,10 @@ void publish_map(const Op& op, Context& context, LaneMask lanes) {
   const auto place = [&](const Pointer& pointer, Window window, Verb verb) {
     return locate(op, context, lane, address_in(context, pointer, lane), {window, verb, TensorMap::opaque_bytes, 64});
   };
-  if (!read_place(context, place(ends[1], Window::Shared, Verb::Load), lane, bytes)) {
+  if (!place(ends[1], Window::Shared, Verb::Load).read(context, lane, bytes)) {
     return context.replay_at_edge(op, lanes);
   }
-  write_place(context, place(ends[0], Window::Global, Verb::Store), lane, bytes);
+  place(ends[0], Window::Global, Verb::Store).write(context, lane, bytes);
 }
 
 void decode_tensor_map(Decoder& d) {

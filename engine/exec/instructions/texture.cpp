@@ -60,9 +60,8 @@ Texel sample(const Op& op, Context& context, unsigned lane, const Texture& textu
     const Tap& texel = footprint.taps[tap];
     if (texel.address == 0 || (texel.weight == 0 && !point.gathers)) continue;
     const Place place = locate(op, context, lane, texel.address, {Window::Global, Verb::Load, bytes, 1});
-    report(context, place, lane, bytes);
-    data[tap] =
-        place.data;  // Textures are not coherent with the kernel's own stores, so the window's log does not matter.
+    report_to_timing(context, place, lane, bytes);
+    data[tap] = place.as_of_last_edge();
   }
   if (const auto channel = read.gathered_channel) {
     const auto value = [&](unsigned tap) { return texel_value(texture, data[tap])[*channel]; };

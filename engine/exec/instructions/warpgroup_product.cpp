@@ -58,7 +58,7 @@ void fetch_tiles(const Op& op, Context& context, LaneMask lanes) {
     for (u32 index = 0; index < 8; ++index) {
       const u32 address = descriptor.piece(line_tile, fetch.is_a ? i / 2 : i, index, fetch.transposed);
       const Place place = locate(op, context, lane, address, {Window::Shared, Verb::Load, 16});
-      if (place.data) std::memcpy(&tile[8 * index], place.data, 16);
+      place.read_now(context, lane, std::as_writable_bytes(std::span{&tile[8 * index], 8}));
     }
     for (u32 at = 0; fetch.transposed && at < tile.size(); ++at) turned[at] = tile[at % 8 * 8 + at / 8];
     std::memcpy(context.row(next_row(op.operands[0], i)), (fetch.transposed ? turned : tile).data(), sizeof tile);
@@ -81,10 +81,20 @@ void keep_in_step(const Op& op, Context& context, LaneMask lanes) {
   Warp& warp = *context.warp;
   Warpgroup& group = context.block->warpgroup_of(warp);
   warp.waits_at = op.instruction;
-  switch (op.options.as<GroupAction>()) {
+  const auto action = op.options.as<GroupAction>();
+  const u32 pending = context.row(op.operands[0])[first_lane(lanes)];
+  if (context.reporter) {
+    constexpr std::array kinds{SyncEvent::Kind::Fence, SyncEvent::Kind::Commit, SyncEvent::Kind::Wait};
+    context.reporter->note_sync(warp, op.instruction,
+                                {.kind = kinds[static_cast<unsigned>(action)],
+                                 .lanes = lanes,
+                                 .count = pending,
+                                 .group = isa::Group::AsyncMath});
+  }
+  switch (action) {
     case GroupAction::Fence: return group.arrive(warp);
     case GroupAction::Commit: return group.commit(warp);
-    case GroupAction::Wait: return group.await(warp, context.row(op.operands[0])[first_lane(lanes)]);
+    case GroupAction::Wait: return group.await(warp, pending);
   }
 }
 

@@ -20,7 +20,7 @@ constexpr std::string_view space_words(Window window) {
   }
 }
 
-/// Which bad access is being explained.
+/// An access that is being checked, with the ways to say what is wrong with it.
 struct Culprit {
   const Op& op;
   Context& context;
@@ -29,16 +29,16 @@ struct Culprit {
   const Request& request;
 
   std::string text(std::string_view space, std::string_view problem) const {
-    constexpr std::array<std::string_view, 4> verbs{"load from", "store to", "atomic on", "copy at"};
-    return fmt::format("{}-byte {} {}{:#x}, {}", request.bytes, verbs[static_cast<unsigned>(request.verb)], space,
-                       address, problem);
+    constexpr std::array<std::string_view, 3> verbs{"load from", "store to", "atomic on"};
+    const std::string_view verb = request.is_piece ? "copy at" : verbs[static_cast<unsigned>(request.verb)];
+    return fmt::format("{}-byte {} {}{:#x}, {}", request.bytes, verb, space, address, problem);
   }
 
   [[noreturn]] void fail(FaultKind kind, std::string_view space, std::string_view problem) const {
     context.fail(op, lane, kind, text(space, problem), address);
   }
 
-  /// For what the card lets pass.
+  /// For an overrun that the card would not notice: a warning, or with `strict` a fault.
   template <class Describe>
   void overrun(std::string_view space, Describe describe) const {
     if (context.chip.options.strict) fail(FaultKind::IllegalAddress, space, describe());
@@ -64,7 +64,7 @@ std::string relative_to_nearest(const DeviceMemory& memory, Address address, Byt
 void require_access(const Culprit& at, const Mapping& mapping) {
   if (mapping.access == Mapping::Access::None)
     at.fail(FaultKind::IllegalAddress, "", "in a mapping that cuMemSetAccess has not opened");
-  if (mapping.access == Mapping::Access::Read && (at.request.verb == Verb::Store || at.request.verb == Verb::Atomic))
+  if (mapping.access == Mapping::Access::Read && at.request.verb != Verb::Load)
     at.fail(FaultKind::IllegalAddress, "", "in memory that is mapped for reading only");
 }
 
@@ -102,7 +102,7 @@ Place locate_on_host(const Culprit& at, const Registration& range) {
                         context.warp->steps,
                         at.address / fetch_bytes * fetch_bytes,
                         round_up(end, fetch_bytes)};
-  const bool reads = at.request.verb != Verb::Store || at.request.bytes > widest_plain_store;
+  const bool reads = at.request.verb != Verb::Store || at.request.is_piece || at.request.bytes > widest_plain_store;
   if (reads && std::exchange(context.last_fetch, fetch) != fetch)
     context.chip.memory.refresh(mapping.translate(fetch.begin), fetch.end - fetch.begin);
   return {isa::Space::Global, mapping.translate(at.address), context.host(mapping.translate(at.address))};
@@ -172,7 +172,7 @@ Place locate_parameter(const Culprit& at) {
   constexpr std::string_view space = space_words(Window::Parameter);
   RunningLaunch& launch = *at.context.block->launch;
   const auto offset = static_cast<u32>(at.address);
-  if (at.request.verb == Verb::Store || at.request.verb == Verb::Atomic) {
+  if (at.request.verb != Verb::Load) {
     at.fail(FaultKind::InvalidAddressSpace, space, "which can only be read");
   }
   if (u64{offset} + at.request.bytes > launch.request().parameters.size()) {
@@ -215,7 +215,7 @@ bool is_constant_variable(const Context& context, Address address) {
   return allocation && context.chip.constant_variables.contains(allocation->address);
 }
 
-Place locate_slowly(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
+Place check_slowly(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
   const Window window = request.window == Window::Generic ? window_of(address) : request.window;
   const bool global = generic_base(window) == 0;
   const Culprit at{op, context, lane, global ? address : static_cast<u32>(address), request};
@@ -232,29 +232,61 @@ Place locate_slowly(const Op& op, Context& context, unsigned lane, Address addre
   }
 }
 
-bool read_place(Context& context, const Place& place, unsigned lane, std::span<std::byte> data) {
-  if (place.data) {
-    std::memcpy(data.data(), place.data, data.size());
-    return !place.is_global() || !context.log.may_touch(place.address, place.address + data.size()) ||
-           context.log.overlay(place.address, data);
-  }
-  for (std::size_t i = 0; i < data.size(); ++i) {
-    data[i] = place.space == isa::Space::Local ? local_byte(context, place.address + i, lane) : std::byte{};
-  }
-  return !place.needs_edge(context);
+Place locate_observed(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
+  const Place place = check_address(op, context, lane, address, request);
+  const u32 owner_rank = (place.block ? place.block : context.block)->rank;
+  context.reporter->note_lane({place.space, request.verb, request.bytes, owner_rank}, lane, place.address,
+                              request.is_piece);
+  return place;
 }
 
-void write_place(Context& context, const Place& place, unsigned lane, std::span<const std::byte> data) {
-  if (place.space == isa::Space::Local) {
-    for (std::size_t i = 0; i < data.size(); ++i) local_byte(context, place.address + i, lane) = data[i];
-  } else if (!place.is_global()) {
-    if (place.data) std::memcpy(place.data, data.data(), data.size());
+bool Place::read_elsewhere(Context& context, unsigned lane, std::span<std::byte> data) const {
+  if (data_) {
+    std::memcpy(data.data(), data_, data.size());
+    return !is_global() || !context.log.may_touch(address, address + data.size()) || context.log.overlay(address, data);
+  }
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    data[i] = space == isa::Space::Local ? local_byte(context, address + i, lane) : std::byte{};
+  }
+  return !needs_edge(context);
+}
+
+void Place::write_elsewhere(Context& context, unsigned lane, std::span<const std::byte> data) const {
+  if (space == isa::Space::Local) {
+    for (std::size_t i = 0; i < data.size(); ++i) local_byte(context, address + i, lane) = data[i];
+  } else if (!is_global()) {
+    if (data_) std::memcpy(data_, data.data(), data.size());
   } else if (context.direct) {
-    context.chip.store(place.address, data.data(), data.size());
+    context.chip.store(address, data.data(), data.size());
   } else {
-    std::memcpy(context.log.add_range(context.now, place.address, data.size()), data.data(), data.size());
+    std::memcpy(context.log.add_range(context.now, address, data.size()), data.data(), data.size());
     context.ask_for_edge();
   }
+}
+
+void Place::update(Context& context, unsigned lane, Update how, std::span<const std::byte> operand,
+                   std::byte* old) const {
+  const auto bytes = static_cast<unsigned>(operand.size());
+  if (data_) {
+    if (old) std::memcpy(old, data_, bytes);
+    if (update_bytes(data_, how, operand.data(), bytes, is_global()) && is_global()) {
+      context.chip.memory_changed = true;
+      context.chip.memory.stored(address, bytes);
+    }
+    return;
+  }
+  if (old) read_now(context, lane, {old, bytes});
+  if (space != isa::Space::Local) return;
+  // The manual allows no atomic on local memory, but the H100 carries one out through a generic address.
+  std::array<std::byte, 16> value;
+  read_now(context, lane, {value.data(), bytes});
+  update_bytes(value.data(), how, operand.data(), bytes, false);
+  write(context, lane, {value.data(), bytes});
+}
+
+void Place::update_words(Context& context, WordLoop loop, const Row& offsets, LaneMask lanes, const u32* operands,
+                         u32* results) const {
+  if (loop(data_, offsets, lanes, operands, results) && is_global()) context.chip.memory_changed = true;
 }
 
 bool read_lanes(const Op& op, Context& context, LaneMask lanes, const Pointer& pointer, const Request& request,
@@ -262,8 +294,8 @@ bool read_lanes(const Op& op, Context& context, LaneMask lanes, const Pointer& p
   bool known = true;
   for (const unsigned lane : EachBit{lanes}) {
     const Place place = locate(op, context, lane, address_in(context, pointer, lane), request);
-    report(context, place, lane, request.bytes);
-    known &= read_place(context, place, lane, std::span{data}.subspan(lane * request.bytes, request.bytes));
+    report_to_timing(context, place, lane, request.bytes);
+    known &= place.read(context, lane, std::span{data}.subspan(lane * request.bytes, request.bytes));
   }
   if (!known) context.replay_at_edge(op, lanes);
   return known;
@@ -277,7 +309,7 @@ bool write_lanes(const Op& op, Context& context, LaneMask lanes, const Pointer& 
   bool waits = false;
   for (const unsigned lane : EachBit{lanes}) {
     const Place& place = places[lane] = locate(op, context, lane, address_in(context, pointer, lane), request);
-    report(context, place, lane, request.bytes);
+    report_to_timing(context, place, lane, request.bytes);
     addresses[lane] = place.address;
     waits |= place.needs_edge(context);
     if (place.is_global() && !context.direct) logged |= lane_bit(lane);
@@ -287,7 +319,7 @@ bool write_lanes(const Op& op, Context& context, LaneMask lanes, const Pointer& 
     return false;
   }
   for (const unsigned lane : EachBit{lanes & ~logged}) {
-    write_place(context, places[lane], lane, std::span{data}.subspan(lane * request.bytes, request.bytes));
+    places[lane].write(context, lane, std::span{data}.subspan(lane * request.bytes, request.bytes));
   }
   if (logged != 0) {
     const WindowLog::Entry entry{.cycle = context.now,

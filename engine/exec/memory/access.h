@@ -5,10 +5,12 @@
 
 #include "engine/exec/address_space.h"
 #include "engine/exec/code/decoder.h"
+#include "engine/exec/memory/update.h"
 #include "engine/exec/state/block.h"
 
-// The general way to memory, one lane at a time: from an address to a checked place, and its bytes under the window's
-// rules. The common patterns have faster ways in vector/, which come here for everything else.
+// The way from an instruction to memory. `locate` checks a lane's address, tells the observer, and returns a Place,
+// which alone can read or change the bytes. For the common patterns, vector/survey.h does the same for a whole warp at
+// once, and leaves all others to this.
 
 namespace warpsight::exec {
 
@@ -46,52 +48,104 @@ inline Address address_in(const Context& context, const Pointer& pointer, unsign
          static_cast<u64>(pointer.offset);
 }
 
-/// Ordering, scope and cache modifiers, none of which changes a result. Returns whether the access could see another
-/// thread's signal.
+/// Ordering, scope and cache modifiers, none of which changes a result. Returns whether they suggest a load that
+/// waits for another thread's store.
 bool take_memory_hints(Decoder& decoder);
 
-enum class Verb : u8 { Load, Store, Atomic, Copy };
-
+/// What an instruction asks of memory for one lane.
 struct Request {
   Window window = Window::Generic;
   Verb verb = Verb::Load;
   u32 bytes = 0;
   u32 alignment = bytes;
+  bool is_piece = false;  ///< Of a bulk copy. Errors say so, and an observer hears of neighbouring pieces as one.
 };
 
-struct Place {
-  isa::Space space = isa::Space::None;
-  Address address = 0;  ///< As isa::Access has it.
-  /// Null for local memory, whose lanes are interleaved; for another block's shared memory before the edge; and for an
-  /// overrun of shared memory, which reads 0 and writes nothing.
-  std::byte* data = nullptr;
-  Block* block = nullptr;  ///< Whose shared memory.
+/// Bytes of memory whose address has been checked.
+class Place {
+ public:
+  Place() = default;
+  Place(isa::Space in, Address at, std::byte* data = nullptr, Block* owner = nullptr)
+      : space(in), address(at), block(owner), data_(data) {}
+  // For an address that `locate` has passed before: work that was put off until now.
+  static Place in_global(const Context& context, Address at) { return {isa::Space::Global, at, context.host(at)}; }
+  static Place in_shared(Block& owner, u32 offset) {
+    return {isa::Space::Shared, offset, owner.shared + offset, &owner};
+  }
 
   bool is_global() const { return space == isa::Space::Global; }
+  /// Another block's shared memory can be used only at the window's edge.
   bool needs_edge(const Context& context) const { return space == isa::Space::RemoteShared && !context.direct; }
+  /// Whether it is in a block's shared memory, and no overrun.
+  bool is_inside_shared() const { return block && data_; }
+
+  /// Sees the SM's own stores of this window. False if the value is not known before the edge.
+  [[nodiscard]] bool read(Context& context, unsigned lane, std::span<std::byte> data) const {
+    if (!is_inside_shared()) return read_elsewhere(context, lane, data);
+    std::memcpy(data.data(), data_, data.size());
+    return true;
+  }
+  /// The same where nothing can be pending: in the block's own shared memory, or at the edge.
+  void read_now(Context& context, unsigned lane, std::span<std::byte> data) const {
+    static_cast<void>(read(context, lane, data));
+  }
+  /// For textures, which on the card do not see the kernel's own stores either.
+  const std::byte* as_of_last_edge() const { return data_; }
+
+  // These must not need the edge. A store to global memory is logged until then, unless the context is direct.
+  void write(Context& context, unsigned lane, std::span<const std::byte> data) const {
+    if (!is_inside_shared()) return write_elsewhere(context, lane, data);
+    std::memcpy(data_, data.data(), data.size());
+  }
+  /// Global memory needs a direct context. If `old` is not null, it gets what was there. See `update_bytes`.
+  void update(Context& context, unsigned lane, Update how, std::span<const std::byte> operand,
+              std::byte* old = nullptr) const;
+  /// The same for a word at each lane's offset from here.
+  void update_words(Context& context, WordLoop loop, const Row& offsets, LaneMask lanes, const u32* operands,
+                    u32* results) const;
+
+  isa::Space space = isa::Space::None;
+  Address address = 0;     ///< As isa::Access has it.
+  Block* block = nullptr;  ///< Whose shared memory.
+
+ private:
+  bool read_elsewhere(Context& context, unsigned lane, std::span<std::byte> data) const;
+  void write_elsewhere(Context& context, unsigned lane, std::span<const std::byte> data) const;
+
+  /// Null for local memory, whose lanes are interleaved; for another block's shared memory before the edge; and for an
+  /// overrun of shared memory, which reads 0 and writes nothing.
+  std::byte* data_ = nullptr;
 };
 
-Place locate_slowly(const Op& op, Context& context, unsigned lane, Address address, const Request& request);
+Place check_slowly(const Op& op, Context& context, unsigned lane, Address address, const Request& request);
 
 /// Faults for an address that is misaligned or that the card would refuse, and warns of an overrun that it would hide.
-inline Place locate(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
+/// Only for an address that the instruction does not access now; otherwise see `locate`.
+inline Place check_address(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
   if ((address & (request.alignment - 1)) == 0) {
     const Window window = request.window == Window::Generic ? window_of(address) : request.window;
-    Block* block = context.block;
     if (const auto offset = static_cast<u32>(address); window == Window::Shared) {
-      if (u64{offset} + request.bytes <= block->shared_bytes)
-        return {isa::Space::Shared, offset, block->shared + offset, block};
+      if (u64{offset} + request.bytes <= context.block->shared_bytes) return Place::in_shared(*context.block, offset);
     } else if (window == Window::Global) {
       const Bounds& bounds = context.bounds(op, address);
       if (address < bounds.end && request.bytes <= bounds.end - address)
-        return {isa::Space::Global, address + bounds.shift, context.host(address + bounds.shift)};
+        return Place::in_global(context, address + bounds.shift);
     }
   }
-  return locate_slowly(op, context, lane, address, request);
+  return check_slowly(op, context, lane, address, request);
 }
 
-/// Tells the timing model.
-inline void report(Context& context, const Place& place, unsigned lane, u32 bytes) {
+Place locate_observed(const Op& op, Context& context, unsigned lane, Address address, const Request& request);
+
+/// Begins one lane's access: checks its address, and tells the observer.
+inline Place locate(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
+  if (context.reporter) [[unlikely]]
+    return locate_observed(op, context, lane, address, request);
+  return check_address(op, context, lane, address, request);
+}
+
+/// The timing model takes one space and one address for each lane, so the instruction chooses which place it gets.
+inline void report_to_timing(Context& context, const Place& place, unsigned lane, u32 bytes) {
   isa::Access& access = context.step->access;
   if (access.lanes == 0) {
     access.space = place.space;
@@ -102,16 +156,11 @@ inline void report(Context& context, const Place& place, unsigned lane, u32 byte
   access.addresses[lane] = place.address;
 }
 
-/// False if the value is not known before the edge.
-[[nodiscard]] bool read_place(Context& context, const Place& place, unsigned lane, std::span<std::byte> data);
-/// The place must not need the edge.
-void write_place(Context& context, const Place& place, unsigned lane, std::span<const std::byte> data);
-
 /// Up to 16 bytes for each lane, lane after lane.
 using LaneData = std::array<std::byte, 16 * warp_size>;
 
-/// Each lane's `request.bytes` at `pointer`. If they return false they have done nothing but report, and have
-/// arranged for `op` to be run again at the edge.
+/// Each lane's `request.bytes` at `pointer`. If they return false they have only told the timing model, and
+/// have arranged for `op` to be run again at the edge.
 [[nodiscard]] bool read_lanes(const Op& op, Context& context, LaneMask lanes, const Pointer& pointer,
                               const Request& request, LaneData& data);
 bool write_lanes(const Op& op, Context& context, LaneMask lanes, const Pointer& pointer, const Request& request,

@@ -5,6 +5,7 @@
 
 #include "engine/exec/instructions/atomic.h"
 #include "engine/exec/instructions/mbarrier.h"
+#include "support/check.h"
 
 namespace warpsight::exec {
 namespace {
@@ -50,7 +51,7 @@ void EdgeKeeper::find_active_contexts() {
   std::rotate(active_.begin(), active_.begin() + before_first, active_.end());
 }
 
-/// A counting sort, since a window has few cycles.
+/// Sorts all SMs' entries by cycle, and keeps the order of SMs within one. A window has few cycles, so it counts.
 void EdgeKeeper::order_entries() {
   Cycle first = never, last = 0;
   for (const Context* context : active_) {
@@ -83,6 +84,7 @@ void EdgeKeeper::apply_entry(Context& context, const WindowLog::Entry& entry) {
 }
 
 std::span<const isa::Wakeup> EdgeKeeper::settle(Cycle now, Findings& findings) {
+  WARPSIGHT_CHECK(!chip_.at_edge);
   ++edges_;
   chip_.at_edge = true;
   find_active_contexts();

@@ -73,13 +73,13 @@ void call_builtin(const Op& op, Context& context, LaneMask lanes) {
 void BuiltinCall::read(Address address, std::span<std::byte> data) const {
   const Place place =
       locate(op, context, lane, address, {Window::Generic, Verb::Load, static_cast<u32>(data.size()), 1});
-  static_cast<void>(read_place(context, place, lane, data));  // At the edge every value is known.
+  place.read_now(context, lane, data);
 }
 
 void BuiltinCall::write(Address address, std::span<const std::byte> data) const {
   const Place place =
       locate(op, context, lane, address, {Window::Generic, Verb::Store, static_cast<u32>(data.size()), 1});
-  write_place(context, place, lane, data);
+  place.write(context, lane, data);
 }
 
 std::string BuiltinCall::read_text(Address address) const {

@@ -47,7 +47,17 @@ void release(Warp& warp, const Barrier& barrier) {
 void release_if_complete(Block& block, Barrier& barrier) {
   if (barrier.arrived == 0 || barrier.arrived < (barrier.expected != 0 ? barrier.expected : block.live_warps)) return;
   const Barrier complete = std::exchange(barrier, {});
+  if (const auto& reporter = block.context().reporter) {
+    const auto name = static_cast<u32>(&barrier - block.barriers.data());
+    reporter->note_sync(block, {.kind = SyncEvent::Kind::BarrierComplete, .barrier = name, .warps = complete.waiting});
+  }
   for (const unsigned index : EachBit{complete.waiting}) release(block.warps()[index], complete);
+}
+
+void report_cluster_barrier(const Warp& warp, SyncEvent::Kind kind) {
+  if (const auto& reporter = warp.block->context().reporter) {
+    reporter->note_sync(warp, warp.waits_at, {.kind = kind, .lanes = warp.live, .count = warp.cluster_arrivals});
+  }
 }
 
 void tell_cluster(Context& context, const Warp& warp, bool exits) {
@@ -63,6 +73,10 @@ void arrive_at_block_barrier(Context& context, Warp& warp, const Op& op, unsigne
   if (name >= barriers_per_block || threads % warp_size != 0) {
     context.fail(op, lane, FaultKind::IllegalInstruction,
                  fmt::format("invalid barrier {} for {} threads", name, threads));
+  }
+  if (context.reporter) {
+    context.reporter->note_sync(warp, op.instruction,
+                                {.kind = SyncEvent::Kind::BarrierArrive, .lanes = warp.live, .barrier = name});
   }
   Barrier& barrier = warp.block->barriers[name];
   barrier.expected = threads / warp_size;
@@ -82,9 +96,12 @@ void arrive(Context& context, Warp& warp, const Op& op, unsigned lane) {
   warp.waits_at = op.instruction;
   if (action_of(op) == Action::ClusterArrive) {
     ++warp.cluster_arrivals;
+    report_cluster_barrier(warp, SyncEvent::Kind::ClusterArrive);
     tell_cluster(context, warp, false);
   } else if (action_of(op) == Action::ClusterWait) {
-    if (warp.block->cluster->phase < warp.cluster_arrivals) warp.state = Warp::State::AtClusterBarrier;
+    if (warp.block->cluster->phase >= warp.cluster_arrivals)
+      return report_cluster_barrier(warp, SyncEvent::Kind::ClusterLeave);
+    warp.state = Warp::State::AtClusterBarrier;
   } else {
     arrive_at_block_barrier(context, warp, op, lane);
   }
@@ -129,7 +146,9 @@ void apply(const ClusterEvent& event) {
   for (Block* block : cluster.blocks) {
     if (!block) continue;
     for (Warp& warp : block->warps()) {
-      if (warp.state == Warp::State::AtClusterBarrier) release(warp, {});
+      if (warp.state != Warp::State::AtClusterBarrier) continue;
+      report_cluster_barrier(warp, SyncEvent::Kind::ClusterLeave);
+      release(warp, {});
     }
   }
 }

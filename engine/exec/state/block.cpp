@@ -7,6 +7,7 @@
 #include "engine/exec/state/chip.h"
 #include "engine/exec/state/launch.h"
 #include "engine/exec/state/paths.h"
+#include "support/check.h"
 
 namespace warpsight::exec {
 namespace {
@@ -42,6 +43,8 @@ Block::~Block() { context_.chip.rows.exchange(storage_, 0); }
 
 void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   const isa::LaunchShape& shape = owner.shape();
+  WARPSIGHT_CHECK(launch == nullptr && index_in_launch < shape.grid.volume());
+  WARPSIGHT_CHECK(shape.warps_per_block() <= most_warps_in_block);
   launch = &owner;
   index = index_in_launch;
   sm = on_sm;
@@ -82,6 +85,7 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
     start_warp(warp, remaining >= warp_size ? all_lanes : lane_bit(static_cast<unsigned>(remaining)) - 1);
   }
   owner.place(*this);
+  if (context_.reporter) context_.reporter->note_sync(*this, {.kind = SyncEvent::Kind::BlockStart});
 }
 
 unsigned Block::slot_of(const Warp& warp) {
@@ -98,6 +102,8 @@ unsigned Block::slot_of(const Warp& warp) {
 }
 
 void Block::end() {
+  WARPSIGHT_CHECK(launch != nullptr);
+  if (context_.reporter) context_.reporter->note_sync(*this, {.kind = SyncEvent::Kind::BlockEnd});
   for (const unsigned slot : warp_slots) context_.chip.taken_warp_slots[sm][slot] = false;
   warp_slots.clear();
   if (cluster) cluster->blocks[rank] = nullptr;

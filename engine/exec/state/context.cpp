@@ -10,6 +10,7 @@ namespace warpsight::exec {
 Context::Context(Chip& owner, unsigned index, bool is_direct)
     : chip(owner), direct(is_direct), device_memory_(owner.memory.host(device_base)), index_(index) {
   step = &untimed_step;
+  if (ExecObserver* observer = owner.options.observer) reporter = std::make_unique<Reporter>(*this, *observer);
   banks_[static_cast<unsigned>(Bank::Scratch)] = reinterpret_cast<std::byte*>(scratch_.data());
 }
 
@@ -22,6 +23,7 @@ void Context::first_request_for_edge() {
 
 void Context::replay_at_edge(const Op& op, LaneMask lanes) {
   log.add_replay({.cycle = now, .kind = WindowLog::Kind::Replay, .lanes = lanes, .op = &op, .warp = warp});
+  if (reporter) reporter->forget(lanes);
   warp->state = Warp::State::AtEdge;
   warp->waits_at = op.instruction;
   ask_for_edge();

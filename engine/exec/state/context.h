@@ -8,6 +8,7 @@
 #include "engine/exec/code/code.h"
 #include "engine/exec/fault.h"
 #include "engine/exec/state/barriers.h"
+#include "engine/exec/state/reporter.h"
 #include "engine/exec/state/window_log.h"
 #include "engine/isa/grid.h"
 
@@ -80,15 +81,15 @@ class alignas(64) Context {
     }
   }
 
-  /// Makes the warp wait, and runs `op` again at the edge, with `direct` set. For what reaches beyond the SM and is
-  /// rare.
+  /// Makes the warp wait, and runs `op` again for `lanes` at the window's edge, with `direct` set. For the rare
+  /// instructions that cannot be finished without seeing what other SMs have done.
   void replay_at_edge(const Op& op, LaneMask lanes);
   /// There is something here for the next edge.
   void ask_for_edge() {
     if (!asked_for_edge) first_request_for_edge();
   }
 
-  /// The warp read `address` in a way that could see another thread's signal.
+  /// The warp read `address` as a loop that waits for another thread would: by a volatile load or an atomic, say.
   void note_poll(const Op& op, Address address) const {
     warp->poll_signature = (warp->poll_signature * 31 + static_cast<u32>(address)) | 1;
     warp->polls_at = op.instruction;
@@ -131,6 +132,7 @@ class alignas(64) Context {
   bool asked_for_edge = false;
   bool spinning = false;  ///< The warp polls in vain; a run with no timing should turn to another.
   Rendezvous* rendezvous = nullptr;
+  std::unique_ptr<Reporter> reporter;  ///< Null unless the machine has an ExecObserver.
   WindowLog log;
 
   u64 block_events = 0;  ///< Starts and ends, which show progress.

@@ -38,8 +38,8 @@ void check_texts(std::span<const PtxText> texts, bool complete) {
   }
 }
 
-LoadedKernel::LoadedKernel(LoadedModule& module, lower::Program program, bool vectors)
-    : module_(module), program_(std::move(program)), code_(decode(program_, module, vectors)) {}
+LoadedKernel::LoadedKernel(LoadedModule& module, lower::Program program, DecodeOptions options)
+    : module_(module), program_(std::move(program)), code_(decode(program_, module, options)) {}
 
 const Module& LoadedKernel::module() const { return module_; }
 
@@ -116,7 +116,9 @@ const Kernel* LoadedModule::kernel(std::string_view name, std::optional<u32> reg
   lower::Program program =
       lower::lower_kernel(*ptx_, name, {chip_.options.optimize, chip_.options.architecture, registers});
   program.machine.code_address = chip_.reserve_code(program.instructions.size());
-  auto loaded = std::make_unique<LoadedKernel>(*this, std::move(program), chip_.options.vectors);
+  auto loaded = std::make_unique<LoadedKernel>(
+      *this, std::move(program),
+      DecodeOptions{.vectors = chip_.options.vectors, .observed = chip_.options.observer != nullptr});
   return (kernels_[std::string{name}] = std::move(loaded)).get();
 }
 

@@ -23,7 +23,7 @@ inline constexpr u64 first_reference_type = u64{1} << 61;
 
 class LoadedKernel final : public Kernel {
  public:
-  LoadedKernel(LoadedModule& module, lower::Program program, bool vectors);
+  LoadedKernel(LoadedModule& module, lower::Program program, DecodeOptions options);
 
   const lower::Program& program() const override { return program_; }
   const Module& module() const override;

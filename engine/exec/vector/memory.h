@@ -91,7 +91,7 @@ void load_quickly(const Op& op, Context& context, LaneMask lanes) {
     return load<bytes>(op, context, lanes);
   }
   if (form.polls) context.note_poll(op, address_in(context, pointer_of(op), first_lane(lanes)));
-  report_survey(context, survey, lanes, bytes);
+  begin_access(context, survey, lanes, Verb::Load, bytes);
   Vectors rows[count];  // NOLINT(modernize-avoid-c-arrays)
   fetch_words<bytes>(survey, lanes, rows);
   if (bytes < 4 || form.part_bytes < 4 || form.widens) return extend_parts(op, context, lanes, rows);
@@ -164,7 +164,7 @@ void store_quickly(const Op& op, Context& context, LaneMask lanes) {
       (context.direct && survey.space == isa::Space::Global && !context.chip.memory_changed)) {
     return store<bytes>(op, context, lanes);
   }
-  report_survey(context, survey, lanes, bytes);
+  begin_access(context, survey, lanes, Verb::Store, bytes);
   std::array<Row, 2> packed;
   const bool packs = bytes <= 8 && form.parts > count;
   if (packs) pack_parts(op, context, packed.data());
@@ -192,7 +192,7 @@ inline void word_atomic_quickly(const Op& op, Context& context, LaneMask lanes) 
   }
   const bool returns = !atomic.results.empty(), global = survey.space == isa::Space::Global;
   if (returns) context.note_poll(op, address_in(context, atomic.pointer, first_lane(lanes)));
-  report_survey(context, survey, lanes, 4);
+  begin_access(context, survey, lanes, Verb::Atomic, 4);
   const u32* operands = context.row(atomic.sources[0]);
   if (global && !context.direct) {
     std::memcpy(log_atomic(op, context, lanes, context.step->access.addresses, {survey.begin, survey.end}), operands,
@@ -222,7 +222,8 @@ void copy_to_shared_quickly(const Op& op, Context& context, LaneMask lanes) {
       meets_pending_stores(context, from, bytes)) {
     return copy_to_shared<bytes>(op, context, lanes);
   }
-  report_survey(context, from, reading, bytes);
+  show_to_observer(context, to, lanes, Verb::Store, bytes);
+  begin_access(context, from, reading, Verb::Load, bytes);
   for (const unsigned lane : EachBit{reading})
     std::memcpy(to.data + to.offsets.lane[lane], from.data + from.offsets.lane[lane], bytes);
   for (const unsigned lane : EachBit{lanes & ~reading}) std::memset(to.data + to.offsets.lane[lane], 0, bytes);

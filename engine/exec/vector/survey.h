@@ -96,7 +96,15 @@ HWY_INLINE bool take_survey(const Op& op, Context& context, LaneMask lanes, cons
   return survey.begin % bytes == 0;
 }
 
-HWY_INLINE void report_survey(Context& context, const Survey& survey, LaneMask lanes, unsigned bytes) {
+HWY_INLINE void show_to_observer(Context& context, const Survey& survey, LaneMask lanes, Verb verb, unsigned bytes) {
+  if (context.reporter) [[unlikely]] {
+    context.reporter->note_warp({survey.space, verb, bytes, context.block->rank}, lanes, survey.begin, survey.offsets);
+  }
+}
+
+/// Begins the access, once it is certain not to go to a general handler: tells the observer and the timing model.
+HWY_INLINE void begin_access(Context& context, const Survey& survey, LaneMask lanes, Verb verb, unsigned bytes) {
+  show_to_observer(context, survey, lanes, verb, bytes);
   if (context.direct) return;
   isa::Access& access = context.step->access;
   access.space = survey.space;
@@ -108,7 +116,8 @@ HWY_INLINE void report_survey(Context& context, const Survey& survey, LaneMask l
   }
 }
 
-/// Returns whether a reported access is to whole rows of local memory. Any other there becomes a scattered one.
+/// After `begin_access`: whether it is to whole rows of local memory. For any other access to local memory, this turns
+/// the offsets into those of the interleaved rows.
 template <unsigned bytes>
 HWY_INLINE bool takes_local_rows(Survey& survey) {
   if (survey.space != isa::Space::Local) return false;

@@ -88,11 +88,12 @@ HWY_FLATTEN inline void read_flat_texture_quickly(const Op& op, Context& context
   const bool has_words = image.channel_bytes == 4 && !texture.normalized_values;
   const Bytes bytes = image.row_bytes * (image.height - 1) + Bytes{image.width} * image.texel_bytes();
   const u32* second = read.image.coordinates.size() > 1 ? context.row(read.image.coordinates[1]) : zeros.lane.data();
+  // `filter_floats` keeps only each lane's last texel, and an observer needs them all.
   const bool is_simple = is_uniform(context.row(read.image.handle.low), lanes) &&
                          is_uniform(context.row(read.image.handle.high), lanes) && texture.mipmapping.levels <= 1 &&
                          texture.first_layer == 0 && image.width != 0 && bytes <= INT32_MAX &&
                          image.address + bytes <= context.bounds(op, image.address).end &&
-                         (!filters || (has_words && image.format == Image::Format::Float));
+                         (!filters || (has_words && image.format == Image::Format::Float && !context.reporter));
   AxisTaps x, y;
   if (!is_simple || (find_taps(context.row(read.image.coordinates[0]), read.whole, texture, 0, x) & lanes) != 0 ||
       (find_taps(second, read.whole, texture, 1, y) & lanes) != 0) {
@@ -110,7 +111,7 @@ HWY_FLATTEN inline void read_flat_texture_quickly(const Op& op, Context& context
       channels[channel][at] = fetch_eight(survey.data + 4 * channel, &survey.offsets.lane[at]);
     }
   }
-  report_survey(context, survey, lanes, image.texel_bytes());
+  begin_access(context, survey, lanes, Verb::Load, image.texel_bytes());
   context.set_predicate(read.resident, lanes, all_lanes);
   for (unsigned i = 0; has_words && i < read.results.size(); ++i) {
     write_row(context.row(read.results[i]), lanes, i < image.channels ? channels[i] : read_row(zeros.lane.data()));
