@@ -13,7 +13,7 @@ namespace warpsight::device {
 namespace {
 
 exec::MachineOptions machine_options(const config::GpuConfig& config, const DeviceOptions& options, Library& library) {
-  const auto occupancy = [&config, &library](const exec::Kernel& kernel, unsigned threads, Bytes shared_bytes) {
+  const auto occupancy = [&config, &library](const exec::CompiledKernel& kernel, unsigned threads, Bytes shared_bytes) {
     const KernelTraits& traits = library.kernel(kernel).traits;
     return config::occupancy(config, {threads, traits.registers, shared_bytes, {}, traits.barriers}).blocks_per_sm;
   };

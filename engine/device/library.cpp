@@ -42,12 +42,12 @@ std::vector<const LoadedKernel*> Library::kernels_of(const exec::Module& module)
 const LoadedKernel* Library::kernel(exec::Module& module, std::string_view mangled_name) {
   const RegisterCounts& counts = modules_.at(&module).registers;
   const auto real = counts.find(mangled_name);
-  const exec::Kernel* found =
+  const exec::CompiledKernel* found =
       module.kernel(mangled_name, real == counts.end() ? std::nullopt : std::optional{real->second});
   return found == nullptr ? nullptr : &kernel(*found);
 }
 
-const LoadedKernel& Library::kernel(const exec::Kernel& kernel) {
+const LoadedKernel& Library::kernel(const exec::CompiledKernel& kernel) {
   Contents& module = modules_.at(&kernel.module());
   LoadedKernel& loaded = module.kernels[&kernel];
   if (loaded.kernel != nullptr) return loaded;
@@ -65,7 +65,7 @@ const LoadedKernel& Library::kernel(const exec::Kernel& kernel) {
   return loaded;
 }
 
-KernelTraits Library::traits(const exec::Kernel& kernel, std::uint32_t registers) const {
+KernelTraits Library::traits(const exec::CompiledKernel& kernel, std::uint32_t registers) const {
   const lower::Program& program = kernel.program();
   const Bytes shared_limit = config_.max_shared_per_block();
   KernelTraits traits{.ptx_architecture = kernel.module().architecture(),
@@ -120,7 +120,7 @@ std::vector<std::string> Library::take_caveats(const LoadedKernel& kernel) {
   return caveats;
 }
 
-KernelCode Library::describe(const exec::Kernel& kernel) {
+KernelCode Library::describe(const exec::CompiledKernel& kernel) {
   const lower::Program& program = kernel.program();
   KernelCode code{program.name, demangle(program.name), program.local_bytes, {program.files}};
   for (std::size_t index = 0; index < program.instructions.size(); ++index) {

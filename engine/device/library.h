@@ -20,7 +20,7 @@ using RegisterCounts = std::map<std::string, std::uint32_t, std::less<>>;
 
 /// A PTX kernel that is ready to launch.
 struct LoadedKernel {
-  const exec::Kernel* kernel = nullptr;
+  const exec::CompiledKernel* kernel = nullptr;
   KernelTraits traits;  ///< With the most dynamic shared memory that it could opt in to.
   KernelCode code;
   std::vector<std::string> parameter_names;  ///< From its source; empty if that is not at hand.
@@ -39,10 +39,10 @@ class Library {
 
   /// Null if the module has no such kernel. Throws InputError if it cannot be lowered.
   const LoadedKernel* kernel(exec::Module& module, std::string_view mangled_name);
-  const LoadedKernel& kernel(const exec::Kernel& kernel);
+  const LoadedKernel& kernel(const exec::CompiledKernel& kernel);
 
   /// The limits on launching `kernel` if each thread has this many registers.
-  KernelTraits traits(const exec::Kernel& kernel, std::uint32_t registers) const;
+  KernelTraits traits(const exec::CompiledKernel& kernel, std::uint32_t registers) const;
 
   /// Where the kernel is not what the GPU's card would run, as far as no kernel before it had the same caveat.
   std::vector<std::string> take_caveats(const LoadedKernel& kernel);
@@ -52,11 +52,11 @@ class Library {
  private:
   struct Contents {
     RegisterCounts registers;
-    std::unordered_map<const exec::Kernel*, LoadedKernel> kernels;
+    std::unordered_map<const exec::CompiledKernel*, LoadedKernel> kernels;
     std::map<std::string, ParameterNames> parameter_names;  ///< By source file.
   };
 
-  KernelCode describe(const exec::Kernel& kernel);
+  KernelCode describe(const exec::CompiledKernel& kernel);
 
   const config::GpuConfig& config_;
   exec::Machine& machine_;

@@ -16,12 +16,12 @@ constexpr u64 rounds_between_looks = 8;
 }  // namespace
 
 struct Machine::State {
-  explicit State(const MachineOptions& options) : chip(options) {}
+  explicit State(const MachineOptions& options) : device(options) {}
 
   /// Each SM remembers the bounds of the buffers that it used last. After a free, those may be wrong.
   void notice_frees() {
-    if (std::exchange(generation, chip.memory.generation()) == chip.memory.generation()) return;
-    for (const auto& context : chip.contexts) {
+    if (std::exchange(generation, device.memory.generation()) == device.memory.generation()) return;
+    for (const auto& context : device.contexts) {
       if (context) context->forget_bounds();
     }
   }
@@ -29,17 +29,17 @@ struct Machine::State {
   /// Returns whether there is a hang.
   bool look_for_hang() {
     prover.look();
-    if (auto suspicion = prover.take_suspicion()) findings.warnings.push_back(std::move(*suspicion));
+    if (auto suspicion = prover.take_suspicion()) diagnostics.warnings.push_back(std::move(*suspicion));
     return prover.proved();
   }
 
-  bool has_news() const { return findings.fault || !chip.device_calls.empty(); }
+  bool needs_attention() const { return diagnostics.fault || !device.device_calls.empty(); }
 
-  Chip chip;
+  DeviceState device;
   std::unordered_map<const Module*, std::unique_ptr<LoadedModule>> modules;
-  EdgeKeeper edges{chip};
-  HangProver prover{chip};
-  Findings findings;
+  EdgeApplier edges{device};
+  HangProver prover{device};
+  Diagnostics diagnostics;
   u64 generation = 0;
   u64 rounds = 0;
   Cycle next_look = 0;
@@ -48,54 +48,54 @@ struct Machine::State {
 Machine::Machine(const MachineOptions& options) : state_(std::make_unique<State>(options)) {}
 Machine::~Machine() = default;
 
-DeviceMemory& Machine::memory() { return state_->chip.memory; }
-Limits& Machine::limits() { return state_->chip.limits; }
+DeviceMemory& Machine::memory() { return state_->device.memory; }
+Limits& Machine::limits() { return state_->device.limits; }
 
 Module& Machine::load_module(std::vector<PtxText> texts) {
-  auto module = std::make_unique<LoadedModule>(state_->chip, std::move(texts));
+  auto module = std::make_unique<LoadedModule>(state_->device, std::move(texts));
   Module& loaded = *module;
   state_->modules[&loaded] = std::move(module);
   return loaded;
 }
 
 void Machine::unload_module(const Module& module) {
-  Chip& chip = state_->chip;
+  DeviceState& device = state_->device;
   WARPSIGHT_CHECK(state_->modules.contains(&module));
   const LoadedModule& loaded = *state_->modules.at(&module);
-  for (const Address address : loaded.variable_addresses()) chip.constant_variables.erase(address);
-  std::erase_if(chip.prepared_launches, [&](const auto& entry) { return &entry.second.kernel->module() == &module; });
+  for (const Address address : loaded.variable_addresses()) device.constant_variables.erase(address);
+  std::erase_if(device.prepared_launches, [&](const auto& entry) { return &entry.second.kernel->module() == &module; });
   // Warnings are remembered by the address of their Op, which a later module may reuse.
-  std::erase_if(state_->findings.warned, [&](const Op* op) { return loaded.holds(op); });
-  for (const auto& context : chip.contexts) {
+  std::erase_if(state_->diagnostics.warned, [&](const Op* op) { return loaded.holds(op); });
+  for (const auto& context : device.contexts) {
     if (context) context->forget_warnings();
   }
   state_->modules.erase(&module);
 }
 
 std::uint64_t Machine::create_texture(const Texture& texture) {
-  state_->chip.textures.push_back(texture);
-  return state_->chip.textures.size();
+  state_->device.textures.push_back(texture);
+  return state_->device.textures.size();
 }
 
 std::shared_ptr<Launch> Machine::make_launch(LaunchRequest request) {
   state_->notice_frees();
-  return std::make_shared<RunningLaunch>(state_->chip, std::move(request));
+  return std::make_shared<RunningLaunch>(state_->device, std::move(request));
 }
 
 Machine::Progress Machine::run(Launch& launch, std::uint64_t warp_instructions, Cycle& now) {
   State& state = *state_;
   state.notice_frees();
-  UntimedRun run{state.chip, static_cast<RunningLaunch&>(launch)};
+  UntimedRun run{state.device, static_cast<RunningLaunch&>(launch)};
   try {
-    for (u64 done = 0; !run.finished() && done < warp_instructions && !state.findings.fault;) {
+    for (u64 done = 0; !run.finished() && done < warp_instructions && !state.diagnostics.fault;) {
       done += std::max<u64>(run.round(now), 1);
-      if ((++state.rounds % rounds_between_looks == 0 && state.look_for_hang()) || state.has_news()) break;
+      if ((++state.rounds % rounds_between_looks == 0 && state.look_for_hang()) || state.needs_attention()) break;
     }
   } catch (const WarpFaulted&) {
     // The context has the fault.
   }
-  state.chip.memory.host_pages().flush();
-  state.findings.take_from(state.chip.untimed_context());
+  state.device.memory.host_pages().flush();
+  state.diagnostics.take_from(state.device.untimed_context());
   if (!run.finished()) return Progress::Unfinished;
   state.prover.restart();
   return Progress::Finished;
@@ -104,9 +104,9 @@ Machine::Progress Machine::run(Launch& launch, std::uint64_t warp_instructions, 
 isa::Environment::Edge Machine::at_edge(Cycle now) {
   State& state = *state_;
   state.notice_frees();
-  Edge edge{state.edges.settle(now, state.findings)};
-  if (ExecObserver* observer = state.chip.options.observer) observer->edge(now);
-  edge.needs_attention = state.has_news();
+  Edge edge{state.edges.settle(now, state.diagnostics)};
+  if (ExecObserver* observer = state.device.options.observer) observer->edge(now);
+  edge.needs_attention = state.needs_attention();
   if (now >= state.next_look) {
     state.next_look = now + cycles_between_looks;
     edge.needs_attention |= state.look_for_hang();
@@ -114,20 +114,20 @@ isa::Environment::Edge Machine::at_edge(Cycle now) {
   return edge;
 }
 
-const std::optional<Fault>& Machine::fault() const { return state_->findings.fault; }
+const std::optional<Fault>& Machine::fault() const { return state_->diagnostics.fault; }
 
 void Machine::forget_fault() {
-  state_->findings.fault.reset();
+  state_->diagnostics.fault.reset();
   state_->prover.restart();
 }
 
 void Machine::abandon(Launch& launch) {
-  Chip& chip = state_->chip;
+  DeviceState& device = state_->device;
   auto& running = static_cast<RunningLaunch&>(launch);
   running.abandoned = true;
   for (Block* block : std::exchange(running.untimed.resident, {})) block->end();
   running.untimed.next_block = running.shape().grid.volume();
-  for (const auto& context : chip.contexts) {
+  for (const auto& context : device.contexts) {
     if (!context) continue;
     for (const auto& block : context->blocks()) {
       if (block->launch == &running) block->abandon();
@@ -135,20 +135,20 @@ void Machine::abandon(Launch& launch) {
   }
 }
 
-Address Machine::device_heap() const { return state_->chip.device_heap.address(); }
+Address Machine::device_heap() const { return state_->device.device_heap.address(); }
 
-std::vector<DeviceCall> Machine::take_device_calls() { return std::exchange(state_->chip.device_calls, {}); }
+std::vector<DeviceCall> Machine::take_device_calls() { return std::exchange(state_->device.device_calls, {}); }
 
 bool Machine::stuck() const { return state_->prover.proved(); }
 
 void Machine::declare_hang(Cycle now) {
-  if (!fault()) state_->findings.fault = Fault{FaultKind::Hang, now, {}, state_->prover.waiting_warps()};
+  if (!fault()) state_->diagnostics.fault = Fault{FaultKind::Hang, now, {}, state_->prover.waiting_warps()};
 }
 
 void Machine::memory_changed() { state_->prover.restart(); }
 
-std::string Machine::take_output() { return std::exchange(state_->chip.output, {}); }
+std::string Machine::take_output() { return std::exchange(state_->device.output, {}); }
 
-std::vector<std::string> Machine::take_warnings() { return std::exchange(state_->findings.warnings, {}); }
+std::vector<std::string> Machine::take_warnings() { return std::exchange(state_->diagnostics.warnings, {}); }
 
 }  // namespace warpsight::exec

@@ -39,14 +39,14 @@ struct Variable {
 class ExecObserver;
 class Module;
 
-/// An entry point, lowered and decoded. It lives as long as its module.
-class Kernel {
+/// A kernel's code, lowered and decoded so that it can be launched. It lives as long as its module.
+class CompiledKernel {
  public:
   virtual const lower::Program& program() const = 0;
   virtual const Module& module() const = 0;
 
  protected:
-  ~Kernel() = default;
+  ~CompiledKernel() = default;
 };
 
 /// Linked PTX with its variables in device memory.
@@ -58,7 +58,7 @@ class Module {
   virtual unsigned architecture() const = 0;
   /// Null if there is none. The first call for a name lowers and decodes it, and throws InputError for what it cannot.
   /// `registers` is the real assembler's count, if a cubin gives it.
-  virtual const Kernel* kernel(std::string_view name, std::optional<std::uint32_t> registers = {}) = 0;
+  virtual const CompiledKernel* kernel(std::string_view name, std::optional<std::uint32_t> registers = {}) = 0;
   /// A `.global` or `.const` variable.
   virtual std::optional<Variable> variable(std::string_view name) const = 0;
   virtual std::vector<Address> variable_addresses() const = 0;
@@ -75,7 +75,7 @@ class Module {
 
 struct LaunchRequest {
   KernelId id = 0;
-  const Kernel* kernel = nullptr;
+  const CompiledKernel* kernel = nullptr;
   isa::LaunchShape shape;             ///< `shared_bytes` is the static and the dynamic size together.
   std::vector<std::byte> parameters;  ///< Laid out as lower::Program::parameters says.
   bool explicit_cluster = false;      ///< The launch or the kernel gave a size, if only 1.
@@ -118,7 +118,7 @@ struct MachineOptions {
   bool vectors = true;         ///< Whether to use AVX2 where the host has it. It never changes a result.
   Bytes memory_bytes = 80_GiB;
   /// How many blocks of a kernel fit on an SM, given their threads and all their shared bytes.
-  std::function<unsigned(const Kernel&, unsigned, Bytes)> occupancy;
+  std::function<unsigned(const CompiledKernel&, unsigned, Bytes)> occupancy;
   std::map<int, int> attributes;  ///< What cudaDeviceGetAttribute answers in a kernel.
   unsigned warps_per_sm = 64;
   /// Told of every access and synchronization (observer.h), if not null. It must outlive the Machine.
@@ -182,7 +182,7 @@ class Machine final : public isa::Environment {
   /// Memory was, or may have been, changed from outside: the proof starts again.
   void memory_changed();
 
-  /// What `printf` wrote, and failed assertions are in `fault`.
+  /// What `printf` wrote. The text of a failed assertion is in `fault` instead.
   std::string take_output();
   /// "FILE:LINE: ...", each once for its instruction.
   std::vector<std::string> take_warnings();

@@ -6,6 +6,7 @@
 #include "engine/lower/back/back.h"
 #include "engine/lower/front/translate.h"
 #include "engine/lower/passes/passes.h"
+#include "support/check.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -53,7 +54,7 @@ void transform(Routine& routine, const ptx::AssemblerOptions& assembler, unsigne
   if (optimizes) optimize_instructions(routine, registers);
 }
 
-/// One that is named by a register may be any.
+/// One more than the highest barrier number. A barrier whose number is in a register may be any of the 16.
 std::uint32_t barriers_used(const Routine& routine) {
   constexpr std::uint64_t all = 16;
   std::uint64_t count = 0;
@@ -141,6 +142,7 @@ Program lower_kernel(const ptx::Module& module, std::string_view name, const Opt
     mark_reconvergence(routine);
   }
   emit_program(routines, calls, module, program);
+  WARPSIGHT_CHECK(!program.instructions.empty() && program.instructions.size() == program.machine.instructions.size());
   return program;
 }
 

@@ -146,9 +146,9 @@ class Decoder {
   u32 index_ = 0;
   Effect effect_ = Effect::Pure;  ///< The instruction's strongest so far.
   const lower::Operation* operation_ = nullptr;
-  std::size_t first_op_ = 0;  ///< The operation's.
+  std::size_t first_op_ = 0;  ///< The current operation's first, in Code::ops.
   Ref guard_ = always;
-  u64 taken_ = 0;  ///< A bit for each modifier.
+  u64 taken_ = 0;  ///< Bit N is set once the operation's modifier N is taken.
   u32 scratch_used_ = 0, scratch_predicates_used_ = 0, spare_rows_used_ = 0;
 };
 

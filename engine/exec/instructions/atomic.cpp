@@ -4,7 +4,7 @@
 
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/instructions/mbarrier.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 namespace {
@@ -119,7 +119,7 @@ std::byte* log_atomic(const Op& op, Context& context, LaneMask lanes, const Lane
                                .kind = WindowLog::Kind::Atomic,
                                .bytes = static_cast<u8>(atomic.request.bytes),
                                .lanes = lanes,
-                               .tenancy = context.block->tenancy,
+                               .reuse_count = context.block->reuse_count,
                                .op = &op,
                                .warp = context.warp};
   if (!atomic.results.empty()) ++context.warp->pending_results;
@@ -130,14 +130,14 @@ std::byte* log_atomic(const Op& op, Context& context, LaneMask lanes, const Lane
 void finish_atomic(Context& context, const WindowLog::Entry& entry) {
   const auto& atomic = entry.op->details<Atomic>();
   Warp& warp = *entry.warp;
-  const bool returns = !atomic.results.empty() && warp.block->tenancy == entry.tenancy;
+  const bool returns = !atomic.results.empty() && warp.block->reuse_count == entry.reuse_count;
   if (returns) {
     context.enter(warp);
     --warp.pending_results;
   }
   const LaneAddresses& addresses = context.log.addresses(entry);
   const std::byte* operands = context.log.data(entry);
-  DeviceMemory& memory = context.chip.memory;
+  DeviceMemory& memory = context.device.memory;
   if (atomic.loops[1] && entry.end - entry.begin <= UINT32_MAX &&
       !memory.host_pages().may_shadow(entry.begin, entry.end)) {
     Row offsets;

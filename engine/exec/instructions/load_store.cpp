@@ -2,7 +2,7 @@
 
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/instructions/mbarrier.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 

@@ -5,7 +5,7 @@
 #include "engine/exec/code/lanewise.h"
 #include "engine/exec/instructions/atomic.h"
 #include "engine/exec/instructions/families.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 namespace {
@@ -218,7 +218,7 @@ void arrive_after_copies(const Op& op, Context& context, LaneMask lanes) {
 }  // namespace
 
 void signal_when_done(const Op& op, Context& context, unsigned lane, Address address, Window window, Signal signal) {
-  if (context.chip.at_edge) return;  // The instruction is being run again, and did this the first time.
+  if (context.device.at_edge) return;  // The instruction is being run again, and did this the first time.
   const Place place = find_mbarrier<check_address>(op, context, lane, address, window);
   signal.offset = static_cast<u32>(place.address);
   signal.rank = rank_of(context, static_cast<u32>(address));

@@ -5,7 +5,7 @@
 #include "engine/exec/code/lanewise.h"
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/numeric/primitives.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 #include "engine/exec/state/launch.h"
 
 namespace warpsight::exec {
@@ -19,7 +19,7 @@ const isa::LaunchShape& shape_in(const Context& context) { return context.block-
 
 u64 read_cycles(const Context& context, unsigned /*axis*/) { return context.now; }
 u64 read_nanoseconds(const Context& context, unsigned /*axis*/) {
-  return static_cast<u64>(static_cast<double>(context.now) * 1e9 / context.chip.options.core_hz);
+  return static_cast<u64>(static_cast<double>(context.now) * 1e9 / context.device.options.core_hz);
 }
 
 struct UniformRegister {
@@ -34,9 +34,9 @@ const auto uniform_registers = std::to_array<UniformRegister>({
   {"%ntid", [](const Context& c, unsigned axis) -> u64 { return along(shape_in(c).block, axis); }},
   {"%nctaid", [](const Context& c, unsigned axis) -> u64 { return along(shape_in(c).grid, axis); }},
   {"%warpid", [](const Context& c, unsigned) -> u64 { return c.block->slot_of(*c.warp); }},
-  {"%nwarpid", [](const Context& c, unsigned) -> u64 { return c.chip.options.warps_per_sm; }},
+  {"%nwarpid", [](const Context& c, unsigned) -> u64 { return c.device.options.warps_per_sm; }},
   {"%smid", [](const Context& c, unsigned) -> u64 { return c.block->sm; }},
-  {"%nsmid", [](const Context& c, unsigned) -> u64 { return c.chip.options.sm_count; }},
+  {"%nsmid", [](const Context& c, unsigned) -> u64 { return c.device.options.sm_count; }},
   {"%gridid", [](const Context& c, unsigned) -> u64 { return c.block->launch->request().id + 1; }},
   {"%clusterid", [](const Context& c, unsigned axis) -> u64 { return along(c.block->id, axis) / along(shape_in(c).cluster, axis); }},
   {"%nclusterid", [](const Context& c, unsigned axis) -> u64 { return along(c.block->launch->clusters(), axis); }},

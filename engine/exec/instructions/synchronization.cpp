@@ -2,7 +2,7 @@
 
 #include "engine/exec/instructions/collective.h"
 #include "engine/exec/instructions/families.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 void sleep_for(const Op& op, Context& context, LaneMask lanes) {
   constexpr u32 longest_nanoseconds = 1'000'000;
   const u32 nanoseconds = std::min(context.row(op.operands[0])[first_lane(lanes)], longest_nanoseconds);
-  context.step->sleep_cycles = static_cast<Cycles>(nanoseconds * context.chip.options.core_hz / 1e9);
+  context.step->sleep_cycles = static_cast<Cycles>(nanoseconds * context.device.options.core_hz / 1e9);
   if (context.direct) context.now += context.step->sleep_cycles;
 }
 

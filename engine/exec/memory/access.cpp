@@ -4,7 +4,7 @@
 
 #include <system_error>
 
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 #include "engine/exec/state/launch.h"
 
 namespace warpsight::exec {
@@ -21,7 +21,7 @@ constexpr std::string_view space_words(Window window) {
 }
 
 /// An access that is being checked, with the ways to say what is wrong with it.
-struct Culprit {
+struct CheckedAccess {
   const Op& op;
   Context& context;
   unsigned lane;
@@ -41,7 +41,7 @@ struct Culprit {
   /// For an overrun that the card would not notice: a warning, or with `strict` a fault.
   template <class Describe>
   void overrun(std::string_view space, Describe describe) const {
-    if (context.chip.options.strict) fail(FaultKind::IllegalAddress, space, describe());
+    if (context.device.options.strict) fail(FaultKind::IllegalAddress, space, describe());
     if (!context.has_warned(op)) context.warn(op, lane_bit(lane), text(space, describe()) + "; a real card hides this");
   }
 };
@@ -61,22 +61,22 @@ std::string relative_to_nearest(const DeviceMemory& memory, Address address, Byt
                                           : fmt::format("{} bytes into {}", address - nearest->address, buffer);
 }
 
-void require_access(const Culprit& at, const Mapping& mapping) {
+void require_access(const CheckedAccess& at, const Mapping& mapping) {
   if (mapping.access == Mapping::Access::None)
     at.fail(FaultKind::IllegalAddress, "", "in a mapping that cuMemSetAccess has not opened");
   if (mapping.access == Mapping::Access::Read && at.request.verb != Verb::Load)
     at.fail(FaultKind::IllegalAddress, "", "in memory that is mapped for reading only");
 }
 
-Place locate_virtual(const Culprit& at) {
-  const Mapping* mapping = at.context.chip.memory.virtual_memory().find(at.address);
+Place locate_virtual(const CheckedAccess& at) {
+  const Mapping* mapping = at.context.device.memory.virtual_memory().find(at.address);
   if (mapping == nullptr) at.fail(FaultKind::IllegalAddress, "", "a virtual address where no memory is mapped");
   if (at.request.bytes > mapping->end - at.address) at.fail(FaultKind::IllegalAddress, "", "across a mapping's end");
   require_access(at, *mapping);
   return {isa::Space::Global, mapping->translate(at.address), at.context.host(mapping->translate(at.address))};
 }
 
-Place locate_on_host(const Culprit& at, const Registration& range) {
+Place locate_on_host(const CheckedAccess& at, const Registration& range) {
   constexpr Bytes fetch_bytes = 512, widest_plain_store = 16;
   const Mapping& mapping = range.mapping;
   if (range.refusal != 0) {
@@ -104,12 +104,12 @@ Place locate_on_host(const Culprit& at, const Registration& range) {
                         round_up(end, fetch_bytes)};
   const bool reads = at.request.verb != Verb::Store || at.request.is_piece || at.request.bytes > widest_plain_store;
   if (reads && std::exchange(context.last_fetch, fetch) != fetch)
-    context.chip.memory.refresh(mapping.translate(fetch.begin), fetch.end - fetch.begin);
+    context.device.memory.refresh(mapping.translate(fetch.begin), fetch.end - fetch.begin);
   return {isa::Space::Global, mapping.translate(at.address), context.host(mapping.translate(at.address))};
 }
 
-Place locate_global(const Culprit& at, isa::Space space) {
-  DeviceMemory& memory = at.context.chip.memory;
+Place locate_global(const CheckedAccess& at, isa::Space space) {
+  DeviceMemory& memory = at.context.device.memory;
   if (is_virtual(at.address)) return locate_virtual(at);
   if (const Registration* range = memory.host_pages().find(at.context.block->launch->request().process, at.address))
     return locate_on_host(at, *range);
@@ -123,7 +123,7 @@ Place locate_global(const Culprit& at, isa::Space space) {
   return {space, at.address, at.context.host(at.address)};
 }
 
-Place locate_shared(const Culprit& at) {
+Place locate_shared(const CheckedAccess& at) {
   constexpr std::string_view space = space_words(Window::Shared);
   Block* block = at.context.block;
   auto offset = static_cast<u32>(at.address);
@@ -148,7 +148,7 @@ Place locate_shared(const Culprit& at) {
   return {isa::Space::RemoteShared, offset, block->shared + offset, block};
 }
 
-Place locate_local(const Culprit& at) {
+Place locate_local(const CheckedAccess& at) {
   constexpr std::string_view space = space_words(Window::Local);
   const RunningLaunch& launch = *at.context.block->launch;
   const u64 end = u64{static_cast<u32>(at.address)} + at.request.bytes;
@@ -168,7 +168,7 @@ Place locate_local(const Culprit& at) {
   return {isa::Space::Local, static_cast<u32>(at.address)};
 }
 
-Place locate_parameter(const Culprit& at) {
+Place locate_parameter(const CheckedAccess& at) {
   constexpr std::string_view space = space_words(Window::Parameter);
   RunningLaunch& launch = *at.context.block->launch;
   const auto offset = static_cast<u32>(at.address);
@@ -207,20 +207,20 @@ bool take_memory_hints(Decoder& d) {
 }
 
 AddressSpace address_space(const Context& context) {
-  return {context.chip.memory, context.block->launch->request().process};
+  return {context.device.memory, context.block->launch->request().process};
 }
 
 bool is_constant_variable(const Context& context, Address address) {
-  const Allocation* allocation = context.chip.memory.find(address);
-  return allocation && context.chip.constant_variables.contains(allocation->address);
+  const Allocation* allocation = context.device.memory.find(address);
+  return allocation && context.device.constant_variables.contains(allocation->address);
 }
 
 Place check_slowly(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
   const Window window = request.window == Window::Generic ? window_of(address) : request.window;
   const bool global = generic_base(window) == 0;
-  const Culprit at{op, context, lane, global ? address : static_cast<u32>(address), request};
+  const CheckedAccess at{op, context, lane, global ? address : static_cast<u32>(address), request};
   if (address % request.alignment != 0) {
-    const std::string where = global ? ", " + relative_to_nearest(context.chip.memory, address, request.bytes) : "";
+    const std::string where = global ? ", " + relative_to_nearest(context.device.memory, address, request.bytes) : "";
     at.fail(FaultKind::Misaligned, space_words(window),
             fmt::format("misaligned: not a multiple of {}{}", request.alignment, where));
   }
@@ -257,7 +257,7 @@ void Place::write_elsewhere(Context& context, unsigned lane, std::span<const std
   } else if (!is_global()) {
     if (data_) std::memcpy(data_, data.data(), data.size());
   } else if (context.direct) {
-    context.chip.store(address, data.data(), data.size());
+    context.device.store(address, data.data(), data.size());
   } else {
     std::memcpy(context.log.add_range(context.now, address, data.size()), data.data(), data.size());
     context.ask_for_edge();
@@ -270,8 +270,8 @@ void Place::update(Context& context, unsigned lane, Update how, std::span<const 
   if (data_) {
     if (old) std::memcpy(old, data_, bytes);
     if (update_bytes(data_, how, operand.data(), bytes, is_global()) && is_global()) {
-      context.chip.memory_changed = true;
-      context.chip.memory.stored(address, bytes);
+      context.device.memory_changed = true;
+      context.device.memory.stored(address, bytes);
     }
     return;
   }
@@ -286,7 +286,7 @@ void Place::update(Context& context, unsigned lane, Update how, std::span<const 
 
 void Place::update_words(Context& context, WordLoop loop, const Row& offsets, LaneMask lanes, const u32* operands,
                          u32* results) const {
-  if (loop(data_, offsets, lanes, operands, results) && is_global()) context.chip.memory_changed = true;
+  if (loop(data_, offsets, lanes, operands, results) && is_global()) context.device.memory_changed = true;
 }
 
 bool read_lanes(const Op& op, Context& context, LaneMask lanes, const Pointer& pointer, const Request& request,

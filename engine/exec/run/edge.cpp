@@ -27,7 +27,7 @@ void replay(Context& context, const WindowLog::Entry& entry) {
 
 }  // namespace
 
-void Findings::take_from(Context& context) {
+void Diagnostics::take_from(Context& context) {
   if (context.fault && (!fault || context.fault->cycle < fault->cycle)) fault = context.fault;
   context.fault.reset();
   for (Warning& warning : context.warnings) {
@@ -36,15 +36,15 @@ void Findings::take_from(Context& context) {
   context.warnings.clear();
 }
 
-void EdgeKeeper::find_active_contexts() {
+void EdgeApplier::find_active_contexts() {
   active_.clear();
-  const u64 first = edges_ % chip_.options.sm_count;
+  const u64 first = edges_ % device_.options.sm_count;
   std::ptrdiff_t before_first = 0;
-  for (std::size_t word = 0; word < chip_.edge_requests.size(); ++word) {
-    const u32 requests = chip_.edge_requests[word].load(std::memory_order_relaxed);
-    if (requests != 0) chip_.edge_requests[word].store(0, std::memory_order_relaxed);
+  for (std::size_t word = 0; word < device_.edge_requests.size(); ++word) {
+    const u32 requests = device_.edge_requests[word].load(std::memory_order_relaxed);
+    if (requests != 0) device_.edge_requests[word].store(0, std::memory_order_relaxed);
     for (const unsigned bit : EachBit{requests}) {
-      active_.push_back(chip_.contexts[32 * word + bit].get());
+      active_.push_back(device_.contexts[32 * word + bit].get());
       if (32 * word + bit < first) ++before_first;
     }
   }
@@ -52,7 +52,7 @@ void EdgeKeeper::find_active_contexts() {
 }
 
 /// Sorts all SMs' entries by cycle, and keeps the order of SMs within one. A window has few cycles, so it counts.
-void EdgeKeeper::order_entries() {
+void EdgeApplier::order_entries() {
   Cycle first = never, last = 0;
   for (const Context* context : active_) {
     if (context->log.entries().empty()) continue;
@@ -73,20 +73,20 @@ void EdgeKeeper::order_entries() {
   }
 }
 
-void EdgeKeeper::apply_entry(Context& context, const WindowLog::Entry& entry) {
+void EdgeApplier::apply_entry(Context& context, const WindowLog::Entry& entry) {
   const WindowLog& log = context.log;
   switch (entry.kind) {
-    case WindowLog::Kind::Range: return chip_.store(entry.begin, log.data(entry), entry.end - entry.begin);
-    case WindowLog::Kind::Scatter: return chip_.store(entry, log.addresses(entry), log.data(entry));
+    case WindowLog::Kind::Range: return device_.store(entry.begin, log.data(entry), entry.end - entry.begin);
+    case WindowLog::Kind::Scatter: return device_.store(entry, log.addresses(entry), log.data(entry));
     case WindowLog::Kind::Atomic: return finish_atomic(context, entry);
     case WindowLog::Kind::Replay: return replay(context, entry);
   }
 }
 
-std::span<const isa::Wakeup> EdgeKeeper::settle(Cycle now, Findings& findings) {
-  WARPSIGHT_CHECK(!chip_.at_edge);
+std::span<const isa::Wakeup> EdgeApplier::settle(Cycle now, Diagnostics& diagnostics) {
+  WARPSIGHT_CHECK(!device_.at_edge);
   ++edges_;
-  chip_.at_edge = true;
+  device_.at_edge = true;
   find_active_contexts();
   order_entries();
   for (Context* context : active_) {
@@ -94,7 +94,7 @@ std::span<const isa::Wakeup> EdgeKeeper::settle(Cycle now, Findings& findings) {
     context->log.stop_overlaying();
   }
   for (const Pending& pending : ordered_) apply_entry(*pending.context, *pending.entry);
-  chip_.memory.host_pages().flush();
+  device_.memory.host_pages().flush();
   for (Context* context : active_) {
     context->now = now;
     for (const ClusterEvent& event : std::exchange(context->cluster_events, {})) apply(event);
@@ -103,24 +103,24 @@ std::span<const isa::Wakeup> EdgeKeeper::settle(Cycle now, Findings& findings) {
     }
   }
   for (Context* context : active_) {
-    findings.take_from(*context);
+    diagnostics.take_from(*context);
     context->log.clear();
-    context->direct = context == chip_.contexts.back().get();
+    context->direct = context == device_.contexts.back().get();
     context->asked_for_edge = false;
   }
   if (edges_ % edges_of_suspension == 0) {
-    for (const auto& context : chip_.contexts) {
+    for (const auto& context : device_.contexts) {
       if (!context) continue;
       for (Block* block : context->suspended_blocks) block->wake_suspended();
       context->suspended_blocks.clear();
     }
   }
-  chip_.at_edge = false;
+  device_.at_edge = false;
   wakeups_.clear();
-  for (Block* block : chip_.woken_blocks) {
+  for (Block* block : device_.woken_blocks) {
     if (const isa::WarpMask woken = block->take_woken()) wakeups_.push_back({block->sm, block, woken});
   }
-  chip_.woken_blocks.clear();
+  device_.woken_blocks.clear();
   return wakeups_;
 }
 

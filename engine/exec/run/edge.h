@@ -2,26 +2,27 @@
 
 #include <set>
 
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 
-/// What the SMs' contexts have to tell the machine's owner.
-struct Findings {
+/// The first fault and the warnings, gathered from all SMs for the machine's owner.
+struct Diagnostics {
   std::optional<Fault> fault;
   std::vector<std::string> warnings;
-  std::set<const Op*> warned;
+  std::set<const Op*> warned;  ///< Those that have had their one warning.
 
   void take_from(Context& context);
 };
 
-/// Brings a window's global effects about, by cycle and then by SM, starting with another SM each time.
-class EdgeKeeper {
+/// Applies to global memory what the SMs logged during a window: by cycle, and within a cycle by SM. A different SM
+/// comes first at each edge, so that none always wins a race.
+class EdgeApplier {
  public:
-  explicit EdgeKeeper(Chip& chip) : chip_(chip) {}
+  explicit EdgeApplier(DeviceState& device) : device_(device) {}
 
   /// Returns the warps that may go on.
-  std::span<const isa::Wakeup> settle(Cycle now, Findings& findings);
+  std::span<const isa::Wakeup> settle(Cycle now, Diagnostics& diagnostics);
 
  private:
   struct Pending {
@@ -33,7 +34,7 @@ class EdgeKeeper {
   void order_entries();
   void apply_entry(Context& context, const WindowLog::Entry& entry);
 
-  Chip& chip_;
+  DeviceState& device_;
   u64 edges_ = 0;
   std::vector<Context*> active_;
   std::vector<u32> cycle_starts_;

@@ -88,7 +88,7 @@ FaultSite waiting_site(const DeviceMemory& memory, const Warp& warp) {
 
 std::vector<Warp*> HangProver::live_warps() const {
   std::vector<Warp*> warps;
-  for (const auto& context : chip_.contexts) {
+  for (const auto& context : device_.contexts) {
     for (std::size_t i = 0; context && i < context->blocks().size(); ++i) {
       Block& block = *context->blocks()[i];
       for (Warp& warp : block.warps()) {
@@ -100,7 +100,7 @@ std::vector<Warp*> HangProver::live_warps() const {
 }
 
 void HangProver::restart() {
-  chip_.memory_changed = true;
+  device_.memory_changed = true;
   quiet_looks_ = 0;
   watched_.clear();
   proved_ = false;
@@ -147,14 +147,14 @@ bool HangProver::is_stuck(Watched& watched) {
 
 void HangProver::look() {
   u64 events = 0;
-  for (const auto& context : chip_.contexts) events += context ? context->block_events : 0;
+  for (const auto& context : device_.contexts) events += context ? context->block_events : 0;
   if (std::exchange(block_events_, events) != events) return restart();
   if (++quiet_looks_ < looks_before_watching) return;
   if (quiet_looks_ == looks_before_watching) {
-    chip_.memory_changed = false;
+    device_.memory_changed = false;
     return begin_round(1);
   }
-  if (chip_.memory_changed) return restart();
+  if (device_.memory_changed) return restart();
   if (proved_) return;
   if (watched_.empty() || shared_memory_digest() != shared_digest_) return begin_round(1);
   bool all_stuck = true;
@@ -168,7 +168,7 @@ std::vector<FaultSite> HangProver::waiting_warps() const {
   std::vector<Warp*> warps = live_warps();
   std::stable_partition(warps.begin(), warps.end(), [](const Warp* warp) { return !is_at_barrier(*warp); });
   std::vector<FaultSite> sites;
-  for (const Warp* warp : warps) sites.push_back(waiting_site(chip_.memory, *warp));
+  for (const Warp* warp : warps) sites.push_back(waiting_site(device_.memory, *warp));
   return sites;
 }
 
@@ -177,7 +177,7 @@ std::optional<std::string> HangProver::take_suspicion() {
   for (const Warp* warp : live_warps()) {
     if (is_at_barrier(*warp) || warp->polls_at == nowhere || !warp->polls_in_vain) continue;
     suspected_ = true;
-    FaultSite site = waiting_site(chip_.memory, *warp);
+    FaultSite site = waiting_site(device_.memory, *warp);
     site.cause += ", and memory has long been unchanged; this may be a hang, but it cannot be proved";
     return site.message();
   }

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 
@@ -11,7 +11,7 @@ namespace warpsight::exec {
 /// at first, and more only when all that are watched are stuck.
 class HangProver {
  public:
-  explicit HangProver(Chip& chip) : chip_(chip) {}
+  explicit HangProver(DeviceState& device) : device_(device) {}
 
   /// To be called now and then, while no SM runs and every value from the edge is in place.
   void look();
@@ -36,7 +36,7 @@ class HangProver {
   static bool is_stuck(Watched& watched);
   std::vector<Warp*> live_warps() const;
 
-  Chip& chip_;
+  DeviceState& device_;
   u64 block_events_ = 0;
   u64 quiet_looks_ = 0;  ///< Since the last sign of progress.
   std::vector<Watched> watched_;

@@ -1,6 +1,6 @@
 #include "engine/exec/run/untimed.h"
 
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 namespace {
@@ -14,20 +14,20 @@ constexpr u64 instructions_per_cycle = 2;
 
 }  // namespace
 
-UntimedRun::UntimedRun(Chip& chip, RunningLaunch& launch)
-    : chip_(chip), context_(chip.untimed_context()), launch_(launch), state_(launch.untimed) {}
+UntimedRun::UntimedRun(DeviceState& device, RunningLaunch& launch)
+    : device_(device), context_(device.untimed_context()), launch_(launch), state_(launch.untimed) {}
 
 bool UntimedRun::finished() const {
   return state_.resident.empty() && state_.next_block == launch_.shape().grid.volume();
 }
 
 void UntimedRun::admit(u64 clusters) {
-  const u64 size = launch_.shape().cluster.volume(), most = most_blocks_per_sm * chip_.options.sm_count;
+  const u64 size = launch_.shape().cluster.volume(), most = most_blocks_per_sm * device_.options.sm_count;
   for (; clusters > 0 && state_.next_block < launch_.shape().grid.volume() && state_.resident.size() < most;
        --clusters) {
     for (u64 i = 0; i < size; ++i, ++state_.next_block) {
       Block& block = context_.take_block();
-      block.start(launch_, state_.next_block, static_cast<unsigned>(state_.next_block % chip_.options.sm_count));
+      block.start(launch_, state_.next_block, static_cast<unsigned>(state_.next_block % device_.options.sm_count));
       state_.resident.push_back(&block);
     }
   }
@@ -49,7 +49,7 @@ u64 UntimedRun::round(Cycle& now) {
   }
   state_.instructions += done;
   // Blocks run one after another here, so the warps' own time would be far too long, but clocks must not go back.
-  const u64 rate = instructions_per_cycle * std::min<u64>(chip_.options.sm_count, launch_.shape().grid.volume());
+  const u64 rate = instructions_per_cycle * std::min<u64>(device_.options.sm_count, launch_.shape().grid.volume());
   now = launch_.code().reads_clock ? latest : now + ceil_div(done, rate);
 
   const auto ended = std::erase_if(state_.resident, [](Block* block) {

@@ -8,7 +8,7 @@ namespace warpsight::exec {
 /// share. One block or cluster is resident at a time, unless it seems to wait for others.
 class UntimedRun {
  public:
-  UntimedRun(Chip& chip, RunningLaunch& launch);
+  UntimedRun(DeviceState& device, RunningLaunch& launch);
 
   bool finished() const;
   /// Returns the warp instructions that it ran, and advances `now`. Throws WarpFaulted.
@@ -17,7 +17,7 @@ class UntimedRun {
  private:
   void admit(u64 clusters);
 
-  Chip& chip_;
+  DeviceState& device_;
   Context& context_;
   RunningLaunch& launch_;
   RunningLaunch::Untimed& state_;

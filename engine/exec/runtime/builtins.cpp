@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 namespace {
@@ -25,17 +25,17 @@ u64 fail_assertion(const BuiltinCall& call) {
                   call.read_text(call.arguments[3]), call.read_text(call.arguments[1]), call.arguments[2]));
 }
 
-u64 allocate_on_heap(const BuiltinCall& call) { return call.context.chip.device_heap.allocate(call.arguments[0]); }
+u64 allocate_on_heap(const BuiltinCall& call) { return call.context.device.device_heap.allocate(call.arguments[0]); }
 
 u64 allocate_aligned(const BuiltinCall& call) {
   const Bytes alignment = call.arguments[1];
   if (!std::has_single_bit(alignment) || alignment > device_span) return 0;
-  return call.context.chip.device_heap.allocate(call.arguments[0], alignment);
+  return call.context.device.device_heap.allocate(call.arguments[0], alignment);
 }
 
 u64 free_on_heap(const BuiltinCall& call) {
   const Address address = call.arguments[0];
-  if (address != 0 && !call.context.chip.device_heap.free(address)) {
+  if (address != 0 && !call.context.device.device_heap.free(address)) {
     call.context.fail(call.op, call.lane, FaultKind::IllegalAddress,
                       fmt::format("free of {:#x}, which malloc did not give or which is already free", address),
                       address);
@@ -53,7 +53,7 @@ void call_builtin(const Op& op, Context& context, LaneMask lanes) {
   if (!context.direct) return context.replay_at_edge(op, lanes);
   const auto& site = op.details<BuiltinSite>();
   // Output or a new launch is progress, even if memory stays as it is.
-  context.chip.memory_changed = true;
+  context.device.memory_changed = true;
   for (const unsigned lane : EachBit{lanes}) {
     std::array<u64, most_arguments> arguments{};
     for (std::size_t i = 0; i < site.arguments.size(); ++i) {

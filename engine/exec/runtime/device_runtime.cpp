@@ -1,7 +1,7 @@
 // The CUDA runtime as kernels see it. What takes a turn in a stream becomes a DeviceCall for the machine's owner.
 
 #include "engine/exec/runtime/builtins.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 #include "engine/exec/state/launch.h"
 
 namespace warpsight::exec {
@@ -48,24 +48,24 @@ u64 enqueue(const BuiltinCall& call, u64 stream, DeviceCall queued) {
   queued.parent = call.context.block->launch->request().id;
   queued.block = call.context.block->index;
   queued.stream = stream <= per_thread_stream ? DeviceCall::block_stream : stream;
-  call.context.chip.device_calls.push_back(std::move(queued));
+  call.context.device.device_calls.push_back(std::move(queued));
   return success;
 }
 
-const Kernel* kernel_at(const BuiltinCall& call, Address function) {
+const CompiledKernel* kernel_at(const BuiltinCall& call, Address function) {
   return call.context.block->launch->kernel().owner().kernel_at(function);
 }
 
 /// Only the program knows whether it has opted in to more than the usual shared memory, so what fits is allowed.
-bool has_room(const BuiltinCall& call, const Kernel& kernel, u64 threads, Bytes shared_bytes) {
-  const auto& occupancy = call.context.chip.options.occupancy;
+bool has_room(const BuiltinCall& call, const CompiledKernel& kernel, u64 threads, Bytes shared_bytes) {
+  const auto& occupancy = call.context.device.options.occupancy;
   return occupancy ? occupancy(kernel, static_cast<u32>(threads), shared_bytes) > 0
                    : shared_bytes <= usual_shared_bytes;
 }
 
 /// `shape` is the grid's three sizes, the block's three, and the dynamic shared bytes.
 std::optional<LaunchRequest> checked_launch(const BuiltinCall& call, Address function, std::span<const u64> shape) {
-  const Kernel* kernel = kernel_at(call, function);
+  const CompiledKernel* kernel = kernel_at(call, function);
   if (!kernel) {
     refuse(call, invalid_device_function);
     return std::nullopt;
@@ -99,7 +99,7 @@ std::optional<LaunchRequest> checked_launch(const BuiltinCall& call, Address fun
 }
 
 u64 allocate_parameters(const BuiltinCall& call, Bytes bytes) {
-  const Address buffer = call.context.chip.runtime_buffers.allocate(bytes, parameter_alignment);
+  const Address buffer = call.context.device.runtime_buffers.allocate(bytes, parameter_alignment);
   if (buffer == 0) refuse(call, out_of_memory);
   return buffer;
 }
@@ -107,19 +107,19 @@ u64 allocate_parameters(const BuiltinCall& call, Bytes bytes) {
 u64 launch_from(const BuiltinCall& call, LaunchRequest request, Address buffer, u64 stream) {
   request.parameters.resize(request.kernel->program().parameter_bytes);
   if (!request.parameters.empty()) call.read(buffer, request.parameters);
-  call.context.chip.runtime_buffers.free(buffer);
+  call.context.device.runtime_buffers.free(buffer);
   return enqueue(call, stream, {.launch = std::move(request)});
 }
 
 u64 prepare_launch(const BuiltinCall& call) {
   auto request = checked_launch(call, call.arguments[0], call.arguments.subspan(1));
   const Address buffer = request ? allocate_parameters(call, request->kernel->program().parameter_bytes) : 0;
-  if (buffer != 0) call.context.chip.prepared_launches[buffer] = std::move(*request);
+  if (buffer != 0) call.context.device.prepared_launches[buffer] = std::move(*request);
   return buffer;
 }
 
 u64 launch_prepared(const BuiltinCall& call) {
-  auto prepared = call.context.chip.prepared_launches.extract(call.arguments[0]);
+  auto prepared = call.context.device.prepared_launches.extract(call.arguments[0]);
   if (!prepared) return refuse(call, invalid_value);
   return launch_from(call, std::move(prepared.mapped()), call.arguments[0], call.arguments[1]);
 }
@@ -130,7 +130,7 @@ u64 launch_at_once(const BuiltinCall& call) {
 }
 
 u64 create_handle(const BuiltinCall& call) {
-  call.put(call.arguments[0], call.context.chip.next_runtime_handle++);
+  call.put(call.arguments[0], call.context.device.next_runtime_handle++);
   return success;
 }
 
@@ -173,24 +173,25 @@ DeviceCall fill_of(Address to, u64 value, Bytes bytes) {
 }
 
 u64 allocate_for_kernel(const BuiltinCall& call) {
-  const Address address = call.context.chip.device_heap.allocate(call.arguments[1], 256);
+  const Address address = call.context.device.device_heap.allocate(call.arguments[1], 256);
   call.put(call.arguments[0], address);
   return address == 0 ? refuse(call, out_of_memory) : u64{success};
 }
 
 u64 free_for_kernel(const BuiltinCall& call) {
-  return call.arguments[0] == 0 || call.context.chip.device_heap.free(call.arguments[0]) ? u64{success}
-                                                                                         : refuse(call, invalid_value);
+  return call.arguments[0] == 0 || call.context.device.device_heap.free(call.arguments[0])
+             ? u64{success}
+             : refuse(call, invalid_value);
 }
 
 template <std::string_view ErrorText::*part>
 u64 describe_error(const BuiltinCall& call) {
   const auto* found = std::ranges::find(error_texts, call.arguments[0], &ErrorText::error);
   const std::string_view text = found == error_texts.end() ? "unrecognized error code" : found->*part;
-  Chip& chip = call.context.chip;
-  Address& address = chip.runtime_texts[text];
-  if (address == 0 && (address = chip.runtime_buffers.allocate(text.size() + 1)) != 0) {
-    std::memcpy(chip.memory.host(address), text.data(), text.size() + 1);
+  DeviceState& device = call.context.device;
+  Address& address = device.runtime_texts[text];
+  if (address == 0 && (address = device.runtime_buffers.allocate(text.size() + 1)) != 0) {
+    std::memcpy(device.memory.host(address), text.data(), text.size() + 1);
   }
   return address;
 }
@@ -203,7 +204,7 @@ u64 answer(const BuiltinCall& call) {
 
 u64 get_attribute(const BuiltinCall& call) {
   if (call.arguments[2] != 0) return refuse(call, invalid_device);
-  const std::map<int, int>& attributes = call.context.chip.options.attributes;
+  const std::map<int, int>& attributes = call.context.device.options.attributes;
   const auto found = attributes.find(static_cast<int>(call.arguments[1]));
   if (found == attributes.end()) return refuse(call, invalid_value);
   call.put(call.arguments[0], found->second);
@@ -212,7 +213,7 @@ u64 get_attribute(const BuiltinCall& call) {
 
 u64 get_limit(const BuiltinCall& call) {
   constexpr u64 stack_limit = 0, heap_limit = 2;
-  const Limits& limits = call.context.chip.limits;
+  const Limits& limits = call.context.device.limits;
   if (call.arguments[1] != stack_limit && call.arguments[1] != heap_limit) return refuse(call, invalid_value);
   call.put(call.arguments[0], call.arguments[1] == stack_limit ? limits.stack_bytes : limits.heap_bytes);
   return success;
@@ -220,10 +221,10 @@ u64 get_limit(const BuiltinCall& call) {
 
 /// The fields of cudaFuncAttributes that the device runtime fills in.
 u64 get_function_attributes(const BuiltinCall& call) {
-  const Kernel* kernel = kernel_at(call, call.arguments[1]);
+  const CompiledKernel* kernel = kernel_at(call, call.arguments[1]);
   if (!kernel) return refuse(call, invalid_device_function);
   const lower::Program& program = kernel->program();
-  const u32 architecture = call.context.chip.options.architecture;
+  const u32 architecture = call.context.device.options.architecture;
   call.put(call.arguments[0], std::array<u64, 3>{program.static_shared_bytes, 0, program.local_bytes});
   call.put(call.arguments[0] + 3 * sizeof(u64),
            std::array<u32, 5>{program.max_block ? static_cast<u32>(program.max_block->volume()) : 1024,
@@ -232,8 +233,8 @@ u64 get_function_attributes(const BuiltinCall& call) {
 }
 
 u64 get_occupancy(const BuiltinCall& call) {
-  const Kernel* kernel = kernel_at(call, call.arguments[1]);
-  const auto& occupancy = call.context.chip.options.occupancy;
+  const CompiledKernel* kernel = kernel_at(call, call.arguments[1]);
+  const auto& occupancy = call.context.device.options.occupancy;
   const auto threads = static_cast<u32>(call.arguments[2]);
   if (!kernel) return refuse(call, invalid_device_function);
   if (!occupancy || threads == 0 || threads > 1024 || call.arguments[3] > UINT32_MAX)

@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "engine/exec/runtime/builtins.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 namespace {
@@ -89,7 +89,7 @@ class Printer {
 }  // namespace
 
 u64 print_formatted(const BuiltinCall& call) {
-  return call.arguments[0] == 0 ? ~u64{0} : Printer{call}.print(call.context.chip.output);
+  return call.arguments[0] == 0 ? ~u64{0} : Printer{call}.print(call.context.device.output);
 }
 
 }  // namespace warpsight::exec

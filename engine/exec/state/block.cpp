@@ -4,7 +4,7 @@
 
 #include "engine/base/bits.h"
 #include "engine/exec/instructions/mbarrier.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 #include "engine/exec/state/launch.h"
 #include "engine/exec/state/paths.h"
 #include "support/check.h"
@@ -39,7 +39,7 @@ u32 before_join(const Warp& warp, u32 length) { return std::min(length, warp.joi
 // The window's log may point at a warp of a block that has ended, so warps never move.
 Block::Block(Context& context) : context_(context) { warps_.reserve(most_warps_in_block); }
 
-Block::~Block() { context_.chip.rows.exchange(storage_, 0); }
+Block::~Block() { context_.device.rows.exchange(storage_, 0); }
 
 void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   const isa::LaunchShape& shape = owner.shape();
@@ -66,7 +66,7 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   const std::size_t warp_rows = predicate_rows + code_->register_rows;
   const std::size_t shared_rows = ceil_div(shared_bytes, sizeof(Row)) + 2 * shared_padding_rows;
   if (const std::size_t rows = shared_rows + warp_count_ * warp_rows; rows > storage_.size()) {
-    storage_ = context_.chip.rows.exchange(storage_, rows);
+    storage_ = context_.device.rows.exchange(storage_, rows);
   }
   warps_.resize(std::max<std::size_t>(warps_.size(), warp_count_));
   shared = reinterpret_cast<std::byte*>(&storage_[shared_padding_rows]);
@@ -90,7 +90,7 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
 
 unsigned Block::slot_of(const Warp& warp) {
   if (warp_slots.empty()) {
-    std::vector<bool>& taken = context_.chip.taken_warp_slots[sm];
+    std::vector<bool>& taken = context_.device.taken_warp_slots[sm];
     for (unsigned slot = 0; slot < taken.size() && warp_slots.size() < warps().size(); ++slot) {
       if (!taken[slot]) warp_slots.push_back(slot);
     }
@@ -104,20 +104,20 @@ unsigned Block::slot_of(const Warp& warp) {
 void Block::end() {
   WARPSIGHT_CHECK(launch != nullptr);
   if (context_.reporter) context_.reporter->note_sync(*this, {.kind = SyncEvent::Kind::BlockEnd});
-  for (const unsigned slot : warp_slots) context_.chip.taken_warp_slots[sm][slot] = false;
+  for (const unsigned slot : warp_slots) context_.device.taken_warp_slots[sm][slot] = false;
   warp_slots.clear();
   if (cluster) cluster->blocks[rank] = nullptr;
   cluster.reset();
   launch = nullptr;
   woken_ = 0;
-  ++tenancy;
+  ++reuse_count;
   ++context_.block_events;
   context_.give_back(*this);
 }
 
 void Block::abandon() {
   abandoned_ = true;
-  if (woken_ == 0) context_.chip.woken_blocks.push_back(this);
+  if (woken_ == 0) context_.device.woken_blocks.push_back(this);
   for (Warp& warp : warps()) {
     warp.state = Warp::State::Exited;
     woken_ |= lane_bit(warp.index);
@@ -211,7 +211,7 @@ isa::WarpMask Block::complete(std::uint32_t completion, Cycle /*now*/) {
 
 void Block::wake(Warp& warp) {
   warp.state = Warp::State::Running;
-  if (woken_ == 0 && context_.chip.at_edge) context_.chip.woken_blocks.push_back(this);
+  if (woken_ == 0 && context_.device.at_edge) context_.device.woken_blocks.push_back(this);
   woken_ |= lane_bit(warp.index);
 }
 

@@ -16,7 +16,8 @@ struct PendingTransfer {
   Signal signal;
 };
 
-/// The system's part of a block's shared memory, where cooperative groups keep their scratch. Ours comes last.
+/// The system's part of a block's shared memory, where cooperative groups keep their scratch. We put it after the
+/// program's part.
 inline constexpr u32 reserved_shared_bytes = 1024;
 
 inline constexpr unsigned most_warps_in_block = 32;
@@ -83,7 +84,7 @@ class alignas(64) Block final : public isa::Block {
   u32 local_limit = 0;  ///< RunningLaunch::local_limit, close at hand.
   u32 live_warps = 0;
   RunningLaunch* launch = nullptr;  ///< Null while the block is not resident.
-  u32 tenancy = 0;                  ///< Counts the uses of this object.
+  u32 reuse_count = 0;              ///< How many blocks have ended in this object.
   unsigned sm = 0;
   u64 index = 0;
   Dim3 id;

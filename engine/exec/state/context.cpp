@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "engine/exec/state/block.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 
-Context::Context(Chip& owner, unsigned index, bool is_direct)
-    : chip(owner), direct(is_direct), device_memory_(owner.memory.host(device_base)), index_(index) {
+Context::Context(DeviceState& owner, unsigned index, bool is_direct)
+    : device(owner), direct(is_direct), device_memory_(owner.memory.host(device_base)), index_(index) {
   step = &untimed_step;
   if (ExecObserver* observer = owner.options.observer) reporter = std::make_unique<Reporter>(*this, *observer);
   banks_[static_cast<unsigned>(Bank::Scratch)] = reinterpret_cast<std::byte*>(scratch_.data());
@@ -18,7 +18,7 @@ Context::~Context() = default;
 
 void Context::first_request_for_edge() {
   asked_for_edge = true;
-  chip.edge_requests[index_ / 32].fetch_or(lane_bit(index_ % 32), std::memory_order_relaxed);
+  device.edge_requests[index_ / 32].fetch_or(lane_bit(index_ % 32), std::memory_order_relaxed);
 }
 
 void Context::replay_at_edge(const Op& op, LaneMask lanes) {
@@ -46,11 +46,11 @@ void Context::warn(const Op& op, LaneMask lanes, std::string cause) {
 
 Bounds Context::find_bounds(Address address) const {
   if (is_virtual(address)) {
-    const Mapping* mapping = chip.memory.virtual_memory().find(address);
+    const Mapping* mapping = device.memory.virtual_memory().find(address);
     const bool is_open = mapping != nullptr && mapping->access == Mapping::Access::ReadWrite;
     return is_open ? Bounds{mapping->begin, mapping->end, mapping->physical - mapping->begin} : Bounds{};
   }
-  const Allocation* allocation = chip.memory.find(address);
+  const Allocation* allocation = device.memory.find(address);
   return allocation ? Bounds{allocation->address, allocation->end()} : Bounds{};
 }
 

@@ -15,7 +15,7 @@
 namespace warpsight::exec {
 
 class Block;
-struct Chip;
+struct DeviceState;
 class RunningLaunch;
 
 /// Lets paths that stand at different instructions take part in one collective. Each handler is called twice: first to
@@ -56,8 +56,8 @@ struct HostFetch {
 /// uses it within a window.
 class alignas(64) Context {
  public:
-  /// `index` is its place in Chip::contexts.
-  Context(Chip& owner, unsigned index, bool is_direct);
+  /// `index` is its place in DeviceState::contexts.
+  Context(DeviceState& owner, unsigned index, bool is_direct);
   ~Context();
 
   u32* row(Ref ref) const { return reinterpret_cast<u32*>(banks_[ref % bank_count] + ref / bank_count * bank_count); }
@@ -126,7 +126,7 @@ class alignas(64) Context {
   const Code* code = nullptr;
   isa::Step* step = nullptr;
   Cycle now = 0;
-  Chip& chip;
+  DeviceState& device;
   /// Nothing else runs, so global effects take place at once: at an edge, and in a run with no timing.
   bool direct;
   bool asked_for_edge = false;

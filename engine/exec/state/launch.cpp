@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 namespace warpsight::exec {
 namespace {
@@ -37,8 +37,8 @@ std::vector<Row> spread_thread_ids(const isa::LaunchShape& shape) {
 
 }  // namespace
 
-RunningLaunch::RunningLaunch(Chip& chip, LaunchRequest request)
-    : chip_(chip), request_(std::move(request)), kernel_(static_cast<const LoadedKernel&>(*request_.kernel)) {
+RunningLaunch::RunningLaunch(DeviceState& device, LaunchRequest request)
+    : device_(device), request_(std::move(request)), kernel_(static_cast<const DecodedKernel&>(*request_.kernel)) {
   const lower::Program& lowered = kernel_.program();
   request_.parameters.resize(std::max<std::size_t>(request_.parameters.size(), lowered.parameter_bytes));
   parameters_ = request_.parameters;
@@ -49,20 +49,20 @@ RunningLaunch::RunningLaunch(Chip& chip, LaunchRequest request)
   if (!thread_ids_) shared_ids = thread_ids_ = std::make_shared<std::vector<Row>>(spread_thread_ids(shape()));
   clusters_ = {shape().grid.x / shape().cluster.x, shape().grid.y / shape().cluster.y,
                shape().grid.z / shape().cluster.z};
-  local_limit_ = lowered.local_bytes + (lowered.recursive ? stack_slack * chip.limits.stack_bytes : 0);
+  local_limit_ = lowered.local_bytes + (lowered.recursive ? stack_slack * device.limits.stack_bytes : 0);
   references_ = kernel_.owner().references();
   if (request_.cooperative) {
-    workspace_ = chip.runtime_buffers.allocate(workspace_bytes);
-    if (workspace_ != 0) std::memset(chip.memory.host(workspace_), 0, workspace_bytes);
+    workspace_ = device.runtime_buffers.allocate(workspace_bytes);
+    if (workspace_ != 0) std::memset(device.memory.host(workspace_), 0, workspace_bytes);
   }
 }
 
 RunningLaunch::~RunningLaunch() {
-  if (workspace_ != 0) chip_.runtime_buffers.free(workspace_);
+  if (workspace_ != 0) device_.runtime_buffers.free(workspace_);
 }
 
 isa::Block& RunningLaunch::start_block(std::uint64_t index, unsigned sm) {
-  Block& block = chip_.context(sm).take_block();
+  Block& block = device_.context(sm).take_block();
   block.start(*this, index, sm);
   return block;
 }
@@ -95,7 +95,7 @@ const Texture* RunningLaunch::texture(u64 handle) const {
     const std::optional<Texture>& bound = references_[handle % first_reference_type];
     return bound ? &*bound : nullptr;
   }
-  return handle - 1 < chip_.textures.size() ? &chip_.textures[handle - 1] : nullptr;
+  return handle - 1 < device_.textures.size() ? &device_.textures[handle - 1] : nullptr;
 }
 
 }  // namespace warpsight::exec

@@ -17,7 +17,7 @@ constexpr Dim3 coordinates(u64 index, Dim3 size) {
 
 class RunningLaunch final : public Launch {
  public:
-  RunningLaunch(Chip& chip, LaunchRequest request);
+  RunningLaunch(DeviceState& device, LaunchRequest request);
   ~RunningLaunch() override;
 
   const isa::Program& program() const override { return kernel_.program().machine; }
@@ -30,7 +30,7 @@ class RunningLaunch final : public Launch {
   /// Gives a starting block its coordinates and its cluster.
   void place(Block& block);
 
-  const LoadedKernel& kernel() const { return kernel_; }
+  const DecodedKernel& kernel() const { return kernel_; }
   const Code& code() const { return kernel_.code(); }
   Row* parameter_rows() { return parameter_rows_.data(); }
   /// Padded, so that a whole word may be read at any offset.
@@ -58,9 +58,9 @@ class RunningLaunch final : public Launch {
   bool abandoned = false;
 
  private:
-  Chip& chip_;
+  DeviceState& device_;
   LaunchRequest request_;
-  const LoadedKernel& kernel_;
+  const DecodedKernel& kernel_;
   std::vector<std::byte> parameters_;
   std::vector<Row> parameter_rows_;
   std::shared_ptr<const std::vector<Row>> thread_ids_;

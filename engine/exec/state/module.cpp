@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/exec/runtime/builtins.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 #include "engine/lower/lower.h"
 #include "support/demangle.h"
 
@@ -38,22 +38,23 @@ void check_texts(std::span<const PtxText> texts, bool complete) {
   }
 }
 
-LoadedKernel::LoadedKernel(LoadedModule& module, lower::Program program, DecodeOptions options)
+DecodedKernel::DecodedKernel(LoadedModule& module, lower::Program program, DecodeOptions options)
     : module_(module), program_(std::move(program)), code_(decode(program_, module, options)) {}
 
-const Module& LoadedKernel::module() const { return module_; }
+const Module& DecodedKernel::module() const { return module_; }
 
-std::string LoadedKernel::display_name() const { return demangle(program_.name); }
+std::string DecodedKernel::display_name() const { return demangle(program_.name); }
 
-Location LoadedKernel::line_of(u32 instruction) const {
+Location DecodedKernel::line_of(u32 instruction) const {
   if (instruction >= program_.instructions.size()) return {program_.name};
   const lower::SourcePoint& point = program_.instructions[instruction].shown;
   return {point.file < program_.files.size() ? program_.files[point.file] : program_.name, point.line};
 }
 
-LoadedModule::LoadedModule(Chip& chip, std::vector<PtxText> texts) : chip_(chip), texts_(std::move(texts)) {
+LoadedModule::LoadedModule(DeviceState& device, std::vector<PtxText> texts)
+    : device_(device), texts_(std::move(texts)) {
   ptx_ = std::make_unique<ptx::Module>(parse_and_link(texts_));
-  first_function_ = chip_.reserve_code(ptx_->functions.size());
+  first_function_ = device_.reserve_code(ptx_->functions.size());
   for (const ptx::Variable& variable : ptx_->variables) allocate(variable);
   for (const ptx::Variable& variable : ptx_->variables) initialize(variable);
 }
@@ -70,24 +71,24 @@ void LoadedModule::allocate(const ptx::Variable& variable) {
   }
   if (variable.space != StateSpace::Global && variable.space != StateSpace::Constant) return;
   if (variable.linkage == ptx::Linkage::Extern) return;
-  const Allocation* allocation = chip_.memory.allocate(
+  const Allocation* allocation = device_.memory.allocate(
       variable.bytes, variable.managed ? MemoryKind::Managed : MemoryKind::Variable, variable.name, variable.alignment);
   if (!allocation) {
     for (const Address address : variable_addresses()) {
-      chip_.constant_variables.erase(address);
-      chip_.memory.free(address);
+      device_.constant_variables.erase(address);
+      device_.memory.free(address);
     }
     throw InputError({ptx_->units[variable.unit].name, variable.line},
                      fmt::format("{} ({} bytes) does not fit in the GPU's memory", variable.name, variable.bytes));
   }
   variables_[variable.name] = {allocation->address, variable.bytes, variable.managed};
-  if (variable.space == StateSpace::Constant) chip_.constant_variables.insert(allocation->address);
+  if (variable.space == StateSpace::Constant) device_.constant_variables.insert(allocation->address);
 }
 
 void LoadedModule::initialize(const ptx::Variable& variable) {
   const auto found = variables_.find(variable.name);
   if (found == variables_.end()) return;
-  std::byte* data = chip_.memory.host(found->second.address);
+  std::byte* data = device_.memory.host(found->second.address);
   std::copy_n(reinterpret_cast<const std::byte*>(variable.initializer.data()),
               std::min<Bytes>(variable.initializer.size(), variable.bytes), data);
   for (const ptx::Relocation& relocation : variable.relocations) {
@@ -101,7 +102,7 @@ void LoadedModule::initialize(const ptx::Variable& variable) {
 
 void LoadedModule::reset_variables() {
   for (const auto& [name, variable] : variables_)
-    chip_.memory.clear(variable.address, variable.address + variable.bytes);
+    device_.memory.clear(variable.address, variable.address + variable.bytes);
   for (const ptx::Variable& variable : ptx_->variables) initialize(variable);
 }
 
@@ -109,20 +110,20 @@ std::vector<std::string> LoadedModule::kernel_names() const { return ptx_->kerne
 
 unsigned LoadedModule::architecture() const { return ptx_->units.front().architecture; }
 
-const Kernel* LoadedModule::kernel(std::string_view name, std::optional<u32> registers) {
+const CompiledKernel* LoadedModule::kernel(std::string_view name, std::optional<u32> registers) {
   if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second.get();
   const ptx::Function* function = ptx_->find_function(name);
   if (!function || !function->is_kernel || !function->defined) return nullptr;
   lower::Program program =
-      lower::lower_kernel(*ptx_, name, {chip_.options.optimize, chip_.options.architecture, registers});
-  program.machine.code_address = chip_.reserve_code(program.instructions.size());
-  auto loaded = std::make_unique<LoadedKernel>(
+      lower::lower_kernel(*ptx_, name, {device_.options.optimize, device_.options.architecture, registers});
+  program.machine.code_address = device_.reserve_code(program.instructions.size());
+  auto loaded = std::make_unique<DecodedKernel>(
       *this, std::move(program),
-      DecodeOptions{.vectors = chip_.options.vectors, .observed = chip_.options.observer != nullptr});
+      DecodeOptions{.vectors = device_.options.vectors, .observed = device_.options.observer != nullptr});
   return (kernels_[std::string{name}] = std::move(loaded)).get();
 }
 
-const Kernel* LoadedModule::kernel_at(Address address) {
+const CompiledKernel* LoadedModule::kernel_at(Address address) {
   const Address index = (address - first_function_) / isa::instruction_bytes;
   return index < ptx_->functions.size() ? kernel(ptx_->functions[index].name, std::nullopt) : nullptr;
 }

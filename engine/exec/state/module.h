@@ -14,16 +14,16 @@ struct Variable;
 
 namespace warpsight::exec {
 
-struct Chip;
+struct DeviceState;
 class LoadedModule;
 
 /// The handle of a module's Nth reference is N plus this for a texture, twice this for a sampler, and four times this
 /// for a surface. Those of objects count from 1.
 inline constexpr u64 first_reference_type = u64{1} << 61;
 
-class LoadedKernel final : public Kernel {
+class DecodedKernel final : public CompiledKernel {
  public:
-  LoadedKernel(LoadedModule& module, lower::Program program, DecodeOptions options);
+  DecodedKernel(LoadedModule& module, lower::Program program, DecodeOptions options);
 
   const lower::Program& program() const override { return program_; }
   const Module& module() const override;
@@ -41,13 +41,13 @@ class LoadedKernel final : public Kernel {
 
 class LoadedModule final : public Module, public Symbols {
  public:
-  LoadedModule(Chip& chip, std::vector<PtxText> texts);
+  LoadedModule(DeviceState& device, std::vector<PtxText> texts);
   ~LoadedModule();
 
   std::span<const PtxText> texts() const override { return texts_; }
   std::vector<std::string> kernel_names() const override;
   unsigned architecture() const override;
-  const Kernel* kernel(std::string_view name, std::optional<u32> registers) override;
+  const CompiledKernel* kernel(std::string_view name, std::optional<u32> registers) override;
   std::optional<Variable> variable(std::string_view name) const override;
   std::vector<Address> variable_addresses() const override;
   bool has_reference(std::string_view name) const override { return reference_handles_.contains(name); }
@@ -56,7 +56,7 @@ class LoadedModule final : public Module, public Symbols {
   Address address_of(std::string_view name) const override;
 
   /// The kernel whose address a program took; null if it is no kernel's.
-  const Kernel* kernel_at(Address address);
+  const CompiledKernel* kernel_at(Address address);
   bool holds(const Op* op) const;
   const std::vector<std::optional<Texture>>& references() const { return references_; }
 
@@ -64,14 +64,14 @@ class LoadedModule final : public Module, public Symbols {
   void allocate(const ptx::Variable& variable);
   void initialize(const ptx::Variable& variable);
 
-  Chip& chip_;
+  DeviceState& device_;
   std::vector<PtxText> texts_;
   std::unique_ptr<ptx::Module> ptx_;
   Address first_function_;
   std::map<std::string, Variable, std::less<>> variables_;
   std::map<std::string, u64, std::less<>> reference_handles_;
   std::vector<std::optional<Texture>> references_;
-  std::map<std::string, std::unique_ptr<LoadedKernel>, std::less<>> kernels_;
+  std::map<std::string, std::unique_ptr<DecodedKernel>, std::less<>> kernels_;
 };
 
 }  // namespace warpsight::exec

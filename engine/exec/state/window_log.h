@@ -29,8 +29,8 @@ class WindowLog {
     Kind kind = Kind::Range;
     u8 bytes = 0;
     LaneMask lanes = 0;
-    u32 payload = 0;  ///< In the arena: for lanes their addresses, then the data.
-    u32 tenancy = 0;  ///< Block::tenancy, which tells whether `warp` is still the same one.
+    u32 payload = 0;      ///< In the arena: for lanes their addresses, then the data.
+    u32 reuse_count = 0;  ///< Block::reuse_count, which tells whether `warp` is still the same one.
     const Op* op = nullptr;
     Warp* warp = nullptr;
   };
@@ -40,7 +40,7 @@ class WindowLog {
   std::byte* add_lanes(Entry entry, const LaneAddresses& addresses, Bytes data_bytes);
   void add_replay(const Entry& entry) { entries_.push_back(entry); }
 
-  /// Whether anything in the range may have been written. False is exact.
+  /// Whether anything in the range may have been written. If false, certainly nothing was.
   bool may_touch(Address begin, Address end) const {
     if (begin >= end_ || end <= begin_) return false;
     for (const Entry& entry : entries_) {
@@ -49,7 +49,8 @@ class WindowLog {
     return false;
   }
 
-  /// The same for `bytes` at each of `offsets` from `begin`, all of which lie before `end`. It is closer, and slower.
+  /// The same for `bytes` at each of `offsets` from `begin`, all of which lie before `end`. It has fewer false
+  /// alarms, and is slower.
   bool touches(Address begin, Address end, const Row& offsets, unsigned bytes) const;
 
   /// Lays the logged stores over `data`, which was read from `address`. False if an atomic changes any of it, in which
@@ -59,7 +60,7 @@ class WindowLog {
   std::span<const Entry> entries() const { return entries_; }
   const LaneAddresses& addresses(const Entry& entry) const;
   const std::byte* data(const Entry& entry) const;
-  /// At the edge, memory itself has all that came before an entry.
+  /// For the edge, where earlier entries have already reached memory by the time that an instruction is run again.
   void stop_overlaying() { end_ = 0; }
   void clear();
 

@@ -161,7 +161,7 @@ void store_quickly(const Op& op, Context& context, LaneMask lanes) {
   const auto form = op.options.as<MemoryForm>();
   Survey survey;
   if (!take_survey<bytes>(op, context, lanes, pointer_of(op), form.window, survey) ||
-      (context.direct && survey.space == isa::Space::Global && !context.chip.memory_changed)) {
+      (context.direct && survey.space == isa::Space::Global && !context.device.memory_changed)) {
     return store<bytes>(op, context, lanes);
   }
   begin_access(context, survey, lanes, Verb::Store, bytes);
@@ -201,7 +201,7 @@ inline void word_atomic_quickly(const Op& op, Context& context, LaneMask lanes) 
   }
   u32* results = returns ? context.row(atomic.results[0]) : nullptr;
   if (atomic.loops[global](survey.data, survey.offsets, lanes, operands, results) && global)
-    context.chip.memory_changed = true;
+    context.device.memory_changed = true;
 }
 
 /// For lanes that each copy all of their bytes or none.

@@ -16,7 +16,7 @@
 #include "engine/exec/instructions/texture_read.h"
 #include "engine/exec/memory/sampler.h"
 #include "engine/exec/numeric/primitives.h"
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 #ifndef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_DL)

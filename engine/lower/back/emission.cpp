@@ -5,6 +5,7 @@
 
 #include "engine/lower/analysis/liveness.h"
 #include "engine/lower/back/back.h"
+#include "support/check.h"
 #include "support/error.h"
 
 namespace warpsight::lower {
@@ -16,6 +17,17 @@ bool is_toolkit_header(std::string_view path) {
   if (include == std::string_view::npos) return false;
   return above.find("cuda") != std::string_view::npos || above.find("/targets/") != std::string_view::npos ||
          above.find("/nvidia/") != std::string_view::npos || path.starts_with("/usr/include/");
+}
+
+/// What the passes must leave: no removed node, a machine opcode for each that is emitted, and branches only at the
+/// end.
+bool is_ready(const Routine& routine) {
+  return std::ranges::all_of(routine.blocks, [](const Block& block) {
+    return std::ranges::all_of(block.nodes, [&](const Node& node) {
+      return !node.removed() && (!node.machine.empty() || node.form->opcode == Opcode::Undefined) &&
+             (node.form->effect != Effect::Control || &node == &block.nodes.back());
+    });
+  });
 }
 
 class Emitter {
@@ -41,7 +53,7 @@ class Emitter {
  private:
   std::uint32_t here() const { return static_cast<std::uint32_t>(program_.instructions.size()); }
 
-  /// Rows are the Fixed words, then two for each temporary, then each function's.
+  /// Numbers the rows: first the words that all functions share, then two for each temporary, then each function's own.
   void allocate() {
     std::uint32_t temporaries = 0;
     std::vector<std::uint32_t> rows, predicates, pressures;
@@ -80,6 +92,7 @@ class Emitter {
   }
 
   void emit(Routine& routine) {
+    WARPSIGHT_CHECK(is_ready(routine));
     std::vector<std::uint32_t> starts, branches;
     for (BlockId id = 0; id < routine.blocks.size(); ++id) {
       Block& block = routine.blocks[id];

@@ -21,7 +21,7 @@ std::string long_division_recipe(const Form& form) {
          "^ISETP ISETP.EX SEL ~RET ~IMAD.MOV ~MOV SEL";
 }
 
-/// Compilers have replaced most divisions by constants before PTX; ptxas spares only powers of two.
+/// Compilers have replaced most divisions by constants before PTX; ptxas has a short way only for powers of two.
 std::string division_recipe(const Node& node) {
   const Form& form = *node.form;
   const bool remainder = form.opcode == Opcode::Rem;

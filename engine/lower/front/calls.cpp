@@ -229,7 +229,8 @@ void Translator::call() {
 
   const ptx::Function* callee = nullptr;
   if (!target[0].is_register()) {
-    callee = target[0].kind == Arg::Kind::Symbol ? reach_.module.find_function(tables_.names[target[0].name]) : nullptr;
+    callee =
+        target[0].kind == Arg::Kind::Symbol ? reached_.module.find_function(tables_.names[target[0].name]) : nullptr;
     if (!callee || callee->is_kernel) fail("only a device function can be called");
     if (!callee->defined) return call_builtin(target[0], results, arguments);
     const bool omits_open_parameter =
@@ -239,14 +240,14 @@ void Translator::call() {
       fail(fmt::format("{} takes {} arguments and gives {} results", callee->name, callee->parameters.size(),
                        callee->results.size()));
     }
-    target = {{.kind = Arg::Kind::Routine, .index = reach_.routine_index(*callee)}};
+    target = {{.kind = Arg::Kind::Routine, .index = reached_.routine_index(*callee)}};
   }
   Node node = routine_.make("call", {target[0]}, origin_);
   if (!callee) {
-    for (const ptx::Function* possible : reach_.addressed_functions()) {
+    for (const ptx::Function* possible : reached_.addressed_functions()) {
       if (possible->parameters.size() != arguments.size()) continue;
       node.args.push_back(
-          {.kind = Arg::Kind::Routine, .operand = Arg::hidden, .index = reach_.routine_index(*possible)});
+          {.kind = Arg::Kind::Routine, .operand = Arg::hidden, .index = reached_.routine_index(*possible)});
     }
   }
 
@@ -270,7 +271,7 @@ void Translator::call_builtin(const Arg& symbol, std::span<const ptx::Term> resu
     const ptx::Declaration* declared = parameter_named(term);
     return declared && declared->bytes == 8 && ptx::type_bits(declared->type) == 64;
   };
-  const ptx::Function& prototype = *reach_.module.find_function(tables_.names[symbol.name]);
+  const ptx::Function& prototype = *reached_.module.find_function(tables_.names[symbol.name]);
   Node node = routine_.make("call", {}, origin_);
   std::vector<Node> unpacking;
   for (const ptx::Term& result : results) {

@@ -1,4 +1,4 @@
-// Names and literals become arguments.
+// Turns the names and literals of a PTX instruction into the Args of its Node.
 
 #include <algorithm>
 #include <array>
@@ -206,7 +206,7 @@ bool Translator::add_declared(std::vector<Arg>& args, std::string_view name, std
       break;
     case ptx::StateSpace::Shared:
       args.push_back(
-          {.kind = Arg::Kind::Shared, .index = reach_.shared_index(&declared, declared.bytes, declared.alignment)});
+          {.kind = Arg::Kind::Shared, .index = reached_.shared_index(&declared, declared.bytes, declared.alignment)});
       break;
     default: args.push_back(module_symbol(ptx::module_name(declared)));
   }
@@ -214,13 +214,13 @@ bool Translator::add_declared(std::vector<Arg>& args, std::string_view name, std
 }
 
 Arg Translator::module_symbol(std::string_view name) {
-  const std::string_view resolved = reach_.module.resolve(function_.unit, name);
-  const ptx::Variable* variable = reach_.module.find_variable(resolved);
+  const std::string_view resolved = reached_.module.resolve(function_.unit, name);
+  const ptx::Variable* variable = reached_.module.find_variable(resolved);
   if (variable && variable->space == ptx::StateSpace::Shared) {
     const Bytes bytes = variable->linkage == ptx::Linkage::Extern ? 0 : variable->bytes;
-    return {.kind = Arg::Kind::Shared, .index = reach_.shared_index(variable, bytes, variable->alignment)};
+    return {.kind = Arg::Kind::Shared, .index = reached_.shared_index(variable, bytes, variable->alignment)};
   }
-  if (!variable && !reach_.module.find_function(resolved)) {
+  if (!variable && !reached_.module.find_function(resolved)) {
     const auto is_it = [&](const ptx::Declaration& declared) { return name.starts_with(declared.name); };
     fail(std::string{name} + (std::ranges::any_of(unit().thread_variables, is_it)
                                   ? " is a register or local variable of the module, which is supported only in kernels"
@@ -269,7 +269,7 @@ void Translator::name_the_space(Node& node, const ptx::Operand& address) {
 }
 
 const ptx::Variable* Translator::module_variable(std::string_view name) const {
-  return reach_.module.find_variable(reach_.module.resolve(function_.unit, name));
+  return reached_.module.find_variable(reached_.module.resolve(function_.unit, name));
 }
 
 /// An index counts in the array's own type, whatever the instruction's is.

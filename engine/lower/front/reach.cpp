@@ -5,19 +5,19 @@
 
 namespace warpsight::lower {
 
-std::uint32_t Reach::routine_index(const ptx::Function& function) {
+std::uint32_t ReachedParts::routine_index(const ptx::Function& function) {
   const auto [entry, is_new] = indices_.try_emplace(&function, functions.size());
   if (is_new) functions.push_back(&function);
   return entry->second;
 }
 
-std::uint32_t Reach::shared_index(const void* key, Bytes bytes, std::uint32_t alignment) {
+std::uint32_t ReachedParts::shared_index(const void* key, Bytes bytes, std::uint32_t alignment) {
   const auto [entry, is_new] = indices_.try_emplace(key, tables.shared.size());
   if (is_new) tables.shared.push_back({bytes, alignment});
   return entry->second;
 }
 
-const std::vector<const ptx::Function*>& Reach::addressed_functions() {
+const std::vector<const ptx::Function*>& ReachedParts::addressed_functions() {
   if (addressed_) return *addressed_;
   std::unordered_set<std::string_view> named;
   for (const ptx::Variable& variable : module.variables) {

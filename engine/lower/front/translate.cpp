@@ -12,17 +12,17 @@ namespace warpsight::lower {
 Arg stack_pointer() { return {.kind = Arg::Kind::Fixed, .index = 0}; }
 
 std::vector<Routine> translate(const ptx::Module& module, const ptx::Function& kernel, Tables& tables) {
-  Reach reach{module, tables};
-  reach.routine_index(kernel);
+  ReachedParts reached{module, tables};
+  reached.routine_index(kernel);
   std::vector<Routine> routines;
-  while (routines.size() < reach.functions.size()) {
-    routines.push_back(Translator{reach, *reach.functions[routines.size()]}.run());
+  while (routines.size() < reached.functions.size()) {
+    routines.push_back(Translator{reached, *reached.functions[routines.size()]}.run());
   }
   return routines;
 }
 
-Translator::Translator(Reach& reach, const ptx::Function& function)
-    : reach_(reach), tables_(reach.tables), function_(function), body_(function.body), scopes_(function) {
+Translator::Translator(ReachedParts& reached, const ptx::Function& function)
+    : reached_(reached), tables_(reached.tables), function_(function), body_(function.body), scopes_(function) {
   routine_.tables = &tables_;
   routine_.source = &function;
 }

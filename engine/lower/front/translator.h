@@ -12,10 +12,10 @@
 
 namespace warpsight::lower {
 
-/// What a kernel reaches in its module. Each thing gets a number when it is first named.
-class Reach {
+/// The functions and shared variables of its module that a kernel can reach. Each gets a number when it is first named.
+class ReachedParts {
  public:
-  Reach(const ptx::Module& of, Tables& into) : module(of), tables(into) {}
+  ReachedParts(const ptx::Module& of, Tables& into) : module(of), tables(into) {}
 
   std::uint32_t routine_index(const ptx::Function& function);
   /// `key` is the variable's declaration.
@@ -35,7 +35,7 @@ class Reach {
 /// Turns one function's statements into blocks of nodes.
 class Translator {
  public:
-  Translator(Reach& reach, const ptx::Function& function);
+  Translator(ReachedParts& reached, const ptx::Function& function);
   Routine run() &&;
 
   // For the instructions that become several. Each node gets the origin of the statement.
@@ -51,7 +51,7 @@ class Translator {
  private:
   using Words = std::vector<Arg>;
 
-  const ptx::Unit& unit() const { return reach_.module.units[function_.unit]; }
+  const ptx::Unit& unit() const { return reached_.module.units[function_.unit]; }
 
   // translate.cpp
   void set_origin(std::uint32_t line, std::uint32_t position);
@@ -98,7 +98,7 @@ class Translator {
   void receive(std::span<const Arg> targets);
   Arg fixed_word(std::uint32_t index);
 
-  Reach& reach_;
+  ReachedParts& reached_;
   Tables& tables_;
   const ptx::Function& function_;
   const ptx::Body& body_;

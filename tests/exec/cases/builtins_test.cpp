@@ -125,7 +125,7 @@ TEST_P(Builtins, ALaunchOfTooManyThreadsIsTheCallersError) {
 
 TEST_P(Builtins, SoIsALaunchWhoseRegistersDoNotFit) {
   constexpr std::uint32_t out_of_resources = 701;
-  options.occupancy = [](const exec::Kernel&, unsigned threads, Bytes) { return 512 / threads; };
+  options.occupancy = [](const exec::CompiledKernel&, unsigned threads, Bytes) { return 512 / threads; };
   EXPECT_EQ(run(launcher("__cudaCDP2"), 1, 1024), Words{out_of_resources});
   EXPECT_TRUE(machine().take_device_calls().empty());
   EXPECT_EQ(run(launcher("__cudaCDP2"), 1, 512), Words{0});

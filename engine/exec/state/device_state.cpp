@@ -1,4 +1,4 @@
-#include "engine/exec/state/chip.h"
+#include "engine/exec/state/device_state.h"
 
 #include "engine/exec/state/block.h"
 
@@ -16,7 +16,7 @@ void scatter(const DeviceMemory& memory, const LaneAddresses& addresses, LaneMas
 
 }  // namespace
 
-Chip::Chip(const MachineOptions& machine_options)
+DeviceState::DeviceState(const MachineOptions& machine_options)
     : options(machine_options),
       memory(options.memory_bytes),
       contexts(options.sm_count + 1),
@@ -26,19 +26,19 @@ Chip::Chip(const MachineOptions& machine_options)
       runtime_buffers(memory, "device runtime", runtime_buffer_bytes),
       next_code_address_(code_base) {}
 
-Context& Chip::context(unsigned sm) {
+Context& DeviceState::context(unsigned sm) {
   std::unique_ptr<Context>& slot = contexts.at(sm);
   if (!slot) slot = std::make_unique<Context>(*this, sm, sm == options.sm_count);
   return *slot;
 }
 
-Address Chip::reserve_code(std::size_t count) {
+Address DeviceState::reserve_code(std::size_t count) {
   const Address first = next_code_address_;
   next_code_address_ += round_up((count + 1) * isa::instruction_bytes, code_alignment);
   return first;
 }
 
-void Chip::store(const WindowLog::Entry& entry, const LaneAddresses& addresses, const std::byte* data) {
+void DeviceState::store(const WindowLog::Entry& entry, const LaneAddresses& addresses, const std::byte* data) {
   const LaneMask lanes = entry.lanes;
   const unsigned bytes = entry.bytes;
   if (memory_changed && !memory.host_pages().may_shadow(entry.begin, entry.end)) {

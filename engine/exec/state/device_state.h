@@ -12,15 +12,16 @@
 
 namespace warpsight::exec {
 
-/// What all SMs share. Within a window they only read it, but for `edge_requests`.
-struct Chip {
-  explicit Chip(const MachineOptions& machine_options);
+/// What all SMs share: global memory, textures, the heap and the output. Within a window they only read it, but for
+/// `edge_requests`.
+struct DeviceState {
+  explicit DeviceState(const MachineOptions& machine_options);
 
   /// An SM's context, made at its first use by its own thread.
   Context& context(unsigned sm);
   /// The one for runs with no timing.
   Context& untimed_context() { return context(options.sm_count); }
-  /// The addresses of `count` instructions or functions, which nothing else has.
+  /// Sets aside addresses for `count` instructions or functions, and returns the first.
   Address reserve_code(std::size_t count);
 
   /// Changes global memory, and notes whether that made a difference.
