@@ -37,6 +37,7 @@ TEST(Names, ErrorsGiveTheLineAndTheName) {
   EXPECT_TRUE(contains(refusal_of({"\nadd.s32 %r0, %r64, 1;"}), "test.ptx:3: %r64 is not declared"));
   EXPECT_TRUE(contains(refusal_of({"shlf.sync.idx.b32 %r0, %r1, 0, 31, -1;"}),
                        "test.ptx:2: unknown instruction shlf.sync.idx.b32"));
+  EXPECT_TRUE(contains(refusal_of({"delay;"}), "unknown instruction delay")) << "only lowering may make one";
   EXPECT_TRUE(contains(refusal_of({"{ L: } bra L;"}), "there is no label L"));
   EXPECT_TRUE(contains(refusal_of({"L: L:"}), "the label L is already defined"));
   EXPECT_TRUE(contains(refusal_of({"@%r0 exit;"}), "a guard must be a predicate"));

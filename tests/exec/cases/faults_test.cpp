@@ -18,6 +18,23 @@ TEST_P(Faults, AStrayStoreNamesItsLineThreadAndNearestBuffer) {
   EXPECT_TRUE(contains(message, "(kernel test, block 1,0,0, thread 5,0,0)"));
 }
 
+TEST_P(Faults, AModifierThatNobodyTakesIsRefusedByName) {
+  const auto refusal_of = [&](const std::string& mnemonic) {
+    return input_error_of([&] { run({mnemonic + " %r1, %t, 3; st.global.u32 [%own], %r1;"}, 0); });
+  };
+  EXPECT_TRUE(contains(refusal_of("shr.sideways.u32"), "shr.sideways.u32 is not supported: unexpected .sideways"));
+  EXPECT_TRUE(contains(refusal_of("shr.u32.ftz"), "unexpected .ftz"));
+}
+
+TEST_P(Faults, ABulkStoreToMemoryThatIsMappedForReadingIsAFault) {
+  exec::VirtualMemory& memory = machine().memory().virtual_memory();
+  const Address begin = memory.reserve(2_MiB, 2_MiB, 0);
+  memory.map({begin, begin + 256, upload(Words(64)), exec::Mapping::Access::Read});
+  const TestKernel kernel{
+      ".shared .align 16 .b8 tile[128]; cp.async.bulk.global.shared::cta.bulk_group [%in], [tile], 128;", 1};
+  EXPECT_TRUE(contains(fault_of(kernel, FaultKind::IllegalAddress, begin), "mapped for reading only"));
+}
+
 TEST_P(Faults, OneMisalignedLaneAmongGoodOnesIsFound) {
   const std::string body = pick_thread_5_of_block_1 + "@%p0 add.u64 %own, %own, 2;\nst.global.u32 [%own], 1;";
   const std::string message = fault_of({.body = body, .blocks = 2}, FaultKind::Misaligned);

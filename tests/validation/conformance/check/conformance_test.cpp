@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
+#include <bit>
 #include <cstring>
 
+#include "engine/exec/observer.h"
 #include "engine/lower/program.h"
 #include "support/files.h"
 #include "tests/exec/driver/driver.h"
@@ -66,6 +68,35 @@ TEST(Conformance, EveryFormMatchesTheH100UntimedAndUnoptimized) {
 
 TEST(Conformance, EveryFormMatchesTheH100OnAHostWithoutVectors) {
   expect_every_form_to_match(Mode::Windowed, {.strict = true, .vectors = false});
+}
+
+/// A sum over all that each lane accesses, which does not depend on how lanes are grouped.
+struct AccessDigest final : exec::ExecObserver {
+  void access(const exec::WarpAccess& made) override {
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      if ((made.lanes >> lane & 1) != 0)
+        add(made.site, {lane, made.addresses[lane], made.bytes, u64(made.space), u64(made.verb)});
+    }
+  }
+  void sync(const exec::SyncEvent& event) override { add(event.site, {u64(event.kind), event.lanes, event.named}); }
+
+  void add(const exec::EventSite& site, std::initializer_list<u64> words) {
+    u64 hash = (site.block << 32) + (site.instruction << 5) + site.warp;
+    for (const u64 word : words) hash = std::rotl((hash ^ word) * 0x9e3779b97f4a7c15, 29);
+    sum += hash;
+    ++count;
+  }
+
+  u64 sum = 0, count = 0;
+};
+
+TEST(Conformance, AnObserverChangesNoResultAndSeesTheSameWithVectorsAsWithout) {
+  AccessDigest with, without;
+  expect_every_form_to_match(Mode::Windowed, {.strict = true, .observer = &with});
+  expect_every_form_to_match(Mode::Windowed, {.strict = true, .vectors = false, .observer = &without});
+  EXPECT_GT(with.count, 0);
+  EXPECT_EQ(with.count, without.count);
+  EXPECT_EQ(with.sum, without.sum);
 }
 
 }  // namespace
