@@ -29,7 +29,7 @@ struct ModifierInfo {
   Category category = Category::Other;
 };
 
-inline constexpr std::array modifier_table{
+inline constexpr auto modifier_table = std::to_array<ModifierInfo>({
     ModifierInfo{},
 #define TYPE(name, spelling, ...) ModifierInfo{spelling, Category::Type},
 #include "engine/isa/types.def"
@@ -38,7 +38,7 @@ inline constexpr std::array modifier_table{
 #include "engine/isa/modifiers.def"
 #undef MODIFIER
     ModifierInfo{.category = Category::Shape},
-};
+});
 
 constexpr const ModifierInfo& info(Modifier modifier) { return modifier_table[static_cast<unsigned>(modifier)]; }
 constexpr Category category_of(Modifier modifier) { return info(modifier).category; }

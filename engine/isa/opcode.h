@@ -50,13 +50,13 @@ struct OpcodeInfo {
 
 inline constexpr auto opcode_table = [] {
   using namespace trait;
-  return std::array{
+  return std::to_array<OpcodeInfo>({
       OpcodeInfo{},
 #define OPCODE(name, spelling, effect, kind, first, traits) \
   OpcodeInfo{spelling, Effect::effect, Kind::kind, first, traits},
 #include "engine/isa/opcodes.def"
 #undef OPCODE
-  };
+  });
 }();
 
 constexpr const OpcodeInfo& info(Opcode opcode) { return opcode_table[static_cast<unsigned>(opcode)]; }
