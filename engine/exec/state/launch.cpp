@@ -44,7 +44,7 @@ RunningLaunch::RunningLaunch(DeviceState& device, LaunchRequest request)
   parameters_ = request_.parameters;
   parameters_.resize(parameters_.size() + sizeof(u32));
   parameter_rows_ = spread_parameters(code(), request_.parameters);
-  auto& shared_ids = chip.thread_ids[{shape().block.x, shape().block.y, shape().block.z}];
+  auto& shared_ids = device.thread_ids[{shape().block.x, shape().block.y, shape().block.z}];
   thread_ids_ = shared_ids.lock();
   if (!thread_ids_) shared_ids = thread_ids_ = std::make_shared<std::vector<Row>>(spread_thread_ids(shape()));
   clusters_ = {shape().grid.x / shape().cluster.x, shape().grid.y / shape().cluster.y,
