@@ -8,8 +8,8 @@
 
 #include "gui/figure/plot_command.h"
 #include "gui/views/window/view_command.h"
-#include "logformat/diff.h"
-#include "logformat/stats.h"
+#include "logformat/analysis/diff.h"
+#include "logformat/report/stats.h"
 #include "support/error.h"
 #include "support/reach.h"
 

@@ -1,30 +1,18 @@
-# The plain records, for code that makes samples but writes no file.
-add_library(warpsight_log_records INTERFACE)
-target_include_directories(warpsight_log_records INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-
-find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_library(MUPARSER_LIBRARY muparser REQUIRED)
+find_package(ZLIB REQUIRED)
 
-# The shared HDF5 loads curl, OpenSSL and 30 more libraries for an S3 driver, which takes longer than a small run's
-# whole log. From the archive, the linker takes only what we call.
-list(GET HDF5_C_LIBRARIES 0 hdf5_shared)
-cmake_path(REPLACE_EXTENSION hdf5_shared LAST_ONLY .a OUTPUT_VARIABLE hdf5_archive)
-find_library(SZIP_LIBRARY sz)
-if(EXISTS ${hdf5_archive} AND SZIP_LIBRARY AND HDF5_VERSION VERSION_LESS 1.12)
-  set(hdf5 ${hdf5_archive} ${SZIP_LIBRARY} ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} m)
-else()
-  set(hdf5 ${HDF5_C_LIBRARIES})
+# See support/check.h.
+if(WARPSIGHT_TESTS)
+  add_compile_definitions(WARPSIGHT_CHECKS)
 endif()
+# Parsing the headers costs more than compiling most files, so each library is one unit.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# GCC then takes each file for a header, and would warn of file-local types in classes.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
-warpsight_library(log PUBLIC warpsight_log_records warpsight_support
-  PRIVATE ${hdf5} ZLIB::ZLIB Threads::Threads fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
-          ${MUPARSER_LIBRARY})
-target_include_directories(warpsight_log SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
-# These loops see every value of every sample, and GCC vectorizes them only at this level.
-set_source_files_properties(store/chunk.cpp store/levels.cpp store/sample_writer.cpp store/local_source.cpp
-  store/row_counts.cpp store/extremes_index.cpp
-  PROPERTIES COMPILE_OPTIONS -O3)
-set_source_files_properties(store/events.cpp PROPERTIES COMPILE_OPTIONS -O1)
+warpsight_add_folders()
+
+# What a program links to read and write logs, on this machine or another.
+warpsight_library(log EXCLUDE / PUBLIC warpsight_log_analysis warpsight_log_import warpsight_log_live
+  warpsight_log_profile warpsight_log_remote warpsight_log_report warpsight_log_store)

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "logformat/catalog.h"
-#include "logformat/layout.h"
-#include "logformat/queries.h"
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/layout.h"
+#include "logformat/schema/queries.h"
 
 namespace warpsight::log {
 
@@ -19,8 +19,10 @@ class LogSource;
 /// and only one for a live file in each process: HDF5 gives wrong data through a second.
 class Reader {
  public:
-  /// `path` may be HOST:PATH, and then any call may also throw ConnectionError (remote.h).
+  /// `path` may be HOST:PATH, and then any call may also throw ConnectionError (remote/remote.h).
   explicit Reader(const std::string& path);
+  /// `path` only names `source` in messages.
+  Reader(std::string path, std::unique_ptr<LogSource> source);
   ~Reader();
 
   /// Takes in what a live run has committed since. Returns whether anything changed.
@@ -41,7 +43,7 @@ class Reader {
   std::vector<Extremes> extremes(const ExtremesQuery& query);
 
   /// The blocks that were on an SM at some time in `range`, unless there are more than `limit`.
-  Blocks blocks(Range range, std::uint64_t limit);
+  BlocksInRange blocks(Range range, std::uint64_t limit);
   /// The requests in flight in `range`, their instructions, and all that wait or issue in it, on one SM or on `none`.
   /// Issues are sorted by SM, warp and cycle, and requests likewise by their issue.
   Detail detail(Range range, std::uint32_t sm);

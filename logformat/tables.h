@@ -90,7 +90,7 @@ struct BufferRow {
 /// Every buffer, by id.
 std::vector<BufferRow> buffer_table(Reader& reader, Range range = {});
 /// Only those that it used.
-std::vector<BufferRow> buffers_of_launch(Reader& reader, const Kernel& launch);
+std::vector<BufferRow> buffers_of_launch(Reader& reader, const LaunchRecord& launch);
 
 /// "spmv.cu:18" for a line of "/src/spmv.cu".
 std::string line_label(const std::string& file, std::uint32_t line);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "logformat/formula.h"
+#include "logformat/analysis/formula.h"
 #include "logformat/reader.h"
 
 // Values over time, reduced to a bin for each pixel: what lines, stacks and heatmaps draw.

@@ -49,7 +49,7 @@ Counter::Counter(const MetricGroup& group, std::string_view name, std::string_vi
     const log::MetricInfo& earlier = all.schema_.metrics[index];
     if (earlier.name != full_name) continue;
     if (all.counters_[index].of_policy != group.of_policy) throw refusal(" is one of Warpsight's own");
-    if (earlier.domain != group.domain.name || earlier.categories != options.categories)
+    if (earlier.domain != group.domain || earlier.categories != options.categories)
       throw refusal(" was declared before, for other units or with other categories");
     *this = all.counters_[index].counter;
     return;
@@ -78,7 +78,7 @@ Counter::Counter(const MetricGroup& group, std::string_view name, std::string_vi
                                  .unit = std::string(unit),
                                  .description = std::string(description),
                                  .profiler_name = std::string(options.profiler_name),
-                                 .domain = std::string(group.domain.name),
+                                 .domain = group.domain,
                                  .units = units.count,
                                  .categories = std::move(options.categories),
                                  .by_instruction = by_instruction(),

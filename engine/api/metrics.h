@@ -8,20 +8,11 @@
 #include <type_traits>
 #include <vector>
 
-#include "logformat/records.h"
+#include "logformat/schema/records.h"
 
 // How a component declares what it counts. The log, the viewer and the reference page all follow from the declaration.
 
 namespace warpsight {
-
-/// A kind of unit, each of which has counters of its own. A new component may bring another.
-struct Domain {
-  std::string_view name;
-};
-
-namespace domains {
-inline constexpr Domain sm{"SM"}, l2_slice{"L2 slice"}, dram_channel{"DRAM channel"}, chip{"chip"};
-}
 
 /// What a counter is broken down by, besides unit and kernel.
 enum Breakdown : std::uint8_t { by_unit_only = 0, by_instruction = 1, by_buffer = 2, by_both = 3 };

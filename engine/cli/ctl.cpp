@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "engine/cli/command.h"
-#include "logformat/control.h"
+#include "logformat/remote/control.h"
 #include "support/error.h"
 #include "support/text.h"
 

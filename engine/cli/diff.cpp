@@ -1,4 +1,4 @@
-#include "logformat/diff.h"
+#include "logformat/analysis/diff.h"
 
 #include <fmt/core.h>
 
@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "engine/cli/command.h"
+#include "logformat/report/comparison.h"
 
 namespace warpsight::cli {
 namespace {

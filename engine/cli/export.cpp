@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "engine/cli/command.h"
-#include "logformat/chrome_trace.h"
-#include "logformat/stats.h"
+#include "logformat/report/chrome_trace.h"
+#include "logformat/report/stats.h"
 #include "support/error.h"
 
 namespace warpsight::cli {

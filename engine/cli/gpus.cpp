@@ -7,7 +7,7 @@
 #include "engine/config/settings.h"
 #include "engine/plugins/plugin.h"
 #include "engine/timing/policy_catalog.h"
-#include "logformat/report/text.h"
+#include "logformat/analysis/text.h"
 #include "support/text.h"
 
 namespace warpsight::cli {

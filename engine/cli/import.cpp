@@ -1,9 +1,9 @@
-#include "logformat/import.h"
+#include "logformat/import/import.h"
 
 #include <fmt/core.h>
 
 #include "engine/cli/command.h"
-#include "logformat/writer.h"
+#include "logformat/store/writer.h"
 
 namespace warpsight::cli {
 namespace {

@@ -48,7 +48,7 @@ class MetricsCommand final : public Command {
                       {"unit", metric.unit},
                       {"description", metric.description},
                       {"derived", false},
-                      {"domain", metric.domain},
+                      {"domain", metric.domain.name},
                       {"categories", metric.categories},
                       {"profiler_name", metric.profiler_name}});
     }

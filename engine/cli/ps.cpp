@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "engine/cli/command.h"
-#include "logformat/control.h"
+#include "logformat/analysis/text.h"
+#include "logformat/remote/control.h"
 #include "logformat/report/json.h"
-#include "logformat/report/text.h"
 #include "support/text.h"
 
 namespace warpsight::cli {

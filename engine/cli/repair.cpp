@@ -1,4 +1,4 @@
-#include "logformat/repair.h"
+#include "logformat/store/repair.h"
 
 #include <fmt/core.h>
 

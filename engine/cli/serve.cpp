@@ -1,5 +1,5 @@
 #include "engine/cli/command.h"
-#include "logformat/remote.h"
+#include "logformat/remote/remote.h"
 
 namespace warpsight::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "logformat/share.h"
+#include "logformat/store/share.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "logformat/stats.h"
+#include "logformat/report/stats.h"
 
 #include <fmt/core.h>
 

@@ -11,7 +11,7 @@
 #include "engine/sweep/results.h"
 #include "engine/sweep/slurm.h"
 #include "engine/sweep/warnings.h"
-#include "logformat/report/text.h"
+#include "logformat/analysis/text.h"
 #include "support/cores.h"
 #include "support/process.h"
 #include "support/reach.h"

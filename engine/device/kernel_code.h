@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "logformat/catalog.h"
+#include "logformat/schema/catalog.h"
 #include "support/demangle.h"
 
 namespace warpsight::device {

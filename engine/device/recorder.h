@@ -8,7 +8,7 @@
 #include "engine/device/kernel_code.h"
 #include "engine/device/observer.h"
 #include "engine/timing/gpu.h"
-#include "logformat/writer.h"
+#include "logformat/store/writer.h"
 
 namespace warpsight::device {
 

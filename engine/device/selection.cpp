@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "engine/device/kernel_code.h"
-#include "logformat/kernel_name.h"
+#include "logformat/analysis/kernel_name.h"
 #include "support/error.h"
 #include "support/text.h"
 

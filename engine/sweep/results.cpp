@@ -6,10 +6,10 @@
 #include <csignal>
 
 #include "engine/sweep/index.h"
+#include "logformat/analysis/text.h"
+#include "logformat/analysis/work.h"
 #include "logformat/reader.h"
 #include "logformat/report/json.h"
-#include "logformat/report/text.h"
-#include "logformat/work.h"
 #include "support/draft.h"
 #include "support/process.h"
 #include "support/text.h"

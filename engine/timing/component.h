@@ -72,7 +72,7 @@ class Component {
   template <class Fill>
   static void describe_queue(log::Snapshot& snapshot, const char* name, Domain domain, std::uint32_t units,
                              std::uint32_t capacity, Fill fill) {
-    snapshot.queues.push_back({name, std::string{domain.name}, capacity, {}});
+    snapshot.queues.push_back({name, domain, capacity, {}});
     for (unsigned unit = 0; unit < units; ++unit)
       snapshot.queues.back().fill.push_back(static_cast<std::uint32_t>(fill(unit)));
   }

@@ -9,7 +9,7 @@
 #include "engine/base/units.h"
 #include "engine/config/gpu_config.h"
 #include "engine/isa/grid.h"
-#include "logformat/records.h"
+#include "logformat/schema/records.h"
 
 namespace warpsight::timing {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/api/tally.h"
-#include "logformat/records.h"
+#include "logformat/schema/records.h"
 
 namespace warpsight::timing {
 

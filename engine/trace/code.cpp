@@ -6,7 +6,7 @@
 #include <cctype>
 #include <tuple>
 
-#include "logformat/program_counters.h"
+#include "logformat/schema/program_counters.h"
 
 namespace warpsight::trace {
 namespace {

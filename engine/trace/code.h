@@ -7,7 +7,7 @@
 
 #include "engine/trace/decoding.h"
 #include "engine/trace/header.h"
-#include "logformat/catalog.h"
+#include "logformat/schema/catalog.h"
 
 namespace warpsight::trace {
 

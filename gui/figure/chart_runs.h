@@ -5,7 +5,7 @@
 
 #include "gui/model/open_log.h"
 #include "gui/model/recipe.h"
-#include "logformat/work.h"
+#include "logformat/analysis/work.h"
 
 // What a chart keeps of its logs: a few sums from each, so that a sweep of any size fits in memory.
 

@@ -6,7 +6,7 @@
 
 #include "gui/figure/chart_data.h"
 #include "gui/figure/time_frames.h"
-#include "logformat/work.h"
+#include "logformat/analysis/work.h"
 #include "support/text.h"
 
 namespace warpsight::gui {

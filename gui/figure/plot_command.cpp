@@ -7,7 +7,7 @@
 #include "gui/figure/figure.h"
 #include "gui/model/recipe_places.h"
 #include "gui/model/sweep.h"
-#include "logformat/report/text.h"
+#include "logformat/analysis/text.h"
 #include "support/draft.h"
 
 namespace warpsight::gui {

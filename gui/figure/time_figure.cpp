@@ -123,7 +123,7 @@ class TimeFigure {
     trial.setFont(painter_.font());
     const Contents& contents = frame.contents();
     std::vector<bool> timed(contents.names.size());
-    for (const log::Kernel& kernel : contents.catalog.kernels) {
+    for (const log::LaunchRecord& kernel : contents.catalog.kernels) {
       if (kernel.timed) timed[contents.colours[contents.index_of(kernel)]] = true;
     }
     std::vector<LegendEntry> legend;

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "gui/model/contents.h"
-#include "logformat/diff.h"
+#include "logformat/analysis/diff.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -16,8 +16,8 @@ using Knot = std::vector<std::uint64_t>;
 
 /// The starts and ends of the launches that every log has.
 std::vector<Knot> launch_knots(const std::vector<const log::Catalog*>& logs, const log::NamePairs& pairs) {
-  std::map<std::uint32_t, std::vector<const log::Kernel*>> partners;
-  for (const log::Kernel& kernel : logs[0]->kernels) partners[kernel.id] = {&kernel};
+  std::map<std::uint32_t, std::vector<const log::LaunchRecord*>> partners;
+  for (const log::LaunchRecord& kernel : logs[0]->kernels) partners[kernel.id] = {&kernel};
   for (std::size_t other = 1; other < logs.size(); ++other) {
     for (const log::KernelPair& pair : log::pair_kernels(*logs[0], *logs[other], pairs)) {
       for (std::size_t nth = 0; nth < std::min(pair.a.launches.size(), pair.b.launches.size()); ++nth) {
@@ -29,7 +29,7 @@ std::vector<Knot> launch_knots(const std::vector<const log::Catalog*>& logs, con
   for (const auto& entry : partners) {
     if (entry.second.size() < logs.size()) continue;
     Knot starts, ends;
-    for (const log::Kernel* launch : entry.second) {
+    for (const log::LaunchRecord* launch : entry.second) {
       starts.push_back(launch->start_cycle);
       ends.push_back(launch->end.end_cycle);
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "logformat/diff.h"
+#include "logformat/analysis/diff.h"
 
 namespace warpsight::gui {
 namespace {
@@ -14,7 +14,7 @@ std::vector<Lane> pack_lanes(const log::Catalog& catalog) {
   constexpr std::uint32_t children = log::none;
   std::map<std::uint32_t, std::vector<Bar>> by_stream;
   for (std::uint32_t index = 0; index < catalog.kernels.size(); ++index) {
-    const log::Kernel& kernel = catalog.kernels[index];
+    const log::LaunchRecord& kernel = catalog.kernels[index];
     by_stream[kernel.parent == log::none ? kernel.stream : children].push_back(
         {{kernel.start_cycle, kernel.end.end_cycle}, false, index});
   }
@@ -91,13 +91,13 @@ std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog
   return settings;
 }
 
-double middle_of_work(const log::Kernel& kernel) {
+double middle_of_work(const log::LaunchRecord& kernel) {
   return double(std::max(kernel.start_cycle, kernel.end.first_block_cycle) + kernel.end.end_cycle) / 2;
 }
 
 log::Range launches_span(const log::Catalog& catalog) {
   log::Range span{catalog.kernels.empty() ? 0 : catalog.cycles, catalog.kernels.empty() ? catalog.cycles : 0};
-  for (const log::Kernel& kernel : catalog.kernels) {
+  for (const log::LaunchRecord& kernel : catalog.kernels) {
     span = {std::min(span.from, kernel.start_cycle), std::max(span.to, kernel.end.end_cycle)};
   }
   return span;

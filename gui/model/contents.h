@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "gui/model/time_axis.h"
-#include "logformat/catalog.h"
-#include "logformat/layout.h"
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/layout.h"
 
 namespace warpsight::log {
 class Reader;
@@ -36,7 +36,7 @@ struct Contents {
   const QString& name_of(std::size_t kernel) const { return names[colours[kernel]]; }
   /// "gemm (untimed)".
   QString marked_name_of(std::size_t kernel) const;
-  std::size_t index_of(const log::Kernel& kernel) const { return std::size_t(&kernel - catalog.kernels.data()); }
+  std::size_t index_of(const log::LaunchRecord& kernel) const { return std::size_t(&kernel - catalog.kernels.data()); }
 
   /// "H100, 132 SMs".
   QString chip_name() const;
@@ -59,7 +59,7 @@ std::vector<QString> distinct_names(const std::vector<log::KernelSide>& kernels)
 std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog);
 
 /// Halfway from its first block to its end.
-double middle_of_work(const log::Kernel& kernel);
+double middle_of_work(const log::LaunchRecord& kernel);
 /// From the first launch to the end of the last, or the whole log if it has none.
 log::Range launches_span(const log::Catalog& catalog);
 

@@ -4,7 +4,7 @@
 
 #include "gui/model/open_log.h"
 #include "logformat/reader.h"
-#include "logformat/remote.h"
+#include "logformat/remote/remote.h"
 #include "support/error.h"
 
 namespace warpsight::gui {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "logformat/report/text.h"
+#include "logformat/analysis/text.h"
 
 namespace warpsight::gui {
 namespace {
@@ -78,7 +78,7 @@ QString metric_title(const std::string& name) {
   return text.left(1).toUpper() + text.mid(1);
 }
 
-QString unit_noun(const std::string& domain) { return text_of(domain).section(' ', -1); }
+QString unit_noun(Domain domain) { return text_of(domain.name).section(' ', -1); }
 
 double round_step(double least) {
   if (!(least > 0) || !std::isfinite(least)) return 1;

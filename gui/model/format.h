@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "logformat/schema/domain.h"
+
 // Numbers and names as users read them.
 
 namespace warpsight::gui {
@@ -27,7 +29,7 @@ inline QString marked(const QString& name, const QString& mark) {
   return mark.isEmpty() ? name : name + " (" + mark + ')';
 }
 /// "SM", "slice" or "channel".
-QString unit_noun(const std::string& domain);
+QString unit_noun(Domain domain);
 
 /// The smallest of 1, 2 and 5 times a power of ten that is at least `least`.
 double round_step(double least);

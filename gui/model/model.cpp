@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "logformat/findings.h"
+#include "logformat/analysis/findings.h"
 
 namespace warpsight::gui {
 namespace {

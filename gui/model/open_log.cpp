@@ -2,7 +2,7 @@
 
 #include <QTemporaryDir>
 
-#include "logformat/import.h"
+#include "logformat/import/import.h"
 #include "support/error.h"
 
 namespace warpsight::gui {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "logformat/diff.h"
+#include "logformat/analysis/diff.h"
 #include "logformat/reader.h"
 
 namespace warpsight::gui {

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "gui/model/recipe_places.h"
-#include "logformat/diff.h"
+#include "logformat/analysis/diff.h"
 #include "support/output.h"
 #include "support/text.h"
 #include "support/toml.h"

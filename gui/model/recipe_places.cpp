@@ -3,7 +3,7 @@
 #include <QCryptographicHash>
 #include <QSettings>
 
-#include "logformat/remote.h"
+#include "logformat/remote/remote.h"
 #include "support/draft.h"
 #include "support/reach.h"
 

@@ -3,8 +3,8 @@
 #include <QStringList>
 #include <optional>
 
-#include "logformat/catalog.h"
-#include "logformat/queries.h"
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/queries.h"
 
 namespace warpsight::gui {
 

@@ -13,7 +13,7 @@ constexpr double pause_cycles = 1.0 / 64;
 
 Folds::Folds(const log::Catalog& catalog) {
   std::vector<log::Range> launches;
-  for (const log::Kernel& kernel : catalog.kernels) {
+  for (const log::LaunchRecord& kernel : catalog.kernels) {
     if (kernel.timed && kernel.cycles() > 0) launches.push_back({kernel.start_cycle, kernel.end.end_cycle});
   }
   if (launches.empty()) return;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "gui/model/format.h"
-#include "logformat/catalog.h"
-#include "logformat/queries.h"
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/queries.h"
 
 namespace warpsight::gui {
 

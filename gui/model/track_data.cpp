@@ -175,10 +175,10 @@ void read_blocks(log::Reader& reader, TrackData& data) {
                      " on. Zoom in on the time before, or see sm.occupancy.");
   }
   if (reader.catalog().blocks == 0) throw InputError("This log records no finished blocks.");
-  log::Blocks found = reader.blocks(data.axis.range(), most_blocks);
+  log::BlocksInRange found = reader.blocks(data.axis.range(), most_blocks);
   if (found.too_many) throw InputError("There are too many blocks here to draw. Zoom in to see them.");
   data.unit = "blocks";
-  data.track.quantity.domain = "SM";
+  data.track.quantity.domain = domains::sm;
   data.track.quantity.description = "Blocks that are resident on each SM";
   if (data.spec.scope.kind == log::Scope::Kind::Unit) return place_blocks(std::move(found.blocks), data);
   count_blocks(found.blocks, reader.catalog().run.chip.sms, data);

@@ -13,7 +13,7 @@ using Kind = TrackSpec::Kind;
 
 bool has_banks(const log::Quantity& quantity) {
   const std::vector<std::string>& names = quantity.categories;
-  return quantity.domain == "DRAM channel" && !names.empty() &&
+  return quantity.domain == domains::dram_channel && !names.empty() &&
          (quantity.name.find("bank") != std::string::npos || names.back() == std::to_string(names.size() - 1));
 }
 
@@ -22,7 +22,7 @@ bool is_histogram(const log::Quantity& quantity) {
          std::isdigit(static_cast<unsigned char>(quantity.categories[0][0])) != 0;
 }
 
-QString scope_name(const log::Scope& scope, const Contents& contents, const std::string& domain) {
+QString scope_name(const log::Scope& scope, const Contents& contents, Domain domain) {
   switch (scope.kind) {
     case log::Scope::Kind::Chip: return {};
     case log::Scope::Kind::Unit: return unit_noun(domain) + ' ' + QString::number(scope.id);
@@ -63,8 +63,8 @@ TrackSpec track_for(const Contents& contents, const std::string& formula, std::o
   } else if (spec.kind == Kind::Heatmap) {
     spec.rows = has_banks(quantity) ? Rows::UnitCategories : is_histogram(quantity) ? Rows::Categories : Rows::Units;
     spec.share = spec.rows == Rows::Categories;
-    spec.colours = quantity.domain == "SM" ? ColourMap::Viridis : ColourMap::Magma;
-    spec.height = spec.rows == Rows::Units && quantity.domain != "SM" ? 100 : 134;
+    spec.colours = quantity.domain == domains::sm ? ColourMap::Viridis : ColourMap::Magma;
+    spec.height = spec.rows == Rows::Units && quantity.domain != domains::sm ? 100 : 134;
   }
   return spec;
 }
@@ -106,18 +106,18 @@ std::vector<TrackSpec> default_tracks(const Contents& contents) {
   return tracks;
 }
 
-std::vector<TrackSpec> unit_tracks(const Contents& contents, const std::string& domain, std::uint32_t unit,
+std::vector<TrackSpec> unit_tracks(const Contents& contents, Domain domain, std::uint32_t unit,
                                    const std::string& metric) {
   std::vector<std::string> names{"sm.ipc", "sm.warp_states"};
-  if (domain == "L2 slice") names = {"l2.read_sectors", "l2.hit_rate"};
-  if (domain == "DRAM channel") names = {"dram.bandwidth", "dram.bank_accesses"};
+  if (domain == domains::l2_slice) names = {"l2.read_sectors", "l2.hit_rate"};
+  if (domain == domains::dram_channel) names = {"dram.bandwidth", "dram.bank_accesses"};
   std::erase_if(names, [&](const std::string& name) { return !contents.has(name) || name == metric; });
   if (!metric.empty()) names.insert(names.begin(), metric);
 
   std::vector<TrackSpec> tracks;
   for (const std::string& name : names) tracks.push_back(track_for(contents, name));
-  if (domain == "SM" && contents.catalog.blocks > 0) tracks.push_back(blocks_track());
-  if (domain == "SM" && !contents.catalog.details.empty() && contents.has(warp_states_metric)) {
+  if (domain == domains::sm && contents.catalog.blocks > 0) tracks.push_back(blocks_track());
+  if (domain == domains::sm && !contents.catalog.details.empty() && contents.has(warp_states_metric)) {
     tracks.push_back(split_track(std::string{warp_states_metric}, Rows::Lines));
   }
   for (TrackSpec& track : tracks) {
@@ -154,8 +154,9 @@ QString track_title(const TrackSpec& spec, const Contents& contents) {
   if (spec.kind == Kind::Kernels) return spec.title.empty() ? "Kernels" : text_of(spec.title);
   const bool blocks = spec.kind == Kind::Blocks;
   const bool by_unit = spec.rows == Rows::Units || spec.scope.kind == log::Scope::Kind::Unit;
-  std::string domain = "SM";
-  if (!blocks && by_unit) domain = quantity_of(contents, spec.formula).value_or(log::Quantity{.domain = "unit"}).domain;
+  Domain domain = domains::sm;
+  if (!blocks && by_unit)
+    domain = quantity_of(contents, spec.formula).value_or(log::Quantity{.domain = Domain{"unit"}}).domain;
 
   QString name = !spec.title.empty() ? text_of(spec.title) : blocks ? "Blocks" : metric_title(spec.formula);
   if (spec.title.empty() && !blocks && spec.by_line()) {

@@ -76,7 +76,7 @@ TrackSpec split_track(const std::string& formula, Rows rows);
 /// What a log opens on.
 std::vector<TrackSpec> default_tracks(const Contents& contents);
 /// The tracks of one SM, slice or channel, with `metric` among them.
-std::vector<TrackSpec> unit_tracks(const Contents& contents, const std::string& domain, std::uint32_t unit,
+std::vector<TrackSpec> unit_tracks(const Contents& contents, Domain domain, std::uint32_t unit,
                                    const std::string& metric = {});
 /// When a line or a buffer was active.
 TrackSpec activity_track(const Contents& contents, const log::Scope& scope);

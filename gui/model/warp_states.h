@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "logformat/layout.h"
+#include "logformat/schema/layout.h"
 
 // The profiler's stall reasons in plain words, and in few enough groups to tell apart by colour.
 

@@ -71,7 +71,7 @@ std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const T
       const double right = end_x_of(axis, plot, double(bar.range.to));
       const double left = std::min(x_of(axis, plot, double(bar.range.from)), plot.right() - ink.unit);
       const QRectF box{left, top + ink.unit, std::max(right - left - ink.unit, ink.unit), height - 2 * ink.unit};
-      const log::Kernel* kernel = bar.copy ? nullptr : &contents.catalog.kernels[bar.index];
+      const log::LaunchRecord* kernel = bar.copy ? nullptr : &contents.catalog.kernels[bar.index];
       const std::uint64_t work = kernel == nullptr ? 0 : kernel->timed ? kernel->end.first_block_cycle : bar.range.to;
       const bool named = paint_bar(painter, box, bar, x_of(axis, plot, double(work)), contents, ink);
       if (!named && !bar.copy && bar.range.overlaps(view)) unnamed.insert(contents.colours[bar.index]);

@@ -253,7 +253,7 @@ void paint_blocks(QPainter& painter, const QRectF& plot, const TrackData& data, 
                   const Ink& ink) {
   const double height = plot.height() / std::max(data.block_slots, 1U);
   for (const PlacedBlock& block : data.blocks) {
-    const log::Kernel* kernel = contents.catalog.kernel(block.record.kernel);
+    const log::LaunchRecord* kernel = contents.catalog.kernel(block.record.kernel);
     const std::size_t index = kernel != nullptr ? contents.colours[contents.index_of(*kernel)] : 0;
     const QColor colour = ink.greyscale ? QColor{Qt::gray} : series_colour(index);
     const double left = x_of(data.axis, plot, double(block.record.start_cycle));

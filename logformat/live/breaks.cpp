@@ -65,7 +65,7 @@ std::optional<std::string> Breaks::take_hit(std::uint64_t cycle) {
 void Breaks::on_kernel(const KernelInfo& kernel) {
   for (Break& condition : breaks_) {
     if (condition.kernel.empty()) continue;
-    const std::string name = Kernel{kernel}.short_name();
+    const std::string name = LaunchRecord{kernel}.short_name();
     for (const std::string& known :
          {std::to_string(kernel.id), kernel.name, kernel.mangled_name, name, name.substr(0, name.find('<'))}) {
       condition.hit |= condition.kernel == known;

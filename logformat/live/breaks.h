@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "logformat/catalog.h"
-#include "logformat/formula.h"
+#include "logformat/analysis/formula.h"
+#include "logformat/schema/catalog.h"
 
 namespace warpsight::log {
 

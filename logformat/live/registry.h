@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "logformat/control.h"
 #include "logformat/live/channel.h"
+#include "logformat/live/run_status.h"
 #include "logformat/store/platform.h"
 #include "logformat/store/wire.h"
 

@@ -1,4 +1,4 @@
-#include "logformat/steering.h"
+#include "logformat/live/steering.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <map>
 #include <utility>
 
+#include "logformat/analysis/text.h"
 #include "logformat/live/breaks.h"
 #include "logformat/live/registry.h"
-#include "logformat/report/text.h"
 #include "support/shell_word.h"
 #include "support/text.h"
 
@@ -111,7 +111,7 @@ class Steering::State final : public WriterObserver {
 
   void on_kernel(const KernelInfo& kernel) override {
     breaks_.on_kernel(kernel);
-    kernel_names_[kernel.id] = Kernel{kernel}.short_name();
+    kernel_names_[kernel.id] = LaunchRecord{kernel}.short_name();
     if (!std::exchange(pause_at_launch_, false)) return;
     pause_cycle_ = kernel.start_cycle;
     status_.pause_reason = fmt::format("launch {}, {}", kernel.id, kernel_names_[kernel.id]);

@@ -1,4 +1,4 @@
-#include "logformat/correlate.h"
+#include "logformat/profile/correlate.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <deque>
 #include <set>
 
-#include "logformat/diff.h"
-#include "logformat/kernel_name.h"
-#include "logformat/report/text.h"
+#include "logformat/analysis/diff.h"
+#include "logformat/analysis/kernel_name.h"
+#include "logformat/analysis/text.h"
 #include "logformat/tables.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -23,7 +23,7 @@ struct Simulated {
   bool is_ratio = false;
 };
 
-std::vector<Simulated> simulated_values(const Reader& reader, const Kernel& kernel, const KernelRow& row) {
+std::vector<Simulated> simulated_values(const Reader& reader, const LaunchRecord& kernel, const KernelRow& row) {
   const Layout& layout = reader.layout();
   std::vector<Simulated> values{
       {"cycles", "gpc__cycles_elapsed.max", static_cast<double>(kernel.cycles())},
@@ -55,7 +55,7 @@ class WaitingLaunches {
   WaitingLaunches(const Catalog& catalog, const std::vector<KernelRow>& rows, bool only_timed) {
     std::map<std::string_view, Queues*> by_name;
     for (const KernelRow& row : rows) {
-      const Kernel& kernel = *catalog.kernel(row.kernel);
+      const LaunchRecord& kernel = *catalog.kernel(row.kernel);
       // The profiler does not list child launches.
       if (kernel.parent != none || (only_timed && row.timing == Timing::Untimed)) continue;
       Queues*& queues = by_name[kernel.name];
@@ -124,8 +124,8 @@ bool was_run_with(const Catalog& catalog, std::string_view option) {
 
 /// With `--profile-from-start off`, the profiler too leaves out what lies outside the program's own range.
 bool is_of_profiled_range(const Catalog& catalog, const std::vector<ProfiledLaunch>& profile) {
-  const auto timed = std::ranges::count_if(catalog.kernels,
-                                           [](const Kernel& kernel) { return kernel.timed && kernel.parent == none; });
+  const auto timed = std::ranges::count_if(
+      catalog.kernels, [](const LaunchRecord& kernel) { return kernel.timed && kernel.parent == none; });
   return !was_run_with(catalog, "--kernels") && std::ssize(profile) == timed;
 }
 
@@ -162,7 +162,7 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
       ++(row == nullptr ? unpaired : untimed);
       continue;
     }
-    const Kernel& kernel = *catalog.kernel(row->kernel);
+    const LaunchRecord& kernel = *catalog.kernel(row->kernel);
     for (const Simulated& ours : simulated_values(reader, kernel, *row)) {
       const auto real = measured.metrics.find(ours.profiler_name);
       if (real == measured.metrics.end() || std::isnan(ours.value)) continue;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "logformat/correlate.h"
+#include "logformat/profile/correlate.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"

@@ -6,7 +6,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "logformat/report/text.h"
+#include "logformat/analysis/text.h"
 #include "support/text.h"
 
 namespace warpsight::log {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "logformat/remote.h"
 #include "logformat/remote/protocol.h"
+#include "logformat/remote/remote.h"
 
 namespace warpsight::log {
 

@@ -4,7 +4,7 @@
 
 #include "logformat/live/channel.h"
 #include "logformat/live/registry.h"
-#include "logformat/queries.h"
+#include "logformat/schema/queries.h"
 
 // The server greets with a line. After that, each request and each answer is a frame: its size in 4 bytes, a Call or a
 // Verdict, and the arguments, the result or the error's text.
@@ -48,13 +48,13 @@ WARPSIGHT_WIRE_FIELDS(Range, it.from, it.to)
 WARPSIGHT_WIRE_FIELDS(Totals, it.range, it.samples, it.counts)
 WARPSIGHT_WIRE_FIELDS(SparseCount, it.kernel, it.subject, it.column, it.value)
 WARPSIGHT_WIRE_FIELDS(Term, it.metric, it.category)
-WARPSIGHT_WIRE_FIELDS(Member, it.subject, it.program, it.group)
+WARPSIGHT_WIRE_FIELDS(GroupMember, it.subject, it.program, it.group)
 WARPSIGHT_WIRE_FIELDS(SeriesQuery, it.edges, it.terms, it.split, it.signal, it.subject, it.members)
 WARPSIGHT_WIRE_FIELDS(ExtremesQuery, it.counts, it.formula, it.bins, it.milliseconds)
 WARPSIGHT_WIRE_FIELDS(Extremes, it.low, it.high)
 WARPSIGHT_WIRE_FIELDS(Series, it.bins, it.groups, it.terms, it.counts, it.extremes)
 WARPSIGHT_WIRE_FIELDS(BlockRecord, it.kernel, it.sm, it.block, it.start_cycle, it.end_cycle)
-WARPSIGHT_WIRE_FIELDS(Blocks, it.blocks, it.too_many)
+WARPSIGHT_WIRE_FIELDS(BlocksInRange, it.blocks, it.too_many)
 
 inline bool send_frame(const Channel& channel, const std::string& body) {
   const auto size = static_cast<std::uint32_t>(body.size());

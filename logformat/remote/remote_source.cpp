@@ -79,7 +79,9 @@ class RemoteSource final : public LogSource {
     return answer;
   }
 
-  Blocks blocks(Range range, std::uint64_t limit) override { return ask<Blocks>(Call::Blocks, range, limit); }
+  BlocksInRange blocks(Range range, std::uint64_t limit) override {
+    return ask<BlocksInRange>(Call::Blocks, range, limit);
+  }
   Detail detail(Range range, std::uint32_t sm) override {
     return decode_detail(ask<std::string>(Call::Detail, range, sm));
   }
@@ -117,7 +119,7 @@ class RemoteSource final : public LogSource {
   std::unique_ptr<Connection> connection_;
   std::string failure_;
   std::chrono::steady_clock::time_point retry_time_;
-  Extent events_;
+  ValidExtent events_;
   Catalog catalog_;
   Layout layout_;
 };

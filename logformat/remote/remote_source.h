@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "logformat/remote.h"
-#include "logformat/source.h"
+#include "logformat/remote/remote.h"
+#include "logformat/schema/source.h"
 
 namespace warpsight::log {
 

@@ -1,9 +1,9 @@
 #include <cstdlib>
 
-#include "logformat/remote.h"
+#include "logformat/analysis/local_log.h"
 #include "logformat/remote/protocol.h"
+#include "logformat/remote/remote.h"
 #include "logformat/store/detail.h"
-#include "logformat/store/local_source.h"
 
 namespace warpsight::log {
 namespace {
@@ -40,9 +40,10 @@ class Server {
   /// A client that connects again names the events that it has, since another log may have taken the path.
   void open(Decoder& arguments) {
     path_ = with_home(arguments.next<std::string>());
-    Extent known;
+    ValidExtent known;
     arguments(known.size, known.checksum);
-    log_.emplace(path_);
+    log_.reset();  // HDF5 gives wrong data if a live file is open twice.
+    log_ = open_local(path_);
     if (known.size == 0) return;
     const std::string events = log_->events_from(0);
     if (events.size() >= known.size && checksum(events.data(), known.size) == known.checksum) return;
@@ -96,7 +97,7 @@ class Server {
   }
 
   std::string path_;
-  std::optional<LocalSource> log_;
+  std::unique_ptr<LocalSource> log_;
 };
 
 }  // namespace

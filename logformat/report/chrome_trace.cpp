@@ -1,4 +1,4 @@
-#include "logformat/chrome_trace.h"
+#include "logformat/report/chrome_trace.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -7,8 +7,8 @@
 #include <map>
 #include <system_error>
 
+#include "logformat/analysis/text.h"
 #include "logformat/report/json.h"
-#include "logformat/report/text.h"
 #include "logformat/tracks.h"
 #include "support/output.h"
 #include "support/text.h"
@@ -41,7 +41,7 @@ class TraceFile {
     name_group(streams_group,
                marked("Streams", catalog_.status == Status::Finished ? "" : status_name(catalog_.status)));
     std::map<std::uint32_t, std::vector<Slice>> streams;
-    for (const Kernel& kernel : catalog_.kernels) {
+    for (const LaunchRecord& kernel : catalog_.kernels) {
       const bool timed = kernel.timing() != Timing::Untimed;
       streams[kernel.stream].push_back({{kernel.start_cycle, timed ? kernel.end.end_cycle : kernel.start_cycle + 1},
                                         marked(kernel.short_name(), catalog_.mark_of(kernel)),
@@ -62,7 +62,7 @@ class TraceFile {
   void add_blocks(const std::vector<BlockRecord>& blocks) {
     std::map<std::uint32_t, std::vector<Slice>> sms;
     for (const BlockRecord& block : blocks) {
-      const Kernel* kernel = catalog_.kernel(block.kernel);
+      const LaunchRecord* kernel = catalog_.kernel(block.kernel);
       sms[block.sm].push_back({{block.start_cycle, block.end_cycle},
                                kernel != nullptr ? kernel->short_name() : "block",
                                "block",
@@ -183,7 +183,7 @@ std::vector<std::string> write_chrome_trace(Reader& reader, const ChromeTraceQue
   std::vector<std::string> warnings;
   if (reader.catalog().run.chip.core_hz <= 0)
     warnings.emplace_back("the log has no clock rate, so a cycle is shown as a nanosecond");
-  const Blocks blocks = reader.blocks(query.range, most_trace_blocks);
+  const BlocksInRange blocks = reader.blocks(query.range, most_trace_blocks);
   if (blocks.too_many)
     warnings.emplace_back("blocks are left out, as there are over a million; choose a shorter --range");
   if (const std::uint64_t until = reader.catalog().blocks_until; query.range.to > until)

@@ -1,11 +1,12 @@
+#include "logformat/report/comparison.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "logformat/diff.h"
+#include "logformat/analysis/text.h"
 #include "logformat/report/json.h"
-#include "logformat/report/text.h"
 #include "logformat/tables.h"
 
 namespace warpsight::log {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "logformat/stats.h"
+#include "logformat/report/stats.h"
 
 namespace warpsight::log {
 

@@ -3,9 +3,9 @@
 #include <array>
 #include <cmath>
 
+#include "logformat/analysis/text.h"
+#include "logformat/analysis/work.h"
 #include "logformat/report/signals.h"
-#include "logformat/report/text.h"
-#include "logformat/work.h"
 
 namespace warpsight::log {
 namespace {
@@ -79,7 +79,7 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
     case StatsQuery::By::Kernel:
       csv.add_header("id,name,stream,start_cycle,end_cycle,cycles,active_cycles,timing,cut_short,pooled");
       for (const KernelRow& row : kernel_table(reader, query.range)) {
-        const Kernel& kernel = *catalog.kernel(row.kernel);
+        const LaunchRecord& kernel = *catalog.kernel(row.kernel);
         const bool timed = row.timing != Timing::Untimed;
         csv.add_row(fmt::format("{},{},{},{},{},{},{},{},{},{}", kernel.id, csv_field(kernel.name), kernel.stream,
                                 kernel.start_cycle, kernel.end.end_cycle, timed ? std::to_string(kernel.cycles()) : "",
@@ -96,7 +96,7 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
     case StatsQuery::By::Line:
       csv.add_header("kernel,file,line,cut_short,pooled");
       for (const LineRow& row : line_table(reader, {.range = query.range, .each_kernel = true})) {
-        const Kernel& kernel = *catalog.kernel(row.kernel);
+        const LaunchRecord& kernel = *catalog.kernel(row.kernel);
         csv.add_row(fmt::format("{},{},{},{},{}", row.kernel, csv_field(row.file), row.line, catalog.cut_short(kernel),
                                 kernel.counted_with != none),
                     row.counts, {row.counts});

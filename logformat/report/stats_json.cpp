@@ -1,11 +1,11 @@
 #include <array>
 #include <cmath>
 
-#include "logformat/findings.h"
+#include "logformat/analysis/findings.h"
+#include "logformat/analysis/work.h"
 #include "logformat/report/json.h"
 #include "logformat/report/signals.h"
 #include "logformat/store/format.h"
-#include "logformat/work.h"
 
 namespace warpsight::log {
 namespace {
@@ -92,7 +92,7 @@ class JsonReport {
   }
 
   void write(const KernelRow& row) {
-    const Kernel& kernel = *catalog_.kernel(row.kernel);
+    const LaunchRecord& kernel = *catalog_.kernel(row.kernel);
     json_.field("id", kernel.id);
     json_.field("name", kernel.name);
     json_.field("mangled_name", kernel.mangled_name);

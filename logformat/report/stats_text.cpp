@@ -4,13 +4,14 @@
 #include <array>
 #include <cmath>
 
-#include "logformat/diff.h"
-#include "logformat/findings.h"
-#include "logformat/program_counters.h"
+#include "logformat/analysis/diff.h"
+#include "logformat/analysis/findings.h"
+#include "logformat/analysis/local_log.h"
+#include "logformat/analysis/text.h"
+#include "logformat/analysis/work.h"
 #include "logformat/report/signals.h"
-#include "logformat/report/text.h"
-#include "logformat/summary.h"
-#include "logformat/work.h"
+#include "logformat/report/summary.h"
+#include "logformat/schema/program_counters.h"
 #include "support/text.h"
 
 namespace warpsight::log {
@@ -89,7 +90,7 @@ std::string totals_text(const Layout& layout, const RunTotals& totals) {
     for (std::size_t category = 0; category < metric.categories.size(); ++category) {
       const auto count = static_cast<double>(totals.counts[layout.place(index).first_column + category]);
       // Numbered banks would bury the rest.
-      if (count < sum / 200 || count == 0 || metric.domain == "DRAM channel") continue;
+      if (count < sum / 200 || count == 0 || metric.domain == domains::dram_channel) continue;
       table.add({"  " + metric.categories[category], format_number(count), format_percent(count / sum)});
     }
   }
@@ -105,7 +106,7 @@ std::string totals_text(const Layout& layout, const RunTotals& totals) {
 std::string kernels_text(Reader& reader, Range range) {
   TextTable table = rates_table({"id", "kernel", "stream", "start"}, "rlrr");
   for (const KernelRow& row : kernel_table(reader, range)) {
-    const Kernel& kernel = *reader.catalog().kernel(row.kernel);
+    const LaunchRecord& kernel = *reader.catalog().kernel(row.kernel);
     add_rates_row(table,
                   {std::to_string(kernel.id), marked(kernel.short_name(), reader.catalog().mark_of(kernel)),
                    std::to_string(kernel.stream), format_count(kernel.start_cycle)},
@@ -232,7 +233,7 @@ std::string kernel_time_text(const Catalog& catalog, const Work& work) {
 std::string heading(const Reader& reader, Range asked, const RunTotals& totals) {
   const Catalog& catalog = reader.catalog();
   // An untimed launch moves the clock by a guess.
-  const bool all_timed = std::ranges::all_of(catalog.kernels, &Kernel::timed);
+  const bool all_timed = std::ranges::all_of(catalog.kernels, &LaunchRecord::timed);
   std::string text =
       fmt::format("{} on {}: {}, {}{} samples\n", printable(catalog.run.target), printable(catalog.run.chip.name),
                   status_name(catalog.status), all_timed ? cycles_text(catalog, catalog.cycles) + ", " : "",
@@ -272,7 +273,7 @@ std::string stats_text(Reader& reader, const StatsQuery& query) {
 }
 
 std::string closing_summary(const std::string& path) {
-  Reader reader{path};
+  Reader reader{path, open_local(path)};
   const RunTotals totals = run_totals(reader);
   // The line above it gives the run's cycles.
   const bool same_as_run = totals.extent.whole && totals.work.kernel_cycles == reader.catalog().cycles;

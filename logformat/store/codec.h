@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "logformat/records.h"
+#include "logformat/schema/records.h"
 
 // Rows as variable-length integers (LEB128). Decoders throw StoreError on bytes that no encoder wrote.
 

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "logformat/writer.h"
+#include "logformat/store/writer.h"
 
 namespace warpsight::log {
 namespace {
@@ -17,7 +17,7 @@ void copy_catalog(LocalSource& log, const Catalog& catalog, Writer& writer) {
   for (const Message& message : catalog.messages) writer.add_message(message);
   for (std::size_t index = 0; index < catalog.snapshots.size(); ++index) writer.add_snapshot(log.snapshot(index));
   for (const BatchInfo& batch : catalog.details) writer.add_detail(log.detail_batch(batch, none));
-  for (const Kernel& kernel : catalog.kernels) {
+  for (const LaunchRecord& kernel : catalog.kernels) {
     writer.start_kernel(kernel);
     if (kernel.ended) writer.end_kernel(kernel.end);
   }

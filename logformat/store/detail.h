@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "logformat/catalog.h"
-#include "logformat/queries.h"
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/queries.h"
 
 // Detail records and snapshots as they are stored. Decoders throw StoreError.
 

@@ -9,6 +9,14 @@
 
 #define STORED_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
+template <>
+struct nlohmann::adl_serializer<warpsight::Domain> {
+  static void to_json(json& text, warpsight::Domain domain) { text = domain.name; }
+  static void from_json(const json& text, warpsight::Domain& domain) {
+    domain = warpsight::Domain::named(text.get<std::string>());
+  }
+};
+
 namespace warpsight::log {
 
 using Json = nlohmann::json;
@@ -69,7 +77,7 @@ T& find_or_add(std::vector<T>& sorted, std::uint32_t id) {
 
 void end_kernel(Catalog& catalog, const KernelEnd& end) {
   if (catalog.kernel(end.id) == nullptr) return;
-  Kernel& kernel = find_or_add(catalog.kernels, end.id);
+  LaunchRecord& kernel = find_or_add(catalog.kernels, end.id);
   kernel.end = end;
   kernel.end.end_cycle = std::max(end.end_cycle, kernel.start_cycle);
   kernel.end.first_block_cycle = std::clamp(end.first_block_cycle, kernel.start_cycle, kernel.end.end_cycle);
@@ -173,7 +181,7 @@ std::string json_string(std::string_view text) {
 
 void advance_to(std::uint64_t cycle, Catalog& catalog) {
   catalog.cycles = cycle;
-  for (Kernel& kernel : catalog.kernels) {
+  for (LaunchRecord& kernel : catalog.kernels) {
     if (!kernel.ended) kernel.end = {kernel.id, kernel.start_cycle, std::max(cycle, kernel.start_cycle)};
   }
 }

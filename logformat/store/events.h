@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "logformat/catalog.h"
-#include "logformat/layout.h"
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/layout.h"
 
 // /events holds the catalog as JSON, one object to a line. Readers skip events and keys that they do not know.
 

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <optional>
 
-#include "logformat/formula.h"
-#include "logformat/source.h"
+#include "logformat/schema/source.h"
 #include "logformat/store/row_counts.h"
 #include "logformat/store/spans.h"
 
@@ -17,7 +15,7 @@ constexpr std::size_t remembered_bytes = 64 << 20;
 constexpr std::size_t most_remembered_tracks = 64;
 constexpr std::size_t most_extremes = 1 << 26;
 
-std::uint64_t key_of(Row row) { return row.index * max_levels + row.level; }
+std::uint64_t key_of(LevelRow row) { return row.index * max_levels + row.level; }
 
 void add_all(std::span<Extremes> sum, std::span<const Extremes> more) {
   for (std::size_t row = 0; row < sum.size(); ++row) sum[row].add(more[row]);
@@ -28,19 +26,14 @@ void add_all(std::span<Extremes> sum, std::span<const Extremes> more) {
 class ExtremesIndex::Search {
  public:
   Search(ExtremesIndex& index, const ExtremesQuery& query, Memory& memory)
-      : index_(index),
-        memory_(memory),
-        picker_(query.counts, index.file_),
-        one_unit_(query.counts.split == SeriesQuery::Split::Units),
-        counts_(picker_.size()) {
+      : index_(index), memory_(memory), picker_(query.counts, index.file_), counts_(picker_.size()) {
     if (query.formula.empty()) return;
-    formula_.emplace(query.formula, index.file_.layout(), index.file_.catalog().run.chip.core_hz);
-    require_fit(formula_->terms() == query.counts.terms);
-    factor_ = formula_->factor(one_unit_);
+    require_fit(index.make_rate_ != nullptr);
+    rate_ = index.make_rate_(query, index.file_.layout(), index.file_.catalog().run.chip);
   }
 
   /// `named` says that the query asked for this very row.
-  void add(Row row, bool named, std::span<Extremes> sum) {
+  void add(LevelRow row, bool named, std::span<Extremes> sum) {
     if (row.level == 0) return add_sample(row, named ? index_.pages_ : index_.passing_, sum);
     if (const auto known = memory_.rows.find(key_of(row)); known != memory_.rows.end()) {
       return add_all(sum, known->second);
@@ -53,7 +46,7 @@ class ExtremesIndex::Search {
   }
 
  private:
-  void add_children(Row row, std::span<Extremes> sum) {
+  void add_children(LevelRow row, std::span<Extremes> sum) {
     if (row.level > 1 && picker_.all_zero(index_.passing_, row)) {
       std::fill(counts_.begin(), counts_.end(), 0);
       return add_rates(1, sum);
@@ -63,7 +56,7 @@ class ExtremesIndex::Search {
     }
   }
 
-  void add_sample(Row row, PageCache& pages, std::span<Extremes> sum) {
+  void add_sample(LevelRow row, PageCache& pages, std::span<Extremes> sum) {
     const std::uint64_t cycles = cycles_of(index_.file_.end_cycles(), {row.index, row.index + 1}).cycles();
     if (cycles == 0) return;
     std::fill(counts_.begin(), counts_.end(), 0);
@@ -72,28 +65,26 @@ class ExtremesIndex::Search {
   }
 
   void add_rates(double cycles, std::span<Extremes> sum) const {
-    if (factor_ > 0) {
-      const double scale = factor_ / cycles;
+    if (rate_.factor > 0) {
+      const double scale = rate_.factor / cycles;
       for (std::size_t row = 0; row < sum.size(); ++row) sum[row].add(quick_double(counts_[row]) * scale);
       return;
     }
     const std::size_t terms = counts_.size() / sum.size();
-    for (std::size_t row = 0; formula_ && row < sum.size(); ++row) {
-      sum[row].add(formula_->rate(CountsView{counts_}.subspan(row * terms, terms), cycles, one_unit_));
+    for (std::size_t row = 0; row < sum.size(); ++row) {
+      sum[row].add(rate_.evaluate(CountsView{counts_}.subspan(row * terms, terms), cycles));
     }
   }
 
   ExtremesIndex& index_;
   Memory& memory_;
   RowCounts picker_;
-  bool one_unit_;
   Counts counts_;
-  std::optional<Formula> formula_;
-  double factor_ = 1;
+  SampleRate rate_;
 };
 
-ExtremesIndex::ExtremesIndex(FileReader& file, PageCache& pages)
-    : file_(file), pages_(pages), passing_(file, passing_bytes) {}
+ExtremesIndex::ExtremesIndex(FileReader& file, PageCache& pages, RateMaker make_rate)
+    : file_(file), pages_(pages), make_rate_(make_rate), passing_(file, passing_bytes) {}
 
 std::vector<Extremes> ExtremesIndex::find(const ExtremesQuery& query) {
   const std::size_t rows = rows_of(query, file_.layout());
@@ -104,7 +95,7 @@ std::vector<Extremes> ExtremesIndex::find(const ExtremesQuery& query) {
   for (const Range bin : query.bins) {
     found.resize(found.size() + rows);
     for_each_row(file_, samples_in(file_.end_cycles(), bin),
-                 [&](Row row) { search.add(row, true, std::span{found}.last(rows)); });
+                 [&](LevelRow row) { search.add(row, true, std::span{found}.last(rows)); });
     if (std::chrono::steady_clock::now() >= deadline) break;
   }
   trim();

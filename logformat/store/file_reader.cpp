@@ -69,7 +69,7 @@ void require(bool condition, const char* problem) {
 
 /// Appends to `items` what an array gained between two commits.
 template <class Container>
-void read_growth(h5::Dataset& array, const Extent& before, const Extent& after, Container& items) {
+void read_growth(h5::Dataset& array, const ValidExtent& before, const ValidExtent& after, Container& items) {
   require(after.size >= before.size && array.has_rows(after.size), "a table is shorter than it should be");
   const std::size_t old_size = items.size();
   const std::size_t count = after.size - before.size;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "logformat/catalog.h"
-#include "logformat/layout.h"
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/layout.h"
 #include "logformat/store/format.h"
 #include "logformat/store/hdf5.h"
 #include "logformat/store/platform.h"

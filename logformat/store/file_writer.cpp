@@ -27,7 +27,7 @@ void FileWriter::Array::add(const void* data, std::size_t bytes) {
   if (waiting_.size() >= batch_bytes) drain();
 }
 
-Extent FileWriter::Array::drain() {
+ValidExtent FileWriter::Array::drain() {
   const std::size_t count = waiting_.size() / element_bytes_;
   dataset.write(written_.size, count, waiting_.data());
   written_.size += count;

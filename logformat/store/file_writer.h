@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "logformat/catalog.h"
-#include "logformat/layout.h"
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/layout.h"
 #include "logformat/store/format.h"
 #include "logformat/store/hdf5.h"
 #include "logformat/store/levels.h"
@@ -49,7 +49,7 @@ class FileWriter {
     void create(h5::File& file, const char* path, h5::Element element, std::size_t element_bytes);
     void add(const void* data, std::size_t bytes);
     /// Writes what is waiting.
-    Extent drain();
+    ValidExtent drain();
     std::uint64_t total_bytes() const { return written_.size * element_bytes_ + waiting_.size(); }
     void skip_checksum() { checked_ = false; }
 
@@ -58,7 +58,7 @@ class FileWriter {
    private:
     std::size_t element_bytes_ = 1;
     bool checked_ = true;
-    Extent written_;
+    ValidExtent written_;
     std::string waiting_;
   };
 

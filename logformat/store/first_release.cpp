@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "logformat/diff.h"
+#include "logformat/schema/settings.h"
 
 namespace warpsight::log {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "logformat/catalog.h"
+#include "logformat/schema/catalog.h"
 
 namespace warpsight::log {
 

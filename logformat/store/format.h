@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "logformat/records.h"
+#include "logformat/schema/records.h"
 #include "support/error.h"
 
 // What the writer and the reader agree on. docs/log-format.md describes it.
@@ -44,19 +44,19 @@ enum Part : std::uint32_t { ChipPart, ExtremesPart, KernelsPart, InstructionsPar
 inline constexpr unsigned page_entry_header = 2;
 
 /// How much of an append-only array is valid.
-struct Extent {
+struct ValidExtent {
   std::uint64_t size = 0;  ///< In elements.
   std::uint64_t checksum = 0;
 };
 
 /// The only thing in a log that is overwritten, besides the tail. Readers trust it, and never a dataset's shape.
 struct Commit {
-  Extent end_cycles, events, pages;
+  ValidExtent end_cycles, events, pages;
   std::uint64_t blocks = 0;
   std::uint64_t bytes = 0;
   std::uint64_t sealed_samples = 0;  ///< The rest are in the tail.
   std::uint64_t tail_offset = 0;
-  Extent tail;
+  ValidExtent tail;
   std::uint64_t cycle = 0;
   std::uint64_t status = 0;
   std::uint64_t host_microseconds = 0;

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "logformat/records.h"
+#include "logformat/schema/records.h"
 #include "logformat/store/format.h"
 #include "logformat/store/platform.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "logformat/layout.h"
+#include "logformat/schema/layout.h"
 #include "logformat/store/codec.h"
 #include "logformat/store/format.h"
 

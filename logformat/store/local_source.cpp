@@ -21,7 +21,7 @@ bool LocalSource::refresh() {
   return true;
 }
 
-Extremes LocalSource::stored_extremes(Row row, std::uint32_t signal) {
+Extremes LocalSource::stored_extremes(LevelRow row, std::uint32_t signal) {
   if (row.level > 0) return cache_.extremes(row)[signal];
   const auto cycles = static_cast<double>(cycles_of(file_.end_cycles(), {row.index, row.index + 1}).cycles());
   Extremes own;
@@ -32,7 +32,7 @@ Extremes LocalSource::stored_extremes(Row row, std::uint32_t signal) {
 Totals LocalSource::totals(Range range) {
   const SampleSpan samples = samples_in(file_.end_cycles(), range);
   Totals sum{cycles_of(file_.end_cycles(), samples), samples.last - samples.first, Counts(layout().columns())};
-  for_each_row(file_, samples, [&](Row row) { add_counts(sum.counts, cache_.dense(row, ChipPart)); });
+  for_each_row(file_, samples, [&](LevelRow row) { add_counts(sum.counts, cache_.dense(row, ChipPart)); });
   return sum;
 }
 
@@ -41,7 +41,7 @@ std::vector<SparseCount> LocalSource::totals_by(Subject subject, Range range) {
   SparseRow sum;
   SparseRow scratch;
   const SampleSpan samples = samples_in(file_.end_cycles(), range);
-  for_each_row(file_, samples, [&](Row row) { add_sparse(sum, cache_.sparse(row, subject), scratch); });
+  for_each_row(file_, samples, [&](LevelRow row) { add_sparse(sum, cache_.sparse(row, subject), scratch); });
   return share_out_pools(std::move(sum), catalog(), cycles_of(file_.end_cycles(), samples));
 }
 
@@ -49,7 +49,8 @@ Counts LocalSource::totals_by_unit(Term term, Range range) {
   const SeriesQuery query{.terms = {term}, .split = SeriesQuery::Split::Units};
   const RowCounts picker{query, file_};
   Counts sums(picker.size());
-  for_each_row(file_, samples_in(file_.end_cycles(), range), [&](Row row) { picker.add(cache_, row, sums.data()); });
+  for_each_row(file_, samples_in(file_.end_cycles(), range),
+               [&](LevelRow row) { picker.add(cache_, row, sums.data()); });
   return sums;
 }
 
@@ -72,7 +73,7 @@ Series LocalSource::series(const SeriesQuery& query) {
       if (query.signal != none) result.extremes[bin] = result.extremes[bin - 1];
       continue;
     }
-    for_each_row(file_, bins[bin], [&](Row row) {
+    for_each_row(file_, bins[bin], [&](LevelRow row) {
       if (query.signal != none) result.extremes[bin].add(stored_extremes(row, query.signal));
       picker.add(cache_, row, sums);
     });
@@ -85,8 +86,8 @@ std::vector<BlockRecord> LocalSource::block_rows(std::uint64_t first, std::uint6
   return file_.read_blocks(first, std::min(count, catalog().blocks - first));
 }
 
-Blocks LocalSource::blocks(Range range, std::uint64_t limit) {
-  Blocks found;
+BlocksInRange LocalSource::blocks(Range range, std::uint64_t limit) {
+  BlocksInRange found;
   for (std::uint64_t group = 0; group * blocks_per_group < catalog().blocks; ++group) {
     if (group < block_groups_.size() && !block_groups_[group].overlaps(range)) continue;
     const std::vector<BlockRecord> rows = block_rows(group * blocks_per_group, blocks_per_group);
@@ -126,7 +127,7 @@ std::optional<std::string> LocalSource::source(const std::string& path) {
 }
 
 Sample LocalSource::sample(std::uint64_t index) {
-  const Row row{0, index};
+  const LevelRow row{0, index};
   Sample stored{.end_cycle = file_.end_cycles()[index]};
   for (std::uint32_t metric = 0; metric < layout().metrics(); ++metric) {
     const CountsView values = cache_.dense(row, FirstUnitsPart + metric);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "logformat/source.h"
+#include "logformat/schema/source.h"
 #include "logformat/store/extremes_index.h"
 #include "logformat/store/spans.h"
 
@@ -9,7 +9,9 @@ namespace warpsight::log {
 /// Answers from a file on this machine. A query that does not fit the log throws std::invalid_argument.
 class LocalSource final : public LogSource {
  public:
-  explicit LocalSource(const std::string& path) : file_(path), cache_(file_, cached_bytes), extremes_(file_, cache_) {}
+  /// Without `make_rate`, a query for extremes cannot have a formula.
+  explicit LocalSource(const std::string& path, RateMaker make_rate = nullptr)
+      : file_(path), cache_(file_, cached_bytes), extremes_(file_, cache_, make_rate) {}
 
   bool refresh() override;
   const Catalog& catalog() const override { return file_.catalog(); }
@@ -20,7 +22,7 @@ class LocalSource final : public LogSource {
   Counts totals_by_unit(Term term, Range range) override;
   Series series(const SeriesQuery& query) override;
   std::vector<Extremes> extremes(const ExtremesQuery& query) override { return extremes_.find(query); }
-  Blocks blocks(Range range, std::uint64_t limit) override;
+  BlocksInRange blocks(Range range, std::uint64_t limit) override;
   Detail detail(Range range, std::uint32_t sm) override;
   Snapshot snapshot(std::uint64_t index) override;
   std::optional<std::string> source(const std::string& path) override;
@@ -34,7 +36,7 @@ class LocalSource final : public LogSource {
  private:
   static constexpr std::size_t cached_bytes = 128 << 20;
 
-  Extremes stored_extremes(Row row, std::uint32_t signal);
+  Extremes stored_extremes(LevelRow row, std::uint32_t signal);
 
   FileReader file_;
   PageCache cache_;

@@ -9,16 +9,16 @@ std::size_t PageCache::width(std::uint32_t part) const {
   return part == ChipPart ? file_.layout().columns() : file_.layout().place(part - FirstUnitsPart).values();
 }
 
-CountsView PageCache::dense(Row row, std::uint32_t part) {
+CountsView PageCache::dense(LevelRow row, std::uint32_t part) {
   return CountsView{find(row, part).words}.subspan(row.index % page_rows * width(part), width(part));
 }
 
-std::span<const Extremes> PageCache::extremes(Row row) {
+std::span<const Extremes> PageCache::extremes(LevelRow row) {
   const std::size_t signals = file_.layout().signals();
   return std::span{find(row, ExtremesPart).extremes}.subspan(row.index % page_rows * signals, signals);
 }
 
-const SparseRow& PageCache::sparse(Row row, Subject subject) {
+const SparseRow& PageCache::sparse(LevelRow row, Subject subject) {
   decode_sparse(find(row, KernelsPart + static_cast<std::uint32_t>(subject)).sparse_rows[row.index % page_rows],
                 decoded_);
   for (const SparseCount& count : decoded_) {
@@ -38,7 +38,7 @@ void PageCache::forget_tail() {
   forget([](const Page& page) { return page.is_tail; });
 }
 
-const PageCache::Page& PageCache::find(Row row, std::uint32_t part) {
+const PageCache::Page& PageCache::find(LevelRow row, std::uint32_t part) {
   const std::uint64_t number = row.index / page_rows;
   const std::uint64_t key = (number * max_levels + row.level) * (FirstUnitsPart + file_.layout().metrics()) + part;
   auto found = pages_.find(key);

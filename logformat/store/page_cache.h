@@ -5,13 +5,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "logformat/queries.h"
+#include "logformat/schema/queries.h"
 #include "logformat/store/codec.h"
 #include "logformat/store/file_reader.h"
 
 namespace warpsight::log {
 
-struct Row {
+struct LevelRow {
   unsigned level = 0;
   std::uint64_t index = 0;
 
@@ -24,10 +24,10 @@ class PageCache {
   PageCache(FileReader& file, std::size_t capacity_bytes) : file_(file), capacity_bytes_(capacity_bytes) {}
 
   /// `part` is ChipPart or a metric's units.
-  CountsView dense(Row row, std::uint32_t part);
+  CountsView dense(LevelRow row, std::uint32_t part);
   /// For levels above 0.
-  std::span<const Extremes> extremes(Row row);
-  const SparseRow& sparse(Row row, Subject subject);
+  std::span<const Extremes> extremes(LevelRow row);
+  const SparseRow& sparse(LevelRow row, Subject subject);
 
   /// Call this when the file has moved to another commit.
   void forget_tail();
@@ -44,7 +44,7 @@ class PageCache {
     std::size_t size() const { return (words.size() + extremes.size()) * sizeof(std::uint64_t) + bytes.size() + 256; }
   };
 
-  const Page& find(Row row, std::uint32_t part);
+  const Page& find(LevelRow row, std::uint32_t part);
   void load(Page& page, unsigned level, std::uint64_t number, std::uint32_t part);
   std::size_t width(std::uint32_t part) const;
   template <class Predicate>

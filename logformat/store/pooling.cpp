@@ -46,7 +46,7 @@ SparseRow share_out_pools(SparseRow counts, const Catalog& catalog, Range range)
     std::uint64_t cycles_so_far;  ///< Its own, and those of the members before it.
   };
   std::map<std::uint32_t, std::vector<PooledLaunch>> pools;
-  for (const Kernel& kernel : catalog.kernels) {
+  for (const LaunchRecord& kernel : catalog.kernels) {
     const Range stay{std::max(kernel.start_cycle, range.from), std::min(kernel.end.end_cycle, range.to)};
     if (kernel.counted_with == none || stay.from >= stay.to) continue;
     std::vector<PooledLaunch>& pool = pools[kernel.counted_with];

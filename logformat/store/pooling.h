@@ -3,8 +3,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "logformat/catalog.h"
-#include "logformat/queries.h"
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/queries.h"
 #include "logformat/store/codec.h"
 
 // When a log has no room for each launch's counts, the later launches of one program in one stream form a pool, whose

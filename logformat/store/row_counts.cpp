@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
-#include <stdexcept>
 
-#include "logformat/source.h"
+#include "logformat/schema/source.h"
 
 namespace warpsight::log {
 namespace {
-
-constexpr std::uint32_t most_groups = 1 << 20;
 
 /// `own` is a metric's columns, of one unit or of the chip.
 std::uint64_t count_of(Term term, const std::uint64_t* own, std::size_t columns) {
@@ -18,38 +15,11 @@ std::uint64_t count_of(Term term, const std::uint64_t* own, std::size_t columns)
 
 }  // namespace
 
-void require_fit(bool condition) {
-  if (!condition) throw std::invalid_argument("the query does not fit this log");
-}
-
-std::uint32_t groups_of(const SeriesQuery& query, const Layout& layout) {
-  for (const Term term : query.terms) {
-    require_fit(term.metric < layout.metrics() &&
-                (term.category == none || term.category < layout.place(term.metric).columns));
-  }
-  require_fit(query.split <= SeriesQuery::Split::Members && query.subject <= Subject::Buffer);
-  std::uint32_t groups = 1;
-  if (query.split == SeriesQuery::Split::Units && !query.terms.empty()) {
-    groups = layout.place(query.terms[0].metric).units;
-    for (const Term term : query.terms) require_fit(layout.place(term.metric).units == groups);
-  } else if (query.split == SeriesQuery::Split::Members) {
-    for (const Member& member : query.members) {
-      require_fit(member.group < most_groups);
-      groups = std::max(groups, member.group + 1);
-    }
-  }
-  return groups;
-}
-
-std::size_t rows_of(const ExtremesQuery& query, const Layout& layout) {
-  require_fit(!query.formula.empty() || !query.counts.terms.empty());
-  return groups_of(query.counts, layout) * (query.formula.empty() ? query.counts.terms.size() : 1);
-}
-
 RowCounts::RowCounts(const SeriesQuery& query, const FileReader& file)
     : query_(query), file_(file), groups_(groups_of(query, file.layout())), members_(query.members) {
   if (query.split != SeriesQuery::Split::Members) return;
-  std::sort(members_.begin(), members_.end(), [](const Member& a, const Member& b) { return a.subject < b.subject; });
+  std::sort(members_.begin(), members_.end(),
+            [](const GroupMember& a, const GroupMember& b) { return a.subject < b.subject; });
   terms_of_column_.resize(file.layout().columns());
   for (std::uint32_t index = 0; index < query.terms.size(); ++index) {
     const Term term = query.terms[index];
@@ -61,7 +31,7 @@ RowCounts::RowCounts(const SeriesQuery& query, const FileReader& file)
   }
 }
 
-void RowCounts::add(PageCache& pages, Row row, std::uint64_t* sums) const {
+void RowCounts::add(PageCache& pages, LevelRow row, std::uint64_t* sums) const {
   switch (query_.split) {
     case SeriesQuery::Split::Members: return add_members(pages.sparse(row, query_.subject), sums);
     case SeriesQuery::Split::Units:
@@ -73,7 +43,7 @@ void RowCounts::add(PageCache& pages, Row row, std::uint64_t* sums) const {
   }
 }
 
-bool RowCounts::all_zero(PageCache& pages, Row row) const {
+bool RowCounts::all_zero(PageCache& pages, LevelRow row) const {
   const CountsView columns = pages.dense(row, ChipPart);
   return std::all_of(query_.terms.begin(), query_.terms.end(),
                      [&](Term term) { return chip_count(columns, term) == 0; });
@@ -84,7 +54,7 @@ std::uint64_t RowCounts::chip_count(CountsView columns, Term term) const {
   return count_of(term, &columns[place.first_column], place.columns);
 }
 
-void RowCounts::add_units(PageCache& pages, Row row, Term term, std::uint64_t* sums) const {
+void RowCounts::add_units(PageCache& pages, LevelRow row, Term term, std::uint64_t* sums) const {
   const CountsView values = pages.dense(row, FirstUnitsPart + term.metric);
   const std::size_t columns = file_.layout().place(term.metric).columns;
   const std::size_t stride = query_.terms.size();
@@ -102,11 +72,11 @@ void RowCounts::add_members(const SparseRow& row, std::uint64_t* sums) const {
     if (terms.empty()) continue;
     if (count.kernel != kernel) {
       kernel = count.kernel;
-      const Kernel* launch = file_.catalog().kernel(kernel);
+      const LaunchRecord* launch = file_.catalog().kernel(kernel);
       program = launch != nullptr ? launch->program : none;
     }
     auto member = std::partition_point(members_.begin(), members_.end(),
-                                       [&](const Member& other) { return other.subject < count.subject; });
+                                       [&](const GroupMember& other) { return other.subject < count.subject; });
     for (; member != members_.end() && member->subject == count.subject; ++member) {
       if (member->program != none && member->program != program) continue;
       for (const std::uint32_t term : terms) sums[member->group * query_.terms.size() + term] += count.value;

@@ -4,9 +4,6 @@
 
 namespace warpsight::log {
 
-/// Throws std::invalid_argument unless `condition` holds.
-void require_fit(bool condition);
-
 /// Picks the groups and terms of a query out of stored rows.
 class RowCounts {
  public:
@@ -17,19 +14,19 @@ class RowCounts {
   std::size_t size() const { return groups_ * query_.terms.size(); }
 
   /// Adds to `size()` sums, by group and then by term.
-  void add(PageCache& pages, Row row, std::uint64_t* sums) const;
+  void add(PageCache& pages, LevelRow row, std::uint64_t* sums) const;
   /// Whether the whole chip counted none of the terms.
-  bool all_zero(PageCache& pages, Row row) const;
+  bool all_zero(PageCache& pages, LevelRow row) const;
 
  private:
-  void add_units(PageCache& pages, Row row, Term term, std::uint64_t* sums) const;
+  void add_units(PageCache& pages, LevelRow row, Term term, std::uint64_t* sums) const;
   void add_members(const SparseRow& row, std::uint64_t* sums) const;
   std::uint64_t chip_count(CountsView columns, Term term) const;
 
   const SeriesQuery& query_;
   const FileReader& file_;
   std::uint32_t groups_ = 0;
-  std::vector<Member> members_;  ///< By subject.
+  std::vector<GroupMember> members_;  ///< By subject.
   std::vector<std::vector<std::uint32_t>> terms_of_column_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "logformat/layout.h"
+#include "logformat/schema/layout.h"
 #include "logformat/store/chunk.h"
 #include "logformat/store/file_writer.h"
 #include "logformat/store/levels.h"

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "logformat/queries.h"
+#include "logformat/schema/queries.h"
 #include "logformat/store/page_cache.h"
 
 // From cycles to samples, and from samples to the fewest rows that hold them.
@@ -28,17 +28,17 @@ std::vector<SampleSpan> samples_of_bins(EndCycles ends, const Edges& edges);
 template <class Visitor>
 void for_each_row(const FileReader& file, SampleSpan samples, const Visitor& visit) {
   for (std::uint64_t next = samples.first; next < samples.last;) {
-    Row row{0, next};
+    LevelRow row{0, next};
     while (row.level + 1 < max_levels && row.index % level_fan_out == 0) {
-      const Row parent{row.level + 1, row.index / level_fan_out};
+      const LevelRow parent{row.level + 1, row.index / level_fan_out};
       if (parent.index >= file.rows(parent.level) ||
-          Row{parent.level, parent.index + 1}.first_sample() > samples.last) {
+          LevelRow{parent.level, parent.index + 1}.first_sample() > samples.last) {
         break;
       }
       row = parent;
     }
     visit(row);
-    next = Row{row.level, row.index + 1}.first_sample();
+    next = LevelRow{row.level, row.index + 1}.first_sample();
   }
 }
 

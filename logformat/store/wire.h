@@ -40,6 +40,7 @@ class Encoder {
     put_number(text.size());
     bytes += text;
   }
+  void put(Domain domain) { put(std::string{domain.name}); }
   template <class T>
   void put(const std::vector<T>& items) {
     put_number(items.size());
@@ -103,6 +104,7 @@ class Decoder {
     text = bytes_.substr(0, length);
     bytes_.remove_prefix(length);
   }
+  void take(Domain& domain) { domain = Domain::named(next<std::string>()); }
   template <class T>
   void take(std::vector<T>& items) {
     items.resize(take_length());

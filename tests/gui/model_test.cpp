@@ -12,7 +12,7 @@ namespace {
 log::Catalog catalog_of(std::initializer_list<log::Range> launches, std::uint64_t cycles) {
   log::Catalog catalog{.cycles = cycles};
   for (const log::Range range : launches) {
-    log::Kernel& kernel = catalog.kernels.emplace_back();
+    log::LaunchRecord& kernel = catalog.kernels.emplace_back();
     kernel.id = std::uint32_t(catalog.kernels.size() - 1);
     kernel.name = "k";
     kernel.start_cycle = kernel.end.first_block_cycle = range.from;

@@ -130,7 +130,7 @@ TEST_F(Panels, ALogsCommandIsShownAndNotRunUnlessTheUserAgrees) {
 TEST_F(Panels, MissingDataIsExplainedInTheViewThatLacksIt) {
   const std::string path = home_ / "bare.h5";
   {
-    log::Writer writer{path, {}, {{{.name = "mine", .unit = "things", .domain = "chip"}}, {}}};
+    log::Writer writer{path, {}, {{{.name = "mine", .unit = "things", .domain = domains::chip}}, {}}};
     writer.record({.end_cycle = 100, .values = {50}, .kernels = {{log::none, 0, {50}}}});
   }
   open(path);
@@ -150,7 +150,7 @@ TEST_F(Panels, MissingDataIsExplainedInTheViewThatLacksIt) {
 TEST_F(Panels, ACounterOfTheWholeChipIsNotOfferedByUnit) {
   const std::string path = home_ / "imported.h5";
   {
-    log::Writer writer{path, {}, {{{.name = "l2.read_sectors", .unit = "sectors", .domain = "chip"}}, {}}};
+    log::Writer writer{path, {}, {{{.name = "l2.read_sectors", .unit = "sectors", .domain = domains::chip}}, {}}};
     writer.record({.end_cycle = 100, .values = {50}, .kernels = {{log::none, 0, {50}}}});
   }
   open(path);

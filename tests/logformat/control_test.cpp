@@ -1,4 +1,4 @@
-#include "logformat/control.h"
+#include "logformat/remote/control.h"
 
 #include <csignal>
 #include <random>

@@ -1,4 +1,4 @@
-#include "logformat/correlate.h"
+#include "logformat/profile/correlate.h"
 
 #include "tests/logformat/rig.h"
 

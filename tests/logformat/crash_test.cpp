@@ -1,8 +1,8 @@
 #include <random>
 #include <utility>
 
-#include "logformat/control.h"
-#include "logformat/repair.h"
+#include "logformat/remote/control.h"
+#include "logformat/store/repair.h"
 #include "support/files.h"
 #include "tests/logformat/live_rig.h"
 

@@ -1,4 +1,4 @@
-#include "logformat/findings.h"
+#include "logformat/analysis/findings.h"
 
 #include "tests/logformat/rig.h"
 

@@ -1,4 +1,4 @@
-#include "logformat/import.h"
+#include "logformat/import/import.h"
 
 #include <zlib.h>
 

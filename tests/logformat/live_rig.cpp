@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "logformat/steering.h"
+#include "logformat/live/steering.h"
 
 namespace warpsight::log {
 namespace {
@@ -44,7 +44,9 @@ class FakeSimulator final : public SteeredRun {
 
  private:
   Progress progress() override { return {cycle_, static_cast<std::uint32_t>(cycle_ / 1000), cycle_ % 1000, 1000}; }
-  void prepare_pause() override { writer_->add_snapshot({cycle_, {{.sm = 3}}, {{"L1 MSHRs", "SM", 8, {1, 2}}}}); }
+  void prepare_pause() override {
+    writer_->add_snapshot({cycle_, {{.sm = 3}}, {{"L1 MSHRs", domains::sm, 8, {1, 2}}}});
+  }
   void record_detail(bool on) override { detail_ = on; }
   bool must_stop() override { return getppid() != parent_; }
   bool program_failed() override { return false; }

@@ -1,10 +1,10 @@
-#include "logformat/remote.h"
+#include "logformat/remote/remote.h"
 
 #include <csignal>
 #include <cstdlib>
 
-#include "logformat/control.h"
-#include "logformat/stats.h"
+#include "logformat/remote/control.h"
+#include "logformat/report/stats.h"
 #include "support/files.h"
 #include "tests/logformat/live_rig.h"
 

@@ -1,6 +1,7 @@
-#include "logformat/diff.h"
-#include "logformat/stats.h"
-#include "logformat/summary.h"
+#include "logformat/analysis/diff.h"
+#include "logformat/report/comparison.h"
+#include "logformat/report/stats.h"
+#include "logformat/report/summary.h"
 #include "support/files.h"
 #include "tests/logformat/rig.h"
 

@@ -16,22 +16,21 @@ RunInfo small_run() {
 
 Schema small_schema() {
   Schema schema;
-  const auto add = [&](const char* name, const char* unit, const char* domain,
-                       std::vector<std::string> categories = {}) {
+  const auto add = [&](const char* name, const char* unit, Domain domain, std::vector<std::string> categories = {}) {
     schema.metrics.push_back(
-        {name, unit, "A count", "", domain, 4, std::move(categories), domain[0] == 'S', name[0] != 's'});
+        {name, unit, "A count", "", domain, 4, std::move(categories), domain == domains::sm, name[0] != 's'});
   };
-  add("sm.warp_instructions", "instructions", "SM");
-  add("sm.warp_states", "warp-cycles", "SM",
+  add("sm.warp_instructions", "instructions", domains::sm);
+  add("sm.warp_states", "warp-cycles", domains::sm,
       {"selected", "long_scoreboard", "short_scoreboard", "lg_throttle", "barrier"});
-  add("sm.active_lanes", "instructions", "SM", {"1-16", "17-32"});
+  add("sm.active_lanes", "instructions", domains::sm, {"1-16", "17-32"});
   for (const char* name : {"sm.thread_instructions", "sm.stalls_caused", "sm.flops", "shared.accesses",
                            "shared.bank_conflicts", "l1.load_requests"})
-    add(name, "events", "SM");
+    add(name, "events", domains::sm);
   for (const char* name : {"l1.load_sectors", "l1.load_hits", "l1.store_sectors", "l1.ideal_sectors"})
-    add(name, "sectors", "SM");
-  for (const char* name : {"l2.read_sectors", "l2.atomic_sectors"}) add(name, "sectors", "L2 slice");
-  for (const char* name : {"dram.read_bytes", "dram.write_bytes"}) add(name, "bytes", "DRAM channel");
+    add(name, "sectors", domains::sm);
+  for (const char* name : {"l2.read_sectors", "l2.atomic_sectors"}) add(name, "sectors", domains::l2_slice);
+  for (const char* name : {"dram.read_bytes", "dram.write_bytes"}) add(name, "bytes", domains::dram_channel);
   schema.ratios = {{"sm.ipc", "instructions / cycle", "", {"sm.warp_instructions"}, {}, 1, true, 4},
                    {"l1.hit_rate", "share", "", {"l1.load_hits"}, {"l1.load_sectors"}},
                    {"dram.bandwidth", "B/s", "", {"dram.read_bytes", "dram.write_bytes"}, {}, 1e9}};

@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "logformat/reader.h"
-#include "logformat/writer.h"
+#include "logformat/store/writer.h"
 #include "tests/helpers/errors.h"
 #include "tests/helpers/files.h"
 

@@ -10,9 +10,9 @@
 #include <thread>
 #include <utility>
 
-#include "logformat/control.h"
-#include "logformat/repair.h"
-#include "logformat/stats.h"
+#include "logformat/remote/control.h"
+#include "logformat/report/stats.h"
+#include "logformat/store/repair.h"
 #include "support/files.h"
 #include "support/shell_word.h"
 #include "tests/logformat/live_rig.h"

@@ -1,11 +1,11 @@
-#include "logformat/work.h"
+#include "logformat/analysis/work.h"
 
 #include <cmath>
 
-#include "logformat/diff.h"
-#include "logformat/kernel_name.h"
+#include "logformat/analysis/diff.h"
+#include "logformat/analysis/kernel_name.h"
+#include "logformat/analysis/stretches.h"
 #include "logformat/store/first_release.h"
-#include "logformat/stretches.h"
 #include "tests/logformat/rig.h"
 
 namespace warpsight::log {

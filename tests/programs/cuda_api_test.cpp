@@ -43,7 +43,7 @@ class Programs : public CudaTest {
 
   std::vector<bool> timed_kernels() const {
     std::vector<bool> timed;
-    for (const log::Kernel& kernel : catalog().kernels) timed.push_back(kernel.timed);
+    for (const log::LaunchRecord& kernel : catalog().kernels) timed.push_back(kernel.timed);
     return timed;
   }
 };

@@ -61,9 +61,9 @@ TEST_F(Workloads, AParentEndsAfterItsChildrenAndATailLaunchStartsAfterTheRest) {
   ASSERT_EQ(run({cuda_program("dynamic_parallelism")}).status, 0);
   const log::Catalog run = catalog();
   ASSERT_EQ(run.kernels.size(), 1U + 1 + 7 + 3);  // The parent, its tail, a tree of three levels and three others.
-  const log::Kernel& tail = run.kernels[1];
+  const log::LaunchRecord& tail = run.kernels[1];
   ASSERT_EQ(tail.short_name(), "summarize");
-  for (const log::Kernel& kernel : run.kernels) {
+  for (const log::LaunchRecord& kernel : run.kernels) {
     if (kernel.id == 0) continue;
     ASSERT_NE(run.kernel(kernel.parent), nullptr);
     EXPECT_LE(kernel.end.end_cycle, run.kernel(kernel.parent)->end.end_cycle);

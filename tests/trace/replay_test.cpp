@@ -1,4 +1,4 @@
-#include "logformat/stats.h"
+#include "logformat/report/stats.h"
 #include "logformat/tables.h"
 #include "tests/programs/running.h"
 #include "tests/trace/kernel_text.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/cli/run/console.h"
-#include "logformat/steering.h"
+#include "logformat/live/steering.h"
 
 namespace warpsight::cli {
 

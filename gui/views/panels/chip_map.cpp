@@ -30,15 +30,16 @@ ChipMap::ChipMap(Model& model) : Panel(model, "chip") {
   setMouseTracking(true);
   setMinimumHeight(224);
   const Contents& contents = model.contents();
-  const auto first_of = [&](const char* usual, const char* domain) {
+  const auto first_of = [&](const char* usual, Domain domain) {
     Level level{domain, quantity_of(contents, usual).value_or(log::Quantity{}).domain == domain ? usual : ""};
     for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
       if (level.formula.empty() && metric.domain == domain) level.formula = metric.name;
     }
     return level;
   };
-  shown_.levels = {first_of("sm.ipc", "SM"), first_of("l2.read_sectors", "L2 slice"),
-                   first_of(contents.has("dram.bandwidth") ? "dram.bandwidth" : "dram.activates", "DRAM channel")};
+  shown_.levels = {
+      first_of("sm.ipc", domains::sm), first_of("l2.read_sectors", domains::l2_slice),
+      first_of(contents.has("dram.bandwidth") ? "dram.bandwidth" : "dram.activates", domains::dram_channel)};
 
   const log::ChipInfo& chip = contents.catalog.run.chip;
   clusters_ = std::clamp<std::size_t>(chip.clusters, 1, 16);
@@ -112,7 +113,7 @@ void ChipMap::choose_metric() {
   auto* menu = new QMenu{this};
   menu->setAttribute(Qt::WA_DeleteOnClose);
   for (Level& level : shown_.levels) {
-    QMenu* own = menu->addMenu(text_of(level.domain) + 's');
+    QMenu* own = menu->addMenu(text_of(level.domain.name) + 's');
     for (const NamedFormula& choice : choices) {
       if (quantity_of(contents, choice.formula).value_or(log::Quantity{}).domain != level.domain) continue;
       const QString title = choice.name.empty() ? metric_title(choice.formula) : text_of(choice.name);
@@ -157,7 +158,7 @@ void ChipMap::paint_level(QPainter& painter, std::size_t index) const {
   const Level& level = shown_.levels[index];
   const QRectF area = band(index);
   if (level.formula.empty()) {
-    return paint_text(painter, area, "This log counts nothing by " + text_of(level.domain), theme.faint);
+    return paint_text(painter, area, "This log counts nothing by " + text_of(level.domain.name), theme.faint);
   }
   const ColourTable& colours = colour_table(level_colours(index));
   for (std::size_t unit = 0; unit < level.values.size(); ++unit) {
@@ -224,7 +225,7 @@ void ChipMap::mouseMoveEvent(QMouseEvent* event) {
   setCursor(level != nullptr ? Qt::PointingHandCursor : Qt::ArrowCursor);
   if (level == nullptr) return HoverCard::dismiss(this);
   HoverCard::show_rows(this, event->position().toPoint(),
-                       {{text_of(level->domain) + QString{" %1: click for its tracks"}.arg(unit), ""},
+                       {{text_of(level->domain.name) + QString{" %1: click for its tracks"}.arg(unit), ""},
                         {metric_title(level->formula), format_value(level->values[unit], level->unit)}});
 }
 

@@ -16,7 +16,7 @@ class ChipMap : public Panel {
 
  private:
   struct Level {
-    std::string domain;
+    Domain domain;
     std::string formula;
     std::vector<double> values;
     std::string unit;

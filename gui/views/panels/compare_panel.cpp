@@ -9,7 +9,7 @@
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
 #include "gui/views/table.h"
-#include "logformat/diff.h"
+#include "logformat/analysis/diff.h"
 #include "logformat/tables.h"
 
 namespace warpsight::gui {

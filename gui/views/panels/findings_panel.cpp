@@ -9,8 +9,8 @@
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
-#include "logformat/findings.h"
-#include "logformat/stretches.h"
+#include "logformat/analysis/findings.h"
+#include "logformat/analysis/stretches.h"
 #include "logformat/tables.h"
 
 namespace warpsight::gui {
@@ -76,7 +76,7 @@ std::vector<log::Finding> run_messages(const log::Catalog& catalog) {
     if (card.text.starts_with(place)) card.text.erase(0, place.size());
     card.line = message.line;
     card.share = fault ? 1 : 0;
-    const log::Kernel* kernel = catalog.kernel(message.kernel);
+    const log::LaunchRecord* kernel = catalog.kernel(message.kernel);
     card.range = {kernel != nullptr ? kernel->start_cycle : 0, message.cycle + 1};
     cards.push_back(card);
   }

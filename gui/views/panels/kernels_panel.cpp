@@ -35,7 +35,7 @@ class KernelsPanel : public Panel {
       model_.viewport().set_cursor(double(rows_[row].range.from + rows_[row].range.to) / 2);
     };
     table_->on_activated = [this](std::size_t row) {
-      const log::Kernel* kernel = model_.contents().catalog.kernel(rows_[row].kernel);
+      const log::LaunchRecord* kernel = model_.contents().catalog.kernel(rows_[row].kernel);
       if (kernel == nullptr) return;
       model_.viewport().select(log::Range{kernel->start_cycle, kernel->end.end_cycle});
       model_.viewport().show_around({kernel->start_cycle, kernel->end.end_cycle});
@@ -56,7 +56,7 @@ class KernelsPanel : public Panel {
 
   Cell cell(const log::KernelRow& row, int column) const {
     const Contents& contents = model_.contents();
-    const log::Kernel* kernel = contents.catalog.kernel(row.kernel);
+    const log::LaunchRecord* kernel = contents.catalog.kernel(row.kernel);
     if (kernel == nullptr) return {};
     const auto toned = [](const QString& text, double value) {
       return Cell{text, value, value > 0 ? Cell::Tone::Plain : Cell::Tone::Faint};

@@ -7,6 +7,7 @@
 #include "gui/model/warp_states.h"
 #include "gui/views/style.h"
 #include "gui/views/table.h"
+#include "logformat/analysis/wasteful.h"
 
 namespace warpsight::gui {
 namespace {
@@ -23,7 +24,7 @@ std::vector<Column> listing_columns(bool wide) {
           {"lanes", 46, true, "Mean active lanes, of 32"}};
 }
 
-/// The figure in one of the last four columns. Its tone is a warning when it wastes half of the hardware or more.
+/// The figure in one of the last four columns. Its tone is a warning when the line is wasteful.
 Cell figure_cell(const log::Layout& layout, const log::Counts& counts, int column) {
   const auto sum = [&](const char* metric) { return layout.sum(counts, metric); };
   const double sectors = sum("l1.load_sectors") + sum("l1.store_sectors");
@@ -31,13 +32,13 @@ Cell figure_cell(const log::Layout& layout, const log::Counts& counts, int colum
   bool wasteful = value <= 16;
   if (column == SectorsColumn) {
     value = log::quotient(sectors, sum("l1.load_requests") + sum("l1.store_requests"));
-    wasteful = sum("l1.ideal_sectors") > 0 && sectors >= 2 * sum("l1.ideal_sectors");
+    wasteful = log::quotient(sectors, sum("l1.ideal_sectors")) >= log::wasteful_sectors;
   } else if (column == HitsColumn) {
     value = log::quotient(sum("l1.load_hits"), sum("l1.load_sectors"));
     wasteful = false;
   } else if (column == ConflictsColumn) {
     value = log::quotient(sum("shared.bank_conflicts"), sum("shared.accesses"));
-    wasteful = value >= 1;
+    wasteful = 1 + value >= log::wasteful_passes;
   }
   if (std::isnan(value)) return {};
   const Cell::Tone usual = column == LanesColumn && value > 31.5 ? Cell::Tone::Faint : Cell::Tone::Plain;

@@ -10,7 +10,7 @@
 
 #include "gui/model/model.h"
 #include "gui/views/style.h"
-#include "logformat/diff.h"
+#include "logformat/analysis/diff.h"
 
 namespace warpsight::gui {
 

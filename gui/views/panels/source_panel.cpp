@@ -8,8 +8,8 @@
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
-#include "logformat/program_counters.h"
-#include "logformat/stretches.h"
+#include "logformat/analysis/stretches.h"
+#include "logformat/schema/program_counters.h"
 
 namespace warpsight::gui {
 namespace {
@@ -49,8 +49,8 @@ void weigh_by_highest_ptx(Profile& profile) {
 /// `profile` comes with the file and line that the user chose, if any, and the texts that were read before.
 Profile read_profile(log::Reader& reader, log::Range range, const std::string& measure, Profile profile) {
   const log::Formula formula{measure, reader.layout(), reader.catalog().run.chip.core_hz};
-  const log::Time time{double(std::min(range.to, reader.catalog().cycles) - range.from),
-                       double(log::Stretches{reader.catalog(), log::Timing::Timed}.cycles_in(range))};
+  const log::ElapsedCycles time{double(std::min(range.to, reader.catalog().cycles) - range.from),
+                                double(log::Stretches{reader.catalog(), log::Timing::Timed}.cycles_in(range))};
   for (const bool ptx : {false, true}) {
     for (log::LineRow& row : log::line_table(reader, {range, ptx})) {
       const double weight = formula.total_of_columns(row.counts, time);

@@ -4,7 +4,7 @@
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
 #include "gui/views/table.h"
-#include "logformat/work.h"
+#include "logformat/analysis/work.h"
 
 namespace warpsight::gui {
 namespace {
@@ -33,7 +33,7 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
       const auto over = [&](const log::RunTotals& totals) -> double {
         if (totals.samples == 0) return NAN;
         if (!quantity.is_counter && formula.signal() != log::none) return totals.work.value(layout, formula);
-        const log::Time time{double(totals.range.cycles()), totals.work.cycles()};
+        const log::ElapsedCycles time{double(totals.range.cycles()), totals.work.cycles()};
         const double total = formula.total_of_columns(totals.counts, time);
         if (totals.work.is_untimed() && !(quantity.is_counter && total > 0)) return NAN;
         return is_state ? total / time.cycles / quantity.units : total;

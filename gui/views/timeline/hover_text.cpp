@@ -19,7 +19,7 @@ std::vector<HoverRow> describe_block(const TrackData& data, const Contents& cont
                                      double depth) {
   for (const PlacedBlock& block : data.blocks) {
     const log::BlockRecord& record = block.record;
-    const log::Kernel* kernel = contents.catalog.kernel(record.kernel);
+    const log::LaunchRecord* kernel = contents.catalog.kernel(record.kernel);
     if (kernel == nullptr || block.slot != std::uint32_t(depth * data.block_slots) ||
         cycle < double(record.start_cycle) || cycle >= double(record.end_cycle)) {
       continue;
@@ -125,7 +125,7 @@ std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clo
     const log::CopyInfo& copy = contents.catalog.copies[bar.index];
     return {{copy_name(copy), format_value(double(copy.bytes), "bytes")}, {"time", duration}};
   }
-  const log::Kernel& kernel = contents.catalog.kernels[bar.index];
+  const log::LaunchRecord& kernel = contents.catalog.kernels[bar.index];
   std::vector<HoverRow> rows{{text_of(kernel.name), ""},
                              {QString{"launch %1, stream %2"}.arg(kernel.id).arg(kernel.stream),
                               kernel.timed ? marked(duration, text_of(contents.catalog.mark_of(kernel))) : "untimed"}};
@@ -134,7 +134,7 @@ std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clo
   }
   rows.push_back({"blocks", dimensions(kernel.grid)});
   rows.push_back({"threads in a block", dimensions(kernel.block)});
-  if (const log::Kernel* parent = contents.catalog.kernel(kernel.parent)) {
+  if (const log::LaunchRecord* parent = contents.catalog.kernel(kernel.parent)) {
     rows.push_back({"launched by", contents.name_of(contents.index_of(*parent))});
   }
   if (!kernel.timed) rows.push_back({"It ran for its results only, so its length means nothing", ""});

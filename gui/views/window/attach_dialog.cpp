@@ -13,7 +13,7 @@
 #include "gui/views/style.h"
 #include "gui/views/table.h"
 #include "gui/views/window/dialogs.h"
-#include "logformat/control.h"
+#include "logformat/remote/control.h"
 
 namespace warpsight::gui {
 namespace {

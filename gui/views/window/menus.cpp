@@ -19,7 +19,7 @@
 #include "gui/views/window/dialogs.h"
 #include "gui/views/window/main_window.h"
 #include "gui/views/window/workspace.h"
-#include "logformat/stats.h"
+#include "logformat/report/stats.h"
 
 namespace warpsight::gui {
 namespace {
@@ -42,7 +42,7 @@ void zoom_at_cursor(Model& model, double factor) {
   viewport.zoom_about(at >= 0 && at <= 1 ? at : 0.5, factor);
 }
 
-void go_to_kernel(Model& model, const log::Kernel& kernel) {
+void go_to_kernel(Model& model, const log::LaunchRecord& kernel) {
   Viewport& viewport = model.viewport();
   viewport.select(log::Range{kernel.start_cycle, kernel.end.end_cycle});
   viewport.set_cursor(middle_of_work(kernel));
@@ -52,11 +52,13 @@ void go_to_kernel(Model& model, const log::Kernel& kernel) {
 void go_to_neighbour(Model& model, bool next) {
   const auto& selection = model.viewport().selection();
   // Launches in several streams often start in one cycle, so their ends tell them apart.
-  const auto place = [](const log::Kernel& kernel) { return std::pair{kernel.start_cycle, kernel.end.end_cycle}; };
+  const auto place = [](const log::LaunchRecord& kernel) {
+    return std::pair{kernel.start_cycle, kernel.end.end_cycle};
+  };
   const std::uint64_t cursor = model.viewport().cursor();
   const auto here = selection ? std::pair{selection->from, selection->to} : std::pair{cursor, cursor};
-  const log::Kernel* best = nullptr;
-  for (const log::Kernel& kernel : model.contents().catalog.kernels) {
+  const log::LaunchRecord* best = nullptr;
+  for (const log::LaunchRecord& kernel : model.contents().catalog.kernels) {
     if (kernel.cycles() == 0 || (next ? place(kernel) <= here : place(kernel) >= here)) continue;
     if (best == nullptr || (place(kernel) < place(*best)) == next) best = &kernel;
   }

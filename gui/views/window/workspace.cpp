@@ -77,7 +77,7 @@ void Workspace::build() {
     const log::Catalog& catalog = model_.contents().catalog;
     QStringList marks;
     if (catalog.status != log::Status::Finished && !catalog.live()) marks << "cut short";
-    if (!std::ranges::all_of(catalog.kernels, &log::Kernel::timed)) marks << "timed launches only";
+    if (!std::ranges::all_of(catalog.kernels, &log::LaunchRecord::timed)) marks << "timed launches only";
     scope->setText(marked(range
                               ? "cycles " + format_whole(double(range->from)) + " to " + format_whole(double(range->to))
                               : "for the whole run",

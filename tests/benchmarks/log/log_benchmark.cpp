@@ -14,14 +14,15 @@
 #include <filesystem>
 #include <random>
 
-#include "logformat/findings.h"
+#include "logformat/analysis/findings.h"
 #include "logformat/store/chunk.h"
 #include "logformat/store/local_source.h"
+#include "logformat/store/writer.h"
 #include "logformat/tracks.h"
-#include "logformat/writer.h"
 
 namespace {
 
+using namespace warpsight;
 using namespace warpsight::log;
 
 template <class Action>
@@ -42,14 +43,14 @@ constexpr std::uint32_t shown_metrics = 8;
 Schema h100_schema() {
   const std::vector<std::string> states{"selected", "long_scoreboard",  "barrier",
                                         "wait",     "short_scoreboard", "not_selected"};
-  Schema schema{{{"sm.warp_instructions", "instructions", "", "", "SM", 132, {}, true},
-                 {"sm.warp_states", "warp-cycles", "", "", "SM", 132, states, true},
-                 {"l1.load_sectors", "sectors", "", "", "SM", 132},
-                 {"l1.load_hits", "sectors", "", "", "SM", 132},
-                 {"l2.read_sectors", "sectors", "", "", "L2 slice", 80},
-                 {"l2.read_hits", "sectors", "", "", "L2 slice", 80},
-                 {"dram.read_bytes", "bytes", "", "", "DRAM channel", 40},
-                 {"dram.write_bytes", "bytes", "", "", "DRAM channel", 40}},
+  Schema schema{{{"sm.warp_instructions", "instructions", "", "", domains::sm, 132, {}, true},
+                 {"sm.warp_states", "warp-cycles", "", "", domains::sm, 132, states, true},
+                 {"l1.load_sectors", "sectors", "", "", domains::sm, 132},
+                 {"l1.load_hits", "sectors", "", "", domains::sm, 132},
+                 {"l2.read_sectors", "sectors", "", "", domains::l2_slice, 80},
+                 {"l2.read_hits", "sectors", "", "", domains::l2_slice, 80},
+                 {"dram.read_bytes", "bytes", "", "", domains::dram_channel, 40},
+                 {"dram.write_bytes", "bytes", "", "", domains::dram_channel, 40}},
                 {{"sm.ipc", "instructions/cycle", "", {"sm.warp_instructions"}, {}, 1, true, 4},
                  {"l1.hit_rate", "share", "", {"l1.load_hits"}, {"l1.load_sectors"}},
                  {"dram.bandwidth", "B/s", "", {"dram.read_bytes", "dram.write_bytes"}, {}, 2e9}}};

@@ -22,7 +22,7 @@
 #include "gui/views/window/launcher.h"
 #include "gui/views/window/main_window.h"
 #include "gui/views/window/workspace.h"
-#include "logformat/control.h"
+#include "logformat/remote/control.h"
 
 namespace warpsight::gui {
 namespace {

@@ -1,0 +1,1 @@
+warpsight_library(log_profile PUBLIC warpsight_log_analysis PRIVATE warpsight_log_report)

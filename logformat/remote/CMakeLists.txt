@@ -1,0 +1,1 @@
+warpsight_library(log_remote PUBLIC warpsight_log_live)

@@ -1,0 +1,1 @@
+warpsight_library(log_report PUBLIC warpsight_log_analysis)

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "logformat/schema/domain.h"
+
+// The plain data that a run hands to its log. Times are cycles of the SM clock.
+
+namespace warpsight::log {
+
+inline constexpr std::uint32_t none = 0xffffffff;
+
+/// A counter, as the component that counts it declared it.
+struct MetricInfo {
+  std::string name;  ///< "l1.load_sectors"
+  std::string unit;  ///< "sectors"
+  std::string description;
+  std::string profiler_name;            ///< Nsight Compute's equivalent, if there is one.
+  Domain domain;                        ///< The kind of unit that has one of these.
+  std::uint32_t units = 1;              ///< How many of those the chip has.
+  std::vector<std::string> categories;  ///< Stall reasons, histogram bins or banks; empty for a plain counter.
+  bool by_instruction = false;          ///< Also in Sample::instructions.
+  bool by_buffer = false;               ///< Also in Sample::buffers.
+};
+
+/// `scale * sum(numerator) / sum(denominator)`, formed after summing over time and units. A term is a counter's name,
+/// standing for all its categories.
+struct RatioInfo {
+  std::string name, unit, description;
+  std::vector<std::string> numerator;
+  std::vector<std::string> denominator;  ///< Empty: elapsed cycles.
+  double scale = 1;
+  bool per_unit = false;  ///< With elapsed cycles: the mean over units (IPC), not their sum (bandwidth).
+  double peak = 0;        ///< The highest chip-wide value that the hardware allows, or 0 if there is none.
+};
+
+/// A *column* is one category of one metric, or the metric itself if it has none, numbered through `metrics` in order.
+struct Schema {
+  std::vector<MetricInfo> metrics;
+  std::vector<RatioInfo> ratios;
+};
+
+/// The chip-wide counts of one kernel in one sample. Copies have `kernel == none`.
+struct KernelCounts {
+  std::uint32_t kernel = none;
+  std::uint32_t stream = 0;
+  std::vector<std::uint64_t> columns;
+};
+
+/// A count that is not 0, for one instruction of a kernel's program or for one buffer.
+struct SparseCount {
+  std::uint32_t kernel = 0;
+  std::uint32_t subject = 0;
+  std::uint32_t column = 0;
+  std::uint64_t value = 0;
+};
+
+/// One issued warp instruction, recorded under `--detail`.
+struct IssueRecord {
+  /// The values are stored in logs.
+  enum class Space : std::uint8_t { None, Global, Shared, Local, Constant, Texture };
+
+  std::uint64_t cycle = 0;  ///< With `sm` and `warp`, it identifies this record.
+  std::uint64_t block = 0;
+  std::uint32_t sm = 0;
+  std::uint32_t warp = 0;  ///< Its slot in the SM.
+  std::uint32_t warp_in_block = 0;
+  std::uint32_t kernel = 0;
+  std::uint32_t instruction = 0;
+  std::uint32_t lanes = 0;    ///< A bit for each active lane.
+  std::uint32_t waited = 0;   ///< Cycles since the warp's previous issue, less one.
+  std::uint32_t stall = 0;    ///< The category of sm.warp_states that took most of them.
+  std::uint32_t latency = 0;  ///< Until its result is ready, if that is known at issue; else 0.
+  Space space = Space::None;
+  std::uint32_t lane_bytes = 0;
+  std::uint32_t address_lanes = 0;  ///< A bit for each lane that accesses memory.
+  std::uint32_t first_address = 0;  ///< Their addresses follow one another from here in Detail::addresses.
+};
+
+/// The way of one request for sectors of a line, recorded when it has ended. A stage that it did not reach is at 0.
+struct RequestRecord {
+  /// The values are stored in logs.
+  enum class Kind : std::uint8_t { Load, Store, Atomic };
+
+  std::uint64_t issue_cycle = 0;  ///< With `sm` and `warp`, it names the instruction's IssueRecord.
+  std::uint32_t sm = 0;
+  std::uint32_t warp = 0;
+  Kind kind = Kind::Load;
+  std::uint64_t address = 0;  ///< Of the 128-byte line.
+  std::uint32_t sectors = 0;  ///< A bit for each.
+  std::uint32_t slice = none;
+  std::uint32_t channel = none;
+  std::uint64_t l1_cycle = 0;     ///< Looked up in L1.
+  std::uint64_t l2_cycle = 0;     ///< Reached its L2 slice.
+  std::uint64_t dram_cycle = 0;   ///< Joined its channel's queue.
+  std::uint64_t reply_cycle = 0;  ///< Left L2.
+  std::uint64_t done_cycle = 0;
+};
+
+/// Records may come in any order, and in a later sample than the one that they happened in.
+struct Detail {
+  std::vector<IssueRecord> issues;
+  std::vector<std::uint64_t> addresses;
+  std::vector<RequestRecord> requests;
+
+  bool empty() const { return issues.empty() && requests.empty(); }
+};
+
+/// A resident warp, at a pause or a hang.
+struct WarpSnapshot {
+  std::uint32_t sm = 0;
+  std::uint32_t warp = 0;  ///< Its slot in the SM.
+  std::uint32_t kernel = 0;
+  std::uint64_t block = 0;
+  std::uint32_t warp_in_block = 0;
+  std::uint32_t instruction = 0;  ///< The next to issue.
+  std::uint32_t lanes = 0;
+  std::uint32_t stall = 0;         ///< A category of sm.warp_states.
+  std::uint32_t waits_for = none;  ///< The instruction whose result it needs.
+};
+
+/// How full one kind of queue is, in each SM, slice or channel.
+struct QueueSnapshot {
+  std::string name;  ///< "L1 MSHRs"
+  Domain domain;
+  std::uint32_t capacity = 0;
+  std::vector<std::uint32_t> fill;
+};
+
+struct Snapshot {
+  std::uint64_t cycle = 0;
+  std::vector<WarpSnapshot> warps;
+  std::vector<QueueSnapshot> queues;
+};
+
+/// What was counted since the previous sample's end.
+struct Sample {
+  std::uint64_t end_cycle = 0;
+  std::vector<std::uint64_t> values;      ///< By metric, then unit, then category.
+  std::vector<KernelCounts> kernels;      ///< These add up to `values` summed over units.
+  std::vector<SparseCount> instructions;  ///< Sorted by kernel, subject and column, like `buffers`.
+  std::vector<SparseCount> buffers;
+  Detail detail;
+};
+
+/// One block's stay on an SM.
+struct BlockRecord {
+  std::uint32_t kernel = 0;
+  std::uint32_t sm = 0;
+  std::uint64_t block = 0;
+  std::uint64_t start_cycle = 0;
+  std::uint64_t end_cycle = 0;
+};
+
+}  // namespace warpsight::log

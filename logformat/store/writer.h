@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "logformat/schema/catalog.h"
+#include "logformat/schema/layout.h"
+
+namespace warpsight::log {
+
+struct WriterOptions {
+  std::uint64_t sample_interval = 256;
+  std::uint64_t budget_bytes = std::uint64_t{2} << 30;
+  std::optional<double> host_seconds;  ///< For a copy of a log: stored in place of the time since it was made.
+  std::function<void(const std::string&)> warn;  ///< Is told what Writer::warn is.
+};
+
+/// "spmv.h5" for the target "dir/spmv.cu", or "spmv-2.h5" and so on if that is taken.
+std::string default_log_path(const std::string& target);
+
+/// `check_output` for a log, which must not be live either. Writer checks this too.
+void check_replaceable(const std::string& path, const std::vector<std::string>& inputs = {});
+
+/// Is told what a writer is given, as it happens.
+class WriterObserver {
+ public:
+  virtual void on_kernel(const KernelInfo& kernel) = 0;
+  virtual void on_sample(CountsView counts, std::uint64_t cycles) = 0;
+
+ protected:
+  ~WriterObserver() = default;
+};
+
+/// Writes one run's log, from one thread. Whatever was committed survives a crash.
+///
+/// A failed write (a full disk, a file-size limit) throws std::runtime_error, naming the log. After that every call
+/// does nothing, which keeps what was committed readable.
+class Writer {
+ public:
+  /// Replaces an old log at `path`. Throws InputError if it may not, or if the file cannot be made.
+  Writer(const std::string& path, const RunInfo& run, const Schema& schema, const WriterOptions& options = {});
+  /// Finishes as `interrupted` if `finish` was not called.
+  ~Writer();
+
+  const Layout& layout() const;
+  /// It must outlive the last kernel and sample.
+  void set_observer(WriterObserver& observer);
+
+  /// Stream 0, and any that a kernel or a copy names, need not be added.
+  void add_stream(std::uint32_t id);
+  /// The text of a PTX module or source file. Only the first call for a path counts.
+  void add_source(const std::string& path, std::string_view text);
+  /// Returns the number for KernelInfo::program.
+  std::uint32_t add_program(const ProgramInfo& program);
+  void start_kernel(const KernelInfo& kernel);
+  /// A kernel that never gets this lasts until the end of the log.
+  void end_kernel(const KernelEnd& end);
+  /// When it has ended.
+  void add_copy(const CopyInfo& copy);
+  /// Adding an id again replaces it, so a buffer can get a better name later.
+  void add_buffer(const BufferInfo& buffer);
+  void add_message(const Message& message);
+  /// Says, once for each text, what the log lacks.
+  void warn(const std::string& text);
+  /// For a copy of a log: see Catalog::blocks_until.
+  void leave_out_blocks(std::uint64_t from_cycle);
+  void add_snapshot(const Snapshot& snapshot);
+  /// `record` does this with its sample's.
+  void add_detail(const Detail& detail);
+
+  /// The cycles that the next sample should span. It doubles each time half of the remaining budget is spent.
+  std::uint64_t interval() const;
+  /// Leaves out what the budget has no room for, and warns of it. Also calls `commit_if_due`.
+  void record(const Sample& sample, std::span<const BlockRecord> blocks = {});
+
+  /// Shows readers everything so far. Call it before a wait that may be long. `status` is Running or Paused.
+  void commit(std::uint64_t cycle, Status status = Status::Running);
+  /// The same if the last commit is 200 ms old, and otherwise as cheap as reading the clock.
+  void commit_if_due(std::uint64_t cycle);
+  /// Closes the file, which is then an ordinary HDF5 file, and syncs it and its folder.
+  void finish(std::uint64_t cycle, Status status);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpsight::log
