@@ -3,6 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpsight_api SHARED ${sources})
 warpsight_configure(warpsight_api)
 target_link_libraries(warpsight_api PUBLIC warpsight_log_records)
+warpsight_borrow_headers(warpsight_api engine/base/ engine/isa/ engine/config/gpu_config.h)
 set(kit ${PROJECT_BINARY_DIR}/lib/warpsight/api)
 set_target_properties(warpsight_api PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${kit})
 # Its callers are in the engine's inner loops.

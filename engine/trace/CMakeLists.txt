@@ -1,3 +1,4 @@
 find_package(LibLZMA REQUIRED)
-warpsight_library(trace PUBLIC warpsight_config warpsight_isa warpsight_support PRIVATE fmt::fmt LibLZMA::LibLZMA)
+warpsight_library(trace PUBLIC warpsight_config warpsight_isa warpsight_log_schema
+  PRIVATE fmt::fmt LibLZMA::LibLZMA)
 set_target_properties(warpsight_trace PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -28,7 +28,8 @@ target_compile_options(warpsight_cuda_client PRIVATE -O1)
 # It is loaded into programs that bring their own C++ library, or none, so it keeps a private copy.
 target_link_options(warpsight_cuda_client PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections
   LINKER:-Bsymbolic-functions LINKER:-z,defs LINKER:-z,nodelete LINKER:--version-script=${versions})
-target_link_libraries(warpsight_cuda_client PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(warpsight_cuda_client PRIVATE warpsight_cuda_protocol Threads::Threads ${CMAKE_DL_LIBS})
+warpsight_borrow_headers(warpsight_cuda_client engine/base/units.h engine/exec/tensor_map.h)
 
 # A machine with no GPU may have nothing else for `-lcuda` to link with.
 file(MAKE_DIRECTORY ${folder}/stubs)

@@ -1,2 +1,3 @@
-warpsight_library(cuda_server PUBLIC warpsight_device PRIVATE warpsight_cuda_image fmt::fmt)
+warpsight_library(cuda_server PUBLIC warpsight_cuda_protocol warpsight_device
+  PRIVATE warpsight_cuda_image warpsight_lower fmt::fmt)
 set_target_properties(warpsight_cuda_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,0 +1,55 @@
+# cmake -DROOT=SOURCE -DRULES=BUILD/include_rules.cmake -P check_includes.cmake
+# Reports each include that goes the wrong way, and fails if there is one. includes.cmake makes the rules.
+cmake_minimum_required(VERSION 3.25)
+include(${RULES})
+
+# The result is empty for a header that is not ours.
+function(find_owner path result)
+  while(path AND NOT DEFINED "owner/${path}" AND NOT path STREQUAL "/")
+    cmake_path(GET path PARENT_PATH path)
+  endwhile()
+  set(name "owner/${path}")
+  set(${result} "${${name}}" PARENT_SCOPE)
+endfunction()
+
+function(refuse file line header target owner)
+  file(READ ${ROOT}/${file} text)
+  string(FIND "\n${text}" "\n${line}" offset)
+  string(SUBSTRING "${text}" 0 ${offset} before)
+  string(REGEX REPLACE "[^\n]+" "" breaks "${before}")
+  string(LENGTH "${breaks}+" number)
+  string(JOIN ", " allowed ${sees/${target}} ${borrows/${target}})
+  message(NOTICE "${file}:${number}: error: ${target} may not include ${header}, which belongs to ${owner}. "
+    "A target sees only itself and what it links: ${allowed}.")
+  set(refused TRUE PARENT_SCOPE)
+endfunction()
+
+list(TRANSFORM patterns PREPEND ${ROOT}/)
+file(GLOB_RECURSE files RELATIVE ${ROOT} ${patterns})
+set(directive "^[ \t]*#[ \t]*include[ \t]*[\"<]([^\">]+)[\">]")
+foreach(file IN LISTS files)
+  find_owner(${file} target)
+  cmake_path(GET file PARENT_PATH folder)
+  # Every header of ours that lies in another folder has a slash in its name.
+  file(STRINGS ${ROOT}/${file} lines REGEX "^[ \t]*#[ \t]*include[ \t]*[\"<][^\">]*/" ENCODING UTF-8)
+  foreach(line IN LISTS lines)
+    if(NOT line MATCHES "${directive}")
+      continue()
+    endif()
+    set(header ${CMAKE_MATCH_1})
+    if(EXISTS ${ROOT}/${folder}/${header})
+      set(header ${folder}/${header})
+    endif()
+    cmake_path(NORMAL_PATH header)
+    find_owner(${header} owner)
+    cmake_path(REMOVE_FILENAME header OUTPUT_VARIABLE its_folder)
+    if(owner AND NOT owner IN_LIST sees/${target} AND NOT header IN_LIST borrows/${target}
+        AND NOT its_folder IN_LIST borrows/${target})
+      refuse(${file} "${line}" ${header} ${target} ${owner})
+    endif()
+  endforeach()
+endforeach()
+if(refused)
+  message(FATAL_ERROR "An include goes the wrong way. docs/architecture.md says who may know whom; where it allows "
+    "this one, add the library to the links in the folder's CMakeLists.txt.")
+endif()
