@@ -2,16 +2,16 @@
 // needs no Qt. Started with only logs, as by a file manager, it views them.
 
 #include <QApplication>
-#include <QCommandLineParser>
 #include <QLoggingCategory>
 #include <cstdio>
 
 #include "gui/figure/plot_command.h"
+#include "gui/model/format.h"
 #include "gui/views/window/view_command.h"
 #include "logformat/analysis/diff.h"
 #include "logformat/report/stats.h"
 #include "support/error.h"
-#include "support/reach.h"
+#include "support/options/viewer.h"
 
 namespace warpsight::gui {
 namespace {
@@ -30,47 +30,74 @@ void choose_platform(bool needs_display) {
 #endif
 }
 
+QStringList texts_of(const std::vector<std::string>& words) {
+  QStringList texts;
+  for (const std::string& word : words) texts << text_of(word);
+  return texts;
+}
+
+std::optional<log::Range> range_if_given(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional{log::parse_range(text)};
+}
+
+Comparing comparing_of(const std::string& align, bool side_by_side, const std::vector<std::string>& pairs) {
+  Comparing comparing{align.empty() ? Align::Kernel : parse_align(align), side_by_side};
+  for (const std::string& pair : pairs) comparing.pairs.push_back(log::parse_pair(pair));
+  return comparing;
+}
+
+ViewOptions options_of(const ViewArguments& given) {
+  return {.logs = texts_of(given.logs),
+          .screenshot = text_of(given.screenshot),
+          .theme = text_of(given.theme),
+          .size = text_of(given.size),
+          .layout = text_of(given.layout),
+          .tab = text_of(given.tab),
+          .range = range_if_given(given.range),
+          .selection = range_if_given(given.selection),
+          .compare = given.compare,
+          .comparing = comparing_of(given.align, given.side_by_side, given.pairs)};
+}
+
+PlotOptions options_of(const PlotArguments& given) {
+  if (given.absolute && given.normalize) throw InputError("choose one of --absolute and --normalize");
+  const Comparing comparing = comparing_of(given.align, given.side_by_side, given.pairs);
+  return {.inputs = texts_of(given.inputs),
+          .metrics = texts_of(given.metrics),
+          .labels = texts_of(given.labels),
+          .output = text_of(given.output),
+          .against = text_of(given.against),
+          .style = text_of(given.style),
+          .width = text_of(given.width),
+          .height = text_of(given.height),
+          .title = text_of(given.title),
+          .recipe_output = text_of(given.recipe),
+          .range = range_if_given(given.range),
+          .microseconds = given.microseconds,
+          .no_fold = given.no_fold,
+          .align = given.align.empty() ? std::nullopt : std::optional{comparing.align},
+          .comparing = comparing,
+          .absolute = given.absolute || given.normalize ? std::optional{given.absolute} : std::nullopt};
+}
+
 int start(int count, char** words) {
-  QStringList arguments;
-  for (int index = 0; index < count; ++index) arguments << QString::fromLocal8Bit(words[index]);
-  QCommandLineParser parser;
-  for (const char* flag : {"plot", "compare", "microseconds", "no-fold", "side-by-side", "absolute", "normalize"})
-    parser.addOption(QCommandLineOption{flag});
-  for (const char* name :
-       {"screenshot", "theme", "size", "layout", "tab", "range", "select", "metric", "label", "output", "against",
-        "style", "width", "height", "title", "save-recipe", "align", "pair", "allow"}) {
-    parser.addOption({name, {}, "value"});
-  }
-  if (!parser.parse(arguments)) throw InputError(parser.errorText().toStdString() + " See `warpsight view --help`.");
-  for (const QString& place : parser.values("allow")) allowed_places().push_back(place.toStdString());
-  const auto range = [&](const char* name) {
-    return parser.isSet(name) ? std::optional{log::parse_range(parser.value(name).toStdString())} : std::nullopt;
-  };
+  const bool plots = count > 1 && std::string_view{words[1]} == "--plot";
+  ViewArguments for_view;
+  PlotArguments for_plot;
+  const Syntax syntax = plots ? for_plot.syntax() : for_view.syntax();
+  if (!parse_arguments(plots ? "plot" : "view", "", syntax, {words + (plots ? 2 : 1), words + count})) return 0;
+  const ViewOptions view_options = options_of(for_view);
+  const PlotOptions plot_options = options_of(for_plot);
 
-  const std::optional<Align> align =
-      parser.isSet("align") ? std::optional{parse_align(parser.value("align").toStdString())} : std::nullopt;
-  Comparing comparing{align.value_or(Align::Kernel), parser.isSet("side-by-side")};
-  for (const QString& pair : parser.values("pair")) comparing.pairs.push_back(log::parse_pair(pair.toStdString()));
-
-  choose_platform(!parser.isSet("plot") && !parser.isSet("screenshot"));
-  // Qt writes a PDF's fonts in the order of a hash table.
+  choose_platform(!plots && for_view.screenshot.empty());
+  // Qt writes a PDF's fonts in the order of a hash table, which would differ from one run to the next.
   QHashSeed::setDeterministicGlobalSeed();
   int own_count = 1;  // Qt would take --style and --title for itself.
   const QApplication application{own_count, words};
   QApplication::setOrganizationName("warpsight");
   QApplication::setApplicationName("viewer");
-  if (!parser.isSet("plot")) {
-    return view({parser.positionalArguments(), parser.value("screenshot"), parser.value("theme"), parser.value("size"),
-                 parser.value("layout"), parser.value("tab"), range("range"), range("select"), parser.isSet("compare"),
-                 comparing});
-  }
-  if (parser.isSet("absolute") && parser.isSet("normalize"))
-    throw InputError("choose one of --absolute and --normalize");
-  const bool scaled = parser.isSet("absolute") || parser.isSet("normalize");
-  plot({parser.positionalArguments(), parser.values("metric"), parser.values("label"), parser.value("output"),
-        parser.value("against"), parser.value("style"), parser.value("width"), parser.value("height"),
-        parser.value("title"), parser.value("save-recipe"), range("range"), parser.isSet("microseconds"),
-        parser.isSet("no-fold"), align, comparing, scaled ? std::optional{parser.isSet("absolute")} : std::nullopt});
+  if (!plots) return view(view_options);
+  plot(plot_options);
   return 0;
 }
 

@@ -16,6 +16,7 @@ dependencies:
   - elfutils
   - fmt
   - hdf5 * nompi*
+  - libboost-headers
   - libhwy
   - liblzma-devel
   - lz4-c

@@ -13,41 +13,23 @@
 #include <filesystem>
 #include <utility>
 
+#include "support/descriptor.h"
 #include "support/error.h"
 
 namespace warpsight {
 namespace {
 
-class OpenFile {
- public:
-  OpenFile(const std::string& path, int flags, mode_t mode = 0)
-      : descriptor_(open(path.c_str(), flags | O_CLOEXEC, mode)) {}
-  ~OpenFile() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-
-  int descriptor() const { return descriptor_; }
-  bool failed() const { return descriptor_ < 0; }
-  /// Some file systems have nothing to sync.
-  bool sync() const { return fsync(descriptor_) == 0 || errno == EINVAL; }
-
- private:
-  int descriptor_;
-};
-
 /// Whoever could not read the old file cannot read the new one: a group that cannot be kept loses its rights.
-void take_permissions(const OpenFile& file, const std::string& old_path, const struct stat& old) {
+void take_permissions(const Descriptor& file, const std::string& old_path, const struct stat& old) {
   constexpr const char* access_list = "system.posix_acl_access";
-  const bool same_group = fchown(file.descriptor(), old.st_uid, old.st_gid) == 0 ||
-                          fchown(file.descriptor(), static_cast<uid_t>(-1), old.st_gid) == 0;
+  const bool same_group =
+      fchown(file.get(), old.st_uid, old.st_gid) == 0 || fchown(file.get(), static_cast<uid_t>(-1), old.st_gid) == 0;
   std::string list(1 << 16, '\0');
   const ssize_t size = getxattr(old_path.c_str(), access_list, list.data(), list.size());
-  fremovexattr(file.descriptor(), access_list);  // The folder's default.
+  fremovexattr(file.get(), access_list);  // The folder's default.
   const bool same_list =
-      size <= 0 || fsetxattr(file.descriptor(), access_list, list.data(), static_cast<std::size_t>(size), 0) == 0;
-  fchmod(file.descriptor(), old.st_mode & (same_group && same_list ? 0777 : 0707));
+      size <= 0 || fsetxattr(file.get(), access_list, list.data(), static_cast<std::size_t>(size), 0) == 0;
+  fchmod(file.get(), old.st_mode & (same_group && same_list ? 0777 : 0707));
 }
 
 }  // namespace
@@ -65,7 +47,7 @@ std::string real_path(const std::string& path) {
 }
 
 void sync_folder_of(const std::string& path) {
-  OpenFile{std::filesystem::path{path}.parent_path(), O_RDONLY | O_DIRECTORY}.sync();
+  Descriptor::open(std::filesystem::path{path}.parent_path(), O_RDONLY | O_DIRECTORY).sync();
 }
 
 Draft::Draft(const std::string& target) : name_(target), target_(real_path(target)) {
@@ -76,7 +58,7 @@ Draft::Draft(const std::string& target) : name_(target), target_(real_path(targe
   if (!replaces && errno != ENOENT) refuse();
   for (unsigned attempt = 0;; ++attempt) {
     path_ = std::filesystem::path{target_}.replace_filename(fmt::format("warpsight-{}-{}.part", getpid(), attempt));
-    if (!OpenFile{path_, O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600U : 0666U}.failed()) return;
+    if (Descriptor::open(path_, O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600U : 0666U)) return;
     if (errno != EEXIST) refuse();
   }
 }
@@ -86,9 +68,9 @@ Draft::~Draft() {
 }
 
 void Draft::write(std::string_view contents) const {
-  const OpenFile file{path_, O_WRONLY | O_APPEND};
+  const Descriptor file = Descriptor::open(path_, O_WRONLY | O_APPEND);
   while (!contents.empty()) {
-    const ssize_t count = ::write(file.descriptor(), contents.data(), contents.size());
+    const ssize_t count = ::write(file.get(), contents.data(), contents.size());
     if (count < 0) throw std::system_error(errno, std::generic_category(), name_ + ": cannot write it");
     contents.remove_prefix(static_cast<std::size_t>(count));
   }
@@ -100,8 +82,8 @@ bool Draft::target_has_other_names() const {
 }
 
 void Draft::publish() {
-  const OpenFile file{path_, O_RDONLY};
-  if (file.failed() || !file.sync()) refuse();
+  const Descriptor file = Descriptor::open(path_, O_RDONLY);
+  if (!file || !file.sync()) refuse();
   if (target_has_other_names()) return copy_into_target();
   if (struct stat old = {}; stat(target_.c_str(), &old) == 0) take_permissions(file, target_, old);
   if (rename(path_.c_str(), target_.c_str()) != 0) refuse();
@@ -110,16 +92,15 @@ void Draft::publish() {
 }
 
 void Draft::copy_into_target() {
-  const OpenFile from{path_, O_RDONLY}, to{target_, O_WRONLY};
+  const Descriptor from = Descriptor::open(path_, O_RDONLY), to = Descriptor::open(target_, O_WRONLY);
   const auto size = static_cast<off_t>(std::filesystem::file_size(path_));
-  if (to.failed()) refuse();
+  if (!to) refuse();
   // The room is taken first, so that a full disk leaves the old contents.
-  if (size > 0 && fallocate(to.descriptor(), FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP) refuse();
+  if (size > 0 && fallocate(to.get(), FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP) refuse();
   off_t done = 0;
-  while (done < size &&
-         sendfile(to.descriptor(), from.descriptor(), &done, static_cast<std::size_t>(size - done)) > 0) {
+  while (done < size && sendfile(to.get(), from.get(), &done, static_cast<std::size_t>(size - done)) > 0) {
   }
-  if (done == size && ftruncate(to.descriptor(), size) == 0 && to.sync()) return;
+  if (done == size && ftruncate(to.get(), size) == 0 && to.sync()) return;
   const int cause = errno;
   throw std::system_error(
       cause, std::generic_category(),

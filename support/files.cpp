@@ -39,12 +39,15 @@ std::string read_file(const std::string& path, std::uint64_t limit) {
 std::string read_text_file(const std::string& path, std::uint64_t limit) {
   std::string text = read_file(path, limit);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    throw InputError({path}, "is UTF-16 text; save it as UTF-8");
-  }
-  // Lines that end in CR alone.
+  refuse_utf16(path, text);
+  // Some spreadsheets on macOS end lines with CR alone.
   if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
   return text;
+}
+
+void refuse_utf16(const std::string& path, std::string_view start) {
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
+    throw InputError({path}, "is UTF-16 text; save it as UTF-8");
 }
 
 }  // namespace warpsight

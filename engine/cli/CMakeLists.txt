@@ -1,4 +1,3 @@
-find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # Subcommands register themselves, so their files belong to the program: a library's would be left out unreferenced.
@@ -9,9 +8,8 @@ warpsight_configure(warpsight)
 set_target_properties(warpsight PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN/../lib/warpsight/api")
 add_dependencies(warpsight warpsight_cuda_client)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(arguments.cpp metrics.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(metrics.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(warpsight PRIVATE
-  CLI11::CLI11
   fmt::fmt
   nlohmann_json::nlohmann_json
   warpsight_cuda_server

@@ -74,7 +74,8 @@ int dispatch(std::vector<std::string> arguments) {
   const CommandInfo& info = find_command(arguments[0]);
   const std::unique_ptr<Command> command = info.make();
   arguments.erase(arguments.begin());
-  return parse_arguments(info, command->syntax(), std::move(arguments)) ? command->run() : exit_success;
+  return parse_arguments(info.name, info.summary, command->syntax(), std::move(arguments)) ? command->run()
+                                                                                           : exit_success;
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <chrono>
 
@@ -15,6 +16,7 @@
 #include "logformat/report/stats.h"
 #include "logformat/report/summary.h"
 #include "support/cores.h"
+#include "support/options/run.h"
 #include "support/shell_word.h"
 #include "support/text.h"
 
@@ -35,148 +37,119 @@ std::uint64_t checked_count(const RunCount& count, std::string_view option, std:
 
 class RunCommand final : public Command {
  public:
-  Syntax syntax() override {
-    return {
-        .options =
-            {
-                {"--gpu", "NAME|FILE", &gpus_,
-                 "A preset (default h100), a GPU file or a gpgpusim.config; later ones override earlier ones"},
-                {"--set", "KEY=VALUE", &settings_, "Override one setting"},
-                plugin_option(plugin_files_),
-                {"-o,--output", "LOG.h5", &log_path_, "The log (default: TARGET's name + .h5, numbered if taken)"},
-                {"--no-log", "", &no_log_, "Write no log"},
-                {"--threads", "N", &threads_,
-                 "Host threads (default: one for each core, up to 16); never changes a result"},
-                {"--sample-interval", "N", &sample_interval_, "Cycles per sample (default 256)"},
-                {"--log-budget", "SIZE", &log_budget_, "The log gets coarser to stay near this size (default 2 GiB)"},
-                {"--cold-caches", "", &cold_caches_, "Empty all caches before each launch, as the profiler does"},
-                {"--functional", "", &functional_, "Results only, with no timing"},
-                {"--kernels", "LIST", &kernels_, "Time only these launches: ids, ranges such as 3-7, or names"},
-                {"--detail", "FROM:TO", &detail_,
-                 "Also record each warp instruction and memory request in these cycles"},
-                {"--max-cycles", "N", &max_cycles_, "End at this cycle"},
-                {"--max-instructions", "N", &max_instructions_, "End after this many warp instructions"},
-                {"--max-kernels", "N", &max_kernels_, "End after this many launches"},
-                {"--report", "gpgpusim", &report_, "Also print GPGPU-Sim's statistics lines after each kernel"},
-                {"--strict", "", &strict_, "An overrun that a real GPU would hide is a fault"},
-                {"--paused", "", &paused_, "Wait at cycle 0 for `warpsight ctl` or the viewer"},
-                {"--break", "CONDITION", &breaks_,
-                 "Pause at a cycle, at `kernel ID` or `kernel NAME`, or when a formula holds"},
-                {"--gui", "", &gui_, "Open the viewer on the live log"},
-                {"--quiet", "", &quiet_, "No progress line or summary"},
-                {"--save-to", "DIR", &save_folder_, "Where a launch file's `save` arrays go (default: beside it)"},
-                {"--nvcc", "FLAGS", &nvcc_flags_, "More flags for compiling a .cu file"},
-                allow_option(),
-            },
-        .examples = {"warpsight run -o add.h5 add.cu",
-                     "warpsight run --set l2.size=25MiB --kernels 3-7 ./solver input.txt",
-                     "warpsight run --max-cycles 10000 samples/tour/tour.toml"},
-        .rest = &words_,
-        .rest_name = "TARGET [ARGS...]"};
-  }
+  Syntax syntax() override { return given_.syntax(); }
 
   int run() override {
     check_log_options();
     prefer_huge_pages_for_heap();
     log::WriterOptions log_options = writer_options();
-    Console console{quiet_};
+    Console console{given_.quiet};
     log_options.warn = [&console](const std::string& text) { console.tell("warning: " + text); };
-    for (const plugins::Plugin& plugin : plugins::load(plugin_files_)) plugins_.push_back({plugin.name, plugin.hash});
+    for (const plugins::Plugin& plugin : plugins::load(given_.plugin_files))
+      plugins_.push_back({plugin.name, plugin.hash});
     config::ImportReport imported;
-    const config::GpuConfig config = config::load(gpus_, settings_, &imported);
+    const config::GpuConfig config = config::load(given_.gpus, given_.settings, &imported);
     for (const std::string& note : imported.all_notes()) console.tell(note);
     adopt(imported.run);
     device::Device device{config, device_options(config), console};
-    if (!detail_.empty()) {
-      const log::Range range = log::parse_range(detail_);
+    if (!given_.detail.empty()) {
+      const log::Range range = log::parse_range(given_.detail);
       device.gpu().set_detail(range.from, range.to);
     }
-    for (const std::string& condition : breaks_) log::check_break(condition, device.gpu().schema());
+    for (const std::string& condition : given_.breaks) log::check_break(condition, device.gpu().schema());
     std::optional<GpgpusimReport> report;
     if (wants_report()) report.emplace(device, console);
-    const std::unique_ptr<Target> target = open_target({words_, join(nvcc_flags_, " "), device, save_folder_});
+    const std::unique_ptr<Target> target =
+        open_target({given_.words, join(given_.nvcc_flags, " "), device, given_.save_folder});
     if (device.stopped()) return exit_stopped;
 
     start_ = std::chrono::steady_clock::now();
-    // Only now, since another run may have taken a name while this one compiled.
-    if (!no_log_ && log_path_.empty()) log_path_ = log::default_log_path(words_.front());
+    // The name is chosen only now, since another run may have taken one while this one compiled.
+    if (!given_.no_log && given_.log_path.empty()) given_.log_path = log::default_log_path(given_.words.front());
     std::unique_ptr<RemoteControl> control = open_control(device, console);
-    if (!no_log_) device.open_log(log_path_, run_info(), log_options);
+    if (!given_.no_log) device.open_log(given_.log_path, run_info(), log_options);
     for (const std::string& text : imported.warnings) device.report(log::Message::Kind::Warning, text);
     if (!config.policies.empty()) {
       for (const auto& unused : timing::unused_policy_settings(config))
         device.report(log::Message::Kind::Warning, unused.second);
     }
-    if (gui_)
-      cuda::start_detached({own_executable(), {"warpsight", "view", std::filesystem::absolute(log_path_)}, {}, true});
-    if (control != nullptr) control->start(paused_);
+    if (given_.gui) open_viewer();
+    if (control != nullptr) control->start(given_.paused);
     const int program_status = device.stopped() ? 0 : run_to_end(*target, device);
     console.make_way();
     const log::Status status = device.finish();
     control.reset();
     if (report && (status == log::Status::Finished || status == log::Status::Limited)) report->print_exit(status);
-    if (!quiet_) summarize(device, status);
+    if (!given_.quiet) summarize(device, status);
     if (program_status != 0) return program_status;
     return status == log::Status::Failed || status == log::Status::Interrupted ? exit_stopped : exit_success;
   }
 
  private:
   void check_log_options() const {
-    if (words_.empty())
+    if (given_.words.empty())
       throw InputError(
           "`run` needs a TARGET: a command, a .cu file, a launch file or a trace; see `warpsight run --help`");
-    if (no_log_ && (!log_path_.empty() || gui_ || !detail_.empty() || paused_ || !breaks_.empty()))
+    if (given_.no_log &&
+        (!given_.log_path.empty() || given_.gui || !given_.detail.empty() || given_.paused || !given_.breaks.empty()))
       throw InputError("--no-log cannot go with -o, --gui, --detail, --paused or --break");
-    if (!log_path_.empty()) log::check_replaceable(log_path_, words_);
+    if (!given_.log_path.empty()) log::check_replaceable(given_.log_path, given_.words);
   }
 
   /// The command line wins over a gpgpusim.config.
   void adopt(const config::RunOptions& asked) {
-    if (!max_cycles_ && asked.max_cycles != 0) max_cycles_ = asked.max_cycles;
-    if (!max_instructions_ && asked.max_instructions != 0) max_instructions_ = asked.max_instructions;
-    functional_ = functional_ || (asked.functional && kernels_.empty());
-    cold_caches_ = cold_caches_ || asked.cold_caches;
+    if (!given_.max_cycles && asked.max_cycles != 0) given_.max_cycles = asked.max_cycles;
+    if (!given_.max_instructions && asked.max_instructions != 0) given_.max_instructions = asked.max_instructions;
+    given_.functional = given_.functional || (asked.functional && given_.kernels.empty());
+    given_.cold_caches = given_.cold_caches || asked.cold_caches;
+  }
+
+  void open_viewer() const {
+    start_detached({.words = {"warpsight", "view", std::filesystem::absolute(given_.log_path)},
+                    .executable = own_executable(),
+                    .input = Invocation::empty_input,
+                    .output = STDERR_FILENO});
   }
 
   bool wants_report() const {
-    if (report_.empty() || lowercase(report_) == "gpgpusim") return !report_.empty();
-    throw InputError(fmt::format("--report is \"{}\"; the only kind is gpgpusim", report_));
+    if (given_.report.empty() || lowercase(given_.report) == "gpgpusim") return !given_.report.empty();
+    throw InputError(fmt::format("--report is \"{}\"; the only kind is gpgpusim", given_.report));
   }
 
   log::WriterOptions writer_options() const {
     log::WriterOptions options;
     options.sample_interval =
-        checked_count(sample_interval_, "--sample-interval", options.sample_interval, max_sample_interval);
-    if (log_budget_.empty()) return options;
-    options.budget_bytes = parse_size(log_budget_).value_or(0);
+        checked_count(given_.sample_interval, "--sample-interval", options.sample_interval, max_sample_interval);
+    if (given_.log_budget.empty()) return options;
+    options.budget_bytes = parse_size(given_.log_budget).value_or(0);
     if (options.budget_bytes == 0)
-      throw InputError(fmt::format("--log-budget needs a size such as 200MiB, not \"{}\"", log_budget_));
+      throw InputError(fmt::format("--log-budget needs a size such as 200MiB, not \"{}\"", given_.log_budget));
     return options;
   }
 
   device::DeviceOptions device_options(const config::GpuConfig& config) const {
-    if (functional_ && !kernels_.empty())
+    if (given_.functional && !given_.kernels.empty())
       throw InputError("--functional times no kernel, so it cannot go with --kernels");
-    return {.gpu = {.threads = host_threads(), .cold_caches = cold_caches_},
-            .functional = functional_,
-            .strict = strict_,
+    return {.gpu = {.threads = host_threads(), .cold_caches = given_.cold_caches},
+            .functional = given_.functional,
+            .strict = given_.strict,
             .attributes = cuda::device_attributes(config),
-            .kernels = kernels_.empty() ? device::Selection{} : device::Selection{join(kernels_, ",")},
-            .max_cycles = checked_count(max_cycles_, "--max-cycles", never),
-            .max_instructions = checked_count(max_instructions_, "--max-instructions", never),
-            .max_kernels = checked_count(max_kernels_, "--max-kernels", never)};
+            .kernels = given_.kernels.empty() ? device::Selection{} : device::Selection{join(given_.kernels, ",")},
+            .max_cycles = checked_count(given_.max_cycles, "--max-cycles", never),
+            .max_instructions = checked_count(given_.max_instructions, "--max-instructions", never),
+            .max_kernels = checked_count(given_.max_kernels, "--max-kernels", never)};
   }
 
   unsigned host_threads() const {
-    // Beyond this, each has too few SMs to be worth a window's hand-over.
+    // With more threads, each has so few SMs that waiting for the others costs more than it saves.
     constexpr unsigned most_by_default = 16;
     return static_cast<unsigned>(
-        checked_count(threads_, "--threads", std::min(usable_cores(), most_by_default), max_host_threads));
+        checked_count(given_.threads, "--threads", std::min(usable_cores(), most_by_default), max_host_threads));
   }
 
   log::RunInfo run_info() const {
     std::error_code ignored;
-    const std::filesystem::path target = std::filesystem::path{words_.front()}.lexically_normal();
+    const std::filesystem::path target = std::filesystem::path{given_.words.front()}.lexically_normal();
     return {.target = (target.has_filename() ? target : target.parent_path()).filename(),
             .host = {.command = command_line(),
                      .directory = std::filesystem::current_path(ignored),
@@ -185,13 +158,13 @@ class RunCommand final : public Command {
             .plugins = plugins_};
   }
 
-  /// A run that nobody has asked to steer can do without.
+  /// If the control socket cannot be made, that is only a warning, unless the run is to pause.
   std::unique_ptr<RemoteControl> open_control(device::Device& device, Console& console) const {
-    if (no_log_) return nullptr;
+    if (given_.no_log) return nullptr;
     try {
-      return std::make_unique<RemoteControl>(device, console, log_path_, run_info().target, breaks_);
+      return std::make_unique<RemoteControl>(device, console, given_.log_path, run_info().target, given_.breaks);
     } catch (const std::runtime_error& error) {
-      if (paused_ || !breaks_.empty()) throw;
+      if (given_.paused || !given_.breaks.empty()) throw;
       console.tell(fmt::format("warning: `ps` and `ctl` will not find this run: {}", error.what()));
       return nullptr;
     }
@@ -223,17 +196,14 @@ class RunCommand final : public Command {
         fmt::format("warpsight: {}: {} kernel{}{}, {} warp instructions, in {}\n", log::status_name(status),
                     format_count(kernels), kernels == 1 ? "" : "s", time, format_count(device.warp_instructions()),
                     seconds < 10 ? fmt::format("{:.2f} s", seconds) : format_duration(seconds));
-    if (!no_log_)
-      text += log::closing_summary(log_path_) + fmt::format("See it with: warpsight view {}\n", shell_word(log_path_));
+    if (!given_.no_log)
+      text += log::closing_summary(given_.log_path) +
+              fmt::format("See it with: warpsight view {}\n", shell_word(given_.log_path));
     std::fputs(text.c_str(), stderr);
   }
 
-  std::vector<std::string> words_, gpus_, settings_, kernels_, nvcc_flags_, breaks_, plugin_files_;
+  RunArguments given_;
   std::vector<log::PluginInfo> plugins_;
-  std::string log_path_, log_budget_, report_, detail_, save_folder_;
-  RunCount threads_, sample_interval_, max_cycles_, max_instructions_, max_kernels_;
-  bool no_log_ = false, cold_caches_ = false, functional_ = false, strict_ = false, gui_ = false, quiet_ = false;
-  bool paused_ = false;
   std::chrono::steady_clock::time_point start_;
 };
 

@@ -13,6 +13,7 @@
 #include "engine/sweep/warnings.h"
 #include "logformat/analysis/text.h"
 #include "support/cores.h"
+#include "support/options/run.h"
 #include "support/process.h"
 #include "support/reach.h"
 #include "support/text.h"
@@ -24,24 +25,17 @@ using PointState = sweep::Result::State;
 
 void tell_sweeper(const std::string& text) { fmt::print(stderr, "{}\n", log::printable(text)); }
 
-/// Has `run` check the options, and returns how many host threads they ask for. Points share the cores, so each gets
-/// one unless the options say otherwise.
+/// Checks the options as `run` would, and returns how many host threads they ask for. Points share the cores, so each
+/// gets one unless the options say otherwise.
 unsigned checked_run_options(sweep::SweepFile& file) {
-  const CommandInfo& info = *std::ranges::find(commands(), "run", &CommandInfo::name);
-  const std::unique_ptr<Command> run = info.make();
-  const Syntax syntax = run->syntax();
+  RunArguments run;
   try {
-    parse_arguments(info, syntax, file.options);
+    parse_arguments("run", "", run.syntax(), file.options);
   } catch (const InputError& error) {
     throw InputError(file.options_at, error.what());
   }
-  if (!syntax.rest->empty()) {
-    throw InputError(file.options_at, fmt::format("\"{}\" is not an option of `run`", syntax.rest->front()));
-  }
-  const Option& threads = *std::ranges::find(syntax.options, "--threads", &Option::names);
-  const std::optional<std::uint64_t> asked = *std::get<std::optional<std::uint64_t>*>(threads.target);
-  if (!asked) file.options.insert(file.options.begin(), {"--threads", "1"});
-  return static_cast<unsigned>(std::clamp<std::uint64_t>(asked.value_or(1), 1, 1024));
+  if (!run.threads) file.options.insert(file.options.begin(), {"--threads", "1"});
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(run.threads.value_or(1), 1, 1024));
 }
 
 class SweepCommand final : public Command {

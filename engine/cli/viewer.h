@@ -7,8 +7,8 @@
 
 namespace warpsight::cli {
 
-/// Replaces this process with warpsight-gui, which gets `first`, then each option of `syntax` that was given, under its
-/// last name. Throws if the viewer was not built.
-[[noreturn]] void become_viewer(std::vector<std::string> first, const Syntax& syntax);
+/// Replaces this process with warpsight-gui, which gets `first` and then the words that followed the subcommand.
+/// Throws if the viewer was not built.
+[[noreturn]] void become_viewer(const std::vector<std::string>& first);
 
 }  // namespace warpsight::cli

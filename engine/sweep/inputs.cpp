@@ -34,7 +34,7 @@ std::set<Path> inputs_of_target(const Benchmark& benchmark) {
   const Path target = benchmark.command.front();
   std::set<Path> inputs;
   if (!target.is_absolute()) {
-    const std::optional<Path> found = find_on_path(target);
+    const std::optional<Path> found = target.has_parent_path() ? std::nullopt : find_on_path(target);
     if (!found)
       throw InputError(fmt::format("\"{}\" is neither a file beside this one nor a command", target.string()));
     return {*found};

@@ -1,12 +1,11 @@
 #include "engine/sweep/local.h"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
 #include <map>
+
+#include "support/process.h"
 
 namespace warpsight::sweep {
 namespace {
@@ -20,15 +19,16 @@ class AwaitedSignals {
     for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) {
       struct sigaction action {};
       sigaction(number, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) sigaddset(&awaited_, number);  // As SIGHUP is under nohup.
+      // A signal that is ignored, as SIGHUP is under nohup, stays so.
+      if (action.sa_handler != SIG_IGN) sigaddset(&awaited_, number);
     }
     sigprocmask(SIG_BLOCK, &awaited_, &before_);
   }
-  ~AwaitedSignals() { restore(); }
+  ~AwaitedSignals() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
   AwaitedSignals(const AwaitedSignals&) = delete;
   AwaitedSignals& operator=(const AwaitedSignals&) = delete;
 
-  void restore() const { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+  const sigset_t& blocked_before() const { return before_; }
   int next() const { return sigwaitinfo(&awaited_, nullptr); }
 
  private:
@@ -36,13 +36,11 @@ class AwaitedSignals {
 };
 
 pid_t start_script(const Path& script, const AwaitedSignals& signals) {
-  const pid_t process = fork();
-  if (process < 0) throw std::system_error(errno, std::generic_category(), "cannot start a point");
-  if (process > 0) return process;
-  signals.restore();
-  prctl(PR_SET_PDEATHSIG, SIGTERM);  // No run outlives a sweep that was killed.
-  execl("/bin/sh", "sh", script.c_str(), nullptr);
-  _exit(127);
+  // No run outlives a sweep that was killed.
+  return start_process({.words = {"sh", script},
+                        .executable = "/bin/sh",
+                        .signal_if_orphaned = SIGTERM,
+                        .blocked_signals = &signals.blocked_before()});
 }
 
 }  // namespace
@@ -66,7 +64,7 @@ bool run_locally(Workspace& workspace, const std::vector<const Point*>& points, 
     for (pid_t process = 0; (process = waitpid(-1, &state, WNOHANG)) > 0;) {
       const auto entry = running.extract(process);
       if (!entry) continue;
-      workspace.record_exit(*entry.mapped(), WIFEXITED(state) ? WEXITSTATUS(state) : 128 + WTERMSIG(state));
+      workspace.record_exit(*entry.mapped(), exit_status_of(state));
       ended(*entry.mapped());
     }
   }

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "engine/config/load.h"
+#include "support/options/run.h"
+#include "support/reach.h"
 #include "support/text.h"
 #include "support/toml.h"
 
@@ -124,26 +126,27 @@ class SweepReader {
 
   void read_options(const toml::node& node, Machine& common) {
     sweep_.options_at = at(node);
-    const Words given = words(node);
-    for (std::size_t index = 0; index < given.size(); ++index) {
-      const std::string name = given[index].substr(0, given[index].find('='));
-      const Words ours{"--output", "--save-to", "--no-log", "--gui", "--paused", "--break", "--help", "-h", "--"};
-      if (name.starts_with("-o") || std::ranges::count(ours, name) != 0) {
-        throw InputError(at(node),
-                         name + " cannot be used in a sweep, whose points run unattended into logs of their own");
+    RunArguments run;
+    const SplitArguments given = split_arguments(run.syntax(), words(node));
+    for (const GivenOption& option : given.options) {
+      if (run.is_for_one_run(option) || option.sets(run.save_folder) || option.name == "--help" ||
+          option.name == "-h") {
+        throw InputError(
+            at(node), option.name + " cannot be used in a sweep, whose points run unattended into logs of their own");
       }
-      if (name != "--gpu" && name != "--set" && name != "--allow" && name != "--plugin") {
-        sweep_.options.push_back(given[index]);
+      // The sweep must resolve these four itself, since its points run in other folders.
+      if (!option.sets(run.gpus, run.settings, run.plugin_files, allowed_places())) {
+        sweep_.options.insert(sweep_.options.end(), option.words.begin(), option.words.end());
         continue;
       }
-      const bool joined = name != given[index];
-      if (!joined && ++index == given.size()) throw InputError(at(node), name + " needs a value");
-      const std::string value = given[index].substr(joined ? name.size() + 1 : 0);
-      if (name == "--gpu") common.gpus.push_back(sweep_.gpu_source(value));
-      if (name == "--set") common.settings.push_back(value);
-      if (name == "--plugin") sweep_.plugin_files.push_back(existing(value, node));
-      if (name == "--allow") sweep_.allowed.push_back(sweep_.folder / value);
+      if (!option.value) throw InputError(at(node), option.name + " needs a value");
+      if (option.sets(run.gpus)) common.gpus.push_back(sweep_.gpu_source(*option.value));
+      if (option.sets(run.settings)) common.settings.push_back(*option.value);
+      if (option.sets(run.plugin_files)) sweep_.plugin_files.push_back(existing(*option.value, node));
+      if (option.sets(allowed_places())) sweep_.allowed.push_back(sweep_.folder / *option.value);
     }
+    if (!given.rest.empty())
+      throw InputError(at(node), fmt::format("\"{}\" is not an option of `run`", given.rest.front()));
   }
 
   Path existing(const std::string& written, const toml::node& node) const {

@@ -90,15 +90,12 @@ Workspace::Workspace(const Path& folder, Path simulator, const SweepFile& sweep,
   fs::create_directories(own_folder(), error);
   if (error) throw InputError({folder}, "cannot be used as a folder: " + error.message());
   build_ = fingerprint_of_build(simulator_);
-  lock_ = open((own_folder() / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  lock_ = Descriptor::open(own_folder() / "lock", O_RDWR | O_CREAT, 0666);
   // Some cluster file systems have no locks, which is no reason to refuse.
-  if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(lock_);
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw InputError({folder}, "another `warpsight sweep` is using this folder");
   }
 }
-
-Workspace::~Workspace() { close(lock_); }
 
 /// The folder may be someone else's, and a sweep removes and writes much in it.
 void Workspace::check_links(const std::vector<Point>& points) const {

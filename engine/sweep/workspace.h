@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/sweep/points.h"
+#include "support/descriptor.h"
 
 namespace warpsight::sweep {
 
@@ -35,7 +36,6 @@ class Workspace {
   /// `simulator` is this program. Throws InputError if the folder is in use, has results that are not a sweep's or
   /// links that lead out of it, or if running the points would change one of the sweep's inputs.
   Workspace(const Path& folder, Path simulator, const SweepFile& sweep, const std::vector<Point>& points);
-  ~Workspace();
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
@@ -71,7 +71,7 @@ class Workspace {
   std::vector<plugins::Plugin> plugins_;
   std::string build_;
   bool build_is_kept_ = false;
-  int lock_ = -1;
+  Descriptor lock_;
 };
 
 }  // namespace warpsight::sweep

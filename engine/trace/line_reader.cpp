@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/files.h"
 #include "support/text.h"
 
 namespace warpsight::trace {
@@ -27,9 +28,7 @@ class LineReader::Source {
     read_input(where);
     const std::string_view start{reinterpret_cast<const char*>(stream_.next_in), stream_.avail_in};
     compressed_ = start.starts_with(xz_magic);
-    if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-      throw InputError(where, "this is UTF-16 text; save it as UTF-8");
-    }
+    refuse_utf16(where.file, start);
     if (!compressed_ && start.find('\n') == std::string_view::npos &&
         trim(start).find('\r') != std::string_view::npos) {
       throw InputError(where, "its lines end with CR alone; save it with LF or CRLF");

@@ -29,10 +29,6 @@ std::string temporary_folder() {
 
 }  // namespace
 
-Spool::~Spool() {
-  if (file_ >= 0) close(file_);
-}
-
 void Spool::append(std::span<const std::byte> bytes) {
   const auto* first = reinterpret_cast<const std::uint8_t*>(bytes.data());
   tail_.insert(tail_.end(), first, first + bytes.size());
@@ -40,14 +36,14 @@ void Spool::append(std::span<const std::byte> bytes) {
 }
 
 void Spool::spill() {
-  if (file_ < 0) {
+  if (!file_) {
     std::string path = temporary_folder() + "/warpsight-trace-XXXXXX";
-    file_ = mkostemp(path.data(), O_CLOEXEC);
-    if (file_ < 0) spool_failed();
+    file_ = Descriptor{mkostemp(path.data(), O_CLOEXEC)};
+    if (!file_) spool_failed();
     unlink(path.c_str());
   }
   for (std::size_t done = 0; done < tail_.size();) {
-    const ssize_t written = write(file_, tail_.data() + done, tail_.size() - done);
+    const ssize_t written = write(file_.get(), tail_.data() + done, tail_.size() - done);
     if (written < 0 && errno != EINTR) spool_failed();
     done += static_cast<std::size_t>(std::max<ssize_t>(written, 0));
   }
@@ -57,7 +53,7 @@ void Spool::spill() {
 
 void Spool::read(Bytes offset, std::span<std::byte> into) const {
   while (!into.empty() && offset < spilled_) {
-    const ssize_t got = pread(file_, into.data(), into.size(), static_cast<off_t>(offset));
+    const ssize_t got = pread(file_.get(), into.data(), into.size(), static_cast<off_t>(offset));
     if (got < 0 && errno == EINTR) continue;
     if (got <= 0) spool_failed();
     offset += static_cast<Bytes>(got);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/base/units.h"
+#include "support/descriptor.h"
 
 namespace warpsight::trace {
 
@@ -12,11 +13,6 @@ namespace warpsight::trace {
 /// temporary folder. Throws std::system_error if that fails.
 class Spool {
  public:
-  Spool() = default;
-  ~Spool();
-  Spool(const Spool&) = delete;
-  Spool& operator=(const Spool&) = delete;
-
   Bytes size() const { return spilled_ + tail_.size(); }
 
   /// Seven bits to a byte, so that small numbers are short.
@@ -40,7 +36,7 @@ class Spool {
 
   void spill();
 
-  int file_ = -1;
+  Descriptor file_;
   Bytes spilled_ = 0;
   std::vector<std::uint8_t> tail_;
 };

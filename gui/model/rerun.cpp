@@ -3,6 +3,7 @@
 #include <QRegularExpression>
 
 #include "gui/model/format.h"
+#include "support/options/run.h"
 
 namespace warpsight::gui {
 
@@ -19,23 +20,16 @@ QString quote_command(const QStringList& words) {
 }
 
 std::optional<QStringList> detail_arguments(const log::HostInfo& host, log::Range range) {
-  static const QStringList flags{"--cold-caches", "--functional", "--strict", "--paused",
-                                 "--gui",         "--quiet",      "--no-log"};
-  static const QStringList dropped{"-o", "--output", "--detail", "--paused", "--break", "--gui", "--no-log"};
-  if (host.command.size() < 3 || host.command[1] != "run") return {};
-  QStringList words;
-  for (std::size_t index = 2; index < host.command.size(); ++index) words << text_of(host.command[index]);
-
+  RunArguments run;
+  const SplitArguments recorded = run.split_recorded(host.command);
+  if (recorded.rest.empty()) return {};
   QStringList kept{"--detail", QString{"%1:%2"}.arg(range.from).arg(range.to)};
-  while (!words.isEmpty() && words[0].startsWith('-') && words[0] != "--") {
-    const bool is_long = words[0].startsWith("--");
-    const QString name = is_long ? words[0].section('=', 0, 0) : words[0].left(2);
-    const qsizetype count = flags.contains(name) || name != words[0] ? 1 : 2;
-    if (!dropped.contains(name)) kept << words.mid(0, count);
-    words = words.mid(count);
+  for (const GivenOption& option : recorded.options) {
+    if (run.is_for_one_run(option) || option.sets(run.detail)) continue;
+    for (const std::string& word : option.words) kept << text_of(word);
   }
-  if (words.isEmpty()) return {};
-  return kept + words;
+  for (const std::string& word : recorded.rest) kept << text_of(word);
+  return kept;
 }
 
 }  // namespace warpsight::gui

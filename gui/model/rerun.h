@@ -12,7 +12,8 @@ namespace warpsight::gui {
 QString quote_command(const QStringList& words);
 
 /// The words after `run` that repeat a log's run with `range` recorded in detail, less its choice of log and its
-/// pauses. Nothing if the log was not made by `run`.
+/// pauses. Nothing if the log was not made by `run`. They name a program and plug-ins, so run them only after the user
+/// has seen them and agreed.
 std::optional<QStringList> detail_arguments(const log::HostInfo& host, log::Range range);
 
 }  // namespace warpsight::gui

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "logformat/live/private_folder.h"
 #include "logformat/store/codec.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -58,12 +59,12 @@ std::vector<ListedRun> listed_runs() {
   return runs;
 }
 
-Channel connect_to_run(const std::string& log) {
+Socket connect_to_run(const std::string& log) {
   const bool live = LiveProbe{log}.live();
   for (const ListedRun& run : listed_runs()) {
     std::error_code ignored;
     if (!std::filesystem::equivalent(run.status.log, log, ignored)) continue;
-    if (Channel channel = Channel::connect(run.stem + socket_suffix)) return channel;
+    if (Socket channel = Socket::connect(run.stem + socket_suffix)) return channel;
   }
   throw InputError(Location{log}, live ? "its run belongs to another user or machine, or the log has been moved"
                                        : "no run on this machine is writing it; `warpsight ps` lists the live ones");
@@ -74,7 +75,7 @@ Channel connect_to_run(const std::string& log) {
 RunEntry::RunEntry(const RunStatus& status)
     : stem_(fmt::format("{}/{:016x}-{}", private_folder(), std::chrono::system_clock::now().time_since_epoch().count(),
                         process_id())),
-      listener_(Channel::listen(stem_ + socket_suffix)) {
+      listener_(Socket::listen(stem_ + socket_suffix)) {
   // It gets its name once it is locked, or `ps` would remove it as a dead run's.
   file_.reset(std::fopen(stem_.c_str(), "we"));
   if (file_ == nullptr) {
@@ -113,7 +114,7 @@ std::string send_local_control(const std::string& log, const std::string& comman
   if (command.size() >= longest_request || command.find('\n') != std::string::npos) {
     throw InputError("a command is one line of less than 8,192 characters");
   }
-  const Channel run = connect_to_run(log);
+  const Socket run = connect_to_run(log);
   std::string answer;
   for (bool open = run.send(command + '\n'); open && !answer.ends_with('\n');) open = run.receive(answer);
   if (!answer.ends_with('\n')) throw std::runtime_error(log + ": the run ended without an answer");

@@ -4,10 +4,10 @@
 #include <memory>
 #include <optional>
 
-#include "logformat/live/channel.h"
 #include "logformat/live/run_status.h"
 #include "logformat/store/platform.h"
 #include "logformat/store/wire.h"
+#include "support/socket.h"
 
 // Each live run keeps a status file and a socket in its user's private folder. `ps` reads only the files, so it works
 // while a run is busy or suspended, and costs the run nothing.
@@ -24,12 +24,12 @@ class RunEntry {
   explicit RunEntry(const RunStatus& status);
   ~RunEntry();
 
-  const Channel& listener() const { return listener_; }
+  const Socket& listener() const { return listener_; }
   void publish(const RunStatus& status);
 
  private:
   std::string stem_;
-  Channel listener_;
+  Socket listener_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
   std::optional<LiveLock> lock_;
 };

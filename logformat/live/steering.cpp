@@ -28,7 +28,7 @@ constexpr std::uint64_t no_cycle = Range{}.to;
 enum class Await : std::uint8_t { Request, Publication, Pause, End };
 
 struct Client {
-  Channel channel;
+  Socket channel;
   std::string request;
   Await await = Await::Request;
 };
@@ -222,7 +222,7 @@ class Steering::State final : public WriterObserver {
 
   void accept_clients() {
     for (std::size_t count = 0; count < most_clients; ++count) {
-      Channel channel = entry_->listener().accept();
+      Socket channel = entry_->listener().accept();
       if (!channel) return;
       clients_.push_back({std::move(channel)});
     }
@@ -245,7 +245,7 @@ class Steering::State final : public WriterObserver {
   void hear_clients(Milliseconds timeout) {
     std::erase_if(clients_, [](const Client& client) { return !client.channel; });
     while (clients_.size() > most_clients) clients_.pop_front();
-    std::vector<const Channel*> channels{&entry_->listener()};
+    std::vector<const Socket*> channels{&entry_->listener()};
     for (const Client& client : clients_) channels.push_back(&client.channel);
     if (!wait_for(channels, timeout)) return;
     accept_clients();

@@ -12,6 +12,7 @@
 #include "logformat/analysis/text.h"
 #include "logformat/tables.h"
 #include "support/error.h"
+#include "support/options/run.h"
 #include "support/text.h"
 
 namespace warpsight::log {
@@ -116,17 +117,18 @@ class WaitingLaunches {
   std::size_t size_ = 0;
 };
 
-bool was_run_with(const Catalog& catalog, std::string_view option) {
-  return std::ranges::any_of(catalog.run.host.command, [option](const std::string& word) {
-    return std::string_view{word}.substr(0, word.find('=')) == option;
-  });
+template <class Field>
+bool was_run_with(const Catalog& catalog, Field RunArguments::*member) {
+  RunArguments run;
+  const std::vector<GivenOption> options = run.split_recorded(catalog.run.host.command).options;
+  return std::ranges::any_of(options, [&](const GivenOption& option) { return option.sets(run.*member); });
 }
 
 /// With `--profile-from-start off`, the profiler too leaves out what lies outside the program's own range.
 bool is_of_profiled_range(const Catalog& catalog, const std::vector<ProfiledLaunch>& profile) {
   const auto timed = std::ranges::count_if(
       catalog.kernels, [](const LaunchRecord& kernel) { return kernel.timed && kernel.parent == none; });
-  return !was_run_with(catalog, "--kernels") && std::ssize(profile) == timed;
+  return !was_run_with(catalog, &RunArguments::kernels) && std::ssize(profile) == timed;
 }
 
 std::string names_in(const Catalog& catalog) {
@@ -199,7 +201,7 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
   if (catalog.status != Status::Finished)
     notes.push_back(
         fmt::format("{} is {}, so it holds only part of its program", reader.path(), status_name(catalog.status)));
-  if (!catalog.run.host.command.empty() && !was_run_with(catalog, "--cold-caches")) {
+  if (!catalog.run.host.command.empty() && !was_run_with(catalog, &RunArguments::cold_caches)) {
     notes.push_back(reader.path() +
                     " was run without --cold-caches, but the profiler empties the caches unless told not to");
   }

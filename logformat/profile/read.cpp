@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "logformat/profile/correlate.h"
+#include "logformat/profile/csv.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -13,86 +14,24 @@ namespace warpsight::log {
 namespace {
 
 constexpr std::uint64_t largest_profile = 1 << 30;
-constexpr std::size_t longest_csv_field = 1 << 20;
-constexpr std::string_view no_break_space = "\xc2\xa0";
 constexpr std::size_t no_column = std::string::npos;
 
-/// A CSV file's records, without the profiler's own messages.
-class Records {
- public:
-  Records(const std::string& path, std::string_view text) : where{path}, text_(text) {}
+bool is_kernel_column(const std::string& name) {
+  return name == "kernel name" || name == "kernel" || name == "function name";
+}
 
-  /// The program's output may come first, and hold anything.
-  std::vector<std::string> header() {
-    for (; !text_.empty(); skip_line()) {
-      const std::string_view line = text_.substr(0, text_.find_first_of("\r\n"));
-      for (const char separator : {',', ';', '\t'}) {
-        Records trial{where.file, line};
-        trial.separator_ = separator_ = separator;
-        std::vector<std::string> names;
-        trial.read_fields(names);
-        for (std::string& name : names) name = lowercase(name);
-        if (names.size() < 2 || std::none_of(names.begin(), names.end(), is_kernel_column)) continue;
-        skip_line();
-        return names;
-      }
+/// Finds the header, and returns its names in lower case. The program's own output may come first, and hold anything.
+std::vector<std::string> read_header(CsvReader& csv) {
+  while (const std::optional<std::string_view> line = csv.next_line()) {
+    if (line->size() > CsvReader::longest_record) continue;
+    for (const char separator : {',', ';', '\t'}) {
+      csv.separator = separator;
+      std::vector<std::string> names = csv.fields_of(lowercase(*line));
+      if (names.size() > 1 && std::ranges::any_of(names, is_kernel_column)) return names;
     }
-    throw InputError(Location{where.file}, "no line names a column \"Kernel Name\"; make the file with `ncu --csv`");
   }
-
-  bool next(std::vector<std::string>& fields) {
-    while (text_.starts_with("==")) skip_line();
-    if (text_.empty()) return false;
-    where.line = line_;
-    if (!read_fields(fields)) throw InputError(where, "a quote is not closed; the file may be cut off");
-    skip_line();
-    return true;
-  }
-
-  static bool is_kernel_column(const std::string& name) {
-    return name == "kernel name" || name == "kernel" || name == "function name";
-  }
-
-  Location where;
-
- private:
-  void skip_line() {
-    text_.remove_prefix(std::min(text_.find_first_of("\r\n"), text_.size()));
-    text_.remove_prefix(text_.starts_with("\r\n") ? 2 : std::min<std::size_t>(text_.size(), 1));
-    ++line_;
-  }
-
-  /// Up to the end of the record. Returns false if that is within quotes.
-  bool read_fields(std::vector<std::string>& fields) {
-    fields.assign(1, {});
-    bool quoted = false;
-    for (; !text_.empty() && (quoted || (text_[0] != '\n' && text_[0] != '\r')); text_.remove_prefix(1)) {
-      if (quoted && text_.starts_with("\"\"")) {
-        text_.remove_prefix(1);
-      } else if (text_[0] == '"' && (quoted || trim(fields.back()).empty())) {
-        quoted = !quoted;
-        continue;
-      } else if (text_.starts_with(no_break_space)) {
-        text_.remove_prefix(1);
-        fields.back() += ' ';
-        continue;
-      } else if (text_[0] == separator_ && !quoted) {
-        fields.emplace_back();
-        continue;
-      }
-      line_ += text_[0] == '\n' ? 1 : 0;
-      fields.back() += text_[0];
-      if (fields.back().size() > longest_csv_field || fields.size() > longest_csv_field)
-        throw InputError(where, "a line may have at most 1 MiB");
-    }
-    for (std::string& field : fields) field = std::string{trim(field)};
-    return !quoted;
-  }
-
-  std::string_view text_;
-  std::uint32_t line_ = 1;
-  char separator_ = ',';
-};
+  throw InputError(Location{csv.where.file}, "no line names a column \"Kernel Name\"; make the file with `ncu --csv`");
+}
 
 /// The details page gives labels in place of names.
 std::string profiler_name_of(const std::string& label) {
@@ -191,17 +130,19 @@ std::vector<std::uint32_t> grid_of(std::string text) {
 
 class ProfileReader {
  public:
-  ProfileReader(const std::string& path, std::string_view text) : records_(path, text), names_(records_.header()) {}
+  ProfileReader(const std::string& path, std::string_view text) : csv_(path, text), names_(read_header(csv_)) {}
 
   std::vector<ProfiledLaunch> read(const std::map<std::string, std::string>& where) {
     for (const auto& wanted : where) {
       if (column(lowercase(wanted.first)) == no_column)
-        throw InputError(Location{records_.where.file}, "it has no column \"" + wanted.first + '"');
+        throw InputError(Location{csv_.where.file}, "it has no column \"" + wanted.first + '"');
     }
-    const auto kernel = static_cast<std::size_t>(std::find_if(names_.begin(), names_.end(), Records::is_kernel_column) -
-                                                 names_.begin());
+    const auto kernel =
+        static_cast<std::size_t>(std::find_if(names_.begin(), names_.end(), is_kernel_column) - names_.begin());
     std::vector<std::string> units(names_.size());
-    while (records_.next(row_)) {
+    while (const std::optional<std::string_view> line = csv_.next_line()) {
+      if (line->starts_with("==")) continue;  // A message from the profiler.
+      row_ = csv_.record_from(*line);
       if (field(kernel).empty()) {  // In the raw layout, the first such row holds the units.
         if (launches_.empty() && row_.size() == names_.size() && !join(row_, "").empty()) units = row_;
         continue;
@@ -213,9 +154,9 @@ class ProfileReader {
       read_row(field(kernel), units);
     }
     if (launches_.empty())
-      throw InputError(Location{records_.where.file},
+      throw InputError(Location{csv_.where.file},
                        where.empty() ? "it has no launches" : "none of its rows is as --where asks");
-    read_numbers(records_.where.file, cells_, launches_);
+    read_numbers(csv_.where.file, cells_, launches_);
     return std::move(launches_);
   }
 
@@ -229,9 +170,9 @@ class ProfileReader {
   void read_row(const std::string& kernel, const std::vector<std::string>& units) {
     const std::size_t value = column("metric value");
     if (row_.size() < (value != no_column ? value + 1 : names_.size()))
-      throw InputError(records_.where, "this row has too few columns; the file may be cut off");
+      throw InputError(csv_.where, "this row has too few columns; the file may be cut off");
     if (value != no_column && column("id") == no_column)
-      throw InputError(Location{records_.where.file}, "it has no column \"ID\" to tell launches apart");
+      throw InputError(Location{csv_.where.file}, "it has no column \"ID\" to tell launches apart");
     const std::string id = value != no_column ? field(column("id")) : std::to_string(launches_.size());
     const std::size_t launch = by_id_.try_emplace(id, launches_.size()).first->second;
     if (launch == launches_.size())
@@ -255,10 +196,10 @@ class ProfileReader {
     text.erase(std::min(text.find_first_of("({"), text.size()));
     std::erase_if(
         text, [](unsigned char letter) { return letter == ' ' || letter == '\'' || letter == '%' || letter >= 0x80; });
-    cells_.push_back({launch, metric, std::move(text), scale_of(metric, unit), records_.where.line});
+    cells_.push_back({launch, metric, std::move(text), scale_of(metric, unit), csv_.where.line});
   }
 
-  Records records_;
+  CsvReader csv_;
   std::vector<std::string> names_;
   std::vector<std::string> row_;
   std::map<std::string, std::size_t> by_id_;
@@ -270,8 +211,6 @@ class ProfileReader {
 
 std::vector<ProfiledLaunch> read_profile(const std::string& path, const std::map<std::string, std::string>& where) {
   const std::string text = read_text_file(path, largest_profile);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    throw InputError(Location{path}, "it is UTF-16; save it as UTF-8");
   return ProfileReader{path, text}.read(where);
 }
 

@@ -12,7 +12,7 @@
 namespace warpsight::log {
 namespace {
 
-/// The first allows for typing a password.
+/// A login may have to wait for the user to type a password.
 constexpr Milliseconds login_patience{120'000};
 constexpr Milliseconds answer_patience{30'000};
 constexpr std::uint32_t largest_answer = 1 << 30;
@@ -70,7 +70,7 @@ Connection::Connection(std::string host) : host_(std::move(host)) {
 }
 
 void Connection::lose(const std::string& what_happened) const {
-  const std::string complaints = printable(trim(ssh_->complaints()));
+  const std::string complaints = printable(trim(ssh_->last_errors()));
   std::string message = host_ + ": " + what_happened + (complaints.empty() ? "" : " (" + complaints + ')');
   if (!greeted_ && complaints.find("not found") != std::string::npos)
     message += "; name warpsight's path there in WARPSIGHT_REMOTE";
@@ -79,15 +79,15 @@ void Connection::lose(const std::string& what_happened) const {
 
 void Connection::receive(Milliseconds patience) {
   const auto start = std::chrono::steady_clock::now();
-  while (!wait_for({&ssh_->channel()}, patience)) {
+  while (!wait_for({&ssh_->socket()}, patience)) {
     if (patience != forever && std::chrono::steady_clock::now() - start >= patience) lose("it has stopped answering");
   }
-  if (!ssh_->channel().receive(received_))
+  if (!ssh_->socket().receive(received_))
     lose(greeted_ ? "the connection was dropped" : "cannot start `warpsight serve` through ssh");
 }
 
 std::string Connection::exchange(const std::string& request, bool prompt) try {
-  if (!send_frame(ssh_->channel(), request)) lose("the connection was dropped");
+  if (!send_frame(ssh_->socket(), request)) lose("the connection was dropped");
   std::optional<std::string> answer;
   while (!(answer = take_frame(received_, largest_answer))) receive(prompt ? answer_patience : forever);
   Decoder decoder{*answer};

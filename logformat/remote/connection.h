@@ -1,5 +1,6 @@
 #pragma once
 
+#include "logformat/remote/coprocess.h"
 #include "logformat/remote/protocol.h"
 #include "logformat/remote/remote.h"
 
@@ -23,7 +24,7 @@ class Connection {
   [[noreturn]] void lose(const std::string& what_happened) const;
 
   std::string host_;
-  std::optional<Child> ssh_;
+  std::optional<Coprocess> ssh_;
   std::string received_;
   bool greeted_ = false;
 };

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "logformat/live/channel.h"
 #include "logformat/live/registry.h"
 #include "logformat/schema/queries.h"
+#include "support/socket.h"
 
 // The server greets with a line. After that, each request and each answer is a frame: its size in 4 bytes, a Call or a
 // Verdict, and the arguments, the result or the error's text.
@@ -56,7 +56,7 @@ WARPSIGHT_WIRE_FIELDS(Series, it.bins, it.groups, it.terms, it.counts, it.extrem
 WARPSIGHT_WIRE_FIELDS(BlockRecord, it.kernel, it.sm, it.block, it.start_cycle, it.end_cycle)
 WARPSIGHT_WIRE_FIELDS(BlocksInRange, it.blocks, it.too_many)
 
-inline bool send_frame(const Channel& channel, const std::string& body) {
+inline bool send_frame(const Socket& channel, const std::string& body) {
   const auto size = static_cast<std::uint32_t>(body.size());
   return channel.send(std::string{reinterpret_cast<const char*>(&size), sizeof size} + body);
 }

@@ -103,8 +103,8 @@ class Server {
 }  // namespace
 
 void serve() try {
-  const Channel input{0};
-  const Channel output{1};
+  const Socket input{0};
+  const Socket output{1};
   Server server;
   std::string received;
   for (bool open = output.send(std::string{greeting}.append(protocol_version)); open;) {

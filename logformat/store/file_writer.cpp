@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "logformat/store/codec.h"
+#include "support/check.h"
 #include "support/text.h"
 
 namespace warpsight::log {
@@ -28,6 +29,7 @@ void FileWriter::Array::add(const void* data, std::size_t bytes) {
 }
 
 ValidExtent FileWriter::Array::drain() {
+  WARPSIGHT_CHECK(waiting_.size() % element_bytes_ == 0);
   const std::size_t count = waiting_.size() / element_bytes_;
   dataset.write(written_.size, count, waiting_.data());
   written_.size += count;
@@ -64,7 +66,7 @@ void FileWriter::create(const std::string& path, const Layout& layout) {
   bytes_.skip_checksum();
   tail_ = file_.create_array(tail_path, h5::Element::Byte, array_chunk_bytes);
   commit_record_ = file_.create_array(commit_path, h5::Element::Word, commit_words);
-  // Its chunk is placed now, so that each commit is a single write.
+  // This first write gives the record its place in the file, so that each later commit is a single write.
   commit_record_.write(0, commit_words, &commit_);
 
   for (const MetricInfo& metric : layout.schema().metrics) {
@@ -83,6 +85,7 @@ std::uint64_t FileWriter::add_bytes(std::string& bytes) {
 }
 
 void FileWriter::add_page(unsigned level, PageParts& parts) {
+  WARPSIGHT_CHECK(level < max_levels && parts.size() == FirstUnitsPart + metrics_.size());
   std::vector<std::uint64_t> entry{level, bytes_.total_bytes()};
   for (std::string& part : parts) {
     if (!part.empty()) add_bytes(part);
@@ -94,6 +97,8 @@ void FileWriter::add_page(unsigned level, PageParts& parts) {
 }
 
 void FileWriter::seal_samples(std::uint64_t count) {
+  // Only the last page of a log may be short.
+  WARPSIGHT_CHECK(count <= page_rows && commit_.sealed_samples % page_rows == 0);
   page_start_ = commit_.sealed_samples;
   commit_.sealed_samples += count;
   for (h5::Dataset& metric : metrics_) metric.resize(commit_.sealed_samples);
@@ -110,7 +115,7 @@ void FileWriter::write_tail(const PageParts& tail) {
     const std::uint64_t size = part.size();
     bytes.append(reinterpret_cast<const char*>(&size), sizeof size).append(part);
   }
-  // The committed tail stays whole until the next commit names this one.
+  // A crash must find the committed tail whole, so the new one goes before it if there is room, or else after it.
   commit_.tail_offset = bytes.size() <= commit_.tail_offset ? 0 : commit_.tail_offset + commit_.tail.size;
   commit_.tail = {bytes.size(), checksum(bytes.data(), bytes.size())};
   tail_.write(commit_.tail_offset, bytes.size(), bytes.data());
@@ -123,6 +128,9 @@ void FileWriter::commit(const PageParts& tail, std::uint64_t cycle, Status statu
   commit_.pages = pages_.drain();
   commit_.blocks = blocks_.drain().size;
   commit_.bytes = bytes_.drain().size;
+  // Each sample is either in a sealed page or in the tail, which is less than a page.
+  WARPSIGHT_CHECK(commit_.end_cycles.size - commit_.sealed_samples < page_rows);
+  WARPSIGHT_CHECK(tail.empty() == (commit_.end_cycles.size == commit_.sealed_samples));
   file_.flush();
 
   commit_.cycle = cycle;

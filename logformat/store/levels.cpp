@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/check.h"
+
 namespace warpsight::log {
 namespace {
 
@@ -31,6 +33,8 @@ void SummaryLevels::add(unsigned number, const RowView& row) {
     levels_.back().page.resize(FirstUnitsPart + layout_.metrics());
   }
   Level& level = levels_[number - 1];
+  WARPSIGHT_CHECK(row.chip.size() == level.chip.size() && row.values.size() == level.values.size());
+  WARPSIGHT_CHECK(level.rows_added < page_rows * level_fan_out);
   const bool row_is_large = latest_launch_ - level.launch_before_row > level_fan_out &&
                             level.sparse[1].size() + level.sparse[2].size() > most_counts_of_many_launches;
   if (row_is_large || latest_launch_ - level.launch_before_page > most_launches_in_page) {

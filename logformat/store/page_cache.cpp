@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/check.h"
+
 namespace warpsight::log {
 
 std::size_t PageCache::width(std::uint32_t part) const {
@@ -63,6 +65,7 @@ const PageCache::Page& PageCache::find(LevelRow row, std::uint32_t part) {
 }
 
 void PageCache::load(Page& page, unsigned level, std::uint64_t number, std::uint32_t part) {
+  WARPSIGHT_CHECK(level < max_levels && part < FirstUnitsPart + file_.layout().metrics());
   const std::size_t rows = std::min<std::uint64_t>(file_.rows(level) - number * page_rows, page_rows);
   page.is_tail = file_.is_tail(level, number);
   if (part == ExtremesPart) {

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "support/descriptor.h"
+
 // All that the log needs of the operating system beyond the standard library.
 
 namespace warpsight::log {
@@ -11,15 +13,12 @@ namespace warpsight::log {
 class LiveLock {
  public:
   explicit LiveLock(const std::string& path);
-  ~LiveLock();
-  LiveLock(const LiveLock&) = delete;
-  LiveLock& operator=(const LiveLock&) = delete;
 
-  /// Whatever it is called by now. If this fails, errno says why.
+  /// Puts the file on the disk, even if it has been renamed since. If this fails, errno says why.
   bool sync_file() const;
 
  private:
-  int descriptor_;
+  Descriptor file_;
 };
 
 /// Watches one file for a LiveLock, even if another file takes its name.
@@ -27,9 +26,6 @@ class LiveProbe {
  public:
   /// Throws InputError if `path` is not a regular file that can be read.
   explicit LiveProbe(const std::string& path);
-  ~LiveProbe();
-  LiveProbe(const LiveProbe&) = delete;
-  LiveProbe& operator=(const LiveProbe&) = delete;
 
   bool live() const;
   /// Up to `size` bytes from the start.
@@ -38,7 +34,7 @@ class LiveProbe {
   bool marked_open() const;
 
  private:
-  int descriptor_;
+  Descriptor file_;
 };
 
 void close_on_exec(int descriptor);

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "support/check.h"
+
 namespace warpsight::log {
 
 SampleWriter::SampleWriter(const Layout& layout, FileWriter& file)
@@ -19,6 +21,7 @@ std::uint64_t SampleWriter::add(const Sample& sample) {
   if (sample.values.size() != layout_.values() || sample.end_cycle < end_cycle_) {
     throw std::invalid_argument("a sample does not fit the schema, or ends before the previous one");
   }
+  WARPSIGHT_CHECK(rows_ < page_rows);
   add_values(sample);
   list_kernel_counts(sample);
   extremes_.assign(layout_.signals(), {});

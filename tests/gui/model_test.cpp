@@ -314,10 +314,10 @@ TEST(Alignment, APauseBesideAFoldKeepsPositionsAndCyclesInStep) {
 
 TEST(Rerun, KeepsTheSettingsAndTheProgramsOwnArgumentsButNotTheOldLog) {
   log::HostInfo host{{"/evil/warpsight", "run", "--quiet", "-o", "old.h5", "--set", "l2.size=1M", "--detail=1:2",
-                      "--gui", "--break", "7", "./a b", "-o", "out"}};
+                      "--gui", "--break", "7", "--plugin", "p.cpp", "./a b", "-o", "out"}};
   const std::optional<QStringList> words = detail_arguments(host, {5, 9});
   ASSERT_TRUE(words);
-  EXPECT_EQ(quote_command(*words), "--detail 5:9 --quiet --set l2.size=1M './a b' -o out");
+  EXPECT_EQ(quote_command(*words), "--detail 5:9 --quiet --set l2.size=1M --plugin p.cpp './a b' -o out");
   EXPECT_FALSE(quote_command({"a\n\n\nb"}).contains('\n'));
   host.command[1] = "import";
   EXPECT_FALSE(detail_arguments(host, {5, 9}));

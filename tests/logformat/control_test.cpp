@@ -3,7 +3,7 @@
 #include <csignal>
 #include <random>
 
-#include "logformat/live/channel.h"
+#include "support/socket.h"
 #include "tests/logformat/live_rig.h"
 
 namespace warpsight::log {
@@ -102,11 +102,11 @@ TEST_F(Control, WrongCommandsAreRefusedAndChangeNothing) {
 
 TEST_F(Control, SilentNoisyAndVanishingClientsDoNotHoldUpTheRun) {
   std::mt19937 random{5};
-  std::vector<Channel> clients;
+  std::vector<Socket> clients;
   for (int client = 0; client < 100; ++client) {
     std::string noise(client % 3 == 0 ? 0 : random() % 20'000, '\0');
     for (char& letter : noise) letter = static_cast<char>(client % 3 == 1 ? random() : 'a');
-    clients.push_back(Channel::connect(socket_path()));
+    clients.push_back(Socket::connect(socket_path()));
     clients.back().send(noise);
     if (client % 5 == 0) clients.pop_back();
   }

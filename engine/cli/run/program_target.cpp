@@ -22,9 +22,9 @@ std::filesystem::path own_executable() { return std::filesystem::read_symlink("/
 std::filesystem::path client_library_folder() { return own_executable().parent_path().parent_path() / "lib/warpsight"; }
 
 ProgramTarget::ProgramTarget(const TargetRequest& request) : device_(request.device) {
-  const std::optional<std::string> executable = cuda::find_executable(request.path());
+  const std::optional<std::filesystem::path> executable = find_on_path_or_here(request.path());
   if (!executable) throw InputError({request.path()}, why_not_a_command(request.path()));
-  command_ = {*executable, request.words};
+  command_ = {.words = request.words, .executable = *executable};
 }
 
 int ProgramTarget::run() { return cuda::serve_program(command_, client_library_folder(), device_); }

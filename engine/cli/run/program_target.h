@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "engine/cli/run/target.h"
-#include "engine/cuda/server/process.h"
+#include "support/process.h"
 
 namespace warpsight::cli {
 
@@ -21,7 +21,7 @@ class ProgramTarget final : public Target {
 
  private:
   device::Device& device_;
-  cuda::Command command_;
+  Invocation command_;
 };
 
 }  // namespace warpsight::cli

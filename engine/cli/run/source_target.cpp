@@ -8,6 +8,7 @@
 
 #include "engine/cli/run/program_target.h"
 #include "support/files.h"
+#include "support/process_tree.h"
 
 namespace warpsight::cli {
 namespace {
@@ -59,7 +60,7 @@ std::string find_nvcc(const std::string& source) {
   }
   places.emplace_back("/usr/local/cuda/bin/nvcc");
   for (const std::string& place : places) {
-    if (const std::optional<std::string> found = cuda::find_executable(place)) return *found;
+    if (const auto found = find_on_path_or_here(place)) return *found;
   }
   throw InputError(
       {source},
@@ -139,7 +140,12 @@ class SourceTarget final : public Target {
 
   bool run_nvcc(std::vector<std::string> words, const std::string& output = "") {
     words.insert(words.begin(), nvcc_);
-    cuda::ProcessTree tool{{nvcc_, words, {{"TMPDIR", folder_.path()}}, true, output}};
+    const Descriptor file = output.empty() ? Descriptor{} : Descriptor::open(output, O_WRONLY | O_CREAT, 0600);
+    // Our standard input and output are for the user's program alone.
+    ProcessTree tool{{.words = words,
+                      .environment = {{"TMPDIR", folder_.path()}},
+                      .input = Invocation::empty_input,
+                      .output = file ? file.get() : STDERR_FILENO}};
     while (tool.alive() && !tool.status() && !device_.stopped()) {
       pollfd interest = tool.interest();
       poll(&interest, 1, tool_poll_milliseconds);

@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <cerrno>
 #include <random>
-#include <system_error>
 
 namespace warpsight::cuda {
 
@@ -59,19 +57,11 @@ std::optional<Channel::Message> Channel::next() {
 }
 
 Listener::Listener()
-    : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)),
-      name_(fmt::format("{}{}-{:08x}", protocol::socket_prefix, getpid(), std::random_device{}())) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  name_.copy(address.sun_path + 1, name_.size());
-  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name_.size());
-  if (!socket_ || bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), size) != 0 ||
-      listen(socket_.get(), SOMAXCONN) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot open a socket for the program");
-  }
-}
+    : name_(fmt::format("{}{}-{:08x}", protocol::socket_prefix, getpid(), std::random_device{}())),
+      socket_(Socket::listen('\0' + name_)) {}
 
 std::optional<Channel> Listener::accept() {
-  Descriptor accepted{accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+  Socket accepted = socket_.accept();
   ucred peer{};
   socklen_t size = sizeof peer;
   if (!accepted || getsockopt(accepted.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid()) {

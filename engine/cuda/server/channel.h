@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/cuda/protocol.h"
-#include "engine/cuda/server/descriptor.h"
+#include "support/socket.h"
 
 namespace warpsight::cuda {
 
@@ -53,8 +53,8 @@ class Listener {
   std::optional<Channel> accept();
 
  private:
-  Descriptor socket_;
   std::string name_;
+  Socket socket_;
 };
 
 }  // namespace warpsight::cuda

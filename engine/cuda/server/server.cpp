@@ -7,7 +7,9 @@
 #include <cstring>
 #include <list>
 
+#include "engine/cuda/server/executable.h"
 #include "engine/cuda/server/session.h"
+#include "support/process_tree.h"
 
 namespace warpsight::cuda {
 namespace {
@@ -44,7 +46,7 @@ std::string prepended(const std::string& item, const char* variable) {
   return list == nullptr || *list == '\0' ? item : item + ':' + list;
 }
 
-Command with_client(Command command, const std::filesystem::path& folder, const std::string& socket) {
+Invocation with_client(Invocation command, const std::filesystem::path& folder, const std::string& socket) {
   const std::string name = "libcuda.so.1", path = folder / name;
   if (!std::filesystem::exists(path)) throw std::runtime_error(path + " is missing; build or install Warpsight again");
   // The loader splits its list of preloads at blanks too, but not its search path.
@@ -60,7 +62,7 @@ Command with_client(Command command, const std::filesystem::path& folder, const 
 /// Decides when simulated time moves: while a host thread waits, and never during an upcall.
 class Server {
  public:
-  Server(const Command& command, const std::filesystem::path& library_folder, device::Device& device)
+  Server(const Invocation& command, const std::filesystem::path& library_folder, device::Device& device)
       : device_(device),
         name_(command.words.front()),
         executable_(command.executable),
@@ -289,7 +291,7 @@ class Server {
 
 }  // namespace
 
-int serve_program(const Command& command, const std::filesystem::path& library_folder, device::Device& device) {
+int serve_program(const Invocation& command, const std::filesystem::path& library_folder, device::Device& device) {
   return Server{command, library_folder, device}.run();
 }
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "engine/cuda/server/process.h"
 #include "engine/device/device.h"
+#include "support/process.h"
 
 namespace warpsight::cuda {
 
@@ -11,6 +11,6 @@ namespace warpsight::cuda {
 /// starts until all have ended. If the device's run ends early, other than by a fault, it ends them.
 ///
 /// Returns the command's exit status, or 0 if we ended it. Throws InputError if the program cannot be simulated.
-int serve_program(const Command& command, const std::filesystem::path& library_folder, device::Device& device);
+int serve_program(const Invocation& command, const std::filesystem::path& library_folder, device::Device& device);
 
 }  // namespace warpsight::cuda

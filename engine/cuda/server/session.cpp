@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/cuda/server/process.h"
 #include "engine/cuda/server/welcome.h"
+#include "support/process_tree.h"
 
 namespace warpsight::cuda {
 namespace {

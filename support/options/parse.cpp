@@ -8,12 +8,11 @@
 #include <algorithm>
 #include <charconv>
 
-#include "engine/cli/command.h"
 #include "support/error.h"
-#include "support/reach.h"
+#include "support/options/syntax.h"
 #include "support/text.h"
 
-namespace warpsight::cli {
+namespace warpsight {
 namespace {
 
 std::uint64_t parse_count(const Option& option, const std::string& text) {
@@ -65,16 +64,12 @@ void declare(CLI::App& app, const Option& option) {
   throw InputError(fmt::format("`{}` has no option {}{}", app.get_name(), name, did_you_mean(name, known)));
 }
 
-/// Moves the first word that is neither an option nor an option's value, and all after it, to `rest`.
-void split_off_rest(const CLI::App& app, std::vector<std::string>& arguments, std::vector<std::string>& rest) {
-  std::size_t index = 0;
-  while (index < arguments.size() && arguments[index].starts_with('-') && arguments[index] != "--") {
-    const CLI::Option* option = app.get_option_no_throw(arguments[index]);
-    index += option != nullptr && option->get_items_expected_max() > 0 ? 2 : 1;
-  }
-  if (index >= arguments.size()) return;
-  rest.assign(arguments.begin() + static_cast<std::ptrdiff_t>(index + (arguments[index] == "--")), arguments.end());
-  arguments.resize(index);
+/// Moves the words that follow the options to `syntax.rest`.
+void split_off_rest(const Syntax& syntax, std::vector<std::string>& arguments) {
+  std::vector<std::string> rest = split_arguments(syntax, arguments).rest;
+  arguments.resize(arguments.size() - rest.size());
+  if (!rest.empty() && rest.front() == "--") rest.erase(rest.begin());
+  *syntax.rest = std::move(rest);
 }
 
 void print_help(const CLI::App& app, const Syntax& syntax) {
@@ -87,20 +82,12 @@ void print_help(const CLI::App& app, const Syntax& syntax) {
 
 }  // namespace
 
-Option plugin_option(std::vector<std::string>& files) {
-  return {"--plugin", "FILE", &files, "Load your own policies or observers from a .cpp file or a shared library"};
-}
-
-Option allow_option() {
-  return {"--allow", "PLACE", &allowed_places(),
-          "Let files lead out of their folders, to this folder or file, or to HOST: by ssh; repeatable"};
-}
-
-bool parse_arguments(const CommandInfo& command, const Syntax& syntax, std::vector<std::string> arguments) {
-  CLI::App app{command.summary, "warpsight " + command.name};
+bool parse_arguments(const std::string& command, const std::string& summary, const Syntax& syntax,
+                     std::vector<std::string> arguments) {
+  CLI::App app{summary, "warpsight " + command};
   app.allow_extras();
   for (const Option& option : syntax.options) declare(app, option);
-  if (syntax.rest != nullptr) split_off_rest(app, arguments, *syntax.rest);
+  if (syntax.rest != nullptr) split_off_rest(syntax, arguments);
 
   std::reverse(arguments.begin(), arguments.end());  // CLI11 takes them from the back.
   try {
@@ -117,4 +104,4 @@ bool parse_arguments(const CommandInfo& command, const Syntax& syntax, std::vect
   return true;
 }
 
-}  // namespace warpsight::cli
+}  // namespace warpsight
