@@ -22,6 +22,9 @@ std::vector<std::string> CsvReader::record_from(std::string_view line) {
   where.line = lines_read_;
   std::string record{line};
   auto quotes = std::ranges::count(line, '"');
+  // Taken for the start of a field, such a quote would swallow the rows up to the next one.
+  if (quotes % 2 != 0 && !line.starts_with('"') && record.find(std::string{separator, '"'}) == std::string::npos)
+    throw InputError(where, "a quote stands in the middle of a field; put the whole field in quotes");
   while (quotes % 2 != 0 && record.size() <= longest_record) {
     const std::optional<std::string_view> more = next_line();
     if (!more) throw InputError(where, "a quote is not closed; the file may be cut off");

@@ -66,6 +66,15 @@ double scale_of(const std::string& metric, std::string_view unit) {
   return 1;
 }
 
+/// Some of the profiler's other metrics have text for a value.
+bool is_count(const std::string& metric) { return metric.ends_with(".sum") || metric.ends_with(".max"); }
+
+/// How a counter that could not be measured is shown, perhaps after a mark such as "(!)".
+bool means_no_value(std::string_view text) {
+  return text.starts_with('-') || text.ends_with("n/a") || text.ends_with("nan") || text.ends_with("inf") ||
+         text.ends_with("no data");
+}
+
 struct Cell {
   std::size_t launch = 0;
   std::string metric;
@@ -97,8 +106,7 @@ void read_numbers(const std::string& path, std::vector<Cell>& cells, std::vector
   // Failing that, a count in its base unit is whole, so its separator groups digits.
   for (const Cell& cell : cells) {
     const std::size_t at = cell.digits.find_first_of(".,");
-    if (mark == 0 && at != std::string::npos && cell.scale == 1 &&
-        (cell.metric.ends_with(".sum") || cell.metric.ends_with(".max"))) {
+    if (mark == 0 && at != std::string::npos && cell.scale == 1 && is_count(cell.metric)) {
       mark = cell.digits[at] == ',' ? '.' : ',';
     }
   }
@@ -191,8 +199,12 @@ class ProfileReader {
 
   void add_cell(std::size_t launch, const std::string& label, const std::string& unit, std::string text) {
     const std::string metric = profiler_name_of(label);
-    // "n/a" is no value, and a value may be followed by its instances in brackets.
-    if (metric.empty() || text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) == 0) return;
+    if (metric.empty() || text.empty()) return;
+    if (std::isdigit(static_cast<unsigned char>(text[0])) == 0) {
+      if (!is_count(metric) || means_no_value(lowercase(text))) return;
+      throw InputError(csv_.where, "the value of " + metric + " is not a number");
+    }
+    // A value may be followed, in brackets, by those of each SM or slice.
     text.erase(std::min(text.find_first_of("({"), text.size()));
     std::erase_if(
         text, [](unsigned char letter) { return letter == ' ' || letter == '\'' || letter == '%' || letter >= 0x80; });

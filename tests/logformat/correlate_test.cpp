@@ -98,6 +98,9 @@ TEST_F(Correlate, WhatCannotBeComparedSaysWhy) {
   EXPECT_TRUE(contains(error_of(header + "0,tile,32x1x1,5\n"), "no metric that Warpsight counts"));
   EXPECT_TRUE(contains(error_of(header + "0,tile,32x1x1,\"5"), "ncu.csv:2: a quote is not closed"));
   EXPECT_TRUE(contains(error_of(header + "0,tile,32x1x1,5x\n"), "ncu.csv:2: the value of dram__bytes_read.sum"));
+  EXPECT_TRUE(contains(error_of(header + "0,tile,32x1x1,#REF!\n"), "ncu.csv:2: the value of dram__bytes_read.sum"));
+  EXPECT_TRUE(contains(error_of(header + "0\",tile,32x1x1,5\n1\",tile,32x1x1,5\n"), "ncu.csv:2: a quote stands in"));
+  EXPECT_TRUE(contains(error_of("\xff\xfeI"), "ncu.csv: is UTF-16 text"));
   EXPECT_TRUE(contains(error_of(header + ",,,Mbyte\n0,tile,32x1x1,1.234\n"),
                        "ncu.csv:3: 1.234 could be a fraction or thousands"));
 }
