@@ -7,4 +7,4 @@ warpsight_add_folders()
 
 # What another project links to simulate.
 add_library(warpsight_engine INTERFACE)
-target_link_libraries(warpsight_engine INTERFACE warpsight_launch warpsight_timing)
+target_link_libraries(warpsight_engine INTERFACE warpsight_launch warpsight_log warpsight_timing)

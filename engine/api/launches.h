@@ -11,8 +11,8 @@ namespace warpsight::timing {
 
 /// One launch of a kernel, from the moment when the chip gets it.
 struct LaunchState {
-  KernelId id = log::none;  ///< Launches are numbered from 0, as in the log.
-  StreamId stream = 0;
+  KernelId id{log::none};  ///< Launches are numbered from 0, as in the log.
+  StreamId stream{};
   int priority = 0;     ///< Lower is more urgent, as in CUDA.
   KernelSlot slot = 0;  ///< For Tally::add. Until its first block is placed it is 0, which counts for no kernel.
   std::string name;

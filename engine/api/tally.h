@@ -13,7 +13,7 @@ namespace warpsight {
 /// A small number that a kernel holds while anything of it is on the chip.
 using KernelSlot = std::uint16_t;
 
-inline constexpr BufferId no_buffer = log::none;
+inline constexpr BufferId no_buffer{log::none};
 
 /// Who is to be credited with some work.
 struct Origin {

@@ -11,11 +11,28 @@ using Address = std::uint64_t;
 using Bytes = std::uint64_t;
 using LaneMask = std::uint32_t;  ///< Bit 0 is lane 0.
 
-using KernelId = std::uint32_t;  ///< Launches, numbered in order from 0.
-using StreamId = std::uint32_t;
-using BufferId = std::uint32_t;
+// Each enumeration below has no named values, and is a number with a type of its own. One is made only on purpose, as
+// in `StreamId{2}`, so swapped or mistaken arguments do not compile. It turns back into a plain number by itself, so
+// arithmetic needs no casts.
+
+enum KernelId : std::uint32_t {};  ///< Launches, numbered in order from 0.
+enum StreamId : std::uint32_t {};
+enum BufferId : std::uint32_t {};
+
+// What libraries hand to each other in place of a Cycle, an Address and Bytes.
+enum Moment : Cycle {};
+enum DeviceAddress : Address {};
+enum ByteCount : Bytes {};
+
+constexpr Address operator+(DeviceAddress address, ByteCount bytes) { return Address{address} + Bytes{bytes}; }
+
+// So that fmt prints them.
+constexpr std::uint32_t format_as(KernelId id) { return id; }
+constexpr std::uint32_t format_as(StreamId id) { return id; }
+constexpr std::uint32_t format_as(BufferId id) { return id; }
 
 inline constexpr Cycle never = std::numeric_limits<Cycle>::max();
+inline constexpr Moment end_of_time{never};
 inline constexpr unsigned warp_size = 32;
 inline constexpr LaneMask all_lanes = 0xffffffff;
 

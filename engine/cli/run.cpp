@@ -51,16 +51,18 @@ class RunCommand final : public Command {
     const config::GpuConfig config = config::load(given_.gpus, given_.settings, &imported);
     for (const std::string& note : imported.all_notes()) console.tell(note);
     adopt(imported.run);
-    device::Device device{config, device_options(config), console};
+    device::DeviceOptions options = device_options();  // First, as a mistake in them is quicker to find.
+    sys::System system{config, system_options(config)};
+    device::Device device{system, std::move(options), console};
     if (!given_.detail.empty()) {
       const log::Range range = log::parse_range(given_.detail);
-      device.gpu().set_detail(range.from, range.to);
+      system.gpu().set_detail(Moment{range.from}, Moment{range.to});
     }
-    for (const std::string& condition : given_.breaks) log::check_break(condition, device.gpu().schema());
+    for (const std::string& condition : given_.breaks) log::check_break(condition, system.gpu().schema());
     std::optional<GpgpusimReport> report;
-    if (wants_report()) report.emplace(device, console);
+    if (wants_report()) report.emplace(system, console);
     const std::unique_ptr<Target> target =
-        open_target({given_.words, join(given_.nvcc_flags, " "), device, given_.save_folder});
+        open_target({given_.words, join(given_.nvcc_flags, " "), device, given_.save_folder, given_.functional});
     if (device.stopped()) return exit_stopped;
 
     start_ = std::chrono::steady_clock::now();
@@ -127,15 +129,19 @@ class RunCommand final : public Command {
     return options;
   }
 
-  device::DeviceOptions device_options(const config::GpuConfig& config) const {
+  sys::SystemOptions system_options(const config::GpuConfig& config) const {
+    return {.gpu = {.threads = host_threads(), .cold_caches = given_.cold_caches},
+            .strict = given_.strict,
+            .attributes = cuda::device_attributes(config)};
+  }
+
+  device::DeviceOptions device_options() const {
     if (given_.functional && !given_.kernels.empty())
       throw InputError("--functional times no kernel, so it cannot go with --kernels");
-    return {.gpu = {.threads = host_threads(), .cold_caches = given_.cold_caches},
-            .functional = given_.functional,
-            .strict = given_.strict,
-            .attributes = cuda::device_attributes(config),
-            .kernels = given_.kernels.empty() ? device::Selection{} : device::Selection{join(given_.kernels, ",")},
-            .max_cycles = checked_count(given_.max_cycles, "--max-cycles", never),
+    device::DefaultLaunchPolicy::Options timed{.functional = given_.functional};
+    if (!given_.kernels.empty()) timed.kernels = device::KernelSelection{join(given_.kernels, ",")};
+    return {.policy = std::make_unique<device::DefaultLaunchPolicy>(std::move(timed)),
+            .max_cycles = Moment{checked_count(given_.max_cycles, "--max-cycles", never)},
             .max_instructions = checked_count(given_.max_instructions, "--max-instructions", never),
             .max_kernels = checked_count(given_.max_kernels, "--max-kernels", never)};
   }
@@ -175,8 +181,7 @@ class RunCommand final : public Command {
     try {
       return target.run();
     } catch (const InputError& error) {
-      if (log::Writer* writer = device.writer())
-        writer->add_message({log::Message::Kind::Fault, device.now(), error.what()});
+      device.system().recorder().add_message(log::Message::Kind::Fault, error.what());
       device.stop(log::Status::Failed);
       device.finish();
       throw;
@@ -186,16 +191,17 @@ class RunCommand final : public Command {
   void summarize(const device::Device& device, log::Status status) const {
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
     const std::uint64_t kernels = device.kernels_started(), untimed = kernels - device.kernels_timed();
+    const sys::System& system = device.system();
     // Untimed launches move the clock by a guess.
     const std::string time =
         untimed > 0
-            ? fmt::format(" ({} untimed) on {}", format_count(untimed), device.config().name)
-            : fmt::format(", {} cycles ({:.1f} µs on {})", format_count(device.now()),
-                          static_cast<double>(device.now()) / device.config().clock.core_mhz, device.config().name);
-    std::string text =
-        fmt::format("warpsight: {}: {} kernel{}{}, {} warp instructions, in {}\n", log::status_name(status),
-                    format_count(kernels), kernels == 1 ? "" : "s", time, format_count(device.warp_instructions()),
-                    seconds < 10 ? fmt::format("{:.2f} s", seconds) : format_duration(seconds));
+            ? fmt::format(" ({} untimed) on {}", format_count(untimed), system.config().name)
+            : fmt::format(", {} cycles ({:.1f} µs on {})", format_count(system.now()),
+                          static_cast<double>(system.now()) / system.config().clock.core_mhz, system.config().name);
+    std::string text = fmt::format("warpsight: {}: {} kernel{}{}, {} warp instructions, in {}\n",
+                                   log::status_name(status), format_count(kernels), kernels == 1 ? "" : "s", time,
+                                   format_count(system.clock().warp_instructions()),
+                                   seconds < 10 ? fmt::format("{:.2f} s", seconds) : format_duration(seconds));
     if (!given_.no_log)
       text += log::closing_summary(given_.log_path) +
               fmt::format("See it with: warpsight view {}\n", shell_word(given_.log_path));

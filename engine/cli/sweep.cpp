@@ -21,7 +21,7 @@
 namespace warpsight::cli {
 namespace {
 
-using PointState = sweep::Result::State;
+using PointState = sweep::PointResult::State;
 
 void tell_sweeper(const std::string& text) { fmt::print(stderr, "{}\n", log::printable(text)); }
 
@@ -104,7 +104,7 @@ class SweepCommand final : public Command {
 
   /// A task that has ended badly may have been requeued.
   bool slurm_holds(const sweep::Workspace& workspace, const sweep::Point& point) {
-    const sweep::Progress progress = workspace.progress(point);
+    const sweep::FolderState progress = workspace.progress(point);
     if (progress.job.id.empty() || (progress.current && progress.exit_status == 0)) return false;
     if (can_see_queue_) return queue_.holds(progress.job);
     const bool may_be_held =
@@ -120,7 +120,7 @@ class SweepCommand final : public Command {
 
   void drop_old_builds(const sweep::Workspace& workspace) {
     const std::vector<sweep::Path> builds = workspace.old_builds();
-    const auto may_be_held = [&](const sweep::Job& job) { return !can_see_queue_ || queue_.holds(job); };
+    const auto may_be_held = [&](const sweep::SlurmTask& job) { return !can_see_queue_ || queue_.holds(job); };
     if (builds.empty() || std::ranges::any_of(workspace.all_jobs(), may_be_held)) return;
     std::error_code ignored;
     for (const sweep::Path& build : builds) std::filesystem::remove_all(build, ignored);
@@ -132,8 +132,8 @@ class SweepCommand final : public Command {
     for (const sweep::Point& point : points_) {
       // In this order, or a task that ended in between would pass for one that was lost.
       const bool held = slurm_holds(workspace, point);
-      const sweep::Result& result =
-          results_.emplace_back(held ? sweep::Result{PointState::Queued} : sweep::result_of(workspace, point));
+      const sweep::PointResult& result =
+          results_.emplace_back(held ? sweep::PointResult{PointState::Queued} : sweep::result_of(workspace, point));
       const bool stays_failed = result.state == PointState::Failed && slurm_ && !retry_;
       if (stays_failed) tell_sweeper(outcome_line(workspace, point));
       if (!result.done() && result.state != PointState::Queued && !stays_failed) wanted.push_back(&point);
@@ -141,12 +141,12 @@ class SweepCommand final : public Command {
     return wanted;
   }
 
-  sweep::Result& result_for(const sweep::Point& point) {
+  sweep::PointResult& result_for(const sweep::Point& point) {
     return results_[static_cast<std::size_t>(&point - points_.data())];
   }
 
   std::string outcome_line(const sweep::Workspace& workspace, const sweep::Point& point) {
-    const sweep::Result& result = result_for(point);
+    const sweep::PointResult& result = result_for(point);
     const std::string line = point.title() + ": " + result.name();
     if (result.done()) return fmt::format("{}, {}", line, result.time);
     if (result.state != PointState::Failed) return line;
@@ -178,7 +178,9 @@ class SweepCommand final : public Command {
                              wanted.size() - done.points, done.refusal));
   }
 
-  std::ptrdiff_t count(PointState state) const { return std::ranges::count(results_, state, &sweep::Result::state); }
+  std::ptrdiff_t count(PointState state) const {
+    return std::ranges::count(results_, state, &sweep::PointResult::state);
+  }
 
   void summarize(const sweep::Workspace& workspace) const {
     sweep::WarningList warnings;
@@ -188,7 +190,7 @@ class SweepCommand final : public Command {
     }
     for (const std::string& line : warnings.lines()) tell_sweeper("warpsight: " + line);
     std::map<std::string, std::size_t> by_state;
-    for (const sweep::Result& result : results_) ++by_state[result.name()];
+    for (const sweep::PointResult& result : results_) ++by_state[result.name()];
     sweep::Words parts;
     for (const auto& entry : by_state) parts.push_back(fmt::format("{} {}", entry.second, entry.first));
     tell_sweeper(fmt::format("{}: {}{}", (sweep::Path(output_) / "results.csv").string(), join(parts),
@@ -202,9 +204,9 @@ class SweepCommand final : public Command {
   bool retry_ = false;
   const bool can_see_queue_ = find_on_path("squeue").has_value();
   bool told_of_no_queue_ = false;
-  sweep::Queue queue_;
+  sweep::SlurmQueue queue_;
   std::vector<sweep::Point> points_;
-  std::vector<sweep::Result> results_;  ///< Beside `points_`.
+  std::vector<sweep::PointResult> results_;  ///< Beside `points_`.
 };
 
 const Registration<SweepCommand> sweep_registration{"sweep",

@@ -11,9 +11,9 @@
 #include <variant>
 #include <vector>
 
+#include "engine/base/launch_limits.h"
 #include "engine/cuda/attributes.h"
 #include "engine/cuda/status.h"
-#include "engine/device/launch_limits.h"
 #include "engine/exec/address_map.h"
 #include "engine/exec/texture.h"
 
@@ -62,7 +62,7 @@ struct Marker {
 /// Its data is the kernel's parameters.
 struct Launch {
   std::uint32_t kernel = 0;
-  device::LaunchGeometry geometry;
+  LaunchGeometry geometry;
   int carveout_percent = -1;
   bool cooperative = false;
   std::optional<int> priority;  ///< In place of its stream's.

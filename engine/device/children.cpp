@@ -8,48 +8,46 @@ namespace warpsight::device {
 using CallKind = exec::DeviceCall::Kind;
 
 void Device::accept(exec::DeviceCall call) {
-  const OperationId parent = started_kernels_.at(call.parent);
-  if (operations_.at(parent)->abandoned) return;
-  std::unique_ptr<Kernel::Family>& family = operations_.at(parent)->kernel->family;
-  if (!family) family = std::make_unique<Kernel::Family>();
-  const KernelId id = call.kind == CallKind::Launch ? next_kernel_++ : 0;
+  const OperationId parent = started_.at(call.parent);
+  if (operation_at(parent).abandoned) return;
+  QueuedLaunch& caller = *operation_at(parent).launch;
+  if (!caller.children) caller.children = std::make_unique<QueuedLaunch::ChildWork>();
+  QueuedLaunch::ChildWork& children = *caller.children;
+  const KernelId id = call.kind == CallKind::Launch ? next_kernel_id() : KernelId{};
 
   if (call.stream == exec::DeviceCall::tail_stream) {
-    family->tails.push_back({std::move(call), id});
+    children.tails.push_back({std::move(call), id});
   } else if (call.stream == exec::DeviceCall::fire_and_forget_stream) {
     add_child(parent, call, id, {});
   } else {
-    OperationId& last = family->streams[{call.stream, call.stream == exec::DeviceCall::block_stream ? call.block : 0}];
+    OperationId& last = children.streams[{call.stream, call.stream == exec::DeviceCall::block_stream ? call.block : 0}];
     if (call.kind == CallKind::RecordEvent) {
-      family->events[call.event] = last;
+      children.events[call.event] = last;
     } else {
-      last = add_child(parent, call, id, {last, call.kind == CallKind::WaitForEvent ? family->events[call.event] : 0});
+      const OperationId awaited = call.kind == CallKind::WaitForEvent ? children.events[call.event] : no_operation;
+      last = add_child(parent, call, id, {last, awaited});
     }
   }
 }
 
 OperationId Device::add_child(OperationId parent, exec::DeviceCall& call, KernelId id, std::vector<OperationId> after) {
-  const Operation& caller = *operations_.at(parent);
-  ++caller.kernel->family->unfinished;
-  const Placement placement{caller.stream, false, std::move(after)};
-  const int process = caller.kernel->launch->request().process;
+  const Operation& caller = operation_at(parent);
+  ++caller.launch->children->unfinished;
+  const Ordering ordering{caller.stream, false, std::move(after)};
+  const int process = caller.launch->executable->request().process;
+  Operation operation{.parent = parent};
   if (call.kind == CallKind::Launch) {
-    const LoadedKernel& loaded = library_.kernel(*call.launch.kernel);
+    const sys::LoadedKernel& loaded = system_.modules().kernel(*call.launch.kernel);
     call.launch.id = id;
     call.launch.process = process;
     call.launch.shape.registers = loaded.traits.registers;
-    Kernel child = make_kernel(loaded, std::move(call.launch), caller.kernel->timed);
-    child.timed |= caller.kernel->timed;  // A parent's time includes its children's.
-    return add_kernel(std::move(child), placement, parent);
-  }
-
-  Operation operation{.parent = parent};
-  if (call.kind == CallKind::Copy || call.kind == CallKind::Fill) {
+    operation.launch = make_launch(loaded, std::move(call.launch));
+  } else if (call.kind == CallKind::Copy || call.kind == CallKind::Fill) {
     using Direction = timing::Copy::Direction;
     const bool fills = call.kind == CallKind::Fill;
-    const exec::AddressSpace memory{machine_.memory(), process};
-    operation.transfer = {fills ? Direction::Fill : Direction::WithinDevice, memory.physical(call.destination),
-                          call.bytes};
+    const exec::AddressSpace memory{system_.memory(), process};
+    operation.transfer = {fills ? Direction::Fill : Direction::WithinDevice,
+                          DeviceAddress{memory.physical(call.destination)}, ByteCount{call.bytes}};
     operation.action = [memory, call, fills](OperationId) {
       if (fills) {
         memory.fill(call.destination, call.bytes, call.fill, 1);
@@ -59,30 +57,24 @@ OperationId Device::add_child(OperationId parent, exec::DeviceCall& call, Kernel
       return Effect::Done;
     };
   }
-  return add(std::move(operation), placement);
+  return add(std::move(operation), ordering);
 }
 
+/// A launch ends once its grid and all that it queued have ended, its tail calls last and one by one.
 void Device::end_if_childless(OperationId id) {
-  Kernel& kernel = *operations_.at(id)->kernel;
-  Kernel::Family* family = kernel.family.get();
-  if (!kernel.end || (family != nullptr && family->unfinished > 0)) return;
-  if (family != nullptr && !family->tails.empty()) {
-    add_child(id, family->tails.front().call, family->tails.front().id, {});
-    family->tails.pop_front();
+  const Operation& operation = operation_at(id);
+  const QueuedLaunch& launch = *operation.launch;
+  QueuedLaunch::ChildWork* children = launch.children.get();
+  if (!launch.grid_end || (children != nullptr && children->unfinished > 0)) return;
+  if (children != nullptr && !children->tails.empty()) {
+    add_child(id, children->tails.front().call, children->tails.front().id, {});
+    children->tails.pop_front();
     return;
   }
-  const timing::KernelEnd& end = *kernel.end;
-  const bool whole = !operations_.at(id)->abandoned;
-  if (writer() != nullptr) {
-    writer()->end_kernel({kernel.id, end.first_block_cycle, now(), end.active_cycles, end.shared_carveout_bytes,
-                          whole ? log::KernelEnd::Ending::Whole : log::KernelEnd::Ending::CutShort});
-  }
-  if (recorder_.observer != nullptr && kernel.timed && whole) {
-    const Operation& operation = *operations_.at(id);
-    gpu_.flush_sample();
-    recorder_.observer->kernel_ended(kernel.id, operation.stream, *kernel.code, operation.start, now());
-  }
-  started_kernels_.erase(kernel.id);
+  using Ending = log::KernelEnd::Ending;
+  system_.recorder().end_kernel(as_started(operation), *launch.grid_end,
+                                operation.abandoned ? Ending::CutShort : Ending::Whole);
+  started_.erase(launch.id);
   complete(id);
 }
 

@@ -2,46 +2,43 @@
 
 #include <deque>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
-#include <utility>
+#include <set>
+#include <unordered_map>
 
-#include "engine/device/buffers.h"
-#include "engine/device/library.h"
-#include "engine/device/recorder.h"
+#include "engine/device/launch_policy.h"
 #include "engine/device/schedule.h"
-#include "engine/device/selection.h"
 #include "engine/device/supervisor.h"
+#include "engine/system/hang_watch.h"
+#include "engine/system/system.h"
 
 namespace warpsight::device {
 
 struct DeviceOptions {
-  timing::GpuOptions gpu;
-  bool functional = false;  ///< Time no kernel.
-  bool strict = false;
-  std::map<int, int> attributes;  ///< What cudaDeviceGetAttribute answers in a kernel.
-  Selection kernels;              ///< If not empty, it alone says which launches are timed.
-  std::uint64_t max_cycles = never, max_instructions = never, max_kernels = never;
+  std::unique_ptr<LaunchPolicy> policy = std::make_unique<DefaultLaunchPolicy>();
+  Moment max_cycles = end_of_time;
+  std::uint64_t max_instructions = never, max_kernels = never;
 };
 
-/// A launch of a PTX kernel that has passed `check_launch`.
+/// A launch of a PTX kernel for which `refusal_of` gave none.
 struct PtxLaunch {
-  const LoadedKernel* kernel = nullptr;
+  const sys::LoadedKernel* kernel = nullptr;
   LaunchGeometry geometry;
   std::vector<std::byte> parameters;
   std::optional<std::uint32_t> registers;  ///< In place of the kernel's own count.
   std::optional<unsigned> carveout_percent;
   bool cooperative = false;
   bool profiled = true;         ///< False from cudaProfilerStop until cudaProfilerStart.
-  int process = 0;              ///< Whose registered host memory it reaches.
+  int process = 0;              ///< The host process whose registered memory it can reach.
   std::optional<int> priority;  ///< In place of its stream's.
 };
 
+/// The part of a copy or fill that takes time. Its Action moves the data.
 struct Transfer {
   timing::Copy::Direction direction = timing::Copy::Direction::ToDevice;
-  Address destination = 0;
-  Bytes bytes = 0;
+  DeviceAddress destination{};
+  ByteCount bytes{};
 };
 
 /// What an operation does once its time has passed, such as moving a copy's data. If the host has to do it, the result
@@ -50,67 +47,62 @@ enum class Effect : std::uint8_t { Done, Held };
 using Action = std::function<Effect(OperationId)>;
 
 /// Makes a grid ready just before it starts, and gives its whole code. Null only if the run was stopped meanwhile.
-using LoadCode = std::function<const KernelCode*()>;
+using LoadCode = std::function<const sys::KernelCode*()>;
 
 struct RunningKernel {
-  KernelId id = 0;
-  const KernelCode* code = nullptr;
+  KernelId id{};
+  const sys::KernelCode* code = nullptr;
   bool timed = true;
   std::uint64_t blocks_done = 0, blocks = 0;  ///< Only if it is timed.
 };
 
-/// One simulated GPU as its host sees it: work is queued in streams, and time passes only in `step`.
+/// A GPU as its host sees it. It keeps the order of *operations* (launches, copies and marks) in their streams, and of
+/// those that kernels queue themselves, and hands each to the System when its turn comes. Time passes only in `step`.
 class Device {
  public:
-  /// Throws InputError if the configuration cannot be built.
+  /// `system` must outlive it, and serve no other Device.
+  Device(sys::System& system, DeviceOptions options, Supervisor& supervisor);
+  /// Makes a System for itself, with the default options. Throws InputError if the configuration cannot be built.
   Device(config::GpuConfig config, DeviceOptions options, Supervisor& supervisor);
   ~Device();
 
-  /// Call it before the first step, if at all. `run.chip` and `run.configuration` are filled in here.
-  void open_log(const std::string& path, log::RunInfo run, const log::WriterOptions& options);
-
-  const config::GpuConfig& config() const { return config_; }
-  const DeviceOptions& options() const { return options_; }
-  exec::Machine& machine() { return machine_; }
+  sys::System& system() { return system_; }
+  const sys::System& system() const { return system_; }
   Supervisor& supervisor() { return supervisor_; }
-  timing::Gpu& gpu() { return gpu_; }
-  Library& library() { return library_; }
-  Buffers& buffers() { return buffers_; }
   const Schedule& schedule() const { return schedule_; }
-  /// Null if the run has no log.
-  log::Writer* writer() { return recorder_.writer(); }
+  const LaunchPolicy& policy() const { return *options_.policy; }
 
-  /// From now on a sample also ends with each kernel.
-  void observe(Observer& observer) { recorder_.observer = &observer; }
-
-  /// Frees a module, with its variables. None of its kernels may be queued or running.
-  void unload(const exec::Module& module);
+  /// Gives the run a log, which `finish` closes. See System::open_log.
+  void open_log(const std::string& path, log::RunInfo run, const log::WriterOptions& options) {
+    system_.open_log(path, std::move(run), options);
+  }
 
   StreamId create_stream(int priority = 0, std::optional<StreamId> takes_turns_with = std::nullopt);
 
-  OperationId launch(PtxLaunch launch, const Placement& placement = {});
-  /// A grid from any source, one of whose blocks fits on an SM. If it is not to be timed, it is skipped.
-  OperationId launch(const KernelCode& code, std::shared_ptr<isa::Grid> grid, const Placement& placement = {},
+  OperationId launch(PtxLaunch launch, const Ordering& ordering = {});
+  /// A grid that has no results, such as a trace's. One of its blocks must fit on an SM.
+  OperationId launch(const sys::KernelCode& code, std::shared_ptr<isa::Grid> grid, const Ordering& ordering = {},
                      LoadCode load = {});
-  OperationId copy(const Transfer& transfer, Action action = {}, const Placement& placement = {});
+  OperationId copy(const Transfer& transfer, Action action = {}, const Ordering& ordering = {});
   /// Something that takes no time: an event, a callback or a wait for other operations.
-  OperationId mark(Action action, const Placement& placement = {});
+  OperationId mark(Action action, const Ordering& ordering = {});
   void release(OperationId held);
 
-  /// Starts and ends whatever needs no time.
+  /// Starts each operation whose turn has come, and ends those that need no time.
   void settle();
   /// Whether a step would bring any work nearer to its end.
   bool busy() const;
   /// Lets a little time pass, but not beyond `limit` or the end of any operation, and settles.
-  void step(Cycle limit = never);
-  /// For a host that cannot step in: runs until `operation` is done, or all work if that is 0, or until the run ends.
-  void drain(OperationId operation = 0);
+  void step(Moment limit = end_of_time);
+  /// Runs until `operation` is done, or all work if none is given, or until the run ends. It is for a host that does
+  /// nothing meanwhile, so a kernel that waits for the host is a hang.
+  void drain(OperationId operation = no_operation);
   /// Call it now and then while no steps are taken, to keep the log and the supervisor up to date.
   void idle();
 
-  /// Whether it is proved that nothing on the GPU will ever change unless the host steps in.
-  bool stuck() const { return stuck_; }
-  /// The host will not: the waiting warps become the run's fault.
+  /// Whether it is proved that nothing on the GPU will ever change unless the host writes to memory or queues work.
+  bool stuck() const { return hang_watch_.is_hung(); }
+  /// For a host that will do neither: the waiting warps become the run's fault.
   void declare_hang();
   /// The streams of the kernels that had a part in the fault; empty if there is none.
   const std::set<StreamId>& faulty_streams() const { return faulty_streams_; }
@@ -122,7 +114,7 @@ class Device {
   /// The host may have written to memory that kernels can read.
   void host_wrote();
 
-  /// Tells the user and the log. An Unrepeatable goes only to the log, once.
+  /// Tells the user and the log. An Unrepeatable goes only to the log.
   void report(log::Message::Kind kind, const std::string& text);
 
   /// Ends the run early. Nothing starts or advances after that.
@@ -134,32 +126,32 @@ class Device {
   /// Closes the log, as finished if the run did not end early.
   log::Status finish();
 
-  Cycle now() const { return gpu_.now(); }
-  std::uint64_t warp_instructions() const { return gpu_.warp_instructions() + functional_instructions_; }
   std::uint64_t kernels_started() const { return kernels_started_; }
   std::uint64_t kernels_timed() const { return kernels_timed_; }
-  /// Whether PtxLaunch::profiled makes a difference.
-  bool heeds_profiler() const { return !options_.functional && options_.kernels.empty(); }
   std::vector<RunningKernel> running() const;
 
  private:
-  struct Kernel;
+  struct QueuedLaunch;
   struct Operation;
 
-  OperationId add(Operation operation, const Placement& placement);
-  OperationId add_kernel(Kernel kernel, const Placement& placement, OperationId parent = 0);
-  Kernel make_kernel(const LoadedKernel& loaded, exec::LaunchRequest request, bool profiled);
+  Operation& operation_at(OperationId id) const { return *operations_.at(id); }
+  Operation& operation_of(KernelId started) const { return operation_at(started_.at(started)); }
+  KernelId next_kernel_id() { return KernelId{kernels_queued_++}; }
+
+  OperationId add(Operation operation, const Ordering& ordering);
+  QueuedLaunch make_launch(const sys::LoadedKernel& loaded, exec::LaunchRequest request);
   void start(OperationId id);
-  void start_kernel(OperationId id, Operation& operation);
+  void start_launch(OperationId id, Operation& operation);
+  LaunchMode choose_mode(const Operation& operation);
+  sys::StartedLaunch as_started(const Operation& operation) const;
   void take_effect(OperationId id);
   void complete(OperationId id);
 
   // stepping.cpp
-  Cycle step_end(Cycle limit) const;
-  void run_functional();
+  void run_untimed();
   void end_grid(const timing::KernelEnd& end);
   void end_copy(OperationId id);
-  void hear_machine();
+  void take_machine_reports();
   void record_fault();
   void watch_for_hang();
   void check_limits();
@@ -169,34 +161,21 @@ class Device {
   OperationId add_child(OperationId parent, exec::DeviceCall& call, KernelId id, std::vector<OperationId> after);
   void end_if_childless(OperationId id);
 
-  config::GpuConfig config_;
+  std::unique_ptr<sys::System> own_system_;  ///< Null if it was given one.
+  sys::System& system_;
   DeviceOptions options_;
   Supervisor& supervisor_;
-  exec::Machine machine_;
-  Recorder recorder_;
-  timing::Gpu gpu_;
-  Library library_{config_, machine_};
-  Buffers buffers_{machine_.memory(), gpu_, recorder_};
   Schedule schedule_;
+  sys::HangWatch hang_watch_{system_};
 
   std::unordered_map<OperationId, std::unique_ptr<Operation>> operations_;
-  std::unordered_map<KernelId, OperationId> started_kernels_;  ///< Until their children have ended too.
-  std::map<KernelId, Cycle> functional_;                       ///< When each of the untimed ones goes on.
-  std::deque<OperationId> waiting_for_room_;                   ///< Untimed ones beyond `launch.max_kernels`.
-  std::size_t timed_grids_ = 0, copies_ = 0;
-  KernelId next_kernel_ = 0;
-  std::uint64_t kernels_started_ = 0, kernels_timed_ = 0, functional_instructions_ = 0;
-  bool kernel_limit_reached_ = false, failed_ = false, stopped_ = false, repeatable_ = true;
+  std::unordered_map<KernelId, OperationId> started_;  ///< Launches, until they and their children have ended.
+  std::deque<OperationId> waiting_for_room_;           ///< Untimed launches beyond `launch.max_kernels`.
+  std::uint32_t kernels_queued_ = 0;
+  std::uint64_t kernels_started_ = 0, kernels_timed_ = 0;
+  bool kernel_limit_reached_ = false, failed_ = false, stopped_ = false;
   std::optional<log::Status> ending_;
   std::set<StreamId> faulty_streams_;
-
-  struct Suspicion {
-    Cycle since = 0;
-    std::uint64_t blocks_done = 0;
-  };
-  Cycle all_begun_by_ = 0;  ///< Until then, a launch that has started may still get its first block.
-  std::optional<Suspicion> suspicion_;
-  bool stuck_ = false;
 };
 
 }  // namespace warpsight::device

@@ -1,45 +1,53 @@
 #pragma once
 
+#include <map>
+#include <utility>
+
 #include "engine/device/device.h"
 
 // The Device's own record of queued work.
 
 namespace warpsight::device {
 
-struct Device::Kernel {
-  /// What it has asked of the device runtime.
-  struct Family {
-    struct Tail {
+struct Device::QueuedLaunch {
+  /// The operations that its threads have queued through the device runtime.
+  struct ChildWork {
+    struct TailCall {
       exec::DeviceCall call;
-      KernelId id = 0;
+      KernelId id{};
     };
 
     std::size_t unfinished = 0;
-    std::deque<Tail> tails;  ///< Each starts when the grid and all else that it launched have ended.
-    std::map<std::pair<std::uint64_t, std::uint64_t>, OperationId> streams;  ///< The last, by handle and block.
-    std::map<std::uint64_t, OperationId> events;
+    std::deque<TailCall> tails;  ///< Each starts when the grid and all else that it launched have ended.
+    /// The last operation in each of their streams, by the stream's handle and, for a block's own stream, its block.
+    std::map<std::pair<std::uint64_t, std::uint64_t>, OperationId> streams;
+    std::map<std::uint64_t, OperationId> events;  ///< The operation that each event follows, by its handle.
   };
 
-  KernelId id = 0;
-  const KernelCode* code = nullptr;
+  KernelId id{};
+  const sys::KernelCode* code = nullptr;
   std::shared_ptr<isa::Grid> grid;
   LoadCode load;
-  exec::Launch* launch = nullptr;  ///< The same grid, if it can run without timing.
-  bool timed = true;
+  exec::Launch* executable = nullptr;  ///< The same grid, if it has results and so can run without timing.
+  bool profiled = true;
   std::optional<int> priority;
-  bool executed = false;                 ///< Untimed, and only its time is left to pass.
-  std::optional<timing::KernelEnd> end;  ///< Of its own grid.
-  std::unique_ptr<Family> family;
+  std::optional<LaunchMode> mode;             ///< Once its turn has come.
+  std::optional<timing::KernelEnd> grid_end;  ///< Its children may still run after that.
+  std::unique_ptr<ChildWork> children;
 };
 
 struct Device::Operation {
-  std::optional<Kernel> kernel;
+  std::optional<QueuedLaunch> launch;
   std::optional<Transfer> transfer;
   Action action;
-  OperationId parent = 0;
-  StreamId stream = 0;
-  Cycle start = 0;
-  bool abandoned = false;
+  OperationId parent = no_operation;
+  StreamId stream{};
+  Moment start{};
+  bool abandoned = false;  ///< After a fault in its process: it ends without effect.
+
+  timing::Copy as_copy(OperationId id) const {
+    return {timing::CopyId{id}, stream, transfer->direction, transfer->destination, transfer->bytes};
+  }
 };
 
 }  // namespace warpsight::device

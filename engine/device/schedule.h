@@ -9,12 +9,14 @@
 
 namespace warpsight::device {
 
-/// Operations are numbered from 1 as they are added. 0 stands for one that has always been done.
-using OperationId = std::uint64_t;
+/// Operations are numbered from 1 as they are added. See units.h for why it is an enumeration.
+enum OperationId : std::uint64_t {};
+/// It counts as done, so waiting for it is waiting for nothing.
+inline constexpr OperationId no_operation{0};
 
 /// What an operation has to wait for.
-struct Placement {
-  StreamId stream = 0;
+struct Ordering {
+  StreamId stream{};
   bool in_stream_order = true;  ///< If not, it is only counted under `stream`, like a graph's node or a child launch.
   std::vector<OperationId> after;
 };
@@ -29,30 +31,32 @@ class Schedule {
   /// What the next operation in `stream` would wait for.
   std::vector<OperationId> frontier(StreamId stream) const;
 
-  OperationId add(const Placement& placement);
+  OperationId add(const Ordering& ordering);
   /// The oldest operation that waits for nothing and has not been taken yet.
   std::optional<OperationId> take_ready();
+  /// For an operation that has been taken.
   void finish(OperationId id);
 
   bool done(OperationId id) const { return !pending_.contains(id); }
   bool has_ready() const { return !ready_.empty(); }
+  std::size_t unfinished() const { return pending_.size(); }
 
  private:
   struct Stream {
     int priority = 0;
     std::optional<StreamId> default_stream;
-    OperationId last = 0;
-    std::set<StreamId> turns_taken;  ///< In a default stream: those that got work after its own last.
+    OperationId last = no_operation;
+    std::set<StreamId> turns_taken;  ///< For a default stream: the streams that got work since it last did.
   };
   struct Pending {
-    std::size_t missing = 0;
+    std::size_t missing = 0;  ///< How many of those that it waits for are not done.
     std::vector<OperationId> dependents;
   };
 
   std::vector<Stream> streams_{1};
   std::unordered_map<OperationId, Pending> pending_;
   std::set<OperationId> ready_;
-  OperationId last_id_ = 0;
+  std::uint64_t operations_added_ = 0;
 };
 
 }  // namespace warpsight::device

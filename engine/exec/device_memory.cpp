@@ -59,7 +59,7 @@ const Allocation* DeviceMemory::allocate(Bytes bytes, MemoryKind kind, std::stri
       free_ranges_.take(footprint(bytes), std::max(alignment, bytes > large_allocation ? device_page : granule));
   if (!address) return nullptr;
   if (counted) used_ += bytes;
-  return &(allocations_[*address] = Allocation{next_id_++, *address, bytes, kind, std::move(name)});
+  return &(allocations_[*address] = Allocation{BufferId{next_id_++}, *address, bytes, kind, std::move(name)});
 }
 
 bool DeviceMemory::free(Address address) {

@@ -22,7 +22,7 @@ enum class MemoryKind : std::uint8_t {
 };
 
 struct Allocation {
-  BufferId id = 0;  ///< Counts up from 0, and is never used again.
+  BufferId id{};  ///< Counts up from 0, and is never used again.
   Address address = 0;
   Bytes bytes = 0;
   MemoryKind kind = MemoryKind::Device;
@@ -89,7 +89,7 @@ class DeviceMemory {
   std::byte* mapping_ = nullptr;
   Bytes capacity_;
   Bytes used_ = 0;
-  BufferId next_id_ = 0;
+  std::uint32_t next_id_ = 0;
   std::uint64_t generation_ = 0;
   std::map<Address, Allocation> allocations_;
   FreeRanges free_ranges_;

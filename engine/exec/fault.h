@@ -24,7 +24,7 @@ enum class FaultKind : std::uint16_t {
 
 /// A guilty or waiting warp.
 struct FaultSite {
-  KernelId launch = 0;
+  KernelId launch{};
   std::string kernel;  ///< Demangled.
   Dim3 block, thread;  ///< Indices; the thread is the first one concerned.
   unsigned sm = 0;

@@ -74,7 +74,7 @@ class Module {
 };
 
 struct LaunchRequest {
-  KernelId id = 0;
+  KernelId id{};
   const CompiledKernel* kernel = nullptr;
   isa::LaunchShape shape;             ///< `shared_bytes` is the static and the dynamic size together.
   std::vector<std::byte> parameters;  ///< Laid out as lower::Program::parameters says.
@@ -99,7 +99,7 @@ struct DeviceCall {
   static constexpr std::uint64_t fire_and_forget_stream = 4;
 
   Kind kind = Kind::Launch;
-  KernelId parent = 0;
+  KernelId parent{};
   std::uint64_t block = 0;   ///< The caller's index in its grid.
   std::uint64_t stream = 0;  ///< One of the above, or a handle that is unique in the Machine.
   std::uint64_t event = 0;   ///< A handle that is unique in the Machine.

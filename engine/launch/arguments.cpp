@@ -10,19 +10,19 @@
 namespace warpsight::launch {
 namespace {
 
-struct Packed {
+struct PackedArgument {
   std::vector<std::byte> bytes;
   std::size_t alignment = 1;
 };
 
-Packed pack_number(const Number& number, Element element) {
-  Packed packed{std::vector<std::byte>(element.bytes), element.bytes};
+PackedArgument pack_number(const Number& number, Element element) {
+  PackedArgument packed{std::vector<std::byte>(element.bytes), element.bytes};
   element.store(number, packed.bytes.data());
   return packed;
 }
 
 /// PTX does not say whether an integer is signed: nvcc declares an `int` as .u32.
-Packed pack_as(const Argument& argument, Element element) {
+PackedArgument pack_as(const Argument& argument, Element element) {
   const bool fits = element.is_integer() ? Element{Element::Kind::Signed, element.bytes}.holds(argument.number) ||
                                                Element{Element::Kind::Unsigned, element.bytes}.holds(argument.number)
                                          : element.holds(argument.number);
@@ -46,16 +46,16 @@ Address buffer_address(const Argument& argument, const BufferAddresses& buffers)
 }
 
 /// A structure's fields are aligned as in C, and its plain numbers have 32 bits.
-Packed pack_value(const Argument& argument, const BufferAddresses& buffers) {
+PackedArgument pack_value(const Argument& argument, const BufferAddresses& buffers) {
   if (argument.kind == Argument::Kind::Scalar)
     return pack_as(argument, argument.element.value_or(written_type(argument, 4)));
   if (argument.kind == Argument::Kind::Buffer) {
     return pack_number(static_cast<std::int64_t>(buffer_address(argument, buffers)),
                        {Element::Kind::Unsigned, sizeof(Address)});
   }
-  Packed structure;
+  PackedArgument structure;
   for (const Argument& field : argument.fields) {
-    const Packed packed = pack_value(field, buffers);
+    const PackedArgument packed = pack_value(field, buffers);
     structure.bytes.resize(round_up(structure.bytes.size(), packed.alignment));
     structure.bytes.insert(structure.bytes.end(), packed.bytes.begin(), packed.bytes.end());
     structure.alignment = std::max(structure.alignment, packed.alignment);
@@ -64,7 +64,8 @@ Packed pack_value(const Argument& argument, const BufferAddresses& buffers) {
   return structure;
 }
 
-Packed pack_parameter(const Argument& argument, const lower::Parameter& parameter, const BufferAddresses& buffers) {
+PackedArgument pack_parameter(const Argument& argument, const lower::Parameter& parameter,
+                              const BufferAddresses& buffers) {
   const std::optional<Element> declared = Element::named(parameter.type);
   const bool is_scalar = parameter.bytes == 1 || parameter.bytes == 2 || parameter.bytes == 4 || parameter.bytes == 8;
   if (argument.kind == Argument::Kind::Buffer && declared && !declared->is_integer()) {

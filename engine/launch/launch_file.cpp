@@ -202,7 +202,7 @@ class LaunchFileReader {
     };
     LaunchEntry entry{.where = where(node),
                       .geometry = {dimensions(required(keys, "grid", what), "grid"),
-                                   dimensions(required(keys, "block", what), "block"), device::unspecified,
+                                   dimensions(required(keys, "block", what), "block"), unspecified,
                                    count("shared_bytes", 0, any_dimension)},
                       .stream = count("stream", 0, max_streams),
                       .repeat = count("repeat", 1, max_repeat)};

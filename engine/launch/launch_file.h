@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/device/launch_limits.h"
+#include "engine/base/launch_limits.h"
 #include "engine/launch/npy.h"
 #include "support/error.h"
 
@@ -41,7 +41,7 @@ struct Argument {
 struct LaunchEntry {
   Location where;
   std::string kernel;  ///< Empty for the only one.
-  device::LaunchGeometry geometry;
+  LaunchGeometry geometry;
   std::vector<Argument> arguments;
   std::uint32_t stream = 0, repeat = 1;
   std::optional<std::uint32_t> registers;

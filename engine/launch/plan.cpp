@@ -54,16 +54,14 @@ void fill_buffer(const BufferEntry& entry, const ArrayType& type, std::byte* dat
 
 std::string sizes_text(Dim3 size) { return fmt::format("[{}, {}, {}]", size.x, size.y, size.z); }
 
-std::string refusal_text(device::Refusal refusal, const device::KernelTraits& kernel,
-                         const device::LaunchGeometry& launch) {
-  using enum device::Refusal;
+std::string refusal_text(Refusal refusal, const KernelTraits& kernel, const LaunchGeometry& launch) {
+  using enum Refusal;
   switch (refusal) {
-    case Grid: return fmt::format("`grid` may be at most {}", sizes_text(device::max_grid));
+    case Grid: return fmt::format("`grid` may be at most {}", sizes_text(max_grid));
     case Block:
-      return fmt::format("`block` may be at most {}, with {} threads in all", sizes_text(device::max_block),
-                         device::max_block_threads);
+      return fmt::format("`block` may be at most {}, with {} threads in all", sizes_text(max_block), max_block_threads);
     case Bounds:
-      return kernel.required_block != device::unspecified
+      return kernel.required_block != unspecified
                  ? fmt::format("the kernel requires block = {}", sizes_text(kernel.required_block))
                  : fmt::format("the kernel allows at most {} threads in a block", kernel.threads_by_bounds);
     case Registers:
@@ -72,8 +70,8 @@ std::string refusal_text(device::Refusal refusal, const device::KernelTraits& ke
     case SharedMemory:
       return fmt::format("`shared_bytes` may be at most {} for this kernel and GPU", kernel.max_dynamic_shared_bytes);
     default:
-      if (kernel.needs_cluster && !device::has_cluster(kernel, launch)) return "the kernel requires a `cluster`";
-      return kernel.required_cluster != device::unspecified
+      if (kernel.needs_cluster && !has_cluster(kernel, launch)) return "the kernel requires a `cluster`";
+      return kernel.required_cluster != unspecified
                  ? fmt::format("the kernel requires cluster = {}, and a grid that this divides",
                                sizes_text(kernel.required_cluster))
                  : fmt::format("`cluster` must divide `grid`, and have at most {} blocks", kernel.max_cluster_blocks);
@@ -82,15 +80,15 @@ std::string refusal_text(device::Refusal refusal, const device::KernelTraits& ke
 
 }  // namespace
 
-Plan::Plan(const LaunchFile& file, device::Device& device) : device_(device) {
+Plan::Plan(const LaunchFile& file, device::Device& device) : device_(device), system_(device.system()) {
   std::vector<exec::PtxText> texts;
   for (const std::string& path : file.ptx) texts.push_back({path, read_text_file(path, max_ptx_bytes)});
-  exec::Module& module = device.library().load(std::move(texts));
-  device.library().sources().add(module, {.launch_file = file.path});
+  exec::Module& module = system_.modules().load(std::move(texts));
+  system_.modules().sources().add(module, {.launch_file = file.path});
   for (const BufferEntry& entry : file.buffers) inputs_.push_back(entry.load);
   for (const BufferEntry& entry : file.buffers) make_buffer(entry, module);
   for (const LaunchEntry& entry : file.launches) {
-    const device::LoadedKernel& kernel = find_kernel(entry, module);
+    const sys::LoadedKernel& kernel = find_kernel(entry, module);
     check_fit(entry, kernel);
     launches_.push_back({{.kernel = &kernel,
                           .geometry = entry.geometry,
@@ -111,15 +109,16 @@ void Plan::make_buffer(const BufferEntry& entry, exec::Module& module) {
 
   const std::optional<exec::Variable> variable = module.variable(entry.name);
   const Address address =
-      variable ? variable->address : device_.buffers().allocate(type.bytes(), exec::MemoryKind::Device, entry.name);
+      variable ? variable->address
+               : system_.buffers().allocate(ByteCount{type.bytes()}, exec::MemoryKind::Device, entry.name);
   if (address == 0 || (variable && type.bytes() > variable->bytes)) {
     const std::string room = variable
                                  ? fmt::format("the module's variable of that name, of {} bytes", variable->bytes)
-                                 : fmt::format("what is left of the GPU's {}", format_size(device_.config().dram.size));
+                                 : fmt::format("what is left of the GPU's {}", format_size(system_.config().dram.size));
     throw InputError(entry.where, fmt::format("buffer \"{}\" does not fit in {}", entry.name, room));
   }
   addresses_[entry.name] = address;
-  std::byte* data = device_.machine().memory().host(address);
+  std::byte* data = system_.memory().host(address);
   if (reader) {
     reader->read(type.element, data);
   } else {
@@ -151,15 +150,15 @@ void Plan::add_output(const BufferEntry& entry, Output output) {
   outputs_.push_back(std::move(output));
 }
 
-const device::LoadedKernel& Plan::find_kernel(const LaunchEntry& entry, exec::Module& module) {
-  if (const device::LoadedKernel* named = device_.library().kernel(module, entry.kernel)) return *named;
+const sys::LoadedKernel& Plan::find_kernel(const LaunchEntry& entry, exec::Module& module) {
+  if (const sys::LoadedKernel* named = system_.modules().kernel(module, entry.kernel)) return *named;
   std::vector<std::string> known, matching;
   for (const std::string& mangled : module.kernel_names()) {
-    const device::KernelCode code{mangled, demangle(mangled)};
-    known.emplace_back(device::qualified_name(code.name));
+    const sys::KernelCode code{mangled, demangle(mangled)};
+    known.emplace_back(sys::qualified_name(code.name));
     if (entry.kernel.empty() || code.is_called(entry.kernel)) matching.push_back(mangled);
   }
-  if (matching.size() == 1) return *device_.library().kernel(module, matching.front());
+  if (matching.size() == 1) return *system_.modules().kernel(module, matching.front());
   if (known.empty()) throw InputError(entry.where, "the PTX has no kernel");
   if (!matching.empty()) {
     for (std::string& name : matching) name = '"' + demangle(name) + '"';
@@ -170,19 +169,19 @@ const device::LoadedKernel& Plan::find_kernel(const LaunchEntry& entry, exec::Mo
                                             suggestion.empty() ? "; it has: " + join(known) : suggestion));
 }
 
-void Plan::check_fit(const LaunchEntry& entry, const device::LoadedKernel& kernel) const {
-  const device::LaunchGeometry geometry = device::as_launched(kernel.traits, entry.geometry);
-  const device::KernelTraits traits =
-      entry.registers ? device_.library().traits(*kernel.kernel, *entry.registers) : kernel.traits;
-  const device::Refusal refusal = device::check_launch(traits, geometry);
-  if (refusal != device::Refusal::None) throw InputError(entry.where, refusal_text(refusal, traits, geometry));
+void Plan::check_fit(const LaunchEntry& entry, const sys::LoadedKernel& kernel) const {
+  const LaunchGeometry geometry = as_launched(kernel.traits, entry.geometry);
+  const KernelTraits traits =
+      entry.registers ? system_.modules().traits(*kernel.kernel, *entry.registers) : kernel.traits;
+  const Refusal refusal = refusal_of(traits, geometry);
+  if (refusal != Refusal::None) throw InputError(entry.where, refusal_text(refusal, traits, geometry));
   const config::BlockRequest block{geometry.block.volume(),
                                    traits.registers,
                                    traits.static_shared_bytes + geometry.dynamic_shared_bytes,
                                    {},
                                    traits.barriers};
   const std::uint64_t resident =
-      std::uint64_t{config::occupancy(device_.config(), block).blocks_per_sm} * device_.config().sm.count;
+      std::uint64_t{config::occupancy(system_.config(), block).blocks_per_sm} * system_.config().sm.count;
   if (entry.cooperative && geometry.grid.volume() > resident) {
     throw InputError(entry.where,
                      fmt::format("a cooperative launch must fit on the GPU at once: at most {} blocks", resident));
@@ -190,10 +189,10 @@ void Plan::check_fit(const LaunchEntry& entry, const device::LoadedKernel& kerne
 }
 
 void Plan::run() {
-  std::vector<StreamId> streams{0};
+  std::vector<StreamId> streams{StreamId{0}};
   std::deque<device::OperationId> queued;
   for (const Launch& planned : launches_) {
-    while (streams.size() <= planned.stream) streams.push_back(device_.create_stream(0, 0));
+    while (streams.size() <= planned.stream) streams.push_back(device_.create_stream(0, streams.front()));
     for (std::uint32_t turn = 0; turn < planned.repeat && !device_.ending(); ++turn) {
       queued.push_back(device_.launch(planned.launch, {streams[planned.stream]}));
       if (queued.size() < queued_launches) continue;
@@ -203,13 +202,12 @@ void Plan::run() {
   }
   for (const device::OperationId operation : queued) run_until(operation);
   if (device_.ending()) return;
-  for (const Output& output : outputs_)
-    write_npy(output.path, output.type, device_.machine().memory().host(output.address));
+  for (const Output& output : outputs_) write_npy(output.path, output.type, system_.memory().host(output.address));
 }
 
 void Plan::run_until(device::OperationId operation) {
   device_.drain(operation);
-  const std::string output = device_.machine().take_output();
+  const std::string output = system_.machine().take_output();
   if (output.empty()) return;
   device_.supervisor().make_way();
   std::fwrite(output.data(), 1, output.size(), stdout);

@@ -27,11 +27,12 @@ class Plan {
 
   void make_buffer(const BufferEntry& entry, exec::Module& module);
   void add_output(const BufferEntry& entry, Output output);
-  const device::LoadedKernel& find_kernel(const LaunchEntry& entry, exec::Module& module);
-  void check_fit(const LaunchEntry& entry, const device::LoadedKernel& kernel) const;
+  const sys::LoadedKernel& find_kernel(const LaunchEntry& entry, exec::Module& module);
+  void check_fit(const LaunchEntry& entry, const sys::LoadedKernel& kernel) const;
   void run_until(device::OperationId operation);
 
   device::Device& device_;
+  sys::System& system_;
   BufferAddresses addresses_;
   std::vector<Launch> launches_;
   std::vector<std::string> inputs_;

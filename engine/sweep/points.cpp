@@ -44,7 +44,7 @@ void add_once(const std::string& text, Words& notices) {
   if (std::ranges::count(notices, text) == 0) notices.push_back(text);
 }
 
-Variant variant_of(const SweepFile& sweep, Machine machine, std::size_t combination, Words& notices) {
+Variant variant_of(const SweepFile& sweep, MachineEntry machine, std::size_t combination, Words& notices) {
   Variant variant{.machine = machine.name.empty() ? "default" : machine.name, .values = Words(sweep.axes.size())};
   for (std::size_t axis = sweep.axes.size(); axis-- > 0; combination /= sweep.axes[axis].values.size()) {
     variant.values[axis] = sweep.axes[axis].values[combination % sweep.axes[axis].values.size()];
@@ -90,7 +90,7 @@ void warn_of_idle_settings(const SweepFile& sweep, std::span<const std::shared_p
   for (const std::shared_ptr<Variant>& variant : variants)
     used.insert(variant->used_settings.begin(), variant->used_settings.end());
   for (std::size_t index = 0; index < sweep.machines.size(); ++index) {
-    const Machine& machine = sweep.machines[index];
+    const MachineEntry& machine = sweep.machines[index];
     const auto own = variants.subspan(index * each, each);
     std::set<std::string> used_here;
     for (const std::shared_ptr<Variant>& variant : own)
@@ -120,7 +120,7 @@ void mark_baseline(const SweepFile& sweep, const std::vector<std::shared_ptr<Var
 
 std::vector<Point> points_of(const SweepFile& sweep, Words& notices) {
   std::vector<std::shared_ptr<Variant>> variants;
-  for (const Machine& machine : sweep.machines) {
+  for (const MachineEntry& machine : sweep.machines) {
     for (std::size_t combination = 0, count = combinations_of(sweep); combination < count; ++combination) {
       variants.push_back(std::make_shared<Variant>(variant_of(sweep, machine, combination, notices)));
     }

@@ -20,7 +20,7 @@ namespace {
 std::string cell_of(double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; }
 
 /// The run's time; each counter's total, followed by its categories'; and then the ratios.
-void read_totals(log::Reader& reader, Result& result) {
+void read_totals(log::Reader& reader, PointResult& result) {
   const log::Layout& layout = reader.layout();
   const log::RunTotals run = log::run_totals(reader);
   const log::Counts& counts = run.counts;
@@ -54,13 +54,14 @@ std::string csv_line(Words fields) {
   return join(fields, ",") + '\n';
 }
 
-std::string results_csv(const SweepFile& sweep, const std::vector<Point>& points, const std::vector<Result>& results) {
+std::string results_csv(const SweepFile& sweep, const std::vector<Point>& points,
+                        const std::vector<PointResult>& results) {
   // Policies and units bring counters of their own, so points may differ in which they have.
   Words header{"benchmark", "config"};
   for (const Axis& axis : sweep.axes) header.push_back(axis.key);
   header.insert(header.end(), {"status", "cycles", "log"});
   std::map<std::string, std::size_t> columns{{"cycles", header.size() - 2}};
-  for (const Result& result : results) {
+  for (const PointResult& result : results) {
     for (const auto& total : result.totals) {
       if (columns.try_emplace(total.first, header.size()).second) header.push_back(total.first);
     }
@@ -68,7 +69,7 @@ std::string results_csv(const SweepFile& sweep, const std::vector<Point>& points
   std::string text = csv_line(header);
   for (std::size_t index = 0; index < points.size(); ++index) {
     const Point& point = points[index];
-    const Result& result = results[index];
+    const PointResult& result = results[index];
     Words row{point.benchmark->name, point.variant->machine};
     row.insert(row.end(), point.variant->values.begin(), point.variant->values.end());
     row.insert(row.end(), {result.name(), "", result.has_log ? point.log() : ""});
@@ -81,16 +82,16 @@ std::string results_csv(const SweepFile& sweep, const std::vector<Point>& points
 
 }  // namespace
 
-const char* Result::name() const {
+const char* PointResult::name() const {
   constexpr const char* names[] = {"pending", "queued", "finished", "limited", "interrupted", "failed"};
   return names[static_cast<unsigned>(state)];
 }
 
-Result result_of(const Workspace& workspace, const Point& point) {
-  using State = Result::State;
-  const Progress progress = workspace.progress(point);
+PointResult result_of(const Workspace& workspace, const Point& point) {
+  using State = PointResult::State;
+  const FolderState progress = workspace.progress(point);
   if (!progress.current) return {};
-  Result result{.state = State::Interrupted};
+  PointResult result{.state = State::Interrupted};
   try {
     log::Reader reader{workspace.folder() / point.log()};
     result.has_log = true;
@@ -111,7 +112,7 @@ Result result_of(const Workspace& workspace, const Point& point) {
 }
 
 void write_results(const Workspace& workspace, const SweepFile& sweep, const std::vector<Point>& points,
-                   const std::vector<Result>& results) {
+                   const std::vector<PointResult>& results) {
   replace_file(workspace.folder() / "results.csv", results_csv(sweep, points, results));
   log::JsonWriter json{1};
   json.begin_array();

@@ -8,7 +8,7 @@
 
 namespace warpsight::sweep {
 
-struct Result {
+struct PointResult {
   enum class State : std::uint8_t { Pending, Queued, Finished, Limited, Interrupted, Failed };
 
   State state = State::Pending;
@@ -21,10 +21,10 @@ struct Result {
 };
 
 /// For a point that is not running or queued.
-Result result_of(const Workspace& workspace, const Point& point);
+PointResult result_of(const Workspace& workspace, const Point& point);
 
 /// Writes results.csv, and points.json for the viewer. `results` stand beside `points`.
 void write_results(const Workspace& workspace, const SweepFile& sweep, const std::vector<Point>& points,
-                   const std::vector<Result>& results);
+                   const std::vector<PointResult>& results);
 
 }  // namespace warpsight::sweep

@@ -84,8 +84,8 @@ std::set<std::string> held_tasks(const std::string& cluster, unsigned user) {
 }
 
 /// From the line "ID" or "ID;CLUSTER". A site may print more, which is passed on.
-Job array_in(const std::string& answer) {
-  Job array;
+SlurmTask array_in(const std::string& answer) {
+  SlurmTask array;
   std::istringstream lines{answer};
   for (std::string line; std::getline(lines, line);) {
     const std::string id = line.substr(0, line.find(';'));
@@ -108,7 +108,7 @@ bool fewer_may_fit(const std::string& refusal) {
 
 }  // namespace
 
-bool Queue::holds(const Job& job) {
+bool SlurmQueue::holds(const SlurmTask& job) {
   const std::pair key{job.cluster, job.user};
   if (!held_.contains(key)) held_.emplace(key, held_tasks(job.cluster, job.user));
   return held_[key].contains(job.id);
@@ -143,7 +143,7 @@ Submission submit(Workspace& workspace, const std::vector<const Point*>& points,
       done.refusal = refusal.substr(0, refusal.find('\n'));
       break;
     }
-    const Job array = array_in(answer.text);
+    const SlurmTask array = array_in(answer.text);
     for (std::size_t task = 0; task < tasks.size(); ++task)
       workspace.record_job(*tasks[task], {fmt::format("{}_{}", array.id, task), array.cluster});
     done.arrays.push_back(array.id);

@@ -12,10 +12,10 @@
 namespace warpsight::sweep {
 
 /// The array tasks that Slurm still holds: waiting, running, suspended or requeued.
-class Queue {
+class SlurmQueue {
  public:
   /// Asks at the first call for each cluster and user, and keeps the answer.
-  bool holds(const Job& job);
+  bool holds(const SlurmTask& job);
 
  private:
   std::map<std::pair<std::string, unsigned>, std::set<std::string>> held_;

@@ -36,7 +36,7 @@ class SweepReader {
 
   SweepFile read(const toml::table& root) {
     allow(root, {"gpu", "plugins", "options", "baseline", "benchmark", "config", "vary"});
-    Machine common{.where = {path_}, .gpus = gpus(root)};
+    MachineEntry common{.where = {path_}, .gpus = gpus(root)};
     if (const toml::node* files = root.get("plugins")) {
       for (const std::string& written : words(*files)) sweep_.plugin_files.push_back(existing(written, *files));
     }
@@ -124,7 +124,7 @@ class SweepReader {
     return sources;
   }
 
-  void read_options(const toml::node& node, Machine& common) {
+  void read_options(const toml::node& node, MachineEntry& common) {
     sweep_.options_at = at(node);
     RunArguments run;
     const SplitArguments given = split_arguments(run.syntax(), words(node));
@@ -200,10 +200,10 @@ class SweepReader {
     benchmark.files[link] = target;
   }
 
-  Machine machine(const toml::table& table, const Machine& common) const {
+  MachineEntry machine(const toml::table& table, const MachineEntry& common) const {
     allow(table, {"name", "gpu", "set"});
-    Machine made{text(*table.get("name")), at(table), table.contains("gpu") ? gpus(table) : common.gpus,
-                 common.settings};
+    MachineEntry made{text(*table.get("name")), at(table), table.contains("gpu") ? gpus(table) : common.gpus,
+                      common.settings};
     for (const auto& [key, node] : leaves(table, "set")) {
       made.settings.push_back(key + '=' + text(*node));
       made.own_keys.push_back(lowercase(key));

@@ -24,7 +24,7 @@ struct Benchmark {
   Words environment;           ///< NAME=VALUE
 };
 
-struct Machine {
+struct MachineEntry {
   std::string name;
   Location where;
   Words gpus, settings;  ///< For --gpu and --set.
@@ -46,7 +46,7 @@ struct SweepFile {
   std::string baseline;
   Location baseline_at;
   std::vector<Benchmark> benchmarks;
-  std::vector<Machine> machines;  ///< One without a name, if the file has none.
+  std::vector<MachineEntry> machines;  ///< One without a name, if the file has none.
   std::vector<Axis> axes;
 
   /// A preset's name stays as it is.

@@ -39,9 +39,9 @@ std::string fingerprint_of_build(const Path& simulator) {
   return fingerprint_of_text(fingerprint_of_contents(simulator) + fingerprint_of_files(client_libraries(simulator)));
 }
 
-Job job_in(const Path& point_folder) {
+SlurmTask job_in(const Path& point_folder) {
   const Path file = point_folder / Workspace::job_file;
-  Job job;
+  SlurmTask job;
   std::ifstream{file} >> job.id >> job.cluster;
   // A group may share a sweep, and whoever submitted a point made this file.
   struct stat status = {};
@@ -125,7 +125,7 @@ void Workspace::check_inputs(const SweepFile& sweep, const std::vector<Point>& p
   };
   check(sweep.path, {sweep.path});
   for (const std::string& plugin : sweep.plugin_files) check(plugin, {sweep.path});
-  for (const Machine& machine : sweep.machines) {
+  for (const MachineEntry& machine : sweep.machines) {
     for (const std::string& gpu : machine.gpus) check(gpu, machine.where);
   }
   for (const Axis& axis : sweep.axes) {
@@ -151,20 +151,20 @@ void Workspace::check_inputs(const SweepFile& sweep, const std::vector<Point>& p
   }
 }
 
-Progress Workspace::progress(const Point& point) const {
+FolderState Workspace::progress(const Point& point) const {
   const Path folder = folder_of(point);
-  Progress progress{.current = first_word_in(folder / fingerprint_file) == point.fingerprint + build_,
-                    .job = job_in(folder)};
+  FolderState progress{.current = first_word_in(folder / fingerprint_file) == point.fingerprint + build_,
+                       .job = job_in(folder)};
   if (int status = 0; std::ifstream{folder / exit_file} >> status) progress.exit_status = status;
   return progress;
 }
 
-std::vector<Job> Workspace::all_jobs() const {
-  std::vector<Job> jobs;
+std::vector<SlurmTask> Workspace::all_jobs() const {
+  std::vector<SlurmTask> jobs;
   std::error_code ignored;
   for (const fs::directory_entry& benchmark : fs::directory_iterator(folder_, ignored)) {
     for (const fs::directory_entry& point : fs::directory_iterator(benchmark, ignored)) {
-      if (Job job = job_in(point); !job.id.empty()) jobs.push_back(std::move(job));
+      if (SlurmTask job = job_in(point); !job.id.empty()) jobs.push_back(std::move(job));
     }
   }
   return jobs;
@@ -273,7 +273,7 @@ void Workspace::record_exit(const Point& point, int status) const {
   write_new_file(folder_of(point) / exit_file, std::to_string(status));
 }
 
-void Workspace::record_job(const Point& point, const Job& job) const {
+void Workspace::record_job(const Point& point, const SlurmTask& job) const {
   write_new_file(folder_of(point) / job_file, job.id + ' ' + job.cluster);
 }
 

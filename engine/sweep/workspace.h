@@ -9,17 +9,17 @@
 namespace warpsight::sweep {
 
 /// A task of one of Slurm's arrays.
-struct Job {
+struct SlurmTask {
   std::string id;       ///< "7_0"; empty for none.
   std::string cluster;  ///< Empty for the local one.
   unsigned user = 0;
 };
 
 /// What a point's folder says of it.
-struct Progress {
+struct FolderState {
   bool current = false;            ///< It was set up for the point as it is now, by this build.
   std::optional<int> exit_status;  ///< Once its run has ended.
-  Job job;
+  SlurmTask job;
 };
 
 /// A sweep's output folder. Only one process at a time may have it.
@@ -44,16 +44,16 @@ class Workspace {
   /// For what belongs to no one point.
   Path own_folder() const { return folder_ / ".warpsight"; }
 
-  Progress progress(const Point& point) const;
+  FolderState progress(const Point& point) const;
 
   /// Those of every point that has a folder, also if it has left the sweep file.
-  std::vector<Job> all_jobs() const;
+  std::vector<SlurmTask> all_jobs() const;
 
   /// Empties the point's folder, and writes the script that runs it. A task of Slurm's runs it only with this `ticket`.
   void set_up(const Point& point, const std::string& ticket = "");
   /// Also tidies up after the run.
   void record_exit(const Point& point, int status) const;
-  void record_job(const Point& point, const Job& job) const;
+  void record_job(const Point& point, const SlurmTask& job) const;
 
   /// The copies of other builds, which queued jobs may still need.
   std::vector<Path> old_builds() const;

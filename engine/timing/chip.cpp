@@ -128,7 +128,7 @@ void Gpu::Chip::end_copies(Ended& ended) {
     count_copy(transfer, now_);
     const Copy& copy = transfer.copy;
     if (copy.direction != Copy::Direction::ToHost && !options_.cold_caches) {
-      const Bytes tail = std::min(copy.bytes, config_.l2.size);
+      const Bytes tail = std::min<Bytes>(copy.bytes, config_.l2.size);
       copied_.push_back({copy.destination + copy.bytes - tail, tail});
       const PageTable::Region last = pages_.region_of(line_of(copy.destination + std::max<Bytes>(copy.bytes, 1) - 1));
       for (auto region = pages_.region_of(line_of(copy.destination)); region <= last; ++region)
@@ -148,8 +148,8 @@ void Gpu::Chip::warm_copied() {
 }
 
 KernelEnd Gpu::Chip::report(const ChipLaunch& launch) const {
-  return {launch.id, std::min(launch.first_block, now_), launch.slot == 0 ? 0 : sms_.active_cycles(launch.slot, now_),
-          launch.occupancy.carveout};
+  return {launch.id, Moment{std::min(launch.first_block, now_)},
+          launch.slot == 0 ? 0 : sms_.active_cycles(launch.slot, now_), ByteCount{launch.occupancy.carveout}};
 }
 
 std::vector<KernelProgress> Gpu::Chip::progress() const {
@@ -181,13 +181,13 @@ void Gpu::set_sink(SampleSink& sink) { chip_->sink_ = &sink; }
 void Gpu::launch(KernelLaunch launch) { chip_->launch(std::move(launch)); }
 void Gpu::copy(const Copy& copy) { chip_->copy(copy); }
 void Gpu::forget(const isa::Program& program) { chip_->programs_.erase(&program); }
-void Gpu::map_buffer(BufferId id, Address address, Bytes bytes) { chip_->buffers_.add(id, address, bytes); }
-Ended Gpu::run(Cycle limit) { return chip_->run(limit); }
+void Gpu::map_buffer(BufferId id, DeviceAddress address, ByteCount bytes) { chip_->buffers_.add(id, address, bytes); }
+Ended Gpu::run(Moment limit) { return chip_->run(limit); }
 void Gpu::flush_sample() { chip_->flush_sample(); }
 log::Snapshot Gpu::snapshot() const { return chip_->snapshot(); }
-Cycle Gpu::now() const { return chip_->now_; }
+Moment Gpu::now() const { return Moment{chip_->now_}; }
 std::vector<KernelProgress> Gpu::progress() const { return chip_->progress(); }
-void Gpu::set_detail(Cycle from, Cycle to) { chip_->sms_.record_detail(from, to); }
+void Gpu::set_detail(Moment from, Moment to) { chip_->sms_.record_detail(from, to); }
 std::uint64_t Gpu::warp_instructions() const { return chip_->sms_.issued(); }
 
 }  // namespace warpsight::timing

@@ -145,12 +145,12 @@ void Gpu::Chip::count_copy(CopyEngines::Transfer& transfer, Cycle now) {
   if (bytes == 0 || sink_ == nullptr) return;
   record_sample();
   tally_.add(copy_metrics_.bytes, copy_slot, bytes);
-  sampler_.collect(copy_slot, log::none, transfer.copy.stream);
+  sampler_.collect(copy_slot, KernelId{log::none}, transfer.copy.stream);
 }
 
 void Gpu::Chip::collect_counts() {
   for (const auto& launch : admitted_) sampler_.collect(launch->slot, launch->id, launch->stream);
-  if (metrics_.has_policy_counters()) sampler_.collect(copy_slot, log::none, 0);
+  if (metrics_.has_policy_counters()) sampler_.collect(copy_slot, KernelId{log::none}, StreamId{0});
 }
 
 void Gpu::Chip::emit_sample(Cycle end) {

@@ -26,36 +26,39 @@ class SampleSink {
 };
 
 struct KernelLaunch {
-  KernelId id = 0;
-  StreamId stream = 0;
+  KernelId id{};
+  StreamId stream{};
   int priority = 0;          ///< Lower goes first, as in CUDA.
   bool from_device = false;  ///< A child launch, which has its own latency.
   std::shared_ptr<isa::Grid> grid;
   std::string name;  ///< For policies.
 };
 
+/// The caller's number for a copy.
+enum CopyId : std::uint64_t {};
+
 /// Only the time and the effect on L2: the caller moves the data.
 struct Copy {
   enum class Direction : std::uint8_t { ToDevice, ToHost, WithinDevice, Fill };
 
-  std::uint64_t id = 0;
-  StreamId stream = 0;
+  CopyId id{};
+  StreamId stream{};
   Direction direction = Direction::ToDevice;
-  Address destination = 0;
-  Bytes bytes = 0;
+  DeviceAddress destination{};
+  ByteCount bytes{};
 };
 
 struct KernelEnd {
-  KernelId id = 0;
-  Cycle first_block_cycle = 0;  ///< Before it lies the launch latency.
-  Cycle active_cycles = 0;      ///< Of the SM that held its blocks for longest.
-  Bytes shared_carveout_bytes = 0;
+  KernelId id{};
+  Moment first_block_cycle{};  ///< Before it lies the launch latency.
+  Cycle active_cycles = 0;     ///< Of the SM that held its blocks for longest.
+  ByteCount shared_carveout_bytes{};
 };
 
 /// What ended at Gpu::now().
 struct Ended {
   std::vector<KernelEnd> kernels;
-  std::vector<std::uint64_t> copies;
+  std::vector<CopyId> copies;
   bool needs_attention = false;  ///< From isa::Environment.
 };
 
@@ -88,21 +91,21 @@ class Gpu {
   void forget(const isa::Program& program);
 
   /// Traffic to these addresses is credited to `id` from now on, in place of any buffer that overlapped them.
-  void map_buffer(BufferId id, Address address, Bytes bytes);
+  void map_buffer(BufferId id, DeviceAddress address, ByteCount bytes);
 
   /// Advances until something ends or needs attention, or to `limit`. Where it stops changes no result.
-  /// With nothing in flight, it returns at once if `limit` is `never`.
-  Ended run(Cycle limit);
+  /// With nothing in flight, it returns at once if `limit` is `end_of_time`.
+  Ended run(Moment limit);
 
   /// Ends the current sample here, if any time has passed in it. Call it last of all, and on a pause.
   void flush_sample();
 
   /// Samples also get every instruction that issues from `from` to before `to`, with its memory requests.
-  void set_detail(Cycle from, Cycle to);
+  void set_detail(Moment from, Moment to);
   /// Each resident warp, and the fill of the queues.
   log::Snapshot snapshot() const;
 
-  Cycle now() const;
+  Moment now() const;
   std::uint64_t warp_instructions() const;
   std::vector<KernelProgress> progress() const;
 

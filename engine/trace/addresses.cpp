@@ -30,7 +30,8 @@ isa::Space generic_space(Address address, const Header& header) {
 
 }  // namespace
 
-void read_access(Fields& fields, LaneMask lanes, const Decoding& decoding, const Header& header, isa::Access& access) {
+void read_access(Fields& fields, LaneMask lanes, const DecodedLine& decoding, const Header& header,
+                 isa::Access& access) {
   read_lane_addresses(fields, lanes, access.addresses);
   access.lanes = lanes & decoding.addressing;
   access.bytes = decoding.bytes;
@@ -53,7 +54,7 @@ void read_access(Fields& fields, LaneMask lanes, const Decoding& decoding, const
   });
 }
 
-std::vector<isa::BulkRange> read_bulk_ranges(Fields& fields, const Decoding& decoding) {
+std::vector<isa::BulkRange> read_bulk_ranges(Fields& fields, const DecodedLine& decoding) {
   constexpr std::uint64_t listed = 3, stepped = 4;
   constexpr const char* a_mode = "an address mode of 3 or 4";
   fields.hex("the address of a copy's barrier");

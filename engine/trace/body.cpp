@@ -33,10 +33,10 @@ class SeenBlocks {
 
 class BodyReader {
  public:
-  struct GivenUp {};
+  struct ReadingStopped {};
 
-  BodyReader(LineReader& lines, const Header& header, const config::GpuConfig& gpu, Code& code, Recording& recording,
-             const KeepReading& keep_reading)
+  BodyReader(LineReader& lines, const Header& header, const config::GpuConfig& gpu, TracedCode& code,
+             Recording& recording, const KeepReading& keep_reading)
       : lines_(lines), header_(header), gpu_(gpu), code_(code), recording_(recording), keep_reading_(keep_reading) {}
 
   void read() {
@@ -63,7 +63,7 @@ class BodyReader {
  private:
   /// What is carried from one instruction of a warp to the next.
   struct WarpState {
-    Code::Entry* entry = nullptr;
+    TracedCode::Entry* entry = nullptr;
     StepHead head;
     LaneMask at_barrier = 0;
   };
@@ -135,13 +135,14 @@ class BodyReader {
                                   line ? "" : "the file is truncated: ", done, count));
       }
       read_instruction({*line, lines_.where()}, warp);
-      if (++instructions_ % instructions_between_checks == 0 && keep_reading_ && !keep_reading_()) throw GivenUp{};
+      if (++instructions_ % instructions_between_checks == 0 && keep_reading_ && !keep_reading_())
+        throw ReadingStopped{};
     }
     return {begin, recording_.steps.size()};
   }
 
   void read_instruction(Fields fields, WarpState& warp) {
-    using Role = Decoding::Role;
+    using Role = DecodedLine::Role;
     constexpr std::uint32_t most = 0xffffffff;
     const auto source_line = header_.has_line_numbers ? fields.decimal("a line number", most) : 0;
     const auto pc = static_cast<std::uint32_t>(fields.hex("a PC of 32 bits in hex", most));
@@ -151,33 +152,35 @@ class BodyReader {
     warp.entry = &code_.take(fields, pc, warp.entry, header_, gpu_);
     warp.entry->source_line = static_cast<std::uint32_t>(source_line);
 
-    const Decoding& decoding = warp.entry->decoding;
+    const DecodedLine& decoding = warp.entry->decoding;
     StepHead head{warp.entry->number, lanes};
     std::vector<isa::BulkRange> ranges;
     if (decoding.role == Role::Access || decoding.role == Role::IgnoredAddresses) {
       read_access(fields, lanes, decoding, header_, access_);
-      if (decoding.role == Role::Access && access_.lanes != 0) head.payload = Payload::Access;
+      if (decoding.role == Role::Access && access_.lanes != 0) head.payload = StepPayload::Access;
     } else if (decoding.role == Role::Bulk) {
       ranges = read_bulk_ranges(fields, decoding);
-      if (lanes != 0 && !ranges.empty()) head.payload = decoding.bulk_writes ? Payload::BulkWrite : Payload::BulkRead;
+      if (lanes != 0 && !ranges.empty())
+        head.payload = decoding.bulk_writes ? StepPayload::BulkWrite : StepPayload::BulkRead;
     } else if (decoding.role != Role::Plain && lanes != 0) {
       // The paths of a diverged warp reach a barrier one by one, and the warp counts once.
       const bool another_path = warp.at_barrier != 0 && (warp.at_barrier & lanes) == 0;
       warp.at_barrier = another_path ? warp.at_barrier | lanes : lanes;
-      if (!another_path) head.payload = decoding.role == Role::Barrier ? Payload::Barrier : Payload::Arrival;
+      if (!another_path) head.payload = decoding.role == Role::Barrier ? StepPayload::Barrier : StepPayload::Arrival;
     }
     if (header_.version >= 5 || !fields.empty()) fields.signed_decimal("an immediate in decimal");
 
     put_head(recording_.steps, head, warp.head);
     warp.head = head;
-    if (head.payload == Payload::Access) put_access(recording_.steps, access_);
-    if (head.payload == Payload::BulkRead || head.payload == Payload::BulkWrite) put_ranges(recording_.steps, ranges);
+    if (head.payload == StepPayload::Access) put_access(recording_.steps, access_);
+    if (head.payload == StepPayload::BulkRead || head.payload == StepPayload::BulkWrite)
+      put_ranges(recording_.steps, ranges);
   }
 
   LineReader& lines_;
   const Header& header_;
   const config::GpuConfig& gpu_;
-  Code& code_;
+  TracedCode& code_;
   Recording& recording_;
   const KeepReading& keep_reading_;
   SeenBlocks blocks_;
@@ -187,12 +190,12 @@ class BodyReader {
 
 }  // namespace
 
-bool read_body(LineReader& lines, const Header& header, const config::GpuConfig& gpu, Code& code, Recording& recording,
-               const KeepReading& keep_reading) {
+bool read_body(LineReader& lines, const Header& header, const config::GpuConfig& gpu, TracedCode& code,
+               Recording& recording, const KeepReading& keep_reading) {
   try {
     BodyReader{lines, header, gpu, code, recording, keep_reading}.read();
     return true;
-  } catch (const BodyReader::GivenUp&) {
+  } catch (const BodyReader::ReadingStopped&) {
     return false;
   }
 }

@@ -11,7 +11,7 @@ namespace warpsight::trace {
 using KeepReading = std::function<bool()>;
 
 /// Checks and records everything after a kernel file's header. Returns false if it was given up. Throws InputError.
-bool read_body(LineReader& lines, const Header& header, const config::GpuConfig& gpu, Code& code, Recording& recording,
-               const KeepReading& keep_reading);
+bool read_body(LineReader& lines, const Header& header, const config::GpuConfig& gpu, TracedCode& code,
+               Recording& recording, const KeepReading& keep_reading);
 
 }  // namespace warpsight::trace

@@ -50,8 +50,8 @@ void renumber_registers(isa::Program& program) {
 
 }  // namespace
 
-Code::Entry& Code::take(Fields& fields, std::uint32_t pc, Entry* previous, const Header& header,
-                        const config::GpuConfig& gpu) {
+TracedCode::Entry& TracedCode::take(Fields& fields, std::uint32_t pc, Entry* previous, const Header& header,
+                                    const config::GpuConfig& gpu) {
   const std::string_view rest = fields.rest();
   // How many groups a DEPBAR leaves open is its immediate, which the timing model wants with the instruction.
   const auto open_groups = [&](std::size_t length) {
@@ -80,7 +80,7 @@ Code::Entry& Code::take(Fields& fields, std::uint32_t pc, Entry* previous, const
     return found(*known->second);
   }
 
-  Decoding decoding = decode(fields, header.version, gpu);
+  DecodedLine decoding = decode(fields, header.version, gpu);
   std::string_view text = rest.substr(0, rest.size() - fields.rest().size());
   text = text.substr(0, text.find_last_not_of(" \t") + 1);
   if (text.size() > longest_kept_text) fields.refuse("an instruction of at most 1,024 characters", text);
@@ -97,13 +97,13 @@ Code::Entry& Code::take(Fields& fields, std::uint32_t pc, Entry* previous, const
   return found(entries_.back());
 }
 
-const Layout& Code::layout(unsigned architecture) {
+const OrderedCode& TracedCode::layout(unsigned architecture) {
   if (!layouts_.empty() && layouts_.back().index_of.size() == entries_.size()) return layouts_.back();
   std::vector<const Entry*> sorted;
   for (const Entry& entry : entries_) sorted.push_back(&entry);
   std::ranges::sort(sorted, {}, [](const Entry* entry) { return std::tuple{entry->layer, entry->pc}; });
 
-  Layout& layout = layouts_.emplace_back();
+  OrderedCode& layout = layouts_.emplace_back();
   layout.program.code_address = address_;
   layout.index_of.resize(entries_.size());
   layout.info.files = {layouts_.size() == 1 ? title_ + ".sass" : fmt::format("{}.{}.sass", title_, layouts_.size()),
@@ -135,7 +135,7 @@ const Layout& Code::layout(unsigned architecture) {
   return layout;
 }
 
-Code& CodeLibrary::of(const Header& header, std::string_view short_name) {
+TracedCode& CodeLibrary::of(const Header& header, std::string_view short_name) {
   // Generated kernels often share a name, but seldom their registers too.
   const std::string key =
       fmt::format("{} {} {} {}", header.version, header.architecture, header.shape.registers, header.name);

@@ -11,7 +11,7 @@ namespace {
 
 using isa::Kind;
 using isa::Space;
-using Role = Decoding::Role;
+using Role = DecodedLine::Role;
 
 constexpr unsigned most_operands = 16, longest_opcode = 200, widest_traced = 256;
 
@@ -96,7 +96,7 @@ Kind kind_of_access(const Opcode& opcode, bool has_result) {
   return has_result ? Kind::Load : Kind::Store;
 }
 
-void classify_access(const Opcode& opcode, bool has_result, Decoding& decoding) {
+void classify_access(const Opcode& opcode, bool has_result, DecodedLine& decoding) {
   const bool prefetches = opcode.has({"PF1", "PF2"});
   if (opcode.is({"QSPC", "CCTLL", "UTMACCTL"}) || (opcode.stem == "CCTL" && !prefetches)) {
     decoding.role = Role::IgnoredAddresses;
@@ -116,7 +116,7 @@ void classify_access(const Opcode& opcode, bool has_result, Decoding& decoding) 
   if (opcode.is({"LDSM", "STSM"})) decoding.addressing = all_lanes >> (warp_size - 8 * matrices_moved(opcode));
 }
 
-void classify_bulk_copy(const Opcode& opcode, Decoding& decoding) {
+void classify_bulk_copy(const Opcode& opcode, DecodedLine& decoding) {
   // UBLKCP names the destination's space first.
   const bool to_global = !opcode.modifiers.empty() && opcode.modifiers.front() == "G";
   decoding.role = Role::Bulk;
@@ -125,7 +125,7 @@ void classify_bulk_copy(const Opcode& opcode, Decoding& decoding) {
   decoding.instruction.space = Space::Global;
 }
 
-void classify_other(const Opcode& opcode, Decoding& decoding) {
+void classify_other(const Opcode& opcode, DecodedLine& decoding) {
   isa::Instruction& instruction = decoding.instruction;
   if (opcode.is({"BRA", "BRX", "BRXU", "JMP", "JMX", "JMXU", "CALL", "CAL", "JCAL", "RET", "EXIT", "KILL", "BSYNC",
                  "SYNC", "BREAK", "BRK", "CONT", "WARPSYNC"})) {
@@ -157,8 +157,8 @@ bool result_is_listed_as_source(const Opcode& opcode, std::size_t sources) {
 
 }  // namespace
 
-Decoding decode(Fields& fields, unsigned version, const config::GpuConfig& gpu) {
-  Decoding decoding;
+DecodedLine decode(Fields& fields, unsigned version, const config::GpuConfig& gpu) {
+  DecodedLine decoding;
   isa::Instruction& instruction = decoding.instruction;
   std::vector<TracedRegister> results = read_registers(fields, "the number of results");
   instruction.opcode = read_opcode(fields);

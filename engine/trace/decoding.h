@@ -12,7 +12,7 @@ namespace warpsight::trace {
 inline constexpr unsigned names_in_file = 256, register_names = 4 * names_in_file;
 
 /// The part of an instruction line that is the same each time that it runs, and what follows from it.
-struct Decoding {
+struct DecodedLine {
   /// What the rest of the line holds, and what is done with it.
   enum class Role : std::uint8_t { Plain, Access, IgnoredAddresses, Bulk, Barrier, Arrival };
 
@@ -25,6 +25,6 @@ struct Decoding {
 };
 
 /// Reads from NDST through WIDTH. Throws InputError, also if no unit of `gpu` takes the opcode.
-Decoding decode(Fields& fields, unsigned version, const config::GpuConfig& gpu);
+DecodedLine decode(Fields& fields, unsigned version, const config::GpuConfig& gpu);
 
 }  // namespace warpsight::trace

@@ -20,7 +20,7 @@ StepHead get_head(SpoolReader& reader, const StepHead& previous) {
   const std::uint64_t packed = reader.get();
   return {static_cast<std::uint32_t>(packed >> (payload_bits + 1)),
           (packed & 1) != 0 ? static_cast<LaneMask>(reader.get()) : previous.lanes,
-          static_cast<Payload>(packed >> 1 & ((1U << payload_bits) - 1))};
+          static_cast<StepPayload>(packed >> 1 & ((1U << payload_bits) - 1))};
 }
 
 void put_access(Spool& spool, const isa::Access& access) {

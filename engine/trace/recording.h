@@ -16,12 +16,12 @@ struct Recording {
   std::uint64_t blocks = 0;  ///< How many the file has. Those that it leaves out have no instructions.
 };
 
-enum class Payload : std::uint8_t { None, Access, BulkRead, BulkWrite, Barrier, Arrival };
+enum class StepPayload : std::uint8_t { None, Access, BulkRead, BulkWrite, Barrier, Arrival };
 
 struct StepHead {
-  std::uint32_t entry = 0;  ///< A Code::Entry's number.
+  std::uint32_t entry = 0;  ///< A TracedCode::Entry's number.
   LaneMask lanes = all_lanes;
-  Payload payload = Payload::None;
+  StepPayload payload = StepPayload::None;
 };
 
 /// `previous` is the warp's last head, or a fresh one.

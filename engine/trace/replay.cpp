@@ -26,13 +26,13 @@ class Replay::Block final : public isa::Block {
 
   void issue(unsigned number, Cycle /*now*/, isa::Step& step) override {
     Warp& warp = warps_[number];
-    const Payload payload = warp.head.payload;
-    const bool arrives = payload == Payload::Barrier || payload == Payload::Arrival;
-    if (payload == Payload::Access) get_access(warp.reader, step.access);
-    if (payload == Payload::BulkRead || payload == Payload::BulkWrite) {
+    const StepPayload payload = warp.head.payload;
+    const bool arrives = payload == StepPayload::Barrier || payload == StepPayload::Arrival;
+    if (payload == StepPayload::Access) get_access(warp.reader, step.access);
+    if (payload == StepPayload::BulkRead || payload == StepPayload::BulkWrite) {
       get_ranges(warp.reader, ranges_);
       step.bulk = ranges_;
-      step.bulk_writes = payload == Payload::BulkWrite;
+      step.bulk_writes = payload == StepPayload::BulkWrite;
     }
     warp.arrivals += arrives ? 1 : 0;
 
@@ -45,7 +45,7 @@ class Replay::Block final : public isa::Block {
     }
     step.next = position(number);
     if (!arrives) return;
-    if (payload == Payload::Barrier) waiting_ |= self;
+    if (payload == StepPayload::Barrier) waiting_ |= self;
     step.woken = release() & ~self;
     if ((waiting_ & self) != 0) step.outcome = isa::Outcome::Waits;
   }
@@ -96,7 +96,7 @@ Replay::Replay(std::string path, const config::GpuConfig& gpu) : path_(std::move
 
 Replay::~Replay() = default;
 
-const Layout* Replay::load(Code& code, const KeepReading& keep_reading) {
+const OrderedCode* Replay::load(TracedCode& code, const KeepReading& keep_reading) {
   LineReader lines{path_};
   header_ = read_header(lines, gpu_);
   if (!read_body(lines, header_, gpu_, code, recording_, keep_reading)) return nullptr;

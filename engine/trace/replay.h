@@ -15,7 +15,7 @@ class Replay final : public isa::Grid {
   const Header& header() const { return header_; }
 
   /// Reads the rest, after which the grid can be launched. Null if that was given up. Throws InputError.
-  const Layout* load(Code& code, const KeepReading& keep_reading = {});
+  const OrderedCode* load(TracedCode& code, const KeepReading& keep_reading = {});
 
   const std::string& path() const { return path_; }
   /// Once it is loaded: the blocks of the grid that the file lacks. Accel-Sim leaves out those that recorded nothing.
@@ -35,7 +35,7 @@ class Replay final : public isa::Grid {
   const config::GpuConfig& gpu_;
   Header header_;
   Recording recording_;
-  const Layout* layout_ = nullptr;
+  const OrderedCode* layout_ = nullptr;
   std::vector<std::vector<std::unique_ptr<Block>>> resident_;  ///< By SM, so that host threads share nothing.
 };
 

@@ -22,7 +22,7 @@ class Partition final : public Placement {
 
   /// Streams take turns, so that none waits for another's blocks to be handed out.
   std::size_t next_launch(const SmRoom& /*sms*/, std::span<const LaunchState* const> ready) override {
-    const auto turns_away = [&](const LaunchState* launch) { return StreamId{launch->stream - last_stream_ - 1}; };
+    const auto turns_away = [&](const LaunchState* launch) { return launch->stream - last_stream_ - 1; };
     return static_cast<std::size_t>(std::ranges::min_element(ready, {}, turns_away) - ready.begin());
   }
 
@@ -48,7 +48,7 @@ class Partition final : public Placement {
 
  private:
   unsigned least_shares_, gpcs_;
-  StreamId last_stream_ = 0;
+  StreamId last_stream_{};
 };
 
 const Registration<Placement, Partition> partition{"partition", "An equal share of the SMs for each stream"};

@@ -1,15 +1,19 @@
 #include <gtest/gtest.h>
 
-#include "engine/device/kernel_code.h"
-#include "engine/device/parameter_names.h"
+#include "engine/device/kernel_selection.h"
 #include "engine/device/schedule.h"
-#include "engine/device/selection.h"
+#include "engine/system/code/kernel_code.h"
+#include "engine/system/code/parameter_names.h"
 
 namespace warpsight::device {
 namespace {
 
+using sys::KernelCode;
+using sys::ParameterNames;
 using Ids = std::vector<OperationId>;
 using Names = std::vector<std::string>;
+
+constexpr StreamId default_stream{0};
 
 Ids take_all_ready(Schedule& schedule) {
   Ids ready;
@@ -19,7 +23,7 @@ Ids take_all_ready(Schedule& schedule) {
 
 TEST(Schedule, AStreamRunsInOrderAndStreamsRunTogether) {
   Schedule schedule;
-  const StreamId one = schedule.create_stream(0, 0), other = schedule.create_stream(0, 0);
+  const StreamId one = schedule.create_stream(0, default_stream), other = schedule.create_stream(0, default_stream);
   const OperationId first = schedule.add({one}), second = schedule.add({one}), beside = schedule.add({other});
   EXPECT_EQ(take_all_ready(schedule), (Ids{first, beside}));
   schedule.finish(first);
@@ -28,8 +32,8 @@ TEST(Schedule, AStreamRunsInOrderAndStreamsRunTogether) {
 
 TEST(Schedule, TheDefaultStreamTakesTurnsWithBlockingStreamsOnly) {
   Schedule schedule;
-  const StreamId blocking = schedule.create_stream(0, 0), apart = schedule.create_stream();
-  const OperationId before = schedule.add({blocking}), in_default = schedule.add({0});
+  const StreamId blocking = schedule.create_stream(0, default_stream), apart = schedule.create_stream();
+  const OperationId before = schedule.add({blocking}), in_default = schedule.add({default_stream});
   const OperationId after = schedule.add({blocking}), free = schedule.add({apart});
   EXPECT_EQ(take_all_ready(schedule), (Ids{before, free}));
   schedule.finish(before);
@@ -40,21 +44,27 @@ TEST(Schedule, TheDefaultStreamTakesTurnsWithBlockingStreamsOnly) {
 
 TEST(Schedule, AGraphNodeWaitsForItsDependenciesAlone) {
   Schedule schedule;
-  const OperationId in_stream = schedule.add({}), root = schedule.add({0, false});
-  const OperationId joined = schedule.add({0, false, {root, root, 0}});
+  const OperationId in_stream = schedule.add({}), root = schedule.add({default_stream, false});
+  const OperationId joined = schedule.add({default_stream, false, {root, root, no_operation}});
   EXPECT_EQ(take_all_ready(schedule), (Ids{in_stream, root}));
   schedule.finish(root);
   EXPECT_EQ(take_all_ready(schedule), Ids{joined});
 }
 
-TEST(Selection, MatchesIdsRangesAndEveryFormOfAName) {
+TEST(Schedule, FinishingAnOperationBeforeItsTurnIsABug) {
+  Schedule schedule;
+  schedule.add({});
+  EXPECT_THROW(schedule.finish(schedule.add({})), std::logic_error);
+}
+
+TEST(KernelSelection, MatchesIdsRangesAndEveryFormOfAName) {
   const KernelCode gemm{"_ZN2ns4gemmIfLi16EEEvPT_", demangle("_ZN2ns4gemmIfLi16EEEvPT_")};
   for (const char* list :
        {"4", "0,3-5", "2-", "gemm", "ns::gemm", "1, ns::gemm<float, 16>", "_ZN2ns4gemmIfLi16EEEvPT_"}) {
-    EXPECT_TRUE(Selection{list}.includes(4, gemm)) << list;
+    EXPECT_TRUE(KernelSelection{list}.includes(KernelId{4}, gemm)) << list;
   }
   for (const char* list : {"5-", "0-3", "gem", "ns::gemm<float, 32>"})
-    EXPECT_FALSE(Selection{list}.includes(4, gemm)) << list;
+    EXPECT_FALSE(KernelSelection{list}.includes(KernelId{4}, gemm)) << list;
 }
 
 TEST(KernelCode, APlainNameIsNotTakenForAMangledType) { EXPECT_EQ(demangle("f"), "f"); }

@@ -42,7 +42,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       for (trace::CommandList list{path}; list.next();) continue;
       return 0;
     }
-    trace::Code code{"kernel", 0};
+    trace::TracedCode code{"kernel", 0};
     trace::Replay replay{path, gpu};
     replay.load(code);
     for (std::uint64_t block = 0; block < replay.shape().grid.volume(); ++block) testing::replay_block(replay, block);

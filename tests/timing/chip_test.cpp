@@ -18,7 +18,7 @@ Script sleeping(std::uint32_t cycles, std::uint32_t blocks = 1, std::uint32_t wa
   return script;
 }
 
-Cycle first_start(const Rig& rig, KernelId kernel) {
+Cycle first_start(const Rig& rig, std::uint32_t kernel) {
   Cycle first = never;
   for (const log::BlockRecord& block : rig.blocks)
     first = std::min(first, block.kernel == kernel ? block.start_cycle : never);
@@ -90,7 +90,7 @@ TEST(Streams, AMoreUrgentKernelGetsThePlacesThatComeFree) {
   for (const int priority : {0, -1}) {
     Rig rig({"sm.count=1"});
     rig.launch(sleeping(1000, 8, 32));
-    rig.gpu.run(500);
+    rig.gpu.run(Moment{500});
     Script late = sleeping(1000, 1, 32);
     late.priority = priority;
     rig.launch(late);
@@ -101,8 +101,8 @@ TEST(Streams, AMoreUrgentKernelGetsThePlacesThatComeFree) {
 
 TEST(Copies, TakeLatencyAndBandwidthAndLeaveTheirDataInL2) {
   Rig rig({"clock.core_mhz=1000", "copy.host_gb_per_second=10", "copy.latency=500", "l2.partitions=1"});
-  rig.gpu.copy({.id = 3, .stream = 2, .direction = Direction::ToDevice, .destination = data, .bytes = 1'000'000});
-  EXPECT_EQ(rig.gpu.run(never).copies, std::vector<std::uint64_t>{3});
+  rig.gpu.copy({timing::CopyId{3}, StreamId{2}, Direction::ToDevice, DeviceAddress{data}, ByteCount{1'000'000}});
+  EXPECT_EQ(rig.gpu.run(end_of_time).copies, std::vector{timing::CopyId{3}});
   EXPECT_EQ(rig.gpu.now(), 500 + 100'000);
   rig.run(Script{}.load(1, strided(data)));
   EXPECT_EQ(rig.by_stream[2]["copy.bytes"], 1'000'000);
@@ -131,8 +131,8 @@ TEST(Samples, AnIdleStretchIsOneAndTheRestEndAtMultiplesOfTheInterval) {
 TEST(Snapshot, NamesTheLoadThatAWarpWaitsFor) {
   Rig rig;
   rig.launch(Script{}.compute("NOP").load(1, strided(data)).use(1));
-  while (rig.gpu.warp_instructions() < 2) rig.gpu.run(rig.gpu.now() + 50);
-  rig.gpu.run(rig.gpu.now() + 50);
+  while (rig.gpu.warp_instructions() < 2) rig.gpu.run(Moment{rig.gpu.now() + 50});
+  rig.gpu.run(Moment{rig.gpu.now() + 50});
   const log::Snapshot snapshot = rig.gpu.snapshot();
   ASSERT_EQ(snapshot.warps.size(), 1);
   EXPECT_EQ(snapshot.warps[0].instruction, 2);
@@ -154,12 +154,12 @@ TEST(Detail, FollowsARequestThroughEachStage) {
 
 TEST(Buffers, ANewOneTakesOverWhatItOverlaps) {
   timing::BufferMap buffers;
-  buffers.add(0, 0, 1280);
-  buffers.add(1, 256, 256);
-  buffers.add(2, 1152, 256);
-  std::vector<BufferId> owners;
+  buffers.add(BufferId{0}, 0, 1280);
+  buffers.add(BufferId{1}, 256, 256);
+  buffers.add(BufferId{2}, 1152, 256);
+  std::vector<std::uint32_t> owners;
   for (unsigned line = 0; line < 12; ++line) owners.push_back(buffers.find(line).id);
-  EXPECT_EQ(owners, (std::vector<BufferId>{0, 0, 1, 1, 0, 0, 0, 0, 0, 2, 2, no_buffer}));
+  EXPECT_EQ(owners, (std::vector<std::uint32_t>{0, 0, 1, 1, 0, 0, 0, 0, 0, 2, 2, no_buffer}));
 }
 
 TEST(Divisor, IsExactAtTheEndsOfItsRange) {

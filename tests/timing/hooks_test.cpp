@@ -118,7 +118,7 @@ class Hooks : public ::testing::Test {
     return script;
   }
 
-  static Script grid_of(std::uint32_t blocks, StreamId stream) {
+  static Script grid_of(std::uint32_t blocks, std::uint32_t stream) {
     Script script = loads_of({0});
     script.blocks = blocks;
     script.stream = stream;
@@ -208,7 +208,7 @@ TEST_F(Hooks, PlacementMasksSmsAndSetsQuotasByStream) {
 TEST_F(Hooks, PlacementChoosesWhichLaunchGoesNext) {
   probe.next_launch = [](std::span<const LaunchState* const> ready) { return ready.size() - 1; };
   Rig rig({"sm.count=1", "sm.max_blocks=1", "launch.placement=probe"});
-  for (StreamId stream = 0; stream < 3; ++stream) rig.launch(grid_of(1, stream));
+  for (std::uint32_t stream = 0; stream < 3; ++stream) rig.launch(grid_of(1, stream));
   rig.finish();
   EXPECT_LT(rig.end_cycles[2], rig.end_cycles[1]);
   EXPECT_LT(rig.end_cycles[1], rig.end_cycles[0]);

@@ -82,8 +82,8 @@ TEST(Translation, OnlyTheChipsFirstAccessToARegionWaitsForAWalk) {
 TEST(Translation, ACopyWalksForTheKernelsUnlessCachesAreCold) {
   for (const bool cold : {false, true}) {
     Rig rig({"tlb.walk_latency=900"}, {.cold_caches = cold});
-    rig.gpu.copy({.destination = data, .bytes = 128});
-    rig.gpu.run(never);
+    rig.gpu.copy({.destination = DeviceAddress{data}, .bytes = ByteCount{128}});
+    rig.gpu.run(end_of_time);
     rig.run(Script{}.load(1, strided(data)).use(1));
     EXPECT_EQ(rig.total("xbar.translation_cycles"), cold ? 900 : 0);
   }

@@ -251,7 +251,7 @@ TEST(L2, AnIncompleteSectorIsReadBeforeItIsWrittenBack) {
   script.store(strided(data, 0)).store(strided(data + 128, 8)).store(strided(data + 132, 8));
   script.load(1, strided(data + 65536, 128)).use(1);
   Rig rig(one_channel({"l2.size=1KiB", "l2.ways=8", "l2.fetch_bytes=32", "l2.fetch_on_write=false"}));
-  rig.gpu.map_buffer(7, data, 1024);
+  rig.gpu.map_buffer(BufferId{7}, DeviceAddress{data}, ByteCount{1024});
   rig.run(script);
   EXPECT_EQ(rig.total("l2.partial_writes"), 1 + 8);
   EXPECT_EQ(rig.total("l2.writeback_sectors"), 9);
@@ -417,7 +417,7 @@ TEST(Dram, WritesWaitForABatchWhileReadsGoOn) {
       script.special("NANOSLEEP", isa::Kind::Sleep).lines.back().bytes = 300;
     }
     rig.run(script.load(1, strided(data + 8192)).use(1));
-    rig.gpu.run(never);
+    rig.gpu.run(end_of_time);
     rig.gpu.flush_sample();
     EXPECT_EQ(rig.total("dram.writes"), 3);
     return rig.total("dram.turnarounds");

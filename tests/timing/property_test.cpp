@@ -87,7 +87,7 @@ std::vector<std::string> random_machine(Dice& dice) {
   return settings;
 }
 
-Script random_kernel(Dice& dice, StreamId stream) {
+Script random_kernel(Dice& dice, std::uint32_t stream) {
   Script script{.blocks = 1 + dice.below(8), .warps = 1 + dice.below(4), .stream = stream};
   for (unsigned count = 4 + dice.below(14); count > 0; --count) {
     const auto name = [&] { return static_cast<isa::Register>(dice.below(6)); };
@@ -129,9 +129,9 @@ Script random_kernel(Dice& dice, StreamId stream) {
 struct Trial {
   Trial(unsigned seed, unsigned threads, Cycles interval, Cycles pause_every = 0)
       : dice(seed), settings(random_machine(dice)), rig(settings, {.threads = threads}, interval) {
-    rig.gpu.set_detail(0, 0);
-    rig.gpu.map_buffer(0, data, 1_MiB);
-    for (StreamId stream = 0; stream < 3; ++stream) {
+    rig.gpu.set_detail({}, {});
+    rig.gpu.map_buffer(BufferId{0}, DeviceAddress{data}, ByteCount{1_MiB});
+    for (std::uint32_t stream = 0; stream < 3; ++stream) {
       const Script script = random_kernel(dice, stream);
       instructions += (script.lines.size() + 1) * script.blocks * script.warps;
       warps.push_back(script.warps);
@@ -139,7 +139,7 @@ struct Trial {
     }
     rig.finish(pause_every);
     // Write-backs and prefetches may outlast their kernel.
-    rig.gpu.run(never);
+    rig.gpu.run(end_of_time);
     rig.gpu.flush_sample();
   }
 
@@ -182,7 +182,7 @@ void expect_conservation(Trial& trial) {
   }
   EXPECT_GE(total("sm.warp_states"), block_cycles);
   EXPECT_LE(total("sm.warp_states"), most_warp_cycles);
-  for (KernelId kernel = 0; kernel < trial.warps.size(); ++kernel) {
+  for (std::uint32_t kernel = 0; kernel < trial.warps.size(); ++kernel) {
     if (trial.warps[kernel] != 1) continue;
     EXPECT_EQ(rig.by_kernel[kernel]["sm.warp_states"], rig.by_kernel[kernel]["lone warp's cycles"]);
   }

@@ -133,7 +133,7 @@ class Rig::Grid final : public isa::Grid {
 Rig::Rig(const std::vector<std::string>& settings, const timing::GpuOptions& options, Cycles interval)
     : config(rig_config(settings)), gpu(config, options, *this), interval_(interval) {
   gpu.set_sink(*this);
-  gpu.set_detail(0, never);
+  gpu.set_detail(Moment{0}, end_of_time);
   for (const log::MetricInfo& metric : gpu.schema().metrics) {
     totals[metric.name] = 0;
     by_unit[metric.name].resize(metric.units);
@@ -150,7 +150,7 @@ Rig::~Rig() = default;
 KernelId Rig::launch(const Script& script) {
   const auto id = static_cast<KernelId>(grids_.size());
   grids_.push_back(std::make_shared<Grid>(script, id));
-  gpu.launch({.id = id, .stream = script.stream, .priority = script.priority, .grid = grids_.back()});
+  gpu.launch({.id = id, .stream = StreamId{script.stream}, .priority = script.priority, .grid = grids_.back()});
   return id;
 }
 
@@ -161,7 +161,7 @@ timing::KernelEnd Rig::finish(Cycles pause_every) {
     if (gpu.now() == deadline) throw std::runtime_error("the GPU is stuck");
     if (pause_every != 0) gpu.flush_sample();
     const Cycle limit = pause_every == 0 ? deadline : std::min(deadline, gpu.now() + pause_every);
-    for (const timing::KernelEnd& kernel : gpu.run(limit).kernels) end_cycles[(last = kernel).id] = gpu.now();
+    for (const timing::KernelEnd& kernel : gpu.run(Moment{limit}).kernels) end_cycles[(last = kernel).id] = gpu.now();
   }
   gpu.flush_sample();
   return last;

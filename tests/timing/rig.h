@@ -53,7 +53,7 @@ struct Script {
   std::vector<Line> lines;
   std::uint32_t blocks = 1, warps = 1, cluster = 1, registers = 32;
   Bytes shared_bytes = 0;
-  StreamId stream = 0;
+  std::uint32_t stream = 0;
   int priority = 0;
 };
 
@@ -79,11 +79,11 @@ class Rig final : timing::SampleSink, isa::Environment {
   const config::GpuConfig config;
   timing::Gpu gpu;
   Counts totals;
-  std::map<KernelId, Counts> by_kernel;
-  std::map<StreamId, Counts> by_stream;
+  std::map<std::uint32_t, Counts> by_kernel;  ///< These three by the plain numbers that samples have.
+  std::map<std::uint32_t, Counts> by_stream;
   std::map<std::uint32_t, Counts> by_instruction, by_buffer;
   std::map<std::string, std::vector<std::uint64_t>> by_unit;
-  std::map<KernelId, Cycle> end_cycles;
+  std::map<std::uint32_t, Cycle> end_cycles;
   std::vector<Cycle> sample_ends;
   std::vector<log::BlockRecord> blocks;
   log::Detail detail;

@@ -21,7 +21,7 @@ const config::GpuConfig& default_gpu() {
   return gpu;
 }
 
-trace::Decoding decoded(const std::string& text) {
+trace::DecodedLine decoded(const std::string& text) {
   const Location where{"line"};
   trace::Fields fields{text, where};
   return trace::decode(fields, 5, default_gpu());
@@ -43,9 +43,9 @@ struct LoadedTrace {
   }
 
   ScratchFolder folder;
-  trace::Code code{"demo", 0};
+  trace::TracedCode code{"demo", 0};
   trace::Replay replay;
-  const trace::Layout* layout;
+  const trace::OrderedCode* layout;
 };
 
 std::string error_in_kernel(const std::string& text) {

@@ -56,12 +56,12 @@ void print_now(const std::string& text) {
 
 }  // namespace
 
-GpgpusimReport::GpgpusimReport(device::Device& device, device::Supervisor& console)
-    : gpu_(device.config()), console_(console) {
-  for (const log::MetricInfo& metric : device.gpu().schema().metrics) {
+GpgpusimReport::GpgpusimReport(sys::System& system, device::Supervisor& console)
+    : gpu_(system.config()), console_(console) {
+  for (const log::MetricInfo& metric : system.gpu().schema().metrics) {
     metric_of_column_.insert(metric_of_column_.end(), std::max<std::size_t>(metric.categories.size(), 1), metric.name);
   }
-  device.observe(*this);
+  system.recorder().observe(*this);
 }
 
 void GpgpusimReport::counted(const log::Sample& sample) {
@@ -70,15 +70,15 @@ void GpgpusimReport::counted(const log::Sample& sample) {
     for (std::size_t column = 0; column < kernel.columns.size(); ++column) {
       if (kernel.columns[column] == 0) continue;
       total_[metric_of_column_[column]] += kernel.columns[column];
-      running_[kernel.kernel][metric_of_column_[column]] += kernel.columns[column];
+      running_[KernelId{kernel.kernel}][metric_of_column_[column]] += kernel.columns[column];
     }
   }
 }
 
-void GpgpusimReport::kernel_ended(KernelId id, StreamId stream, const device::KernelCode& code, Cycle start,
-                                  Cycle end) {
-  Cycle from = start;
-  for (auto overlapped = busy_.lower_bound(start); overlapped != busy_.end(); overlapped = busy_.erase(overlapped)) {
+void GpgpusimReport::kernel_ended(const sys::StartedLaunch& launch, Moment end) {
+  Cycle from = launch.start;
+  for (auto overlapped = busy_.lower_bound(launch.start); overlapped != busy_.end();
+       overlapped = busy_.erase(overlapped)) {
     from = std::min(from, overlapped->second);
     busy_cycles_ -= overlapped->first - overlapped->second;
   }
@@ -86,10 +86,10 @@ void GpgpusimReport::kernel_ended(KernelId id, StreamId stream, const device::Ke
   busy_cycles_ += end - from;
 
   console_.make_way();
-  print_now(fmt::format("kernel_name = {} \nkernel_launch_uid = {} \nkernel_stream_id = {}\n", code.mangled_name,
-                        id + 1, stream) +
-            speed_lines(running_[id], end - start) + cache_lines() + host_lines());
-  running_.erase(id);
+  print_now(fmt::format("kernel_name = {} \nkernel_launch_uid = {} \nkernel_stream_id = {}\n",
+                        launch.code->mangled_name, launch.id + 1, launch.stream) +
+            speed_lines(running_[launch.id], end - launch.start) + cache_lines() + host_lines());
+  running_.erase(launch.id);
 }
 
 std::string GpgpusimReport::speed_lines(const Counts& kernel, Cycle cycles) const {

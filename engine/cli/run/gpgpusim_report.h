@@ -10,12 +10,12 @@
 namespace warpsight::cli {
 
 /// Prints, after each kernel, the lines of GPGPU-Sim's statistics that scripts read, in its units.
-class GpgpusimReport final : public device::Observer {
+class GpgpusimReport final : public sys::RunObserver {
  public:
-  GpgpusimReport(device::Device& device, device::Supervisor& console);
+  GpgpusimReport(sys::System& system, device::Supervisor& console);
 
   void counted(const log::Sample& sample) override;
-  void kernel_ended(KernelId id, StreamId stream, const device::KernelCode& code, Cycle start, Cycle end) override;
+  void kernel_ended(const sys::StartedLaunch& launch, Moment end) override;
 
   /// The lines by which scripts know that a run was not killed, and whether a limit ended it.
   void print_exit(log::Status status) const;

@@ -59,10 +59,11 @@ std::string ProgressLine::describe(const device::Device& device, Clock::time_poi
   if (kernels.empty()) return "";
   const device::RunningKernel& kernel = kernels.front();
   std::string text =
-      fmt::format("kernel {} {}", kernel.id, device::bare_name(kernel.code->name).substr(0, longest_progress_name));
+      fmt::format("kernel {} {}", kernel.id, sys::bare_name(kernel.code->name).substr(0, longest_progress_name));
   if (kernels.size() > 1) text += fmt::format(" (+{})", kernels.size() - 1);
   if (!kernel.timed)
-    return text + fmt::format(": untimed, {} warp instructions", format_count(device.warp_instructions()));
+    return text +
+           fmt::format(": untimed, {} warp instructions", format_count(device.system().clock().warp_instructions()));
 
   text += fmt::format(": {} of {} blocks", format_count(kernel.blocks_done), format_count(kernel.blocks));
   if (!baseline_ || baseline_->kernel != kernel.id) baseline_ = {kernel.id, kernel.blocks_done, now};
@@ -71,7 +72,7 @@ std::string ProgressLine::describe(const device::Device& device, Clock::time_poi
                         std::chrono::duration<double>(now - baseline_->time).count();
     text += fmt::format(", {} left", format_duration(static_cast<double>(kernel.blocks - kernel.blocks_done) / rate));
   }
-  return text + fmt::format(", cycle {}", format_count(device.now()));
+  return text + fmt::format(", cycle {}", format_count(device.system().now()));
 }
 
 }  // namespace warpsight::cli

@@ -27,7 +27,7 @@ class ProgressLine {
 
   /// The first sight of a kernel's blocks, from which its time left is estimated.
   struct Baseline {
-    KernelId kernel = 0;
+    KernelId kernel{};
     std::uint64_t blocks_done = 0;
     Clock::time_point time;
   };

@@ -27,6 +27,7 @@ class RemoteControl final : private log::SteeredRun {
   void tell(std::string_view text) override { console_.tell(text); }
 
   device::Device& device_;
+  sys::System& system_;
   Console& console_;
   log::Steering steering_;
 };

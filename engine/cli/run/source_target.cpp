@@ -126,7 +126,7 @@ class SourceTarget final : public Target {
 
   /// The GPU's own architecture, or the nearest that this nvcc knows.
   std::string architecture_flag() {
-    const unsigned wanted = std::min(device_.config().device.architecture, newest_architecture);
+    const unsigned wanted = std::min(device_.system().config().device.architecture, newest_architecture);
     const std::string listing = folder_.path() / "architectures";
     unsigned nearest = wanted, distance = ~0U;
     std::istringstream lines{run_nvcc({"--list-gpu-arch"}, listing) ? read_text_file(listing, 1_MiB) : ""};

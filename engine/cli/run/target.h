@@ -15,6 +15,7 @@ struct TargetRequest {
   std::string nvcc_flags;
   device::Device& device;
   std::string save_folder;
+  bool functional = false;  ///< From --functional.
 
   const std::string& path() const { return words.front(); }
   /// For a kind that takes none. Throws InputError.

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <utility>
 
 #include "engine/cli/run/target.h"
 #include "engine/trace/command_list.h"
@@ -14,25 +15,26 @@ class TraceTarget final : public Target {
  public:
   static bool recognizes(const std::string& path) { return trace::is_trace(path); }
 
-  explicit TraceTarget(const TargetRequest& request) : path_(request.path()), device_(request.device) {
+  explicit TraceTarget(const TargetRequest& request)
+      : path_(request.path()), device_(request.device), system_(device_.system()) {
     request.refuse_arguments("a trace");
-    if (device_.options().functional) throw InputError({path_}, "a trace has no results for --functional to compute");
+    if (request.functional) throw InputError({path_}, "a trace has no results for --functional to compute");
     // The whole list is read now, since a missing file should not turn up hours into the run.
     bool first = true;
     trace::CommandList commands{path_};
     while (const std::optional<trace::Command> command = commands.next()) {
       const auto* launch = std::get_if<trace::LaunchCommand>(&*command);
       if (launch != nullptr && std::exchange(first, false)) {
-        architecture_ = trace::Replay{launch->path, device_.config()}.header().architecture;
+        architecture_ = trace::Replay{launch->path, system_.config()}.header().architecture;
       }
     }
   }
 
   int run() override {
     note("This is a trace: it records only lanes whose predicate is true, and its lines are program counters.");
-    if (architecture_ != device_.config().device.architecture) {
+    if (architecture_ != system_.config().device.architecture) {
       note(fmt::format("It was traced on SM {}, and is timed as {}; `warpsight gpus` lists the other presets.",
-                       architecture_, device_.config().name));
+                       architecture_, system_.config().name));
     }
     trace::CommandList commands{path_};
     while (!device_.ending()) {
@@ -49,25 +51,24 @@ class TraceTarget final : public Target {
   static constexpr std::size_t queue_length = 1024;
   static constexpr std::size_t most_buffers = 256;
 
-  void note(const std::string& text) {
-    if (log::Writer* writer = device_.writer()) writer->add_message({log::Message::Kind::Note, 0, text});
-  }
+  void note(const std::string& text) { system_.recorder().add_message(log::Message::Kind::Note, text); }
 
   /// The list has no stream for a copy, so it is taken for a cudaMemcpy, which the host waits for.
   void submit(const trace::CopyCommand& copy) {
-    name_buffer(copy);
-    device_.drain(device_.copy({.destination = copy.destination, .bytes = copy.bytes}));
+    const device::Transfer transfer{.destination = DeviceAddress{copy.destination}, .bytes = ByteCount{copy.bytes}};
+    name_buffer(transfer);
+    device_.drain(device_.copy(transfer));
   }
 
   /// Allocations are not traced, so what was copied to is all that is known of buffers.
-  void name_buffer(const trace::CopyCommand& copy) {
+  void name_buffer(const device::Transfer& copy) {
     const std::pair<Address, Bytes> range{copy.destination, copy.bytes};
     if (copy.bytes == 0 || (buffers_.size() == most_buffers && !buffers_.contains(range))) return;
     const auto [entry, is_new] = buffers_.try_emplace(range, static_cast<BufferId>(buffers_.size()));
-    device_.gpu().map_buffer(entry->second, copy.destination, copy.bytes);
-    if (log::Writer* writer = device_.writer(); writer != nullptr && is_new) {
-      writer->add_buffer({entry->second, fmt::format("copy to {:#x}", copy.destination), copy.destination, copy.bytes});
-    }
+    system_.gpu().map_buffer(entry->second, copy.destination, copy.bytes);
+    if (!is_new) return;
+    system_.recorder().add_buffer(entry->second, fmt::format("copy to {:#x}", range.first), copy.destination,
+                                  copy.bytes);
   }
 
   void submit(const trace::LaunchCommand& launch) {
@@ -75,18 +76,18 @@ class TraceTarget final : public Target {
       device_.drain(queued_.front());
       queued_.pop_front();
     }
-    const auto replay = std::make_shared<trace::Replay>(launch.path, device_.config());
+    const auto replay = std::make_shared<trace::Replay>(launch.path, system_.config());
     const trace::Header& header = replay->header();
     const auto [stream, is_new] = streams_.try_emplace(header.stream);
     if (is_new) stream->second = device_.create_stream();
-    device::KernelCode& named = names_[header.name];
+    sys::KernelCode& named = names_[header.name];
     if (named.name.empty()) named = {header.name, demangle(header.name)};
     queued_.push_back(device_.launch(named, replay, {stream->second},
                                      [this, &named, grid = replay.get()] { return load(*grid, named); }));
   }
 
-  const device::KernelCode* load(trace::Replay& replay, const device::KernelCode& named) {
-    const trace::Layout* layout = replay.load(library_.of(replay.header(), device::bare_name(named.name)), [this] {
+  const sys::KernelCode* load(trace::Replay& replay, const sys::KernelCode& named) {
+    const trace::OrderedCode* layout = replay.load(library_.of(replay.header(), sys::bare_name(named.name)), [this] {
       device_.idle();
       return !device_.stopped();
     });
@@ -107,11 +108,12 @@ class TraceTarget final : public Target {
 
   std::string path_;
   device::Device& device_;
+  sys::System& system_;
   unsigned architecture_ = 0;
   trace::CodeLibrary library_;
-  std::map<std::string, device::KernelCode> names_;
-  std::map<const trace::Layout*, device::KernelCode> described_;
-  std::map<std::uint64_t, StreamId> streams_{{0, 0}};
+  std::map<std::string, sys::KernelCode> names_;
+  std::map<const trace::OrderedCode*, sys::KernelCode> described_;
+  std::map<std::uint64_t, StreamId> streams_{{0, StreamId{0}}};
   std::map<std::pair<Address, Bytes>, BufferId> buffers_;
   std::deque<device::OperationId> queued_;
 };

@@ -2,8 +2,8 @@
 
 namespace warpsight::cuda::client {
 
-Kernel& Context::kernel(const void* function) {
-  Kernel* found = modules.find_kernel(function);
+KernelFunction& Context::kernel(const void* function) {
+  KernelFunction* found = modules.find_kernel(function);
   require(found != nullptr, in_driver_call() ? Status::InvalidHandle : Status::InvalidDeviceFunction);
   return resolve(*this, *found);
 }

@@ -57,7 +57,7 @@ struct Context {
   int attribute(Attribute which);
 
   /// A kernel, by its host stub or its handle, ready to launch.
-  Kernel& kernel(const void* function);
+  KernelFunction& kernel(const void* function);
   /// A variable by the host's stand-in for it, with its address.
   const Variable& variable(const void* symbol);
   void locate(Variable& variable);

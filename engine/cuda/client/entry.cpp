@@ -71,7 +71,7 @@ Context& connected_context() {
   return *self.context;
 }
 
-Status guard(Body body, AfterFault after_fault, std::uint8_t mode) {
+Status guard(GuardedCall body, AfterFault after_fault, std::uint8_t mode) {
   current_mode = mode | std::exchange(warpsight_entry_mode, 0);
   Status status = Status::Success;
   const bool overlaps = calls_in_progress++ > 0;
@@ -95,8 +95,8 @@ Status guard(Body body, AfterFault after_fault, std::uint8_t mode) {
 
 }  // namespace
 
-Status runtime(Body body, AfterFault after_fault) { return guard(body, after_fault, 0); }
-Status driver(Body body, AfterFault after_fault) { return guard(body, after_fault, driver_mode); }
+Status runtime(GuardedCall body, AfterFault after_fault) { return guard(body, after_fault, 0); }
+Status driver(GuardedCall body, AfterFault after_fault) { return guard(body, after_fault, driver_mode); }
 
 void enter_driver() { warpsight_entry_mode |= driver_mode; }
 Status initialize_driver() {

@@ -32,10 +32,10 @@ struct Context;
 class Modules;
 
 /// A reference to a lambda that takes the Context, so that one function can guard them all.
-class Body {
+class GuardedCall {
  public:
   template <class Lambda>
-  Body(const Lambda& lambda)
+  GuardedCall(const Lambda& lambda)
       : lambda_(&lambda),
         call_([](const void* self, Context& context) { (*static_cast<const Lambda*>(self))(context); }) {}
 
@@ -50,11 +50,11 @@ class Body {
 enum class AfterFault : bool { Fails, Works };
 
 /// Runs `body` under the library's lock, connecting to the simulator first if need be.
-Status runtime(Body body, AfterFault after_fault = AfterFault::Fails);
-Status driver(Body body, AfterFault after_fault = AfterFault::Fails);
+Status runtime(GuardedCall body, AfterFault after_fault = AfterFault::Fails);
+Status driver(GuardedCall body, AfterFault after_fault = AfterFault::Fails);
 
 /// A runtime call that still works after a fault, and makes no context current.
-inline Status query(Body body) { return runtime(body, AfterFault::Works); }
+inline Status query(GuardedCall body) { return runtime(body, AfterFault::Works); }
 
 /// Makes this thread's next `runtime` a driver call.
 void enter_driver();

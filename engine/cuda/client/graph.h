@@ -44,14 +44,14 @@ struct Node {
     Free,
     Conditional = 13
   };
-  enum class Choice : int { If, While, Switch };
+  enum class ConditionKind : int { If, While, Switch };
 
   Type type = Type::Empty;
   Task task;
   Event* event = nullptr;
   std::vector<std::shared_ptr<Graph>> children;  ///< A child graph, or the bodies of a conditional node.
   std::vector<Graph*> child_handles;             ///< The same, for the program to read.
-  Choice choice = Choice::If;
+  ConditionKind choice = ConditionKind::If;
   Address condition = 0;
   std::shared_ptr<GraphMemory> allocation;  ///< What it allocates or frees.
   bool enabled = true;

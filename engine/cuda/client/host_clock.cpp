@@ -14,10 +14,10 @@
 namespace warpsight::cuda::client {
 namespace {
 
-enum class Timing : std::uint8_t { ClockUnread, ClockRead, Launched, ClockReadAgain, Told };
-std::atomic<Timing> host_timing = Timing::ClockUnread;
+enum class StopwatchStage : std::uint8_t { ClockUnread, ClockRead, Launched, ClockReadAgain, Told };
+std::atomic<StopwatchStage> host_timing = StopwatchStage::ClockUnread;
 
-bool advance_timing(Timing from, Timing to) {
+bool advance_timing(StopwatchStage from, StopwatchStage to) {
   return host_timing.load(std::memory_order_relaxed) == from && host_timing.compare_exchange_strong(from, to);
 }
 
@@ -25,15 +25,16 @@ bool advance_timing(Timing from, Timing to) {
 const auto next_clock_gettime = reinterpret_cast<int (*)(clockid_t, timespec*)>(dlsym(RTLD_NEXT, "clock_gettime"));
 
 int read_host_clock(clockid_t clock, timespec* time) {
-  if (!advance_timing(Timing::ClockUnread, Timing::ClockRead)) advance_timing(Timing::Launched, Timing::ClockReadAgain);
+  if (!advance_timing(StopwatchStage::ClockUnread, StopwatchStage::ClockRead))
+    advance_timing(StopwatchStage::Launched, StopwatchStage::ClockReadAgain);
   return next_clock_gettime != nullptr ? next_clock_gettime(clock, time)
                                        : static_cast<int>(syscall(SYS_clock_gettime, clock, time));
 }
 
 }  // namespace
 
-void note_launch_for_host_clock() { advance_timing(Timing::ClockRead, Timing::Launched); }
-bool has_just_timed_on_host() { return advance_timing(Timing::ClockReadAgain, Timing::Told); }
+void note_launch_for_host_clock() { advance_timing(StopwatchStage::ClockRead, StopwatchStage::Launched); }
+bool has_just_timed_on_host() { return advance_timing(StopwatchStage::ClockReadAgain, StopwatchStage::Told); }
 
 // These have other names here, since the C library's headers declare theirs.
 

@@ -25,8 +25,8 @@ void Modules::remove(const void* handle) {
   modules_.remove(handle);
 }
 
-Kernel& Modules::kernel_named(Module& module, std::string_view name) {
-  Kernel*& kernel = module.kernels[std::string{name}];
+KernelFunction& Modules::kernel_named(Module& module, std::string_view name) {
+  KernelFunction*& kernel = module.kernels[std::string{name}];
   if (kernel == nullptr) kernel = kernels_.add({.module = &module, .name = std::string{name}});
   return *kernel;
 }
@@ -41,8 +41,8 @@ void Modules::add_variable(const void* symbol, Variable variable) {
   if (variables_.emplace(symbol, std::move(variable)).second) module.symbols.push_back(symbol);
 }
 
-Kernel* Modules::find_kernel(const void* stub_or_handle) const {
-  if (Kernel* kernel = kernels_.find(stub_or_handle)) return kernel;
+KernelFunction* Modules::find_kernel(const void* stub_or_handle) const {
+  if (KernelFunction* kernel = kernels_.find(stub_or_handle)) return kernel;
   const auto found = stubs_.find(stub_or_handle);
   return found == stubs_.end() ? nullptr : found->second;
 }
@@ -82,17 +82,16 @@ std::uint32_t resolve(Context& context, Module& module) {
   return *module.id;
 }
 
-Kernel& resolve(Context& context, Kernel& kernel) {
+KernelFunction& resolve(Context& context, KernelFunction& kernel) {
   if (kernel.id) return kernel;
   const protocol::FindKernel request{resolve(context, *kernel.module)};
   const Answer answer = context.connection.ask(request, text_payload(kernel.name));
   if (kernel.id) return kernel;
   protocol::Payload payload = answer.payload;
-  device::KernelTraits& traits = kernel.traits = kernel.most = protocol::take<device::KernelTraits>(payload);
-  const Bytes unasked =
-      device::default_shared_limit - std::min<Bytes>(device::default_shared_limit, traits.static_shared_bytes);
+  KernelTraits& traits = kernel.traits = kernel.most = protocol::take<KernelTraits>(payload);
+  const Bytes unasked = default_shared_limit - std::min<Bytes>(default_shared_limit, traits.static_shared_bytes);
   traits.max_dynamic_shared_bytes = std::min(traits.max_dynamic_shared_bytes, static_cast<std::uint32_t>(unasked));
-  traits.max_cluster_blocks = std::min(traits.max_cluster_blocks, device::portable_cluster_blocks);
+  traits.max_cluster_blocks = std::min(traits.max_cluster_blocks, portable_cluster_blocks);
   while (!payload.empty()) kernel.parameters.push_back(protocol::take<protocol::Parameter>(payload));
   kernel.id = static_cast<std::uint32_t>(answer.reply.first);
   return kernel;

@@ -13,22 +13,22 @@ namespace warpsight::cuda::client {
 
 struct Context;
 struct DriverContext;
-struct Kernel;
+struct KernelFunction;
 
 struct Module {
   const void* image = nullptr;  ///< A registered one is sent when it is first used, as most never are.
   std::optional<std::uint32_t> id;
-  std::map<std::string, Kernel*, std::less<>> kernels;
+  std::map<std::string, KernelFunction*, std::less<>> kernels;
   std::vector<const void*> symbols;        ///< The host's stubs and variables that stand for its own.
   const DriverContext* context = nullptr;  ///< Only if it is from cuModuleLoad or its like.
 };
 
-struct Kernel {
+struct KernelFunction {
   Module* module = nullptr;
   std::string name;
   std::optional<std::uint32_t> id;  ///< The rest is known once this is.
-  device::KernelTraits traits;      ///< With the limits that it has opted in to so far.
-  device::KernelTraits most;        ///< With the highest that it could.
+  KernelTraits traits;              ///< With the limits that it has opted in to so far.
+  KernelTraits most;                ///< With the highest that it could.
   std::vector<protocol::Parameter> parameters;
   int carveout_percent = -1;
 
@@ -56,14 +56,14 @@ class Modules {
   /// Tells the simulator of those that were removed. Returns the addresses that their variables had.
   std::vector<Address> unload_removed(Connection& connection);
 
-  Kernel& kernel_named(Module& module, std::string_view name);
+  KernelFunction& kernel_named(Module& module, std::string_view name);
   void add_stub(Module& module, const void* stub, std::string_view name);
   void add_variable(const void* symbol, Variable variable);
   /// The host knows a managed variable by its address too.
   void add_alias(const void* symbol, const Variable& variable) { aliases_[symbol] = variable; }
 
   /// By its host stub or its handle; null if there is none.
-  Kernel* find_kernel(const void* stub_or_handle) const;
+  KernelFunction* find_kernel(const void* stub_or_handle) const;
   /// By the host's stand-in for it; null if there is none.
   Variable* find_variable(const void* symbol);
 
@@ -72,8 +72,8 @@ class Modules {
  private:
   std::vector<std::uint32_t> removed_;
   Handles<Module> modules_;
-  Handles<Kernel> kernels_;
-  std::unordered_map<const void*, Kernel*> stubs_;
+  Handles<KernelFunction> kernels_;
+  std::unordered_map<const void*, KernelFunction*> stubs_;
   std::unordered_map<const void*, Variable> variables_, aliases_;
 };
 
@@ -84,6 +84,6 @@ Answer load_image(Context& context, const std::string& file, const void* image, 
 
 /// These ask the simulator the first time.
 std::uint32_t resolve(Context& context, Module& module);
-Kernel& resolve(Context& context, Kernel& kernel);
+KernelFunction& resolve(Context& context, KernelFunction& kernel);
 
 }  // namespace warpsight::cuda::client

@@ -205,10 +205,10 @@ Streams::Dependencies Streams::enqueue_bodies(const Node& conditional, const Gra
     wait({Scope::OneWork, after.front()}, connection_.new_ticket());
     std::uint32_t value = 0;
     move_data({.to = {as_address(&value)}, .from = {conditional.condition}, .extent = {sizeof value}});
-    const std::size_t body = conditional.choice == Node::Choice::Switch ? value : value != 0 ? 0 : 1;
+    const std::size_t body = conditional.choice == Node::ConditionKind::Switch ? value : value != 0 ? 0 : 1;
     if (body >= conditional.children.size()) return after;
     after = enqueue_nodes(*conditional.children[body], run, after);
-    if (conditional.choice != Node::Choice::While) return after;
+    if (conditional.choice != Node::ConditionKind::While) return after;
   }
 }
 

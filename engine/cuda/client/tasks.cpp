@@ -8,14 +8,14 @@ namespace {
 
 using Direction = protocol::Copy::Direction;
 
-Status status_of(device::Refusal refusal) {
+Status status_of(Refusal refusal) {
   switch (refusal) {
-    case device::Refusal::None: return Status::Success;
-    case device::Refusal::Grid:
-    case device::Refusal::Block:
+    case Refusal::None: return Status::Success;
+    case Refusal::Grid:
+    case Refusal::Block:
       return program_uses_cuda_12() && !in_driver_call() ? Status::InvalidConfiguration : Status::InvalidValue;
-    case device::Refusal::Registers: return Status::OutOfResources;
-    case device::Refusal::Cluster: return Status::InvalidClusterSize;
+    case Refusal::Registers: return Status::OutOfResources;
+    case Refusal::Cluster: return Status::InvalidClusterSize;
     default: return Status::InvalidValue;
   }
 }
@@ -132,16 +132,16 @@ void issue_fill(Context& context, const protocol::Fill& fill, const Stream* hand
   if (blocking == Blocking::Yes && is_visible) context.streams.synchronize(stream);
 }
 
-int occupancy(Context& context, const Kernel& kernel, std::uint64_t threads, Bytes dynamic_shared_bytes) {
+int occupancy(Context& context, const KernelFunction& kernel, std::uint64_t threads, Bytes dynamic_shared_bytes) {
   require(threads > 0);
-  if (threads > device::max_block_threads || dynamic_shared_bytes > kernel.traits.max_dynamic_shared_bytes) return 0;
+  if (threads > max_block_threads || dynamic_shared_bytes > kernel.traits.max_dynamic_shared_bytes) return 0;
   const protocol::Occupancy request{*kernel.id, static_cast<std::uint32_t>(threads), dynamic_shared_bytes,
                                     kernel.carveout_percent};
   return static_cast<int>(context.connection.ask(request).reply.first);
 }
 
-int active_clusters(Context& context, const Kernel& kernel, const device::LaunchGeometry& geometry) {
-  const std::uint64_t blocks = device::cluster_of(kernel.traits, geometry).volume();
+int active_clusters(Context& context, const KernelFunction& kernel, const LaunchGeometry& geometry) {
+  const std::uint64_t blocks = cluster_of(kernel.traits, geometry).volume();
   require(blocks > 0 && blocks <= kernel.traits.max_cluster_blocks, Status::InvalidClusterSize);
   // A cluster's blocks are on the SMs of one group, and the groups differ in size by one at most.
   const int per_sm = occupancy(context, kernel, geometry.block.volume(), geometry.dynamic_shared_bytes);
@@ -151,8 +151,8 @@ int active_clusters(Context& context, const Kernel& kernel, const device::Launch
   return clusters;
 }
 
-int function_attribute(Context& context, const Kernel& kernel, abi::FunctionAttribute attribute) {
-  const device::KernelTraits& traits = kernel.traits;
+int function_attribute(Context& context, const KernelFunction& kernel, abi::FunctionAttribute attribute) {
+  const KernelTraits& traits = kernel.traits;
   if (attribute == abi::FunctionAttribute::Architecture)
     return context.attribute(Attribute::Major) * 10 + context.attribute(Attribute::Minor);
   const Dim3& cluster = traits.required_cluster;
@@ -170,15 +170,15 @@ int function_attribute(Context& context, const Kernel& kernel, abi::FunctionAttr
                                             cluster.x,
                                             cluster.y,
                                             cluster.z,
-                                            traits.max_cluster_blocks > device::portable_cluster_blocks,
+                                            traits.max_cluster_blocks > portable_cluster_blocks,
                                             0};
   require(static_cast<std::size_t>(attribute) < values.size());
   return static_cast<int>(values[static_cast<std::size_t>(attribute)]);
 }
 
-void check_launch(Context& context, const Kernel& kernel, const protocol::Launch& launch) {
-  const device::LaunchGeometry geometry = device::as_launched(kernel.traits, launch.geometry);
-  const Status refusal = status_of(device::check_launch(kernel.traits, geometry));
+void check_launch(Context& context, const KernelFunction& kernel, const protocol::Launch& launch) {
+  const LaunchGeometry geometry = as_launched(kernel.traits, launch.geometry);
+  const Status refusal = status_of(refusal_of(kernel.traits, geometry));
   require(refusal == Status::Success, refusal);
   if (launch.cooperative) {
     const int blocks = occupancy(context, kernel, geometry.block.volume(), geometry.dynamic_shared_bytes);
@@ -188,12 +188,12 @@ void check_launch(Context& context, const Kernel& kernel, const protocol::Launch
 }
 
 Task launch_task(Context& context, const abi::KernelNode& node) {
-  const protocol::Launch launch{.geometry = {node.grid, node.block, device::unspecified, node.shared_bytes}};
+  const protocol::Launch launch{.geometry = {node.grid, node.block, unspecified, node.shared_bytes}};
   return launch_task(context, node.function, launch, node.arguments, node.extra);
 }
 
 Task launch_task(Context& context, const void* function, protocol::Launch launch, void** arguments, void** extra) {
-  const Kernel& kernel = context.kernel(function);
+  const KernelFunction& kernel = context.kernel(function);
   check_launch(context, kernel, launch);
   launch.kernel = *kernel.id;
   if (launch.carveout_percent < 0) launch.carveout_percent = kernel.carveout_percent;

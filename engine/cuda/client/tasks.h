@@ -16,29 +16,29 @@ Task launch_task(Context& context, const abi::KernelNode& node);
 void keep_attributes(Context& context, const Task& old, Task& changed);
 
 /// Fails as CUDA does for a launch that the GPU cannot take.
-void check_launch(Context& context, const Kernel& kernel, const protocol::Launch& launch);
+void check_launch(Context& context, const KernelFunction& kernel, const protocol::Launch& launch);
 
 void apply_attributes(Context& context, std::span<const abi::LaunchAttribute> attributes, protocol::Launch& launch);
 
 template <class Size>
 protocol::Launch configured_launch(Context& context, const abi::LaunchConfiguration<Size>& configuration) {
   protocol::Launch launch{
-      .geometry = {configuration.grid, configuration.block, device::unspecified, configuration.shared_bytes}};
+      .geometry = {configuration.grid, configuration.block, unspecified, configuration.shared_bytes}};
   require(configuration.attribute_count == 0 || configuration.attributes != nullptr);
   apply_attributes(context, {configuration.attributes, configuration.attribute_count}, launch);
   return launch;
 }
 
-int function_attribute(Context& context, const Kernel& kernel, abi::FunctionAttribute attribute);
+int function_attribute(Context& context, const KernelFunction& kernel, abi::FunctionAttribute attribute);
 
 /// The share of shared memory, in percent, that a cudaFuncCache stands for; -1 for no preference.
 int carveout_for(int cache_preference);
 
 /// How many blocks fit on one SM.
-int occupancy(Context& context, const Kernel& kernel, std::uint64_t threads, Bytes dynamic_shared_bytes);
+int occupancy(Context& context, const KernelFunction& kernel, std::uint64_t threads, Bytes dynamic_shared_bytes);
 
 /// How many clusters fit on the GPU.
-int active_clusters(Context& context, const Kernel& kernel, const device::LaunchGeometry& geometry);
+int active_clusters(Context& context, const KernelFunction& kernel, const LaunchGeometry& geometry);
 
 protocol::Copy make_copy(Context& context, protocol::Region to, protocol::Region from, protocol::Extent extent,
                          abi::CopyKind kind);

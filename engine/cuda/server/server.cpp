@@ -115,7 +115,7 @@ class Server {
     for (Session& session : sessions_) session.answer_waits();
     const std::optional<Cycle> limit = step_limit();
     if (limit) {
-      device_.step(*limit);
+      device_.step(Moment{*limit});
       judge_hang();
       contain_fault();
     } else {
@@ -200,7 +200,7 @@ class Server {
     }
     host_was_free_ = true;
     const std::vector<device::RunningKernel> running = device_.running();
-    const KernelId kernel = running.empty() ? 0 : running.front().id;
+    const KernelId kernel = running.empty() ? KernelId{} : running.front().id;
     if (stuck_kernel_ != kernel) stuck_.reset();
     stuck_kernel_ = kernel;
     if (!running.empty() && stuck_.exceeds(true, warning_delay) && warned_kernel_ != kernel) {
@@ -233,7 +233,7 @@ class Server {
       device_.report(Kind::Unrepeatable, "several processes used the GPU at once");
     }
     const bool first_is_taken = any_session([](Session& session) { return session.default_stream() == 0; });
-    sessions_.emplace_back(std::move(*channel), device_, first_is_taken ? device_.create_stream() : 0);
+    sessions_.emplace_back(std::move(*channel), device_, first_is_taken ? device_.create_stream() : StreamId{0});
     was_reached_ = true;
     contain_fault();
     if (sessions_.size() == 1) device_.reset_limits();

@@ -18,11 +18,12 @@ constexpr Cycle poll_cycles = 4096;
 Session::Session(Channel channel, device::Device& device, StreamId default_stream)
     : channel_(std::move(channel)),
       device_(device),
-      process_(device.machine().memory().host_pages().connect(channel_.peer())),
+      system_(device.system()),
+      process_(system_.memory().host_pages().connect(channel_.peer())),
       streams_{default_stream} {
-  protocol::Welcome welcome = describe_device(device.config());
-  welcome.memory_segment = device.machine().memory().segment();
-  channel_.welcome(welcome, device.machine().memory().file_descriptor());
+  protocol::Welcome welcome = describe_device(system_.config());
+  welcome.memory_segment = system_.memory().segment();
+  channel_.welcome(welcome, system_.memory().file_descriptor());
 }
 
 bool Session::serve() {
@@ -34,7 +35,7 @@ bool Session::serve() {
     std::visit([&](const auto& request) { handle(request, *message); }, message->envelope.body);
   }
   if (!channel_.open()) {
-    device_.machine().memory().host_pages().disconnect(process_);
+    system_.memory().host_pages().disconnect(process_);
     device_.settle();
     if (has_work() && !has_failed() && !device_.stopped()) {
       device_.report(log::Message::Kind::Warning,
@@ -56,12 +57,13 @@ void Session::handle(const protocol::CreateStream& request, const Message&) {
 }
 
 void Session::handle(const protocol::SetLimits& request, const Message&) {
-  device_.machine().limits() = {request.stack_bytes, request.heap_bytes};
+  system_.machine().limits() = {request.stack_bytes, request.heap_bytes};
 }
 
 void Session::handle(const protocol::Profile& request, const Message&) {
   profiled_ = request.starts;
-  if (std::exchange(called_profiler_, true) || !request.starts || !launched_ || !device_.heeds_profiler()) return;
+  if (std::exchange(called_profiler_, true) || !request.starts || !launched_ || !device_.policy().heeds_profiler())
+    return;
   device_.report(log::Message::Kind::Note,
                  "the launches before cudaProfilerStart are timed too; to leave them out, call cudaProfilerStop before "
                  "them, or choose launches with --kernels");
@@ -83,15 +85,15 @@ void Session::handle(const protocol::Report& request, const Message& message) {
 }
 
 void Session::handle(const protocol::CreateTexture& request, const Message& message) {
-  reply(message, {.first = device_.machine().create_texture(request.texture)});
+  reply(message, {.first = system_.machine().create_texture(request.texture)});
 }
 
 void Session::handle(const protocol::EventTimes& request, const Message& message) {
-  reply(message, {.first = events_[request.first].cycle, .second = events_[request.second].cycle});
+  reply(message, {.first = events_[request.first].reached, .second = events_[request.second].reached});
 }
 
 void Session::handle(const protocol::Wait& request, const Message& message) {
-  Waiter waiter{.ticket = message.envelope.ticket, .gives_up_at = request.poll ? device_.now() + poll_cycles : never};
+  Waiter waiter{.ticket = message.envelope.ticket, .gives_up_at = request.poll ? system_.now() + poll_cycles : never};
   switch (request.scope) {
     case protocol::Wait::Scope::OneWork: waiter.operations = {operation(request.subject)}; break;
     case protocol::Wait::Scope::OneStream:
@@ -104,7 +106,7 @@ void Session::handle(const protocol::Wait& request, const Message& message) {
 }
 
 device::OperationId Session::operation(protocol::Sequence sequence) const {
-  return sequence < first_sequence_ ? 0 : work_.at(sequence - first_sequence_);
+  return sequence < first_sequence_ ? device::no_operation : work_.at(sequence - first_sequence_);
 }
 
 bool Session::has_work() {
@@ -126,12 +128,12 @@ void Session::answer_waits() {
     if (has_failed()) {
       answer = {.status = failure_, .sticky = true};
     } else if (!is_over(waiter)) {
-      if (device_.now() < waiter.gives_up_at && (waiter.gives_up_at == never || device_.busy() || in_upcall()))
+      if (system_.now() < waiter.gives_up_at && (waiter.gives_up_at == never || device_.busy() || in_upcall()))
         return false;
       answer.status = Status::NotReady;
     }
     device_.supervisor().make_way();
-    channel_.send(waiter.ticket, answer, protocol::text_payload(device_.machine().take_output()));
+    channel_.send(waiter.ticket, answer, protocol::text_payload(system_.machine().take_output()));
     return true;
   });
 }
@@ -159,21 +161,21 @@ void Session::ask_for_batch() {
 }
 
 void Session::end() {
-  channel_.send(protocol::service_ticket, protocol::End{}, protocol::text_payload(device_.machine().take_output()));
+  channel_.send(protocol::service_ticket, protocol::End{}, protocol::text_payload(system_.machine().take_output()));
 }
 
 void Session::notice_fault() {
   const auto is_faulty = [&](StreamId stream) { return device_.faulty_streams().contains(stream); };
   if (!std::ranges::any_of(streams_, is_faulty)) return;
-  failure_ = static_cast<Status>(device_.machine().fault()->kind);
+  failure_ = static_cast<Status>(system_.machine().fault()->kind);
   for (const auto& owed : std::exchange(owed_callbacks_, {})) call_back_with_failure(owed.second);
 }
 
 void Session::free_memory() {
   free_mappings();
-  for (const Address address : std::exchange(allocations_, {})) device_.buffers().free(address);
+  for (const Address address : std::exchange(allocations_, {})) system_.buffers().free(DeviceAddress{address});
   for (Module& module : modules_) {
-    if (module.code != nullptr) device_.unload(*std::exchange(module.code, nullptr));
+    if (module.code != nullptr) system_.unload(*std::exchange(module.code, nullptr));
   }
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "engine/cuda/server/channel.h"
 #include "engine/device/device.h"
@@ -23,25 +25,26 @@ class Session {
   bool serve();
   /// Replies to the waits that are over.
   void answer_waits();
-  /// Asks the process for the requests that it is still collecting.
+  /// The process sends its requests in batches. This asks for the batch that it is still filling.
   void ask_for_batch();
-  /// Tells it that the run is over.
+  /// Tells the process that the run is over.
   void end();
   /// Makes the device's fault this process's own, if any of its kernels had a part in it.
   void notice_fault();
-  /// If so, every later call of its fails.
+  /// Whether one of its kernels has faulted. Every later call of the process then fails.
   bool has_failed() const { return failure_ != Status::Success; }
   const std::vector<StreamId>& streams() const { return streams_; }
-  /// Once the process has gone and its work is done.
+  /// Call it once the process has gone and its work is done.
   void free_memory();
 
   /// The cycle up to which its threads wait: `never` if one waits for work to end, and nothing if none waits.
   std::optional<Cycle> waits_until() const;
   bool has_work();
-  /// Whether it shares memory with the GPU or has callbacks, and so may notice progress without asking.
+  /// Whether the process can notice the GPU's progress without asking: it shares memory with it, or has callbacks.
   bool exposed() const { return exposed_; }
   /// Whether it has read the host's clock around a kernel.
   bool timed_on_host() const { return timed_on_host_; }
+  /// An *upcall* is work that the process does for the simulator: a callback, or a copy of its own memory.
   bool in_upcall() const { return !upcalls_.empty(); }
   bool in_callback() const;
   /// Whether any of its threads is free to change what a kernel waits for.
@@ -56,8 +59,8 @@ class Session {
   };
   /// An event's latest record. An earlier one in a slower stream may be reached after it.
   struct EventRecord {
-    device::OperationId marker = 0;
-    Cycle cycle = 0;
+    device::OperationId marker = device::no_operation;
+    Moment reached{};
   };
 
   using Message = Channel::Message;
@@ -86,7 +89,7 @@ class Session {
   void handle(const protocol::RegisterHost& request, const Message& message);
   void handle(const protocol::UnregisterHost& request, const Message& message);
   void free_mappings();
-  exec::AddressSpace address_space() { return {device_.machine().memory(), process_}; }
+  exec::AddressSpace address_space() { return {system_.memory(), process_}; }
 
   // session_code.cpp
   void handle(const protocol::LoadModule& request, const Message& message);
@@ -102,11 +105,11 @@ class Session {
   // session_work.cpp
   void handle(const protocol::Enqueue& request, const Message& message);
   void handle(const protocol::UpcallDone& request, const Message& message);
-  device::OperationId enqueue(const protocol::Marker& work, protocol::Payload data, const device::Placement& place);
-  device::OperationId enqueue(const protocol::Launch& work, protocol::Payload data, const device::Placement& place);
-  device::OperationId enqueue(const protocol::Copy& work, protocol::Payload data, const device::Placement& place);
-  device::OperationId enqueue(const protocol::Fill& work, protocol::Payload data, const device::Placement& place);
-  device::OperationId enqueue(const protocol::Callback& work, protocol::Payload data, const device::Placement& place);
+  device::OperationId enqueue(const protocol::Marker& work, protocol::Payload data, const device::Ordering& ordering);
+  device::OperationId enqueue(const protocol::Launch& work, protocol::Payload data, const device::Ordering& ordering);
+  device::OperationId enqueue(const protocol::Copy& work, protocol::Payload data, const device::Ordering& ordering);
+  device::OperationId enqueue(const protocol::Fill& work, protocol::Payload data, const device::Ordering& ordering);
+  device::OperationId enqueue(const protocol::Callback& work, protocol::Payload data, const device::Ordering& ordering);
   device::Effect call_up(device::OperationId id, protocol::Ticket ticket, const protocol::Work& work);
   device::Effect end_transfer(bool was_mapped);
   void call_back_with_failure(protocol::Callback callback);
@@ -119,16 +122,17 @@ class Session {
 
   Channel channel_;
   device::Device& device_;
+  sys::System& system_;
   int process_;                    ///< Its number in exec::HostPages.
   std::vector<StreamId> streams_;  ///< By the process's own numbers, like modules and kernels.
   std::vector<Module> modules_;
-  std::vector<const device::LoadedKernel*> kernels_;
+  std::vector<const sys::LoadedKernel*> kernels_;
   std::set<Address> allocations_, registrations_;
   std::map<Address, Address> reservations_;  ///< Begin to end.
   std::unordered_map<std::uint64_t, EventRecord> events_;
 
-  std::deque<device::OperationId> work_;  ///< From the oldest that may not be done.
-  protocol::Sequence first_sequence_ = 1;
+  std::deque<device::OperationId> work_;   ///< What it has queued, from the oldest that may be unfinished.
+  protocol::Sequence first_sequence_ = 1;  ///< The process's number for the front of `work_`.
   std::vector<Waiter> waiters_;
   std::map<device::OperationId, bool> upcalls_;  ///< Those that are under way, and whether each is a callback.
   std::map<device::OperationId, protocol::Callback> owed_callbacks_;  ///< Those that are called even after a fault.

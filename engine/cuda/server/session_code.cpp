@@ -70,15 +70,15 @@ void Session::handle(const protocol::LoadModule& request, const Message& message
       exec::check_texts(texts, request.purpose == Purpose::CheckLinks);
       return reply(message, {});
     }
-    modules_.push_back({&device_.library().load(std::move(texts), std::move(image.registers)), registered});
+    modules_.push_back({&system_.modules().load(std::move(texts), std::move(image.registers)), registered});
     // What cuModuleLoad reads has its path for a name.
     const bool from_file = !registered && std::filesystem::is_regular_file(file);
-    device_.library().sources().add(*modules_.back().code, {!from_file, registered || from_file ? file : ""});
+    system_.modules().sources().add(*modules_.back().code, {!from_file, registered || from_file ? file : ""});
   } catch (const InputError& error) {
     refuse_code(message, registered, failure, error);
     return;
   }
-  device_.buffers().announce_new();
+  system_.buffers().announce_new();
   reply(message, {.first = modules_.size() - 1});
 }
 
@@ -86,14 +86,14 @@ void Session::handle(const protocol::UnloadModule& request, const Message& messa
   const Module module = std::exchange(modules_.at(request.module), {});
   for (const std::uint32_t kernel : module.kernels) kernels_[kernel] = nullptr;
   const std::vector<Address> variables = module.code->variable_addresses();
-  const auto unload = [&device = device_, code = module.code](device::OperationId) {
-    device.unload(*code);
+  const auto unload = [&system = system_, code = module.code](device::OperationId) {
+    system.unload(*code);
     return device::Effect::Done;
   };
   if (has_work()) {
     device_.mark(unload, {default_stream(), false, {work_.begin(), work_.end()}});
   } else {
-    unload(0);
+    unload(device::no_operation);
   }
   reply(message, {}, std::as_bytes(std::span{variables}));
 }
@@ -111,11 +111,11 @@ void Session::handle(const protocol::Reset& request, const Message& message) {
 void Session::handle(const protocol::FindKernel& request, const Message& message) {
   Module& module = modules_.at(request.module);
   const std::string name{protocol::text_of(message.payload)};
-  const device::LoadedKernel* kernel = nullptr;
+  const sys::LoadedKernel* kernel = nullptr;
   try {
-    kernel = device_.library().kernel(*module.code, name);
+    kernel = system_.modules().kernel(*module.code, name);
     if (kernel == nullptr && module.registered)
-      throw lacks_ptx(demangle(name), {}, device_.config().device.architecture);
+      throw lacks_ptx(demangle(name), {}, system_.config().device.architecture);
   } catch (const InputError& error) {
     refuse_code(message, module.registered, Status::InvalidPtx, error);
     return;
@@ -149,7 +149,7 @@ void Session::handle(const protocol::FindVariable& request, const Message& messa
 }
 
 void Session::handle(const protocol::VariableAt& request, const Message& message) {
-  const exec::Allocation* found = device_.machine().memory().find(request.address);
+  const exec::Allocation* found = system_.memory().find(request.address);
   const bool is_variable = found != nullptr && found->kind == exec::MemoryKind::Variable;
   reply(message, is_variable ? protocol::Reply{.first = found->address, .second = found->bytes} : protocol::Reply{});
 }
@@ -159,12 +159,12 @@ void Session::handle(const protocol::BindReference& request, const Message& mess
 }
 
 void Session::handle(const protocol::Occupancy& request, const Message& message) {
-  const device::KernelTraits& traits = kernels_.at(request.kernel)->traits;
+  const KernelTraits& traits = kernels_.at(request.kernel)->traits;
   config::BlockRequest block{request.threads, traits.registers,
                              traits.static_shared_bytes + request.dynamic_shared_bytes};
   block.barriers = traits.barriers;
   if (request.carveout_percent >= 0) block.preferred_carveout_percent = request.carveout_percent;
-  reply(message, {.first = config::occupancy(device_.config(), block).blocks_per_sm});
+  reply(message, {.first = config::occupancy(system_.config(), block).blocks_per_sm});
 }
 
 }  // namespace warpsight::cuda

@@ -14,30 +14,30 @@ protocol::Reply address_or_no_memory(Address address) {
 void Session::handle(const protocol::Allocate& request, const Message& message) {
   constexpr std::array kinds{exec::MemoryKind::Device, exec::MemoryKind::Managed, exec::MemoryKind::Pinned};
   device_.settle();  // Or the address would depend on whether an earlier free came in the same batch.
-  const Address address = device_.buffers().allocate(request.bytes, kinds.at(static_cast<std::size_t>(request.kind)));
+  const Address address =
+      system_.buffers().allocate(ByteCount{request.bytes}, kinds.at(static_cast<std::size_t>(request.kind)));
   if (address != 0) allocations_.insert(address);
   reply(message, address_or_no_memory(address));
 }
 
 void Session::handle(const protocol::MemoryInfo&, const Message& message) {
-  device_.settle();  // Frees that nothing holds back count.
-  const exec::DeviceMemory& memory = device_.machine().memory();
+  device_.settle();  // So that a free that waits for no other work has happened.
+  const exec::DeviceMemory& memory = system_.memory();
   reply(message, {.first = memory.capacity() - memory.used(), .second = memory.capacity()});
 }
 
 void Session::handle(const protocol::Reserve& request, const Message& message) {
-  const Address address =
-      device_.machine().memory().virtual_memory().reserve(request.bytes, request.alignment, request.wanted);
+  const Address address = system_.memory().virtual_memory().reserve(request.bytes, request.alignment, request.wanted);
   if (address != 0) reservations_[address] = address + request.bytes;
   reply(message, address_or_no_memory(address));
 }
 
 void Session::handle(const protocol::Map& request, const Message&) {
-  device_.machine().memory().virtual_memory().map(request.mapping);
+  system_.memory().virtual_memory().map(request.mapping);
 }
 
 void Session::handle(const protocol::Unmap& request, const Message&) {
-  exec::VirtualMemory& memory = device_.machine().memory().virtual_memory();
+  exec::VirtualMemory& memory = system_.memory().virtual_memory();
   if (!request.frees) return memory.unmap(request.begin, request.end);
   memory.free(request.begin, request.end);
   reservations_.erase(request.begin);
@@ -47,11 +47,10 @@ void Session::handle(const protocol::RegisterHost& request, const Message& messa
   using Access = exec::Mapping::Access;
   const Bytes offset = request.address % exec::host_page_bytes;
   device_.settle();
-  const Address shadow = device_.buffers().allocate(round_up(offset + request.bytes, exec::host_page_bytes),
-                                                    exec::MemoryKind::Shadow, "", exec::host_page_bytes);
+  const Address shadow = system_.buffers().allocate(ByteCount{round_up(offset + request.bytes, exec::host_page_bytes)},
+                                                    exec::MemoryKind::Shadow, "", ByteCount{exec::host_page_bytes});
   if (shadow != 0) {
-    device_.machine().memory().host_pages().add(process_,
-                                                {request.address, request.address + request.bytes, shadow + offset,
+    system_.memory().host_pages().add(process_, {request.address, request.address + request.bytes, shadow + offset,
                                                  request.read_only ? Access::Read : Access::ReadWrite});
     registrations_.insert(request.address);
   }
@@ -60,13 +59,12 @@ void Session::handle(const protocol::RegisterHost& request, const Message& messa
 
 void Session::handle(const protocol::UnregisterHost& request, const Message&) {
   registrations_.erase(request.address);
-  device_.buffers().free(device_.machine().memory().host_pages().remove(process_, request.address));
+  system_.buffers().free(DeviceAddress{system_.memory().host_pages().remove(process_, request.address)});
 }
 
 void Session::free_mappings() {
   while (!registrations_.empty()) handle(protocol::UnregisterHost{*registrations_.begin()}, {});
-  for (const auto& [begin, end] : std::exchange(reservations_, {}))
-    device_.machine().memory().virtual_memory().free(begin, end);
+  for (const auto& [begin, end] : std::exchange(reservations_, {})) system_.memory().virtual_memory().free(begin, end);
 }
 
 }  // namespace warpsight::cuda

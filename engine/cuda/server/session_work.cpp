@@ -21,11 +21,12 @@ bool for_each_row(const protocol::Extent& extent, const Visit& visit) {
 }
 
 /// `to` is the destination's physical address.
-device::Transfer transfer_of(const protocol::Copy& copy, Address to) {
+device::Transfer transfer_of(const protocol::Copy& copy, DeviceAddress to) {
+  const ByteCount bytes{copy.extent.volume()};
   switch (copy.direction) {
-    case protocol::Copy::Direction::ToDevice: return {Direction::ToDevice, to, copy.extent.volume()};
-    case protocol::Copy::Direction::ToHost: return {Direction::ToHost, 0, copy.extent.volume()};
-    case protocol::Copy::Direction::WithinDevice: return {Direction::WithinDevice, to, copy.extent.volume()};
+    case protocol::Copy::Direction::ToDevice: return {Direction::ToDevice, to, bytes};
+    case protocol::Copy::Direction::ToHost: return {Direction::ToHost, {}, bytes};
+    case protocol::Copy::Direction::WithinDevice: return {Direction::WithinDevice, to, bytes};
     default: return {};  // The GPU has no part in it.
   }
 }
@@ -34,31 +35,31 @@ device::Transfer transfer_of(const protocol::Copy& copy, Address to) {
 
 void Session::handle(const protocol::Enqueue& request, const Message& message) {
   protocol::Payload data = message.payload;
-  device::Placement placement{streams_.at(request.stream), request.in_stream_order};
+  device::Ordering ordering{streams_.at(request.stream), request.in_stream_order};
   for (std::uint32_t index = 0; index < request.dependencies; ++index) {
-    placement.after.push_back(operation(protocol::take<protocol::Sequence>(data)));
+    ordering.after.push_back(operation(protocol::take<protocol::Sequence>(data)));
   }
   if (has_failed() || device_.stopped()) {
     const auto* callback = std::get_if<protocol::Callback>(&request.work);
     if (has_failed() && callback != nullptr && callback->takes_stream) call_back_with_failure(*callback);
-    work_.push_back(0);  // After a fault nothing runs, and the next wait says why.
+    work_.push_back(device::no_operation);  // After a fault nothing runs, and the next wait says why.
     return;
   }
-  work_.push_back(std::visit([&](const auto& work) { return enqueue(work, data, placement); }, request.work));
+  work_.push_back(std::visit([&](const auto& work) { return enqueue(work, data, ordering); }, request.work));
 }
 
-OperationId Session::enqueue(const protocol::Marker& work, protocol::Payload, const device::Placement& place) {
+OperationId Session::enqueue(const protocol::Marker& work, protocol::Payload, const device::Ordering& ordering) {
   const auto reach = [this, work](OperationId id) {
-    if (work.event != 0 && events_[work.event].marker == id) events_[work.event].cycle = device_.now();
-    if (allocations_.erase(work.release) != 0) device_.buffers().free(work.release);
+    if (work.event != 0 && events_[work.event].marker == id) events_[work.event].reached = system_.now();
+    if (allocations_.erase(work.release) != 0) system_.buffers().free(DeviceAddress{work.release});
     return Effect::Done;
   };
-  const OperationId marker = device_.mark(reach, place);
+  const OperationId marker = device_.mark(reach, ordering);
   if (work.event != 0) events_[work.event].marker = marker;
   return marker;
 }
 
-OperationId Session::enqueue(const protocol::Launch& work, protocol::Payload data, const device::Placement& place) {
+OperationId Session::enqueue(const protocol::Launch& work, protocol::Payload data, const device::Ordering& ordering) {
   if (kernels_.at(work.kernel) == nullptr) throw InputError("a graph launches a kernel whose module was unloaded");
   device::PtxLaunch launch{.kernel = kernels_.at(work.kernel),
                            .geometry = work.geometry,
@@ -69,10 +70,10 @@ OperationId Session::enqueue(const protocol::Launch& work, protocol::Payload dat
                            .priority = work.priority};
   if (work.carveout_percent >= 0) launch.carveout_percent = work.carveout_percent;
   launched_ = true;
-  return device_.launch(std::move(launch), place);
+  return device_.launch(std::move(launch), ordering);
 }
 
-OperationId Session::enqueue(const protocol::Copy& work, protocol::Payload data, const device::Placement& place) {
+OperationId Session::enqueue(const protocol::Copy& work, protocol::Payload data, const device::Ordering& ordering) {
   auto move = [this, work, staged = std::vector<std::byte>(data.begin(), data.end())](OperationId id) {
     if (work.route == protocol::Copy::Route::ByUpcall) return call_up(id, work.ticket, work);
     const exec::AddressSpace memory = address_space();
@@ -82,16 +83,18 @@ OperationId Session::enqueue(const protocol::Copy& work, protocol::Payload data,
                                                            : memory.move(to, from, work.extent.width);
     }));
   };
-  return device_.copy(transfer_of(work, address_space().physical(work.to.address)), std::move(move), place);
+  const DeviceAddress destination{address_space().physical(work.to.address)};
+  return device_.copy(transfer_of(work, destination), std::move(move), ordering);
 }
 
-OperationId Session::enqueue(const protocol::Fill& work, protocol::Payload, const device::Placement& place) {
+OperationId Session::enqueue(const protocol::Fill& work, protocol::Payload, const device::Ordering& ordering) {
   const auto fill = [this, work](OperationId) {
     return end_transfer(for_each_row(work.extent, [&](Bytes y, Bytes z) {
       return address_space().fill(work.to.row(y, z), work.extent.width, work.value, work.value_bytes);
     }));
   };
-  return device_.copy({Direction::Fill, address_space().physical(work.to.address), work.extent.volume()}, fill, place);
+  const DeviceAddress destination{address_space().physical(work.to.address)};
+  return device_.copy({Direction::Fill, destination, ByteCount{work.extent.volume()}}, fill, ordering);
 }
 
 Effect Session::end_transfer(bool was_mapped) {
@@ -100,18 +103,18 @@ Effect Session::end_transfer(bool was_mapped) {
   return Effect::Done;
 }
 
-OperationId Session::enqueue(const protocol::Callback& work, protocol::Payload, const device::Placement& place) {
+OperationId Session::enqueue(const protocol::Callback& work, protocol::Payload, const device::Ordering& ordering) {
   const auto call = [this, work](OperationId id) {
     owed_callbacks_.erase(id);
     return call_up(id, protocol::service_ticket, work);
   };
-  const OperationId id = device_.mark(call, place);
+  const OperationId id = device_.mark(call, ordering);
   if (work.takes_stream) owed_callbacks_[id] = work;
   return id;
 }
 
 void Session::call_back_with_failure(protocol::Callback callback) {
-  constexpr OperationId holds_nothing = never;
+  constexpr OperationId holds_nothing{never};
   callback.status = failure_;
   channel_.send(protocol::service_ticket, protocol::Upcall{holds_nothing, callback});
 }
@@ -120,13 +123,14 @@ Effect Session::call_up(OperationId id, protocol::Ticket ticket, const protocol:
   if (!channel_.open()) return Effect::Done;
   upcalls_[id] = std::holds_alternative<protocol::Callback>(work);
   device_.supervisor().make_way();
-  channel_.send(ticket, protocol::Upcall{id, work}, protocol::text_payload(device_.machine().take_output()));
+  channel_.send(ticket, protocol::Upcall{id, work}, protocol::text_payload(system_.machine().take_output()));
   return Effect::Held;
 }
 
 void Session::handle(const protocol::UpcallDone& request, const Message&) {
   if (request.token == 0) batch_asked_for_ = false;
-  if (upcalls_.erase(request.token) != 0) device_.release(request.token);
+  const OperationId held{request.token};
+  if (upcalls_.erase(held) != 0) device_.release(held);
 }
 
 }  // namespace warpsight::cuda

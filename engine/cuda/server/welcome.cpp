@@ -37,13 +37,13 @@ protocol::Welcome describe_device(const config::GpuConfig& config) {
   set(L2Bytes, config.l2.size);
   set(WarpSize, warp_size);
   set(MaxThreadsPerBlock, sm.max_threads_per_block);
-  set(MaxBlock, device::max_block.x, device::max_block.y, device::max_block.z);
-  set(MaxGrid, device::max_grid.x, device::max_grid.y, device::max_grid.z);
+  set(MaxBlock, max_block.x, max_block.y, max_block.z);
+  set(MaxGrid, max_grid.x, max_grid.y, max_grid.z);
   set(ThreadsPerSm, sm.max_warps * warp_size);
   set(BlocksPerSm, sm.max_blocks);
   set(RegistersPerBlock, sm.registers);
   set(RegistersPerSm, sm.registers);
-  set(SharedPerBlock, std::min(device::default_shared_limit, config.max_shared_per_block()));
+  set(SharedPerBlock, std::min(default_shared_limit, config.max_shared_per_block()));
   set(SharedPerBlockOptIn, config.max_shared_per_block());
   set(SharedPerSm, config.shared.max_per_sm());
   set(ReservedSharedPerBlock, config.shared.reserved_per_block);

@@ -27,7 +27,7 @@ class Heap {
   std::string name_;
   const Bytes& capacity_;
   Address base_ = 0;
-  BufferId id_ = 0;
+  BufferId id_{};
   FreeRanges free_;
   std::map<Address, Bytes> sizes_;
 };

@@ -11,7 +11,7 @@ namespace {
 
 void run_script(benchmark::State& state, const Script& script) {
   Rig rig({}, {.cold_caches = true}, 1 << 20);
-  rig.gpu.set_detail(0, 0);
+  rig.gpu.set_detail({}, {});
   for ([[maybe_unused]] auto round : state) rig.run(script);
   state.SetItemsProcessed(static_cast<std::int64_t>(rig.gpu.warp_instructions()));
 }

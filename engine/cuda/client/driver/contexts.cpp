@@ -7,7 +7,7 @@
 namespace warpsight::cuda::client {
 namespace {
 
-Status driver_query(Body body) { return driver(body, AfterFault::Works); }
+Status driver_query(GuardedCall body) { return driver(body, AfterFault::Works); }
 
 DriverContext& given_or_current(Context& context, const DriverContext* handle) {
   return handle != nullptr ? context.contexts.at(handle) : context.contexts.current();

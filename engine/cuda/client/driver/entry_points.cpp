@@ -7,14 +7,14 @@
 namespace warpsight::cuda::client {
 namespace {
 
-struct Revision {
+struct FunctionRevision {
   std::string_view name;
   int since;
 };
 
 /// The version of CUDA that brought each revision, where a caller that asks for an earlier one means the older
 /// function. Any other revision is from 2014 or before, or takes the same arguments as the one that it replaced.
-constexpr Revision recent_revisions[] = {
+constexpr FunctionRevision recent_revisions[] = {
     {"cuCtxCreate_v3", 11040},
     {"cuCtxCreate_v4", 12050},
     {"cuCtxGetDevice_v2", 13000},
@@ -43,7 +43,9 @@ void* find_entry_point(const std::string& base, int version, bool per_thread) {
   if (!base.starts_with("cu") || base.starts_with("cuda") || base.find('_') != std::string::npos) return nullptr;
   for (const char* revision : {"_v4", "_v3", "_v2", ""}) {
     const std::string name = base + revision;
-    const auto is_too_new = [&](const Revision& recent) { return recent.name == name && recent.since > version; };
+    const auto is_too_new = [&](const FunctionRevision& recent) {
+      return recent.name == name && recent.since > version;
+    };
     void* function = exported_function(name.c_str());
     if (function == nullptr || std::any_of(std::begin(recent_revisions), std::end(recent_revisions), is_too_new))
       continue;

@@ -5,12 +5,12 @@
 namespace warpsight::cuda::client {
 namespace {
 
-struct Release {
+struct FunctionsOfRelease {
   int version;
   std::string_view functions;  ///< Each without its "cu", and with a blank after it.
 };
 
-constexpr Release releases[] = {
+constexpr FunctionsOfRelease releases[] = {
     {9000,
      "FuncSetAttribute LaunchCooperativeKernel LaunchCooperativeKernelMultiDevice StreamWaitValue64 "
      "StreamWriteValue64 "},
@@ -96,7 +96,7 @@ constexpr Release releases[] = {
 int first_version_with(std::string_view function) {
   if (!function.starts_with("cu")) return 0;
   const std::string word = ' ' + std::string{function.substr(2)} + ' ';
-  for (const Release& release : releases) {
+  for (const FunctionsOfRelease& release : releases) {
     if (release.functions.starts_with(word.substr(1)) || release.functions.find(word) != std::string_view::npos)
       return release.version;
   }

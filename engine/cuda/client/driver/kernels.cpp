@@ -35,16 +35,14 @@ auto driver_kernel_node(const DriverKernelNode* parameters) {
 CUDA_API Status cuLaunchKernel(const void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                const Stream* stream, void** arguments, void** extra) {
-  const device::LaunchGeometry geometry{
-      {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, device::unspecified, shared_bytes};
+  const LaunchGeometry geometry{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, unspecified, shared_bytes};
   return submit_launch(function, {.geometry = geometry}, stream, arguments, extra);
 }
 
 CUDA_API Status cuLaunchCooperativeKernel(const void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                           unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                           const Stream* stream, void** arguments) {
-  const device::LaunchGeometry geometry{
-      {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, device::unspecified, shared_bytes};
+  const LaunchGeometry geometry{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, unspecified, shared_bytes};
   return submit_launch(function, {.geometry = geometry, .cooperative = true}, stream, arguments, nullptr);
 }
 
@@ -84,7 +82,7 @@ CUDA_API Status cuOccupancyMaxActiveClusters(int* clusters, const void* function
 CUDA_API Status cuOccupancyMaxPotentialBlockSize(int* grid, int* block, const void* function, Bytes (*shared_for)(int),
                                                  Bytes shared_bytes, int limit) {
   return driver([&](Context& context) {
-    const Kernel& kernel = context.kernel(function);
+    const KernelFunction& kernel = context.kernel(function);
     const int allowed = function_attribute(context, kernel, abi::FunctionAttribute::MaxThreads);
     constexpr int warp = warp_size;
     int best_blocks = 0, best_threads = 0;

@@ -93,7 +93,7 @@ CUDA_API Status cudaLibraryUnload(const Module* library) {
   });
 }
 
-CUDA_API Status cudaLibraryGetKernel(Kernel** kernel, const Module* library, const char* name) {
+CUDA_API Status cudaLibraryGetKernel(KernelFunction** kernel, const Module* library, const char* name) {
   return runtime([&](Context& context) {
     need(kernel) = &resolve(context, context.modules.kernel_named(context.modules.at(library), &need(name)));
   });

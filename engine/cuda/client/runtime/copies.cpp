@@ -8,47 +8,47 @@ namespace {
 using abi::CopyKind;
 
 /// Which stream a copy takes its turn in, and whether the call was a blocking one.
-struct Turn {
+struct CopyOrder {
   const Stream* stream = nullptr;
   Blocking blocking = Blocking::No;
 };
-constexpr Turn blocking_turn{nullptr, Blocking::Yes};
+constexpr CopyOrder blocking_order{nullptr, Blocking::Yes};
 
 template <class Make>
-Status copy_made_by(Turn turn, const Make& make) {
+Status copy_made_by(CopyOrder turn, const Make& make) {
   return runtime([&](Context& context) { issue_copy(context, make(context), turn.stream, turn.blocking); });
 }
 
 Status copy_2d(Address to, Bytes to_pitch, Address from, Bytes from_pitch, Bytes width, Bytes height, CopyKind kind,
-               Turn turn) {
+               CopyOrder turn) {
   return copy_made_by(turn, [&](Context& context) {
     return make_copy(context, {to, to_pitch}, {from, from_pitch}, {width, height}, kind);
   });
 }
 
-Status copy_3d(const abi::Copy3D* parameters, Turn turn) {
+Status copy_3d(const abi::Copy3D* parameters, CopyOrder turn) {
   return copy_made_by(turn, [&](Context& context) { return make_copy(context, need(parameters)); });
 }
 
-Status copy_to_symbol(const void* symbol, Address from, Bytes bytes, Bytes offset, CopyKind kind, Turn turn) {
+Status copy_to_symbol(const void* symbol, Address from, Bytes bytes, Bytes offset, CopyKind kind, CopyOrder turn) {
   return copy_made_by(
       turn, [&](Context& context) { return copy_with_symbol(context, symbol, from, bytes, offset, kind, true); });
 }
 
-Status copy_from_symbol(Address to, const void* symbol, Bytes bytes, Bytes offset, CopyKind kind, Turn turn) {
+Status copy_from_symbol(Address to, const void* symbol, Bytes bytes, Bytes offset, CopyKind kind, CopyOrder turn) {
   return copy_made_by(
       turn, [&](Context& context) { return copy_with_symbol(context, symbol, to, bytes, offset, kind, false); });
 }
 
 Status copy_to_array(const Array* to, Bytes x, Bytes y, protocol::Region from, protocol::Extent extent, CopyKind kind,
-                     Turn turn) {
+                     CopyOrder turn) {
   return copy_made_by(turn, [&](Context& context) {
     return make_copy(context, array_region(context, to, {x, y}, extent), from, extent, kind);
   });
 }
 
 Status copy_from_array(protocol::Region to, const Array* from, Bytes x, Bytes y, protocol::Extent extent, CopyKind kind,
-                       Turn turn) {
+                       CopyOrder turn) {
   return copy_made_by(turn, [&](Context& context) {
     return make_copy(context, to, array_region(context, from, {x, y}, extent), extent, kind);
   });
@@ -72,7 +72,7 @@ protocol::Region pitched_region(const abi::PitchedPointer& pointer) {
 }  // namespace
 
 CUDA_API Status cudaMemcpy(Address to, Address from, Bytes bytes, CopyKind kind) {
-  return copy_2d(to, 0, from, 0, bytes, 1, kind, blocking_turn);
+  return copy_2d(to, 0, from, 0, bytes, 1, kind, blocking_order);
 }
 CUDA_API Status cudaMemcpyAsync(Address to, Address from, Bytes bytes, CopyKind kind, const Stream* stream) {
   return copy_2d(to, 0, from, 0, bytes, 1, kind, {stream});
@@ -89,20 +89,20 @@ CUDA_API Status cudaMemcpyPeer(Address to, int to_device, Address from, int from
 
 CUDA_API Status cudaMemcpy2D(Address to, Bytes to_pitch, Address from, Bytes from_pitch, Bytes width, Bytes height,
                              CopyKind kind) {
-  return copy_2d(to, to_pitch, from, from_pitch, width, height, kind, blocking_turn);
+  return copy_2d(to, to_pitch, from, from_pitch, width, height, kind, blocking_order);
 }
 CUDA_API Status cudaMemcpy2DAsync(Address to, Bytes to_pitch, Address from, Bytes from_pitch, Bytes width, Bytes height,
                                   CopyKind kind, const Stream* stream) {
   return copy_2d(to, to_pitch, from, from_pitch, width, height, kind, {stream});
 }
 
-CUDA_API Status cudaMemcpy3D(const abi::Copy3D* parameters) { return copy_3d(parameters, blocking_turn); }
+CUDA_API Status cudaMemcpy3D(const abi::Copy3D* parameters) { return copy_3d(parameters, blocking_order); }
 CUDA_API Status cudaMemcpy3DAsync(const abi::Copy3D* parameters, const Stream* stream) {
   return copy_3d(parameters, {stream});
 }
 
 CUDA_API Status cudaMemcpyToSymbol(const void* symbol, Address from, Bytes bytes, Bytes offset, CopyKind kind) {
-  return copy_to_symbol(symbol, from, bytes, offset, kind, blocking_turn);
+  return copy_to_symbol(symbol, from, bytes, offset, kind, blocking_order);
 }
 CUDA_API Status cudaMemcpyToSymbolAsync(const void* symbol, Address from, Bytes bytes, Bytes offset, CopyKind kind,
                                         const Stream* stream) {
@@ -110,7 +110,7 @@ CUDA_API Status cudaMemcpyToSymbolAsync(const void* symbol, Address from, Bytes 
 }
 
 CUDA_API Status cudaMemcpyFromSymbol(Address to, const void* symbol, Bytes bytes, Bytes offset, CopyKind kind) {
-  return copy_from_symbol(to, symbol, bytes, offset, kind, blocking_turn);
+  return copy_from_symbol(to, symbol, bytes, offset, kind, blocking_order);
 }
 CUDA_API Status cudaMemcpyFromSymbolAsync(Address to, const void* symbol, Bytes bytes, Bytes offset, CopyKind kind,
                                           const Stream* stream) {
@@ -119,7 +119,7 @@ CUDA_API Status cudaMemcpyFromSymbolAsync(Address to, const void* symbol, Bytes 
 
 CUDA_API Status cudaMemcpy2DToArray(const Array* to, Bytes x, Bytes y, Address from, Bytes pitch, Bytes width,
                                     Bytes height, CopyKind kind) {
-  return copy_to_array(to, x, y, {from, pitch}, {width, height}, kind, blocking_turn);
+  return copy_to_array(to, x, y, {from, pitch}, {width, height}, kind, blocking_order);
 }
 CUDA_API Status cudaMemcpy2DToArrayAsync(const Array* to, Bytes x, Bytes y, Address from, Bytes pitch, Bytes width,
                                          Bytes height, CopyKind kind, const Stream* stream) {
@@ -128,7 +128,7 @@ CUDA_API Status cudaMemcpy2DToArrayAsync(const Array* to, Bytes x, Bytes y, Addr
 
 CUDA_API Status cudaMemcpy2DFromArray(Address to, Bytes pitch, const Array* from, Bytes x, Bytes y, Bytes width,
                                       Bytes height, CopyKind kind) {
-  return copy_from_array({to, pitch}, from, x, y, {width, height}, kind, blocking_turn);
+  return copy_from_array({to, pitch}, from, x, y, {width, height}, kind, blocking_order);
 }
 CUDA_API Status cudaMemcpy2DFromArrayAsync(Address to, Bytes pitch, const Array* from, Bytes x, Bytes y, Bytes width,
                                            Bytes height, CopyKind kind, const Stream* stream) {
@@ -138,14 +138,14 @@ CUDA_API Status cudaMemcpy2DFromArrayAsync(Address to, Bytes pitch, const Array*
 CUDA_API Status cudaMemcpy2DArrayToArray(const Array* to, Bytes to_x, Bytes to_y, const Array* from, Bytes from_x,
                                          Bytes from_y, Bytes width, Bytes height, CopyKind kind) {
   const protocol::Extent extent{width, height};
-  return copy_made_by(blocking_turn, [&](Context& context) {
+  return copy_made_by(blocking_order, [&](Context& context) {
     return make_copy(context, array_region(context, to, {to_x, to_y}, extent),
                      array_region(context, from, {from_x, from_y}, extent), extent, kind);
   });
 }
 
 CUDA_API Status cudaMemcpyToArray(const Array* to, Bytes x, Bytes y, Address from, Bytes bytes, CopyKind kind) {
-  return copy_made_by(blocking_turn, [&](Context& context) {
+  return copy_made_by(blocking_order, [&](Context& context) {
     return make_copy(context, from_row_on(context, to, x, y), {from}, {bytes}, kind);
   });
 }
@@ -157,7 +157,7 @@ CUDA_API Status cudaMemcpyToArrayAsync(const Array* to, Bytes x, Bytes y, Addres
 }
 
 CUDA_API Status cudaMemcpyFromArray(Address to, const Array* from, Bytes x, Bytes y, Bytes bytes, CopyKind kind) {
-  return copy_made_by(blocking_turn, [&](Context& context) {
+  return copy_made_by(blocking_order, [&](Context& context) {
     return make_copy(context, {to}, from_row_on(context, from, x, y), {bytes}, kind);
   });
 }
@@ -170,7 +170,7 @@ CUDA_API Status cudaMemcpyFromArrayAsync(Address to, const Array* from, Bytes x,
 
 CUDA_API Status cudaMemcpyArrayToArray(const Array* to, Bytes to_x, Bytes to_y, const Array* from, Bytes from_x,
                                        Bytes from_y, Bytes bytes, CopyKind kind) {
-  return copy_made_by(blocking_turn, [&](Context& context) {
+  return copy_made_by(blocking_order, [&](Context& context) {
     return make_copy(context, from_row_on(context, to, to_x, to_y), from_row_on(context, from, from_x, from_y), {bytes},
                      kind);
   });

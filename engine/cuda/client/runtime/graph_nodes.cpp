@@ -18,7 +18,7 @@ struct AllocationNode {
 /// cudaConditionalNodeParams
 struct ConditionalNode {
   Address condition;
-  Node::Choice choice;
+  Node::ConditionKind choice;
   unsigned count;
   Graph** bodies;
 };
@@ -105,10 +105,10 @@ auto free_node(Address address) {
 }
 
 Node conditional_node(Context& context, ConditionalNode& parameters) {
-  const unsigned most = parameters.choice == Node::Choice::While ? 1
-                        : parameters.choice == Node::Choice::If  ? 2
-                                                                 : 1U << 16;
-  require(parameters.choice <= Node::Choice::Switch && parameters.count > 0 && parameters.count <= most &&
+  const unsigned most = parameters.choice == Node::ConditionKind::While ? 1
+                        : parameters.choice == Node::ConditionKind::If  ? 2
+                                                                        : 1U << 16;
+  require(parameters.choice <= Node::ConditionKind::Switch && parameters.count > 0 && parameters.count <= most &&
           context.memory.find(parameters.condition) != nullptr);
   Node node{.type = NodeType::Conditional, .choice = parameters.choice, .condition = parameters.condition};
   for (unsigned index = 0; index < parameters.count; ++index) {
@@ -258,7 +258,7 @@ CUDA_API Status cudaGraphNodeGetEnabled(const Graph* executable, const Node* nod
 
 CUDA_API Status cudaGraphKernelNodeGetParams(Node* node, abi::KernelNode* parameters) {
   return runtime([&](Context& context) {
-    const device::LaunchGeometry& geometry = work_of<protocol::Launch>(node, NodeType::Kernel).geometry;
+    const LaunchGeometry& geometry = work_of<protocol::Launch>(node, NodeType::Kernel).geometry;
     node->arguments.clear();
     for (const protocol::Parameter& parameter : context.kernel(node->task.function).parameters) {
       node->arguments.push_back(&node->task.data[parameter.offset]);

@@ -26,13 +26,13 @@ Status launch_plainly(const void* function, const protocol::Launch& launch, void
 
 CUDA_API Status cudaLaunchKernel(const void* function, Dim3 grid, Dim3 block, void** arguments, Bytes shared_bytes,
                                  const Stream* stream) {
-  return launch_plainly(function, {.geometry = {grid, block, device::unspecified, shared_bytes}}, arguments, stream);
+  return launch_plainly(function, {.geometry = {grid, block, unspecified, shared_bytes}}, arguments, stream);
 }
 CUDA_ALIAS(__cudaLaunchKernel, cudaLaunchKernel);
 
 CUDA_API Status cudaLaunchCooperativeKernel(const void* function, Dim3 grid, Dim3 block, void** arguments,
                                             Bytes shared_bytes, const Stream* stream) {
-  return launch_plainly(function, {.geometry = {grid, block, device::unspecified, shared_bytes}, .cooperative = true},
+  return launch_plainly(function, {.geometry = {grid, block, unspecified, shared_bytes}, .cooperative = true},
                         arguments, stream);
 }
 
@@ -46,7 +46,7 @@ CUDA_API Status cudaLaunchKernelExC(const RuntimeLaunch* configuration, const vo
 
 CUDA_API Status cudaFuncGetAttributes(FunctionAttributes* attributes, const void* function) {
   return runtime([&](Context& context) {
-    const Kernel& kernel = context.kernel(function);
+    const KernelFunction& kernel = context.kernel(function);
     const auto read = [&](abi::FunctionAttribute attribute) { return function_attribute(context, kernel, attribute); };
     using enum abi::FunctionAttribute;
     need(attributes) = {kernel.traits.static_shared_bytes,
@@ -68,7 +68,7 @@ CUDA_API Status cudaFuncGetAttributes(FunctionAttributes* attributes, const void
 
 CUDA_API Status cudaFuncSetAttribute(const void* function, abi::FunctionAttribute attribute, int value) {
   return runtime([&](Context& context) {
-    Kernel& kernel = context.kernel(function);
+    KernelFunction& kernel = context.kernel(function);
     const auto count = static_cast<std::uint32_t>(value);
     Dim3& cluster = kernel.traits.required_cluster;
     using enum abi::FunctionAttribute;
@@ -84,12 +84,12 @@ CUDA_API Status cudaFuncSetAttribute(const void* function, abi::FunctionAttribut
       case ClusterWidth:
       case ClusterHeight:
       case ClusterDepth:
-        require(kernel.most.required_cluster == device::unspecified, Status::NotPermitted);
+        require(kernel.most.required_cluster == unspecified, Status::NotPermitted);
         (attribute == ClusterWidth ? cluster.x : attribute == ClusterHeight ? cluster.y : cluster.z) = count;
         break;
       case AllowsLargeClusters:
-        kernel.traits.max_cluster_blocks = std::min(
-            kernel.most.max_cluster_blocks, value != 0 ? device::max_cluster_blocks : device::portable_cluster_blocks);
+        kernel.traits.max_cluster_blocks =
+            std::min(kernel.most.max_cluster_blocks, value != 0 ? max_cluster_blocks : portable_cluster_blocks);
         break;
       default: require(attribute == ClusterPolicy);
     }
@@ -116,7 +116,7 @@ CUDA_API Status cudaFuncGetName(const char** name, const void* function) {
 
 CUDA_API Status cudaFuncGetParamInfo(const void* function, std::size_t index, Bytes* offset, Bytes* bytes) {
   return runtime([&](Context& context) {
-    const Kernel& kernel = context.kernel(function);
+    const KernelFunction& kernel = context.kernel(function);
     require(index < kernel.parameters.size());
     give(offset, kernel.parameters[index].offset);
     give(bytes, kernel.parameters[index].bytes);
@@ -134,7 +134,7 @@ CUDA_ALIAS(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, cudaOccupancy
 
 CUDA_API Status cudaOccupancyAvailableDynamicSMemPerBlock(Bytes* bytes, const void* function, int blocks, int threads) {
   return runtime([&](Context& context) {
-    const Kernel& kernel = context.kernel(function);
+    const KernelFunction& kernel = context.kernel(function);
     const auto fits = [&](Bytes size) {
       return occupancy(context, kernel, static_cast<std::uint64_t>(threads), size) >= blocks;
     };
@@ -155,8 +155,8 @@ CUDA_API Status cudaOccupancyMaxActiveClusters(int* clusters, const void* functi
 
 CUDA_API Status cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* function) {
   return runtime([&](Context& context) {
-    const device::KernelTraits& traits = context.kernel(function).traits;
-    const bool is_free = traits.required_cluster == device::unspecified;
+    const KernelTraits& traits = context.kernel(function).traits;
+    const bool is_free = traits.required_cluster == unspecified;
     need(blocks) = static_cast<int>(is_free ? traits.max_cluster_blocks : traits.required_cluster.volume());
   });
 }

@@ -55,8 +55,8 @@ CUDA_API char __cudaInitModule(const Module* module) {
   return static_cast<char>(status == Status::Success);
 }
 
-CUDA_API Status __cudaGetKernel(Kernel** kernel, const void* stub) {
-  Kernel* found = lock_modules().modules.find_kernel(stub);
+CUDA_API Status __cudaGetKernel(KernelFunction** kernel, const void* stub) {
+  KernelFunction* found = lock_modules().modules.find_kernel(stub);
   give(kernel, found);
   return local(found != nullptr ? Status::Success : Status::InvalidDeviceFunction);
 }

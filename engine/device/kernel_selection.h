@@ -5,21 +5,20 @@
 #include <vector>
 
 #include "engine/base/units.h"
+#include "engine/system/code/kernel_code.h"
 
 namespace warpsight::device {
 
-struct KernelCode;
-
 /// Which launches `--kernels` asks to time.
-class Selection {
+class KernelSelection {
  public:
-  Selection() = default;
+  KernelSelection() = default;
   /// Reads ids, ranges ("3-7", "10-") and names, separated by commas. Throws InputError.
-  explicit Selection(std::string_view list);
+  explicit KernelSelection(std::string_view list);
 
   bool empty() const { return items_.empty(); }
   /// Also notes which items have matched.
-  bool includes(KernelId id, const KernelCode& code);
+  bool includes(KernelId id, const sys::KernelCode& code);
   /// The items that no launch has matched, as the user wrote them.
   std::vector<std::string> unmatched() const;
 

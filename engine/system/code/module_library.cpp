@@ -1,4 +1,4 @@
-#include "engine/device/library.h"
+#include "engine/system/code/module_library.h"
 
 #include <fmt/core.h>
 
@@ -8,14 +8,14 @@
 #include "engine/lower/program.h"
 #include "support/text.h"
 
-namespace warpsight::device {
+namespace warpsight::sys {
 namespace {
 
 log::SourcePoint logged_point(const lower::SourcePoint& point) { return {point.file, point.line}; }
 
 }  // namespace
 
-exec::Module& Library::load(std::vector<exec::PtxText> texts, RegisterCounts registers) {
+exec::Module& ModuleLibrary::load(std::vector<exec::PtxText> texts, RegisterCounts registers) {
   for (exec::PtxText& text : texts) {
     auto& numbers = numbers_[text.name];
     const std::size_t number =
@@ -27,19 +27,19 @@ exec::Module& Library::load(std::vector<exec::PtxText> texts, RegisterCounts reg
   return module;
 }
 
-void Library::unload(const exec::Module& module) {
+void ModuleLibrary::unload(const exec::Module& module) {
   modules_.erase(&module);
   sources_.forget(module);
   machine_.unload_module(module);
 }
 
-std::vector<const LoadedKernel*> Library::kernels_of(const exec::Module& module) const {
+std::vector<const LoadedKernel*> ModuleLibrary::kernels_of(const exec::Module& module) const {
   std::vector<const LoadedKernel*> kernels;
   for (const auto& entry : modules_.at(&module).kernels) kernels.push_back(&entry.second);
   return kernels;
 }
 
-const LoadedKernel* Library::kernel(exec::Module& module, std::string_view mangled_name) {
+const LoadedKernel* ModuleLibrary::kernel(exec::Module& module, std::string_view mangled_name) {
   const RegisterCounts& counts = modules_.at(&module).registers;
   const auto real = counts.find(mangled_name);
   const exec::CompiledKernel* found =
@@ -47,8 +47,8 @@ const LoadedKernel* Library::kernel(exec::Module& module, std::string_view mangl
   return found == nullptr ? nullptr : &kernel(*found);
 }
 
-const LoadedKernel& Library::kernel(const exec::CompiledKernel& kernel) {
-  Contents& module = modules_.at(&kernel.module());
+const LoadedKernel& ModuleLibrary::kernel(const exec::CompiledKernel& kernel) {
+  ModuleKernels& module = modules_.at(&kernel.module());
   LoadedKernel& loaded = module.kernels[&kernel];
   if (loaded.kernel != nullptr) return loaded;
   const lower::Program& program = kernel.program();
@@ -65,7 +65,7 @@ const LoadedKernel& Library::kernel(const exec::CompiledKernel& kernel) {
   return loaded;
 }
 
-KernelTraits Library::traits(const exec::CompiledKernel& kernel, std::uint32_t registers) const {
+KernelTraits ModuleLibrary::traits(const exec::CompiledKernel& kernel, std::uint32_t registers) const {
   const lower::Program& program = kernel.program();
   const Bytes shared_limit = config_.max_shared_per_block();
   KernelTraits traits{.ptx_architecture = kernel.module().architecture(),
@@ -96,7 +96,7 @@ KernelTraits Library::traits(const exec::CompiledKernel& kernel, std::uint32_t r
   return traits;
 }
 
-std::vector<std::string> Library::take_caveats(const LoadedKernel& kernel) {
+std::vector<std::string> ModuleLibrary::take_caveats(const LoadedKernel& kernel) {
   const lower::Program& program = kernel.kernel->program();
   const auto unsaid = [&](const auto& names) {
     std::vector<std::string> fresh;
@@ -120,7 +120,7 @@ std::vector<std::string> Library::take_caveats(const LoadedKernel& kernel) {
   return caveats;
 }
 
-KernelCode Library::describe(const exec::CompiledKernel& kernel) {
+KernelCode ModuleLibrary::describe(const exec::CompiledKernel& kernel) {
   const lower::Program& program = kernel.program();
   KernelCode code{program.name, demangle(program.name), program.local_bytes, {program.files}};
   for (std::size_t index = 0; index < program.instructions.size(); ++index) {
@@ -136,4 +136,4 @@ KernelCode Library::describe(const exec::CompiledKernel& kernel) {
   return code;
 }
 
-}  // namespace warpsight::device
+}  // namespace warpsight::sys

@@ -7,7 +7,7 @@
 
 // Which launches CUDA refuses. It has no dependencies, so that the client library can answer without asking.
 
-namespace warpsight::device {
+namespace warpsight {
 
 inline constexpr std::uint32_t max_block_threads = 1024;
 inline constexpr Dim3 max_block{1024, 1024, 64};
@@ -71,8 +71,8 @@ constexpr LaunchGeometry as_launched(const KernelTraits& kernel, LaunchGeometry 
   return launch;
 }
 
-/// Takes what `as_launched` gave.
-constexpr Refusal check_launch(const KernelTraits& kernel, const LaunchGeometry& launch) {
+/// Why CUDA refuses a launch, given as `as_launched` returned it.
+constexpr Refusal refusal_of(const KernelTraits& kernel, const LaunchGeometry& launch) {
   const std::uint64_t threads = launch.block.volume();
   if (!is_within(launch.grid, max_grid)) return Refusal::Grid;
   if (!is_within(launch.block, max_block) || threads > max_block_threads) return Refusal::Block;
@@ -89,4 +89,4 @@ constexpr Refusal check_launch(const KernelTraits& kernel, const LaunchGeometry&
   return divides && as_required && cluster.volume() <= kernel.max_cluster_blocks ? Refusal::None : Refusal::Cluster;
 }
 
-}  // namespace warpsight::device
+}  // namespace warpsight

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace warpsight::device {
+namespace warpsight::sys {
 
 /// What a CUDA source calls its kernels' parameters, which PTX only numbers.
 class ParameterNames {
@@ -19,4 +19,4 @@ class ParameterNames {
   std::multimap<std::string, std::vector<std::string>, std::less<>> lists_;
 };
 
-}  // namespace warpsight::device
+}  // namespace warpsight::sys

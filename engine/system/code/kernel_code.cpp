@@ -1,6 +1,6 @@
-#include "engine/device/kernel_code.h"
+#include "engine/system/code/kernel_code.h"
 
-namespace warpsight::device {
+namespace warpsight::sys {
 namespace {
 
 /// `text` without the bracketed group that it ends in, if it does.
@@ -33,4 +33,4 @@ std::string_view bare_name(std::string_view demangled) {
   return name.substr(name.rfind(':') + 1);
 }
 
-}  // namespace warpsight::device
+}  // namespace warpsight::sys

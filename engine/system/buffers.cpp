@@ -1,4 +1,4 @@
-#include "engine/device/buffers.h"
+#include "engine/system/buffers.h"
 
 #include <fmt/core.h>
 
@@ -7,20 +7,20 @@
 #include "engine/exec/address_space.h"
 #include "engine/lower/program.h"
 
-namespace warpsight::device {
+namespace warpsight::sys {
 
-Address Buffers::allocate(Bytes bytes, exec::MemoryKind kind, std::string name, Bytes alignment) {
+DeviceAddress Buffers::allocate(ByteCount bytes, exec::MemoryKind kind, std::string name, ByteCount alignment) {
   const exec::Allocation* allocation = memory_.allocate(bytes, kind, std::move(name), alignment);
-  if (allocation == nullptr) return 0;
+  if (allocation == nullptr) return {};
   if (allocation->name.empty()) {
     unnamed_.insert(allocation->id);
     memory_.rename(allocation->address, fmt::format("buffer {}", allocation->id));
   }
   announce(*allocation);
-  return allocation->address;
+  return DeviceAddress{allocation->address};
 }
 
-void Buffers::free(Address address) {
+void Buffers::free(DeviceAddress address) {
   const exec::Allocation* allocation = memory_.find(address);
   if (allocation == nullptr) return;
   announced_.erase(allocation->id);
@@ -57,14 +57,13 @@ void Buffers::log_all() {
 
 void Buffers::announce(const exec::Allocation& allocation) {
   announced_.insert(allocation.id);
-  gpu_.map_buffer(allocation.id, allocation.address, allocation.bytes);
+  gpu_.map_buffer(allocation.id, DeviceAddress{allocation.address}, ByteCount{allocation.bytes});
   log(allocation);
 }
 
 void Buffers::log(const exec::Allocation& allocation) {
-  if (log::Writer* writer = recorder_.writer()) {
-    writer->add_buffer({allocation.id, demangle(allocation.name), allocation.address, allocation.bytes});
-  }
+  recorder_.add_buffer(allocation.id, demangle(allocation.name), DeviceAddress{allocation.address},
+                       ByteCount{allocation.bytes});
 }
 
-}  // namespace warpsight::device
+}  // namespace warpsight::sys

@@ -5,25 +5,28 @@
 #include <string>
 #include <unordered_set>
 
-#include "engine/device/library.h"
-#include "engine/device/recorder.h"
+#include "engine/system/code/module_library.h"
+#include "engine/system/recorder.h"
 
-namespace warpsight::device {
+namespace warpsight::sys {
 
-/// Allocates device memory, and keeps the timing model's and the log's lists of buffers in step with it.
+/// The GPU's address space as named buffers. It allocates them, and tells the timing model and the log of each, so that
+/// traffic is credited to the buffer that it reaches.
 class Buffers {
  public:
   Buffers(exec::DeviceMemory& memory, timing::Gpu& gpu, Recorder& recorder)
       : memory_(memory), gpu_(gpu), recorder_(recorder) {}
 
   /// 0 if it does not fit. A buffer without a name takes that of the first kernel parameter that points into it.
-  Address allocate(Bytes bytes, exec::MemoryKind kind, std::string name = "", Bytes alignment = 1);
-  void free(Address address);
+  DeviceAddress allocate(ByteCount bytes, exec::MemoryKind kind, std::string name = "",
+                         ByteCount alignment = ByteCount{1});
+  /// Does nothing if no buffer is there.
+  void free(DeviceAddress address);
 
-  /// Names the buffers that a launch is given.
+  /// Gives unnamed buffers the names of the launch's parameters that point into them.
   void note_arguments(const LoadedKernel& kernel, std::span<const std::byte> parameters, int process);
 
-  /// Announces those that the executor has made by itself, such as modules' variables and the heap.
+  /// Announces the buffers that the executor has made by itself, such as modules' variables and the heap.
   void announce_new();
   /// For a log that has just been opened.
   void log_all();
@@ -39,4 +42,4 @@ class Buffers {
   std::map<std::string, unsigned> name_uses_;
 };
 
-}  // namespace warpsight::device
+}  // namespace warpsight::sys

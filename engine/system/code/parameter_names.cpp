@@ -1,9 +1,9 @@
-#include "engine/device/parameter_names.h"
+#include "engine/system/code/parameter_names.h"
 
 #include <algorithm>
 #include <cctype>
 
-namespace warpsight::device {
+namespace warpsight::sys {
 namespace {
 
 bool is_word_character(char character) {
@@ -63,4 +63,4 @@ std::vector<std::string> ParameterNames::of(std::string_view kernel, std::size_t
   return {};
 }
 
-}  // namespace warpsight::device
+}  // namespace warpsight::sys

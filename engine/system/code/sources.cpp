@@ -1,4 +1,4 @@
-#include "engine/device/sources.h"
+#include "engine/system/code/sources.h"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 #include "support/reach.h"
 #include "support/text.h"
 
-namespace warpsight::device {
+namespace warpsight::sys {
 namespace {
 
 constexpr Bytes largest_source = 16_MiB;
@@ -77,38 +77,38 @@ bool has_macro_call(std::string_view line) {
 }  // namespace
 
 void Sources::add(const exec::Module& module, const CodeOrigin& origin) {
-  for (const exec::PtxText& ptx : module.texts()) units_[ptx.name] = {origin};
+  for (const exec::PtxText& ptx : module.texts()) by_ptx_[ptx.name] = {origin};
 }
 
 void Sources::forget(const exec::Module& module) {
   // The origin stays, as the same text may have been loaded twice.
-  for (const exec::PtxText& ptx : module.texts()) units_[ptx.name] = {units_[ptx.name].origin};
+  for (const exec::PtxText& ptx : module.texts()) by_ptx_[ptx.name] = {by_ptx_[ptx.name].origin};
 }
 
 void Sources::supply(const exec::Module& module, KernelCode& code) {
   const std::vector<std::string>& files = code.program.files;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, const Verdict*> verdicts;  // By PTX and source file.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, const SourceText*> found;  // By PTX and source file.
   for (log::InstructionInfo& instruction : code.program.instructions) {
     bool changed = false;
     for (const log::SourcePoint& point : instruction.source) {
       const std::string& path = files[point.file];
-      const Verdict*& verdict = verdicts[{instruction.ptx.file, point.file}];
-      if (verdict == nullptr) {
+      const SourceText*& source_text = found[{instruction.ptx.file, point.file}];
+      if (source_text == nullptr) {
         const auto ptx = std::ranges::find(module.texts(), files[instruction.ptx.file], &exec::PtxText::name);
         if (ptx == module.texts().end()) continue;
-        Unit& unit = units_[ptx->name];
-        if (!unit.verdicts.contains(path)) unit.verdicts[path] = judge(unit, *ptx, path);
-        verdict = &unit.verdicts[path];
-        if (!verdict->text.empty()) code.texts.emplace(path, verdict->text);
+        PtxSources& sources = by_ptx_[ptx->name];
+        if (!sources.found.contains(path)) sources.found[path] = look_for(sources, *ptx, path);
+        source_text = &sources.found[path];
+        if (!source_text->text.empty()) code.texts.emplace(path, source_text->text);
       }
       // A toolkit's header is seldom looked at, and not missed.
       const bool shown = point.file == instruction.shown.file;
-      if (shown && !verdict->omission.empty()) code.omissions.insert(verdict->omission);
-      changed = changed || verdict->changed;
+      if (shown && !source_text->omission.empty()) code.omissions.insert(source_text->omission);
+      changed = changed || source_text->changed;
     }
     if (!changed) continue;
     const auto has_changed = [&](const log::SourcePoint& point) {
-      return verdicts[{instruction.ptx.file, point.file}]->changed;
+      return found[{instruction.ptx.file, point.file}]->changed;
     };
     std::erase_if(instruction.source, has_changed);
     if (!has_changed(instruction.shown)) continue;
@@ -117,27 +117,28 @@ void Sources::supply(const exec::Module& module, KernelCode& code) {
   }
 }
 
-Sources::Verdict Sources::judge(Unit& unit, const exec::PtxText& ptx, const std::string& path) {
+Sources::SourceText Sources::look_for(PtxSources& sources, const exec::PtxText& ptx, const std::string& path) {
   namespace fs = std::filesystem;
-  const CodeOrigin& origin = unit.origin;
+  const CodeOrigin& origin = sources.origin;
   const std::string build = origin.in_program || !origin.file.empty() ? origin.file : ptx.name;
   const fs::path folder = origin.in_program ? fs::path{} : fs::path{build}.parent_path();
-  Verdict verdict;
+  SourceText source_text;
   // PTX that was made elsewhere often travels with its source beside it.
   for (const fs::path& place : {folder / path, folder / fs::path{path}.filename()}) {
     if (!looks_like_source(place)) continue;
     if (!origin.in_program && !Reach{origin.launch_file.empty() ? build : origin.launch_file}.covers(place)) {
-      verdict.omission = fmt::format("the log has no text of {}, which lies outside the folder of {}; for that, add {}",
-                                     path, build, option_to_allow(place));
+      source_text.omission =
+          fmt::format("the log has no text of {}, which lies outside the folder of {}; for that, add {}", path, build,
+                      option_to_allow(place));
       continue;
     }
     // Each module reads it anew, as a program may write and compile one file again and again.
     const std::string text = text_of_source(place);
     if (text.empty()) continue;
-    if (!unit.mentions) unit.mentions = mentions_in(ptx.text);
+    if (!sources.cited) sources.cited = cited_lines_in(ptx.text);
     // Times mean something only where the compiler read it: after a checkout, a source beside its PTX has any.
     const bool where_it_was_compiled = fs::path{path}.is_absolute() && place == path;
-    if ((where_it_was_compiled && was_saved_after(place, build)) || !fits(text, (*unit.mentions)[path])) {
+    if ((where_it_was_compiled && was_saved_after(place, build)) || !fits(text, (*sources.cited)[path])) {
       return {
           .omission = fmt::format("{} has changed since {} was built, so lines of PTX are shown for it; build again",
                                   place.string(), build.empty() ? "its kernel" : build),
@@ -148,11 +149,11 @@ Sources::Verdict Sources::judge(Unit& unit, const exec::PtxText& ptx, const std:
         .omission = fmt::format("the log has another text of {}, so lines of PTX are shown for later kernels", path),
         .changed = true};
   }
-  return verdict;
+  return source_text;
 }
 
-std::map<std::string, Sources::Mentions> Sources::mentions_in(std::string_view ptx) {
-  std::map<std::uint32_t, Mentions> by_number;
+std::map<std::string, Sources::CitedLines> Sources::cited_lines_in(std::string_view ptx) {
+  std::map<std::uint32_t, CitedLines> by_number;
   std::map<std::uint32_t, std::string> paths;
   std::string_view kernel;
   while (!ptx.empty()) {
@@ -160,7 +161,7 @@ std::map<std::string, Sources::Mentions> Sources::mentions_in(std::string_view p
     if (!line.starts_with('.')) continue;
     if (line.starts_with(".loc") && !line.starts_with(".local")) {
       line.remove_prefix(4);
-      Mentions& file = by_number[take_leading_number(line)];
+      CitedLines& file = by_number[take_leading_number(line)];
       const std::uint32_t number = take_leading_number(line);
       if (number != 0) file.lines.insert(number);
       // A compiler begins a kernel with the line of its name, at column 0.
@@ -177,22 +178,22 @@ std::map<std::string, Sources::Mentions> Sources::mentions_in(std::string_view p
       kernel = {};
     }
   }
-  std::map<std::string, Mentions> by_path;
+  std::map<std::string, CitedLines> by_path;
   for (const auto& [number, path] : paths) by_path[path] = std::move(by_number[number]);
   return by_path;
 }
 
 /// PTX has no checksum of its source. But no code comes from a blank line or a comment, and a kernel is where it was.
-bool Sources::fits(std::string_view text, const Mentions& mentions) {
+bool Sources::fits(std::string_view text, const CitedLines& cited) {
   std::vector<std::string_view> lines{{}};
   for (std::string_view rest = text; !rest.empty();) lines.push_back(take_trimmed_line(rest));
   const auto has_code = [&](std::uint32_t number) {
     return number < lines.size() && !lines[number].empty() && !lines[number].starts_with("//");
   };
-  if (!std::ranges::all_of(mentions.lines, has_code)) return false;
+  if (!std::ranges::all_of(cited.lines, has_code)) return false;
   if (text.find("__global__") == std::string_view::npos) return true;
   const bool has_macros = text.find("#define") != std::string_view::npos;
-  return std::ranges::all_of(mentions.kernels, [&](const auto& kernel) {
+  return std::ranges::all_of(cited.kernels, [&](const auto& kernel) {
     const std::string_view line = lines[kernel.first];
     const std::string& name = kernel.second;
     if (kernel.first == 0 || has_word(line, name)) return true;
@@ -202,4 +203,4 @@ bool Sources::fits(std::string_view text, const Mentions& mentions) {
   });
 }
 
-}  // namespace warpsight::device
+}  // namespace warpsight::sys

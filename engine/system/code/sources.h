@@ -5,16 +5,16 @@
 #include <set>
 #include <string>
 
-#include "engine/device/kernel_code.h"
 #include "engine/exec/machine.h"
+#include "engine/system/code/kernel_code.h"
 
-namespace warpsight::device {
+namespace warpsight::sys {
 
-/// Where a module came from, which decides what source it may name, and tells when it was built.
+/// Where a module came from. That decides which source files may be read for it, and tells when it was built.
 struct CodeOrigin {
   /// A program can read whatever its user can, so its own code may name any source. PTX in a file may be anyone's.
   bool in_program = false;
-  std::string file;         ///< That holds the code, if it is known. A launch file's PTX is known by its own name.
+  std::string file;         ///< The file that holds the code, if known. Empty for a launch file's PTX.
   std::string launch_file;  ///< If one named it.
 };
 
@@ -30,27 +30,28 @@ class Sources {
 
  private:
   /// What a module's PTX says of one source file.
-  struct Mentions {
+  struct CitedLines {
     std::set<std::uint32_t> lines;
     std::map<std::uint32_t, std::string> kernels;  ///< By the line of their declaration.
   };
-  struct Verdict {
+  /// What was found at one path: its text, or why the log goes without.
+  struct SourceText {
     std::string_view text;
     std::string omission;
     bool changed = false;
   };
-  struct Unit {
+  struct PtxSources {
     CodeOrigin origin;
-    std::optional<std::map<std::string, Mentions>> mentions;  ///< By path, once a source has been found.
-    std::map<std::string, Verdict> verdicts;
+    std::optional<std::map<std::string, CitedLines>> cited;  ///< By path, once a source has been found.
+    std::map<std::string, SourceText> found;
   };
 
-  static std::map<std::string, Mentions> mentions_in(std::string_view ptx);
-  static bool fits(std::string_view text, const Mentions& mentions);
-  Verdict judge(Unit& unit, const exec::PtxText& ptx, const std::string& path);
+  static std::map<std::string, CitedLines> cited_lines_in(std::string_view ptx);
+  static bool fits(std::string_view text, const CitedLines& cited);
+  SourceText look_for(PtxSources& sources, const exec::PtxText& ptx, const std::string& path);
 
-  std::map<std::string, Unit> units_;         ///< By the name of their PTX.
+  std::map<std::string, PtxSources> by_ptx_;  ///< By the name of their PTX.
   std::map<std::string, std::string> texts_;  ///< By the path that PTX gives, for which a log has one text.
 };
 
-}  // namespace warpsight::device
+}  // namespace warpsight::sys

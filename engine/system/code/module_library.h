@@ -6,16 +6,16 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/base/launch_limits.h"
 #include "engine/config/gpu_config.h"
-#include "engine/device/kernel_code.h"
-#include "engine/device/launch_limits.h"
-#include "engine/device/parameter_names.h"
-#include "engine/device/sources.h"
 #include "engine/exec/machine.h"
+#include "engine/system/code/kernel_code.h"
+#include "engine/system/code/parameter_names.h"
+#include "engine/system/code/sources.h"
 
-namespace warpsight::device {
+namespace warpsight::sys {
 
-/// For each thread, by mangled kernel name, as the real assembler allocated them.
+/// The registers that NVIDIA's assembler gave each thread of a kernel, by the kernel's mangled name.
 using RegisterCounts = std::map<std::string, std::uint32_t, std::less<>>;
 
 /// A PTX kernel that is ready to launch.
@@ -27,14 +27,14 @@ struct LoadedKernel {
 };
 
 /// The PTX modules of a run, and what is known of their kernels.
-class Library {
+class ModuleLibrary {
  public:
-  Library(const config::GpuConfig& config, exec::Machine& machine) : config_(config), machine_(machine) {}
+  ModuleLibrary(const config::GpuConfig& config, exec::Machine& machine) : config_(config), machine_(machine) {}
 
-  /// Throws InputError. A text whose name a different one has is given a number.
+  /// Throws InputError. If a different text was loaded under the same name, this one's name gets a number.
   exec::Module& load(std::vector<exec::PtxText> texts, RegisterCounts registers = {});
   void unload(const exec::Module& module);
-  /// Those that have been asked for.
+  /// The module's kernels that have been asked for so far; the others are not lowered.
   std::vector<const LoadedKernel*> kernels_of(const exec::Module& module) const;
 
   /// Null if the module has no such kernel. Throws InputError if it cannot be lowered.
@@ -44,13 +44,13 @@ class Library {
   /// The limits on launching `kernel` if each thread has this many registers.
   KernelTraits traits(const exec::CompiledKernel& kernel, std::uint32_t registers) const;
 
-  /// Where the kernel is not what the GPU's card would run, as far as no kernel before it had the same caveat.
+  /// Warnings that the kernel's code differs from what the card would run. Each is given only once in a run.
   std::vector<std::string> take_caveats(const LoadedKernel& kernel);
 
   Sources& sources() { return sources_; }
 
  private:
-  struct Contents {
+  struct ModuleKernels {
     RegisterCounts registers;
     std::unordered_map<const exec::CompiledKernel*, LoadedKernel> kernels;
     std::map<std::string, ParameterNames> parameter_names;  ///< By source file.
@@ -60,10 +60,10 @@ class Library {
 
   const config::GpuConfig& config_;
   exec::Machine& machine_;
-  std::unordered_map<const exec::Module*, Contents> modules_;
+  std::unordered_map<const exec::Module*, ModuleKernels> modules_;
   Sources sources_;
   std::map<std::string, std::map<std::size_t, std::size_t>> numbers_;  ///< Of texts, by name and hash.
   std::set<std::string> caveats_;
 };
 
-}  // namespace warpsight::device
+}  // namespace warpsight::sys

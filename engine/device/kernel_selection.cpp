@@ -1,11 +1,10 @@
-#include "engine/device/selection.h"
+#include "engine/device/kernel_selection.h"
 
 #include <fmt/core.h>
 
 #include <cctype>
 #include <charconv>
 
-#include "engine/device/kernel_code.h"
 #include "logformat/analysis/kernel_name.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -18,14 +17,14 @@ bool read_id(std::string_view text, std::uint64_t& id) {
   return result.ec == std::errc{} && result.ptr == text.data() + text.size();
 }
 
-bool is_meant(const std::string& text, const KernelCode& code) {
+bool is_meant(const std::string& text, const sys::KernelCode& code) {
   return code.is_called(text) ||
          log::KernelName{text}.match(log::KernelName{code.name}) != log::KernelName::Match::None;
 }
 
 }  // namespace
 
-Selection::Selection(std::string_view list) {
+KernelSelection::KernelSelection(std::string_view list) {
   // A comma between brackets belongs to a name, as in "gemm<float, 16>".
   int depth = 0;
   std::size_t begin = 0;
@@ -41,7 +40,7 @@ Selection::Selection(std::string_view list) {
   add(trim(list.substr(begin)));
 }
 
-void Selection::add(std::string_view text) {
+void KernelSelection::add(std::string_view text) {
   Item item{std::string{text}};
   item.is_range = text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) != 0 || text[0] == '-';
   if (item.is_range) {
@@ -56,7 +55,7 @@ void Selection::add(std::string_view text) {
   items_.push_back(std::move(item));
 }
 
-bool Selection::includes(KernelId id, const KernelCode& code) {
+bool KernelSelection::includes(KernelId id, const sys::KernelCode& code) {
   bool included = false;
   for (Item& item : items_) {
     const bool matches = item.is_range ? item.first <= id && id <= item.last : is_meant(item.text, code);
@@ -66,7 +65,7 @@ bool Selection::includes(KernelId id, const KernelCode& code) {
   return included;
 }
 
-std::vector<std::string> Selection::unmatched() const {
+std::vector<std::string> KernelSelection::unmatched() const {
   std::vector<std::string> texts;
   for (const Item& item : items_) {
     if (!item.matched) texts.push_back(item.text);

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/device/kernel_selection.h"
+#include "engine/isa/grid.h"
+
+namespace warpsight::device {
+
+/// How a launch is run.
+enum class LaunchMode : std::uint8_t {
+  Timed,       ///< Through the timing model, cycle by cycle.
+  Functional,  ///< For its results alone. Only for a launch that has results.
+  Skipped,     ///< Not at all. Only for a launch that has none.
+};
+
+/// A launch whose turn in its stream has come.
+struct StartingLaunch {
+  KernelId id{};
+  StreamId stream{};
+  Moment now{};
+  const sys::KernelCode& code;  ///< A trace's has only its names, as it is read only if it is timed.
+  const isa::LaunchShape& shape;
+  bool has_results = true;  ///< False for a trace, which replays instructions and computes nothing.
+  bool profiled = true;     ///< False if the host queued it between cudaProfilerStop and cudaProfilerStart.
+  std::optional<LaunchMode> parent_mode;  ///< If a kernel launched it.
+};
+
+/// Chooses how each launch is run. It is asked as late as can be, so it may go by all that has happened until then.
+class LaunchPolicy {
+ public:
+  virtual ~LaunchPolicy() = default;
+
+  /// Asked once for each launch, when all that it waits for is done. The child of a timed launch must be timed, since
+  /// its parent's time includes it.
+  virtual LaunchMode at_start(const StartingLaunch& launch) = 0;
+
+  /// Whether StartingLaunch::profiled makes a difference.
+  virtual bool heeds_profiler() const { return false; }
+  /// What the user should know once the run has finished.
+  virtual std::vector<std::string> final_warnings() const { return {}; }
+};
+
+/// The policy's answer. Throws std::logic_error if that is not a mode in which the launch can run.
+LaunchMode checked_mode(LaunchPolicy& policy, const StartingLaunch& launch);
+
+/// Times what `--functional`, `--kernels` and the program's calls to the profiler ask for: by default, everything.
+class DefaultLaunchPolicy final : public LaunchPolicy {
+ public:
+  struct Options {
+    bool functional = false;  ///< Time no launch.
+    KernelSelection kernels;  ///< If not empty, it says which launches are timed, in place of the profiler's calls.
+  };
+
+  DefaultLaunchPolicy() = default;
+  explicit DefaultLaunchPolicy(Options options) : options_(std::move(options)) {}
+
+  LaunchMode at_start(const StartingLaunch& launch) override;
+  bool heeds_profiler() const override { return !options_.functional && options_.kernels.empty(); }
+  std::vector<std::string> final_warnings() const override;
+
+ private:
+  Options options_;
+};
+
+}  // namespace warpsight::device

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/base/units.h"
+#include "engine/system/code/kernel_code.h"
+#include "logformat/schema/records.h"
+
+namespace warpsight::sys {
+
+/// A launch that has started, as the log and observers know it.
+struct StartedLaunch {
+  KernelId id{};
+  StreamId stream{};
+  KernelId parent{log::none};  ///< If a kernel launched it.
+  const KernelCode* code = nullptr;
+  bool timed = true;
+  Moment start{};
+};
+
+/// Follows the counts of a run, whether or not it has a log.
+class RunObserver {
+ public:
+  virtual void counted(const log::Sample& sample) = 0;
+  /// For a timed launch that ran to its end, once all its counts have been passed to `counted`.
+  virtual void kernel_ended(const StartedLaunch& launch, Moment end) = 0;
+
+ protected:
+  ~RunObserver() = default;
+};
+
+}  // namespace warpsight::sys

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "engine/config/gpu_config.h"
+#include "engine/exec/fault.h"
+#include "engine/system/observer.h"
+#include "engine/timing/gpu.h"
+#include "logformat/store/writer.h"
+
+namespace warpsight::sys {
+
+/// Passes samples and events on to the log and to the observer. A run may lack either, and its callers need not know.
+/// Events are stamped with the GPU's present cycle.
+class Recorder final : private timing::SampleSink {
+ public:
+  Recorder(const config::GpuConfig& config, timing::Gpu& gpu);
+
+  void open(const std::string& path, const log::RunInfo& run, const log::WriterOptions& options);
+  /// Lets live readers see what has been recorded, if they have waited long enough.
+  void commit_if_due();
+  void close(log::Status status);
+  /// Null if there is no log, or not yet.
+  log::Writer* writer() { return writer_ ? &*writer_ : nullptr; }
+  /// From now on a sample also ends with each kernel.
+  void observe(RunObserver& observer) { observer_ = &observer; }
+
+  void add_stream(StreamId stream);
+  /// Adding an `id` again renames its buffer.
+  void add_buffer(BufferId id, std::string name, DeviceAddress address, ByteCount bytes);
+  /// For a copy that has just ended.
+  void add_copy(const timing::Copy& copy, Moment start);
+  /// Of those that are Unrepeatable, only the first is kept.
+  void add_message(log::Message::Kind kind, const std::string& text);
+  /// The state of each resident warp and of the queues.
+  void add_snapshot();
+  void add_fault(const exec::Fault& fault);
+
+  void start_kernel(const StartedLaunch& launch, const isa::Grid& grid);
+  void end_kernel(const StartedLaunch& launch, const timing::KernelEnd& end, log::KernelEnd::Ending ending);
+  /// Call it before `code` is destroyed.
+  void forget(const KernelCode& code) { programs_.erase(&code); }
+
+ private:
+  struct LoggedProgram {
+    std::uint32_t number = 0;
+    std::optional<double> tensor_peak;  ///< From its first timed launch on: a skipped trace has no instructions.
+  };
+
+  Cycles interval() const override;
+  void record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) override;
+  LoggedProgram& logged_program(const KernelCode& code);
+
+  const config::GpuConfig& config_;
+  timing::Gpu& gpu_;
+  std::optional<log::Writer> writer_;
+  RunObserver* observer_ = nullptr;
+  bool repeatable_ = true;
+  std::unordered_map<const KernelCode*, LoggedProgram> programs_;
+  /// A module that is loaded again shares the program, and so the counters, that it had before.
+  std::unordered_map<std::size_t, std::uint32_t> programs_by_contents_;
+};
+
+}  // namespace warpsight::sys
