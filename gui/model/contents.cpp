@@ -78,7 +78,7 @@ QString Contents::chip_name() const {
   return text_of(chip.name) + QString{", %1 SMs"}.arg(chip.sms);
 }
 
-const log::MetricInfo* Contents::counter(std::string_view name) const {
+const log::MetricInfo* Contents::find_counter(std::string_view name) const {
   const std::uint32_t index = layout.find_metric(name);
   return index == log::none ? nullptr : &layout.schema().metrics[index];
 }
@@ -89,6 +89,13 @@ std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog
     settings.emplace_back(text_of(key), text_of(value));
   }
   return settings;
+}
+
+std::pair<std::string, std::uint32_t> source_of(const Contents& contents, std::uint32_t kernel, std::uint32_t index) {
+  const log::ProgramInfo* program = contents.catalog.program_of(kernel);
+  if (program == nullptr || index >= program->instructions.size()) return {};
+  const log::SourcePoint point = program->instructions[index].shown;
+  return {program->file_of(point), point.line};
 }
 
 double middle_of_work(const log::LaunchRecord& kernel) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "gui/model/metric_name.h"
 #include "gui/model/time_axis.h"
 #include "logformat/schema/catalog.h"
 #include "logformat/schema/layout.h"
@@ -22,13 +23,15 @@ struct Bar {
   std::uint32_t index = 0;  ///< Into the catalog's kernels or copies.
 };
 
-/// Bars in order, which overlap only in the last lane of a log that needs too many.
+/// One row of the Kernels track. Its bars are in order and do not overlap, unless it is the last lane of a log that
+/// needs more lanes than are shown.
 struct Lane {
   QString label;
   std::vector<Bar> bars;
 };
 
-/// What a log held at one moment, and what follows from it with no query. Threads share it, so it never changes.
+/// What a log held at one moment, and what can be worked out from that without reading its samples. Threads share it,
+/// so it never changes.
 struct Contents {
   explicit Contents(const log::Reader& reader);
 
@@ -40,9 +43,10 @@ struct Contents {
 
   /// "H100, 132 SMs".
   QString chip_name() const;
-  /// Null if there is none.
-  const log::MetricInfo* counter(std::string_view name) const;
-  bool has(std::string_view metric) const { return layout.find_signal(metric) != log::none; }
+  /// These return null if the log lacks the counter. The second is for names that come from a user or a file.
+  const log::MetricInfo* counter(CounterName name) const { return find_counter(name); }
+  const log::MetricInfo* find_counter(std::string_view name) const;
+  bool has(MetricName metric) const { return layout.find_signal(metric) != log::none; }
 
   log::Catalog catalog;
   log::Layout layout;
@@ -52,13 +56,16 @@ struct Contents {
   std::vector<Lane> lanes;
 };
 
-/// Their short names, numbered where instances of one template have the same.
+/// The kernels' short names. Instances of one template share a name, so the later ones get a number.
 std::vector<QString> distinct_names(const std::vector<log::KernelSide>& kernels);
 
-/// The resolved configuration, as keys such as "l2.size" with their values.
+/// Every setting of the run, as keys such as "l2.size" with their values.
 std::vector<std::pair<QString, QString>> settings_of(const log::Catalog& catalog);
 
-/// Halfway from its first block to its end.
+/// The source file and line of a launch's instruction. The file is empty if the log does not say.
+std::pair<std::string, std::uint32_t> source_of(const Contents& contents, std::uint32_t kernel, std::uint32_t index);
+
+/// The cycle halfway between the launch's first block and its end.
 double middle_of_work(const log::LaunchRecord& kernel);
 /// From the first launch to the end of the last, or the whole log if it has none.
 log::Range launches_span(const log::Catalog& catalog);

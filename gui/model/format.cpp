@@ -102,12 +102,16 @@ QString Clock::duration(double cycles) const {
 QString Clock::tick(double value, double apart) const {
   if (value == 0) return "0";
   const auto exact = [&](double scale) {
-    // A user's step need not be round, so it may have digits below its first.
+    // A step that the user chose need not be round, so it may need more decimals than its size suggests.
     const int decimals = std::max(0, int(std::ceil(-std::log10(apart / scale) - 1e-9)) + (step > 0 ? 3 : 0));
     return without_trailing_zeros(grouped_digits(value / scale, decimals));
   };
   if (hz > 0 || apart < 1000) return exact(1);
   return apart >= 1e5 && value >= 1e6 ? exact(1e6) + 'M' : exact(1e3) + 'k';
+}
+
+QString plain_tip(const QString& text) {
+  return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.left(2000).toHtmlEscaped() + "</p>";
 }
 
 QString csv_text(const QString& text) { return text_of(log::csv_field(text.toStdString())); }

@@ -45,9 +45,12 @@ struct Clock {
   QString moment(double cycle) const;
   /// "40,000 cycles" or "20.2 µs".
   QString duration(double cycles) const;
-  /// Exact for ticks that are so far `apart`; both are in this clock's units.
+  /// A tick's label, with enough digits for ticks that lie `apart` from each other. Both are in this clock's units.
   QString tick(double value, double apart) const;
 };
+
+/// Keeps Qt from reading a tooltip as markup, which it does if the text looks like markup.
+QString plain_tip(const QString& text);
 
 /// One field of a CSV file. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 QString csv_text(const QString& text);

@@ -52,7 +52,7 @@ std::optional<log::Quantity> quantity_of(const Contents& contents, const std::st
 TrackSpec track_for(const Contents& contents, const std::string& formula, std::optional<Kind> kind) {
   const log::Quantity quantity = quantity_of(contents, formula).value_or(log::Quantity{});
   const bool categories = !quantity.categories.empty();
-  Kind natural = categories || formula == "dram.bandwidth" ? Kind::Stack : Kind::Line;
+  Kind natural = categories || formula == MetricName{"dram.bandwidth"} ? Kind::Stack : Kind::Line;
   if (is_histogram(quantity) || has_banks(quantity)) natural = Kind::Heatmap;
 
   TrackSpec spec{.kind = kind.value_or(natural), .formula = formula};
@@ -84,11 +84,11 @@ TrackSpec split_track(const std::string& formula, Rows rows) {
 
 std::vector<TrackSpec> default_tracks(const Contents& contents) {
   std::vector<TrackSpec> tracks{kernels_track()};
-  const auto add = [&](std::initializer_list<const char*> choices, Kind kind) {
+  const auto add = [&](std::initializer_list<MetricName> choices, Kind kind) {
     const auto* found = std::find_if(choices.begin(), choices.end(), [&](auto name) { return contents.has(name); });
     if (found == choices.end()) return;
-    const bool has_units = quantity_of(contents, *found).value_or(log::Quantity{}).units > 1;
-    const TrackSpec track = track_for(contents, *found, kind == Kind::Heatmap && !has_units ? Kind::Line : kind);
+    const bool has_units = quantity_of(contents, found->text()).value_or(log::Quantity{}).units > 1;
+    const TrackSpec track = track_for(contents, found->text(), kind == Kind::Heatmap && !has_units ? Kind::Line : kind);
     if (std::find(tracks.begin(), tracks.end(), track) == tracks.end()) tracks.push_back(track);
   };
   add({"sm.ipc", "sm.warp_instructions"}, Kind::Line);
@@ -108,17 +108,18 @@ std::vector<TrackSpec> default_tracks(const Contents& contents) {
 
 std::vector<TrackSpec> unit_tracks(const Contents& contents, Domain domain, std::uint32_t unit,
                                    const std::string& metric) {
-  std::vector<std::string> names{"sm.ipc", "sm.warp_states"};
-  if (domain == domains::l2_slice) names = {"l2.read_sectors", "l2.hit_rate"};
-  if (domain == domains::dram_channel) names = {"dram.bandwidth", "dram.bank_accesses"};
-  std::erase_if(names, [&](const std::string& name) { return !contents.has(name) || name == metric; });
-  if (!metric.empty()) names.insert(names.begin(), metric);
+  std::vector<MetricName> names{MetricName{"sm.ipc"}, warp_states_metric};
+  if (domain == domains::l2_slice) names = {MetricName{"l2.read_sectors"}, MetricName{"l2.hit_rate"}};
+  if (domain == domains::dram_channel) names = {MetricName{"dram.bandwidth"}, MetricName{"dram.bank_accesses"}};
 
   std::vector<TrackSpec> tracks;
-  for (const std::string& name : names) tracks.push_back(track_for(contents, name));
+  if (!metric.empty()) tracks.push_back(track_for(contents, metric));
+  for (const MetricName name : names) {
+    if (contents.has(name) && name != metric) tracks.push_back(track_for(contents, name.text()));
+  }
   if (domain == domains::sm && contents.catalog.blocks > 0) tracks.push_back(blocks_track());
   if (domain == domains::sm && !contents.catalog.details.empty() && contents.has(warp_states_metric)) {
-    tracks.push_back(split_track(std::string{warp_states_metric}, Rows::Lines));
+    tracks.push_back(split_track(warp_states_metric.text(), Rows::Lines));
   }
   for (TrackSpec& track : tracks) {
     track.scope = {log::Scope::Kind::Unit, unit, {}};
@@ -128,10 +129,10 @@ std::vector<TrackSpec> unit_tracks(const Contents& contents, Domain domain, std:
   return tracks;
 }
 
-std::string sum_of_present(const Contents& contents, std::initializer_list<const char*> metrics) {
+std::string sum_of_present(const Contents& contents, std::initializer_list<CounterName> metrics) {
   std::string sum;
-  for (const char* metric : metrics) {
-    if (contents.has(metric)) sum += (sum.empty() ? "" : " + ") + std::string{metric};
+  for (const CounterName metric : metrics) {
+    if (contents.has(metric)) sum += (sum.empty() ? "" : " + ") + metric.text();
   }
   return sum;
 }
@@ -142,7 +143,8 @@ TrackSpec activity_track(const Contents& contents, const log::Scope& scope) {
     spec = {.kind = Kind::Line, .formula = sum_of_present(contents, {"l1.load_sectors", "l1.store_sectors"})};
     spec.title = "L1 sectors";
   } else {
-    spec = track_for(contents, contents.has(warp_states_metric) ? "sm.warp_states" : "sm.warp_instructions");
+    const CounterName fallback{"sm.warp_instructions"};
+    spec = track_for(contents, (contents.has(warp_states_metric) ? warp_states_metric : fallback).text());
     spec.share = false;
   }
   spec.scope = scope;

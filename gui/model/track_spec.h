@@ -27,12 +27,12 @@ struct TrackSpec {
   bool cumulative = false;
   bool share = false;  ///< Each row as a share of all rows at that time.
   bool log_scale = false;
-  bool difference = false;  ///< A heatmap less the baseline's, while there is one.
+  bool difference = false;  ///< Subtracts the baseline's heatmap, while logs are being compared.
   bool sorted = false;      ///< The busiest row first.
   ColourMap colours = ColourMap::Viridis;
   std::optional<double> low, high;
   int height = 80;         ///< Relative to the other tracks'.
-  bool transient = false;  ///< It answers a click, and gives way to the next click's answer.
+  bool transient = false;  ///< A click added it, and the next such click replaces it.
   bool spikes = true;      ///< Single samples that a pixel's mean would hide are drawn too.
   int derivative = 0;      ///< How many times the values are turned into their change for each cycle.
   bool points = false;     ///< A point for each value, in place of a line through them.
@@ -67,21 +67,21 @@ struct Arrangement {
   bool operator==(const Arrangement&) const = default;
 };
 
-/// The metric or formula in the form that suits it, or as `kind`.
+/// A track of the metric or formula, drawn as `kind`, or else in the form that suits it.
 TrackSpec track_for(const Contents& contents, const std::string& formula, std::optional<TrackSpec::Kind> kind = {});
 TrackSpec kernels_track();
 TrackSpec blocks_track();
 /// A heatmap of `formula` with a row for each source line or buffer.
 TrackSpec split_track(const std::string& formula, Rows rows);
-/// What a log opens on.
+/// The tracks that are shown when a log is opened.
 std::vector<TrackSpec> default_tracks(const Contents& contents);
 /// The tracks of one SM, slice or channel, with `metric` among them.
 std::vector<TrackSpec> unit_tracks(const Contents& contents, Domain domain, std::uint32_t unit,
                                    const std::string& metric = {});
-/// When a line or a buffer was active.
+/// A track that shows when a line or a buffer was active.
 TrackSpec activity_track(const Contents& contents, const log::Scope& scope);
 /// The sum of those of `metrics` that the log has, as a formula; empty if it has none.
-std::string sum_of_present(const Contents& contents, std::initializer_list<const char*> metrics);
+std::string sum_of_present(const Contents& contents, std::initializer_list<CounterName> metrics);
 /// Nothing if `formula` is not valid for this log.
 std::optional<log::Quantity> quantity_of(const Contents& contents, const std::string& formula);
 

@@ -38,6 +38,11 @@ const StateWords* words_of(std::string_view state) {
 
 }  // namespace
 
+std::string state_name(const Contents& contents, std::uint32_t category) {
+  const log::MetricInfo* states = contents.counter(warp_states_metric);
+  return states != nullptr && category < states->categories.size() ? states->categories[category] : "";
+}
+
 std::size_t group_of_state(std::string_view state) {
   const StateWords* entry = words_of(state);
   std::size_t group = 0;

@@ -154,18 +154,6 @@ QString opcode_of(const Contents& contents, const log::IssueRecord& issue) {
   return text_of(program->instructions[issue.instruction].opcode);
 }
 
-std::pair<std::string, std::uint32_t> source_of(const Contents& contents, std::uint32_t kernel, std::uint32_t index) {
-  const log::ProgramInfo* program = contents.catalog.program_of(kernel);
-  if (program == nullptr || index >= program->instructions.size()) return {};
-  const log::SourcePoint point = program->instructions[index].shown;
-  return {program->file_of(point), point.line};
-}
-
-std::string state_name(const Contents& contents, std::uint32_t category) {
-  const log::MetricInfo* states = contents.counter(warp_states_metric);
-  return states != nullptr && category < states->categories.size() ? states->categories[category] : "";
-}
-
 void paint_warp(QPainter& painter, const QRectF& row, WarpRow warp, const log::Detail& detail, const TimeAxis& axis,
                 const Contents& contents, const Theme& theme) {
   const QRectF bar = row.adjusted(0, 1, 0, -4);

@@ -13,10 +13,6 @@ std::vector<WarpRow> warp_rows(const log::Detail& detail);
 std::span<const log::RequestRecord> requests_of(const log::Detail& detail, const log::IssueRecord& issue);
 
 QString opcode_of(const Contents& contents, const log::IssueRecord& issue);
-/// The file is empty if the log does not say.
-std::pair<std::string, std::uint32_t> source_of(const Contents& contents, std::uint32_t kernel, std::uint32_t index);
-/// The profiler's name for a category of sm.warp_states.
-std::string state_name(const Contents& contents, std::uint32_t category);
 
 /// Each wait in its reason's colour, each issue as a mark, and under them each request's way through memory.
 void paint_warp(QPainter& painter, const QRectF& row, WarpRow warp, const log::Detail& detail, const TimeAxis& axis,

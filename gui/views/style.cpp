@@ -154,10 +154,6 @@ QLabel* plain_label(const QString& text, const char* role, bool wrap) {
   return label;
 }
 
-QString plain_tip(const QString& text) {
-  return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.left(2000).toHtmlEscaped() + "</p>";
-}
-
 QString plain_menu_text(QString text) { return text.replace('&', "&&"); }
 
 QFont code_font() {

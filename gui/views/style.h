@@ -2,6 +2,7 @@
 
 #include <QString>
 
+#include "gui/model/format.h"
 #include "gui/render/theme.h"
 
 class QBoxLayout;
@@ -16,8 +17,7 @@ const Theme& current_theme();
 
 /// A label that never reads its text as markup. `role` is "heading", "title", "faint" or "error".
 QLabel* plain_label(const QString& text, const char* role = "", bool wrap = false);
-/// Qt reads a tooltip as markup if it looks like it, and "&" in a menu or tab as a shortcut.
-QString plain_tip(const QString& text);
+/// Keeps Qt from reading "&" in a menu or tab as a shortcut.
 QString plain_menu_text(QString text);
 QFont code_font();
 

@@ -1,57 +1,33 @@
 #pragma once
 
 #include <QTableView>
-#include <cmath>
 #include <functional>
 #include <vector>
 
+#include "gui/model/table_model.h"
+
 namespace warpsight::gui {
 
-struct Cell {
-  enum class Tone : std::uint8_t { Plain, Faint, Warning, Code };
-  struct Part {
-    double share;  ///< Of the room for the bar.
-    QColor colour;
-  };
-
-  QString text;
-  double value = NAN;  ///< For sorting and CSV; `text` serves if it is NaN.
-  Tone tone = Tone::Plain;
-  std::vector<Part> bar;
-  QColor swatch;
-  QString tip;
-};
-
-struct Column {
-  QString title;
-  int width = 0;  ///< 0 takes what is left.
-  bool numeric = true;
-  QString tip;
-};
-
-/// A table whose cells are made when they are drawn, so that its length costs nothing. Rows are numbered as given,
-/// however they are sorted.
+/// Draws a TableModel. Its functions and callbacks count in the model's rows, which sorting does not change. When the
+/// model gets new rows, the table keeps its scroll position and the position of its current row.
 class Table : public QTableView {
  public:
-  using Source = std::function<Cell(std::size_t row, int column)>;
+  /// The table becomes the model's owner.
+  Table(TableModel* model, bool sortable);
 
-  Table(std::vector<Column> columns, bool sortable);
-
-  /// Keeps the scroll position and the current row.
-  void set_rows(std::size_t count, Source source);
-  void set_column_title(int column, const QString& title);
   /// Shown when there are no rows.
   void set_notice(const QString& notice);
-  /// Makes it current, and scrolls to it, without calling `on_chosen`.
+  /// Makes the row current, and scrolls to it, without calling `on_chosen`.
   void reveal(std::size_t row);
-  QString csv() const;
+  /// Shares the width out again. Call it after hiding or showing a column; new rows and resizing do so themselves.
+  void fit_columns();
+  QString csv() const { return rows_->csv(); }
 
   std::function<void(std::size_t)> on_chosen;     ///< By a click or an arrow key.
   std::function<void(std::size_t)> on_activated;  ///< By a double click or Enter.
   std::function<bool(std::size_t)> is_marked;
 
  private:
-  class Rows;
   class Painter;
 
   void keyPressEvent(QKeyEvent* event) override;
@@ -59,10 +35,24 @@ class Table : public QTableView {
   void paintEvent(QPaintEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
   void showEvent(QShowEvent* event) override;
-  void fit_columns();
+  void remember_place();
+  void restore_place();
 
-  Rows* rows_;
+  TableModel* rows_;
   QString notice_;
+  int scrolled_ = 0, current_ = -1;  ///< Kept while the model replaces its rows.
+};
+
+/// A table with a PlainTableModel of its own.
+class PlainTable : public Table {
+ public:
+  PlainTable(std::vector<Column> columns, bool sortable) : Table(new PlainTableModel{std::move(columns)}, sortable) {}
+
+  void set_rows(std::size_t count, PlainTableModel::Source source) { rows().set_rows(count, std::move(source)); }
+  void set_column_title(int column, const QString& title) { rows().set_column_title(column, title); }
+
+ private:
+  PlainTableModel& rows() { return *static_cast<PlainTableModel*>(model()); }
 };
 
 }  // namespace warpsight::gui

@@ -25,7 +25,7 @@ Schema small_schema() {
       {"selected", "long_scoreboard", "short_scoreboard", "lg_throttle", "barrier"});
   add("sm.active_lanes", "instructions", domains::sm, {"1-16", "17-32"});
   for (const char* name : {"sm.thread_instructions", "sm.stalls_caused", "sm.flops", "shared.accesses",
-                           "shared.bank_conflicts", "l1.load_requests"})
+                           "shared.bank_conflicts", "l1.load_requests", "l1.store_requests"})
     add(name, "events", domains::sm);
   for (const char* name : {"l1.load_sectors", "l1.load_hits", "l1.store_sectors", "l1.ideal_sectors"})
     add(name, "sectors", domains::sm);

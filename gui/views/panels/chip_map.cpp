@@ -30,16 +30,7 @@ ChipMap::ChipMap(Model& model) : Panel(model, "chip") {
   setMouseTracking(true);
   setMinimumHeight(224);
   const Contents& contents = model.contents();
-  const auto first_of = [&](const char* usual, Domain domain) {
-    Level level{domain, quantity_of(contents, usual).value_or(log::Quantity{}).domain == domain ? usual : ""};
-    for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
-      if (level.formula.empty() && metric.domain == domain) level.formula = metric.name;
-    }
-    return level;
-  };
-  shown_.levels = {
-      first_of("sm.ipc", domains::sm), first_of("l2.read_sectors", domains::l2_slice),
-      first_of(contents.has("dram.bandwidth") ? "dram.bandwidth" : "dram.activates", domains::dram_channel)};
+  shown_ = usual_chip_reading(contents);
 
   const log::ChipInfo& chip = contents.catalog.run.chip;
   clusters_ = std::clamp<std::size_t>(chip.clusters, 1, 16);
@@ -62,38 +53,13 @@ ChipMap::ChipMap(Model& model) : Panel(model, "chip") {
   connect(&model.viewport(), &Viewport::cursor_changed, this, &ChipMap::invalidate);
 }
 
-ChipMap::Reading ChipMap::read(log::Reader& reader, Reading wanted, std::uint64_t cycle, bool replaying) {
-  const auto at_cursor = [&](const std::string& formula) {
-    return log::read_track(reader, {formula, {cycle, cycle + 1}});
-  };
-  for (Level& level : wanted.levels) {
-    if (level.formula.empty()) continue;
-    const log::Track chip = at_cursor(level.formula);
-    level.chip_value = chip.value(0);
-    level.unit = chip.quantity.unit;
-    level.values = log::rate_by_unit(reader, level.formula, {cycle, cycle + 1});
-    if (!replaying) level.top = 0;
-    for (const double value : level.values) {
-      if (std::isfinite(value) && value > level.top)
-        level.top = round_step(value / 5) * std::ceil(value / round_step(value / 5));
-    }
-  }
-  const double hz = reader.catalog().run.chip.core_hz;
-  const auto traffic = [&](const char* metric) {
-    return reader.layout().find_metric(metric) == log::none || hz == 0 ? NAN : at_cursor(metric).value(0) * hz;
-  };
-  wanted.requests = traffic("xbar.request_bytes");
-  wanted.replies = traffic("xbar.reply_bytes");
-  return wanted;
-}
-
 void ChipMap::refresh() {
   model_.document().ask(
       request_,
       [wanted = shown_, cycle = model_.viewport().cursor(), replaying = model_.playing()](log::Reader& reader) {
-        return read(reader, wanted, cycle, replaying);
+        return read_chip(reader, wanted, cycle, replaying);
       },
-      [this](const Reading& reading, const QString& error) {
+      [this](const ChipReading& reading, const QString& error) {
         setAccessibleDescription(error);
         for (std::size_t level = 0; level < shown_.levels.size(); ++level) {
           if (reading.levels[level].formula == shown_.levels[level].formula)
@@ -112,7 +78,7 @@ void ChipMap::choose_metric() {
   for (const log::MetricInfo& metric : contents.layout.schema().metrics) choices.push_back({"", metric.name});
   auto* menu = new QMenu{this};
   menu->setAttribute(Qt::WA_DeleteOnClose);
-  for (Level& level : shown_.levels) {
+  for (ChipLevel& level : shown_.levels) {
     QMenu* own = menu->addMenu(text_of(level.domain.name) + 's');
     for (const NamedFormula& choice : choices) {
       if (quantity_of(contents, choice.formula).value_or(log::Quantity{}).domain != level.domain) continue;
@@ -155,7 +121,7 @@ QRectF ChipMap::cell(std::size_t level, std::size_t unit) const {
 
 void ChipMap::paint_level(QPainter& painter, std::size_t index) const {
   const Theme& theme = current_theme();
-  const Level& level = shown_.levels[index];
+  const ChipLevel& level = shown_.levels[index];
   const QRectF area = band(index);
   if (level.formula.empty()) {
     return paint_text(painter, area, "This log counts nothing by " + text_of(level.domain.name), theme.faint);
@@ -211,7 +177,7 @@ void ChipMap::paintEvent(QPaintEvent*) {
   for (std::size_t level = 0; level < shown_.levels.size(); ++level) paint_level(painter, level);
 }
 
-std::pair<const ChipMap::Level*, std::uint32_t> ChipMap::unit_at(QPointF point) const {
+std::pair<const ChipLevel*, std::uint32_t> ChipMap::unit_at(QPointF point) const {
   for (std::size_t level = 0; level < shown_.levels.size(); ++level) {
     for (std::uint32_t unit = 0; unit < shown_.levels[level].values.size(); ++unit) {
       if (cell(level, unit).adjusted(0, 0, 1.5, 1.5).contains(point)) return {&shown_.levels[level], unit};

@@ -4,51 +4,18 @@
 #include <QPushButton>
 #include <QRegularExpression>
 
+#include "gui/model/panels/compare_model.h"
 #include "gui/views/panels/pair_dialog.h"
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
 #include "gui/views/table.h"
 #include "logformat/analysis/diff.h"
-#include "logformat/tables.h"
 
 namespace warpsight::gui {
 namespace {
 
-using CompareRow = std::array<Cell, 5>;
-
-/// `is_cost` says that less is better, so that the change can be coloured.
-CompareRow change_row(const QString& name, const QString& more, double before, double after, const std::string& unit,
-                      bool is_cost) {
-  const auto figure = [&](double value) {
-    return Cell{is_cost ? format_whole(value) : format_brief(value, unit), value};
-  };
-  const double ratio = log::quotient(after, before);
-  Cell change{ratio >= 2 ? format_number(ratio) + "×" : (ratio > 1 ? "+" : "") + format_share(ratio - 1), ratio - 1};
-  if (!(std::abs(ratio - 1) >= 0.005)) change = {std::isnan(ratio) ? "–" : "same", ratio - 1, Cell::Tone::Faint};
-  if (is_cost && std::abs(ratio - 1) >= 0.005) {
-    change.bar = {{std::abs(ratio - 1), ratio < 1 ? current_theme().good : current_theme().warning}};
-  }
-  return {Cell{.text = name, .tip = name}, Cell{more, NAN, Cell::Tone::Code}, figure(before), figure(after), change};
-}
-
-CompareRow kernel_row(const log::KernelChange& kernel) {
-  QStringList names{text_of(kernel.a.short_name), text_of(kernel.b.short_name)};
-  names.removeAll("");
-  names.removeDuplicates();
-  const std::size_t most = std::max(kernel.a.launches.size(), kernel.b.launches.size());
-  const bool part =
-      kernel.comparable() && (kernel.a.counted != kernel.a.launches || kernel.b.counted != kernel.b.launches);
-  CompareRow row = change_row(names.join(" → "), {}, kernel.a.cycles, kernel.b.cycles, {}, true);
-  if (part) row[1] = {QString{"%1 of %2 launches"}.arg(kernel.a.counted.size()).arg(most), NAN, Cell::Tone::Warning};
-  if (kernel.comparable()) return row;
-  if (!kernel.a.mark.empty()) row[2] = {text_of(kernel.a.mark), NAN, Cell::Tone::Warning};
-  if (!kernel.b.mark.empty()) row[3] = {text_of(kernel.b.mark), NAN, Cell::Tone::Warning};
-  row[4] = {"–", NAN, Cell::Tone::Faint};
-  return row;
-}
-
-/// What changed from the baseline to this log, over both whole runs, the largest effect first.
+/// What changed from the baseline to this log, with the largest change first. It ignores the selection.
 class ComparePanel : public Panel {
  public:
   explicit ComparePanel(Model& model) : Panel(model, "compare") {
@@ -73,7 +40,7 @@ class ComparePanel : public Panel {
     column->addWidget(summary_);
     column->addWidget(table_);
     table_->on_activated = [this](std::size_t row) {
-      if (subject_->currentIndex() != Lines || comparison_.lines[row].b.line == 0) return;
+      if (changes_->subject() != CompareModel::Subject::Lines || comparison_.lines[row].b.line == 0) return;
       model_.go_to_line(comparison_.lines[row].b.file, comparison_.lines[row].b.line);
     };
     connect(subject_, &QComboBox::currentIndexChanged, this, &ComparePanel::present);
@@ -91,15 +58,13 @@ class ComparePanel : public Panel {
   }
 
  private:
-  enum Subject { Kernels, Lines, Metrics, Settings };
-
   void refresh() override {
     if (model_.baseline() == nullptr) return;
     layout_->setCurrentIndex(model_.comparing().side_by_side ? 1 : 0);
     align_->setCurrentIndex(align_->findData(int(model_.comparing().align)));
     const QString before = model_.shown_logs().front().label, after = model_.shown_logs().back().label;
-    table_->set_column_title(2, before);
-    table_->set_column_title(3, after);
+    changes_->set_column_title(2, before);
+    changes_->set_column_title(3, after);
     model_.document().ask(
         request_,
         [baseline = model_.baseline()->document().access(), pairs = model_.comparing().pairs](log::Reader& reader) {
@@ -122,43 +87,14 @@ class ComparePanel : public Panel {
         });
   }
 
-  std::vector<CompareRow> rows() const {
-    std::vector<CompareRow> all;
-    const int subject = subject_->currentIndex();
-    for (const log::KernelChange& kernel : comparison_.kernels) {
-      if (subject != Kernels) break;
-      all.push_back(kernel_row(kernel));
-    }
-    for (const log::LineChange& line : comparison_.lines) {
-      if (subject != Lines) break;
-      const auto cycles = [](const log::LineSide& side) { return side.line == 0 ? NAN : side.cycles; };
-      const log::LineSide& named = line.b.line != 0 ? line.b : line.a;
-      all.push_back(change_row(text_of(log::line_label(named.file, named.line)), text_of(line.text).trimmed(),
-                               cycles(line.a), cycles(line.b), {}, true));
-    }
-    for (const log::MetricChange& metric : comparison_.metrics) {
-      if (subject != Metrics) break;
-      all.push_back(
-          change_row(metric_title(metric.name), text_of(metric.name), metric.a, metric.b, metric.unit, false));
-    }
-    for (const log::SettingChange& setting : comparison_.settings) {
-      if (subject != Settings) break;
-      all.push_back({Cell{text_of(setting.key)}, Cell{}, Cell{text_of(setting.a)}, Cell{text_of(setting.b)}, Cell{}});
-    }
-    return all;
-  }
-
-  void present() {
-    const std::vector<CompareRow> all = rows();
-    table_->set_rows(all.size(), [all](std::size_t row, int column) { return all[row][column]; });
-  }
+  void present() { changes_->set_rows(comparison_, CompareModel::Subject(subject_->currentIndex())); }
 
   QComboBox* subject_ = new QComboBox;
   QComboBox* layout_ = new QComboBox;
   QComboBox* align_ = new QComboBox;
   QLabel* summary_ = plain_label({}, "faint", true);
-  Table* table_ =
-      new Table{{{"", 230, false}, {"", 0, false}, {"baseline", 130}, {"this log", 130}, {"change", 150}}, true};
+  CompareModel* changes_ = new CompareModel;
+  Table* table_ = new Table{changes_, true};
   log::Comparison comparison_;
 };
 

@@ -54,7 +54,7 @@ class ConfigPanel : public Panel {
   }
 
   QLineEdit* search_ = new QLineEdit;
-  Table* table_ = new Table{{{"setting", 280, false}, {"value", 0, false}}, false};
+  PlainTable* table_ = new PlainTable{{{"setting", 280, false}, {"value", 0, false}}, false};
 };
 
 }  // namespace

@@ -8,86 +8,10 @@
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
-#include "logformat/analysis/stretches.h"
 #include "logformat/schema/program_counters.h"
 
 namespace warpsight::gui {
 namespace {
-
-using Texts = std::map<std::string, std::shared_ptr<const QStringList>>;
-
-struct Profile {
-  std::vector<RankedLine> source, ptx;
-  double total = 0;
-  std::string file;  ///< The line to show, and its heaviest line of PTX.
-  std::uint32_t line = 0;
-  std::string ptx_file;
-  std::uint32_t ptx_line = 0;
-  Texts texts;
-  bool by_highest = false;  ///< A source line weighs as its heaviest line of PTX, not as all together.
-};
-
-const RankedLine* heaviest(const std::vector<RankedLine>& lines, const std::function<bool(const RankedLine&)>& counts) {
-  const RankedLine* best = nullptr;
-  for (const RankedLine& line : lines) {
-    if (counts(line) && (best == nullptr || line.weight > best->weight)) best = &line;
-  }
-  return best;
-}
-
-void weigh_by_highest_ptx(Profile& profile) {
-  std::map<std::pair<std::string, std::uint32_t>, double> highest;
-  for (const RankedLine& line : profile.ptx) {
-    double& weight = highest.try_emplace({line.other_file, line.other_line}, line.weight).first->second;
-    weight = std::max(weight, line.weight);
-  }
-  for (RankedLine& line : profile.source) {
-    if (const auto found = highest.find({line.file, line.line}); found != highest.end()) line.weight = found->second;
-  }
-}
-
-/// `profile` comes with the file and line that the user chose, if any, and the texts that were read before.
-Profile read_profile(log::Reader& reader, log::Range range, const std::string& measure, Profile profile) {
-  const log::Formula formula{measure, reader.layout(), reader.catalog().run.chip.core_hz};
-  const log::ElapsedCycles time{double(std::min(range.to, reader.catalog().cycles) - range.from),
-                                double(log::Stretches{reader.catalog(), log::Timing::Timed}.cycles_in(range))};
-  for (const bool ptx : {false, true}) {
-    for (log::LineRow& row : log::line_table(reader, {range, ptx})) {
-      const double weight = formula.total_of_columns(row.counts, time);
-      (ptx ? profile.ptx : profile.source).push_back({std::move(row), std::isfinite(weight) ? weight : 0});
-      if (!ptx && formula.quantity().is_counter) profile.total += weight;
-    }
-  }
-  if (profile.by_highest) weigh_by_highest_ptx(profile);
-  // A line of PTX is shown with the source line that it came from.
-  for (const RankedLine& line : profile.ptx) {
-    if (line.file != profile.file || line.line != profile.line || line.other_file == line.file) continue;
-    profile.ptx_line = line.line;
-    profile.file = line.other_file;
-    profile.line = line.other_line;
-    break;
-  }
-  const auto in_file = [&](const RankedLine& line) { return profile.file.empty() || line.file == profile.file; };
-  if (const RankedLine* top = heaviest(profile.source, in_file); top != nullptr && profile.line == 0) {
-    profile.file = top->file;
-    profile.line = top->line;
-  }
-  const RankedLine* ptx = heaviest(profile.ptx, [&](const RankedLine& line) {
-    return line.other_file == profile.file && line.other_line == profile.line;
-  });
-  if (ptx != nullptr && profile.ptx_line == 0) profile.ptx_line = ptx->line;
-  if (ptx == nullptr) ptx = heaviest(profile.ptx, [](const RankedLine&) { return true; });
-  if (ptx != nullptr) profile.ptx_file = ptx->file;
-
-  for (const std::string& file : {profile.file, profile.ptx_file}) {
-    if (profile.texts.contains(file)) continue;
-    if (const std::optional<std::string> text = reader.source(file)) {
-      profile.texts[file] =
-          std::make_shared<QStringList>(text_of(*text).remove('\r').replace('\t', "    ").split('\n'));
-    }
-  }
-  return profile;
-}
 
 class SourcePanel : public Panel {
  public:
@@ -145,7 +69,7 @@ class SourcePanel : public Panel {
     if (measures_->currentData() != chosen) choose({}, 0);
   }
 
-  /// With no line, the heaviest is shown.
+  /// If `line` is 0, the line that ranks highest is shown.
   void choose(const std::string& file, std::uint32_t line) {
     file_ = file;
     line_ = line;
@@ -155,7 +79,7 @@ class SourcePanel : public Panel {
   }
 
   void choose_ptx(std::uint32_t line) {
-    const Listing::Content& content = ptx_->content();
+    const ListingModel::Content& content = ptx_->content();
     const auto found = content.lines.find(line);
     if (found == content.lines.end()) return;
     model_.show_transient({activity_track(model_.contents(), {log::Scope::Kind::Line, line, content.file})});
@@ -171,20 +95,21 @@ class SourcePanel : public Panel {
         request_,
         [range = model_.viewport().range(), measure = measures_->currentData().toString().toStdString(),
          wanted =
-             Profile{.file = file_, .line = line_, .texts = texts_, .by_highest = aggregates_->currentIndex() == 1}](
-            log::Reader& reader) { return read_profile(reader, range, measure, wanted); },
-        [this, choice = choice_](const Profile& profile, const QString& error) {
+             SourceProfile{
+                 .file = file_, .line = line_, .texts = texts_, .by_highest = aggregates_->currentIndex() == 1}](
+            log::Reader& reader) { return read_source_profile(reader, range, measure, wanted); },
+        [this, choice = choice_](const SourceProfile& profile, const QString& error) {
           present(profile, error.isEmpty() ? "No timed instruction ran in this range." : error,
                   choice != shown_choice_);
           if (!profile.file.empty()) shown_choice_ = choice;
         });
   }
 
-  void present(const Profile& profile, const QString& notice, bool reveal) {
+  void present(const SourceProfile& profile, const QString& notice, bool reveal) {
     texts_.insert(profile.texts.begin(), profile.texts.end());
     const bool traced = profile.file.ends_with(log::program_counter_suffix) && texts_.contains(profile.ptx_file);
     const auto content_of = [&](const std::string& file, const std::vector<RankedLine>& lines) {
-      Listing::Content content{model_.document().contents(), file, texts_.contains(file) ? texts_[file] : nullptr};
+      ListingModel::Content content{model_.document().contents(), file, texts_.contains(file) ? texts_[file] : nullptr};
       for (const RankedLine& line : lines) {
         if (line.file == file) content.lines.emplace(line.line, line);
       }
@@ -197,14 +122,14 @@ class SourcePanel : public Panel {
     const bool paired = !traced && !profile.ptx_file.empty() && profile.ptx_file != profile.file;
     ptx_->setVisible(paired);
     aggregates_->setVisible(paired);
-    Listing::Content source = content_of(profile.file, profile.source);
+    ListingModel::Content source = content_of(profile.file, profile.source);
     if (profile.by_highest && paired) {
-      // Its counts by state are still those of the whole line.
+      // Counts by state cover all of a line's PTX, so they cannot divide the bar of only its highest line.
       source.measure = "max " + (source.by_state ? "warp time" : source.measure);
       source.by_state = false;
     }
     source_->set_content(std::move(source), notice);
-    ptx_->set_content(paired ? content_of(profile.ptx_file, profile.ptx) : Listing::Content{}, {});
+    ptx_->set_content(paired ? content_of(profile.ptx_file, profile.ptx) : ListingModel::Content{}, {});
     if (reveal) {
       source_->reveal(profile.line);
       ptx_->mark_origin(profile.file, profile.line);
@@ -233,10 +158,10 @@ class SourcePanel : public Panel {
   QLabel* note_ = plain_label({}, "faint");
   Listing* source_ = new Listing{"cuda lines", true};
   Listing* ptx_ = new Listing{"ptx lines", false};
-  Texts texts_;
+  SourceTexts texts_;
   std::string file_;
   std::uint32_t line_ = 0, ptx_line_ = 0;
-  int choice_ = 0, shown_choice_ = -1;  ///< A live log renews the figures, which must not scroll the text.
+  int choice_ = 0, shown_choice_ = -1;  ///< Only a new choice scrolls the text; a live log's new figures do not.
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace warpsight::gui {
 namespace {
 
 constexpr int grip = 4;
-/// Short, since the worker can do nothing else meanwhile.
+/// One turn of the search is kept short, since the worker thread can do nothing else meanwhile.
 constexpr std::uint32_t search_step_ms = 15;
 
 }  // namespace
@@ -46,7 +46,8 @@ int TrackView::least_height() const {
   }
   // Room for the whole legend, under a title that may wrap. Warp states fit three to a row, and other names about two.
   const bool listed = spec_.kind != TrackSpec::Kind::Heatmap && spec_.rows != Rows::Single;
-  const log::MetricInfo* counter = spec_.rows == Rows::Categories ? model_.contents().counter(spec_.formula) : nullptr;
+  const log::MetricInfo* counter =
+      spec_.rows == Rows::Categories ? model_.contents().find_counter(spec_.formula) : nullptr;
   const int entries = counter != nullptr ? int(counter->categories.size()) : 4;
   const int legend_rows = !listed ? 1 : spec_.formula == warp_states_metric ? 3 : std::min((entries + 1) / 2, 5);
   const bool overlaid = shows_others(spec_, model_) && strips == 1;
@@ -80,7 +81,7 @@ void TrackView::request_frame() {
       });
 }
 
-/// Until it is done, only the worker touches `frame`.
+/// Until the search is done, only the worker thread may touch `frame`.
 void TrackView::search(const std::shared_ptr<TrackFrame>& frame) {
   model_.document().ask(
       searching_,

@@ -104,14 +104,14 @@ class AttachDialog : public QDialog {
     }
   }
 
-  Table* table_ = new Table{{{"log", 0, false},
-                             {"program", 0, false},
-                             {"status", 80, false},
-                             {"kernel", 0, false},
-                             {"cycle", 110},
-                             {"cycles / s", 80},
-                             {"left in kernel", 96}},
-                            false};
+  PlainTable* table_ = new PlainTable{{{"log", 0, false},
+                                       {"program", 0, false},
+                                       {"status", 80, false},
+                                       {"kernel", 0, false},
+                                       {"cycle", 110},
+                                       {"cycles / s", 80},
+                                       {"left in kernel", 96}},
+                                      false};
   QPushButton* attach_ = nullptr;
   std::vector<log::RunStatus> runs_;
   std::string host_;

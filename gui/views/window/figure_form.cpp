@@ -198,7 +198,8 @@ void FigureForm::show_fields() {
   track_fields_->setVisible(kind == tracks_choice);
   chart_fields_->setVisible(kind != tracks_choice);
   metric_->setEnabled(kind != int(ChartSpec::Kind::Roofline));
-  metric_->setPlaceholderText(kind == int(ChartSpec::Kind::Histogram) ? "mem.load_latency" : "cycles");
+  metric_->setPlaceholderText(kind == int(ChartSpec::Kind::Histogram) ? text_of(CounterName{"mem.load_latency"})
+                                                                      : "cycles");
   scale_->setEnabled(kind == int(ChartSpec::Kind::Bars) || kind == int(ChartSpec::Kind::Histogram));
   against_->setEnabled(kind == int(ChartSpec::Kind::Scatter));
   on_change_();

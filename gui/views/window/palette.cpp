@@ -68,7 +68,7 @@ class CommandPalette : public QDialog {
   std::vector<PaletteEntry> entries_;
   std::vector<const PaletteEntry*> found_;
   QLineEdit* search_ = new QLineEdit;
-  Table* table_ = new Table{{{"", 0, false}, {"", 190}}, false};
+  PlainTable* table_ = new PlainTable{{{"", 0, false}, {"", 190}}, false};
 };
 
 }  // namespace

@@ -43,8 +43,8 @@ SweepPage::SweepPage(Worker& worker, QString folder, std::function<void(const st
       open_(std::move(open)),
       metric_(new QLineEdit{"cycles"}),
       problem_(plain_label({}, "error", true)),
-      table_(new Table{{{"benchmark", 130, false}, {"machine", 0, false}, {"", 100}, {"against the baseline", 150}},
-                       false}),
+      table_(new PlainTable{
+          {{"benchmark", 130, false}, {"machine", 0, false}, {"", 100}, {"against the baseline", 150}}, false}),
       chart_(new Chart{*this}) {
   setObjectName("sweep");
   metric_->setObjectName("sweep metric");
@@ -92,7 +92,7 @@ SweepPage::SweepPage(Worker& worker, QString folder, std::function<void(const st
   });
 }
 
-// An export dialog reads our document, so it must go first.
+// An export dialog reads this page's document, so it must be destroyed before the document is.
 SweepPage::~SweepPage() { qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly)); }
 
 QString SweepPage::problem() const { return problem_->text(); }

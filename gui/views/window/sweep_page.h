@@ -11,7 +11,7 @@ class QLineEdit;
 
 namespace warpsight::gui {
 
-class Table;
+class PlainTable;
 struct Cell;
 
 /// The runs of a sweep, by benchmark, with one metric of each against its baseline's.
@@ -22,7 +22,7 @@ class SweepPage : public QWidget {
   ~SweepPage() override;
 
   const QString& folder() const { return folder_; }
-  /// Why it shows no figures, if it does not.
+  /// Why the page shows no figures; empty if it shows some.
   QString problem() const;
   void export_figure();
 
@@ -49,7 +49,7 @@ class SweepPage : public QWidget {
   std::string unit_;
   QLineEdit* metric_;
   QLabel* problem_;
-  Table* table_;
+  PlainTable* table_;
   QWidget* chart_;
 };
 

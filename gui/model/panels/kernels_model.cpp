@@ -1,0 +1,70 @@
+#include "gui/model/panels/kernels_model.h"
+
+namespace warpsight::gui {
+namespace {
+
+std::vector<Column> kernel_columns() {
+  return {{"#", 42},
+          {"kernel", 0, false, "Double-click a kernel to select it and zoom in"},
+          {"cycles", 74, true, "Within the selection, launch latency included"},
+          {"IPC", 64, true, "Warp instructions in each cycle, for each SM"},
+          {"FLOP/s", 62},
+          {"compute", 62, true,
+           "Share of the peak outside the tensor cores, for its own mix of single, double and half precision"},
+          {"tensor", 58, true, "Share of the tensor cores' peak, for its own data type"},
+          {"memory", 62, true, "Share of the DRAM peak"},
+          {"occupancy", 74, true, "Resident warps, as a share of what the SMs can hold"},
+          {"limited by", 108, false, "What stops more blocks from sharing an SM"},
+          {"blocks", 58},
+          {"registers", 64, true, "For each thread"},
+          {"spills", 52, true, "Local memory for each thread: spills and stack"},
+          {"shared", 64, true, "Shared memory for each block"}};
+}
+
+}  // namespace
+
+KernelsModel::KernelsModel() : TableModel(kernel_columns()) {}
+
+void KernelsModel::set_rows(std::shared_ptr<const Contents> contents, std::vector<log::KernelRow> rows, Clock clock) {
+  replace([&] {
+    contents_ = std::move(contents);
+    rows_ = std::move(rows);
+    clock_ = clock;
+  });
+  set_column_title(2, clock.name());
+}
+
+Cell KernelsModel::cell(std::size_t row, int column) const {
+  const Contents& contents = *contents_;
+  const log::KernelRow& launch = rows_[row];
+  const log::LaunchRecord* kernel = contents.catalog.kernel(launch.kernel);
+  if (kernel == nullptr) return {};
+  const auto share = [](double value) { return amount_cell(format_share(value), value); };
+  const auto number = [](double value) { return amount_cell(format_number(value), value); };
+  const auto bytes = [](double value) { return amount_cell(format_value(value, "bytes"), value); };
+  const double time = launch.cycles() * clock_.units_per_cycle();
+  switch (column) {
+    case 0: return {QString::number(launch.kernel), double(launch.kernel), Cell::Tone::Faint};
+    case 1:
+      return {.text = contents.marked_name_of(contents.index_of(*kernel)),
+              .tone = launch.cut_short ? Cell::Tone::Warning : Cell::Tone::Plain,
+              .swatch = {Hue::Kind::Series, contents.colours[contents.index_of(*kernel)]},
+              .tip = text_of(kernel->name)};
+    case 2: return amount_cell(clock_.hz > 0 || time >= 1e7 ? format_number(time) : format_whole(time), time);
+    case 3: return number(launch.ipc);
+    case 4: return number(launch.flops_per_second);
+    case 5: return share(launch.compute_share);
+    case 6: return share(launch.tensor_share);
+    case 7: return share(launch.memory_share);
+    case 8: return share(launch.occupancy);
+    case 9:
+      return {.text = text_of(kernel->occupancy_limit),
+              .tip = QString{"%1 blocks fit on an SM"}.arg(kernel->blocks_per_sm)};
+    case 10: return number(double(kernel->blocks()));
+    case 11: return number(kernel->registers);
+    case 12: return bytes(kernel->local_bytes);
+    default: return bytes(kernel->shared_bytes);
+  }
+}
+
+}  // namespace warpsight::gui
