@@ -27,7 +27,6 @@ exec::TensorMap map_of(Context& context, const TensorLayout& layout) {
   const bool is_float = layout.data_type >= first_float_type;
   const Bytes alignment = layout.interleave == 2 ? 32 : 16;
   require(layout.address % alignment == 0 && layout.promotion <= 3 && layout.fills_with_nan <= unsigned{is_float});
-  require(layout.interleave != 2 || layout.swizzle == 1);
   require(layout.sizes != nullptr && layout.element_strides != nullptr &&
           (layout.rank == 1 || layout.strides != nullptr));
   for (unsigned axis = 0; axis < layout.rank; ++axis) {
