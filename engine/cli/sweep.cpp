@@ -52,6 +52,7 @@ class SweepCommand final : public Command {
          {"--mem,--memory", "SIZE", &memory_, "For sbatch: the memory of one point"},
          {"--sbatch", "OPTION", &sbatch_, "Any other option of sbatch, as in --sbatch=--qos=long; repeatable"},
          {"--retry-failed", "", &retry_, "Submit failed points again too; on local cores they always run again"},
+         plugin_option(plugin_files_),
          allow_option()},
         {"warpsight sweep schedulers.toml -o results",
          "warpsight sweep schedulers.toml -o results --slurm --partition cpu --time 2:00:00 --mem 4G"}};
@@ -62,6 +63,7 @@ class SweepCommand final : public Command {
     sweep::SweepFile file = sweep::read_sweep_file(path_);
     allowed_places().insert(allowed_places().end(), file.allowed.begin(), file.allowed.end());
     const unsigned threads = checked_run_options(file);
+    file.plugin_files.insert(file.plugin_files.end(), plugin_files_.begin(), plugin_files_.end());
     file.plugins = plugins::load(file.plugin_files);
     sweep::Words notices;
     points_ = sweep::points_of(file, notices);
@@ -198,7 +200,7 @@ class SweepCommand final : public Command {
   }
 
   std::string path_, output_, partition_, account_, time_, memory_;
-  sweep::Words sbatch_;
+  sweep::Words sbatch_, plugin_files_;
   std::optional<std::uint64_t> jobs_;
   bool slurm_ = false;
   bool retry_ = false;

@@ -10,6 +10,7 @@ namespace {
 constexpr std::uint32_t most_launches_in_page = 4096;
 /// A row that is large because of one long kernel is worth having: it spares readers as many rows as any other.
 constexpr std::size_t most_counts_of_many_launches = 1 << 18;
+constexpr std::size_t most_page_bytes_of_many_launches = 4 << 20;
 
 }  // namespace
 
@@ -37,7 +38,9 @@ void SummaryLevels::add(unsigned number, const RowView& row) {
   WARPSIGHT_CHECK(level.rows_added < page_rows * level_fan_out);
   const bool row_is_large = latest_launch_ - level.launch_before_row > level_fan_out &&
                             level.sparse[1].size() + level.sparse[2].size() > most_counts_of_many_launches;
-  if (row_is_large || latest_launch_ - level.launch_before_page > most_launches_in_page) {
+  const bool page_is_large = latest_launch_ - level.launch_before_page > page_rows &&
+                             level.page[InstructionsPart].size() > most_page_bytes_of_many_launches;
+  if (row_is_large || page_is_large || latest_launch_ - level.launch_before_page > most_launches_in_page) {
     first_given_up_ = number;
     return levels_.resize(number - 1);
   }
