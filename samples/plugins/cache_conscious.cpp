@@ -5,7 +5,8 @@
 //
 // It remembers the lines that each warp has lately lost from L1. A miss on one of them would have been a hit with fewer
 // warps running, so it raises the warp's score. Warps may load in order of score, until their scores add up to a limit.
-// High scores thus crowd other warps out, and as scores decay those come back.
+// High scores thus crowd other warps out, and as scores decay those come back. That pays where misses are short of
+// bandwidth. Where they only take time, which more warps would hide, it loses.
 
 #include <algorithm>
 #include <array>
@@ -26,8 +27,8 @@ class CacheConscious final : public WarpPolicy, public CacheWatcher {
         owners_(l1_.most_lines(), no_warp),
         remembered_(
             static_cast<std::size_t>(context.setting({"victims", "Lost lines that a warp remembers", 64, 1, 4096}))),
-        throttle_(context.setting({"throttle", "Warps that a warp crowds out when it misses a lost line", 16, 0, 32})),
-        decay_(context.setting({"decay", "Cycles after which it crowds out one fewer", 1000, 1, 1e9})),
+        throttle_(context.setting({"throttle", "How strongly the rate of lost lines raises a score", 8, 0, 1000})),
+        decay_(context.setting({"decay", "Cycles in which a score falls by one warp", 3000, 1, 1e9})),
         lost_locality_(context.metrics, "lost_locality", "lines", "Misses on a line that the warp had lately lost",
                        {by_instruction}),
         throttled_(context.metrics, "throttled", "cycles", "Issue slots left unused because every ready warp was held"),
@@ -52,6 +53,7 @@ class CacheConscious final : public WarpPolicy, public CacheWatcher {
       tally_.add(throttled_, warps.kernel[warps.oldest(warps.ready)]);
       return no_warp;
     }
+    loss_rate_ *= 1 - 1 / rate_window;
     if (!contains(allowed, current_)) current_ = warps.oldest(allowed);
     return current_;
   }
@@ -69,17 +71,21 @@ class CacheConscious final : public WarpPolicy, public CacheWatcher {
   void accessed(const CacheAccess& access, bool hit) override {
     const WarpId id = own_warp(access);
     if (hit || id == no_warp || std::erase(warps_[id].lost, access.line) == 0) return;
+    loss_rate_ += 1 / rate_window;
     warps_[id].last_loss = l1_.now();
+    warps_[id].raised_to = throttle_ * loss_rate_ * static_cast<double>(ranking_.size());
     tally_.add(lost_locality_, access.origin);
   }
 
  private:
   static constexpr Cycle patience = 20'000;
+  static constexpr double rate_window = 4096;  ///< In instructions.
 
   struct Warp {
     std::uint32_t age = ~0U;
     std::deque<LineNumber> lost;
-    Cycle last_loss = never;
+    Cycle last_loss = 0;
+    double raised_to = 0;  ///< Its score then.
   };
 
   /// Each of an SM's schedulers hears of all its loads.
@@ -90,8 +96,7 @@ class CacheConscious final : public WarpPolicy, public CacheWatcher {
 
   /// 1 for a warp that has lost nothing lately.
   double score(WarpId id, Cycle now) const {
-    const Cycle loss = warps_[id].last_loss;
-    return loss == never ? 1 : 1 + std::max(0.0, throttle_ - static_cast<double>(now - loss) / decay_);
+    return std::max(1.0, warps_[id].raised_to - static_cast<double>(now - warps_[id].last_loss) / decay_);
   }
 
   WarpSet may_load(const SchedulerView& warps) {
@@ -119,6 +124,7 @@ class CacheConscious final : public WarpPolicy, public CacheWatcher {
   std::vector<WarpId> ranking_;
   WarpId current_ = no_warp, excepted_ = 0;
   Cycle held_since_ = 0;
+  double loss_rate_ = 0;  ///< Misses on lost lines for each instruction, lately.
 };
 
 const Registration<WarpPolicy, CacheConscious> cache_conscious{
