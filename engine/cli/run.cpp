@@ -181,11 +181,18 @@ class RunCommand final : public Command {
     try {
       return target.run();
     } catch (const InputError& error) {
-      device.system().recorder().add_message(log::Message::Kind::Fault, error.what());
-      device.stop(log::Status::Failed);
-      device.finish();
+      give_up(device, error);
+      throw;
+    } catch (const std::logic_error& broken_invariant) {
+      give_up(device, broken_invariant);
       throw;
     }
+  }
+
+  static void give_up(device::Device& device, const std::exception& error) {
+    device.system().recorder().add_message(log::Message::Kind::Fault, error.what());
+    device.stop(log::Status::Failed);
+    device.finish();
   }
 
   void summarize(const device::Device& device, log::Status status) const {

@@ -35,9 +35,9 @@ DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {
     if (segment_ >= 0) mapping = shmat(segment_, nullptr, 0);
     if (segment_ >= 0) shmctl(segment_, IPC_RMID, nullptr);  // It lasts, and can be attached, until the last user ends.
   } else {
-    file_ = memfd_create("warpsight-device-memory", MFD_CLOEXEC);
-    if (file_ >= 0 && ftruncate(file_, device_span) == 0) {
-      mapping = mmap(nullptr, device_span, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_, 0);
+    file_ = Descriptor{memfd_create("warpsight-device-memory", MFD_CLOEXEC)};
+    if (file_ && ftruncate(file_.get(), device_span) == 0) {
+      mapping = mmap(nullptr, device_span, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_.get(), 0);
     }
   }
   // A trace needs no memory, so a failure waits for the first allocation.
@@ -48,7 +48,6 @@ DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {
 
 DeviceMemory::~DeviceMemory() {
   if (mapping_ != nullptr) munmap(mapping_, device_span);
-  if (file_ >= 0) close(file_);
 }
 
 const Allocation* DeviceMemory::allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment) {
@@ -115,8 +114,8 @@ bool DeviceMemory::is_mapped(Address address) const {
 
 void DeviceMemory::clear(Address begin, Address end) {
   // Unlike memset, this leaves alone a part of a page that was never touched.
-  if (file_ >= 0 && fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                              static_cast<off_t>(begin - device_base), static_cast<off_t>(end - begin)) == 0)
+  if (file_ && fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                         static_cast<off_t>(begin - device_base), static_cast<off_t>(end - begin)) == 0)
     return;
   const Address first_page = std::min(round_up(begin, host_page_bytes), end);
   const Address last_page = std::max(end / host_page_bytes * host_page_bytes, first_page);

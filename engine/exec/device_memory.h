@@ -9,6 +9,7 @@
 #include "engine/exec/free_ranges.h"
 #include "engine/exec/host_pages.h"
 #include "engine/exec/virtual_memory.h"
+#include "support/descriptor.h"
 
 namespace warpsight::exec {
 
@@ -42,7 +43,7 @@ class DeviceMemory {
   DeviceMemory& operator=(const DeviceMemory&) = delete;
 
   /// The byte at offset N of this file is the device address `device_base + N`. Its size is `device_span`.
-  int file_descriptor() const { return file_; }
+  int file_descriptor() const { return file_.get(); }
   /// Under a limit on file sizes there is no file (-1), and this System V segment takes its place.
   int segment() const { return segment_; }
 
@@ -85,7 +86,8 @@ class DeviceMemory {
   Bytes used() const { return used_; }
 
  private:
-  int file_ = -1, segment_ = -1;
+  Descriptor file_;
+  int segment_ = -1;
   std::byte* mapping_ = nullptr;
   Bytes capacity_;
   Bytes used_ = 0;

@@ -9,5 +9,7 @@ namespace warpsight::log {
 inline constexpr double wasteful_sectors = 1.9;
 /// Passes through the banks of shared memory, over those needed with no conflict.
 inline constexpr double wasteful_passes = 1.5;
+/// The part of a warp's lanes that is active; here less is worse.
+inline constexpr double wasteful_lane_share = 0.75;
 
 }  // namespace warpsight::log

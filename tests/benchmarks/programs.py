@@ -14,6 +14,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -83,7 +84,9 @@ def workloads(bench: Bench, targets: list[str], thread_counts: list[int], start:
 
     def print_row(name: str, row: list[float]) -> None:
         rate, of_start, of_functional, of_unlogged, functional_rate, *speedups = row
-        shares = [of_start, of_functional - of_start, of_unlogged - of_functional, 1 - of_unlogged]
+        # Each run does all that the one before it does, so it is only noise if it took less time.
+        ends = [min(end, 1) for end in accumulate([0, of_start, of_functional, of_unlogged, 1], max)]
+        shares = [later - earlier for earlier, later in pairwise(ends)]
         cells = [f"{rate:.2f}", *(f"{share:.0%}" for share in shares), f"{functional_rate:.0f}"]
         print(f"| {name} | {' | '.join(cells + [f'{speedup:.1f}x' for speedup in speedups])} |", flush=True)
 

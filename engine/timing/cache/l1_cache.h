@@ -39,8 +39,8 @@ class L1Cache {
   }
   CachePolicies& policies() { return tags_.policies(); }
 
-  Result read(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
-  Result write(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
+  Result read(const LineAccess& access, const Operation& operation, OperationIndex id, Cycle now);
+  Result write(const LineAccess& access, const Operation& operation, OperationIndex id, Cycle now);
   Result prefetch(LineNumber line, Sectors sectors, const Origin& origin, Cycle now);
   Result prefetch_into_l2(const LineAccess& access, const Operation& operation, Cycle now);
   WriteBuffer& write_buffer() { return write_buffer_; }
@@ -57,7 +57,7 @@ class L1Cache {
 
  private:
   struct Waiter {
-    OperationId operation = 0;
+    OperationIndex operation = 0;
     std::uint32_t next = 0;
     Sectors missing = 0;
   };
@@ -65,10 +65,10 @@ class L1Cache {
   bool may_fetch(Sectors sectors) const {
     return mshrs_ < config_.mshrs && fetching_ + count_sectors(sectors) <= config_.read_credits;
   }
-  Result read_through(const LineAccess& access, const Operation& operation, OperationId id, Cycle now);
+  Result read_through(const LineAccess& access, const Operation& operation, OperationIndex id, Cycle now);
   Request& start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, Cycle issued, Cycle now);
   void update_copy(const CacheAccess& access, const Operation& operation);
-  void fetch(Line& line, Sectors sectors, const CacheAccess& access, OperationId id, Cycle issued, Cycle now);
+  void fetch(Line& line, Sectors sectors, const CacheAccess& access, OperationIndex id, Cycle issued, Cycle now);
 
   const config::L1Config& config_;
   const L1Metrics& metrics_;

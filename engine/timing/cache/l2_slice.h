@@ -27,15 +27,15 @@ struct L2Metrics : MetricGroup {
   Counter read_hits{*this,
                     "read_hits",
                     "sectors",
-                    "Of those, the ones that the slice held or was already fetching",
+                    "Read sectors that the slice held or was already fetching",
                     {by_both, "lts__t_sectors_srcunit_tex_op_read_lookup_hit"}};
   Counter read_misses{*this, "read_misses", "sectors",
-                      "Of those, the ones that it had to get from DRAM or from the other partition"};
+                      "Read sectors that the slice had to get from DRAM or from the other partition"};
   Counter merged_sectors{*this, "merged_sectors", "sectors",
                          "Reads that were served along with another SM's equal read, and are not in l2.read_sectors"};
   Counter write_sectors{
       *this, "write_sectors", "sectors", "Data that SMs stored", {by_both, "lts__t_sectors_srcunit_tex_op_write"}};
-  Counter write_hits{*this, "write_hits", "sectors", "Of those, the ones whose line the slice held"};
+  Counter write_hits{*this, "write_hits", "sectors", "Stored sectors whose line the slice held"};
   Counter partial_writes{
       *this, "partial_writes", "sectors",
       "Stores that left a sector incomplete, which costs a read from DRAM unless others complete it"};

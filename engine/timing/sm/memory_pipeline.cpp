@@ -45,7 +45,7 @@ void MemoryPipeline::clear_caches(Cycle now) {
   second_constants_.clear();
 }
 
-void MemoryPipeline::start_on_chip(OperationId id, const Decoded& decoded) {
+void MemoryPipeline::start_on_chip(OperationIndex id, const Decoded& decoded) {
   Operation& operation = operations[id];
   operation.passes = decoded.queue_interval;
   operation.latency = decoded.latency;
@@ -66,7 +66,7 @@ void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, 
   if (remote) tally_.add(metrics_.shared.remote_accesses, operation.origin.kernel);
 }
 
-void MemoryPipeline::start_access(OperationId id, const Decoded& decoded, const isa::Instruction& instruction,
+void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, const isa::Instruction& instruction,
                                   const isa::Access& access) {
   Operation& operation = operations[id];
   operation.action = action_of(decoded.kind);
@@ -120,7 +120,7 @@ void MemoryPipeline::count_request(Operation& operation, const isa::Access& acce
   tally_.add(metrics_.l1.ideal_sectors, operation.origin, ideal);
 }
 
-void MemoryPipeline::start_bulk(OperationId id, const isa::Step& step) {
+void MemoryPipeline::start_bulk(OperationIndex id, const isa::Step& step) {
   Operation& operation = operations[id];
   operation.path = Operation::Path::Bulk;
   operation.action = step.bulk_writes ? Operation::Action::Write : Operation::Action::Read;
@@ -137,7 +137,7 @@ void MemoryPipeline::start_bulk(OperationId id, const isa::Step& step) {
   enqueue(bulk_, id);
 }
 
-void MemoryPipeline::start_constant(OperationId id, const isa::Access& access) {
+void MemoryPipeline::start_constant(OperationIndex id, const isa::Access& access) {
   using State = ReadOnlyCache::State;
   Operation& operation = operations[id];
   const config::ConstantCacheConfig& cache = config_.constant;
@@ -186,7 +186,7 @@ void MemoryPipeline::receive_constants(LineNumber line, Cycle now) {
   });
 }
 
-void MemoryPipeline::enqueue(Queue& queue, OperationId id) {
+void MemoryPipeline::enqueue(Queue& queue, OperationIndex id) {
   Operation& operation = operations[id];
   operation.awaited = 1;
   if (queue.operations.empty()) queue.next = std::max(queue.free, operation.issued + 1);
@@ -200,7 +200,7 @@ void MemoryPipeline::step(Cycle now) {
 }
 
 void MemoryPipeline::advance(Queue& queue, Cycle now) {
-  const OperationId id = queue.operations.front();
+  const OperationIndex id = queue.operations.front();
   if (queue.head_since == never) queue.head_since = now;
   queue.free = now + 1;
   if (operations[id].lines != 0 && look_up_lines(queue, id, now)) {
@@ -222,7 +222,7 @@ void MemoryPipeline::advance(Queue& queue, Cycle now) {
   part_done(id, ready, now);
 }
 
-bool MemoryPipeline::look_up_lines(Queue& queue, OperationId id, Cycle now) {
+bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
   Operation& operation = operations[id];
   if (queue.lack)
     tally_.add(metrics_.l1.reservation_stalls[*queue.lack], operation.origin.kernel, now - queue.lacking_since);
@@ -255,7 +255,7 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationId id, Cycle now) {
   return operation.lines != 0;
 }
 
-L1Cache::Result MemoryPipeline::look_up(const LineAccess& line, Operation& operation, OperationId id, Cycle now) {
+L1Cache::Result MemoryPipeline::look_up(const LineAccess& line, Operation& operation, OperationIndex id, Cycle now) {
   if (operation.action == Operation::Action::Read) return l1_.read(line, operation, id, now);
   if (operation.action == Operation::Action::Prefetch) {
     return operation.caching == isa::Caching::BypassL1 ? l1_.prefetch_into_l2(line, operation, now)
@@ -295,7 +295,7 @@ void MemoryPipeline::count_lookup(const Operation& operation, Sectors sector_mas
   }
 }
 
-void MemoryPipeline::part_done(OperationId id, Cycle ready, Cycle now) {
+void MemoryPipeline::part_done(OperationIndex id, Cycle ready, Cycle now) {
   Operation& operation = operations[id];
   operation.ready = std::max(operation.ready, ready);
   if (--operation.awaited != 0) return;
@@ -334,7 +334,7 @@ Cycle MemoryPipeline::data_ready(const Operation& operation, Cycle now) {
 void MemoryPipeline::receive(const Request& reply, Cycle now) {
   if (reply.kind == Request::Kind::Constant) return receive_constants(reply.line, now);
   if (reply.kind == Request::Kind::Load) count_miss_stages(reply, now);
-  l1_.receive(reply, now, [&](OperationId id) { part_done(id, data_ready(operations[id], now), now); });
+  l1_.receive(reply, now, [&](OperationIndex id) { part_done(id, data_ready(operations[id], now), now); });
   if (reply.writes()) {
     l1_.write_buffer().acknowledge(reply, now, [&](unsigned warp) { listener_.write_acknowledged(warp, now); });
   }

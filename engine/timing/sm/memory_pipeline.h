@@ -32,11 +32,11 @@ class MemoryPipeline {
   MemoryPipeline(const SmWiring& wiring, unsigned sm, Tally& tally, SmLink& link, OperationListener& listener);
 
   /// Each takes an operation with its origin, time and gate filled in, in the cycle of its issue.
-  void start_on_chip(OperationId id, const Decoded& decoded);
-  void start_access(OperationId id, const Decoded& decoded, const isa::Instruction& instruction,
+  void start_on_chip(OperationIndex id, const Decoded& decoded);
+  void start_access(OperationIndex id, const Decoded& decoded, const isa::Instruction& instruction,
                     const isa::Access& access);
-  void start_bulk(OperationId id, const isa::Step& step);
-  void start_constant(OperationId id, const isa::Access& access);
+  void start_bulk(OperationIndex id, const isa::Step& step);
+  void start_constant(OperationIndex id, const isa::Access& access);
 
   Cycle next_event() const { return std::min({queue_.next, bulk_.next, l1_.write_buffer().next_event()}); }
   void step(Cycle now);
@@ -61,7 +61,7 @@ class MemoryPipeline {
 
  private:
   struct Queue {
-    Ring<OperationId> operations;
+    Ring<OperationIndex> operations;
     Ring<LineAccess> lines;
     Cycle next = never;  ///< When the head is next looked at; `never` if there is none, or until a reply comes.
     Cycle free = 0;
@@ -72,18 +72,18 @@ class MemoryPipeline {
 
   struct ConstantWaiter {
     LineNumber line;
-    OperationId operation;
+    OperationIndex operation;
   };
 
   void start_shared(Operation& operation, const Decoded& decoded, const isa::Access& access);
   void count_request(Operation& operation, const isa::Access& access, unsigned sectors);
-  void enqueue(Queue& queue, OperationId id);
+  void enqueue(Queue& queue, OperationIndex id);
   void advance(Queue& queue, Cycle now);
   /// Returns whether any line is left.
-  bool look_up_lines(Queue& queue, OperationId id, Cycle now);
-  L1Cache::Result look_up(const LineAccess& line, Operation& operation, OperationId id, Cycle now);
+  bool look_up_lines(Queue& queue, OperationIndex id, Cycle now);
+  L1Cache::Result look_up(const LineAccess& line, Operation& operation, OperationIndex id, Cycle now);
   void count_lookup(const Operation& operation, Sectors sectors, Sectors hits);
-  void part_done(OperationId id, Cycle ready, Cycle now);
+  void part_done(OperationIndex id, Cycle ready, Cycle now);
   Cycle data_ready(const Operation& operation, Cycle now);
   void count_miss_stages(const Request& reply, Cycle now);
   void receive_constants(LineNumber line, Cycle now);

@@ -30,12 +30,12 @@ struct CoreMetrics : MetricGroup {
                             "instructions",
                             "Machine instructions issued, once for a whole warp",
                             {by_instruction, "smsp__inst_executed"}};
-  Counter thread_instructions{
-      *this,
-      "thread_instructions",
-      "instructions",
-      "Their active lanes, whether or not the guard holds; in a trace, only those whose guard holds",
-      {by_instruction, "smsp__thread_inst_executed"}};
+  Counter thread_instructions{*this,
+                              "thread_instructions",
+                              "instructions",
+                              "The active lanes of issued instructions, whether or not the guard holds; in a trace, "
+                              "only those whose guard holds",
+                              {by_instruction, "smsp__thread_inst_executed"}};
   Counter warp_states{*this,
                       "warp_states",
                       "warp-cycles",
@@ -99,14 +99,14 @@ struct L1Metrics : MetricGroup {
   Counter load_sectors{*this,
                        "load_sectors",
                        "sectors",
-                       "The 32-byte sectors that they touch",
+                       "The 32-byte sectors that global loads touch",
                        {by_both, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld"}};
   Counter load_hits{*this,
                     "load_hits",
                     "sectors",
-                    "Of those, the ones that L1 held or was already fetching",
+                    "Sectors of global loads that L1 held or was already fetching",
                     {by_both, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit"}};
-  Counter load_misses{*this, "load_misses", "sectors", "Of those, the ones that it asked L2 for"};
+  Counter load_misses{*this, "load_misses", "sectors", "Sectors of global loads that L1 asked L2 for"};
   Counter store_requests{*this,
                          "store_requests",
                          "instructions",
@@ -115,7 +115,7 @@ struct L1Metrics : MetricGroup {
   Counter store_sectors{*this,
                         "store_sectors",
                         "sectors",
-                        "The sectors that they touch",
+                        "The sectors that global stores touch",
                         {by_both, "l1tex__t_sectors_pipe_lsu_mem_global_op_st"}};
   Counter store_hits{*this, "store_hits", "sectors", "Stored sectors whose line L1 held"};
   Counter merged_store_sectors{*this, "merged_store_sectors", "sectors",
@@ -133,13 +133,13 @@ struct L1Metrics : MetricGroup {
                              "Reads of local memory: spills and per-thread arrays",
                              {by_instruction, "l1tex__t_sectors_pipe_lsu_mem_local_op_ld"}};
   Counter local_load_hits{*this, "local_load_hits", "sectors",
-                          "Of those, the ones that L1 held or was already fetching"};
+                          "Sectors of local loads that L1 held or was already fetching"};
   Counter local_store_sectors{*this,
                               "local_store_sectors",
                               "sectors",
                               "Stores to local memory",
                               {.profiler_name = "l1tex__t_sectors_pipe_lsu_mem_local_op_st"}};
-  Counter local_store_hits{*this, "local_store_hits", "sectors", "Of those, the ones whose line L1 held"};
+  Counter local_store_hits{*this, "local_store_hits", "sectors", "Sectors of local stores whose line L1 held"};
   Counter bulk_load_sectors{*this, "bulk_load_sectors", "sectors",
                             "Read by bulk and tensor copies, which pass by the cache"};
   Counter bulk_store_sectors{*this, "bulk_store_sectors", "sectors", "Written by bulk and tensor copies"};
@@ -173,7 +173,7 @@ struct LatencyMetrics : MetricGroup {
       "instructions",
       "Global, local and texture loads by their cycles from issue to result",
       {.categories = {"0-63", "64-127", "128-255", "256-511", "512-1023", "1024-2047", "2048-4095", "4096+"}}};
-  Counter load_cycles{*this, "load_cycles", "cycles", "The sum of those latencies"};
+  Counter load_cycles{*this, "load_cycles", "cycles", "The sum of the latencies in mem.load_latency"};
   Counter miss_cycles{*this,
                       "miss_cycles",
                       "cycles",
@@ -196,20 +196,20 @@ struct SharedMetrics : MetricGroup {
                          "Extra passes, because lanes wanted different words of one bank",
                          {by_instruction, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared"}};
   Counter remote_accesses{*this, "remote_accesses", "instructions",
-                          "Of the accesses, those to another block of the cluster"};
+                          "Accesses to the shared memory of another block of the cluster"};
 };
 
 struct TextureMetrics : MetricGroup {
   TextureMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "tex") {}
   Counter sectors{*this, "sectors", "sectors", "Sectors that texture and surface reads touch"};
-  Counter hits{*this, "hits", "sectors", "Of those, the ones that L1 held or was already fetching"};
+  Counter hits{*this, "hits", "sectors", "Sectors of texture reads that L1 held or was already fetching"};
   Ratio hit_rate{*this, "hit_rate", "share", "Texture sectors that hit", {"tex.hits"}, {"tex.sectors"}, {.peak = 1}};
 };
 
 struct ConstantMetrics : MetricGroup {
   ConstantMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "const") {}
   Counter accesses{*this, "accesses", "accesses", "Distinct addresses of each load from constant memory"};
-  Counter hits{*this, "hits", "accesses", "Of those, the ones that hit in the first level"};
+  Counter hits{*this, "hits", "accesses", "Constant accesses that hit in the first level"};
   Ratio hit_rate{*this,          "hit_rate",         "share",    "Constant accesses that hit",
                  {"const.hits"}, {"const.accesses"}, {.peak = 1}};
 };

@@ -44,14 +44,14 @@ struct alignas(64) Operation {
 
 static_assert(sizeof(Operation) == 64, "each further line of the host's cache slows every run");
 
-using OperationId = std::uint32_t;
+using OperationIndex = std::uint32_t;
 
 /// How the memory pipeline tells the SM of progress. Calls come in order of time.
 class OperationListener {
  public:
   virtual void left_queue(const Operation& operation, Cycle now) = 0;
   /// Its result is usable from `ready`, which is not before `now`. The listener removes it from the table.
-  virtual void finished(OperationId id, Cycle ready, Cycle now) = 0;
+  virtual void finished(OperationIndex id, Cycle ready, Cycle now) = 0;
   virtual void write_sent(unsigned warp) = 0;
   virtual void write_acknowledged(unsigned warp, Cycle now) = 0;
 

@@ -21,7 +21,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
 
   const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
   // Field by field: the host stalls on copying an object that it has only just written.
-  const OperationId id = memory_.operations.take();
+  const OperationIndex id = memory_.operations.take();
   Operation& operation = *std::construct_at(&memory_.operations[id]);
   operation.origin = origin_of(warp);
   operation.issued = now;
@@ -70,7 +70,7 @@ void Sm::left_queue(const Operation& operation, Cycle now) {
   if (operation.writes() && --warp.queued_writes == 0) end_fence_if_done(warp, now);
 }
 
-void Sm::finished(OperationId id, Cycle ready, Cycle now) {
+void Sm::finished(OperationIndex id, Cycle ready, Cycle now) {
   const Operation& operation = memory_.operations[id];
   Warp& warp = warps_[operation.origin.warp];
   const std::uint32_t instruction = operation.origin.instruction;
@@ -90,7 +90,7 @@ void Sm::finished(OperationId id, Cycle ready, Cycle now) {
   }
 }
 
-void Sm::end_operation(OperationId id, Cycle now) {
+void Sm::end_operation(OperationIndex id, Cycle now) {
   const Operation& operation = memory_.operations[id];
   Warp& warp = warps_[operation.origin.warp];
   memory_.operations.remove(id);
@@ -112,7 +112,7 @@ void Sm::release_arrivals(const Warp& warp, Cycle now) {
   WarpExtras& extras = extras_[warp.slot];
   if (extras.arrivals.empty()) return;
   const auto oldest = std::ranges::find(extras.unfinished, isa::Group::AsyncCopy, &WarpExtras::InGroup::group);
-  std::erase_if(extras.arrivals, [&](OperationId id) {
+  std::erase_if(extras.arrivals, [&](OperationIndex id) {
     if (oldest != extras.unfinished.end() && oldest->issued < memory_.operations[id].issued) return false;
     events_.push({now + config_.shared.latency, id, 0});
     return true;

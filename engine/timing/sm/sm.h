@@ -66,7 +66,7 @@ class Sm final : OperationListener, WarpDirectory {
   /// Too far ahead for a wheel, or not a warp's: the end of an asynchronous operation.
   struct Event {
     Cycle cycle;
-    OperationId operation;  ///< 0 for the wake-up of `warp`.
+    OperationIndex operation;  ///< 0 for the wake-up of `warp`.
     std::uint16_t warp;
 
     bool operator<(const Event& other) const {
@@ -104,7 +104,7 @@ class Sm final : OperationListener, WarpDirectory {
 
   // operations.cpp
   void start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
-  void end_operation(OperationId id, Cycle now);
+  void end_operation(OperationIndex id, Cycle now);
   void release_arrivals(const Warp& warp, Cycle now);
   static void hold(Warp& warp, Warp::Blocked until, Stall reason);
   void resume(Warp& warp, Cycle at, Cycle now);
@@ -113,7 +113,7 @@ class Sm final : OperationListener, WarpDirectory {
   bool group_is_done(const Warp& warp) const;
   void end_fence_if_done(Warp& warp, Cycle now);
   void left_queue(const Operation& operation, Cycle now) override;
-  void finished(OperationId id, Cycle ready, Cycle now) override;
+  void finished(OperationIndex id, Cycle ready, Cycle now) override;
   void write_sent(unsigned warp) override;
   void write_acknowledged(unsigned warp, Cycle now) override;
 

@@ -23,7 +23,7 @@ Cell figure_cell(const log::Layout& layout, const log::Counts& counts, int colum
   const auto sum = [&](CounterName counter) { return line_count(layout, counts, counter); };
   const double sectors = sum("l1.load_sectors") + sum("l1.store_sectors");
   double value = log::quotient(sum("sm.thread_instructions"), sum("sm.warp_instructions"));
-  bool wasteful = value <= 16;
+  bool wasteful = value < log::wasteful_lane_share * 32;
   if (column == ListingModel::SectorsColumn) {
     value = log::quotient(sectors, sum("l1.load_requests") + sum("l1.store_requests"));
     wasteful = log::quotient(sectors, sum("l1.ideal_sectors")) >= log::wasteful_sectors;

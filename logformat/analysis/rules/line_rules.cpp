@@ -11,8 +11,6 @@
 namespace warpsight::log {
 namespace {
 
-constexpr double healthy_lane_share = 0.75;
-
 double global_sectors(const Workload& work, CountsView counts) {
   return work.sum(counts, "l1.load_sectors") + work.sum(counts, "l1.store_sectors");
 }
@@ -90,10 +88,10 @@ void find_divergence(const Workload& work, std::vector<Finding>& found) {
   const auto lanes = [&](CountsView counts) {
     return quotient(work.sum(counts, "sm.thread_instructions"), work.sum(counts, "sm.warp_instructions"));
   };
-  if (!(lanes(work.counts) < healthy_lane_share * full)) return;
+  if (!(lanes(work.counts) < wasteful_lane_share * full)) return;
 
   const std::vector<Workload::Line> lines =
-      work.lines([&](CountsView counts) { return lanes(counts) < healthy_lane_share * full; });
+      work.lines([&](CountsView counts) { return lanes(counts) < wasteful_lane_share * full; });
   const Workload::Line* worst = nullptr;
   double worst_loss = 0;
   double loss = 0;
