@@ -158,8 +158,7 @@ TEST(Scheduler, WarpLimitingHoldsYoungerWarpsBackEvenInAStall) {
 }
 
 TEST(Policies, AWrongNameOrSettingIsRefusedWithTheChoices) {
-  EXPECT_TRUE(
-      contains(input_error_of([] { Rig({"sm.scheduler=gt0"}); }), "choose one of: gto, lrr, oldest, "));
+  EXPECT_TRUE(contains(input_error_of([] { Rig({"sm.scheduler=gt0"}); }), "choose one of: gto, lrr, oldest, "));
   EXPECT_TRUE(contains(input_error_of([] { Rig({"policies.next_line.degre=2"}); }), "next_line.degree"));
   EXPECT_TRUE(contains(input_error_of([] { Rig({"policies.next_line.degree=0"}); }), "from 1 to 32"));
 }
