@@ -37,25 +37,38 @@ Element written_type(const Argument& argument, unsigned bytes) {
           bytes};
 }
 
-Address buffer_address(const Argument& argument, const BufferAddresses& buffers) {
-  if (const auto found = buffers.find(argument.buffer); found != buffers.end()) return found->second;
+const NamedValue& value_of(const Argument& argument, const NamedValues& named) {
+  if (const auto found = named.find(argument.name); found != named.end()) return found->second;
   std::vector<std::string> names;
-  for (const auto& buffer : buffers) names.push_back(buffer.first);
-  throw InputError(argument.where,
-                   fmt::format("there is no buffer \"{}\"{}", argument.buffer, did_you_mean(argument.buffer, names)));
+  for (const auto& entry : named) names.push_back(entry.first);
+  const bool has_maps =
+      std::ranges::any_of(named, [](const auto& entry) { return entry.second.tensor_map.has_value(); });
+  throw InputError(argument.where, fmt::format("there is no buffer {}\"{}\"{}", has_maps ? "or tensor map " : "",
+                                               argument.name, did_you_mean(argument.name, names)));
+}
+
+PackedArgument pack_address(Address address) {
+  return pack_number(static_cast<std::int64_t>(address), {Element::Kind::Unsigned, sizeof(Address)});
+}
+
+PackedArgument pack_tensor_map(const exec::TensorMap& map) {
+  constexpr std::size_t alignment = 64;
+  PackedArgument packed{std::vector<std::byte>(exec::TensorMap::opaque_bytes), alignment};
+  std::memcpy(packed.bytes.data(), &map, sizeof map);
+  return packed;
 }
 
 /// A structure's fields are aligned as in C, and its plain numbers have 32 bits.
-PackedArgument pack_value(const Argument& argument, const BufferAddresses& buffers) {
+PackedArgument pack_value(const Argument& argument, const NamedValues& named) {
   if (argument.kind == Argument::Kind::Scalar)
     return pack_as(argument, argument.element.value_or(written_type(argument, 4)));
-  if (argument.kind == Argument::Kind::Buffer) {
-    return pack_number(static_cast<std::int64_t>(buffer_address(argument, buffers)),
-                       {Element::Kind::Unsigned, sizeof(Address)});
+  if (argument.kind == Argument::Kind::Name) {
+    const NamedValue& value = value_of(argument, named);
+    return value.tensor_map ? pack_tensor_map(*value.tensor_map) : pack_address(value.address);
   }
   PackedArgument structure;
   for (const Argument& field : argument.fields) {
-    const PackedArgument packed = pack_value(field, buffers);
+    const PackedArgument packed = pack_value(field, named);
     structure.bytes.resize(round_up(structure.bytes.size(), packed.alignment));
     structure.bytes.insert(structure.bytes.end(), packed.bytes.begin(), packed.bytes.end());
     structure.alignment = std::max(structure.alignment, packed.alignment);
@@ -64,15 +77,24 @@ PackedArgument pack_value(const Argument& argument, const BufferAddresses& buffe
   return structure;
 }
 
-PackedArgument pack_parameter(const Argument& argument, const lower::Parameter& parameter,
-                              const BufferAddresses& buffers) {
+PackedArgument pack_parameter(const Argument& argument, const lower::Parameter& parameter, const NamedValues& named) {
   const std::optional<Element> declared = Element::named(parameter.type);
   const bool is_scalar = parameter.bytes == 1 || parameter.bytes == 2 || parameter.bytes == 4 || parameter.bytes == 8;
-  if (argument.kind == Argument::Kind::Buffer && declared && !declared->is_integer()) {
-    throw InputError(argument.where,
-                     fmt::format("\"{}\" is a buffer, but the parameter is {}", argument.buffer, parameter.type));
+  if (argument.kind == Argument::Kind::Name) {
+    const NamedValue& value = value_of(argument, named);
+    if (declared && !declared->is_integer()) {
+      throw InputError(argument.where, fmt::format("\"{}\" is a {}, but the parameter is {}", argument.name,
+                                                   value.tensor_map ? "tensor map" : "buffer", parameter.type));
+    }
+    if (parameter.bytes == sizeof(Address)) return pack_address(value.address);
+    if (parameter.bytes == exec::TensorMap::opaque_bytes && !value.tensor_map) {
+      throw InputError(argument.where,
+                       fmt::format("\"{}\" is a buffer, but the parameter has 128 bytes, like a tensor map; describe "
+                                   "one under [tensor_maps], and give its name here",
+                                   argument.name));
+    }
   }
-  if (argument.kind != Argument::Kind::Scalar || argument.element || !is_scalar) return pack_value(argument, buffers);
+  if (argument.kind != Argument::Kind::Scalar || argument.element || !is_scalar) return pack_value(argument, named);
   return pack_as(argument,
                  declared && declared->bytes == parameter.bytes ? *declared : written_type(argument, parameter.bytes));
 }
@@ -85,7 +107,7 @@ std::string type_text(const lower::Parameter& parameter) {
 }  // namespace
 
 std::vector<std::byte> pack_arguments(const LaunchEntry& launch, const lower::Program& kernel,
-                                      const BufferAddresses& buffers) {
+                                      const NamedValues& named) {
   if (launch.arguments.size() != kernel.parameters.size()) {
     std::vector<std::string> types;
     for (const lower::Parameter& parameter : kernel.parameters) types.push_back(type_text(parameter));
@@ -96,7 +118,7 @@ std::vector<std::byte> pack_arguments(const LaunchEntry& launch, const lower::Pr
   for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
     const Argument& argument = launch.arguments[index];
     const lower::Parameter& parameter = kernel.parameters[index];
-    const std::vector<std::byte> bytes = pack_parameter(argument, parameter, buffers).bytes;
+    const std::vector<std::byte> bytes = pack_parameter(argument, parameter, named).bytes;
     // A structure with an `alignas` is padded further than its fields say.
     const bool is_padded =
         argument.kind == Argument::Kind::Structure && round_up(bytes.size(), std::size_t{16}) == parameter.bytes;

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::int64_t max_streams = 1024, max_repeat = 100'000, max_thread_registers = 255;
 constexpr std::int64_t any_size = std::numeric_limits<std::int64_t>::max(), any_dimension = 0xffffffff;
+constexpr std::int64_t longest_stride = std::int64_t{1} << 40, longest_box_side = 256, longest_step = 8;
 
 class LaunchFileReader {
  public:
@@ -25,7 +26,7 @@ class LaunchFileReader {
     if (!root.contains("ptx") && !root.contains("launch") && (root.contains("base") || root.contains("sm"))) {
       throw InputError({path_}, "this is a GPU file, not a launch file; give it with --gpu");
     }
-    allow_keys(root, {"ptx", "buffers", "launch"}, "a launch file");
+    allow_keys(root, {"ptx", "buffers", "tensor_maps", "launch"}, "a launch file");
     LaunchFile file{path_};
     for (const toml::node* item : one_or_more(required(root, "ptx", "a launch file")))
       file.ptx.push_back(path(*item, "ptx"));
@@ -35,6 +36,10 @@ class LaunchFileReader {
     }
     std::stable_sort(file.buffers.begin(), file.buffers.end(),
                      [](const BufferEntry& a, const BufferEntry& b) { return a.where.line < b.where.line; });
+    if (const toml::node* maps = root.get("tensor_maps")) {
+      for (const auto& entry : table(*maps, "tensor_maps"))
+        file.tensor_maps.push_back(tensor_map(entry.first.str(), entry.second, file.buffers));
+    }
     if (!root.contains("launch")) throw InputError({path_}, "a launch file needs at least one [[launch]]");
     for (const toml::node* item : one_or_more(*root.get("launch"))) file.launches.push_back(launch(*item));
     return file;
@@ -170,11 +175,53 @@ class LaunchFileReader {
     }
   }
 
+  TensorMapEntry tensor_map(std::string_view name, const toml::node& node,
+                            const std::vector<BufferEntry>& buffers) const {
+    const toml::table& keys = table(node, name);
+    const std::string what = fmt::format("tensor map \"{}\"", name);
+    allow_keys(keys, {"buffer", "box", "swizzle", "type", "shape", "strides", "offset", "steps", "padding"}, what);
+    const toml::node& buffer = required(keys, "buffer", what);
+    required(keys, "box", what);
+    const auto sizes = [&](std::string_view key, std::int64_t least, std::int64_t most) {
+      std::vector<std::uint64_t> list;
+      if (!keys.contains(key)) return list;
+      for (const toml::node* item : one_or_more(*keys.get(key))) list.push_back(whole(*item, key, least, most));
+      return list;
+    };
+    TensorMapEntry entry{.name = std::string{name},
+                         .where = where(node),
+                         .buffer = text(buffer, "buffer"),
+                         .shape = sizes("shape", 1, any_dimension + 1),
+                         .strides = sizes("strides", 0, longest_stride),
+                         .box = sizes("box", 1, longest_box_side),
+                         .steps = sizes("steps", 1, longest_step)};
+
+    std::vector<std::string> known;
+    for (const BufferEntry& other : buffers) known.push_back(other.name);
+    if (std::ranges::count(known, entry.name) != 0) refuse(node, what + " has the name of a buffer; rename one");
+    if (std::ranges::count(known, entry.buffer) == 0)
+      refuse(buffer, fmt::format("there is no buffer \"{}\"{}", entry.buffer, did_you_mean(entry.buffer, known)));
+    if (const toml::node* type = keys.get("type")) entry.element = element(*type, lowercase(text(*type, "type")));
+    if (const toml::node* offset = keys.get("offset")) entry.offset = whole(*offset, "offset", 0, any_size);
+    if (const toml::node* swizzle = keys.get("swizzle")) {
+      const std::int64_t bytes = swizzle->value_exact<std::int64_t>().value_or(-1);
+      if (bytes != 0 && bytes != 32 && bytes != 64 && bytes != 128)
+        refuse(*swizzle, "`swizzle` must be 32, 64 or 128 bytes, or 0 for none");
+      entry.swizzle = static_cast<unsigned>(bytes);
+    }
+    if (const toml::node* padding = keys.get("padding")) {
+      const std::string word = lowercase(padding->value_or(std::string{}));
+      if (word != "zero" && word != "nan") refuse(*padding, R"(`padding` must be "zero" or "nan")");
+      entry.pads_with_nan = word == "nan";
+    }
+    return entry;
+  }
+
   Argument argument(const toml::node& node) const {
     Argument result{.where = where(node)};
     if (node.is_string()) {
-      result.kind = Argument::Kind::Buffer;
-      result.buffer = node.as_string()->get();
+      result.kind = Argument::Kind::Name;
+      result.name = node.as_string()->get();
     } else if (node.is_array()) {
       result.kind = Argument::Kind::Structure;
       for (const toml::node* field : one_or_more(node)) result.fields.push_back(argument(*field));
@@ -185,7 +232,7 @@ class LaunchFileReader {
       result.element = element(node, only->first.str());
       result.number = number(only->second, "an argument with a type", result.element);
     } else {
-      result.number = number(node, "an argument that is not a buffer's name", std::nullopt);
+      result.number = number(node, "an argument that is not the name of a buffer or tensor map", std::nullopt);
     }
     return result;
   }

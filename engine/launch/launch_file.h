@@ -27,14 +27,26 @@ struct BufferEntry {
   std::string load, save;
 };
 
+/// Its lists have the outermost dimension first, and count elements. An empty one was left out.
+struct TensorMapEntry {
+  std::string name;
+  Location where;
+  std::string buffer;
+  std::optional<Element> element;
+  std::vector<std::uint64_t> shape, strides, box, steps;
+  std::uint64_t offset = 0;
+  unsigned swizzle = 0;  ///< In bytes.
+  bool pads_with_nan = false;
+};
+
 struct Argument {
-  enum class Kind : std::uint8_t { Scalar, Buffer, Structure };
+  enum class Kind : std::uint8_t { Scalar, Name, Structure };
 
   Kind kind = Kind::Scalar;
   Location where;
   Number number = std::int64_t{0};
   std::optional<Element> element;  ///< Of a number that was written as `{ f16 = 1.5 }`.
-  std::string buffer;
+  std::string name;                ///< Of a buffer or a tensor map.
   std::vector<Argument> fields;
 };
 
@@ -52,6 +64,7 @@ struct LaunchFile {
   std::string path;
   std::vector<std::string> ptx;
   std::vector<BufferEntry> buffers;  ///< In the order of the file.
+  std::vector<TensorMapEntry> tensor_maps;
   std::vector<LaunchEntry> launches;
 };
 

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <deque>
 #include <filesystem>
 #include <random>
 
 #include "engine/config/occupancy.h"
+#include "engine/launch/tensor_maps.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -87,12 +89,13 @@ Plan::Plan(const LaunchFile& file, device::Device& device) : device_(device), sy
   system_.modules().sources().add(module, {.launch_file = file.path});
   for (const BufferEntry& entry : file.buffers) inputs_.push_back(entry.load);
   for (const BufferEntry& entry : file.buffers) make_buffer(entry, module);
+  for (const TensorMapEntry& entry : file.tensor_maps) make_tensor_map(entry);
   for (const LaunchEntry& entry : file.launches) {
     const sys::LoadedKernel& kernel = find_kernel(entry, module);
     check_fit(entry, kernel);
     launches_.push_back({{.kernel = &kernel,
                           .geometry = entry.geometry,
-                          .parameters = pack_arguments(entry, kernel.kernel->program(), addresses_),
+                          .parameters = pack_arguments(entry, kernel.kernel->program(), named_),
                           .registers = entry.registers,
                           .cooperative = entry.cooperative},
                          entry.stream,
@@ -117,7 +120,8 @@ void Plan::make_buffer(const BufferEntry& entry, exec::Module& module) {
                                  : fmt::format("what is left of the GPU's {}", format_size(system_.config().dram.size));
     throw InputError(entry.where, fmt::format("buffer \"{}\" does not fit in {}", entry.name, room));
   }
-  addresses_[entry.name] = address;
+  named_[entry.name] = {address};
+  types_[entry.name] = type;
   std::byte* data = system_.memory().host(address);
   if (reader) {
     reader->read(type.element, data);
@@ -126,6 +130,15 @@ void Plan::make_buffer(const BufferEntry& entry, exec::Module& module) {
   }
 
   if (!entry.save.empty()) add_output(entry, {entry.save, type, address});
+}
+
+void Plan::make_tensor_map(const TensorMapEntry& entry) {
+  const exec::TensorMap map = encode_tensor_map(entry, types_.at(entry.buffer), named_.at(entry.buffer).address);
+  const Address address =
+      system_.buffers().allocate(ByteCount{exec::TensorMap::opaque_bytes}, exec::MemoryKind::Device, entry.name);
+  if (address == 0) throw InputError(entry.where, fmt::format("the GPU has no room for tensor map \"{}\"", entry.name));
+  std::memcpy(system_.memory().host(address), &map, sizeof map);
+  named_[entry.name] = {address, map};
 }
 
 /// What would fail, or lose an array, after the whole run is refused before it.

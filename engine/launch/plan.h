@@ -26,6 +26,7 @@ class Plan {
   };
 
   void make_buffer(const BufferEntry& entry, exec::Module& module);
+  void make_tensor_map(const TensorMapEntry& entry);
   void add_output(const BufferEntry& entry, Output output);
   const sys::LoadedKernel& find_kernel(const LaunchEntry& entry, exec::Module& module);
   void check_fit(const LaunchEntry& entry, const sys::LoadedKernel& kernel) const;
@@ -33,7 +34,8 @@ class Plan {
 
   device::Device& device_;
   sys::System& system_;
-  BufferAddresses addresses_;
+  NamedValues named_;
+  std::map<std::string, ArrayType> types_;  ///< Of the buffers.
   std::vector<Launch> launches_;
   std::vector<std::string> inputs_;
   std::vector<Output> outputs_;

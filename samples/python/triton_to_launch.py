@@ -8,8 +8,12 @@ As it stands, it exports the softmax below. For a kernel of your own, import `ex
 """
 
 import json
+import re
+import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +30,18 @@ POINTERS = {
 }  # fmt: skip
 
 
+@dataclass(frozen=True)
+class Descriptor:
+    """Stands for Triton's `TensorDescriptor.from_tensor`, which needs a tensor on a GPU."""
+
+    array: np.ndarray[Any, Any]
+    block_shape: Sequence[int]
+    padding: str = "zero"
+
+
 def type_of(value: Any) -> str:
+    if isinstance(value, Descriptor):
+        return f"tensordesc<{type_of(value.array).removeprefix('*')}{list(value.block_shape)}>"
     if isinstance(value, np.ndarray):
         return POINTERS[value.dtype.name]
     if isinstance(value, float):
@@ -39,6 +54,26 @@ def is_multiple_of_16(value: Any) -> bool:
     return isinstance(value, np.ndarray) or (isinstance(value, int) and value % 16 == 0)
 
 
+def registers_of(cubin: bytes) -> int:
+    """How many the assembler gave each thread, which decides how many blocks fit on an SM."""
+    with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
+        file.write(cubin)
+        file.flush()
+        usage = subprocess.check_output([triton.knobs.nvidia.cuobjdump.path, "-res-usage", file.name], text=True)
+    return max(int(count) for count in re.findall(r"REG:(\d+)", usage))
+
+
+def describe(name: str, descriptor: Descriptor, layout: Mapping[str, Any] | None) -> tuple[list[str], list[Any]]:
+    """A descriptor's tensor map, and the arguments that it becomes. On a GPU with no TMA it has no `layout` or map."""
+    shape = descriptor.array.shape
+    extent = [*shape, *(int(np.prod(shape[axis + 1 :])) for axis in range(len(shape)))]
+    if layout is None:
+        return [], [name, *extent, int(descriptor.padding == "nan"), *extent]
+    swizzle = (0, 32, 64, 128)[layout["swizzle"]]
+    keys = f'buffer = "{name}", box = {list(layout["block_size"])}, swizzle = {swizzle}, padding = "{descriptor.padding}"'
+    return [f'"{name}.map" = {{ {keys} }}'], [f"{name}.map", *extent]
+
+
 def export(
     kernel: Any,
     grid: Sequence[int],
@@ -49,8 +84,8 @@ def export(
 ) -> Path:
     """Writes `folder/KERNEL.toml`, whose run saves each array as `NAME_after.npy`.
 
-    `arguments` has a NumPy array or a number for each parameter, constants included. `options` are Triton's, such as
-    `num_warps`.
+    `arguments` has a NumPy array, a `Descriptor` or a number for each parameter, constants included. `options` are
+    Triton's, such as `num_warps`.
     """
     constants = {parameter.name: arguments[parameter.name] for parameter in kernel.params if parameter.is_constexpr}
     values = {name: arguments[name] for name in kernel.arg_names if name not in constants}
@@ -68,10 +103,18 @@ def export(
     (folder / f"{name}.ptx").write_text(ptx)
     lines = [f"# The Triton kernel {name}", f'ptx = "{name}.ptx"', "", "[buffers]"]
     listed: list[Any] = []
+    maps: list[str] = []
+    layouts = iter(getattr(needs, "tensordesc_meta", None) or [])
     for key, value in values.items():
-        listed.append(key if isinstance(value, np.ndarray) else value)
-        if isinstance(value, np.ndarray):
-            np.save(folder / f"{key}.npy", np.ascontiguousarray(value))
+        array = value.array if isinstance(value, Descriptor) else value
+        if isinstance(value, Descriptor):
+            entries, parts = describe(key, value, next(layouts, None))
+            maps += entries
+            listed += parts
+        else:
+            listed.append(key if isinstance(value, np.ndarray) else value)
+        if isinstance(array, np.ndarray):
+            np.save(folder / f"{key}.npy", np.ascontiguousarray(array))
             lines.append(f'{key} = {{ load = "{key}.npy", save = "{key}_after.npy" }}')
 
     # Triton adds parameters of its own: scratch memory, of which most kernels need none.
@@ -82,8 +125,11 @@ def export(
     declaration = ptx.partition(f".entry {name}")[2].partition(")")[0]
     listed += [0] * (declaration.count(".param") - len(listed))
 
+    if maps:
+        lines += ["", "[tensor_maps]", *maps]
     lines += ["", "[[launch]]", f"grid = {blocks}", f"block = [{32 * needs.num_warps}]"]
-    lines += [f"cluster = [{needs.num_ctas}]", f"shared_bytes = {needs.shared}", f"args = {json.dumps(listed)}"]
+    lines += [f"cluster = [{needs.num_ctas}]", f"shared_bytes = {needs.shared}"]
+    lines += [f"registers = {registers_of(compiled.asm['cubin'])}", f"args = {json.dumps(listed)}"]
     launch_file = folder / f"{name}.toml"
     launch_file.write_text("\n".join(lines) + "\n")
     return launch_file

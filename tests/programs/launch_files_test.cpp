@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
+
 #include "engine/base/units.h"
 #include "engine/launch/npy.h"
 #include "support/files.h"
@@ -95,6 +98,99 @@ TEST_F(LaunchFiles, AMistakeIsLocatedAndCostsNoLog) {
     EXPECT_TRUE(contains(outcome.err, mistake.second));
     EXPECT_FALSE(std::filesystem::exists(log_path()));
   }
+}
+
+/// Each copies the tile at column 4 and row 1 to `out`, with its map by value, through a pointer or in a structure.
+std::string tile_ptx() {
+  std::string ptx = ".version 8.0\n.target sm_90\n.address_size 64\n";
+  const auto add = [&](const std::string& name, const std::string& parameter, const std::string& address) {
+    ptx += ".entry " + name + "(" + parameter + R"(, .param .u64 out) {
+  .reg .u64 %m, %o; .reg .u32 %i, %t, %v; .reg .pred %p;
+  .shared .align 128 .b8 tile[32]; .shared .align 8 .b64 arrived;
+  )" + address +
+           R"(
+  mov.u32 %i, %tid.x; setp.eq.u32 %p, %i, 0;
+  @%p mbarrier.init.shared.b64 [arrived], 1;
+  @%p mbarrier.arrive.expect_tx.shared.b64 _, [arrived], 32;
+  @%p cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%m, {4, 1}], [arrived];
+  bar.sync 0;
+again:
+  mbarrier.try_wait.parity.shared.b64 %p, [arrived], 0; @!%p bra again;
+  mov.u32 %t, tile; mad.lo.u32 %t, %i, 4, %t; ld.shared.u32 %v, [%t];
+  ld.param.u64 %o, [out]; mad.wide.u32 %o, %i, 4, %o; st.global.u32 [%o], %v;
+  ret;
+}
+)";
+  };
+  add("by_value", ".param .align 64 .b8 map[128]", "mov.u64 %m, map; cvta.param.u64 %m, %m;");
+  add("by_pointer", ".param .u64 map", "ld.param.u64 %m, [map];");
+  add("in_structure", ".param .align 64 .b8 all[192]", "mov.u64 %m, all; cvta.param.u64 %m, %m; add.u64 %m, %m, 64;");
+  return ptx;
+}
+
+class TensorMaps : public LaunchFiles {
+ protected:
+  /// The map is on line 4 and the arguments on line 5. Row R of the buffer holds 8 * R to 8 * R + 7.
+  Outcome run_with(const std::string& keys, const std::string& kernel = "by_value",
+                   const std::string& argument = "'m'") const {
+    folder.write("k.ptx", tile_ptx());
+    folder.write("k.toml",
+                 "ptx = 'k.ptx'\nbuffers.a = { type = 'u32', count = [6, 8], fill = 'iota' }\n"
+                 "buffers.x = { type = 'u32', count = 8, save = 'x.npy' }\ntensor_maps.m = { " +
+                     keys + " }\nlaunch = [{ kernel = '" + kernel + "', grid = 1, block = 8, args = [" + argument +
+                     ", 'x'] }]");
+    return run({"k.toml"});
+  }
+};
+
+TEST_F(TensorMaps, ReachAKernelByValueThroughAPointerOrInAStructure) {
+  for (const auto& [kernel, argument] :
+       {std::pair{"by_value", "'m'"}, {"by_pointer", "'m'"}, {"in_structure", "[7, 'm']"}}) {
+    const Outcome outcome = run_with("buffer = 'a', box = [2, 4]", kernel, argument);
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(saved<std::uint32_t>(), (std::vector<std::uint32_t>{12, 13, 14, 15, 20, 21, 22, 23})) << kernel;
+  }
+}
+
+TEST_F(TensorMaps, CanDescribeAPartOfABuffer) {
+  const std::pair<std::string, std::vector<std::uint32_t>> parts[] = {
+      {"box = [2, 4], shape = [2, 6], strides = [16, 1], offset = 8", {28, 29, 0, 0, 0, 0, 0, 0}},
+      {"box = [4, 4], steps = [2, 1]", {12, 13, 14, 15, 28, 29, 30, 31}},
+      {"box = [2, 4], shape = [4, 12]", {16, 17, 18, 19, 28, 29, 30, 31}}};
+  for (const auto& [keys, tile] : parts) {
+    const Outcome outcome = run_with("buffer = 'a', " + keys);
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(saved<std::uint32_t>(), tile) << keys;
+  }
+  ASSERT_EQ(run_with("buffer = 'a', box = [2, 4], type = 'f32', shape = [2, 8], padding = 'nan'").status, 0);
+  EXPECT_TRUE(std::isnan(std::bit_cast<float>(saved<std::uint32_t>().back())));
+}
+
+TEST_F(TensorMaps, AMistakeIsLocatedAndExplained) {
+  const std::pair<std::string, std::string> mistakes[] = {
+      {"buffer = 'a'", "needs `box`"},
+      {"buffer = 'b', box = [2, 4]", "there is no buffer \"b\""},
+      {"buffer = 'a', box = [4]", "`box` has 1 dimensions, but its buffer has 2"},
+      {"buffer = 'a', box = [4, 2]", "rows of 8 bytes, which is no multiple of 16"},
+      {"buffer = 'a', box = [257, 4]", "from 1 to 256"},
+      {"buffer = 'a', box = [2, 16], swizzle = 32", "rows of 64 bytes, more than the `swizzle` of 32"},
+      {"buffer = 'a', box = [2, 4], swizzle = 3", "`swizzle` must be 32, 64 or 128"},
+      {"buffer = 'a', box = [2, 4], shape = [7, 8]", "it spans 224 bytes, but buffer \"a\" has 192"},
+      {"buffer = 'a', box = [2, 4], shape = [8, 6]", "its rows are 24 bytes apart"},
+      {"buffer = 'a', box = [2, 4], strides = [1, 8]", "outermost first"},
+      {"buffer = 'a', box = [2, 4], shape = [2, 8], offset = 1", "`offset` must be a multiple of 16 bytes"},
+      {"buffer = 'a', box = [2, 4], offset = 9223372036854775807", "it spans"},
+      {"buffer = 'a', box = [2, 8], type = 'u16'", "needs a `shape`"},
+      {"buffer = 'a', box = [2, 4], padding = 'nan'", "only a tensor of floats"},
+      {"buffer = 'a', box = [1, 1, 1, 1, 1, 4], shape = [1, 1, 1, 1, 1, 4]", "1 to 5 dimensions, not 6"}};
+  for (const auto& [keys, message] : mistakes) {
+    const Outcome outcome = run_with(keys);
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_TRUE(contains(outcome.err, "k.toml:4: "));
+    EXPECT_TRUE(contains(outcome.err, message));
+  }
+  EXPECT_TRUE(contains(run_with("buffer = 'a', box = [2, 4]", "by_value", "'a'").err,
+                       "k.toml:5: \"a\" is a buffer, but the parameter has 128 bytes, like a tensor map"));
 }
 
 TEST_F(LaunchFiles, AFaultNamesThePtxLineAndSavesNothing) {
