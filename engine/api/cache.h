@@ -5,6 +5,7 @@
 
 #include "engine/api/tally.h"
 #include "engine/base/bits.h"
+#include "engine/base/eviction.h"
 #include "engine/config/gpu_config.h"
 
 namespace warpsight::timing {
@@ -65,6 +66,7 @@ struct Line {
   std::uint64_t copied : 1;      ///< The other L2 partition may hold a copy.
   std::uint64_t prefetched : 1;  ///< Brought by a prefetch, and not asked for since.
   std::uint64_t reused : 1;      ///< Hit since it was inserted.
+  std::uint64_t persists : 1;    ///< It is not offered as a victim while any other line can go.
   std::uint32_t rank;            ///< The replacement policy's own.
   std::uint32_t waiters;         ///< The first in the cache's list of those that wait for `pending`; 0 if none.
 
@@ -103,6 +105,12 @@ enum class AccessKind : std::uint8_t {
   Constant,
   Prefetch,
   Copy,  ///< Data that a copy has left in L2. It has no origin.
+};
+
+/// What a request asks of L2 for its line, besides the data.
+struct LineAdvice {
+  Eviction eviction = Eviction::Unchanged;
+  std::uint8_t fetch_sectors = 0;  ///< If not 0, a miss brings in so many aligned sectors.
 };
 
 /// What a cache's policies are told of a lookup. CacheView says when and where it is.

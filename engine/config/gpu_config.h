@@ -111,11 +111,14 @@ struct CrossbarConfig {
 struct L2Config {
   Bytes size = 0, fetch_bytes = 0;
   std::uint32_t ways = 0, slices_per_channel = 0, partitions = 0, mshrs = 0, dirty_ways = 0;
+  std::uint32_t persisting_ways = 0, default_persisting_ways = 0;
   Cycles latency = 0, partition_latency = 0;
   double bytes_per_clock = 0, link_bytes_per_clock = 0;
   double atomic_sector_clocks = 0, atomic_conflict_clocks = 0, atomic_real_clocks = 0, rewrite_clocks = 0;
   bool fetch_on_write = false, atomics_fetch_apart = false;
   Choice replacement, indexing, bypass, prefetcher;
+
+  Bytes way_bytes() const { return size / ways; }
 };
 
 struct DramConfig {

@@ -68,6 +68,8 @@ enum class Attribute : std::uint8_t {
   HostRegister = 99,
   VirtualMemory = 102,
   BlocksPerSm = 106,
+  PersistingL2Bytes = 108,
+  AccessWindowBytes = 109,
   ReservedSharedPerBlock = 111,
   ReadOnlyHostRegister = 113,
   MemoryPools = 115,

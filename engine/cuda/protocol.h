@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/base/eviction.h"
 #include "engine/base/launch_limits.h"
 #include "engine/cuda/attributes.h"
 #include "engine/cuda/status.h"
@@ -27,7 +28,7 @@ namespace warpsight::cuda::protocol {
 
 inline constexpr const char* socket_variable = "WARPSIGHT_SOCKET";
 /// How the socket's name begins. Raise the number with any change to a message, so that two builds never talk.
-inline constexpr std::string_view socket_prefix = "warpsight-cuda-v3-";
+inline constexpr std::string_view socket_prefix = "warpsight-cuda-v4-";
 
 using Ticket = std::uint32_t;
 inline constexpr Ticket service_ticket = 0;  ///< For the process's own thread that runs callbacks.
@@ -65,7 +66,8 @@ struct Launch {
   LaunchGeometry geometry;
   int carveout_percent = -1;
   bool cooperative = false;
-  std::optional<int> priority;  ///< In place of its stream's.
+  std::optional<int> priority;         ///< In place of its stream's.
+  std::optional<AccessWindow> window;  ///< Likewise.
 };
 
 struct Copy {
@@ -124,6 +126,9 @@ struct BindReference {
 
 struct SetLimits {
   Bytes stack_bytes = 0, heap_bytes = 0;
+  Persistence persistence;
+
+  bool operator==(const SetLimits&) const = default;
 };
 
 /// Whether the launches that follow are timed, as they are at first.
@@ -276,6 +281,7 @@ struct Welcome {
   Bytes memory_bytes = 0;
   double core_hz = 0;
   int sm_groups = 1;
+  Bytes l2_way_bytes = 1, l2_set_aside = 0;  ///< The unit of the room for lines that persist, and that room at first.
   Attributes attributes;
   int memory_segment = -1;  ///< In place of the descriptor: see exec::DeviceMemory::segment.
 };

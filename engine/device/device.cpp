@@ -34,7 +34,9 @@ OperationId Device::launch(PtxLaunch launch, const Ordering& ordering) {
                                .registers = launch.registers.value_or(loaded.traits.registers),
                                .shared_bytes = loaded.traits.static_shared_bytes + launch.geometry.dynamic_shared_bytes,
                                .preferred_carveout_percent = launch.carveout_percent,
-                               .barriers = loaded.traits.barriers};
+                               .barriers = loaded.traits.barriers,
+                               .window = launch.window,
+                               .persistence = launch.persistence};
   QueuedLaunch queued = make_launch(loaded, {.id = next_kernel_id(),
                                              .kernel = loaded.kernel,
                                              .shape = shape,

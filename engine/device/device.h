@@ -32,6 +32,8 @@ struct PtxLaunch {
   bool profiled = true;         ///< False from cudaProfilerStop until cudaProfilerStart.
   int process = 0;              ///< The host process whose registered memory it can reach.
   std::optional<int> priority;  ///< In place of its stream's.
+  AccessWindow window;
+  std::optional<Persistence> persistence;
 };
 
 /// The part of a copy or fill that takes time. Its Action moves the data.

@@ -26,6 +26,8 @@ struct TensorMap {
   // An im2col box is `box[0]` channels of this many pixels. It runs through images that the corners grow or shrink.
   std::uint16_t pixels = 0;
   std::array<std::int16_t, 3> lower_corner{}, upper_corner{};
+
+  std::uint8_t promotion = 0;  ///< None, or a miss in L2 brings in 64, 128 or 256 bytes.
 };
 static_assert(sizeof(TensorMap) <= TensorMap::opaque_bytes);
 

@@ -58,6 +58,8 @@ struct Step {
                                  ///< For Kind::AsyncCopy, that is when the warp's earlier copies have.
   Cycles sleep_cycles = 0;       ///< Kind::Sleep only.
   bool bulk_writes = false;      ///< Kind::BulkCopy only, like `bulk`, which is valid until the SM's next issue.
+  std::uint8_t bulk_fetch_sectors = 0;  ///< Likewise: a tensor map's L2Advice::fetch_sectors.
+  EvictionPolicy policy{0};             ///< Only with L2Advice::has_policy.
   std::span<const BulkRange> bulk;
   Access access;
 };
@@ -91,6 +93,8 @@ struct LaunchShape {
   Bytes shared_bytes = 0;       ///< Static and dynamic, without what the system reserves.
   std::optional<unsigned> preferred_carveout_percent;
   std::uint32_t barriers = 0;  ///< That a block may use; 0 if none, or if that is not known.
+  AccessWindow window;
+  std::optional<Persistence> persistence;  ///< Without it, L2 stays as it is.
 
   unsigned warps_per_block() const { return static_cast<unsigned>(ceil_div(block.volume(), warp_size)); }
 };

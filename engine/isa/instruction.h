@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/eviction.h"
 #include "engine/base/units.h"
 
 namespace warpsight::isa {
@@ -36,7 +37,15 @@ enum class Group : std::uint8_t { AsyncCopy, BulkCopy, AsyncMath };
 enum class Caching : std::uint8_t {
   Normal,
   BypassL1,   ///< `.cg`, `.cv`, volatile, and relaxed or acquire beyond the block.
-  Streaming,  ///< `.cs`, `.lu`, `evict_first`.
+  Streaming,  ///< `.cs`, `.lu`, `L1::evict_first`, `L1::no_allocate`.
+  Lasting,    ///< `L1::evict_last`.
+};
+
+/// What an access asks of L2, besides its data.
+struct L2Advice {
+  Eviction eviction = Eviction::Unchanged;
+  std::uint8_t fetch_sectors = 0;  ///< If not 0, a miss brings in so many aligned sectors, as with `.L2::256B`.
+  bool has_policy = false;         ///< Step::policy gives the priority.
 };
 
 /// A name for the scoreboard: general, predicate and uniform registers share one dense numbering.
@@ -50,9 +59,11 @@ struct Instruction {
   Kind kind = Kind::Compute;
   Space space = Space::None;
   Caching caching = Caching::Normal;
+  L2Advice advice;
   Scope scope = Scope::Block;
   Group group = Group::AsyncCopy;
-  bool taken = false;  ///< A branch that goes on with the next instruction, because what it jumps over is left out.
+  bool taken = false;    ///< A branch that goes on with the next instruction, because what it jumps over is left out.
+  bool commits = false;  ///< A Wait that first closes the open group.
   std::uint16_t count = 0;
   std::uint16_t flops = 0;         ///< Floating-point operations for each active lane.
   std::vector<Register> reads;     ///< Every register read, the guard and both halves of a pair too.

@@ -90,6 +90,9 @@ void Gpu::Chip::launch(KernelLaunch request) {
   auto launch = std::make_unique<ChipLaunch>(
       ChipLaunch{state, std::move(request.grid), launches_++, &decoded->second, fit, latency, now_ + latency});
 
+  launch->window = shape.window;
+  launch->window.start = line_of(shape.window.start) * config::line_bytes;
+  if (shape.persistence) memory_.set_persistence(*shape.persistence);
   if (options_.cold_caches && !has_launches()) {
     for (const auto& component : components_) component->clear_caches(now_);
   }

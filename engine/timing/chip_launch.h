@@ -24,6 +24,7 @@ struct ChipLaunch : LaunchState {
   Cycle end = never;
   bool draining = false;  ///< Its blocks are done, but some of its requests are not.
   bool reported = false;
+  AccessWindow window;
 };
 
 /// From the block scheduler to an SM.

@@ -10,7 +10,7 @@ MemorySystem::MemorySystem(const ChipWiring& chip)
       l2_metrics_(chip.metrics.add_domain(domains::l2_slice, chip.config.l2_slices())),
       dram_metrics_(chip.metrics.add_domain(domains::dram_channel, channels_), chip.config),
       next_events_(channels_, never) {
-  const L2Slice::Wiring wiring{chip.config, chip.topology, chip.buffers, l2_metrics_, chip.policies};
+  const L2Slice::Wiring wiring{chip.config, chip.topology, chip.buffers, l2_metrics_, chip.policies, any_hints_};
   for (unsigned number = 0; number < channels_; ++number) {
     partitions_.push_back(std::make_unique<MemoryPartition>(wiring, dram_metrics_, number, chip.ledgers.front()));
     chip.sampler.add_unit(domains::dram_channel, number, partitions_.back()->channel.tally());
@@ -42,6 +42,17 @@ void MemorySystem::warm(Address address, Bytes bytes, Cycle now) {
   }
 }
 
+void MemorySystem::set_persistence(const Persistence& wanted) {
+  if (wanted == persistence_) return;
+  const config::L2Config& config = chip_.config.l2;
+  const auto ways = std::min<Bytes>(ceil_div(wanted.set_aside, config.way_bytes()), config.persisting_ways);
+  for (L2Slice* slice : slices_) {
+    if (wanted.resets != (persistence_ ? persistence_->resets : 0)) slice->end_persisting();
+    slice->set_aside(static_cast<std::uint32_t>(ways));
+  }
+  persistence_ = wanted;
+}
+
 Cycle MemorySystem::next_activity() const { return std::ranges::min(next_events_); }
 
 void MemorySystem::list_due(const Stretch& stretch, unsigned first, unsigned end, std::vector<unsigned>& due) const {
@@ -60,9 +71,10 @@ void MemorySystem::run(const Stretch& stretch, std::span<const unsigned> due, un
   }
 }
 
-/// A line that a slice's prefetcher wants may be at home in any other.
+/// A line that a slice wants ahead of time may be at home in any other.
 void MemorySystem::finish_edge(Cycle edge) {
-  if (!slices_.front()->prefetches()) return;
+  if (!any_hints_.load(std::memory_order_relaxed)) return;
+  any_hints_ = false;
   for (L2Slice* slice : slices_) {
     for (const L2Slice::Hint& hint : std::exchange(slice->hints, {})) {
       const Place place = chip_.topology.mapping().place(hint.line);

@@ -17,6 +17,7 @@ class MemorySystem final : public Component {
   std::vector<Crossbar::Endpoint> endpoints();
   /// L2 holds these bytes from now on, at no cost.
   void warm(Address address, Bytes bytes, Cycle now);
+  void set_persistence(const Persistence& wanted);
 
   Cycle next_activity() const override;
   unsigned parts() const override { return ceil_div(channels_, 2U); }
@@ -36,6 +37,8 @@ class MemorySystem final : public Component {
   const DramMetrics dram_metrics_;
   std::vector<std::unique_ptr<MemoryPartition>> partitions_;
   std::vector<L2Slice*> slices_;
+  std::atomic<bool> any_hints_ = false;
+  std::optional<Persistence> persistence_;
   std::vector<Cycle> next_events_;  ///< By channel.
 };
 

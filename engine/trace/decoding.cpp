@@ -109,9 +109,15 @@ void classify_access(const Opcode& opcode, bool has_result, DecodedLine& decodin
   // On Volta every access is .SYS, but only a strong one has to be seen by other SMs.
   if ((opcode.has({"STRONG"}) && opcode.has({"GPU", "SYS"})) || opcode.has({"BYPASS", "CG", "CV", "MMIO", "PF2"})) {
     instruction.caching = isa::Caching::BypassL1;
-  } else if (opcode.has({"EF", "LU", "CS"})) {
+  } else if (opcode.has({"EF", "LU", "CS", "NA"})) {
     instruction.caching = isa::Caching::Streaming;
+  } else if (opcode.has({"EL"})) {
+    instruction.caching = isa::Caching::Lasting;
   }
+  instruction.advice.fetch_sectors = opcode.has({"LTC256B"})   ? 8
+                                     : opcode.has({"LTC128B"}) ? 4
+                                     : opcode.has({"LTC64B"})  ? 2
+                                                               : 0;
   // Eight lanes give the rows of each matrix.
   if (opcode.is({"LDSM", "STSM"})) decoding.addressing = all_lanes >> (warp_size - 8 * matrices_moved(opcode));
 }

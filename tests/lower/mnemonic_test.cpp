@@ -33,7 +33,7 @@ TEST(Mnemonic, ItKeepsItsModifiersInOrderAndTheTextOfUnknownOnes) {
 
   using enum Modifier;
   EXPECT_EQ(parsed.opcode(), Opcode::Ld);
-  EXPECT_TRUE(std::ranges::equal(parsed.modifiers(), std::array{Relaxed, Gpu, OtherL2Hint, Unknown, V4, F32}));
+  EXPECT_TRUE(std::ranges::equal(parsed.modifiers(), std::array{Relaxed, Gpu, L2Fetch256, Unknown, V4, F32}));
   EXPECT_EQ(parsed.modifier_text(3), "sideways");
   EXPECT_EQ(parsed.text(), "ld.relaxed.gpu.L2::256B.sideways.v4.f32");
   EXPECT_EQ(parsed.find(Category::Scope), Gpu);

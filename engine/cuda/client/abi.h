@@ -21,7 +21,7 @@ inline constexpr int driver_version = 13000;
 inline constexpr std::array<char, 16> device_uuid{'W', 'a', 'r', 'p', 's', 'i', 'g', 'h', 't'};
 
 enum class CopyKind : int { HostToHost, HostToDevice, DeviceToHost, DeviceToDevice, Default };
-enum class Limit : int { Stack, PrintfBuffer, Heap };
+enum class Limit : int { Stack, PrintfBuffer, Heap, PersistingL2 = 6 };
 enum class MemoryType : int { Unregistered, Host, Device, Managed };
 
 /// CUfunction_attribute, and from MaxDynamicShared on also cudaFuncAttribute.
@@ -162,6 +162,16 @@ struct TextureDescription {
 };
 
 using AttributeValue = std::array<std::uint32_t, 16>;
+
+/// cudaAccessPolicyWindow
+struct AccessPolicyWindow {
+  enum class Property : unsigned { Normal, Streaming, Persisting };
+
+  Address start;
+  Bytes bytes;
+  float hit_ratio;
+  Property hit, miss;
+};
 
 /// cudaLaunchAttribute and CUlaunchAttribute
 struct LaunchAttribute {

@@ -101,10 +101,12 @@ void Context::destroy(DriverContext& doomed) {
 }
 
 void Context::send_limits() {
-  const auto& all = contexts.current_or_primary().settings.limits;
-  const std::pair limits{all[static_cast<std::size_t>(abi::Limit::Stack)],
-                         all[static_cast<std::size_t>(abi::Limit::Heap)]};
-  if (std::exchange(sent_limits, limits) != limits) connection.post(protocol::SetLimits{limits.first, limits.second});
+  const DriverContext::Settings& settings = contexts.current_or_primary().settings;
+  const protocol::SetLimits limits{
+      settings.limits[static_cast<std::size_t>(abi::Limit::Stack)],
+      settings.limits[static_cast<std::size_t>(abi::Limit::Heap)],
+      {settings.l2_set_aside.value_or(connection.device().l2_set_aside), persisting_resets}};
+  if (std::exchange(sent_limits, limits) != limits) connection.post(limits);
 }
 
 void Context::warn_once(const std::string& text) {

@@ -100,7 +100,8 @@ struct Context {
 
   std::unordered_map<const Graph*, std::weak_ptr<Graph>> child_graphs;  ///< Those that the program has asked for.
   std::set<std::string> warnings;
-  std::optional<std::pair<Bytes, Bytes>> sent_limits;
+  std::optional<protocol::SetLimits> sent_limits;
+  std::uint32_t persisting_resets = 0;
 };
 
 }  // namespace warpsight::cuda::client

@@ -11,7 +11,8 @@ namespace warpsight::cuda::client {
 struct DriverContext {
   struct Settings {
     unsigned flags = 0;
-    std::array<Bytes, 7> limits{1_KiB, 1_MiB, 8_MiB, 2, 2048, 64, 0};  ///< By abi::Limit.
+    std::array<Bytes, 6> limits{1_KiB, 1_MiB, 8_MiB, 2, 2048, 64};  ///< By abi::Limit.
+    std::optional<Bytes> l2_set_aside;  ///< The last limit, which is the GPU's own until it is set.
     int cache_preference = 0;
 
     /// Fails for flags that CUDA does not have.

@@ -144,15 +144,16 @@ Node* Streams::capture(Stream& stream, Node node) {
 }
 
 void Streams::submit(Stream& stream, Task task) {
+  auto* const launch = std::get_if<protocol::Launch>(&task.work);
+  if (launch != nullptr && !launch->window) launch->window = stream.window;
   if (stream.capture) {
-    if (auto* launch = std::get_if<protocol::Launch>(&task.work))
-      launch->priority = launch->priority.value_or(stream.priority);
+    if (launch != nullptr) launch->priority = launch->priority.value_or(stream.priority);
     capture(stream, node_for(std::move(task)));
     return;
   }
   refuse_if_capturing(stream);
   const protocol::Sequence sequence = enqueue(stream, task);
-  if (std::holds_alternative<protocol::Launch>(task.work)) end_launch(sequence);
+  if (launch != nullptr) end_launch(sequence);
   wait_if_full();
 }
 

@@ -37,6 +37,7 @@ struct Stream {
   int priority = 0;
   const DriverContext* context = nullptr;         ///< Null for a default stream, which all contexts share.
   std::map<int, abi::AttributeValue> attributes;  ///< Hints, kept for the program to read back.
+  AccessWindow window;
   std::shared_ptr<Capture> capture;
   std::vector<Node*> frontier;                               ///< What the next captured node depends on.
   std::multimap<Bytes, std::shared_ptr<GraphMemory>> freed;  ///< Before that node, and so free for it to use.

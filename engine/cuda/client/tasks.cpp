@@ -70,6 +70,19 @@ Task staged(protocol::Copy copy) {
   return {copy, std::move(data)};
 }
 
+AccessWindow window_of(Context& context, const abi::AttributeValue& value) {
+  using Property = abi::AccessPolicyWindow::Property;
+  abi::AccessPolicyWindow given{};
+  std::memcpy(&given, value.data(), sizeof given);
+  if (given.bytes == 0) return {};
+  require(given.bytes <= static_cast<Bytes>(context.attribute(Attribute::AccessWindowBytes)));
+  require(given.hit_ratio >= 0 && given.hit_ratio <= 1);
+  require(given.hit <= Property::Persisting && given.miss < Property::Persisting);
+  constexpr std::array evictions{Eviction::Normal, Eviction::First, Eviction::Last};
+  return {given.start, given.bytes, given.hit_ratio, evictions[static_cast<unsigned>(given.hit)],
+          evictions[static_cast<unsigned>(given.miss)]};
+}
+
 }  // namespace
 
 int carveout_for(int cache_preference) {
@@ -87,7 +100,7 @@ void apply_attributes(Context& context, std::span<const abi::LaunchAttribute> at
       case Id::Cluster: launch.geometry.cluster = {value[0], value[1], value[2]}; break;
       case Id::Carveout: launch.carveout_percent = std::clamp(static_cast<int>(value[0]), -1, 100); break;
       case Id::Priority: launch.priority = Streams::possible_priority(static_cast<int>(value[0])); break;
-      case Id::AccessPolicy: context.warn_once("L2 access policy windows are not modelled, and change nothing"); break;
+      case Id::AccessPolicy: launch.window = window_of(context, value); break;
       case Id::ProgrammaticSerialization:
         if (value[0] != 0)
           context.warn_once("a programmatic dependent launch waits here for the whole kernel before it");
@@ -218,6 +231,7 @@ void keep_attributes(Context& context, const Task& old, Task& changed) {
   launch.geometry.cluster = before.geometry.cluster;
   launch.cooperative = before.cooperative;
   launch.priority = before.priority;
+  launch.window = before.window;
   changed.hints = old.hints;
   if (launch.kernel == before.kernel) launch.carveout_percent = before.carveout_percent;
   check_launch(context, context.kernel(changed.function), launch);

@@ -58,6 +58,7 @@ void Session::handle(const protocol::CreateStream& request, const Message&) {
 
 void Session::handle(const protocol::SetLimits& request, const Message&) {
   system_.machine().limits() = {request.stack_bytes, request.heap_bytes};
+  persistence_ = request.persistence;
 }
 
 void Session::handle(const protocol::Profile& request, const Message&) {

@@ -139,6 +139,7 @@ class Session {
 
   Status failure_ = Status::Success;
   bool exposed_ = false, batch_asked_for_ = false, timed_on_host_ = false;
+  std::optional<Persistence> persistence_;
   bool profiled_ = true, called_profiler_ = false, launched_ = false, missed_mapping_ = false;
 };
 

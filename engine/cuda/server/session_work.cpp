@@ -69,6 +69,11 @@ OperationId Session::enqueue(const protocol::Launch& work, protocol::Payload dat
                            .process = process_,
                            .priority = work.priority};
   if (work.carveout_percent >= 0) launch.carveout_percent = work.carveout_percent;
+  launch.persistence = persistence_;
+  if (work.window && work.window->bytes != 0) {
+    launch.window = *work.window;
+    launch.window.start = address_space().physical(launch.window.start);
+  }
   launched_ = true;
   return device_.launch(std::move(launch), ordering);
 }

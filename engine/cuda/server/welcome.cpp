@@ -19,6 +19,8 @@ double interval_of(const config::SmConfig& sm, const std::string& opcode) {
 protocol::Welcome describe_device(const config::GpuConfig& config) {
   protocol::Welcome welcome{
       .memory_bytes = config.dram.size, .core_hz = config.core_hz(), .sm_groups = static_cast<int>(config.sm.clusters)};
+  welcome.l2_way_bytes = config.l2.way_bytes();
+  welcome.l2_set_aside = config.l2.way_bytes() * std::min(config.l2.default_persisting_ways, config.l2.persisting_ways);
   config.device.name.copy(welcome.name.data(), welcome.name.size() - 1);
   const auto set = [&](Attribute first, auto... values) {
     auto index = static_cast<std::size_t>(first);
@@ -35,6 +37,8 @@ protocol::Welcome describe_device(const config::GpuConfig& config) {
   set(MemoryClockKilohertz, config.clock.dram_mhz * 1000 * config.dram.transfers_per_clock / 2);
   set(MemoryBusBits, config.dram.channels * config.dram.bytes_per_clock * 8 / config.dram.transfers_per_clock);
   set(L2Bytes, config.l2.size);
+  set(PersistingL2Bytes, config.l2.way_bytes() * std::min(config.l2.persisting_ways, config.l2.ways - 1));
+  set(AccessWindowBytes, config.l2.persisting_ways != 0 ? 128_MiB : 0);
   set(WarpSize, warp_size);
   set(MaxThreadsPerBlock, sm.max_threads_per_block);
   set(MaxBlock, max_block.x, max_block.y, max_block.z);

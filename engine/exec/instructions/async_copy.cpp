@@ -4,6 +4,7 @@
 #include "engine/exec/instructions/async_copy.h"
 
 #include "engine/exec/instructions/bulk_copy.h"
+#include "engine/exec/instructions/cache_advice.h"
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/instructions/mbarrier.h"
 
@@ -43,7 +44,7 @@ void decode_copy(Decoder& d) {
   if (bulk) return decode_bulk_copy(d, reduces);
   if (d.take("mbarrier")) return decode_arrival_of_copies(d);
   d.require(!reduces && take_window(d) == Window::Shared && take_window(d) == Window::Global);
-  const std::size_t operands = d.operand_count() - (d.take("L2::cache_hint") ? 1 : 0);
+  const std::size_t operands = d.operand_count() - (take_policy(d) ? 1 : 0);
   take_memory_hints(d);
   AsyncCopy copy{d.pointer(0), d.pointer(1), static_cast<u32>(d.immediate(2))};
   d.require(copy.bytes == 4 || copy.bytes == 8 || copy.bytes == 16, "a copy takes 4, 8 or 16 bytes");

@@ -2,6 +2,7 @@
 
 #include "engine/exec/instructions/atomic.h"
 
+#include "engine/exec/instructions/cache_advice.h"
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/instructions/mbarrier.h"
 #include "engine/exec/state/device_state.h"
@@ -72,6 +73,7 @@ void decode_atomic(Decoder& d) {
   const bool returns = d.opcode() == Opcode::Atom;
   const Window window = take_window(d);
   d.require(window == Window::Generic || window == Window::Global || window == Window::Shared);
+  take_policy(d);
   take_memory_hints(d);
   const auto vector = d.take_any({"v2", "v4", "v8"});
   const unsigned count = vector ? 2U << *vector : 1;

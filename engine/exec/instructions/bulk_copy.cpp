@@ -4,6 +4,7 @@
 #include "engine/exec/instructions/bulk_copy.h"
 
 #include "engine/exec/instructions/atomic.h"
+#include "engine/exec/instructions/cache_advice.h"
 #include "engine/exec/instructions/mbarrier.h"
 #include "engine/exec/memory/tensor_box.h"
 #include "engine/exec/numeric/formats.h"
@@ -149,6 +150,7 @@ class Copier {
       context_.fail(op_, lane_, FaultKind::IllegalInstruction, "the tensor map is invalid, or has another rank or mode",
                     place.address);
     }
+    if (map.promotion != 0) context_.step->bulk_fetch_sectors = static_cast<u8>(1U << (map.promotion & 3));
     std::array<s32, 5> corner{}, offsets{};
     for (std::size_t i = 0; i < map.rank; ++i) corner[i] = static_cast<s32>(context_.row(copy_.corner[i])[lane_]);
     for (std::size_t i = 0; i < copy_.pixel_offsets.size(); ++i) {
@@ -214,6 +216,7 @@ LaneMask lanes_with_a_turn(const BulkCopy& copy, const Context& context, LaneMas
 
 void run_bulk_copy(const Op& op, Context& context, LaneMask lanes) {
   if (!context.direct) context.bulk_ranges.clear();
+  context.step->bulk_fetch_sectors = 0;
   lanes = lanes_with_a_turn(op.details<BulkCopy>(), context, lanes);
   LaneMask waiting = 0;
   for (const unsigned lane : EachBit{lanes}) {
@@ -245,7 +248,8 @@ BulkCopy::Route take_route(Decoder& d) {
 void decode_bulk_copy(Decoder& d, bool reduces) {
   using Route = BulkCopy::Route;
   BulkCopy copy{.route = take_route(d)};
-  d.ignore({"L2::cache_hint", "tile"});
+  take_policy(d);
+  d.ignore({"tile"});
   const std::size_t far = copy.route == Route::GlobalToShared ? 1 : 0;
   std::size_t next = copy.route == Route::Prefetch ? 1 : 2;
   copy.far = d.pointer(far);

@@ -18,6 +18,7 @@ void add_conversions(InstructionSet& set);
 void add_float_instructions(InstructionSet& set);
 void add_integer_instructions(InstructionSet& set);
 void add_loads_and_stores(InstructionSet& set);
+void add_cache_advice(InstructionSet& set);
 void add_matrix_moves(InstructionSet& set);
 void add_matrix_products(InstructionSet& set);
 void add_mbarriers(InstructionSet& set);

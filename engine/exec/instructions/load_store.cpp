@@ -1,5 +1,6 @@
 #include "engine/exec/instructions/load_store.h"
 
+#include "engine/exec/instructions/cache_advice.h"
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/instructions/mbarrier.h"
 #include "engine/exec/state/device_state.h"
@@ -50,15 +51,6 @@ template void store<16>(const Op&, Context&, LaneMask);
 
 namespace {
 
-/// A prefetch never faults: what is out of bounds is dropped.
-void prefetch(const Op& op, Context& context, LaneMask lanes) {
-  for (const unsigned lane : EachBit{lanes}) {
-    const Address address = address_in(context, pointer_of(op), lane);
-    const Bounds& bounds = context.bounds(op, address);
-    if (address < bounds.end) report_to_timing(context, {isa::Space::Global, address + bounds.shift}, lane, 1);
-  }
-}
-
 void emit_access(Decoder& d, Handler handler, MemoryForm form, std::span<const Ref> parts, const Pointer& pointer) {
   Op& op = d.emit(handler, {}, Effect::Timed, form);
   std::ranges::copy(parts, op.operands.begin());
@@ -70,6 +62,7 @@ void emit_access(Decoder& d, Handler handler, MemoryForm form, std::span<const R
 void decode_load_or_store(Decoder& d) {
   const bool loads = d.opcode() != Opcode::St;
   if (!loads && d.take("async")) return decode_async_store(d);
+  take_policy(d);
   MemoryForm form{.window = take_window(d), .polls = take_memory_hints(d)};
   const auto vector = d.take_any({"v2", "v4"});
   const unsigned count = vector ? 2U << *vector : 1;
@@ -98,35 +91,8 @@ void decode_load_or_store(Decoder& d) {
               d.pointer(1 - data));
 }
 
-void decode_prefetch(Decoder& d) {
-  take_window(d);
-  take_memory_hints(d);
-  d.ignore({"L1", "L2", "tensormap"});
-  emit_access(d, prefetch, {}, {}, d.pointer(0));
-}
-
-/// Cache policies change no result, so their handle is 0.
-void decode_policy(Decoder& d) {
-  take_window(d);
-  take_memory_hints(d);
-  d.ignore({"fractional", "range", "cvt", "L2", "b64"});
-  d.move(d.target(0, Shape::Pair), d.literal(0, Shape::Pair), Shape::Pair);
-}
-
-/// `discard` leaves the data undefined, so they may as well stay.
-void decode_cache_advice(Decoder& d) {
-  take_window(d);
-  take_memory_hints(d);
-  d.ignore({"L2"});
-}
-
 }  // namespace
 
-void add_loads_and_stores(InstructionSet& set) {
-  set["ld"] = set["ldu"] = set["st"] = decode_load_or_store;
-  set["prefetch"] = set["prefetchu"] = decode_prefetch;
-  set["createpolicy"] = decode_policy;
-  set["applypriority"] = set["discard"] = decode_cache_advice;
-}
+void add_loads_and_stores(InstructionSet& set) { set["ld"] = set["ldu"] = set["st"] = decode_load_or_store; }
 
 }  // namespace warpsight::exec

@@ -41,9 +41,25 @@ isa::Caching caching_of(const Form& form) {
                        !form.has(Modifier::Cta);
   if (ordered || form.has(Modifier::Cg) || form.has(Modifier::Cv) || form.has(Modifier::Volatile))
     return isa::Caching::BypassL1;
+  if (info(form.opcode).kind == isa::Kind::Prefetch && !form.has(Modifier::L1)) return isa::Caching::BypassL1;
+  if (form.has(Modifier::L1EvictLast)) return isa::Caching::Lasting;
   const bool streams = form.has(Modifier::Cs) || form.has(Modifier::Lu) || form.has(Modifier::L1EvictFirst) ||
                        form.has(Modifier::L1NoAllocate);
   return streams ? isa::Caching::Streaming : isa::Caching::Normal;
+}
+
+isa::L2Advice advice_of(const Form& form) {
+  const Eviction eviction = form.opcode == Opcode::Discard         ? Eviction::Discard
+                            : form.opcode == Opcode::Applypriority ? Eviction::Demote
+                            : form.has(Modifier::L2EvictFirst)     ? Eviction::First
+                            : form.has(Modifier::L2EvictLast)      ? Eviction::Last
+                            : form.has(Modifier::L2EvictNormal)    ? Eviction::Normal
+                                                                   : Eviction::Unchanged;
+  const int sectors = form.has(Modifier::L2Fetch256)   ? 8
+                      : form.has(Modifier::L2Fetch128) ? 4
+                      : form.has(Modifier::L2Fetch64)  ? 2
+                                                       : 0;
+  return {eviction, static_cast<std::uint8_t>(sectors), form.has(Modifier::L2CacheHint)};
 }
 
 }  // namespace
@@ -72,10 +88,12 @@ isa::Instruction describe_for_timing(const Node& node) {
   if (view.kind == isa::Kind::Compute || view.kind == isa::Kind::Control) return view;
   view.space = form.opcode == Opcode::Cp ? isa::Space::Global : form.space;
   view.caching = caching_of(form);
+  view.advice = advice_of(form);
   if (form.has(Modifier::Cluster)) view.scope = isa::Scope::Cluster;
   if (form.has(Modifier::Gl) || form.has(Modifier::Gpu) || form.has(Modifier::Sys)) view.scope = isa::Scope::Device;
   if (form.has(Modifier::Bulk)) view.group = isa::Group::BulkCopy;
   if (view.kind == isa::Kind::Wait && !node.args.empty()) view.count = static_cast<std::uint16_t>(node.args[0].bits);
+  view.commits = form.has(Modifier::WaitAll);
   if (view.kind == isa::Kind::AsyncMath) view.count = static_cast<std::uint16_t>(form.mnemonic.shape().n / 8);
   if (view.kind == isa::Kind::Commit || view.kind == isa::Kind::Wait) view.space = isa::Space::None;
   return view;

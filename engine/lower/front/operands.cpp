@@ -43,7 +43,10 @@ std::size_t element_index(std::string_view suffix) {
   return at == std::string_view::npos ? at : at % 4;
 }
 
-Arg literal(const ptx::Term& term, const Form& form, const ptx::Operand& operand, unsigned position) {
+Arg literal(const ptx::Term& term, const Form& form, const ptx::Operand& operand, unsigned position, bool is_last) {
+  if (is_last && form.has(Modifier::L2CacheHint)) return immediate(term.bits, 64);
+  if (form.opcode == Opcode::Createpolicy && form.has(Modifier::Fractional))
+    return immediate(ptx::literal_bits(term, "f32"), 32);
   const Type type = form.opcode == Opcode::Slct && position < 3 ? form.type : form.source_type;
   const bool is_address = operand.form == ptx::Operand::Form::Address;
   unsigned width = std::max(bits_of(type), 32U);
@@ -118,7 +121,9 @@ void Translator::add_operand(Node& node, const ptx::Operand& operand, std::uint8
     if (term.kind == ptx::Term::Kind::Name) {
       add_name(node.args, term);
     } else {
-      node.args.push_back(term.kind == ptx::Term::Kind::Sink ? Arg{} : literal(term, form, operand, position));
+      node.args.push_back(term.kind == ptx::Term::Kind::Sink
+                              ? Arg{}
+                              : literal(term, form, operand, position, &operand == &operands().back()));
     }
   }
   if (operand.form == ptx::Operand::Form::Element) {

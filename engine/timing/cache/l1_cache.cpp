@@ -12,6 +12,12 @@ CacheAccess access_of(const LineAccess& wanted, const Operation& operation, Acce
           .footprint = &wanted.footprint};
 }
 
+/// Data that streams through L1 does so through L2 too, unless the program says otherwise.
+LineAdvice advice_for_l2(const LineAccess& wanted, const Operation& operation) {
+  const bool streams = operation.caching == isa::Caching::Streaming && wanted.advice.eviction == Eviction::Unchanged;
+  return {streams ? Eviction::First : wanted.advice.eviction, wanted.advice.fetch_sectors};
+}
+
 }  // namespace
 
 L1Cache::L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L1Metrics& metrics, unsigned sm,
@@ -25,6 +31,7 @@ L1Cache::L1Cache(const config::GpuConfig& config, PolicyMaker& policies, const L
             {domains::sm, sm, tally}, metrics.prefetch),
       write_buffer_(config, link),
       observers_(policies.make_observers<L1Observer>({domains::sm, sm, tally, &tags_.policies().view()})) {
+  tags_.set_aside(config_.ways / 2);  // A guess.
   for (const Instance<L1Observer>& observer : observers_) tags_.policies().watch(observer);
 }
 
@@ -54,7 +61,10 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
     tags_.replace(*line, access);
   }
 
-  if (misses != 0) fetch(*line, misses, access, absent == misses ? id : 0, operation.issued, now);
+  if (operation.caching != isa::Caching::Normal)
+    tags_.set_persisting(set, *line, operation.caching == isa::Caching::Lasting);
+  if (misses != 0)
+    fetch(*line, misses, access, advice_for_l2(wanted, operation), absent == misses ? id : 0, operation.issued, now);
   if (absent != misses) {
     line->waiters = waiters_.add({id, line->waiters, absent});
     tally_.add(metrics_.pending_hits, access.origin.kernel, count_sectors(absent & ~misses));
@@ -71,12 +81,13 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
 }
 
 /// The caller sends it.
-Request& L1Cache::start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, Cycle issued, Cycle now) {
+Request& L1Cache::start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, LineAdvice advice,
+                             Cycle issued, Cycle now) {
   write_buffer_.flush(access.line, now);
   ++mshrs_;
   fetching_ += count_sectors(sectors);
   Request& request = link_.make(kind, access.line, sectors, access.origin, issued);
-  request.streaming = access.streaming;
+  request.advice = advice;
   request.footprint = *access.footprint;
   return request;
 }
@@ -86,7 +97,7 @@ L1Cache::Result L1Cache::read_through(const LineAccess& wanted, const Operation&
   if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
   const CacheAccess access = access_of(wanted, operation, AccessKind::Load);
   tags_.note_access(access.line, access, false);
-  Request& request = start_read(Request::Kind::Load, access, wanted.sectors, operation.issued, now);
+  Request& request = start_read(Request::Kind::Load, access, wanted.sectors, wanted.advice, operation.issued, now);
   request.operation = id;
   link_.send(request, now);
   if (operation.path != Operation::Path::Bulk) {
@@ -98,15 +109,15 @@ L1Cache::Result L1Cache::read_through(const LineAccess& wanted, const Operation&
 L1Cache::Result L1Cache::prefetch_into_l2(const LineAccess& wanted, const Operation& operation, Cycle now) {
   if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
   link_.send(start_read(Request::Kind::Prefetch, access_of(wanted, operation, AccessKind::Prefetch), wanted.sectors,
-                        operation.issued, now),
+                        wanted.advice, operation.issued, now),
              now);
   return {.sent = true, .requested = true};
 }
 
-void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access, OperationIndex id, Cycle issued,
-                    Cycle now) {
+void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access, LineAdvice advice, OperationIndex id,
+                    Cycle issued, Cycle now) {
   line.pending |= sectors;
-  Request& request = start_read(Request::Kind::Load, access, sectors, issued, now);
+  Request& request = start_read(Request::Kind::Load, access, sectors, advice, issued, now);
   request.cached = true;
   request.operation = id;
   request.way = tags_.index_of(line);
@@ -122,7 +133,7 @@ L1Cache::Result L1Cache::prefetch(LineNumber number, Sectors sectors, const Orig
   const CacheAccess access{.line = number, .sectors = sectors, .kind = AccessKind::Prefetch, .origin = origin};
   tags_.replace(*line, access);
   tags_.note_prefetch(*line, origin.kernel);
-  fetch(*line, sectors, access, 0, now, now);
+  fetch(*line, sectors, access, {}, 0, now, now);
   return {.sent = true, .requested = true};
 }
 
@@ -176,7 +187,7 @@ L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operat
   const bool awaited = returns || bulk;
   Request& request = link_.make(kind, wanted.line, wanted.sectors, operation.origin, operation.issued);
   request.operation = awaited ? id : 0;
-  request.streaming = access.streaming;
+  request.advice = advice_for_l2(wanted, operation);
   request.real = operation.real;
   request.repeats = wanted.repeats;
   request.footprint = wanted.footprint;

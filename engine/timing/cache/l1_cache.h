@@ -66,9 +66,11 @@ class L1Cache {
     return mshrs_ < config_.mshrs && fetching_ + count_sectors(sectors) <= config_.read_credits;
   }
   Result read_through(const LineAccess& access, const Operation& operation, OperationIndex id, Cycle now);
-  Request& start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, Cycle issued, Cycle now);
+  Request& start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, LineAdvice advice, Cycle issued,
+                      Cycle now);
   void update_copy(const CacheAccess& access, const Operation& operation);
-  void fetch(Line& line, Sectors sectors, const CacheAccess& access, OperationIndex id, Cycle issued, Cycle now);
+  void fetch(Line& line, Sectors sectors, const CacheAccess& access, LineAdvice advice, OperationIndex id, Cycle issued,
+             Cycle now);
 
   const config::L1Config& config_;
   const L1Metrics& metrics_;

@@ -13,13 +13,6 @@ Ticks l2_clocks(const config::GpuConfig& config, double clocks) {
   return ticks_of(clocks * config.clock.core_mhz / config.clock.l2_mhz);
 }
 
-/// The sectors that DRAM reads in order to get these.
-Sectors widened(Sectors sectors, Bytes fetch_bytes) {
-  if (fetch_bytes == config::line_bytes) return all_sectors;
-  if (fetch_bytes == config::sector_bytes) return sectors;
-  return static_cast<Sectors>(sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1);
-}
-
 }  // namespace
 
 L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, Channel& channel, Ledger& ledger)
@@ -27,6 +20,7 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       buffers_(wiring.buffers),
       metrics_(wiring.metrics),
       config_(wiring.config.l2),
+      any_hints_(wiring.any_hints),
       channel_index_(channel_index),
       index_(index),
       channel_(channel),
@@ -43,6 +37,7 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       atomic_real_ticks_(l2_clocks(wiring.config, config_.atomic_real_clocks)),
       rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)),
       observers_(wiring.policies.make_observers<L2Observer>(site(&tags_.policies().view()))) {
+  tags_.set_aside(std::min(config_.default_persisting_ways, config_.persisting_ways));
   for (const Instance<L2Observer>& observer : observers_) tags_.policies().watch(observer);
 }
 
@@ -105,8 +100,8 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   if (queue.size() > lookahead && queue[lookahead].cycle < until_) warm_set(*queue[lookahead].request);
   const std::span<Line> set = tags_.set_of(place.index);
   Lookup lookup{.request = request,
-                .access = {request.line, request.sectors, request.kind, request.streaming, request.crossed,
-                           request.origin, &request.footprint},
+                .access = {request.line, request.sectors, request.kind, request.advice.eviction == Eviction::First,
+                           request.crossed, request.origin, &request.footprint},
                 .place = place,
                 .set = set,
                 .line = TagArray::find(set, request.line),
@@ -116,17 +111,20 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   }
   const bool from_sm = !request.crossed;
   const KernelSlot kernel = request.origin.kernel;
+  const Eviction eviction = request.advice.eviction;
   if (from_sm) request.at_l2 = request.age(queue.front().cycle);
   const bool hit = lookup.line != nullptr &&
                    (request.kind == Request::Kind::Store || shortfall(lookup.line, request.sectors).misses == 0);
   entrance.lack = request.kind == Request::Kind::Store ? store(lookup, now)
                   : request.writes()                   ? atomic(lookup, now)
+                  : request.only_advises()             ? advise(lookup, now)
                                                        : read(lookup, now);
   if (entrance.lack) {
     entrance.lacking_since = now;
     entrance.retry = never;
     return;
   }
+  if (eviction != Eviction::Unchanged) follow_priority(lookup);
   tags_.note_access(place.index, lookup.access, hit);
   if (from_sm) tally_.add(metrics_.queue_cycles, kernel, now - queue.front().cycle);
   queue.pop();
@@ -187,15 +185,17 @@ Ticks L2Slice::count_read(const Lookup& lookup, Sectors misses, Cycle now) {
   if (request.kind != Request::Kind::Load) {
     tally_.add(metrics_.fetch_sectors, request.origin.kernel, sectors);
   } else if (merged) {
-    tally_.add(metrics_.merged_sectors, request.origin.kernel, sectors);
+    tally_.add(metrics_.merged_sectors, request.origin, sectors);
   } else {
     tally_.add(metrics_.read_sectors, request.origin, sectors);
     tally_.add(metrics_.read_hits, request.origin, sectors - count_sectors(misses));
     tally_.add(metrics_.read_misses, request.origin.kernel, count_sectors(misses));
-    if (prefetches()) {
+    if (lookup.line != nullptr && lookup.line->persists)
+      tally_.add(metrics_.persisting_hits, request.origin, sectors - count_sectors(misses));
+    if (tags_.policies().prefetches()) {
       const Line& line = lookup.line != nullptr ? *lookup.line : lookup.set.front();
       for (const LineNumber ahead : tags_.policies().lines_to_prefetch(line, lookup.access, misses == 0))
-        hints.push_back({ahead, request.origin});
+        want({ahead, request.origin});
     }
   }
   return merged ? 0 : cost;
@@ -224,6 +224,7 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
   Request& request = lookup.request;
   if (lookup.at_home) {
     request.at_dram = request.age(now);
+    if (request.advice.fetch_sectors != 0) sectors = widen_as_advised(lookup, sectors);
     const bool apart = request.writes() && config_.atomics_fetch_apart;
     for (Sectors left = sectors; left != 0;) {
       const Sectors part = widened(apart ? left & -left : left, config_.fetch_bytes);
@@ -356,7 +357,15 @@ void L2Slice::prefetch(const Hint& hint, Cycle now) {
   if (way == nullptr) return;
   Origin origin = hint.origin;
   origin.buffer = buffers_.find(hint.line).id;
-  evict(*way, {.line = hint.line, .sectors = all_sectors, .kind = AccessKind::Prefetch, .origin = origin}, now);
+  evict(*way,
+        {.line = hint.line,
+         .sectors = all_sectors,
+         .kind = AccessKind::Prefetch,
+         .streaming = hint.eviction == Eviction::First,
+         .origin = origin},
+        now);
+  if (hint.eviction == Eviction::Last) tags_.set_persisting(set, *way, true);
+  if (hint.advised) tally_.add(metrics_.widened_sectors, origin, config::sectors_per_line);
   tags_.note_prefetch(*way, origin.kernel);
   fetch_from_dram(*way, place, all_sectors, origin, now);
 }

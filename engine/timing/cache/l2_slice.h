@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -31,8 +32,11 @@ struct L2Metrics : MetricGroup {
                     {by_both, "lts__t_sectors_srcunit_tex_op_read_lookup_hit"}};
   Counter read_misses{*this, "read_misses", "sectors",
                       "Read sectors that the slice had to get from DRAM or from the other partition"};
-  Counter merged_sectors{*this, "merged_sectors", "sectors",
-                         "Reads that were served along with another SM's equal read, and are not in l2.read_sectors"};
+  Counter merged_sectors{*this,
+                         "merged_sectors",
+                         "sectors",
+                         "Reads that were served along with another SM's equal read, and are not in l2.read_sectors",
+                         {by_both}};
   Counter write_sectors{
       *this, "write_sectors", "sectors", "Data that SMs stored", {by_both, "lts__t_sectors_srcunit_tex_op_write"}};
   Counter write_hits{*this, "write_hits", "sectors", "Stored sectors whose line the slice held"};
@@ -43,6 +47,19 @@ struct L2Metrics : MetricGroup {
   Counter fetch_sectors{*this, "fetch_sectors", "sectors", "Reads of instructions and constants, and prefetches"};
   Counter far_sectors{*this, "far_sectors", "sectors", "Sectors passed on to their home in the other partition"};
   Counter bypassed_sectors{*this, "bypassed_sectors", "sectors", "Misses that the bypass policy gave no line"};
+  Counter evict_first_sectors{
+      *this, "evict_first_sectors", "sectors", "Accessed sectors that the program wants evicted first", {by_both}};
+  Counter evict_last_sectors{
+      *this, "evict_last_sectors", "sectors", "Accessed sectors that the program wants to persist", {by_both}};
+  Counter persisting_hits{
+      *this, "persisting_hits", "sectors", "Read sectors that hit in a line that persists", {by_both}};
+  Counter widened_sectors{*this,
+                          "widened_sectors",
+                          "sectors",
+                          "Sectors that a prefetch size such as L2::256B added to reads from DRAM",
+                          {by_both}};
+  Counter discarded_sectors{*this, "discarded_sectors", "sectors",
+                            "Dirty sectors that the program spared their write-back"};
   Counter evictions{*this, "evictions", "lines", "Lines that gave way to another"};
   Counter writeback_sectors{*this, "writeback_sectors", "sectors", "Dirty sectors sent to DRAM"};
   Counter queue_cycles{*this, "queue_cycles", "cycles",
@@ -70,12 +87,15 @@ class L2Slice {
     const BufferMap& buffers;
     const L2Metrics& metrics;
     PolicyMaker& policies;
+    std::atomic<bool>& any_hints;  ///< Set when any slice has some.
   };
 
-  /// A line that the slice's prefetcher wants, which may be at home anywhere.
+  /// A line that the slice's prefetcher or a prefetch size wants, which may be at home anywhere.
   struct Hint {
     LineNumber line;
     Origin origin;
+    Eviction eviction = Eviction::Unchanged;
+    bool advised = false;  ///< By the program.
   };
 
   L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, Channel& channel, Ledger& ledger);
@@ -111,7 +131,8 @@ class L2Slice {
     tags_.policies().set_time(now);
     tags_.clear();
   }
-  bool prefetches() const { return tags_.policies().prefetches(); }
+  void set_aside(std::uint32_t ways) { tags_.set_aside(ways); }
+  void end_persisting() { tags_.end_persisting(); }
 
   Tally& tally() { return tally_; }
   std::uint32_t waiting_requests() const { return waiting_[0] + waiting_[1]; }
@@ -149,6 +170,13 @@ class L2Slice {
 
   static constexpr std::uint32_t lookahead = 3, request_lookahead = 10;
 
+  /// The sectors of a line that a read of aligned runs of `bytes` brings in, to get these.
+  static Sectors widened(Sectors sectors, Bytes bytes) {
+    if (bytes >= config::line_bytes) return all_sectors;
+    if (bytes == config::sector_bytes) return sectors;
+    return static_cast<Sectors>(sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1);
+  }
+
   PolicySite site(const CacheView* cache = nullptr) {
     return {domains::l2_slice, channel_index_ * config_.slices_per_channel + index_, tally_, cache};
   }
@@ -163,6 +191,10 @@ class L2Slice {
   std::optional<Lack> atomic(Lookup& lookup, Cycle now);
   std::optional<Lack> bypass(Lookup& lookup, Cycle now);
   std::optional<Lack> reserve(Lookup& lookup, Cycle now);
+  std::optional<Lack> advise(Lookup& lookup, Cycle now);
+  void follow_priority(const Lookup& lookup);
+  Sectors widen_as_advised(const Lookup& lookup, Sectors sectors);
+  void want(const Hint& hint);
   bool repeats_last_store(const Request& store);
   Ticks atomic_ticks(const Request& atomic);
   Ticks count_read(const Lookup& lookup, Sectors misses, Cycle now);
@@ -188,6 +220,7 @@ class L2Slice {
   const BufferMap& buffers_;
   const L2Metrics& metrics_;
   const config::L2Config& config_;
+  std::atomic<bool>& any_hints_;
   unsigned channel_index_, index_;
   Channel& channel_;
   L2Slice* twin_ = nullptr;

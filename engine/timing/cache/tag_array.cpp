@@ -28,6 +28,7 @@ void TagArray::resize(std::size_t lines) {
 }
 
 void TagArray::clear() {
+  end_persisting();
   if (!std::exchange(used_, false)) return;
   for (Line& line : std::span(lines_.get(), std::size_t{policies_.view().sets()} * ways_)) {
     if (line.pending != 0) {
@@ -46,12 +47,50 @@ void TagArray::tell_access(LineNumber index, const CacheAccess& access, bool hit
   policies_.tell(line != nullptr ? *line : set.front(), [&](CacheWatcher& watcher) { watcher.accessed(access, hit); });
 }
 
-Line* TagArray::victim_among_dirty(std::span<Line> set) {
+template <class Test>
+Line* TagArray::victim_among(std::span<Line> set, Test&& may_go) {
   // On a copy, because choosing may age the lines, and the policy passes over those that look pending.
   candidates_.assign(set.begin(), set.end());
-  for (Line& line : candidates_) line.pending |= line.dirty == 0;
+  for (Line& line : candidates_) line.pending |= !may_go(line);
   const Line* chosen = policies_.victim(set, candidates_);
   return chosen == nullptr ? nullptr : &set[static_cast<std::size_t>(chosen - candidates_.data())];
+}
+
+Line* TagArray::victim_among_dirty(std::span<Line> set) {
+  return victim_among(set, [](const Line& line) { return line.dirty != 0; });
+}
+
+Line* TagArray::victim_sparing_persistent(std::span<Line> set) {
+  Line* const ordinary = victim_among(set, [](const Line& line) { return !line.persists; });
+  // With only lines that are being fetched to choose from, the access waits for one of them.
+  if (ordinary == nullptr) return nullptr;
+  for (std::size_t way = 0; way < set.size(); ++way) {
+    if (!set[way].persists) set[way].rank = candidates_[way].rank;
+  }
+  return ordinary;
+}
+
+void TagArray::set_aside(std::uint32_t ways) {
+  ways = std::min(ways, ways_ - 1);
+  if (ways < std::exchange(persisting_ways_, ways)) end_persisting();
+}
+
+void TagArray::set_persisting(std::span<Line> set, Line& line, bool persists) {
+  if (persists && !line.persists &&
+      std::ranges::count_if(set, [](const Line& one) { return one.persists; }) >= persisting_ways_) {
+    Line* const least = victim_among(set, [](const Line& one) { return one.persists; });
+    if (least == nullptr) return;
+    least->persists = 0;
+  }
+  line.persists = persists;
+  any_persist_ |= persists;
+}
+
+void TagArray::end_persisting() {
+  if (!std::exchange(any_persist_, false)) return;
+  for (Line& line : std::span(lines_.get(), std::size_t{policies_.view().sets()} * ways_)) {
+    if (line.persists) line.persists = 0;  // Untouched pages stay untouched.
+  }
 }
 
 inline void TagArray::give_way(Line& way, const CacheAccess& access, Sectors valid) {

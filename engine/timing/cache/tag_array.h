@@ -72,8 +72,14 @@ class TagArray {
     for (Line& line : set) {
       if (line.empty()) return &line;
     }
-    return policies_.victim(set, set);
+    return any_persist_ ? victim_sparing_persistent(set) : policies_.victim(set, set);
   }
+
+  /// At most so many lines of a set persist. If that is fewer than before, all become ordinary.
+  void set_aside(std::uint32_t ways);
+  /// If too many lines of the set would persist, the one that the replacement policy values least stops doing so.
+  void set_persisting(std::span<Line> set, Line& line, bool persists);
+  void end_persisting();
 
   /// The dirty line that the replacement policy would give up first, or nullptr if all are waiting for data.
   Line* victim_among_dirty(std::span<Line> set);
@@ -104,10 +110,14 @@ class TagArray {
 
  private:
   void tell_access(LineNumber index, const CacheAccess& access, bool hit);
+  Line* victim_sparing_persistent(std::span<Line> set);
+  /// The replacement policy's choice among the lines that `may_go` accepts, or nullptr.
+  template <class Test>
+  Line* victim_among(std::span<Line> set, Test&& may_go);
   void give_way(Line& way, const CacheAccess& access, Sectors valid);
 
-  std::uint32_t ways_, most_lines_;
-  bool used_ = false;
+  std::uint32_t ways_, most_lines_, persisting_ways_ = 0;
+  bool used_ = false, any_persist_ = false;
   ZeroedArray<Line> lines_;
   CachePolicies policies_;
   ZeroedArray<ByteMasks> written_;  ///< By way, for sectors that are dirty but not valid. Made at the first.

@@ -17,7 +17,7 @@ struct alignas(64) Request {
   Sectors sectors = 0;
   Sectors missing = 0;       ///< At a slice: those that it still waits for.
   std::uint8_t repeats = 0;  ///< Atomics: further passes over its sectors, for lanes on one word.
-  bool streaming = false;
+  LineAdvice advice;
   bool real = false;            ///< An atomic on floating-point numbers.
   bool cached = false;          ///< The reply fills `way`.
   bool child = false;           ///< Made by a slice, to fetch its copy of a line from the other partition.
@@ -36,6 +36,8 @@ struct alignas(64) Request {
 
   bool writes() const { return kind == Kind::Store || kind == Kind::Atomic || kind == Kind::Reduction; }
   bool returns_data() const { return kind != Kind::Store && kind != Kind::Reduction && kind != Kind::Prefetch; }
+  /// `applypriority` and `discard`, which fetch nothing.
+  bool only_advises() const { return advice.eviction >= Eviction::Demote; }
   unsigned sectors_out() const { return writes() ? count_sectors(sectors) : 0; }
   unsigned sectors_back() const { return returns_data() ? count_sectors(sectors) : 0; }
   Cycles age(Cycle now) const { return static_cast<Cycles>(now - issued); }

@@ -14,6 +14,7 @@ struct LineAccess {
   LineNumber line = 0;
   Sectors sectors = 0;
   std::uint8_t repeats = 0;  ///< Atomics: further passes over its sectors, for lanes on one word.
+  LineAdvice advice;
   Footprint footprint;
 
   /// The bytes lie within one sector.

@@ -67,7 +67,7 @@ void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, 
 }
 
 void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, const isa::Instruction& instruction,
-                                  const isa::Access& access) {
+                                  const isa::Access& access, const Adviser& adviser) {
   Operation& operation = operations[id];
   operation.action = action_of(decoded.kind);
   if (access.space == isa::Space::Shared || access.space == isa::Space::RemoteShared) {
@@ -94,7 +94,7 @@ void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, con
   l1_.warm_host_cache(lines.front().line);
   unsigned sectors = 0;
   for (const LineAccess& line : lines) {
-    queue_.lines.push(line);
+    queue_.lines.push(line).advice = adviser.at(line.line);
     sectors += count_sectors(line.sectors);
   }
   operation.lines = static_cast<std::uint32_t>(lines.size());
@@ -120,7 +120,7 @@ void MemoryPipeline::count_request(Operation& operation, const isa::Access& acce
   tally_.add(metrics_.l1.ideal_sectors, operation.origin, ideal);
 }
 
-void MemoryPipeline::start_bulk(OperationIndex id, const isa::Step& step) {
+void MemoryPipeline::start_bulk(OperationIndex id, const isa::Step& step, const Adviser& adviser) {
   Operation& operation = operations[id];
   operation.path = Operation::Path::Bulk;
   operation.action = step.bulk_writes ? Operation::Action::Write : Operation::Action::Read;
@@ -131,7 +131,8 @@ void MemoryPipeline::start_bulk(OperationIndex id, const isa::Step& step) {
   for (const isa::BulkRange& range : step.bulk) {
     const Address end = range.address + range.bytes;
     for (Address address = range.address; address < end; ++operation.lines) {
-      bulk_.lines.push(LineAccess::take_line(address, end, [](Address, Address) { return LaneMask{0}; }));
+      const LineAccess line = LineAccess::take_line(address, end, [](Address, Address) { return LaneMask{0}; });
+      bulk_.lines.push(line).advice = adviser.at(line.line);
     }
   }
   enqueue(bulk_, id);

@@ -8,6 +8,7 @@
 #include "engine/base/ring.h"
 #include "engine/isa/grid.h"
 #include "engine/timing/buffer_map.h"
+#include "engine/timing/cache/adviser.h"
 #include "engine/timing/cache/l1_cache.h"
 #include "engine/timing/cache/read_only_cache.h"
 #include "engine/timing/sm/coalescer.h"
@@ -34,8 +35,8 @@ class MemoryPipeline {
   /// Each takes an operation with its origin, time and gate filled in, in the cycle of its issue.
   void start_on_chip(OperationIndex id, const Decoded& decoded);
   void start_access(OperationIndex id, const Decoded& decoded, const isa::Instruction& instruction,
-                    const isa::Access& access);
-  void start_bulk(OperationIndex id, const isa::Step& step);
+                    const isa::Access& access, const Adviser& adviser);
+  void start_bulk(OperationIndex id, const isa::Step& step, const Adviser& adviser);
   void start_constant(OperationIndex id, const isa::Access& access);
 
   Cycle next_event() const { return std::min({queue_.next, bulk_.next, l1_.write_buffer().next_event()}); }

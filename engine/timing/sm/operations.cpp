@@ -44,7 +44,8 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   if (!asynchronous)
     warp.mark_results(warp.instruction, {Mark::unknown, far ? Mark::Wait::Long : Mark::Wait::Short, warp.instruction});
 
-  if (bulk) return memory_.start_bulk(id, step_);
+  const auto adviser = [&] { return Adviser{instruction, step_, blocks_[warp.block].kernel->window}; };
+  if (bulk) return memory_.start_bulk(id, step_, adviser());
   if (accesses && access.space == isa::Space::Constant) return memory_.start_constant(id, access);
   if (!queues) return finished(id, now + decoded.latency + (asynchronous ? decoded.interval : 0), now);
 
@@ -54,7 +55,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
     core.closed_gates |= std::uint64_t{1} << decoded.gate;
   }
   if (!accesses) return memory_.start_on_chip(id, decoded);
-  memory_.start_access(id, decoded, instruction, access);
+  memory_.start_access(id, decoded, instruction, access, adviser());
   warp.queued_writes += operation.writes();
 }
 
@@ -153,6 +154,7 @@ bool Sm::synchronize(Warp& warp, std::uint32_t index, Cycle now) {
   const isa::Instruction& instruction = warp.program->instructions[index];
   WarpExtras& extras = extras_[warp.slot];
   extras.waiting_in = index;
+  if (instruction.commits) ++extras.open_group[static_cast<unsigned>(instruction.group)];
   if (instruction.kind == isa::Kind::Commit) {
     ++extras.open_group[static_cast<unsigned>(instruction.group)];
   } else if (instruction.kind == isa::Kind::Sleep) {

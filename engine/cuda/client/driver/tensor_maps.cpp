@@ -22,7 +22,8 @@ exec::TensorMap map_of(Context& context, const TensorLayout& layout) {
                       .swizzle = static_cast<std::uint8_t>(layout.swizzle),
                       .fills_with_nan = layout.fills_with_nan != 0,
                       .address = layout.address,
-                      .interleave = static_cast<std::uint8_t>(layout.interleave)};
+                      .interleave = static_cast<std::uint8_t>(layout.interleave),
+                      .promotion = static_cast<std::uint8_t>(layout.promotion)};
   require(layout.rank >= (layout.interleave != 0 ? 3 : 1) && layout.rank <= map.sizes.size() && layout.interleave <= 2);
   const bool is_float = layout.data_type >= first_float_type;
   const Bytes alignment = layout.interleave == 2 ? 32 : 16;

@@ -12,7 +12,10 @@ Status give_constant(T* result, T value) {
 }
 
 Bytes& limit_at(Context& context, abi::Limit limit) {
-  auto& limits = context.contexts.current().settings.limits;
+  DriverContext::Settings& settings = context.contexts.current().settings;
+  if (limit == abi::Limit::PersistingL2)
+    return settings.l2_set_aside.emplace(settings.l2_set_aside.value_or(context.connection.device().l2_set_aside));
+  auto& limits = settings.limits;
   require(static_cast<std::size_t>(limit) < limits.size(), Status::UnsupportedLimit);
   return limits[static_cast<std::size_t>(limit)];
 }
@@ -128,6 +131,11 @@ CUDA_API Status cudaDeviceSetLimit(abi::Limit limit, Bytes value) {
   constexpr Bytes largest_stack = 512_KiB;
   return runtime([&](Context& context) {
     require(limit != abi::Limit::Stack || value <= largest_stack);
+    if (limit == abi::Limit::PersistingL2) {
+      require(value <= static_cast<Bytes>(context.attribute(Attribute::PersistingL2Bytes)));
+      const Bytes way = context.connection.device().l2_way_bytes;
+      value = ceil_div(value, way) * way;
+    }
     limit_at(context, limit) = value;
     context.send_limits();
   });
@@ -154,9 +162,12 @@ CUDA_API Status cudaDeviceSetSharedMemConfig(unsigned size) {
 }
 CUDA_API Status cudaDeviceGetSharedMemConfig(int* size) { return give_constant(size, 1); }
 
-/// No line of L2 is ever made to persist, so there is nothing to undo.
+/// Only a kernel could tell, so L2 hears of it with the next launch.
 CUDA_API Status cudaCtxResetPersistingL2Cache() {
-  return runtime([](Context&) {});
+  return runtime([](Context& context) {
+    ++context.persisting_resets;
+    context.send_limits();
+  });
 }
 
 CUDA_API Status cudaProfilerStart() { return profile(true); }

@@ -82,14 +82,14 @@ void write_properties(const protocol::Welcome& device, std::byte* properties, bo
   out.zeros(5);
   out.ints({CopyEngines, UnifiedAddressing});
   only_in_12(MemoryClockKilohertz);
-  out.ints({MemoryBusBits, L2Bytes, Zero, ThreadsPerSm, StreamPriorities, GlobalL1, LocalL1});
+  out.ints({MemoryBusBits, L2Bytes, PersistingL2Bytes, ThreadsPerSm, StreamPriorities, GlobalL1, LocalL1});
   out.size(SharedPerSm);
   out.ints({RegistersPerSm, ManagedMemory, Zero, Zero, Zero});
   only_in_12(SingleToDoubleRatio);
   out.ints({Zero, ConcurrentManagedAccess, ComputePreemption, HostPointerForRegistered, CooperativeLaunch});
   only_in_12(Zero);
   out.size(SharedPerBlockOptIn);
-  out.ints({Zero, Zero, BlocksPerSm, Zero});
+  out.ints({Zero, Zero, BlocksPerSm, AccessWindowBytes});
   out.size(ReservedSharedPerBlock);
   out.ints({HostRegister, Zero, ReadOnlyHostRegister, Zero, MemoryPools});
   out.zeros(6);

@@ -86,6 +86,7 @@ CUDA_API Status cudaStreamSetAttribute(const Stream* stream, abi::LaunchAttribut
     protocol::Launch launch;
     apply_attributes(context, {&attribute, 1}, launch);
     if (launch.priority) context.streams.at(stream).priority = *launch.priority;
+    if (launch.window) context.streams.at(stream).window = *launch.window;
     context.streams.at(stream).attributes[static_cast<int>(id)] = *value;
   });
 }
@@ -102,6 +103,7 @@ CUDA_API Status cudaStreamCopyAttributes(const Stream* to, const Stream* from) {
   return runtime([&](Context& context) {
     context.streams.at(to).attributes = context.streams.at(from).attributes;
     context.streams.at(to).priority = context.streams.at(from).priority;
+    context.streams.at(to).window = context.streams.at(from).window;
   });
 }
 

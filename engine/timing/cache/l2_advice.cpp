@@ -1,0 +1,47 @@
+// What a slice does with a program's eviction priorities and prefetch sizes.
+
+#include "engine/timing/cache/l2_slice.h"
+
+namespace warpsight::timing {
+
+/// For an access that has been admitted. A copy in the other partition gets the same priority as the line at home.
+void L2Slice::follow_priority(const Lookup& lookup) {
+  const CacheAccess& access = lookup.access;
+  const Eviction eviction = lookup.request.advice.eviction;
+  if (lookup.line != nullptr) tags_.set_persisting(lookup.set, *lookup.line, eviction == Eviction::Last);
+  if (access.forwarded || (eviction != Eviction::First && eviction != Eviction::Last)) return;
+  tally_.add(eviction == Eviction::First ? metrics_.evict_first_sectors : metrics_.evict_last_sectors, access.origin,
+             count_sectors(access.sectors));
+}
+
+std::optional<L2Slice::Lack> L2Slice::advise(Lookup& lookup, Cycle now) {
+  Request& request = lookup.request;
+  if (!lookup.at_home && passed_on_ >= config_.mshrs) return Lack::Mshr;
+  port_.take(now, clock_ticks_);
+  if (Line* const line = lookup.line; line != nullptr && request.advice.eviction == Eviction::Discard) {
+    tally_.add(metrics_.discarded_sectors, request.origin.kernel, count_sectors(line->dirty));
+    line->valid = line->dirty = 0;
+    if (line->copied && !request.crossed)
+      twin_->answers_.push({cross_link(0, now), nullptr, request.line, all_sectors});
+  }
+  lookup.at_home ? reply(request, now) : pass_on(request, now);
+  return std::nullopt;
+}
+
+/// Returns the sectors of this line that a miss at home reads. 256 bytes take in its neighbour too.
+Sectors L2Slice::widen_as_advised(const Lookup& lookup, Sectors sectors) {
+  const Request& request = lookup.request;
+  const unsigned wanted = request.advice.fetch_sectors;
+  const Sectors wide = widened(sectors, wanted * config::sector_bytes);
+  const Sectors anyway = widened(sectors, config_.fetch_bytes) | lookup.line->valid | lookup.line->pending;
+  tally_.add(metrics_.widened_sectors, request.origin, count_sectors(wide & ~anyway));
+  if (wanted > config::sectors_per_line) want({request.line ^ 1, request.origin, request.advice.eviction, true});
+  return wide;
+}
+
+void L2Slice::want(const Hint& hint) {
+  hints.push_back(hint);
+  any_hints_.store(true, std::memory_order_relaxed);
+}
+
+}  // namespace warpsight::timing
