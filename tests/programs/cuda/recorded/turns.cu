@@ -1,7 +1,8 @@
-// nvcc: -gencode=arch=compute_90a,code=[sm_90a,compute_90a]
+// nvcc: -gencode=arch=compute_90a,code=[sm_90a,compute_90a] -lcuda
 // How often a bulk copy happens when a whole warp issues it with the same operands, and where a warp waits for its
 // warpgroup.
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #include <cstdint>
@@ -12,25 +13,38 @@ __device__ __align__(16) unsigned data[64], answers[4];
 
 __device__ unsigned at(const void* shared) { return __cvta_generic_to_shared(shared); }
 
-__global__ void reduce() {
-  __shared__ __align__(16) unsigned ones[4];
+template <bool tensor>
+__global__ void reduce(const __grid_constant__ CUtensorMap map) {
+  __shared__ __align__(128) unsigned ones[4];
   ones[threadIdx.x % 4] = 1;
   asm volatile("fence.proxy.async; bar.sync 0;" ::: "memory");
-  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], 16;"
-               "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(answers), "r"(at(ones)) : "memory");
+  if (tensor) {
+    asm volatile("cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.bulk_group [%0, {0}], [%1];"
+                 ::"l"(&map), "r"(at(ones)) : "memory");
+  } else {
+    asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], 16;"
+                 ::"l"(answers), "r"(at(ones)) : "memory");
+  }
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
 }
 
 /// The phase ends only if exactly this many copies of 16 bytes come.
-__global__ void load(unsigned copies) {
-  __shared__ __align__(16) unsigned place[4];
+template <bool tensor>
+__global__ void load(const __grid_constant__ CUtensorMap map, unsigned copies) {
+  __shared__ __align__(128) unsigned place[4];
   __shared__ uint64_t barrier;
   if (threadIdx.x == 0) {
     asm volatile("mbarrier.init.shared.b64 [%0], 1; mbarrier.expect_tx.shared.b64 [%0], %1;"
                  ::"r"(at(&barrier)), "r"(16 * copies) : "memory");
   }
   asm volatile("fence.proxy.async; bar.sync 0;" ::: "memory");
-  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 16, [%2];"
-               ::"r"(at(place)), "l"(data), "r"(at(&barrier)) : "memory");
+  if (tensor) {
+    asm volatile("cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0}], [%2];"
+                 ::"r"(at(place)), "l"(&map), "r"(at(&barrier)) : "memory");
+  } else {
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 16, [%2];"
+                 ::"r"(at(place)), "l"(data), "r"(at(&barrier)) : "memory");
+  }
   for (const long long start = clock64(); clock64() - start < 30000;) {}
   if (threadIdx.x != 0) return;
   asm volatile("{ .reg .pred p; mbarrier.arrive.shared.b64 _, [%1]; mbarrier.test_wait.parity.shared.b64 p, [%1], 0;"
@@ -73,13 +87,28 @@ unsigned answer() {
   return cudaMemcpyFromSymbol(&value, answers, sizeof value) == cudaSuccess ? value : ~0u;
 }
 
-int main() {
-  reduce<<<1, 32>>>();
-  printf("a warp's reduction adds %u\n", answer());
+template <bool tensor>
+void copies_of_a_warp(const char* kind) {
+  void* first;
+  CUtensorMap map;
+  const cuuint64_t size = 4, stride = 16;
+  const cuuint32_t box = 4, step = 1;
+  cudaGetSymbolAddress(&first, answers);
+  cudaMemset(first, 0, sizeof answers);
+  cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_UINT32, 1, first, &size, &stride, &box, &step,
+                         CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                         CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  reduce<tensor><<<1, 32>>>(map);
+  printf("a warp's %s reduction adds %u\n", kind, answer());
   for (const unsigned copies : {1, 32}) {
-    load<<<1, 32>>>(copies);
-    printf("a warp's load is %u: %u\n", copies, answer());
+    load<tensor><<<1, 32>>>(map, copies);
+    printf("a warp's %s load is %u: %u\n", kind, copies, answer());
   }
+}
+
+int main() {
+  copies_of_a_warp<false>("bulk");
+  copies_of_a_warp<true>("tensor");
   int place = 0;
   for (const auto kernel : {dawdle<0>, dawdle<1>, dawdle<2>}) {
     kernel<<<1, 128>>>();
