@@ -13,6 +13,7 @@ class SmRoom {
  public:
   virtual Cycle now() const = 0;
   virtual unsigned count() const = 0;
+  virtual unsigned gpc_of(unsigned sm) const = 0;
   virtual bool all_empty() const = 0;
   virtual unsigned resident_warps(unsigned sm) const = 0;
   virtual unsigned resident_blocks(unsigned sm, const LaunchState& launch) const = 0;

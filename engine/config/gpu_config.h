@@ -49,7 +49,7 @@ struct UnitConfig {
 };
 
 struct SmConfig {
-  std::uint32_t count = 0, clusters = 0, schedulers = 0;
+  std::uint32_t count = 0, clusters = 0, lone_sms = 0, schedulers = 0;
   Choice scheduler;
   std::uint32_t max_warps = 0, max_blocks = 0, max_threads_per_block = 0;
   std::uint32_t registers = 0, register_granule = 0;

@@ -32,6 +32,7 @@ Settings of(SmConfig& c) {
   return {
       {"count", &c.count, "Streaming multiprocessors", 1, 4096},
       {"clusters", &c.clusters, "Groups of SMs (GPCs) that share a crossbar port", 1, 4096},
+      {"lone_sms", &c.lone_sms, "SMs of the last GPC, at most half, that take no cluster of over two blocks", 0, 4096},
       {"schedulers", &c.schedulers, "Sub-cores in an SM; each issues one warp instruction a cycle", 1, 16},
       {"scheduler", &c.scheduler, "Which ready warp issues"},
       {"max_warps", &c.max_warps, "Resident warps in an SM", 1, 256},

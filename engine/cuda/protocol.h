@@ -252,6 +252,7 @@ struct Occupancy {
   std::uint32_t threads = 0;
   Bytes dynamic_shared_bytes = 0;
   int carveout_percent = -1;
+  std::uint32_t blocks_in_cluster = 0;  ///< If not 0, the answer is the clusters that the whole chip holds.
 };
 
 /// The reply's payload is what kernels printed.
@@ -280,7 +281,6 @@ struct Welcome {
   std::array<char, 256> name{};
   Bytes memory_bytes = 0;
   double core_hz = 0;
-  int sm_groups = 1;
   Bytes l2_way_bytes = 1, l2_set_aside = 0;  ///< The unit of the room for lines that persist, and that room at first.
   Attributes attributes;
   int memory_segment = -1;  ///< In place of the descriptor: see exec::DeviceMemory::segment.

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <random>
 
+#include "engine/config/gpcs.h"
 #include "engine/config/occupancy.h"
 #include "engine/launch/tensor_maps.h"
 #include "support/files.h"
@@ -193,8 +194,9 @@ void Plan::check_fit(const LaunchEntry& entry, const sys::LoadedKernel& kernel) 
                                    traits.static_shared_bytes + geometry.dynamic_shared_bytes,
                                    {},
                                    traits.barriers};
-  const std::uint64_t resident =
-      std::uint64_t{config::occupancy(system_.config(), block).blocks_per_sm} * system_.config().sm.count;
+  const std::uint64_t together = cluster_of(traits, geometry).volume();
+  const unsigned per_sm = config::occupancy(system_.config(), block).blocks_per_sm;
+  const std::uint64_t resident = together * config::resident_clusters(system_.config().sm, together, per_sm);
   if (entry.cooperative && geometry.grid.volume() > resident) {
     throw InputError(entry.where,
                      fmt::format("a cooperative launch must fit on the GPU at once: at most {} blocks", resident));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/config/gpcs.h"
 #include "engine/config/units.h"
 
 namespace warpsight::sys {
@@ -46,6 +47,7 @@ log::ChipInfo chip_info(const config::GpuConfig& config) {
           .core_hz = config.core_hz(),
           .sms = config.sm.count,
           .clusters = config.sm.clusters,
+          .sm_cluster = config::gpc_of_each_sm(config.sm),
           .schedulers_per_sm = config.sm.schedulers,
           .warps_per_sm = config.sm.max_warps,
           .l2_slices = config.l2_slices(),

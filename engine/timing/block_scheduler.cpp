@@ -148,21 +148,19 @@ void BlockScheduler::book(unsigned sm, const ChipLaunch& kernel, int blocks) {
   WARPSIGHT_CHECK(load.blocks <= config_.sm.max_blocks && load.warps <= config_.sm.max_warps);
 }
 
-/// Books a place for each block of a cluster in one GPC, spread over its SMs, or none.
-bool BlockScheduler::reserve_cluster(unsigned first_sm) {
+/// Books a place for each block of a cluster on `sms`, spread over them from `first_sm` on, or none.
+bool BlockScheduler::reserve_cluster(std::span<const unsigned> sms, unsigned first_sm) {
   chosen_.clear();
-  unsigned refusals = 0;
-  const unsigned gpc_sms = ceil_div(count(), config_.sm.clusters);
-  for (unsigned sm = first_sm; chosen_.size() < placing_->blocks_in_cluster && refusals < gpc_sms;) {
-    if (fits(sm)) {
-      book(sm, *placing_, 1);
-      chosen_.push_back(sm);
+  auto next = std::ranges::lower_bound(sms, first_sm);
+  for (std::size_t refusals = 0; chosen_.size() < placing_->blocks_in_cluster && refusals < sms.size(); ++next) {
+    if (next == sms.end()) next = sms.begin();
+    if (fits(*next)) {
+      book(*next, *placing_, 1);
+      chosen_.push_back(*next);
       refusals = 0;
     } else {
       ++refusals;
     }
-    sm += config_.sm.clusters;
-    if (sm >= count()) sm = topology_.cluster_of(sm);
   }
   if (chosen_.size() == placing_->blocks_in_cluster) return true;
   for (const unsigned sm : chosen_) book(sm, *placing_, -1);
@@ -178,10 +176,10 @@ bool BlockScheduler::dispatch(ChipLaunch& kernel) {
     for (SmLoad& load : loads_) load.blocks_of.resize(std::max<std::size_t>(load.blocks_of.size(), kernel.slot + 1));
   }
   bool reserved = false;
-  const unsigned gpcs = std::min(config_.sm.clusters, count());
-  for (unsigned tried = 0; !reserved && tried < gpcs; ++tried) {
-    reserved = reserve_cluster(tried == 0 ? *first : (topology_.cluster_of(*first) + tried) % gpcs);
-  }
+  auto& gpcs = sms_for_clusters_[kernel.blocks_in_cluster];
+  if (gpcs.empty()) gpcs = config::sms_for_clusters(config_.sm, kernel.blocks_in_cluster);
+  for (unsigned tried = 0; !reserved && tried < gpcs.size(); ++tried)
+    reserved = reserve_cluster(gpcs[(topology_.cluster_of(*first) + tried) % gpcs.size()], tried == 0 ? *first : 0);
   if (!reserved) return false;
 
   const Cycle arrival = now_ + config_.launch.dispatch_latency;

@@ -59,6 +59,7 @@ class BlockScheduler final : SmRoom {
 
   Cycle now() const override { return now_; }
   unsigned count() const override { return config_.sm.count; }
+  unsigned gpc_of(unsigned sm) const override { return topology_.clusters().at(sm); }
   bool all_empty() const override { return blocks_out_ == 0; }
   unsigned resident_warps(unsigned sm) const override { return loads_.at(sm).warps; }
   unsigned resident_blocks(unsigned sm, const LaunchState& launch) const override;
@@ -72,7 +73,7 @@ class BlockScheduler final : SmRoom {
   void let_wait(ChipLaunch& kernel);
   void leave_queue(const ChipLaunch& kernel);
   bool dispatch(ChipLaunch& kernel);
-  bool reserve_cluster(unsigned first_sm);
+  bool reserve_cluster(std::span<const unsigned> sms, unsigned first_sm);
   void book(unsigned sm, const ChipLaunch& kernel, int blocks);
 
   const config::GpuConfig& config_;
@@ -91,6 +92,7 @@ class BlockScheduler final : SmRoom {
   std::vector<StreamId> busy_streams_;
   const ChipLaunch* placing_ = nullptr;
   std::vector<unsigned> chosen_;
+  std::map<std::uint32_t, std::vector<std::vector<unsigned>>> sms_for_clusters_;  ///< By the cluster's size.
   std::uint64_t blocks_out_ = 0;
   unsigned resident_kernels_ = 0;
 };

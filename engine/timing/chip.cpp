@@ -39,6 +39,7 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       options_(options),
       environment_(environment),
       window_(window_of(config_)),
+      largest_gpc_(static_cast<unsigned>(config::sms_for_clusters(config_.sm, 1).front().size())),
       ledgers_(std::clamp(options.threads, 1U, config_.sm.count)),
       sampler_(metrics_.add_domain(domains::chip, 1), ledgers_),
       tally_(ledgers_.front()),
@@ -70,7 +71,7 @@ void Gpu::Chip::launch(KernelLaunch request) {
 
   const config::Occupancy fit = config::occupancy(config_, {shape.block.volume(), shape.registers, shape.shared_bytes,
                                                             shape.preferred_carveout_percent, shape.barriers});
-  const unsigned room = fit.blocks_per_sm * ceil_div(config_.sm.count, config_.sm.clusters);
+  const unsigned room = fit.blocks_per_sm * largest_gpc_;
   if (shape.cluster.volume() > room) {
     throw InputError(fmt::format("a cluster of {} blocks does not fit: a GPC has room for {}, for lack of {}",
                                  shape.cluster.volume(), room, fit.limited_by));

@@ -62,6 +62,7 @@ class Gpu::Chip {
   GpuOptions options_;
   isa::Environment& environment_;
   Cycles window_;
+  unsigned largest_gpc_;  ///< In SMs.
   MetricRegistry metrics_;
   std::vector<Ledger> ledgers_;  ///< One for each host thread.
   Sampler sampler_;

@@ -82,7 +82,7 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("dram.latency", {"1", "100"});
   pick("dram.scheduler", {"frfcfs", "fcfs"});
   pick("dram.mapping", {"hashed", "interleaved"});
-  pick("launch.placement", {"round_robin", "packed"});
+  pick("launch.placement", {"by_gpc", "round_robin", "packed"});
   pick("launch.max_kernels", {"1", "8"});
   return settings;
 }

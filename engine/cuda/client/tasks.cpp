@@ -145,23 +145,20 @@ void issue_fill(Context& context, const protocol::Fill& fill, const Stream* hand
   if (blocking == Blocking::Yes && is_visible) context.streams.synchronize(stream);
 }
 
-int occupancy(Context& context, const KernelFunction& kernel, std::uint64_t threads, Bytes dynamic_shared_bytes) {
+int occupancy(Context& context, const KernelFunction& kernel, std::uint64_t threads, Bytes dynamic_shared_bytes,
+              std::uint32_t blocks_in_cluster) {
   require(threads > 0);
   if (threads > max_block_threads || dynamic_shared_bytes > kernel.traits.max_dynamic_shared_bytes) return 0;
   const protocol::Occupancy request{*kernel.id, static_cast<std::uint32_t>(threads), dynamic_shared_bytes,
-                                    kernel.carveout_percent};
+                                    kernel.carveout_percent, blocks_in_cluster};
   return static_cast<int>(context.connection.ask(request).reply.first);
 }
 
 int active_clusters(Context& context, const KernelFunction& kernel, const LaunchGeometry& geometry) {
   const std::uint64_t blocks = cluster_of(kernel.traits, geometry).volume();
   require(blocks > 0 && blocks <= kernel.traits.max_cluster_blocks, Status::InvalidClusterSize);
-  // A cluster's blocks are on the SMs of one group, and the groups differ in size by one at most.
-  const int per_sm = occupancy(context, kernel, geometry.block.volume(), geometry.dynamic_shared_bytes);
-  const int sms = context.attribute(Attribute::SmCount), groups = context.connection.device().sm_groups;
-  int clusters = 0;
-  for (int group = 0; group < groups; ++group) clusters += (sms + group) / groups * per_sm / static_cast<int>(blocks);
-  return clusters;
+  return occupancy(context, kernel, geometry.block.volume(), geometry.dynamic_shared_bytes,
+                   static_cast<std::uint32_t>(blocks));
 }
 
 int function_attribute(Context& context, const KernelFunction& kernel, abi::FunctionAttribute attribute) {
@@ -194,8 +191,8 @@ void check_launch(Context& context, const KernelFunction& kernel, const protocol
   const Status refusal = status_of(refusal_of(kernel.traits, geometry));
   require(refusal == Status::Success, refusal);
   if (launch.cooperative) {
-    const int blocks = occupancy(context, kernel, geometry.block.volume(), geometry.dynamic_shared_bytes);
-    require(geometry.grid.volume() <= static_cast<std::uint64_t>(blocks) * context.attribute(Attribute::SmCount),
+    const std::uint64_t clusters = geometry.grid.volume() / cluster_of(kernel.traits, geometry).volume();
+    require(std::cmp_less_equal(clusters, active_clusters(context, kernel, geometry)),
             Status::CooperativeLaunchTooLarge);
   }
 }

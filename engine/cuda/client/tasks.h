@@ -34,8 +34,9 @@ int function_attribute(Context& context, const KernelFunction& kernel, abi::Func
 /// The share of shared memory, in percent, that a cudaFuncCache stands for; -1 for no preference.
 int carveout_for(int cache_preference);
 
-/// How many blocks fit on one SM.
-int occupancy(Context& context, const KernelFunction& kernel, std::uint64_t threads, Bytes dynamic_shared_bytes);
+/// How many blocks fit on one SM; or, given a cluster's size, how many clusters fit on the chip.
+int occupancy(Context& context, const KernelFunction& kernel, std::uint64_t threads, Bytes dynamic_shared_bytes,
+              std::uint32_t blocks_in_cluster = 0);
 
 /// How many clusters fit on the GPU.
 int active_clusters(Context& context, const KernelFunction& kernel, const LaunchGeometry& geometry);

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "engine/config/gpcs.h"
 #include "engine/config/occupancy.h"
 #include "engine/cuda/image/image.h"
 #include "engine/cuda/server/session.h"
@@ -164,7 +165,9 @@ void Session::handle(const protocol::Occupancy& request, const Message& message)
                              traits.static_shared_bytes + request.dynamic_shared_bytes};
   block.barriers = traits.barriers;
   if (request.carveout_percent >= 0) block.preferred_carveout_percent = request.carveout_percent;
-  reply(message, {.first = config::occupancy(system_.config(), block).blocks_per_sm});
+  const unsigned per_sm = config::occupancy(system_.config(), block).blocks_per_sm;
+  if (request.blocks_in_cluster == 0) return reply(message, {.first = per_sm});
+  reply(message, {.first = config::resident_clusters(system_.config().sm, request.blocks_in_cluster, per_sm)});
 }
 
 }  // namespace warpsight::cuda

@@ -17,8 +17,7 @@ double interval_of(const config::SmConfig& sm, const std::string& opcode) {
 }  // namespace
 
 protocol::Welcome describe_device(const config::GpuConfig& config) {
-  protocol::Welcome welcome{
-      .memory_bytes = config.dram.size, .core_hz = config.core_hz(), .sm_groups = static_cast<int>(config.sm.clusters)};
+  protocol::Welcome welcome{.memory_bytes = config.dram.size, .core_hz = config.core_hz()};
   welcome.l2_way_bytes = config.l2.way_bytes();
   welcome.l2_set_aside = config.l2.way_bytes() * std::min(config.l2.default_persisting_ways, config.l2.persisting_ways);
   config.device.name.copy(welcome.name.data(), welcome.name.size() - 1);

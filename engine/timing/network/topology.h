@@ -1,7 +1,9 @@
 #pragma once
 
+#include <vector>
+
 #include "engine/base/bits.h"
-#include "engine/config/gpu_config.h"
+#include "engine/config/gpcs.h"
 #include "engine/timing/dram/policies.h"
 
 namespace warpsight::timing {
@@ -13,14 +15,13 @@ class Topology {
  public:
   Topology(const config::GpuConfig& config, CheckedMapping mapping)
       : mapping_(std::move(mapping)),
-        clusters_(config.sm.clusters),
+        clusters_(config::gpc_of_each_sm(config.sm)),
         slices_per_channel_(config.l2.slices_per_channel),
         twinned_channels_(config.l2.partitions == 2 ? config.dram.channels & ~1U : 0) {}
 
   const CheckedMapping& mapping() const { return mapping_; }
-  unsigned cluster_of(unsigned sm) const {
-    return sm - static_cast<unsigned>(clusters_.quotient(sm)) * clusters_.value();
-  }
+  const std::vector<unsigned>& clusters() const { return clusters_; }  ///< Of each SM.
+  unsigned cluster_of(unsigned sm) const { return clusters_[sm]; }
   unsigned partition_of(unsigned sm) const { return cluster_of(sm) % 2; }
   bool has_twin(unsigned channel) const { return channel < twinned_channels_; }
 
@@ -40,7 +41,7 @@ class Topology {
 
  private:
   CheckedMapping mapping_;
-  Divisor clusters_;
+  std::vector<unsigned> clusters_;
   unsigned slices_per_channel_, twinned_channels_;
 };
 
