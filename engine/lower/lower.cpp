@@ -18,7 +18,8 @@ constexpr Bytes max_laid_out_bytes = 1_GiB;
 
 void optimize_values(Routine& routine) {
   simplify(routine);
-  split_divisions(routine);
+  join_conditions(routine);
+  split_preparations(routine);
   hoist_invariants(routine);
   simplify(routine);
   for (const auto rewrite : {aggregate_atomics, unroll_loops}) {
@@ -26,7 +27,7 @@ void optimize_values(Routine& routine) {
     make_values_stable(routine);
     simplify(routine);
   }
-  merge_shared_accesses(routine);
+  merge_accesses(routine);
   fuse_instructions(routine);
   place_constants(routine);
 }
@@ -34,22 +35,28 @@ void optimize_values(Routine& routine) {
 void optimize_instructions(Routine& routine, unsigned registers) {
   predicate_branches(routine);
   use_uniform_datapath(routine);
+  surround_bulk_copies(routine);
   reload_in_crowded_loops(routine, registers);
   spill_registers(routine, registers);
   schedule_instructions(routine, registers);
   balance_pipes(routine);
+  pad_hazards(routine);
 }
 
 void transform(Routine& routine, const ptx::AssemblerOptions& assembler, unsigned registers) {
   const bool optimizes = routine.tables->options.optimize && assembler.optimizes;
   tidy(routine);
+  if (optimizes) {
+    serialize_products(routine);
+    choose_constants(routine);
+  }
   make_values_stable(routine);
   remove_dead_code(routine);
   if (assembler.fuses_products && assembler.optimizes) contract_products(routine);
   if (optimizes) optimize_values(routine);
   coalesce_copies(routine);
   tidy(routine);
-  if (optimizes) narrow_addresses(routine);
+  if (optimizes) narrow_integers(routine);
   select_instructions(routine);
   if (optimizes) optimize_instructions(routine, registers);
 }

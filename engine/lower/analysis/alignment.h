@@ -6,7 +6,8 @@
 
 namespace warpsight::lower {
 
-/// What is known of the lowest four bits of each integer register.
+/// How many of the lowest four bits of each integer register are known to be zeros. Like the assembler, it does not
+/// see that a register and an offset add up to a multiple if neither is one.
 class Alignment {
  public:
   Alignment(const Routine& routine, const Graph& graph);
@@ -15,19 +16,11 @@ class Alignment {
   bool is_multiple(const Arg& address, unsigned bytes) const;
 
  private:
-  /// The lowest `known` bits are those of `value`.
-  struct LowBits {
-    unsigned known = 0, value = 0;
-    bool reached = true;  ///< False until some write has been seen, which lets a loop's pointer keep its alignment.
-
-    friend bool operator==(const LowBits&, const LowBits&) = default;
-  };
-
-  LowBits of(const Arg& arg) const;
-  LowBits result_of(const Node& node) const;
+  unsigned zeros_of(const Arg& arg) const;
+  unsigned zeros_of_result(const Node& node) const;
 
   const Tables& tables_;
-  std::vector<LowBits> registers_;
+  std::vector<unsigned> zeros_;  ///< By register. All count as aligned at first, so that a loop's pointer can stay so.
 };
 
 }  // namespace warpsight::lower

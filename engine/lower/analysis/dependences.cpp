@@ -32,10 +32,11 @@ bool may_overlap(const Access& a, const Access& b) {
 
 class DependenceFinder {
  public:
-  explicit DependenceFinder(std::span<const Node> nodes) : edges(nodes.size()) {
+  DependenceFinder(const Routine& routine, std::span<const Node> nodes) : edges(nodes.size()) {
     for (; at_ < nodes.size(); ++at_) {
       order_effects(nodes[at_]);
       order_registers(nodes[at_]);
+      order_round_products(routine, nodes[at_]);
     }
   }
 
@@ -49,14 +50,14 @@ class DependenceFinder {
 
   Uses& uses_of(const Arg& arg) { return uses_[std::uint64_t{arg.index} * 2 + (arg.is_register() ? 1 : 0)]; }
 
-  void after(std::uint32_t earlier, bool on_result = false) {
-    if (earlier != absent && earlier != at_) edges[earlier].push_back({at_, on_result});
+  void after(std::uint32_t earlier, bool on_result = false, bool as_guard = false) {
+    if (earlier != absent && earlier != at_) edges[earlier].push_back({at_, on_result, as_guard});
   }
 
   void order_registers(const Node& node) {
     node.each_arg([&](const Arg& arg) {
       if (arg.written || (!arg.is_register() && arg.kind != Arg::Kind::Fixed)) return;
-      after(uses_of(arg).writer, true);
+      after(uses_of(arg).writer, true, &arg == &node.guard);
       uses_of(arg).readers.push_back(at_);
     });
     for (const Arg& arg : node.args) {
@@ -66,6 +67,22 @@ class DependenceFinder {
       for (const std::uint32_t reader : uses.readers) after(reader);
       uses = {at_};
     }
+  }
+
+  /// The registers of a `wgmma` are its own from the fence before it until a wait after it.
+  void order_round_products(const Routine& routine, const Node& node) {
+    if (node.form->opcode == Opcode::Wgmma) {
+      if (node.form->has(Modifier::Fence)) {
+        for (const std::uint32_t user : std::exchange(product_users_, {})) after(user);
+      }
+      if (node.form->has(Modifier::WaitGroup)) last_product_wait_ = at_;
+      return;
+    }
+    bool uses = false;
+    node.each_arg([&](const Arg& arg) { uses |= arg.is_register() && routine.registers[arg.index].in_product; });
+    if (!uses) return;
+    after(last_product_wait_);
+    if (node.args[0].is_written() && routine.registers[node.args[0].index].in_product) product_users_.push_back(at_);
   }
 
   void order_effects(const Node& node) {
@@ -119,14 +136,16 @@ class DependenceFinder {
   }
 
   std::uint32_t at_ = 0, last_order_ = absent, last_collective_ = absent, last_carry_ = absent;
+  std::uint32_t last_product_wait_ = absent;
+  std::vector<std::uint32_t> product_users_;
   std::unordered_map<std::uint64_t, Uses> uses_;
   std::vector<Access> loads_, stores_;
 };
 
 }  // namespace
 
-std::vector<std::vector<Dependence>> find_dependences(std::span<const Node> nodes) {
-  return DependenceFinder{nodes}.edges;
+std::vector<std::vector<Dependence>> find_dependences(const Routine& routine, std::span<const Node> nodes) {
+  return DependenceFinder{routine, nodes}.edges;
 }
 
 bool is_scheduling_fence(const Node& node) {
@@ -134,7 +153,7 @@ bool is_scheduling_fence(const Node& node) {
   if (node.args.empty() && node.machine == "LDC") return true;
   // An expansion's branch round its slow path ends a block of the real code.
   return node.form->effect >= Effect::Total || node.machine == "BRA" || node.machine == "BSYNC" ||
-         node.machine == "MEMBAR";
+         node.unit() == "MEMBAR";
 }
 
 }  // namespace warpsight::lower

@@ -11,10 +11,11 @@ namespace warpsight::lower {
 struct Dependence {
   std::uint32_t later = 0;
   bool on_result = false;  ///< Otherwise the later node only has to come after.
+  bool as_guard = false;
 };
 
 /// For each of a run of nodes that nothing branches into, the nodes that must stay after it.
-std::vector<std::vector<Dependence>> find_dependences(std::span<const Node> nodes);
+std::vector<std::vector<Dependence>> find_dependences(const Routine& routine, std::span<const Node> nodes);
 
 /// Whether nothing may move across `node`.
 bool is_scheduling_fence(const Node& node);

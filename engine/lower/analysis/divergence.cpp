@@ -25,8 +25,10 @@ std::vector<BlockId> ends_by_importance(const Routine& routine, const Graph& gra
 bool gives_uniform_result(const Node& node) {
   const Form& form = *node.form;
   if (form.opcode == Opcode::Vote || form.opcode == Opcode::Redux || form.opcode == Opcode::Activemask) return true;
-  if (form.is_barrier()) return true;
-  return node.is(Opcode::Shfl, 5) && form.has(Modifier::Idx) && node.args[2].is_immediate() && node.args[3].bits == 31;
+  if (form.is_barrier() || node.machine == "R2UR") return true;
+  if (form.opcode != Opcode::Shfl || !form.has(Modifier::Idx) || node.args.size() < 5) return false;
+  const std::size_t lane = node.args[0].form == Operand::Form::Pair ? 3 : 2;
+  return node.args[lane].is_immediate() && node.args[lane + 1].is_immediate() && node.args[lane + 1].bits == 31;
 }
 
 bool varies_by_itself(const Node& node, const Tables& tables) {

@@ -95,13 +95,34 @@ unsigned peak_pressure(const Routine& routine, const Liveness& liveness) {
   return peak;
 }
 
-unsigned register_budget(const Routine& routine, const Liveness& liveness, unsigned register_limit) {
+std::vector<unsigned> granted_registers(const Routine& routine, const Graph& graph, unsigned otherwise) {
+  constexpr std::uint64_t least = 24, most = 255;
+  std::vector<unsigned> within(routine.blocks.size()), at_end(routine.blocks.size());
+  for (const BlockId id : graph.order) {
+    unsigned count = id == 0 ? otherwise : 0;
+    for (const BlockId before : graph.predecessors[id]) count = std::max(count, at_end[before]);
+    within[id] = count;
+    for (const Node& node : routine.blocks[id].nodes) {
+      if (!node.is(Opcode::Setmaxnreg, 1)) continue;
+      count = static_cast<unsigned>(std::clamp(node.args[0].bits, least, most));
+      within[id] = std::max(within[id], count);
+    }
+    at_end[id] = count;
+  }
+  return within;
+}
+
+std::vector<unsigned> register_budgets(const Routine& routine, const Graph& graph, const Liveness& liveness,
+                                       unsigned register_limit) {
   // Up to 32 registers cost no occupancy. Past that, the assembler takes little more than the code needs.
   constexpr unsigned free_registers = 32, granule = 8;
   const unsigned needed = peak_pressure(routine, liveness) + reserved_registers;
   const unsigned wanted =
       routine.tables->options.registers.value_or(needed <= free_registers ? needed : round_up(needed + 2, granule));
-  return std::min(std::max(wanted, free_registers), register_limit) - reserved_registers;
+  std::vector<unsigned> budgets =
+      granted_registers(routine, graph, std::min(std::max(wanted, free_registers), register_limit));
+  for (unsigned& budget : budgets) budget -= reserved_registers;
+  return budgets;
 }
 
 }  // namespace warpsight::lower

@@ -42,7 +42,7 @@ class LiveSet {
 
 /// How many of the machine's general registers `info` takes.
 inline unsigned general_registers(const RegisterInfo& info) {
-  return info.width == 1 || info.uniform ? 0 : info.rows();
+  return info.width == 1 || info.uniform || info.recomputed || info.low_half_of != absent ? 0 : info.rows();
 }
 
 /// The most general registers that are live at once.
@@ -51,7 +51,11 @@ unsigned peak_pressure(const Routine& routine, const Liveness& liveness);
 /// The stack pointer, and what the real assembler keeps back.
 inline constexpr unsigned reserved_registers = 3;
 
-/// The general registers that the assembler is willing to spend on values.
-unsigned register_budget(const Routine& routine, const Liveness& liveness, unsigned register_limit);
+/// By block, the registers that a `setmaxnreg` has given it, or else `otherwise`.
+std::vector<unsigned> granted_registers(const Routine& routine, const Graph& graph, unsigned otherwise);
+
+/// By block, the general registers that the assembler is willing to spend on values.
+std::vector<unsigned> register_budgets(const Routine& routine, const Graph& graph, const Liveness& liveness,
+                                       unsigned register_limit);
 
 }  // namespace warpsight::lower

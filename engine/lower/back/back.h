@@ -11,8 +11,9 @@
 namespace warpsight::lower {
 
 /// The machine instructions that do a node's work, separated by blanks. Each waits for the one before, unless marked:
-/// `^` needs only the node's sources, `~` needs nothing, and `?` is guarded by the last comparison. The one marked `*`,
-/// or else the last, gives the result.
+/// `^` needs only the node's sources, `<` only their low halves, `+` what the one before needed, and `~` nothing.
+/// `@` is guarded by the last comparison, and `?` needs only that guard.
+/// `=` gives the low half of the result, and `*`, or else the last, gives the result.
 std::string machine_recipe(const Node& node, const Tables& tables);
 
 /// Whether `node` adds 1 to shared memory, which the machine does once for all the lanes that name an address.

@@ -145,6 +145,7 @@ class Emitter {
       }
       if (&arg == &node.guard) view.guard = static_cast<isa::Register>(first);
       if (&list == &view.writes || (arg.is_register() && routines_[index_].registers[arg.index].uniform)) return;
+      if (arg.operand == Arg::hidden && routines_[index_].registers[arg.index].low_half_of != absent) return;
       for (std::uint32_t row = first; row < first + words_read(node, arg); ++row) {
         // A value that an access names twice is in two registers on the card.
         if (view.kind != isa::Kind::Compute || std::ranges::count(view.operands, row) == 0)

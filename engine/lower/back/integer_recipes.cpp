@@ -45,24 +45,26 @@ std::string_view product_recipe(const Node& node) {
     return form.bits == 64 ? "IMAD.WIDE IMAD.WIDE ^IMAD.WIDE IADD3 IMAD.X ~MOV IMAD.WIDE" : "IMAD.HI";
   }
   if (form.bits < 64) return "IMAD";
-  if (factor && std::has_single_bit(factor->bits)) return form.opcode == Opcode::Mul ? "SHF ^IMAD.SHL" : "LEA LEA.HI.X";
-  return factor && factor->bits >> 32 == 0 ? "IMAD ^IMAD.WIDE IADD3" : "IMAD IMAD ^IMAD.WIDE IADD3";
+  if (factor && std::has_single_bit(factor->bits))
+    return form.opcode == Opcode::Mul ? "<=IMAD.SHL ^SHF" : "<=LEA LEA.HI.X";
+  return factor && factor->bits >> 32 == 0 ? "IMAD <=IMAD.WIDE IADD3" : "IMAD IMAD <=IMAD.WIDE IADD3";
 }
 
 std::string_view wide_recipe(const Node& node) {
   const Opcode opcode = node.form->opcode;
   if (among(opcode, {Opcode::Add, Opcode::Sub, Opcode::Addc, Opcode::Subc, Opcode::Neg, Opcode::Cvta, Opcode::Mapa}))
-    return "IADD3 IADD3.X";
+    return "<=IADD3 IADD3.X";
   if (among(opcode, {Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Not})) {
     const Arg* mask = constant_at(node, 2);
     const std::uint64_t neutral = opcode == Opcode::And ? 0xffffffff : 0;
-    return mask && (mask->bits >> 32 == neutral || truncated(mask->bits, 32) == neutral) ? "LOP3" : "LOP3 ^LOP3";
+    return mask && (mask->bits >> 32 == neutral || truncated(mask->bits, 32) == neutral) ? "LOP3" : "<=LOP3 ^LOP3";
   }
-  if (opcode == Opcode::Shl || opcode == Opcode::Shr) return "SHF ^SHF";
-  if (opcode == Opcode::Selp) return "SEL ^SEL";
-  if (opcode == Opcode::Setp) return "ISETP ISETP.EX";
+  if (opcode == Opcode::Shl) return constant_at(node, 2) ? "<=IMAD.SHL ^SHF" : "<=SHF ^SHF";
+  if (opcode == Opcode::Shr) return "=SHF ^SHF";
+  if (opcode == Opcode::Selp) return "<=SEL ^SEL";
+  if (opcode == Opcode::Setp) return "<ISETP ISETP.EX";
   if (opcode == Opcode::Set) return "ISETP ISETP.EX SEL";
-  if (among(opcode, {Opcode::Min, Opcode::Max})) return "ISETP ISETP.EX SEL ^SEL";
+  if (among(opcode, {Opcode::Min, Opcode::Max})) return "<ISETP ISETP.EX =SEL +SEL";
   if (opcode == Opcode::Slct) return "ISETP SEL ^SEL";
   if (among(opcode, {Opcode::Abs, Opcode::Sad, Opcode::Cnot})) return "IADD3 ^ISETP IADD3.X SEL ^SEL";
   if (opcode == Opcode::Popc) return "POPC ^POPC IADD3";
@@ -84,11 +86,11 @@ std::string_view reciprocal_recipe(const Form& form) {
 std::string_view quotient_recipe(const Form& form) {
   if (form.opcode == Opcode::Div) {
     return form.is_signed()
-               ? "^IABS IMAD.HI IMAD.MOV IMAD ISETP IADD3 ^VIADD ISETP ^LOP3 ISETP VIADD ^ISETP ~MOV IMAD.MOV LOP3"
-               : "IMAD.HI IMAD.MOV IMAD ISETP IADD3 ^VIADD ISETP VIADD ^ISETP LOP3";
+               ? "^IABS IMAD.HI IMAD.MOV IMAD ISETP @IADD3 ~VIADD ISETP @VIADD ^LOP3 ^ISETP ^ISETP ~MOV IMAD.MOV LOP3"
+               : "IMAD.HI IMAD.MOV IMAD ISETP @IADD3 ~VIADD ISETP @VIADD ^ISETP LOP3";
   }
-  return form.is_signed() ? "^IABS IMAD.HI IMAD.MOV IMAD ISETP IADD3 ISETP ^ISETP IADD3 ^ISETP ~MOV IMAD.MOV LOP3"
-                          : "IMAD.HI IMAD.MOV IMAD ISETP IADD3 ISETP IADD3 ^ISETP LOP3";
+  return form.is_signed() ? "^IABS IMAD.HI IMAD.MOV IMAD ISETP @IADD3 ISETP @IADD3 ^ISETP ^ISETP ~MOV IMAD.MOV LOP3"
+                          : "IMAD.HI IMAD.MOV IMAD ISETP @IADD3 ISETP @IADD3 ^ISETP LOP3";
 }
 
 std::string integer_recipe(const Node& node) {

@@ -70,6 +70,8 @@ std::string memory_recipe(const Node& node) {
     return (beyond_block && (both || form.has(Modifier::Release)) ? "~MEMBAR ~ERRBAR ~CGAERRBAR " : "") +
            (beyond_block && (both || form.has(Modifier::Acquire)) ? '*' + machine + " ~CCTL" : machine);
   }
+  if (opcode == Opcode::Mbarrier && form.has(Modifier::Parity) && node.args.size() > 2 && node.args[2].is_register())
+    return "IMAD.SHL SYNCS";
   if (opcode == Opcode::Cp) return std::string{copy_recipe(form)};
   if (among(opcode, {Opcode::Prefetch, Opcode::Prefetchu, Opcode::Applypriority, Opcode::Discard})) return "CCTL";
   constexpr std::pair<Opcode, std::string_view> simple[] = {

@@ -32,14 +32,15 @@ std::string_view single_recipe(const Node& node) {
     const bool by_constant = node.args.size() == 3 && node.args[2].is_immediate();
     if (approximates || form.has(Modifier::Full)) {
       if (by_constant) return "FMUL";
-      if (approximates) return flushes ? "MUFU.RCP FMUL" : "FSETP FMUL MUFU.RCP ^FMUL FMUL";
-      return flushes ? "FSETP FMUL MUFU.RCP ^FMUL FMUL" : "FSETP ^FSETP FMUL FMUL MUFU.RCP ^FMUL FMUL FMUL";
+      if (approximates && flushes) return "MUFU.RCP FMUL";
+      return approximates || flushes ? "FSETP @FMUL MUFU.RCP ^FMUL FMUL"
+                                     : "FSETP ^FSETP @FMUL FMUL MUFU.RCP ^FMUL ^FMUL FMUL";
     }
     return "MUFU.RCP ~BSSY FFMA FFMA FFMA FFMA ^FCHK *FFMA ?BRA ~BSYNC";
   }
   if (approximates) {
     if (flushes) return "MUFU";
-    return opcode == Opcode::Rcp ? "FSETP ^FSETP ~MOV FSEL FSEL FMUL MUFU.RCP FMUL" : "FSETP FMUL MUFU FMUL";
+    return opcode == Opcode::Rcp ? "FSETP ^FSETP ~MOV FSEL FSEL FMUL MUFU.RCP FMUL" : "FSETP @FMUL MUFU FMUL";
   }
   if (opcode == Opcode::Rcp) return "IADD3 LOP3 ISETP ~BSSY ?BRA MUFU.RCP FFMA FADD *FFMA ~BSYNC";
   return "IADD3 ISETP ~BSSY ^MUFU.RSQ ?BRA FMUL ^FMUL FFMA *FFMA ~BSYNC";
@@ -75,6 +76,13 @@ std::string_view real_recipe(const Node& node) {
   return is_float(type) ? half_recipe(form) : "";
 }
 
+std::pair<std::string_view, std::string_view> real_division_recipes(const Form& form) {
+  const bool flushes = form.has(Modifier::Ftz), approximates = form.has(Modifier::Approx);
+  if (approximates && flushes) return {"MUFU.RCP", "FMUL"};
+  if (approximates || flushes) return {"FSETP @FMUL MUFU.RCP", "FMUL FMUL"};
+  return {"FSETP ^FSETP @FMUL FMUL MUFU.RCP", "FMUL FMUL FMUL"};
+}
+
 std::string_view conversion_recipe(const Form& form) {
   const Type to = form.type, from = form.source_type;
   if (!is_float(to) && !is_float(from)) {
@@ -93,7 +101,7 @@ std::string_view conversion_recipe(const Form& form) {
   if (to == Type::TF32) return "FSETP IADD3 LOP3";
   if (from == Type::F64 && form.has(Modifier::Ftz)) return "F2F ^DSETP FMUL";
   if (to == Type::F64 || from == Type::F64 || form.has(Modifier::Rm) || form.has(Modifier::Rp)) return "F2F";
-  if (to == Type::F32) return from == Type::F16 ? "HADD2.F32" : "IMAD.U32";
+  if (to == Type::F32) return from == Type::F16 ? "HADD2.F32" : "SHF";
   return "F2FP";
 }
 

@@ -25,6 +25,14 @@ std::string_view move_recipe(const Node& node, const Tables& tables) {
   return bits > 32 ? "MOV ^IMAD.MOV" : "MOV";
 }
 
+/// A half-precision instruction can pick either half of a register, but a shift cannot.
+bool widens_upper_bfloat(const Node& node) {
+  return node.form->type == Type::F32 && node.form->source_type == Type::BF16 &&
+         std::ranges::any_of(node.absorbed, [](const Step& step) {
+           return step.form->opcode == Opcode::Mov && step.args[1].written && step.args[1].kind == Arg::Kind::Temporary;
+         });
+}
+
 std::string matrix_recipe(const Form& form) {
   if (form.opcode == Opcode::Wgmma) {
     if (!form.has(Modifier::MmaAsync)) return form.has(Modifier::CommitGroup) ? "NOP" : "WARPGROUP";
@@ -43,9 +51,12 @@ std::string_view control_recipe(const Form& form) {
     return form.has(Modifier::Red) ? "*BAR.RED ~B2R" : form.has(Modifier::Arrive) ? "BAR.ARV" : "BAR.SYNC";
   }
   if (form.opcode == Opcode::Membar || form.opcode == Opcode::Fence) {
+    if (form.has(Modifier::Proxy) && form.has(Modifier::Async)) return "~MEMBAR.CTA FENCE";
     if (form.has(Modifier::Proxy) || form.has(Modifier::MbarrierInit)) return "FENCE";
     return form.has(Modifier::Cta) ? "MEMBAR" : "*MEMBAR ~ERRBAR ~CGAERRBAR ~CCTL";
   }
+  // One lane edits a tensor map in shared memory, a few bits at a time; a warp then exchanges it into global memory.
+  if (form.opcode == Opcode::Tensormap) return form.has(Modifier::Replace) ? "~BRA LDS STS" : "LDS *UTMACCTL ~MEMBAR";
   constexpr std::pair<Opcode, std::string_view> simple[] = {{Opcode::Bra, "BRA"},
                                                             {Opcode::Brx, "SHF LDC BRX"},
                                                             {Opcode::Call, "~MOV CALL"},
@@ -64,8 +75,7 @@ std::string_view control_recipe(const Form& form) {
                                                             {Opcode::Pmevent, "PMTRIG"},
                                                             {Opcode::Isspacep, "QSPC"},
                                                             {Opcode::Setmaxnreg, "USETMAXREG"},
-                                                            {Opcode::Griddepcontrol, "ACQBULK"},
-                                                            {Opcode::Tensormap, "UTMACCTL"}};
+                                                            {Opcode::Griddepcontrol, "ACQBULK"}};
   const auto* found = std::ranges::find_if(simple, [&](const auto& entry) { return entry.first == form.opcode; });
   return found == std::end(simple) ? "" : found->second;
 }
@@ -75,7 +85,8 @@ std::string_view control_recipe(const Form& form) {
 std::string machine_recipe(const Node& node, const Tables& tables) {
   const Form& form = *node.form;
   if (form.opcode == Opcode::Mov) return std::string{move_recipe(node, tables)};
-  if (form.opcode == Opcode::Cvt) return std::string{conversion_recipe(form)};
+  if (form.opcode == Opcode::Cvt)
+    return (widens_upper_bfloat(node) ? "PRMT " : "") + std::string{conversion_recipe(form)};
   if (form.effect != Effect::None || form.opcode == Opcode::Isspacep) {
     if (std::string recipe = memory_recipe(node); !recipe.empty()) return recipe;
     if (std::string recipe = matrix_recipe(form); !recipe.empty()) return recipe;

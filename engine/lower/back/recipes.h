@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "engine/lower/ir/ir.h"
 
@@ -14,6 +15,8 @@ std::string integer_recipe(const Node& node);
 /// The two halves of a 32-bit division. The first needs only the divisor.
 std::string_view reciprocal_recipe(const Form& form);
 std::string_view quotient_recipe(const Form& form);
+/// The same two halves of a `div.approx` or `div.full`.
+std::pair<std::string_view, std::string_view> real_division_recipes(const Form& form);
 std::string_view real_recipe(const Node& node);
 std::string_view conversion_recipe(const Form& form);
 std::string memory_recipe(const Node& node);

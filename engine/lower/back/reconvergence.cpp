@@ -9,6 +9,12 @@ bool only_computes(const Block& block) {
   return std::ranges::all_of(block.nodes, [](const Node& node) { return node.form->effect == Effect::None; });
 }
 
+/// The lanes of a warp leave a loop round `mbarrier.try_wait` together.
+bool only_awaits_phase(const Block& block, BlockId id) {
+  const auto awaits = [](const Node& node) { return node.form->has_any({Modifier::TryWait, Modifier::TestWait}); };
+  return std::ranges::count(block.successors(), id) != 0 && std::ranges::any_of(block.nodes, awaits);
+}
+
 }  // namespace
 
 void mark_reconvergence(Routine& routine) {
@@ -16,9 +22,7 @@ void mark_reconvergence(Routine& routine) {
   const Graph graph{routine};
   const Divergence divergence{routine, graph, Liveness{routine, graph}};
   const auto marker = [&](std::string_view opcode, const Block& block) {
-    Node node = routine.make("delay", {}, block.nodes.empty() ? block.jump_origin : block.nodes.back().origin);
-    node.machine = opcode;
-    return node;
+    return routine.make_delay(opcode, block.nodes.empty() ? block.jump_origin : block.nodes.back().origin);
   };
   std::vector<bool> marked(routine.blocks.size());
   for (const BlockId id : graph.order) {
@@ -29,7 +33,7 @@ void mark_reconvergence(Routine& routine) {
       if (first.nodes.size() <= 2 && only_computes(first) && marked[first.next]) join = first.next;
     }
     routine.blocks[id].join = join;
-    if (join == absent || !divergence.splits[id] || marked[join]) continue;
+    if (join == absent || !divergence.splits[id] || marked[join] || only_awaits_phase(routine.blocks[id], id)) continue;
     std::vector<Node>& meeting = routine.blocks[join].nodes;
     if (meeting.size() == 1 && meeting[0].form->opcode == Opcode::Exit && !meeting[0].guarded()) continue;
     marked[join] = true;

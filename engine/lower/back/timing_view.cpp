@@ -8,7 +8,7 @@ namespace {
 
 unsigned flops_of(const Node& node) {
   const Form& form = *node.form;
-  const std::string_view unit = node.machine.substr(0, node.machine.find('.'));
+  const std::string_view unit = node.unit();
   if (among(unit, "HMMA DMMA IMMA HGMMA QGMMA IGMMA")) {
     const unsigned threads = form.opcode == Opcode::Wgmma ? 4 * warp_size : warp_size;
     const auto [m, n, k] = form.mnemonic.shape();
@@ -82,6 +82,7 @@ isa::Instruction describe_for_timing(const Node& node) {
   if (form.opcode == Opcode::Delay) {
     view.taken = node.machine == "BRA";
     if (node.machine == "MEMBAR") return {.opcode = "MEMBAR", .kind = isa::Kind::Fence, .scope = isa::Scope::Device};
+    if (node.machine == "MEMBAR.CTA") return {.opcode = "MEMBAR", .kind = isa::Kind::Fence};
   }
   view.flops = static_cast<std::uint16_t>(flops_of(node));
   if (form.opcode == Opcode::Wgmma) view.group = isa::Group::AsyncMath;

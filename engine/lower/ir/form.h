@@ -37,6 +37,11 @@ struct Form {
   /// Single or double precision only.
   bool is_float() const { return type == Type::F32 || type == Type::F64; }
   bool is_signed() const { return isa::is_signed(type); }
+  /// Whether its machine code branches round a slower way for unusual operands, and so ends a basic block.
+  bool has_slow_path() const {
+    return among(opcode, {Opcode::Div, Opcode::Rem, Opcode::Rcp, Opcode::Sqrt}) && (is_float() || bits == 64) &&
+           !has(Modifier::Approx) && !has(Modifier::Full);
+  }
   /// Whether there is no modifier but the type and `others` more.
   bool bare(std::size_t others = 0) const { return mnemonic.modifiers().size() == 1 + others; }
 };

@@ -54,6 +54,11 @@ const Arg* Step::address() const {
   return found == args.end() ? nullptr : &*found;
 }
 
+void Node::await(Arg source) {
+  source.operand = Arg::hidden;
+  args.push_back(source);
+}
+
 bool Node::is_copy() const {
   return is(Opcode::Mov, 2) && !guarded() && absorbed.empty() && args[0].is_register() && args[1].is_register() &&
          args[0].width == args[1].width && args[0].plain() && args[1].plain();
@@ -134,6 +139,12 @@ bool Routine::is_stable(const Arg& arg) const {
   return arg.is_register() ? registers[arg.index].stable : arg.kind != Arg::Kind::Fixed;
 }
 
+bool Routine::has(Opcode opcode) const {
+  return std::ranges::any_of(blocks, [&](const Block& block) {
+    return std::ranges::any_of(block.nodes, [&](const Node& node) { return node.form->opcode == opcode; });
+  });
+}
+
 Arg Routine::add_frame_slot(std::uint32_t bytes, std::uint32_t alignment) {
   const std::uint32_t offset = round_up(frame_bytes, alignment);
   frame_bytes = offset + bytes;
@@ -167,6 +178,12 @@ Node Routine::make_copy(const Arg& target, const Arg& value, std::uint32_t origi
   to.assign(target);
   from.assign(value);
   return make(tables->move_form(target.width), {to, from}, origin);
+}
+
+Node Routine::make_delay(std::string_view machine, std::uint32_t origin, std::vector<Arg> args) const {
+  Node node = make("delay", std::move(args), origin);
+  node.machine = machine;
+  return node;
 }
 
 void Routine::sweep() {

@@ -87,11 +87,15 @@ struct Node : Step {
   bool uniform = false;        ///< Runs on the uniform datapath.
   std::uint32_t origin = 0;    ///< Index into Tables::origins.
 
+  /// Its machine opcode up to the first dot.
+  std::string_view unit() const { return machine.substr(0, machine.find('.')); }
   bool guarded() const { return guard.kind != Arg::Kind::None; }
   bool removed() const { return form == nullptr; }
   void remove() { *this = {}; }
   /// Whether nothing of `result`'s earlier value is left after it.
   bool overwrites(const Arg& result) const { return result.fresh || (!guarded() && !form->accumulates); }
+  /// Makes it wait for `source`, which its operations do not name.
+  void await(Arg source);
   /// Whether it moves one whole register to another.
   bool is_copy() const;
   /// Whether its results follow from its operands alone.
@@ -179,7 +183,11 @@ struct RegisterInfo {
   std::uint8_t width = 32;
   /// Written by one unguarded node, which comes before each of its reads on every path.
   bool stable = false;
-  bool uniform = false;  ///< Lives in the uniform register file.
+  bool uniform = false;     ///< Lives in the uniform register file.
+  bool recomputed = false;  ///< The machine works it out again wherever it is needed.
+  bool in_product = false;  ///< A `wgmma` may still be using it after it has issued.
+  /// If set, it holds nothing, and only tells the scoreboard when the low half of that register is ready.
+  Reg low_half_of = absent;
   std::uint32_t row = absent;
 
   unsigned rows() const { return ceil_div(width, 32U); }
@@ -197,6 +205,7 @@ struct Routine {
   Arg read(Reg reg) const;
   /// Whether `arg` has the same value wherever it can be named.
   bool is_stable(const Arg& arg) const;
+  bool has(Opcode opcode) const;
   /// Returns a Frame address.
   Arg add_frame_slot(std::uint32_t bytes, std::uint32_t alignment);
 
@@ -204,6 +213,8 @@ struct Routine {
   Node make(const Form* form, std::vector<Arg> args, std::uint32_t origin) const;
   Node make(SpelledMnemonic mnemonic, std::vector<Arg> args, std::uint32_t origin) const;
   Node make_copy(const Arg& target, const Arg& value, std::uint32_t origin) const;
+  /// An instruction that only takes time. The first of `args` is its result.
+  Node make_delay(std::string_view machine, std::uint32_t origin, std::vector<Arg> args = {}) const;
   /// Drops removed nodes.
   void sweep();
 };

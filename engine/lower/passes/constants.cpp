@@ -25,17 +25,11 @@ bool needs_register(const Node& node, const Arg& arg, bool& taken) {
   if (form.opcode == Opcode::Mma) return arg.form == Operand::Form::Vector;
   if (!among(form.opcode, {Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Mad, Opcode::Fma, Opcode::Selp, Opcode::Setp,
                            Opcode::Min, Opcode::Max}) ||
-      node.machine.starts_with("LEA"))
+      node.machine.find("LEA") != std::string_view::npos)
     return false;
   // A double fits if its low half is zeros.
   if (form.type == Type::F64 && form.opcode != Opcode::Selp && truncated(arg.bits, 32) != 0) return true;
   return std::exchange(taken, true);
-}
-
-/// Whether the machine code for `node` has a branch round a slow path.
-bool splits_block(const Node& node) {
-  return among(node.form->opcode, {Opcode::Div, Opcode::Rcp, Opcode::Sqrt}) && node.form->is_float() &&
-         !node.form->has(Modifier::Approx) && !node.form->has(Modifier::Full);
 }
 
 void load_extra_constants(Routine& routine, const Graph& graph) {
@@ -46,7 +40,7 @@ void load_extra_constants(Routine& routine, const Graph& graph) {
   for (BlockId id = 0; id < routine.blocks.size(); ++id, ++stretch) {
     for (Node& node : routine.blocks[id].nodes) {
       bool taken = false;
-      stretch += splits_block(node) ? 1 : 0;
+      stretch += node.form->has_slow_path() ? 1 : 0;
       for (Arg& arg : node.args) {
         const bool is_variable =
             arg.kind == Arg::Kind::Shared && arg.is_address() && routine.tables->options.architecture >= hopper;
@@ -79,7 +73,7 @@ void use_constant_operands(Routine& routine) {
     for (Node& node : block.nodes) {
       if (node.removed() || !node.is_pure() || node.is_copy() || node.form->opcode == Opcode::Delay) continue;
       const bool has_room =
-          node.machine.starts_with("LEA") || node.form->has(Modifier::Wide) ||
+          node.machine.find("LEA") != std::string_view::npos || node.form->has(Modifier::Wide) ||
           std::ranges::none_of(node.args, [](const Arg& arg) { return arg.is_immediate() && arg.bits != 0; });
       for (std::size_t at = node.args.size(); has_room && at-- > 1;) {
         const Node* load = node.args[at].name == 0 ? values.formula(node.args[at]) : nullptr;

@@ -2,10 +2,11 @@
 // unchanged, which cannot change a result.
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 
-#include "engine/lower/analysis/graph.h"
+#include "engine/lower/analysis/divergence.h"
 #include "engine/lower/analysis/values.h"
 #include "engine/lower/back/back.h"
 #include "engine/lower/ir/words.h"
@@ -15,6 +16,8 @@ namespace warpsight::lower {
 namespace {
 
 constexpr std::size_t most_absorbed = 8;
+/// The recipe of what costs nothing if its readers can absorb it.
+constexpr std::string_view renaming = "MOV";
 
 bool is_logic(const Node& node) {
   return node.is(Opcode::And, 3) || node.is(Opcode::Or, 3) || node.is(Opcode::Xor, 3) || node.is(Opcode::Not, 2);
@@ -25,6 +28,11 @@ bool adds_integers(const Node& node) {
 }
 
 bool is_untouched(const Node& node) { return node.absorbed.empty() && node.machine.empty(); }
+
+bool moves_a_word(const Node& node) {
+  return (node.is(Opcode::Shl, 3) || node.is(Opcode::Shr, 3)) && node.form->bits == 64 && !node.form->is_signed() &&
+         node.args[2].is_immediate() && node.args[2].bits == 32;
+}
 
 bool changes_sign(const Node& node) {
   return (node.is(Opcode::Neg, 2) || node.is(Opcode::Abs, 2)) && !node.form->is_integer();
@@ -72,6 +80,8 @@ class Fuser {
   explicit Fuser(Routine& routine) : routine_(routine), graph_(routine), values_(routine) {}
 
   void run() {
+    find_address_sums();
+    each_node([&](Node& node) { fuse_rotation(node); });
     each_node([&](Node& node) { fuse_product(node); });
     each_node([&](Node& node) { fuse_signs(node); });
     each_node([&](Node& node) { fuse_pair(node); });
@@ -116,9 +126,32 @@ class Fuser {
     return node.machine.empty() ? machine_recipe(node, *routine_.tables) : std::string{node.machine};
   }
 
+  /// A 64-bit rotation is two funnel shifts or, by a whole word, only a matter of naming the halves.
+  void fuse_rotation(Node& node) {
+    if (node.form->bits != 64 || !(adds_integers(node) || is_logic(node)) ||
+        !among(node.form->opcode, {Opcode::Add, Opcode::Or, Opcode::Xor}))
+      return;
+    for (const unsigned side : {1, 2}) {
+      const Node *left = sole_source(node.args[side]), *right = sole_source(node.args[3 - side]);
+      if (!left || !right || !left->is(Opcode::Shl, 3) || !right->is(Opcode::Shr, 3) || right->form->is_signed() ||
+          !left->args[1].is_register() || left->args[1].index != right->args[1].index ||
+          !left->args[2].is_immediate() || !right->args[2].is_immediate() ||
+          left->args[2].bits + right->args[2].bits != 64)
+        continue;
+      const std::string_view machine = left->args[2].bits == 32 ? renaming : "=SHF ^SHF";
+      absorb(node, node.args[side], *left, machine);
+      return absorb(node, node.args[3 - side], *right, machine);
+    }
+  }
+
+  bool widens(const Arg& arg) const {
+    const Node* source = values_.formula(arg);
+    return source && source->form->opcode == Opcode::Cvt;
+  }
+
   /// IMAD, IMAD.WIDE and LEA. They cost no more than the sum did, so a product with several uses is repeated.
   void fuse_product(Node& node) {
-    if (!node.is(Opcode::Add, 3) || !adds_integers(node)) return;
+    if (!node.is(Opcode::Add, 3) || !adds_integers(node) || !is_untouched(node)) return;
     const unsigned bits = node.form->bits;
     const Mnemonic low_product = Mnemonic{Opcode::Mad}.with(Modifier::Lo).with(TypeFamily::Signed, bits);
     for (const unsigned side : {2, 1}) {
@@ -133,10 +166,10 @@ class Fuser {
       }
       if (product->form->bits != bits || (addend.is_immediate() && !alone)) continue;
       if (product->is(Opcode::Shl, 3) && product->args[2].is_immediate() && product->args[2].bits < 32 &&
-          (bits < 64 || values_.reads(node.args[side]) == 1)) {
+          (bits < 64 || alone || (values_.reads(node.args[side]) == 1 && widens(product->args[1])))) {
         const Arg factor = immediate(std::uint64_t{1} << product->args[2].bits, bits);
         return rewrite(node, low_product, {result, product->args[1], factor, addend},
-                       bits == 64 ? "LEA LEA.HI.X" : "LEA");
+                       bits == 64 ? "<=LEA LEA.HI.X" : "LEA");
       }
       if (product->is(Opcode::Mul, 3) && product->form->has(Modifier::Lo) &&
           (alone || (bits == 32 && values_.block_of(node.args[side]) == block_))) {
@@ -199,6 +232,14 @@ class Fuser {
     const bool is_word = form.is_integer() && form.bits <= 32, first = is_untouched(node),
                simple = is_untouched(source);
     const bool on_hopper = routine_.tables->options.architecture >= 90;
+    const auto rotates = [](const Node& one) { return one.machine == renaming || one.machine.starts_with("=SHF"); };
+    if (rotates(node) || rotates(source) || moves_a_word(source)) return "";
+    // The last step of a fast division is a product.
+    if ((node.is(Opcode::Add, 3) || node.is(Opcode::Sub, 3)) && form.type == Type::F32 && first &&
+        !form.has(Modifier::Rn) && from.opcode == Opcode::Div && from.type == Type::F32 && !from.has_slow_path()) {
+      const std::string recipe = recipe_of(source);
+      return recipe.substr(0, recipe.rfind("FMUL")) + "FFMA";
+    }
     if (is_logic(node) && form.type == Type::Pred) {
       if (source.is(Opcode::Setp, 3) && first && source.machine.empty()) return recipe_of(source);
       return is_logic(source) && (simple || source.machine == "PLOP3") && (first || node.machine == "PLOP3") && fits()
@@ -206,7 +247,7 @@ class Fuser {
                  : "";
     }
     if (is_logic(node))
-      return is_logic(source) && from.bits == form.bits && fits() ? (form.bits == 64 ? "LOP3 ^LOP3" : "LOP3") : "";
+      return is_logic(source) && from.bits == form.bits && fits() ? (form.bits == 64 ? "<=LOP3 ^LOP3" : "LOP3") : "";
     if (adds_integers(node) && from.is_integer() && from.bits == form.bits) {
       if (source.is(Opcode::Neg, 2) && simple && node.machine.empty()) return recipe_of(node);
       if (first && simple && adds_integers(source) && fits()) return recipe_of(node);
@@ -250,19 +291,43 @@ class Fuser {
     return "";
   }
 
-  /// A shared address may add a uniform register, and a variable's address is in one.
-  void fuse_uniform_base(Node& node) {
-    const Arg* address = node.address();
-    const Node* sum = address && node.form->space == isa::Space::Shared ? sole_source(*address) : nullptr;
-    if (!sum || !sum->is(Opcode::Add, 3) || !is_untouched(*sum) || !adds_integers(*sum) ||
-        node.form->opcode == Opcode::Cp)
-      return;
-    for (const unsigned side : {1, 2}) {
-      const Node* base = values_.formula(sum->args[side]);
-      if (base && base->is(Opcode::Mov, 2) && base->args[1].kind == Arg::Kind::Shared) {
-        return absorb(node, *address, *sum, node.machine);
-      }
+  static const Arg* address_on_chip(const Node& node) {
+    const bool on_chip = node.form->space == isa::Space::Shared || node.form->space == isa::Space::Constant;
+    return on_chip && node.form->opcode != Opcode::Cp && node.address() && node.address()->is_register()
+               ? node.address()
+               : nullptr;
+  }
+
+  /// An address of shared or constant memory may add a uniform register, so a sum that is only used so costs nothing.
+  /// One that very many accesses share is kept, since the simulator would repeat it for each.
+  void find_address_sums() {
+    constexpr unsigned most_repeated = 4;
+    std::map<Reg, unsigned> uses;
+    each_node([&](const Node& node) {
+      const Arg* address = address_on_chip(node);
+      const Node* sum = address ? values_.formula(*address) : nullptr;
+      if (sum && sum->is(Opcode::Add, 3) && adds_integers(*sum)) ++uses[address->index];
+    });
+    if (uses.empty()) return;
+    const Divergence divergence{routine_, graph_, Liveness{routine_, graph_}};
+    const auto is_base = [&](const Arg& arg) {
+      const Node* load = values_.formula(arg);
+      if (load && load->is(Opcode::Mov, 2) && !load->args[1].is_register() && load->args[1].kind != Arg::Kind::Special)
+        return true;
+      return arg.is_register() && !divergence.varying[arg.index] && routine_.tables->options.architecture >= 75;
+    };
+    for (const auto& [reg, count] : uses) {
+      const Arg value = routine_.read(reg);
+      const Node& sum = *values_.formula(value);
+      if (count == values_.reads(value) && count <= most_repeated && (is_base(sum.args[1]) || is_base(sum.args[2])))
+        address_sums_.insert(reg);
     }
+  }
+
+  void fuse_uniform_base(Node& node) {
+    const Arg* address = address_on_chip(node);
+    const Node* sum = address && address_sums_.contains(address->index) ? values_.formula(*address) : nullptr;
+    if (sum && sum->is(Opcode::Add, 3) && is_untouched(*sum)) absorb(node, *address, *sum, node.machine);
   }
 
   /// The assembler computes arguments and results where they are expected, so only one side of a call moves them.
@@ -297,7 +362,12 @@ class Fuser {
   /// Whether the machine has `source`'s result in registers already, without an instruction.
   bool is_free(const Node& source, const Node& user) const {
     const Form& form = *source.form;
+    if (source.machine == renaming) return true;
     if (!source.machine.empty() || source.args.size() < 2) return false;
+    if (moves_a_word(source)) return true;
+    // A copy of all or nothing takes the predicate itself.
+    if (user.form->opcode == Opcode::Cp && !user.form->has(Modifier::Bulk) && source.is(Opcode::Selp, 4))
+      return source.args[1].is_immediate() && source.args[2].is_immediate();
     if (form.opcode == Opcode::Mov && source.args.size() == 3) {
       if (form.bits == 64) return true;
       const bool unpacks = source.args[1].written;
@@ -336,6 +406,7 @@ class Fuser {
   Routine& routine_;
   const Graph graph_;
   Values values_;
+  std::set<Reg> address_sums_;
   BlockId block_ = 0;
 };
 

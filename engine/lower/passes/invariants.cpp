@@ -29,8 +29,9 @@ void hoist_invariants(Routine& routine) {
       BlockId place = id;
       // Predicates are too few to hold, and of several divisions the assembler prepares only the first.
       const bool is_reciprocal = node.form->opcode == Opcode::Delay;
-      if (worth_it && node.is_pure() && node.form->opcode != Opcode::Undefined && node.form->opcode != Opcode::Setp &&
-          !(is_reciprocal && has_reciprocal[graph.loop[id]])) {
+      const bool has_guards = is_reciprocal && node.machine.find("SETP") != std::string_view::npos;
+      if (worth_it && !has_guards && node.is_pure() && node.form->opcode != Opcode::Undefined &&
+          node.form->opcode != Opcode::Setp && !(is_reciprocal && has_reciprocal[graph.loop[id]])) {
         while (graph.loop[place] != absent && is_invariant(node, graph.loop[place]) &&
                (place == id || runs_each_trip(place, graph.loop[place]))) {
           place = graph.dominator[graph.loop[place]];

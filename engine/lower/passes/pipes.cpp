@@ -12,7 +12,10 @@ namespace {
 std::string_view on_multiplier(const Node& node) {
   if (node.machine == "MOV") return "IMAD.MOV";
   if (node.machine == "IADD3.X") return "IMAD.X";
-  if (!node.absorbed.empty() || node.form->bits > 32 || node.form->opcode == Opcode::Delay) return "";
+  const Form& form = *node.form;
+  if (node.machine == "SHF" && form.source_type == Type::BF16) return "IMAD.U32";
+  if (node.machine == "IADD3" && among(form.opcode, {Opcode::Mul, Opcode::Mad})) return "IMAD.IADD";
+  if (!node.absorbed.empty() || form.bits > 32 || form.opcode == Opcode::Delay) return "";
   if (node.machine == "LEA") return "IMAD";
   if (node.machine == "IADD3" && node.args.size() == 3) return node.args[2].is_immediate() ? "VIADD" : "IMAD.IADD";
   return node.is(Opcode::Shl, 3) && node.args[2].is_immediate() && node.machine == "SHF" ? "IMAD.SHL" : "";
@@ -43,7 +46,7 @@ void balance_pipes(Routine& routine) {
   for (Block& block : routine.blocks) {
     int lead = 0;  // Of the ALU over the multiplier, in cycles.
     for (const Node& node : block.nodes) {
-      const std::string_view unit = node.machine.substr(0, node.machine.find('.'));
+      const std::string_view unit = node.unit();
       if (!on_multiplier(node).empty()) continue;
       if (among(unit,
                 "IADD3 LEA LOP3 PLOP3 SHF ISETP FSETP SEL FSEL FMNMX VIMNMX VIMNMX3 VIADDMNMX PRMT IABS I2FP F2FP"))

@@ -12,8 +12,12 @@ struct Arm {
   BlockId block = absent;
   unsigned instructions = 0;
   bool possible = true;
+  bool waits = false;       ///< Perhaps for the other side, which must then be able to run meanwhile.
   bool only_loads = false;  ///< It waits for global memory and stores nothing, so guards let its loads start early.
 };
+
+/// Arrivals at an `mbarrier`, tests of one, and asynchronous copies.
+bool is_asynchronous(const Form& form) { return form.opcode == Opcode::Mbarrier || form.opcode == Opcode::Cp; }
 
 Arm examine(const Routine& routine, BlockId id, const Arg& condition) {
   Arm arm{id};
@@ -24,9 +28,11 @@ Arm examine(const Routine& routine, BlockId id, const Arg& condition) {
     ++arm.instructions;
     const bool is_plain_access = form.opcode == Opcode::Ld || form.opcode == Opcode::St || form.opcode == Opcode::Red ||
                                  form.opcode == Opcode::Atom;
-    arm.possible &=
-        !node.guarded() && node.machine != "BSSY" &&
-        (is_plain_access || form.effect == Effect::None || form.effect == Effect::Load || form.effect == Effect::Carry);
+    const bool may_have_guard = is_asynchronous(form) || (form.opcode == Opcode::Delay && !node.args.empty());
+    arm.possible &= (!node.guarded() || may_have_guard) && node.machine != "BSSY" &&
+                    (is_plain_access || is_asynchronous(form) || form.effect == Effect::None ||
+                     form.effect == Effect::Load || form.effect == Effect::Carry);
+    arm.waits |= form.has_any({Modifier::TryWait, Modifier::WaitGroup, Modifier::WaitAll});
     arm.possible &= std::ranges::none_of(
         node.args, [&](const Arg& arg) { return arg.is_written() && arg.index == condition.index; });
     arm.only_loads |= form.effect == Effect::Load && form.space == isa::Space::Global;
@@ -37,6 +43,7 @@ Arm examine(const Routine& routine, BlockId id, const Arg& condition) {
 }
 
 bool is_short(const Arm& arm, bool has_other_side, bool may_split) {
+  if (arm.waits && has_other_side) return false;
   if (arm.only_loads) return arm.instructions <= (has_other_side ? 16 : 20);
   return arm.instructions <= (may_split && !has_other_side ? 8 : has_other_side ? 7 : 6);
 }
@@ -78,12 +85,20 @@ void predicate_branches(Routine& routine) {
         if (node.form->opcode == Opcode::Undefined) {
           // The other side's lanes may need the register.
           if (liveness.live_out(id, node.args[0].index) || !written.insert(node.args[0].index).second) continue;
-        } else if (!node.args.empty()) {
-          node.guard = condition;
-          node.guard.negated = condition.negated != (arm.block == other);
+        } else if (node.form->opcode != Opcode::Delay || (!node.args.empty() && !node.guarded())) {
+          Arg guard = condition;
+          guard.negated = condition.negated != (arm.block == other);
           for (Arg& arg : node.args) {
-            if (arg.is_written()) arg.fresh = !liveness.live_out(id, arg.index) && written.insert(arg.index).second;
+            if (arg.is_written())
+              arg.fresh = !liveness.live_out(id, arg.index) && written.insert(arg.index).second && !node.guarded();
           }
+          if (node.guarded()) {
+            const Arg both = routine.add_register(1, false);
+            block.nodes.push_back(routine.make("and.pred", {both, guard, node.guard}, node.origin));
+            block.nodes.back().machine = "PLOP3";
+            guard = both;
+          }
+          node.guard = guard;
         }
         block.nodes.push_back(std::move(node));
       }

@@ -65,12 +65,12 @@ bool loads_parameter(const Node& node) {
 void reload_in_crowded_loops(Routine& routine, unsigned register_limit) {
   const Graph graph{routine};
   const Liveness liveness{routine, graph};
-  const unsigned budget = register_budget(routine, liveness, register_limit);
+  const std::vector<unsigned> budgets = register_budgets(routine, graph, liveness, register_limit);
   const std::vector<Mentions> mentions = find_mentions(routine);
   std::vector<std::pair<BlockId, Reg>> chosen;
   for (BlockId id = 0; id < routine.blocks.size(); ++id) {
     const bool is_whole_loop = std::ranges::count(graph.successors[id], id) != 0;
-    if (!is_whole_loop || appetite(routine, routine.blocks[id], liveness.in[id]) <= budget) continue;
+    if (!is_whole_loop || appetite(routine, routine.blocks[id], liveness.in[id]) <= budgets[id]) continue;
     for (const Reg reg : liveness.in[id]) {
       const Mentions& of = mentions[reg];
       if (of.writes == 1 && of.block == id && of.in_one_stretch && loads_parameter(*of.writer))

@@ -16,37 +16,53 @@ constexpr std::size_t longest_piece = 640;
 
 /// The unit for special functions is so slow that the assembler puts other work between its instructions.
 constexpr unsigned special_latency = 18, special_interval = 8;
+constexpr unsigned guard_latency = 13;
+/// So long that all other work which can go between a group of `wgmma`s and the wait for it does.
+constexpr unsigned product_latency = 100, wait_latency = 40;
+
+bool is_commit(const Node& node) { return node.form->opcode == Opcode::Wgmma && node.form->has(Modifier::CommitGroup); }
 
 /// What the assembler seems to plan for. The timing model has its own figures.
 unsigned planned_latency(const Node& node) {
   const Form& form = *node.form;
-  const std::string_view unit = node.machine.substr(0, node.machine.find('.'));
+  const std::string_view unit = node.unit();
   if (unit.empty()) return 0;
   if (among(unit, "LDG LD ATOM ATOMG TEX TLD4 SULD")) return 250;
-  if (among(unit, "LDS LDSM LDL LDC ATOMS SHFL S2R S2UR MOVM REDUX MATCH HMMA IMMA DMMA BMMA")) return 26;
+  if (among(unit, "LDS LDSM LDL LDC ATOMS SHFL S2R S2UR SYNCS MOVM REDUX MATCH HMMA IMMA DMMA BMMA")) return 26;
   if (among(unit, "MUFU I2F F2I F2F FRND POPC FLO BREV FCHK")) return special_latency;
-  if (unit.ends_with("SETP")) return 10;
-  return form.type == Type::F64 || unit[0] == 'U' ? 8 : 4;
+  if (unit == "R2UR") return guard_latency;
+  return form.type == Type::F64 ? 8 : unit[0] == 'U' ? 6 : 4;
 }
 
 class ListScheduler {
  public:
-  /// `live` holds what is live after `nodes`, and is left holding what is live before them.
+  /// `live` holds what is live after `nodes`, and is left holding what is live before them. With no budget, it only
+  /// tries to need few registers.
   ListScheduler(const Routine& routine, std::span<Node> nodes, LiveSet& live, unsigned budget)
-      : nodes_(nodes), edges_(find_dependences(nodes)), items_(nodes.size()), budget_(static_cast<int>(budget)) {
+      : nodes_(nodes),
+        edges_(find_dependences(routine, nodes)),
+        items_(nodes.size()),
+        budget_(static_cast<int>(budget)) {
     trace_values(routine, live);
+    bool has_products = false;
     for (std::size_t at = nodes.size(); at-- > 0;) {
       Item& item = items_[at];
       item.height = item.latency = planned_latency(nodes[at]);
+      // A comparison that is read only after the run most likely guards its branch.
+      if (nodes[at].unit().ends_with("SETP")) item.height = guard_latency;
       item.special = item.latency == special_latency;
       item.loads = nodes[at].form->effect == Effect::Load;
+      item.holds_up = is_commit(nodes[at]) ? product_latency : 1;
       // The assembler raises a barrier only for the sake of what waits behind it.
       item.stays = edges_[at].empty() && nodes[at].form->is_barrier();
       for (const Dependence& edge : edges_[at]) {
-        item.height = std::max(item.height, items_[edge.later].height + (edge.on_result ? item.latency : 1));
+        item.height = std::max(item.height, items_[edge.later].height + delay_of(item, edge));
         item.feeds_load |= edge.on_result && items_[edge.later].loads;
         ++items_[edge.later].waiting_for;
       }
+      // The waits before a product come first, and its descriptors are worked out after them.
+      has_products |= nodes[at].form->accumulates;
+      if (has_products && (nodes[at].form->is_barrier() || nodes[at].unit() == "DEPBAR")) item.height += wait_latency;
     }
   }
 
@@ -74,11 +90,16 @@ class ListScheduler {
   };
 
   struct Item {
+    unsigned holds_up = 1;  ///< What has to come after it without using its result.
     unsigned latency = 0, height = 0, waiting_for = 0, ready_at = 0;
     int born = 0;
-    bool special = false, loads = false, feeds_load = false, stays = false;
+    bool special = false, loads = false, feeds_load = false, stays = false, begins_pair = false;
     std::vector<std::uint32_t> reads;  ///< Lifetimes.
   };
+
+  static unsigned delay_of(const Item& item, const Dependence& edge) {
+    return edge.as_guard ? std::max(item.latency, guard_latency) : edge.on_result ? item.latency : item.holds_up;
+  }
 
   void trace_values(const Routine& routine, LiveSet& live) {
     std::unordered_map<Reg, std::uint32_t> current;
@@ -88,6 +109,7 @@ class ListScheduler {
       for (const Arg& arg : node.args) {
         if (!arg.is_written() || !node.overwrites(arg)) continue;
         if (live.contains(arg.index)) item.born += static_cast<int>(general_registers(routine.registers[arg.index]));
+        item.begins_pair |= routine.registers[arg.index].low_half_of != absent && !node.uniform;
         current[arg.index] = absent;
       }
       node.each_arg([&](const Arg& arg) {
@@ -117,10 +139,16 @@ class ListScheduler {
     // The first in the original order is always allowed. A load leaves room for computing the next one's address.
     constexpr int headroom = 2;
     constexpr unsigned patience = 8, most_slack = 128;
+    if (budget_ == 0) {
+      const auto frees = std::ranges::find_if(candidates_, [&](std::uint32_t at) {
+        return growth(items_[at]) <= 0 && !items_[at].reads.empty() && !items_[at].stays;
+      });
+      return frees == candidates_.end() ? candidates_.begin() : frees;
+    }
     unsigned top = 0;
     for (const std::uint32_t at : candidates_) top = std::max(top, items_[at].height);
     const auto is_affordable = [&](const Item& item) {
-      const int change = growth(item);
+      const int change = growth(item) + (item.begins_pair ? 1 : 0);
       if (change <= 0) return true;
       if (!item.loads && item.height + most_slack < top) return false;
       return pressure_ + change <= budget_ - (item.feeds_load && !item.loads ? 0 : headroom);
@@ -151,7 +179,7 @@ class ListScheduler {
     if (item.special) special_free_ = (now_ = std::max(now_, special_free_)) + special_interval;
     for (const Dependence& edge : edges_[at]) {
       Item& later = items_[edge.later];
-      if (edge.on_result) later.ready_at = std::max(later.ready_at, now_ + item.latency);
+      later.ready_at = std::max(later.ready_at, now_ + delay_of(item, edge));
       if (--later.waiting_for == 0) candidates_.insert(std::ranges::upper_bound(candidates_, edge.later), edge.later);
     }
     ++now_;
@@ -166,11 +194,19 @@ class ListScheduler {
   unsigned now_ = 0, special_free_ = 0;
 };
 
-}  // namespace
+void mark_product_registers(Routine& routine) {
+  for (const Block& block : routine.blocks) {
+    for (const Node& node : block.nodes) {
+      for (const Arg& arg : node.args) {
+        if (node.form->accumulates && arg.is_register() && arg.form == Operand::Form::Vector)
+          routine.registers[arg.index].in_product = true;
+      }
+    }
+  }
+}
 
-void schedule_instructions(Routine& routine, unsigned register_limit) {
-  const Liveness liveness{routine, Graph{routine}};
-  const unsigned budget = register_budget(routine, liveness, register_limit);
+void schedule_blocks(Routine& routine, const Liveness& liveness, const std::vector<unsigned>& budgets) {
+  mark_product_registers(routine);
   LiveSet live{routine};
   for (BlockId id = 0; id < routine.blocks.size(); ++id) {
     std::span<Node> rest = routine.blocks[id].nodes;
@@ -180,13 +216,25 @@ void schedule_instructions(Routine& routine, unsigned register_limit) {
       while (count < std::min(rest.size(), longest_piece) && !is_scheduling_fence(rest[rest.size() - 1 - count]))
         ++count;
       if (count > 1) {
-        ListScheduler{routine, rest.last(count), live, budget}.run();
+        ListScheduler{routine, rest.last(count), live, budgets[id]}.run();
       } else {
         live.step_back(rest.back());
       }
       rest = rest.first(rest.size() - std::max<std::size_t>(count, 1));
     }
   }
+}
+
+}  // namespace
+
+void schedule_instructions(Routine& routine, unsigned register_limit) {
+  const Graph graph{routine};
+  const Liveness liveness{routine, graph};
+  schedule_blocks(routine, liveness, register_budgets(routine, graph, liveness, register_limit));
+}
+
+void schedule_for_few_registers(Routine& routine) {
+  schedule_blocks(routine, Liveness{routine, Graph{routine}}, std::vector<unsigned>(routine.blocks.size()));
 }
 
 }  // namespace warpsight::lower

@@ -43,6 +43,7 @@ class Simplifier {
     if (node.guard.is_immediate()) settle_guard(node);
     if (node.removed()) return;
     if (Arg* address = node.address()) fold_offset(*address, *node.form);
+    drop_needless_shuffle(node);
     if (!is_repeatable(node)) return;
     normalize(node);
     if (node.args.size() > 1 && !node.args[1].written) {
@@ -113,6 +114,41 @@ class Simplifier {
     }
   }
 
+  /// Programs tell the assembler that a warp's number is uniform by shuffling it. With a known shape of the block, the
+  /// assembler sees that for itself.
+  void drop_needless_shuffle(Node& node) const {
+    const std::optional<Dim3>& block = routine_.source->required_block;
+    if (!block || block->x % warp_size != 0 || !node.is(Opcode::Shfl, 5) || node.guarded() ||
+        !node.args[0].is_register())
+      return;
+    const Node* shift = values_.formula(node.args[1]);
+    if (!shift || !shift->is(Opcode::Shr, 3) || !shift->args[2].is_immediate() || shift->args[2].bits < 5) return;
+    const Node* thread = values_.formula(shift->args[1]);
+    if (thread && thread->is(Opcode::And, 3) && thread->args[2].is_immediate())
+      thread = values_.formula(thread->args[1]);
+    if (!thread || !thread->is(Opcode::Mov, 2) || thread->args[1].kind != Arg::Kind::Special ||
+        routine_.tables->names[thread->args[1].name] != "%tid.x")
+      return;
+    node = routine_.make("cvt.u32.u32", {node.args[0], node.args[1]}, node.origin);
+    node.machine = "R2UR";
+  }
+
+  /// A predicate that was made a number only to be tested again.
+  void undo_selection(Node& node) const {
+    const Node* choice = values_.formula(node.args[1]);
+    if (!choice || !choice->is(Opcode::Selp, 4) || !choice->form->is_integer() ||
+        choice->form->bits != node.form->bits || !choice->args[1].is_immediate() || !choice->args[2].is_immediate() ||
+        !choice->args[3].is_register())
+      return;
+    const auto passes = [&](const Arg& value) {
+      return (truncated(value.bits ^ node.args[2].bits, node.form->bits) == 0) == node.form->has(Modifier::Eq);
+    };
+    if (passes(choice->args[1]) == passes(choice->args[2])) return;
+    const std::vector<Arg> args{node.args[0], routine_.read(choice->args[3].index)};
+    node = passes(choice->args[1]) != choice->args[3].negated ? routine_.make("mov.pred", args, node.origin)
+                                                              : routine_.make("not.pred", args, node.origin);
+  }
+
   bool is_repeatable(const Node& node) const {
     if (!node.is_pure() || node.guarded() || node.args.empty() || node.form->opcode == Opcode::Undefined) return false;
     return std::ranges::all_of(node.args, [&](const Arg& arg) { return routine_.is_stable(arg); });
@@ -132,6 +168,9 @@ class Simplifier {
       std::swap(node.args[1], node.args[2]);
       std::swap(node.args[1].operand, node.args[2].operand);
     }
+    if (node.is(Opcode::Setp, 3) && node.form->bare(1) && node.form->has_any({Modifier::Eq, Modifier::Ne}) &&
+        node.args[2].is_immediate())
+      return undo_selection(node);
     if (node.is(Opcode::Mad, 4) && node.form->bare(1) && !node.form->has(Modifier::Hi)) normalize_product(node);
     const unsigned bits = node.form->bits;
     if (node.is(Opcode::Sub, 3) && node.form->bare() && node.args[2].is_immediate()) {

@@ -111,10 +111,7 @@ struct BodySize {
       const Form& form = *node.form;
       if (node.is_copy()) continue;
       synchronizes |= form.effect == Effect::Collective || form.is_barrier();
-      // Divisions and roots hide a call to a slow path.
-      has_calls |= form.effect == Effect::Total ||
-                   (among(form.opcode, {Opcode::Div, Opcode::Rem, Opcode::Rcp, Opcode::Sqrt}) &&
-                    !form.has(Modifier::Approx) && !form.has(Modifier::Full) && (form.is_float() || form.bits == 64));
+      has_calls |= form.effect == Effect::Total || form.has_slow_path();
       const bool splits =
           form.bits == 64 && form.is_integer() &&
           among(form.opcode, {Opcode::Mul, Opcode::Mad, Opcode::Xor, Opcode::And, Opcode::Or, Opcode::Shr});

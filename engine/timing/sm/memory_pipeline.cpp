@@ -138,7 +138,7 @@ void MemoryPipeline::start_bulk(OperationIndex id, const isa::Step& step, const 
   enqueue(bulk_, id);
 }
 
-void MemoryPipeline::start_constant(OperationIndex id, const isa::Access& access) {
+void MemoryPipeline::start_constant(OperationIndex id, const Decoded& decoded, const isa::Access& access) {
   using State = ReadOnlyCache::State;
   Operation& operation = operations[id];
   const config::ConstantCacheConfig& cache = config_.constant;
@@ -175,7 +175,10 @@ void MemoryPipeline::start_constant(OperationIndex id, const isa::Access& access
   }
   tally_.add(metrics_.constant.accesses, operation.origin.kernel, count);
   tally_.add(metrics_.constant.hits, operation.origin.kernel, hits);
-  operation.latency = (hits == count ? cache.latency : cache.second_latency) + (count - 1) * cache.replay_interval;
+  operation.latency = (hits != count              ? cache.second_latency
+                       : decoded.variable_latency ? cache.latency
+                                                  : decoded.latency) +
+                      (count - 1) * cache.replay_interval;
   part_done(id, operation.issued + 1, operation.issued);
 }
 

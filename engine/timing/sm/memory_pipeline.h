@@ -37,7 +37,7 @@ class MemoryPipeline {
   void start_access(OperationIndex id, const Decoded& decoded, const isa::Instruction& instruction,
                     const isa::Access& access, const Adviser& adviser);
   void start_bulk(OperationIndex id, const isa::Step& step, const Adviser& adviser);
-  void start_constant(OperationIndex id, const isa::Access& access);
+  void start_constant(OperationIndex id, const Decoded& decoded, const isa::Access& access);
 
   Cycle next_event() const { return std::min({queue_.next, bulk_.next, l1_.write_buffer().next_event()}); }
   void step(Cycle now);

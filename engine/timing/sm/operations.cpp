@@ -46,7 +46,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
 
   const auto adviser = [&] { return Adviser{instruction, step_, blocks_[warp.block].kernel->window}; };
   if (bulk) return memory_.start_bulk(id, step_, adviser());
-  if (accesses && access.space == isa::Space::Constant) return memory_.start_constant(id, access);
+  if (accesses && access.space == isa::Space::Constant) return memory_.start_constant(id, decoded, access);
   if (!queues) return finished(id, now + decoded.latency + (asynchronous ? decoded.interval : 0), now);
 
   Gate& gate = core.gates[decoded.gate];

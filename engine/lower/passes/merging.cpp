@@ -12,11 +12,11 @@ namespace {
 /// Accesses of one direction, among which any order gives the same result: by base and size, then by offset.
 using AccessRun = std::map<std::tuple<Arg::Kind, std::uint32_t, unsigned, std::int64_t>, Node*>;
 
-bool is_mergeable(const Node& node, const Routine& routine) {
+bool is_mergeable(const Node& node, const Routine& routine, isa::Space space) {
   const Form& form = *node.form;
   const Arg* address = node.address();
-  if (!among(form.opcode, {Opcode::Ld, Opcode::St}) || form.space != isa::Space::Shared || !form.bare(1) ||
-      node.guarded() || node.args.size() != 2 || !address || (form.bits != 32 && form.bits != 64)) {
+  if (!among(form.opcode, {Opcode::Ld, Opcode::St}) || form.space != space || !form.bare(1) || node.guarded() ||
+      node.args.size() != 2 || !address || (form.bits != 32 && form.bits != 64)) {
     return false;
   }
   const Arg& data = node.args[form.opcode == Opcode::Ld ? 0 : 1];
@@ -33,9 +33,9 @@ void merge_group(Routine& routine, const std::vector<Node*>& group) {
   Node* place = loads ? *std::ranges::min_element(group) : *std::ranges::max_element(group);
   WARPSIGHT_CHECK(group.size() == 2 || group.size() == 4);
   const Modifier vector = group.size() == 2 ? Modifier::V2 : Modifier::V4;
-  Node merged =
-      routine.make(Mnemonic{form.opcode}.with(Modifier::Shared).with(vector).with(TypeFamily::Bits, form.bits),
-                   std::move(args), place->origin);
+  const Modifier space = form.space == isa::Space::Local ? Modifier::Local : Modifier::Shared;
+  Node merged = routine.make(Mnemonic{form.opcode}.with(space).with(vector).with(TypeFamily::Bits, form.bits),
+                             std::move(args), place->origin);
   for (Node* node : group) node->remove();
   *place = std::move(merged);
 }
@@ -60,20 +60,17 @@ void merge_run(Routine& routine, AccessRun& run, const Alignment& alignment) {
   run.clear();
 }
 
-}  // namespace
-
-void merge_shared_accesses(Routine& routine) {
-  if (routine.tables->shared.empty()) return;
-  const Alignment alignment{routine, Graph{routine}};
+void merge_in_space(Routine& routine, const Alignment& alignment, isa::Space space) {
   AccessRun loads, stores;
   for (Block& block : routine.blocks) {
     for (Node& node : block.nodes) {
-      const Effect effect = node.form->effect;
-      const bool elsewhere = node.form->space == isa::Space::Global || node.form->space == isa::Space::Local ||
-                             node.form->space == isa::Space::Constant;
+      const Effect effect = node.form->has_slow_path() ? Effect::Total : node.form->effect;
+      const isa::Space own = node.form->space;
+      const bool elsewhere = own != space && (own == isa::Space::Global || own == isa::Space::Local ||
+                                              own == isa::Space::Shared || own == isa::Space::Constant);
       if (effect == Effect::None || effect == Effect::Carry || (effect <= Effect::Store && elsewhere)) continue;
       if (effect != Effect::Load) merge_run(routine, loads, alignment);
-      if (!is_mergeable(node, routine)) {
+      if (!is_mergeable(node, routine, space)) {
         merge_run(routine, stores, alignment);
         continue;
       }
@@ -96,6 +93,15 @@ void merge_shared_accesses(Routine& routine) {
     merge_run(routine, stores, alignment);
   }
   routine.sweep();
+}
+
+}  // namespace
+
+void merge_accesses(Routine& routine) {
+  if (routine.tables->shared.empty() && routine.frame_bytes == 0) return;
+  const Alignment alignment{routine, Graph{routine}};
+  merge_in_space(routine, alignment, isa::Space::Shared);
+  if (routine.frame_bytes != 0) merge_in_space(routine, alignment, isa::Space::Local);
 }
 
 }  // namespace warpsight::lower
