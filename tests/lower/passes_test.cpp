@@ -66,6 +66,77 @@ TEST(Expansion, DivisionsByOneDivisorShareItsReciprocal) {
   EXPECT_EQ(count_of(lowered({"div.u32 %r0, %t, %n; div.u32 %r0, %r0, %n; st.global.u32 [%own], %r0;"}), "MUFU"), 1);
 }
 
+TEST(Expansion, FastDivisionsByOneDivisorShareItsReciprocalToo) {
+  const auto cost = [](const std::string& divisor) {
+    return cost_of("div.full.f32 %f3, %f0, %f2; div.full.f32 %f3, %f3, " + divisor + "; mov.b32 %r9, %f3;");
+  };
+  EXPECT_EQ(cost("%f1"), 8 + 8);
+  EXPECT_EQ(cost("%f2"), 8 + 3);
+}
+
+TEST(Expansion, TheUpperOfTwoBfloatsTakesAnExtraInstruction) {
+  const auto cost = [](const std::string& half) {
+    return cost_of("{ .reg .b16 lo, hi; mov.b32 {lo, hi}, %r0; cvt.f32.bf16 %f3, " + half + "; } mov.b32 %r9, %f3;");
+  };
+  EXPECT_EQ(cost("lo"), 1);
+  EXPECT_EQ(cost("hi"), 2);
+}
+
+/// The instructions between loading %x0 and %x1 and storing %x9.
+int long_cost_of(const std::string& text) {
+  const auto length = [](const std::string& middle) {
+    return static_cast<int>(
+        lowered({"ld.global.v2.u64 {%x0, %x1}, [%own];" + middle + "st.global.u64 [%own], %x9;"}).instructions.size());
+  };
+  return length(text) - length("mov.u64 %x9, %x0;");
+}
+
+TEST(LongIntegers, AHalfThatIsZeroOrUnusedCostsNothing) {
+  EXPECT_EQ(long_cost_of("xor.b64 %x9, %x0, %x1;"), 2);
+  EXPECT_EQ(long_cost_of("and.b64 %x9, %x0, 255;"), 1);
+  EXPECT_EQ(long_cost_of("shr.u64 %x9, %x0, 40;"), 1);
+  EXPECT_EQ(long_cost_of("shr.u64 %x2, %x0, 40; xor.b64 %x9, %x2, %x1;"), 2);
+  EXPECT_EQ(long_cost_of("mul.lo.u64 %x9, %x0, %x1;"), 4);
+  EXPECT_EQ(long_cost_of("shr.u64 %x2, %x0, 32; mul.lo.u64 %x9, %x2, %x1;"), 3);
+  EXPECT_EQ(long_cost_of("mul.lo.u64 %x2, %x0, %x1; add.u64 %x2, %x2, %x2; and.b64 %x9, %x2, 255;"), 3);
+}
+
+TEST(LongIntegers, ARotationIsTwoShifts) {
+  const std::string rotation = "shl.b64 %x2, %x0, 13; shr.b64 %x3, %x0, 51; add.u64 %x9, %x2, %x3;";
+  EXPECT_EQ(long_cost_of(rotation), 2);
+  EXPECT_EQ(long_cost_of("shl.b64 %x2, %x0, 32; shr.b64 %x3, %x0, 32; or.b64 %x2, %x2, %x3; xor.b64 %x9, %x2, %x1;"),
+            2);
+  EXPECT_EQ(first_words({"cvt.u64.u32 %x0, %t; shl.b64 %x0, %x0, 52;" + rotation + "st.global.u32 [%own], %x9;"}),
+            by_lane([](unsigned lane) { return 2 * lane; }));
+}
+
+TEST(LongIntegers, TheLowHalvesOfAChainDoNotWaitForTheHighOnes) {
+  const Program program =
+      lowered({"ld.global.v2.u64 {%x0, %x1}, [%own]; add.u64 %x0, %x0, %x1; add.u64 %x1, %x1, %x0;"
+               "st.global.v2.u64 [%own], {%x0, %x1};"});
+  std::vector<isa::Instruction> low, high;
+  for (const isa::Instruction& one : program.machine.instructions) {
+    if (one.opcode == "IADD3") low.push_back(one);
+    if (one.opcode.ends_with(".X")) high.push_back(one);
+  }
+  EXPECT_EQ(std::ranges::count(low.at(1).reads, low.at(0).writes.at(0)), 1);
+  EXPECT_EQ(std::ranges::count(low.at(1).reads, high.at(0).writes.at(0)), 0);
+}
+
+TEST(Conditions, TwoBranchesToOnePlaceBecomeOneIfLittleIsBetweenThem) {
+  const auto source = [](const std::string& between) {
+    return Source{
+        "mov.u32 %r0, 7; setp.lt.u32 %p0, %t, 4; @%p0 bra L;" + between +
+        "setp.lt.u32 %p1, %r1, 20; @!%p1 bra L; mov.u32 %r0, %t; bar.warp.sync 1 << 31; L: st.global.u32 [%own], %r0;"};
+  };
+  EXPECT_EQ(count_of(lowered(source("add.u32 %r1, %t, 2;")), "BRA"), 1);
+  EXPECT_EQ(count_of(lowered(source("ld.global.u32 %r1, [%own];")), "BRA"), 2);
+  EXPECT_EQ(
+      first_words({"mov.u32 %r0, 7; setp.lt.u32 %p0, %t, 4; @%p0 bra L; add.u32 %r1, %t, 2; setp.lt.u32 %p1, %r1, 20;"
+                   "@!%p1 bra L; mov.u32 %r0, %t; L: st.global.u32 [%own], %r0;"}),
+      by_lane([](unsigned lane) { return lane >= 4 && lane < 18 ? lane : 7; }));
+}
+
 std::string summing_loop(const std::string& start, const std::string& step, const std::string& test,
                          const std::string& pragma = "") {
   return "mov.u32 %r0, " + start + "; mov.u32 %r1, 0; L:" + pragma +
@@ -125,6 +196,29 @@ TEST(SharedMerging, NeedsProofOfAlignment) {
   EXPECT_EQ(loads(24, ""), 2);
   EXPECT_EQ(loads(20, ""), 4);
   EXPECT_EQ(loads(16, "bar.sync 0;"), 2);
+  EXPECT_EQ(loads(16, "mov.b32 %f0, %r1; sqrt.rn.f32 %f0, %f0; mov.b32 %r1, %f0;"), 2)
+      << "its slow path ends the block";
+}
+
+TEST(SharedMerging, DoesNotAddUpAPointerAndAnOffsetThatAreBothUnaligned) {
+  const auto loads = [](int start) {
+    return count_of(lowered({fmt::format(R"(.shared .align 16 .b8 s[1024]; mov.u32 %r0, s; add.u32 %r0, %r0, {0};
+        L: .pragma "nounroll"; ld.shared.u32 %r1, [%r0+-{0}]; ld.shared.u32 %r2, [%r0+4-{0}];
+        st.global.v2.u32 [%own], {{%r1, %r2}}; add.u32 %r0, %r0, 16; setp.lt.u32 %p0, %r0, %n; @%p0 bra L;)",
+                                         start)}),
+                    "LDS");
+  };
+  EXPECT_EQ(loads(8), 1);
+  EXPECT_EQ(loads(12), 2);
+}
+
+TEST(LocalMerging, AnArrayIsClearedFourWordsAtATime) {
+  const Source source{".local .align 4 .b8 own[32];" +
+                      repeated(8, [](int at) { return fmt::format("st.local.u32 [own+{}], {};", 4 * at, at); }) +
+                      "and.b32 %r0, %t, 28; mov.u32 %r1, own; add.u32 %r1, %r1, %r0; ld.local.u32 %r0, [%r1];"
+                      "st.global.u32 [%own], %r0;"};
+  EXPECT_EQ(count_of(lowered(source), "STL"), 2);
+  EXPECT_EQ(first_words(source), by_lane([](unsigned lane) { return lane / 4; }));
 }
 
 TEST(Scheduling, ALoadRisesUnlessSomethingOrdersIt) {
@@ -211,6 +305,21 @@ TEST(Spilling, ALimitOnRegistersCostsLocalMemoryButNoResult) {
   EXPECT_EQ(first_words(source), unlimited);
 }
 
+TEST(Spilling, IsNotNeededIfAnotherOrderOrWorkingValuesOutAgainWillDo) {
+  const auto spills = [](const std::string& start, const std::string& between) {
+    const Source source{
+        start + repeated(40, [](int at) { return fmt::format("mul.lo.u32 %r{}, %r63, {};", at, 2 * at + 3); }) +
+            between +
+            repeated(40, [](int at) { return fmt::format("st.global.u32 [%own+{}], %r{};", at % 16 * 4, at); }),
+        "", ".maxnreg 24"};
+    return count_of(lowered(source), "STL") != 0;
+  };
+  const std::string wall = "mov.u32 %r62, %clock; st.global.u32 [%out], %r62;";
+  EXPECT_TRUE(spills("ld.global.u32 %r63, [%own];", wall));
+  EXPECT_FALSE(spills("ld.global.u32 %r63, [%own];", ""));
+  EXPECT_FALSE(spills("mov.u32 %r63, %t;", wall));
+}
+
 TEST(Atomics, OneLaneAddsForTheWarpIfAllNameOneAddress) {
   const Source source{
       "setp.lt.u32 %p0, %t, 4; @%p0 exit; atom.global.add.u32 %r0, [%out+4], 10; st.global.u32 [%own], %r0;"};
@@ -291,6 +400,19 @@ TEST(UniformDatapath, TakesWhatIsTheSameForAWarpFromTuringOn) {
   const Source source{"xor.b32 %r0, %n, 5; add.u32 %r0, %r0, %t; st.global.u32 [%own], %r0;"};
   EXPECT_EQ(count_of(lowered(source), "ULOP3"), 1);
   EXPECT_EQ(count_of(lowered(source, {.architecture = 70}), "ULOP3"), 0);
+}
+
+TEST(UniformDatapath, LoadsConstantMemoryAtAnAddressThatTheWarpShares) {
+  const auto uniform_loads = [](const std::string& index) {
+    const Program program = lowered({"mov.u32 %r0, c; add.u32 %r0, %r0, " + index +
+                                         "; ld.const.u32 %r1, [%r0]; xor.b32 %r1, %r1, %t; st.global.u32 [%own], %r1;",
+                                     ".const .b32 c[64];"});
+    return std::ranges::count_if(program.machine.instructions, [](const isa::Instruction& instruction) {
+      return instruction.opcode == "ULDC" && instruction.kind == isa::Kind::Load;
+    });
+  };
+  EXPECT_EQ(uniform_loads("8"), 1);
+  EXPECT_EQ(uniform_loads("%t"), 0);
 }
 
 }  // namespace
