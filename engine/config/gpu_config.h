@@ -79,7 +79,7 @@ struct L1Config {
   std::uint32_t write_buffer_lines = 0;
   Cycles miss_queue = 0, write_buffer_wait = 0, write_buffer_limit = 0;
   bool write_allocate = true, adaptive_carveout = true;
-  Bytes carveout = 0;
+  Bytes carveout = 0, roomy_carveout = 0;
   Choice replacement, indexing, bypass, prefetcher;
 };
 
@@ -134,7 +134,7 @@ struct DramConfig {
 
 struct LaunchConfig {
   Cycles kernel_latency = 0, block_latency = 0, device_latency = 0, dispatch_latency = 0, end_latency = 0;
-  Cycles parameter_latency = 0;
+  Cycles graph_latency = 0, dependent_latency = 0, parameter_latency = 0;
   double block_interval = 0;
   std::uint32_t max_kernels = 0;
   Choice placement;

@@ -10,6 +10,23 @@ Bytes smallest_carveout(const SharedConfig& shared, Bytes needed) {
   return fitting == shared.carveouts.end() ? shared.max_per_sm() : *fitting;
 }
 
+/// The driver leaves room for twice the blocks that fit, but a block's warps and that number together may not pass an
+/// SM's most blocks. Only that last limit holds if a block has no shared memory of its own. A block that fills the SM
+/// gets no more room. No manual says so: these rules give every row of tests/validation/hardware/h200-carveouts.csv.
+Bytes roomy_bytes(const GpuConfig& config, const Occupancy& fit, bool has_own_shared) {
+  if (fit.blocks_per_sm <= 1) return 0;
+  const unsigned most = config.sm.max_blocks - std::min(config.sm.max_blocks, fit.warps_per_block);
+  const unsigned blocks = has_own_shared ? std::min(2 * fit.blocks_per_sm, most) : most;
+  return std::min(blocks * fit.shared_per_block, config.l1.roomy_carveout);
+}
+
+/// A preference counts the program's own bytes, so the driver adds what the system reserves for as many blocks.
+Bytes preferred_bytes(const GpuConfig& config, const Occupancy& fit, Bytes preferred) {
+  const Bytes own = fit.shared_per_block - std::min(fit.shared_per_block, config.shared.reserved_per_block);
+  if (own == 0) return std::max(preferred, roomy_bytes(config, fit, false));
+  return std::max(preferred, preferred / own * fit.shared_per_block);
+}
+
 }  // namespace
 
 Occupancy occupancy(const GpuConfig& config, const BlockRequest& block) {
@@ -36,15 +53,25 @@ Occupancy occupancy(const GpuConfig& config, const BlockRequest& block) {
   if (const unsigned architecture = config.device.architecture; architecture >= 90 && block.barriers != 0)
     limit(sm.max_blocks * (architecture >= 120 ? 1 : 2) / block.barriers, "barriers");
 
+  // The blocks that fit are those that CUDA's occupancy calls count, even where the driver then takes a larger size.
+  const Occupancy unlimited = result;
+  const auto limit_to = [&](Bytes room) {
+    if (result.shared_per_block > 0) limit(room / result.shared_per_block, "shared memory");
+  };
   if (!config.l1.adaptive_carveout) {
     result.carveout = config.l1.carveout;
+    limit_to(result.carveout);
   } else if (block.preferred_carveout_percent) {
     const Bytes preferred = shared.max_per_sm() * *block.preferred_carveout_percent / 100;
-    result.carveout = smallest_carveout(shared, std::max(preferred, result.shared_per_block));
+    limit_to(smallest_carveout(shared, std::max(preferred, result.shared_per_block)));
+    result.carveout =
+        smallest_carveout(shared, std::max(preferred_bytes(config, unlimited, preferred), result.shared_per_block));
   } else {
-    result.carveout = smallest_carveout(shared, result.shared_per_block * result.blocks_per_sm);
+    limit_to(shared.max_per_sm());
+    const Bytes needed = result.shared_per_block * std::max(result.blocks_per_sm, 1U);
+    result.carveout =
+        smallest_carveout(shared, std::max(needed, roomy_bytes(config, unlimited, block.shared_bytes > 0)));
   }
-  if (result.shared_per_block > 0) limit(result.carveout / result.shared_per_block, "shared memory");
   return result;
 }
 

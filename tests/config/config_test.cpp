@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 #include <algorithm>
+#include <fstream>
+#include <sstream>
 
 #include "engine/config/load.h"
 #include "engine/config/occupancy.h"
@@ -128,12 +130,32 @@ TEST(Occupancy, NamesTheScarcestResource) {
   EXPECT_EQ(limit({1025, 16}), "0 threads");
 }
 
-TEST(Occupancy, TheCarveoutIsTheSmallestThatFitsOrThePreferredOne) {
+TEST(Occupancy, TheCarveoutAndTheResidentBlocksAreTheDrivers) {
   const auto h100 = load();
-  EXPECT_EQ(config::occupancy(h100, {256, 16}).carveout, 8_KiB);
-  EXPECT_EQ(config::occupancy(h100, {256, 16, 4_KiB}).carveout, 64_KiB);  // 8 blocks of 5 KiB
-  EXPECT_EQ(config::occupancy(h100, {256, 16, 4_KiB, 100}).carveout, 228_KiB);
-  EXPECT_EQ(config::occupancy(h100, {256, 16, 4_KiB, 0}).blocks_per_sm, 1);
+  std::ifstream table{source_dir() / "tests/validation/hardware/h200-carveouts.csv"};
+  std::string row;
+  std::getline(table, row);
+  int rows = 0;
+  for (; std::getline(table, row); ++rows) {
+    std::ranges::replace(row, ',', ' ');
+    config::BlockRequest block;
+    std::uint64_t grid = 0, dynamic_bytes = 0, resident = 0, carveout = 0;
+    int percent = 0;
+    std::istringstream{row} >> grid >> block.threads >> block.registers_per_thread >> block.shared_bytes >>
+        dynamic_bytes >> percent >> resident >> carveout;
+    block.shared_bytes += dynamic_bytes;
+    if (percent >= 0) block.preferred_carveout_percent = percent;
+    const config::Occupancy fit = config::occupancy(h100, block);
+    EXPECT_EQ(fit.carveout, carveout) << row;
+    EXPECT_EQ(fit.blocks_per_sm, resident) << row;
+  }
+  EXPECT_GT(rows, 1000);
+}
+
+TEST(Occupancy, TheCarveoutCanBeTheSmallestThatFitsOrAFixedOne) {
+  const auto tight = load({}, {"l1.roomy_carveout=0"});
+  EXPECT_EQ(config::occupancy(tight, {256, 16}).carveout, 8_KiB);
+  EXPECT_EQ(config::occupancy(tight, {256, 16, 4_KiB}).carveout, 64_KiB);  // 8 blocks of 5 KiB
   EXPECT_EQ(config::occupancy(load({}, {"l1.adaptive_carveout=false"}), {256, 16}).carveout, 228_KiB);
 }
 

@@ -28,6 +28,7 @@ void Importer::import_l1_size() {
   const Cache l1 = find("gpgpu_cache:dl1") != nullptr ? cache(get("gpgpu_cache:dl1")) : Cache{.present = false};
   const bool adaptive = integer_or("gpgpu_adaptive_cache_config", config.l1.adaptive_carveout ? 1 : 0) != 0;
   set("l1.adaptive_carveout", adaptive);
+  set("l1.roomy_carveout", 0.0);
   if (l1.present) set("l1.reserved", 0.0);
   if (adaptive) {
     if (const Option* size = find("gpgpu_unified_l1d_size")) set("l1.size", integer(*size) * kib);
