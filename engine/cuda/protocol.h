@@ -66,6 +66,8 @@ struct Launch {
   LaunchGeometry geometry;
   int carveout_percent = -1;
   bool cooperative = false;
+  bool programmatic = false;           ///< It may overlap the kernel before it in its stream.
+  bool follows_in_graph = false;       ///< It waits for another node of its graph.
   std::optional<int> priority;         ///< In place of its stream's.
   std::optional<AccessWindow> window;  ///< Likewise.
 };
@@ -110,6 +112,7 @@ struct Enqueue {
   bool in_stream_order = true;  ///< False for a graph's nodes, which wait for their dependencies alone.
   std::uint32_t dependencies = 0;
   Work work;
+  std::uint32_t overlaps = 0;  ///< How many of the dependencies, counted from the last, the work may overlap.
 };
 
 struct CreateStream {

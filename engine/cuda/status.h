@@ -28,6 +28,7 @@ enum class Status : int {
   OperatingSystem = 304,
   InvalidHandle = 400,
   IllegalState = 401,
+  LossyQuery = 402,
   NotFound = 500,
   NotReady = 600,
   IllegalAddress = 700,

@@ -60,12 +60,13 @@ OperationId Device::add_child(OperationId parent, exec::DeviceCall& call, Kernel
   return add(std::move(operation), ordering);
 }
 
-/// A launch ends once its grid and all that it queued have ended, its tail calls last and one by one.
-void Device::end_if_childless(OperationId id) {
+/// A launch ends once its grid, its prerequisites and all that it queued have ended, its tail calls last and one by
+/// one.
+void Device::end_if_due(OperationId id) {
   const Operation& operation = operation_at(id);
   const QueuedLaunch& launch = *operation.launch;
   QueuedLaunch::ChildWork* children = launch.children.get();
-  if (!launch.grid_end || (children != nullptr && children->unfinished > 0)) return;
+  if (!launch.grid_end || schedule_.has_prerequisites(id) || (children != nullptr && children->unfinished > 0)) return;
   if (children != nullptr && !children->tails.empty()) {
     add_child(id, children->tails.front().call, children->tails.front().id, {});
     children->tails.pop_front();

@@ -46,6 +46,7 @@ OperationId Device::launch(PtxLaunch launch, const Ordering& ordering) {
                                              .process = launch.process});
   queued.profiled = launch.profiled;
   queued.priority = launch.priority;
+  queued.follows_in_graph = launch.follows_in_graph;
   return add({.launch = std::move(queued)}, ordering);
 }
 
@@ -90,7 +91,9 @@ void Device::settle() {
 void Device::start(OperationId id) {
   Operation& operation = operation_at(id);
   operation.start = system_.now();
-  if (operation.abandoned) {
+  if (schedule_.has_prerequisites(id) && (operation.abandoned || !operation.launch || system_.has_cold_caches())) {
+    schedule_.put_back(id);
+  } else if (operation.abandoned) {
     complete(id);
   } else if (operation.launch) {
     start_launch(id, operation);
@@ -111,6 +114,10 @@ void Device::start_launch(OperationId id, Operation& operation) {
   WARPSIGHT_CHECK(!started_.contains(launch.id));
   if (!launch.mode) launch.mode = choose_mode(operation);  // One that had to wait for room comes here twice.
   const bool timed = launch.mode == LaunchMode::Timed;
+  if (schedule_.has_prerequisites(id)) {
+    if (!timed || launch.executable == nullptr) return schedule_.put_back(id);
+    system_.machine().set_prerequisites(*launch.executable, true);
+  }
   if (timed && launch.load) launch.code = launch.load();
   if (launch.code == nullptr) return;
   sys::Clock& clock = system_.clock();
@@ -129,10 +136,17 @@ void Device::start_launch(OperationId id, Operation& operation) {
   clock.start_timed({.id = launch.id,
                      .stream = operation.stream,
                      .priority = launch.priority.value_or(schedule_.priority(operation.stream)),
-                     .from_device = operation.parent != no_operation,
+                     .route = route_of(id),
                      .grid = launch.grid,
                      .name = launch.code->name});
   ++kernels_timed_;
+}
+
+timing::LaunchRoute Device::route_of(OperationId id) const {
+  const Operation& operation = operation_at(id);
+  return {.from_device = operation.parent != no_operation,
+          .follows_in_graph = operation.launch->follows_in_graph && !system_.has_cold_caches(),
+          .starts_early = schedule_.has_prerequisites(id)};
 }
 
 LaunchMode Device::choose_mode(const Operation& operation) {
@@ -174,13 +188,22 @@ void Device::release(OperationId held) {
 void Device::complete(OperationId id) {
   const OperationId parent = operation_at(id).parent;
   operations_.erase(id);
-  schedule_.finish(id);
+  const std::vector<OperationId> overlappers = schedule_.finish(id);
   WARPSIGHT_CHECK(operations_.size() == schedule_.unfinished());
+  for (const OperationId overlapper : overlappers) end_prerequisites(overlapper);
   if (parent == no_operation) return;
   std::size_t& siblings = operation_at(parent).launch->children->unfinished;
   WARPSIGHT_CHECK(siblings > 0);
   --siblings;
-  end_if_childless(parent);
+  end_if_due(parent);
+}
+
+void Device::end_prerequisites(OperationId id) {
+  const QueuedLaunch& launch = *operation_at(id).launch;
+  if (!started_.contains(launch.id)) return;  // A limit kept it from starting.
+  system_.machine().set_prerequisites(*launch.executable, false);
+  hang_watch_.reset();
+  end_if_due(id);
 }
 
 void Device::report(log::Message::Kind kind, const std::string& text) {

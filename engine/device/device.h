@@ -29,9 +29,10 @@ struct PtxLaunch {
   std::optional<std::uint32_t> registers;  ///< In place of the kernel's own count.
   std::optional<unsigned> carveout_percent;
   bool cooperative = false;
-  bool profiled = true;         ///< False from cudaProfilerStop until cudaProfilerStart.
-  int process = 0;              ///< The host process whose registered memory it can reach.
-  std::optional<int> priority;  ///< In place of its stream's.
+  bool profiled = true;           ///< False from cudaProfilerStop until cudaProfilerStart.
+  int process = 0;                ///< The host process whose registered memory it can reach.
+  std::optional<int> priority;    ///< In place of its stream's.
+  bool follows_in_graph = false;  ///< It waits for another node of its graph.
   AccessWindow window;
   std::optional<Persistence> persistence;
 };
@@ -145,9 +146,11 @@ class Device {
   void start(OperationId id);
   void start_launch(OperationId id, Operation& operation);
   LaunchMode choose_mode(const Operation& operation);
+  timing::LaunchRoute route_of(OperationId id) const;
   sys::StartedLaunch as_started(const Operation& operation) const;
   void take_effect(OperationId id);
   void complete(OperationId id);
+  void end_prerequisites(OperationId id);
 
   // stepping.cpp
   void run_untimed();
@@ -161,7 +164,7 @@ class Device {
   // children.cpp
   void accept(exec::DeviceCall call);
   OperationId add_child(OperationId parent, exec::DeviceCall& call, KernelId id, std::vector<OperationId> after);
-  void end_if_childless(OperationId id);
+  void end_if_due(OperationId id);
 
   std::unique_ptr<sys::System> own_system_;  ///< Null if it was given one.
   sys::System& system_;

@@ -29,10 +29,10 @@ struct Device::QueuedLaunch {
   std::shared_ptr<isa::Grid> grid;
   LoadCode load;
   exec::Launch* executable = nullptr;  ///< The same grid, if it has results and so can run without timing.
-  bool profiled = true;
+  bool profiled = true, follows_in_graph = false;
   std::optional<int> priority;
   std::optional<LaunchMode> mode;             ///< Once its turn has come.
-  std::optional<timing::KernelEnd> grid_end;  ///< Its children may still run after that.
+  std::optional<timing::KernelEnd> grid_end;  ///< Its children and prerequisites may still run after that.
   std::unique_ptr<ChildWork> children;
 };
 

@@ -1,5 +1,7 @@
 #include "engine/device/schedule.h"
 
+#include <utility>
+
 #include "support/check.h"
 
 namespace warpsight::device {
@@ -21,40 +23,68 @@ std::vector<OperationId> Schedule::frontier(StreamId id) const {
 OperationId Schedule::add(const Ordering& ordering) {
   WARPSIGHT_CHECK(ordering.stream < streams_.size());
   const OperationId id{++operations_added_};
-  std::size_t missing = 0;
-  const auto wait_for = [&](const std::vector<OperationId>& operations) {
-    for (const OperationId earlier : operations) {
-      WARPSIGHT_CHECK(earlier < id);  // So that no operations wait for each other in a circle.
-      const auto found = pending_.find(earlier);
-      if (found == pending_.end()) continue;
-      found->second.dependents.push_back(id);
-      ++missing;
-    }
+  Pending added;
+  const auto follow = [&](OperationId earlier, bool overlaps) {
+    WARPSIGHT_CHECK(earlier < id);  // So that no operations wait for each other in a circle.
+    const auto found = pending_.find(earlier);
+    if (found == pending_.end()) return;
+    (overlaps ? found->second.overlappers : found->second.dependents).push_back(id);
+    if (overlaps) ++added.prerequisites;
+    if (!overlaps || !found->second.triggered) ++added.missing;
   };
-  wait_for(ordering.after);
+  for (const OperationId earlier : ordering.after) follow(earlier, false);
+  for (const OperationId earlier : ordering.overlaps) follow(earlier, true);
   if (ordering.in_stream_order) {
-    wait_for(frontier(ordering.stream));
     Stream& stream = streams_[ordering.stream];
+    for (const OperationId earlier : frontier(ordering.stream))
+      follow(earlier, ordering.overlaps_in_stream && earlier == stream.last);
     stream.last = id;
     stream.turns_taken.clear();
     if (stream.default_stream) streams_[*stream.default_stream].turns_taken.insert(ordering.stream);
   }
-  pending_[id].missing = missing;
-  if (missing == 0) ready_.insert(id);
+  if (added.missing == 0) ready_.insert(id);
+  pending_[id] = std::move(added);
   return id;
 }
 
 std::optional<OperationId> Schedule::take_ready() {
   if (ready_.empty()) return std::nullopt;
-  return ready_.extract(ready_.begin()).value();
+  const OperationId id = ready_.extract(ready_.begin()).value();
+  pending_.at(id).taken = true;
+  return id;
 }
 
-void Schedule::finish(OperationId id) {
-  const auto finished = pending_.extract(id);
-  WARPSIGHT_CHECK(!finished.empty() && finished.mapped().missing == 0 && !ready_.contains(id));
-  for (const OperationId dependent : finished.mapped().dependents) {
+void Schedule::trigger(OperationId id) {
+  Pending& operation = pending_.at(id);
+  WARPSIGHT_CHECK(operation.taken);
+  if (std::exchange(operation.triggered, true)) return;
+  for (const OperationId later : operation.overlappers) {
+    if (--pending_.at(later).missing == 0) ready_.insert(later);
+  }
+}
+
+void Schedule::put_back(OperationId id) {
+  Pending& operation = pending_.at(id);
+  WARPSIGHT_CHECK(operation.taken && operation.prerequisites != 0);
+  operation.taken = false;
+  operation.put_back = true;
+}
+
+std::vector<OperationId> Schedule::finish(OperationId id) {
+  trigger(id);
+  const Pending finished = std::move(pending_.extract(id).mapped());
+  WARPSIGHT_CHECK(finished.prerequisites == 0);
+  for (const OperationId dependent : finished.dependents) {
     if (--pending_.at(dependent).missing == 0) ready_.insert(dependent);
   }
+  std::vector<OperationId> freed;
+  for (const OperationId later : finished.overlappers) {
+    Pending& overlapper = pending_.at(later);
+    if (--overlapper.prerequisites != 0) continue;
+    if (overlapper.taken) freed.push_back(later);
+    if (overlapper.put_back) ready_.insert(later);
+  }
+  return freed;
 }
 
 }  // namespace warpsight::device

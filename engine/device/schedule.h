@@ -19,6 +19,9 @@ struct Ordering {
   StreamId stream{};
   bool in_stream_order = true;  ///< If not, it is only counted under `stream`, like a graph's node or a child launch.
   std::vector<OperationId> after;
+  /// Its *prerequisites*, which it may overlap: it can start once they have triggered.
+  std::vector<OperationId> overlaps;
+  bool overlaps_in_stream = false;  ///< The operation before it in its stream is one.
 };
 
 /// CUDA's ordering rules, with no notion of time or of what an operation does. Stream 0 exists from the start.
@@ -34,10 +37,15 @@ class Schedule {
   OperationId add(const Ordering& ordering);
   /// The oldest operation that waits for nothing and has not been taken yet.
   std::optional<OperationId> take_ready();
-  /// For an operation that has been taken.
-  void finish(OperationId id);
+  /// For an operation that has been taken: those that may overlap it no longer wait for it.
+  void trigger(OperationId id);
+  /// For an operation that has been taken but cannot overlap its prerequisites. It is ready again when they are done.
+  void put_back(OperationId id);
+  /// For an operation that has been taken and has no prerequisites left. Returns the taken ones whose last it was.
+  std::vector<OperationId> finish(OperationId id);
 
   bool done(OperationId id) const { return !pending_.contains(id); }
+  bool has_prerequisites(OperationId id) const { return pending_.at(id).prerequisites != 0; }
   bool has_ready() const { return !ready_.empty(); }
   std::size_t unfinished() const { return pending_.size(); }
 
@@ -49,8 +57,10 @@ class Schedule {
     std::set<StreamId> turns_taken;  ///< For a default stream: the streams that got work since it last did.
   };
   struct Pending {
-    std::size_t missing = 0;  ///< How many of those that it waits for are not done.
-    std::vector<OperationId> dependents;
+    std::size_t missing = 0;        ///< How many operations keep it from starting.
+    std::size_t prerequisites = 0;  ///< How many of those that it may overlap are not done.
+    bool triggered = false, taken = false, put_back = false;
+    std::vector<OperationId> dependents, overlappers;
   };
 
   std::vector<Stream> streams_{1};

@@ -52,7 +52,7 @@ void Device::end_grid(const timing::KernelEnd& end) {
   std::optional<timing::KernelEnd>& grid_end = operation_at(id).launch->grid_end;
   WARPSIGHT_CHECK(!grid_end);
   grid_end = end;
-  end_if_childless(id);
+  end_if_due(id);
 }
 
 void Device::end_copy(OperationId id) {
@@ -63,12 +63,13 @@ void Device::end_copy(OperationId id) {
   host_wrote();
 }
 
-/// What kernels have done besides computing: warnings, a fault, calls to the device runtime and new buffers.
+/// What kernels have done besides computing: warnings, a fault, calls to the device runtime, triggers and new buffers.
 void Device::take_machine_reports() {
   exec::Machine& machine = system_.machine();
   for (const std::string& warning : machine.take_warnings()) report(log::Message::Kind::Warning, warning);
   if (machine.fault()) record_fault();
   for (exec::DeviceCall& call : machine.take_device_calls()) accept(std::move(call));
+  for (const KernelId id : machine.take_triggered()) schedule_.trigger(started_.at(id));
   system_.buffers().announce_new();
 }
 

@@ -40,6 +40,7 @@ struct Machine::State {
   EdgeApplier edges{device};
   HangProver prover{device};
   Diagnostics diagnostics;
+  std::vector<KernelId> triggered;
   u64 generation = 0;
   u64 rounds = 0;
   Cycle next_look = 0;
@@ -94,6 +95,7 @@ Machine::Progress Machine::run(Launch& launch, std::uint64_t warp_instructions, 
   } catch (const WarpFaulted&) {
     // The context has the fault.
   }
+  state.device.triggered.erase(launch.request().id);
   state.device.memory.host_pages().flush();
   state.diagnostics.take_from(state.device.untimed_context());
   if (!run.finished()) return Progress::Unfinished;
@@ -106,7 +108,9 @@ isa::Environment::Edge Machine::at_edge(Cycle now) {
   state.notice_frees();
   Edge edge{state.edges.settle(now, state.diagnostics)};
   if (ExecObserver* observer = state.device.options.observer) observer->edge(now);
-  edge.needs_attention = state.needs_attention();
+  edge.needs_attention = state.needs_attention() || !state.device.triggered.empty();
+  state.triggered.insert(state.triggered.end(), state.device.triggered.begin(), state.device.triggered.end());
+  state.device.triggered.clear();
   if (now >= state.next_look) {
     state.next_look = now + cycles_between_looks;
     edge.needs_attention |= state.look_for_hang();
@@ -138,6 +142,15 @@ void Machine::abandon(Launch& launch) {
 Address Machine::device_heap() const { return state_->device.device_heap.address(); }
 
 std::vector<DeviceCall> Machine::take_device_calls() { return std::exchange(state_->device.device_calls, {}); }
+
+std::vector<KernelId> Machine::take_triggered() { return std::exchange(state_->triggered, {}); }
+
+void Machine::set_prerequisites(Launch& launch, bool has_any) {
+  static_cast<RunningLaunch&>(launch).has_prerequisites = has_any;
+  if (has_any) return;
+  state_->device.has_ended_prerequisites = true;
+  state_->prover.restart();
+}
 
 bool Machine::stuck() const { return state_->prover.proved(); }
 

@@ -161,7 +161,8 @@ class Machine final : public isa::Environment {
 
   Edge at_edge(Cycle now) override;
 
-  // After Edge::needs_attention or an unfinished `run`, look at fault(), take_device_calls() and stuck().
+  // After Edge::needs_attention or an unfinished `run`, look at fault(), take_device_calls(), take_triggered() and
+  // stuck().
 
   /// The first fault. Once there is one, no launch should be continued.
   const std::optional<Fault>& fault() const;
@@ -173,6 +174,11 @@ class Machine final : public isa::Environment {
   Address device_heap() const;
   /// In the order in which they were made.
   std::vector<DeviceCall> take_device_calls();
+  /// The timed launches whose dependents may start, as each of their blocks has allowed that or exited. Each is given
+  /// once, after the next edge. One that can launch children is never given.
+  std::vector<KernelId> take_triggered();
+  /// While a timed launch has prerequisites, its `griddepcontrol.wait` waits. It goes on at the edge after they end.
+  void set_prerequisites(Launch& launch, bool has_any);
 
   /// Whether every resident warp is proved to be blocked or to repeat its state while memory stays as it is. Only
   /// the host, a copy or a launch that has not begun can end that: if none will, call `declare_hang`.

@@ -106,6 +106,12 @@ class LaunchFileReader {
                      most == any_size ? fmt::format("{} or more", least) : fmt::format("from {} to {}", least, most)));
   }
 
+  bool flag(const toml::table& owner, std::string_view key) const {
+    const toml::node* node = owner.get(key);
+    if (node != nullptr && !node->is_boolean()) refuse(*node, fmt::format("`{}` must be true or false", key));
+    return node != nullptr && node->as_boolean()->get();
+  }
+
   Number number(const toml::node& node, std::string_view what, const std::optional<Element>& element) const {
     if (!node.is_number() && !node.is_boolean()) refuse(node, fmt::format("{} must be a number", what));
     const Number value = node.is_floating_point() ? Number{*node.value<double>()} : Number{*node.value<std::int64_t>()};
@@ -240,10 +246,10 @@ class LaunchFileReader {
   LaunchEntry launch(const toml::node& node) const {
     const toml::table& keys = table(node, "launch");
     const std::string_view what = "a launch";
-    allow_keys(
-        keys,
-        {"kernel", "grid", "block", "args", "shared_bytes", "stream", "cluster", "registers", "cooperative", "repeat"},
-        what);
+    allow_keys(keys,
+               {"kernel", "grid", "block", "args", "shared_bytes", "stream", "cluster", "registers", "cooperative",
+                "programmatic", "repeat"},
+               what);
     const auto count = [&](std::string_view key, std::int64_t least, std::int64_t most) {
       return static_cast<std::uint32_t>(keys.contains(key) ? whole(*keys.get(key), key, least, most) : least);
     };
@@ -256,10 +262,8 @@ class LaunchFileReader {
     if (const toml::node* kernel = keys.get("kernel")) entry.kernel = text(*kernel, "kernel");
     if (const toml::node* cluster = keys.get("cluster")) entry.geometry.cluster = dimensions(*cluster, "cluster");
     if (keys.contains("registers")) entry.registers = count("registers", 1, max_thread_registers);
-    if (const toml::node* cooperative = keys.get("cooperative")) {
-      if (!cooperative->is_boolean()) refuse(*cooperative, "`cooperative` must be true or false");
-      entry.cooperative = cooperative->as_boolean()->get();
-    }
+    entry.cooperative = flag(keys, "cooperative");
+    entry.programmatic = flag(keys, "programmatic");
     if (const toml::node* arguments = keys.get("args")) {
       if (!arguments->is_array()) refuse(*arguments, "`args` must be a list");
       for (const toml::node& item : *arguments->as_array()) entry.arguments.push_back(argument(item));

@@ -57,7 +57,7 @@ struct LaunchEntry {
   std::vector<Argument> arguments;
   std::uint32_t stream = 0, repeat = 1;
   std::optional<std::uint32_t> registers;
-  bool cooperative = false;
+  bool cooperative = false, programmatic = false;
 };
 
 struct LaunchFile {

@@ -100,7 +100,8 @@ Plan::Plan(const LaunchFile& file, device::Device& device) : device_(device), sy
                           .registers = entry.registers,
                           .cooperative = entry.cooperative},
                          entry.stream,
-                         entry.repeat});
+                         entry.repeat,
+                         entry.programmatic});
   }
 }
 
@@ -209,7 +210,8 @@ void Plan::run() {
   for (const Launch& planned : launches_) {
     while (streams.size() <= planned.stream) streams.push_back(device_.create_stream(0, streams.front()));
     for (std::uint32_t turn = 0; turn < planned.repeat && !device_.ending(); ++turn) {
-      queued.push_back(device_.launch(planned.launch, {streams[planned.stream]}));
+      queued.push_back(device_.launch(planned.launch,
+                                      {.stream = streams[planned.stream], .overlaps_in_stream = planned.programmatic}));
       if (queued.size() < queued_launches) continue;
       run_until(queued.front());
       queued.pop_front();

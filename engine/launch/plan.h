@@ -18,6 +18,7 @@ class Plan {
   struct Launch {
     device::PtxLaunch launch;
     std::uint32_t stream = 0, repeat = 1;
+    bool programmatic = false;
   };
   struct Output {
     std::string path;

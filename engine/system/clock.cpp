@@ -17,10 +17,7 @@ void Clock::start_copy(const timing::Copy& copy) {
 }
 
 void Clock::start_timed(timing::KernelLaunch launch) {
-  const config::LaunchConfig& latency = config_.launch;
-  const Cycle begun_by = now() + latency.kernel_latency + (launch.from_device ? latency.device_latency : 0) +
-                         latency.dispatch_latency + latency.block_latency * launch.grid->shape().grid.volume();
-  gpu_.launch(std::move(launch));
+  const Cycle begun_by = gpu_.launch(std::move(launch)) + config_.launch.dispatch_latency;
   ++timed_grids_;
   all_begun_by_ = std::max(all_begun_by_, begun_by);
 }

@@ -31,6 +31,7 @@ exec::MachineOptions machine_options(const config::GpuConfig& config, const Syst
 
 System::System(config::GpuConfig config, const SystemOptions& options)
     : config_(std::move(config)),
+      cold_caches_(options.gpu.cold_caches),
       machine_(machine_options(config_, options, modules_)),
       gpu_(config_, options.gpu, machine_) {}
 

@@ -24,6 +24,8 @@ class System {
   explicit System(config::GpuConfig config, const SystemOptions& options = {});
 
   const config::GpuConfig& config() const { return config_; }
+  /// Whether launches are to run as under the profiler, which empties the caches and starts each one by itself.
+  bool has_cold_caches() const { return cold_caches_; }
   /// Computes what instructions do.
   exec::Machine& machine() { return machine_; }
   /// Decides when they do it.
@@ -45,6 +47,7 @@ class System {
 
  private:
   config::GpuConfig config_;
+  bool cold_caches_;
   exec::Machine machine_;
   timing::Gpu gpu_;
   Recorder recorder_{config_, gpu_};

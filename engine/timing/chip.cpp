@@ -18,6 +18,12 @@ Cycles window_of(const config::GpuConfig& config) {
       std::min({longest, Crossbar::shortest_delay(config), config.launch.dispatch_latency, between_partitions}));
 }
 
+Cycles latency_of(const config::LaunchConfig& config, const LaunchRoute& route) {
+  Cycles latency = route.from_device ? config.device_latency : config.kernel_latency;
+  if (route.follows_in_graph) latency = std::min(latency, config.graph_latency);
+  return route.starts_early ? std::min(latency, config.dependent_latency) : latency;
+}
+
 const config::GpuConfig& with_known_policies(const config::GpuConfig& config) {
   checked_policies(config);
   return config;
@@ -63,7 +69,7 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
   sampler_.open_slot(copy_slot, 1);
 }
 
-void Gpu::Chip::launch(KernelLaunch request) {
+Cycle Gpu::Chip::launch(KernelLaunch request) {
   const isa::Program& program = request.grid->program();
   const isa::LaunchShape& shape = request.grid->shape();
   auto decoded = programs_.find(&program);
@@ -85,11 +91,14 @@ void Gpu::Chip::launch(KernelLaunch request) {
                           .blocks_in_cluster = static_cast<std::uint32_t>(shape.cluster.volume()),
                           .warps_per_block = fit.warps_per_block,
                           .blocks_per_sm = fit.blocks_per_sm};
-  const config::LaunchConfig& latencies = config_.launch;
-  const Cycle latency = (request.from_device ? latencies.device_latency : latencies.kernel_latency) +
-                        latencies.block_latency * state.blocks;
+  Cycle latency = latency_of(config_.launch, request.route) + config_.launch.block_latency * state.blocks;
+  if (request.route.follows_in_graph) {  // The chip prepares one node at a time.
+    latency += std::max(graph_node_ready_, now_) - now_;
+    graph_node_ready_ = now_ + latency;
+  }
   auto launch = std::make_unique<ChipLaunch>(
       ChipLaunch{state, std::move(request.grid), launches_++, &decoded->second, fit, latency, now_ + latency});
+  launch->end_latency = request.route.follows_in_graph ? 0 : config_.launch.end_latency;
 
   launch->window = shape.window;
   launch->window.start = line_of(shape.window.start) * config::line_bytes;
@@ -102,6 +111,7 @@ void Gpu::Chip::launch(KernelLaunch request) {
   release_slots();
   scheduler_.add(*launch);
   queued_[launch->order].swap(launch);
+  return now_ + latency;
 }
 
 /// A slot takes rows of counters in every unit, so a launch goes without until it has a block to run.
@@ -182,7 +192,7 @@ Gpu::~Gpu() = default;
 
 const log::Schema& Gpu::schema() const { return chip_->metrics_.schema(); }
 void Gpu::set_sink(SampleSink& sink) { chip_->sink_ = &sink; }
-void Gpu::launch(KernelLaunch launch) { chip_->launch(std::move(launch)); }
+Moment Gpu::launch(KernelLaunch launch) { return Moment{chip_->launch(std::move(launch))}; }
 void Gpu::copy(const Copy& copy) { chip_->copy(copy); }
 void Gpu::forget(const isa::Program& program) { chip_->programs_.erase(&program); }
 void Gpu::map_buffer(BufferId id, DeviceAddress address, ByteCount bytes) { chip_->buffers_.add(id, address, bytes); }

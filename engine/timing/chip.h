@@ -20,7 +20,7 @@ class Gpu::Chip {
  public:
   Chip(const config::GpuConfig& config, const GpuOptions& options, isa::Environment& environment);
 
-  void launch(KernelLaunch request);
+  Cycle launch(KernelLaunch request);
   void copy(const Copy& copy);
   Ended run(Cycle limit);
   void flush_sample();
@@ -95,6 +95,7 @@ class Gpu::Chip {
   /// A sample that has ended. The sink gets it during the next window, or before `run` returns.
   const log::Sample* unrecorded_ = nullptr;
   Cycles interval_ = 0;  ///< The sink's before the last sample, so that it does not matter when it gets that.
+  Cycle graph_node_ready_ = 0;
   Cycle now_ = 0;
   Cycle last_sample_end_ = 0, sample_end_ = never;  ///< `never` in an idle stretch.
   bool busy_in_window_ = false;  ///< Something ran since the last edge, so the next must not be skipped.

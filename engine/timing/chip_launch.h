@@ -21,6 +21,7 @@ struct ChipLaunch : LaunchState {
   std::uint64_t freed = 0;  ///< Blocks whose room the scheduler has taken back, a while after they are done.
   Cycle first_block = never;
   Cycle last_done = 0;
+  Cycles end_latency = 0;
   Cycle end = never;
   bool draining = false;  ///< Its blocks are done, but some of its requests are not.
   bool reported = false;

@@ -102,7 +102,7 @@ void Gpu::Chip::update_launches() {
     if (launch->done < launch->blocks || (launch->end != never && !launch->draining)) continue;
     Remains remains;
     for (const auto& component : components_) component->add_remains(launch->slot, remains);
-    const Cycle last = std::max(launch->last_done + config_.launch.end_latency, remains.last_write);
+    const Cycle last = std::max(launch->last_done + launch->end_latency, remains.last_write);
     if (launch->end == never && !remains.writes) launch->end = last + config_.launch.dispatch_latency + 1;
     launch->draining = remains.requests || launch->freed < launch->blocks;
   }

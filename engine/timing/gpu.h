@@ -25,11 +25,18 @@ class SampleSink {
   ~SampleSink() = default;
 };
 
+/// How a launch reaches the chip, which decides its latency.
+struct LaunchRoute {
+  bool from_device = false;
+  bool follows_in_graph = false;  ///< It waits for another node of its graph.
+  bool starts_early = false;      ///< The kernel that it follows has not ended.
+};
+
 struct KernelLaunch {
   KernelId id{};
   StreamId stream{};
-  int priority = 0;          ///< Lower goes first, as in CUDA.
-  bool from_device = false;  ///< A child launch, which has its own latency.
+  int priority = 0;  ///< Lower goes first, as in CUDA.
+  LaunchRoute route;
   std::shared_ptr<isa::Grid> grid;
   std::string name;  ///< For policies.
 };
@@ -84,8 +91,8 @@ class Gpu {
   void set_sink(SampleSink& sink);
 
   /// Throws InputError if an opcode has no execution unit. The caller has checked that a block fits
-  /// (config/occupancy.h).
-  void launch(KernelLaunch launch);
+  /// (config/occupancy.h). Returns when its launch latency is over.
+  Moment launch(KernelLaunch launch);
   void copy(const Copy& copy);
   /// For a program whose launches have ended, before it is destroyed.
   void forget(const isa::Program& program);

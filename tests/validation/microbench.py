@@ -19,8 +19,8 @@ from accuracy import HERE, ROOT, add_common_options, compiled, output_of, replac
 
 FAR_OFF = 0.25
 # Properties are no timings, a histogram's bins follow from its percentiles, and a quick run leaves lines far from
-# most SMs, on the card too.
-LEFT_OUT = re.compile(r"device\.|clock\.|.*\.share_|l2\.mean_by_sm")
+# most SMs, on the card too. The order of dependent launches is for tests to check.
+LEFT_OUT = re.compile(r"device\.|clock\.|order\.|.*\.share_|l2\.mean_by_sm")
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ GROUPS = {
     "cold": Group("cold starts", "microbench_traffic", "cold", cold=True),
     "fetch": Group("instruction fetch", "microbench_traffic", "fetch"),
     "launch": Group("launches", "microbench", "quick launch"),
+    "chain": Group("graphs, dependent launches (H200)", "microbench_launch", "quick", gpu="h200"),
     "start": Group("starts of blocks", "microbench_traffic", "start"),
     "async": Group("copies, textures, wgmma, clusters", "microbench_async"),
 }

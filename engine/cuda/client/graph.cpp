@@ -18,11 +18,33 @@ void Node::take_work_of(const Node& other) {
   children = std::move(copies);
 }
 
-Node* Graph::add(Node node, std::span<Node* const> dependencies) {
+EdgeData Node::edge_from(const Node* dependency) const {
+  const auto found = special_edges.find(dependency);
+  return found == special_edges.end() ? EdgeData{} : found->second;
+}
+
+void Node::check_edge_from(const Node& dependency, const EdgeData& data) const {
+  if (data == EdgeData{}) return;
+  require(data == EdgeData{.from_port = data.from_port, .type = data.type} &&
+          data.from_port <= EdgeData::Port::BlocksBegun && data.type <= EdgeData::Type::Programmatic);
+  require(dependency.type == Type::Kernel && (type == Type::Kernel || data.type == EdgeData::Type::Ordinary));
+}
+
+void Node::set_edge_from(const Node* dependency, const EdgeData& data) {
+  special_edges.erase(dependency);
+  if (data != EdgeData{}) special_edges[dependency] = data;
+}
+
+Node* Graph::add(Node node, std::span<Node* const> dependencies, const EdgeData* edges) {
   for (const Node* dependency : dependencies) require(dependency != nullptr && dependency->graph == this);
   std::vector<Node*> sorted(dependencies.begin(), dependencies.end());
   std::ranges::sort(sorted);
   require(std::ranges::adjacent_find(sorted) == sorted.end());
+  node.special_edges.clear();
+  for (std::size_t index = 0; edges != nullptr && index < dependencies.size(); ++index) {
+    node.check_edge_from(*dependencies[index], edges[index]);
+    node.set_edge_from(dependencies[index], edges[index]);
+  }
   has_memory_nodes |= node.allocation != nullptr;
   node.graph = this;
   node.dependencies.assign(dependencies.begin(), dependencies.end());
@@ -30,7 +52,10 @@ Node* Graph::add(Node node, std::span<Node* const> dependencies) {
 }
 
 void Graph::remove(const Node* node) {
-  for (const auto& other : nodes) std::erase(other->dependencies, node);
+  for (const auto& other : nodes) {
+    std::erase(other->dependencies, node);
+    other->special_edges.erase(node);
+  }
   std::erase_if(nodes, [&](const auto& owned) { return owned.get() == node; });
 }
 
@@ -44,7 +69,10 @@ void Graph::clone(const Graph& source) {
     copy->take_work_of(*node);
   }
   for (const auto& copy : nodes) {
-    for (const Node* dependency : copy->original->dependencies) copy->dependencies.push_back(copies[dependency]);
+    for (const Node* dependency : copy->original->dependencies) {
+      copy->dependencies.push_back(copies[dependency]);
+      copy->set_edge_from(copies[dependency], copy->original->edge_from(dependency));
+    }
   }
 }
 

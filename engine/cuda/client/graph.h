@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <vector>
@@ -24,6 +25,21 @@ struct GraphMemory {
   std::uint64_t capture = 0;  ///< The one that made it, if any.
   bool live = false;          ///< After the work that is queued so far.
   protocol::Sequence freed_at = 0;
+};
+
+/// cudaGraphEdgeData. All zeros make an ordinary dependency.
+struct EdgeData {
+  enum class Port : std::uint8_t { End, Trigger, BlocksBegun };
+  enum class Type : std::uint8_t { Ordinary, Programmatic };
+
+  Port from_port = Port::End;
+  std::uint8_t to_port = 0;
+  Type type = Type::Ordinary;
+  std::array<std::uint8_t, 5> reserved{};
+
+  /// A kernel has triggered only when all its blocks have begun, so that serves for both ports.
+  bool allows_overlap() const { return type == Type::Programmatic && from_port != Port::End; }
+  bool operator==(const EdgeData&) const = default;
 };
 
 struct Event;
@@ -60,7 +76,12 @@ struct Node {
   Graph* graph = nullptr;
   const Node* original = nullptr;  ///< In the graph that this one's was cloned or instantiated from.
   std::vector<Node*> dependencies;
+  std::map<const Node*, EdgeData> special_edges;  ///< From those dependencies that are not ordinary.
 
+  EdgeData edge_from(const Node* dependency) const;
+  /// Fails if CUDA allows no such edge between these two nodes.
+  void check_edge_from(const Node& dependency, const EdgeData& data) const;
+  void set_edge_from(const Node* dependency, const EdgeData& data);
   /// Keeps its own place in its graph.
   void take_work_of(const Node& other);
 };
@@ -75,7 +96,8 @@ struct Graph {
   /// If so, CUDA lets it be neither cloned nor taken apart.
   bool has_memory_nodes = false;
 
-  Node* add(Node node, std::span<Node* const> dependencies);
+  /// `edges` is null, or has an entry for each dependency.
+  Node* add(Node node, std::span<Node* const> dependencies, const EdgeData* edges = nullptr);
   void remove(const Node* node);
   /// Becomes a deep copy of `source`.
   void clone(const Graph& source);

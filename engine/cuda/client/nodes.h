@@ -13,6 +13,7 @@ struct NodePlace {
   const Graph* graph;
   Node* const* dependencies;
   std::size_t count;
+  const EdgeData* edges = nullptr;
 };
 
 template <class Make>
@@ -20,7 +21,7 @@ Status add_node(const NodePlace& place, const Make& make) {
   return runtime([&](Context& context) {
     Graph& graph = context.graph(place.graph);
     require(place.result != nullptr && (place.count == 0 || place.dependencies != nullptr));
-    *place.result = graph.add(make(context), {place.dependencies, place.count});
+    *place.result = graph.add(make(context), {place.dependencies, place.count}, place.edges);
   });
 }
 

@@ -95,18 +95,21 @@ void Streams::remove_those_of(const DriverContext& context) {
 }
 
 protocol::Sequence Streams::enqueue(const Stream& stream, const Task& task, const Dependencies& after,
-                                    bool in_stream_order) {
+                                    bool in_stream_order, const Dependencies& overlaps) {
   const auto* copy = std::get_if<protocol::Copy>(&task.work);
   const bool needs_service =
       std::holds_alternative<protocol::Callback>(task.work) ||
       (copy != nullptr && copy->route == protocol::Copy::Route::ByUpcall && copy->ticket == protocol::service_ticket);
   if (needs_service) connection_.expose();
-  protocol::Enqueue request{stream.id, in_stream_order, static_cast<std::uint32_t>(after.size()), task.work};
+  Dependencies all = after;
+  all.insert(all.end(), overlaps.begin(), overlaps.end());
+  protocol::Enqueue request{stream.id, in_stream_order, static_cast<std::uint32_t>(all.size()), task.work,
+                            static_cast<std::uint32_t>(overlaps.size())};
   if (auto* launch = std::get_if<protocol::Launch>(&request.work)) {
     launch->priority = launch->priority.value_or(stream.priority);
     note_launch_for_host_clock();
   }
-  connection_.post(request, std::as_bytes(std::span{after}), task.data);
+  connection_.post(request, std::as_bytes(std::span{all}), task.data);
   return ++last_sequence_;
 }
 
@@ -138,7 +141,13 @@ bool Streams::is_held_by_capture(const Stream& stream) const {
 
 Node* Streams::capture(Stream& stream, Node node) {
   require(!stream.capture->invalidated, Status::CaptureInvalidated);
-  Node* added = stream.capture->graph->add(std::move(node), stream.frontier);
+  const auto* launch = std::get_if<protocol::Launch>(&node.task.work);
+  std::vector<EdgeData> edges(stream.frontier.size());
+  for (std::size_t index = 0; launch != nullptr && launch->programmatic && index < edges.size(); ++index) {
+    if (need(stream.frontier[index]).type == Node::Type::Kernel)
+      edges[index] = {.from_port = EdgeData::Port::Trigger, .type = EdgeData::Type::Programmatic};
+  }
+  Node* added = stream.capture->graph->add(std::move(node), stream.frontier, edges.data());
   stream.frontier = {added};
   return added;
 }
@@ -172,13 +181,16 @@ void Streams::release(Address address, protocol::Sequence last_use) {
   enqueue(default_stream_, {protocol::Marker{.release = address}}, {last_use}, false);
 }
 
-protocol::Sequence Streams::enqueue_node(const Node& node, const GraphRun& run, const Dependencies& after) {
+protocol::Sequence Streams::enqueue_node(const Node& node, const GraphRun& run, const Dependencies& after,
+                                         const Dependencies& overlaps) {
   Task task = node.enabled ? node.task : Task{};
-  if (auto* launch = std::get_if<protocol::Launch>(&task.work); launch != nullptr && !run.uses_node_priorities)
-    launch->priority.reset();
+  if (auto* launch = std::get_if<protocol::Launch>(&task.work)) {
+    if (!run.uses_node_priorities) launch->priority.reset();
+    launch->follows_in_graph = !node.dependencies.empty();
+  }
   Event* recorded = node.type == Node::Type::RecordEvent ? &events.at(node.event) : nullptr;
   if (recorded != nullptr) task.work = protocol::Marker{as_address(recorded)};
-  const protocol::Sequence sequence = enqueue(run.stream, task, after, false);
+  const protocol::Sequence sequence = enqueue(run.stream, task, after, false, overlaps);
   if (recorded != nullptr) *recorded = {recorded->flags, recorded->context, sequence};
   if (node.allocation) node.allocation->live = node.type == Node::Type::Allocate;
   if (node.type == Node::Type::Free) node.allocation->freed_at = sequence;
@@ -190,11 +202,13 @@ Streams::Dependencies Streams::enqueue_nodes(const Graph& graph, const GraphRun&
   Dependencies all = after;
   for (const Node* node : graph.in_order()) {
     Dependencies before = node->dependencies.empty() ? after : Dependencies{};
-    for (const Node* dependency : node->dependencies) before.push_back(sequences[dependency]);
+    Dependencies overlaps;
+    for (const Node* dependency : node->dependencies)
+      (node->edge_from(dependency).allows_overlap() ? overlaps : before).push_back(sequences[dependency]);
     if (node->type == Node::Type::Graph) before = enqueue_nodes(*node->children.front(), run, before);
     if (node->type == Node::Type::Conditional) before = enqueue_bodies(*node, run, before);
     if (node->type == Node::Type::WaitEvent) before.push_back(events.at(node->event).recorded);
-    all.push_back(sequences[node] = enqueue_node(*node, run, before));
+    all.push_back(sequences[node] = enqueue_node(*node, run, before, overlaps));
   }
   return all;
 }

@@ -26,7 +26,7 @@ struct Capture {
   CaptureMode mode = CaptureMode::Global;
   std::thread::id thread;
   bool invalidated = false;
-  std::vector<std::uint64_t> edge_data;  ///< Zeros, for a program that asks.
+  std::vector<EdgeData> edge_data;  ///< Ordinary ones, for a program that asks.
 };
 
 struct Stream {
@@ -111,8 +111,9 @@ class Streams {
   };
 
   protocol::Sequence enqueue(const Stream& stream, const Task& task, const Dependencies& after = {},
-                             bool in_stream_order = true);
-  protocol::Sequence enqueue_node(const Node& node, const GraphRun& run, const Dependencies& after);
+                             bool in_stream_order = true, const Dependencies& overlaps = {});
+  protocol::Sequence enqueue_node(const Node& node, const GraphRun& run, const Dependencies& after,
+                                  const Dependencies& overlaps);
   Dependencies enqueue_nodes(const Graph& graph, const GraphRun& run, const Dependencies& after);
   Dependencies enqueue_bodies(const Node& conditional, const GraphRun& run, Dependencies after);
   void wait(const protocol::Wait& request, protocol::Ticket ticket);

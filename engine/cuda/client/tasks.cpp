@@ -101,10 +101,7 @@ void apply_attributes(Context& context, std::span<const abi::LaunchAttribute> at
       case Id::Carveout: launch.carveout_percent = std::clamp(static_cast<int>(value[0]), -1, 100); break;
       case Id::Priority: launch.priority = Streams::possible_priority(static_cast<int>(value[0])); break;
       case Id::AccessPolicy: launch.window = window_of(context, value); break;
-      case Id::ProgrammaticSerialization:
-        if (value[0] != 0)
-          context.warn_once("a programmatic dependent launch waits here for the whole kernel before it");
-        break;
+      case Id::ProgrammaticSerialization: launch.programmatic = value[0] != 0; break;
       case Id::ProgrammaticEvent: context.refuse("a programmatic launch event");
       case Id::CompletionEvent: context.refuse("a launch completion event");
       case Id::DeviceUpdatableNode: context.refuse("a device-updatable kernel node");

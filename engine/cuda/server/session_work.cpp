@@ -37,8 +37,11 @@ void Session::handle(const protocol::Enqueue& request, const Message& message) {
   protocol::Payload data = message.payload;
   device::Ordering ordering{streams_.at(request.stream), request.in_stream_order};
   for (std::uint32_t index = 0; index < request.dependencies; ++index) {
-    ordering.after.push_back(operation(protocol::take<protocol::Sequence>(data)));
+    const bool overlaps = request.dependencies - index <= request.overlaps;
+    (overlaps ? ordering.overlaps : ordering.after).push_back(operation(protocol::take<protocol::Sequence>(data)));
   }
+  if (const auto* launch = std::get_if<protocol::Launch>(&request.work))
+    ordering.overlaps_in_stream = launch->programmatic;
   if (has_failed() || device_.stopped()) {
     const auto* callback = std::get_if<protocol::Callback>(&request.work);
     if (has_failed() && callback != nullptr && callback->takes_stream) call_back_with_failure(*callback);
@@ -67,7 +70,8 @@ OperationId Session::enqueue(const protocol::Launch& work, protocol::Payload dat
                            .cooperative = work.cooperative,
                            .profiled = profiled_,
                            .process = process_,
-                           .priority = work.priority};
+                           .priority = work.priority,
+                           .follows_in_graph = work.follows_in_graph};
   if (work.carveout_percent >= 0) launch.carveout_percent = work.carveout_percent;
   launch.persistence = persistence_;
   if (work.window && work.window->bytes != 0) {

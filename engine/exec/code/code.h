@@ -44,6 +44,7 @@ struct Code {
   bool uses_cluster = false;
   bool uses_reserved_shared = false;
   bool reads_clock = false;
+  bool uses_device_runtime = false;
 };
 
 /// The addresses of a module's variables, functions and texture references.

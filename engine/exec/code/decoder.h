@@ -122,6 +122,7 @@ class Decoder {
   u32 label(const lower::Value& value) const;
   void note_warpgroup_use() { code_.uses_warpgroups = true; }
   void note_barrier_use() { code_.uses_barriers = true; }
+  void note_device_runtime_use() { code_.uses_device_runtime = true; }
   void note_clock_use() { code_.reads_clock = true; }
   void note_reserved_shared_use() { code_.uses_reserved_shared = true; }
   void note_cluster_use() { code_.uses_cluster = true; }

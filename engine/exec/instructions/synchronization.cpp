@@ -3,6 +3,7 @@
 #include "engine/exec/instructions/collective.h"
 #include "engine/exec/instructions/families.h"
 #include "engine/exec/state/device_state.h"
+#include "engine/exec/state/launch.h"
 
 namespace warpsight::exec {
 namespace {
@@ -13,6 +14,14 @@ void sleep_for(const Op& op, Context& context, LaneMask lanes) {
   context.step->sleep_cycles = static_cast<Cycles>(nanoseconds * context.device.options.core_hz / 1e9);
   if (context.direct) context.now += context.step->sleep_cycles;
 }
+
+void await_prerequisites(const Op& op, Context& context, LaneMask) {
+  if (!context.block->launch->has_prerequisites) return;
+  context.warp->state = Warp::State::AtPrerequisites;
+  context.warp->waits_at = op.instruction;
+}
+
+void release_dependents(const Op&, Context& context, LaneMask) { context.block->trigger(); }
 
 void decode_barrier(Decoder& d) {
   using Action = BarrierForm::Action;
@@ -56,9 +65,11 @@ void add_synchronization(InstructionSet& set) {
     d.require(d.take("u32"));
     d.emit(sleep_for, {d.source(0)}, Effect::Timed);
   };
-  // A dependent launch begins only when the one before it has ended, every warp keeps all its registers, and no
-  // performance monitor listens.
-  set["griddepcontrol"] = [](Decoder& d) { d.take_one({"wait", "launch_dependents"}); };
+  set["griddepcontrol"] = [](Decoder& d) {
+    d.emit(d.take_one({"wait", "launch_dependents"}) == 0 ? await_prerequisites : release_dependents, {},
+           Effect::Steers);
+  };
+  // Every warp keeps all its registers, and no performance monitor listens.
   set["setmaxnreg"] = [](Decoder& d) { d.ignore({"inc", "dec", "sync", "aligned", "u32"}); };
   set["pmevent"] = [](Decoder& d) { d.ignore({"mask"}); };
 }

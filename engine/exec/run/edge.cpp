@@ -5,6 +5,7 @@
 
 #include "engine/exec/instructions/atomic.h"
 #include "engine/exec/instructions/mbarrier.h"
+#include "engine/exec/state/launch.h"
 #include "support/check.h"
 
 namespace warpsight::exec {
@@ -83,6 +84,18 @@ void EdgeApplier::apply_entry(Context& context, const WindowLog::Entry& entry) {
   }
 }
 
+void EdgeApplier::wake_dependents() {
+  for (const auto& context : device_.contexts) {
+    if (!context) continue;
+    for (const auto& block : context->blocks()) {
+      if (block->launch == nullptr || block->launch->has_prerequisites) continue;
+      for (Warp& warp : block->warps()) {
+        if (warp.state == Warp::State::AtPrerequisites) block->wake(warp);
+      }
+    }
+  }
+}
+
 std::span<const isa::Wakeup> EdgeApplier::settle(Cycle now, Diagnostics& diagnostics) {
   WARPSIGHT_CHECK(!device_.at_edge);
   ++edges_;
@@ -115,6 +128,7 @@ std::span<const isa::Wakeup> EdgeApplier::settle(Cycle now, Diagnostics& diagnos
       context->suspended_blocks.clear();
     }
   }
+  if (std::exchange(device_.has_ended_prerequisites, false)) wake_dependents();
   device_.at_edge = false;
   wakeups_.clear();
   for (Block* block : device_.woken_blocks) {

@@ -32,6 +32,7 @@ class EdgeApplier {
 
   void find_active_contexts();
   void order_entries();
+  void wake_dependents();
   void apply_entry(Context& context, const WindowLog::Entry& entry);
 
   DeviceState& device_;

@@ -54,7 +54,7 @@ u64 state_digest(const Warp& warp) {
 
 bool is_at_barrier(const Warp& warp) {
   return warp.state == Warp::State::AtBarrier || warp.state == Warp::State::AtClusterBarrier ||
-         warp.state == Warp::State::AtWarpgroup;
+         warp.state == Warp::State::AtWarpgroup || warp.state == Warp::State::AtPrerequisites;
 }
 
 std::string polled_place(const DeviceMemory& memory, Address address) {
@@ -70,6 +70,8 @@ FaultSite waiting_site(const DeviceMemory& memory, const Warp& warp) {
   const unsigned lane = first_lane(warp.lanes != 0 ? warp.lanes : warp.live);
   if (warp.state == Warp::State::AtClusterBarrier)
     return block.site(warp, lane, warp.waits_at, "waits at the cluster's barrier");
+  if (warp.state == Warp::State::AtPrerequisites)
+    return block.site(warp, lane, warp.waits_at, "waits for the kernel before it to end");
   if (warp.state == Warp::State::AtWarpgroup)
     return block.site(warp, lane, warp.waits_at,
                       "waits for the other warps of its warpgroup, which all must reach a wgmma");

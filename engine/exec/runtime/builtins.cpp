@@ -98,6 +98,7 @@ void decode_builtin_call(Decoder& d, std::size_t callee) {
   const std::string& name = d.value(callee).name;
   BuiltinSite site{find_builtin(name)};
   if (!site.builtin) d.reject(fmt::format("no module defines the function {}, and it is not built in", name));
+  if (find_runtime_function(name) != nullptr) d.note_device_runtime_use();
   const auto is_wide = [](const lower::Value& value) {
     return value.width == 64 || value.kind == lower::Value::Kind::Symbol;
   };

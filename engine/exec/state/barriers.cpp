@@ -125,7 +125,7 @@ void arrive_with_parked_paths(Context& context, Warp& warp) {
 void exit_warp(Context& context, Warp& warp) {
   Block& block = *warp.block;
   warp.state = Warp::State::Exited;
-  --block.live_warps;
+  if (--block.live_warps == 0) block.trigger();
   if (block.cluster) tell_cluster(context, warp, true);
   if (context.code->uses_warpgroups) block.warpgroup_of(warp).leave(warp);
   if (!context.code->uses_barriers) return;

@@ -54,6 +54,7 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   literals_ = reinterpret_cast<std::byte*>(const_cast<Row*>(code_->literals.data()));
   parameters_ = reinterpret_cast<std::byte*>(owner.parameter_rows());
   live_warps = warp_count_ = static_cast<u16>(shape.warps_per_block());
+  triggered_ = false;
   abandoned_ = owner.abandoned;
   shared_bytes = static_cast<u32>(shape.shared_bytes);
   if (code_->uses_reserved_shared) shared_bytes = round_up(shared_bytes, 128U) + reserved_shared_bytes;
@@ -113,6 +114,10 @@ void Block::end() {
   ++reuse_count;
   ++context_.block_events;
   context_.give_back(*this);
+}
+
+void Block::trigger() {
+  if (!std::exchange(triggered_, true)) launch->count_triggered_block();
 }
 
 void Block::abandon() {

@@ -38,6 +38,9 @@ class alignas(64) Block final : public isa::Block {
   /// See Machine::abandon. Warps that wait are woken at the next edge.
   void abandon();
 
+  /// It lets dependent launches start: any thread runs `griddepcontrol.launch_dependents`, or the last one exits.
+  void trigger();
+
   isa::Position position(unsigned warp) override;
   void issue(unsigned warp, Cycle now, isa::Step& step) override;
   void warm_host_cache(unsigned warp) override;
@@ -74,7 +77,7 @@ class alignas(64) Block final : public isa::Block {
   u32 warp_rows_ = 0;
   isa::WarpMask woken_ = 0;
   u16 warp_count_ = 0;
-  bool abandoned_ = false;
+  bool abandoned_ = false, triggered_ = false;
   /// Each warp's next instruction, so that prefetching does not have to wait for the warp itself.
   std::array<u32, most_warps_in_block> upcoming_{};
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <deque>
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "engine/exec/machine.h"
@@ -13,7 +14,7 @@
 namespace warpsight::exec {
 
 /// What all SMs share: global memory, textures, the heap and the output. Within a window they only read it, but for
-/// `edge_requests`.
+/// `edge_requests` and `triggered`.
 struct DeviceState {
   explicit DeviceState(const MachineOptions& machine_options);
 
@@ -46,6 +47,10 @@ struct DeviceState {
   std::vector<std::atomic<u32>> edge_requests;  ///< A bit for each context that has something for the edge.
 
   std::vector<std::vector<bool>> taken_warp_slots;  ///< By SM, which alone touches its own: see Block::slot_of.
+
+  std::mutex triggered_mutex;
+  std::set<KernelId> triggered;          ///< The launches whose last block has triggered since the last edge.
+  bool has_ended_prerequisites = false;  ///< Since the last edge.
 
   bool at_edge = false;
   std::vector<Block*> woken_blocks;  ///< At this edge.

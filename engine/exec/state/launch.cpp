@@ -90,6 +90,14 @@ void RunningLaunch::place(Block& block) {
   if (++forming.started == blocks) forming_.erase(cluster_index);
 }
 
+void RunningLaunch::count_triggered_block() {
+  // Its children would have to find room beside dependents that wait for them to end.
+  if (code().uses_device_runtime) return;
+  if (triggered_blocks_.fetch_add(1, std::memory_order_relaxed) + 1 != shape().grid.volume()) return;
+  const std::lock_guard lock{device_.triggered_mutex};
+  device_.triggered.insert(request_.id);
+}
+
 const Texture* RunningLaunch::texture(u64 handle) const {
   if (handle >= first_reference_type && handle % first_reference_type < references_.size()) {
     const std::optional<Texture>& bound = references_[handle % first_reference_type];

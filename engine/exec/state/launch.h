@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -29,6 +30,8 @@ class RunningLaunch final : public Launch {
 
   /// Gives a starting block its coordinates and its cluster.
   void place(Block& block);
+  /// One more block has triggered. Any SM's thread may call it.
+  void count_triggered_block();
 
   const DecodedKernel& kernel() const { return kernel_; }
   const Code& code() const { return kernel_.code(); }
@@ -56,6 +59,7 @@ class RunningLaunch final : public Launch {
     std::vector<Block*> resident;
   } untimed;
   bool abandoned = false;
+  bool has_prerequisites = false;  ///< See Machine::set_prerequisites.
 
  private:
   DeviceState& device_;
@@ -68,6 +72,8 @@ class RunningLaunch final : public Launch {
   Bytes local_limit_;
   Address workspace_ = 0;
   std::vector<std::optional<Texture>> references_;
+
+  std::atomic<u64> triggered_blocks_ = 0;
 
   struct FormingCluster {
     std::shared_ptr<Cluster> cluster;

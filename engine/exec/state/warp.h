@@ -42,8 +42,9 @@ struct alignas(64) Warp {
     AtBarrier,
     AtClusterBarrier,
     AtWarpgroup,
-    AtEdge,     ///< Its last instruction is carried out at the window's edge.
-    Suspended,  ///< In `mbarrier.try_wait`.
+    AtPrerequisites,  ///< In `griddepcontrol.wait`.
+    AtEdge,           ///< Its last instruction is carried out at the window's edge.
+    Suspended,        ///< In `mbarrier.try_wait`.
     Exited,
   };
 

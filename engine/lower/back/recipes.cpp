@@ -55,27 +55,16 @@ std::string_view control_recipe(const Form& form) {
     if (form.has(Modifier::Proxy) || form.has(Modifier::MbarrierInit)) return "FENCE";
     return form.has(Modifier::Cta) ? "MEMBAR" : "*MEMBAR ~ERRBAR ~CGAERRBAR ~CCTL";
   }
+  if (form.opcode == Opcode::Griddepcontrol) return form.has(Modifier::Wait) ? "ACQBULK" : "PREEXIT";
   // One lane edits a tensor map in shared memory, a few bits at a time; a warp then exchanges it into global memory.
   if (form.opcode == Opcode::Tensormap) return form.has(Modifier::Replace) ? "~BRA LDS STS" : "LDS *UTMACCTL ~MEMBAR";
-  constexpr std::pair<Opcode, std::string_view> simple[] = {{Opcode::Bra, "BRA"},
-                                                            {Opcode::Brx, "SHF LDC BRX"},
-                                                            {Opcode::Call, "~MOV CALL"},
-                                                            {Opcode::Ret, "RET"},
-                                                            {Opcode::Exit, "EXIT"},
-                                                            {Opcode::Trap, "BPT"},
-                                                            {Opcode::Brkpt, "BPT"},
-                                                            {Opcode::Shfl, "SHFL"},
-                                                            {Opcode::Vote, "VOTE"},
-                                                            {Opcode::Activemask, "VOTE"},
-                                                            {Opcode::Match, "MATCH"},
-                                                            {Opcode::Redux, "REDUX"},
-                                                            {Opcode::Elect, "ELECT"},
-                                                            {Opcode::Movmatrix, "MOVM"},
-                                                            {Opcode::Nanosleep, "NANOSLEEP"},
-                                                            {Opcode::Pmevent, "PMTRIG"},
-                                                            {Opcode::Isspacep, "QSPC"},
-                                                            {Opcode::Setmaxnreg, "USETMAXREG"},
-                                                            {Opcode::Griddepcontrol, "ACQBULK"}};
+  constexpr std::pair<Opcode, std::string_view> simple[] = {
+      {Opcode::Bra, "BRA"},         {Opcode::Brx, "SHF LDC BRX"}, {Opcode::Call, "~MOV CALL"},
+      {Opcode::Ret, "RET"},         {Opcode::Exit, "EXIT"},       {Opcode::Trap, "BPT"},
+      {Opcode::Brkpt, "BPT"},       {Opcode::Shfl, "SHFL"},       {Opcode::Vote, "VOTE"},
+      {Opcode::Activemask, "VOTE"}, {Opcode::Match, "MATCH"},     {Opcode::Redux, "REDUX"},
+      {Opcode::Elect, "ELECT"},     {Opcode::Movmatrix, "MOVM"},  {Opcode::Nanosleep, "NANOSLEEP"},
+      {Opcode::Pmevent, "PMTRIG"},  {Opcode::Isspacep, "QSPC"},   {Opcode::Setmaxnreg, "USETMAXREG"}};
   const auto* found = std::ranges::find_if(simple, [&](const auto& entry) { return entry.first == form.opcode; });
   return found == std::end(simple) ? "" : found->second;
 }

@@ -193,9 +193,9 @@ NODE_CALLS(warpsight_add_node_12, cudaGraphNodeSetParams, cudaGraphExecNodeSetPa
 
 #undef NODE_CALLS
 
-CUDA_API Status cudaGraphAddNode_v2(Node** result, const Graph* graph, Dependencies after, const void*,
+CUDA_API Status cudaGraphAddNode_v2(Node** result, const Graph* graph, Dependencies after, const EdgeData* edges,
                                     std::size_t count, AnyNode* parameters) {
-  return warpsight_add_node_12(result, graph, after, count, parameters);
+  return add_node({result, graph, after, count, edges}, any_node(parameters));
 }
 CUDA_VERSIONED(cudaGraphAddNode, warpsight_add_node_12, cudaGraphAddNode_v2);
 

@@ -9,9 +9,6 @@
 namespace warpsight::cuda::client {
 namespace {
 
-/// cudaGraphEdgeData. Every edge here is a full dependency, which is what 0 means.
-using EdgeData = std::uint64_t;
-
 struct UpdateResult {
   enum class Outcome : int { Success, TopologyChanged = 2, NodeTypeChanged };
 
@@ -27,12 +24,19 @@ struct InstantiateParameters {
 };
 
 /// CUDA's way with lists: with no array it gives the count, and otherwise fills the array and pads it with nulls.
-void give_nodes(const std::vector<Node*>& nodes, Node** array, EdgeData* edge_data, std::size_t* count) {
+void give_nodes(const std::vector<Node*>& nodes, Node** array, std::size_t* count) {
   const std::size_t room = need(count);
   *count = array == nullptr ? nodes.size() : std::min(room, nodes.size());
-  for (std::size_t index = 0; array != nullptr && index < room; ++index) {
+  for (std::size_t index = 0; array != nullptr && index < room; ++index)
     array[index] = index < nodes.size() ? nodes[index] : nullptr;
-    if (edge_data != nullptr) edge_data[index] = 0;
+}
+
+/// The edges of a list of nodes, in the same way. A program that takes the list must be told of special ones.
+void give_edges(const std::vector<EdgeData>& edges, bool takes_list, EdgeData* array, std::size_t room) {
+  for (std::size_t index = 0; takes_list && index < room; ++index) {
+    const EdgeData edge = index < edges.size() ? edges[index] : EdgeData{};
+    require(array != nullptr || edge == EdgeData{}, Status::LossyQuery);
+    if (array != nullptr) array[index] = edge;
   }
 }
 
@@ -49,7 +53,8 @@ bool depends_on(const Node& node, const Node* other) {
   return std::count(node.dependencies.begin(), node.dependencies.end(), other) > 0;
 }
 
-Status change_edges(const Graph* handle, Node* const* from, Node* const* to, std::size_t count, bool adds) {
+Status change_edges(const Graph* handle, Node* const* from, Node* const* to, const EdgeData* data, std::size_t count,
+                    bool adds) {
   return runtime([&](Context& context) {
     const Graph& graph = context.graph(handle);
     require(count == 0 || (from != nullptr && to != nullptr));
@@ -58,6 +63,10 @@ Status change_edges(const Graph* handle, Node* const* from, Node* const* to, std
       require(adds || !graph.has_memory_nodes, Status::NotSupported);
       require(&node != from[index] && node.graph == &graph && need(from[index]).graph == &graph &&
               depends_on(node, from[index]) != adds);
+      const EdgeData edge = data != nullptr ? data[index] : EdgeData{};
+      node.check_edge_from(*from[index], edge);
+      require(adds || edge == node.edge_from(from[index]));
+      node.set_edge_from(from[index], adds ? edge : EdgeData{});
       std::erase(node.dependencies, from[index]);
       if (adds) node.dependencies.push_back(from[index]);
     }
@@ -87,6 +96,10 @@ UpdateResult pair_nodes(const Graph& executable, const Graph& graph, Partners& p
     }
     if (partner->dependencies.size() != node->dependencies.size()) return {Outcome::TopologyChanged, node};
     if (partner->type != node->type) return {Outcome::NodeTypeChanged, node};
+    for (std::size_t index = 0; index < node->dependencies.size(); ++index) {
+      if (node->edge_from(node->dependencies[index]) != partner->edge_from(partner->dependencies[index]))
+        return {Outcome::TopologyChanged, node, node->dependencies[index]};
+    }
     if (partner->children.size() != node->children.size()) return {Outcome::TopologyChanged, node};
     for (std::size_t index = 0; index < node->children.size(); ++index) {
       Partners inner;
@@ -138,49 +151,61 @@ CUDA_API Status cudaGraphDestroyNode(Node* node) {
 
 CUDA_API Status cudaGraphGetNodes(const Graph* graph, Node** nodes, std::size_t* count) {
   return runtime([&](Context& context) {
-    give_nodes(nodes_where(context.graph(graph), [](const Node&) { return true; }), nodes, nullptr, count);
+    give_nodes(nodes_where(context.graph(graph), [](const Node&) { return true; }), nodes, count);
   });
 }
 
 CUDA_API Status cudaGraphGetRootNodes(const Graph* graph, Node** nodes, std::size_t* count) {
   return runtime([&](Context& context) {
     const auto is_root = [](const Node& node) { return node.dependencies.empty(); };
-    give_nodes(nodes_where(context.graph(graph), is_root), nodes, nullptr, count);
+    give_nodes(nodes_where(context.graph(graph), is_root), nodes, count);
   });
 }
 
 CUDA_API Status cudaGraphGetEdges_v2(const Graph* graph, Node** from, Node** to, EdgeData* data, std::size_t* count) {
   return runtime([&](Context& context) {
     std::vector<Node*> sources, targets;
+    std::vector<EdgeData> edges;
     for (const auto& node : context.graph(graph).nodes) {
+      for (const Node* dependency : node->dependencies) edges.push_back(node->edge_from(dependency));
       sources.insert(sources.end(), node->dependencies.begin(), node->dependencies.end());
       targets.resize(sources.size(), node.get());
     }
     std::size_t room = need(count);
-    give_nodes(sources, from, data, &room);
-    give_nodes(targets, to, nullptr, count);
+    give_edges(edges, from != nullptr, data, room);
+    give_nodes(sources, from, &room);
+    give_nodes(targets, to, count);
   });
 }
 
 CUDA_API Status cudaGraphNodeGetDependencies_v2(const Node* node, Node** nodes, EdgeData* data, std::size_t* count) {
-  return runtime([&](Context&) { give_nodes(need(node).dependencies, nodes, data, count); });
+  return runtime([&](Context&) {
+    std::vector<EdgeData> edges;
+    for (const Node* dependency : need(node).dependencies) edges.push_back(node->edge_from(dependency));
+    give_edges(edges, nodes != nullptr, data, need(count));
+    give_nodes(node->dependencies, nodes, count);
+  });
 }
 
 CUDA_API Status cudaGraphNodeGetDependentNodes_v2(const Node* node, Node** nodes, EdgeData* data, std::size_t* count) {
   return runtime([&](Context&) {
-    give_nodes(nodes_where(*need(node).graph, [&](const Node& other) { return depends_on(other, node); }), nodes, data,
-               count);
+    const std::vector<Node*> dependents =
+        nodes_where(*need(node).graph, [&](const Node& other) { return depends_on(other, node); });
+    std::vector<EdgeData> edges(dependents.size());
+    std::ranges::transform(dependents, edges.begin(), [&](const Node* other) { return other->edge_from(node); });
+    give_edges(edges, nodes != nullptr, data, need(count));
+    give_nodes(dependents, nodes, count);
   });
 }
 
-CUDA_API Status cudaGraphAddDependencies_v2(const Graph* graph, Node* const* from, Node* const* to, const EdgeData*,
-                                            std::size_t count) {
-  return change_edges(graph, from, to, count, true);
+CUDA_API Status cudaGraphAddDependencies_v2(const Graph* graph, Node* const* from, Node* const* to,
+                                            const EdgeData* data, std::size_t count) {
+  return change_edges(graph, from, to, data, count, true);
 }
 
-CUDA_API Status cudaGraphRemoveDependencies_v2(const Graph* graph, Node* const* from, Node* const* to, const EdgeData*,
-                                               std::size_t count) {
-  return change_edges(graph, from, to, count, false);
+CUDA_API Status cudaGraphRemoveDependencies_v2(const Graph* graph, Node* const* from, Node* const* to,
+                                               const EdgeData* data, std::size_t count) {
+  return change_edges(graph, from, to, data, count, false);
 }
 
 // CUDA 13 gave the plain names to the functions that take edge data.
@@ -195,10 +220,10 @@ CUDA_API Status warpsight_dependents_12(const Node* node, Node** nodes, std::siz
   return cudaGraphNodeGetDependentNodes_v2(node, nodes, nullptr, count);
 }
 CUDA_API Status warpsight_add_edges_12(const Graph* graph, Node* const* from, Node* const* to, std::size_t count) {
-  return change_edges(graph, from, to, count, true);
+  return change_edges(graph, from, to, nullptr, count, true);
 }
 CUDA_API Status warpsight_remove_edges_12(const Graph* graph, Node* const* from, Node* const* to, std::size_t count) {
-  return change_edges(graph, from, to, count, false);
+  return change_edges(graph, from, to, nullptr, count, false);
 }
 CUDA_VERSIONED(cudaGraphGetEdges, warpsight_edges_12, cudaGraphGetEdges_v2);
 CUDA_VERSIONED(cudaGraphNodeGetDependencies, warpsight_dependencies_12, cudaGraphNodeGetDependencies_v2);

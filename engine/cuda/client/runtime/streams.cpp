@@ -192,8 +192,7 @@ CUDA_API Status cudaThreadExchangeStreamCaptureMode(CaptureMode* mode) {
 }
 
 CUDA_API Status cudaStreamGetCaptureInfo(const Stream* handle, CaptureStatus* status, std::uint64_t* id, Graph** graph,
-                                         Node* const** dependencies, const std::uint64_t** edge_data,
-                                         std::size_t* count) {
+                                         Node* const** dependencies, const EdgeData** edge_data, std::size_t* count) {
   return runtime([&](Context& context) {
     Stream& stream = context.streams.at(handle);
     require(!context.streams.is_held_by_capture(stream), Status::CaptureImplicit);
