@@ -38,6 +38,9 @@ class CorrelateCommand final : public Command {
       log::Reader reader{files_[index]};
       correlation.add(reader, log::read_profile(files_[index + 1], where), files_[index + 1]);
     }
+    if (!output_.empty() && correlation.counters.empty())
+      throw InputError(
+          "-o draws totals, and the profile has only samples; to draw those, use `warpsight plot LOG PROFILE.csv`");
     if (!output_.empty())
       write_output(output_, files_marked_by("an SVG figure", "<svg"),
                    log::correlation_svg(correlation, metric_.empty() ? correlation.counters[0].name : metric_));

@@ -33,7 +33,12 @@ class OpenLogs {
     constexpr std::size_t most_kept = 4;
     // A live log may be named twice, but HDF5 allows it only one reader.
     if (const auto kept = kept_.find(paths_[index]); kept != kept_.end()) return kept->second;
-    std::shared_ptr<log::Reader> reader = open_log(paths_[index]);
+    std::shared_ptr<log::Reader> simulated;
+    std::shared_ptr<log::Reader> reader = open_log(paths_[index], [&] {
+      const auto other = std::ranges::find_if_not(paths_, log::is_profile);
+      if (other != paths_.end()) simulated = (*this)(std::size_t(other - paths_.begin()));
+      return simulated.get();
+    });
     if (kept_.size() < most_kept) kept_[paths_[index]] = reader;
     return reader;
   }
@@ -135,7 +140,8 @@ void plot(const PlotOptions& options) {
   check_recipe_option(options);
   QStringList paths = options.inputs;
   Recipe recipe;
-  if (!paths.isEmpty() && paths[0].endsWith(".toml")) {
+  const bool has_recipe = !paths.isEmpty() && paths[0].endsWith(".toml");
+  if (has_recipe) {
     const std::string path = paths.takeFirst().toStdString();
     recipe = load_recipe(path);
     if (paths.isEmpty()) require_allowed_logs(path, recipe.logs);
@@ -163,9 +169,13 @@ void plot(const PlotOptions& options) {
   } else {
     throw InputError("--against needs exactly one --metric");
   }
+  const auto card = std::ranges::find_if(recipe.logs, log::is_profile);
+  if (card != recipe.logs.end() && !options.align && !has_recipe) recipe.comparing.align = Align::Kernel;
   const bool by_default = !recipe.chart && recipe.arrangement.tracks.empty();
   if (by_default && sweep) recipe.chart = ChartSpec{ChartSpec::Kind::Bars};
-  if (by_default && !sweep) recipe.arrangement.tracks = default_tracks(Contents{*open(0)});
+  if (by_default && !sweep)
+    recipe.arrangement.tracks =
+        default_tracks(Contents{*open(card == recipe.logs.end() ? 0 : std::size_t(card - recipe.logs.begin()))});
   const bool bars =
       recipe.chart && (recipe.chart->kind == ChartSpec::Kind::Bars || recipe.chart->kind == ChartSpec::Kind::Histogram);
   if (options.absolute == false && !bars) throw InputError("--normalize needs bars, such as -m sm.ipc:bars");

@@ -18,18 +18,21 @@ constexpr int retry_ms = 2000;
 /// Only the worker touches it.
 struct Document::Source {
   std::string path;
+  Access beside;
   std::shared_ptr<log::Reader> reader;
   bool closed = false;  ///< Other logs' questions may still come, and a reader of theirs would die on any thread.
 
   log::Reader& get() {
     if (closed) throw InputError(Location{path}, "this log has been closed");
-    if (!reader) reader = open_log(path);
+    if (!reader) reader = open_log(path, [this] { return beside ? &beside() : nullptr; });
     return *reader;
   }
 };
 
-Document::Document(Worker& worker, QString path)
-    : worker_(worker), path_(std::move(path)), source_(std::make_shared<Source>(Source{path_.toStdString(), nullptr})) {
+Document::Document(Worker& worker, QString path, Access beside)
+    : worker_(worker),
+      path_(std::move(path)),
+      source_(std::make_shared<Source>(Source{path_.toStdString(), std::move(beside)})) {
   timer_.setSingleShot(true);
   connect(&timer_, &QTimer::timeout, this, &Document::poll);
   poll();

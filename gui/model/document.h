@@ -28,7 +28,11 @@ class Document : public QObject {
   Q_OBJECT
 
  public:
-  Document(Worker& worker, QString path);
+  /// For another document's `read` to call, when it needs this log too.
+  using Access = std::function<log::Reader&()>;
+
+  /// If `path` holds a card's samples that do not say what they are of, they are of the same as `beside`.
+  Document(Worker& worker, QString path, Access beside = {});
   ~Document() override;
 
   const QString& path() const { return path_; }
@@ -47,8 +51,6 @@ class Document : public QObject {
         [answer, done](const QString& error) { done(std::move(*answer), error); });
   }
 
-  /// For another document's `read` to call, when it needs this log too.
-  using Access = std::function<log::Reader&()>;
   Access access() const;
 
  Q_SIGNALS:

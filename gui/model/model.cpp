@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "logformat/analysis/findings.h"
+#include "logformat/profile/measured_log.h"
 
 namespace warpsight::gui {
 namespace {
@@ -21,7 +22,8 @@ double opening_cursor(const log::Catalog& catalog) {
 
 }  // namespace
 
-Model::Model(Worker& worker, const QString& path, QString label) : document_(worker, path), label_(std::move(label)) {
+Model::Model(Worker& worker, const QString& path, QString label, Document::Access beside)
+    : document_(worker, path, std::move(beside)), label_(std::move(label)) {
   connect(&document_, &Document::changed, this, &Model::take_contents);
   connect(&replay_, &QTimer::timeout, this, &Model::advance);
 }
@@ -156,6 +158,9 @@ void Model::compare_with(const std::vector<Model*>& others) {
   }
   lay_out_logs();
   Q_EMIT compared_changed();
+  const std::vector<Model*> all = compared();
+  const auto card = std::ranges::find_if(all, [](Model* other) { return log::is_measured(other->contents().catalog); });
+  if (card != all.end() && tracks_ == default_tracks(contents())) set_tracks(default_tracks((*card)->contents()));
 }
 
 void Model::set_comparing(Comparing comparing) {

@@ -28,7 +28,7 @@ class Model : public QObject {
 
  public:
   /// `label` tells the log from others in a comparison.
-  Model(Worker& worker, const QString& path, QString label);
+  Model(Worker& worker, const QString& path, QString label, Document::Access beside = {});
 
   const QString& label() const { return label_; }
 

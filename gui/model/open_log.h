@@ -5,12 +5,14 @@
 #include <string>
 
 #include "logformat/analysis/diff.h"
+#include "logformat/profile/measured_log.h"
 #include "logformat/reader.h"
 
 namespace warpsight::gui {
 
-/// An AerialVision log is imported into a temporary file first. Throws InputError if `path` is no log that we can read.
-std::shared_ptr<log::Reader> open_log(const std::string& path);
+/// An AerialVision log or a card's samples are imported into a temporary file first. Throws InputError if `path` is no
+/// log that we can read.
+std::shared_ptr<log::Reader> open_log(const std::string& path, const log::SimulatedLog& simulated = {});
 
 /// Gives the reader of one of several logs. It may be closed once it is let go, since a sweep has too many to hold.
 using OpenLog = std::function<std::shared_ptr<log::Reader>(std::size_t index)>;

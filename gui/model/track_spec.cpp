@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "gui/model/warp_states.h"
+#include "logformat/profile/measured_log.h"
 #include "logformat/tables.h"
 
 namespace warpsight::gui {
@@ -84,6 +85,10 @@ TrackSpec split_track(const std::string& formula, Rows rows) {
 
 std::vector<TrackSpec> default_tracks(const Contents& contents) {
   std::vector<TrackSpec> tracks{kernels_track()};
+  if (log::is_measured(contents.catalog)) {
+    for (const std::string& name : log::measured_rates(contents.layout)) tracks.push_back(track_for(contents, name));
+    return tracks;
+  }
   const auto add = [&](std::initializer_list<MetricName> choices, Kind kind) {
     const auto* found = std::find_if(choices.begin(), choices.end(), [&](auto name) { return contents.has(name); });
     if (found == choices.end()) return;

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <map>
 #include <set>
 
 #include "logformat/analysis/diff.h"
 #include "logformat/analysis/kernel_name.h"
 #include "logformat/analysis/text.h"
+#include "logformat/profile/timeline.h"
 #include "logformat/tables.h"
 #include "support/error.h"
 #include "support/options/run.h"
@@ -75,6 +77,11 @@ class WaitingLaunches {
     const auto consider = [&first](std::deque<const KernelRow*>& queue) {
       if (!queue.empty() && (first == nullptr || queue.front()->kernel < first->front()->kernel)) first = &queue;
     };
+    if (measured.kernel.empty()) {
+      for (auto& kernel : kernels_) {
+        for (auto& entry : kernel.second.by_grid) consider(entry.second);
+      }
+    }
     for (Queues* kernel : named(measured.kernel)) {
       if (!measured.grid.empty()) {
         consider(kernel->by_grid[measured.grid]);
@@ -124,11 +131,13 @@ bool was_run_with(const Catalog& catalog, Field RunArguments::*member) {
   return std::ranges::any_of(options, [&](const GivenOption& option) { return option.sets(run.*member); });
 }
 
-/// With `--profile-from-start off`, the profiler too leaves out what lies outside the program's own range.
+/// With `--profile-from-start off`, the profiler too leaves out what lies outside the program's own range. Samples
+/// that name no kernel are also taken to be of a timed one.
 bool is_of_profiled_range(const Catalog& catalog, const std::vector<ProfiledLaunch>& profile) {
   const auto timed = std::ranges::count_if(
       catalog.kernels, [](const LaunchRecord& kernel) { return kernel.timed && kernel.parent == none; });
-  return !was_run_with(catalog, &RunArguments::kernels) && std::ssize(profile) == timed;
+  return profile.at(0).kernel.empty() ||
+         (!was_run_with(catalog, &RunArguments::kernels) && std::ssize(profile) == timed);
 }
 
 std::string names_in(const Catalog& catalog) {
@@ -140,7 +149,83 @@ std::string names_in(const Catalog& catalog) {
   return join(names) + (distinct.size() > most ? ", ..." : "");
 }
 
+/// What the notes on a profile's timelines say.
+struct TimelineCaveats {
+  std::size_t overlapping = 0, at_other_clock = 0;
+  double other_clock_hz = 0;
+  std::set<std::string> fitted;
+};
+
+/// Returns how many of the launch's curves could be compared.
+std::size_t add_courses(Correlation& correlation, Reader& reader, const LaunchRecord& kernel,
+                        const ProfiledLaunch& measured, TimelineCaveats& caveats) {
+  constexpr double noise = 0.01, clock_tolerance = 0.03;
+  const ChipInfo& chip = reader.catalog().run.chip;
+  const Card card = card_of(measured, chip);
+  if (std::abs(card.core_hz / chip.core_hz - 1) > clock_tolerance) {
+    ++caveats.at_other_clock;
+    caveats.other_clock_hz = card.core_hz;
+  }
+  const auto simulated = [&](const SampledRate& rate) { return simulated_curve(reader, kernel, rate); };
+  std::size_t added = 0;
+  for (const auto& [rate, profiler_name, theirs, is_fitted] : card_curves(measured, card, simulated)) {
+    const std::optional<Curve> ours = simulated(*rate);
+    if (!ours) continue;
+    auto timeline = std::ranges::find(correlation.timelines, rate->name, &Correlation::Timeline::name);
+    if (timeline == correlation.timelines.end())
+      timeline = correlation.timelines.insert(timeline, {std::string{rate->name}, profiler_name});
+    const bool negligible = std::max(ours->total(), theirs.total()) <= noise * card.*rate->peak * theirs.cycles();
+    timeline->courses.push_back({.launch = correlation.launches.size(),
+                                 .simulated = ours->total(),
+                                 .measured = theirs.total(),
+                                 .gaps = gaps_between(theirs, *ours),
+                                 .stretched_gaps = gaps_between(theirs, ours->stretched_to(theirs.cycles())),
+                                 .negligible = negligible});
+    if (is_fitted && !negligible) caveats.fitted.emplace(rate->name);
+    ++added;
+  }
+  return added;
+}
+
+void add_notes(const TimelineCaveats& caveats, const std::string& log, const std::string& profile,
+               std::vector<std::string>& notes) {
+  if (caveats.overlapping > 0) {
+    notes.push_back(
+        fmt::format("{} launches of {} overlap others, as none does under the profiler, and get no error over time",
+                    caveats.overlapping, log));
+  }
+  if (caveats.at_other_clock > 0) {
+    notes.push_back(
+        fmt::format("{} launches of {} ran at another clock rate than {}, such as {:.0f} MHz; see clock.core_mhz",
+                    caveats.at_other_clock, profile, log, caveats.other_clock_hz / 1e6));
+  }
+  if (!caveats.fitted.empty()) {
+    notes.push_back(fmt::format(
+        "{} does not say when the launch began, so these lie where they fit best, and their error may be too low: {}",
+        profile, join(std::vector<std::string>{caveats.fitted.begin(), caveats.fitted.end()})));
+  }
+}
+
+bool overlaps_another(const Catalog& catalog, const LaunchRecord& kernel) {
+  return std::ranges::any_of(catalog.kernels, [&](const LaunchRecord& other) {
+    return other.timed && other.id != kernel.id && other.parent == none && other.start_cycle < kernel.end.end_cycle &&
+           kernel.start_cycle < other.end.end_cycle;
+  });
+}
+
+double error_over(const std::vector<Correlation::Course>& courses, double Correlation::Course::*gaps) {
+  double sum = 0, whole = 0;
+  for (const Correlation::Course& course : courses) {
+    sum += course.*gaps;
+    whole += course.measured;
+  }
+  return sum == 0 ? 0 : quotient(sum, whole);
+}
+
 }  // namespace
+
+double Correlation::Timeline::error() const { return error_over(courses, &Course::gaps); }
+double Correlation::Timeline::stretched_error() const { return error_over(courses, &Course::stretched_gaps); }
 
 double Correlation::Counter::error() const {
   double gaps = 0;
@@ -158,6 +243,7 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
   WaitingLaunches waiting{catalog, rows, is_of_profiled_range(catalog, profile)};
   const std::size_t earlier = launches.size();
   std::size_t unpaired = 0, untimed = 0, values = 0;
+  TimelineCaveats caveats;
   for (const ProfiledLaunch& measured : profile) {
     const KernelRow* row = waiting.take(measured);
     if (row == nullptr || !row->whole()) {
@@ -174,6 +260,11 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
       counter->points.push_back({launches.size(), ours.value, real->second});
       ++values;
     }
+    if (has_timeline(measured) && overlaps_another(catalog, kernel)) {
+      ++caveats.overlapping;
+    } else if (has_timeline(measured)) {
+      values += add_courses(*this, reader, kernel, measured, caveats);
+    }
     launches.push_back({catalog.run.target, kernel.id, kernel.short_name()});
   }
 
@@ -187,10 +278,21 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
         fmt::format("none of its launches has the name and grid of one in {}; its first is {}, and the log has: {}",
                     reader.path(), printable(profile.at(0).kernel), printable(names_in(catalog))));
   }
-  if (values == 0)
+  const bool lacks_times =
+      std::ranges::any_of(profile[0].samples, [](const auto& entry) { return entry.second.empty(); }) &&
+      !has_timeline(profile[0]);
+  const std::string untimed_samples =
+      "its PM samples have no times; print them with `--print-metric-instances details`";
+  if (values == 0 && lacks_times) throw InputError(Location{profile_path}, untimed_samples);
+  if (lacks_times) notes.push_back(profile_path + " gives no error over time: " + untimed_samples);
+  add_notes(caveats, reader.path(), profile_path, notes);
+  if (values == 0 && caveats.overlapping == 0)
     throw InputError(Location{profile_path},
                      "it has no metric that Warpsight counts; `warpsight metrics` gives the profiler's names");
-  if (unpaired > 0 || waiting.size() > 0) {
+  if (profile[0].kernel.empty() && waiting.size() > 0) {
+    notes.push_back(fmt::format("{} names no kernel, so it is taken for {}; `run --kernels` can choose another launch",
+                                profile_path, launches.back().name));
+  } else if (unpaired > 0 || waiting.size() > 0) {
     notes.push_back(
         fmt::format("{} launches of {} and {} of {} have no partner; the rest are paired in order, by name and grid",
                     unpaired, profile_path, waiting.size(), reader.path()));

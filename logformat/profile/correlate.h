@@ -1,24 +1,14 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
+#include "logformat/profile/profile.h"
 #include "logformat/reader.h"
 
 // A log against what Nsight Compute measured on a real card.
 
 namespace warpsight::log {
-
-struct ProfiledLaunch {
-  std::string kernel;
-  std::vector<std::uint32_t> grid;        ///< Empty if the file does not give it.
-  std::map<std::string, double> metrics;  ///< By the profiler's names, in base units: bytes, seconds, cycles.
-};
-
-/// Reads the CSV of `ncu --csv`, long or `--page raw`. Only rows that have each value of `where` in the column of that
-/// name count. Throws InputError.
-std::vector<ProfiledLaunch> read_profile(const std::string& path, const std::map<std::string, std::string>& where = {});
 
 struct Correlation {
   struct Launch {
@@ -41,8 +31,27 @@ struct Correlation {
     double error() const;
   };
 
+  /// How one of a launch's rates follows the card's.
+  struct Course {
+    std::size_t launch = 0;
+    double simulated = 0, measured = 0;  ///< The totals.
+    double gaps = 0;                     ///< The absolute differences in each of the card's samples, added up.
+    double stretched_gaps = 0;           ///< The same, with our launch stretched to the length of the card's.
+    bool negligible = false;             ///< Both curves stay near 0, so that an error would be one of noise.
+  };
+
+  struct Timeline {
+    std::string name, profiler_name;
+    std::vector<Course> courses;
+
+    /// Of all launches: their gaps over their measured totals. NaN if those are 0.
+    double error() const;
+    double stretched_error() const;
+  };
+
   std::vector<Launch> launches;
-  std::vector<Counter> counters;  ///< Cycles first.
+  std::vector<Counter> counters;    ///< Cycles first.
+  std::vector<Timeline> timelines;  ///< Empty unless the profile has PM samples.
   std::vector<std::string> notes;
 
   /// Pairs the launches of each kernel in order. Throws InputError, naming `profile_path`, if nothing can be compared.

@@ -25,13 +25,13 @@ std::vector<std::string> CsvReader::record_from(std::string_view line) {
   // Taken for the start of a field, such a quote would swallow the rows up to the next one.
   if (quotes % 2 != 0 && !line.starts_with('"') && record.find(std::string{separator, '"'}) == std::string::npos)
     throw InputError(where, "a quote stands in the middle of a field; put the whole field in quotes");
-  while (quotes % 2 != 0 && record.size() <= longest_record) {
+  while (quotes % 2 != 0) {
     const std::optional<std::string_view> more = next_line();
-    if (!more) throw InputError(where, "a quote is not closed; the file may be cut off");
+    if (!more || record.size() > line.size() + longest_record)
+      throw InputError(where, "a quote is not closed; the file may be cut off");
     quotes += std::ranges::count(*more, '"');
     record.append("\n").append(*more);
   }
-  if (record.size() > longest_record) throw InputError(where, "a line may have at most 1 MiB");
   return fields_of(std::move(record));
 }
 

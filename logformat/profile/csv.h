@@ -12,6 +12,7 @@ namespace warpsight::log {
 /// Reads CSV by lines, so that the caller can pass over those that are not part of the table.
 class CsvReader {
  public:
+  /// Of a header, and of the later lines of a record. A first line has no limit, since it may hold a launch's samples.
   static constexpr std::size_t longest_record = 1 << 20;
 
   /// `text` must outlive this.

@@ -1,11 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <sstream>
 
-#include "logformat/profile/correlate.h"
 #include "logformat/profile/csv.h"
+#include "logformat/profile/profile.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -20,6 +21,12 @@ bool is_kernel_column(const std::string& name) {
   return name == "kernel name" || name == "kernel" || name == "function name";
 }
 
+/// Whether each row is one sample.
+bool is_table_of_samples(const std::vector<std::string>& names) {
+  return std::ranges::all_of(std::array{"metric", "ns", "value"},
+                             [&](const char* name) { return std::ranges::count(names, name) != 0; });
+}
+
 /// Finds the header, and returns its names in lower case. The program's own output may come first, and hold anything.
 std::vector<std::string> read_header(CsvReader& csv) {
   while (const std::optional<std::string_view> line = csv.next_line()) {
@@ -27,7 +34,8 @@ std::vector<std::string> read_header(CsvReader& csv) {
     for (const char separator : {',', ';', '\t'}) {
       csv.separator = separator;
       std::vector<std::string> names = csv.fields_of(lowercase(*line));
-      if (names.size() > 1 && std::ranges::any_of(names, is_kernel_column)) return names;
+      if (names.size() > 1 && (std::ranges::any_of(names, is_kernel_column) || is_table_of_samples(names)))
+        return names;
     }
   }
   throw InputError(Location{csv.where.file}, "no line names a column \"Kernel Name\"; make the file with `ncu --csv`");
@@ -46,6 +54,28 @@ std::string profiler_name_of(const std::string& label) {
   const bool describes_the_setup = label.starts_with("device__") || label.starts_with("launch__") ||
                                    label.starts_with("nvlink__") || label.starts_with("numa__");
   return label.find("__") == std::string::npos || describes_the_setup ? "" : label;
+}
+
+/// The name by which a metric's samples are kept, or nothing if it is not sampled. The profiler's own sections put a
+/// group before some names, as in "fbsp.triagecompute.dramc__read_throughput". The times at which each pass's launch
+/// starts and ends are kept in the same way.
+std::string sampled_name_of(std::string_view label) {
+  constexpr std::string_view prefix = "pmsampling:";
+  const bool is_sampled = label.starts_with(prefix) || label.starts_with("profiler__timestamp_workload_") ||
+                          label.starts_with("profiler__pmsampler_ctxsw_");
+  if (label.starts_with(prefix)) label.remove_prefix(prefix.size());
+  const std::size_t group = label.substr(0, label.find("__")).find("triage");
+  if (group != no_column) return std::string{label.substr(label.find('.', group) + 1)};
+  return is_sampled ? std::string{label} : "";
+}
+
+/// Those of the device's attributes that say what a share of a peak, or a nanosecond, amounts to.
+std::string attribute_of(std::string_view label) {
+  for (const char* name : {"multiprocessor_count", "num_schedulers_per_multiprocessor", "clock_rate",
+                           "memory_clock_rate", "global_memory_bus_width"}) {
+    if (label.starts_with("device__attribute_") && label.substr(18) == name) return name;
+  }
+  return "";
 }
 
 /// Scaled units are powers of 1,000. Time with no unit is in the profiler's base unit, nanoseconds.
@@ -75,13 +105,24 @@ bool means_no_value(std::string_view text) {
          text.ends_with("no data");
 }
 
+/// A number that cannot be read until the file's decimal mark is known.
 struct Cell {
+  enum class Kind : std::uint8_t { Metric, Attribute, Sample };
+
   std::size_t launch = 0;
   std::string metric;
   std::string digits;  ///< Without the blanks and apostrophes that some locales group digits by.
   double scale = 1;
   std::uint32_t line = 0;
+  Kind kind = Kind::Metric;
+  std::int64_t nanoseconds = 0;  ///< Of a sample.
 };
+
+std::string digits_of(std::string text) {
+  std::erase_if(
+      text, [](unsigned char letter) { return letter == ' ' || letter == '\'' || letter == '%' || letter >= 0x80; });
+  return text;
+}
 
 /// The decimal mark that a number must have, or 0 if it could be read with either, as "1,234" can.
 char decimal_mark_of(std::string_view digits) {
@@ -122,7 +163,12 @@ void read_numbers(const std::string& path, std::vector<Cell>& cells, std::vector
     const auto result = std::from_chars(cell.digits.data(), end, value);
     if (result.ptr != end || result.ec != std::errc{})
       throw InputError({path, cell.line}, "the value of " + cell.metric + " is not a number");
-    launches[cell.launch].metrics[cell.metric] = value * cell.scale;
+    ProfiledLaunch& launch = launches[cell.launch];
+    if (cell.kind != Cell::Kind::Sample) {
+      (cell.kind == Cell::Kind::Metric ? launch.metrics : launch.attributes)[cell.metric] = value * cell.scale;
+      continue;
+    }
+    launch.samples[cell.metric].push_back({cell.nanoseconds, value * cell.scale});
   }
 }
 
@@ -147,6 +193,7 @@ class ProfileReader {
     }
     const auto kernel =
         static_cast<std::size_t>(std::find_if(names_.begin(), names_.end(), is_kernel_column) - names_.begin());
+    if (is_table_of_samples(names_)) return read_samples(kernel, where);
     std::vector<std::string> units(names_.size());
     while (const std::optional<std::string_view> line = csv_.next_line()) {
       if (line->starts_with("==")) continue;  // A message from the profiler.
@@ -156,19 +203,70 @@ class ProfileReader {
         continue;
       }
       if (lowercase(field(kernel)) == names_[kernel]) continue;
-      if (!std::all_of(where.begin(), where.end(),
-                       [&](const auto& wanted) { return field(column(lowercase(wanted.first))) == wanted.second; }))
-        continue;
-      read_row(field(kernel), units);
+      if (is_wanted(where)) read_row(field(kernel), units);
     }
+    return finish(where);
+  }
+
+ private:
+  using Conditions = std::map<std::string, std::string>;
+
+  bool is_wanted(const Conditions& where) const {
+    return std::ranges::all_of(
+        where, [&](const auto& wanted) { return field(column(lowercase(wanted.first))) == wanted.second; });
+  }
+
+  std::vector<ProfiledLaunch> finish(const Conditions& where) {
     if (launches_.empty())
       throw InputError(Location{csv_.where.file},
                        where.empty() ? "it has no launches" : "none of its rows is as --where asks");
     read_numbers(csv_.where.file, cells_, launches_);
+    for (ProfiledLaunch& launch : launches_) {
+      for (auto& [name, samples] : launch.samples) {
+        std::ranges::stable_sort(samples, {}, &PmSample::nanoseconds);
+        if (std::ranges::adjacent_find(samples, {}, &PmSample::nanoseconds) != samples.end()) {
+          throw InputError(Location{csv_.where.file},
+                           name + " has two samples at one time; a column \"ID\" must tell launches apart");
+        }
+      }
+    }
     return std::move(launches_);
   }
 
- private:
+  /// A row with no time holds a figure of the whole launch.
+  std::vector<ProfiledLaunch> read_samples(std::size_t kernel, const Conditions& where) {
+    const std::size_t metric = column("metric"), time = column("ns"), value = column("value");
+    while (const std::optional<std::string_view> line = csv_.next_line()) {
+      row_ = csv_.record_from(*line);
+      if (join(row_, "").empty() || lowercase(field(metric)) == "metric" || !is_wanted(where)) continue;
+      if (row_.size() <= std::max({metric, time, value}) || field(value).empty())
+        throw InputError(csv_.where, "this row has no value; the file may be cut off");
+      const std::size_t launch = launch_called(field(column("id")), field(kernel));
+      const std::string label = lowercase(field(metric)), sampled = sampled_name_of(label);
+      if (field(time).empty()) {
+        add_cell(launch, label, "", field(value));
+      } else if (is_source(launch, sampled.empty() ? label : sampled, label)) {
+        add_sample(launch, sampled.empty() ? label : sampled, field(time), field(value), 1);
+      }
+    }
+    return finish(where);
+  }
+
+  std::size_t launch_called(const std::string& id, const std::string& kernel) {
+    const std::size_t launch = by_id_.try_emplace(id, launches_.size()).first->second;
+    if (launch == launches_.size()) {
+      launches_.push_back({.kernel = kernel,
+                           .grid = grid_of(field(std::min(column("grid size"), column("grid")))),
+                           .block = grid_of(field(column("block size")))});
+    }
+    return launch;
+  }
+
+  /// One metric may be sampled under two labels, in different passes. The first is used.
+  bool is_source(std::size_t launch, const std::string& metric, const std::string& label) {
+    return sources_.try_emplace({launch, metric}, label).first->second == label;
+  }
+
   std::size_t column(std::string_view name) const {
     const auto found = std::find(names_.begin(), names_.end(), name);
     return found == names_.end() ? no_column : static_cast<std::size_t>(found - names_.begin());
@@ -182,9 +280,7 @@ class ProfileReader {
     if (value != no_column && column("id") == no_column)
       throw InputError(Location{csv_.where.file}, "it has no column \"ID\" to tell launches apart");
     const std::string id = value != no_column ? field(column("id")) : std::to_string(launches_.size());
-    const std::size_t launch = by_id_.try_emplace(id, launches_.size()).first->second;
-    if (launch == launches_.size())
-      launches_.push_back({kernel, grid_of(field(std::min(column("grid size"), column("grid"))))});
+    const std::size_t launch = launch_called(id, kernel);
     if (value != no_column)
       return add_cell(launch, lowercase(field(column("metric name"))), field(column("metric unit")), field(value));
     for (std::size_t index = 0; index < names_.size(); ++index) {
@@ -198,7 +294,12 @@ class ProfileReader {
   }
 
   void add_cell(std::size_t launch, const std::string& label, const std::string& unit, std::string text) {
-    const std::string metric = profiler_name_of(label);
+    if (label == "device__attribute_display_name") launches_[launch].device = text;
+    if (const std::string sampled = sampled_name_of(label); !sampled.empty()) {
+      if (is_source(launch, sampled, label)) add_instances(launch, sampled, scale_of(sampled, unit), text);
+      return;
+    }
+    const std::string attribute = attribute_of(label), metric = attribute.empty() ? profiler_name_of(label) : attribute;
     if (metric.empty() || text.empty()) return;
     if (std::isdigit(static_cast<unsigned char>(text[0])) == 0) {
       if (!is_count(metric) || means_no_value(lowercase(text))) return;
@@ -206,9 +307,36 @@ class ProfileReader {
     }
     // A value may be followed, in brackets, by those of each SM or slice.
     text.erase(std::min(text.find_first_of("({"), text.size()));
-    std::erase_if(
-        text, [](unsigned char letter) { return letter == ' ' || letter == '\'' || letter == '%' || letter >= 0x80; });
-    cells_.push_back({launch, metric, std::move(text), scale_of(metric, unit), csv_.where.line});
+    cells_.push_back({launch, metric, digits_of(std::move(text)), scale_of(metric, unit), csv_.where.line,
+                      attribute.empty() ? Cell::Kind::Metric : Cell::Kind::Attribute});
+  }
+
+  /// `text` is like "7.5 (1000 (+0): 2.5; 2000 (+1000): 5)". Without `--print-metric-instances details` it has no
+  /// times.
+  void add_instances(std::size_t launch, const std::string& metric, double scale, std::string_view text) {
+    launches_[launch].samples[metric];
+    if (text.find(':') == no_column || text.find('(') == no_column) return;
+    if (!text.ends_with(')')) throw InputError(csv_.where, "the samples of " + metric + " are cut off");
+    text.remove_suffix(1);
+    for (text.remove_prefix(text.find('(') + 1); !text.empty();) {
+      const std::string_view instance = text.substr(0, text.find(';'));
+      text.remove_prefix(std::min(instance.size() + 1, text.size()));
+      add_sample(launch, metric, instance.substr(0, instance.find_first_of("(:")),
+                 trim(instance.substr(instance.find(':') + 1)), scale);
+    }
+  }
+
+  void add_sample(std::size_t launch, const std::string& metric, std::string_view time, std::string_view value,
+                  double scale) {
+    std::string digits = digits_of(std::string{time});
+    std::erase_if(digits, [](char letter) { return letter == ',' || letter == '.'; });
+    std::int64_t nanoseconds = -1;
+    const char* end = digits.data() + digits.size();
+    if (std::from_chars(digits.data(), end, nanoseconds).ptr != end || nanoseconds < 0)
+      throw InputError(csv_.where, "the time of a sample of " + metric + " is not a whole number of nanoseconds");
+    if (means_no_value(lowercase(value))) return;
+    cells_.push_back(
+        {launch, metric, digits_of(std::string{value}), scale, csv_.where.line, Cell::Kind::Sample, nanoseconds});
   }
 
   CsvReader csv_;
@@ -216,6 +344,7 @@ class ProfileReader {
   std::vector<std::string> row_;
   std::map<std::string, std::size_t> by_id_;
   std::vector<ProfiledLaunch> launches_;
+  std::map<std::pair<std::size_t, std::string>, std::string> sources_;
   std::vector<Cell> cells_;
 };
 

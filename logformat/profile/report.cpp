@@ -27,6 +27,59 @@ std::string xml_text(std::string_view text) {
   return escaped;
 }
 
+/// A row for each launch, and a column for each rate.
+std::string timelines_text(const Correlation& correlation) {
+  std::vector<std::vector<std::string>> rows(correlation.launches.size());
+  std::vector<std::string> head{"error over time"}, all{"  all launches"}, stretched{"  at the card's lengths"};
+  for (const Correlation::Timeline& timeline : correlation.timelines) {
+    for (const Correlation::Course& course : timeline.courses) {
+      const Correlation::Launch& launch = correlation.launches[course.launch];
+      std::vector<std::string>& row = rows[course.launch];
+      row.resize(correlation.timelines.size() + 1, "-");
+      row[0] = fmt::format("  launch {}: {}", launch.id, launch.name);
+      if (!course.negligible) row[head.size()] = error_text(quotient(course.gaps, course.measured), "");
+    }
+    const bool negligible = std::ranges::all_of(timeline.courses, &Correlation::Course::negligible);
+    head.push_back(timeline.name);
+    all.push_back(negligible ? "-" : error_text(timeline.error(), ""));
+    stretched.push_back(negligible ? "-" : error_text(timeline.stretched_error(), ""));
+  }
+  TextTable table{'l' + std::string(correlation.timelines.size(), 'r')};
+  table.add(head);
+  for (const std::vector<std::string>& row : rows) {
+    if (!row.empty()) table.add(row);
+  }
+  table.add(all);
+  table.add(stretched);
+  return table.text();
+}
+
+void add_launch(JsonWriter& json, const Correlation::Launch& launch) {
+  json.field("program", launch.program);
+  json.field("id", launch.id);
+  json.field("kernel", launch.name);
+}
+
+void add_timeline(JsonWriter& json, const Correlation& correlation, const Correlation::Timeline& timeline) {
+  json.begin_object();
+  json.field("name", timeline.name);
+  json.field("profiler_name", timeline.profiler_name);
+  json.field("error", timeline.error());
+  json.field("stretched_error", timeline.stretched_error());
+  json.key("launches").begin_array();
+  for (const Correlation::Course& course : timeline.courses) {
+    json.begin_object();
+    add_launch(json, correlation.launches[course.launch]);
+    json.field("simulated", course.simulated);
+    json.field("measured", course.measured);
+    json.field("error", course.negligible ? NAN : quotient(course.gaps, course.measured));
+    json.field("stretched_error", course.negligible ? NAN : quotient(course.stretched_gaps, course.measured));
+    json.end();
+  }
+  json.end();
+  json.end();
+}
+
 /// A square plot with the same decades on both axes. Lengths are points.
 class Scatter {
  public:
@@ -123,8 +176,11 @@ std::string correlation_text(const Correlation& correlation) {
              error_text(counter.error(), ""), counter.profiler_name});
   }
   std::string text;
-  for (const TextTable& launch : launches) text += launch.text() + '\n';
-  text += all.text();
+  if (!correlation.counters.empty()) {
+    for (const TextTable& launch : launches) text += launch.text() + '\n';
+    text += all.text();
+  }
+  if (!correlation.timelines.empty()) text += (text.empty() ? "" : "\n") + timelines_text(correlation);
   for (const std::string& note : correlation.notes) text += "note: " + printable(note) + '\n';
   return text;
 }
@@ -140,11 +196,8 @@ std::string correlation_json(const Correlation& correlation) {
     json.field("error", counter.error());
     json.key("launches").begin_array();
     for (const Correlation::Point& point : counter.points) {
-      const Correlation::Launch& launch = correlation.launches[point.launch];
       json.begin_object();
-      json.field("program", launch.program);
-      json.field("id", launch.id);
-      json.field("kernel", launch.name);
+      add_launch(json, correlation.launches[point.launch]);
       json.field("simulated", point.simulated);
       json.field("measured", point.measured);
       json.field("error", signed_error(point.simulated, point.measured));
@@ -153,6 +206,9 @@ std::string correlation_json(const Correlation& correlation) {
     json.end();
     json.end();
   }
+  json.end();
+  json.key("timelines").begin_array();
+  for (const Correlation::Timeline& timeline : correlation.timelines) add_timeline(json, correlation, timeline);
   json.end();
   json.list("notes", correlation.notes);
   json.end();

@@ -3,26 +3,29 @@
 namespace warpsight {
 
 Syntax ViewArguments::syntax() {
-  return {{{"LOG", "", &logs, "Finished, live or crashed logs, HOST:PATH, a sweep's folder, or an AerialVision log"},
-           {"--screenshot", "FILE.png", &screenshot, "Save a picture of the window and exit; needs no display"},
-           {"--range", "FROM:TO", &range, "Zoom to these cycles"},
-           {"--select", "FROM:TO", &selection, "Select these cycles"},
-           {"--layout", "FILE", &layout, "Show the tracks of a saved layout or recipe"},
-           {"--tab", "NAME", &tab, "source, kernels, buffers, pipeline, roofline, config, snapshot or compare"},
-           {"--compare", "", &compare, "Compare the logs, with the first as the baseline"},
-           {"--side-by-side", "", &side_by_side, "With --compare: give each log its own strip of every track"},
-           {"--align", "HOW", &align, "With --compare: kernel (each; the default), launch (the first) or cycle"},
-           {"--pair", "A=B", &pairs, "With --compare: match two kernels whose names differ; repeatable"},
-           {"--theme", "NAME", &theme, "dark or light"},
-           {"--size", "WIDTHxHEIGHT", &size, "The window's size, in pixels"},
-           allow_option()},
-          {"warpsight view spmv.h5", "warpsight view spmv.h5 --screenshot spmv.png",
-           "warpsight view --compare before.h5 after.h5"}};
+  return {
+      {{"LOG", "", &logs,
+        "Finished, live or crashed logs, HOST:PATH, a sweep's folder, an AerialVision log, or a card's samples (.csv)"},
+       {"--screenshot", "FILE.png", &screenshot, "Save a picture of the window and exit; needs no display"},
+       {"--range", "FROM:TO", &range, "Zoom to these cycles"},
+       {"--select", "FROM:TO", &selection, "Select these cycles"},
+       {"--layout", "FILE", &layout, "Show the tracks of a saved layout or recipe"},
+       {"--tab", "NAME", &tab, "source, kernels, buffers, pipeline, roofline, config, snapshot or compare"},
+       {"--compare", "", &compare, "Compare the logs, with the first as the baseline"},
+       {"--side-by-side", "", &side_by_side, "With --compare: give each log its own strip of every track"},
+       {"--align", "HOW", &align, "With --compare: kernel (each; the default), launch (the first) or cycle"},
+       {"--pair", "A=B", &pairs, "With --compare: match two kernels whose names differ; repeatable"},
+       {"--theme", "NAME", &theme, "dark or light"},
+       {"--size", "WIDTHxHEIGHT", &size, "The window's size, in pixels"},
+       allow_option()},
+      {"warpsight view spmv.h5", "warpsight view spmv.h5 --screenshot spmv.png",
+       "warpsight view --compare before.h5 after.h5"}};
 }
 
 Syntax PlotArguments::syntax() {
   return {
-      {{"INPUT", "", &inputs, "Logs or a sweep's folder, after a recipe (.toml) to apply to them, if any", true},
+      {{"INPUT", "", &inputs,
+        "Logs, a card's samples (.csv) or a sweep's folder, after a recipe (.toml) to apply to them, if any", true},
        {"-o,--output", "FILE", &output, "Ends in .pdf, .svg, .png or .csv", true},
        {"-m,--metric", "METRIC[:FORM]", &metrics,
         "A metric or formula, as line, stack, heatmap, difference, source, ptx, bars or histogram; or kernels, "

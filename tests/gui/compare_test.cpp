@@ -44,6 +44,17 @@ class Comparison : public Window {
   }
 };
 
+TEST_F(Comparison, ACardsSamplesBringTheirOwnTracks) {
+  const auto run = launches({{"first", 50}});
+  const std::string card = run->folder.write("card.csv",
+                                             "metric,ns,value\npmsampling:sm__inst_executed_realtime.sum,0,8000\n"
+                                             "pmsampling:sm__inst_executed_realtime.sum,1000,8000\n");
+  compare(card, run->path());
+  EXPECT_EQ(model().label(), "new");
+  EXPECT_EQ(titles(), (std::vector<std::string>{"Kernels", "IPC"}));
+  EXPECT_EQ(model().baseline()->contents().name_of(0), "first");
+}
+
 TEST_F(Comparison, OverlaysTheBaselineAndTakesItFromAHeatmapUntilItIsClosed) {
   const Scene before, after{"stream", 20};
   compare(before.path(), after.path());

@@ -41,6 +41,11 @@ def profile():
         )
 
 
+def samples():
+    """A few of the profiler's PM samples."""
+    return "metric,ns,value\n" + "".join(f"pmsampling:dram__bytes_read.sum,{1500 * i},{i % 4 * 9000}\n" for i in range(5))
+
+
 def write_script(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"#!/bin/sh\n{text}\n")

@@ -16,7 +16,7 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
-from inputs import ROOT, Inputs, Missing, profile, write_script
+from inputs import ROOT, Inputs, Missing, profile, samples, write_script
 
 BUILD = Path(sys.argv[1]).resolve()
 WARPSIGHT = BUILD / "bin/warpsight"
@@ -72,7 +72,8 @@ class Reader:
             (folder / "build" / name).symlink_to(BUILD / name)
         # This machine is the server, and the profiler repeats what it measured on a card.
         write_script(folder / ".tools/ssh", 'while [ "${1#-}" != "$1" ]; do shift; done\nshift\nexec "$@"')
-        write_script(folder / ".tools/ncu", f"cat <<'END'\n{profile()}END")
+        write_script(folder / ".tools/ncu", 
+            f"if [ \"$2\" = PmSampling ]; then cat <<'END'\n{samples()}END\nelse cat <<'END'\n{profile()}END\nfi")
         self.environment = {
             key: value for key, value in os.environ.items() if not key.startswith(("XDG_", "WARPSIGHT"))
         }

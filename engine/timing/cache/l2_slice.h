@@ -72,6 +72,19 @@ struct L2Metrics : MetricGroup {
   PrefetchMetrics prefetch{registry, domain, prefix};
   Ratio hit_rate{*this,      "hit_rate", "share", "Read sectors that hit", {"l2.read_hits"}, {"l2.read_sectors"},
                  {.peak = 1}};
+  Ratio traffic{*this,
+                "traffic",
+                "sectors/cycle",
+                "Sectors that SMs read, store or update in a cycle",
+                {"l2.read_sectors", "l2.write_sectors", "l2.atomic_sectors"},
+                {}};
+  Ratio total_traffic{
+      *this,
+      "total_traffic",
+      "sectors/cycle",
+      "Sectors that the slices handle in a cycle: also for code, and for the other partition",
+      {"l2.read_sectors", "l2.write_sectors", "l2.atomic_sectors", "l2.fetch_sectors", "l2.far_sectors"},
+      {}};
   Ratio queue_depth{
       *this, "queue_depth",     "requests", "Mean number of requests that wait for a slice", {"l2.queue_cycles"},
       {},    {.per_unit = true}};

@@ -23,12 +23,13 @@
 #include "gui/views/window/status_strip.h"
 #include "gui/views/window/sweep_page.h"
 #include "gui/views/window/workspace.h"
+#include "logformat/profile/measured_log.h"
 
 namespace warpsight::gui {
 namespace {
 
 constexpr int most_recent = 10;
-constexpr const char* log_filter = "Logs (*.h5 *.gz *.log);;All files (*)";
+constexpr const char* log_filter = "Logs (*.h5 *.gz *.log *.csv);;All files (*)";
 
 /// HOST:PATH stays as it is.
 QString full_path(const QString& path) {
@@ -171,8 +172,12 @@ void MainWindow::open(const QString& path, const Opened& then, const QString& la
   const std::vector<Workspace*> all = workspaces();
   const auto known =
       std::find_if(all.begin(), all.end(), [&](Workspace* old) { return old->model().document().path() == full; });
+  const auto simulated = std::find_if(all.rbegin(), all.rend(), [](Workspace* old) {
+    return !log::is_profile(old->model().document().path().toStdString());
+  });
+  const Document::Access beside = simulated != all.rend() ? (*simulated)->model().document().access() : nullptr;
   Workspace* workspace =
-      known != all.end() ? *known : new Workspace{worker_, full, label.isEmpty() ? unused_label(full) : label};
+      known != all.end() ? *known : new Workspace{worker_, full, label.isEmpty() ? unused_label(full) : label, beside};
   if (known == all.end()) {
     connect(&workspace->model(), &Model::opened, this, [this, workspace] { adopt(*workspace); });
     logs_->setTabToolTip(logs_->addTab(workspace, plain_menu_text(workspace->model().label())), plain_tip(full));
@@ -308,6 +313,9 @@ void MainWindow::choose_baseline() {
 }
 
 void MainWindow::compare(const QStringList& paths, const Opened& then, const QStringList& labels) {
+  // A card's samples may need the simulated log to make sense of them.
+  if (!paths.isEmpty() && log::is_profile(paths[0].toStdString()))
+    open(paths.back(), {}, labels.value(paths.size() - 1));
   const auto opened = std::make_shared<std::vector<QPointer<Workspace>>>(paths.size());
   for (qsizetype index = 0; index < paths.size(); ++index) {
     const auto arrive = [opened, index, then](Workspace& workspace) {

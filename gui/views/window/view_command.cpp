@@ -5,6 +5,7 @@
 #include <QScreen>
 #include <QSettings>
 #include <QTemporaryDir>
+#include <algorithm>
 
 #include "gui/figure/figure.h"
 #include "gui/model/open_log.h"
@@ -74,8 +75,13 @@ int view(const ViewOptions& options) {
   }
 
   const auto prepare = [&](Workspace& workspace) { set_up(workspace, options, layout); };
-  if (options.compare) window.compare(options.logs, prepare);
-  for (const QString& path : options.compare ? QStringList{} : options.logs) window.open(path, prepare);
+  // A card's samples are the baseline of the logs that are named with them.
+  QStringList logs = options.logs;
+  const auto simulated = std::stable_partition(logs.begin(), logs.end(),
+                                               [](const QString& path) { return log::is_profile(path.toStdString()); });
+  const bool compares = options.compare || (simulated != logs.begin() && simulated != logs.end());
+  if (compares) window.compare(logs, prepare);
+  for (const QString& path : compares ? QStringList{} : logs) window.open(path, prepare);
   window.show();
   if (interactive) return QApplication::exec();
   save_screenshot(window, options.screenshot);

@@ -43,8 +43,8 @@ void go_to_first_fault(Model& model) {
 
 }  // namespace
 
-Workspace::Workspace(Worker& worker, const QString& path, const QString& label)
-    : model_(worker, path, label), problem_(plain_label("Opening " + path + "…", "faint", true)) {
+Workspace::Workspace(Worker& worker, const QString& path, const QString& label, Document::Access beside)
+    : model_(worker, path, label, std::move(beside)), problem_(plain_label("Opening " + path + "…", "faint", true)) {
   problem_->setObjectName("problem");
   problem_->setAlignment(Qt::AlignCenter);
   problem_->setMargin(6);

@@ -13,7 +13,7 @@ namespace warpsight::gui {
 /// Everything that the window shows of one log, or why that cannot be opened.
 class Workspace : public QWidget {
  public:
-  Workspace(Worker& worker, const QString& path, const QString& label);
+  Workspace(Worker& worker, const QString& path, const QString& label, Document::Access beside = {});
   ~Workspace() override;
 
   /// Null until the log has opened.
