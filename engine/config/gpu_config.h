@@ -44,6 +44,7 @@ struct UnitConfig {
   std::vector<std::string> opcodes;
   std::string pipe;
   bool variable_latency = false;
+  bool shares_tensor_port = false;
   Cycles shared_interval = 0;
   Cycles extra_issue_cycles = 0;
 };
@@ -57,17 +58,25 @@ struct SmConfig {
   Cycles barrier_latency = 0, barrier_interval = 0, fence_latency = 0;
   Cycles warp_start_interval = 0;
   double result_cycles = 0, register_reads = 0, queue_bytes = 0;
-  std::uint32_t mio_queue = 0, lg_queue = 0;
+  std::uint32_t mio_queue = 0, lg_queue = 0, product_queue = 0;
+  Cycles result_interval_beside_products = 0;
   std::vector<UnitConfig> units;
 };
 
 struct SharedConfig {
   Cycles latency = 0, conflict_latency = 0, wide_latency = 0, remote_latency = 0;
+  Cycles cluster_barrier_latency = 0;
+  double remote_out_bytes = 0, remote_in_bytes = 0, remote_gpc_bytes = 0, least_store_share = 0;
   std::uint32_t banks = 0;
   std::vector<Bytes> carveouts;  ///< Ascending.
   Bytes reserved_per_block = 0, granule = 0;
 
   Bytes max_per_sm() const { return carveouts.back(); }
+};
+
+struct TmaConfig {
+  std::uint32_t queue = 0;
+  Cycles store_latency = 0;
 };
 
 struct L1Config {
@@ -161,6 +170,7 @@ struct GpuConfig {
   ClockConfig clock;
   SmConfig sm;
   SharedConfig shared;
+  TmaConfig tma;
   L1Config l1;
   InstructionCacheConfig icache;
   ConstantCacheConfig constant;

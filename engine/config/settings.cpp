@@ -55,7 +55,11 @@ Settings of(SmConfig& c) {
       {"queue_bytes", &c.queue_bytes,
        "What a sub-core can send to the memory queue, or get from shared memory, in a cycle", 1, 4096},
       {"mio_queue", &c.mio_queue, "Shared-memory and other queued instructions that a sub-core holds", 1, 256},
-      {"lg_queue", &c.lg_queue, "Global, local and texture instructions that a sub-core holds", 1, 256}};
+      {"lg_queue", &c.lg_queue, "Global, local and texture instructions that a sub-core holds", 1, 256},
+      {"product_queue", &c.product_queue, "A warp's `wgmma` products that may be unfinished before it has to wait", 1,
+       256},
+      {"result_interval_beside_products", &c.result_interval_beside_products,
+       "While a `wgmma` runs, between two registers that units with shares_tensor_port write", 0, 1000}};
 }
 
 Settings of(UnitConfig& c) {
@@ -65,6 +69,7 @@ Settings of(UnitConfig& c) {
           {"opcodes", &c.opcodes, "Machine opcodes; the longest prefix of whole dot-separated parts decides"},
           {"pipe", &c.pipe, "Another unit whose issue port this one shares"},
           {"variable_latency", &c.variable_latency, "Waiting for a result counts as short_scoreboard, not as wait"},
+          {"shares_tensor_port", &c.shares_tensor_port, "Its results use the register port that `wgmma` keeps busy"},
           {"shared_interval", &c.shared_interval,
            "If not 0, the work passes through the SM's memory queue and holds it this long", 0, longest}};
 }
@@ -75,10 +80,23 @@ Settings of(SharedConfig& c) {
           {"wide_latency", &c.wide_latency,
            "Like shared.conflict_latency, for each pass that a wide load needs, in L1 too", 1, 1000},
           {"remote_latency", &c.remote_latency, "Of a load from another block of the cluster", 1, longest},
+          {"remote_out_bytes", &c.remote_out_bytes, "What an SM can send to other SMs in a cycle", 1, 4096},
+          {"remote_in_bytes", &c.remote_in_bytes, "What it can take from them", 1, 4096},
+          {"remote_gpc_bytes", &c.remote_gpc_bytes, "What all SMs of a GPC can send each other", 1, 1 << 20},
+          {"cluster_barrier_latency", &c.cluster_barrier_latency,
+           "From the end of the window in which the last warp reaches a cluster's barrier to its release", 0, longest},
+          {"least_store_share", &c.least_store_share,
+           "The share of the banks' time that `wgmma` always leaves to stores", tiny, 1},
           {"banks", &c.banks, "Four-byte banks; a power of two", 1, 64},
           {"carveouts", &c.carveouts, "The sizes that shared memory can take from the L1 array", 0, 1 << 26},
           {"reserved_per_block", &c.reserved_per_block, "What the system adds to each block", 0, 1 << 20},
           {"granule", &c.granule, "A block's share is allocated in multiples of this", 1, 1 << 20}};
+}
+
+Settings of(TmaConfig& c) {
+  return {{"queue", &c.queue, "Bulk and tensor copies that an SM holds before their warps have to wait", 1, 4096},
+          {"store_latency", &c.store_latency, "From a store's last line leaving the SM to the end of its group", 1,
+           longest}};
 }
 
 Settings of(L1Config& c) {
@@ -242,6 +260,7 @@ std::vector<Setting> settings_of(GpuConfig& config) {
   add(all, "sm", of(config.sm));
   for (UnitConfig& unit : config.sm.units) add(all, "sm.units." + unit.name, of(unit));
   add(all, "shared", of(config.shared));
+  add(all, "tma", of(config.tma));
   add(all, "l1", of(config.l1));
   add(all, "icache", of(config.icache));
   add(all, "constant", of(config.constant));

@@ -28,6 +28,7 @@ struct Access {
   Space space = Space::None;  ///< Never Generic: a generic access reports the space of its first enabled lane.
   LaneMask lanes = 0;         ///< Lanes that access `space`; 0 if none does.
   std::uint32_t bytes = 0;    ///< For each lane: 1 to 16.
+  std::uint32_t rank = 0;     ///< RemoteShared: the block of the cluster that the first of `lanes` accesses.
   /// Shared: the offset in the block's memory. Local: the offset in the thread's own memory, which the timing model
   /// interleaves. Others: the device address. Entries outside `lanes` mean nothing.
   alignas(64) std::array<Address, warp_size> addresses{};
@@ -36,6 +37,17 @@ struct Access {
 /// Contiguous global memory that a bulk copy reads or writes.
 struct BulkRange {
   Address address = 0;
+  std::uint32_t bytes = 0;
+};
+
+/// What a Kind::BulkCopy moves.
+struct BulkCopy {
+  enum class Route : std::uint8_t { Load, Store, Prefetch, BetweenBlocks };
+
+  std::span<const BulkRange> ranges;  ///< Valid until the SM's next issue.
+  Route route = Route::Load;
+  std::uint8_t fetch_sectors = 0;  ///< A tensor map's L2Advice::fetch_sectors.
+  std::uint16_t receivers = 0;     ///< A bit for each block of the cluster that gets `bytes`; 0 if it stays in its own.
   std::uint32_t bytes = 0;
 };
 
@@ -49,7 +61,8 @@ enum class Outcome : std::uint8_t {
 /// Bit N is the block's warp N.
 using WarpMask = std::uint32_t;
 
-/// What an instruction did. The caller resets `outcome`, `woken`, `completion` and `access.lanes` before each issue.
+/// What an instruction did. The caller resets `outcome`, `woken`, `completion`, `bulk` and `access.lanes` before each
+/// issue.
 struct Step {
   Outcome outcome = Outcome::Continues;
   Position next;
@@ -57,10 +70,8 @@ struct Step {
   std::uint32_t completion = 0;  ///< If not 0, the caller passes it to Block::complete when the transfer ends.
                                  ///< For Kind::AsyncCopy, that is when the warp's earlier copies have.
   Cycles sleep_cycles = 0;       ///< Kind::Sleep only.
-  bool bulk_writes = false;      ///< Kind::BulkCopy only, like `bulk`, which is valid until the SM's next issue.
-  std::uint8_t bulk_fetch_sectors = 0;  ///< Likewise: a tensor map's L2Advice::fetch_sectors.
-  EvictionPolicy policy{0};             ///< Only with L2Advice::has_policy.
-  std::span<const BulkRange> bulk;
+  EvictionPolicy policy{0};      ///< Only with L2Advice::has_policy.
+  BulkCopy bulk;
   Access access;
 };
 

@@ -65,12 +65,18 @@ struct Instruction {
   bool taken = false;    ///< A branch that goes on with the next instruction, because what it jumps over is left out.
   bool commits = false;  ///< A Wait that first closes the open group.
   std::uint16_t count = 0;
-  std::uint16_t flops = 0;         ///< Floating-point operations for each active lane.
-  std::vector<Register> reads;     ///< Every register read, the guard and both halves of a pair too.
-  std::vector<Register> writes;    ///< Likewise.
-  std::vector<Register> operands;  ///< Those of `reads` that take a port of the general register file.
-  std::optional<Register> guard;   ///< Also in `reads`. A guard is needed earlier in the pipeline than an operand.
+  std::uint16_t operand_bytes = 0;  ///< AsyncMath: what the whole warpgroup reads from shared memory.
+  std::uint16_t flops = 0;          ///< Floating-point operations for each active lane.
+  std::vector<Register> reads;      ///< Every register read, the guard and both halves of a pair too.
+  std::vector<Register> writes;     ///< Likewise.
+  std::vector<Register> operands;   ///< Those of `reads` that take a port of the general register file.
+  std::optional<Register> guard;    ///< Also in `reads`. A guard is needed earlier in the pipeline than an operand.
 };
+
+/// Whatever its type, a `wgmma` takes 32 bytes of each of A's 64 rows, and of each column of B; a sparse one 64 of B's.
+constexpr std::uint16_t product_operand_bytes(unsigned columns, bool sparse, bool a_in_registers) {
+  return static_cast<std::uint16_t>(32 * (columns * (sparse ? 2 : 1) + (a_in_registers ? 0 : 64)));
+}
 
 inline constexpr Bytes instruction_bytes = 16;
 

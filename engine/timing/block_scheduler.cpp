@@ -188,9 +188,11 @@ bool BlockScheduler::dispatch(ChipLaunch& kernel) {
     kernel.first_block = arrival;
     leave_queue(kernel);
   }
+  ClusterSms cluster_sms{};
+  std::copy_n(chosen_.begin(), std::min(chosen_.size(), cluster_sms.size()), cluster_sms.begin());
   for (const unsigned sm : chosen_) {
     port_.take(now_, ticks_of(config_.launch.block_interval));
-    send_(sm, {arrival, &kernel, kernel.dispatched++, loads_[sm].carveout});
+    send_(sm, {arrival, &kernel, kernel.dispatched++, loads_[sm].carveout, cluster_sms});
     ++blocks_out_;
   }
   return true;

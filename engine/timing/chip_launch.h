@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "engine/api/launches.h"
+#include "engine/base/launch_limits.h"
 #include "engine/config/occupancy.h"
 #include "engine/timing/gpu.h"
 #include "engine/timing/sm/decoded.h"
@@ -28,12 +30,16 @@ struct ChipLaunch : LaunchState {
   AccessWindow window;
 };
 
+/// By rank.
+using ClusterSms = std::array<std::uint16_t, max_cluster_blocks>;
+
 /// From the block scheduler to an SM.
 struct BlockStart {
   Cycle cycle = 0;
   ChipLaunch* kernel = nullptr;
   std::uint64_t index = 0;
   Bytes carveout = 0;
+  ClusterSms cluster_sms{};
 };
 
 /// And back.

@@ -153,6 +153,8 @@ void classify_other(const Opcode& opcode, DecodedLine& decoding) {
     instruction.kind = Kind::AsyncMath;
     instruction.group = isa::Group::AsyncMath;
     instruction.count = static_cast<std::uint16_t>(matrix_shape(opcode).n / 8);
+    // A trace does not say where A is, and it is usually in shared memory.
+    instruction.operand_bytes = isa::product_operand_bytes(matrix_shape(opcode).n, opcode.has({"SP"}), false);
   }
 }
 

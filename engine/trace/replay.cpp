@@ -31,8 +31,8 @@ class Replay::Block final : public isa::Block {
     if (payload == StepPayload::Access) get_access(warp.reader, step.access);
     if (payload == StepPayload::BulkRead || payload == StepPayload::BulkWrite) {
       get_ranges(warp.reader, ranges_);
-      step.bulk = ranges_;
-      step.bulk_writes = payload == StepPayload::BulkWrite;
+      using Route = isa::BulkCopy::Route;
+      step.bulk = {ranges_, payload == StepPayload::BulkWrite ? Route::Store : Route::Load};
     }
     warp.arrivals += arrives ? 1 : 0;
 

@@ -43,10 +43,12 @@ class ScriptedBlock final : public isa::Block {
       }
     } else if (line.instruction.kind == isa::Kind::BulkCopy) {
       range_ = {line.addresses({index_, warp, 0}), line.bytes};
-      step.bulk = {&range_, 1};
-      step.bulk_writes = line.instruction.space == isa::Space::Global;
+      using Route = isa::BulkCopy::Route;
+      step.bulk = {{&range_, 1}, line.instruction.space == isa::Space::Global ? Route::Store : Route::Load};
+      step.bulk.receivers = line.receivers;
+      step.bulk.bytes = line.bytes;
     } else if (line.addresses) {
-      step.access = {line.instruction.space, line.lanes, line.bytes};
+      step.access = {line.instruction.space, line.lanes, line.bytes, line.rank};
       for (unsigned lane = 0; lane < warp_size; ++lane)
         step.access.addresses[lane] = line.addresses({index_, warp, lane});
     }

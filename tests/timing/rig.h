@@ -33,6 +33,8 @@ struct Script {
     Addresses addresses;
     std::uint32_t bytes = 4;
     LaneMask lanes = all_lanes;
+    std::uint32_t rank = 0;       ///< Whose shared memory, if it is remote.
+    std::uint16_t receivers = 0;  ///< Of a multicast.
   };
 
   using Registers = std::vector<isa::Register>;

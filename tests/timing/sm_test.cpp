@@ -227,9 +227,9 @@ TEST(SharedMemory, ALoadForNoLaneStillPassesThroughTheQueue) {
 }
 
 TEST(SharedMemory, AnotherBlocksTakesTheRemoteLatency) {
-  Rig rig({"shared.remote_latency=180"});
+  Rig rig({"shared.remote_latency=180", "shared.remote_out_bytes=16"});
   rig.run(Script{}.memory("LD", Kind::Load, Space::RemoteShared, {1}, strided(0)).use(1));
-  EXPECT_EQ(rig.gap(0, 1), 180);
+  EXPECT_EQ(rig.gap(0, 1), 180 + 128 / 16);
   EXPECT_EQ(rig.total("shared.remote_accesses"), 1);
 }
 
@@ -297,7 +297,7 @@ TEST(Groups, MatrixWorkHoldsItsUnitButNotTheWarp) {
   rig.run(script);
   EXPECT_EQ(rig.gap(0, 1), 1);
   EXPECT_EQ(rig.gap(0, 3), 32 * 4 + 64);
-  EXPECT_GT(rig.total("sm.warp_states:gmma"), 0);
+  EXPECT_GT(rig.total("sm.warp_states:barrier"), 32 * 4);  // As the profiler calls it.
 }
 
 TEST(Fence, BeyondTheBlockItWaitsForTheWarpsStores) {

@@ -3,6 +3,7 @@
 
     accuracy.py                       the workloads at size `full`
     accuracy.py --suite kernels fft   one of the other programs
+    accuracy.py --suite tuned         Triton's kernels, from launch files
     accuracy.py --suite h200          those that were measured on an H200, with its preset
     accuracy.py --update-docs         every suite and size; rewrites docs/accuracy.md and the presets' errors
 
@@ -60,7 +61,13 @@ class Suite:
     folder: str
 
 
-SUITES = {"workloads": Suite("h100", "workloads"), "kernels": Suite("h100", "kernels"), "h200": Suite("h200", "kernels")}
+SUITES = {
+    "workloads": Suite("h100", "workloads"),
+    "kernels": Suite("h100", "kernels"),
+    "h200": Suite("h200", "kernels"),
+    "tuned": Suite("h100", "tuned"),
+    "held_out": Suite("h200", "held_out"),
+}
 
 
 @dataclass
@@ -123,7 +130,9 @@ def simulate(args: argparse.Namespace, suite: str, size: str) -> list[Result]:
         options = [*run_options(args, gpu), "--cold-caches", "--sample-interval", "65536"]
         with tempfile.TemporaryDirectory() as scratch:
             log = Path(scratch) / "run.h5"
-            output_of(warpsight, "run", *options, "-o", log, compiled(HERE / folder / f"{program}.cu", args.build), size)
+            launch_file = HERE / folder / f"{program}.toml"
+            what = [launch_file] if launch_file.exists() else [compiled(launch_file.with_suffix(".cu"), args.build), size]
+            output_of(warpsight, "run", *options, "-o", log, *what)
             kernels = json.loads(output_of(warpsight, "stats", log, "--json"))["kernels"]
         measured = [row for row in rows if row["program"] == program]
         if len(kernels) != len(measured):

@@ -49,6 +49,7 @@ GROUPS = {
     "chain": Group("graphs, dependent launches (H200)", "microbench_launch", "quick", gpu="h200"),
     "start": Group("starts of blocks", "microbench_traffic", "start"),
     "async": Group("copies, textures, wgmma, clusters", "microbench_async"),
+    "pipeline": Group("TMA, mbarrier, SM to SM, beside wgmma (H200)", "microbench_pipeline", "tma barrier remote wgmma", gpu="h200"),
 }
 
 

@@ -3,6 +3,7 @@
 
 #include "engine/exec/instructions/bulk_copy.h"
 
+#include "engine/base/launch_limits.h"
 #include "engine/exec/instructions/atomic.h"
 #include "engine/exec/instructions/cache_advice.h"
 #include "engine/exec/instructions/mbarrier.h"
@@ -15,7 +16,7 @@ namespace {
 constexpr u32 piece_bytes = 16;
 
 struct BulkCopy {
-  enum class Route : u8 { GlobalToShared, SharedToGlobal, SharedToShared, Prefetch };
+  using Route = isa::BulkCopy::Route;
   Route route = Route::Prefetch;
   Pointer near;  ///< In shared memory: the source, unless that is global.
   Pointer far;   ///< The other side, or the tensor map.
@@ -52,16 +53,16 @@ class Copier {
   /// False if it has to wait for the edge.
   bool prepare() {
     find_box();
-    if (copy_.route != BulkCopy::Route::SharedToShared) split_at_mappings();
-    const bool reads_global = copy_.route == BulkCopy::Route::GlobalToShared;
+    if (copy_.route != BulkCopy::Route::BetweenBlocks) split_at_mappings();
+    const bool reads_global = copy_.route == BulkCopy::Route::Load;
     bool possible =
-        context_.direct || (!copy_.update && !copy_.receivers && copy_.route != BulkCopy::Route::SharedToShared);
+        context_.direct || (!copy_.update && !copy_.receivers && copy_.route != BulkCopy::Route::BetweenBlocks);
     data_.assign(box_.bytes, std::byte{});
     // The card fills with 0x7ff7 over and over, which is a NaN in every type.
     for (u32 at = 0; box_.fills_with_nan && at < box_.bytes; ++at)
       data_[at] = at % 2 == 0 ? std::byte{0xf7} : std::byte{0x7f};
     for (const BoxRun& run : box_.runs) {
-      if (copy_.route == BulkCopy::Route::SharedToShared) break;
+      if (copy_.route == BulkCopy::Route::BetweenBlocks) break;
       if (!context_.direct) context_.bulk_ranges.push_back({physical(run.address), run.bytes});
       if (reads_global) possible &= far_place(run, Verb::Load).read(context_, lane_, {&data_[run.offset], run.bytes});
       if (reads_global && box_.type == Type::TF32) round_to_tf32(run);
@@ -75,14 +76,18 @@ class Copier {
   void carry_out() {
     if (copy_.route == BulkCopy::Route::Prefetch || box_.bytes == 0) return;
     const auto near = static_cast<u32>(address(copy_.near));
-    if (copy_.route != BulkCopy::Route::GlobalToShared) return send(near);
+    if (copy_.route != BulkCopy::Route::Load) return send(near);
     for_each_receiver(near, [&](u32 to) { receive(to); });
   }
 
   void signal(bool moves_at_edge) {
-    if (copy_.route == BulkCopy::Route::Prefetch || copy_.route == BulkCopy::Route::SharedToGlobal || box_.bytes == 0)
-      return;
+    if (copy_.route == BulkCopy::Route::Prefetch || copy_.route == BulkCopy::Route::Store || box_.bytes == 0) return;
+    isa::BulkCopy& timed = context_.step->bulk;
+    timed.bytes += box_.bytes;
     for_each_receiver(static_cast<u32>(address(copy_.barrier)), [&](u32 barrier) {
+      const u32 rank = rank_of(context_, barrier);
+      if (copy_.receivers || copy_.route == BulkCopy::Route::BetweenBlocks || rank != context_.block->rank)
+        timed.receivers |= static_cast<u16>(1U << rank % max_cluster_blocks);
       signal_when_done(op_, context_, lane_, barrier, Window::Shared, {.bytes = box_.bytes, .at_edge = moves_at_edge});
     });
   }
@@ -127,7 +132,7 @@ class Copier {
   }
 
   Place far_place(const BoxRun& run, Verb verb) const {
-    if (copy_.route == BulkCopy::Route::SharedToShared) return shared_place(run.address, run.bytes, verb);
+    if (copy_.route == BulkCopy::Route::BetweenBlocks) return shared_place(run.address, run.bytes, verb);
     return locate(op_, context_, lane_, run.address,
                   {Window::Global, verb, run.bytes, copy_.corner.empty() ? piece_bytes : 1, true});
   }
@@ -150,7 +155,7 @@ class Copier {
       context_.fail(op_, lane_, FaultKind::IllegalInstruction, "the tensor map is invalid, or has another rank or mode",
                     place.address);
     }
-    if (map.promotion != 0) context_.step->bulk_fetch_sectors = static_cast<u8>(1U << (map.promotion & 3));
+    if (map.promotion != 0) context_.step->bulk.fetch_sectors = static_cast<u8>(1U << (map.promotion & 3));
     std::array<s32, 5> corner{}, offsets{};
     for (std::size_t i = 0; i < map.rank; ++i) corner[i] = static_cast<s32>(context_.row(copy_.corner[i])[lane_]);
     for (std::size_t i = 0; i < copy_.pixel_offsets.size(); ++i) {
@@ -196,8 +201,7 @@ class Copier {
 /// The copy engine takes one operation at a time, so the assembler has the warp's lanes take turns. For a store or a
 /// prefetch, which gains nothing from being repeated, lanes with the same operands share one turn.
 LaneMask lanes_with_a_turn(const BulkCopy& copy, const Context& context, LaneMask lanes) {
-  const bool shares =
-      copy.route == BulkCopy::Route::Prefetch || (copy.route == BulkCopy::Route::SharedToGlobal && !copy.update);
+  const bool shares = copy.route == BulkCopy::Route::Prefetch || (copy.route == BulkCopy::Route::Store && !copy.update);
   if (!shares || std::has_single_bit(lanes)) return lanes;
   const auto is_same_copy = [&](unsigned one, unsigned other) {
     const auto agree = [&](Ref operand) { return context.row(operand)[one] == context.row(operand)[other]; };
@@ -216,7 +220,7 @@ LaneMask lanes_with_a_turn(const BulkCopy& copy, const Context& context, LaneMas
 
 void run_bulk_copy(const Op& op, Context& context, LaneMask lanes) {
   if (!context.direct) context.bulk_ranges.clear();
-  context.step->bulk_fetch_sectors = 0;
+  context.step->bulk = {.route = op.details<BulkCopy>().route};
   lanes = lanes_with_a_turn(op.details<BulkCopy>(), context, lanes);
   LaneMask waiting = 0;
   for (const unsigned lane : EachBit{lanes}) {
@@ -226,8 +230,7 @@ void run_bulk_copy(const Op& op, Context& context, LaneMask lanes) {
     if (!possible) waiting |= lane_bit(lane);
     copier.signal(!possible);
   }
-  context.step->bulk = context.bulk_ranges;
-  context.step->bulk_writes = op.details<BulkCopy>().route == BulkCopy::Route::SharedToGlobal;
+  context.step->bulk.ranges = context.bulk_ranges;
   if (waiting != 0) context.replay_at_edge(op, waiting);
 }
 
@@ -237,10 +240,10 @@ BulkCopy::Route take_route(Decoder& d) {
     return BulkCopy::Route::Prefetch;
   }
   const Window to = take_window(d), from = take_window(d);
-  if (to == Window::Global && from == Window::Shared && d.take("bulk_group")) return BulkCopy::Route::SharedToGlobal;
+  if (to == Window::Global && from == Window::Shared && d.take("bulk_group")) return BulkCopy::Route::Store;
   d.require(to == Window::Shared && (from == Window::Global || from == Window::Shared) &&
             d.take("mbarrier::complete_tx::bytes"));
-  return from == Window::Global ? BulkCopy::Route::GlobalToShared : BulkCopy::Route::SharedToShared;
+  return from == Window::Global ? BulkCopy::Route::Load : BulkCopy::Route::BetweenBlocks;
 }
 
 }  // namespace
@@ -250,7 +253,7 @@ void decode_bulk_copy(Decoder& d, bool reduces) {
   BulkCopy copy{.route = take_route(d)};
   take_policy(d);
   d.ignore({"tile"});
-  const std::size_t far = copy.route == Route::GlobalToShared ? 1 : 0;
+  const std::size_t far = copy.route == Route::Load ? 1 : 0;
   std::size_t next = copy.route == Route::Prefetch ? 1 : 2;
   copy.far = d.pointer(far);
   copy.near = copy.barrier = d.pointer(next - 1 - far);
@@ -261,7 +264,7 @@ void decode_bulk_copy(Decoder& d, bool reduces) {
   } else {
     copy.bytes = d.source(next++);
   }
-  if (copy.route == Route::GlobalToShared || copy.route == Route::SharedToShared) copy.barrier = d.pointer(next++);
+  if (copy.route == Route::Load || copy.route == Route::BetweenBlocks) copy.barrier = d.pointer(next++);
   const auto im2col = d.take_any({"im2col", "im2col_no_offs"});
   copy.im2col = im2col.has_value();
   if (im2col == 0U) copy.pixel_offsets = d.sources(next++);

@@ -41,14 +41,30 @@ void report_lane(const Op& op, Context& context, unsigned lane, SyncEvent event)
   context.reporter->note_sync(*context.warp, op.instruction, event);
 }
 
+/// Each `try_wait` that is held at this mbarrier succeeds. Its warp may not be the one that runs.
+void pass_suspended(const Place& place) {
+  Context& context = place.block->context();
+  Warp* const running = context.warp;
+  for (Warp& warp : place.block->warps()) {
+    const Suspension& wait = warp.suspension;
+    if (warp.state != Warp::State::Suspended || wait.offset != place.address) continue;
+    context.enter(warp);
+    context.set_predicate(wait.result, wait.lanes, all_lanes);
+    for (const unsigned lane : EachBit{context.reporter ? wait.lanes : 0})
+      report_lane(*wait.op, context, lane, mbarrier_event(SyncEvent::Kind::MbarrierPass, place));
+    place.block->wake(warp);
+    if (running) context.enter(*running);
+  }
+}
+
 /// Writes the mbarrier back, and ends its phase if nothing more is awaited.
 void settle_mbarrier(Context& context, const Place& place, Mbarrier barrier) {
   if (barrier.pending == 0 && barrier.bytes == 0) {
     barrier.pending = barrier.expected;
     barrier.phase ^= 1;
-    place.block->wake_suspended();
     if (context.reporter)
       context.reporter->note_sync(*place.block, mbarrier_event(SyncEvent::Kind::MbarrierComplete, place));
+    pass_suspended(place);
   }
   write_mbarrier(context, place, barrier);
 }
@@ -81,10 +97,11 @@ struct MbarrierOperation {
   bool completes_bytes = false, drops = false, returns_state = false, suspends = false;
 };
 
-/// The card holds a `try_wait` for a while instead of letting it spin. We hold it until any of the block's mbarriers
-/// ends a phase, or until the edge that wakes all, and then let it fail: the program has to try again anyway.
-void suspend(const Op& op, Context& context) {
+/// The card holds a `try_wait` for a while instead of letting it spin. We hold it until its mbarrier ends a phase, or
+/// until the edge that lets all such waits fail.
+void suspend(const Op& op, Context& context, LaneMask lanes, const Place& place) {
   context.warp->state = Warp::State::Suspended;
+  context.warp->suspension = {&op, lanes, op.details<MbarrierOperation>().result, static_cast<u32>(place.address)};
   context.warp->waits_at = op.instruction;
   std::vector<Block*>& blocks = context.suspended_blocks;
   if (std::ranges::find(blocks, context.block) == blocks.end()) blocks.push_back(context.block);
@@ -103,6 +120,24 @@ void change_mbarrier(const Op& op, Context& context, const Place& place, unsigne
   settle_mbarrier(context, place, barrier);
 }
 
+/// An arrival at another block's mbarrier has no result, so its warp goes on. It counts at the edge.
+void send_arrival(const Op& op, Context& context, const Place& place, unsigned lane) {
+  const auto& form = op.details<MbarrierOperation>();
+  const u32 count = context.row(form.value)[lane], bytes = context.row(form.bytes)[lane];
+  if (context.reporter) {
+    SyncEvent event = mbarrier_event(SyncEvent::Kind::MbarrierArrive, place, count, bytes);
+    event.owner_rank = place.rank;
+    report_lane(op, context, lane, event);
+  }
+  const Signal arrival{.bytes = 0 - bytes,
+                       .arrivals = count,
+                       .reported = true,
+                       .rank = place.rank,
+                       .offset = static_cast<u32>(place.address)};
+  context.cluster_signals.push_back({context.block->cluster, arrival});
+  context.ask_for_edge();
+}
+
 void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
   using Action = MbarrierOperation::Action;
   const auto& form = op.details<MbarrierOperation>();
@@ -110,13 +145,16 @@ void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
   for (const unsigned lane : EachBit{lanes}) {
     places[lane] = find_mbarrier<locate>(op, context, lane, address_in(context, form.pointer, lane), form.window);
     report_to_timing(context, places[lane], lane, sizeof(Mbarrier));
-    if (places[lane].needs_edge(context)) return context.replay_at_edge(op, lanes);
+    const bool only_arrives = form.returns_state && !form.drops;
+    if (places[lane].needs_edge(context) && !only_arrives) return context.replay_at_edge(op, lanes);
   }
   LaneMask passed = 0;
   for (const unsigned lane : EachBit{lanes}) {
     const Place& place = places[lane];
     const u32 value = context.row(form.value)[lane];
-    if (form.action == Action::Change) {
+    if (place.needs_edge(context)) {
+      send_arrival(op, context, place, lane);
+    } else if (form.action == Action::Change) {
       change_mbarrier(op, context, place, lane);
     } else if (form.action <= Action::Invalidate) {
       write_mbarrier(context, place, {value, value, 0, 0});
@@ -135,7 +173,12 @@ void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
   context.set_predicate(form.result, lanes, passed);
   if (passed == lanes) return;
   context.note_poll(op, shared_window + places[first_lane(lanes & ~passed)].address);
-  if (form.suspends && passed == 0 && !context.direct && !context.warp->diverged()) suspend(op, context);
+  if (!form.suspends || passed != 0 || context.direct || context.warp->diverged()) return;
+  const Place& first = places[first_lane(lanes)];
+  for (const unsigned lane : EachBit{lanes}) {
+    if (places[lane].address != first.address) return;
+  }
+  suspend(op, context, lanes, first);
 }
 
 u32 pending_count(u64 state) { return std::bit_cast<Mbarrier>(state).pending; }
@@ -237,7 +280,7 @@ void signal_when_done(const Op& op, Context& context, unsigned lane, Address add
 void deliver(Block& block, const Signal& signal) {
   Context& context = block.context();
   const Place place = Place::in_shared(block, signal.offset);
-  if (context.reporter)
+  if (context.reporter && !signal.reported)
     context.reporter->note_sync(block,
                                 mbarrier_event(SyncEvent::Kind::MbarrierSignal, place, signal.arrivals, signal.bytes));
   count_down(context, place, signal.arrivals, signal.bytes);

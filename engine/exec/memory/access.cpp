@@ -141,7 +141,11 @@ Place locate_shared(const CheckedAccess& at) {
     return {isa::Space::Shared, offset, nullptr, block};
   }
   if (rank == block->rank) return {isa::Space::Shared, offset, block->shared + offset, block};
-  if (!at.context.direct) return {isa::Space::RemoteShared, offset};
+  if (!at.context.direct) {
+    Place place{isa::Space::RemoteShared, offset};
+    place.rank = rank;
+    return place;
+  }
   block = block->cluster->blocks[rank];
   if (!block)
     at.fail(FaultKind::IllegalAddress, space, fmt::format("in the cluster's block {}, which is not running", rank));

@@ -105,6 +105,7 @@ class Place {
                     u32* results) const;
 
   isa::Space space = isa::Space::None;
+  u32 rank = 0;            ///< Before the edge: which other block of the cluster has it.
   Address address = 0;     ///< As isa::Access has it.
   Block* block = nullptr;  ///< Whose shared memory.
 
@@ -150,6 +151,7 @@ inline void report_to_timing(Context& context, const Place& place, unsigned lane
   if (access.lanes == 0) {
     access.space = place.space;
     access.bytes = bytes;
+    access.rank = place.rank;
   }
   if (access.space != place.space) return;
   access.lanes |= lane_bit(lane);

@@ -52,7 +52,7 @@ class alignas(64) Block final : public isa::Block {
 
   /// Lets a waiting warp go on; the timing model is told by the current step or edge.
   void wake(Warp& warp);
-  /// Ends every `mbarrier.try_wait` that is under way.
+  /// Lets every `mbarrier.try_wait` that is under way fail.
   void wake_suspended();
   isa::WarpMask take_woken() { return std::exchange(woken_, 0); }
 

@@ -36,6 +36,14 @@ struct Join {
   LaneMask arrived = 0;
 };
 
+/// An `mbarrier.try_wait` that holds its warp.
+struct Suspension {
+  const Op* op = nullptr;
+  LaneMask lanes = 0;
+  Ref result = 0;
+  u32 offset = 0;  ///< Of the mbarrier.
+};
+
 struct alignas(64) Warp {
   enum class State : u8 {
     Running,
@@ -78,6 +86,7 @@ struct alignas(64) Warp {
   bool polls_in_vain = false;  ///< Its last two trips round a loop polled the same addresses.
   u32 clock_reads = 0;
   u32 cluster_arrivals = 0;
+  Suspension suspension;
 
   bool diverged() const { return lanes != live; }
 };

@@ -95,7 +95,14 @@ isa::Instruction describe_for_timing(const Node& node) {
   if (form.has(Modifier::Bulk)) view.group = isa::Group::BulkCopy;
   if (view.kind == isa::Kind::Wait && !node.args.empty()) view.count = static_cast<std::uint16_t>(node.args[0].bits);
   view.commits = form.has(Modifier::WaitAll);
-  if (view.kind == isa::Kind::AsyncMath) view.count = static_cast<std::uint16_t>(form.mnemonic.shape().n / 8);
+  if (view.kind == isa::Kind::AsyncMath) {
+    const auto is_a_fragment = [](const Arg& arg) { return arg.operand == 1 && arg.form == Operand::Form::Vector; };
+    const unsigned columns = form.mnemonic.shape().n;
+    view.count = static_cast<std::uint16_t>(columns / 8);
+    view.operand_bytes =
+        isa::product_operand_bytes(columns, form.has(Modifier::Sp) || form.has(Modifier::SpOrderedMetadata),
+                                   std::ranges::any_of(node.args, is_a_fragment));
+  }
   if (view.kind == isa::Kind::Commit || view.kind == isa::Kind::Wait) view.space = isa::Space::None;
   return view;
 }

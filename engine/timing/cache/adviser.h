@@ -11,7 +11,7 @@ class Adviser {
  public:
   Adviser(const isa::Instruction& instruction, const isa::Step& step, const AccessWindow& window)
       : own_{instruction.advice.eviction,
-             instruction.kind == isa::Kind::BulkCopy ? step.bulk_fetch_sectors : instruction.advice.fetch_sectors},
+             instruction.kind == isa::Kind::BulkCopy ? step.bulk.fetch_sectors : instruction.advice.fetch_sectors},
         policy_(instruction.advice.has_policy ? step.policy : EvictionPolicy{0}),
         window_(instruction.advice.has_policy || own_.eviction != Eviction::Unchanged || window.bytes == 0 ? nullptr
                                                                                                            : &window) {}

@@ -183,10 +183,8 @@ L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operat
             .acknowledged = write_buffer_.join(*open, wanted.footprint, wanted.sectors, operation.origin.warp, now)};
   }
 
-  // A bulk store's group ends only when the data is in L2.
-  const bool awaited = returns || bulk;
   Request& request = link_.make(kind, wanted.line, wanted.sectors, operation.origin, operation.issued);
-  request.operation = awaited ? id : 0;
+  request.operation = returns ? id : 0;
   request.advice = advice_for_l2(wanted, operation);
   request.real = operation.real;
   request.repeats = wanted.repeats;
@@ -196,7 +194,7 @@ L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operat
   } else {
     write_buffer_.send(request, now);
   }
-  return {.sent = true, .acknowledged = true, .requested = true, .awaited = awaited};
+  return {.sent = true, .acknowledged = true, .requested = true, .awaited = returns};
 }
 
 }  // namespace warpsight::timing

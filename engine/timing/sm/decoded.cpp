@@ -77,7 +77,9 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     const unsigned fetched = registers_fetched(std::span(program.instructions).first(decoded.code.size()));
     one.read_ticks = static_cast<std::uint32_t>(ticks_of(fetched / sm_.register_reads));
     one.simple = one.kind == isa::Kind::Compute && one.queue_interval == 0;
-    if (one.kind == isa::Kind::AsyncMath) one.interval *= std::max<Cycles>(instruction.count, 1);
+    one.mbarrier = instruction.opcode.starts_with("SYNCS");
+    if (unit.shares_tensor_port && !one.mbarrier)
+      one.port_registers = static_cast<std::uint8_t>(std::min<std::size_t>(instruction.writes.size(), UINT8_MAX));
   }
   return decoded;
 }

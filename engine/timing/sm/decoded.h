@@ -32,9 +32,11 @@ struct Decoded {
   bool merges_lanes : 1 = false;  ///< A shared atomic that counts the lanes on each word in one pass.
   bool real : 1 = false;          ///< An atomic on floating-point numbers.
   bool redirects : 1 = false;     ///< Costs as much as a taken branch, wherever the warp goes on.
-  std::uint32_t read_ticks = 0;   ///< For which its operands keep the register file's ports.
-  std::uint32_t issue_ticks = 0;  ///< For which it keeps the sub-core from issuing, beyond its own cycle.
-  Cycles queue_interval = 0;      ///< If not 0, it passes through the memory queue.
+  bool mbarrier : 1 = false;
+  std::uint8_t port_registers = 0;  ///< Results that have to wait for a register port while a `wgmma` runs.
+  std::uint32_t read_ticks = 0;     ///< For which its operands keep the register file's ports.
+  std::uint32_t issue_ticks = 0;    ///< For which it keeps the sub-core from issuing, beyond its own cycle.
+  Cycles queue_interval = 0;        ///< If not 0, it passes through the memory queue.
 };
 
 struct DecodedProgram {

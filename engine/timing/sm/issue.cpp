@@ -160,15 +160,23 @@ inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   count(metrics.thread_instructions, lanes);
   ++by_kernel[metrics.active_lanes.unit_column() + ceil_div(lanes, CoreMetrics::lanes_in_bin)];
   ++by_kernel[metrics.unit_instructions.unit_column() + decoded.unit];
-  by_kernel[(decoded.matrix ? metrics.tensor_flops : metrics.flops).unit_column()] +=
-      std::uint64_t{decoded.flops} * lanes;
+  if (decoded.matrix) {
+    by_kernel[metrics.tensor_flops.unit_column()] += std::uint64_t{decoded.flops} * lanes;
+    if (decoded.simple) count(metrics.tensor_active_cycles, decoded.interval);
+  } else {
+    by_kernel[metrics.flops.unit_column()] += std::uint64_t{decoded.flops} * lanes;
+  }
   ++issued_;
 
   Gate& gate = core.gates[decoded.gate];
   core.ready &= ~only(warp.id);
   gate.wanted &= ~only(warp.id);
-  gate.use(now, decoded.interval);
-  core.closed_gates |= std::uint64_t{decoded.interval > 1} << decoded.gate;
+  Cycles delay = 0;
+  if (core.tensor.is_working(now)) [[unlikely]] {
+    delay = dispatch_beside_products(core, warp, decoded, now);
+  }
+  gate.use(now, decoded.interval + delay);
+  core.closed_gates |= std::uint64_t{decoded.interval + delay > 1} << decoded.gate;
   core.owed += decoded.issue_ticks;
   core.register_ports.take(now, decoded.read_ticks);
   core.blocked_until = std::max(now + 1 + read_lag + cycle_of(core.owed), core.register_ports.free_cycle()) - read_lag;
@@ -176,8 +184,8 @@ inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   warp.last_issue = now;
   warp.counted_until = warp.wait_until = now + 1;
 
-  if (warp.executed_ahead == 0 || !decoded.simple) return issue_in_full(core, warp, decoded, now);
-  warp.mark_results(warp.instruction, result_after_latency(decoded, warp.instruction, now));
+  if (warp.executed_ahead == 0 || !decoded.simple) return issue_in_full(core, warp, decoded, now, delay);
+  warp.mark_results(warp.instruction, result_after_latency(decoded, warp.instruction, now + delay));
   --warp.executed_ahead;
   ++warp.instruction;
   go_on(warp, decoded, now);
@@ -244,7 +252,17 @@ void Sm::prepare(Warp& warp, Cycle now) {
   }
 }
 
-void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now) {
+/// For an instruction that the source holds. The names are the profiler's, which calls the wait for a `wgmma` a
+/// barrier.
+Stall Sm::reason_to_wait(const Warp& warp, const Decoded& decoded) const {
+  if (decoded.mbarrier || decoded.kind == isa::Kind::Load || decoded.kind == isa::Kind::Atomic)
+    return Stall::LongScoreboard;
+  if (decoded.kind == isa::Kind::Barrier || decoded.kind == isa::Kind::Wait) return Stall::Barrier;
+  if (warp.program->instructions[warp.instruction].group == isa::Group::AsyncMath) return Stall::AsyncMath;
+  return decoded.queue_interval != 0 ? Stall::MioThrottle : Stall::Barrier;
+}
+
+void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay) {
   const std::uint32_t instruction = warp.instruction;
   step_.outcome = isa::Outcome::Continues;
   step_.woken = 0;
@@ -259,7 +277,7 @@ void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle 
   if (step_.outcome == isa::Outcome::Faults) return hold(warp, Blocked::Fault, Stall::Drain);
 
   if (decoded.simple) {
-    warp.mark_results(instruction, result_after_latency(decoded, instruction, now));
+    warp.mark_results(instruction, result_after_latency(decoded, instruction, now + delay));
   } else {
     start_operation(core, warp, decoded, now);
   }
@@ -272,9 +290,9 @@ void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle 
   // A warpgroup keeps in step without the barrier unit.
   const auto in_warpgroup = [&] { return warp.program->instructions[instruction].group == isa::Group::AsyncMath; };
   if (step_.outcome == isa::Outcome::Waits) {
-    const bool for_data = decoded.kind == isa::Kind::Load || decoded.kind == isa::Kind::Atomic;
-    hold(warp, Blocked::Source, for_data ? Stall::LongScoreboard : in_warpgroup() ? Stall::AsyncMath : Stall::Barrier);
-    if (!for_data) core.view.at_barrier |= only(warp.id);
+    hold(warp, Blocked::Source, reason_to_wait(warp, decoded));
+    if (decoded.mbarrier) tally_.add(metrics_.shared.mbarrier_waits, origin_of(warp));
+    if (decoded.kind != isa::Kind::Load && decoded.kind != isa::Kind::Atomic) core.view.at_barrier |= only(warp.id);
   }
   if (step_.woken != 0) wake_warps(block, step_.woken, in_warpgroup() ? now + 1 : release, now);
   if (step_.outcome == isa::Outcome::Waits) return;
@@ -295,6 +313,10 @@ void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle 
     warp.hold = Stall::BranchResolving;
     warp.hold_until =
         warp.wait_until + (jumps ? config_.sm.branch_latency : 0) + (changes_lanes ? config_.sm.divergence_latency : 0);
+  }
+  if (decoded.kind == isa::Kind::BulkCopy && memory_.queued_copies() > config_.tma.queue) {
+    held_by_copies_.push(warp.slot);
+    return hold(warp, Blocked::CopyQueue, Stall::MioThrottle);
   }
   if (decoded.kind >= isa::Kind::Commit && !synchronize(warp, instruction, now)) return;
   go_on(warp, decoded, now);

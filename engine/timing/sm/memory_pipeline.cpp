@@ -63,7 +63,11 @@ void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, 
                       (use.passes - use.conflicts - 1) * config_.shared.wide_latency;
   tally_.add(metrics_.shared.accesses, operation.origin);
   if (use.conflicts != 0) tally_.add(metrics_.shared.bank_conflicts, operation.origin, use.conflicts);
-  if (remote) tally_.add(metrics_.shared.remote_accesses, operation.origin.kernel);
+  if (operation.issued < banks_lent_until_ && operation.writes()) {
+    const double share = std::max(1 - lent_share_, config_.shared.least_store_share);
+    const auto lent = static_cast<double>(banks_lent_until_ - operation.issued);
+    operation.passes += static_cast<Cycles>(std::min(use.passes / share, lent) * (1 - share));
+  }
 }
 
 void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, const isa::Instruction& instruction,
@@ -118,24 +122,6 @@ void MemoryPipeline::count_request(Operation& operation, const isa::Access& acce
   if (operation.path != Operation::Path::Global || !(reads || operation.action == Operation::Action::Write)) return;
   tally_.add(reads ? metrics_.l1.load_requests : metrics_.l1.store_requests, operation.origin);
   tally_.add(metrics_.l1.ideal_sectors, operation.origin, ideal);
-}
-
-void MemoryPipeline::start_bulk(OperationIndex id, const isa::Step& step, const Adviser& adviser) {
-  Operation& operation = operations[id];
-  operation.path = Operation::Path::Bulk;
-  operation.action = step.bulk_writes ? Operation::Action::Write : Operation::Action::Read;
-  operation.caching = isa::Caching::BypassL1;
-  operation.latency = step.bulk.empty() ? config_.shared.remote_latency : 1;  // It passes by L1's pipeline.
-  operation.passes = 1;
-  if (!step.bulk.empty()) operation.origin.buffer = buffers_.find(line_of(step.bulk.front().address)).id;
-  for (const isa::BulkRange& range : step.bulk) {
-    const Address end = range.address + range.bytes;
-    for (Address address = range.address; address < end; ++operation.lines) {
-      const LineAccess line = LineAccess::take_line(address, end, [](Address, Address) { return LaneMask{0}; });
-      bulk_.lines.push(line).advice = adviser.at(line.line);
-    }
-  }
-  enqueue(bulk_, id);
 }
 
 void MemoryPipeline::start_constant(OperationIndex id, const Decoded& decoded, const isa::Access& access) {
@@ -214,10 +200,11 @@ void MemoryPipeline::advance(Queue& queue, Cycle now) {
   const Operation& operation = operations[id];
   const Cycle last_pass = std::max(now, queue.head_since + operation.passes - 1);
   queue.free = std::max(queue.free, last_pass + 1);
-  queue.head_since = never;
+  const Cycle started = std::exchange(queue.head_since, never);
   queue.operations.pop();
   queue.next = queue.operations.empty() ? never : queue.free;
-  if (&queue == &queue_) listener_.left_queue(operation, now);
+  if (&queue == &bulk_) return part_done(id, leave_copy_unit(operation, started, now), now);
+  listener_.left_queue(operation, now);
   Cycle ready = operation.path == Operation::Path::OnChip ? now : last_pass;
   if (operation.returns > 1) {
     Port& way_back = ways_back_[operation.origin.warp % ways_back_.size()];
@@ -291,7 +278,7 @@ void MemoryPipeline::count_lookup(const Operation& operation, Sectors sector_mas
     if (hits != 0) tally_.add(l1.load_hits, origin, hits);
     tally_.add(l1.load_misses, origin.kernel, sectors - hits);
   } else if (operation.path == Path::Bulk) {
-    tally_.add(l1.bulk_load_sectors, origin.kernel, sectors);
+    tally_.add(l1.bulk_load_sectors, origin, sectors);
   } else {
     const bool local = operation.path == Path::Local;
     tally_.add(local ? l1.local_load_sectors : metrics_.texture.sectors, origin, sectors);

@@ -11,6 +11,7 @@
 #include "engine/timing/cache/adviser.h"
 #include "engine/timing/cache/l1_cache.h"
 #include "engine/timing/cache/read_only_cache.h"
+#include "engine/timing/network/sm_network.h"
 #include "engine/timing/sm/coalescer.h"
 #include "engine/timing/sm/operation.h"
 
@@ -36,17 +37,29 @@ class MemoryPipeline {
   void start_on_chip(OperationIndex id, const Decoded& decoded);
   void start_access(OperationIndex id, const Decoded& decoded, const isa::Instruction& instruction,
                     const isa::Access& access, const Adviser& adviser);
-  void start_bulk(OperationIndex id, const isa::Step& step, const Adviser& adviser);
+  void start_bulk(OperationIndex id, const isa::Step& step, const Adviser& adviser,
+                  std::span<const std::uint16_t> cluster);
+  /// After `start_access`. `cluster` is the SM of each of its blocks.
+  void start_remote(OperationIndex id, const isa::Access& access, std::span<const std::uint16_t> cluster);
   void start_constant(OperationIndex id, const Decoded& decoded, const isa::Access& access);
 
   Cycle next_event() const { return std::min({queue_.next, bulk_.next, l1_.write_buffer().next_event()}); }
   void step(Cycle now);
   void receive(const Request& reply, Cycle now);
 
+  void end_transfer(const SmTransfer& transfer, SmNetwork::Passage passage, Cycle now);
+
+  /// Until then, `wgmma` reads its operands in that share of the banks' time.
+  void lend_banks(Cycle until, double share) {
+    banks_lent_until_ = std::max(banks_lent_until_, until);
+    lent_share_ = share;
+  }
+
   void clear_caches(Cycle now);
   L1Cache& l1() { return l1_; }
   const L1Cache& l1() const { return l1_; }
   std::uint32_t queued() const { return queue_.operations.size(); }
+  std::uint32_t queued_copies() const { return bulk_.operations.size(); }
 
   /// Calls `visit` with the operations that may leave the queue before `until`.
   template <class Visit>
@@ -57,7 +70,8 @@ class MemoryPipeline {
   }
 
   Table<Operation> operations;
-  log::Detail* detail = nullptr;  ///< If set, lookups that hit are recorded in it.
+  std::vector<SmTransfer> transfers;  ///< Of this window. The edge takes them.
+  log::Detail* detail = nullptr;      ///< If set, lookups that hit are recorded in it.
   Cycle detail_from = 0, detail_to = 0;
 
  private:
@@ -78,6 +92,8 @@ class MemoryPipeline {
 
   void start_shared(Operation& operation, const Decoded& decoded, const isa::Access& access);
   void count_request(Operation& operation, const isa::Access& access, unsigned sectors);
+  void send_between_sms(const SmTransfer& transfer);
+  Cycle leave_copy_unit(const Operation& operation, Cycle started, Cycle now);
   void enqueue(Queue& queue, OperationIndex id);
   void advance(Queue& queue, Cycle now);
   /// Returns whether any line is left.
@@ -98,6 +114,8 @@ class MemoryPipeline {
   Queue queue_, bulk_;
   Port late_reads_;              ///< The banks, for loads that missed.
   std::vector<Port> ways_back_;  ///< To each sub-core. Only wide loads can fill one.
+  Cycle banks_lent_until_ = 0;
+  double lent_share_ = 0;
   L1Cache l1_;
   ReadOnlyCache constants_, second_constants_;
   std::vector<ConstantWaiter> constant_waiters_;

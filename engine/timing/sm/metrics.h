@@ -59,6 +59,16 @@ struct CoreMetrics : MetricGroup {
   Counter flops{*this, "flops", "operations",
                 "Floating-point operations outside the tensor cores; a fused multiply-add is two"};
   Counter tensor_flops{*this, "tensor_flops", "operations", "Operations of matrix instructions"};
+  Counter tensor_active_cycles{*this,
+                               "tensor_active_cycles",
+                               "cycles",
+                               "Time for which tensor cores multiplied, summed over the sub-cores",
+                               {by_instruction}};
+  Counter result_port_cycles{*this,
+                             "result_port_cycles",
+                             "cycles",
+                             "Time for which results waited for the register port that `wgmma` keeps busy",
+                             {by_instruction}};
   Counter active_cycles{*this,
                         "active_cycles",
                         "cycles",
@@ -73,6 +83,13 @@ struct CoreMetrics : MetricGroup {
             {"sm.warp_instructions"},
             {},
             {.per_unit = true, .peak = static_cast<double>(gpu.sm.schedulers)}};
+  Ratio tensor_use{*this,
+                   "tensor_use",
+                   "share",
+                   "The share of the time for which an SM's tensor cores multiply",
+                   {"sm.tensor_active_cycles"},
+                   {},
+                   {.scale = 1.0 / gpu.sm.schedulers, .per_unit = true, .peak = 1}};
   Ratio occupancy{*this,
                   "occupancy",
                   "share",
@@ -140,9 +157,13 @@ struct L1Metrics : MetricGroup {
                               "Stores to local memory",
                               {.profiler_name = "l1tex__t_sectors_pipe_lsu_mem_local_op_st"}};
   Counter local_store_hits{*this, "local_store_hits", "sectors", "Sectors of local stores whose line L1 held"};
-  Counter bulk_load_sectors{*this, "bulk_load_sectors", "sectors",
-                            "Read by bulk and tensor copies, which pass by the cache"};
-  Counter bulk_store_sectors{*this, "bulk_store_sectors", "sectors", "Written by bulk and tensor copies"};
+  Counter bulk_load_sectors{*this,
+                            "bulk_load_sectors",
+                            "sectors",
+                            "Read by bulk and tensor copies, which pass by the cache",
+                            {by_instruction}};
+  Counter bulk_store_sectors{
+      *this, "bulk_store_sectors", "sectors", "Written by bulk and tensor copies", {by_instruction}};
   Counter pending_hits{*this, "pending_hits", "sectors", "Hits of any kind that merged with a fetch under way"};
   Counter bypassed_sectors{*this, "bypassed_sectors", "sectors",
                            "Misses that got no line, by the instruction's wish or the bypass policy's"};
@@ -195,8 +216,44 @@ struct SharedMetrics : MetricGroup {
                          "passes",
                          "Extra passes, because lanes wanted different words of one bank",
                          {by_instruction, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared"}};
-  Counter remote_accesses{*this, "remote_accesses", "instructions",
-                          "Accesses to the shared memory of another block of the cluster"};
+  Counter remote_accesses{*this,
+                          "remote_accesses",
+                          "instructions",
+                          "Accesses to the shared memory of another block of the cluster",
+                          {by_instruction}};
+  Counter remote_bytes{*this,
+                       "remote_bytes",
+                       "bytes",
+                       "Data that accesses and bulk copies moved between the SMs of a cluster",
+                       {by_instruction}};
+  Counter remote_wait_cycles{*this,
+                             "remote_wait_cycles",
+                             "cycles",
+                             "Time for which data between SMs waited behind other data",
+                             {by_instruction}};
+  Counter product_bytes{
+      *this, "product_bytes", "bytes", "Operands that `wgmma` read from shared memory", {by_instruction}};
+  Counter mbarrier_waits{
+      *this, "mbarrier_waits", "instructions", "Each `mbarrier.try_wait` that held its warp", {by_instruction}};
+  Counter mbarrier_wait_cycles{*this,
+                               "mbarrier_wait_cycles",
+                               "warp-cycles",
+                               "Time for which `mbarrier.try_wait` held warps, counted as they go on",
+                               {by_instruction}};
+};
+
+struct TmaMetrics : MetricGroup {
+  TmaMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "tma") {}
+  Counter copies{*this, "copies", "instructions", "Bulk and tensor copies", {by_instruction}};
+  Counter busy_cycles{
+      *this, "busy_cycles", "cycles", "Time that the copy unit spent sending a copy's requests", {by_instruction}};
+  Counter queue_cycles{
+      *this, "queue_cycles", "cycles", "Time for which copies waited for the copy unit", {by_instruction}};
+  Counter multicast_bytes{*this,
+                          "multicast_bytes",
+                          "bytes",
+                          "Data that multicast copies gave to other SMs with no further read of L2",
+                          {by_instruction}};
 };
 
 struct TextureMetrics : MetricGroup {
@@ -221,12 +278,21 @@ struct FetchMetrics : MetricGroup {
 
 struct SmMetrics {
   SmMetrics(MetricRegistry& all, const config::GpuConfig& config)
-      : core(all, config), l1(all), latency(all), shared(all), texture(all), constant(all), fetch(all), link(all) {}
+      : core(all, config),
+        l1(all),
+        latency(all),
+        shared(all),
+        tma(all),
+        texture(all),
+        constant(all),
+        fetch(all),
+        link(all) {}
 
   CoreMetrics core;
   L1Metrics l1;
   LatencyMetrics latency;
   SharedMetrics shared;
+  TmaMetrics tma;
   TextureMetrics texture;
   ConstantMetrics constant;
   FetchMetrics fetch;

@@ -50,6 +50,7 @@ using OperationIndex = std::uint32_t;
 class OperationListener {
  public:
   virtual void left_queue(const Operation& operation, Cycle now) = 0;
+  virtual void left_copy_queue(Cycle now) = 0;
   /// Its result is usable from `ready`, which is not before `now`. The listener removes it from the table.
   virtual void finished(OperationIndex id, Cycle ready, Cycle now) = 0;
   virtual void write_sent(unsigned warp) = 0;

@@ -9,7 +9,7 @@ namespace warpsight::timing {
 void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now) {
   const isa::Access& access = step_.access;
   const bool accesses = access.lanes != 0 && decoded.kind != isa::Kind::BulkCopy;
-  const bool bulk = decoded.kind == isa::Kind::BulkCopy && (!step_.bulk.empty() || step_.completion != 0);
+  const bool bulk = decoded.kind == isa::Kind::BulkCopy && (!step_.bulk.ranges.empty() || step_.completion != 0);
   const bool asynchronous =
       bulk || decoded.kind == isa::Kind::AsyncMath || (accesses && decoded.kind == isa::Kind::AsyncCopy);
   // An access whose guard holds in no lane still takes its turn in the queue.
@@ -42,12 +42,14 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   }
   const bool far = accesses && (access.space == isa::Space::Global || access.space == isa::Space::Local);
   if (!asynchronous)
-    warp.mark_results(warp.instruction, {Mark::unknown, far ? Mark::Wait::Long : Mark::Wait::Short, warp.instruction});
+    warp.mark_results(warp.instruction, {Mark::unknown, far || decoded.mbarrier ? Mark::Wait::Long : Mark::Wait::Short,
+                                         warp.instruction});
 
   const auto adviser = [&] { return Adviser{instruction, step_, blocks_[warp.block].kernel->window}; };
-  if (bulk) return memory_.start_bulk(id, step_, adviser());
+  if (bulk) return memory_.start_bulk(id, step_, adviser(), blocks_[warp.block].cluster());
+  if (decoded.kind == isa::Kind::AsyncMath) return start_product(core, warp, id, now);
   if (accesses && access.space == isa::Space::Constant) return memory_.start_constant(id, decoded, access);
-  if (!queues) return finished(id, now + decoded.latency + (asynchronous ? decoded.interval : 0), now);
+  if (!queues) return finished(id, now + decoded.latency, now);
 
   Gate& gate = core.gates[decoded.gate];
   if (++gate.queued == (decoded.gate == lg_gate ? config_.sm.lg_queue : config_.sm.mio_queue)) {
@@ -56,6 +58,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   }
   if (!accesses) return memory_.start_on_chip(id, decoded);
   memory_.start_access(id, decoded, instruction, access, adviser());
+  if (access.space == isa::Space::RemoteShared) memory_.start_remote(id, access, blocks_[warp.block].cluster());
   warp.queued_writes += operation.writes();
 }
 
@@ -71,13 +74,24 @@ void Sm::left_queue(const Operation& operation, Cycle now) {
   if (operation.writes() && --warp.queued_writes == 0) end_fence_if_done(warp, now);
 }
 
+void Sm::left_copy_queue(Cycle now) {
+  if (held_by_copies_.empty()) return;
+  resume(warps_[held_by_copies_.front()], now, now);
+  held_by_copies_.pop();
+}
+
 void Sm::finished(OperationIndex id, Cycle ready, Cycle now) {
   const Operation& operation = memory_.operations[id];
   Warp& warp = warps_[operation.origin.warp];
   const std::uint32_t instruction = operation.origin.instruction;
   if (!operation.group && operation.path != Operation::Path::Bulk) {
     const bool far = operation.path != Operation::Path::OnChip;
-    warp.mark_results(instruction, {ready, far ? Mark::Wait::Long : Mark::Wait::Short, instruction});
+    const Decoded& decoded = warp.code[instruction];
+    if (SubCore& core = cores_[warp.sub_core]; core.tensor.is_working(now)) [[unlikely]] {
+      ready += wait_beside_products(core, operation.origin, decoded, now);
+    }
+    warp.mark_results(instruction,
+                      {ready, far || decoded.mbarrier ? Mark::Wait::Long : Mark::Wait::Short, instruction});
     if (warp.blocked == Warp::Blocked::Result && warp.writer == Mark(0, {}, instruction).writer()) {
       count_states(warp, now);
       prepare(warp, now);
@@ -140,6 +154,8 @@ void Sm::wake_warps(const ResidentBlock& block, isa::WarpMask warps, Cycle at, C
     count_states(warp, now);
     cores_[warp.sub_core].view.at_barrier &= ~only(warp.id);
     const std::uint32_t waited_in = warp.instruction;
+    if (warp.code[waited_in].mbarrier)
+      tally_.add(metrics_.shared.mbarrier_wait_cycles, origin_of(warp), at - warp.last_issue);
     warp.move_to(block.source->position(number));
     // A wait for the other warps' products goes on as one for its own.
     const bool waits_on = warp.blocked == Warp::Blocked::Source &&
@@ -166,7 +182,7 @@ bool Sm::synchronize(Warp& warp, std::uint32_t index, Cycle now) {
     return false;
   } else if (!group_is_done(warp)) {
     hold(warp, Warp::Blocked::Group,
-         instruction.group == isa::Group::AsyncMath ? Stall::AsyncMath : Stall::LongScoreboard);
+         instruction.group == isa::Group::AsyncMath ? Stall::Barrier : Stall::LongScoreboard);
     return false;
   }
   return true;

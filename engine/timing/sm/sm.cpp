@@ -147,6 +147,7 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
   blocks_by_age_.push_back(index);
   ResidentBlock& block = *place;
   block = {&kernel, &kernel.grid->start_block(start.index, index_), start.index, now, kernel.occupancy.warps_per_block};
+  block.cluster_sms = start.cluster_sms;
 
   for (unsigned number = 0; number < kernel.occupancy.warps_per_block; ++number) {
     const isa::Position first = block.source->position(number);
@@ -229,8 +230,13 @@ void Sm::wake(const isa::Wakeup& wakeup, Cycle now) {
   const auto block = std::find_if(blocks_.begin(), blocks_.end(), is_it);
   if (block == blocks_.end()) return;
   for_each_bit(wakeup.warps, [&](unsigned number) {
-    const bool at_barrier = warps_[block->warps[number]].hold == Stall::Barrier;
-    wake_warps(*block, isa::WarpMask{1} << number, now + (at_barrier ? config_.shared.remote_latency : 0), now);
+    // What another SM did takes effect at the edge, and the waiter makes up for the time that the news takes.
+    const Warp& warp = warps_[block->warps[number]];
+    const Cycles late = warp.source != block->source           ? 0
+                        : warp.hold == Stall::Barrier          ? config_.shared.cluster_barrier_latency
+                        : warp.code[warp.instruction].mbarrier ? config_.shared.remote_latency
+                                                               : 0;
+    wake_warps(*block, isa::WarpMask{1} << number, now + late, now);
   });
 }
 

@@ -14,8 +14,8 @@
 namespace warpsight::timing {
 
 /// A streaming multiprocessor. sm.cpp has its blocks and instruction fetch, issue.cpp its clock and schedulers,
-/// operations.cpp what outlasts an issue, stalls.h the counting of warp states, and inspect.cpp what is recorded for
-/// people to look at.
+/// operations.cpp what outlasts an issue, products.cpp its `wgmma`, stalls.h the counting of warp states, and
+/// inspect.cpp what is recorded for people to look at.
 class Sm final : OperationListener, WarpDirectory {
  public:
   Sm(const SmWiring& wiring, unsigned index, Ledger& ledger);
@@ -40,6 +40,7 @@ class Sm final : OperationListener, WarpDirectory {
   Tally& tally() { return tally_; }
   SmLink& link() { return link_; }
   const MemoryPipeline& memory() const { return memory_; }
+  MemoryPipeline& memory() { return memory_; }
 
   Ring<BlockStart> arriving;
   std::vector<BlockEnd> ended;
@@ -53,6 +54,11 @@ class Sm final : OperationListener, WarpDirectory {
     Cycle start = 0;
     unsigned live_warps = 0;
     std::array<std::uint16_t, warp_size> warps{};
+    ClusterSms cluster_sms{};
+
+    std::span<const std::uint16_t> cluster() const {
+      return std::span(cluster_sms).first(std::min<std::size_t>(kernel->blocks_in_cluster, cluster_sms.size()));
+    }
   };
 
   struct KernelOnSm {
@@ -97,7 +103,8 @@ class Sm final : OperationListener, WarpDirectory {
   Cycle next_event() const;
   void step(SubCore& core, Cycle now);
   void issue(SubCore& core, Warp& warp, Cycle now);
-  void issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
+  void issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay);
+  Stall reason_to_wait(const Warp& warp, const Decoded& decoded) const;
   void go_on(Warp& warp, const Decoded& issued, Cycle now);
   void prepare(Warp& warp, Cycle now);
   void note_unused_cycle(const SubCore& core, Cycle now);
@@ -113,9 +120,15 @@ class Sm final : OperationListener, WarpDirectory {
   bool group_is_done(const Warp& warp) const;
   void end_fence_if_done(Warp& warp, Cycle now);
   void left_queue(const Operation& operation, Cycle now) override;
+  void left_copy_queue(Cycle now) override;
   void finished(OperationIndex id, Cycle ready, Cycle now) override;
   void write_sent(unsigned warp) override;
   void write_acknowledged(unsigned warp, Cycle now) override;
+
+  // products.cpp
+  void start_product(SubCore& core, Warp& warp, OperationIndex id, Cycle now);
+  Cycles wait_beside_products(SubCore& core, const Origin& origin, const Decoded& decoded, Cycle now);
+  Cycles dispatch_beside_products(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
 
   // stalls.h
   void count_states(Warp& warp, Cycle until, std::uint64_t* by_kernel, std::uint64_t* by_instruction);
@@ -154,6 +167,7 @@ class Sm final : OperationListener, WarpDirectory {
   std::vector<ResidentBlock> blocks_;
   std::vector<std::uint8_t> blocks_by_age_;
   std::vector<KernelOnSm> kernels_;
+  Ring<std::uint16_t> held_by_copies_;  ///< Warps that found the copy queue full.
   std::uint32_t warps_started_ = 0;
   unsigned next_core_ = 0;
   Bytes carveout_ = 0;

@@ -18,7 +18,8 @@ SmArray::SmArray(const ChipWiring& chip)
     : chip_(chip),
       metrics_(chip.metrics.add_domain(domains::sm, chip.config.sm.count), chip.config),
       next_events_(chip.config.sm.count, never),
-      outputs_(chip.ledgers.size()) {
+      outputs_(chip.ledgers.size()),
+      network_(chip.config, chip.topology) {
   const SmWiring wiring{chip.config, chip.topology, chip.pages, chip.buffers, metrics_, chip.policies};
   for (unsigned number = 0; number < chip.config.sm.count; ++number) {
     sms_.push_back(std::make_unique<Sm>(wiring, number, chip.ledgers.front()));
@@ -95,12 +96,28 @@ void SmArray::run(const Stretch& stretch, std::span<const unsigned> due, unsigne
       next_events_[number] = sm.run(stretch.until);
       move_all(sm.ended, outputs_[thread].block_ends);
       move_all(sm.link().translator.begun, outputs_[thread].walks);
+      move_all(sm.memory().transfers, outputs_[thread].transfers);
     }
     if (stretch.ends_sample) sm.settle(stretch.until);  // While its warps are in the host's cache.
   }
 }
 
-void SmArray::finish_edge(Cycle /*edge*/) {
+void SmArray::carry_transfers(Cycle edge) {
+  std::vector<SmTransfer>& transfers = outputs_.front().transfers;
+  for (ThreadOutput& output : std::span(outputs_).subspan(1)) move_all(output.transfers, transfers);
+  if (transfers.empty()) return;
+  std::ranges::stable_sort(transfers, {}, [](const SmTransfer& one) { return std::pair{one.cycle, one.asker}; });
+  for (const SmTransfer& transfer : transfers) {
+    Sm& sm = *sms_[transfer.asker];
+    sm.memory().end_transfer(transfer, network_.carry(transfer), edge);
+    move_all(sm.ended, ended_blocks());
+    next_events_[transfer.asker] = edge;
+  }
+  transfers.clear();
+}
+
+void SmArray::finish_edge(Cycle edge) {
+  carry_transfers(edge);
   std::vector<BlockEnd>& ends = ended_blocks();
   for (ThreadOutput& output : outputs_) {
     for (const PageTable::Walk& walk : output.walks) chip_.pages.add(walk);
@@ -139,6 +156,8 @@ void SmArray::describe(log::Snapshot& snapshot) const {
   const config::L1Config& l1 = chip_.config.l1;
   describe_queue(snapshot, "Memory queue", domains::sm, sm.count, (sm.mio_queue + sm.lg_queue) * sm.schedulers,
                  [&](unsigned unit) { return sms_[unit]->memory().queued(); });
+  describe_queue(snapshot, "Bulk copies", domains::sm, sm.count, chip_.config.tma.queue,
+                 [&](unsigned unit) { return std::min(sms_[unit]->memory().queued_copies(), chip_.config.tma.queue); });
   describe_queue(snapshot, "L1 MSHRs", domains::sm, sm.count, l1.mshrs,
                  [&](unsigned unit) { return sms_[unit]->memory().l1().mshrs_in_use(); });
   describe_queue(snapshot, "Unacknowledged written sectors", domains::sm, sm.count, l1.write_credits,

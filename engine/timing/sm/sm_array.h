@@ -44,13 +44,17 @@ class SmArray final : public Component {
   struct alignas(64) ThreadOutput {
     std::vector<BlockEnd> block_ends;
     std::vector<PageTable::Walk> walks;
+    std::vector<SmTransfer> transfers;
   };
+
+  void carry_transfers(Cycle edge);
 
   const ChipWiring chip_;
   const SmMetrics metrics_;
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<Cycle> next_events_;  ///< Side by side, so that passing over idle SMs costs next to nothing.
   std::vector<ThreadOutput> outputs_;
+  SmNetwork network_;
   bool records_detail_ = false;
 };
 

@@ -23,11 +23,12 @@ enum class Stall : std::uint8_t {
   Drain,
   ConstantMiss,
   AsyncMath,
+  Dispatch,
 };
 
-inline constexpr std::array<const char*, 16> stall_names{
+inline constexpr std::array<const char*, 17> stall_names{
     "selected",      "not_selected", "long_scoreboard", "short_scoreboard", "wait",   "barrier",  "math_pipe_throttle",
     "lg_throttle",   "mio_throttle", "no_instruction",  "branch_resolving", "membar", "sleeping", "drain",
-    "constant_miss", "gmma"};
+    "constant_miss", "gmma",         "dispatch_stall"};
 
 }  // namespace warpsight::timing

@@ -7,6 +7,7 @@
 
 #include "engine/base/port.h"
 #include "engine/timing/sm/decoded.h"
+#include "engine/timing/sm/tensor_core.h"
 #include "engine/timing/sm/warp_policy.h"
 
 namespace warpsight::timing {
@@ -58,6 +59,7 @@ struct alignas(64) SubCore {
   Cycle blocked_until = 0;  ///< By the last instruction.
   Ticks owed = 0;           ///< The fraction of a cycle that it has not yet lost.
   Port register_ports;
+  TensorCore tensor;
   std::uint64_t occupied = 0;
   std::uint64_t closed_gates = 0;
   WarpSet ready = 0;  ///< But for their gates.

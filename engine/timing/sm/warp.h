@@ -51,7 +51,7 @@ inline constexpr unsigned instructions_in_line = config::line_bytes / isa::instr
 /// Then it is ready. The time in each is counted when something changes, not cycle by cycle.
 struct alignas(64) Warp {
   /// What ends a wait whose end is not known.
-  enum class Blocked : std::uint8_t { No, Result, Fetch, Source, Fence, Group, Exit, Fault };
+  enum class Blocked : std::uint8_t { No, Result, Fetch, Source, Fence, Group, CopyQueue, Exit, Fault };
   static constexpr std::uint32_t no_writer = log::none, no_line = log::none;
 
   void move_to(const isa::Position& position) {
@@ -109,6 +109,7 @@ struct WarpExtras {
   std::array<std::uint32_t, 3> open_group{};  ///< By isa::Group.
   std::vector<InGroup> unfinished;            ///< Oldest first.
   std::vector<std::uint32_t> arrivals;        ///< Operations that end once the copies before them have.
+  std::vector<Cycle> product_ends;            ///< When its queued `wgmma` products leave the tensor core.
   std::uint32_t waiting_in = 0;               ///< The fence or group wait that blocks it.
 };
 
