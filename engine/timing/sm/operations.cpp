@@ -88,7 +88,9 @@ void Sm::finished(OperationIndex id, Cycle ready, Cycle now) {
     const bool far = operation.path != Operation::Path::OnChip;
     const Decoded& decoded = warp.code[instruction];
     if (SubCore& core = cores_[warp.sub_core]; core.tensor.is_working(now)) [[unlikely]] {
-      ready += wait_beside_products(core, operation.origin, decoded, now);
+      // A wide load also writes the registers that nothing reads.
+      const unsigned registers = decoded.port_registers == 0 ? 0 : std::max(decoded.port_registers, operation.returns);
+      ready += wait_beside_products(core, operation.origin, registers, now);
     }
     warp.mark_results(instruction,
                       {ready, far || decoded.mbarrier ? Mark::Wait::Long : Mark::Wait::Short, instruction});

@@ -127,7 +127,7 @@ class Sm final : OperationListener, WarpDirectory {
 
   // products.cpp
   void start_product(SubCore& core, Warp& warp, OperationIndex id, Cycle now);
-  Cycles wait_beside_products(SubCore& core, const Origin& origin, const Decoded& decoded, Cycle now);
+  Cycles wait_beside_products(SubCore& core, const Origin& origin, unsigned registers, Cycle now);
   Cycles dispatch_beside_products(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
 
   // stalls.h
