@@ -249,7 +249,7 @@ void sizes() {
       kernel<<<kib * 1024 / sizeof *data / 256, 256>>>(data, data + to_mib * MiB / sizeof *data, 64 * MiB / sizeof *data, nullptr);
       report("sizes." + name + "." + to_string(kib) + "KiB", 0, "launch");
     }
-    const int blocks = (quick ? 1 : 8) * MiB / sizeof *data / 256;
+    const int blocks = quick ? 256 : name == "read_16B" ? 32768 : 16384;
     kernel<<<blocks, 256>>>(data, data + to_mib * MiB / sizeof *data, 64 * MiB / sizeof *data, notes);
     report("sizes." + name + ".traced", 0, "launch");
     fprintf(stderr, "%s", name.c_str());
