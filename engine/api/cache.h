@@ -67,6 +67,7 @@ struct Line {
   std::uint64_t prefetched : 1;  ///< Brought by a prefetch, and not asked for since.
   std::uint64_t reused : 1;      ///< Hit since it was inserted.
   std::uint64_t persists : 1;    ///< It is not offered as a victim while any other line can go.
+  std::uint64_t goes_first : 1;  ///< As soon as it has been written back.
   std::uint32_t rank;            ///< The replacement policy's own.
   std::uint32_t waiters;         ///< The first in the cache's list of those that wait for `pending`; 0 if none.
 
@@ -111,6 +112,8 @@ enum class AccessKind : std::uint8_t {
 struct LineAdvice {
   Eviction eviction = Eviction::Unchanged;
   std::uint8_t fetch_sectors = 0;  ///< If not 0, a miss brings in so many aligned sectors.
+
+  bool operator==(const LineAdvice&) const = default;
 };
 
 /// What a cache's policies are told of a lookup. CacheView says when and where it is.

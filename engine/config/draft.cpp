@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cctype>
 #include <cmath>
@@ -92,11 +93,15 @@ UnitConfig* unit_of(std::vector<UnitConfig>& units, const std::string& key, cons
   return &units.back();
 }
 
+/// Settings of earlier releases that stood in for mechanisms which the model now has. Stored files still name them.
+constexpr std::array<std::string_view, 2> retired_keys{"xbar.jammed_write_credits", "xbar.merge_window"};
+
 }  // namespace
 
 void Draft::set(const std::string& given_key, const Value& value, const Location& where) {
   const std::string key = lowercase(given_key);
   last_source_ = where.file;
+  if (std::ranges::find(retired_keys, key) != retired_keys.end()) return;
   if (key.starts_with(policy_prefix)) {
     PolicyValue& entry = config_.policies[key.substr(policy_prefix.size())];
     entry.where = where;

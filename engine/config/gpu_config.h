@@ -113,8 +113,7 @@ struct CrossbarConfig {
   Bytes byte_mask_bytes = 0;
   double sm_write_bytes = 0, sm_read_bytes = 0, cluster_write_bytes = 0, cluster_read_bytes = 0;
   double cluster_requests = 0, slice_spread = 0, sm_spread = 0;
-  std::uint32_t slice_credits = 0, jammed_write_credits = 0, merge_limit = 0;
-  Cycles merge_window = 0;
+  std::uint32_t slice_credits = 0, sm_credits = 0, merge_limit = 0;
 };
 
 struct L2Config {
@@ -122,7 +121,7 @@ struct L2Config {
   std::uint32_t ways = 0, slices_per_channel = 0, partitions = 0, mshrs = 0, dirty_ways = 0;
   std::uint32_t persisting_ways = 0, default_persisting_ways = 0;
   Cycles latency = 0, partition_latency = 0;
-  double bytes_per_clock = 0, link_bytes_per_clock = 0;
+  double bytes_per_clock = 0, link_bytes_per_clock = 0, input_bytes_per_clock = 0;
   double atomic_sector_clocks = 0, atomic_conflict_clocks = 0, atomic_real_clocks = 0, rewrite_clocks = 0;
   bool fetch_on_write = false, atomics_fetch_apart = false;
   Choice replacement, indexing, bypass, prefetcher;

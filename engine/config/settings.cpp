@@ -151,22 +151,23 @@ Settings of(TlbConfig& c) {
 }
 
 Settings of(CrossbarConfig& c) {
-  return {
-      {"latency", &c.latency, "One way between an SM and its own L2 partition, on average", 1, longest},
-      {"slice_spread", &c.slice_spread,
-       "The share of that by which the farthest slice's replies take longer, and the nearest's less", 0, 0.4},
-      {"sm_spread", &c.sm_spread, "Like xbar.slice_spread, for the farthest and the nearest SM", 0, 0.4},
-      {"sm_write_bytes", &c.sm_write_bytes, "What an SM can send in a cycle", 1, 4096},
-      {"byte_mask_bytes", &c.byte_mask_bytes, "What a store that fills no whole sectors adds to that", 0, 4096},
-      {"sm_read_bytes", &c.sm_read_bytes, "What an SM can receive in a cycle", 1, 4096},
-      {"cluster_requests", &c.cluster_requests, "Requests that a cluster can send in a cycle", tiny, 256},
-      {"cluster_write_bytes", &c.cluster_write_bytes, "What a cluster can send in a cycle", 1, 8192},
-      {"cluster_read_bytes", &c.cluster_read_bytes, "What a cluster can receive in a cycle", 1, 8192},
-      {"slice_credits", &c.slice_credits, "Requests that may be on their way to a slice or wait before it", 1, 65536},
-      {"jammed_write_credits", &c.jammed_write_credits,
-       "An SM's l1.write_credits while a slice with no room holds up its cluster", 4, 65536},
-      {"merge_limit", &c.merge_limit, "Equal reads of a cluster's SMs that L2 serves as one; 1 merges none", 1, 64},
-      {"merge_window", &c.merge_window, "How long a read stays open for others to join", 0, longest}};
+  return {{"latency", &c.latency, "One way between an SM and its own L2 partition, on average", 1, longest},
+          {"slice_spread", &c.slice_spread,
+           "The share of that by which the farthest slice's replies take longer, and the nearest's less", 0, 0.4},
+          {"sm_spread", &c.sm_spread, "Like xbar.slice_spread, for the farthest and the nearest SM", 0, 0.4},
+          {"sm_write_bytes", &c.sm_write_bytes, "What an SM can send in a cycle", 1, 4096},
+          {"byte_mask_bytes", &c.byte_mask_bytes,
+           "What a write adds to that, unless it stores a whole line or is one lane's atomic", 0, 4096},
+          {"sm_read_bytes", &c.sm_read_bytes, "What an SM can receive in a cycle", 1, 4096},
+          {"cluster_requests", &c.cluster_requests, "Requests that a cluster can send in a cycle", tiny, 256},
+          {"cluster_write_bytes", &c.cluster_write_bytes, "What a cluster can send in a cycle", 1, 8192},
+          {"cluster_read_bytes", &c.cluster_read_bytes, "What a cluster can receive in a cycle", 1, 8192},
+          {"slice_credits", &c.slice_credits,
+           "Reads that may be on their way to a slice or wait before it, and likewise sectors of writes", 1, 65536},
+          {"sm_credits", &c.sm_credits, "Sectors of an SM's writes that may wait for its cluster's link or for a slice",
+           1, 65536},
+          {"merge_limit", &c.merge_limit, "Equal reads of a cluster's SMs that L2 serves with one reply; 1 merges none",
+           1, 64}};
 }
 
 Settings of(L2Config& c) {
@@ -179,6 +180,8 @@ Settings of(L2Config& c) {
       {"partition_latency", &c.partition_latency, "One way between the partitions", 1, longest},
       {"bytes_per_clock", &c.bytes_per_clock, "A slice's data port, in L2 clocks", 1, 4096},
       {"link_bytes_per_clock", &c.link_bytes_per_clock, "A slice's link to the other partition", 1, 4096},
+      {"input_bytes_per_clock", &c.input_bytes_per_clock, "What a slice takes of SMs' writes, with their masks", 1,
+       4096},
       {"fetch_bytes", &c.fetch_bytes, "The least that a miss reads from DRAM: 32, 64 or 128", 32, 128},
       {"mshrs", &c.mshrs, "Requests that may wait for data in a slice", 2, 8192},
       {"dirty_ways", &c.dirty_ways, "Dirty lines in a set beyond which the oldest is written back, and kept", 1, 256},

@@ -56,7 +56,7 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       decoder_(config_),
       dispatcher_(static_cast<unsigned>(ledgers_.size())),
       sms_(add<SmArray>(wiring_)),
-      memory_(add<MemorySystem>(wiring_)),
+      memory_(add<MemorySystem>(wiring_, window_)),
       scheduler_(
           wiring_, tally_, [this](unsigned sm, const BlockStart& start) { sms_.send(sm, start); },
           [this](ChipLaunch& launch) { admit(launch); }),

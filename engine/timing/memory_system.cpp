@@ -4,13 +4,19 @@
 
 namespace warpsight::timing {
 
-MemorySystem::MemorySystem(const ChipWiring& chip)
+MemorySystem::MemorySystem(const ChipWiring& chip, Cycles window)
     : chip_(chip),
       channels_(chip.config.dram.channels),
       l2_metrics_(chip.metrics.add_domain(domains::l2_slice, chip.config.l2_slices())),
       dram_metrics_(chip.metrics.add_domain(domains::dram_channel, channels_), chip.config),
       next_events_(channels_, never) {
-  const L2Slice::Wiring wiring{chip.config, chip.topology, chip.buffers, l2_metrics_, chip.policies, any_hints_};
+  const L2Slice::Wiring wiring{chip.config,
+                               chip.topology,
+                               chip.buffers,
+                               l2_metrics_,
+                               chip.policies,
+                               any_hints_,
+                               Crossbar::time_in_outbox(chip.config, window)};
   for (unsigned number = 0; number < channels_; ++number) {
     partitions_.push_back(std::make_unique<MemoryPartition>(wiring, dram_metrics_, number, chip.ledgers.front()));
     chip.sampler.add_unit(domains::dram_channel, number, partitions_.back()->channel.tally());
@@ -29,7 +35,7 @@ std::vector<Crossbar::Endpoint> MemorySystem::endpoints() {
   std::vector<Crossbar::Endpoint> ends;
   for (unsigned channel = 0; channel < channels_; ++channel) {
     for (const auto& slice : partitions_[channel]->slices)
-      ends.push_back({&slice->outbox, &slice->inbox, &next_events_[channel]});
+      ends.push_back({&slice->outbox, &slice->inbox, &next_events_[channel], &slice->backlog});
   }
   return ends;
 }
@@ -45,7 +51,7 @@ void MemorySystem::warm(Address address, Bytes bytes, Cycle now) {
 void MemorySystem::set_persistence(const Persistence& wanted) {
   if (wanted == persistence_) return;
   const config::L2Config& config = chip_.config.l2;
-  const auto ways = std::min<Bytes>(ceil_div(wanted.set_aside, config.way_bytes()), config.persisting_ways);
+  const Bytes ways = ceil_div(wanted.set_aside, config.way_bytes());
   for (L2Slice* slice : slices_) {
     if (wanted.resets != (persistence_ ? persistence_->resets : 0)) slice->end_persisting();
     slice->set_aside(static_cast<std::uint32_t>(ways));

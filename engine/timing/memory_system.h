@@ -12,7 +12,7 @@ namespace warpsight::timing {
 /// L2 and DRAM. Twin slices push into each other's queues, so a part is a pair of channels with their slices.
 class MemorySystem final : public Component {
  public:
-  explicit MemorySystem(const ChipWiring& chip);
+  MemorySystem(const ChipWiring& chip, Cycles window);
 
   std::vector<Crossbar::Endpoint> endpoints();
   /// L2 holds these bytes from now on, at no cost.

@@ -36,8 +36,9 @@ class Advice(CommandTest):
         self.assert_kept(0.5, "half_window", within=0.1)
 
     def test_no_more_persists_than_is_set_aside(self):
-        self.assert_kept(0, "last", 0)
+        self.assert_kept(0.5, "last", 0)  # The card, too, always keeps one way.
         self.assert_kept(0.5, "launch_window", 16)
+        self.assert_kept(1, "launch_window", 17)
 
     def test_lines_can_be_made_ordinary_again(self):
         self.assert_kept(0, "demoted")

@@ -239,11 +239,11 @@ TEST(L2, AStoreAtHomeTakesTheOtherPartitionsCopyAway) {
   EXPECT_EQ(rig.by_kernel[2]["dram.read_bytes"], 0);
 }
 
-TEST(L2, EqualReadsOfSeveralSmsAreMerged) {
-  Rig rig(one_channel({"sm.count=8", "sm.clusters=1", "xbar.merge_limit=4", "xbar.merge_window=100"}));
-  rig.run(Script{.blocks = 8}.load(1, strided(data)));
-  EXPECT_EQ(rig.total("l2.read_sectors"), 2 * 4);
-  EXPECT_EQ(rig.total("l2.merged_sectors"), 6 * 4);
+TEST(L2, ACopyOfAFarLineIsFilledInTheSameUnitsAsItsHome) {
+  Rig rig(one_channel({"dram.channels=2", "l2.partitions=2", "l2.fetch_bytes=64"}));
+  rig.run(Script{}.load_past_l1(1, strided(data + 128, 0)).use(1).load_past_l1(1, strided(data + 160, 0)).use(1));
+  EXPECT_EQ(rig.total("l2.far_sectors"), 2);
+  EXPECT_EQ(rig.total("l2.read_hits"), 1);
 }
 
 TEST(L2, AnIncompleteSectorIsReadBeforeItIsWrittenBack) {
@@ -271,20 +271,6 @@ TEST(L2, TooManyDirtyLinesInASetAreWrittenBackButKept) {
   EXPECT_EQ(rig.total("l2.read_hits"), 4);
 }
 
-TEST(Crossbar, AFullSliceHoldsUpRequestsForOthers) {
-  const auto wait_for_other_slice = [](const std::string& credits) {
-    Rig rig(one_channel({"l2.slices_per_channel=2", "xbar.slice_credits=" + credits, "clock.l2_mhz=1000",
-                         "l2.atomic_conflict_clocks=10"}));
-    Script script;
-    for (unsigned count = 0; count < 8; ++count)
-      script.memory("RED", isa::Kind::Reduction, isa::Space::Global, {}, strided(data, 0));
-    rig.run(script.load(1, strided(data + 128)).use(1));
-    return rig.gap(8, 9);
-  };
-  // Each reduction takes 311 cycles. With room for two, the load leaves when the sixth has begun.
-  EXPECT_GT(wait_for_other_slice("2"), wait_for_other_slice("16") + 5 * Cycle{311});
-}
-
 TEST(Crossbar, SlicesLieAtDifferentDistancesRoundTheSameMean) {
   const auto hit_latencies = [](const std::string& spread) {
     Rig rig(one_channel({"l2.slices_per_channel=16", "xbar.latency=100", "xbar.slice_spread=" + spread}));
@@ -300,23 +286,6 @@ TEST(Crossbar, SlicesLieAtDifferentDistancesRoundTheSameMean) {
   EXPECT_NEAR(std::ranges::min(latencies), plain - 27, 3);
   EXPECT_NEAR(std::ranges::max(latencies), plain + 27, 3);
   EXPECT_NEAR(std::reduce(latencies.begin(), latencies.end()) / 16, plain, 2);
-}
-
-TEST(Crossbar, ContendedAtomicsHoldUpTheSmOnceItsClusterIsJammed) {
-  const auto active_cycles = [](const std::string& credits) {
-    Rig rig(one_channel({"xbar.slice_credits=2", "xbar.jammed_write_credits=" + credits, "l1.write_credits=4096",
-                         "clock.l2_mhz=1000", "l2.atomic_conflict_clocks=10"}));
-    Script script;
-    for (unsigned count = 0; count < 16; ++count) {
-      script.memory("RED", isa::Kind::Reduction, isa::Space::Global, {}, strided(data, 0));
-      script.special("NANOSLEEP", isa::Kind::Sleep).lines.back().bytes = 100;
-    }
-    return rig.run(script).active_cycles;
-  };
-  // Each takes 311 cycles and 32 credits. With credit for two, and two more waiting in the SM, the warp ends no sooner
-  // than the twelfth. With credit for all, only its own 1,600 cycles of sleep hold it: under half of their time.
-  EXPECT_GT(active_cycles("64"), 12 * Cycle{311});
-  EXPECT_LT(active_cycles("4096"), 8 * Cycle{311});
 }
 
 TEST(L2, AnAtomicThatMissesOpensTheRowForEachHalfOfItsLine) {

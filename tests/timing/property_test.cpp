@@ -56,7 +56,7 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("icache.launch_prefetch", {"0", "2KiB"});
   pick("xbar.latency", {"1", "5", "20", "100"});
   pick("xbar.slice_credits", {"2", "256"});
-  pick("xbar.jammed_write_credits", {"4", "96"});
+  pick("xbar.sm_credits", {"1", "128"});
   pick("xbar.slice_spread", {"0", "0.4"});
   pick("xbar.sm_spread", {"0", "0.4"});
   pick("sm.queue_bytes", {"8", "64"});

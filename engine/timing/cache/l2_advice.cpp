@@ -4,11 +4,15 @@
 
 namespace warpsight::timing {
 
-/// For an access that has been admitted. A copy in the other partition gets the same priority as the line at home.
+/// For an access that has been admitted. Only the line at home can persist, and not its copy.
 void L2Slice::follow_priority(const Lookup& lookup) {
   const CacheAccess& access = lookup.access;
   const Eviction eviction = lookup.request.advice.eviction;
-  if (lookup.line != nullptr) tags_.set_persisting(lookup.set, *lookup.line, eviction == Eviction::Last);
+  if (lookup.line != nullptr && eviction == Eviction::First) {
+    lookup.line->goes_first = lookup.line->dirty != 0;
+  } else if (lookup.line != nullptr && lookup.at_home) {
+    tags_.set_persisting(lookup.set, *lookup.line, eviction == Eviction::Last);
+  }
   if (access.forwarded || (eviction != Eviction::First && eviction != Eviction::Last)) return;
   tally_.add(eviction == Eviction::First ? metrics_.evict_first_sectors : metrics_.evict_last_sectors, access.origin,
              count_sectors(access.sectors));
@@ -33,7 +37,10 @@ Sectors L2Slice::widen_as_advised(const Lookup& lookup, Sectors sectors) {
   const Request& request = lookup.request;
   const unsigned wanted = request.advice.fetch_sectors;
   const Sectors wide = widened(sectors, wanted * config::sector_bytes);
-  const Sectors anyway = widened(sectors, config_.fetch_bytes) | lookup.line->valid | lookup.line->pending;
+  // The other partition has widened its request already, but the footprint is still the program's.
+  Sectors asked = 0;
+  lookup.access.split(sectors, [&](const SectorRequest& part) { asked |= part.bytes != 0 ? part.sector : 0; });
+  const Sectors anyway = widened(asked, config_.fetch_bytes) | lookup.line->valid | lookup.line->pending;
   tally_.add(metrics_.widened_sectors, request.origin, count_sectors(wide & ~anyway));
   if (wanted > config::sectors_per_line) want({request.line ^ 1, request.origin, request.advice.eviction, true});
   return wide;

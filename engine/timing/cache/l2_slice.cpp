@@ -28,7 +28,7 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       tags_(lines_in_slice(wiring.config), config_.ways,
             {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, wiring.policies, site(),
             metrics_.prefetch),
-      merger_(wiring.config.xbar),
+      merger_(wiring.config.xbar, outbox),
       clock_ticks_(l2_clocks(wiring.config, 1)),
       sector_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.bytes_per_clock)),
       link_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.link_bytes_per_clock)),
@@ -36,8 +36,10 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       atomic_conflict_ticks_(l2_clocks(wiring.config, config_.atomic_conflict_clocks)),
       atomic_real_ticks_(l2_clocks(wiring.config, config_.atomic_real_clocks)),
       rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)),
+      input_ticks_(l2_clocks(wiring.config, 1 / config_.input_bytes_per_clock)),
+      time_in_outbox_(wiring.time_in_outbox),
       observers_(wiring.policies.make_observers<L2Observer>(site(&tags_.policies().view()))) {
-  tags_.set_aside(std::min(config_.default_persisting_ways, config_.persisting_ways));
+  set_aside(config_.default_persisting_ways);
   for (const Instance<L2Observer>& observer : observers_) tags_.policies().watch(observer);
 }
 
@@ -49,7 +51,7 @@ void L2Slice::warm_set(const Request& request) {
 
 void L2Slice::warm_requests(Cycle until) {
   until_ = until;
-  for (const Ring<Packet>* queue : {&inbox, &asks_}) {
+  for (const Ring<Packet>* queue : {&queue_, &inbox, &asks_}) {
     const std::uint32_t count = std::min(queue->size(), request_lookahead);
     for (std::uint32_t index = 0; index < count && (*queue)[index].cycle < until; ++index)
       prefetch_all(*(*queue)[index].request);
@@ -60,7 +62,7 @@ void L2Slice::warm_requests(Cycle until) {
 }
 
 void L2Slice::warm_sets(Cycle until) {
-  for (const Ring<Packet>* queue : {&inbox, &asks_}) {
+  for (const Ring<Packet>* queue : {&queue_, &inbox, &asks_}) {
     const std::uint32_t count = std::min(queue->size(), lookahead);
     for (std::uint32_t index = 0; index < count && (*queue)[index].cycle < until; ++index)
       warm_set(*(*queue)[index].request);
@@ -76,16 +78,35 @@ void L2Slice::warm_sets(Cycle until) {
   }
 }
 
+void L2Slice::take_arrivals(Cycle now) {
+  for (; !inbox.empty() && inbox.front().cycle <= now; inbox.pop()) {
+    if (inbox.size() > request_lookahead && inbox[request_lookahead].cycle < until_)
+      prefetch_all(*inbox[request_lookahead].request);
+    if (inbox.size() > lookahead && inbox[lookahead].cycle < until_) warm_set(*inbox[lookahead].request);
+    const Packet& packet = inbox.front();
+    Request& request = *packet.request;
+    request.at_l2 = request.age(now);
+    if (!request.only_reads() || !merger_.joins(request, now)) {
+      queue_.push(packet);
+      continue;
+    }
+    backlog.of(packet) -= packet.credits;
+    if (request.kind == Request::Kind::Load)
+      tally_.add(metrics_.merged_sectors, request.origin, count_sectors(request.sectors));
+  }
+}
+
 void L2Slice::step(Cycle now) {
   tags_.policies().set_time(now);
+  take_arrivals(now);
   for (; !answers_.empty() && answers_.front().cycle <= now; answers_.pop()) take_answer(answers_.front(), now);
   while (true) {
     const bool twins_turn = turn_of(asks_, from_twin_) <= now;
-    const bool sms_turn = turn_of(inbox, from_sms_) <= now;
-    if (twins_turn && (!sms_turn || asks_.front().cycle <= inbox.front().cycle + config_.partition_latency)) {
+    const bool sms_go = sms_turn() <= now;
+    if (twins_turn && (!sms_go || asks_.front().cycle <= queue_.front().cycle + config_.partition_latency)) {
       admit(asks_, from_twin_, now);
-    } else if (sms_turn) {
-      admit(inbox, from_sms_, now);
+    } else if (sms_go) {
+      admit(queue_, from_sms_, now);
     } else {
       return;
     }
@@ -100,8 +121,9 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   if (queue.size() > lookahead && queue[lookahead].cycle < until_) warm_set(*queue[lookahead].request);
   const std::span<Line> set = tags_.set_of(place.index);
   Lookup lookup{.request = request,
-                .access = {request.line, request.sectors, request.kind, request.advice.eviction == Eviction::First,
-                           request.crossed, request.origin, &request.footprint},
+                .access = {request.line, request.sectors, request.kind,
+                           request.advice.eviction == Eviction::First && !request.writes(), request.crossed,
+                           request.origin, &request.footprint},
                 .place = place,
                 .set = set,
                 .line = TagArray::find(set, request.line),
@@ -112,7 +134,6 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   const bool from_sm = !request.crossed;
   const KernelSlot kernel = request.origin.kernel;
   const Eviction eviction = request.advice.eviction;
-  if (from_sm) request.at_l2 = request.age(queue.front().cycle);
   const bool hit = lookup.line != nullptr &&
                    (request.kind == Request::Kind::Store || shortfall(lookup.line, request.sectors).misses == 0);
   entrance.lack = request.kind == Request::Kind::Store ? store(lookup, now)
@@ -126,7 +147,11 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   }
   if (eviction != Eviction::Unchanged) follow_priority(lookup);
   tags_.note_access(place.index, lookup.access, hit);
-  if (from_sm) tally_.add(metrics_.queue_cycles, kernel, now - queue.front().cycle);
+  if (const Packet& packet = queue.front(); from_sm) {
+    tally_.add(metrics_.queue_cycles, kernel, now - packet.cycle);
+    backlog.of(packet) -= packet.credits;
+    input_.take(now, packet.bytes * input_ticks_);
+  }
   queue.pop();
 }
 
@@ -168,42 +193,31 @@ std::optional<L2Slice::Lack> L2Slice::read(Lookup& lookup, Cycle now) {
     tags_.note_read(*lookup.line, lookup.access);
   }
   if (request.crossed) lookup.line->copied = 1;
-  const Ticks cost = count_read(lookup, misses, now);
+  count_read(lookup, misses);
   if (misses != 0) fetch(lookup, misses, now);
-  wait_or_reply(lookup, absent, cost, now);
+  wait_or_reply(lookup, absent, access_ticks(count_sectors(request.sectors)), now);
   return std::nullopt;
 }
 
-/// Returns how long the read holds the array.
-Ticks L2Slice::count_read(const Lookup& lookup, Sectors misses, Cycle now) {
-  Request& request = lookup.request;
-  const unsigned sectors = count_sectors(request.sectors);
-  const Ticks cost = access_ticks(sectors);
-  if (request.crossed) return cost;
-  const bool merged = merger_.joins(request, now) && misses == 0;
-  request.merged = merged;
-  if (request.kind != Request::Kind::Load) {
-    tally_.add(metrics_.fetch_sectors, request.origin.kernel, sectors);
-  } else if (merged) {
-    tally_.add(metrics_.merged_sectors, request.origin, sectors);
-  } else {
-    tally_.add(metrics_.read_sectors, request.origin, sectors);
-    tally_.add(metrics_.read_hits, request.origin, sectors - count_sectors(misses));
-    tally_.add(metrics_.read_misses, request.origin.kernel, count_sectors(misses));
-    if (lookup.line != nullptr && lookup.line->persists)
-      tally_.add(metrics_.persisting_hits, request.origin, sectors - count_sectors(misses));
-    if (tags_.policies().prefetches()) {
-      const Line& line = lookup.line != nullptr ? *lookup.line : lookup.set.front();
-      for (const LineNumber ahead : tags_.policies().lines_to_prefetch(line, lookup.access, misses == 0))
-        want({ahead, request.origin});
-    }
-  }
-  return merged ? 0 : cost;
+void L2Slice::count_read(const Lookup& lookup, Sectors misses) {
+  const Request& request = lookup.request;
+  if (request.crossed) return;
+  const unsigned sectors = count_sectors(request.sectors), hits = sectors - count_sectors(misses);
+  if (request.kind != Request::Kind::Load) return tally_.add(metrics_.fetch_sectors, request.origin.kernel, sectors);
+  tally_.add(metrics_.read_sectors, request.origin, sectors);
+  tally_.add(metrics_.read_hits, request.origin, hits);
+  tally_.add(metrics_.read_misses, request.origin.kernel, sectors - hits);
+  if (lookup.line != nullptr && lookup.line->persists) tally_.add(metrics_.persisting_hits, request.origin, hits);
+  if (!tags_.policies().prefetches()) return;
+  const Line& line = lookup.line != nullptr ? *lookup.line : lookup.set.front();
+  for (const LineNumber ahead : tags_.policies().lines_to_prefetch(line, lookup.access, misses == 0))
+    want({ahead, request.origin});
 }
 
 std::optional<L2Slice::Lack> L2Slice::bypass(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
-  port_.take(now, count_read(lookup, request.sectors, now));
+  count_read(lookup, request.sectors);
+  port_.take(now, access_ticks(count_sectors(request.sectors)));
   tally_.add(metrics_.bypassed_sectors, request.origin.kernel, count_sectors(request.sectors));
   if (!lookup.at_home) {
     pass_on(request, now);
@@ -233,6 +247,9 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
     }
     return;
   }
+  // A copy is filled in the same units as a line at home.
+  const Bytes unit = std::max<Bytes>(config_.fetch_bytes, request.advice.fetch_sectors * config::sector_bytes);
+  sectors = widened(sectors, unit) & ~(lookup.line->valid | lookup.line->pending);
   Request& child = *children_.take() = request;
   child.child = true;
   child.sectors = sectors;
@@ -323,12 +340,10 @@ void L2Slice::pass_on(Request& request, Cycle now) {
 }
 
 void L2Slice::reply(Request& request, Cycle now) {
-  const auto sectors = static_cast<std::uint16_t>(request.sectors_back());
   if (request.crossed) {
-    twin_->answers_.push({cross_link(sectors, now), &request});
+    twin_->answers_.push({cross_link(request.sectors_back(), now), &request});
   } else {
-    request.left_l2 = request.age(now);
-    outbox.push({now, &request, request.origin.sm, sectors, request.merged});
+    merger_.send(request, now, now + time_in_outbox_);
   }
 }
 

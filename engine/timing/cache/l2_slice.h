@@ -35,7 +35,7 @@ struct L2Metrics : MetricGroup {
   Counter merged_sectors{*this,
                          "merged_sectors",
                          "sectors",
-                         "Reads that were served along with another SM's equal read, and are not in l2.read_sectors",
+                         "Reads that joined an equal one from their GPC and shared its reply; not in l2.read_sectors",
                          {by_both}};
   Counter write_sectors{
       *this, "write_sectors", "sectors", "Data that SMs stored", {by_both, "lts__t_sectors_srcunit_tex_op_write"}};
@@ -85,6 +85,13 @@ struct L2Metrics : MetricGroup {
       "Sectors that the slices handle in a cycle: also for code, and for the other partition",
       {"l2.read_sectors", "l2.write_sectors", "l2.atomic_sectors", "l2.fetch_sectors", "l2.far_sectors"},
       {}};
+  Ratio merge_rate{*this,
+                   "merge_rate",
+                   "share",
+                   "Of the sectors that SMs asked of L2, those that shared another's reply",
+                   {"l2.merged_sectors"},
+                   {"l2.merged_sectors", "l2.read_sectors"},
+                   {.peak = 1}};
   Ratio queue_depth{
       *this, "queue_depth",     "requests", "Mean number of requests that wait for a slice", {"l2.queue_cycles"},
       {},    {.per_unit = true}};
@@ -101,6 +108,7 @@ class L2Slice {
     const L2Metrics& metrics;
     PolicyMaker& policies;
     std::atomic<bool>& any_hints;  ///< Set when any slice has some.
+    Cycles time_in_outbox;
   };
 
   /// A line that the slice's prefetcher or a prefetch size wants, which may be at home anywhere.
@@ -144,13 +152,15 @@ class L2Slice {
     tags_.policies().set_time(now);
     tags_.clear();
   }
-  void set_aside(std::uint32_t ways) { tags_.set_aside(ways); }
+  /// The card keeps one way for lines that persist even if none is set aside.
+  void set_aside(std::uint32_t ways) { tags_.set_aside(std::min(std::max(ways, 1U), config_.persisting_ways)); }
   void end_persisting() { tags_.end_persisting(); }
 
   Tally& tally() { return tally_; }
   std::uint32_t waiting_requests() const { return waiting_[0] + waiting_[1]; }
 
   alignas(64) Ring<Packet> inbox, outbox;  ///< The crossbar's, each in order of cycle.
+  Backlog backlog;                         ///< Requests that are on their way here, or wait.
   std::vector<Hint> hints;
 
  private:
@@ -198,6 +208,8 @@ class L2Slice {
     if (line.waiters != 0) prefetch_all(*wait_lists_[line.waiters]);
   }
   Cycle turn_of(const Ring<Packet>& queue, const Entrance& entrance) const;
+  Cycle sms_turn() const;
+  void take_arrivals(Cycle now);
   void admit(Ring<Packet>& queue, Entrance& entrance, Cycle now);
   std::optional<Lack> read(Lookup& lookup, Cycle now);
   std::optional<Lack> store(Lookup& lookup, Cycle now);
@@ -210,7 +222,7 @@ class L2Slice {
   void want(const Hint& hint);
   bool repeats_last_store(const Request& store);
   Ticks atomic_ticks(const Request& atomic);
-  Ticks count_read(const Lookup& lookup, Sectors misses, Cycle now);
+  void count_read(const Lookup& lookup, Sectors misses);
 
   void evict(Line& way, const CacheAccess& access, Cycle now);
   void write_back(Line& line, const Origin& cause, Cycle now);
@@ -242,11 +254,13 @@ class L2Slice {
   TagArray tags_;
   Merger merger_;
   Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, atomic_real_ticks_,
-      rewrite_ticks_;
+      rewrite_ticks_, input_ticks_;
+  Cycles time_in_outbox_;
 
   Cycle until_ = 0;  ///< What comes later is not worth warming yet.
-  Port port_, link_;
-  Ring<Packet> asks_;  ///< From the twin.
+  Port port_, link_, input_;
+  Ring<Packet> queue_;  ///< From SMs, behind the merger.
+  Ring<Packet> asks_;   ///< From the twin.
   Ring<Answer> answers_;
   Entrance from_sms_, from_twin_;
   /// Requests that wait for data: from SMs, and from the twin. With one budget for both, twins could deadlock.
@@ -265,9 +279,11 @@ inline Cycle L2Slice::turn_of(const Ring<Packet>& queue, const Entrance& entranc
   return queue.empty() ? never : std::max({queue.front().cycle, entrance.retry, port_.free_cycle()});
 }
 
+inline Cycle L2Slice::sms_turn() const { return std::max(turn_of(queue_, from_sms_), input_.free_cycle()); }
+
 inline Cycle L2Slice::next_event() const {
-  return std::min(
-      {turn_of(inbox, from_sms_), turn_of(asks_, from_twin_), answers_.empty() ? never : answers_.front().cycle});
+  return std::min({inbox.empty() ? never : inbox.front().cycle, sms_turn(), turn_of(asks_, from_twin_),
+                   answers_.empty() ? never : answers_.front().cycle});
 }
 
 inline void L2Slice::retry(Cycle now) {

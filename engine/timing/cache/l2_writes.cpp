@@ -107,7 +107,13 @@ void L2Slice::mark_written(Lookup& lookup, Cycle now) {
   Line& line = *lookup.line;
   const Request& request = lookup.request;
   if (too_dirty(lookup)) {
-    if (Line* oldest = tags_.victim_among_dirty(lookup.set)) write_back(*oldest, request.origin, now);
+    if (Line* oldest = tags_.victim_among_dirty(lookup.set)) {
+      write_back(*oldest, request.origin, now);
+      if (oldest->goes_first)
+        tags_.note_write(
+            *oldest, {.line = oldest->number, .kind = AccessKind::Store, .streaming = true, .origin = request.origin});
+      oldest->goes_first = 0;
+    }
   }
   line.dirty |= request.sectors;
   if (request.crossed) {

@@ -14,9 +14,7 @@ namespace warpsight::timing {
 class WriteBuffer {
  public:
   WriteBuffer(const config::GpuConfig& config, SmLink& link)
-      : config_(config.l1),
-        jammed_credits_(std::min(config.xbar.jammed_write_credits, config_.write_credits)),
-        link_(link) {}
+      : config_(config.l1), link_credits_(config.xbar.sm_credits), link_(link) {}
 
   /// The waiting store that one of this kernel to `line` would join, or nullptr.
   Request* find(LineNumber line, KernelSlot kernel) const {
@@ -28,7 +26,7 @@ class WriteBuffer {
   }
 
   bool may_send(Sectors sectors) const {
-    return unacknowledged_ + count_sectors(sectors) <= (link_.jammed ? jammed_credits_ : config_.write_credits);
+    return unacknowledged_ + count_sectors(sectors) <= config_.write_credits && link_.backlog.writes < link_credits_;
   }
   bool may_add(Sectors sectors) const;
   std::uint32_t unacknowledged_sectors() const { return unacknowledged_; }
@@ -105,7 +103,7 @@ class WriteBuffer {
   }
 
   const config::L1Config& config_;
-  std::uint32_t jammed_credits_;
+  std::uint32_t link_credits_;
   SmLink& link_;
   std::vector<Entry> entries_;  ///< Oldest first.
   Cycle next_ = never;          ///< None leaves by itself before this.

@@ -51,6 +51,10 @@ Cycles Crossbar::shortest_delay(const config::GpuConfig& config) {
   return std::min(config.xbar.latency, shortest_reply(config));
 }
 
+Cycles Crossbar::time_in_outbox(const config::GpuConfig& config, Cycles window) {
+  return std::min(config.l2.latency, shortest_reply(config) - window);
+}
+
 Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
                    std::vector<Endpoint> slices)
     : topology_(topology),
@@ -58,20 +62,21 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       request_latency_(config.xbar.latency),
       slice_credits_(config.xbar.slice_credits),
       request_ticks_(ticks_of(1 / config.xbar.cluster_requests)),
-      cluster_out_ticks_(ticks_of(config::sector_bytes / config.xbar.cluster_write_bytes)),
-      cluster_in_ticks_(ticks_of(config::sector_bytes / config.xbar.cluster_read_bytes)),
-      sm_in_ticks_(ticks_of(config::sector_bytes / config.xbar.sm_read_bytes)),
+      cluster_out_ticks_(ticks_of(1 / config.xbar.cluster_write_bytes)),
+      cluster_in_ticks_(ticks_of(1 / config.xbar.cluster_read_bytes)),
+      sm_in_ticks_(ticks_of(1 / config.xbar.sm_read_bytes)),
       sms_(std::move(sms)),
       slices_(std::move(slices)),
       clusters_(config.sm.clusters),
-      promised_(slices_.size()),
+      held_(sms_.size()),
       requests_(window),
       replies_(window),
       cluster_ports_(clusters_.size()),
       sm_ports_(sms_.size()) {
   for (unsigned sm = 0; sm < sms_.size(); ++sm) clusters_[topology_.cluster_of(sm)].senders.push_back(sms_[sm].outbox);
   for (unsigned sm = 0; sm < sms_.size(); ++sm)
-    to_sm_.push_back(shortest_reply(config) + distance_of(sm, reach(config, config.xbar.sm_spread)));
+    to_sm_.push_back(shortest_reply(config) - time_in_outbox(config, window) +
+                     distance_of(sm, reach(config, config.xbar.sm_spread)));
   for (unsigned slice = 0; slice < slices_.size(); ++slice)
     from_slice_.push_back(distance_of(topology_.place_in_partition(slice), reach(config, config.xbar.slice_spread)));
 }
@@ -107,36 +112,60 @@ void Crossbar::forward_requests(Cycle edge, bool shared) {
   }
   if (entered_ == delivered_) return;
   for (const Endpoint& slice : slices_) slice.inbox->warm_tail();
-  rotating(clusters_, round, [&](Cluster& cluster) { tell_jam(cluster, send_from(cluster, edge)); });
+  rotating(clusters_, round, [&](Cluster& cluster) { send_from(cluster, edge); });
   requests_.drain([&](const Packet& packet) {
-    --promised_[packet.destination];
     ++delivered_;
     deliver(slices_[packet.destination], packet, packet.cycle + request_latency_);
   });
 }
 
-/// A request for a slice that has no room holds up all that are behind it.
-bool Crossbar::send_from(Cluster& cluster, Cycle edge) {
-  for (; !cluster.waiting.empty(); cluster.waiting.pop()) {
-    Packet& packet = cluster.waiting.front();
-    const Cycle turn =
-        std::max({packet.cycle, edge - window_, cluster.requests.free_cycle(), cluster.data_out.free_cycle()});
-    std::uint32_t& promised = promised_[packet.destination];
-    if (turn >= edge) return false;
-    if (slices_[packet.destination].inbox->size() + promised >= slice_credits_) return true;
-    ++promised;
-    cluster.requests.take(turn, request_ticks_);
-    cluster.data_out.take(turn, packet.sectors * cluster_out_ticks_);
-    requests_.add(packet, turn);
-  }
-  return false;
+bool Crossbar::send(Cluster& cluster, const Packet& packet, Cycle edge) {
+  const Cycle turn =
+      std::max({packet.cycle, edge - window_, cluster.requests.free_cycle(), cluster.data_out.free_cycle()});
+  if (turn >= edge) return false;
+  slices_[packet.destination].backlog->of(packet) += packet.credits;
+  sms_[packet.source].backlog->of(packet) -= packet.credits;
+  cluster.requests.take(turn, request_ticks_);
+  cluster.data_out.take(turn, packet.bytes * cluster_out_ticks_);
+  requests_.add(packet, turn);
+  return true;
 }
 
-void Crossbar::tell_jam(Cluster& cluster, bool jammed) {
-  if (std::exchange(cluster.jammed, jammed) == jammed) return;
-  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
-    if (&clusters_[topology_.cluster_of(sm)] == &cluster) *sms_[sm].jammed = jammed;
+/// The SMs that were held up take turns, until none can go on.
+void Crossbar::send_held(Cluster& cluster, Cycle edge) {
+  std::vector<std::uint16_t>& sms = cluster.held_up;
+  for (std::size_t refusals = 0; refusals < sms.size();) {
+    if (++cluster.turn >= sms.size()) cluster.turn = 0;
+    Ring<Packet>& held = held_[sms[cluster.turn]];
+    if (held.empty() || !has_room(held.front())) {
+      ++refusals;
+    } else if (send(cluster, held.front(), edge)) {
+      held.pop();
+      refusals = 0;
+    } else {
+      break;
+    }
   }
+  std::erase_if(sms, [&](unsigned sm) { return held_[sm].empty(); });
+}
+
+/// A request for a slice that has no room holds up its own SM's later ones, and no others.
+void Crossbar::send_from(Cluster& cluster, Cycle edge) {
+  send_held(cluster, edge);
+  for (; !cluster.waiting.empty(); cluster.waiting.pop()) {
+    const Packet& packet = cluster.waiting.front();
+    if (Ring<Packet>& held = held_[packet.source]; !held.empty() || !has_room(packet)) {
+      if (held.empty()) cluster.held_up.push_back(packet.source);
+      held.push(packet);
+    } else if (!send(cluster, packet, edge)) {
+      return;
+    }
+  }
+}
+
+void Crossbar::hand_over(Request& reply, unsigned sm, unsigned bytes, Cycle in_cluster) {
+  deliver(sms_[sm], {.request = &reply}, sm_ports_[sm].take(in_cluster, bytes * sm_in_ticks_) + to_sm_[sm]);
+  ++answered_;
 }
 
 void Crossbar::forward_replies(Cycle edge, bool shared) {
@@ -148,10 +177,11 @@ void Crossbar::forward_replies(Cycle edge, bool shared) {
   for (const Endpoint& sm : sms_) sm.inbox->warm_tail();
   replies_.drain([&](const Packet& packet) {
     const unsigned sm = packet.destination;
-    const Cycle in_cluster = cluster_ports_[topology_.cluster_of(sm)].take(
-        packet.cycle, packet.merged ? 0 : packet.sectors * cluster_in_ticks_);
-    deliver(sms_[sm], packet, sm_ports_[sm].take(in_cluster, packet.sectors * sm_in_ticks_) + to_sm_[sm]);
-    ++answered_;
+    const Cycle in_cluster =
+        cluster_ports_[topology_.cluster_of(sm)].take(packet.cycle, packet.bytes * cluster_in_ticks_);
+    hand_over(*packet.request, sm, packet.bytes, in_cluster);
+    for (Request* other = packet.shared ? packet.request->next : nullptr; other != nullptr; other = other->next)
+      hand_over(*other, other->origin.sm, other->bytes_back(), in_cluster);
   });
 }
 

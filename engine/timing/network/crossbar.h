@@ -17,8 +17,8 @@ class Crossbar final : public Component {
   struct Endpoint {
     Ring<Packet>* outbox;
     Ring<Packet>* inbox;
-    Cycle* wake;             ///< Lowered to the arrival of a packet.
-    bool* jammed = nullptr;  ///< An SM's: set while a slice with no room holds up its cluster.
+    Cycle* wake;  ///< Lowered to the arrival of a packet.
+    Backlog* backlog;
   };
 
   Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
@@ -26,6 +26,10 @@ class Crossbar final : public Component {
 
   /// The least time from a packet's leaving to its arrival.
   static Cycles shortest_delay(const config::GpuConfig& config);
+
+  /// The part of a slice's latency that its replies spend in its outbox. The rest is added on their way, which must be
+  /// no shorter than a window.
+  static Cycles time_in_outbox(const config::GpuConfig& config, Cycles window);
 
   /// It is busy until every request that has entered has come back out as a reply.
   Cycle next_activity() const override { return entered_ == answered_ ? never : 0; }
@@ -38,9 +42,10 @@ class Crossbar final : public Component {
  private:
   struct Cluster {
     std::vector<Ring<Packet>*> senders;
-    Ring<Packet> waiting;
+    Ring<Packet> waiting;                ///< For the link.
+    std::vector<std::uint16_t> held_up;  ///< The SMs that have something in `held_`.
+    std::size_t turn = 0;                ///< Among those.
     Port requests, data_out;
-    bool jammed = false;
   };
 
   /// Puts a window's packets in order of cycle.
@@ -63,9 +68,12 @@ class Crossbar final : public Component {
 
   void forward_requests(Cycle edge, bool shared);
   void forward_replies(Cycle edge, bool shared);
-  /// Returns whether a slice with no room holds the cluster up.
-  bool send_from(Cluster& cluster, Cycle edge);
-  void tell_jam(Cluster& cluster, bool jammed);
+  void send_from(Cluster& cluster, Cycle edge);
+  void send_held(Cluster& cluster, Cycle edge);
+  bool has_room(const Packet& packet) { return slices_[packet.destination].backlog->of(packet) < slice_credits_; }
+  /// Returns false if the cluster's link has no turn left before `edge`.
+  bool send(Cluster& cluster, const Packet& packet, Cycle edge);
+  void hand_over(Request& reply, unsigned sm, unsigned bytes, Cycle in_cluster);
 
   const Topology& topology_;
   Cycles window_, request_latency_;
@@ -74,7 +82,7 @@ class Crossbar final : public Component {
   std::vector<Endpoint> sms_, slices_;
 
   std::vector<Cluster> clusters_;
-  std::vector<std::uint32_t> promised_;  ///< By slice: credits taken in this window.
+  std::vector<Ring<Packet>> held_;  ///< By SM: a request whose slice has no room, and those behind it.
   alignas(64) Sorter requests_;
   std::uint64_t entered_ = 0, delivered_ = 0;
 

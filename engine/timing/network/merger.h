@@ -1,28 +1,57 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/base/bits.h"
+#include "engine/base/pool.h"
+#include "engine/base/ring.h"
 #include "engine/timing/network/request.h"
 
 namespace warpsight::timing {
 
-/// The stage before a slice that lets one access of the array serve equal reads of several SMs of one cluster.
+/// The request coalescer before a slice. A read stays open from its arrival until its data leave the slice, however
+/// long it queues or misses. Equal reads from its GPC join it meanwhile, and the one reply carries them all.
 class Merger {
  public:
-  explicit Merger(const config::CrossbarConfig& config) : limit_(config.merge_limit), window_(config.merge_window) {}
+  /// `outbox` is the slice's, and every reply goes into it through `send`.
+  Merger(const config::CrossbarConfig& config, Ring<Packet>& outbox) : limit_(config.merge_limit), outbox_(outbox) {}
 
   /// Whether the read joins an open one. If not, it opens one of its own.
-  bool joins(const Request& read, Cycle now) {
+  bool joins(Request& read, Cycle now) {
     if (limit_ == 1) return false;
     const std::uint64_t key = key_of(read);
     Open& open = open_[scatter(key, entries)];
-    if (open.key == key && (read.sectors & ~open.sectors) == 0 && now < open.closes && open.readers < limit_) {
-      ++open.readers;
-      return true;
+    if (open.key != key || now >= open.closes || open.readers == limit_ ||
+        (read.sectors & ~open.leader->sectors) != 0 || read.advice != open.leader->advice) {
+      open = {key, &read, never, 0, 1};
+      return false;
     }
-    open = {key, now + window_, read.sectors, 1};
-    return false;
+    ++open.readers;
+    Request& leader = *open.leader;
+    read.left_l2 = read.at_l2;
+    if (open.closes != never) {
+      outbox_[outbox_.size() - (sent_ - open.packet)].shared = true;
+      read.next = std::exchange(leader.next, &read);
+    } else {
+      if (leader.joiners == 0) leader.joiners = followers_.add(nullptr);
+      read.next = std::exchange(followers_[leader.joiners], &read);
+    }
+    return true;
+  }
+
+  /// The slice has served the request `now`, and its reply comes out of the slice's pipeline at `leaves`.
+  void send(Request& request, Cycle now, Cycle leaves) {
+    request.left_l2 = request.age(now);
+    request.next = nullptr;
+    if (request.only_reads() && limit_ != 1) close(request, now, leaves);
+    outbox_.push({.cycle = leaves,
+                  .request = &request,
+                  .destination = request.origin.sm,
+                  .bytes = request.bytes_back(),
+                  .shared = request.next != nullptr});
+    ++sent_;
   }
 
   void warm_host_cache(const Request& read) const { prefetch_all(open_[scatter(key_of(read), entries)]); }
@@ -32,18 +61,36 @@ class Merger {
     return read.line | std::uint64_t{read.origin.cluster} << line_number_bits;
   }
 
-  static constexpr unsigned entries = 128;  // A guess.
+  void close(Request& leader, Cycle now, Cycle leaves) {
+    if (Open& open = open_[scatter(key_of(leader), entries)]; open.leader == &leader && open.closes == never) {
+      open.closes = leaves;
+      open.packet = sent_;
+    }
+    if (leader.joiners == 0) return;
+    leader.next = followers_[leader.joiners];
+    followers_.remove(leader.joiners);
+    for (Request* follower = leader.next; follower != nullptr; follower = follower->next) {
+      follower->left_l2 = follower->age(now);
+      if (leader.at_dram != 0)
+        follower->at_dram = follower->age(std::max(leader.issued + leader.at_dram, follower->issued + follower->at_l2));
+    }
+  }
+
+  static constexpr unsigned entries = 256;  // A guess.
 
   struct Open {
     std::uint64_t key = 0;
-    Cycle closes = 0;
-    Sectors sectors = 0;
-    std::uint8_t readers = 0;
+    Request* leader = nullptr;
+    Cycle closes = 0;          ///< `never` until it has been served.
+    std::uint32_t packet = 0;  ///< Then, the number of its reply.
+    std::uint32_t readers = 0;
   };
 
   unsigned limit_;
-  Cycles window_;
+  Ring<Packet>& outbox_;
+  std::uint32_t sent_ = 0;
   std::array<Open, entries> open_{};
+  Table<Request*> followers_;  ///< Of reads that have not been served, whose own `next` may be in use.
 };
 
 }  // namespace warpsight::timing

@@ -22,12 +22,11 @@ struct alignas(64) Request {
   bool cached = false;          ///< The reply fills `way`.
   bool child = false;           ///< Made by a slice, to fetch its copy of a line from the other partition.
   bool crossed = false;         ///< Is at its home slice, and must go back over the link.
-  bool merged = false;          ///< Shares another read's access, and its reply's way into the cluster.
   std::uint32_t operation = 0;  ///< The one that waits for the reply, or 0.
   std::uint32_t way = 0;        ///< In the cache that sent it.
-  std::uint32_t joiners = 0;    ///< Of a store: the write buffer's list of other warps whose stores it carries.
+  std::uint32_t joiners = 0;    ///< The write buffer's or the Merger's list of those that have joined it.
   Place home;
-  Request* next = nullptr;  ///< In a slice's list of those that wait for one line.
+  Request* next = nullptr;  ///< Among those that wait for one line in a slice, or that share a reply.
 
   Cycle issued = 0;  ///< By the warp. The stages' times count from here, and are 0 if it did not get there.
   Cycles at_l1 = 0, at_l2 = 0, at_dram = 0, left_l2 = 0;
@@ -38,6 +37,8 @@ struct alignas(64) Request {
   bool returns_data() const { return kind != Kind::Store && kind != Kind::Reduction && kind != Kind::Prefetch; }
   /// `applypriority` and `discard`, which fetch nothing.
   bool only_advises() const { return advice.eviction >= Eviction::Demote; }
+  bool only_reads() const { return returns_data() && !writes(); }
+  std::uint16_t bytes_back() const { return static_cast<std::uint16_t>(sectors_back() * config::sector_bytes); }
   unsigned sectors_out() const { return writes() ? count_sectors(sectors) : 0; }
   unsigned sectors_back() const { return returns_data() ? count_sectors(sectors) : 0; }
   Cycles age(Cycle now) const { return static_cast<Cycles>(now - issued); }
@@ -50,8 +51,18 @@ struct Packet {
   Cycle cycle = 0;  ///< When it leaves the queue that it is in.
   Request* request = nullptr;
   std::uint16_t destination = 0;  ///< A slice or an SM.
-  std::uint16_t sectors = 0;      ///< Of data that it carries.
-  bool merged = false;
+  std::uint16_t source = 0;       ///< Of a request: its SM.
+  std::uint16_t bytes = 0;        ///< That it takes of a link, besides a turn. A read has none.
+  std::uint8_t credits = 1;       ///< The room that a request takes in queues.
+  bool shared = false;            ///< A reply that is for the list from `request->next` too.
+};
+
+/// The credits that are taken, of the queues before a slice or behind an SM. Reads have room of their own, so writes
+/// that pile up before a slice do not keep other SMs' reads from it.
+struct Backlog {
+  std::uint32_t& of(const Packet& packet) { return packet.bytes != 0 ? writes : reads; }
+
+  std::uint32_t reads = 0, writes = 0;
 };
 
 }  // namespace warpsight::timing

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <vector>
 
 #include "engine/base/pool.h"
@@ -34,8 +35,9 @@ class SmLink {
       : translator(pages),
         topology_(topology),
         partition_(topology.partition_of(sm)),
-        sector_ticks_(ticks_of(config::sector_bytes / config.xbar.sm_write_bytes)),
-        mask_ticks_(ticks_of(static_cast<double>(config.xbar.byte_mask_bytes) / config.xbar.sm_write_bytes)),
+        sm_(static_cast<std::uint16_t>(sm)),
+        mask_bytes_(static_cast<unsigned>(config.xbar.byte_mask_bytes)),
+        byte_ticks_(ticks_of(1 / config.xbar.sm_write_bytes)),
         metrics_(metrics),
         tally_(tally) {}
 
@@ -61,14 +63,16 @@ class SmLink {
     const auto sectors = static_cast<std::uint16_t>(request.sectors_out());
     request.at_l1 = request.age(now);
     request.home = topology_.mapping().place(request.line);
-    const bool masked =
-        request.kind == Request::Kind::Store && whole_sectors(request.footprint.bytes) != request.sectors;
-    const Ticks duration = std::max(ticks_at(1), sectors * sector_ticks_) + (masked ? mask_ticks_ : 0);
+    const unsigned bytes = sectors * config::sector_bytes + (has_mask(request) ? mask_bytes_ : 0);
+    const Ticks duration = std::max(ticks_at(1), bytes * byte_ticks_);
     const bool from_program = request.line < first_local_line && request.kind != Request::Kind::Instruction;
     const Cycle free = std::max(now, port_.free_cycle());
     const Cycle translated = from_program ? translator.translate(request.line, now) : now;
     if (translated > free) tally_.add(metrics_.translation_cycles, request.origin.kernel, translated - free);
-    outbox.push({port_.take(translated, duration), &request, slice_of(request), sectors});
+    const Packet& packet = outbox.push(
+        {port_.take(translated, duration), &request, slice_of(request), sm_, static_cast<std::uint16_t>(bytes),
+         static_cast<std::uint8_t>(std::max(1U, ceil_div(bytes, unsigned{config::sector_bytes})) + request.repeats)});
+    backlog.of(packet) += packet.credits;
     tally_.add(metrics_.requests, request.origin.kernel);
     tally_.add(metrics_.request_bytes, request.origin.kernel, sectors * config::sector_bytes);
   }
@@ -95,13 +99,23 @@ class SmLink {
 
   alignas(64) Ring<Packet> outbox, inbox;  ///< Each in order of cycle.
   std::vector<InFlight> in_flight;         ///< By kernel slot.
-  bool jammed = false;                     ///< See Crossbar::Endpoint.
+  Backlog backlog;                         ///< What it has sent, and the crossbar has not yet taken out of its GPC.
   Translator translator;
 
  private:
+  /// A write says which bytes it changes, unless it stores a whole line, or is one lane's atomic and fits in a header.
+  static bool has_mask(const Request& request) {
+    if (!request.writes()) return false;
+    if (request.kind == Request::Kind::Store) return whole_sectors(request.footprint.bytes) != all_sectors;
+    const auto& lanes = request.footprint.lanes;
+    return !std::has_single_bit(lanes[0] | lanes[1] | lanes[2] | lanes[3]);
+  }
+
   const Topology& topology_;
   unsigned partition_;
-  Ticks sector_ticks_, mask_ticks_;
+  std::uint16_t sm_;
+  unsigned mask_bytes_;
+  Ticks byte_ticks_;
   Port port_;
   Pool<Request> requests_;
   const LinkMetrics& metrics_;

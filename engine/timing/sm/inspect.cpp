@@ -127,7 +127,7 @@ void Sm::record_request(const Request& reply, Cycle now) {
                              .l1_cycle = reply.issued + reply.at_l1,
                              .l2_cycle = reached(reply.at_l2),
                              .dram_cycle = reached(reply.at_dram),
-                             .reply_cycle = reached(reply.left_l2) + config_.l2.latency,
+                             .reply_cycle = std::min(now, reached(reply.left_l2) + config_.l2.latency),
                              .done_cycle = now + (reply.returns_data() ? config_.l1.latency - 1 : 0)});
 }
 

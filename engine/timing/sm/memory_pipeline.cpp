@@ -309,11 +309,13 @@ void MemoryPipeline::count_miss_stages(const Request& reply, Cycle now) {
     counts[metrics_.latency.miss_cycles[stage].unit_column()] += cycles;
   };
   const Cycles at_dram = reply.at_dram != 0 ? reply.at_dram : reply.left_l2;
+  // A read that joined another may have missed the start of L2's pipeline.
+  const Cycles pipeline = std::min(config_.l2.latency, reply.age(now) - reply.left_l2);
   add(Stage::InSm, reply.at_l1);
   add(Stage::ToL2, reply.at_l2 - reply.at_l1);
-  add(Stage::InL2, at_dram - reply.at_l2 + config_.l2.latency);
+  add(Stage::InL2, at_dram - reply.at_l2 + pipeline);
   add(Stage::InDram, reply.left_l2 - at_dram);
-  add(Stage::Back, reply.age(now) - reply.left_l2 - config_.l2.latency);
+  add(Stage::Back, reply.age(now) - reply.left_l2 - pipeline);
 }
 
 /// A load that missed reads the banks when the last of its data is there.

@@ -31,7 +31,7 @@ std::vector<Crossbar::Endpoint> SmArray::endpoints() {
   std::vector<Crossbar::Endpoint> ends;
   for (unsigned number = 0; number < sms_.size(); ++number) {
     SmLink& link = sms_[number]->link();
-    ends.push_back({&link.outbox, &link.inbox, &next_events_[number], &link.jammed});
+    ends.push_back({&link.outbox, &link.inbox, &next_events_[number], &link.backlog});
   }
   return ends;
 }
