@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::string_view profiler_build = "Nsight Compute";
 
+std::uint64_t rounded(double value) { return static_cast<std::uint64_t>(std::llround(value)); }
+
 class MeasuredLog {
  public:
   MeasuredLog(const std::string& path, const SimulatedLog& simulated) : launches_(read_profile(path)) {
@@ -39,7 +41,9 @@ class MeasuredLog {
     card_ = card_of(first, chip);
     run_ = {.target = std::filesystem::path{path}.filename().string(),
             .chip = {.name = (first.device.empty() ? "a card" : first.device) + " (measured)",
-                     .sms = static_cast<std::uint32_t>(card_.sms)},
+                     .sms = static_cast<std::uint32_t>(card_.sms),
+                     .schedulers_per_sm = static_cast<std::uint32_t>(card_.sub_cores / card_.sms),
+                     .dram_peak_bytes_per_second = card_.dram_bytes * card_.core_hz},
             .host = {.build = std::string{profiler_build}}};
     for (const ProfiledLaunch& launch : launches_) {
       const Card card = card_of(launch, chip);
@@ -58,8 +62,14 @@ class MeasuredLog {
       const std::uint64_t start = now;
       writer.start_kernel(
           {.id = id, .name = launch.kernel, .start_cycle = start, .grid = launch.grid, .block = launch.block});
-      now += write_samples(writer, id, start);
-      writer.end_kernel({.id = id, .first_block_cycle = start, .end_cycle = now, .ending = KernelEnd::Ending::Whole});
+      // Each pass is a run of its own, so some outlast the one that the profiler timed.
+      const auto timed = launch.metrics.find("gpc__cycles_elapsed.max");
+      const std::uint64_t cycles = timed != launch.metrics.end() ? rounded(timed->second) : 0;
+      now += write_samples(writer, id, start, cycles);
+      writer.end_kernel({.id = id,
+                         .first_block_cycle = start,
+                         .end_cycle = cycles != 0 ? start + cycles : now,
+                         .ending = KernelEnd::Ending::Whole});
     }
     writer.add_message({.text = "Measured on a card by Nsight Compute's PM sampling, which gives only these rates, for "
                                 "the whole chip. It ran each launch by itself."});
@@ -98,22 +108,20 @@ class MeasuredLog {
   }
 
   /// Passes are sampled at different moments, so a sample of the log ends wherever one of any pass does. Returns the
-  /// launch's cycles.
-  std::uint64_t write_samples(Writer& writer, std::uint32_t id, std::uint64_t start) const {
-    const auto whole = [](double value) { return static_cast<std::uint64_t>(std::llround(value)); };
-    std::set<std::uint64_t> ends;
+  /// cycles that they span.
+  std::uint64_t write_samples(Writer& writer, std::uint32_t id, std::uint64_t start, std::uint64_t least_cycles) const {
+    std::set<std::uint64_t> ends{std::max<std::uint64_t>(least_cycles, 1)};
     for (const CardCurve& one : curves_[id]) {
-      for (const double edge : one.curve.edges()) ends.insert(whole(edge));
+      for (const double edge : one.curve.edges()) ends.insert(rounded(edge));
     }
     ends.erase(0);
-    if (ends.empty()) ends.insert(1);
     Counts so_far(rates_.size());
     for (const std::uint64_t end : ends) {
       Counts counts(rates_.size());
       for (const CardCurve& one : curves_[id]) {
         const auto column = static_cast<std::size_t>(std::ranges::find(rates_, one.rate) - rates_.begin());
         const std::uint64_t total =
-            whole(end == *ends.rbegin() ? one.curve.total() : one.curve.total_by(static_cast<double>(end)));
+            rounded(end == *ends.rbegin() ? one.curve.total() : one.curve.total_by(static_cast<double>(end)));
         counts[column] = total - std::exchange(so_far[column], total);
       }
       writer.record({.end_cycle = start + end, .values = counts, .kernels = {{id, 0, counts}}});

@@ -8,7 +8,7 @@ namespace warpsight::log {
 namespace {
 
 // Nanoseconds after the start of the time that the profiler gives as a launch's duration, as seen on an H200.
-constexpr double context_switch_at = -2450, start_stamp_at = 500, first_activity_at = 1300;
+constexpr double context_switch_at = -2450, start_stamp_at = 500, first_instruction_at = 1050, first_activity_at = 1400;
 /// And before its end.
 constexpr double end_stamp_lead = 400, last_activity_lead = 1100;
 
@@ -36,37 +36,47 @@ std::optional<double> mark_among(const ProfiledLaunch& launch, std::string_view 
   return std::nullopt;
 }
 
-/// From the first sample above `floor` to the last. One that is lower than its neighbour was busy for part of its time.
-Activity activity_above(const std::vector<PmSample>& samples, double floor) {
-  const auto is_busy = [floor](const PmSample& sample) { return sample.value > floor; };
-  const auto first = static_cast<std::size_t>(std::ranges::find_if(samples, is_busy) - samples.begin());
-  if (first == samples.size()) return {};
-  const auto last =
-      static_cast<std::size_t>(samples.rend() - std::find_if(samples.rbegin(), samples.rend(), is_busy)) - 1;
+struct BusySamples {
+  std::size_t first = 0, last = 0;
+};
+
+std::optional<BusySamples> samples_above(const std::vector<PmSample>& samples, double floor) {
+  std::optional<BusySamples> busy;
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    if (samples[index].value > floor) busy = {busy ? busy->first : index, index};
+  }
+  return busy;
+}
+
+/// A launch starts with a burst of instructions, so their number does not tell when in a sample it began.
+Activity activity_of_sms(const std::vector<PmSample>& samples, BusySamples busy) {
+  const auto middle = [&](std::size_t index) { return (edge_of(samples, index) + edge_of(samples, index + 1)) / 2; };
+  return {middle(busy.first) + first_activity_at - first_instruction_at, middle(busy.last), true};
+}
+
+/// A sample at either end that is lower than its neighbour was busy for that share of its time.
+Activity activity_of_traffic(const std::vector<PmSample>& samples, BusySamples busy) {
   const auto busy_time = [&](std::size_t index, std::size_t neighbour) {
-    const double share =
-        samples[index].value / std::max(samples[index].value, samples[std::clamp(neighbour, first, last)].value);
-    return share * (edge_of(samples, index + 1) - edge_of(samples, index));
+    const double full = std::max(samples[index].value, samples[neighbour].value);
+    return samples[index].value / full * (edge_of(samples, index + 1) - edge_of(samples, index));
   };
-  const double from = edge_of(samples, first + 1) - busy_time(first, first + 1);
-  return {from, std::max(edge_of(samples, last) + busy_time(last, std::max(last, first + 1) - 1), from)};
+  const std::size_t inwards = busy.first < busy.last ? 1 : 0;
+  return {edge_of(samples, busy.first + 1) - busy_time(busy.first, busy.first + inwards),
+          edge_of(samples, busy.last) + busy_time(busy.last, busy.last - inwards)};
 }
 
 Activity activity_in(const ProfiledLaunch& launch, const std::vector<PmSample>& pass) {
   Activity all;
   for (const auto& [name, samples] : launch.samples) {
-    if (is_mark(name) || !is_same_pass(samples, pass)) continue;
-    const bool counts_instructions =
-        name.find("__inst_executed.") != std::string::npos || name.starts_with("sm__inst_executed_realtime.");
-    if (counts_instructions || name.starts_with("sm__cycles_active.")) {
-      Activity whole = activity_above(samples, 0);
-      whole.is_whole = true;
-      if (whole.from != HUGE_VAL) return whole;
-    }
     // A share of hits, say, is as high for the background as for the launch.
-    if (name.ends_with(".pct") || name.ends_with(".ratio")) continue;
-    const double highest = std::ranges::max(samples, {}, &PmSample::value).value;
-    const Activity own = activity_above(samples, background_share * std::max(highest, 0.0));
+    if (is_mark(name) || name.ends_with(".pct") || name.ends_with(".ratio") || !is_same_pass(samples, pass)) continue;
+    const bool is_of_sms = name.find("__inst_executed.") != std::string::npos ||
+                           name.starts_with("sm__inst_executed_realtime.") || name.starts_with("sm__cycles_active.");
+    const double highest = std::max(std::ranges::max(samples, {}, &PmSample::value).value, 0.0);
+    const std::optional<BusySamples> busy = samples_above(samples, is_of_sms ? 0 : background_share * highest);
+    if (!busy) continue;
+    if (is_of_sms) return activity_of_sms(samples, *busy);
+    const Activity own = activity_of_traffic(samples, *busy);
     all = {std::min(all.from, own.from), std::max(all.to, own.to)};
   }
   return all;

@@ -135,6 +135,18 @@ char decimal_mark_of(std::string_view digits) {
   return could_group ? '\0' : mark;
 }
 
+/// A whole number without the marks that group its digits, or the ".0" after it. Any other fraction stays.
+std::string without_marks(std::string digits) {
+  const std::size_t last = digits.find_last_of(".,");
+  if (last == std::string::npos) return digits;
+  if (digits.size() - last == 4 && digits.find_first_of(".,") <= 3) {
+    std::erase(digits, char{digits[last]});
+  } else if (digits.find_first_not_of('0', last + 1) == std::string::npos) {
+    digits.erase(last);
+  }
+  return digits;
+}
+
 /// The profiler writes numbers as its user's locale does, and one that is unambiguous settles it for the file.
 void read_numbers(const std::string& path, std::vector<Cell>& cells, std::vector<ProfiledLaunch>& launches) {
   char mark = 0;
@@ -328,8 +340,7 @@ class ProfileReader {
 
   void add_sample(std::size_t launch, const std::string& metric, std::string_view time, std::string_view value,
                   double scale) {
-    std::string digits = digits_of(std::string{time});
-    std::erase_if(digits, [](char letter) { return letter == ',' || letter == '.'; });
+    const std::string digits = without_marks(digits_of(std::string{time}));
     std::int64_t nanoseconds = -1;
     const char* end = digits.data() + digits.size();
     if (std::from_chars(digits.data(), end, nanoseconds).ptr != end || nanoseconds < 0)

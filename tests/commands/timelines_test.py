@@ -73,7 +73,7 @@ class Timelines(CommandTest):
         for kernel, launch in zip(stats["kernels"], launches_of(CARD), strict=True):
             total = sum(value for _, value in samples_of(launch["pmsampling:sm__inst_executed_realtime.sum"]))
             self.assertEqual(kernel["metrics"]["sm.warp_instructions"], total)
-            self.assertAlmostEqual(kernel["cycles"] / int(launch["gpc__cycles_elapsed.max"]), 1, delta=0.03)
+            self.assertEqual(kernel["cycles"], int(launch["gpc__cycles_elapsed.max"]))
 
     def test_two_runs_agree_though_one_has_a_pass_for_each_metric(self):
         self.warpsight("import", SECOND_RUN, "-o", "second.h5")
@@ -81,13 +81,14 @@ class Timelines(CommandTest):
             self.assertLess(timeline["error"], 0.15, timeline["name"])
 
     def test_samples_without_stamps_are_lined_up_nearly_as_well(self):
+        losses = []
         for index, launch in enumerate(launches_of(CARD)):
             self.import_launch(index)
             write_bare_samples(launch)
             bare = self.errors("one.h5", "bare.csv")
-            for name, [error] in self.errors("one.h5", CARD).items():
-                if error is not None:
-                    self.assertLess(bare[name][0], error + 0.08, (launch["Kernel Name"], name))
+            losses += [bare[name][0] - error for name, [error] in self.errors("one.h5", CARD).items() if error is not None]
+        self.assertLess(sum(losses) / len(losses), 0.02)
+        self.assertLess(max(losses), 0.2)  # Half a sample's shift of the shortest phases, which last five.
 
     def test_the_exporters_table_gives_what_the_profilers_does(self):
         Path("ncu_report.py").write_text(NCU_REPORT)

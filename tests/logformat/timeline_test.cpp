@@ -91,8 +91,9 @@ TEST_F(Timelines, AShareOfThePeakIsACount) {
 TEST_F(Timelines, WithoutStampsAPassThatHasRoomIsFittedAndSaysSo) {
   const Correlation result = correlate(
       file(pass("sm__inst_executed_realtime.sum", instructions, 3) + pass("dram__bytes_write.sum", writes, 17)));
-  EXPECT_LT(result.timelines.at(0).error(), 0.05);
-  EXPECT_LT(result.timelines.at(1).error(), 0.1);
+  // Half a sample's shift moves half of each rise and fall. Placed at the launch's start, the writes would be 200% off.
+  EXPECT_LT(result.timelines.at(0).error(), 0.5 * 16'000 / 46'600);
+  EXPECT_LT(result.timelines.at(1).stretched_error(), 0.5 * 100'000 / 150'000);
   EXPECT_TRUE(result.notes.at(0).ends_with("may be too low: dram.write_bytes")) << result.notes[0];
 }
 
@@ -109,6 +110,11 @@ TEST_F(Timelines, TheProfilersOwnCellsGiveTheSameInAnyUnitAndLocale) {
             expected);
 }
 
+TEST_F(Timelines, TimesMayBeWrittenAsSpreadsheetsDo) {
+  const auto samples = read_profile(file("m,992.0,1\nm,\"1,504\",2\nm,3008.000,3\n")).at(0).samples.at("m");
+  EXPECT_EQ(samples, (std::vector<PmSample>{{992, 1}, {1504, 2}, {3008, 3}}));
+}
+
 TEST_F(Timelines, WhatCannotBeReadSaysWhy) {
   const std::string raw = "ID,Kernel Name,pmsampling:dram__bytes_read.sum\n0,k,";
   const std::string table = "metric,ns,value\npmsampling:dram__bytes_read.sum,";
@@ -117,6 +123,7 @@ TEST_F(Timelines, WhatCannotBeReadSaysWhy) {
       {raw + "5 (2; 3)\n", "--print-metric-instances details"},
       {raw + "5 (10 (+0): 2; 20 (+10): 3\n", "bad.csv:2: the samples of dram__bytes_read.sum are cut off"},
       {table + "soon,1\n", "bad.csv:2: the time of a sample"},
+      {table + "1504.5,1\n", "bad.csv:2: the time of a sample"},
       {table + "0,much\n", "bad.csv:2: the value of dram__bytes_read.sum is not a number"},
       {table + "0\n", "bad.csv:2: this row has no value"},
       {table + "0,1\npmsampling:dram__bytes_read.sum,0,2\n", "two samples at one time"}};

@@ -6,6 +6,11 @@ add_test(NAME validation.SmallWorkloadsStayCloseToTheH100
                  --limit 7 nbody pointer_chase sgemm_tiled transpose vecadd)
 set_tests_properties(validation.SmallWorkloadsStayCloseToTheH100 PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")
 
+add_test(NAME validation.TimelinesFollowTheCards
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/timelines.py --build ${PROJECT_BINARY_DIR} --limit 15
+                 tail l2_then_dram)
+set_tests_properties(validation.TimelinesFollowTheCards PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")
+
 add_test(NAME validation.TheReferencePageFollowsTheDeclarations WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND bash -c "docs/make_reference.sh '$<TARGET_FILE:warpsight>' | diff docs/reference.md -")
 

@@ -5,7 +5,7 @@
     timelines.py copy tail        some of them
     timelines.py --update-docs    every kernel; rewrites their table and figure in docs/accuracy.md
 
-Needs nvcc, and the viewer for the figure.
+Needs nvcc. The figure also needs the viewer, pdftoppm and pngquant.
 """
 
 import argparse
@@ -19,12 +19,13 @@ from accuracy import HERE, ROOT, add_common_options, compiled, output_of, replac
 
 CARD = HERE / "timelines/h200-phases.csv"
 SECOND_RUN = HERE / "timelines/h200-phases-section.csv"
+FIGURE = ROOT / "docs/images/timelines.png"
 TITLES = {
     "sm.ipc": "IPC",
     "dram.read_bytes": "DRAM reads",
     "dram.write_bytes": "DRAM writes",
     "l2.traffic": "L2 traffic",
-    "sm.tensor_activity": "tensor activity",
+    "sm.tensor_use": "tensor activity",
 }
 Timelines = dict[str, dict[str, Any]]
 
@@ -69,9 +70,9 @@ def main() -> int:
         print(text)
         if args.update_docs:
             replace_parts(ROOT / "docs/accuracy.md", {"timelines": text})
-            labels = "--label", "simulated", "--label", "measured"
-            output_of(warpsight, "plot", log, CARD, *labels, "--microseconds", "--style", "acm-wide", "--width", "10in",
-                      "-o", ROOT / "docs/images/timelines.png")  # fmt: skip
+            output_of(warpsight, "plot", HERE / "timelines/figure.toml", log, CARD, "-o", Path(scratch, "figure.pdf"))
+            output_of("pdftoppm", "-r", 170, "-png", "-singlefile", Path(scratch, "figure.pdf"), Path(scratch, "figure"))
+            output_of("pngquant", "--force", "--nofs", "--strip", "--output", FIGURE, Path(scratch, "figure.png"))
     worst = max(ours[name]["error"] for name in ("sm.ipc", "l2.traffic"))
     return 1 if args.limit is not None and 100 * worst > args.limit else 0
 
