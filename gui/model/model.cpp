@@ -160,7 +160,12 @@ void Model::compare_with(const std::vector<Model*>& others) {
   Q_EMIT compared_changed();
   const std::vector<Model*> all = compared();
   const auto card = std::ranges::find_if(all, [](Model* other) { return log::is_measured(other->contents().catalog); });
-  if (card != all.end() && tracks_ == default_tracks(contents())) set_tracks(default_tracks((*card)->contents()));
+  if (card == all.end() || tracks_ != default_tracks(contents())) return;
+  std::vector<TrackSpec> sampled = default_tracks((*card)->contents());
+  std::erase_if(sampled, [this](const TrackSpec& track) {
+    return !track.formula.empty() && !quantity_of(contents(), track.formula);
+  });
+  set_tracks(std::move(sampled));
 }
 
 void Model::set_comparing(Comparing comparing) {

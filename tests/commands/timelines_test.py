@@ -88,7 +88,7 @@ class Timelines(CommandTest):
             bare = self.errors("one.h5", "bare.csv")
             losses += [bare[name][0] - error for name, [error] in self.errors("one.h5", CARD).items() if error is not None]
         self.assertLess(sum(losses) / len(losses), 0.02)
-        self.assertLess(max(losses), 0.2)  # Half a sample's shift of the shortest phases, which last five.
+        self.assertLess(max(losses), 0.5)  # One sample's shift of the shortest burst, which lasts four.
 
     def test_the_exporters_table_gives_what_the_profilers_does(self):
         Path("ncu_report.py").write_text(NCU_REPORT)

@@ -2,6 +2,7 @@
 
 #include "gui/render/lanes.h"
 #include "gui/render/tracks.h"
+#include "logformat/profile/measured_log.h"
 
 namespace warpsight::gui {
 namespace {
@@ -42,6 +43,15 @@ void paint_marks(QPainter& painter, const QRectF& plot, const TrackData& data, c
   painter.restore();
 }
 
+/// A card's curve is smoother than a simulated one, and would be lost beneath it.
+void paint_measured_again(QPainter& painter, const TrackFrame& frame, const Ink& ink) {
+  for (std::size_t index = 0; index + 1 < frame.layers.size(); ++index) {
+    const Contents& contents = *frame.request.logs[index].shown.contents;
+    if (log::is_measured(contents.catalog))
+      paint_track(painter, frame.image.rect(), frame.layers[index], contents, ink, &frame.legend[index]);
+  }
+}
+
 void paint_frame(TrackFrame& frame) {
   const FrameRequest& request = frame.request;
   const Theme& theme = *request.theme;
@@ -66,7 +76,7 @@ void paint_frame(TrackFrame& frame) {
     if (own || request.split) paint_folds(painter, strip, data.axis, ink);
     if (request.split && data.edges.empty()) paint_notice(painter, strip, "This log does not have it.", theme);
   }
-  if (frame.overlaid()) return;
+  if (frame.overlaid()) return paint_measured_again(painter, frame, ink);
   // Categories are the same in every log, but streams and buffers need not be.
   const bool alike = request.spec.rows == Rows::Categories || request.spec.rows == Rows::Single;
   for (const TrackData& data : std::span{frame.layers}.last(alike ? frame.layers.size() : 1)) {
