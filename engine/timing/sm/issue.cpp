@@ -171,6 +171,7 @@ inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   Gate& gate = core.gates[decoded.gate];
   core.ready &= ~only(warp.id);
   gate.wanted &= ~only(warp.id);
+  gate.last_user = warp.id;
   Cycles delay = 0;
   if (core.tensor.is_working(now)) [[unlikely]] {
     delay = dispatch_beside_products(core, warp, decoded, now);
@@ -188,13 +189,15 @@ inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   warp.mark_results(warp.instruction, result_after_latency(decoded, warp.instruction, now + delay));
   --warp.executed_ahead;
   ++warp.instruction;
-  go_on(warp, decoded, now);
+  go_on(core, warp, decoded, now);
 }
 
 /// The assembler spaces out a warp's own instructions for one pipe, so that time is `wait` and not throttling.
-inline void Sm::go_on(Warp& warp, const Decoded& issued, Cycle now) {
-  if (warp.code[warp.instruction].gate == issued.gate)
-    warp.wait_until = std::max(warp.wait_until, now + issued.interval);
+inline void Sm::go_on(const SubCore& core, Warp& warp, const Decoded& issued, Cycle now) {
+  const GateId next = warp.code[warp.instruction].gate;
+  if (next == issued.gate) warp.wait_until = std::max(warp.wait_until, now + issued.interval);
+  if (const Gate& gate = core.gates[next]; next >= first_pipe_gate && gate.last_user == warp.id)
+    warp.wait_until = std::max(warp.wait_until, gate.opens());
   prepare(warp, now);
 }
 
@@ -319,7 +322,7 @@ void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle 
     return hold(warp, Blocked::CopyQueue, Stall::MioThrottle);
   }
   if (decoded.kind >= isa::Kind::Commit && !synchronize(warp, instruction, now)) return;
-  go_on(warp, decoded, now);
+  go_on(core, warp, decoded, now);
 }
 
 }  // namespace warpsight::timing

@@ -90,7 +90,7 @@ void Sm::finished(OperationIndex id, Cycle ready, Cycle now) {
     if (SubCore& core = cores_[warp.sub_core]; core.tensor.is_working(now)) [[unlikely]] {
       // A wide load also writes the registers that nothing reads.
       const unsigned registers = decoded.port_registers == 0 ? 0 : std::max(decoded.port_registers, operation.returns);
-      ready += wait_beside_products(core, operation.origin, registers, now);
+      ready += wait_beside_products(core, operation.origin, registers, false, now);
     }
     warp.mark_results(instruction,
                       {ready, far || decoded.mbarrier ? Mark::Wait::Long : Mark::Wait::Short, instruction});

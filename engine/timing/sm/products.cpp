@@ -26,17 +26,19 @@ void Sm::start_product(SubCore& core, Warp& warp, OperationIndex id, Cycle now) 
   warp.hold_until = queued[queued.size() - 1 - config_.sm.product_queue];
 }
 
-Cycles Sm::wait_beside_products(SubCore& core, const Origin& origin, unsigned registers, Cycle now) {
+Cycles Sm::wait_beside_products(SubCore& core, const Origin& origin, unsigned registers, bool fixed, Cycle now) {
   if (registers == 0) return 0;
-  const Cycles wait = core.tensor.wait_for_port(now, registers, config_.sm.result_interval_beside_products);
+  const Cycles wait = core.tensor.wait_for_port(now, registers, config_.sm.result_interval_beside_products, fixed);
   tally_.add(metrics_.core.result_port_cycles, origin, wait);
   return wait;
 }
 
 /// A result with a fixed latency cannot wait, so its instruction does, on the way to its unit.
 Cycles Sm::dispatch_beside_products(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now) {
-  const Cycles wait = decoded.simple ? wait_beside_products(core, origin_of(warp), decoded.port_registers, now) : 0;
-  if (wait != 0 && !decoded.variable_latency) {
+  if (!decoded.simple) return 0;
+  const bool fixed = !decoded.variable_latency;
+  const Cycles wait = wait_beside_products(core, origin_of(warp), decoded.port_registers, fixed, now);
+  if (wait != 0 && fixed) {
     warp.hold = Stall::Dispatch;
     warp.hold_until = now + 1 + wait;
   }

@@ -105,7 +105,7 @@ class Sm final : OperationListener, WarpDirectory {
   void issue(SubCore& core, Warp& warp, Cycle now);
   void issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay);
   Stall reason_to_wait(const Warp& warp, const Decoded& decoded) const;
-  void go_on(Warp& warp, const Decoded& issued, Cycle now);
+  void go_on(const SubCore& core, Warp& warp, const Decoded& issued, Cycle now);
   void prepare(Warp& warp, Cycle now);
   void note_unused_cycle(const SubCore& core, Cycle now);
 
@@ -127,7 +127,7 @@ class Sm final : OperationListener, WarpDirectory {
 
   // products.cpp
   void start_product(SubCore& core, Warp& warp, OperationIndex id, Cycle now);
-  Cycles wait_beside_products(SubCore& core, const Origin& origin, unsigned registers, Cycle now);
+  Cycles wait_beside_products(SubCore& core, const Origin& origin, unsigned registers, bool fixed, Cycle now);
   Cycles dispatch_beside_products(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
 
   // stalls.h

@@ -32,7 +32,8 @@ class Gate {
   void release(Cycle now) { opens_ = std::max(now, earliest_); }
 
   WarpSet wanted = 0;  ///< By the warps whose next instruction goes through it.
-  std::uint32_t queued = 0;
+  std::uint16_t queued = 0;
+  std::uint8_t last_user = no_warp;
 
  private:
   Cycle opens_ = 0, closed_since_ = 0, earliest_ = 0;

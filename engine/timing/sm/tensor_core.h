@@ -19,15 +19,18 @@ class TensorCore {
     return start;
   }
 
-  /// How long a result waits for the gaps that the sums leave at that port.
-  Cycles wait_for_port(Cycle now, unsigned registers, Cycles gap_interval) {
-    const Cycle first = port_.take(now, ticks_at(Cycle{registers} * gap_interval));
+  /// How long a result waits for the gaps that the sums leave at that port. One with a fixed latency goes before those
+  /// that can be kept waiting.
+  Cycles wait_for_port(Cycle now, unsigned registers, Cycles gap_interval, bool fixed) {
+    const Ticks duration = ticks_at(Cycle{registers} * gap_interval);
+    const Cycle behind_all = port_.take(now, duration);
+    const Cycle first = fixed ? fixed_results_.take(now, duration) : behind_all;
     return static_cast<Cycles>(first - now) + (registers - 1) * gap_interval;
   }
 
  private:
   Cycle idle_from_ = 0;
-  Port port_;
+  Port port_, fixed_results_;
 };
 
 }  // namespace warpsight::timing
