@@ -176,8 +176,9 @@ inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   if (core.tensor.is_working(now)) [[unlikely]] {
     delay = dispatch_beside_products(core, warp, decoded, now);
   }
-  gate.use(now, decoded.interval + delay);
-  core.closed_gates |= std::uint64_t{decoded.interval + delay > 1} << decoded.gate;
+  const Cycles interval = decoded.interval + (decoded.variable_latency ? delay : 0);
+  gate.use(now, interval);
+  core.closed_gates |= std::uint64_t{interval > 1} << decoded.gate;
   core.owed += decoded.issue_ticks;
   core.register_ports.take(now, decoded.read_ticks);
   core.blocked_until = std::max(now + 1 + read_lag + cycle_of(core.owed), core.register_ports.free_cycle()) - read_lag;
