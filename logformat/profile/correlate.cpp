@@ -214,6 +214,7 @@ bool overlaps_another(const Catalog& catalog, const LaunchRecord& kernel) {
 }
 
 double error_over(const std::vector<Correlation::Course>& courses, double Correlation::Course::*gaps) {
+  if (std::ranges::all_of(courses, &Correlation::Course::negligible)) return NAN;
   double sum = 0, whole = 0;
   for (const Correlation::Course& course : courses) {
     sum += course.*gaps;

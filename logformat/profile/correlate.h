@@ -44,7 +44,7 @@ struct Correlation {
     std::string name, profiler_name;
     std::vector<Course> courses;
 
-    /// Of all launches: their gaps over their measured totals. NaN if those are 0.
+    /// Of all launches: their gaps over their measured totals. NaN if those are 0, or all are negligible.
     double error() const;
     double stretched_error() const;
   };

@@ -39,10 +39,9 @@ std::string timelines_text(const Correlation& correlation) {
       row[0] = fmt::format("  launch {}: {}", launch.id, launch.name);
       if (!course.negligible) row[head.size()] = error_text(quotient(course.gaps, course.measured), "");
     }
-    const bool negligible = std::ranges::all_of(timeline.courses, &Correlation::Course::negligible);
     head.push_back(timeline.name);
-    all.push_back(negligible ? "-" : error_text(timeline.error(), ""));
-    stretched.push_back(negligible ? "-" : error_text(timeline.stretched_error(), ""));
+    all.push_back(error_text(timeline.error(), ""));
+    stretched.push_back(error_text(timeline.stretched_error(), ""));
   }
   TextTable table{'l' + std::string(correlation.timelines.size(), 'r')};
   table.add(head);

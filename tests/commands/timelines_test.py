@@ -80,6 +80,11 @@ class Timelines(CommandTest):
         for timeline in json.loads(self.warpsight("correlate", "second.h5", CARD, "--json").stdout)["timelines"]:
             self.assertLess(timeline["error"], 0.15, timeline["name"])
 
+    def test_a_rate_that_stays_near_0_gets_no_error(self):
+        self.import_launch(0)
+        timelines = json.loads(self.warpsight("correlate", "one.h5", CARD, "--json").stdout)["timelines"]
+        self.assertEqual([one["name"] for one in timelines if one["error"] is None], ["sm.tensor_use"])
+
     def test_samples_without_stamps_are_lined_up_nearly_as_well(self):
         losses = []
         for index, launch in enumerate(launches_of(CARD)):

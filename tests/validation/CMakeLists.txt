@@ -7,8 +7,8 @@ add_test(NAME validation.SmallWorkloadsStayCloseToTheH100
 set_tests_properties(validation.SmallWorkloadsStayCloseToTheH100 PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")
 
 add_test(NAME validation.TimelinesFollowTheCards
-         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/timelines.py --build ${PROJECT_BINARY_DIR} --limit 15
-                 tail l2_then_dram)
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/timelines.py --build ${PROJECT_BINARY_DIR} --limit 20
+                 tail two_crews)
 set_tests_properties(validation.TimelinesFollowTheCards PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")
 
 add_test(NAME validation.TheReferencePageFollowsTheDeclarations WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

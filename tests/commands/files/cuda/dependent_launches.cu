@@ -123,6 +123,18 @@ TEST(a_programmatic_edge_joins_only_kernels) {
   GIVES(cudaGraphAddDependencies(graph, &kernel, &empty, &programmatic, 1), cudaErrorInvalidValue);
 }
 
+__global__ void trigger_and_trap() {
+  cudaTriggerProgrammaticLaunchCompletion();
+  for (const long long start = clock64(); clock64() - start < 30000;) {}
+  __trap();
+}
+
+TEST(a_fault_ends_the_dependents_too) {
+  trigger_and_trap<<<1, 32>>>();
+  for (int index = 0; index < 3; ++index) launch_dependent(0, 4);
+  REFUSED(cudaDeviceSynchronize());
+}
+
 __global__ void leave_it_to_a_child() {
   cudaTriggerProgrammaticLaunchCompletion();
   set_flag_late<<<1, 1024>>>();
