@@ -38,8 +38,8 @@ void optimize_instructions(Routine& routine, unsigned registers) {
   surround_bulk_copies(routine);
   reload_in_crowded_loops(routine, registers);
   spill_registers(routine, registers);
-  schedule_instructions(routine, registers);
   balance_pipes(routine);
+  schedule_instructions(routine, registers);
   pad_hazards(routine);
 }
 

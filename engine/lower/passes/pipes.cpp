@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/lower/ir/words.h"
+#include "engine/lower/analysis/plan.h"
 #include "engine/lower/passes/passes.h"
 
 namespace warpsight::lower {
@@ -46,13 +46,10 @@ void balance_pipes(Routine& routine) {
   for (Block& block : routine.blocks) {
     int lead = 0;  // Of the ALU over the multiplier, in cycles.
     for (const Node& node : block.nodes) {
-      const std::string_view unit = node.unit();
       if (!on_multiplier(node).empty()) continue;
-      if (among(unit,
-                "IADD3 LEA LOP3 PLOP3 SHF ISETP FSETP SEL FSEL FMNMX VIMNMX VIMNMX3 VIADDMNMX PRMT IABS I2FP F2FP"))
-        lead += 2;
-      if (among(unit, "IMAD VIADD")) lead -= node.machine == "IMAD.WIDE" || node.machine == "IMAD.HI" ? 4 : 2;
-      if (among(unit, "FFMA FMUL FADD")) lead -= 1;
+      const Plan plan{node};
+      if (plan.pipe == Plan::Alu) lead += static_cast<int>(plan.interval);
+      if (plan.pipe == Plan::Multiplier || plan.pipe == Plan::Float) lead -= static_cast<int>(plan.interval);
     }
     for (Node& node : block.nodes) {
       const std::string_view other = on_multiplier(node);

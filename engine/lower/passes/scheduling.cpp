@@ -1,11 +1,13 @@
 // List scheduling by the longest path to the end. Loads have the longest paths, so they rise until registers run out.
+// A warp issues in order, so whatever is ready goes before what would have to wait.
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
 #include "engine/lower/analysis/dependences.h"
 #include "engine/lower/analysis/liveness.h"
-#include "engine/lower/ir/words.h"
+#include "engine/lower/analysis/plan.h"
 #include "engine/lower/passes/passes.h"
 
 namespace warpsight::lower {
@@ -14,25 +16,10 @@ namespace {
 /// Longer runs are scheduled in pieces, which keeps the cost linear.
 constexpr std::size_t longest_piece = 640;
 
-/// The unit for special functions is so slow that the assembler puts other work between its instructions.
-constexpr unsigned special_latency = 18, special_interval = 8;
-constexpr unsigned guard_latency = 13;
 /// So long that all other work which can go between a group of `wgmma`s and the wait for it does.
 constexpr unsigned product_latency = 100, wait_latency = 40;
 
 bool is_commit(const Node& node) { return node.form->opcode == Opcode::Wgmma && node.form->has(Modifier::CommitGroup); }
-
-/// What the assembler seems to plan for. The timing model has its own figures.
-unsigned planned_latency(const Node& node) {
-  const Form& form = *node.form;
-  const std::string_view unit = node.unit();
-  if (unit.empty()) return 0;
-  if (among(unit, "LDG LD ATOM ATOMG TEX TLD4 SULD")) return 250;
-  if (among(unit, "LDS LDSM LDL LDC ATOMS SHFL S2R S2UR SYNCS MOVM REDUX MATCH HMMA IMMA DMMA BMMA")) return 26;
-  if (among(unit, "MUFU I2F F2I F2F FRND POPC FLO BREV FCHK")) return special_latency;
-  if (unit == "R2UR") return guard_latency;
-  return form.type == Type::F64 ? 8 : unit[0] == 'U' ? 6 : 4;
-}
 
 class ListScheduler {
  public:
@@ -41,16 +28,15 @@ class ListScheduler {
   ListScheduler(const Routine& routine, std::span<Node> nodes, LiveSet& live, unsigned budget)
       : nodes_(nodes),
         edges_(find_dependences(routine, nodes)),
-        items_(nodes.size()),
+        items_(nodes.begin(), nodes.end()),
         budget_(static_cast<int>(budget)) {
     trace_values(routine, live);
     bool has_products = false;
     for (std::size_t at = nodes.size(); at-- > 0;) {
       Item& item = items_[at];
-      item.height = item.latency = planned_latency(nodes[at]);
+      item.height = item.plan.latency;
       // A comparison that is read only after the run most likely guards its branch.
-      if (nodes[at].unit().ends_with("SETP")) item.height = guard_latency;
-      item.special = item.latency == special_latency;
+      if (nodes[at].unit().ends_with("SETP")) item.height = planned_guard_latency;
       item.loads = nodes[at].form->effect == Effect::Load;
       item.holds_up = is_commit(nodes[at]) ? product_latency : 1;
       // The assembler raises a barrier only for the sake of what waits behind it.
@@ -90,15 +76,19 @@ class ListScheduler {
   };
 
   struct Item {
+    explicit Item(const Node& node) : plan(node) {}
+
+    Plan plan;
     unsigned holds_up = 1;  ///< What has to come after it without using its result.
-    unsigned latency = 0, height = 0, waiting_for = 0, ready_at = 0;
+    unsigned height = 0, waiting_for = 0, ready_at = 0;
     int born = 0;
-    bool special = false, loads = false, feeds_load = false, stays = false, begins_pair = false;
+    bool loads = false, feeds_load = false, stays = false, begins_pair = false;
     std::vector<std::uint32_t> reads;  ///< Lifetimes.
   };
 
-  static unsigned delay_of(const Item& item, const Dependence& edge) {
-    return edge.as_guard ? std::max(item.latency, guard_latency) : edge.on_result ? item.latency : item.holds_up;
+  unsigned delay_of(const Item& item, const Dependence& edge) const {
+    if (edge.as_guard) return std::max(item.plan.latency, planned_guard_latency);
+    return edge.on_result ? item.plan.latency + (items_[edge.later].plan.pipe != item.plan.pipe ? 1 : 0) : item.holds_up;
   }
 
   void trace_values(const Routine& routine, LiveSet& live) {
@@ -135,10 +125,12 @@ class ListScheduler {
     return change;
   }
 
+  unsigned start_of(const Item& item) const { return std::max({now_, item.ready_at, pipe_free_[item.plan.pipe]}); }
+
   std::vector<std::uint32_t>::iterator choose() {
     // The first in the original order is always allowed. A load leaves room for computing the next one's address.
     constexpr int headroom = 2;
-    constexpr unsigned patience = 8, most_slack = 128;
+    constexpr unsigned most_slack = 128;
     if (budget_ == 0) {
       const auto frees = std::ranges::find_if(candidates_, [&](std::uint32_t at) {
         return growth(items_[at]) <= 0 && !items_[at].reads.empty() && !items_[at].stays;
@@ -155,15 +147,12 @@ class ListScheduler {
     };
     auto best = candidates_.begin();
     const auto rank = [&](const Item& item) {
-      const unsigned wait = item.ready_at > now_ ? item.ready_at - now_ : 0;
-      if (item.special && special_free_ > now_) return -static_cast<std::int64_t>(std::max(wait, special_free_ - now_));
-      // Work that would stall for long comes last, and among it whatever is ready first.
-      return wait > patience ? -static_cast<std::int64_t>(wait) : std::int64_t{item.height} + 2 * (patience - wait);
+      return std::pair{-std::int64_t{start_of(item)}, item.height};
     };
-    std::int64_t best_rank = rank(items_[*best]);
+    auto best_rank = rank(items_[*best]);
     for (auto other = best + 1; other != candidates_.end(); ++other) {
       const Item& item = items_[*other];
-      const std::int64_t other_rank = rank(item);
+      const auto other_rank = rank(item);
       if (other_rank <= best_rank || item.stays || !is_affordable(item)) continue;
       best = other;
       best_rank = other_rank;
@@ -175,8 +164,8 @@ class ListScheduler {
     const Item& item = items_[at];
     pressure_ += growth(item);
     for (const std::uint32_t read : item.reads) --lifetimes_[read].readers;
-    now_ = std::max(now_, item.ready_at);
-    if (item.special) special_free_ = (now_ = std::max(now_, special_free_)) + special_interval;
+    now_ = start_of(item);
+    pipe_free_[item.plan.pipe] = now_ + item.plan.interval;
     for (const Dependence& edge : edges_[at]) {
       Item& later = items_[edge.later];
       later.ready_at = std::max(later.ready_at, now_ + delay_of(item, edge));
@@ -191,7 +180,8 @@ class ListScheduler {
   std::vector<Lifetime> lifetimes_;
   std::vector<std::uint32_t> candidates_;  ///< Sorted.
   int budget_, pressure_ = 0;
-  unsigned now_ = 0, special_free_ = 0;
+  unsigned now_ = 0;
+  std::array<unsigned, Plan::pipes> pipe_free_{};
 };
 
 void mark_product_registers(Routine& routine) {
