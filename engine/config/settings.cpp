@@ -42,7 +42,7 @@ Settings of(SmConfig& c) {
       {"register_granule", &c.register_granule, "A warp's registers are allocated in multiples of this", 1, 8192},
       {"forwarding_latency", &c.forwarding_latency, "Extra wait for a result that comes from another pipe", 0, longest},
       {"result_cycles", &c.result_cycles,
-       "Issue time that a sub-core loses for each register of a result that has no fixed latency", 0, 16},
+       "Further time on the register file's write port for each register of a result that has no fixed latency", 0, 16},
       {"register_reads", &c.register_reads,
        "Registers that a sub-core can read in a cycle; those that the last two instructions read are free", 0.5, 64},
       {"guard_latency", &c.guard_latency, "Extra wait for a predicate that is used as a guard", 0, longest},
@@ -136,12 +136,14 @@ Settings of(InstructionCacheConfig& c) {
 }
 
 Settings of(ConstantCacheConfig& c) {
-  return {{"size", &c.size, "The first level of an SM's constant cache", 512, 1 << 24},
-          {"latency", &c.latency, "Of a hit in it", 1, longest},
-          {"second_size", &c.second_size, "The second level", 512, 1 << 24},
-          {"second_latency", &c.second_latency, "Of a hit in that", 1, longest},
-          {"fetch_bytes", &c.fetch_bytes, "What a miss in it brings; a power of two", 128, 512},
-          {"replay_interval", &c.replay_interval, "What each further address in a warp adds", 1, 1000}};
+  return {
+      {"size", &c.size, "The first level of an SM's constant cache", 512, 1 << 24},
+      {"latency", &c.latency, "Of a hit in it", 1, longest},
+      {"second_size", &c.second_size, "The second level", 512, 1 << 24},
+      {"second_latency", &c.second_latency, "Of a hit in that", 1, longest},
+      {"fetch_bytes", &c.fetch_bytes, "What a miss in it brings; a power of two", 128, 512},
+      {"replay_interval", &c.replay_interval,
+       "What each further address in a warp adds; also the interval between refills from the second level", 1, 1000}};
 }
 
 Settings of(TlbConfig& c) {

@@ -97,6 +97,7 @@ TEST(LongIntegers, AHalfThatIsZeroOrUnusedCostsNothing) {
   EXPECT_EQ(long_cost_of("shr.u64 %x9, %x0, 40;"), 1);
   EXPECT_EQ(long_cost_of("shr.u64 %x2, %x0, 40; xor.b64 %x9, %x2, %x1;"), 2);
   EXPECT_EQ(long_cost_of("mul.lo.u64 %x9, %x0, %x1;"), 4);
+  EXPECT_EQ(long_cost_of("mul.lo.u64 %x2, %x0, %x1; mul.hi.u64 %x3, %x0, %x1; xor.b64 %x9, %x2, %x3;"), 1 + 7 + 2);
   EXPECT_EQ(long_cost_of("shr.u64 %x2, %x0, 32; mul.lo.u64 %x9, %x2, %x1;"), 3);
   EXPECT_EQ(long_cost_of("mul.lo.u64 %x2, %x0, %x1; add.u64 %x2, %x2, %x2; and.b64 %x9, %x2, 255;"), 3);
 }
@@ -182,6 +183,48 @@ TEST(Predication, AShortBodyIsGuardedAndALongOneIsNot) {
   };
   EXPECT_EQ(branches(8), 0);
   EXPECT_EQ(branches(10), 1);
+}
+
+TEST(Predication, ALongerBodyIsGuardedIfItLoadsFromAnotherPlaceInEachTrip) {
+  const auto branches = [](const std::string& step) {
+    return count_of(lowered({"mov.u64 %x0, %own; mov.u32 %r1, 0; A: setp.lt.u32 %p0, %t, %r1; @%p0 bra L;"
+                             "ld.global.u32 %r0, [%x0];" +
+                             repeated(10, [](int) { return "mul.lo.u32 %r0, %r0, %r0;"; }) +
+                             "st.shared.u32 [%t], %r0; L: bar.sync 0;" + step +
+                             "add.u32 %r1, %r1, 1; setp.lt.u32 %p1, %r1, %n; @%p1 bra A;"}),
+                    "BRA");
+  };
+  EXPECT_EQ(branches("add.u64 %x0, %x0, 64;"), 1);
+  EXPECT_EQ(branches(""), 2);
+}
+
+TEST(Fusion, TwoHalvesAreRoundedAndPackedAtOnceAndAMaskedOneNeedsNoWidening) {
+  EXPECT_EQ(cost_of("{ .reg .b16 a, b; cvt.rn.f16.f32 a, %f0; cvt.rn.f16.f32 b, %f1; mov.b32 %r9, {a, b}; }"), 1);
+  EXPECT_EQ(cost_of("{ .reg .b16 a; cvt.u16.u32 a, %r0; and.b16 a, a, 63; cvt.u32.u16 %r9, a; }"), 1);
+}
+
+TEST(ConstantMerging, NeighboursAreLoadedInPairs) {
+  const Source source{repeated(4, [](int at) { return fmt::format("ld.const.u32 %r{}, [c+{}];", at, 4 * at); }) +
+                          "st.global.v4.u32 [%own], {%r3, %r2, %r1, %r0};",
+                      ".const .b32 c[4] = {5, 6, 7, 8};"};
+  EXPECT_EQ(std::ranges::count(lowered(source).machine.instructions, isa::Space::Constant, &isa::Instruction::space),
+            2);
+  EXPECT_EQ(first_words(source), Words(warp_size, 8));
+}
+
+TEST(Scheduling, AccessesAreSpreadOverTheArithmeticRoundThem) {
+  const Program program =
+      lowered({"ld.global.v4.f32 {%f0, %f1, %f2, %f3}, [%own];" +
+               repeated(64, [](int at) { return fmt::format("mul.rn.f32 %f{0}, %f{0}, %f{0};", at % 4); }) +
+               repeated(4, [](int at) { return fmt::format("st.shared.u32 [%t+{}], %t;", 128 * at); }) +
+               "st.global.v4.f32 [%own], {%f0, %f1, %f2, %f3};"});
+  EXPECT_LT(place_of(program, "STS", 3), place_of(program, "FMUL", 56));
+}
+
+TEST(Scheduling, ABarrierDoesNotRiseForAStoreAlone) {
+  const Program program =
+      lowered({"ld.shared.f32 %f0, [%t]; mul.rn.f32 %f1, %f0, %f0; bar.sync 0; st.shared.f32 [%t], %f1;"});
+  EXPECT_LT(place_of(program, "FMUL"), place_of(program, "BAR"));
 }
 
 TEST(SharedMerging, NeedsProofOfAlignment) {
@@ -400,6 +443,17 @@ TEST(UniformDatapath, TakesWhatIsTheSameForAWarpFromTuringOn) {
   const Source source{"xor.b32 %r0, %n, 5; add.u32 %r0, %r0, %t; st.global.u32 [%own], %r0;"};
   EXPECT_EQ(count_of(lowered(source), "ULOP3"), 1);
   EXPECT_EQ(count_of(lowered(source, {.architecture = 70}), "ULOP3"), 0);
+}
+
+TEST(UniformDatapath, WorksInsideAPlainIfButNotInALoopThatLanesLeaveApart) {
+  const auto uniform = [](const std::string& end) {
+    return count_of(lowered({"mov.u32 %r1, %t; setp.lt.u32 %p0, %t, 4; @%p0 bra L; xor.b32 %r0, %n, 5;"
+                             "A: .pragma \"nounroll\"; add.u32 %r1, %r1, %r0; bar.warp.sync 1;" +
+                             end + "L: st.global.u32 [%own], %r1;"}),
+                    "ULOP3");
+  };
+  EXPECT_EQ(uniform(""), 1);
+  EXPECT_EQ(uniform("setp.lt.u32 %p1, %r1, 99; @%p1 bra A;"), 0);
 }
 
 TEST(UniformDatapath, LoadsConstantMemoryAtAnAddressThatTheWarpShares) {

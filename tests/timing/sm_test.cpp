@@ -36,14 +36,36 @@ TEST(Issue, WarpsOfOneSubCoreTakeTurnsAtASlowPipe) {
   EXPECT_EQ(fixed.total("sm.warp_states:math_pipe_throttle"), 21);
 }
 
-TEST(Issue, WideInstructionsAndLateResultsTakeFurtherIssueCycles) {
-  Rig rig({"sm.result_cycles=0.5", "sm.units.imad_wide.extra_issue_cycles=2"});
+TEST(Issue, AWideInstructionTakesFurtherIssueCycles) {
+  Rig rig({"sm.units.imad_wide.extra_issue_cycles=2"});
   Script script;
-  script.compute("IMAD.WIDE", {1, 2}).compute("FFMA").compute("MUFU", {3, 4}).compute("FFMA").compute("FFMA");
+  script.compute("IMAD.WIDE", {1, 2}).compute("FFMA").compute("FFMA");
   rig.run(script);
   EXPECT_EQ(rig.gap(0, 1), 3);
-  EXPECT_EQ(rig.gap(2, 3), 2);
-  EXPECT_EQ(rig.gap(3, 4), 1);
+  EXPECT_EQ(rig.gap(1, 2), 1);
+}
+
+TEST(Issue, ALateResultCostsTimeOnlyIfTheWritePortIsAlwaysBusy) {
+  const auto cycles_of_4_groups = [](std::string_view every_other) {
+    Rig rig({"sm.result_cycles=1"});
+    Script script;
+    for (isa::Register at = 0; at <= 100; ++at)
+      script.compute(std::string{at % 10 == 0 ? "MUFU" : at % 2 == 0 ? every_other : "FFMA"}, {at});
+    rig.run(script);
+    return rig.gap(60, 100);
+  };
+  EXPECT_EQ(cycles_of_4_groups("FFMA"), 44);
+  EXPECT_EQ(cycles_of_4_groups("FSETP"), 40);
+}
+
+TEST(Issue, AnotherWarpMayFollowIntoTheMemoryQueueSoonerThanTheSameOne) {
+  Rig rig({"sm.schedulers=4"}), alone;
+  Script script;
+  script.compute("SHFL", {1}).compute("SHFL", {2});
+  alone.run(script);
+  EXPECT_EQ(alone.gap(0, 1), 4);  // op.shfl.one_warp_interval
+  rig.run(repeated("SHFL", 1, 5));
+  EXPECT_EQ(rig.issued(0, 4) - rig.issued(0, 0), 2);
 }
 
 /// The cycles that 32 products take after the first 8. `factors` gives each one's; its sum is a register of its own.
@@ -231,6 +253,44 @@ TEST(SharedMemory, AnotherBlocksTakesTheRemoteLatency) {
   rig.run(Script{}.memory("LD", Kind::Load, Space::RemoteShared, {1}, strided(0)).use(1));
   EXPECT_EQ(rig.gap(0, 1), 180 + 128 / 16);
   EXPECT_EQ(rig.total("shared.remote_accesses"), 1);
+}
+
+TEST(ConstantCache, ServesOneAddressEveryOtherCycleForTheWholeSm) {
+  const auto cycles = [](int loads) {
+    Rig rig;
+    Script script;
+    script.warps = 16;
+    for (int load = 0; load < loads; ++load)
+      script.memory("LDC", Kind::Load, Space::Constant, {1}, strided(data, 4), 4).use(1);
+    rig.run(script);
+    return rig.gap(0, 2 * loads - 1);
+  };
+  EXPECT_NEAR(cycles(12) - cycles(8), 4 * 16 * 32 * 2, 64);  // constant_lanes.32_words.16_warps
+}
+
+TEST(ConstantCache, WaitsForEachMissInTurn) {
+  Rig rig;
+  Script script;
+  for (int load = 0; load < 3; ++load)
+    script.memory("LDC", Kind::Load, Space::Constant, {1}, strided(data, 256), 4).use(1);
+  rig.run(script);
+  EXPECT_EQ(rig.gap(4, 5), 28 + 31 * 11 + 32 * 70);  // constant_lanes.32_words_256B_apart.dependent
+}
+
+TEST(LocalMemory, ALoadRightAfterAScatteredStoreMissesIfItWantsOtherBytesOfItsSectors) {
+  const auto latency = [](Address stored, Address loaded) {
+    Rig rig;
+    Script script;
+    for (Address word = 0; word < 34; ++word)
+      script.memory("LDL", Kind::Load, Space::Local, {1}, strided(4 * word, 0), 4).use(1);
+    script.memory("STL", Kind::Store, Space::Local, {}, strided(0, stored), 4);
+    script.memory("LDL", Kind::Load, Space::Local, {1}, strided(loaded, 4), 4).use(1);
+    rig.run(script);
+    return rig.gap(69, 70);
+  };
+  EXPECT_GT(latency(4, 4), 200);
+  EXPECT_LT(latency(4, 0), 100);
+  EXPECT_LT(latency(0, 4), 100);
 }
 
 TEST(ConstantCache, HitsAfterTwoMissesAndReplaysDifferentAddresses) {

@@ -34,7 +34,8 @@ class Group:
 
 GROUPS = {
     "units": Group("execution units", "microbench", "quick units"),
-    "issue": Group("mixes of instructions", "microbench_issue"),
+    "issue": Group("mixes of instructions (H200)", "microbench_issue", "quick", gpu="h200"),
+    "code": Group("ordinary code on one SM (H200)", "microbench_code", "quick", gpu="h200"),
     "operands": Group("register reads, wide accesses (H200)", "microbench_operands", gpu="h200"),
     "control": Group("loops, barriers, fences", "microbench", "quick control"),
     "shared": Group("shared and constant memory", "microbench", "quick shared"),

@@ -35,7 +35,7 @@ bool Alignment::is_multiple(const Arg& address, unsigned bytes) const { return 1
 
 unsigned Alignment::zeros_of(const Arg& arg) const {
   if (!arg.plain()) return 0;
-  if (arg.is_immediate() || arg.kind == Arg::Kind::Frame) return low_zeros(arg.bits);
+  if (arg.is_immediate() || arg.kind == Arg::Kind::Frame || arg.kind == Arg::Kind::Symbol) return low_zeros(arg.bits);
   if (arg.kind == Arg::Kind::Shared) return low_zeros(tables_.shared[arg.index].offset + arg.bits);
   return arg.is_register() ? std::min(zeros_[arg.index], low_zeros(arg.bits)) : 0;
 }

@@ -101,15 +101,19 @@ Divergence::Divergence(const Routine& routine, const Graph& graph, const Livenes
     splits[branch] = true;
     const BlockId join = joins[branch];
     if (join == absent) return;
+    bool is_plain_if = std::ranges::count(graph.successors[branch], join) != 0;
+    std::vector<BlockId> members;
     for (std::vector<BlockId> region = graph.successors[branch]; !region.empty();) {
       const BlockId id = region.back();
       region.pop_back();
       if (id == join || covered_until[id] == join) continue;
       covered_until[id] = join;
-      partial[id] = true;
+      members.push_back(id);
+      is_plain_if &= graph.loop[id] == graph.loop[join];
       for (const Node& node : routine.blocks[id].nodes) taint(node, join);
       region.insert(region.end(), graph.successors[id].begin(), graph.successors[id].end());
     }
+    for (const BlockId id : members) partial[id] = partial[id] || !is_plain_if;
   };
   while (!work.empty()) {
     const Reg reg = work.back();

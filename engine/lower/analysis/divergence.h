@@ -17,7 +17,8 @@ struct Divergence {
   std::vector<BlockId> joins;
   std::vector<bool> varying;  ///< By register.
   std::vector<bool> splits;   ///< By block: lanes may leave it by different ways.
-  std::vector<bool> partial;  ///< By block: it may run while other lanes of the warp are elsewhere.
+  std::vector<bool>
+      partial;  ///< By block: other lanes of the warp may be running other code, or another trip of a loop.
 };
 
 /// Whether the special register `name` is the same for a whole warp.

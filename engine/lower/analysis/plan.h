@@ -9,7 +9,7 @@ namespace warpsight::lower {
 /// What the assembler plans for when it orders instructions, as the stall counts in its output show. The timing model
 /// has its own figures.
 struct Plan {
-  enum Pipe : std::uint8_t { Other, Alu, Multiplier, Float, Double, Special, Memory, Uniform, Tensor, pipes };
+  enum Pipe : std::uint8_t { Other, Alu, Multiplier, Float, Double, Special, Memory, Constant, Uniform, Tensor, pipes };
 
   /// Of a node that has its machine opcode.
   explicit Plan(const Node& node);

@@ -108,6 +108,7 @@ void tidy(Routine& routine) {
       block.nodes.insert(block.nodes.end(), std::make_move_iterator(next.nodes.begin()),
                          std::make_move_iterator(next.nodes.end()));
       block.no_unroll |= next.no_unroll;
+      block.joins_conditions = next.joins_conditions;
       block.jump_origin = next.jump_origin;
       block.next = next.next;
     }

@@ -103,6 +103,7 @@ std::string integer_recipe(const Node& node) {
   if (form.has(Modifier::Sat)) return "IADD3 PLOP3 ^PLOP3 SEL SEL";
   if (among(opcode, {Opcode::Add, Opcode::Sub, Opcode::Addc, Opcode::Subc, Opcode::Neg, Opcode::Cvta})) return "IADD3";
   if (among(opcode, {Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Not, Opcode::Lop3})) return "LOP3";
+  if (opcode == Opcode::Shr && form.bits == 16) return "LOP3 SHF";
   if (among(opcode, {Opcode::Shl, Opcode::Shr, Opcode::Shf})) return "SHF";
   if (opcode == Opcode::Setp) return form.bits == 16 ? "PRMT ISETP" : "ISETP";
   if (opcode == Opcode::Selp) return "SEL";

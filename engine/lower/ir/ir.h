@@ -127,7 +127,8 @@ struct Block {
   std::uint32_t jump_origin = 0;  ///< Of the branch to `next`, if one turns out to be needed.
   std::uint64_t rank = 0;         ///< `tidy` lays blocks out by it, and leaves room for a few new ones between them.
   bool no_unroll = false;
-  BlockId join = absent;  ///< Where the paths from its branch meet again.
+  bool joins_conditions = false;  ///< Its branch stands for two.
+  BlockId join = absent;          ///< Where the paths from its branch meet again.
 
   /// The last node, if it changes the path.
   const Node* terminator() const;

@@ -73,6 +73,7 @@ void join_conditions(Routine& routine) {
     if (second.next == past) std::swap(second.next, branch.args[0].index);
     branch.guard = routine.add_register(1);
     second.append(routine.make("or.pred", {branch.guard, early, late}, branch.origin));
+    second.joins_conditions = true;
     first.nodes.pop_back();
     first.next = id;
     changed[id] = changed[above] = true;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -33,11 +34,13 @@ bool needs_register(const Node& node, const Arg& arg, bool& taken) {
 }
 
 void load_extra_constants(Routine& routine, const Graph& graph) {
-  // A constant is loaded once for a loop, and otherwise anew in each block.
+  // A number is loaded anew in each block, and an address once for a loop.
   std::map<std::tuple<std::size_t, Arg::Kind, std::uint32_t, std::uint64_t, unsigned>, Arg> loaded;
   std::vector<Node> loads;
   std::size_t stretch = routine.blocks.size();
+  const bool reloads = routine.tables->options.architecture >= hopper;
   for (BlockId id = 0; id < routine.blocks.size(); ++id, ++stretch) {
+    std::vector<Node> nodes;
     for (Node& node : routine.blocks[id].nodes) {
       bool taken = false;
       stretch += node.form->has_slow_path() ? 1 : 0;
@@ -46,15 +49,20 @@ void load_extra_constants(Routine& routine, const Graph& graph) {
             arg.kind == Arg::Kind::Shared && arg.is_address() && routine.tables->options.architecture >= hopper;
         if (!is_variable && !needs_register(node, arg, taken)) continue;
         const std::uint64_t offset = arg.is_address() ? std::exchange(arg.bits, 0) : 0;
-        const std::size_t user = graph.loop[id] == absent ? stretch : graph.loop[id];
+        const bool stays = arg.is_immediate() && graph.loop[id] != absent && reloads;
+        const std::size_t user = graph.loop[id] == absent || stays ? stretch : graph.loop[id];
         const auto [entry, is_new] = loaded.try_emplace({user, arg.kind, arg.index + arg.name, arg.bits, arg.width});
-        if (is_new)
-          loads.push_back(routine.make_copy(entry->second = routine.add_register(arg.width), arg, node.origin));
+        if (is_new) {
+          entry->second = routine.add_register(arg.width, !stays);
+          (stays ? nodes : loads).push_back(routine.make_copy(entry->second, arg, node.origin));
+        }
         arg.assign(entry->second);
         arg.name = 0;
         arg.bits = offset;
       }
+      nodes.push_back(std::move(node));
     }
+    routine.blocks[id].nodes = std::move(nodes);
   }
   std::vector<Node>& entry = routine.blocks.front().nodes;
   entry.insert(entry.begin(), loads.begin(), loads.end());
@@ -183,6 +191,16 @@ void sink_constants(Routine& routine, const Graph& graph, const std::vector<bool
   }
 }
 
+/// The addresses of shared variables all start from the block's rank, which is read once in a basic block.
+void share_rank(Block& block) {
+  std::set<std::uint32_t> variables;
+  for (Node& node : block.nodes) {
+    if (!node.is(Opcode::Mov, 2) || node.args[1].kind != Arg::Kind::Shared || !node.machine.empty()) continue;
+    if (!variables.empty()) node.machine = variables.contains(node.args[1].index) ? "MOV" : "MOV LEA";
+    variables.insert(node.args[1].index);
+  }
+}
+
 /// A kernel sets its stack pointer, and loads a descriptor before its first access to global memory.
 void add_prologue(Routine& routine, const Graph& graph) {
   BlockId place = absent;
@@ -214,6 +232,7 @@ void place_constants(Routine& routine) {
   const std::vector<bool> is_innermost = in_innermost_loops(graph);
   reload_parameters(routine, graph, is_innermost);
   sink_constants(routine, graph, is_innermost);
+  if (routine.tables->options.architecture >= hopper) std::ranges::for_each(routine.blocks, share_rank);
   if (routine.source->is_kernel) add_prologue(routine, graph);
 }
 

@@ -9,7 +9,10 @@ bool only_gives_results(const Node& node) {
   const bool passes_on =
       std::ranges::any_of(node.args, [](const Arg& arg) { return arg.written && arg.kind == Arg::Kind::Fixed; });
   const bool has_result = !node.args.empty() && node.args[0].written;
-  return has_result && !passes_on && (node.form->effect == Effect::None || node.form->effect == Effect::Load);
+  const bool loads =
+      node.form->effect == Effect::Load ||
+      (node.form->opcode == Opcode::Ld && node.form->has(Modifier::Relaxed) && !node.form->has(Modifier::Mmio));
+  return has_result && !passes_on && (node.form->effect == Effect::None || loads);
 }
 
 void drop_reply(Node& node, Tables& tables) {

@@ -2,6 +2,7 @@
 // unchanged, which cannot change a result.
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <optional>
 #include <set>
@@ -84,6 +85,7 @@ class Fuser {
     each_node([&](Node& node) { fuse_rotation(node); });
     each_node([&](Node& node) { fuse_product(node); });
     each_node([&](Node& node) { fuse_signs(node); });
+    each_node([&](Node& node) { fuse_packing(node); });
     each_node([&](Node& node) { fuse_pair(node); });
     each_node([&](Node& node) { fuse_free_sources(node); });
     for (Block& block : routine_.blocks) fuse_arguments(block);
@@ -208,7 +210,20 @@ class Fuser {
     }
   }
 
+  /// One instruction rounds two numbers to half precision and packs them.
+  void fuse_packing(Node& node) {
+    if (node.form->opcode != Opcode::Mov || node.form->bits != 32 || node.args.size() != 3 || node.args[1].written)
+      return;
+    const Node *low = sole_source(node.args[1]), *high = sole_source(node.args[2]);
+    if (!low || !high || low->form != high->form || !low->is(Opcode::Cvt, 2) || recipe_of(*low) != "F2FP") return;
+    absorb(node, node.args[1], *low, "F2FP");
+    absorb(node, node.args[2], *high, "F2FP");
+  }
+
   void fuse_pair(Node& node) {
+    if (node.form->opcode == Opcode::Setp && node.form->bits == 16 && node.machine.empty() &&
+        node.args[2].is_immediate() && masked_bits(node.args[1]) < 16)
+      node.machine = "ISETP";
     if (!node.is_pure()) return fuse_uniform_base(node);
     for (std::size_t at = 1; at < node.args.size(); ++at) {
       const Node* source = sole_source(node.args[at]);
@@ -240,6 +255,9 @@ class Fuser {
       const std::string recipe = recipe_of(source);
       return recipe.substr(0, recipe.rfind("FMUL")) + "FFMA";
     }
+    if (first && simple && node.is(Opcode::Add, 3) && adds_integers(node) && form.bits == 64 &&
+        source.is(Opcode::Cvt, 2) && from.bare(1) && from.source_type == Type::S32 && node.args[3 - at].is_register())
+      return "<=IADD3 LEA.HI.X";
     if (is_logic(node) && form.type == Type::Pred) {
       if (source.is(Opcode::Setp, 3) && first && source.machine.empty()) return recipe_of(source);
       return is_logic(source) && (simple || source.machine == "PLOP3") && (first || node.machine == "PLOP3") && fits()
@@ -351,6 +369,14 @@ class Fuser {
     }
   }
 
+  /// The width of the value that a mask left in `arg`.
+  unsigned masked_bits(const Arg& arg) const {
+    const Node* mask = values_.writer(arg);
+    return mask && mask->is(Opcode::And, 3) && mask->args[2].is_immediate()
+               ? static_cast<unsigned>(std::bit_width(truncated(mask->args[2].bits, mask->form->bits)))
+               : 64;
+  }
+
   /// The width of the value that a load left in `arg`, if the rest of the machine's register is zeros.
   unsigned loaded_bits(const Arg& arg) const {
     const Node* load = values_.writer(arg);
@@ -386,7 +412,8 @@ class Fuser {
       return false;
     if (form.bits <= form.source_bits) return form.bits >= 16;
     return form.source_type == Type::U32 ||
-           (!is_signed(form.source_type) && loaded_bits(source.args[1]) <= form.source_bits);
+           (!is_signed(form.source_type) &&
+            std::min(loaded_bits(source.args[1]), masked_bits(source.args[1])) <= form.source_bits);
   }
 
   void fuse_free_sources(Node& node) {

@@ -15,8 +15,8 @@ using AccessRun = std::map<std::tuple<Arg::Kind, std::uint32_t, unsigned, std::i
 bool is_mergeable(const Node& node, const Routine& routine, isa::Space space) {
   const Form& form = *node.form;
   const Arg* address = node.address();
-  if (!among(form.opcode, {Opcode::Ld, Opcode::St}) || form.space != space || !form.bare(1) || node.guarded() ||
-      node.args.size() != 2 || !address || (form.bits != 32 && form.bits != 64)) {
+  if (!among(form.opcode, {Opcode::Ld, Opcode::St}) || form.space != space || form.has(Modifier::Param) ||
+      !form.bare(1) || node.guarded() || node.args.size() != 2 || !address || (form.bits != 32 && form.bits != 64)) {
     return false;
   }
   const Arg& data = node.args[form.opcode == Opcode::Ld ? 0 : 1];
@@ -33,7 +33,7 @@ void merge_group(Routine& routine, const std::vector<Node*>& group) {
   Node* place = loads ? *std::ranges::min_element(group) : *std::ranges::max_element(group);
   WARPSIGHT_CHECK(group.size() == 2 || group.size() == 4);
   const Modifier vector = group.size() == 2 ? Modifier::V2 : Modifier::V4;
-  const Modifier space = form.space == isa::Space::Local ? Modifier::Local : Modifier::Shared;
+  const Modifier space = form.mnemonic.find(Category::Space);
   Node merged = routine.make(Mnemonic{form.opcode}.with(space).with(vector).with(TypeFamily::Bits, form.bits),
                              std::move(args), place->origin);
   for (Node* node : group) node->remove();
@@ -41,11 +41,12 @@ void merge_group(Routine& routine, const std::vector<Node*>& group) {
 }
 
 void merge_run(Routine& routine, AccessRun& run, const Alignment& alignment) {
+  const unsigned widest = !run.empty() && run.begin()->second->form->space == isa::Space::Constant ? 8 : 16;
   for (auto first = run.begin(); first != run.end();) {
     std::vector<Node*> group;
     auto key = first->first;
     const unsigned size = std::get<2>(key);
-    for (auto next = first; next != run.end() && next->first == key && group.size() * size < 16; ++next) {
+    for (auto next = first; next != run.end() && next->first == key && group.size() * size < widest; ++next) {
       group.push_back(next->second);
       std::get<3>(key) += size;
     }
@@ -75,7 +76,8 @@ void merge_in_space(Routine& routine, const Alignment& alignment, isa::Space spa
         continue;
       }
       const Arg& address = *node.address();
-      const AccessRun::key_type key{address.kind, address.index, node.form->bits / 8, sign_extended(address.bits, 32)};
+      const AccessRun::key_type key{address.kind, address.index + address.name, node.form->bits / 8,
+                                    sign_extended(address.bits, 32)};
       if (!stores.empty()) {
         // Stores from different bases may overlap.
         const AccessRun::key_type& other = stores.begin()->first;
@@ -98,10 +100,9 @@ void merge_in_space(Routine& routine, const Alignment& alignment, isa::Space spa
 }  // namespace
 
 void merge_accesses(Routine& routine) {
-  if (routine.tables->shared.empty() && routine.frame_bytes == 0) return;
   const Alignment alignment{routine, Graph{routine}};
-  merge_in_space(routine, alignment, isa::Space::Shared);
-  if (routine.frame_bytes != 0) merge_in_space(routine, alignment, isa::Space::Local);
+  for (const isa::Space space : {isa::Space::Shared, isa::Space::Local, isa::Space::Constant})
+    merge_in_space(routine, alignment, space);
 }
 
 }  // namespace warpsight::lower

@@ -176,6 +176,21 @@ void cheapen_descriptors(Routine& routine, const Graph& graph) {
   }
 }
 
+/// The high half of a product passes through the low one on its way.
+void share_products(Block& block) {
+  std::set<std::pair<Reg, Reg>> factors;
+  for (const Modifier half : {Modifier::Hi, Modifier::Lo}) {
+    for (Node& node : block.nodes) {
+      if (!gives_long_integer(node) || !node.is(Opcode::Mul, 3) || !node.form->has(half) || !node.machine.empty() ||
+          !node.args[1].is_register() || !node.args[2].is_register())
+        continue;
+      const std::pair<Reg, Reg> pair = std::minmax(node.args[1].index, node.args[2].index);
+      if (half == Modifier::Hi) factors.insert(pair);
+      if (half == Modifier::Lo && factors.contains(pair)) node.machine = "MOV";
+    }
+  }
+}
+
 /// The halves of a pointer that a loop steps are not kept side by side, and IMAD.WIDE needs them so.
 void pair_stepped_pointers(Routine& routine, const Graph& graph) {
   for (BlockId id = 0; id < routine.blocks.size(); ++id) {
@@ -188,7 +203,7 @@ void pair_stepped_pointers(Routine& routine, const Graph& graph) {
     }
     for (Node& node : routine.blocks[id].nodes) {
       if (node.is(Opcode::Mad, 4) && node.form->has(Modifier::Wide) && node.machine.empty() &&
-          node.args[3].is_register() && stepped.contains(node.args[3].index))
+          node.args[3].is_register() && stepped.erase(node.args[3].index) != 0)
         node.machine = "MOV ^IMAD.MOV IMAD.WIDE";
     }
   }
@@ -208,6 +223,7 @@ void narrow_integers(Routine& routine) {
       if (!recipe.empty()) node.machine = recipe;
     }
   }
+  for (Block& block : routine.blocks) share_products(block);
   cheapen_descriptors(routine, graph);
   pair_stepped_pointers(routine, graph);
 }

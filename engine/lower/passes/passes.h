@@ -28,7 +28,8 @@ void hoist_invariants(Routine& routine);
 bool unroll_loops(Routine& routine);
 /// Has one lane do an integer atomic whose address the warp shares. Returns whether it did, like `unroll_loops`.
 bool aggregate_atomics(Routine& routine);
-/// Joins neighbouring accesses to shared or local memory into vector accesses, where their alignment can be proved.
+/// Joins neighbouring accesses to shared, local or constant memory into vector accesses, where their alignment can be
+/// proved.
 void merge_accesses(Routine& routine);
 /// Makes one node of the operations that one machine instruction does.
 void fuse_instructions(Routine& routine);

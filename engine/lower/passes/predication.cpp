@@ -12,8 +12,9 @@ struct Arm {
   BlockId block = absent;
   unsigned instructions = 0;
   bool possible = true;
-  bool waits = false;       ///< Perhaps for the other side, which must then be able to run meanwhile.
-  bool only_loads = false;  ///< It waits for global memory and stores nothing, so guards let its loads start early.
+  bool waits = false;  ///< Perhaps for the other side, which must then be able to run meanwhile.
+  bool stores = false;
+  std::vector<Arg> global_loads;  ///< Their addresses. Guards let them start early.
 };
 
 /// Arrivals at an `mbarrier`, tests of one, and asynchronous copies.
@@ -21,7 +22,6 @@ bool is_asynchronous(const Form& form) { return form.opcode == Opcode::Mbarrier 
 
 Arm examine(const Routine& routine, BlockId id, const Arg& condition) {
   Arm arm{id};
-  bool stores = false;
   for (const Node& node : routine.blocks[id].nodes) {
     const Form& form = *node.form;
     if (form.opcode == Opcode::Undefined) continue;
@@ -35,16 +35,30 @@ Arm examine(const Routine& routine, BlockId id, const Arg& condition) {
     arm.waits |= form.has_any({Modifier::TryWait, Modifier::WaitGroup, Modifier::WaitAll});
     arm.possible &= std::ranges::none_of(
         node.args, [&](const Arg& arg) { return arg.is_written() && arg.index == condition.index; });
-    arm.only_loads |= form.effect == Effect::Load && form.space == isa::Space::Global;
-    stores |= form.effect == Effect::Store;
+    if (form.effect == Effect::Load && form.space == isa::Space::Global)
+      arm.global_loads.push_back(node.address() ? *node.address() : Arg{});
+    arm.stores |= form.effect == Effect::Store;
   }
-  arm.only_loads &= !stores;
   return arm;
 }
 
-bool is_short(const Arm& arm, bool has_other_side, bool may_split) {
+/// By register, the last loop in which it is written.
+std::vector<BlockId> find_writing_loops(const Routine& routine, const Graph& graph) {
+  std::vector<BlockId> loops(routine.registers.size(), absent);
+  for (const BlockId id : graph.order) {
+    for (const Node& node : routine.blocks[id].nodes) {
+      for (const Arg& arg : node.args) {
+        if (arg.is_written() && graph.loop[id] != absent) loops[arg.index] = graph.loop[id];
+      }
+    }
+  }
+  return loops;
+}
+
+/// `streams` says that it loads from another place in each trip of a loop.
+bool is_short(const Arm& arm, bool has_other_side, bool may_split, bool streams) {
   if (arm.waits && has_other_side) return false;
-  if (arm.only_loads) return arm.instructions <= (has_other_side ? 16 : 20);
+  if (!arm.global_loads.empty() && (!arm.stores || streams)) return arm.instructions <= (has_other_side ? 16 : 20);
   return arm.instructions <= (may_split && !has_other_side ? 8 : has_other_side ? 7 : 6);
 }
 
@@ -54,6 +68,7 @@ void predicate_branches(Routine& routine) {
   const Graph graph{routine};
   const Liveness liveness{routine, graph};
   const Divergence divergence{routine, graph, liveness};
+  const std::vector<BlockId> writing_loops = find_writing_loops(routine, graph);
   const auto leads_to = [&](BlockId id) {
     const Block& block = routine.blocks[id];
     return graph.predecessors[id].size() == 1 && !block.terminator() ? block.next : absent;
@@ -74,7 +89,11 @@ void predicate_branches(Routine& routine) {
       if (side != join) arms.push_back(examine(routine, side, condition));
     }
     if (!std::ranges::all_of(arms, [&](const Arm& arm) {
-          return arm.possible && is_short(arm, arms.size() == 2, divergence.splits[id]);
+          const bool streams = graph.loop[id] != absent && !block.joins_conditions &&
+                               std::ranges::any_of(arm.global_loads, [&](const Arg& address) {
+                                 return address.is_register() && writing_loops[address.index] == graph.loop[id];
+                               });
+          return arm.possible && is_short(arm, arms.size() == 2, divergence.splits[id], streams);
         })) {
       continue;
     }

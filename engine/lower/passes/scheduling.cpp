@@ -39,8 +39,11 @@ class ListScheduler {
       if (nodes[at].unit().ends_with("SETP")) item.height = planned_guard_latency;
       item.loads = nodes[at].form->effect == Effect::Load;
       item.holds_up = is_commit(nodes[at]) ? product_latency : 1;
-      // The assembler raises a barrier only for the sake of what waits behind it.
-      item.stays = edges_[at].empty() && nodes[at].form->is_barrier();
+      // The assembler raises a barrier only for the sake of a load or a product that waits behind it.
+      item.stays = nodes[at].form->is_barrier() && std::ranges::all_of(edges_[at], [&](const Dependence& edge) {
+                     return nodes[edge.later].form->effect == Effect::Store || items_[edge.later].stays;
+                   });
+      ++wanted_[item.plan.pipe];
       for (const Dependence& edge : edges_[at]) {
         item.height = std::max(item.height, items_[edge.later].height + delay_of(item, edge));
         item.feeds_load |= edge.on_result && items_[edge.later].loads;
@@ -82,13 +85,14 @@ class ListScheduler {
     unsigned holds_up = 1;  ///< What has to come after it without using its result.
     unsigned height = 0, waiting_for = 0, ready_at = 0;
     int born = 0;
-    bool loads = false, feeds_load = false, stays = false, begins_pair = false;
+    bool loads = false, feeds_load = false, follows_load = false, stays = false, begins_pair = false;
     std::vector<std::uint32_t> reads;  ///< Lifetimes.
   };
 
   unsigned delay_of(const Item& item, const Dependence& edge) const {
     if (edge.as_guard) return std::max(item.plan.latency, planned_guard_latency);
-    return edge.on_result ? item.plan.latency + (items_[edge.later].plan.pipe != item.plan.pipe ? 1 : 0) : item.holds_up;
+    return edge.on_result ? item.plan.latency + (items_[edge.later].plan.pipe != item.plan.pipe ? 1 : 0)
+                          : item.holds_up;
   }
 
   void trace_values(const Routine& routine, LiveSet& live) {
@@ -127,6 +131,13 @@ class ListScheduler {
 
   unsigned start_of(const Item& item) const { return std::max({now_, item.ready_at, pipe_free_[item.plan.pipe]}); }
 
+  /// Whether a slow pipe has had less than its share so far. Its instructions are spread over the run, so that they do
+  /// not end up in a queue.
+  bool lags(Plan::Pipe pipe) const {
+    const bool is_slow = pipe == Plan::Memory || pipe == Plan::Special || pipe == Plan::Constant;
+    return is_slow && issued_[pipe] * items_.size() < wanted_[pipe] * issued_in_all_;
+  }
+
   std::vector<std::uint32_t>::iterator choose() {
     // The first in the original order is always allowed. A load leaves room for computing the next one's address.
     constexpr int headroom = 2;
@@ -142,12 +153,14 @@ class ListScheduler {
     const auto is_affordable = [&](const Item& item) {
       const int change = growth(item) + (item.begins_pair ? 1 : 0);
       if (change <= 0) return true;
-      if (!item.loads && item.height + most_slack < top) return false;
-      return pressure_ + change <= budget_ - (item.feeds_load && !item.loads ? 0 : headroom);
+      if (item.loads) return pressure_ + change <= budget_ - headroom;
+      // Work on loaded data has to be done before its registers can take further loads.
+      if (item.follows_load) return pressure_ + change <= budget_;
+      return item.height + most_slack >= top && pressure_ + change <= budget_ - (item.feeds_load ? 0 : headroom);
     };
     auto best = candidates_.begin();
     const auto rank = [&](const Item& item) {
-      return std::pair{-std::int64_t{start_of(item)}, item.height};
+      return std::tuple{-std::int64_t{start_of(item)}, lags(item.plan.pipe), item.height};
     };
     auto best_rank = rank(items_[*best]);
     for (auto other = best + 1; other != candidates_.end(); ++other) {
@@ -164,10 +177,13 @@ class ListScheduler {
     const Item& item = items_[at];
     pressure_ += growth(item);
     for (const std::uint32_t read : item.reads) --lifetimes_[read].readers;
+    ++issued_[item.plan.pipe];
+    ++issued_in_all_;
     now_ = start_of(item);
     pipe_free_[item.plan.pipe] = now_ + item.plan.interval;
     for (const Dependence& edge : edges_[at]) {
       Item& later = items_[edge.later];
+      later.follows_load |= edge.on_result && (item.loads || item.follows_load);
       later.ready_at = std::max(later.ready_at, now_ + delay_of(item, edge));
       if (--later.waiting_for == 0) candidates_.insert(std::ranges::upper_bound(candidates_, edge.later), edge.later);
     }
@@ -182,6 +198,8 @@ class ListScheduler {
   int budget_, pressure_ = 0;
   unsigned now_ = 0;
   std::array<unsigned, Plan::pipes> pipe_free_{};
+  std::array<std::size_t, Plan::pipes> wanted_{}, issued_{};
+  std::size_t issued_in_all_ = 0;
 };
 
 void mark_product_registers(Routine& routine) {

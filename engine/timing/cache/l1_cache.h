@@ -40,6 +40,8 @@ class L1Cache {
   CachePolicies& policies() { return tags_.policies(); }
 
   Result read(const LineAccess& access, const Operation& operation, OperationIndex id, Cycle now);
+  /// From L2, whatever the cache holds.
+  Result read_through(const LineAccess& access, const Operation& operation, OperationIndex id, Cycle now);
   Result write(const LineAccess& access, const Operation& operation, OperationIndex id, Cycle now);
   Result prefetch(LineNumber line, Sectors sectors, const Origin& origin, Cycle now);
   Result prefetch_into_l2(const LineAccess& access, const Operation& operation, Cycle now);
@@ -65,7 +67,6 @@ class L1Cache {
   bool may_fetch(Sectors sectors) const {
     return mshrs_ < config_.mshrs && fetching_ + count_sectors(sectors) <= config_.read_credits;
   }
-  Result read_through(const LineAccess& access, const Operation& operation, OperationIndex id, Cycle now);
   Request& start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, LineAdvice advice, Cycle issued,
                       Cycle now);
   void update_copy(const CacheAccess& access, const Operation& operation);

@@ -14,6 +14,7 @@ struct LineAccess {
   LineNumber line = 0;
   Sectors sectors = 0;
   std::uint8_t repeats = 0;  ///< Atomics: further passes over its sectors, for lanes on one word.
+  bool overtakes = false;    ///< A load that finds a part of the line in the middle of being written.
   LineAdvice advice;
   Footprint footprint;
 

@@ -66,14 +66,19 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     const bool on_chip = instruction.space == isa::Space::Shared || instruction.space == isa::Space::RemoteShared;
     one.queue_interval = memory ? std::max<Cycles>(unit.shared_interval, 1) : unit.shared_interval;
     one.gate = one.queue_interval == 0 ? gates_[one.unit] : memory && !on_chip ? lg_gate : mio_gate;
+    // Where the memory queue sets the pace for the whole SM, a sub-core may catch up on a turn that it missed.
+    one.gate_interval =
+        unit.interval > unit.shared_interval * sm_.schedulers ? unit.interval : ceil_div(unit.interval, Cycles{2});
     if (memory) {
       const double bytes = static_cast<double>(instruction.operands.size() * register_bytes);
-      one.interval = std::max(one.interval, static_cast<Cycles>(std::ceil(bytes / sm_.queue_bytes)));
+      one.gate_interval = std::max(one.gate_interval, static_cast<Cycles>(std::ceil(bytes / sm_.queue_bytes)));
+      one.interval = std::max(one.interval, one.gate_interval);
     }
-    // Such a result finds the register file's write port taken by others, and holds up their issue in turn.
-    const std::size_t late_results = unit.variable_latency || one.queue_interval != 0 ? instruction.writes.size() : 0;
-    one.issue_ticks = static_cast<std::uint32_t>(
-        ticks_of(unit.extra_issue_cycles + sm_.result_cycles * static_cast<double>(late_results)));
+    one.issue_ticks = static_cast<std::uint32_t>(ticks_of(unit.extra_issue_cycles));
+    const unsigned written = registers_written(instruction);
+    const bool comes_late = unit.variable_latency || one.queue_interval != 0;
+    const double write_cycles = std::min(written, 1U) + (comes_late ? sm_.result_cycles * written : 0);
+    one.write_ticks = static_cast<std::uint32_t>(ticks_of(write_cycles));
     const unsigned fetched = registers_fetched(std::span(program.instructions).first(decoded.code.size()));
     one.read_ticks = static_cast<std::uint32_t>(ticks_of(fetched / sm_.register_reads));
     one.simple = one.kind == isa::Kind::Compute && one.queue_interval == 0;

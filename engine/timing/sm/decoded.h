@@ -22,6 +22,7 @@ struct Decoded {
   isa::Register guard = 0;
   std::uint16_t flops = 0;
   Cycles latency = 0, interval = 0;
+  Cycles gate_interval = 0;  ///< Before another warp can follow it; `interval` is for its own warp.
   isa::Kind kind = isa::Kind::Compute;
   GateId gate = 0;
   std::uint8_t unit = 0;
@@ -35,6 +36,7 @@ struct Decoded {
   bool mbarrier : 1 = false;
   std::uint8_t port_registers = 0;  ///< Results that have to wait for a register port while a `wgmma` runs.
   std::uint32_t read_ticks = 0;     ///< For which its operands keep the register file's ports.
+  std::uint32_t write_ticks = 0;    ///< For which its results keep the register file's write port.
   std::uint32_t issue_ticks = 0;    ///< For which it keeps the sub-core from issuing, beyond its own cycle.
   Cycles queue_interval = 0;        ///< If not 0, it passes through the memory queue.
 };

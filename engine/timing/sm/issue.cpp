@@ -176,12 +176,15 @@ inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   if (core.tensor.is_working(now)) [[unlikely]] {
     delay = dispatch_beside_products(core, warp, decoded, now);
   }
-  const Cycles interval = decoded.interval + (decoded.variable_latency ? delay : 0);
+  const Cycles interval = decoded.gate_interval + (decoded.variable_latency ? delay : 0);
   gate.use(now, interval);
   core.closed_gates |= std::uint64_t{interval > 1} << decoded.gate;
   core.owed += decoded.issue_ticks;
   core.register_ports.take(now, decoded.read_ticks);
-  core.blocked_until = std::max(now + 1 + read_lag + cycle_of(core.owed), core.register_ports.free_cycle()) - read_lag;
+  core.write_port.take(now, decoded.write_ticks);
+  const Cycle ports_free =
+      std::max(core.register_ports.free_cycle() + (write_lag - read_lag), core.write_port.free_cycle());
+  core.blocked_until = std::max(now + 1 + write_lag + cycle_of(core.owed), ports_free) - write_lag;
   core.owed %= ticks_at(1);
   warp.last_issue = now;
   warp.counted_until = warp.wait_until = now + 1;

@@ -10,6 +10,8 @@ namespace warpsight::timing {
 namespace {
 
 constexpr unsigned constant_line_bytes = 64;
+/// In an SM. The profiler shows `mio_throttle` when 32 warps begin to have more than one each.
+constexpr unsigned constant_loads_in_flight = 28;
 
 /// A thread may have 512 KiB.
 constexpr LineNumber local_lines_in_warp = 512_KiB * warp_size / config::line_bytes;
@@ -70,6 +72,18 @@ void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, 
   }
 }
 
+/// A store that needs several lookups is still at work when the next access comes. A load of other bytes of one of its
+/// sectors then misses, unless the queue has held it up (the rows local_array.*.tally.32_places, against
+/// write_then_read).
+bool MemoryPipeline::overtakes_store(const LineAccess& load) const {
+  const auto store = std::ranges::find(scattered_store_, load.line, &LineAccess::line);
+  for (unsigned sector = 0; store != scattered_store_.end() && sector < config::sectors_per_line; ++sector) {
+    const std::uint32_t written = store->footprint.bytes[sector];
+    if (written != 0 && (load.footprint.bytes[sector] & ~written) != 0) return true;
+  }
+  return false;
+}
+
 void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, const isa::Instruction& instruction,
                                   const isa::Access& access, const Adviser& adviser) {
   Operation& operation = operations[id];
@@ -98,9 +112,15 @@ void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, con
   l1_.warm_host_cache(lines.front().line);
   unsigned sectors = 0;
   for (const LineAccess& line : lines) {
-    queue_.lines.push(line).advice = adviser.at(line.line);
+    LineAccess& queued = queue_.lines.push(line);
+    queued.advice = adviser.at(line.line);
+    queued.overtakes = !scattered_store_.empty() && queue_.operations.size() <= 1 && overtakes_store(line);
     sectors += count_sectors(line.sectors);
   }
+  scattered_store_.clear();
+  if (operation.path == Operation::Path::Local && operation.writes() &&
+      lines.size() > std::size_t{config_.l1.lookups_per_cycle} * ceil_div(access.bytes, 4U))
+    scattered_store_.assign(lines.begin(), lines.end());
   operation.lines = static_cast<std::uint32_t>(lines.size());
   count_request(operation, access, sectors);
   if (operation.path == Operation::Path::Global && operation.action == Operation::Action::Read) {
@@ -124,7 +144,9 @@ void MemoryPipeline::count_request(Operation& operation, const isa::Access& acce
   tally_.add(metrics_.l1.ideal_sectors, operation.origin, ideal);
 }
 
-void MemoryPipeline::start_constant(OperationIndex id, const Decoded& decoded, const isa::Access& access) {
+/// The cache serves one address at a time, for the whole SM. An instruction goes round again for each further address,
+/// and waits for each miss before it does.
+Cycle MemoryPipeline::start_constant(OperationIndex id, const Decoded& decoded, const isa::Access& access) {
   using State = ReadOnlyCache::State;
   Operation& operation = operations[id];
   const config::ConstantCacheConfig& cache = config_.constant;
@@ -135,7 +157,8 @@ void MemoryPipeline::start_constant(OperationIndex id, const Decoded& decoded, c
     if (std::find(distinct.begin(), end, access.addresses[lane]) == end) distinct[count++] = access.addresses[lane];
   });
 
-  unsigned hits = 0;
+  unsigned hits = 0, refills = 0;
+  std::uint64_t refilled = 0;
   operation.awaited = 1;
   for (const Address address : std::span(distinct.data(), count)) {
     if (constants_.state(address / constant_line_bytes) == State::Present) {
@@ -146,6 +169,8 @@ void MemoryPipeline::start_constant(OperationIndex id, const Decoded& decoded, c
     const State second = second_constants_.state(line);
     if (second == State::Present) {
       constants_.set(address / constant_line_bytes, State::Present);
+      ++refills;
+      refilled = refilled * 31 + line;
       continue;
     }
     ++operation.awaited;
@@ -161,11 +186,26 @@ void MemoryPipeline::start_constant(OperationIndex id, const Decoded& decoded, c
   }
   tally_.add(metrics_.constant.accesses, operation.origin.kernel, count);
   tally_.add(metrics_.constant.hits, operation.origin.kernel, hits);
-  operation.latency = (hits != count              ? cache.second_latency
-                       : decoded.variable_latency ? cache.latency
-                                                  : decoded.latency) +
-                      (count - 1) * cache.replay_interval;
-  part_done(id, operation.issued + 1, operation.issued);
+  const Cycle now = operation.issued;
+  const Cycles hit = decoded.variable_latency ? cache.latency : decoded.latency;
+  const Cycles miss = std::max(cache.second_latency, hit) - hit;
+  operation.latency = hit + (count - 1) * cache.replay_interval + std::max(refills, hits != count ? 1U : 0U) * miss;
+  Cycle room = now;
+  // The uniform datapath reads constants by a way of its own.
+  if (decoded.variable_latency) {
+    const Ticks each = ticks_at(decoded.interval) / config_.sm.schedulers;
+    // Loads that miss the same lines at the same time go round together, and share the refills.
+    const bool follows = refills != 0 && std::exchange(last_refilled_, refilled) == refilled && now < last_refill_end_;
+    if (refills != 0 && !follows) last_refill_end_ = now + operation.latency;
+    const Cycles work = cycle_of(count * each), refilling = follows ? 0 : refills * cache.replay_interval;
+    const Cycle start =
+        std::max(constant_port_.take(now, count * each) + work - cycle_of(each),
+                 refilling == 0 ? now : second_constant_port_.take(now, ticks_at(refilling)) + refilling);
+    operation.latency = std::max<Cycles>(operation.latency, start - now + hit);
+    room = start - std::min<Cycle>(start, Cycle{std::max(work, refilling)} * constant_loads_in_flight);
+  }
+  part_done(id, now + 1, now);
+  return room;
 }
 
 void MemoryPipeline::receive_constants(LineNumber line, Cycle now) {
@@ -247,7 +287,8 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
 }
 
 L1Cache::Result MemoryPipeline::look_up(const LineAccess& line, Operation& operation, OperationIndex id, Cycle now) {
-  if (operation.action == Operation::Action::Read) return l1_.read(line, operation, id, now);
+  if (operation.action == Operation::Action::Read)
+    return line.overtakes ? l1_.read_through(line, operation, id, now) : l1_.read(line, operation, id, now);
   if (operation.action == Operation::Action::Prefetch) {
     return operation.caching == isa::Caching::BypassL1 ? l1_.prefetch_into_l2(line, operation, now)
                                                        : l1_.prefetch(line.line, line.sectors, operation.origin, now);

@@ -41,7 +41,8 @@ class MemoryPipeline {
                   std::span<const std::uint16_t> cluster);
   /// After `start_access`. `cluster` is the SM of each of its blocks.
   void start_remote(OperationIndex id, const isa::Access& access, std::span<const std::uint16_t> cluster);
-  void start_constant(OperationIndex id, const Decoded& decoded, const isa::Access& access);
+  /// Returns when the sub-core has room for another.
+  Cycle start_constant(OperationIndex id, const Decoded& decoded, const isa::Access& access);
 
   Cycle next_event() const { return std::min({queue_.next, bulk_.next, l1_.write_buffer().next_event()}); }
   void step(Cycle now);
@@ -91,6 +92,7 @@ class MemoryPipeline {
   };
 
   void start_shared(Operation& operation, const Decoded& decoded, const isa::Access& access);
+  bool overtakes_store(const LineAccess& load) const;
   void count_request(Operation& operation, const isa::Access& access, unsigned sectors);
   void send_between_sms(const SmTransfer& transfer);
   Cycle leave_copy_unit(const Operation& operation, Cycle started, Cycle now);
@@ -118,7 +120,12 @@ class MemoryPipeline {
   double lent_share_ = 0;
   L1Cache l1_;
   ReadOnlyCache constants_, second_constants_;
+  Port constant_port_, second_constant_port_;
+  std::uint64_t last_refilled_ = 0;  ///< A hash of the lines that the last constant load to miss wanted.
+  Cycle last_refill_end_ = 0;
   std::vector<ConstantWaiter> constant_waiters_;
+  /// The lines of the last access, if that was a store to many places of local memory.
+  std::vector<LineAccess> scattered_store_;
   static constinit inline thread_local Coalescer coalescer_;  ///< Scratch, like Sm::step_.
 };
 

@@ -48,7 +48,12 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   const auto adviser = [&] { return Adviser{instruction, step_, blocks_[warp.block].kernel->window}; };
   if (bulk) return memory_.start_bulk(id, step_, adviser(), blocks_[warp.block].cluster());
   if (decoded.kind == isa::Kind::AsyncMath) return start_product(core, warp, id, now);
-  if (accesses && access.space == isa::Space::Constant) return memory_.start_constant(id, decoded, access);
+  if (accesses && access.space == isa::Space::Constant) {
+    const Cycle room = memory_.start_constant(id, decoded, access);
+    core.gates[decoded.gate].keep_closed(room);
+    core.closed_gates |= std::uint64_t{1} << decoded.gate;
+    return;
+  }
   if (!queues) return finished(id, now + decoded.latency, now);
 
   Gate& gate = core.gates[decoded.gate];

@@ -5,7 +5,7 @@
 
 #include "engine/isa/instruction.h"
 
-// The read ports of a sub-core's registers. The assembler spreads operands over the banks, so only their number counts.
+// The ports of a sub-core's registers. The assembler spreads operands over the banks, so only their number counts.
 
 namespace warpsight::timing {
 
@@ -14,6 +14,23 @@ inline constexpr unsigned register_bytes = 4 * warp_size;
 
 /// Reads may run this far behind issue, so one instruction with many operands costs nothing, and a run of them does.
 inline constexpr Cycle read_lag = 1;
+
+/// Results may queue this long for the write port. So one that comes late slips into a gap, and costs issue time only
+/// if nearly every instruction round it writes a register too.
+inline constexpr Cycle write_lag = 3;
+
+/// How many general registers it writes. A wide load writes all of its own, even those that nothing reads.
+inline unsigned registers_written(const isa::Instruction& instruction) {
+  const std::string& opcode = instruction.opcode;
+  const bool writes_elsewhere = opcode.starts_with('U') || opcode.find("2UR") != std::string::npos ||
+                                opcode.find("SETP") != std::string::npos || opcode.starts_with("PLOP3");
+  if (instruction.writes.empty() || writes_elsewhere) return 0;
+  const unsigned width = instruction.kind != isa::Kind::Load ? 0
+                         : opcode.ends_with(".128")          ? 4
+                         : opcode.ends_with(".64")           ? 2
+                                                             : 0;
+  return std::max(width, static_cast<unsigned>(instruction.writes.size()));
+}
 
 /// How many registers the last instruction of `code` takes from the register file. Arithmetic keeps its operands at
 /// the pipes' entrance, where the next instructions find them again.

@@ -27,6 +27,9 @@ class Gate {
     opens_ = now + interval;
   }
 
+  /// Right after a use whose work has to queue.
+  void keep_closed(Cycle until) { opens_ = std::max(opens_, until); }
+
   /// Right after a use that filled the queue behind it.
   void hold() { earliest_ = std::exchange(opens_, never); }
   void release(Cycle now) { opens_ = std::max(now, earliest_); }
@@ -59,7 +62,7 @@ struct alignas(64) SubCore {
   Cycle next = never;       ///< No warp can issue before this.
   Cycle blocked_until = 0;  ///< By the last instruction.
   Ticks owed = 0;           ///< The fraction of a cycle that it has not yet lost.
-  Port register_ports;
+  Port register_ports, write_port;
   TensorCore tensor;
   std::uint64_t occupied = 0;
   std::uint64_t closed_gates = 0;

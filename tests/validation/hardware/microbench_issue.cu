@@ -9,8 +9,8 @@ constexpr int WARPS = 32, GROUPS = 16;
 __device__ uint32_t elapsed, sink;
 __device__ __align__(16) uint32_t zeros[64];
 
-enum Other { Fma, Logic, Mad, MadWide, Sfu, Convert, Double, Half, Shared, SharedWide, SharedStore, Global, Shuffle, Constant,
-             SharedPair, SharedWideStore, GlobalWide };
+enum Other { Fma, Logic, Mad, MadWide, Sfu, Convert, Double, Half, Shared, SharedWide, SharedStore, Shuffle, Constant,
+             SharedPair, SharedWideStore };
 enum Filler { Plain, ThreeOperands, OneOperand, HalfComparisons, Integers };
 static int short_run = 256;
 
@@ -59,12 +59,9 @@ template <Other Kind, int Fmas, Filler With> __global__ void __launch_bounds__(1
         if (Kind == SharedWide)
           asm volatile("{ .reg .b32 b, c, d; ld.volatile.shared.v4.u32 {%0, b, c, d}, [%1]; }" : "=r"(v) : "r"(v + at));
         if (Kind == SharedStore) asm volatile("st.volatile.shared.u32 [%0], %1;" ::"r"(at + a), "r"(a));
-        if (Kind == Global) asm volatile("ld.relaxed.cta.global.u32 %0, [%1];" : "=r"(v) : "l"(zeros + a));
         if (Kind == SharedPair) asm volatile("{ .reg .b32 b; ld.volatile.shared.v2.u32 {%0, b}, [%1]; }" : "=r"(v) : "r"(v + at));
         if (Kind == SharedWideStore)
           asm volatile("st.volatile.shared.v4.u32 [%0], {%1, %2, %3, %4};" ::"r"(at + a), "r"(y[0]), "r"(y[1]), "r"(y[2]), "r"(y[3]));
-        if (Kind == GlobalWide)
-          asm volatile("{ .reg .b32 b, c, d; ld.relaxed.cta.global.v4.u32 {%0, b, c, d}, [%1]; }" : "=r"(v) : "l"(zeros + a));
         if (Kind == Shuffle) asm volatile("shfl.sync.bfly.b32 %0, %0, 1, 31, -1;" : "+r"(v));
         if (Kind == Constant) v = *(const uint32_t*)((const char*)constant_zeros + v);
       }
@@ -100,15 +97,14 @@ template <Filler With> void report_results(const std::string& filler) {
   report<Shared, 23, With>("results.shared.beside_23_" + filler);
   report<SharedPair, 23, With>("results.shared_64_bit.beside_23_" + filler);
   report<SharedWide, 23, With>("results.shared_128_bit.beside_23_" + filler);
-  report<GlobalWide, 23, With>("results.global_128_bit.beside_23_" + filler);
   report<SharedWideStore, 23, With>("results.shared_128_bit_store.beside_23_" + filler);
 }
 
 int main(int argc, char**) {
   if (argc > 1) short_run = 4;
   puts("name,value,unit");
-  report_all<Fma, Logic, Mad, MadWide, Sfu, Convert, Double, Half, Shared, SharedWide, SharedStore, Global, Shuffle, Constant>(
-      {"fma", "logic", "mad", "mad_wide", "sfu", "convert", "double", "half", "shared", "shared_128_bit", "shared_store", "global",
+  report_all<Fma, Logic, Mad, MadWide, Sfu, Convert, Double, Half, Shared, SharedWide, SharedStore, Shuffle, Constant>(
+      {"fma", "logic", "mad", "mad_wide", "sfu", "convert", "double", "half", "shared", "shared_128_bit", "shared_store",
        "shuffle", "constant"});
   report_results<Plain>("fma");
   report_results<ThreeOperands>("fma_of_three");
