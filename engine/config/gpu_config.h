@@ -136,7 +136,7 @@ struct DramConfig {
   Cycles latency = 0;
   double activate_ns = 0, precharge_ns = 0, row_cycle_ns = 0, activate_interval_ns = 0, write_interval_ns = 0,
          turnaround_ns = 0;
-  double row_idle_ns = 0, write_wait_ns = 0, refresh_ns = 0, refresh_interval_ns = 0;
+  double banks_to_fill_bus = 0, row_idle_ns = 0, write_wait_ns = 0, refresh_ns = 0, refresh_interval_ns = 0;
   Choice scheduler, mapping;
 };
 
@@ -145,6 +145,7 @@ struct LaunchConfig {
   Cycles graph_latency = 0, dependent_latency = 0, parameter_latency = 0;
   double block_interval = 0;
   std::uint32_t max_kernels = 0;
+  bool frees_warps_early = false;
   Choice placement;
 };
 

@@ -12,7 +12,7 @@ BlockScheduler::BlockScheduler(const ChipWiring& chip, Tally& tally, Send send, 
       placement_{chip.policies.make<Placement>(config_.launch.placement, {domains::chip, 0, tally})},
       send_(std::move(send)),
       admit_(std::move(admit)),
-      loads_(config_.sm.count, {.blocks_of = {0}}) {}
+      loads_(config_.sm.count, {.blocks_of = {0}, .warps_of = {0}}) {}
 
 BlockScheduler::Likeness BlockScheduler::likeness(const ChipLaunch& kernel) {
   const config::Occupancy& block = kernel.occupancy;
@@ -46,7 +46,8 @@ void BlockScheduler::leave_queue(const ChipLaunch& kernel) {
 }
 
 void BlockScheduler::block_ended(const BlockEnd& end) {
-  freed_.push({end.record.end_cycle + config_.launch.dispatch_latency, end.kernel, end.record.sm});
+  freed_.push({end.record.end_cycle + config_.launch.dispatch_latency, end.kernel, end.record.sm, end.frees_block,
+               end.frees_warps});
 }
 
 Cycle BlockScheduler::next_event() const { return std::min(next_try_, freed_.empty() ? never : freed_.front().cycle); }
@@ -75,7 +76,9 @@ void BlockScheduler::run(Cycle until) {
 void BlockScheduler::take_room_back() {
   for (; !freed_.empty() && freed_.front().cycle <= now_; freed_.pop()) {
     ChipLaunch& kernel = *freed_.front().kernel;
-    book(freed_.front().sm, kernel, -1);
+    if (freed_.front().warps) book_warps(freed_.front().sm, kernel, -1);
+    if (!freed_.front().block) continue;
+    book_blocks(freed_.front().sm, kernel, -1);
     --blocks_out_;
     if (++kernel.freed < kernel.blocks) continue;
     --resident_kernels_;
@@ -129,23 +132,36 @@ bool BlockScheduler::fits(unsigned sm) const {
   const config::Occupancy& block = placing_->occupancy;
   // The carve-out changes only while the SM is empty.
   const bool has_room =
-      load.blocks == 0 || (own_blocks < block.blocks_per_sm && load.blocks < config_.sm.max_blocks &&
-                           load.warps + block.warps_per_block <= config_.sm.max_warps &&
-                           load.registers + block.registers_per_warp * block.warps_per_block <= config_.sm.registers &&
-                           load.shared + block.shared_per_block <= load.carveout);
+      load.blocks == 0 ||
+      (load.warps_of[launch().slot] < block.blocks_per_sm * block.warps_per_block &&
+       own_blocks < (block.limited_by == "barriers" ? block.blocks_per_sm : config_.sm.max_blocks) &&
+       load.blocks < config_.sm.max_blocks && load.warps + block.warps_per_block <= config_.sm.max_warps &&
+       load.registers + block.registers_per_warp * block.warps_per_block <= config_.sm.registers &&
+       load.shared + block.shared_per_block <= load.carveout);
   return has_room && own_blocks < placement_.quota(*this, sm);
 }
 
 void BlockScheduler::book(unsigned sm, const ChipLaunch& kernel, int blocks) {
+  book_blocks(sm, kernel, blocks);
+  book_warps(sm, kernel, blocks);
+}
+
+void BlockScheduler::book_blocks(unsigned sm, const ChipLaunch& kernel, int blocks) {
   SmLoad& load = loads_[sm];
-  const config::Occupancy& block = kernel.occupancy;
-  if (load.blocks == 0) load.carveout = block.carveout;
+  if (load.blocks == 0) load.carveout = kernel.occupancy.carveout;
   load.blocks += blocks;
   load.blocks_of[kernel.slot] += blocks;
-  load.warps += blocks * block.warps_per_block;
-  load.registers += blocks * block.registers_per_warp * block.warps_per_block;
-  load.shared += blocks * block.shared_per_block;
-  WARPSIGHT_CHECK(load.blocks <= config_.sm.max_blocks && load.warps <= config_.sm.max_warps);
+  load.shared += blocks * kernel.occupancy.shared_per_block;
+  WARPSIGHT_CHECK(load.blocks <= config_.sm.max_blocks);
+}
+
+void BlockScheduler::book_warps(unsigned sm, const ChipLaunch& kernel, int blocks) {
+  SmLoad& load = loads_[sm];
+  const unsigned warps = blocks * kernel.occupancy.warps_per_block;
+  load.warps += warps;
+  load.warps_of[kernel.slot] += warps;
+  load.registers += warps * kernel.occupancy.registers_per_warp;
+  WARPSIGHT_CHECK(load.warps <= config_.sm.max_warps);
 }
 
 /// Books a place for each block of a cluster on `sms`, spread over them from `first_sm` on, or none.
@@ -173,7 +189,10 @@ bool BlockScheduler::dispatch(ChipLaunch& kernel) {
   if (!first) return false;
   if (kernel.slot == 0) {
     admit_(kernel);
-    for (SmLoad& load : loads_) load.blocks_of.resize(std::max<std::size_t>(load.blocks_of.size(), kernel.slot + 1));
+    for (SmLoad& load : loads_) {
+      load.blocks_of.resize(std::max<std::size_t>(load.blocks_of.size(), kernel.slot + 1));
+      load.warps_of.resize(load.blocks_of.size());
+    }
   }
   bool reserved = false;
   auto& gpcs = sms_for_clusters_[kernel.blocks_in_cluster];

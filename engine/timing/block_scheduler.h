@@ -39,13 +39,14 @@ class BlockScheduler final : SmRoom {
     unsigned blocks = 0, warps = 0;
     std::uint32_t registers = 0;
     Bytes shared = 0, carveout = 0;
-    std::vector<std::uint16_t> blocks_of;  ///< By kernel slot.
+    std::vector<std::uint16_t> blocks_of, warps_of;  ///< By kernel slot.
   };
 
   struct Freed {
     Cycle cycle = 0;
     ChipLaunch* kernel = nullptr;
     unsigned sm = 0;
+    bool block = true, warps = true;
   };
 
   /// Kernels that have not begun and are alike in priority, latency and a block's needs, so that none can pass another.
@@ -75,6 +76,8 @@ class BlockScheduler final : SmRoom {
   bool dispatch(ChipLaunch& kernel);
   bool reserve_cluster(std::span<const unsigned> sms, unsigned first_sm);
   void book(unsigned sm, const ChipLaunch& kernel, int blocks);
+  void book_blocks(unsigned sm, const ChipLaunch& kernel, int blocks);
+  void book_warps(unsigned sm, const ChipLaunch& kernel, int blocks);
 
   const config::GpuConfig& config_;
   const Topology& topology_;

@@ -42,10 +42,13 @@ struct BlockStart {
   ClusterSms cluster_sms{};
 };
 
-/// And back.
+/// And back. Warps give their slots and registers back as they exit, so enough for another block may come free, from
+/// any of the kernel's blocks, before one of those has ended.
 struct BlockEnd {
   ChipLaunch* kernel = nullptr;
   log::BlockRecord record;
+  bool frees_block = true;  ///< Its place and its shared memory. If not, no block has ended.
+  bool frees_warps = true;  ///< As many as a block has.
 };
 
 }  // namespace warpsight::timing

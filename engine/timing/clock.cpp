@@ -88,6 +88,7 @@ void Gpu::Chip::collect_blocks() {
   for (const BlockEnd& end : sms_.ended_blocks()) {
     WARPSIGHT_CHECK(end.kernel->done < end.kernel->dispatched);
     scheduler_.block_ended(end);
+    if (!end.frees_block) continue;
     ++end.kernel->done;
     end.kernel->last_done = end.record.end_cycle;
     if (sink_ != nullptr) block_records_.push_back(end.record);

@@ -14,7 +14,7 @@ class MemoryPartition {
   MemoryPartition(const L2Slice::Wiring& wiring, const DramMetrics& dram_metrics, unsigned index, Ledger& ledger)
       : channel(wiring.config, index, wiring.policies, dram_metrics, ledger) {
     for (unsigned slice = 0; slice < wiring.config.l2.slices_per_channel; ++slice) {
-      slices.push_back(std::make_unique<L2Slice>(wiring, index, slice, channel, ledger));
+      slices.push_back(std::make_unique<L2Slice>(wiring, index, slice, channel, link_, ledger));
     }
   }
 
@@ -61,6 +61,7 @@ class MemoryPartition {
   std::vector<std::unique_ptr<L2Slice>> slices;
 
  private:
+  Port link_;  ///< To the other partition, for all its slices.
   std::size_t first_ = 0;
 };
 

@@ -304,6 +304,70 @@ TEST(L2, StoresToTheSameBytesFollowEachOtherSlowly) {
   EXPECT_EQ(rig.detail.requests[2].reply_cycle - rig.detail.requests[1].reply_cycle, 50);
 }
 
+TEST(L2, AnotherStoreInBetweenDoesNotSpareThatWait) {
+  Rig rig(one_channel({"clock.l2_mhz=1000", "l2.rewrite_clocks=50"}));
+  rig.run(Script{}.store(strided(data, 0)).store(strided(data + 128, 0)).store(strided(data, 0)).store(strided(data + 256, 0)));
+  ASSERT_EQ(rig.detail.requests.size(), 4);
+  EXPECT_EQ(rig.detail.requests[3].reply_cycle - rig.detail.requests[2].reply_cycle, 50);
+}
+
+TEST(L2, FarReadsAndFarWritesShareTheLinkBetweenPartitions) {
+  // One SM in each partition. Odd lines are far from the first, and even ones from the second.
+  const auto cycles = [](bool second_stores) {
+    Rig rig(one_channel({"sm.count=2", "sm.clusters=2", "dram.channels=2", "l2.partitions=2", "clock.l2_mhz=1000", "l2.link_bytes_per_clock=1"}));
+    Script reads, stores{.stream = 1};
+    for (Address line = 0; line < 16; ++line) {
+      reads.load(static_cast<isa::Register>(line), strided(data + 128 + 256 * line));
+      stores.store(strided(data + 65536 + 256 * line));
+    }
+    const KernelId reader = rig.launch(reads.use(15));
+    if (second_stores) rig.launch(stores);
+    rig.finish();
+    return rig.end_cycles[reader];
+  };
+  // The second SM's stores go the same way as the first one's data.
+  EXPECT_NEAR(static_cast<double>(cycles(true) - cycles(false)), 16 * 128, 600);
+}
+
+TEST(L2, AWrittenLineGoesFirstOnlyOnceItIsClean) {
+  // Eight lines fill the set, the last of them by a store that is to go first. Then a ninth comes.
+  const auto hits_in_oldest = [](bool cleaned) {
+    Rig rig(one_channel({"l2.size=1KiB", "l2.ways=8", "l2.dirty_ways=1"}));
+    Script script;
+    for (Address line = 0; line < 7; ++line) script.load_past_l1(1, strided(data + 128 * line)).use(1);
+    script.store(strided(data + 896)).last().advice.eviction = Eviction::First;
+    if (cleaned) script.store(strided(data + 768));
+    script.load_past_l1(1, strided(data + 1024)).use(1).load_past_l1(1, strided(data)).use(1);
+    rig.run(script);
+    return rig.total("l2.read_hits");
+  };
+  EXPECT_EQ(hits_in_oldest(false), 0);
+  EXPECT_EQ(hits_in_oldest(true), 4);
+}
+
+TEST(L1, ALineThatIsToGoLastOutlivesAStream) {
+  for (const auto& [caching, hits] : {std::pair{isa::Caching::Lasting, 4}, {isa::Caching::Normal, 0}}) {
+    Rig rig(tiny_l1());
+    Script script;
+    script.load(1, strided(data)).last().caching = caching;
+    for (Address line = 1; line < 6; ++line) script.use(1).load(1, strided(data + 128 * line));
+    rig.run(script.use(1).load(1, strided(data)).use(1));
+    EXPECT_EQ(rig.total("l1.load_hits"), hits);
+  }
+}
+
+TEST(EvictionPolicy, ItsHandlesAreThoseThatAnH200Makes) {
+  using enum Eviction;
+  EXPECT_EQ(EvictionPolicy::fractional(First, Unchanged, 1).handle(), 0x12f0000000000000);
+  EXPECT_EQ(EvictionPolicy::fractional(Last, First, 0.5F).handle(), 0x1570000000000000);
+  EXPECT_EQ(EvictionPolicy::fractional(Normal, Unchanged, 0.3F).handle(), 0x1640000000000000);
+  EXPECT_EQ(EvictionPolicy::fractional(Last, Unchanged, 0.01F).handle(), 0x1400000000000000);
+  EXPECT_EQ(EvictionPolicy::ranged(Last, First, 0x12340000, 1 << 20, 4 << 20).handle(), 0x1d36840000000000);
+  EXPECT_EQ(EvictionPolicy::ranged(Last, First, 0x7f0012345000, 5000, 100000).handle(), 0x1d04504000000000);
+  EXPECT_EQ(EvictionPolicy::ranged(Last, First, 0x7f0010000000, 1 << 24, 1 << 24).handle(), 0x1d500fe000000000);
+  EXPECT_EQ(EvictionPolicy::ranged(Last, First, 0x7f0010300000, 3000000, 50000000).handle(), 0x1d7060c000000000);
+}
+
 TEST(L2, AStoreToAPartOfASectorCostsAsMuchAsAnAtomic) {
   for (const auto& [bytes, interval] : {std::pair{16U, 4}, {4U, 40}}) {
     Rig rig(one_channel({"clock.l2_mhz=1000", "l2.atomic_sector_clocks=10"}));
@@ -393,6 +457,19 @@ TEST(Dram, WritesWaitForABatchWhileReadsGoOn) {
   };
   EXPECT_EQ(turnarounds("0"), 6);
   EXPECT_EQ(turnarounds("5000"), 1);
+}
+
+TEST(Dram, OneBankIsSlowerThanTheBusButSeveralFillIt) {
+  const auto interval = [](Bytes apart) {
+    Rig rig(one_channel({"clock.dram_mhz=100", "dram.banks_to_fill_bus=4"}));
+    Script script;
+    for (isa::Register line = 0; line < 4; ++line) script.load(line, strided(data + line * apart));
+    rig.run(script.use(3));
+    return rig.detail.requests[3].reply_cycle - rig.detail.requests[2].reply_cycle;
+  };
+  // A line takes the bus four clocks of ten cycles.
+  EXPECT_EQ(interval(1024), 40);
+  EXPECT_EQ(interval(128), 160);
 }
 
 TEST(Dram, AnIdleRowIsClosedInTheBackground) {

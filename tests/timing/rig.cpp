@@ -13,7 +13,7 @@ config::GpuConfig rig_config(const std::vector<std::string>& settings) {
                                "sm.units.lsu.interval=2",   "dram.refresh_banks=1",     "icache.second_latency=0",
                                "tlb.walk_latency=0",        "sm.result_cycles=0",       "l1.write_buffer_lines=0",
                                "xbar.byte_mask_bytes=0",    "icache.prefetch_lines=64", "xbar.slice_spread=0",
-                               "xbar.sm_spread=0"};
+                               "xbar.sm_spread=0", "dram.banks_to_fill_bus=1"};
   all.insert(all.end(), settings.begin(), settings.end());
   return config::load({}, all);
 }

@@ -135,6 +135,7 @@ void Importer::import_dram() {
     set("dram.row_cycle_ns", nanoseconds(timing.rc));
     set("dram.activate_interval_ns", nanoseconds(timing.rrd));
     set("dram.write_interval_ns", 0.0);
+    set("dram.banks_to_fill_bus", 1.0);
     set("dram.turnaround_ns", nanoseconds(timing.cdlr));
     set("dram.row_idle_ns", 1e9);  // It leaves rows open.
     set("dram.refresh_ns", 0.0);   // GPGPU-Sim's DRAM has no refresh.

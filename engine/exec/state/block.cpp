@@ -90,22 +90,24 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
 }
 
 unsigned Block::slot_of(const Warp& warp) {
-  if (warp_slots.empty()) {
-    std::vector<bool>& taken = context_.device.taken_warp_slots[sm];
-    for (unsigned slot = 0; slot < taken.size() && warp_slots.size() < warps().size(); ++slot) {
-      if (!taken[slot]) warp_slots.push_back(slot);
+  constexpr unsigned none = ~0U;
+  warp_slots.resize(warps().size(), none);
+  if (warp_slots[warp.index] != none) return warp_slots[warp.index];
+  std::vector<bool> taken(context_.device.options.warps_per_sm);
+  for (const auto& block : context_.blocks()) {
+    for (std::size_t index = 0; block->sm == sm && index < block->warp_slots.size(); ++index) {
+      const unsigned slot = block->warp_slots[index];
+      if (slot != none && block->warps()[index].state != Warp::State::Exited) taken[slot] = true;
     }
-    // Only untimed blocks that wait for one another can be more than the SM holds.
-    if (warp_slots.size() < warps().size()) warp_slots.clear();
-    for (const unsigned slot : warp_slots) taken[slot] = true;
   }
-  return warp_slots.empty() ? warp.index : warp_slots[warp.index];
+  // Only untimed blocks that wait for one another can be more than the SM holds.
+  const auto free = std::find(taken.begin(), taken.end(), false);
+  return warp_slots[warp.index] = free == taken.end() ? warp.index : static_cast<unsigned>(free - taken.begin());
 }
 
 void Block::end() {
   WARPSIGHT_CHECK(launch != nullptr);
   if (context_.reporter) context_.reporter->note_sync(*this, {.kind = SyncEvent::Kind::BlockEnd});
-  for (const unsigned slot : warp_slots) context_.device.taken_warp_slots[sm][slot] = false;
   warp_slots.clear();
   if (cluster) cluster->blocks[rank] = nullptr;
   cluster.reset();

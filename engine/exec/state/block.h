@@ -33,7 +33,7 @@ class alignas(64) Block final : public isa::Block {
 
   void start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm);
   void end();
-  /// `%warpid`: no other warp on the SM has it. A block takes its slots when it first asks, as few kernels do.
+  /// `%warpid`: no other live warp on the SM has it. A warp takes its slot when it first asks, as few kernels do.
   unsigned slot_of(const Warp& warp);
   /// See Machine::abandon. Warps that wait are woken at the next edge.
   void abandon();

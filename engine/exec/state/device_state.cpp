@@ -21,7 +21,6 @@ DeviceState::DeviceState(const MachineOptions& machine_options)
       memory(options.memory_bytes),
       contexts(options.sm_count + 1),
       edge_requests(ceil_div(contexts.size(), 32U)),
-      taken_warp_slots(options.sm_count, std::vector<bool>(options.warps_per_sm)),
       device_heap(memory, "device heap", limits.heap_bytes),
       runtime_buffers(memory, "device runtime", runtime_buffer_bytes),
       next_code_address_(code_base) {}

@@ -46,8 +46,6 @@ struct DeviceState {
   std::vector<std::unique_ptr<Context>> contexts;
   std::vector<std::atomic<u32>> edge_requests;  ///< A bit for each context that has something for the edge.
 
-  std::vector<std::vector<bool>> taken_warp_slots;  ///< By SM, which alone touches its own: see Block::slot_of.
-
   std::mutex triggered_mutex;
   std::set<KernelId> triggered;          ///< The launches whose last block has triggered since the last edge.
   bool has_ended_prerequisites = false;  ///< Since the last edge.

@@ -28,7 +28,7 @@ std::optional<L2Slice::Lack> L2Slice::advise(Lookup& lookup, Cycle now) {
     if (line->copied && !request.crossed)
       twin_->answers_.push({cross_link(0, now), nullptr, request.line, all_sectors});
   }
-  lookup.at_home ? reply(request, now) : pass_on(request, now);
+  lookup.at_home ? reply(request, now) : pass_on(request, 0, now);
   return std::nullopt;
 }
 

@@ -15,7 +15,8 @@ Ticks l2_clocks(const config::GpuConfig& config, double clocks) {
 
 }  // namespace
 
-L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, Channel& channel, Ledger& ledger)
+L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, Channel& channel, Port& link,
+                 Ledger& ledger)
     : topology_(wiring.topology),
       buffers_(wiring.buffers),
       metrics_(wiring.metrics),
@@ -24,6 +25,7 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       channel_index_(channel_index),
       index_(index),
       channel_(channel),
+      link_(link),
       tally_(ledger),
       tags_(lines_in_slice(wiring.config), config_.ways,
             {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, wiring.policies, site(),
@@ -31,7 +33,7 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       merger_(wiring.config.xbar, outbox),
       clock_ticks_(l2_clocks(wiring.config, 1)),
       sector_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.bytes_per_clock)),
-      link_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.link_bytes_per_clock)),
+      link_ticks_(l2_clocks(wiring.config, 1 / (config_.link_bytes_per_clock * config_.slices_per_channel))),
       atomic_ticks_(l2_clocks(wiring.config, config_.atomic_sector_clocks)),
       atomic_conflict_ticks_(l2_clocks(wiring.config, config_.atomic_conflict_clocks)),
       atomic_real_ticks_(l2_clocks(wiring.config, config_.atomic_real_clocks)),
@@ -127,7 +129,8 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
                 .place = place,
                 .set = set,
                 .line = TagArray::find(set, request.line),
-                .at_home = place.channel == channel_index_};
+                .at_home = place.channel == channel_index_,
+                .bytes = queue.front().bytes};
   if (entrance.lack) {
     tally_.add(metrics_.reservation_stalls[*entrance.lack], request.origin.kernel, now - entrance.lacking_since);
   }
@@ -220,7 +223,7 @@ std::optional<L2Slice::Lack> L2Slice::bypass(Lookup& lookup, Cycle now) {
   port_.take(now, access_ticks(count_sectors(request.sectors)));
   tally_.add(metrics_.bypassed_sectors, request.origin.kernel, count_sectors(request.sectors));
   if (!lookup.at_home) {
-    pass_on(request, now);
+    pass_on(request, 0, now);
     return std::nullopt;
   }
   ++waiting_[request.crossed];
@@ -255,7 +258,7 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
   child.sectors = sectors;
   child.way = tags_.index_of(*lookup.line);
   lookup.line->pending |= sectors;
-  pass_on(child, now);
+  pass_on(child, 0, now);
 }
 
 void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now,
@@ -326,22 +329,24 @@ void L2Slice::arrived(Line& line, Sectors sectors, Cycle now, const Request* chi
 }
 
 /// Returns the cycle of arrival.
-Cycle L2Slice::cross_link(unsigned sectors, Cycle now) {
-  const Cycle arrival = link_.take(now, sectors * link_ticks_) + config_.partition_latency;
+Cycle L2Slice::cross_link(unsigned bytes, Cycle now) {
+  // A message with no data. The card's link carries 6% less in each direction when both are busy than when one is.
+  constexpr unsigned header_bytes = 8;
+  const Cycle arrival = link_.take(now, std::max(bytes, header_bytes) * link_ticks_) + config_.partition_latency;
   *twin_wake_ = std::min(*twin_wake_, arrival);
   return arrival;
 }
 
-void L2Slice::pass_on(Request& request, Cycle now) {
+void L2Slice::pass_on(Request& request, unsigned bytes, Cycle now) {
   request.crossed = true;
   passed_on_ += !request.child;
   tally_.add(metrics_.far_sectors, request.origin.kernel, count_sectors(request.sectors));
-  twin_->asks_.push({cross_link(request.sectors_out(), now), &request});
+  twin_->asks_.push({cross_link(bytes, now), &request});
 }
 
 void L2Slice::reply(Request& request, Cycle now) {
   if (request.crossed) {
-    twin_->answers_.push({cross_link(request.sectors_back(), now), &request});
+    twin_->answers_.push({cross_link(request.bytes_back(), now), &request});
   } else {
     merger_.send(request, now, now + time_in_outbox_);
   }

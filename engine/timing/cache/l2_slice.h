@@ -119,7 +119,7 @@ class L2Slice {
     bool advised = false;  ///< By the program.
   };
 
-  L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, Channel& channel, Ledger& ledger);
+  L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, Channel& channel, Port& link, Ledger& ledger);
   /// `wake` is lowered to the arrival of whatever is sent to the twin.
   void set_twin(L2Slice& twin, Cycle& wake) {
     twin_ = &twin;
@@ -181,6 +181,8 @@ class L2Slice {
     Sectors sectors = 0;
   };
 
+  using Stored = std::pair<LineNumber, ByteMasks>;
+
   /// A request at the tags.
   struct Lookup {
     Request& request;
@@ -189,6 +191,7 @@ class L2Slice {
     std::span<Line> set;
     Line* line;
     bool at_home;
+    unsigned bytes;  ///< Of its packet from the SM.
   };
 
   static constexpr std::uint32_t lookahead = 3, request_lookahead = 10;
@@ -220,7 +223,7 @@ class L2Slice {
   void follow_priority(const Lookup& lookup);
   Sectors widen_as_advised(const Lookup& lookup, Sectors sectors);
   void want(const Hint& hint);
-  bool repeats_last_store(const Request& store);
+  bool rewrites(const Request& store);
   Ticks atomic_ticks(const Request& atomic);
   void count_read(const Lookup& lookup, Sectors misses);
 
@@ -235,8 +238,8 @@ class L2Slice {
   void wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle now);
   void arrived(Line& line, Sectors sectors, Cycle now, const Request* child);
   void mark_written(Lookup& lookup, Cycle now);
-  Cycle cross_link(unsigned sectors, Cycle now);
-  void pass_on(Request& request, Cycle now);
+  Cycle cross_link(unsigned bytes, Cycle now);
+  void pass_on(Request& request, unsigned bytes, Cycle now);
   void reply(Request& request, Cycle now);
   void forget(LineNumber line, const Place& place, Sectors sectors);
   void take_answer(const Answer& answer, Cycle now);
@@ -248,6 +251,7 @@ class L2Slice {
   std::atomic<bool>& any_hints_;
   unsigned channel_index_, index_;
   Channel& channel_;
+  Port& link_;
   L2Slice* twin_ = nullptr;
   Cycle* twin_wake_ = nullptr;
   Tally tally_;
@@ -258,7 +262,7 @@ class L2Slice {
   Cycles time_in_outbox_;
 
   Cycle until_ = 0;  ///< What comes later is not worth warming yet.
-  Port port_, link_, input_;
+  Port port_, input_;
   Ring<Packet> queue_;  ///< From SMs, behind the merger.
   Ring<Packet> asks_;   ///< From the twin.
   Ring<Answer> answers_;
@@ -268,8 +272,7 @@ class L2Slice {
   std::uint32_t passed_on_ = 0;  ///< SMs' own requests that are with the twin.
   Table<Request*> wait_lists_;   ///< The newest request for a line; the list runs round from the oldest to it.
   Pool<Request> children_;
-  LineNumber last_stored_ = 0;
-  ByteMasks last_bytes_{};
+  std::array<Stored, 2> last_stores_{};
   LineNumber last_atomic_line_ = 0;
   Sectors last_atomic_sectors_ = 0;
   std::vector<Instance<L2Observer>> observers_;

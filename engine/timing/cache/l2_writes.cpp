@@ -37,9 +37,12 @@ Ticks L2Slice::atomic_ticks(const Request& atomic) {
   return std::max(count_sectors(atomic.sectors) * atomic_ticks_, follows ? dependent : 0) + atomic.repeats * dependent;
 }
 
-bool L2Slice::repeats_last_store(const Request& store) {
-  const bool same_line = std::exchange(last_stored_, store.line) == store.line;
-  return std::exchange(last_bytes_, store.footprint.bytes) == store.footprint.bytes && same_line;
+/// Whether it changes the bytes that one of the last two stores did, which are then still on their way into the array.
+bool L2Slice::rewrites(const Request& store) {
+  const Stored now{store.line, store.footprint.bytes};
+  const bool repeats = std::ranges::find(last_stores_, now) != last_stores_.end();
+  last_stores_ = {now, last_stores_.front()};
+  return repeats;
 }
 
 std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
@@ -57,13 +60,13 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
 
   const unsigned sectors = count_sectors(request.sectors);
   if (!request.crossed) tally_.add(metrics_.write_sectors, request.origin, sectors);
-  const bool rewrites = lookup.at_home && repeats_last_store(request);
+  const bool waits = lookup.at_home && rewrites(request);
   // Error correction covers whole sectors, so a part of one is read, changed and written, like an atomic's.
   const Ticks merging = lookup.at_home ? count_sectors(request.sectors & ~whole) * atomic_ticks_ : 0;
-  port_.take(now, std::max({access_ticks(sectors), merging, rewrites ? rewrite_ticks_ : 0}));
+  port_.take(now, std::max({access_ticks(sectors), merging, waits ? rewrite_ticks_ : 0}));
   if (!lookup.at_home) {
     if (lookup.line != nullptr) lookup.line->valid |= whole;
-    pass_on(request, now);
+    pass_on(request, lookup.bytes, now);
     return std::nullopt;
   }
 
@@ -85,7 +88,7 @@ std::optional<L2Slice::Lack> L2Slice::atomic(Lookup& lookup, Cycle now) {
     port_.take(now, clock_ticks_);
     if (lookup.line != nullptr) lookup.line->valid &= ~request.sectors;
     tally_.add(metrics_.atomic_sectors, request.origin, sectors);
-    pass_on(request, now);
+    pass_on(request, lookup.bytes, now);
     return std::nullopt;
   }
 

@@ -40,6 +40,7 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
       latency_(config.dram.latency),
       sector_ticks_(
           ticks_of(config.clock.core_mhz / config.clock.dram_mhz * config::sector_bytes / config.dram.bytes_per_clock)),
+      bank_sector_ticks_(static_cast<Ticks>(static_cast<double>(sector_ticks_) * config.dram.banks_to_fill_bus)),
       turnaround_(nanoseconds(config, config.dram.turnaround_ns)),
       write_wait_(nanoseconds(config, config.dram.write_wait_ns)),
       refresh_ticks_(nanoseconds(config, config.dram.refresh_ns)),
@@ -59,7 +60,8 @@ void Channel::push(DramAccess access, Cycle now) {
   next_ = std::min(next_, std::max(now, first_turn()));
 }
 
-/// Turning the bus is dear, so writes wait for a whole batch unless the reads have stopped.
+/// Turning the bus is dear, so writes wait for a whole batch or for a pause in the reads. Then all that wait go
+/// together.
 Cycle Channel::first_turn() const {
   if (queued() == 0) return never;
   const bool gathering = reads_.empty() && batch_left_ == 0 && waiting_writes() < write_batch_;
@@ -90,8 +92,9 @@ void Channel::refresh_until(Ticks now) {
 std::vector<DramAccess>& Channel::queue_in_turn() {
   // After a batch the reads that waited for it get their turn, however many writes have come since.
   const bool owes_reads = !reads_.empty() && reads_.front().arrival < batch_end_;
-  if (batch_left_ == 0 && waiting_writes() >= write_batch_ && !owes_reads) batch_left_ = write_batch_;
-  return batch_left_ > 0 || reads_.empty() ? writes_ : reads_;
+  if (batch_left_ == 0 && (reads_.empty() || (waiting_writes() >= write_batch_ && !owes_reads)))
+    batch_left_ = static_cast<unsigned>(std::min<std::size_t>(waiting_writes(), write_batch_));
+  return batch_left_ > 0 ? writes_ : reads_;
 }
 
 void Channel::step(Cycle now) {
@@ -133,14 +136,18 @@ void Channel::serve(const DramAccess& access, Ticks earliest) {
   tally_.add(metrics_.queue_cycles, kernel, cycle_of(start - access.arrival));
   for (const Instance<DramObserver>& one : observers_)
     one.ask([&](DramObserver& observer) { observer.served(access, banks_.row_is_open(access), cycle_of(start)); });
-  banks_.use(access, start, bus_free_);
+  const Ticks done = start + sectors * bank_sector_ticks_;
+  banks_.use(access, start, done);
 
   if (access.write) {
     if (batch_left_ > 0 && --batch_left_ == 0) batch_end_ = bus_free_;
     return;
   }
   last_read_ = bus_free_;
-  if (access.way != 0 || access.request != nullptr) returning.push({cycle_of(bus_free_) + latency_, access});
+  if (access.way != 0 || access.request != nullptr) {
+    last_return_ = std::max(last_return_, cycle_of(done) + latency_);
+    returning.push({last_return_, access});
+  }
 }
 
 }  // namespace warpsight::timing

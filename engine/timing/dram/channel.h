@@ -96,10 +96,10 @@ class Channel {
   Ring<DramAccess> later_writes_;  ///< Beyond those that the scheduler sees.
   unsigned capacity_, write_capacity_, write_batch_, bank_count_, refresh_banks_;
   Cycles latency_;
-  Ticks sector_ticks_, turnaround_, write_wait_, refresh_ticks_, refresh_step_;
+  Ticks sector_ticks_, bank_sector_ticks_, turnaround_, write_wait_, refresh_ticks_, refresh_step_;
   Ticks next_refresh_;  ///< Channels are out of step with each other.
 
-  Cycle next_ = never;
+  Cycle next_ = never, last_return_ = 0;
   Ticks bus_free_ = 0, last_read_ = 0, batch_end_ = 0;
   unsigned next_bank_ = 0;
   unsigned batch_left_ = 0;

@@ -1,6 +1,7 @@
 #include "engine/timing/sm/sm.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/timing/sm/stalls.h"
 #include "support/check.h"
@@ -153,6 +154,7 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
     const isa::Position first = block.source->position(number);
     if (first.instruction >= kernel.program->code.size()) {  // A trace may list a warp with no instructions.
       --block.live_warps;
+      ++here.exited[number % cores_.size()];
       continue;
     }
     Warp& warp = place_warp();
@@ -191,7 +193,27 @@ void Sm::retire(Warp& warp, Cycle now) {
   cores_[warp.sub_core].view.resident &= ~only(warp.id);
   warp.blocked = Warp::Blocked::No;
   warp.source = nullptr;
-  if (--blocks_[warp.block].live_warps == 0) end_block(warp.block, now + 1);
+  ResidentBlock& block = blocks_[warp.block];
+  ChipLaunch& kernel = *block.kernel;
+  KernelOnSm& here = kernels_[kernel.slot];
+  ++here.exited[warp.sub_core];
+  if (--block.live_warps == 0) return end_block(warp.block, now + 1);
+  if (kernel.dispatched == kernel.blocks || !free_warps(kernel, false)) return;
+  ++here.freed_early;
+  ended.push_back({&kernel, {kernel.id, index_, block.index, block.start, now + 1}, false, true});
+}
+
+/// Takes a block's worth from the warps that have exited. A block needs its share of every sub-core.
+bool Sm::free_warps(const ChipLaunch& kernel, bool must) {
+  const std::span exited = std::span(kernels_[kernel.slot].exited).first(cores_.size());
+  const int warps = static_cast<int>(kernel.occupancy.warps_per_block), share = warps / static_cast<int>(cores_.size());
+  if (!must && (!config_.launch.frees_warps_early || std::ranges::min(exited) < share ||
+                std::reduce(exited.begin(), exited.end(), 0) < warps))
+    return false;
+  for (std::int16_t& count : exited) count = static_cast<std::int16_t>(count - share);
+  for (int left = warps - share * static_cast<int>(cores_.size()); left > 0; --left)
+    --*std::ranges::max_element(exited);
+  return true;
 }
 
 void Sm::end_block(unsigned index, Cycle end) {
@@ -203,7 +225,9 @@ void Sm::end_block(unsigned index, Cycle end) {
   if (--here.blocks == 0) here.active += end - here.since;
   tally_.add(metrics_.core.blocks_completed, kernel.slot);
   kernel.grid->end_block(*block.source);
-  ended.push_back({&kernel, {kernel.id, index_, block.index, block.start, end}});
+  const bool frees_warps = free_warps(kernel, here.freed_early == 0);
+  if (!frees_warps) --here.freed_early;
+  ended.push_back({&kernel, {kernel.id, index_, block.index, block.start, end}, true, frees_warps});
   block.kernel = nullptr;
 }
 

@@ -67,6 +67,8 @@ class Sm final : OperationListener, WarpDirectory {
     bool started = false;
     Cycle parameters_ready = never;
     InstructionCache::Code code;
+    std::array<std::int16_t, 16> exited{};  ///< By sub-core: its warps that the block scheduler still counts.
+    unsigned freed_early = 0;  ///< Blocks' worth of warps that it has been given back, beyond the blocks that ended.
   };
 
   /// Too far ahead for a wheel, or not a warp's: the end of an asynchronous operation.
@@ -87,6 +89,7 @@ class Sm final : OperationListener, WarpDirectory {
   void fit_scoreboards(std::size_t registers);
   Warp& place_warp();
   void retire(Warp& warp, Cycle now);
+  bool free_warps(const ChipLaunch& kernel, bool must);
   void end_block(unsigned index, Cycle end);
   void count_active(Cycle now);
   bool fetch(Warp& warp, Cycle now);

@@ -125,7 +125,7 @@ void SmArray::finish_edge(Cycle edge) {
     if (&output.block_ends != &ends) move_all(output.block_ends, ends);
   }
   std::ranges::sort(ends, {}, [](const BlockEnd& end) {
-    return std::tuple{end.record.end_cycle, end.record.kernel, end.record.block};
+    return std::tuple{end.record.end_cycle, end.record.kernel, end.record.block, end.frees_block};
   });
 }
 

@@ -76,9 +76,7 @@ __global__ void sample(const char* data, size_t step, uint32_t* times) {
 
 double share_held(const char* data, size_t bytes) {
   sample<<<SMS, 1>>>(data, (bytes / (16 * SMS) / 128 - 1 | 1) * 128, notes);
-  auto times = download(notes, 16 * SMS);
-  std::sort(times.begin(), times.end());
-  for (int tenth = 1; tenth < 10; tenth++) fprintf(stderr, "%u%c", times[times.size() * tenth / 10], tenth < 9 ? ' ' : '\n');
+  const auto times = download(notes, 16 * SMS);
   return 100.0 * std::count_if(times.begin(), times.end(), [](uint32_t time) { return time < FROM_DRAM; }) / times.size();
 }
 
@@ -207,9 +205,10 @@ template <class T> __global__ void loaded_times(const T* from, T* to, int trips,
 
 void tails() {
   const auto run = [](const string& name, auto* data, bool copies, int warps) {
+    if (quick && warps * sizeof *data != 32 * 4 && warps * sizeof *data != 64 * 4) return;
     if (!quick) touch_all(arena + 512 * MiB, 256 * MiB, Normal);
     const int blocks = SMS * std::max(warps / 8, 1), threads = 32 * std::min(warps, 8);
-    const int trips = std::clamp<int>((quick ? 48 : 96) * MiB / (blocks * threads * sizeof *data), 48, 200);
+    const int trips = std::clamp<int>((!quick ? 96 : copies ? 56 : 1) * MiB / (blocks * threads * sizeof *data), 48, 200);
     loaded_times<<<blocks, threads>>>(data, copies ? data + 256 * MiB / sizeof *data : nullptr, trips, notes);
     auto times = download(notes, blocks * threads);
     std::sort(times.begin(), times.end());
@@ -226,35 +225,23 @@ void tails() {
 // ---------------------------------------------------------------- streams of each size, from cold
 
 // Each thread sums a word of `Reads` arrays and stores it in `Writes`, which may be the same ones.
-template <class T, int Reads, int Writes> __global__ void counted_pass(const T* from, T* to, size_t apart, uint32_t* times) {
-  uint32_t begin, first_clock = clock(), any = 0;
-  if (times) asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(begin));
+template <class T, int Reads, int Writes> __global__ void counted_pass(const T* from, T* to, size_t apart) {
+  uint32_t any = 0;
   T values[Reads + 1] = {};
   for (int i = 0; i < Reads; i++) values[i] = from[i * apart + thread_index()];
   for (int i = 0; i < Reads * sizeof(T) / 4; i++) any |= ((const uint32_t*)values)[i];
   *(uint32_t*)values = any;
   for (int i = 0; i < Writes; i++) to[i * apart + thread_index()] = values[0];
   keep(any);
-  if (times && threadIdx.x == 0) {
-    uint32_t sm;
-    asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
-    ((uint2*)times)[blockIdx.x] = {begin, (uint32_t(clock()) - first_clock) << 8 | sm};
-  }
 }
 
 void sizes() {
   const auto run = [](const string& name, auto kernel, auto* data, size_t to_mib) {
     for (const size_t kib : {4, 256, 1024, 4096, 8192, 16384, 32768, 65536}) {
       if (quick && kib > 256) break;
-      kernel<<<kib * 1024 / sizeof *data / 256, 256>>>(data, data + to_mib * MiB / sizeof *data, 64 * MiB / sizeof *data, nullptr);
+      kernel<<<kib * 1024 / sizeof *data / 256, 256>>>(data, data + to_mib * MiB / sizeof *data, 64 * MiB / sizeof *data);
       report("sizes." + name + "." + to_string(kib) + "KiB", 0, "launch");
     }
-    const int blocks = quick ? 256 : name == "read_16B" ? 32768 : 16384;
-    kernel<<<blocks, 256>>>(data, data + to_mib * MiB / sizeof *data, 64 * MiB / sizeof *data, notes);
-    report("sizes." + name + ".traced", 0, "launch");
-    fprintf(stderr, "%s", name.c_str());
-    for (const uint32_t word : download(notes, 2 * blocks)) fprintf(stderr, " %u", word);
-    fprintf(stderr, "\n");
   };
   run("read_16B", counted_pass<uint4, 1, 0>, (uint4*)arena, 0);
   run("write_16B", counted_pass<uint4, 0, 1>, (uint4*)arena, 0);
@@ -344,9 +331,10 @@ __global__ void add_lines(uint32_t* table, uint32_t words, uint32_t step, int tr
 }
 
 void atomics() {
-  const int trips = quick ? 16 : 256;
+  const int trips = quick ? 32 : 256;
   for (const uint32_t kib : {1, 4, 16, 64, 256, 1024, 4096})
     for (const uint32_t step : {0, 32, SMS * 1024}) {
+      if (quick && (kib != 1024 || step == 32)) continue;
       for (int round = 0; round < 2; round++) add_lines<<<SMS, 1024>>>((uint32_t*)arena, kib * 256, step, trips, notes);
       const auto times = download(notes, SMS);
       report("adds." + to_string(kib) + "KiB.step_" + to_string(step), 128.0 * SMS * trips / *std::max_element(times.begin(), times.end()), "sectors/cycle");

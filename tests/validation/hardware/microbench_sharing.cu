@@ -2,6 +2,7 @@
 // Prints name,value,unit; arguments choose groups, and `quick` shortens the runs.
 //   nvcc -O3 -std=c++17 -arch=sm_90 microbench_sharing.cu -o microbench_sharing
 // Each row of `together` and `shared` is one launch of a kernel named counted_*, so that a profiler can count its reads.
+// `layout` and `jams` print lists, not rows.
 #include <algorithm>
 #include <numeric>
 #include <string>
@@ -350,9 +351,9 @@ template <Way W> __global__ void __launch_bounds__(1024) warm_stream(Roles roles
 }
 
 // The teams divide 6 MiB that L2 holds, or else 256 MiB that it does not.
-template <Way W> void run_stream(const string& name, const std::vector<Sms>& teams, bool hits = true, bool by_sm = false) {
+template <Way W> void run_stream(const string& name, const std::vector<Sms>& teams, bool hits = true) {
   static bool upper;
-  const uint32_t cycles = quick ? 6000 : 100000;
+  const uint32_t cycles = quick ? 12000 : 100000;
   const size_t bytes = !hits ? 256 * MiB : std::min(6 * MiB, teams.size() * (quick ? MiB / 4 : 2 * MiB));
   const uint32_t region = bytes / teams.size() / STAGE * STAGE;
   char* const data = hits ? arena : arena + ((upper = !upper) ? 256 * MiB : 0);
@@ -361,13 +362,10 @@ template <Way W> void run_stream(const string& name, const std::vector<Sms>& tea
   else if (!quick) sweep<<<4096, 1024>>>(arena + 512 * MiB);
   on_each_sm(counted_stream<W>, threads, roles_of(teams), data, region, cycles);
   const auto all = all_stamps();
-  double rate = 0, sectors = 0;
+  double sectors = 0, elapsed = 0, sms = 0;
   for (const Sms& team : teams)
-    for (const int sm : team) rate += 32.0 * all[sm * STAMPS] / all[sm * STAMPS + 1], sectors += all[sm * STAMPS];
-  report(name, rate, "B/cycle");
-  fprintf(stderr, "%s sectors %.0f", name.c_str(), sectors);
-  for (int sm = 0; by_sm && sm < SMS; sm++) fprintf(stderr, " %.1f", 32.0 * all[sm * STAMPS] / all[sm * STAMPS + 1]);
-  fprintf(stderr, "\n");
+    for (const int sm : team) sectors += all[sm * STAMPS], elapsed += all[sm * STAMPS + 1], sms++;
+  report(name, 32 * sectors / (elapsed / sms), "B/cycle");
 }
 
 std::vector<Sms> in_teams_of(size_t count, const std::vector<Sms>& pools) {
@@ -390,35 +388,38 @@ template <Way W> void shared_by(const string& way, bool hits) {
       for (size_t i = half; i < gpc.size(); i += 2) spread.back().push_back(gpc[i]);
     }
   }
-  for (const int count : {1, 2, 4, 8, 18}) run_stream<W>(start + "by_" + to_string(count), in_teams_of(count, gpcs), hits);
-  run_stream<W>(start + "by_2_tpcs", in_teams_of(2, spread), hits);
+  for (const int count : {1, 2, 4, 8, 18})
+    if (!quick || count <= 4) run_stream<W>(start + "by_" + to_string(count), in_teams_of(count, gpcs), hits);
+  if (!quick) run_stream<W>(start + "by_2_tpcs", in_teams_of(2, spread), hits);
   run_stream<W>(start + "across_gpcs", across, hits);
-  run_stream<W>(start + "by_all", {every_sm}, hits);
+  if (!quick) run_stream<W>(start + "by_all", {every_sm}, hits);
   for (const int count : {2, 4, 18}) run_stream<W>(start + "one_gpc_by_" + to_string(count), in_teams_of(count, {gpcs[0]}), hits);
 }
 
 void shared() {
-  shared_by<Load>("load", true), shared_by<AsyncCopy>("async", true), shared_by<BulkCopy>("bulk", true);
-  shared_by<BulkCopy>("bulk", false);
+  shared_by<AsyncCopy>("async", true);
+  if (quick) return;
+  shared_by<Load>("load", true), shared_by<BulkCopy>("bulk", true), shared_by<BulkCopy>("bulk", false);
   for (const int count : {8, 18}) run_stream<LoadCached>("shared.cached.hit.by_" + to_string(count), in_teams_of(count, gpcs));
 }
 
 template <Way W> void links_for(const string& way) {
   for (const int count : {1, 2, 4, 6, 8, 12, 16})
-    run_stream<W>("links." + way + "." + to_string(count) + "_of_gpc", in_teams_of(1, {first(gpcs[0], count)}));
-  run_stream<W>("links." + way + ".partition", in_teams_of(1, {sides[0]}));
-  run_stream<W>("links." + way + ".chip", in_teams_of(1, {every_sm}), true, true);
+    if (!quick || count == 1 || count == 16) run_stream<W>("links." + way + "." + to_string(count) + "_of_gpc", in_teams_of(1, {first(gpcs[0], count)}));
+  if (!quick) run_stream<W>("links." + way + ".partition", in_teams_of(1, {sides[0]}));
+  run_stream<W>("links." + way + ".chip", in_teams_of(1, {every_sm}));
 }
 
 void links() {
-  links_for<Load>("load"), links_for<AsyncCopy>("async"), links_for<BulkCopy>("bulk");
+  links_for<Load>("load");
+  if (!quick) links_for<AsyncCopy>("async"), links_for<BulkCopy>("bulk");
   links_for<Gather>("gather"), links_for<Store>("store"), links_for<Scatter>("scatter"), links_for<Add>("add");
   for (const int other : {2, 4, 6, 8})
-    run_stream<Load>("links.load.tpcs_0_and_" + to_string(other / 2), in_teams_of(1, {{gpcs[0][0], gpcs[0][1], gpcs[0][other], gpcs[0][other + 1]}}));
-  run_stream<Load>("links.load.chip_from_dram", in_teams_of(1, {every_sm}), false, true);
+    if (!quick) run_stream<Load>("links.load.tpcs_0_and_" + to_string(other / 2), in_teams_of(1, {{gpcs[0][0], gpcs[0][1], gpcs[0][other], gpcs[0][other + 1]}}));
+  run_stream<Load>("links.load.chip_from_dram", in_teams_of(1, {every_sm}), false);
   run_stream<Load>("links.load.partition_from_dram", in_teams_of(1, {sides[0]}), false);
   run_stream<Load>("links.load.gpc_from_dram", in_teams_of(1, {gpcs[0]}), false);
-  run_stream<Store>("links.store.chip_to_dram", in_teams_of(1, {every_sm}), false, true);
+  if (!quick) run_stream<Store>("links.store.chip_to_dram", in_teams_of(1, {every_sm}), false);
 }
 
 // ---------------------------------------------------------------- behind a busy slice

@@ -28,12 +28,18 @@ class HashedMapping final : public AddressMapping {
 
   RowAddress row_of(const Place& place) const override {
     const std::uint64_t run = (place.index >> run_bits_) * slices_.value() + place.slice;
-    const Divisor::Dealt row = banks_.deal((run << run_bits_ | in_run(place.index)) >> row_bits_);
+    const std::uint64_t line = run << run_bits_ | in_run(place.index);
+    // Two rows fill up side by side.
+    const Divisor::Dealt row =
+        banks_.deal((line >> row_bits_ & ~std::uint64_t{1}) | (line >> std::min(piece_bits, row_bits_) & 1));
     return {row.hand, row.round};
   }
 
  private:
   LineNumber in_run(LineNumber line) const { return line & ((1U << run_bits_) - 1); }
+
+  /// Each 256 bytes change the bank: on the card, a read of 512 bytes meets a refresh twice as often as one of 128.
+  static constexpr unsigned piece_bits = 1;
 
   unsigned run_bits_, row_bits_;
   Divisor channels_, slices_, banks_;
