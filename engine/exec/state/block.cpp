@@ -95,9 +95,9 @@ unsigned Block::slot_of(const Warp& warp) {
   if (warp_slots[warp.index] != none) return warp_slots[warp.index];
   std::vector<bool> taken(context_.device.options.warps_per_sm);
   for (const auto& block : context_.blocks()) {
-    for (std::size_t index = 0; block->sm == sm && index < block->warp_slots.size(); ++index) {
-      const unsigned slot = block->warp_slots[index];
-      if (slot != none && block->warps()[index].state != Warp::State::Exited) taken[slot] = true;
+    for (std::size_t number = 0; block->sm == sm && number < block->warp_slots.size(); ++number) {
+      const unsigned slot = block->warp_slots[number];
+      if (slot != none && block->warps()[number].state != Warp::State::Exited) taken[slot] = true;
     }
   }
   // Only untimed blocks that wait for one another can be more than the SM holds.
