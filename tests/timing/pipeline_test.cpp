@@ -97,6 +97,17 @@ TEST(BulkCopies, AWarpWaitsOnlyOnceTheQueueIsFull) {
   EXPECT_EQ(rig.total("tma.copies"), 4);
 }
 
+TEST(BulkCopies, WarpsWhoseGuardIsFalsePassAFullQueue) {
+  Rig rig({"tma.queue=1"});
+  Script script;
+  add_copies(script, 5, Space::Shared, 100 * 128);
+  for (unsigned copy = 2; copy < 5; ++copy) script.lines[copy].bytes = 0;
+  script.warps = 4;
+  rig.run(script);
+  EXPECT_EQ(rig.total("tma.copies"), 4 * 2);
+  EXPECT_LT(rig.gap(2, 5), 20);
+}
+
 TEST(BulkCopies, AStoresGroupEndsWhenItHasLeftTheSm) {
   Rig rig({"tma.store_latency=36", "xbar.sm_write_bytes=32"});
   Script script;

@@ -44,7 +44,7 @@ class ScriptedBlock final : public isa::Block {
     } else if (line.instruction.kind == isa::Kind::BulkCopy) {
       range_ = {line.addresses({index_, warp, 0}), line.bytes};
       using Route = isa::BulkCopy::Route;
-      step.bulk = {{&range_, 1}, line.instruction.space == isa::Space::Global ? Route::Store : Route::Load};
+      step.bulk = {{&range_, line.bytes != 0 ? 1U : 0U}, line.instruction.space == isa::Space::Global ? Route::Store : Route::Load};
       step.bulk.receivers = line.receivers;
       step.bulk.bytes = line.bytes;
     } else if (line.addresses) {

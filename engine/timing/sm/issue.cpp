@@ -321,7 +321,8 @@ void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle 
     warp.hold_until =
         warp.wait_until + (jumps ? config_.sm.branch_latency : 0) + (changes_lanes ? config_.sm.divergence_latency : 0);
   }
-  if (decoded.kind == isa::Kind::BulkCopy && memory_.queued_copies() > config_.tma.queue) {
+  // Each copy that leaves the queue lets one warp go on, so a warp that added none must not wait.
+  if (decoded.kind == isa::Kind::BulkCopy && starts_bulk_copy() && memory_.queued_copies() > config_.tma.queue) {
     held_by_copies_.push(warp.slot);
     return hold(warp, Blocked::CopyQueue, Stall::MioThrottle);
   }

@@ -9,7 +9,7 @@ namespace warpsight::timing {
 void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now) {
   const isa::Access& access = step_.access;
   const bool accesses = access.lanes != 0 && decoded.kind != isa::Kind::BulkCopy;
-  const bool bulk = decoded.kind == isa::Kind::BulkCopy && (!step_.bulk.ranges.empty() || step_.completion != 0);
+  const bool bulk = decoded.kind == isa::Kind::BulkCopy && starts_bulk_copy();
   const bool asynchronous =
       bulk || decoded.kind == isa::Kind::AsyncMath || (accesses && decoded.kind == isa::Kind::AsyncCopy);
   // An access whose guard holds in no lane still takes its turn in the queue.

@@ -113,6 +113,7 @@ class Sm final : OperationListener, WarpDirectory {
   void note_unused_cycle(const SubCore& core, Cycle now);
 
   // operations.cpp
+  bool starts_bulk_copy() const { return !step_.bulk.ranges.empty() || step_.completion != 0; }
   void start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
   void end_operation(OperationIndex id, Cycle now);
   void release_arrivals(const Warp& warp, Cycle now);
