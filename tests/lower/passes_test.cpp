@@ -227,6 +227,26 @@ TEST(Scheduling, ABarrierDoesNotRiseForAStoreAlone) {
   EXPECT_LT(place_of(program, "FMUL"), place_of(program, "BAR"));
 }
 
+/// Two chains of a shuffle, a sum and a shuffle.
+constexpr const char* two_reductions = R"(ld.global.v2.u32 {%r0, %r1}, [%own];
+    shfl.sync.bfly.b32 %r2, %r0, 2, 31, -1; xor.b32 %r0, %r0, %r2; shfl.sync.bfly.b32 %r0, %r0, 1, 31, -1;
+    shfl.sync.bfly.b32 %r3, %r1, 2, 31, -1; xor.b32 %r1, %r1, %r3; shfl.sync.bfly.b32 %r1, %r1, 1, 31, -1;
+    st.global.v2.u32 [%own], {%r0, %r1};)";
+
+TEST(Scheduling, IndependentShufflesOverlap) {
+  const Program program = lowered({two_reductions});
+  EXPECT_EQ(place_of(program, "SHFL", 1), place_of(program, "SHFL", 0) + 1);
+}
+
+TEST(Scheduling, ShufflesKeepTheirOrderIfLanesMeetFromDifferentBranches) {
+  const std::string other_way = "mov.u32 %r0, %t;" + repeated(4, [](int at) {
+                                  return fmt::format("shfl.sync.bfly.b32 %r0, %r0, {}, 31, -1;", 16 + at);
+                                });
+  const Source source{"setp.lt.u32 %p0, %t, 16; @%p0 bra LOW;" + other_way +
+                      "st.global.u32 [%own], %r0; bra END; LOW:" + two_reductions + "END:"};
+  EXPECT_EQ(results_of(source, 0), results_of(source, 0, {.optimize = false}));
+}
+
 TEST(SharedMerging, NeedsProofOfAlignment) {
   const auto loads = [](int stride, const std::string& between) {
     return count_of(lowered({fmt::format(R"(.shared .align 4 .b8 s[1024]; mov.u32 %r0, s; mad.lo.u32 %r0, %t, {}, %r0;

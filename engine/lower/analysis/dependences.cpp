@@ -32,7 +32,8 @@ bool may_overlap(const Access& a, const Access& b) {
 
 class DependenceFinder {
  public:
-  DependenceFinder(const Routine& routine, std::span<const Node> nodes) : edges(nodes.size()) {
+  DependenceFinder(const Routine& routine, std::span<const Node> nodes, bool whole_warp)
+      : edges(nodes.size()), whole_warp_(whole_warp) {
     for (; at_ < nodes.size(); ++at_) {
       order_effects(nodes[at_]);
       order_registers(nodes[at_]);
@@ -95,7 +96,10 @@ class DependenceFinder {
         // Programs rely on these to keep a warp's stores in step.
         after(last_order_);
         for (const Access& store : stores_) after(store.node);
-        return after(std::exchange(last_collective_, at_));
+        // Lanes that run other code meet these at their own collectives, in the order of the source.
+        if (!whole_warp_ || form.opcode != Opcode::Shfl) return follow_collectives();
+        after(last_collective_);
+        return shuffles_.push_back(at_);
       case Effect::Load:
       case Effect::Store: return order_access(node);
       default:
@@ -103,9 +107,21 @@ class DependenceFinder {
         for (const Access& access : stores_) after(access.node);
         loads_.clear();
         stores_.clear();
-        after(last_collective_);
+        after_collectives();
+        shuffles_.clear();
         after(std::exchange(last_order_, at_));
     }
+  }
+
+  void after_collectives() {
+    after(last_collective_);
+    for (const std::uint32_t shuffle : shuffles_) after(shuffle);
+  }
+
+  void follow_collectives() {
+    after_collectives();
+    shuffles_.clear();
+    last_collective_ = at_;
   }
 
   void order_access(const Node& node) {
@@ -128,24 +144,26 @@ class DependenceFinder {
       }
     }
     if (!stores) return loads_.push_back(access);
-    after(last_collective_);
+    after_collectives();
     for (const Access& load : loads_) {
       if (may_overlap(load, access)) after(load.node);
     }
     stores_.push_back(access);
   }
 
+  bool whole_warp_;
   std::uint32_t at_ = 0, last_order_ = absent, last_collective_ = absent, last_carry_ = absent;
   std::uint32_t last_product_wait_ = absent;
   std::vector<std::uint32_t> product_users_;
+  std::vector<std::uint32_t> shuffles_;  ///< Since the last other collective; they may pass each other.
   std::unordered_map<std::uint64_t, Uses> uses_;
   std::vector<Access> loads_, stores_;
 };
 
 }  // namespace
 
-std::vector<std::vector<Dependence>> find_dependences(const Routine& routine, std::span<const Node> nodes) {
-  return DependenceFinder{routine, nodes}.edges;
+std::vector<std::vector<Dependence>> find_dependences(const Routine& routine, std::span<const Node> nodes, bool whole_warp) {
+  return DependenceFinder{routine, nodes, whole_warp}.edges;
 }
 
 bool is_scheduling_fence(const Node& node) {

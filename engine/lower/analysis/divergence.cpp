@@ -126,4 +126,22 @@ Divergence::Divergence(const Routine& routine, const Graph& graph, const Livenes
   }
 }
 
+bool meets_whole_at_collectives(const Routine& routine, const Graph& graph, const Liveness& liveness) {
+  if (!routine.source->is_kernel || routine.has(Opcode::Call)) return false;
+  const Divergence divergence{routine, graph, liveness};
+  const auto is_collective = [](const Node& node) { return node.form->effect == Effect::Collective; };
+  std::vector<BlockId> seen_from(routine.blocks.size(), absent);
+  for (BlockId branch = 0; branch < routine.blocks.size(); ++branch) {
+    if (!divergence.splits[branch]) continue;
+    for (std::vector<BlockId> region = graph.successors[branch]; !region.empty();) {
+      const BlockId id = region.back();
+      region.pop_back();
+      if (id == divergence.joins[branch] || std::exchange(seen_from[id], branch) == branch) continue;
+      if (std::ranges::any_of(routine.blocks[id].nodes, is_collective)) return false;
+      region.insert(region.end(), graph.successors[id].begin(), graph.successors[id].end());
+    }
+  }
+  return true;
+}
+
 }  // namespace warpsight::lower

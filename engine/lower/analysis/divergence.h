@@ -21,6 +21,9 @@ struct Divergence {
       partial;  ///< By block: other lanes of the warp may be running other code, or another trip of a loop.
 };
 
+/// Whether all of a warp's lanes come to the same collective instructions, so that none has to meet lanes at another.
+bool meets_whole_at_collectives(const Routine& routine, const Graph& graph, const Liveness& liveness);
+
 /// Whether the special register `name` is the same for a whole warp.
 bool is_uniform_special(std::string_view name);
 

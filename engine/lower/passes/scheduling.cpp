@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "engine/lower/analysis/dependences.h"
-#include "engine/lower/analysis/liveness.h"
+#include "engine/lower/analysis/divergence.h"
 #include "engine/lower/analysis/plan.h"
 #include "engine/lower/passes/passes.h"
 
@@ -25,9 +25,9 @@ class ListScheduler {
  public:
   /// `live` holds what is live after `nodes`, and is left holding what is live before them. With no budget, it only
   /// tries to need few registers.
-  ListScheduler(const Routine& routine, std::span<Node> nodes, LiveSet& live, unsigned budget)
+  ListScheduler(const Routine& routine, std::span<Node> nodes, LiveSet& live, unsigned budget, bool whole_warp)
       : nodes_(nodes),
-        edges_(find_dependences(routine, nodes)),
+        edges_(find_dependences(routine, nodes, whole_warp)),
         items_(nodes.begin(), nodes.end()),
         budget_(static_cast<int>(budget)) {
     trace_values(routine, live);
@@ -76,6 +76,7 @@ class ListScheduler {
   struct Lifetime {
     int size = 0;
     unsigned readers = 0;  ///< Those not yet scheduled, and one more if it lives on.
+    bool lives_on = readers != 0;
   };
 
   struct Item {
@@ -129,6 +130,16 @@ class ListScheduler {
     return change;
   }
 
+  /// Whether it pays for its result together with the one other reader of its operands.
+  bool frees_with_partner(const Item& item) const {
+    int halves = 0;
+    for (const std::uint32_t read : item.reads) {
+      const Lifetime& value = lifetimes_[read];
+      if (!value.lives_on && value.readers <= 2) halves += value.size * 2 / static_cast<int>(value.readers);
+    }
+    return halves >= 2 * item.born;
+  }
+
   unsigned start_of(const Item& item) const { return std::max({now_, item.ready_at, pipe_free_[item.plan.pipe]}); }
 
   /// Whether a slow pipe has had less than its share so far. Its instructions are spread over the run, so that they do
@@ -154,6 +165,7 @@ class ListScheduler {
       const int change = growth(item) + (item.begins_pair ? 1 : 0);
       if (change <= 0) return true;
       if (item.loads) return pressure_ + change <= budget_ - headroom;
+      if (frees_with_partner(item)) return true;
       // Work on loaded data has to be done before its registers can take further loads.
       if (item.follows_load) return pressure_ + change <= budget_;
       return item.height + most_slack >= top && pressure_ + change <= budget_ - (item.feeds_load ? 0 : headroom);
@@ -213,7 +225,8 @@ void mark_product_registers(Routine& routine) {
   }
 }
 
-void schedule_blocks(Routine& routine, const Liveness& liveness, const std::vector<unsigned>& budgets) {
+void schedule_blocks(Routine& routine, const Graph& graph, const Liveness& liveness, const std::vector<unsigned>& budgets) {
+  const bool whole_warp = routine.has(Opcode::Shfl) && meets_whole_at_collectives(routine, graph, liveness);
   mark_product_registers(routine);
   LiveSet live{routine};
   for (BlockId id = 0; id < routine.blocks.size(); ++id) {
@@ -224,7 +237,7 @@ void schedule_blocks(Routine& routine, const Liveness& liveness, const std::vect
       while (count < std::min(rest.size(), longest_piece) && !is_scheduling_fence(rest[rest.size() - 1 - count]))
         ++count;
       if (count > 1) {
-        ListScheduler{routine, rest.last(count), live, budgets[id]}.run();
+        ListScheduler{routine, rest.last(count), live, budgets[id], whole_warp}.run();
       } else {
         live.step_back(rest.back());
       }
@@ -238,11 +251,12 @@ void schedule_blocks(Routine& routine, const Liveness& liveness, const std::vect
 void schedule_instructions(Routine& routine, unsigned register_limit) {
   const Graph graph{routine};
   const Liveness liveness{routine, graph};
-  schedule_blocks(routine, liveness, register_budgets(routine, graph, liveness, register_limit));
+  schedule_blocks(routine, graph, liveness, register_budgets(routine, graph, liveness, register_limit));
 }
 
 void schedule_for_few_registers(Routine& routine) {
-  schedule_blocks(routine, Liveness{routine, Graph{routine}}, std::vector<unsigned>(routine.blocks.size()));
+  const Graph graph{routine};
+  schedule_blocks(routine, graph, Liveness{routine, graph}, std::vector<unsigned>(routine.blocks.size()));
 }
 
 }  // namespace warpsight::lower
