@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cctype>
 #include <cmath>
@@ -93,15 +92,16 @@ UnitConfig* unit_of(std::vector<UnitConfig>& units, const std::string& key, cons
   return &units.back();
 }
 
-/// Settings of earlier releases that stood in for mechanisms which the model now has. Stored files still name them.
-constexpr std::array<std::string_view, 2> retired_keys{"xbar.jammed_write_credits", "xbar.merge_window"};
+/// Stored files name a setting as their release did.
+std::string current_name(const std::string& key) {
+  return key == "xbar.jammed_write_credits" ? "xbar.sm_credits" : key;
+}
 
 }  // namespace
 
 void Draft::set(const std::string& given_key, const Value& value, const Location& where) {
-  const std::string key = lowercase(given_key);
+  const std::string key = current_name(lowercase(given_key));
   last_source_ = where.file;
-  if (std::ranges::find(retired_keys, key) != retired_keys.end()) return;
   if (key.starts_with(policy_prefix)) {
     PolicyValue& entry = config_.policies[key.substr(policy_prefix.size())];
     entry.where = where;

@@ -109,7 +109,7 @@ struct TlbConfig {
 };
 
 struct CrossbarConfig {
-  Cycles latency = 0;
+  Cycles latency = 0, merge_window = 0;
   Bytes byte_mask_bytes = 0;
   double sm_write_bytes = 0, sm_read_bytes = 0, cluster_write_bytes = 0, cluster_read_bytes = 0;
   double cluster_requests = 0, slice_spread = 0, sm_spread = 0;

@@ -169,7 +169,8 @@ Settings of(CrossbarConfig& c) {
           {"sm_credits", &c.sm_credits, "Sectors of an SM's writes that may wait for its cluster's link or for a slice",
            1, 65536},
           {"merge_limit", &c.merge_limit, "Equal reads of a cluster's SMs that L2 serves with one reply; 1 merges none",
-           1, 64}};
+           1, 64},
+          {"merge_window", &c.merge_window, "The longest that a read stays open for others to join", 0, 1e6}};
 }
 
 Settings of(L2Config& c) {

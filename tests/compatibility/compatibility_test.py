@@ -149,6 +149,8 @@ class Version1Transpose(StoredFiles):
             shown = json.loads(self.warpsight("gpus", name, "--json"))["settings"]
             if stored.pop("base", None):
                 stored["l2"]["size"] = 25 << 20
+            else:
+                stored["xbar"]["sm_credits"] = stored["xbar"].pop("jammed_write_credits")
             self.assert_holds(shown, stored, name)
 
     def test_the_launch_file_runs_on_both_gpu_files(self):

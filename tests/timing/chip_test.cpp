@@ -174,11 +174,14 @@ TEST(Divisor, IsExactAtTheEndsOfItsRange) {
 
 TEST(Blocks, WarpsThatHaveExitedMakeRoomBeforeTheirBlockEnds) {
   const auto third_starts_first = [](const std::string& early, unsigned schedulers) {
-    Rig rig({"sm.count=1", "sm.max_warps=4", "sm.schedulers=" + std::to_string(schedulers), "dram.latency=5000", "launch.frees_warps_early=" + early});
+    Rig rig({"sm.count=1", "sm.max_warps=4", "sm.schedulers=" + std::to_string(schedulers), "dram.latency=5000",
+             "launch.frees_warps_early=" + early});
     // Warp 0 of each block reads from DRAM, and warp 1 what the launch before has left in L2.
     rig.run(Script{}.load(1, strided(data)).use(1).use(1));
     rig.blocks.clear();
-    const Addresses uneven = [](const Thread& thread) { return thread.warp == 1 ? data : data + 4096 * (thread.block + 1); };
+    const Addresses uneven = [](const Thread& thread) {
+      return thread.warp == 1 ? data : data + 4096 * (thread.block + 1);
+    };
     rig.run(Script{.blocks = 3, .warps = 2}.load(1, uneven).use(1));
     return std::ranges::find(rig.blocks, 2, &log::BlockRecord::block)->start_cycle < rig.blocks.front().end_cycle;
   };

@@ -306,7 +306,11 @@ TEST(L2, StoresToTheSameBytesFollowEachOtherSlowly) {
 
 TEST(L2, AnotherStoreInBetweenDoesNotSpareThatWait) {
   Rig rig(one_channel({"clock.l2_mhz=1000", "l2.rewrite_clocks=50"}));
-  rig.run(Script{}.store(strided(data, 0)).store(strided(data + 128, 0)).store(strided(data, 0)).store(strided(data + 256, 0)));
+  rig.run(Script{}
+              .store(strided(data, 0))
+              .store(strided(data + 128, 0))
+              .store(strided(data, 0))
+              .store(strided(data + 256, 0)));
   ASSERT_EQ(rig.detail.requests.size(), 4);
   EXPECT_EQ(rig.detail.requests[3].reply_cycle - rig.detail.requests[2].reply_cycle, 50);
 }
@@ -314,7 +318,8 @@ TEST(L2, AnotherStoreInBetweenDoesNotSpareThatWait) {
 TEST(L2, FarReadsAndFarWritesShareTheLinkBetweenPartitions) {
   // One SM in each partition. Odd lines are far from the first, and even ones from the second.
   const auto cycles = [](bool second_stores) {
-    Rig rig(one_channel({"sm.count=2", "sm.clusters=2", "dram.channels=2", "l2.partitions=2", "clock.l2_mhz=1000", "l2.link_bytes_per_clock=1"}));
+    Rig rig(one_channel({"sm.count=2", "sm.clusters=2", "dram.channels=2", "l2.partitions=2", "clock.l2_mhz=1000",
+                         "l2.link_bytes_per_clock=1"}));
     Script reads, stores{.stream = 1};
     for (Address line = 0; line < 16; ++line) {
       reads.load(static_cast<isa::Register>(line), strided(data + 128 + 256 * line));

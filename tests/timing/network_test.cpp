@@ -53,6 +53,12 @@ TEST(Merger, OneReplyServesAtMostTheLimitAndOnlyOneGpc) {
   }
 }
 
+TEST(Merger, NothingJoinsAfterTheWindow) {
+  Rig rig(one_gpc(8, {"xbar.merge_window=0"}));
+  rig.run(Script{.blocks = 8}.load(1, strided(data)));
+  EXPECT_EQ(rig.total("l2.merged_sectors"), 0);
+}
+
 TEST(Merger, AReadOfOtherSectorsDoesNotJoin) {
   Rig rig(one_gpc(2));
   rig.run(Script{.blocks = 2}.load(1, [](const Thread& thread) { return data + thread.block * 32; }));

@@ -13,7 +13,7 @@ config::GpuConfig rig_config(const std::vector<std::string>& settings) {
                                "sm.units.lsu.interval=2",   "dram.refresh_banks=1",     "icache.second_latency=0",
                                "tlb.walk_latency=0",        "sm.result_cycles=0",       "l1.write_buffer_lines=0",
                                "xbar.byte_mask_bytes=0",    "icache.prefetch_lines=64", "xbar.slice_spread=0",
-                               "xbar.sm_spread=0", "dram.banks_to_fill_bus=1"};
+                               "xbar.sm_spread=0",          "dram.banks_to_fill_bus=1"};
   all.insert(all.end(), settings.begin(), settings.end());
   return config::load({}, all);
 }
@@ -44,7 +44,8 @@ class ScriptedBlock final : public isa::Block {
     } else if (line.instruction.kind == isa::Kind::BulkCopy) {
       range_ = {line.addresses({index_, warp, 0}), line.bytes};
       using Route = isa::BulkCopy::Route;
-      step.bulk = {{&range_, line.bytes != 0 ? 1U : 0U}, line.instruction.space == isa::Space::Global ? Route::Store : Route::Load};
+      step.bulk = {{&range_, line.bytes != 0 ? 1U : 0U},
+                   line.instruction.space == isa::Space::Global ? Route::Store : Route::Load};
       step.bulk.receivers = line.receivers;
       step.bulk.bytes = line.bytes;
     } else if (line.addresses) {

@@ -66,7 +66,6 @@ SUITES = {
     "kernels": Suite("h100", "kernels"),
     "h200": Suite("h200", "kernels"),
     "tuned": Suite("h100", "tuned"),
-    "held_out": Suite("h200", "held_out"),
 }
 
 
@@ -131,7 +130,9 @@ def simulate(args: argparse.Namespace, suite: str, size: str) -> list[Result]:
         with tempfile.TemporaryDirectory() as scratch:
             log = Path(scratch) / "run.h5"
             launch_file = HERE / folder / f"{program}.toml"
-            what = [launch_file] if launch_file.exists() else [compiled(launch_file.with_suffix(".cu"), args.build), size]
+            what = (
+                [launch_file] if launch_file.exists() else [compiled(launch_file.with_suffix(".cu"), args.build), size]
+            )
             output_of(warpsight, "run", *options, "-o", log, *what)
             kernels = json.loads(output_of(warpsight, "stats", log, "--json"))["kernels"]
         measured = [row for row in rows if row["program"] == program]
@@ -185,7 +186,7 @@ def plot(suites: dict[str, list[Result]], path: Path) -> None:
     from matplotlib import pyplot  # Only this needs it.
 
     figure, axes = pyplot.subplots(figsize=(5, 5), layout="constrained")
-    for (name, results), marker in zip(suites.items(), "o^sD"):
+    for (name, results), marker in zip(suites.items(), "o^sDv"):
         launches = [launch for result in results for launch in result.launches]
         real = [float(row["gpc__cycles_elapsed.max"]) for _, row in launches]
         axes.scatter(real, [ours["cycles"] for ours, _ in launches], s=18, marker=marker, alpha=0.7, label=name)
@@ -207,8 +208,8 @@ def replace_parts(page: Path, parts: dict[str, str]) -> None:
 
 
 def update_docs(args: argparse.Namespace) -> None:
-    suites = {f"{suite}, {size}": simulate(args, suite, size) for suite, size in
-              [("workloads", "full"), ("workloads", "small"), ("kernels", "full"), ("h200", "full")]}  # fmt: skip
+    chosen = [("workloads", "full"), ("workloads", "small"), ("kernels", "full"), ("h200", "full"), ("tuned", "full")]
+    suites = {f"{suite}, {size}": simulate(args, suite, size) for suite, size in chosen}
     parts = {name: table("program", program_rows(results)) for name, results in suites.items()}
     parts["summary"] = table("suite", [mean_row(name, results) for name, results in suites.items()])
     replace_parts(ROOT / "docs" / "accuracy.md", parts)

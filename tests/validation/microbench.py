@@ -44,7 +44,9 @@ GROUPS = {
     "loaded": Group("DRAM under load", "microbench_traffic", "flushed loaded", cold=True),
     "anywhere": Group("random updates (H200)", "microbench_traffic", "anywhere", gpu="h200"),
     "links": Group("links, and tiles that SMs share (H200)", "microbench_sharing", "quick shared links", gpu="h200"),
-    "tails": Group("DRAM's slowest reads, prefetch sizes (H200)", "microbench_l2", "quick tails prefetches atomics", True, "h200"),
+    "tails": Group(
+        "DRAM's slowest reads, prefetch sizes (H200)", "microbench_l2", "quick tails prefetches atomics", True, "h200"
+    ),
     "stores": Group("stores, one counter for all", "microbench_traffic", "stores local counter"),
     "cold": Group("cold starts", "microbench_traffic", "cold", cold=True),
     "fetch": Group("instruction fetch", "microbench_traffic", "fetch"),
@@ -52,7 +54,9 @@ GROUPS = {
     "chain": Group("graphs, dependent launches (H200)", "microbench_launch", "quick", gpu="h200"),
     "start": Group("starts of blocks", "microbench_traffic", "start"),
     "async": Group("copies, textures, wgmma, clusters", "microbench_async"),
-    "pipeline": Group("TMA, mbarrier, SM to SM, beside wgmma (H200)", "microbench_pipeline", "tma barrier remote wgmma", gpu="h200"),
+    "pipeline": Group(
+        "TMA, mbarrier, SM to SM, beside wgmma (H200)", "microbench_pipeline", "tma barrier remote wgmma", gpu="h200"
+    ),
 }
 
 

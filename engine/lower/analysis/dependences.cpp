@@ -162,7 +162,8 @@ class DependenceFinder {
 
 }  // namespace
 
-std::vector<std::vector<Dependence>> find_dependences(const Routine& routine, std::span<const Node> nodes, bool whole_warp) {
+std::vector<std::vector<Dependence>> find_dependences(const Routine& routine, std::span<const Node> nodes,
+                                                      bool whole_warp) {
   return DependenceFinder{routine, nodes, whole_warp}.edges;
 }
 

@@ -16,7 +16,8 @@ struct Dependence {
 
 /// For each of a run of nodes that nothing branches into, the nodes that must stay after it. With
 /// `whole_warp`, shuffles may pass each other.
-std::vector<std::vector<Dependence>> find_dependences(const Routine& routine, std::span<const Node> nodes, bool whole_warp);
+std::vector<std::vector<Dependence>> find_dependences(const Routine& routine, std::span<const Node> nodes,
+                                                      bool whole_warp);
 
 /// Whether nothing may move across `node`.
 bool is_scheduling_fence(const Node& node);

@@ -225,7 +225,8 @@ void mark_product_registers(Routine& routine) {
   }
 }
 
-void schedule_blocks(Routine& routine, const Graph& graph, const Liveness& liveness, const std::vector<unsigned>& budgets) {
+void schedule_blocks(Routine& routine, const Graph& graph, const Liveness& liveness,
+                     const std::vector<unsigned>& budgets) {
   const bool whole_warp = routine.has(Opcode::Shfl) && meets_whole_at_collectives(routine, graph, liveness);
   mark_product_registers(routine);
   LiveSet live{routine};

@@ -16,16 +16,17 @@ namespace warpsight::timing {
 class Merger {
  public:
   /// `outbox` is the slice's, and every reply goes into it through `send`.
-  Merger(const config::CrossbarConfig& config, Ring<Packet>& outbox) : limit_(config.merge_limit), outbox_(outbox) {}
+  Merger(const config::CrossbarConfig& config, Ring<Packet>& outbox)
+      : limit_(config.merge_limit), window_(config.merge_window), outbox_(outbox) {}
 
   /// Whether the read joins an open one. If not, it opens one of its own.
   bool joins(Request& read, Cycle now) {
     if (limit_ == 1) return false;
     const std::uint64_t key = key_of(read);
     Open& open = open_[scatter(key, entries)];
-    if (open.key != key || now >= open.closes || open.readers == limit_ ||
+    if (open.key != key || now >= open.closes || now - open.opened >= window_ || open.readers == limit_ ||
         (read.sectors & ~open.leader->sectors) != 0 || read.advice != open.leader->advice) {
-      open = {key, &read, never, 0, 1};
+      open = {key, &read, now, never, 0, 1};
       return false;
     }
     ++open.readers;
@@ -81,12 +82,14 @@ class Merger {
   struct Open {
     std::uint64_t key = 0;
     Request* leader = nullptr;
+    Cycle opened = 0;
     Cycle closes = 0;          ///< `never` until it has been served.
     std::uint32_t packet = 0;  ///< Then, the number of its reply.
     std::uint32_t readers = 0;
   };
 
   unsigned limit_;
+  Cycles window_;
   Ring<Packet>& outbox_;
   std::uint32_t sent_ = 0;
   std::array<Open, entries> open_{};

@@ -33,8 +33,8 @@ Cycles Sm::wait_beside_products(SubCore& core, const Origin& origin, unsigned re
   return wait;
 }
 
-/// A result with a fixed latency cannot wait, so its instruction does, on the way to its unit. The profiler shows that as
-/// `wait` if the warp's next instruction needs the same unit.
+/// A result with a fixed latency cannot wait, so its instruction does, on the way to its unit. The profiler shows that
+/// as `wait` if the warp's next instruction needs the same unit.
 Cycles Sm::dispatch_beside_products(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now) {
   if (!decoded.simple) return 0;
   const bool fixed = !decoded.variable_latency;

@@ -9,10 +9,10 @@ import ctypes
 import math
 import re
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
-import tomllib
 
 MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
 SCALARS = {"u32": ctypes.c_uint32, "u64": ctypes.c_uint64, "f32": ctypes.c_float}
