@@ -39,20 +39,8 @@ constexpr std::size_t batch_limit = 4_MiB;
 }
 
 int connect_to_simulator() {
-  const char* name = std::getenv(protocol::socket_variable);
-  if (name != nullptr && !std::string_view{name}.starts_with(protocol::socket_prefix)) {
-    std::fputs("warpsight: its libcuda.so.1 is from another build; build or install Warpsight again\n", stderr);
-    _exit(EXIT_FAILURE);
-  }
-  sockaddr_un address{.sun_family = AF_UNIX};
-  const std::size_t length = name == nullptr ? 0 : std::strlen(name);
-  const int connected = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (length > 0 && length < sizeof address.sun_path - 1) {
-    std::memcpy(address.sun_path + 1, name, length);  // An abstract name starts with a zero byte.
-    const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
-    if (connect(connected, reinterpret_cast<const sockaddr*>(&address), size) == 0) return connected;
-  }
-  close(connected);
+  const int connected = connect_to_socket("");
+  if (connected >= 0) return connected;
   std::fputs("warpsight: no simulator answers; start this program with `warpsight run`\n", stderr);
   fail(Status::NoDevice);
 }
@@ -97,6 +85,34 @@ void call(const protocol::Callback& callback) {
 
 }  // namespace
 
+int connect_to_socket(std::string_view suffix) {
+  const char* base = std::getenv(protocol::socket_variable);
+  if (base == nullptr) return -1;
+  if (!std::string_view{base}.starts_with(protocol::socket_prefix)) {
+    std::fputs("warpsight: its libcuda.so.1 is from another build; build or install Warpsight again\n", stderr);
+    _exit(EXIT_FAILURE);
+  }
+  const std::string name = '\0' + std::string{base} + std::string{suffix};  // An abstract name starts with a zero byte.
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (name.size() >= sizeof address.sun_path) return -1;
+  name.copy(address.sun_path, name.size());
+  const int connected = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + name.size());
+  if (connect(connected, reinterpret_cast<const sockaddr*>(&address), size) == 0) return connected;
+  close(connected);
+  return -1;
+}
+
+bool send_all(int socket, protocol::Payload bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return false;
+    bytes = bytes.subspan(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
 bool in_callback() { return runs_callback; }
 
 void print_device_output(protocol::Payload output) {
@@ -121,12 +137,7 @@ void Connection::post(const protocol::Request& request, protocol::Payload payloa
 }
 
 void Connection::flush() {
-  for (std::size_t sent = 0; sent < batch_.size();) {
-    const ssize_t count = send(socket_, batch_.data() + sent, batch_.size() - sent, MSG_NOSIGNAL);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) lose_simulator();
-    sent += static_cast<std::size_t>(count);
-  }
+  if (!send_all(socket_, batch_)) lose_simulator();
   batch_.clear();
 }
 

@@ -15,6 +15,11 @@ using protocol::text_payload;
 /// Writes what kernels printed to the program's own standard output, in order with the rest.
 void print_device_output(protocol::Payload output);
 
+/// A connection to the simulator's socket whose name ends in `suffix`, or -1.
+int connect_to_socket(std::string_view suffix);
+/// False if the other end is gone.
+bool send_all(int socket, protocol::Payload bytes);
+
 /// Whether this thread is running one of the program's callbacks.
 bool in_callback();
 

@@ -57,17 +57,24 @@ std::optional<Channel::Message> Channel::next() {
 }
 
 Listener::Listener()
-    : name_(fmt::format("{}{}-{:08x}", protocol::socket_prefix, getpid(), std::random_device{}())),
-      socket_(Socket::listen('\0' + name_)) {}
+    : Listener(fmt::format("{}{}-{:08x}", protocol::socket_prefix, getpid(), std::random_device{}())) {}
 
-std::optional<Channel> Listener::accept() {
+Listener::Listener(std::string name) : name_(std::move(name)), socket_(Socket::listen('\0' + name_)) {}
+
+Listener::Peer Listener::accept_peer() {
   Socket accepted = socket_.accept();
   ucred peer{};
   socklen_t size = sizeof peer;
   if (!accepted || getsockopt(accepted.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid()) {
-    return std::nullopt;
+    return {};
   }
-  return Channel{std::move(accepted), peer.pid};
+  return {std::move(accepted), peer.pid};
+}
+
+std::optional<Channel> Listener::accept() {
+  Peer peer = accept_peer();
+  if (!peer.socket) return std::nullopt;
+  return Channel{std::move(peer.socket), peer.process};
 }
 
 }  // namespace warpsight::cuda

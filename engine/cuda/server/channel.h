@@ -46,10 +46,18 @@ class Channel {
 /// A socket in the abstract namespace, which leaves no file behind. It serves only this user's processes.
 class Listener {
  public:
+  struct Peer {
+    Socket socket;  ///< Closed if nobody of ours is waiting.
+    pid_t process = 0;
+  };
+
+  /// Under a name that no other has.
   Listener();
+  explicit Listener(std::string name);
 
   const std::string& name() const { return name_; }
   pollfd interest() const { return {socket_.get(), POLLIN, 0}; }
+  Peer accept_peer();
   std::optional<Channel> accept();
 
  private:

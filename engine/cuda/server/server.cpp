@@ -8,6 +8,7 @@
 #include <list>
 
 #include "engine/cuda/server/executable.h"
+#include "engine/cuda/server/notices.h"
 #include "engine/cuda/server/session.h"
 #include "support/process_tree.h"
 
@@ -52,6 +53,7 @@ Invocation with_client(Invocation command, const std::filesystem::path& folder, 
   // The loader splits its list of preloads at blanks too, but not its search path.
   command.environment["LD_PRELOAD"] = prepended(path.find(' ') == std::string::npos ? path : name, "LD_PRELOAD");
   command.environment["LD_LIBRARY_PATH"] = prepended(folder, "LD_LIBRARY_PATH");
+  command.environment["PYTHONPATH"] = prepended(folder / "python", "PYTHONPATH");
   command.environment["ASAN_OPTIONS"] = prepended("verify_asan_link_order=0:protect_shadow_gap=0", "ASAN_OPTIONS");
   // The shell's choice among the machine's real GPUs does not concern the simulated one.
   if (std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) command.environment["CUDA_VISIBLE_DEVICES"] = "0";
@@ -216,11 +218,14 @@ class Server {
   void listen(std::chrono::milliseconds timeout) {
     interests_ = {listener_.interest(), processes_.interest()};
     for (Session& session : sessions_) interests_.push_back(session.channel().interest());
+    notices_.add_interests(interests_);
     if (poll(interests_.data(), interests_.size(), static_cast<int>(timeout.count())) <= 0) return;
     const pollfd* interest = interests_.data() + 2;
     for (Session& session : sessions_) {
       if (interest++->revents != 0 && session.serve()) silence_.reset();
     }
+    const auto is_ready = [](const pollfd& each) { return each.revents != 0; };
+    if (std::any_of(interest, std::to_address(interests_.cend()), is_ready)) notices_.serve(device_);
     if (interests_[1].revents != 0) processes_.alive();
     if (interests_[0].revents != 0) accept();
   }
@@ -278,6 +283,7 @@ class Server {
   device::Device& device_;
   std::string name_, executable_;
   Listener listener_;
+  Notices notices_{listener_};
   std::list<Session> sessions_;
   ProcessTree
       processes_;  ///< After the sessions, so that the processes are killed before they see their sockets close.
