@@ -87,7 +87,7 @@ struct BufferRow {
   Counts counts;
 };
 
-/// Every buffer, by id.
+/// Every buffer, by id, but for incidental ones that counted nothing.
 std::vector<BufferRow> buffer_table(Reader& reader, Range range = {});
 /// Only those that it used.
 std::vector<BufferRow> buffers_of_launch(Reader& reader, const LaunchRecord& launch);

@@ -18,7 +18,7 @@ class StatsCommand final : public Command {
              {"--json", "", &json_, "Print JSON"},
              {"--csv", "", &csv_, "Print CSV"},
              {"--range", "FROM:TO", &range_, "Count only the samples that end in these cycles, without TO"},
-             {"--by", "WHAT", &by_, "kernel, stream, line or buffer"}},
+             {"--by", "WHAT", &by_, "kernel, stream, line, buffer, range, operator or layer"}},
             {"warpsight stats add.h5", "warpsight stats add.h5 --by line --range 4000:9000"}};
   }
 
@@ -33,7 +33,7 @@ class StatsCommand final : public Command {
  private:
   log::StatsQuery::By grouping() const {
     if (by_.empty()) return log::StatsQuery::By::Run;
-    const std::vector<std::string> names{"kernel", "stream", "line", "buffer"};
+    const std::vector<std::string> names{"kernel", "stream", "line", "buffer", "range", "operator", "layer"};
     const auto found = std::find(names.begin(), names.end(), by_);
     if (found == names.end()) throw InputError(fmt::format("--by is \"{}\"; choose one of: {}", by_, join(names)));
     return static_cast<log::StatsQuery::By>(found - names.begin() + 1);

@@ -17,6 +17,7 @@
 #include "engine/cuda/status.h"
 #include "engine/exec/address_map.h"
 #include "engine/exec/texture.h"
+#include "logformat/schema/range_kind.h"
 
 // What a CUDA process and the simulator say to each other over one Unix socket. Both come from the same build, so a
 // message is the bytes of its struct, followed by a payload.
@@ -28,7 +29,7 @@ namespace warpsight::cuda::protocol {
 
 inline constexpr const char* socket_variable = "WARPSIGHT_SOCKET";
 /// How the socket's name begins. Raise the number with any change to a message, so that two builds never talk.
-inline constexpr std::string_view socket_prefix = "warpsight-cuda-v4-";
+inline constexpr std::string_view socket_prefix = "warpsight-cuda-v5-";
 
 using Ticket = std::uint32_t;
 inline constexpr Ticket service_ticket = 0;  ///< For the process's own thread that runs callbacks.
@@ -104,6 +105,11 @@ struct Callback {
 
 using Work = std::variant<Marker, Launch, Copy, Fill, Callback>;
 
+/// Whether it keeps the GPU busy, and so belongs to the ranges that are open.
+inline bool takes_time(const Work& work) {
+  return !std::holds_alternative<Marker>(work) && !std::holds_alternative<Callback>(work);
+}
+
 // Requests with no reply.
 
 /// The payload is `dependencies` sequence numbers, then the work's data.
@@ -153,6 +159,32 @@ struct Unmap {
 /// Likewise.
 struct UnregisterHost {
   Address address = 0;
+};
+
+/// The work that follows lies in this range, and that in those which were entered before. The payload is its name,
+/// detail and file, each ended by a 0.
+struct EnterRange {
+  RangeKind kind = RangeKind::Marked;
+  bool resumed = false;  ///< The same call has been entered before.
+  std::uint32_t line = 0;
+};
+
+struct LeaveRanges {
+  std::uint32_t count = 0;
+};
+
+/// The process has left out ranges beyond `max_range_depth`.
+struct RangesTooDeep {};
+
+/// Python makes the next launch from this line, through no operator. The payload is the file.
+struct CalledFrom {
+  std::uint32_t line = 0;
+};
+
+/// From the next launch, copy or fill on, this memory counts as a buffer of its own. The payload is the name.
+struct NameMemory {
+  Address address = 0;
+  Bytes bytes = 0;
 };
 
 /// The process has read the host's clock before and after a launch.
@@ -272,10 +304,11 @@ struct EventTimes {
   std::uint64_t first = 0, second = 0;
 };
 
-using Request = std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone,
-                             Report, LoadModule, UnloadModule, FindKernel, FindVariable, Allocate, VariableAt, Reset,
-                             MemoryInfo, CreateTexture, Occupancy, Wait, EventTimes, Map, Unmap, UnregisterHost,
-                             TimedOnHost, Reserve, RegisterHost>;
+using Request =
+    std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone, Report,
+                 LoadModule, UnloadModule, FindKernel, FindVariable, Allocate, VariableAt, Reset, MemoryInfo,
+                 CreateTexture, Occupancy, Wait, EventTimes, Map, Unmap, UnregisterHost, TimedOnHost, Reserve,
+                 RegisterHost, EnterRange, LeaveRanges, RangesTooDeep, CalledFrom, NameMemory>;
 
 // From the simulator.
 

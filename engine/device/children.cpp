@@ -35,7 +35,7 @@ OperationId Device::add_child(OperationId parent, exec::DeviceCall& call, Kernel
   ++caller.launch->children->unfinished;
   const Ordering ordering{caller.stream, false, std::move(after)};
   const int process = caller.launch->executable->request().process;
-  Operation operation{.parent = parent};
+  Operation operation{.parent = parent, .provenance = {caller.provenance.range}};
   if (call.kind == CallKind::Launch) {
     const sys::LoadedKernel& loaded = system_.modules().kernel(*call.launch.kernel);
     call.launch.id = id;

@@ -72,6 +72,10 @@ OperationId Device::mark(Action action, const Ordering& ordering) {
   return add({.action = std::move(action)}, ordering);
 }
 
+void Device::set_provenance(OperationId id, sys::Provenance provenance) {
+  operation_at(id).provenance = std::move(provenance);
+}
+
 OperationId Device::add(Operation operation, const Ordering& ordering) {
   const OperationId id = schedule_.add(ordering);
   operation.stream = ordering.stream;
@@ -98,6 +102,7 @@ void Device::start(OperationId id) {
   } else if (operation.launch) {
     start_launch(id, operation);
   } else if (operation.transfer && operation.transfer->bytes > 0) {
+    for (const sys::BufferPart& part : operation.provenance.parts) system_.buffers().place(part);
     system_.clock().start_copy(operation.as_copy(id));
     hang_watch_.reset();
   } else {
@@ -125,6 +130,7 @@ void Device::start_launch(OperationId id, Operation& operation) {
     waiting_for_room_.push_back(id);
     return;
   }
+  for (const sys::BufferPart& part : operation.provenance.parts) system_.buffers().place(part);
   system_.recorder().start_kernel(as_started(operation), *launch.grid);
   started_[launch.id] = id;
   ++kernels_started_;
@@ -160,6 +166,7 @@ LaunchMode Device::choose_mode(const Operation& operation) {
                        .shape = launch.grid->shape(),
                        .has_results = launch.executable != nullptr,
                        .profiled = launch.profiled,
+                       .range = operation.provenance.range.get(),
                        .parent_mode = is_child ? operation_at(operation.parent).launch->mode : std::nullopt});
 }
 
@@ -169,7 +176,8 @@ sys::StartedLaunch Device::as_started(const Operation& operation) const {
                              .stream = operation.stream,
                              .code = launch.code,
                              .timed = launch.mode == LaunchMode::Timed,
-                             .start = operation.start};
+                             .start = operation.start,
+                             .range = operation.provenance.range_id()};
   if (operation.parent != no_operation) started.parent = operation_at(operation.parent).launch->id;
   return started;
 }

@@ -90,6 +90,8 @@ class Device {
   /// Something that takes no time: an event, a callback or a wait for other operations.
   OperationId mark(Action action, const Ordering& ordering = {});
   void release(OperationId held);
+  /// For a launch or a copy that has just been queued.
+  void set_provenance(OperationId id, sys::Provenance provenance);
 
   /// Starts each operation whose turn has come, and ends those that need no time.
   void settle();

@@ -1,6 +1,7 @@
 #include "engine/device/kernel_selection.h"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <cctype>
 #include <charconv>
@@ -12,12 +13,24 @@
 namespace warpsight::device {
 namespace {
 
+constexpr std::string_view range_prefix = "range:";
+
 bool read_id(std::string_view text, std::uint64_t& id) {
   const auto result = std::from_chars(text.data(), text.data() + text.size(), id);
   return result.ec == std::errc{} && result.ptr == text.data() + text.size();
 }
 
-bool is_meant(const std::string& text, const sys::KernelCode& code) {
+bool lies_in(const std::string& pattern, const sys::OpenRange* range) {
+  for (; range != nullptr; range = range->parent.get()) {
+    if (range->name == pattern || fnmatch(pattern.c_str(), range->name.c_str(), 0) == 0) return true;
+  }
+  return false;
+}
+
+bool is_meant(const std::string& text, const sys::KernelCode& code, const sys::OpenRange* range) {
+  // "range::kernel" is a kernel in a namespace.
+  if (text.starts_with(range_prefix) && !text.starts_with("range::"))
+    return lies_in(std::string{trim(std::string_view{text}.substr(range_prefix.size()))}, range);
   return code.is_called(text) ||
          log::KernelName{text}.match(log::KernelName{code.name}) != log::KernelName::Match::None;
 }
@@ -41,9 +54,10 @@ KernelSelection::KernelSelection(std::string_view list) {
 }
 
 void KernelSelection::add(std::string_view text) {
+  if (text == range_prefix) throw InputError("--kernels: \"range:\" needs the name of a range, layer or operator");
   Item item{std::string{text}};
-  item.is_range = text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) != 0 || text[0] == '-';
-  if (item.is_range) {
+  item.is_span = text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) != 0 || text[0] == '-';
+  if (item.is_span) {
     const std::size_t dash = text.find('-');
     bool valid = read_id(text.substr(0, dash), item.first);
     item.last = dash == std::string_view::npos ? item.first : never;
@@ -55,10 +69,10 @@ void KernelSelection::add(std::string_view text) {
   items_.push_back(std::move(item));
 }
 
-bool KernelSelection::includes(KernelId id, const sys::KernelCode& code) {
+bool KernelSelection::includes(KernelId id, const sys::KernelCode& code, const sys::OpenRange* range) {
   bool included = false;
   for (Item& item : items_) {
-    const bool matches = item.is_range ? item.first <= id && id <= item.last : is_meant(item.text, code);
+    const bool matches = item.is_span ? item.first <= id && id <= item.last : is_meant(item.text, code, range);
     item.matched |= matches;
     included |= matches;
   }

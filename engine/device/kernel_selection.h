@@ -6,6 +6,7 @@
 
 #include "engine/base/units.h"
 #include "engine/system/code/kernel_code.h"
+#include "engine/system/provenance.h"
 
 namespace warpsight::device {
 
@@ -13,19 +14,19 @@ namespace warpsight::device {
 class KernelSelection {
  public:
   KernelSelection() = default;
-  /// Reads ids, ranges ("3-7", "10-") and names, separated by commas. Throws InputError.
+  /// Reads ids, spans ("3-7", "10-"), names and "range:NAME", separated by commas. Throws InputError.
   explicit KernelSelection(std::string_view list);
 
   bool empty() const { return items_.empty(); }
   /// Also notes which items have matched.
-  bool includes(KernelId id, const sys::KernelCode& code);
+  bool includes(KernelId id, const sys::KernelCode& code, const sys::OpenRange* range = nullptr);
   /// The items that no launch has matched, as the user wrote them.
   std::vector<std::string> unmatched() const;
 
  private:
   struct Item {
     std::string text;
-    bool is_range = false;
+    bool is_span = false;
     std::uint64_t first = 0, last = 0;
     bool matched = false;
   };

@@ -21,7 +21,7 @@ LaunchMode checked_mode(LaunchPolicy& policy, const StartingLaunch& launch) {
 
 LaunchMode DefaultLaunchPolicy::at_start(const StartingLaunch& launch) {
   // The selection is shown every launch, as it keeps track of the items that have matched.
-  const bool selected = options_.kernels.includes(launch.id, launch.code);
+  const bool selected = options_.kernels.includes(launch.id, launch.code, launch.range);
   const bool in_profiled_range = launch.profiled && !launch.parent_mode;
   const bool wanted = options_.kernels.empty() ? in_profiled_range : selected;
   if ((wanted && !options_.functional) || launch.parent_mode == LaunchMode::Timed) return LaunchMode::Timed;

@@ -25,6 +25,7 @@ struct StartingLaunch {
   const isa::LaunchShape& shape;
   bool has_results = true;  ///< False for a trace, which replays instructions and computes nothing.
   bool profiled = true;     ///< False if the host queued it between cudaProfilerStop and cudaProfilerStart.
+  const sys::OpenRange* range = nullptr;  ///< The innermost named range that it was queued in.
   std::optional<LaunchMode> parent_mode;  ///< If a kernel launched it.
 };
 

@@ -43,6 +43,7 @@ struct Device::Operation {
   OperationId parent = no_operation;
   StreamId stream{};
   Moment start{};
+  sys::Provenance provenance;
   bool abandoned = false;  ///< After a fault in its process: it ends without effect.
 
   timing::Copy as_copy(OperationId id) const {

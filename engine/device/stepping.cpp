@@ -58,7 +58,7 @@ void Device::end_grid(const timing::KernelEnd& end) {
 void Device::end_copy(OperationId id) {
   const Operation& operation = operation_at(id);
   WARPSIGHT_CHECK(operation.transfer.has_value());
-  system_.recorder().add_copy(operation.as_copy(id), operation.start);
+  system_.recorder().add_copy(operation.as_copy(id), operation.start, operation.provenance.range_id());
   take_effect(id);
   host_wrote();
 }

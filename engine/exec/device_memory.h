@@ -49,6 +49,8 @@ class DeviceMemory {
 
   /// Zero-filled, and aligned to 512 bytes at least. Null if it does not fit. The result is valid until it is freed.
   const Allocation* allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment = 512);
+  /// For a buffer that is no allocation.
+  BufferId new_buffer_id() { return BufferId{next_id_++}; }
   /// False if no allocation starts at `address`.
   bool free(Address address);
   /// Fills a range with zeros, which cost the host nothing.

@@ -4,7 +4,6 @@
 
 #include <cstring>
 
-#include "engine/exec/address_space.h"
 #include "engine/lower/program.h"
 
 namespace warpsight::sys {
@@ -25,6 +24,7 @@ void Buffers::free(DeviceAddress address) {
   if (allocation == nullptr) return;
   announced_.erase(allocation->id);
   unnamed_.erase(allocation->id);
+  divided_.erase(allocation->id);
   memory_.free(address);
 }
 
@@ -42,6 +42,26 @@ void Buffers::note_arguments(const LoadedKernel& kernel, std::span<const std::by
     memory_.rename(allocation->address, uses == 1 ? name : fmt::format("{} ({})", name, uses));
     log(*allocation);
   }
+}
+
+std::vector<BufferPart> Buffers::name_part(const exec::AddressSpace& space, Address address, Bytes bytes,
+                                           const std::string& name) {
+  if (bytes == 0 || !space.holds(address, bytes)) return {};
+  const auto [part, is_new] = parts_.try_emplace({name, bytes});
+  if (is_new) {
+    part->second = memory_.new_buffer_id();
+    recorder_.add_buffer(part->second, name, DeviceAddress{space.physical(address)}, ByteCount{bytes}, true);
+  }
+  std::vector<BufferPart> pieces;
+  for (Bytes done = 0; done < bytes; done += pieces.back().bytes) {
+    const exec::AddressSpace::Piece piece = space.first_piece(address + done, bytes - done);
+    pieces.push_back({part->second, DeviceAddress{piece.physical}, ByteCount{piece.bytes}});
+    const exec::Allocation* whole = memory_.find(piece.physical);
+    if (whole == nullptr || !divided_.insert(whole->id).second) continue;
+    unnamed_.erase(whole->id);
+    log(*whole);
+  }
+  return pieces;
 }
 
 void Buffers::announce_new() {
@@ -62,8 +82,10 @@ void Buffers::announce(const exec::Allocation& allocation) {
 }
 
 void Buffers::log(const exec::Allocation& allocation) {
+  // The compiler's own texts, such as an assertion's, come by the thousand with a framework.
+  const bool is_literal = allocation.name.starts_with("__unnamed_") || allocation.name.starts_with("$str");
   recorder_.add_buffer(allocation.id, demangle(allocation.name), DeviceAddress{allocation.address},
-                       ByteCount{allocation.bytes});
+                       ByteCount{allocation.bytes}, is_literal || divided_.contains(allocation.id));
 }
 
 }  // namespace warpsight::sys

@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_set>
 
+#include "engine/exec/address_space.h"
 #include "engine/system/code/module_library.h"
 #include "engine/system/recorder.h"
 
@@ -26,6 +27,13 @@ class Buffers {
   /// Gives unnamed buffers the names of the launch's parameters that point into them.
   void note_arguments(const LoadedKernel& kernel, std::span<const std::byte> parameters, int process);
 
+  /// Makes a buffer of memory that lies within others, as a tensor lies in its allocator's segment. Parts of one name
+  /// and size are one buffer, wherever they lie. Returns a piece for each allocation that it touches.
+  std::vector<BufferPart> name_part(const exec::AddressSpace& space, Address address, Bytes bytes,
+                                    const std::string& name);
+  /// From now on, traffic to those addresses is the part's.
+  void place(const BufferPart& part) { gpu_.map_buffer(part.id, part.address, part.bytes); }
+
   /// Announces the buffers that the executor has made by itself, such as modules' variables and the heap.
   void announce_new();
   /// For a log that has just been opened.
@@ -38,7 +46,8 @@ class Buffers {
   exec::DeviceMemory& memory_;
   timing::Gpu& gpu_;
   Recorder& recorder_;
-  std::unordered_set<BufferId> announced_, unnamed_;
+  std::unordered_set<BufferId> announced_, unnamed_, divided_;
+  std::map<std::pair<std::string, Bytes>, BufferId> parts_;
   std::map<std::string, unsigned> name_uses_;
 };
 

@@ -14,6 +14,7 @@ struct StartedLaunch {
   const KernelCode* code = nullptr;
   bool timed = true;
   Moment start{};
+  std::uint32_t range = log::none;  ///< The innermost named range that it was queued in.
 };
 
 /// Follows the counts of a run, whether or not it has a log.

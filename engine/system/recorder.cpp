@@ -5,6 +5,8 @@
 
 #include "engine/config/occupancy.h"
 #include "engine/system/chip_info.h"
+#include "support/error.h"
+#include "support/files.h"
 
 namespace warpsight::sys {
 namespace {
@@ -12,6 +14,7 @@ namespace {
 constexpr std::uint64_t longest_interval = 1U << 30;
 /// Records of blocks and kernels pile up until a sample ends, even if no log wants them.
 constexpr std::uint64_t unlogged_interval = 1U << 18;
+constexpr Bytes largest_calling_file = 4_MiB;
 
 /// ModuleLibrary gives different texts different names, so hashing the names of the files is enough.
 std::size_t contents_hash(const KernelCode& code) {
@@ -53,13 +56,32 @@ void Recorder::add_stream(StreamId stream) {
   if (writer_) writer_->add_stream(stream);
 }
 
-void Recorder::add_buffer(BufferId id, std::string name, DeviceAddress address, ByteCount bytes) {
-  if (writer_) writer_->add_buffer({id, std::move(name), address, bytes});
+void Recorder::add_buffer(BufferId id, std::string name, DeviceAddress address, ByteCount bytes, bool incidental) {
+  if (writer_) writer_->add_buffer({id, std::move(name), address, bytes, incidental});
 }
 
-void Recorder::add_copy(const timing::Copy& copy, Moment start) {
+std::shared_ptr<const OpenRange> Recorder::add_range(std::shared_ptr<const OpenRange> parent, log::RangeInfo range) {
+  range.id = ranges_++;
+  range.parent = parent != nullptr ? parent->id : log::none;
+  if (writer_) {
+    add_calling_file(range.file);
+    writer_->add_range(range);
+  }
+  return std::make_shared<OpenRange>(OpenRange{range.id, std::move(range.name), std::move(parent)});
+}
+
+void Recorder::add_calling_file(const std::string& path) {
+  if (!path.ends_with(".py") || !calling_files_.insert(path).second) return;
+  try {
+    writer_->add_source(path, read_text_file(path, largest_calling_file));
+  } catch (const InputError& error) {
+    writer_->warn(std::string{"the log lacks a source: "} + error.what());
+  }
+}
+
+void Recorder::add_copy(const timing::Copy& copy, Moment start, std::uint32_t range) {
   const auto direction = static_cast<log::CopyInfo::Direction>(copy.direction);
-  if (writer_) writer_->add_copy({copy.stream, direction, copy.bytes, start, gpu_.now()});
+  if (writer_) writer_->add_copy({copy.stream, direction, copy.bytes, start, gpu_.now(), range});
 }
 
 void Recorder::add_message(log::Message::Kind kind, const std::string& text) {
@@ -115,7 +137,8 @@ void Recorder::start_kernel(const StartedLaunch& launch, const isa::Grid& grid) 
                          .blocks_per_sm = fit.blocks_per_sm,
                          .occupancy_limit = std::string{fit.limited_by},
                          .timed = launch.timed,
-                         .peak_tensor_flops_per_cycle = program.tensor_peak.value_or(0)});
+                         .peak_tensor_flops_per_cycle = program.tensor_peak.value_or(0),
+                         .range = launch.range});
 }
 
 void Recorder::end_kernel(const StartedLaunch& launch, const timing::KernelEnd& end, log::KernelEnd::Ending ending) {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 
 #include "engine/config/gpu_config.h"
 #include "engine/exec/fault.h"
 #include "engine/system/observer.h"
+#include "engine/system/provenance.h"
 #include "engine/timing/gpu.h"
 #include "logformat/store/writer.h"
 
@@ -29,9 +31,11 @@ class Recorder final : private timing::SampleSink {
 
   void add_stream(StreamId stream);
   /// Adding an `id` again renames its buffer.
-  void add_buffer(BufferId id, std::string name, DeviceAddress address, ByteCount bytes);
+  void add_buffer(BufferId id, std::string name, DeviceAddress address, ByteCount bytes, bool incidental = false);
+  /// Fills in `range.id` and `range.parent`.
+  std::shared_ptr<const OpenRange> add_range(std::shared_ptr<const OpenRange> parent, log::RangeInfo range);
   /// For a copy that has just ended.
-  void add_copy(const timing::Copy& copy, Moment start);
+  void add_copy(const timing::Copy& copy, Moment start, std::uint32_t range = log::none);
   /// Of those that are Unrepeatable, only the first is kept.
   void add_message(log::Message::Kind kind, const std::string& text);
   /// The state of each resident warp and of the queues.
@@ -52,12 +56,15 @@ class Recorder final : private timing::SampleSink {
   Cycles interval() const override;
   void record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) override;
   LoggedProgram& logged_program(const KernelCode& code);
+  void add_calling_file(const std::string& path);
 
   const config::GpuConfig& config_;
   timing::Gpu& gpu_;
   std::optional<log::Writer> writer_;
   RunObserver* observer_ = nullptr;
   bool repeatable_ = true;
+  std::uint32_t ranges_ = 0;
+  std::set<std::string> calling_files_;
   std::unordered_map<const KernelCode*, LoggedProgram> programs_;
   /// A module that is loaded again shares the program, and so the counters, that it had before.
   std::unordered_map<std::size_t, std::uint32_t> programs_by_contents_;

@@ -72,6 +72,8 @@ void add_metric(const QString& request, const OpenLog& open, Recipe& recipe) {
     recipe.chart = ChartSpec{form == "bars" ? ChartSpec::Kind::Bars : ChartSpec::Kind::Histogram, formula};
   } else if (request == "kernels" || request == "blocks") {
     tracks.push_back(request == "kernels" ? kernels_track() : blocks_track());
+  } else if (request == "ranges") {
+    tracks.push_back(ranges_track());
   } else if (form == "source" || form == "ptx") {
     tracks.push_back(split_track(formula, form == "ptx" ? Rows::PtxLines : Rows::Lines));
   } else if (form == "difference") {

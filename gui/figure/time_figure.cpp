@@ -34,7 +34,7 @@ Marks left_marks(const Frame& frame, int most) {
   const TrackData& data = frame.data();
   Marks marks;
   if (frame.is_lanes()) {
-    const std::vector<Lane>& lanes = frame.contents().lanes;
+    const std::vector<Lane>& lanes = frame.lanes();
     for (const Lane& lane : lanes)
       marks.emplace_back(1 - (double(marks.size()) + 0.5) / double(lanes.size()), lane.label);
     return marks;
@@ -111,7 +111,7 @@ class TimeFigure {
 
   /// A figure of one or two plots can afford taller ones.
   double natural_height(const Frame& frame) const {
-    if (frame.is_lanes()) return 1.3 * line_ * double(std::max<std::size_t>(frame.contents().lanes.size(), 1));
+    if (frame.is_lanes()) return 1.3 * line_ * double(std::max<std::size_t>(frame.lanes().size(), 1));
     const auto plots = std::count_if(frames_.begin(), frames_.end(), [](auto& other) { return !other.is_lanes(); });
     return line_ * (1.5 + frame.data().spec.height / 32.0) * (plots == 1 ? 1.8 : plots == 2 ? 1.3 : 1);
   }
@@ -128,7 +128,7 @@ class TimeFigure {
     }
     std::vector<LegendEntry> legend;
     for (const std::size_t name :
-         paint_lanes(trial, plot_at(0, natural_height(frame)), frame.data().axis, contents, ink_)) {
+         paint_lanes(trial, plot_at(0, natural_height(frame)), frame.data().axis, frame.lanes(), contents, ink_)) {
       legend.push_back({marked(contents.names[name], timed[name] ? "" : "untimed"), series_colour(name), name});
     }
     // With more, colours repeat, and a legend would mislead.

@@ -59,6 +59,11 @@ void add_csv_rows(const Figure& figure, const Frame::Layer& layer, QString& csv)
     if (!range.overlaps(data.axis.range())) continue;
     add(contents.marked_name_of(index), range, kernels[index].timed ? double(range.cycles()) : NAN, "cycles");
   }
+  for (const log::RangeInfo& call : contents.catalog.ranges) {
+    const log::RangeSpan& span = contents.range_spans[call.id];
+    if (data.spec.kind != TrackSpec::Kind::Ranges || !span.cycles.overlaps(data.axis.range())) continue;
+    add(contents.marked_name_of(call), span.cycles, span.has_untimed ? NAN : double(span.cycles.cycles()), "cycles");
+  }
   for (const PlacedBlock& block : data.blocks) {
     const log::Range range{block.record.start_cycle, block.record.end_cycle};
     add(QString{"block %1"}.arg(block.record.block), range, double(range.cycles()), "cycles");

@@ -20,7 +20,8 @@ struct Frame {
 
   const TrackData& data() const { return layers[0].data; }
   const Contents& contents() const { return *layers[0].source->contents; }
-  bool is_lanes() const { return data().spec.kind == TrackSpec::Kind::Kernels; }
+  bool is_lanes() const { return data().spec.has_lanes(); }
+  const std::vector<Lane>& lanes() const { return data().spec.lanes_in(contents()); }
 };
 
 /// They refer to `figure`. Throws InputError.

@@ -16,11 +16,11 @@ std::vector<Lane> pack_lanes(const log::Catalog& catalog) {
   for (std::uint32_t index = 0; index < catalog.kernels.size(); ++index) {
     const log::LaunchRecord& kernel = catalog.kernels[index];
     by_stream[kernel.parent == log::none ? kernel.stream : children].push_back(
-        {{kernel.start_cycle, kernel.end.end_cycle}, false, index});
+        {{kernel.start_cycle, kernel.end.end_cycle}, Bar::Of::Launch, index});
   }
   for (std::uint32_t index = 0; index < catalog.copies.size(); ++index) {
     const log::CopyInfo& copy = catalog.copies[index];
-    by_stream[copy.stream].push_back({{copy.start_cycle, copy.end_cycle}, true, index});
+    by_stream[copy.stream].push_back({{copy.start_cycle, copy.end_cycle}, Bar::Of::Copy, index});
   }
 
   const auto earlier = [](const Bar& a, const Bar& b) { return a.range.from < b.range.from; };
@@ -44,13 +44,47 @@ std::vector<Lane> pack_lanes(const log::Catalog& catalog) {
   return lanes;
 }
 
+/// Operators lie in the last lane, however deep they are, and so just above their kernels.
+std::vector<Lane> nest_ranges(const log::Catalog& catalog, const std::vector<log::RangeSpan>& spans) {
+  std::vector<Lane> lanes;
+  Lane operators{"operator", {}};
+  for (const log::RangeInfo& call : catalog.ranges) {
+    const Bar bar{spans[call.id].cycles, Bar::Of::NamedRange, call.id};
+    if (bar.range.cycles() == 0) continue;
+    if (call.kind == RangeKind::Operator) {
+      operators.bars.push_back(bar);
+    } else if (call.depth < max_lanes) {
+      lanes.resize(std::max<std::size_t>(lanes.size(), call.depth + 1));
+      lanes[call.depth].bars.push_back(bar);
+    }
+  }
+  lanes.push_back(std::move(operators));
+  std::erase_if(lanes, [](const Lane& lane) { return lane.bars.empty(); });
+  for (Lane& lane : lanes) std::ranges::stable_sort(lane.bars, {}, [](const Bar& bar) { return bar.range.from; });
+  return lanes;
+}
+
+std::vector<std::uint32_t> colours_of_ranges(const log::Catalog& catalog) {
+  std::map<std::string_view, std::uint32_t> by_name;
+  std::vector<std::uint32_t> colours;
+  for (const log::RangeInfo& call : catalog.ranges) {
+    // The layers of a deep model repeat, and so should their colours.
+    const std::string& likeness = call.kind == RangeKind::Layer && !call.detail.empty() ? call.detail : call.name;
+    colours.push_back(by_name.try_emplace(likeness, by_name.size()).first->second);
+  }
+  return colours;
+}
+
 }  // namespace
 
 Contents::Contents(const log::Reader& reader)
     : catalog(reader.catalog()),
       layout(reader.layout()),
       folds(std::make_shared<Folds>(catalog)),
-      lanes(pack_lanes(catalog)) {
+      lanes(pack_lanes(catalog)),
+      range_spans(log::range_spans(catalog)),
+      range_colours(colours_of_ranges(catalog)),
+      range_lanes(nest_ranges(catalog, range_spans)) {
   const std::vector<log::KernelSide> kernels = log::kernels_of(catalog);
   names = distinct_names(kernels);
   colours.resize(catalog.kernels.size());
@@ -61,6 +95,10 @@ Contents::Contents(const log::Reader& reader)
 
 QString Contents::marked_name_of(std::size_t kernel) const {
   return marked(name_of(kernel), text_of(catalog.mark_of(catalog.kernels[kernel])));
+}
+
+QString Contents::marked_name_of(const log::RangeInfo& call) const {
+  return marked(text_of(call.name), text_of(range_spans[call.id].mark()));
 }
 
 std::vector<QString> distinct_names(const std::vector<log::KernelSide>& kernels) {

@@ -6,6 +6,7 @@
 
 #include "gui/model/metric_name.h"
 #include "gui/model/time_axis.h"
+#include "logformat/analysis/ranges.h"
 #include "logformat/schema/catalog.h"
 #include "logformat/schema/layout.h"
 
@@ -16,11 +17,12 @@ struct KernelSide;
 
 namespace warpsight::gui {
 
-/// A launch or a copy.
 struct Bar {
+  enum class Of : std::uint8_t { Launch, Copy, NamedRange };
+
   log::Range range;
-  bool copy = false;
-  std::uint32_t index = 0;  ///< Into the catalog's kernels or copies.
+  Of of = Of::Launch;
+  std::uint32_t index = 0;  ///< Into the catalog's kernels, copies or ranges.
 };
 
 /// One row of the Kernels track. Its bars are in order and do not overlap, unless it is the last lane of a log that
@@ -39,6 +41,7 @@ struct Contents {
   const QString& name_of(std::size_t kernel) const { return names[colours[kernel]]; }
   /// "gemm (untimed)".
   QString marked_name_of(std::size_t kernel) const;
+  QString marked_name_of(const log::RangeInfo& call) const;
   std::size_t index_of(const log::LaunchRecord& kernel) const { return std::size_t(&kernel - catalog.kernels.data()); }
 
   /// "H100, 132 SMs".
@@ -54,6 +57,9 @@ struct Contents {
   std::vector<QString> names;          ///< The kernels' distinct short names.
   std::vector<std::uint32_t> colours;  ///< By kernel: an index into `names`.
   std::vector<Lane> lanes;
+  std::vector<log::RangeSpan> range_spans;
+  std::vector<std::uint32_t> range_colours;  ///< Calls of one name share one.
+  std::vector<Lane> range_lanes;  ///< One for each depth. Work in several streams can make their bars overlap.
 };
 
 /// The kernels' short names. Instances of one template share a name, so the later ones get a number.

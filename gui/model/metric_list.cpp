@@ -50,6 +50,9 @@ std::vector<MetricEntry> list_metrics(const Contents& contents, const std::vecto
     entries.push_back({"Program", title, definition, track, {}});
   };
   add_view("Kernels and copies", "Launches and copies by stream. Launch latency is the pale part.", kernels_track());
+  if (!contents.catalog.ranges.empty())
+    add_view("Ranges", "NVTX ranges, layers and operators, from their first launch or copy to their last.",
+             ranges_track());
   if (const log::MetricInfo* states = contents.counter(warp_states_metric); states && states->by_instruction) {
     add_view("Warps by source line", "Where the resident warps are.", split_track(states->name, Rows::Lines));
   }

@@ -34,6 +34,12 @@ void Model::take_contents() {
   lay_out_logs();
   if (catalog.live() && at_newest) viewport_.set_cursor(double(catalog.cycles));
   if (awaited_) show_when_reached(*awaited_);
+  // A live run may open its first range long after the window.
+  const bool ranges_are_new = !catalog.ranges.empty() && !std::exchange(has_ranges_, true);
+  if (open_ && ranges_are_new && std::ranges::count(tracks_, TrackSpec::Kind::Ranges, &TrackSpec::kind) == 0) {
+    tracks_.insert(tracks_.begin(), ranges_track());
+    Q_EMIT tracks_changed();
+  }
   if (std::exchange(open_, true)) return;
   tracks_ = default_tracks(contents());
   if (!catalog.live()) viewport_.set_cursor(opening_cursor(catalog));
@@ -112,8 +118,7 @@ void Model::show_transient(std::vector<TrackSpec> tracks) {
     return std::any_of(tracks_.begin(), tracks_.end(), [&](auto& old) { return old.shows_same(track); });
   });
   for (TrackSpec& track : tracks) track.transient = true;
-  const bool after_kernels = !tracks_.empty() && tracks_[0].kind == TrackSpec::Kind::Kernels;
-  tracks_.insert(tracks_.begin() + after_kernels, tracks.begin(), tracks.end());
+  tracks_.insert(std::ranges::find_if_not(tracks_, &TrackSpec::has_lanes), tracks.begin(), tracks.end());
   Q_EMIT tracks_changed();
   if (!tracks.empty()) Q_EMIT track_wanted(0);
 }

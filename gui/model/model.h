@@ -108,7 +108,7 @@ class Model : public QObject {
   Document document_;
   QString label_;
   Viewport viewport_;
-  bool open_ = false;
+  bool open_ = false, has_ranges_ = false;
   bool folding_ = true;
   std::vector<TrackSpec> tracks_;
   std::vector<NamedFormula> formulas_;

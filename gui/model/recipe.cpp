@@ -19,7 +19,7 @@ constexpr std::size_t most_tracks = 64;
 
 // In the order of their enumerations.
 using Names = std::vector<std::string>;
-const Names kind_names{"kernels", "line", "stack", "heatmap", "blocks"};
+const Names kind_names{"kernels", "line", "stack", "heatmap", "blocks", "ranges"};
 const Names rows_names{"single", "categories", "units", "banks", "streams", "buffers", "lines", "ptx"};
 const Names scope_names{"chip", "unit", "stream", "buffer", "line"};
 const Names colour_names{"viridis", "magma", "cividis", "greys", "diverging"};
@@ -126,7 +126,7 @@ TrackSpec parse_track(const toml::node& node, const std::string& path) {
   track.high = fields.number("high");
   track.height = int(fields.number("height", 10, 4000).value_or(track.height));
   fields.finish();
-  const bool needs_metric = track.kind != TrackSpec::Kind::Kernels && track.kind != TrackSpec::Kind::Blocks;
+  const bool needs_metric = !track.has_lanes() && track.kind != TrackSpec::Kind::Blocks;
   if (needs_metric && track.formula.empty()) fields.refuse(node, "this track needs a metric");
   return track;
 }

@@ -250,7 +250,7 @@ bool TrackData::is_heatmap() const {
 
 TrackData read_track_data(log::Reader& reader, const TrackSpec& spec, const TimeAxis& axis, int pixels) {
   TrackData data{.spec = spec, .axis = axis, .edges = axis.edges(pixels)};
-  if (spec.kind == TrackSpec::Kind::Kernels) return data;
+  if (spec.has_lanes()) return data;
   spec.kind == TrackSpec::Kind::Blocks ? read_blocks(reader, data) : read_values(reader, data);
   if (spec.sorted && !data.state_rows && !data.track.rows.empty()) sort_rows(data);
   return data;

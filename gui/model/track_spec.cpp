@@ -72,6 +72,8 @@ TrackSpec track_for(const Contents& contents, const std::string& formula, std::o
 
 TrackSpec kernels_track() { return {.kind = Kind::Kernels}; }
 
+TrackSpec ranges_track() { return {.kind = Kind::Ranges}; }
+
 TrackSpec blocks_track() { return {.kind = Kind::Blocks, .colours = ColourMap::Cividis, .height = 134}; }
 
 TrackSpec split_track(const std::string& formula, Rows rows) {
@@ -103,6 +105,7 @@ std::vector<TrackSpec> default_tracks(const Contents& contents) {
   add({"l2.read_sectors"}, Kind::Heatmap);
   add({"dram.bandwidth"}, Kind::Stack);
   add({"dramutil"}, Kind::Heatmap);
+  if (!contents.catalog.ranges.empty()) tracks.insert(tracks.begin(), ranges_track());
   for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
     if (tracks.size() >= 3) break;
     const TrackSpec track = track_for(contents, metric.name);
@@ -158,7 +161,8 @@ TrackSpec activity_track(const Contents& contents, const log::Scope& scope) {
 }
 
 QString track_title(const TrackSpec& spec, const Contents& contents) {
-  if (spec.kind == Kind::Kernels) return spec.title.empty() ? "Kernels" : text_of(spec.title);
+  if (spec.has_lanes())
+    return !spec.title.empty() ? text_of(spec.title) : spec.kind == Kind::Ranges ? "Ranges" : "Kernels";
   const bool blocks = spec.kind == Kind::Blocks;
   const bool by_unit = spec.rows == Rows::Units || spec.scope.kind == log::Scope::Kind::Unit;
   Domain domain = domains::sm;

@@ -17,7 +17,7 @@ inline constexpr int most_derivatives = 3;
 
 /// What a track shows and how. It names no log, so it applies to any.
 struct TrackSpec {
-  enum class Kind : std::uint8_t { Kernels, Line, Stack, Heatmap, Blocks };
+  enum class Kind : std::uint8_t { Kernels, Line, Stack, Heatmap, Blocks, Ranges };
 
   Kind kind = Kind::Line;
   std::string formula;
@@ -39,6 +39,11 @@ struct TrackSpec {
 
   /// Whether both ask the log the same question.
   bool shows_same(const TrackSpec& other) const;
+  /// Whether it is bars from the catalog, and reads no samples.
+  bool has_lanes() const { return kind == Kind::Kernels || kind == Kind::Ranges; }
+  const std::vector<Lane>& lanes_in(const Contents& log) const {
+    return kind == Kind::Ranges ? log.range_lanes : log.lanes;
+  }
   bool by_line() const { return rows == Rows::Lines || rows == Rows::PtxLines; }
   bool is_difference() const { return kind == Kind::Heatmap && difference; }
   /// Whether its values are worked out from rates, so that it has none of its own for a single sample.
@@ -70,6 +75,7 @@ struct Arrangement {
 /// A track of the metric or formula, drawn as `kind`, or else in the form that suits it.
 TrackSpec track_for(const Contents& contents, const std::string& formula, std::optional<TrackSpec::Kind> kind = {});
 TrackSpec kernels_track();
+TrackSpec ranges_track();
 TrackSpec blocks_track();
 /// A heatmap of `formula` with a row for each source line or buffer.
 TrackSpec split_track(const std::string& formula, Rows rows);

@@ -6,24 +6,43 @@
 namespace warpsight::gui {
 namespace {
 
+QString name_of(const Bar& bar, const Contents& contents) {
+  switch (bar.of) {
+    case Bar::Of::Copy: return copy_name(contents.catalog.copies[bar.index]);
+    case Bar::Of::NamedRange: return contents.marked_name_of(contents.catalog.ranges[bar.index]);
+    default: return contents.marked_name_of(bar.index);
+  }
+}
+
+/// The cycle from which the bar is not pale.
+std::uint64_t start_of_work(const Bar& bar, const Contents& contents) {
+  if (bar.of == Bar::Of::NamedRange) return contents.range_spans[bar.index].has_untimed ? bar.range.to : 0;
+  if (bar.of == Bar::Of::Copy) return 0;
+  const log::LaunchRecord& kernel = contents.catalog.kernels[bar.index];
+  return kernel.timed ? kernel.end.first_block_cycle : bar.range.to;
+}
+
 /// Returns whether it had room for its name.
 bool paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work_left, const Contents& contents,
                const Ink& ink) {
   const Theme& theme = *ink.theme;
-  const QString name = bar.copy ? copy_name(contents.catalog.copies[bar.index]) : contents.marked_name_of(bar.index);
+  const QString name = name_of(bar, contents);
+  const bool is_copy = bar.of == Bar::Of::Copy, is_range = bar.of == Bar::Of::NamedRange;
   const QRectF work{QPointF{std::clamp(work_left, box.left(), box.right()), box.top()}, box.bottomRight()};
   const double margin = (ink.vector ? 1.5 : 4) * ink.unit;
   const bool wide = box.width() >= 5 * ink.unit;
   const double needed = wide ? text_width(painter, name) + 2 * margin : HUGE_VAL;
   // On a screen a name may be shortened, since the pointer shows all of it.
-  const bool shortened = !ink.vector && !bar.copy;
+  const bool shortened = !ink.vector && !is_copy;
   const bool on_work = work.width() >= (shortened ? std::min(needed, box.width() * 0.4) : needed);
   const bool named = wide && box.height() >= QFontMetricsF{painter.font()}.ascent() &&
                      (shortened || on_work || ((ink.greyscale || work.width() < ink.unit) && box.width() >= needed));
 
-  QColor colour = bar.copy ? mix(theme.base, theme.faint, 0.55) : series_colour(contents.colours[bar.index]);
-  if (ink.greyscale) colour = bar.copy ? QColor{120, 120, 120} : QColor{205, 205, 205};
-  if (ink.greyscale && !named && !bar.copy) {
+  QColor colour = is_copy    ? mix(theme.base, theme.faint, 0.55)
+                  : is_range ? mix(theme.base, series_colour(contents.range_colours[bar.index]), 0.55)
+                             : series_colour(contents.colours[bar.index]);
+  if (ink.greyscale) colour = is_copy ? QColor{120, 120, 120} : QColor{205, 205, 205};
+  if (ink.greyscale && !named && bar.of == Bar::Of::Launch) {
     paint_area(painter, QPolygonF{box}, colour, contents.colours[bar.index], ink);
     painter.setPen(QPen{theme.text, 0.4 * ink.unit});
     painter.drawRect(box);
@@ -56,14 +75,14 @@ double end_x_of(const TimeAxis& axis, const QRectF& plot, double cycle) {
   return plot.left() + std::clamp(axis.end_fraction(cycle), 0.0, 1.0) * plot.width();
 }
 
-std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Contents& contents,
-                                  const Ink& ink) {
+std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const TimeAxis& axis,
+                                  const std::vector<Lane>& lanes, const Contents& contents, const Ink& ink) {
   const log::Range view = axis.range();
-  const double height = plot.height() / double(std::max<std::size_t>(contents.lanes.size(), 1));
+  const double height = plot.height() / double(std::max<std::size_t>(lanes.size(), 1));
   double top = plot.top();
   std::set<std::size_t> unnamed;
   painter.save();
-  for (const Lane& lane : contents.lanes) {
+  for (const Lane& lane : lanes) {
     double painted_to = axis.from();
     for (const Bar& bar : lane.bars) {
       if (double(bar.range.from) > axis.to()) break;
@@ -71,10 +90,9 @@ std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const T
       const double right = end_x_of(axis, plot, double(bar.range.to));
       const double left = std::min(x_of(axis, plot, double(bar.range.from)), plot.right() - ink.unit);
       const QRectF box{left, top + ink.unit, std::max(right - left - ink.unit, ink.unit), height - 2 * ink.unit};
-      const log::LaunchRecord* kernel = bar.copy ? nullptr : &contents.catalog.kernels[bar.index];
-      const std::uint64_t work = kernel == nullptr ? 0 : kernel->timed ? kernel->end.first_block_cycle : bar.range.to;
-      const bool named = paint_bar(painter, box, bar, x_of(axis, plot, double(work)), contents, ink);
-      if (!named && !bar.copy && bar.range.overlaps(view)) unnamed.insert(contents.colours[bar.index]);
+      const double work_left = x_of(axis, plot, double(start_of_work(bar, contents)));
+      const bool named = paint_bar(painter, box, bar, work_left, contents, ink);
+      if (!named && bar.of == Bar::Of::Launch && bar.range.overlaps(view)) unnamed.insert(contents.colours[bar.index]);
       painted_to = axis.cycle_at((box.right() - plot.left()) / plot.width());
     }
     top += height;
@@ -83,14 +101,15 @@ std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const T
   return unnamed;
 }
 
-const Bar* bar_at(const QRectF& plot, const TimeAxis& axis, const Contents& contents, QPointF point, double reach) {
-  const double lane = (point.y() - plot.top()) / plot.height() * double(contents.lanes.size());
-  if (lane < 0 || lane >= double(contents.lanes.size())) return nullptr;
+const Bar* bar_at(const QRectF& plot, const TimeAxis& axis, const std::vector<Lane>& lanes, QPointF point,
+                  double reach) {
+  const double lane = (point.y() - plot.top()) / plot.height() * double(lanes.size());
+  if (lane < 0 || lane >= double(lanes.size())) return nullptr;
   const auto cycle_at = [&](double x) { return axis.cycle_at((x - plot.left()) / plot.width()); };
   const double first = cycle_at(point.x() - reach), cycle = cycle_at(point.x()), last = cycle_at(point.x() + reach);
   if (axis.pauses_at(cycle)) return nullptr;
   const Bar* nearby = nullptr;
-  for (const Bar& bar : contents.lanes[std::size_t(lane)].bars) {
+  for (const Bar& bar : lanes[std::size_t(lane)].bars) {
     if (double(bar.range.from) <= cycle && cycle < double(bar.range.to)) return &bar;
     if (double(bar.range.from) <= last && first <= double(bar.range.to)) nearby = &bar;
   }

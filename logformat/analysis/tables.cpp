@@ -140,6 +140,9 @@ std::vector<BufferRow> buffer_table(Reader& reader, Range range) {
     if (buffer == nullptr) continue;
     rows[static_cast<std::size_t>(buffer - catalog.buffers.data())].counts[count.column] += count.value;
   }
+  std::erase_if(rows, [&](const BufferRow& row) {
+    return catalog.buffer(row.buffer)->incidental && std::ranges::count(row.counts, 0U) == std::ssize(row.counts);
+  });
   return rows;
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <system_error>
 
+#include "logformat/analysis/ranges.h"
 #include "logformat/analysis/text.h"
 #include "logformat/report/json.h"
 #include "logformat/tracks.h"
@@ -57,6 +58,18 @@ class TraceFile {
       streams[copy.stream].push_back({{copy.start_cycle, copy.end_cycle}, name, "bytes", copy.bytes});
     }
     for (auto& [stream, slices] : streams) add_slices(streams_group, "stream " + std::to_string(stream), slices);
+  }
+
+  void add_ranges() {
+    const std::vector<RangeSpan> spans = range_spans(catalog_);
+    std::map<std::uint32_t, std::vector<Slice>> levels;
+    for (const RangeInfo& call : catalog_.ranges) {
+      const RangeSpan& span = spans[call.id];
+      if (span.cycles.cycles() == 0) continue;
+      levels[call.depth].push_back({span.cycles, marked(call.name, span.mark()), "range", call.id, !span.has_untimed});
+    }
+    for (auto& [depth, slices] : levels)
+      add_slices(streams_group, "ranges, level " + std::to_string(depth + 1), slices);
   }
 
   void add_blocks(const std::vector<BlockRecord>& blocks) {
@@ -194,6 +207,7 @@ std::vector<std::string> write_chrome_trace(Reader& reader, const ChromeTraceQue
   std::ofstream out{draft.path(), std::ios::binary};
   TraceFile trace{reader, query.range, out};
   trace.add_streams();
+  trace.add_ranges();
   trace.add_counters(formulas);
   trace.add_blocks(blocks.blocks);
   trace.finish();

@@ -27,6 +27,15 @@ std::vector<std::uint32_t> signals_by(const Layout& layout, StatsQuery::By by) {
   return signals;
 }
 
+std::optional<RangeGrouping> range_grouping(StatsQuery::By by) {
+  switch (by) {
+    case StatsQuery::By::NamedRange: return RangeGrouping::NameAndParent;
+    case StatsQuery::By::Operator: return RangeGrouping::Operators;
+    case StatsQuery::By::Layer: return RangeGrouping::Layers;
+    default: return std::nullopt;
+  }
+}
+
 Range parse_range(const std::string& text) {
   const auto read = [](std::string_view digits, std::uint64_t& cycle) {
     if (digits.empty()) return true;

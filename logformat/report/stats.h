@@ -9,7 +9,7 @@
 namespace warpsight::log {
 
 struct StatsQuery {
-  enum class By : std::uint8_t { Run, Kernel, Stream, Line, Buffer };
+  enum class By : std::uint8_t { Run, Kernel, Stream, Line, Buffer, NamedRange, Operator, Layer };
 
   Range range;
   By by = By::Run;
@@ -20,7 +20,7 @@ Range parse_range(const std::string& text);
 
 std::string stats_text(Reader& reader, const StatsQuery& query);
 std::string stats_json(Reader& reader, const StatsQuery& query);
-/// A header, and a row for the run or for each kernel, stream, line or buffer.
+/// A header, and a row for the run or for each of what `query.by` names.
 std::string stats_csv(Reader& reader, const StatsQuery& query);
 
 }  // namespace warpsight::log

@@ -113,6 +113,21 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
       }
       break;
     }
+    case StatsQuery::By::NamedRange:
+    case StatsQuery::By::Operator:
+    case StatsQuery::By::Layer:
+      csv.add_header(
+          "name,parent,kind,detail,file,line,calls,cycles,copy_cycles,timed_launches,untimed_launches,"
+          "cut_short,stand_in");
+      for (const RangeRow& row : range_table(reader, *range_grouping(query.by), query.range)) {
+        csv.add_row(
+            fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{}", csv_field(row.name), csv_field(row.parent),
+                        range_kind_name(row.kind), csv_field(row.detail), csv_field(row.file),
+                        row.line == 0 ? "" : std::to_string(row.line), row.calls, csv_count(row.work.cycles()),
+                        row.copy_cycles, row.work.timed, row.work.untimed, row.work.cut_short, row.has_stand_ins),
+            row.work.counts, row.work);
+      }
+      break;
   }
   return std::move(csv.text);
 }

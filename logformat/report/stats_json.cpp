@@ -34,6 +34,12 @@ class JsonReport {
     if (query_.by == StatsQuery::By::Line)
       write_list("lines", line_table(reader_, {.range = query_.range, .each_kernel = true}));
     if (query_.by == StatsQuery::By::Buffer) write_list("buffers", buffer_table(reader_, query_.range));
+    if (const std::optional<RangeGrouping> grouping = range_grouping(query_.by)) {
+      write_list(query_.by == StatsQuery::By::Layer      ? "layers"
+                 : query_.by == StatsQuery::By::Operator ? "operators"
+                                                         : "ranges",
+                 range_table(reader_, *grouping, query_.range));
+    }
     write_list("findings", find_findings(reader_, query_.range));
     write_host();
     json_.end();
@@ -109,6 +115,11 @@ class JsonReport {
     json_.field("ended", !row.cut_short);
     json_.field("timed", kernel.timed);
     if (kernel.counted_with != none) json_.field("counted_with", kernel.counted_with);
+    if (kernel.is_stand_in()) json_.field("stand_in", true);
+    for (const RangeKind kind : {RangeKind::Marked, RangeKind::Layer, RangeKind::Operator}) {
+      if (const RangeInfo* range = catalog_.range_around(kernel, kind)) json_.field(range_kind_name(kind), range->name);
+    }
+    if (const RangeInfo* caller = catalog_.caller_of(kernel)) write_place(caller->file, caller->line);
     json_.list("grid", kernel.grid);
     json_.list("block", kernel.block);
     json_.field("registers", kernel.registers);
@@ -138,6 +149,22 @@ class JsonReport {
     json_.field("name", buffer.name);
     json_.field("bytes", buffer.bytes);
     write_metrics("metrics", row.counts, {row.counts}, StatsQuery::By::Buffer);
+  }
+
+  void write(const RangeRow& row) {
+    json_.field("name", row.name);
+    row.parent.empty() ? json_.field("parent", nullptr) : json_.field("parent", row.parent);
+    json_.field("kind", range_kind_name(row.kind));
+    json_.field("detail", row.detail);
+    write_place(row.file, row.line);
+    json_.field("calls", row.calls);
+    json_.count("cycles", row.work.cycles());
+    json_.field("copy_cycles", row.copy_cycles);
+    json_.field("timed_launches", row.work.timed);
+    json_.field("untimed_launches", row.work.untimed);
+    json_.field("cut_short", row.work.cut_short);
+    json_.field("stand_in", row.has_stand_ins);
+    write_metrics("metrics", row.work.counts, row.work, query_.by);
   }
 
   void write(const Finding& finding) {

@@ -125,6 +125,41 @@ std::string streams_text(Reader& reader, Range range) {
   return table.text();
 }
 
+std::string ranges_text(Reader& reader, const StatsQuery& query, const Work& all) {
+  const bool any_kind = query.by == StatsQuery::By::NamedRange;
+  const std::string noun = any_kind ? "range" : query.by == StatsQuery::By::Layer ? "layer" : "operator";
+  const std::vector<RangeRow> rows =
+      range_table(reader, any_kind ? RangeGrouping::Tree : *range_grouping(query.by), query.range);
+  if (rows.empty()) {
+    return fmt::format("No work was queued in any {}. {}\n", noun,
+                       any_kind ? "A program names ranges with NVTX." : "They are recorded for PyTorch.");
+  }
+  const bool has_copies = any_kind && std::ranges::any_of(rows, &RangeRow::copy_cycles);
+  const bool has_lines = std::ranges::any_of(rows, &RangeRow::line);
+  std::vector<std::string> headings{noun, "calls", "share", "cycles", "IPC", "DRAM"};
+  if (has_copies) headings.emplace_back("copying");
+  TextTable table{'l' + std::string(headings.size() - 1, 'r') + "ll"};
+  if (has_lines) headings.insert(headings.end(), {"line", query.by == StatsQuery::By::Layer ? "class" : "inputs"});
+  table.add(std::move(headings));
+  for (const RangeRow& row : rows) {
+    const double ipc = row.work.ratio(reader.layout(), "sm.ipc");
+    std::vector<std::string> cells{
+        std::string(2 * std::size_t{row.depth}, ' ') + marked(shortened(row.name, 60), row.mark()),
+        format_count(row.calls),
+        format_percent(quotient(row.work.cycles(), all.cycles())),
+        format_number(row.work.cycles()),
+        std::isnan(ipc) ? "-" : fmt::format("{:.2f}", ipc),
+        format_value(row.work.ratio(reader.layout(), "dram.bandwidth"), "B/s")};
+    if (has_copies) cells.push_back(format_count(row.copy_cycles));
+    const bool shows_detail = !any_kind || row.kind == RangeKind::Operator;
+    if (has_lines)
+      cells.insert(cells.end(), {row.line == 0 ? "" : line_label(row.file, row.line),
+                                 shows_detail ? shortened(row.detail, 48) : ""});
+    table.add(std::move(cells));
+  }
+  return table.text();
+}
+
 std::string main_state(const Layout& layout, CountsView counts) {
   const std::uint32_t metric = layout.find_metric("sm.warp_states");
   if (layout.sum(counts, metric) == 0 || layout.schema().metrics[metric].categories.empty()) return "-";
@@ -264,6 +299,9 @@ std::string stats_text(Reader& reader, const StatsQuery& query) {
     case StatsQuery::By::Stream: return text + streams_text(reader, query.range);
     case StatsQuery::By::Line: return text + lines_text(reader, query.range, totals.counts);
     case StatsQuery::By::Buffer: return text + buffers_text(reader, query.range, totals.counts);
+    case StatsQuery::By::NamedRange:
+    case StatsQuery::By::Operator:
+    case StatsQuery::By::Layer: return text + ranges_text(reader, query, totals.work);
     case StatsQuery::By::Run: break;
   }
   const std::vector<Finding> findings = find_findings(reader, query.range);

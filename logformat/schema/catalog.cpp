@@ -7,6 +7,12 @@
 namespace warpsight::log {
 namespace {
 
+constexpr std::string_view stand_in_prefix = "stand_in::";
+
+bool names_stand_in(std::string_view name) {
+  return name.substr(name.starts_with("void ") ? name.find(' ') + 1 : 0).starts_with(stand_in_prefix);
+}
+
 std::uint64_t volume(const std::vector<std::uint32_t>& extents) {
   return std::accumulate(extents.begin(), extents.end(), std::uint64_t{1}, std::multiplies<>{});
 }
@@ -33,6 +39,10 @@ std::string_view status_name(Status status) {
 
 std::string_view timing_name(Timing timing) { return timing == Timing::Timed ? "timed" : "untimed"; }
 
+std::string_view range_kind_name(RangeKind kind) {
+  return kind == RangeKind::Layer ? "layer" : kind == RangeKind::Operator ? "operator" : "range";
+}
+
 std::string_view message_kind_name(Message::Kind kind) {
   return kind == Message::Kind::Note ? "note" : kind == Message::Kind::Fault ? "fault" : "warning";
 }
@@ -40,7 +50,7 @@ std::string_view message_kind_name(Message::Kind kind) {
 std::uint64_t LaunchRecord::blocks() const { return volume(grid); }
 std::uint64_t LaunchRecord::block_threads() const { return volume(block); }
 
-std::string LaunchRecord::short_name() const {
+std::string short_kernel_name(const std::string& name) {
   constexpr std::string_view anonymous = "(anonymous namespace)";
   std::size_t begin = 0;
   std::size_t stop = 0;
@@ -61,7 +71,14 @@ std::string LaunchRecord::short_name() const {
   if (const auto bracket = result.find('<'); bracket != std::string::npos && result.size() > longest_with_arguments) {
     result.replace(bracket, std::string::npos, "<...>");
   }
-  return result.empty() ? name : result;
+  return result.empty() ? name : names_stand_in(name) ? std::string{stand_in_prefix} + result : result;
+}
+
+bool KernelInfo::is_stand_in() const { return names_stand_in(name); }
+
+std::string LaunchRecord::short_name() const {
+  const std::string own = short_kernel_name(name);
+  return is_named_by_operator() ? operator_name + " (" + own.substr(0, own.find('<')) + ')' : own;
 }
 
 bool Catalog::cut_short(const LaunchRecord& launch) const {
@@ -82,6 +99,18 @@ std::string_view Catalog::mark_of(const LaunchRecord& launch) const {
 
 const LaunchRecord* Catalog::kernel(std::uint32_t id) const { return find_by_id(kernels, id); }
 const BufferInfo* Catalog::buffer(std::uint32_t id) const { return find_by_id(buffers, id); }
+
+const RangeInfo* Catalog::range_around(const KernelInfo& launch, RangeKind kind) const {
+  const RangeInfo* found = range(launch.range);
+  while (found != nullptr && found->kind != kind) found = range(found->parent);
+  return found;
+}
+
+const RangeInfo* Catalog::caller_of(const KernelInfo& launch) const {
+  const RangeInfo* found = range(launch.range);
+  while (found != nullptr && found->line == 0) found = range(found->parent);
+  return found;
+}
 
 const ProgramInfo* Catalog::program_of(std::uint32_t kernel_id) const {
   const LaunchRecord* launch = kernel(kernel_id);

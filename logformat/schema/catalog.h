@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "logformat/schema/range_kind.h"
 #include "logformat/schema/records.h"
 
 // Everything in a log that is not a count: the run, the chip, and what ran on it. Times are cycles of the SM clock.
@@ -92,6 +93,25 @@ struct ProgramInfo {
   std::string file_of(SourcePoint point) const { return point.file < files.size() ? files[point.file] : ""; }
 };
 
+/// "range", "layer" or "operator".
+std::string_view range_kind_name(RangeKind kind);
+
+/// One call of something that the program named, in which it queued work. It has no times but those of that work.
+struct RangeInfo {
+  std::uint32_t id = 0;         ///< They count up from 0.
+  std::uint32_t parent = none;  ///< The range that it lies in, which has a lower id.
+  RangeKind kind = RangeKind::Marked;
+  std::string name;
+  std::string detail;  ///< An operator's input shapes, a layer's class, or an NVTX range's domain.
+  std::string file;    ///< With `line`, the Python that called it, if any.
+  std::uint32_t line = 0;
+  bool resumed = false;     ///< It is no new call, but goes on with one that work from outside it interrupted.
+  std::uint32_t depth = 0;  ///< From 0. Readers work it out.
+};
+
+/// Without its return type, namespaces and parameters. A stand-in library's kernel keeps its namespace.
+std::string short_kernel_name(const std::string& demangled);
+
 struct KernelInfo {
   std::uint32_t id = 0;
   std::string name;  ///< Demangled.
@@ -110,7 +130,10 @@ struct KernelInfo {
   /// If the log's budget had no room for its own counts: the launch that holds those of its pool. Its cycles are exact.
   std::uint32_t counted_with = none;
   double peak_tensor_flops_per_cycle = 0;  ///< For the type of its own matrix instructions; 0 for the chip's.
+  std::uint32_t range = none;              ///< The innermost that it was queued in.
 
+  /// Whether it is Warpsight's own kernel, in place of one from NVIDIA's libraries.
+  bool is_stand_in() const;
   Timing timing() const { return timed ? Timing::Timed : Timing::Untimed; }
 };
 
@@ -135,6 +158,7 @@ struct CopyInfo {
   std::uint64_t bytes = 0;
   std::uint64_t start_cycle = 0;
   std::uint64_t end_cycle = 0;
+  std::uint32_t range = none;  ///< The innermost that it was queued in.
 };
 
 struct BufferInfo {
@@ -142,6 +166,8 @@ struct BufferInfo {
   std::string name;
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
+  /// The program did not ask for it by itself, so tables list it only if it has traffic: an allocator's segment, say.
+  bool incidental = false;
 };
 
 struct Message {
@@ -162,12 +188,15 @@ std::string_view message_kind_name(Message::Kind kind);
 struct LaunchRecord : KernelInfo {
   KernelEnd end;
   bool ended = false;
+  std::string operator_name;  ///< Of the operator that launched it, if any.
 
   /// On the clock, which is no result unless it is timed.
   std::uint64_t cycles() const { return end.end_cycle - start_cycle; }
   std::uint64_t blocks() const;
   std::uint64_t block_threads() const;
-  /// Without its return type, namespaces and parameters.
+  /// Whether it is one of PyTorch's templates, whose own names say little.
+  bool is_named_by_operator() const { return !operator_name.empty() && name.starts_with("void at::native::"); }
+  /// Its `short_kernel_name`, or else such as "aten::add (vectorized_elementwise_kernel)".
   std::string short_name() const;
 };
 
@@ -203,6 +232,7 @@ struct Catalog {
   std::vector<LaunchRecord> kernels;
   std::vector<BufferInfo> buffers;
   std::vector<CopyInfo> copies;
+  std::vector<RangeInfo> ranges;  ///< By id.
   std::vector<ProgramInfo> programs;
   std::vector<SourceInfo> sources;
   std::vector<Message> messages;
@@ -218,6 +248,10 @@ struct Catalog {
   const LaunchRecord* kernel(std::uint32_t id) const;
   const BufferInfo* buffer(std::uint32_t id) const;
   const ProgramInfo* program_of(std::uint32_t kernel_id) const;
+  const RangeInfo* range(std::uint32_t id) const { return id < ranges.size() ? &ranges[id] : nullptr; }
+  /// The innermost range of this kind that the launch lies in, and the innermost that has a line of Python.
+  const RangeInfo* range_around(const KernelInfo& launch, RangeKind kind) const;
+  const RangeInfo* caller_of(const KernelInfo& launch) const;
 };
 
 }  // namespace warpsight::log

@@ -36,10 +36,11 @@ STORED_FIELDS(SourceInfo, path, offset, size)
 STORED_FIELDS(BatchInfo, first_cycle, last_cycle, offset, size)
 STORED_FIELDS(KernelInfo, id, name, mangled_name, stream, parent, program, start_cycle, grid, block, registers,
               local_bytes, shared_bytes, blocks_per_sm, occupancy_limit, timed, counted_with,
-              peak_tensor_flops_per_cycle)
+              peak_tensor_flops_per_cycle, range)
+STORED_FIELDS(RangeInfo, id, parent, kind, name, detail, file, line, resumed)
 STORED_FIELDS(KernelEnd, id, first_block_cycle, end_cycle, active_cycles, shared_carveout_bytes, ending)
-STORED_FIELDS(CopyInfo, stream, direction, bytes, start_cycle, end_cycle)
-STORED_FIELDS(BufferInfo, id, name, address, bytes)
+STORED_FIELDS(CopyInfo, stream, direction, bytes, start_cycle, end_cycle, range)
+STORED_FIELDS(BufferInfo, id, name, address, bytes, incidental)
 STORED_FIELDS(Message, kind, cycle, text, kernel, file, line)
 
 namespace {
@@ -84,6 +85,23 @@ void end_kernel(Catalog& catalog, const KernelEnd& end) {
   kernel.ended = true;
 }
 
+void add_kernel(Catalog& catalog, KernelInfo kernel) {
+  note_stream(catalog, kernel.stream);
+  LaunchRecord& launch = find_or_add(catalog.kernels, kernel.id);
+  const RangeInfo* maker = catalog.range_around(kernel, RangeKind::Operator);
+  launch.operator_name = maker != nullptr ? maker->name : "";
+  static_cast<KernelInfo&>(launch) = std::move(kernel);
+}
+
+void add_range(Catalog& catalog, RangeInfo range) {
+  const RangeInfo* parent = catalog.range(range.parent);
+  range.depth = parent != nullptr ? parent->depth + 1 : 0;
+  if (range.id != catalog.ranges.size() || (parent == nullptr && range.parent != none) ||
+      range.depth >= max_range_depth)
+    throw StoreError("a range is out of order");
+  catalog.ranges.push_back(std::move(range));
+}
+
 void apply_event(const Json& event, Catalog& catalog) {
   const auto kind = event.at("event").get<std::string>();
   if (kind == "run") {
@@ -98,10 +116,9 @@ void apply_event(const Json& event, Catalog& catalog) {
   } else if (kind == "program") {
     catalog.programs.push_back(read_program(event));
   } else if (kind == "kernel") {
-    auto kernel = event.get<KernelInfo>();
-    note_stream(catalog, kernel.stream);
-    KernelInfo& stored = find_or_add(catalog.kernels, kernel.id);
-    stored = std::move(kernel);
+    add_kernel(catalog, event.get<KernelInfo>());
+  } else if (kind == "range") {
+    add_range(catalog, event.get<RangeInfo>());
   } else if (kind == "kernel_end") {
     end_kernel(catalog, event.get<KernelEnd>());
   } else if (kind == "copy") {
@@ -158,7 +175,20 @@ std::string event_line(const ProgramInfo& program) {
 std::string event_line(const KernelInfo& kernel) {
   Json fields = kernel;
   if (kernel.counted_with == none) fields.erase("counted_with");
+  if (kernel.range == none) fields.erase("range");
   return line_of("kernel", std::move(fields));
+}
+
+std::string event_line(const CopyInfo& copy) {
+  Json fields = copy;
+  if (copy.range == none) fields.erase("range");
+  return line_of("copy", std::move(fields));
+}
+
+std::string event_line(const BufferInfo& buffer) {
+  Json fields = buffer;
+  if (!buffer.incidental) fields.erase("incidental");
+  return line_of("buffer", std::move(fields));
 }
 
 std::string packed_event_line(std::string_view lines) {
@@ -167,8 +197,7 @@ std::string packed_event_line(std::string_view lines) {
 
 std::string event_line(const SourceInfo& source) { return line_of("source", source); }
 std::string event_line(const KernelEnd& end) { return line_of("kernel_end", end); }
-std::string event_line(const CopyInfo& copy) { return line_of("copy", copy); }
-std::string event_line(const BufferInfo& buffer) { return line_of("buffer", buffer); }
+std::string event_line(const RangeInfo& range) { return line_of("range", range); }
 std::string event_line(const Message& message) { return line_of("message", message); }
 std::string stream_event_line(std::uint32_t id) { return line_of("stream", {{"id", id}}); }
 std::string detail_event_line(const BatchInfo& batch) { return line_of("detail", batch); }

@@ -56,6 +56,18 @@ Catalog for_sharing(Catalog catalog) {
     kernel.name = without_file_names(kernel.name);
     if (without_file_names(kernel.mangled_name) != kernel.mangled_name) kernel.mangled_name = kernel.name;
   }
+  std::map<std::string, std::size_t> range_numbers;
+  for (RangeInfo& range : catalog.ranges) {
+    range.file = files.name_for(range.file);
+    // An operator's name is kept, as a kernel's is. The others tell of the program's design.
+    const std::size_t number = range_numbers.try_emplace(range.name, range_numbers.size() + 1).first->second;
+    if (range.kind == RangeKind::Operator) {
+      range.name = without_file_names(range.name);
+      continue;
+    }
+    range.name = fmt::format("{} {}", range.kind == RangeKind::Layer ? "layer" : "range", number);
+    range.detail.clear();
+  }
   for (BufferInfo& buffer : catalog.buffers) buffer.name = fmt::format("buffer {}", buffer.id);
   for (Message& message : catalog.messages) {
     message.file = files.name_for(message.file);

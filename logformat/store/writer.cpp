@@ -251,6 +251,7 @@ void Writer::end_kernel(const KernelEnd& end) {
 void Writer::leave_out_blocks(std::uint64_t from_cycle) { state_->add_event(blocks_left_out_line(from_cycle)); }
 void Writer::add_stream(std::uint32_t id) { state_->add_repeating_event(stream_event_line(id)); }
 void Writer::add_copy(const CopyInfo& copy) { state_->add_repeating_event(event_line(copy)); }
+void Writer::add_range(const RangeInfo& range) { state_->add_repeating_event(event_line(range)); }
 void Writer::add_buffer(const BufferInfo& buffer) { state_->add_repeating_event(event_line(buffer)); }
 void Writer::warn(const std::string& text) { state_->warn(text); }
 void Writer::add_message(const Message& message) { state_->add_event(event_line(message)); }

@@ -58,6 +58,8 @@ class Writer {
   void add_source(const std::string& path, std::string_view text);
   /// Returns the number for KernelInfo::program.
   std::uint32_t add_program(const ProgramInfo& program);
+  /// Before any launch, copy or range that lies in it.
+  void add_range(const RangeInfo& range);
   void start_kernel(const KernelInfo& kernel);
   /// A kernel that never gets this lasts until the end of the log.
   void end_kernel(const KernelEnd& end);

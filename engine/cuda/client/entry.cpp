@@ -103,6 +103,12 @@ Status initialize_driver() {
   return guard([](Context&) {}, AfterFault::Works, driver_mode | initializing_mode);
 }
 
+void keeping_entry_mode(void (*function)()) {
+  const std::uint8_t mode = std::exchange(warpsight_entry_mode, 0);
+  function();
+  warpsight_entry_mode = mode;
+}
+
 Status local(Status status) {
   const bool in_driver = (std::exchange(warpsight_entry_mode, 0) & driver_mode) != 0;
   if (status != Status::Success && !in_driver) thread_error = status;

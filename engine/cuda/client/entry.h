@@ -61,6 +61,9 @@ void enter_driver();
 /// Until this, or a call of the runtime, the driver's calls fail with NotInitialized.
 Status initialize_driver();
 
+/// Calls code that may call CUDA itself, between the start of an exported function and its `runtime` or `driver`.
+void keeping_entry_mode(void (*function)());
+
 /// Ends a call that needs no simulator.
 Status local(Status status = Status::Success);
 

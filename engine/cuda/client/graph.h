@@ -10,12 +10,15 @@
 
 namespace warpsight::cuda::client {
 
+struct Provenance;
+
 /// Something to enqueue, now or each time that a graph is launched.
 struct Task {
   protocol::Work work;
   std::vector<std::byte> data;     ///< A kernel's parameters, or the source of a small copy.
   const void* function = nullptr;  ///< A kernel as the program named it.
   std::map<abi::LaunchAttribute::Id, abi::AttributeValue> hints;  ///< A kernel node's, for the program to read back.
+  std::shared_ptr<const Provenance> provenance;                   ///< Only in a graph.
 };
 
 /// What an allocation node gives.

@@ -109,6 +109,10 @@ protocol::Sequence Streams::enqueue(const Stream& stream, const Task& task, cons
     launch->priority = launch->priority.value_or(stream.priority);
     note_launch_for_host_clock();
   }
+  if (protocol::takes_time(task.work)) {
+    const bool is_launch = std::holds_alternative<protocol::Launch>(task.work);
+    ranges_.send(connection_, (task.provenance != nullptr ? task.provenance : take_provenance(is_launch)).get());
+  }
   connection_.post(request, std::as_bytes(std::span{all}), task.data);
   return ++last_sequence_;
 }
@@ -157,6 +161,8 @@ void Streams::submit(Stream& stream, Task task) {
   if (launch != nullptr && !launch->window) launch->window = stream.window;
   if (stream.capture) {
     if (launch != nullptr) launch->priority = launch->priority.value_or(stream.priority);
+    if (protocol::takes_time(task.work))
+      task.provenance = take_captured_provenance(launch != nullptr, stream.capture->began);
     capture(stream, node_for(std::move(task)));
     return;
   }
@@ -188,6 +194,7 @@ protocol::Sequence Streams::enqueue_node(const Node& node, const GraphRun& run, 
     if (!run.uses_node_priorities) launch->priority.reset();
     launch->follows_in_graph = !node.dependencies.empty();
   }
+  if (protocol::takes_time(task.work)) task.provenance = run.ranges.of_node(task.provenance.get());
   Event* recorded = node.type == Node::Type::RecordEvent ? &events.at(node.event) : nullptr;
   if (recorded != nullptr) task.work = protocol::Marker{as_address(recorded)};
   const protocol::Sequence sequence = enqueue(run.stream, task, after, false, overlaps);
@@ -241,7 +248,8 @@ void Streams::launch(Graph& executable, Stream& stream) {
   std::vector<protocol::Fill> conditions;
   gather_conditions(executable, conditions);
   for (const protocol::Fill& condition : conditions) start = enqueue(stream, {condition});
-  const GraphRun run{stream, (executable.flags & uses_node_priorities) != 0};
+  ReplayedRanges ranges;
+  const GraphRun run{stream, (executable.flags & uses_node_priorities) != 0, ranges};
   executable.last_launch = enqueue(stream, {}, enqueue_nodes(executable, run, {start}));
   end_launch(executable.last_launch);
   wait_if_full();

@@ -10,6 +10,7 @@
 #include "engine/cuda/client/driver_contexts.h"
 #include "engine/cuda/client/graph.h"
 #include "engine/cuda/client/handles.h"
+#include "engine/cuda/client/names/ranges.h"
 
 namespace warpsight::cuda::client {
 
@@ -26,6 +27,7 @@ struct Capture {
   CaptureMode mode = CaptureMode::Global;
   std::thread::id thread;
   bool invalidated = false;
+  std::uint64_t began = next_opening();
   std::vector<EdgeData> edge_data;  ///< Ordinary ones, for a program that asks.
 };
 
@@ -108,6 +110,7 @@ class Streams {
   struct GraphRun {
     const Stream& stream;
     bool uses_node_priorities = false;
+    ReplayedRanges& ranges;
   };
 
   protocol::Sequence enqueue(const Stream& stream, const Task& task, const Dependencies& after = {},
@@ -123,6 +126,7 @@ class Streams {
 
   Connection& connection_;
   DriverContexts& contexts_;
+  RangeSender ranges_;
   bool launches_block_ = false;
   Handles<Stream> streams_;
   Stream default_stream_;

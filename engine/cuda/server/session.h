@@ -102,6 +102,14 @@ class Session {
   void handle(const protocol::Occupancy& request, const Message& message);
   void refuse_code(const Message& message, bool registered, Status status, const InputError& error);
 
+  // session_names.cpp
+  void handle(const protocol::EnterRange& request, const Message& message);
+  void handle(const protocol::LeaveRanges& request, const Message& message);
+  void handle(const protocol::RangesTooDeep& request, const Message& message);
+  void handle(const protocol::CalledFrom& request, const Message& message);
+  void handle(const protocol::NameMemory& request, const Message& message);
+  void give_provenance(device::OperationId operation, const protocol::Work& work);
+
   // session_work.cpp
   void handle(const protocol::Enqueue& request, const Message& message);
   void handle(const protocol::UpcallDone& request, const Message& message);
@@ -136,6 +144,10 @@ class Session {
   std::vector<Waiter> waiters_;
   std::map<device::OperationId, bool> upcalls_;  ///< Those that are under way, and whether each is a callback.
   std::map<device::OperationId, protocol::Callback> owed_callbacks_;  ///< Those that are called even after a fault.
+
+  std::shared_ptr<const sys::OpenRange> range_;  ///< The innermost.
+  std::vector<sys::BufferPart> parts_;           ///< These two are for the next work.
+  std::optional<log::RangeInfo> python_call_;
 
   Status failure_ = Status::Success;
   bool exposed_ = false, batch_asked_for_ = false, timed_on_host_ = false;

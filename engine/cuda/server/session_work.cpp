@@ -49,6 +49,7 @@ void Session::handle(const protocol::Enqueue& request, const Message& message) {
     return;
   }
   work_.push_back(std::visit([&](const auto& work) { return enqueue(work, data, ordering); }, request.work));
+  if (protocol::takes_time(request.work)) give_provenance(work_.back(), request.work);
 }
 
 OperationId Session::enqueue(const protocol::Marker& work, protocol::Payload, const device::Ordering& ordering) {

@@ -1,9 +1,11 @@
 #include "gui/model/panels/source_profile.h"
 
 #include <functional>
+#include <tuple>
 
 #include "gui/model/format.h"
 #include "logformat/analysis/formula.h"
+#include "logformat/analysis/ranges.h"
 #include "logformat/analysis/stretches.h"
 
 namespace warpsight::gui {
@@ -50,6 +52,14 @@ SourceProfile read_source_profile(log::Reader& reader, log::Range range, const s
     profile.file = line.other_file;
     profile.line = line.other_line;
     break;
+  }
+  // The lines that launched the kernels are all that is known of the source of a kernel with no line information.
+  const RankedLine* own = heaviest(profile.source, [](const RankedLine&) { return true; });
+  const bool has_own_source = own != nullptr && own->file != own->other_file;
+  if (has_own_source && profile.file.empty()) std::tie(profile.file, profile.line) = std::tie(own->file, own->line);
+  for (log::LineRow& row : log::caller_table(reader, range)) {
+    const double weight = formula.total_of_columns(row.counts, time);
+    profile.source.insert(profile.source.begin(), {std::move(row), std::isfinite(weight) ? weight : 0});
   }
   const auto in_file = [&](const RankedLine& line) { return profile.file.empty() || line.file == profile.file; };
   if (const RankedLine* top = heaviest(profile.source, in_file); top != nullptr && profile.line == 0) {

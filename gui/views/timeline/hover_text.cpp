@@ -78,6 +78,17 @@ std::vector<HoverRow> describe_overlay(const TrackFrame& frame, double fraction)
   return rows;
 }
 
+std::vector<HoverRow> describe_range(const log::RangeInfo& call, const Contents& contents, Clock clock) {
+  const log::RangeSpan& span = contents.range_spans[call.id];
+  std::vector<HoverRow> rows{{text_of(call.name), ""},
+                             {text_of(log::range_kind_name(call.kind)),
+                              span.has_untimed ? text_of(span.mark()) : clock.duration(double(span.cycles.cycles()))}};
+  if (!call.detail.empty()) rows.push_back({text_of(call.detail), ""});
+  if (call.line != 0) rows.push_back({"called at", text_of(log::line_label(call.file, call.line))});
+  if (span.has_stand_ins) rows.push_back({"Some of its time is that of Warpsight's stand-in kernels", ""});
+  return rows;
+}
+
 }  // namespace
 
 std::vector<HoverRow> describe_point(const TrackFrame& frame, std::size_t strip, Clock clock, QPointF place) {
@@ -121,7 +132,8 @@ std::vector<HoverRow> describe_point(const TrackFrame& frame, std::size_t strip,
 
 std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clock clock) {
   const QString duration = clock.duration(double(bar.range.cycles()));
-  if (bar.copy) {
+  if (bar.of == Bar::Of::NamedRange) return describe_range(contents.catalog.ranges[bar.index], contents, clock);
+  if (bar.of == Bar::Of::Copy) {
     const log::CopyInfo& copy = contents.catalog.copies[bar.index];
     return {{copy_name(copy), format_value(double(copy.bytes), "bytes")}, {"time", duration}};
   }
@@ -137,6 +149,8 @@ std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clo
   if (const log::LaunchRecord* parent = contents.catalog.kernel(kernel.parent)) {
     rows.push_back({"launched by", contents.name_of(contents.index_of(*parent))});
   }
+  if (const log::RangeInfo* caller = contents.catalog.caller_of(kernel))
+    rows.push_back({"called at", text_of(log::line_label(caller->file, caller->line))});
   if (!kernel.timed) rows.push_back({"It ran for its results only, so its length means nothing", ""});
   return rows;
 }

@@ -99,8 +99,7 @@ bool shows_others(const TrackSpec& spec, const Model& model) {
   // Another log's lines and buffers have other numbers.
   const bool comparable = spec.scope.kind != log::Scope::Kind::Line && spec.scope.kind != log::Scope::Kind::Buffer;
   return model.shown_logs().size() > 1 && comparable &&
-         (model.comparing().side_by_side || spec.can_overlay() || spec.is_difference() ||
-          spec.kind == TrackSpec::Kind::Kernels);
+         (model.comparing().side_by_side || spec.can_overlay() || spec.is_difference() || spec.has_lanes());
 }
 
 bool splits(const TrackSpec& spec, const Model& model) {

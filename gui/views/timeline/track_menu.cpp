@@ -164,7 +164,7 @@ QMenu* track_menu(TrackView& view, Model& model, std::size_t index) {
     if (spec.rows != Rows::Single) variants.add_flag(menu, "As shares", &TrackSpec::share);
     variants.add_flag(menu, "Single samples' spikes", &TrackSpec::spikes);
   }
-  if (spec.kind != Kind::Kernels) {
+  if (!spec.has_lanes()) {
     variants.add_flag(menu, "Log scale", &TrackSpec::log_scale);
     if (spec.kind == Kind::Heatmap || spec.kind == Kind::Blocks) {
       variants.add_flag(menu, "Busiest rows first", &TrackSpec::sorted);

@@ -39,9 +39,10 @@ std::size_t TrackView::strip_count() const { return splits(spec_, model_) ? mode
 
 int TrackView::least_height() const {
   const auto strips = int(strip_count());
-  if (spec_.kind == TrackSpec::Kind::Kernels) {
+  if (spec_.has_lanes()) {
     int lanes = 1;
-    for (const ShownLog& shown : model_.shown_logs()) lanes = std::max(lanes, int(shown.contents->lanes.size()));
+    for (const ShownLog& shown : model_.shown_logs())
+      lanes = std::max(lanes, int(spec_.lanes_in(*shown.contents).size()));
     return 6 + strips * (3 + lanes * (lanes * strips == 1 ? 26 : lanes * strips < 5 ? 20 : 15));
   }
   // Room for the whole legend, under a title that may wrap. Warp states fit three to a row, and other names about two.
@@ -56,9 +57,7 @@ int TrackView::least_height() const {
       9 + 34 * strips);
 }
 
-double TrackView::weight() const {
-  return spec_.kind == TrackSpec::Kind::Kernels ? 0 : spec_.height * (0.4 + 0.6 * double(strip_count()));
-}
+double TrackView::weight() const { return spec_.has_lanes() ? 0 : spec_.height * (0.4 + 0.6 * double(strip_count())); }
 
 void TrackView::request_frame() {
   FrameRequest wanted{
@@ -105,12 +104,11 @@ void TrackView::paintEvent(QPaintEvent*) {
   QPainter painter{this};
   painter.fillRect(rect(), theme.base);
   painter.fillRect(0, height() - 1, width(), 1, mix(theme.base, theme.rule, 0.7));
-  const bool kernels = spec_.kind == TrackSpec::Kind::Kernels;
-  if (!kernels) request_frame();
-  kernels ? paint_kernels(painter) : paint_picture(painter);
+  if (!spec_.has_lanes()) request_frame();
+  spec_.has_lanes() ? paint_bars(painter) : paint_picture(painter);
   paint_marks(painter, TimeStrip::plot());
 
-  QString subtitle = kernels && strip_count() == 1 ? "and copies, by stream" : "";
+  QString subtitle = spec_.kind == TrackSpec::Kind::Kernels && strip_count() == 1 ? "and copies, by stream" : "";
   if (frame_) subtitle = frame_->searching ? "looking for spikes…" : track_subtitle(frame_->own(), model_.contents());
   const int buttons = over_header_ ? 2 : spec_.transient ? 1 : 0;
   if (spec_.transient) painter.fillRect(0, 0, 3, height() - 1, theme.accent);
@@ -121,21 +119,26 @@ void TrackView::paintEvent(QPaintEvent*) {
                frame_ ? frame_->legend : std::vector<LegendEntry>{}, theme);
 }
 
-void TrackView::paint_kernels(QPainter& painter) const {
+void TrackView::paint_bars(QPainter& painter) const {
   const Theme& theme = current_theme();
   const std::vector<ShownLog>& logs = model_.shown_logs();
   for (std::size_t index = 0; index < logs.size(); ++index) {
     const Contents& contents = *logs[index].contents;
+    const std::vector<Lane>& lanes = spec_.lanes_in(contents);
     const QRectF strip = strip_of(plot(), index, logs.size());
     painter.setFont(scaled_font(font(), 0.92));
-    paint_lanes(painter, strip, model_.axis_of(index), contents, {&theme});
+    paint_lanes(painter, strip, model_.axis_of(index), lanes, contents, {&theme});
     paint_folds(painter, strip, model_.axis_of(index), {&theme});
-    if (contents.lanes.empty()) paint_notice(painter, strip, "No kernel has started in this log.", theme);
+    if (lanes.empty()) {
+      const bool ranges = spec_.kind == TrackSpec::Kind::Ranges;
+      paint_notice(painter, strip,
+                   ranges ? "No work in this log lies in a range." : "No kernel has started in this log.", theme);
+    }
     painter.setFont(scaled_font(font(), 0.86));
-    const double tall = strip.height() / double(std::max<std::size_t>(contents.lanes.size(), 1));
-    for (std::size_t lane = 0; lane < contents.lanes.size(); ++lane) {
+    const double tall = strip.height() / double(std::max<std::size_t>(lanes.size(), 1));
+    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
       paint_text(painter, {strip.right() + 9, strip.top() + double(lane) * tall, scale_width - 12, tall},
-                 contents.lanes[lane].label, theme.faint);
+                 lanes[lane].label, theme.faint);
     }
     if (logs.size() == 1 || (index == 0 && over_header_)) continue;
     const double left = index == 0 ? 68 : 10;  // The first shares its line with the title.
@@ -181,14 +184,14 @@ const log::TrackRow* TrackView::row_under(QPointF point) const {
 }
 
 const Bar* TrackView::bar_under(QPointF point) const {
-  if (spec_.kind != TrackSpec::Kind::Kernels) return nullptr;
+  if (!spec_.has_lanes()) return nullptr;
   const auto [strip, index] = strip_at(point);
-  return bar_at(strip, model_.axis_of(index), *model_.shown_logs()[index].contents, point, 2);
+  return bar_at(strip, model_.axis_of(index), spec_.lanes_in(*model_.shown_logs()[index].contents), point, 2);
 }
 
 void TrackView::hover(QPointF point) {
   if (const bool over = point.x() < header_width; std::exchange(over_header_, over) != over) update();
-  const bool on_edge = point.y() >= height() - grip && spec_.kind != TrackSpec::Kind::Kernels;
+  const bool on_edge = point.y() >= height() - grip && !spec_.has_lanes();
   const bool on_cursor = std::abs(point.x() - x_of(viewport_.axis(), plot(), double(viewport_.cursor()))) < 3;
   setCursor(on_edge ? Qt::SplitVCursor : on_cursor ? Qt::SplitHCursor : Qt::ArrowCursor);
   setToolTip(over_header_ && frame_ ? plain_tip(title_ + '\n' + text_of(frame_->own().track.quantity.description))
@@ -214,7 +217,14 @@ void TrackView::hover(QPointF point) {
 
 void TrackView::click(QPointF point) {
   viewport_.set_cursor(cycle_at(point.x()));
-  if (const Bar* bar = bar_under(point); bar != nullptr && in_own_strip(point)) return viewport_.select(bar->range);
+  if (const Bar* bar = bar_under(point); bar != nullptr && in_own_strip(point)) {
+    viewport_.select(bar->range);
+    const log::RangeInfo* call = bar->of == Bar::Of::NamedRange ? model_.contents().catalog.range(bar->index) : nullptr;
+    // A layer's own lines say more than the one that called it, and the Source tab finds those by itself.
+    if (call != nullptr && call->kind == RangeKind::Operator && call->line != 0)
+      Q_EMIT model_.line_wanted(call->file, call->line);
+    return;
+  }
   const auto& range = viewport_.selection();
   if (range && (viewport_.cursor() < range->from || viewport_.cursor() >= range->to)) viewport_.select({});
   if (const log::TrackRow* row = row_under(point); row != nullptr && spec_.by_line()) {
@@ -233,7 +243,7 @@ void TrackView::mousePressEvent(QMouseEvent* event) {
   }
   drag_ = pressed_.x() < header_width ? Drag::Move : Drag::Click;
   if (cursor().shape() == Qt::SplitHCursor) drag_ = Drag::Cursor;
-  if (pressed_.y() >= height() - grip && spec_.kind != TrackSpec::Kind::Kernels) drag_ = Drag::Resize;
+  if (pressed_.y() >= height() - grip && !spec_.has_lanes()) drag_ = Drag::Resize;
 }
 
 void TrackView::mouseMoveEvent(QMouseEvent* event) {

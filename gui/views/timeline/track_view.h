@@ -32,7 +32,7 @@ class TrackView : public TimeStrip {
 
   void request_frame();
   void search(const std::shared_ptr<TrackFrame>& frame);
-  void paint_kernels(QPainter& painter) const;
+  void paint_bars(QPainter& painter) const;
   void paint_picture(QPainter& painter) const;
   std::size_t strip_count() const;
   /// With the number of the strip.

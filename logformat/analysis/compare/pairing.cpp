@@ -31,9 +31,11 @@ KernelSide* unpaired_side(std::vector<KernelSide>& sides, const std::string& nam
 
 std::vector<KernelSide> kernels_of(const Catalog& catalog) {
   std::vector<KernelSide> sides;
-  std::map<std::string_view, std::size_t> places;
+  // One kernel may serve several operators, and is then shown under the name of each.
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
   for (const LaunchRecord& kernel : catalog.kernels) {
-    const std::size_t place = places.try_emplace(kernel.name, sides.size()).first->second;
+    const std::string_view maker = kernel.is_named_by_operator() ? kernel.operator_name : std::string_view{};
+    const std::size_t place = places.try_emplace({kernel.name, maker}, sides.size()).first->second;
     if (place == sides.size()) sides.push_back({kernel.name, kernel.short_name()});
     sides[place].launches.push_back(kernel.id);
   }

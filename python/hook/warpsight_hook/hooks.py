@@ -8,5 +8,7 @@ AFTER_IMPORT: list[tuple[str, str]] = [
     # Compilers
     # PyTorch's operators
     # Names
+    ("torch", "torch_names"),
+    ("torch._dynamo.eval_frame", "torch_dynamo"),
     # Libraries
 ]

@@ -1,5 +1,6 @@
 // The driver's launches, and its questions about kernels.
 
+#include "engine/cuda/client/names/python_frames.h"
 #include "engine/cuda/client/nodes.h"
 
 namespace warpsight::cuda::client {
@@ -16,6 +17,7 @@ struct DriverKernelNode {
 
 Status submit_launch(const void* function, const protocol::Launch& launch, const Stream* handle, void** arguments,
                      void** extra) {
+  look_at_python();
   return driver([&](Context& context) {
     Stream& stream = context.streams.at(handle);
     context.streams.submit(stream, launch_task(context, function, launch, arguments, extra));
@@ -48,6 +50,7 @@ CUDA_API Status cuLaunchCooperativeKernel(const void* function, unsigned grid_x,
 
 CUDA_API Status cuLaunchKernelEx(const DriverLaunch* configuration, const void* function, void** arguments,
                                  void** extra) {
+  look_at_python();
   return driver([&](Context& context) {
     Stream& stream = context.streams.at(need(configuration).stream);
     context.streams.submit(

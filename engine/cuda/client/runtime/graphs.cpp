@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "engine/cuda/client/context.h"
+#include "engine/cuda/client/names/python_frames.h"
 
 namespace warpsight::cuda::client {
 namespace {
@@ -311,6 +312,7 @@ CUDA_API Status cudaGraphUpload(const Graph* executable) {
 }
 
 CUDA_API Status cudaGraphLaunch(const Graph* executable, const Stream* stream) {
+  look_at_python();
   return runtime([&](Context& context) {
     context.streams.launch(context.streams.executables.at(executable), context.streams.at(stream));
   });

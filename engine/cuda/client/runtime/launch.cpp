@@ -1,5 +1,6 @@
 // Launches, and what a program can ask or say about a kernel.
 
+#include "engine/cuda/client/names/python_frames.h"
 #include "engine/cuda/client/tasks.h"
 
 namespace warpsight::cuda::client {
@@ -16,6 +17,7 @@ struct FunctionAttributes {
 };
 
 Status launch_plainly(const void* function, const protocol::Launch& launch, void** arguments, const Stream* stream) {
+  look_at_python();
   return runtime([&](Context& context) {
     Stream& queue = context.streams.at(stream);
     context.streams.submit(queue, launch_task(context, function, launch, arguments));
@@ -37,6 +39,7 @@ CUDA_API Status cudaLaunchCooperativeKernel(const void* function, Dim3 grid, Dim
 }
 
 CUDA_API Status cudaLaunchKernelExC(const RuntimeLaunch* configuration, const void* function, void** arguments) {
+  look_at_python();
   return runtime([&](Context& context) {
     Stream& stream = context.streams.at(need(configuration).stream);
     context.streams.submit(stream,
