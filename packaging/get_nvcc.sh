@@ -7,7 +7,7 @@ if (($# != 1)) || [[ $1 == -* ]]; then
 fi
 
 python3 -m venv "$1/python"
-"$1/python/bin/pip" install --quiet --upgrade --target "$1/packages" 'cuda-toolkit[nvcc,cudart,cccl,crt,nvvm]==13.0.*'
+"$1/python/bin/pip" install --quiet --upgrade --target "$1/packages" 'cuda-toolkit[nvcc,cudart,cccl,crt,nvvm,nvtx]==13.0.*'
 cd "$1"
 toolkit=packages/nvidia/cu13
 # The packages have only the versioned runtime, in a folder that nvcc does not search.

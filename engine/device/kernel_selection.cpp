@@ -63,7 +63,7 @@ void KernelSelection::add(std::string_view text) {
     item.last = dash == std::string_view::npos ? item.first : never;
     if (dash != std::string_view::npos && dash + 1 < text.size()) valid &= read_id(text.substr(dash + 1), item.last);
     if (!valid || item.last < item.first) {
-      throw InputError(fmt::format("--kernels: \"{}\" is not an id, a range such as 3-7 or 10-, or a name", text));
+      throw InputError(fmt::format("--kernels: \"{}\" is not an id, a span such as 3-7 or 10-, or a name", text));
     }
   }
   items_.push_back(std::move(item));

@@ -94,7 +94,7 @@ class RangeTable {
     RangeRow& row = group.row;
     row.calls += call.resumed ? 0 : 1;
     if (!std::exchange(group.is_used, true))
-      std::tie(row.detail, row.file, row.line) = {call.detail, call.file, call.line};
+      std::tie(row.detail, row.file, row.line) = std::tie(call.detail, call.file, call.line);
     if (row.detail != call.detail) row.detail.clear();
     if (row.file != call.file || row.line != call.line) std::tie(row.file, row.line) = std::tuple{"", 0};
   }

@@ -18,7 +18,7 @@ Syntax RunArguments::syntax() {
               {"--log-budget", "SIZE", &log_budget, "The log gets coarser to stay near this size (default 2 GiB)"},
               {"--cold-caches", "", &cold_caches, "Empty all caches before each launch, as the profiler does"},
               {"--functional", "", &functional, "Results only, with no timing"},
-              {"--kernels", "LIST", &kernels, "Time only these launches: ids, ranges such as 3-7, or names"},
+              {"--kernels", "LIST", &kernels, "Time only these launches: ids, spans such as 3-7, names, or range:NAME"},
               {"--detail", "FROM:TO", &detail, "Also record each warp instruction and memory request in these cycles"},
               {"--max-cycles", "N", &max_cycles, "End at this cycle"},
               {"--max-instructions", "N", &max_instructions, "End after this many warp instructions"},

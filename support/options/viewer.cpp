@@ -29,7 +29,7 @@ Syntax PlotArguments::syntax() {
        {"-o,--output", "FILE", &output, "Ends in .pdf, .svg, .png or .csv", true},
        {"-m,--metric", "METRIC[:FORM]", &metrics,
         "A metric or formula, as line, stack, heatmap, difference, source, ptx, bars or histogram; or kernels, "
-        "blocks or roofline. Repeatable"},
+        "ranges, blocks or roofline. Repeatable"},
        {"--against", "X", &against, "Draw the metric against a setting that the logs vary, or another metric"},
        {"--absolute", "", &absolute, "Draw bars in their own unit, as a share or a rate is by default"},
        {"--normalize", "", &normalize, "Draw bars as multiples of the first log's, as a count or a time is by default"},

@@ -23,6 +23,7 @@ class SourcePanel : public Panel {
     bar->addWidget(measures_);
     bar->addWidget(aggregates_);
     bar->addWidget(note_, 1);
+    files_->setObjectName("file");
     measures_->setObjectName("measure");
     aggregates_->setObjectName("aggregate");
     aggregates_->addItems({"Sum of its PTX", "Max of its PTX"});
