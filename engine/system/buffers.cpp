@@ -7,6 +7,16 @@
 #include "engine/lower/program.h"
 
 namespace warpsight::sys {
+namespace {
+
+/// Such as an assertion's text, or an empty object of Thrust's. A framework brings them by the thousand.
+bool is_toolkits_variable(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return name.starts_with("__unnamed_") || name.starts_with("__cudart_") || name.starts_with("$str") ||
+         has("cuda::std::") || has("thrust::");
+}
+
+}  // namespace
 
 DeviceAddress Buffers::allocate(ByteCount bytes, exec::MemoryKind kind, std::string name, ByteCount alignment) {
   const exec::Allocation* allocation = memory_.allocate(bytes, kind, std::move(name), alignment);
@@ -82,10 +92,9 @@ void Buffers::announce(const exec::Allocation& allocation) {
 }
 
 void Buffers::log(const exec::Allocation& allocation) {
-  // The compiler's own texts, such as an assertion's, come by the thousand with a framework.
-  const bool is_literal = allocation.name.starts_with("__unnamed_") || allocation.name.starts_with("$str");
-  recorder_.add_buffer(allocation.id, demangle(allocation.name), DeviceAddress{allocation.address},
-                       ByteCount{allocation.bytes}, is_literal || divided_.contains(allocation.id));
+  const std::string name = demangle(allocation.name);
+  recorder_.add_buffer(allocation.id, name, DeviceAddress{allocation.address}, ByteCount{allocation.bytes},
+                       is_toolkits_variable(name) || divided_.contains(allocation.id));
 }
 
 }  // namespace warpsight::sys

@@ -14,6 +14,13 @@ TEST_F(PipelinedGemm, IsRightHoweverLateOneWarpIs) {
   }
 }
 
+TEST_F(PipelinedGemm, CountsTheWaitsForItsTiles) {
+  ASSERT_EQ(run({cuda_program("pipelined_gemm")}).out, "PASS\n");
+  // Each consumer's first tile comes from L2 at best, which takes over 200 cycles.
+  EXPECT_GT(total("shared.mbarrier_waits"), 0);
+  EXPECT_GT(total("shared.mbarrier_wait_cycles"), 200);
+}
+
 TEST_F(PipelinedGemm, WritesEachTileOnceThoughAWholeWarpStoresIt) {
   ASSERT_EQ(run({cuda_program("pipelined_gemm")}).out, "PASS\n");
   constexpr std::uint64_t result_bytes = 512 * 192 * sizeof(float), sector_bytes = 32;

@@ -59,6 +59,7 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("xbar.sm_credits", {"1", "128"});
   pick("xbar.slice_spread", {"0", "0.4"});
   pick("xbar.sm_spread", {"0", "0.4"});
+  pick("tma.queue", {"1", "16"});
   pick("sm.queue_bytes", {"8", "64"});
   pick("l2.atomics_fetch_apart", {"true", "false"});
   pick("l2.dirty_ways", {"1", "8"});
@@ -89,6 +90,13 @@ std::vector<std::string> random_machine(Dice& dice) {
   return settings;
 }
 
+Script& add_product(Script& script) {
+  isa::Instruction& product = script.special("HGMMA", Kind::AsyncMath).last();
+  product.count = 8;
+  product.operand_bytes = isa::product_operand_bytes(64, false, false);
+  return script;
+}
+
 Script random_kernel(Dice& dice, std::uint32_t stream) {
   Script script{.blocks = 1 + dice.below(8), .warps = 1 + dice.below(4), .stream = stream};
   for (unsigned count = 4 + dice.below(14); count > 0; --count) {
@@ -99,7 +107,7 @@ Script random_kernel(Dice& dice, std::uint32_t stream) {
     };
     const Addresses addresses =
         dice.one_of({scattered, own(data + 128 * Address{salt}), strided(data + 4 * Address{salt}, 8)});
-    switch (dice.below(16)) {
+    switch (dice.below(20)) {
       case 0: script.barrier(); break;
       case 1: script.load_shared(name(), addresses); break;
       case 2: script.memory("ATOMG", Kind::Atomic, Space::Global, {name()}, addresses); break;
@@ -121,6 +129,15 @@ Script random_kernel(Dice& dice, std::uint32_t stream) {
         script.compute(dice.one_of({"FFMA", "MUFU", "SHFL", "HMMA"}), {name()}, {name(), name()}).last().flops = 2;
         break;
       case 13: script.memory("LDS", Kind::Load, Space::RemoteShared, {name()}, addresses); break;
+      case 14: add_product(script).compute("MUFU", {name()}); break;
+      case 15:
+        script.load_past_l1(name(), dice.one_of({addresses, strided(data)})).last().advice = {
+            dice.one_of({Eviction::First, Eviction::Last, Eviction::Normal}), dice.one_of<std::uint8_t>({0, 8})};
+        break;
+      case 16:
+        script.store(strided(data)).memory("CCTL", Kind::Prefetch, Space::Global, {}, strided(data, 128));
+        script.last().advice.eviction = dice.one_of({Eviction::Discard, Eviction::Demote});
+        break;
       default: script.load(name(), addresses).use(name());
     }
     if (dice.below(4) == 0) script.lines.back().lanes = 1 + dice.below(0xffff);
@@ -209,7 +226,9 @@ TEST(Properties, NothingDeadlocksCountsAreConservedAndEveryCounterMoves) {
     for (const log::MetricInfo& metric : trial.rig.gpu.schema().metrics)
       moved[metric.name] += trial.rig.total(metric.name);
   }
-  moved.erase("copy.bytes");  // These kernels come with no copies; chip_test.cpp has them.
+  // These kernels come with no copies, clusters or mbarriers, which have tests of their own.
+  for (const char* name : {"copy.bytes", "tma.multicast_bytes", "shared.mbarrier_waits", "shared.mbarrier_wait_cycles"})
+    moved.erase(name);
   for (const auto& [name, count] : moved) EXPECT_GT(count, 0) << name;
 }
 

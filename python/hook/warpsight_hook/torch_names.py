@@ -19,6 +19,7 @@ from typing import Any
 
 import torch
 from torch._C._dynamo.eval_frame import set_eval_frame
+from torch._C._profiler import ActiveProfilerType, ProfilerConfig, ProfilerState, _ExperimentalConfig
 
 from . import host
 from .torch_dynamo import never_compiled
@@ -117,24 +118,27 @@ def stop_following() -> None:
 
 
 def report_operators() -> None:
-    from torch._C._profiler import ProfilerConfig, ProfilerState, _ExperimentalConfig
-
     with_shapes = ProfilerConfig(ProfilerState.NVTX, True, False, False, False, False, _ExperimentalConfig())
     torch._C._autograd._enable_profiler(with_shapes, set())
 
 
+def stop_reporting_operators() -> bool:
+    """Returns whether they were being reported."""
+    reported: bool = torch._C._autograd._profiler_type() == ActiveProfilerType.NVTX
+    if reported:
+        torch._C._autograd._disable_profiler()
+    return reported
+
+
 def give_way_to_profilers() -> None:
     """PyTorch runs one profiler at a time, so ours rests while the program's runs."""
-    from torch._C._profiler import ActiveProfilerType
-
     profiler = torch.autograd.profiler
     disable = profiler._disable_profiler
 
     def making_way(start: Callable[..., Any]) -> Callable[..., Any]:
         def start_theirs(*arguments: Any, **options: Any) -> Any:
-            if torch._C._autograd._profiler_type() == ActiveProfilerType.NVTX:
-                disable()
-                host.note("operators and layers are not fully recorded while the program runs a profiler of its own")
+            if stop_reporting_operators():
+                host.note("operators are not recorded while the program runs a profiler of its own")
             return start(*arguments, **options)
 
         return start_theirs
@@ -190,4 +194,5 @@ def install() -> None:
     mark_backward_passes()
     give_way_to_profilers()
     report_operators()
+    atexit.register(stop_reporting_operators)
     name_new_tensors()

@@ -45,6 +45,8 @@ int push_from_here(const void* domain, NamedRange range) {
   ThreadRanges& thread = ThreadRanges::own();
   RangePath ranges = thread.new_layers();
   range.caller = thread.caller;
+  // The backward pass runs with no Python on its stack.
+  if (const RangePath path = thread.path(); range.caller.line == 0 && !path.empty()) range.caller = path.back()->caller;
   range.opened = next_opening();
   ranges.push_back(std::make_shared<NamedRange>(std::move(range)));
   return thread.push(domain, std::move(ranges));
