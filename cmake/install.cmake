@@ -45,7 +45,7 @@ endfunction()
 foreach(folder support logformat engine)
   warpsight_export_libraries(${folder})
   install(DIRECTORY ${folder} DESTINATION include/warpsight COMPONENT development
-    FILES_MATCHING PATTERN *.h PATTERN *.inc PATTERN *.def REGEX "engine/(cli|cuda/client)$" EXCLUDE)
+    FILES_MATCHING PATTERN *.h PATTERN *.inc PATTERN *.def REGEX "engine/(cli|cuda/client|libraries)$" EXCLUDE)
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/generated/ DESTINATION include/warpsight COMPONENT development)
 install(EXPORT Warpsight NAMESPACE Warpsight:: FILE WarpsightTargets.cmake DESTINATION lib/cmake/Warpsight

@@ -209,8 +209,8 @@ TEST_F(Programs, WhatCannotRunIsToldWhatToDo) {
   execute({"strip", "-o", "stripped", cuda_program("profiled")});
   expect_refusal({"./stripped"}, "-cudart shared");
   // NVIDIA's closed libraries are stripped ones with a static runtime too.
-  execute({"strip", "-o", "libcublas.so.13", cuda_program("libprofiled.so")});
-  expect_refusal({cuda_program("scenarios"), "launch_three", "./libcublas.so.13"}, "Accel-Sim trace");
+  execute({"strip", "-o", "libcufft.so.12", cuda_program("libprofiled.so")});
+  expect_refusal({cuda_program("scenarios"), "launch_three", "./libcufft.so.12"}, "Accel-Sim trace");
 }
 
 }  // namespace

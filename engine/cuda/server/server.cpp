@@ -47,11 +47,22 @@ std::string prepended(const std::string& item, const char* variable) {
   return list == nullptr || *list == '\0' ? item : item + ':' + list;
 }
 
+/// The stand-ins are among them because a program's RPATH comes before the search path, and would find NVIDIA's.
+std::string preloads_in(const std::filesystem::path& folder) {
+  std::string list;
+  for (const char* name : {"libcuda.so.1", "libwarpsight_stand_ins.so", "libcublas.so.12", "libcublas.so.13",
+                           "libcublasLt.so.12", "libcublasLt.so.13", "libcudnn.so.9"}) {
+    const std::string path = folder / name;
+    if (!std::filesystem::exists(path))
+      throw std::runtime_error(path + " is missing; build or install Warpsight again");
+    // The loader splits its list of preloads at blanks too, but not its search path.
+    list += (list.empty() ? "" : ":") + (path.find(' ') == std::string::npos ? path : name);
+  }
+  return list;
+}
+
 Invocation with_client(Invocation command, const std::filesystem::path& folder, const std::string& socket) {
-  const std::string name = "libcuda.so.1", path = folder / name;
-  if (!std::filesystem::exists(path)) throw std::runtime_error(path + " is missing; build or install Warpsight again");
-  // The loader splits its list of preloads at blanks too, but not its search path.
-  command.environment["LD_PRELOAD"] = prepended(path.find(' ') == std::string::npos ? path : name, "LD_PRELOAD");
+  command.environment["LD_PRELOAD"] = prepended(preloads_in(folder), "LD_PRELOAD");
   command.environment["LD_LIBRARY_PATH"] = prepended(folder, "LD_LIBRARY_PATH");
   command.environment["PYTHONPATH"] = prepended(folder / "python", "PYTHONPATH");
   command.environment["NVTX_INJECTION64_PATH"] = path;

@@ -55,6 +55,14 @@ CUDA_API Status cuDeviceComputeCapability(int* major, int* minor, int device) {
   });
 }
 
+/// For the stand-in libraries, whose kernels suit the simulated GPU whatever capability the program is told.
+CUDA_API Status warpsight_architecture(int* architecture) {
+  return driver_query([&](Context& context) {
+    const Attributes& attributes = context.connection.device().attributes;
+    need(architecture) = 10 * attributes[Attribute::Major] + attributes[Attribute::Minor];
+  });
+}
+
 CUDA_API Status cuDevicePrimaryCtxRetain(DriverContext** result, int device) {
   return driver([&](Context& context) {
     require_device(device);
