@@ -65,7 +65,7 @@ Invocation with_client(Invocation command, const std::filesystem::path& folder, 
   command.environment["LD_PRELOAD"] = prepended(preloads_in(folder), "LD_PRELOAD");
   command.environment["LD_LIBRARY_PATH"] = prepended(folder, "LD_LIBRARY_PATH");
   command.environment["PYTHONPATH"] = prepended(folder / "python", "PYTHONPATH");
-  command.environment["NVTX_INJECTION64_PATH"] = path;
+  command.environment["NVTX_INJECTION64_PATH"] = folder / "libcuda.so.1";
   command.environment["ASAN_OPTIONS"] = prepended("verify_asan_link_order=0:protect_shadow_gap=0", "ASAN_OPTIONS");
   // The shell's choice among the machine's real GPUs does not concern the simulated one.
   if (std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) command.environment["CUDA_VISIBLE_DEVICES"] = "0";
