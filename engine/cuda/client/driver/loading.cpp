@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "engine/cuda/client/context.h"
-#include "engine/cuda/client/driver/nvrtc.h"
+#include "engine/cuda/client/driver/carried_ptx.h"
 
 namespace warpsight::cuda::client {
 namespace {
@@ -31,16 +31,23 @@ std::uint32_t submit(Context& context, const std::string& file, FatBinaryWriter&
   return static_cast<std::uint32_t>(answer.reply.first);
 }
 
+void add_input(FatBinaryWriter& code, protocol::Payload image, std::string_view options) {
+  const std::optional<std::vector<std::byte>> carried = with_carried_ptx(image);
+  code.add(fatbin::Entry::link_input, carried ? *carried : image, options);
+}
+
 FatBinaryWriter with_options(protocol::Payload image, std::string_view options) {
   FatBinaryWriter code;
-  code.add(fatbin::Entry::link_input, with_ptx_for_cubin(image), options);
+  add_input(code, image, options);
   return code;
 }
 
 Module* load(Context& context, const std::string& file, protocol::Payload image, const JitOptions& options,
              const DriverContext* owner = nullptr) {
   FatBinaryWriter code = with_options(image, options.for_assembler());
-  const std::uint32_t id = submit(context, file, code, Purpose::Requested, options);
+  // A cubin that carries PTX is the program's own work, even if it comes back from a cache.
+  const std::uint32_t id =
+      submit(context, with_carried_ptx(image) ? "module" : file, code, Purpose::Requested, options);
   Module* module = context.modules.add(nullptr);
   module->id = id;
   module->context = owner;
@@ -57,7 +64,7 @@ void link(Context& context, const Linker* handle, int type, const char* name, pr
   const std::string for_assembler = options.for_assembler() + own_options.for_assembler();
   FatBinaryWriter code = with_options(input, for_assembler);
   submit(context, name != nullptr && *name != '\0' ? name : "module", code, Purpose::CheckSyntax, options);
-  context.linkers.at(handle).inputs.add(fatbin::Entry::link_input, with_ptx_for_cubin(input), for_assembler);
+  add_input(context.linkers.at(handle).inputs, input, for_assembler);
 }
 
 Variable find_variable(Context& context, Address* address, Bytes* bytes, const Module* library, const char* name) {
