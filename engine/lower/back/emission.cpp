@@ -19,6 +19,14 @@ bool is_toolkit_header(std::string_view path) {
          above.find("/nvidia/") != std::string_view::npos || path.starts_with("/usr/include/");
 }
 
+/// What Python's frameworks inline into the user's kernels.
+bool is_frameworks_own(std::string_view path) {
+  constexpr std::string_view folders[] = {"/triton/language/", "/torch/_inductor/runtime/", "/warp/native/",
+                                          "/cupy/_core/include/", "/numba/cuda/"};
+  return std::ranges::any_of(folders,
+                             [&](std::string_view folder) { return path.find(folder) != std::string_view::npos; });
+}
+
 /// What the passes must leave: no removed node, a machine opcode for each that is emitted, and branches only at the
 /// end.
 bool is_ready(const Routine& routine) {
@@ -225,8 +233,10 @@ class Emitter {
       if (at.line != 0 && path != unit.source_files.end())
         instruction.source.push_back({file_index(path->second), at.line, at.column});
     }
-    const auto own = std::ranges::find_if(
-        instruction.source, [&](const SourcePoint& point) { return !is_toolkit_header(program_.files[point.file]); });
+    const auto own = std::ranges::find_if(instruction.source, [&](const SourcePoint& point) {
+      const std::string& path = program_.files[point.file];
+      return !is_toolkit_header(path) && !is_frameworks_own(path);
+    });
     instruction.shown = own != instruction.source.end() ? *own
                         : instruction.source.empty()    ? SourcePoint{instruction.ptx_file, origin.line}
                                                         : instruction.source.back();
