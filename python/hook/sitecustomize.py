@@ -10,6 +10,7 @@ if sys.version_info >= (3, 9):  # noqa: UP036
     import warpsight_hook.imports
 
     warpsight_hook.imports.watch()
+    os.environ["WARPSIGHT_PYTHON_HOOK"] = "1"  # Our libcuda warns if it finds none.
 
 # The sitecustomize that this one hides runs next, and takes its name.
 _ours = sys.modules.pop(__name__)

@@ -8,6 +8,7 @@
 
 #include "engine/cuda/client/context.h"
 #include "engine/cuda/client/host_clock.h"
+#include "engine/cuda/client/python_process.h"
 
 /// Set by CUDA_VARIANT's code on the way to a function, and taken by that function's guard.
 extern "C" {
@@ -66,6 +67,7 @@ Context& connected_context() {
     self.failure = error.status;
     throw;
   }
+  check_python_hook();
   std::atexit(finish_queued_work);
   pthread_atfork([] { process().mutex.lock(); }, [] { process().mutex.unlock(); }, disown_context);
   return *self.context;

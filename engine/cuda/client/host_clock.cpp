@@ -10,6 +10,7 @@
 #include <ctime>
 
 #include "engine/cuda/client/entry.h"
+#include "engine/cuda/client/python_process.h"
 
 namespace warpsight::cuda::client {
 namespace {
@@ -33,7 +34,11 @@ int read_host_clock(clockid_t clock, timespec* time) {
 
 }  // namespace
 
-void note_launch_for_host_clock() { advance_timing(StopwatchStage::ClockRead, StopwatchStage::Launched); }
+void note_launch_for_host_clock() {
+  // An interpreter reads clocks all the time, so Python's hook looks at the script instead.
+  if (!runs_python()) advance_timing(StopwatchStage::ClockRead, StopwatchStage::Launched);
+}
+
 bool has_just_timed_on_host() { return advance_timing(StopwatchStage::ClockReadAgain, StopwatchStage::Told); }
 
 // These have other names here, since the C library's headers declare theirs.

@@ -7,8 +7,30 @@
 
 namespace warpsight::cuda::client {
 
+namespace {
+
+/// The GPU's own if `image` has PTX for that. Otherwise one that no machine code is for, which gets the newest PTX.
+unsigned capability_with_ptx(const void* image, const Attributes& gpu) {
+  constexpr unsigned beyond_all_cards = 990;
+  const auto own = static_cast<unsigned>(10 * gpu[Attribute::Major] + gpu[Attribute::Minor]);
+  const auto suits = [&](const Builds& builds) { return builds.ptx_for(own).has_value(); };
+  return std::ranges::all_of(builds_with_ptx(image), suits) ? own : beyond_all_cards;
+}
+
+}  // namespace
+
+bool Modules::suits_any_capability(const void* image) const {
+  return std::ranges::any_of(folders_for_any_capability,
+                             [&](const std::string& folder) { return file_holding(image).starts_with(folder); });
+}
+
+/// For Python's hook, before it lets a framework load the libraries in `folder`.
+CUDA_API void warpsight_suit_any_capability(const char* folder) {
+  lock_modules().modules.folders_for_any_capability.push_back(std::string{folder} + '/');
+}
+
 Module* Modules::add(const void* image) {
-  if (image != nullptr) capability.add(image);
+  if (image != nullptr && !suits_any_capability(image)) capability.add(image);
   return modules_.add({.image = image});
 }
 
@@ -69,8 +91,10 @@ Answer load_image(Context& context, const std::string& file, const void* image, 
   std::vector<std::byte> payload;
   protocol::append(payload, text_payload(file));
   protocol::append(payload, bytes);
-  const protocol::LoadModule request{purpose, context.modules.capability.for_loading(context.connection, image, file),
-                                     static_cast<std::uint32_t>(file.size())};
+  const unsigned capability = context.modules.suits_any_capability(image)
+                                  ? capability_with_ptx(image, context.connection.device().attributes)
+                                  : context.modules.capability.for_loading(context.connection, image, file);
+  const protocol::LoadModule request{purpose, capability, static_cast<std::uint32_t>(file.size())};
   return context.connection.ask(context.connection.new_ticket(), request, payload);
 }
 

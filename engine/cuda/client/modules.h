@@ -67,7 +67,12 @@ class Modules {
   /// By the host's stand-in for it; null if there is none.
   Variable* find_variable(const void* symbol);
 
+  /// Whether `image` lies in a library that chooses its kernels by the version of its PTX, as CUB does. Then any PTX
+  /// of it agrees with the host's code, and it has no say in the capability that the program is told.
+  bool suits_any_capability(const void* image) const;
+
   Capability capability;
+  std::vector<std::string> folders_for_any_capability;
 
  private:
   std::vector<std::uint32_t> removed_;

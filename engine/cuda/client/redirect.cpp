@@ -153,7 +153,9 @@ void adopt_object(const link_map* object) {
   const std::string path = path_of(*object);
   const ObjectFile file{path.c_str()};
   if (file.table(SHT_DYNSYM).mentions("libcudart.so.12")) uses_cuda_12 = true;
-  const SymbolTable table = file.table(SHT_SYMTAB);
+  // Python's packages open libcudart itself by its path. That is stripped, but exports the same functions.
+  const bool is_runtime = path.substr(path.rfind('/') + 1).starts_with("libcudart");
+  const SymbolTable table = file.table(is_runtime ? SHT_DYNSYM : SHT_SYMTAB);
   if (static_runtime_in(table) != nullptr) redirect_runtime(table, object->l_addr, path.c_str());
 }
 

@@ -1,39 +1,17 @@
 // A session's requests about modules and what is in them.
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
 #include "engine/config/gpcs.h"
 #include "engine/config/occupancy.h"
 #include "engine/cuda/image/image.h"
+#include "engine/cuda/server/code_advice.h"
 #include "engine/cuda/server/session.h"
 #include "engine/lower/program.h"
 #include "support/text.h"
 
 namespace warpsight::cuda {
 namespace {
-
-InputError lacks_ptx(const std::string& file, const Builds& builds, unsigned capability) {
-  const Target newest = builds.cubins.empty() ? Target{capability} : std::ranges::max(builds.cubins);
-  return {{file},
-          fmt::format("its kernels come as machine code with no PTX, which is what Warpsight runs. Rebuild with "
-                      "`-arch=sm_{0}`, or add `-gencode arch=compute_{0},code=compute_{0}` (with Clang: "
-                      "`--cuda-include-ptx=all`). If you cannot, record an Accel-Sim trace on a GPU and run that",
-                      builds.cubin_for(capability).value_or(newest).text())};
-}
-
-InputError lacks_suitable_ptx(const std::string& file, const Builds& builds, unsigned capability) {
-  std::vector<std::string> texts;
-  for (const Target& ptx : builds.ptx) texts.push_back("compute_" + ptx.text());
-  const std::optional<Target> cubin = builds.cubin_for(capability);
-  return {{file},
-          fmt::format("the program expects compute capability {}.{}{}, but its PTX is for {}, whose kernels may differ "
-                      "or be empty. Rebuild with `{}`",
-                      capability / 10, capability % 10,
-                      cubin ? ", where a card runs its sm_" + cubin->text() + " code" : "", join(texts),
-                      builds.missing_flag(capability))};
-}
 
 /// What messages and the log call a text: the file itself if it is PTX, and otherwise a name after its source.
 std::string ptx_name(const std::string& file, const Image::Ptx& ptx) {
@@ -61,8 +39,9 @@ void Session::handle(const protocol::LoadModule& request, const Message& message
     failure = Status::NoKernelImage;
     // Machine code may be linked with PTX that needs none of it.
     if (image.texts.empty() && request.purpose != Purpose::CheckSyntax)
-      throw lacks_ptx(file, *image.unsuited, request.capability);
-    if (!image.texts.empty() && image.unsuited) throw lacks_suitable_ptx(file, *image.unsuited, request.capability);
+      throw lacks_ptx(channel_.peer(), file, *image.unsuited, request.capability);
+    if (!image.texts.empty() && image.unsuited)
+      throw lacks_suitable_ptx(channel_.peer(), file, *image.unsuited, request.capability);
     failure = Status::InvalidPtx;
     std::vector<exec::PtxText> texts;
     for (Image::Ptx& ptx : image.texts)
@@ -116,7 +95,7 @@ void Session::handle(const protocol::FindKernel& request, const Message& message
   try {
     kernel = system_.modules().kernel(*module.code, name);
     if (kernel == nullptr && module.registered)
-      throw lacks_ptx(demangle(name), {}, system_.config().device.architecture);
+      throw lacks_ptx(channel_.peer(), demangle(name), {}, system_.config().device.architecture);
   } catch (const InputError& error) {
     refuse_code(message, module.registered, Status::InvalidPtx, error);
     return;

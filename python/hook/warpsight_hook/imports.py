@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 
-def run_hooks(table: list[tuple[str, str]], imported: str, function: str) -> None:
+def run_hooks(table: list[tuple[str, str]], imported: str, usual: str) -> None:
     for framework, ours in table:
         if framework != imported:
             continue
+        module, _, function = ours.partition(":")
         try:
-            getattr(__import__(f"{__package__}.{ours}", fromlist=[function]), function)()
+            getattr(__import__(f"{__package__}.{module}", fromlist=[usual]), function or usual)()
         except Exception as error:  # noqa: BLE001 - the program may not need what the hook was for
             from . import host
 

@@ -2,6 +2,7 @@
 
 #include "engine/cuda/client/context.h"
 #include "engine/cuda/client/driver/first_versions.h"
+#include "engine/cuda/client/python_process.h"
 #include "engine/cuda/client/redirect.h"
 
 namespace warpsight::cuda::client {
@@ -69,12 +70,20 @@ std::string advice_on_private_runtime(const void* caller) {
   if (is_one_of({"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor",
                  "libnccl", "libnpp", "libnvjpeg", "libnvinfer"})) {
     return "the program calls " + std::string{file} +
-           ", a closed library whose kernels come as machine code with no PTX for this GPU. Record an Accel-Sim trace "
-           "on a real GPU and run that, or replace the call with a kernel that has source";
+           ", a closed library whose kernels come as machine code with no PTX for this GPU. " +
+           (runs_python()
+                ? "Do that step on the CPU, with NumPy, SciPy or a tensor's .cpu(), and copy the result to the GPU"
+                : "Record an Accel-Sim trace on a real GPU and run that, or replace the call with a kernel that has "
+                  "source");
   }
-  if (is_one_of({"libcudart"})) {
-    return "the program opens " + path + " by its path, which passes Warpsight's by; have it open " +
-           std::string{file} + " by that name alone";
+  if (file == "warp.so") {
+    return "Warp from PyPI hides its calls of CUDA's runtime, so it cannot run here. Use conda-forge's build: "
+           "CONDA_OVERRIDE_CUDA=12.9 micromamba install -c conda-forge 'warp-lang=*=cuda*'";
+  }
+  if (runs_python() && path.find("-packages/") != std::string::npos) {
+    return path +
+           " hides its calls of CUDA's runtime, so it cannot run here. Use its package's build from conda-forge, or do "
+           "that step on the CPU";
   }
   return (path.empty() ? "the program" : path + ": it") + " has NVIDIA's CUDA runtime linked in and " +
          why_not_redirected(caller);

@@ -1,0 +1,64 @@
+"""JAX. XLA runs `ptxas` from its CUDA folder, so it gets a folder in which that is ours."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from . import caches, host
+
+_XLA_FLAGS = [
+    "--xla_gpu_enable_libnvptxcompiler=false",
+    "--xla_gpu_enable_libnvjitlink=false",
+    "--xla_gpu_generate_line_info=true",
+    "--xla_gpu_autotune_level=0",
+]
+
+
+def show_gpu() -> None:
+    """JAX looks for /dev/nvidia0."""
+    from jax._src import hardware_utils
+
+    hardware_utils.has_visible_nvidia_gpu = lambda: True
+
+
+def prepare() -> None:
+    """JAX imports its CUDA plug-in as it starts its backends, when the script has made its own settings."""
+    import jax
+    from jax._src import lib
+
+    lib.cuda_path = str(_cuda_folder(_find_toolkit(lib.cuda_path)))
+    os.environ["XLA_FLAGS"] = " ".join([os.environ.get("XLA_FLAGS", ""), *_XLA_FLAGS]).strip()
+    jax.config.update("jax_enable_compilation_cache", False)
+    host.note("JAX hands over PTX with each kernel, keeps no cache on disk, and does not autotune")
+
+
+def _find_toolkit(of_jax: "str | None") -> Path:
+    on_path = shutil.which("ptxas")
+    for folder in (
+        of_jax,
+        os.environ.get("CUDA_HOME"),
+        on_path and Path(on_path).resolve().parents[1],
+        "/usr/local/cuda",
+    ):
+        if folder and Path(folder, "bin/ptxas").is_file():
+            return Path(folder).absolute()
+    host.fail("JAX needs NVIDIA's ptxas, and there is none. Install JAX with it: pip install 'jax[cuda13]'")
+
+
+def _cuda_folder(toolkit: Path) -> Path:
+    command = shlex.join([sys.executable, "-S", "-m", f"{__package__}.ptxas", str(toolkit / "bin/ptxas")])
+    folder = caches.folder(f"jax/{hashlib.sha256(os.fsencode(command)).hexdigest()[:16]}")
+    if not (folder / "bin/ptxas").exists():
+        draft = folder.with_suffix(f".{os.getpid()}")
+        (draft / "bin").mkdir(parents=True, exist_ok=True)
+        (draft / "nvvm").symlink_to(toolkit / "nvvm")
+        (draft / "bin/ptxas").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (draft / "bin/ptxas").chmod(0o755)
+        try:
+            draft.rename(folder)
+        except OSError:  # Another run was quicker.
+            shutil.rmtree(draft)
+    return folder
