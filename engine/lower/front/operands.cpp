@@ -47,7 +47,9 @@ Arg literal(const ptx::Term& term, const Form& form, const ptx::Operand& operand
   if (is_last && form.has(Modifier::L2CacheHint)) return immediate(term.bits, 64);
   if (form.opcode == Opcode::Createpolicy && form.has(Modifier::Fractional))
     return immediate(ptx::literal_bits(term, "f32"), 32);
-  const Type type = form.opcode == Opcode::Slct && position < 3 ? form.type : form.source_type;
+  // Where precisions are mixed, the addend has that of the result.
+  const bool is_addend = is_last && among(form.opcode, {Opcode::Add, Opcode::Sub, Opcode::Fma});
+  const Type type = is_addend || (form.opcode == Opcode::Slct && position < 3) ? form.type : form.source_type;
   const bool is_address = operand.form == ptx::Operand::Form::Address;
   unsigned width = std::max(bits_of(type), 32U);
   if (form.opcode == Opcode::Mov && operand.form == ptx::Operand::Form::Vector) width = form.bits / operand.term_count;

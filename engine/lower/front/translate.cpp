@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/lower/front/availability.h"
+#include "engine/lower/front/splitting.h"
 #include "engine/lower/front/translator.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -190,7 +191,7 @@ void Translator::unguarded(const Form& form) {
   // Generic and global addresses are the same.
   if (node.is(Opcode::Cvta, 2) && form.space == isa::Space::Global) node.form = tables_.move_form(form.bits);
   choose_cache_operator(node);
-  emit(std::move(node));
+  if (!split_newer_instruction(*this, node)) emit(std::move(node));
 }
 
 /// Gives a load or store the cache operator that the assembler's options ask for, unless it has a memory order or an
