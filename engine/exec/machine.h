@@ -25,6 +25,9 @@ struct PtxText {
   std::string name;  ///< What errors and lower::Program::files call it.
   std::string text;
   std::string options;  ///< The real assembler's command line.
+  /// A compiler made it, and nobody has it as a file. If it is large, each kernel is then parsed only when it is asked
+  /// for, and becomes a text of its own.
+  bool is_compiled_in = false;
 };
 
 /// Throws InputError if a text does not parse or, if they are `complete`, if they use a name that none defines.

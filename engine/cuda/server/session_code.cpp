@@ -45,7 +45,7 @@ void Session::handle(const protocol::LoadModule& request, const Message& message
     failure = Status::InvalidPtx;
     std::vector<exec::PtxText> texts;
     for (Image::Ptx& ptx : image.texts)
-      texts.push_back({ptx_name(file, ptx), std::move(ptx.text), std::move(ptx.options)});
+      texts.push_back({ptx_name(file, ptx), std::move(ptx.text), std::move(ptx.options), registered});
     if (request.purpose >= Purpose::CheckSyntax) {
       exec::check_texts(texts, request.purpose == Purpose::CheckLinks);
       return reply(message, {});

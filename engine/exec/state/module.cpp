@@ -5,10 +5,14 @@
 #include "engine/exec/runtime/builtins.h"
 #include "engine/exec/state/device_state.h"
 #include "engine/lower/lower.h"
+#include "engine/ptx/packed_kernels.h"
 #include "support/demangle.h"
 
 namespace warpsight::exec {
 namespace {
+
+/// A smaller text costs little, and so keeps the line numbers that `cuobjdump` shows.
+constexpr Bytes least_packed_bytes = 1_MiB;
 
 ptx::Module parse_and_link(std::span<const PtxText> texts) {
   std::vector<ptx::Module> parsed;
@@ -53,6 +57,10 @@ Location DecodedKernel::line_of(u32 instruction) const {
 
 LoadedModule::LoadedModule(DeviceState& device, std::vector<PtxText> texts)
     : device_(device), texts_(std::move(texts)) {
+  if (texts_.size() == 1 && texts_[0].is_compiled_in && texts_[0].text.size() >= least_packed_bytes) {
+    packed_ = std::make_unique<ptx::PackedKernels>(texts_[0].text);
+    texts_.reserve(1 + packed_->size());  // Others keep views of them.
+  }
   ptx_ = std::make_unique<ptx::Module>(parse_and_link(texts_));
   first_function_ = device_.reserve_code(ptx_->functions.size());
   for (const ptx::Variable& variable : ptx_->variables) allocate(variable);
@@ -112,6 +120,8 @@ unsigned LoadedModule::architecture() const { return ptx_->units.front().archite
 
 const CompiledKernel* LoadedModule::kernel(std::string_view name, std::optional<u32> registers) {
   if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second.get();
+  if (auto file = packed_ ? packed_->unpack(name, *ptx_) : std::nullopt)
+    texts_.push_back({std::move(file->name), std::move(file->text), texts_[0].options, true});
   const ptx::Function* function = ptx_->find_function(name);
   if (!function || !function->is_kernel || !function->defined) return nullptr;
   lower::Program program =
@@ -125,7 +135,8 @@ const CompiledKernel* LoadedModule::kernel(std::string_view name, std::optional<
 
 const CompiledKernel* LoadedModule::kernel_at(Address address) {
   const Address index = (address - first_function_) / isa::instruction_bytes;
-  return index < ptx_->functions.size() ? kernel(ptx_->functions[index].name, std::nullopt) : nullptr;
+  // The name is copied, as unpacking replaces the function.
+  return index < ptx_->functions.size() ? kernel(std::string{ptx_->functions[index].name}, std::nullopt) : nullptr;
 }
 
 std::optional<Variable> LoadedModule::variable(std::string_view name) const {

@@ -8,6 +8,7 @@
 #include "engine/lower/program.h"
 
 namespace warpsight::ptx {
+class PackedKernels;
 struct Module;
 struct Variable;
 }  // namespace warpsight::ptx
@@ -66,6 +67,7 @@ class LoadedModule final : public Module, public Symbols {
 
   DeviceState& device_;
   std::vector<PtxText> texts_;
+  std::unique_ptr<ptx::PackedKernels> packed_;  ///< Null if all were parsed at once.
   std::unique_ptr<ptx::Module> ptx_;
   Address first_function_;
   std::map<std::string, Variable, std::less<>> variables_;

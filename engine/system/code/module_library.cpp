@@ -131,7 +131,9 @@ KernelCode ModuleLibrary::describe(const exec::CompiledKernel& kernel) {
     for (const lower::SourcePoint& point : instruction.source) info.source.push_back(logged_point(point));
     code.program.instructions.push_back(std::move(info));
   }
-  for (const exec::PtxText& text : kernel.module().texts()) code.texts[text.name] = text.text;
+  for (const exec::PtxText& text : kernel.module().texts()) {
+    if (std::ranges::count(program.files, text.name) != 0) code.texts[text.name] = text.text;
+  }
   sources_.supply(kernel.module(), code);
   return code;
 }

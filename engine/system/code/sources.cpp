@@ -96,7 +96,9 @@ void Sources::supply(const exec::Module& module, KernelCode& code) {
       if (source_text == nullptr) {
         const auto ptx = std::ranges::find(module.texts(), files[instruction.ptx.file], &exec::PtxText::name);
         if (ptx == module.texts().end()) continue;
-        PtxSources& sources = by_ptx_[ptx->name];
+        // A kernel that was unpacked since `add` comes from where its module did.
+        const CodeOrigin origin = by_ptx_[module.texts().front().name].origin;
+        PtxSources& sources = by_ptx_.try_emplace(ptx->name, PtxSources{origin}).first->second;
         if (!sources.found.contains(path)) sources.found[path] = look_for(sources, *ptx, path);
         source_text = &sources.found[path];
         if (!source_text->text.empty()) code.texts.emplace(path, source_text->text);
