@@ -1,6 +1,9 @@
 #include "engine/cuda/client/capability.h"
 
+#include <map>
+
 #include "engine/cuda/client/fat_binaries.h"
+#include "engine/cuda/client/python_process.h"
 
 namespace warpsight::cuda::client {
 namespace {
@@ -14,12 +17,22 @@ std::string dotted(unsigned capability) {
   return std::to_string(capability / 10) + '.' + std::to_string(capability % 10);
 }
 
+std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+/// Frameworks link these whether or not a program uses them, and with one GPU they have nothing to launch.
+bool only_joins_gpus(const void* image) {
+  const std::string path = file_holding(image);
+  return name_of(path).starts_with("libnccl") || name_of(path).find("nvshmem") != std::string_view::npos;
+}
+
 }  // namespace
 
 std::vector<Capability::Source> Capability::registered_sources() const {
   std::vector<Source> sources;
   for (const void* image : registered_) {
-    for (Builds& builds : builds_with_ptx(image)) sources.push_back({std::move(builds), image});
+    std::vector<Builds> all = builds_with_ptx(image);
+    if (all.empty() || only_joins_gpus(image)) continue;
+    for (Builds& builds : all) sources.push_back({std::move(builds), image});
   }
   return sources;
 }
@@ -57,9 +70,13 @@ unsigned Capability::tell(Connection& connection) {
   choose(of_gpu, {});
   running_.clear();
   if (chosen_ == of_gpu) return of_gpu;
+  // The file with the most such code is named, as that is what decided.
+  std::map<std::string, std::vector<Builds>> unsuited;
   for (const auto& [builds, image] : registered_sources()) {
-    if (!explained_ && !builds.ptx_for(of_gpu)) explain(connection, builds, file_holding(image));
+    if (!builds.ptx_for(of_gpu)) unsuited[file_holding(image)].push_back(builds);
   }
+  const auto most = std::ranges::max_element(unsuited, {}, [](const auto& file) { return file.second.size(); });
+  if (!explained_ && most != unsuited.end()) explain(connection, most->second.front(), most->first);
   return *chosen_;
 }
 
@@ -87,10 +104,12 @@ void Capability::explain(Connection& connection, const Builds& builds, const std
   const std::optional<Target> cubin = builds.cubin_for(of_gpu);
   const std::string lack = cubin ? "no PTX for the sm_" + cubin->text() + " code that the card would run"
                                  : "no code for compute capability " + dotted(of_gpu);
-  connection.report(file + " has " + lack + ". The program is told that the capability is " + dotted(*chosen_) +
-                    ", which suits the PTX that does run; the timing is still this GPU's. To simulate the card's own "
-                    "code, rebuild with `" +
-                    builds.missing_flag(of_gpu) + '`');
+  // Python's users install their libraries, and do not build them.
+  const std::string advice =
+      runs_python() ? "" : ". To simulate the card's own code, rebuild with `" + builds.missing_flag(of_gpu) + '`';
+  connection.report((runs_python() ? std::string{name_of(file)} : file) + " has " + lack +
+                    ". The program is told that the capability is " + dotted(*chosen_) +
+                    ", which suits the PTX that does run; the timing is still this GPU's" + advice);
 }
 
 }  // namespace warpsight::cuda::client
