@@ -69,6 +69,13 @@ bool move_row(Address to, Address from, Bytes bytes) {
   return true;
 }
 
+std::byte* map_device_file() {
+  void* const all = mmap(nullptr, exec::device_span, read_write, MAP_SHARED | MAP_NORESERVE, device_file, 0);
+  if (all == MAP_FAILED) return nullptr;
+  madvise(all, exec::device_span, MADV_DONTDUMP);
+  return static_cast<std::byte*>(all);
+}
+
 }  // namespace
 
 bool reserve_device_range(MemorySource source) {
@@ -99,6 +106,34 @@ bool move_data(const protocol::Copy& copy) {
     }
   }
   return true;
+}
+
+void* open_window(Address address, Bytes bytes) {
+  if (!protocol::is_device_address(address)) return as_pointer(address);
+  static std::byte* const all = device_file < 0 ? second_mapping : map_device_file();
+  if (all == nullptr) return nullptr;
+  if (exec::is_physical(address)) return all + (address - exec::device_base);
+
+  // The pieces of a reserved range lie anywhere in the memory, and are mapped side by side.
+  const Address first = address / page_bytes * page_bytes;
+  const Bytes size = round_up(address + bytes, page_bytes) - first;
+  auto* const window = static_cast<std::byte*>(mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  if (window == MAP_FAILED) return nullptr;
+  for (Bytes done = 0, piece = 0; done < size; done += piece) {
+    piece = size - done;
+    const Address physical = translate_piece(first + done, piece);
+    if (physical == 0 || mremap(all + (physical - exec::device_base), 0, piece, MREMAP_MAYMOVE | MREMAP_FIXED,
+                                window + done) == MAP_FAILED) {
+      munmap(window, size);
+      return nullptr;
+    }
+  }
+  return window + (address - first);
+}
+
+void close_window(Address address, Bytes bytes, void* window) {
+  const Bytes lead = address % page_bytes;
+  if (exec::is_virtual(address)) munmap(static_cast<std::byte*>(window) - lead, lead + bytes);
 }
 
 void add_translation(const exec::Mapping& mapping) {

@@ -26,6 +26,10 @@ bool open_to_host(Address address, Bytes bytes);
 /// Copies between any two of host and device. False if the host's memory is not there.
 bool move_data(const protocol::Copy& copy);
 
+/// Where the host can read and write a range of device memory, outside simulated time. Null if it is not all mapped.
+void* open_window(Address address, Bytes bytes);
+void close_window(Address address, Bytes bytes, void* window);
+
 /// Tell `move_data` where virtual addresses lead. It runs outside the library's lock, so it keeps a list of its own.
 void add_translation(const exec::Mapping& mapping);
 void remove_translation(Address begin);

@@ -28,6 +28,8 @@ AFTER_IMPORT: list[tuple[str, str]] = [
     ("jax._src.hardware_utils", "jax_kernels:show_gpu"),
     *((name, "host_clock") for name in ("torch", "numba.cuda", "cupy", "warp", "jax", "cuda.bindings", "pycuda")),
     # PyTorch's operators
+    ("torch", "torch_cudnn"),
+    ("torch", "torch_host"),
     # Names
     ("torch", "torch_names"),
     ("torch._dynamo.eval_frame", "torch_dynamo"),
