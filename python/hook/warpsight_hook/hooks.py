@@ -10,6 +10,7 @@ BEFORE_IMPORT: list[tuple[str, str]] = [
     ("torch._inductor", "torch_compile"),
     ("numba", "numba_kernels"),
     ("cupy", "cupy_kernels"),
+    ("jaxlib", "jax_kernels:prepare_libraries"),
     ("jax_plugins.xla_cuda12", "jax_kernels"),
     ("jax_plugins.xla_cuda13", "jax_kernels"),
 ]

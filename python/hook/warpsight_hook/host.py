@@ -7,7 +7,6 @@ import ctypes
 import functools
 import os
 import sys
-import traceback
 from pathlib import Path
 from typing import NoReturn
 
@@ -22,7 +21,10 @@ def client() -> ctypes.CDLL:
 
 @functools.cache
 def _send(kind: bytes, text: str) -> None:
-    client().warpsight_notice(ctypes.c_char(kind), text.encode(errors="backslashreplace"))
+    try:
+        client().warpsight_notice(ctypes.c_char(kind), text.encode(errors="backslashreplace"))
+    except OSError:  # It cannot be loaded late, and something on the way has cleared LD_PRELOAD.
+        print(f"warpsight: {text}", file=sys.stderr)
 
 
 def note(text: str) -> None:
@@ -40,13 +42,3 @@ def fail(text: str) -> NoReturn:
             stream.flush()
     _send(b"f", text)
     os._exit(1)
-
-
-def report_failed_hook(hook: str, framework: str, error: Exception) -> None:
-    package = framework.partition(".")[0]
-    version = getattr(sys.modules.get(package), "__version__", "of unknown version")
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    warn(
-        f"Warpsight's hook {hook} failed on {package} {version}, which goes on without it: {type(error).__name__}: "
-        f"{error} ({Path(place.filename).name}:{place.lineno}). Install a version that docs/python.md lists"
-    )

@@ -20,9 +20,16 @@ def run_hooks(table: list[tuple[str, str]], imported: str, usual: str) -> None:
         try:
             getattr(__import__(f"{__package__}.{module}", fromlist=[usual]), function or usual)()
         except Exception as error:  # noqa: BLE001 - the program may not need what the hook was for
-            from . import host
+            from . import versions
 
-            host.report_failed_hook(ours, framework, error)
+            versions.report_failed_hook(ours, framework, error)
+
+
+def finish_import(name: str) -> None:
+    from . import versions
+
+    versions.check(name)
+    run_hooks(hooks.AFTER_IMPORT, name, "install")
 
 
 class HookedLoader:
@@ -41,7 +48,7 @@ class HookedLoader:
         self._loader.exec_module(module)
         if name in self._waiting:
             self._waiting.remove(name)
-            run_hooks(hooks.AFTER_IMPORT, name, "install")
+            finish_import(name)
 
 
 class FrameworkFinder:
@@ -59,7 +66,8 @@ class FrameworkFinder:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec is None:
                 continue
-            if spec.loader is not None:  # A folder that merely has the name has none.
+            # A user's warp.py, or a folder with no __init__.py, merely has a framework's name.
+            if spec.loader is not None and ("." in name or spec.submodule_search_locations is not None):
                 spec.loader = HookedLoader(spec, spec.loader, self.waiting)  # type: ignore[assignment]
             return spec
         return None
@@ -74,4 +82,4 @@ def watch() -> None:
     for name in sorted(finder.waiting.intersection(sys.modules)):
         finder.waiting.remove(name)
         run_hooks(hooks.BEFORE_IMPORT, name, "prepare")
-        run_hooks(hooks.AFTER_IMPORT, name, "install")
+        finish_import(name)

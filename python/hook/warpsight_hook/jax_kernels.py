@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import caches, host
+from . import caches, cubins, host
 
 _XLA_FLAGS = [
     "--xla_gpu_enable_libnvptxcompiler=false",
@@ -15,6 +15,11 @@ _XLA_FLAGS = [
     "--xla_gpu_generate_line_info=true",
     "--xla_gpu_autotune_level=0",
 ]
+
+
+def prepare_libraries() -> None:
+    for package in ("jax_plugins", "jax_cuda12_plugin", "jax_cuda13_plugin"):
+        cubins.run_any_ptx_of(package)
 
 
 def show_gpu() -> None:
