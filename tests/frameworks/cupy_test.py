@@ -4,6 +4,7 @@
 import os
 import shutil
 import unittest
+from pathlib import Path
 
 from python_rig import PythonTest
 from rig import main
@@ -25,6 +26,8 @@ class CuPy(PythonTest):
             self.python(RAW.replace("BACKEND", "nvrtc"))
             self.assert_line_shown("*out = __CUDA_ARCH__;")
         self.assert_cached_only_by_us("cupy")
+        (launch,) = self.launches("report")
+        self.assertEqual((Path(launch["file"]).name, launch["line"]), ("program.py", 7))
 
     def test_the_kernels_of_cub_and_thrust_run(self):
         program = """

@@ -27,6 +27,7 @@ AFTER_IMPORT: list[tuple[str, str]] = [
     ("cupy.cuda.compiler", "cupy_kernels"),
     ("warp", "warp_kernels"),
     ("jax._src.hardware_utils", "jax_kernels:show_gpu"),
+    *((name, "launch_lines") for name in ("numba.cuda", "cupy", "warp", "jax")),
     *((name, "host_clock") for name in ("torch", "numba.cuda", "cupy", "warp", "jax", "cuda.bindings", "pycuda")),
     # PyTorch's operators
     ("torch", "torch_cudnn"),

@@ -7,8 +7,11 @@ import ctypes
 import functools
 import os
 import sys
+import traceback
 from pathlib import Path
 from typing import NoReturn
+
+from . import versions
 
 LIBRARY_FOLDER = Path(__file__).parents[2]
 
@@ -42,3 +45,20 @@ def fail(text: str) -> NoReturn:
             stream.flush()
     _send(b"f", text)
     os._exit(1)
+
+
+def report_failed_hook(hook: str, framework: str, error: Exception) -> None:
+    package = framework.partition(".")[0]
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    warn(
+        f"Warpsight's hook {hook} failed on {package} {versions.installed(package)}, which goes on without it "
+        f"({Path(place.filename).name}:{place.lineno}: {type(error).__name__}: {error}). {versions.advice(package)}"
+    )
+
+
+def check_version(package: str) -> None:
+    if versions.is_too_old(package):
+        warn(
+            f"{package} {versions.installed(package)} is older than any that Warpsight is tested with, and may fail. "
+            + versions.advice(package)
+        )

@@ -20,15 +20,15 @@ def run_hooks(table: list[tuple[str, str]], imported: str, usual: str) -> None:
         try:
             getattr(__import__(f"{__package__}.{module}", fromlist=[usual]), function or usual)()
         except Exception as error:  # noqa: BLE001 - the program may not need what the hook was for
-            from . import versions
+            from . import host
 
-            versions.report_failed_hook(ours, framework, error)
+            host.report_failed_hook(ours, framework, error)
 
 
 def finish_import(name: str) -> None:
-    from . import versions
+    from . import host
 
-    versions.check(name)
+    host.check_version(name)
     run_hooks(hooks.AFTER_IMPORT, name, "install")
 
 

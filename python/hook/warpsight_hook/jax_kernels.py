@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -12,9 +13,13 @@ from . import caches, cubins, host
 _XLA_FLAGS = [
     "--xla_gpu_enable_libnvptxcompiler=false",
     "--xla_gpu_enable_libnvjitlink=false",
+    "--xla_gpu_enable_llvm_module_compilation_parallelism=false",  # nvlink would drop the PTX.
     "--xla_gpu_generate_line_info=true",
-    "--xla_gpu_autotune_level=0",
+    "--xla_disable_hlo_passes=conv-rewriter",  # So XLA writes convolutions itself, and does not call cuDNN.
 ]
+# XLA's autotuner tries candidates in an order that differs between runs. Its untuned products are far slower than those
+# that it would choose, so they go to cuBLAS.
+_UNTUNED_FLAGS = ["--xla_gpu_autotune_level=0", "--xla_gpu_enable_triton_gemm=false"]
 
 
 def prepare_libraries() -> None:
@@ -35,9 +40,13 @@ def prepare() -> None:
     from jax._src import lib
 
     lib.cuda_path = str(_cuda_folder(_find_toolkit(lib.cuda_path)))
-    os.environ["XLA_FLAGS"] = " ".join([os.environ.get("XLA_FLAGS", ""), *_XLA_FLAGS]).strip()
+    users = os.environ.get("XLA_FLAGS", "")
+    tunes = re.search(r"autotune_level[= ][1-9]", users)
+    os.environ["XLA_FLAGS"] = " ".join([*_XLA_FLAGS, *([] if tunes else _UNTUNED_FLAGS), users]).strip()
     jax.config.update("jax_enable_compilation_cache", False)
-    host.note("JAX hands over PTX with each kernel, keeps no cache on disk, and does not autotune")
+    host.note("JAX hands over PTX with each kernel, keeps no cache on disk, and convolves without cuDNN")
+    if not tunes:
+        host.note("XLA does not autotune, and leaves matrix products to cuBLAS")
 
 
 def _find_toolkit(of_jax: "str | None") -> Path:
@@ -59,7 +68,9 @@ def _cuda_folder(toolkit: Path) -> Path:
     if not (folder / "bin/ptxas").exists():
         draft = folder.with_suffix(f".{os.getpid()}")
         (draft / "bin").mkdir(parents=True, exist_ok=True)
-        (draft / "nvvm").symlink_to(toolkit / "nvvm")
+        for part in (*toolkit.iterdir(), *(toolkit / "bin").iterdir()):
+            if part not in (toolkit / "bin", toolkit / "bin/ptxas"):
+                (draft / part.relative_to(toolkit)).symlink_to(part)
         (draft / "bin/ptxas").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
         (draft / "bin/ptxas").chmod(0o755)
         try:

@@ -2,10 +2,6 @@
 
 import re
 import sys
-import traceback
-from pathlib import Path
-
-from . import host
 
 TESTED = {
     "torch": ("2.5", "2.16"),
@@ -32,19 +28,6 @@ def _numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:2]]
 
 
-def check(package: str) -> None:
+def is_too_old(package: str) -> bool:
     """A newer version is heard of only if a hook fails on it."""
-    version = installed(package)
-    if package in TESTED and [] < _numbers(version) < _numbers(TESTED[package][0]):
-        host.warn(
-            f"{package} {version} is older than any that Warpsight is tested with, and may fail. {advice(package)}"
-        )
-
-
-def report_failed_hook(hook: str, framework: str, error: Exception) -> None:
-    package = framework.partition(".")[0]
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    host.warn(
-        f"Warpsight's hook {hook} failed on {package} {installed(package)}, which goes on without it "
-        f"({Path(place.filename).name}:{place.lineno}: {type(error).__name__}: {error}). {advice(package)}"
-    )
+    return package in TESTED and [] < _numbers(installed(package)) < _numbers(TESTED[package][0])
