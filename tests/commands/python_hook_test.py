@@ -63,6 +63,10 @@ class StartUp(PythonTest):
         self.python(f"import os, sys; os.execv(sys.executable, [sys.executable, '-I', '-c', {LAUNCH!r}])")
         self.assertRegex(self.messages("warning")[0], "without Warpsight's hook.* -I")
 
+    def test_a_script_that_never_reaches_the_gpu_hears_of_builds_for_the_cpu(self):
+        self.python("")
+        self.assertRegex(self.messages("warning")[0], "no CUDA call.*for the CPU alone")
+
 
 class Hooks(PythonTest):
     def fake_numba(self, version="0.68.1"):

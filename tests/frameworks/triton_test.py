@@ -28,7 +28,7 @@ print(double.best_config.kwargs["ROUNDS"], milliseconds, triton.runtime.driver.a
 
 class Triton(PythonTest):
     def test_each_candidate_runs_once_and_the_fastest_wins_in_every_run(self):
-        for script in ("program.py", "copy.py"):
+        for script in ("program.py", "twin.py"):
             done = self.python(TUNED, script=script, TRITON_CACHE_AUTOTUNING="1", TRITON_CACHE_DIR="users")
             rounds, milliseconds, architecture = done.stdout.split()[:3]
             self.assertEqual((rounds, architecture), ("16", "90"))

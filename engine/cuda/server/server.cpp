@@ -285,11 +285,18 @@ class Server {
       device_.stop(log::Status::Interrupted);
     }
     if (was_reached_) return;
-    const char* advice =
-        is_linked_statically(executable_)
-            ? "link it without -static, which keeps Warpsight's library out"
-            : "see that nothing on the way clears LD_PRELOAD or WARPSIGHT_SOCKET, as sudo, env -i and containers do";
-    device_.report(Kind::Warning, name_ + " made no CUDA call that reached the simulator. If it uses CUDA, " + advice);
+    device_.report(Kind::Warning,
+                   name_ + " made no CUDA call that reached the simulator. If it uses CUDA, " + advice_on_silence());
+  }
+
+  const char* advice_on_silence() const {
+    if (std::filesystem::path{executable_}.filename().string().starts_with("python")) {
+      return "see that its framework is not a build for the CPU alone, and that the script asks for the GPU; "
+             "docs/python.md says what to install";
+    }
+    return is_linked_statically(executable_)
+               ? "link it without -static, which keeps Warpsight's library out"
+               : "see that nothing on the way clears LD_PRELOAD or WARPSIGHT_SOCKET, as sudo, env -i and containers do";
   }
 
   device::Device& device_;
