@@ -65,28 +65,31 @@ Arguments arguments_for(const Problem& problem, const Tile& tile, int splits = 1
   return arguments;
 }
 
-TensorMap tensor_map_of(const Problem& problem, const Form& form, Role role) {
-  constexpr int bytes_type = 0, halves_type = 1, tf32_type = 11, swizzle_128 = 3, promote_256 = 3;
+/// `lines` of the array make a box. D is copied as it is, and a factor in fp32 is rounded to tf32.
+TensorMap tensor_map_of(const Problem& problem, const Form& form, Role role, std::uint32_t lines,
+                        std::int64_t batches) {
+  constexpr int tf32_type = 11, swizzle_128 = 3, promote_256 = 3;
   const Array& array = problem.arrays[role];
-  const bool along_k = form.layouts[role].by_rows();
-  const std::uint64_t outer = role == A ? problem.rows : problem.columns, depth = problem.depth;
-  const std::uint32_t lines = role == A ? form.tile.rows : form.tile.columns, step = form.tile.depth;
-  const std::uint64_t bytes = bytes_of(array.type), pitch = (along_k ? array.row : array.column) * bytes;
-  const std::uint64_t batches = array.batch == 0 ? 1 : problem.batches;
-  const std::uint64_t sizes[] = {along_k ? depth : outer, along_k ? outer : depth, batches};
-  const std::uint64_t strides[] = {pitch, batches == 1 ? pitch * sizes[1] : array.batch * bytes};
-  const std::uint32_t box[] = {step, along_k ? lines : step, 1}, element_strides[] = {1, 1, 1};
+  const bool by_rows = form.layouts[role].by_rows();
+  const std::uint64_t rows = role == B ? problem.columns : problem.rows,
+                      columns = role == D ? problem.columns : problem.depth;
+  const std::uint32_t bytes = bytes_of(array.type), across = box_row_bytes / bytes;
+  const std::uint64_t pitch = (by_rows ? array.row : array.column) * bytes;
+  const std::uint64_t sizes[] = {by_rows ? columns : rows, by_rows ? rows : columns,
+                                 array.batch == 0 ? 1 : static_cast<std::uint64_t>(batches)};
+  const std::uint64_t strides[] = {pitch, sizes[2] == 1 ? pitch * sizes[1] : array.batch * bytes};
+  const std::uint32_t box[] = {across, by_rows ? lines : across, 1}, element_strides[] = {1, 1, 1};
+  const int type = bytes == 4 && role != D ? tf32_type : std::countr_zero(bytes);
   TensorMap map{};
-  const int type = bytes == 1 ? bytes_type : bytes == 2 ? halves_type : tf32_type;
   check(cuTensorMapEncodeTiled(&map, type, 3, array.address, sizes, strides, box, element_strides, 0, swizzle_128,
-                               promote_256, 0),
+                               role == D ? 0 : promote_256, 0),
         Status::InternalError);
   return map;
 }
 
 void launch(const Form& form, Arguments arguments, int blocks, const Queue& queue, TensorMap* maps = nullptr) {
   const LoadedKernel kernel = kernel_for(form, queue.gpu.device);
-  void* parameters[] = {&arguments, maps, maps == nullptr ? nullptr : maps + 1};
+  void* parameters[] = {&arguments, maps};
   check(cuLaunchKernel(kernel.handle, blocks, 1, 1, kernel.threads, 1, 1, kernel.shared_bytes, queue.stream, parameters,
                        nullptr));
 }
@@ -107,11 +110,15 @@ void combine(const Problem& problem, const Queue& queue, int parts = 1, std::int
   launch(form, arguments, arguments.works, queue);
 }
 
-void multiply(const Problem& problem, const Plan& plan, const Form& form, const Queue& queue) {
+void multiply(const Problem& problem, const Plan& plan, const Queue& queue) {
+  const Form& form = plan.form;
   Arguments arguments = arguments_for(problem, form.tile, plan.splits);
   arguments.split_depth = static_cast<std::int32_t>(plan.split_depth);
   if (form.method != Method::Warpgroup) return launch(form, arguments, arguments.works, queue);
-  std::array maps{tensor_map_of(problem, form, A), tensor_map_of(problem, form, B)};
+  std::array maps{
+      tensor_map_of(problem, form, A, form.tile.rows, problem.batches),
+      tensor_map_of(problem, form, B, form.tile.columns, problem.batches),
+      form.stores_by_tma ? tensor_map_of(problem, form, D, 16, problem.batches * plan.splits) : TensorMap{}};
   launch(form, arguments, std::min(arguments.works, queue.gpu.sms * form.tile.blocks_per_sm), queue, maps.data());
 }
 
@@ -149,14 +156,10 @@ void compute(const Problem& given, const Queue& queue, Choice choice) {
 
   const std::optional<Plan> plan = plan_product(problem, queue.gpu, queue.workspace.bytes, choice);
   require(plan.has_value(), Status::NotSupported);
-  if (plan->splits == 1) return multiply(problem, *plan, plan->form, queue);
+  if (plan->splits == 1) return multiply(problem, *plan, queue);
 
   const Problem partial = partial_sums_of(problem, queue.workspace.address);
-  Form form = plan->form;
-  form.layouts = partial.form(queue.gpu.architecture).layouts;
-  form.activation = Activation::None;
-  form.splits = true;
-  multiply(partial, *plan, form, queue);
+  multiply(partial, *plan, queue);
 
   const Array& sums = partial.arrays[D];
   problem.arrays[A] = {sums.type, sums.address, sums.row, sums.column, sums.batch * plan->splits};

@@ -27,9 +27,9 @@ constexpr Algorithm algorithms[] = {
     {Method::Mma, 64, 64, 128, 2, 2, 3, 3, 0.40},
     {Method::Mma, 32, 64, 128, 2, 2, 4, 3, 0.25},
     {Method::Mma, 16, 64, 128, 1, 4, 5, 3, 0.15},
-    {Method::Scalar, 128, 128, 32, 4, 1, 4, 2, 0.85},
-    {Method::Scalar, 64, 128, 64, 2, 2, 3, 3, 0.80},
-    {Method::Scalar, 64, 64, 64, 2, 2, 4, 4, 0.70},
+    {Method::Scalar, 128, 128, 64, 4, 1, 3, 2, 0.73},
+    {Method::Scalar, 64, 128, 64, 2, 2, 3, 3, 0.69},
+    {Method::Scalar, 64, 64, 128, 2, 2, 3, 4, 0.65},
     {Method::Scalar, 32, 64, 128, 2, 2, 3, 4, 0.55},
     {Method::Scalar, 32, 32, 128, 2, 2, 4, 4, 0.40},
     {Method::Scalar, 16, 64, 128, 1, 4, 4, 4, 0.40},
@@ -64,6 +64,19 @@ bool suits_tensor_map(const Problem& problem, const Form& form, Role role) {
          (array.address | (across | array.batch) * bytes) % 16 == 0 && (layout.by_rows() || bytes == 2);
 }
 
+/// The warps then keep the epilogue's inputs in a few registers, so each must be a vector or a scalar.
+bool can_store_by_tma(const Problem& problem, const Form& form) {
+  const Layout& result = form.layouts[D];
+  const int bytes = bytes_of(result.type);
+  const auto is_matrix = [](const Layout& layout) {
+    return layout.row != Stride::Zero && layout.column != Stride::Zero;
+  };
+  return bytes > 1 && result.width * bytes == 16 && form.tile.columns * bytes % box_row_bytes == 0 &&
+         form.tile.columns * bytes <= 512 && suits_tensor_map(problem, form, D) &&
+         (problem.arrays[D].batch > 0 || problem.batches == 1) && !problem.has(Auxiliary) && !problem.has(Largest) &&
+         std::none_of(form.layouts.begin() + C, form.layouts.end(), is_matrix);
+}
+
 /// Completes `form`, and says whether the algorithm can compute the problem.
 bool fit(Form& form, const Algorithm& algorithm, const Problem& problem, const Gpu& gpu) {
   const Layout& b = form.layouts[B];
@@ -83,6 +96,7 @@ bool fit(Form& form, const Algorithm& algorithm, const Problem& problem, const G
           !suits_tensor_map(problem, form, A) || !suits_tensor_map(problem, form, B) ||
           (!b.by_rows() && tile.columns < tile.depth) || (form.promotes && tile.columns > 128))
         return false;
+      form.stores_by_tma = can_store_by_tma(problem, form);
       break;
     case Method::Mma:
       if (!has_tensor_cores_for(problem, form)) return false;
@@ -154,13 +168,18 @@ Problem partial_sums_of(const Problem& problem, Address workspace) {
                   .depth = problem.depth,
                   .batches = problem.batches,
                   .arrays = {problem.arrays[A], problem.arrays[B]},
-                  .sum = problem.sum};
+                  .sum = problem.sum,
+                  .allows_tf32 = problem.allows_tf32,
+                  .allows_short_sums = problem.allows_short_sums};
   partial.arrays[D] = {problem.sum, workspace, problem.columns, 1, problem.rows * problem.columns};
   return partial;
 }
 
 std::optional<Plan> plan_product(const Problem& problem, const Gpu& gpu, std::size_t workspace_bytes, Choice choice) {
   const Form whole = problem.form(gpu.architecture);
+  const Problem partial = partial_sums_of(problem, 0);
+  Form of_parts = partial.form(gpu.architecture);
+  of_parts.splits = true;
   const bool uses_tensor_cores = has_tensor_cores_for(problem, whole);
   const double bytes_of_split = static_cast<double>(problem.rows) * static_cast<double>(problem.columns) *
                                 static_cast<double>(problem.batches) * bytes_of(problem.sum);
@@ -170,15 +189,17 @@ std::optional<Plan> plan_product(const Problem& problem, const Gpu& gpu, std::si
     const bool is_wanted = choice.algorithm != 0 ? number == choice.algorithm
                            : problem.rows == 1   ? algorithm.method == Method::Vector
                                                  : uses_tensor_cores == (algorithm.method != Method::Scalar);
-    Plan plan{whole};
-    plan.algorithm = number;
-    if (!is_wanted || !fit(plan.form, algorithm, problem, gpu)) continue;
-    const std::int64_t steps = divided_up(problem.depth, plan.form.tile.depth);
+    Form unsplit = whole, split = of_parts;
+    if (!is_wanted || !fit(unsplit, algorithm, problem, gpu)) continue;
+    const bool can_split = fit(split, algorithm, partial, gpu);
+    const std::int64_t steps = divided_up(problem.depth, unsplit.tile.depth);
     const int fewest = std::max(choice.splits, 1), most = choice.splits > 0 ? choice.splits : most_splits;
     for (std::int64_t wanted = fewest; wanted <= most; wanted += 1 + wanted / 8) {
-      plan.split_depth = divided_up(steps, wanted) * plan.form.tile.depth;
+      Plan plan;
+      plan.split_depth = divided_up(steps, wanted) * unsplit.tile.depth;
       plan.splits = static_cast<int>(divided_up(problem.depth, plan.split_depth));
-      if (plan.splits > 1 && plan.splits * bytes_of_split > static_cast<double>(workspace_bytes)) break;
+      if (plan.splits > 1 && (!can_split || plan.splits * bytes_of_split > static_cast<double>(workspace_bytes))) break;
+      plan.form = plan.splits > 1 ? split : unsplit;
       plan.workspace_bytes = plan.splits > 1 ? static_cast<std::size_t>(plan.splits * bytes_of_split) : 0;
       if (plan.splits == 1) plan.split_depth = problem.depth;
       plan.cycles = estimate(plan, algorithm, problem, gpu);

@@ -28,7 +28,6 @@ struct Plan {
   std::int64_t split_depth = 0;
   std::size_t workspace_bytes = 0;
   double cycles = 0;  ///< An estimate, which only serves to compare plans.
-  int algorithm = 0;
 };
 
 /// `problem` is a normalized product. There is always a plan unless `choice` rules it out.

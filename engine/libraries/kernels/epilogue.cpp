@@ -25,7 +25,7 @@ Epilogue::Strip Epilogue::fetch(const Values& rows, const Value& column, int cou
   for (const Role role : epilogue_inputs) {
     const GlobalArray& array = arrays_[role];
     if (!array.layout.present()) continue;
-    const Value has_column = column < columns_;
+    const Value has_column = array.layout.column == Stride::Zero ? Value{} : column < columns_;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const bool same_in_all_rows = array.layout.row == Stride::Zero;
       strip.inputs[row][role] = same_in_all_rows && row > 0
@@ -50,35 +50,65 @@ Value Epilogue::activated(const Value& value) const {
   return math_.multiply(value, compute("rcp.approx.ftz.f32", {math_.add(power, real(1.0F))}));
 }
 
-void Epilogue::finish(const Strip& strip, std::size_t row, const Values& sums, const Value& guard) const {
-  const Value inside = both(guard, both(strip.rows[row] < rows_, strip.column < columns_));
-  if (form_.splits) return arrays_[D].put(strip.rows[row], strip.column, sums, inside);
-
-  std::array<Values, roles> inputs;
-  for (const Role role : epilogue_inputs) {
-    if (form_.layouts[role].present()) inputs[role] = strip.inputs[row][role].as(form_.sum);
-  }
-  Values before_activation, results;
-  for (std::size_t index = 0; index < sums.size(); ++index) {
-    const auto scaled = [&](const Value& value, Role scale) {
-      return inputs[scale].empty() ? value : math_.multiply(value, inputs[scale][index]);
-    };
+Values Epilogue::scaled(Values values, const Strip& strip, std::size_t row, Role scale) const {
+  if (!form_.layouts[scale].present()) return values;
+  const Values factors = strip.inputs[row][scale].as(form_.sum);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    values[index] = math_.multiply(values[index], factors[index]);
     // A factor of 0 hides even a NaN. The host sees to that if it knows the factor.
-    const auto term = [&](const Value& value, Role factor, const Value& from_host) {
-      if (inputs[factor].empty()) return math_.multiply(value, from_host);
-      return select(math_.is_zero(inputs[factor][index]), zero(math_.bits()), scaled(value, factor));
-    };
-    Value value = term(scaled(scaled(sums[index], ScaleA), ScaleB), Alpha, alpha_);
-    if (!inputs[C].empty()) value = math_.add(value, term(scaled(inputs[C][index], ScaleC), Beta, beta_));
-    if (!inputs[Bias].empty()) value = math_.add(value, inputs[Bias][index]);
-    before_activation.push_back(value);
+    if (scale == Alpha || scale == Beta)
+      values[index] = select(math_.is_zero(factors[index]), zero(math_.bits()), values[index]);
+  }
+  return values;
+}
+
+Values Epilogue::combined(const Strip& strip, std::size_t row, const Values& sums) const {
+  const auto term = [&](Values values, std::initializer_list<Role> scales, Role factor, const Value& from_host) {
+    for (const Role scale : scales) values = scaled(values, strip, row, scale);
+    if (form_.layouts[factor].present()) return scaled(values, strip, row, factor);
+    for (Value& value : values) value = math_.multiply(value, from_host);
+    return values;
+  };
+  Values values = term(sums, {ScaleA, ScaleB}, Alpha, alpha_);
+  for (const Role role : {C, Bias}) {
+    if (!form_.layouts[role].present()) continue;
+    Values addends = strip.inputs[row][role].as(form_.sum);
+    if (role == C) addends = term(addends, {ScaleC}, Beta, beta_);
+    for (std::size_t index = 0; index < values.size(); ++index)
+      values[index] = math_.add(values[index], addends[index]);
+  }
+  return values;
+}
+
+Values Epilogue::results(const Strip& strip, std::size_t row, const Values& sums) const {
+  if (form_.splits) return sums;
+  Values values = combined(strip, row, sums);
+  for (Value& value : values) value = activated(value);
+  return scaled(values, strip, row, ScaleD);
+}
+
+void Epilogue::finish(const Strip& strip, std::size_t row, const Values& sums) const {
+  const Value inside = both(strip.rows[row] < rows_, strip.column < columns_);
+  if (form_.splits) return arrays_[D].put(strip.rows[row], strip.column, sums, inside);
+  Values values = combined(strip, row, sums);
+  if (form_.layouts[Auxiliary].present()) arrays_[Auxiliary].put(strip.rows[row], strip.column, values, inside);
+  for (Value& value : values) {
     value = activated(value);
     if (!largest_.empty()) emit_if(inside, "max.f32", {largest_, largest_, compute("abs.f32", {value})});
-    results.push_back(scaled(value, ScaleD));
   }
-  if (form_.layouts[Auxiliary].present())
-    arrays_[Auxiliary].put(strip.rows[row], strip.column, before_activation, inside);
-  arrays_[D].put(strip.rows[row], strip.column, results, inside);
+  arrays_[D].put(strip.rows[row], strip.column, scaled(values, strip, row, ScaleD), inside);
+}
+
+Epilogue::Strip Epilogue::from_lane(Strip strip, const Value& lane) const {
+  for (const Role role : epilogue_inputs) {
+    if (form_.layouts[role].column == Stride::Zero) continue;
+    Fetched input = strip.inputs.front()[role];
+    for (Packed& piece : input.pieces) {
+      for (Value& word : piece.words) word = compute("shfl.sync.idx.b32", {word, lane, 31, -1});
+    }
+    for (auto& of_row : strip.inputs) of_row[role] = input;
+  }
+  return strip;
 }
 
 /// Floats that are not negative are ordered as their bits are.

@@ -19,11 +19,18 @@ class Epilogue {
   /// The most columns that a strip may have. Its first column must be a multiple of their number.
   int width() const { return form_.layouts[D].width; }
   Strip fetch(const Values& rows, const Value& column, int count) const;
-  void finish(const Strip& strip, std::size_t row, const Values& sums, const Value& guard = {}) const;
+  void finish(const Strip& strip, std::size_t row, const Values& sums) const;
+  /// The elements of D, for a kernel that stores them itself. There must be no Auxiliary and no Largest.
+  Values results(const Strip& strip, std::size_t row, const Values& sums) const;
+  /// The strip with the columns of another lane. No input may depend on both the row and the column.
+  Strip from_lane(Strip strip, const Value& lane) const;
   /// After the last strip.
   void close() const;
 
  private:
+  /// Before the activation.
+  Values combined(const Strip& strip, std::size_t row, const Values& sums) const;
+  Values scaled(Values values, const Strip& strip, std::size_t row, Role scale) const;
   Value activated(const Value& value) const;
 
   const Form& form_;

@@ -70,6 +70,7 @@ struct Form {
   Element sum = Element::F32;
   Activation activation = Activation::None;
   bool promotes = false;  ///< Each step's sums, which fp8 tensor cores keep short, are added up in fp32.
+  bool stores_by_tma = false;
   bool batched = false;
   bool splits = false;  ///< Several blocks share k, and D gets their bare sums, as if each were a batch.
   bool merges = false;  ///< For a measure: A holds the results of a launch that split.
@@ -113,7 +114,7 @@ struct KernelText {
   int threads = 0, shared_bytes = 0;
 };
 
-/// Its parameters are Arguments and, for Method::Warpgroup, the tensor maps of A and B.
+/// Its parameters are Arguments and, for Method::Warpgroup, the tensor maps of A, B and D.
 KernelText write_kernel(const Form& form);
 
 /// The shared memory that a tiled kernel needs.

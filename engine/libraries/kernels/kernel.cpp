@@ -63,9 +63,9 @@ KernelText write_kernel(const Form& form) {
                target_of(form) + "\n.address_size 64\n\n.extern .shared .align 16 .b8 shared_memory[];\n\n" +
                ".visible .entry " + kernel.name + "(.param .align 8 .b8 arguments[" +
                std::to_string(sizeof(Arguments)) + ']' +
-               (has_producer ? ", .param .align 64 .b8 map_of_a[128], .param .align 64 .b8 map_of_b[128]" : "") +
-               ")\n.maxntid " + std::to_string(kernel.threads) + ", 1, 1\n.minnctapersm " +
-               std::to_string(form.tile.blocks_per_sm) + '\n' + writer.body();
+               (has_producer ? ", .param .align 64 .b8 tensor_maps[384]" : "") + ")\n.maxntid " +
+               std::to_string(kernel.threads) + ", 1, 1\n.minnctapersm " + std::to_string(form.tile.blocks_per_sm) +
+               '\n' + writer.body();
   return kernel;
 }
 

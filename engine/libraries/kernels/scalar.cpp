@@ -20,8 +20,9 @@ class ThreadLines {
     run = panel_.along_k ? 1 : std::min(count, most);
     k_run = panel_.along_k ? most : 1;
     const Value thread = special("%tid.x"), warp = thread / 32;
-    first = role == A ? warp / tile.warps_across * of_warp + thread % 32 / 8 * run
-                      : warp % tile.warps_across * of_warp + thread % 8 * run;
+    // Shared memory serves a wide load at twice the rate if lanes that are 1 or 2 apart want the same bytes.
+    first = role == A ? warp / tile.warps_across * of_warp + (thread % 32 / 16 * 2 + thread % 2) * run
+                      : warp % tile.warps_across * of_warp + thread / 2 % 8 * run;
     offset_ = first * panel_.outer_stride() + panel_.offset;
   }
 
@@ -59,16 +60,22 @@ class ScalarMultiplier final : public Multiplier {
     for (int row = 0; row < a_.count; ++row) sums_.push_back(math_.zeros(b_.count));
   }
 
-  /// Each load of B is used up before the next, which spares registers.
+  /// A few columns use up their loads before the next are made, which spares registers. The rows go down and up in
+  /// turn, so that each instruction shares an operand with the one before, and need not read it again.
   void multiply(const Value& stage) override {
     a_.enter(stage);
     b_.enter(stage);
+    const int group = std::min(b_.count, 4);
     for (int first_k = 0; first_k < form_.tile.depth; first_k += b_.k_run) {
-      for (int column = 0; column < b_.count; ++column) {
+      for (int first_column = 0; first_column < b_.count; first_column += group) {
         for (int k = first_k; k < first_k + b_.k_run; ++k) {
-          for (int row = 0; row < a_.count; ++row) {
-            const Value a = a_.element(row, k);
-            math_.accumulate(sums_[row][column], a, b_.element(column, k));
+          for (int column = first_column; column < first_column + group; ++column) {
+            const bool backwards = column % 2 == 1;
+            for (int turn = 0; turn < a_.count; ++turn) {
+              const int row = backwards ? a_.count - 1 - turn : turn;
+              const Value a = a_.element(row, k);
+              math_.accumulate(sums_[row][column], a, b_.element(column, k));
+            }
           }
         }
       }

@@ -1,6 +1,8 @@
 // Hopper's products. A block stays on its SM and takes tile after tile. One thread of its last warp fills a ring of
 // stages by TMA, and each warpgroup multiplies 64 rows by wgmma. So the next tile arrives while this one is stored.
 
+#include <optional>
+
 #include "engine/libraries/kernels/methods.h"
 
 namespace warpsight::libraries::ptx {
@@ -12,13 +14,18 @@ constexpr int barrier_bytes = 16;                 ///< For each stage: one that 
 int panel_bytes(int lines) { return lines * box_row_bytes; }
 int ring_stage_bytes(const Tile& tile) { return panel_bytes(tile.rows + tile.columns); }
 
-/// A thread's place in the ring.
+/// Where a warp prepares its 16 rows of D.
+int warp_result_bytes(const Form& form) {
+  return form.stores_by_tma ? 16 * form.tile.columns * bytes_of(form.layouts[D].type) : staging_bytes;
+}
+
+/// A thread's place in the ring. The warps' results follow the stages, and the barriers come last.
 class StageRing {
  public:
-  explicit StageRing(const Tile& tile)
-      : tile_(tile),
+  explicit StageRing(const Form& form)
+      : tile_(form.tile),
         start_(compute("and.b32", {shared_start() + (swizzle_bytes - 1), -swizzle_bytes})),
-        barriers_(start_ + tile.stages * ring_stage_bytes(tile)),
+        barriers_(end() + tile_.warps_down * warp_result_bytes(form)),
         stage_(variable(0)),
         phase_(variable(0)) {}
 
@@ -35,7 +42,7 @@ class StageRing {
   Value data() const { return start_ + stage_ * ring_stage_bytes(tile_); }
   Value full() const { return barriers_ + stage_ * barrier_bytes; }
   Value empty() const { return full() + 8; }
-  Value end() const { return barriers_ + tile_.stages * barrier_bytes; }
+  Value end() const { return start_ + tile_.stages * ring_stage_bytes(tile_); }
 
   void await_full() const { await(full(), phase_); }
   /// In the first round this asks for the phase before the barrier's first, which counts as complete.
@@ -68,13 +75,18 @@ void for_each_work(const Form& form, const std::function<void(const Work&)>& bod
 }
 
 Value tensor_map(Role role) {
-  return compute("cvta.param.u64", {compute("mov.u64", {Value{role == A ? "map_of_a" : "map_of_b"}}, 64)}, 64);
+  constexpr int map_bytes = 128;
+  return compute("cvta.param.u64", {compute("mov.u64", {Value{"tensor_maps"}}, 64)}, 64) + role * map_bytes;
+}
+
+Value in_tensor(Role role, const Value& corner) {
+  return Value{'[' + tensor_map(role).text + ", " + corner.text + ']'};
 }
 
 /// A panel that lies along k is one box. Any other is several square ones, side by side.
 void produce(const Form& form, const StageRing& ring) {
   const Tile& tile = form.tile;
-  const std::array maps{tensor_map(A), tensor_map(B)};
+
   for_each_work(form, [&](const Work& work) {
     std::array<Value, 2> batches{0, 0};
     for (const Role role : {A, B}) {
@@ -95,8 +107,7 @@ void produce(const Form& form, const StageRing& ring) {
           const Value outer = (role == A ? work.row : work.column) + line, batch = variable(batches[role]);
           const Value corner = along_k ? braced({k, outer, batch}) : braced({outer, k, batch});
           emit("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes",
-               {at(stage + (offset + panel_bytes(line))), Value{'[' + maps[role].text + ", " + corner.text + ']'},
-                full});
+               {at(stage + (offset + panel_bytes(line))), in_tensor(role, corner), full});
         }
       }
       ring.advance();
@@ -138,6 +149,67 @@ void multiply_stage(const Form& form, const Value& stage, const Value& group, co
   emit("wgmma.commit_group.sync.aligned");
 }
 
+/// Stores a warp's rows by TMA, so that they leave while it multiplies the next tile.
+class BulkStore {
+ public:
+  /// It loads the epilogue's inputs, each lane those of two columns in 64, so it should be made before the products.
+  BulkStore(const Form& form, const Work& work, const Value& row)
+      : form_(form), work_(work), epilogue_(form, work.output_batch), row_(row), lane_(special("%tid.x") % 32) {
+    const Value first = row + lane_ / 4;
+    for (int column = 0; column < form.tile.columns; column += 64)
+      strips_.push_back(epilogue_.fetch({first, first + 8}, work.column + lane_ * 2 + column, 2));
+  }
+
+  void store(const Values& sums, const Value& boxes) const {
+    const int box_columns = box_row_bytes / bytes_of(form_.layouts[D].type), box_bytes = panel_bytes(16);
+    const Value is_first_lane = equal(lane_, 0);
+    emit("cp.async.bulk.wait_group.read", {0});
+    emit("bar.warp.sync", {-1});
+    for (int first = 0; first < form_.tile.columns; first += box_columns) {
+      const Value box = boxes + first / box_columns * box_bytes;
+      for (int column = 0; column < box_columns; column += 16) write_square(sums, first + column, box, column);
+      emit("fence.proxy.async.shared::cta");
+      emit("bar.warp.sync", {-1});
+      const Value corner = braced({work_.column + first, row_, variable(work_.output_batch)});
+      emit_if(is_first_lane, "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group", {in_tensor(D, corner), at(box)});
+    }
+    emit("cp.async.bulk.commit_group");
+  }
+
+ private:
+  /// 16 columns, in the order of the swizzle: a row's units of 16 bytes are exchanged by the row's number.
+  void write_square(const Values& sums, int column, const Value& box, int column_in_box) const {
+    const Element type = form_.layouts[D].type;
+    const auto place = [&](const Value& row, const Value& byte) {
+      return box + (row * box_row_bytes + compute("xor.b32", {byte, row % 8 * 16}));
+    };
+    Values quarters;
+    for (const int offset : {0, 8}) {
+      const int first = column + offset;
+      const Epilogue::Strip strip = epilogue_.from_lane(strips_[first / 64], lane_ % 4 + first % 64 / 2);
+      for (const int half : {0, 1}) {
+        const Values pair =
+            epilogue_.results(strip, half, {sums[first / 2 + 2 * half], sums[first / 2 + 2 * half + 1]});
+        const Packed elements = packed(pair, type, form_.architecture);
+        quarters.push_back(elements.words.front());
+        if (bytes_of(type) == 4)
+          ptx::store("shared",
+                     at(place(lane_ / 4, lane_ % 4 * 8 + 4 * (column_in_box + offset)), panel_bytes(8 * half)),
+                     elements);
+      }
+    }
+    if (bytes_of(type) == 2)
+      emit("stmatrix.sync.aligned.m8n8.x4.shared.b16",
+           {at(place(lane_ % 16, lane_ / 16 * 16 + 2 * column_in_box)), braced(quarters)});
+  }
+
+  const Form& form_;
+  const Work& work_;
+  Epilogue epilogue_;
+  Value row_, lane_;
+  std::vector<Epilogue::Strip> strips_;
+};
+
 void consume(const Form& form, const StageRing& ring, const Value& warp) {
   const Arithmetic math{form.sum};
   const Value is_first_lane = equal(special("%tid.x") % 32, 0);
@@ -145,6 +217,9 @@ void consume(const Form& form, const StageRing& ring, const Value& warp) {
     emit_if(both(is_first_lane, guard), "mbarrier.arrive.shared::cta.b64", {Value{"_"}, at(empty)});
   };
   for_each_work(form, [&](const Work& work) {
+    const Value row = work.row + warp * 16, own_memory = ring.end() + warp * warp_result_bytes(form);
+    std::optional<BulkStore> bulk_store;
+    if (form.stores_by_tma) bulk_store.emplace(form, work, row);
     const Values sums = math.zeros(form.tile.columns / 2);
     const Values short_sums = form.promotes ? math.zeros(form.tile.columns / 2) : sums;
     const Value k = variable(work.first_k), previous = variable(0);
@@ -168,27 +243,32 @@ void consume(const Form& form, const StageRing& ring, const Value& warp) {
       emit("wgmma.wait_group.sync.aligned", {0});
       release(previous, {});
     }
+    if (bulk_store) return bulk_store->store(sums, own_memory);
     const Epilogue epilogue{form, work.output_batch};
-    store_tensor_sums(epilogue, sums, work.row + warp * 16, work.column, ring.end() + warp * staging_bytes);
+    store_tensor_sums(epilogue, sums, row, work.column, own_memory);
     epilogue.close();
   });
+  if (form.stores_by_tma) emit("cp.async.bulk.wait_group.read", {0});
 }
 
 }  // namespace
 
 int warpgroup_shared_bytes(const Form& form) {
   const Tile& tile = form.tile;
-  return swizzle_bytes + tile.stages * (ring_stage_bytes(tile) + barrier_bytes) + tile.warps_down * staging_bytes;
+  return swizzle_bytes + tile.stages * (ring_stage_bytes(tile) + barrier_bytes) +
+         tile.warps_down * warp_result_bytes(form);
 }
 
 void write_warpgroup_product(const Form& form) {
-  const StageRing ring{form.tile};
+  const StageRing ring{form};
   const Value thread = special("%tid.x");
   // The shuffle tells the assembler that all lanes agree, so that it keeps descriptors in uniform registers.
   const Value warp = compute("shfl.sync.idx.b32", {thread / 32, 0, 31, -1});
   const Value is_producer = equal(thread, form.tile.threads());
   when(is_producer, [&] {
-    for (const Role role : {A, B}) emit("prefetch.tensormap", {at(tensor_map(role))});
+    for (const Role role : {A, B, D}) {
+      if (role != D || form.stores_by_tma) emit("prefetch.tensormap", {at(tensor_map(role))});
+    }
     ring.initialize();
   });
   emit("bar.sync", {0});
