@@ -14,27 +14,28 @@ struct Algorithm {
   double efficiency;  ///< The share of its unit's peak that its main loop reaches.
 };
 
+/// The efficiencies are from the simulated H100, with two SMs and every tile full.
 constexpr Algorithm algorithms[] = {
     {Method::Warpgroup, 128, 256, box_row_bytes, 8, 1, 4, 1, 0.97},
     {Method::Warpgroup, 128, 192, box_row_bytes, 8, 1, 5, 1, 0.97},
-    {Method::Warpgroup, 128, 128, box_row_bytes, 8, 1, 6, 1, 0.95},
-    {Method::Warpgroup, 128, 64, box_row_bytes, 8, 1, 8, 1, 0.65},
-    {Method::Warpgroup, 64, 128, box_row_bytes, 4, 1, 8, 1, 0.85},
-    {Method::Warpgroup, 64, 64, box_row_bytes, 4, 1, 8, 1, 0.65},
-    {Method::Warpgroup, 64, 32, box_row_bytes, 4, 1, 12, 1, 0.40},
-    {Method::Mma, 128, 128, 64, 2, 2, 4, 2, 0.60},
-    {Method::Mma, 64, 128, 64, 2, 2, 4, 3, 0.50},
-    {Method::Mma, 64, 64, 128, 2, 2, 3, 3, 0.40},
-    {Method::Mma, 32, 64, 128, 2, 2, 4, 3, 0.25},
-    {Method::Mma, 16, 64, 128, 1, 4, 5, 3, 0.15},
+    {Method::Warpgroup, 128, 128, box_row_bytes, 8, 1, 6, 1, 0.97},
+    {Method::Warpgroup, 128, 64, box_row_bytes, 8, 1, 8, 1, 0.85},
+    {Method::Warpgroup, 64, 128, box_row_bytes, 4, 1, 8, 1, 0.86},
+    {Method::Warpgroup, 64, 64, box_row_bytes, 4, 1, 8, 1, 0.68},
+    {Method::Warpgroup, 64, 32, box_row_bytes, 4, 1, 12, 1, 0.32},
+    {Method::Mma, 128, 128, 64, 2, 2, 4, 2, 0.43},
+    {Method::Mma, 64, 128, 128, 2, 2, 3, 2, 0.37},
+    {Method::Mma, 64, 64, 128, 2, 2, 3, 3, 0.29},
+    {Method::Mma, 32, 64, 128, 2, 2, 4, 3, 0.20},
+    {Method::Mma, 16, 64, 128, 1, 4, 5, 3, 0.13},
     {Method::Scalar, 128, 128, 64, 4, 1, 3, 2, 0.73},
     {Method::Scalar, 64, 128, 64, 2, 2, 3, 3, 0.69},
     {Method::Scalar, 64, 64, 128, 2, 2, 3, 4, 0.65},
-    {Method::Scalar, 32, 64, 128, 2, 2, 3, 4, 0.55},
-    {Method::Scalar, 32, 32, 128, 2, 2, 4, 4, 0.40},
-    {Method::Scalar, 16, 64, 128, 1, 4, 4, 4, 0.40},
-    {Method::Scalar, 8, 64, 128, 1, 4, 5, 4, 0.28},
-    // Here the columns count runs of neighbours, and the depth is what one thread loads in a step.
+    {Method::Scalar, 32, 64, 128, 2, 2, 3, 4, 0.59},
+    {Method::Scalar, 32, 32, 128, 2, 2, 4, 4, 0.49},
+    {Method::Scalar, 16, 64, 128, 1, 4, 4, 4, 0.46},
+    {Method::Scalar, 8, 64, 128, 1, 4, 5, 4, 0.34},
+    // Here the columns count runs of neighbours, and the depth is the loads that a thread has under way.
     {Method::Vector, 1, 32, 4, 1, 8, 1, 4, 1},
     {Method::Vector, 1, 8, 4, 1, 8, 1, 4, 1},
     {Method::Vector, 1, 2, 4, 1, 8, 1, 4, 1},
@@ -42,7 +43,7 @@ constexpr Algorithm algorithms[] = {
 };
 
 // An H100's figures, in its SMs' cycles. They rank the plans well enough on the other GPUs.
-constexpr double memory_latency = 900, launch_cycles = 4500;
+constexpr double memory_latency = 900, launch_cycles = 3500;
 constexpr double bytes_to_one_sm = 60, bytes_from_one_sm = 28, dram_bytes_for_each_sm = 11.5, l2_bytes_for_each_sm = 42;
 constexpr int most_splits = 64;
 
@@ -100,14 +101,20 @@ bool fit(Form& form, const Algorithm& algorithm, const Problem& problem, const G
       break;
     case Method::Mma:
       if (!has_tensor_cores_for(problem, form)) return false;
-      // Small elements that come one by one would take too many registers.
-      if (tile.rows * tile.columns > 64 * 64 && tile.depth > 16 * std::min(form.layouts[A].width, b.width))
-        tile.blocks_per_sm = 2;
       break;
     default:
       tile.depth = algorithm.depth_bytes / std::max(bytes, 4);
       if (problem.sum == Element::F64 && tile.rows * tile.columns > 64 * 128) return false;
       if (problem.sum == Element::F64) tile.blocks_per_sm = 2;
+  }
+  // Without cp.async, a thread holds its share of a stage in registers, beside its sums and operands.
+  const int width = std::min(form.layouts[A].width, b.width);
+  const int copies = (tile.rows + tile.columns) * tile.depth / (width * tile.threads());
+  if (algorithm.method != Method::Warpgroup && (gpu.architecture < 80 || width * bytes < 4)) {
+    const int needed = tile.rows * tile.columns / tile.threads() * bytes_of(form.sum) / 4 +
+                       copies * std::max(1, width * bytes / 4) + 72;
+    if (needed > 255) return false;
+    tile.blocks_per_sm = std::min(tile.blocks_per_sm, 65536 / (needed * tile.threads()));
   }
   constexpr int reserved = 1024;
   if (gpu.architecture < 80) tile.stages = 2;
@@ -148,7 +155,8 @@ double estimate(const Plan& plan, const Algorithm& algorithm, const Problem& pro
   const double dram = (rows + columns) * real(problem.depth) * bytes * batches / (dram_bytes_for_each_sm * sms);
 
   const double result_bytes = plan.splits > 1 ? bytes_of(form.sum) : bytes_of(form.layouts[D].type);
-  const double stores = on_sm * tile_rows * tile_columns * result_bytes / bytes_from_one_sm;
+  const double store = tile_rows * tile_columns * result_bytes / bytes_from_one_sm;
+  const double stores = store * (form.stores_by_tma ? 1 + (on_sm - 1) / 2 : on_sm);
   const double starts = memory_latency * (form.method == Method::Warpgroup ? 1.5 : rounds / together + 0.5);
   const double second_launch =
       plan.splits == 1 ? 0

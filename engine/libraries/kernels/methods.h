@@ -37,8 +37,8 @@ struct StagedPanel {
 class Multiplier {
  public:
   virtual ~Multiplier() = default;
-  /// Adds the product of the stage at this address to the thread's sums.
-  virtual void multiply(const Value& stage) = 0;
+  /// Adds the product of the stage at this address to the thread's sums, and calls `start_copies` on the way.
+  virtual void multiply(const Value& stage, const std::function<void()>& start_copies) = 0;
   /// The stages are free by now.
   virtual void store_sums(const Epilogue& epilogue, const Work& work) = 0;
 };

@@ -70,19 +70,14 @@ class MmaMultiplier final : public Multiplier {
     for (int row = 0; row < rows_; row += 16) sums_.push_back(Arithmetic{form.sum}.zeros(columns_ / 2));
   }
 
-  void multiply(const Value& stage) override {
+  /// Reads wait behind copies in the SM's memory queue, so two steps are read first, and multiplied meanwhile.
+  void multiply(const Value& stage, const std::function<void()>& start_copies) override {
     a_.enter(stage);
     b_.enter(stage);
-    for (int k = 0; k < form_.tile.depth; k += step()) {
-      std::vector<Values> as, bs;
-      for (int row = 0; row < rows_; row += 16) as.push_back(a_.read(row, k));
-      for (int column = 0; column < columns_; column += 16) bs.push_back(b_.read(column, k));
-      for (std::size_t row = 0; row < as.size(); ++row) {
-        for (int eighth = 0; eighth < columns_ / 8; ++eighth) {
-          const auto sums = sums_[row].begin() + 4L * eighth, b = bs[eighth / 2].begin() + eighth % 2 * 2L;
-          product(braced({sums, sums + 4}), as[row], {b, b + 2});
-        }
-      }
+    for (int k = 0; k < form_.tile.depth; k += 2 * step()) {
+      const std::array steps{read(k), read(k + step())};
+      if (k == 0) start_copies();
+      for (const Fragments& fragments : steps) accumulate(fragments);
     }
   }
 
@@ -93,7 +88,27 @@ class MmaMultiplier final : public Multiplier {
   }
 
  private:
+  struct Fragments {
+    std::vector<Values> a, b;  ///< For each 16 rows or columns.
+  };
+
   int step() const { return 32 / bytes_of(form_.layouts[A].type); }
+
+  Fragments read(int k) const {
+    Fragments fragments;
+    for (int row = 0; row < rows_; row += 16) fragments.a.push_back(a_.read(row, k));
+    for (int column = 0; column < columns_; column += 16) fragments.b.push_back(b_.read(column, k));
+    return fragments;
+  }
+
+  void accumulate(const Fragments& fragments) const {
+    for (std::size_t row = 0; row < sums_.size(); ++row) {
+      for (int eighth = 0; eighth < columns_ / 8; ++eighth) {
+        const auto sums = sums_[row].begin() + 4L * eighth, b = fragments.b[eighth / 2].begin() + eighth % 2 * 2L;
+        product(braced({sums, sums + 4}), fragments.a[row], {b, b + 2});
+      }
+    }
+  }
 
   void product(const Value& sums, const Values& a, const Values& b) const {
     const std::string sum = name_of(form_.sum);

@@ -62,7 +62,8 @@ class ScalarMultiplier final : public Multiplier {
 
   /// A few columns use up their loads before the next are made, which spares registers. The rows go down and up in
   /// turn, so that each instruction shares an operand with the one before, and need not read it again.
-  void multiply(const Value& stage) override {
+  void multiply(const Value& stage, const std::function<void()>& start_copies) override {
+    start_copies();
     a_.enter(stage);
     b_.enter(stage);
     const int group = std::min(b_.count, 4);

@@ -108,8 +108,7 @@ void write_staged_product(const Form& form) {
   const Value full = variable(first), empty = variable(last), k = variable(work.first_k);
   repeat([&] {
     await_copies(stages - 2);
-    start_copies(empty);
-    multiplier->multiply(full);
+    multiplier->multiply(full, [&] { start_copies(empty); });
     finish_copies(empty);
     assign(empty, full);
     assign(full, select(equal(full, last), first, full + stage_bytes));
