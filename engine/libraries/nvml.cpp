@@ -153,6 +153,18 @@ STAND_IN_API Status nvmlDeviceGetMemoryInfo(const Device* device, Memory* memory
   });
 }
 
+/// That of the cards of the GPU's generation. A copy's time follows the GPU's settings, and not this.
+STAND_IN_API Status nvmlDeviceGetCurrPcieLinkGeneration(const Device* device, unsigned* generation) {
+  unsigned architecture = 0;
+  if (warpsight_architecture == nullptr || cuInit(0) != 0 || warpsight_architecture(&architecture) != 0)
+    return Status::Unknown;
+  return give(device == &only_device, generation, architecture >= 90 ? 5U : architecture >= 80 ? 4U : 3U);
+}
+
+STAND_IN_API Status nvmlDeviceGetCurrPcieLinkWidth(const Device* device, unsigned* lanes) {
+  return give(device == &only_device, lanes, 16U);
+}
+
 STAND_IN_API Status nvmlDeviceGetVirtualizationMode(const Device* device, int* mode) {
   return give(device == &only_device, mode, 0);
 }

@@ -80,8 +80,7 @@ class Matmul : public BlasTest {
     EXPECT_EQ(status, Success);
     const Elements product = product_of(left, right, what.k);
     EXPECT_TRUE(c.holds([&](int row, int column, int batch) {
-      return 2 * product(row, column, what.a.batches == 1 && what.b.batches == 1 ? 0 : batch) +
-             what.beta * old(row, column, batch);
+      return 2 * product(row, column, batch) + what.beta * old(row, column, batch);
     })) << what.m
         << 'x' << what.n << 'x' << what.k << " by " << testing::PrintToString(launched_kernels());
     launched_kernels();
@@ -171,6 +170,25 @@ TEST_F(Matmul, OneMatrixMayServeEveryBatch) {
   EXPECT_TRUE(d.holds(product_of([&](int row, int k, int) { return weights(row, k, 0); }, inputs, 64)));
 }
 
+// Each lane loads the bias of two columns for its whole warp, before the products.
+TEST_F(Matmul, WideTilesOfBatchesGetTheirBias) {
+  const Elements left = small_numbers(1), right = small_numbers(2), shifts = small_numbers(3),
+                 product = product_of(left, right, 64);
+  for (const auto& [id, type] : {std::pair{1, F16}, {3, F32}, {8, F16}}) {
+    const Matrix a{296, 64, {.type = F16, .batches = 2}, left}, b{64, 20, {.type = F16, .batches = 2}, right},
+        bias{296, 1, {type}, shifts};
+    const Matrix d{296, 20, {.type = type, .padding = 8, .batches = 2}, constant(NAN)};
+    Algorithm algorithm{};
+    cublasLtMatmulAlgoInit(handle, 0, 0, 0, 0, 0, 0, architecture() == 90 ? id : 0, &algorithm);
+    set(OfMatmul::Epilogue, Bias);
+    set(OfMatmul::Bias, bias.address);
+    ASSERT_EQ(multiply(a, b, d, d, &one, &zero, &algorithm), Success);
+    EXPECT_TRUE(d.holds([&](int row, int column, int batch) {
+      return product(row, column, batch) + shifts(row, 0, 0);
+    })) << id;
+  }
+}
+
 TEST_F(Matmul, TheBiasGoesWithTheRowsAndComesBeforeTheActivation) {
   const Elements left = small_numbers(1), right = small_numbers(2), shifts = small_numbers(3);
   for (const auto& [n, k, by_rows] : {std::tuple{40, 64, false}, {40, 64, true}, {1, 64, false}, {8, 8192, false}}) {
@@ -227,6 +245,22 @@ TEST_F(Matmul, Fp8IsScaledAndItsLargestResultFound) {
     }));
     EXPECT_TRUE(largest.holds(constant(most)));
   }
+}
+
+TEST_F(Matmul, Fp8MayHaveAScaleForEachRowAndColumn) {
+  if (!gpu_has(E4M3)) return;
+  const Elements left = small_numbers(1), right = small_numbers(2), product = product_of(left, right, 256),
+                 scales = small_numbers(3);
+  const Matrix a{208, 256, {E4M3, true}, left}, b{256, 80, {E4M3}, right}, d{208, 80, {BF16}, constant(0)};
+  const Matrix of_a{208, 1, {}, scales}, of_b{1, 80, {}, scales};
+  set(OfMatmul::ScaleA, of_a.address);
+  set(OfMatmul::ScaleB, of_b.address);
+  for (const OfMatmul mode : {OfMatmul::ScaleModeA, OfMatmul::ScaleModeB}) set(mode, 3);
+  Algorithm algorithm{};
+  cublasLtMatmulAlgoInit(handle, 0, 0, 0, 0, 0, 0, architecture() == 90 ? 3 : 0, &algorithm);
+  ASSERT_EQ(multiply(a, b, d, d, &one, &zero, &algorithm), Success);
+  EXPECT_TRUE(d.holds(
+      [&](int row, int column, int) { return product(row, column, 0) * scales(row, 0, 0) * scales(0, column, 0); }));
 }
 
 TEST_F(Matmul, AlphaMayBeAVectorOnTheGpu) {

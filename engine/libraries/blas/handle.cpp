@@ -5,7 +5,7 @@
 namespace warpsight::libraries::blas {
 namespace {
 
-constexpr std::size_t own_workspace_bytes = std::size_t{32} << 20;
+constexpr std::size_t own_workspace_bytes = std::size_t{16} << 20;
 constexpr int reduction_flag = 16;
 
 Status copy_rows(std::int64_t row_elements, std::int64_t rows, std::int64_t bytes, const void* from,
@@ -59,7 +59,9 @@ Queue Handle::queue() {
   int capture = 0;
   if (cuStreamIsCapturing(stream, &capture) != 0 || capture != 0) return {gpu, stream};
   const std::lock_guard lock{mutex};
-  Address& own = own_workspaces[stream];
+  unsigned long long number = 0;
+  check(cuStreamGetId(stream, &number));
+  Address& own = own_workspaces[number];
   if (own == 0) {
     int mode = 2;  // Relaxed, so that the allocation does not spoil another stream's capture.
     cuThreadExchangeStreamCaptureMode(&mode);
@@ -89,7 +91,7 @@ STAND_IN_API Status cublasCreate_v2(Handle** handle) {
 
 STAND_IN_API Status cublasDestroy_v2(Handle* handle) {
   if (handle == nullptr) return Status::NotInitialized;
-  for (const auto& [stream, address] : handle->own_workspaces) {
+  for (const auto& [number, address] : handle->own_workspaces) {
     if (address != 0) cuMemFree_v2(address);
   }
   delete handle;

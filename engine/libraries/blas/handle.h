@@ -25,7 +25,8 @@ struct Handle {
   int math_mode = 0, atomics_mode = 0, sm_target = 0;
   std::optional<Workspace> given_workspace;
   std::mutex mutex;  ///< For the next, since threads may share a handle whose settings they leave alone.
-  std::map<Stream, Address> own_workspaces;
+  std::map<unsigned long long, Address>
+      own_workspaces;  ///< By the stream's number, since its handle may be used again.
 };
 
 template <class Body>

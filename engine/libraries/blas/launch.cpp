@@ -14,6 +14,9 @@ struct LoadedKernel {
   int threads = 0, shared_bytes = 0;
 };
 
+/// Keeps a pair of launches together. Threads may share a handle, and so its stream and workspace.
+std::mutex workspace_mutex;
+
 /// A kernel is written when it is first needed. As part of a library, it serves every context.
 LoadedKernel kernel_for(const Form& form, int device) {
   static std::mutex mutex;
@@ -158,6 +161,7 @@ void compute(const Problem& given, const Queue& queue, Choice choice) {
   require(plan.has_value(), Status::NotSupported);
   if (plan->splits == 1) return multiply(problem, *plan, queue);
 
+  const std::lock_guard lock{workspace_mutex};
   const Problem partial = partial_sums_of(problem, queue.workspace.address);
   multiply(partial, *plan, queue);
 
@@ -182,6 +186,7 @@ void measure(Method method, const Array& vector, std::int64_t count, const Array
   const auto room = static_cast<std::int64_t>(queue.workspace.bytes / measure_state_bytes);
   const std::int64_t blocks = std::min({count / least_for_a_block, std::int64_t{4} * queue.gpu.sms, room});
   if (blocks <= 1) return run(1, false);
+  const std::lock_guard lock{workspace_mutex};
   problem.arrays[D].address = queue.workspace.address;
   run(blocks, false);
   problem.arrays = {Array{vector.type, queue.workspace.address}, {}, result};

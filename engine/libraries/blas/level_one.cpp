@@ -19,7 +19,7 @@ void deliver(Handle& handle, void* result, Element type,
   const Address slot = queue.workspace.address;
   require(queue.workspace.bytes >= slot_bytes, Status::AllocationFailed);
   queue.workspace = queue.workspace.without_first(slot_bytes);
-  const std::lock_guard lock{handle.mutex};
+  const std::lock_guard lock{handle.mutex};  // Another thread would use the same slot.
   produce({type, slot}, queue);
   check(cuMemcpyAsync(address_of(result), slot, bytes_of(type), queue.stream));
   check(cuStreamSynchronize(queue.stream));

@@ -59,6 +59,7 @@ int cuMemFree_v2(Address address);
 int cuMemcpyAsync(Address to, Address from, std::size_t bytes, Stream stream);
 int cuMemcpy2DAsync_v2(const CopyOfRows* copy, Stream stream);
 int cuMemsetD32Async(Address address, unsigned value, std::size_t count, Stream stream);
+int cuStreamGetId(Stream stream, unsigned long long* number);
 int cuStreamSynchronize(Stream stream);
 int cuStreamIsCapturing(Stream stream, int* status);
 int cuThreadExchangeStreamCaptureMode(int* mode);

@@ -67,6 +67,11 @@ std::string advice_on_private_runtime(const void* caller) {
                        [&](std::string_view prefix) { return file.starts_with(prefix); });
   };
   if (is_one_of({"libnvrtc", "libnvJitLink", "libnvvm", "libnvfatbin", "libcupti"})) return "";
+  if (is_one_of({"libcublas.", "libcublasLt.", "libcublas-", "libcublasLt-"})) {
+    return "the program calls " + path +
+           ", NVIDIA's cuBLAS, whose kernels have no PTX for this GPU. Warpsight's stand-in "
+           "takes the place of libcublas.so.12 and libcublas.so.13, so use a build that is linked with one of those";
+  }
   if (is_one_of({"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor",
                  "libnccl", "libnpp", "libnvjpeg", "libnvinfer"})) {
     return "the program calls " + std::string{file} +
