@@ -13,10 +13,11 @@ endforeach()
 configure_file(exports/exports.cpp.in exports.cpp @ONLY)
 
 set(folder ${PROJECT_BINARY_DIR}/lib/warpsight)
+file(MAKE_DIRECTORY ${folder})
 function(warpsight_stand_in target)
   warpsight_configure(${target} NO_SANITIZE)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder} CXX_VISIBILITY_PRESET hidden
-    VISIBILITY_INLINES_HIDDEN ON SKIP_BUILD_RPATH ON)
+    VISIBILITY_INLINES_HIDDEN ON BUILD_WITH_INSTALL_RPATH ON)
   target_compile_options(${target} PRIVATE -O1)
   target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections
     LINKER:-Bsymbolic-functions LINKER:-z,defs LINKER:-z,nodelete)
@@ -46,9 +47,10 @@ foreach(soname cublas.12 cublas.13 cublasLt.12 cublasLt.13 cudnn.9 nvidia-ml.1)
   warpsight_stand_in(${target})
   string(MAKE_C_IDENTIFIER ${name} identifier)
   target_compile_definitions(${target} PRIVATE STAND_IN_FOR_${identifier} STAND_IN_MAJOR=${major})
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major})
-  target_link_options(${target} PRIVATE LINKER:--version-script=${versions} LINKER:--no-as-needed
-    "LINKER:--enable-new-dtags,-rpath,$ORIGIN")
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major} INSTALL_RPATH "$ORIGIN")
+  # To preload it with no path, by a name that no library of NVIDIA's has.
+  file(CREATE_LINK lib${name}.so.${major} ${folder}/libwarpsight_${name}.so.${major} SYMBOLIC)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${versions} LINKER:--no-as-needed)
   target_link_libraries(${target} PRIVATE warpsight_stand_ins)
   add_dependencies(stand_in_libraries ${target})
 endforeach()

@@ -47,6 +47,22 @@ class Loading(LibrariesTest):
             self.assertEqual(subprocess.check_output("./program", text=True), f"{major}.1")
             self.assertEqual(self.warpsight("run", "--no-log", "./program").stdout, f"{major}.99")
 
+    def test_they_also_win_from_a_folder_with_a_blank_in_its_name(self):
+        shutil.copytree(BUILD / "lib/warpsight", "a b/lib/warpsight", symlinks=True)
+        Path("a b/bin").mkdir()
+        moved = shutil.copy(BUILD / "bin/warpsight", "a b/bin")
+        text = PROPERTY + "int main() { int minor; cublasGetProperty(1, &minor); return minor; }"
+        compile_cxx(text, "program", self.vendor(12), "-Wl,--disable-new-dtags,-rpath,$ORIGIN/vendor")
+        done = subprocess.run([moved, "run", "--no-log", "./program"], capture_output=True, check=False)
+        self.assertEqual(done.returncode, 99, done.stderr)
+
+    def test_outside_a_run_each_soname_finds_its_code_and_leaves_the_driver_to_the_system(self):
+        done = subprocess.run(
+            ["ldd", BUILD / "lib/warpsight/libcublasLt.so.13"], capture_output=True, text=True, check=True
+        )
+        self.assertRegex(done.stdout, "libwarpsight_stand_ins.so => /")
+        self.assertNotIn("warpsight/libcuda.so.1", done.stdout)
+
     def test_dlopen_gives_the_stand_in_by_name_or_by_path(self):
         shutil.copy(self.vendor(12), "vendor/libcublas.so.12.9.1.4")
         self.vendor(13)

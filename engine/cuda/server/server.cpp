@@ -50,8 +50,9 @@ std::string prepended(const std::string& item, const char* variable) {
 /// The stand-ins are among them because a program's RPATH comes before the search path, and would find NVIDIA's.
 std::string preloads_in(const std::filesystem::path& folder) {
   std::string list;
-  for (const char* name : {"libcuda.so.1", "libwarpsight_stand_ins.so", "libcublas.so.12", "libcublas.so.13",
-                           "libcublasLt.so.12", "libcublasLt.so.13", "libcudnn.so.9"}) {
+  for (const char* name :
+       {"libcuda.so.1", "libwarpsight_stand_ins.so", "libwarpsight_cublas.so.12", "libwarpsight_cublas.so.13",
+        "libwarpsight_cublasLt.so.12", "libwarpsight_cublasLt.so.13", "libwarpsight_cudnn.so.9"}) {
     const std::string path = folder / name;
     if (!std::filesystem::exists(path))
       throw std::runtime_error(path + " is missing; build or install Warpsight again");
