@@ -18,19 +18,20 @@ struct MatrixLayout {
   std::uint32_t is_list = 0;
 };
 
+enum class PointerMode : int { Host, Device, DeviceVectors, AlphaVectorBetaZero, AlphaVectorBetaHost };
+enum EpilogueFlag : std::uint32_t { Unchanged = 1, WithRelu = 2, WithBias = 4, WithGelu = 32, WithAuxiliary = 128 };
+
 struct MatmulDescription {
-  enum PointerMode : int { Host, Device, DeviceVectors, AlphaVectorBetaZero, AlphaVectorBetaHost };
-  enum EpilogueFlag : std::uint32_t { Plain = 1, WithRelu = 2, WithBias = 4, WithGelu = 32, WithAuxiliary = 128 };
   enum ScaleMode : int { OneScale = 0, OuterVector = 3 };
   static constexpr DataType like_result{-1};
   static constexpr int whole_matrix = 2;
 
   ComputeType mode;
   DataType factor_type;
-  PointerMode pointer_mode = Host;
+  PointerMode pointer_mode = PointerMode::Host;
   Operation of_a{}, of_b{}, of_c{};
   int fill = whole_matrix;
-  std::uint32_t epilogue = Plain;
+  std::uint32_t epilogue = Unchanged;
   Address bias = 0, auxiliary = 0, largest = 0, auxiliary_scale = 0, auxiliary_largest = 0, output_scales = 0;
   std::int64_t bias_stride = 0, auxiliary_leading = 0, auxiliary_stride = 0, alpha_stride = 0;
   std::array<Address, 4> scales{};  ///< Of A, B, C and D.
@@ -58,7 +59,7 @@ struct MatmulAlgorithm {
 
 struct TransformDescription {
   DataType factor_type;
-  MatmulDescription::PointerMode pointer_mode = MatmulDescription::Host;
+  PointerMode pointer_mode = PointerMode::Host;
   Operation of_a{}, of_b{};
 };
 

@@ -53,8 +53,7 @@ struct MatmulOperands {
 };
 
 void add_epilogue(Problem& problem, const MatmulDescription& description) {
-  using enum MatmulDescription::EpilogueFlag;
-  const std::uint32_t flags = description.epilogue, activation = flags & ~(WithBias | Plain);
+  const std::uint32_t flags = description.epilogue, activation = flags & ~(WithBias | Unchanged);
   if (activation != 0 && activation != WithRelu && (activation & ~WithAuxiliary) != WithGelu)
     refuse("cublasLtEpilogue_t " + std::to_string(flags) + " (a gradient, or ReLU's mask)");
   problem.activation = activation == 0          ? Activation::None
@@ -115,8 +114,8 @@ Problem problem_of(const MatmulDescription& description, const MatmulOperands& o
 }
 
 void add_factors(Problem& problem, const MatmulDescription& description, const void* alpha, const void* beta) {
-  using enum MatmulDescription::PointerMode;
-  const MatmulDescription::PointerMode mode = description.pointer_mode;
+  using enum PointerMode;
+  const PointerMode mode = description.pointer_mode;
   require(mode >= Host && mode <= AlphaVectorBetaHost);
   const Element type = element_of(description.factor_type);
   problem.set_factor(Alpha, alpha, type, mode != Host);
@@ -226,14 +225,14 @@ STAND_IN_API Status cublasLtMatrixTransform(Handle* handle, const TransformDescr
   return with_handle(handle, [&](const Handle& self) {
     const Operand result{c_layout, c, Operation::Plain};
     const Element type = element_of(need(description).factor_type);
-    if (description->pointer_mode > MatmulDescription::Device) refuse("vectors of factors in cublasLtMatrixTransform");
+    if (description->pointer_mode > PointerMode::Device) refuse("vectors of factors in cublasLtMatrixTransform");
     if (type != Element::F16 && bytes_of(type) < 4) refuse("factors in " + name_of(type));
     Problem problem{result.rows, result.columns, 0, result.batches};
     problem.sum = type == Element::F16 ? Element::F32 : type;
     problem.arrays[D] = result.array;
     const auto add_term = [&](Role role, const Operand& term, Role factor_role, const void* factor) {
       problem.arrays[role] = term.of_shape(result.rows, result.columns, result.batches);
-      problem.set_factor(factor_role, factor, type, description->pointer_mode == MatmulDescription::Device);
+      problem.set_factor(factor_role, factor, type, description->pointer_mode == PointerMode::Device);
     };
     if (a != 0) add_term(A, {a_layout, a, description->of_a}, Alpha, alpha);
     if (b != 0) add_term(C, {b_layout, b, description->of_b}, Beta, beta);

@@ -9,7 +9,7 @@ namespace {
 struct Algorithm {
   Method method;
   int rows, columns;
-  int depth_bytes;
+  int depth;  ///< The bytes of k in a step.
   int warps_down, warps_across, most_stages, blocks_per_sm;
   double efficiency;  ///< The share of its unit's peak that its main loop reaches.
 };
@@ -44,7 +44,8 @@ constexpr Algorithm algorithms[] = {
 
 // An H100's figures, in its SMs' cycles. They rank the plans well enough on the other GPUs.
 constexpr double memory_latency = 900, launch_cycles = 3500;
-constexpr double bytes_to_one_sm = 60, bytes_from_one_sm = 28, dram_bytes_for_each_sm = 11.5, l2_bytes_for_each_sm = 42;
+constexpr double bytes_to_one_sm = 60, bytes_from_one_sm = 28;
+constexpr double dram_bytes_for_each_sm = 11.5, l2_bytes_for_each_sm = 42, written_bytes_for_each_sm = 16;
 constexpr int most_splits = 64;
 
 bool has_tensor_cores_for(const Problem& problem, const Form& form) {
@@ -84,12 +85,12 @@ bool fit(Form& form, const Algorithm& algorithm, const Problem& problem, const G
   const int bytes = bytes_of(b.type);
   Tile& tile = form.tile;
   form.method = algorithm.method;
-  tile = {algorithm.rows,         algorithm.columns,     algorithm.depth_bytes / bytes, algorithm.warps_down,
+  tile = {algorithm.rows,         algorithm.columns,     algorithm.depth / bytes, algorithm.warps_down,
           algorithm.warps_across, algorithm.most_stages, algorithm.blocks_per_sm};
   switch (algorithm.method) {
     case Method::Vector:
       tile.columns *= b.by_rows() ? 1 : b.width;
-      tile.depth = tile.threads() / algorithm.columns * algorithm.depth_bytes * (b.by_rows() ? b.width : 1);
+      tile.depth = tile.threads() / algorithm.columns * algorithm.depth * (b.by_rows() ? b.width : 1);
       return problem.rows == 1 && (b.by_rows() || algorithm.columns >= 8);
     case Method::Warpgroup:
       form.promotes = is_fp8(b.type) && !problem.allows_short_sums;
@@ -103,7 +104,7 @@ bool fit(Form& form, const Algorithm& algorithm, const Problem& problem, const G
       if (!has_tensor_cores_for(problem, form)) return false;
       break;
     default:
-      tile.depth = algorithm.depth_bytes / std::max(bytes, 4);
+      tile.depth = algorithm.depth / std::max(bytes, 4);
       if (problem.sum == Element::F64 && tile.rows * tile.columns > 64 * 128) return false;
       if (problem.sum == Element::F64) tile.blocks_per_sm = 2;
   }
@@ -144,10 +145,7 @@ double estimate(const Plan& plan, const Algorithm& algorithm, const Problem& pro
   const double rounds = std::ceil(on_sm / together), steps = real(divided_up(plan.split_depth, tile.depth));
   const double tile_rows = std::min<double>(rows, tile.rows), tile_columns = std::min<double>(columns, tile.columns);
 
-  const bool is_staged = form.method == Method::Mma || form.method == Method::Scalar;
-  const double lone_warp_penalty = is_staged && together * tile.threads() <= 128 ? 1.2 : 1;
-  const double arithmetic =
-      real(tile.rows * tile.columns) * tile.depth / (peak_rate(form) * algorithm.efficiency) * lone_warp_penalty;
+  const double arithmetic = real(tile.rows * tile.columns) * tile.depth / (peak_rate(form) * algorithm.efficiency);
   const double step_bytes = (tile_rows + tile_columns) * std::min<double>(tile.depth, real(plan.split_depth)) * bytes;
   const double feed = step_bytes / std::min(bytes_to_one_sm, l2_bytes_for_each_sm * sms * on_sm / works);
   const double latency = memory_latency / std::max(tile.stages - 1, 1) / together;
@@ -155,13 +153,14 @@ double estimate(const Plan& plan, const Algorithm& algorithm, const Problem& pro
   const double dram = (rows + columns) * real(problem.depth) * bytes * batches / (dram_bytes_for_each_sm * sms);
 
   const double result_bytes = plan.splits > 1 ? bytes_of(form.sum) : bytes_of(form.layouts[D].type);
-  const double store = tile_rows * tile_columns * result_bytes / bytes_from_one_sm;
+  const double drain = std::min(bytes_from_one_sm, written_bytes_for_each_sm * sms * on_sm / works);
+  const double store = tile_rows * tile_columns * result_bytes / drain;
   const double stores = store * (form.stores_by_tma ? 1 + (on_sm - 1) / 2 : on_sm);
   const double starts = memory_latency * (form.method == Method::Warpgroup ? 1.5 : rounds / together + 0.5);
-  const double second_launch =
-      plan.splits == 1 ? 0
-                       : launch_cycles + memory_latency * std::ceil(splits / 8) +
-                             real(static_cast<std::int64_t>(plan.workspace_bytes)) / (l2_bytes_for_each_sm * sms / 2);
+  const double second_launch = plan.splits == 1
+                                   ? 0
+                                   : launch_cycles + memory_latency * std::ceil(splits / 8) +
+                                         static_cast<double>(plan.workspace_bytes) / (written_bytes_for_each_sm * sms);
   // A little of the hidden time counts, so that of two plans which wait for DRAM the lighter wins.
   return std::max(loop, dram) + std::min(loop, dram) / 8 + stores + starts + second_launch;
 }
