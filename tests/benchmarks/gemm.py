@@ -4,7 +4,7 @@
 On a card, against NVIDIA's library, whose results must also agree:
     tests/benchmarks/gemm.py --against /usr/local/cuda/lib64/libcublasLt.so.13
 In the simulator, against the H100's peak rates:
-    build/bin/warpsight run --no-log python3 tests/benchmarks/gemm.py
+    tests/benchmarks/gemm.py
 """
 
 import argparse
@@ -215,6 +215,10 @@ def main() -> None:
         parser.error("NVIDIA's library needs a card")
     if unknown := set(args.shapes) - {shape.name for shape in SHAPES}:
         parser.error(f"there is no shape called {', '.join(unknown)}")
+
+    if not simulated and not args.against:
+        warpsight = args.build / "bin/warpsight"
+        os.execv(warpsight, [warpsight, "run", "--quiet", "--no-log", sys.executable, *sys.argv])
 
     bench = Bench(1 if simulated else 100)
     ours = Library(str(args.build / "lib/warpsight/libcublasLt.so.13"))
