@@ -62,6 +62,8 @@ set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The stand-ins name libcuda.so.1 with no path, so that they also run on a real driver.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib/warpsight)
 set(CPACK_DEBIAN_ENGINE_PACKAGE_NAME warpsight)
 set(CPACK_DEBIAN_ENGINE_DESCRIPTION "The simulator and its commands. It needs no Qt and no CUDA toolkit.")
 set(CPACK_DEBIAN_ENGINE_PACKAGE_SUGGESTS "warpsight-viewer, openssh-client, g++")
