@@ -168,23 +168,6 @@ def mark_backward_passes() -> None:
     torch.autograd._engine_run_backward = run_marked
 
 
-def name_new_tensors() -> None:
-    """The allocator tells where a tensor is. Its size is what the total of all requests has grown by."""
-    from torch.cuda import _gpu_trace
-
-    name = host.client().warpsight_name_memory
-    requested = 0
-
-    @never_compiled
-    def allocated(address: int) -> None:
-        nonlocal requested
-        before, requested = requested, torch._C._cuda_memoryStats(0)["requested_bytes"]["all"]["allocated"]
-        name(ctypes.c_uint64(address), ctypes.c_uint64(requested - before if requested > before else requested), None)
-
-    _gpu_trace.register_callback_for_memory_allocation(allocated)
-    torch._C._activate_gpu_trace()
-
-
 def install() -> None:
     if torch.version.cuda is None:
         return
@@ -195,4 +178,3 @@ def install() -> None:
     give_way_to_profilers()
     report_operators()
     atexit.register(stop_reporting_operators)
-    name_new_tensors()

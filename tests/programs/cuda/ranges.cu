@@ -92,7 +92,8 @@ void framework() {
   within("aten::linear, seq = 5, op_id = 1, sizes = [[8, 4], [2, 4], []], input_op_ids = [(0,-1)]", [] {
     within("aten::addmm, seq = 6, op_id = 2, sizes = [[8, 4], [4, 2]]", [] {
       launch();
-      call("warpsight_name_memory", data + 128, std::uint64_t{256}, static_cast<const char*>(nullptr));
+      constexpr std::int16_t on_first_gpu = 1;
+      call("_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE", data + 128, 256L, 0UL, 0UL, on_first_gpu);
       launch(128);
     });
   });

@@ -72,11 +72,14 @@ CUDA_API void warpsight_see_layer(std::uint64_t call, const char* name, const ch
 
 CUDA_API void warpsight_see_line(const char* file, std::uint32_t line) { ThreadRanges::own().caller = {file, line}; }
 
-/// With no `name`, the memory is named after the layer and the operator that the thread is in.
 CUDA_API void warpsight_name_memory(Address address, Bytes bytes, const char* name) {
-  ThreadRanges& thread = ThreadRanges::own();
-  std::erase_if(thread.names, [&](const MemoryName& earlier) { return earlier.address == address; });
-  thread.names.push_back({address, bytes, name != nullptr ? name : name_after_maker(thread.path())});
+  std::vector<MemoryName>& names = ThreadRanges::own().names;
+  std::erase_if(names, [&](const MemoryName& earlier) { return earlier.address == address; });
+  names.push_back({address, bytes, name});
+}
+
+void name_new_tensor(Address address, Bytes bytes) {
+  warpsight_name_memory(address, bytes, name_after_maker(ThreadRanges::own().path()).c_str());
 }
 
 }  // namespace warpsight::cuda::client

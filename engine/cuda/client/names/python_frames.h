@@ -13,4 +13,7 @@ void look_at_python();
 /// Pushes `range` within the layers, and at the line, that Python is in. Returns its depth.
 int push_from_here(const void* domain, NamedRange range);
 
+/// Names it after the layer and the operator that the thread is in.
+void name_new_tensor(Address address, Bytes bytes);
+
 }  // namespace warpsight::cuda::client
