@@ -22,9 +22,10 @@ BUILD = Path(sys.argv[1]).resolve()
 WARPSIGHT = BUILD / "bin/warpsight"
 SKIPPED = 77
 
-# These rebuild or measure the project, or need root, a GPU or a network. What they name must exist.
+# These rebuild or measure the project, or need root, a GPU, a network or PyTorch. What they name must exist.
 ONLY_CHECKED = re.compile(
     r"\./quickstart|\.ci/|ninja |cmake --preset|sudo |micromamba |packaging/get_nvcc|export PATH=|"
+    r"warpsight run .*samples/transformer/|"
     r"(\w+=\S+ )*(build[\w-]*/(tests/)?bin/(?!warpsight )|tests/\S+\.(py|sh)|docs/\S+\.sh)"
 )
 TOOLS = {r"^nvcc |run .*\.cu\b": "nvcc", r"\| man ": "man", r"^cpack ": "dpkg-shlibdeps"}
@@ -55,7 +56,7 @@ def check_names(words):
             assert word in presets, f"there is no preset {word}"
         elif re.fullmatch(r"build/(tests/)?bin/\w+|\w+_(tests|benchmark)", word):
             assert f"\n{Path(word).name}:" in targets, f"the build has no target {word}"
-        elif re.fullmatch(r"(\./quickstart|(\.ci|docs|engine|packaging|tests)/[\w./-]+)", word):
+        elif re.fullmatch(r"(\./quickstart|(\.ci|docs|engine|packaging|samples|tests)/[\w./-]+)", word):
             assert (ROOT / word).exists(), f"there is no {word}"
 
 

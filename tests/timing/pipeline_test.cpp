@@ -136,15 +136,21 @@ Cycle time_of_remote(Kind kind, unsigned blocks, unsigned accesses, const std::v
   return active;
 }
 
+/// The network is served at the edges of windows, so a block's end is known only to within one.
+void expect_ten_more_to_take(unsigned cycles, Kind kind, unsigned blocks, const std::vector<std::string>& links) {
+  constexpr double window = 64;
+  const Cycle more = time_of_remote(kind, blocks, 20, links) - time_of_remote(kind, blocks, 10, links);
+  EXPECT_NEAR(static_cast<double>(more), cycles, window);
+}
+
 TEST(SmNetwork, ReadersShareTheOwnersWayOutAndWritersItsWayIn) {
   const std::vector<std::string> links{"shared.remote_out_bytes=16", "shared.remote_in_bytes=32"};
-  EXPECT_EQ(time_of_remote(Kind::Load, 4, 20, links) - time_of_remote(Kind::Load, 4, 10, links), 4 * 10 * 512 / 16);
-  EXPECT_EQ(time_of_remote(Kind::Store, 4, 20, links) - time_of_remote(Kind::Store, 4, 10, links), 4 * 10 * 512 / 32);
+  expect_ten_more_to_take(4 * 10 * 512 / 16, Kind::Load, 4, links);
+  expect_ten_more_to_take(4 * 10 * 512 / 32, Kind::Store, 4, links);
 }
 
 TEST(SmNetwork, AGpcsTransfersShareOneWay) {
-  const std::vector<std::string> links{"shared.remote_gpc_bytes=8"};
-  EXPECT_EQ(time_of_remote(Kind::Store, 2, 20, links) - time_of_remote(Kind::Store, 2, 10, links), 2 * 10 * 512 / 8);
+  expect_ten_more_to_take(2 * 10 * 512 / 8, Kind::Store, 2, {"shared.remote_gpc_bytes=8"});
 }
 
 TEST(Gpcs, HoldAsManyClustersAsTheCards) {

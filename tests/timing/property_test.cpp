@@ -136,6 +136,7 @@ Script random_kernel(Dice& dice, std::uint32_t stream) {
         break;
       case 16:
         script.store(strided(data)).memory("CCTL", Kind::Prefetch, Space::Global, {}, strided(data, 128));
+        script.last().caching = isa::Caching::BypassL1;
         script.last().advice.eviction = dice.one_of({Eviction::Discard, Eviction::Demote});
         break;
       default: script.load(name(), addresses).use(name());

@@ -106,10 +106,11 @@ Divergence::Divergence(const Routine& routine, const Graph& graph, const Livenes
     for (std::vector<BlockId> region = graph.successors[branch]; !region.empty();) {
       const BlockId id = region.back();
       region.pop_back();
-      if (id == join || covered_until[id] == join) continue;
+      if (id == join) continue;
+      is_plain_if &= graph.loop[id] == graph.loop[join];
+      if (covered_until[id] == join) continue;
       covered_until[id] = join;
       members.push_back(id);
-      is_plain_if &= graph.loop[id] == graph.loop[join];
       for (const Node& node : routine.blocks[id].nodes) taint(node, join);
       region.insert(region.end(), graph.successors[id].begin(), graph.successors[id].end());
     }

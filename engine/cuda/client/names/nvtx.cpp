@@ -26,7 +26,8 @@ struct Event {
 std::string text_of(const char* message) { return message != nullptr ? message : ""; }
 
 std::string text_of(const wchar_t* message) try {
-  return std::filesystem::path{message != nullptr ? message : L""}.string();
+  // A wide text would be narrowed by the locale, which may have only ASCII.
+  return std::filesystem::path{message != nullptr ? reinterpret_cast<const char32_t*>(message) : U""}.string();
 } catch (const std::filesystem::filesystem_error&) {
   return "(not Unicode)";
 }
