@@ -17,7 +17,7 @@ assert torch.allclose(torch.compile(function)(x.cuda()).cpu(), function(x), atol
 
 class Compile(PythonTest):
     def test_each_candidate_runs_once_and_a_second_run_is_the_same(self):
-        self.python(PROGRAM)
+        self.python(PROGRAM, run=["--max-kernels", 20])
         first = [launch["cycles"] for launch in self.launches("triton_")]
         # Inductor has two candidates for an elementwise kernel of this size.
         self.assertEqual(len(first), 3)

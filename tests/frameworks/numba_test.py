@@ -55,6 +55,27 @@ class Numba(PythonTest):
         """
         self.python(program)
 
+    def test_a_grid_waits_at_its_barrier(self):
+        program = """
+            from numba import cuda
+
+            @cuda.jit
+            def reverse(values):
+                i, grid = cuda.grid(1), cuda.cg.this_grid()
+                for _ in range(200 if cuda.blockIdx.x == 2 else 0):
+                    cuda.atomic.add(values, i, 1)
+                values[i] = i + 1
+                grid.sync()
+                opposite = values[191 - i]
+                grid.sync()
+                values[i] = opposite
+
+            values = cuda.device_array(192, "int32")
+            reverse[3, 64](values)
+            assert list(values.copy_to_host()) == list(range(192, 0, -1))
+        """
+        self.python(program)
+
 
 if __name__ == "__main__":
     main()

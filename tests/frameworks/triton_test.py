@@ -29,13 +29,14 @@ print(double.best_config.kwargs["ROUNDS"], milliseconds, triton.runtime.driver.a
 class Triton(PythonTest):
     def test_each_candidate_runs_once_and_the_fastest_wins_in_every_run(self):
         for script in ("program.py", "twin.py"):
-            done = self.python(TUNED, script=script, TRITON_CACHE_AUTOTUNING="1", TRITON_CACHE_DIR="users")
+            done = self.python(TUNED, run=["--max-kernels", 20], script=script, TRITON_CACHE_AUTOTUNING="1", TRITON_CACHE_DIR="users")
             rounds, milliseconds, architecture = done.stdout.split()[:3]
             self.assertEqual((rounds, architecture), ("16", "90"))
             # Three trials, the launch that they were for, and one that do_bench times without them.
             launches = self.launches("double")
             self.assertEqual(len(launches), 5)
             self.assertLess(float(milliseconds) * 1e-3 * 1.98e9, launches[0]["cycles"])
+            self.assertEqual({launch["range"] for launch in launches}, {"benchmark"})
             self.assert_line_shown(f"{script}:9")
             self.assert_line_shown("value = tl.abs(")
         self.assertTrue(any("each candidate once" in note for note in self.messages("note")))

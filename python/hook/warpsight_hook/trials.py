@@ -36,10 +36,11 @@ def _run_once(call: Callable[[], object], gradients_of: Iterable[Any]) -> float:
     for tensor in gradients_of:
         tensor.grad = None
     start, end = cuda.Event(enable_timing=True), cuda.Event(enable_timing=True)
-    _empty_l2(cuda)
-    start.record()
-    call()
-    end.record()
+    with cuda.nvtx.range("benchmark"):
+        _empty_l2(cuda)
+        start.record()
+        call()
+        end.record()
     cuda.synchronize()
     _finished += 1
     return float(start.elapsed_time(end))

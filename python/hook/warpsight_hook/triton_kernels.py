@@ -32,9 +32,10 @@ def install() -> None:
     ):
         os.environ.setdefault("TRITON_PTXAS_PATH", str(of_environment))
     _key_by_files(triton.compiler.ASTSource)
-    for name in ("do_bench", "do_bench_cudagraph", "do_bench_proton", "do_bench_cudagraph_proton"):
-        if hasattr(triton.testing, name):
-            setattr(triton.testing, name, _run_once(getattr(triton.testing, name)))
+    for module in (triton.testing, triton.runtime.autotuner):  # Triton 3.1's autotuner has imported them already.
+        for name in ("do_bench", "do_bench_cudagraph", "do_bench_proton", "do_bench_cudagraph_proton"):
+            if hasattr(module, name):
+                setattr(module, name, _run_once(getattr(module, name)))
     if hasattr(triton.runtime.Autotuner, "check_disk_cache"):
         triton.runtime.Autotuner.check_disk_cache = _tune_anew
 

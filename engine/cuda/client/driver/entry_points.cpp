@@ -72,6 +72,10 @@ std::string advice_on_private_runtime(const void* caller) {
            ", NVIDIA's cuBLAS, whose kernels have no PTX for this GPU. Warpsight's stand-in "
            "takes the place of libcublas.so.12 and libcublas.so.13, so use a build that is linked with one of those";
   }
+  if (runs_python() && is_one_of({"libcurand"})) {
+    return "the program calls cuRAND, a closed library with no PTX for this GPU. Draw the numbers with NumPy and copy "
+           "them to the GPU, or in CuPy use cupy.random.default_rng(), which has kernels of its own";
+  }
   if (is_one_of({"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor",
                  "libnccl", "libnpp", "libnvjpeg", "libnvinfer"})) {
     return "the program calls " + std::string{file} +

@@ -6,6 +6,7 @@
 
 #include "engine/cuda/client/driver/carried_ptx.h"
 #include "engine/cuda/client/driver/compilers.h"
+#include "engine/cuda/client/driver/grid_barrier.h"
 #include "engine/cuda/client/entry.h"
 
 namespace warpsight::cuda::client {
@@ -128,6 +129,8 @@ FatBinaryWriter sources_of(Compiler linker, const JitLink& link) {
     const std::optional<std::vector<std::byte>> carried = with_carried_ptx(data);
     if (carried || input->type != Cubin) sources.add(fatbin::Entry::link_input, carried ? *carried : data, options);
   }
+  if (protocol::text_of(sources.bytes()).find(grid_barrier_name) != std::string_view::npos)
+    sources.add(fatbin::Entry::link_input, protocol::text_payload(grid_barrier_ptx));
   return sources;
 }
 
