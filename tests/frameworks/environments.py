@@ -57,7 +57,7 @@ ENVIRONMENTS = {
         pip=f"{NUMBA_AND_CUPY} triton==3.9.0 cuda-toolkit[cccl,cudart,nvjitlink,nvrtc,nvvm]==13.0.2",
     ),
     "pypi": Environment(pip=f"{NUMBA_AND_CUPY} triton==3.9.0 torch==2.16.0 warp-lang==1.20.1"),
-    "jax": Environment(pip="numpy==2.4.6 jax[cuda13-local]==0.10.2"),
+    "jax": Environment(pip="numpy==2.4.6 jax[cuda13]==0.10.2"),
     "torch": Environment(
         conda="pytorch=2.10.0=cuda129_mkl_py313_h623d66f_303 numpy=2.5.4 pip",
         pip="transformers==5.27.1",
