@@ -43,6 +43,8 @@ def prepare() -> None:
     users = os.environ.get("XLA_FLAGS", "")
     tunes = re.search(r"autotune_level[= ][1-9]", users)
     os.environ["XLA_FLAGS"] = " ".join([*_XLA_FLAGS, *([] if tunes else _UNTUNED_FLAGS), users]).strip()
+    # It wants CUPTI, cuFFT and cuSPARSE, none of which can run here.
+    os.environ["JAX_SKIP_CUDA_CONSTRAINTS_CHECK"] = "1"
     jax.config.update("jax_enable_compilation_cache", False)
     host.note("JAX hands over PTX with each kernel, keeps no cache on disk, and convolves without cuDNN")
     if not tunes:
