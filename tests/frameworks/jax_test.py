@@ -19,7 +19,7 @@ def model(x):
 
 x = np.random.default_rng(0).standard_normal((32, 32), dtype=np.float32)
 found = model(x)
-assert found.device.platform == "gpu"
+assert found.device.platform == "gpu" and found.device.compute_capability == "9.0"
 assert np.allclose(found, model(jax.device_put(x, jax.devices("cpu")[0])), atol=1e-3)
 """
 

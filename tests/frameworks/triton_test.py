@@ -29,7 +29,9 @@ print(double.best_config.kwargs["ROUNDS"], milliseconds, triton.runtime.driver.a
 class Triton(PythonTest):
     def test_each_candidate_runs_once_and_the_fastest_wins_in_every_run(self):
         for script in ("program.py", "twin.py"):
-            done = self.python(TUNED, run=["--max-kernels", 20], script=script, TRITON_CACHE_AUTOTUNING="1", TRITON_CACHE_DIR="users")
+            done = self.python(
+                TUNED, run=["--max-kernels", 20], script=script, TRITON_CACHE_AUTOTUNING="1", TRITON_CACHE_DIR="users"
+            )
             rounds, milliseconds, architecture = done.stdout.split()[:3]
             self.assertEqual((rounds, architecture), ("16", "90"))
             # Three trials, the launch that they were for, and one that do_bench times without them.

@@ -26,6 +26,8 @@ AFTER_IMPORT: list[tuple[str, str]] = [
     ("numba.cuda.dispatcher", "numba_kernels"),
     ("cupy.cuda.compiler", "cupy_kernels"),
     ("warp", "warp_kernels"),
+    ("jax_plugins.xla_cuda12", "jax_kernels"),
+    ("jax_plugins.xla_cuda13", "jax_kernels"),
     ("jax._src.hardware_utils", "jax_kernels:show_gpu"),
     *((name, "launch_lines") for name in ("numba.cuda", "cupy", "warp", "jax")),
     *((name, "host_clock") for name in ("torch", "numba.cuda", "cupy", "warp", "jax", "cuda.bindings", "pycuda")),

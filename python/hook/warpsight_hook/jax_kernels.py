@@ -51,6 +51,13 @@ def prepare() -> None:
         host.note("XLA does not autotune, and leaves matrix products to cuBLAS")
 
 
+def install() -> None:
+    """The plug-in loads all of NVIDIA's libraries ahead of need. Their PTX, for other GPUs, would set the capability."""
+    for name in ("jax_plugins.xla_cuda12", "jax_plugins.xla_cuda13"):
+        if hasattr(sys.modules.get(name), "_load_nvidia_libraries"):
+            vars(sys.modules[name])["_load_nvidia_libraries"] = lambda: None
+
+
 def _find_toolkit(of_jax: "str | None") -> Path:
     on_path = shutil.which("ptxas")
     for folder in (
