@@ -69,6 +69,8 @@ TEST(KernelSelection, MatchesIdsRangesAndEveryFormOfAName) {
 
 TEST(KernelCode, APlainNameIsNotTakenForAMangledType) { EXPECT_EQ(demangle("f"), "f"); }
 
+TEST(KernelCode, AbiTagsAreNoPartOfAName) { EXPECT_EQ(demangle("_ZN4main4stepB2v1B3abcEi"), "main::step(int)"); }
+
 TEST(ParameterNames, SkipCommentsTemplatesDefaultsAndOtherOverloads) {
   constexpr std::string_view source = R"(
     __global__ void add_all(int* wrong, int* too, int n);

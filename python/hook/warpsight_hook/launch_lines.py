@@ -19,13 +19,15 @@ def _is_users(frame: FrameType) -> bool:
     return package not in _FRAMEWORKS and not is_pythons and not path.startswith("<")
 
 
-@ctypes.CFUNCTYPE(None)
 def _describe_stack() -> None:
     frame = sys._getframe().f_back
     while frame is not None and not _is_users(frame):
         frame = frame.f_back
     if frame is not None:
         host.client().warpsight_see_line(os.fsencode(os.path.abspath(frame.f_code.co_filename)), frame.f_lineno or 0)
+
+
+_callback = ctypes.CFUNCTYPE(None)(_describe_stack)
 
 
 def _stop_following() -> None:
@@ -36,6 +38,6 @@ def _stop_following() -> None:
 def install() -> None:
     if getattr(sys.modules.get("torch.version"), "cuda", None):
         return
-    host.client().warpsight_follow_python(_describe_stack, ctypes.pythonapi.PyGILState_GetThisThreadState)
+    host.client().warpsight_follow_python(_callback, ctypes.pythonapi.PyGILState_GetThisThreadState)
     atexit.register(_stop_following)
     os.register_at_fork(after_in_child=_stop_following)
