@@ -1,4 +1,4 @@
-"""For a PyTorch with no PTX, such as PyPI's: its own operators on CUDA tensors are computed on the host.
+"""Computes on the host those of PyTorch's operators on CUDA tensors that have no PTX: in PyPI's builds, all of them.
 
 They take the place of the CUDA kernels in PyTorch's dispatcher. That is below autograd, autocast, dispatch modes and
 compiled graphs, and it holds in every thread and for calls from C++.
@@ -9,6 +9,7 @@ from __future__ import annotations
 import atexit
 import functools
 import inspect
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -29,6 +30,11 @@ LEFT_ALONE = {
 }
 # These have one definition for all devices, which launches kernels without going through the dispatcher.
 LAUNCH_DIRECTLY = {"copy_", "convolution", "convolution_backward", "ldexp", "ldexp_"}
+# In any build, these call cuFFT, cuSOLVER or MAGMA, or the solvers of cuBLAS.
+CALLS_CLOSED_LIBRARY = re.compile(
+    r"aten::_?(fft_|cholesky|geqrf|ormqr|triangular_solve"
+    r"|linalg_(cholesky|det|eig|householder|inv|ldl|lstsq|lu|qr|slogdet|solve|svd))"
+)
 MOST_NAMED = 5
 
 _operator_named = functools.cache(Operator)
@@ -47,6 +53,9 @@ def _is_transfer(arguments: dict[str, Any]) -> bool:
 
 @functools.cache
 def _explain() -> None:
+    if has_ptx():
+        host.note("cuFFT and cuSOLVER have no PTX, so PyTorch's FFTs and matrix solvers are computed on the host")
+        return
     host.note(
         f"PyTorch {torch.__version__} has no PTX, so its own operators are computed on the host and not simulated. "
         "To simulate them too, use conda-forge's build: see docs/pytorch.md"
@@ -84,27 +93,29 @@ def _hide_from_compiler() -> None:
         _frames.skip_code(_kernel.__code__)
 
 
-def _launching_overloads() -> set[str]:
+def _overloads_without_ptx() -> set[str]:
     def with_kernel_for(key: str) -> Iterator[tuple[str, str]]:
         for overload in torch._C._dispatch_get_registrations_for_dispatch_key(key):
             if overload.startswith("aten::"):
                 yield overload, overload.removeprefix("aten::").partition(".")[0]
 
     own = {overload for overload, name in with_kernel_for("CUDA") if name not in LEFT_ALONE}
+    if has_ptx():
+        return set(filter(CALLS_CLOSED_LIBRARY.match, own))
     return own | {
         overload for overload, name in with_kernel_for("CompositeExplicitAutograd") if name in LAUNCH_DIRECTLY
     }
 
 
 def install() -> None:
-    if torch.version.cuda is None or has_ptx():
+    if torch.version.cuda is None:
         return
     library = torch.library.Library("aten", "IMPL")
     _libraries.append(library)
     options = {"allow_override": True} if "allow_override" in inspect.signature(library.impl).parameters else {}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        for name in _launching_overloads():
+        for name in _overloads_without_ptx():
             library.impl(name, functools.partial(_kernel, name), "CUDA", **options)
     _hide_from_compiler()
     torch.cuda.CUDAGraph.replay = stream.awaiting_host_nodes(torch.cuda.CUDAGraph.replay)

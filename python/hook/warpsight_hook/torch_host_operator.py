@@ -10,8 +10,9 @@ import torch
 from .torch_host_kernels import SUBSTITUTES, Arguments
 from .torch_host_memory import CPU, each, tensors_in
 
-# A GPU sums these in single precision. The CPU's kernels for narrow types may not, and are many times slower.
+# A GPU does the sums of these two kinds in single precision, where the CPU's kernels for narrow types may not.
 PRODUCTS = re.compile(r"(add|addb|b|baddb)?mm_?|(add)?mv_?|v?dot|convolution(_backward)?")
+SUMS = re.compile(r".*((layer|batch|group|rms)_norm|avg_pool|upsample|grid_sampler|_loss|embedding_(bag|dense)|col2im)")
 # These take indices, lengths or scalars from the host on a card too.
 MIXES_DEVICES = re.compile(r"index(_put_?)?$|_index_put_|_unsafe_|_foreach_|_fused_|_nested_|.*(ctc_loss|attention)")
 LACKS_TYPE = re.compile(r"(?i)not implemented for|unsupported (d|scalar ?)?type|(n't|not) support")
@@ -79,6 +80,8 @@ class Operator:
         if is_narrow and PRODUCTS.fullmatch(self.name):
             self._check_one_type(arguments)
             return self._compute_widened(arguments)
+        if is_narrow and SUMS.match(self.name):
+            return self._compute_widened(arguments)
         try:
             return self._compute_as_given(arguments)
         except RuntimeError as error:
@@ -122,4 +125,9 @@ class Operator:
         def narrowed(result: torch.Tensor) -> torch.Tensor:
             return written[id(result)] if id(result) in written else result.to(narrower.get(result.dtype, result.dtype))
 
+        if "_norm" in self.name and isinstance(results, tuple) and not self.outputs:
+            # A mean and a deviation stay wide, and so do the gradients of weights that were given so.
+            weight = arguments.get("weight")
+            if not self.name.endswith("backward") or (weight is not None and weight.dtype != narrow):
+                return (each(torch.Tensor, narrowed, results[0]), *results[1:])
         return each(torch.Tensor, narrowed, results)

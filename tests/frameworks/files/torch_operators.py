@@ -102,6 +102,16 @@ class Numbers(Case):
         for dtype in (torch.float8_e4m3fn, torch.float8_e5m2):
             assert_close(a.cuda().to(dtype).t().contiguous().float().cpu(), a.to(dtype).t().float())
 
+    def test_a_layer_norm_sums_its_gradients_in_single_precision(self):
+        # In half precision, a sum of ones stops at 2048.
+        layer, x = nn.LayerNorm(8).half().cuda(), torch.randn(8192, 8).half().cuda()
+        torch.set_num_threads(1)
+        layer(x).backward(torch.ones_like(x))
+        self.assertEqual(layer.bias.grad.tolist(), [8192] * 8)
+
+    def test_transforms_and_solvers_work_between_kernels(self):
+        self.agree(lambda x: torch.linalg.solve(x + 8 * torch.eye(4).to(x), torch.fft.fft(x).real), torch.randn(4, 4))
+
     def test_autocast_takes_a_softmax_of_halves_in_single_precision(self):
         def function(x):
             with torch.autocast("cuda"):
