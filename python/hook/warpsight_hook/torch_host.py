@@ -117,6 +117,8 @@ def install() -> None:
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for name in _overloads_without_ptx():
             library.impl(name, functools.partial(_kernel, name), "CUDA", **options)
+    if not has_ptx():
+        torch.backends.mha.set_fastpath_enabled(False)  # It makes nested tensors of a padded batch.
     _hide_from_compiler()
     torch.cuda.CUDAGraph.replay = stream.awaiting_host_nodes(torch.cuda.CUDAGraph.replay)
     atexit.register(_report_calls)
