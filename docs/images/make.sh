@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Remakes the pictures of the README and the manual from the shipped samples. Needs a finished build, python3, pngquant,
-# Poppler, Xvfb, xdotool and ImageMagick. WARPSIGHT names another program than build/bin/warpsight.
+# Poppler, Xvfb, xdotool and ImageMagick. WARPSIGHT names another program than build/bin/warpsight, and PYTHON one with
+# conda-forge's PyTorch, without which the picture of ranges stays as it is.
 set -euo pipefail
 for tool in python3 pngquant pdftoppm Xvfb xdotool import convert; do
   command -v "$tool" >/dev/null || { echo "make.sh: $tool is not installed" >&2 && exit 1; }
@@ -86,6 +87,14 @@ screenshot pipeline detail.h5 --range "$(cycles_of scatter first 'first + 1500')
 screenshot compare --compare --side-by-side before.h5 after.h5
 size=1200x520 screenshot sweep results --theme light
 dialog='Export a figure' screenshot export tour.h5
+if [[ -n ${PYTHON:-} ]]; then
+  run block.h5 "$PYTHON" "$samples/transformer/block.py"
+  layer=$("$program" stats block.h5 --json | python3 -c "
+import json, re, sys
+kernels = [k for k in json.load(sys.stdin)['kernels'] if re.fullmatch(r'attention\S* \(backward\)', k.get('layer', ''))]
+print(kernels[0]['start_cycle'], kernels[-1]['end_cycle'], sep=':')")
+  size=1680x1020 screenshot ranges block.h5 --select "$layer" --theme light
+fi
 
 figure figure-tracks tour.h5 -m kernels -m sm.warp_states -m sm.ipc:heatmap
 figure figure-greyscale tour.h5 -m kernels -m sm.warp_states -m dram.bandwidth --style greyscale

@@ -10,10 +10,9 @@ namespace warpsight::sys {
 namespace {
 
 /// Such as an assertion's text, or an empty object of Thrust's. A framework brings them by the thousand.
-bool is_toolkits_variable(std::string_view name) {
-  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+bool is_toolkits_variable(std::string_view name, Bytes bytes) {
   return name.starts_with("__unnamed_") || name.starts_with("__cudart_") || name.starts_with("$str") ||
-         has("cuda::std::") || has("thrust::");
+         (bytes == 1 && name.find("::") != std::string_view::npos);
 }
 
 }  // namespace
@@ -94,7 +93,7 @@ void Buffers::announce(const exec::Allocation& allocation) {
 void Buffers::log(const exec::Allocation& allocation) {
   const std::string name = demangle(allocation.name);
   recorder_.add_buffer(allocation.id, name, DeviceAddress{allocation.address}, ByteCount{allocation.bytes},
-                       is_toolkits_variable(name) || divided_.contains(allocation.id));
+                       is_toolkits_variable(name, allocation.bytes) || divided_.contains(allocation.id));
 }
 
 }  // namespace warpsight::sys

@@ -6,10 +6,20 @@
 namespace warpsight::gui {
 namespace {
 
+/// Without what the bar above it says already.
+QString label_of(const log::RangeInfo& call, const Contents& contents) {
+  const QString name = contents.marked_name_of(call);
+  const log::RangeInfo* parent = contents.catalog.range(call.parent);
+  if (call.kind != RangeKind::Layer || parent == nullptr) return name;
+  const QString path = text_of(parent->name).section(' ', 0, 0) + '.';
+  return name.startsWith(path) && name.size() > path.size() && !name[path.size()].isDigit() ? name.mid(path.size())
+                                                                                            : name;
+}
+
 QString name_of(const Bar& bar, const Contents& contents) {
   switch (bar.of) {
     case Bar::Of::Copy: return copy_name(contents.catalog.copies[bar.index]);
-    case Bar::Of::NamedRange: return contents.marked_name_of(contents.catalog.ranges[bar.index]);
+    case Bar::Of::NamedRange: return label_of(contents.catalog.ranges[bar.index], contents);
     default: return contents.marked_name_of(bar.index);
   }
 }
@@ -26,7 +36,9 @@ std::uint64_t start_of_work(const Bar& bar, const Contents& contents) {
 bool paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work_left, const Contents& contents,
                const Ink& ink) {
   const Theme& theme = *ink.theme;
-  const QString name = name_of(bar, contents);
+  QString name = name_of(bar, contents);
+  // A narrow bar would show nothing but this, which nearly all of PyTorch's operators begin with.
+  if (const QString usual = "aten::"; name.startsWith(usual)) name.remove(0, usual.size());
   const bool is_copy = bar.of == Bar::Of::Copy, is_range = bar.of == Bar::Of::NamedRange;
   const QRectF work{QPointF{std::clamp(work_left, box.left(), box.right()), box.top()}, box.bottomRight()};
   const double margin = (ink.vector ? 1.5 : 4) * ink.unit;

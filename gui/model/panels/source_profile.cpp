@@ -57,9 +57,10 @@ SourceProfile read_source_profile(log::Reader& reader, log::Range range, const s
   const RankedLine* own = heaviest(profile.source, [](const RankedLine&) { return true; });
   const bool has_own_source = own != nullptr && own->file != own->other_file;
   if (has_own_source && profile.file.empty()) std::tie(profile.file, profile.line) = std::tie(own->file, own->line);
-  for (log::LineRow& row : log::caller_table(reader, range)) {
+  const std::vector<log::LineRow> callers = log::caller_table(reader, range);
+  for (const log::LineRow& row : callers) {
     const double weight = formula.total_of_columns(row.counts, time);
-    profile.source.insert(profile.source.begin(), {std::move(row), std::isfinite(weight) ? weight : 0});
+    profile.source.insert(profile.source.begin(), {row, std::isfinite(weight) ? weight : 0});
   }
   const auto in_file = [&](const RankedLine& line) { return profile.file.empty() || line.file == profile.file; };
   if (const RankedLine* top = heaviest(profile.source, in_file); top != nullptr && profile.line == 0) {
@@ -69,8 +70,14 @@ SourceProfile read_source_profile(log::Reader& reader, log::Range range, const s
   const RankedLine* ptx = heaviest(profile.ptx, [&](const RankedLine& line) {
     return line.other_file == profile.file && line.other_line == profile.line;
   });
+  const auto any = [](const RankedLine&) { return true; };
+  const bool is_caller = ptx == nullptr && std::ranges::any_of(callers, [&](const log::LineRow& row) {
+                           return row.file == profile.file && row.line == profile.line;
+                         });
+  // The PTX is known to be a calling line's only if no other line launched any.
+  if (is_caller && callers.size() == 1) ptx = heaviest(profile.ptx, any);
   if (ptx != nullptr && profile.ptx_line == 0) profile.ptx_line = ptx->line;
-  if (ptx == nullptr) ptx = heaviest(profile.ptx, [](const RankedLine&) { return true; });
+  if (ptx == nullptr && !is_caller) ptx = heaviest(profile.ptx, any);
   if (ptx != nullptr) profile.ptx_file = ptx->file;
 
   for (const std::string& file : {profile.file, profile.ptx_file}) {
