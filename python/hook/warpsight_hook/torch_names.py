@@ -41,20 +41,22 @@ def encoded(text: str) -> bytes:
 
 @functools.cache
 def users_file(path: str) -> bytes:
-    """Empty for a file of PyTorch, Triton, this hook or Python itself, and for code that was generated."""
+    """Empty for a file of PyTorch, Triton, this hook or Python itself, or one that `torch.compile` wrote."""
     packages = [sys.modules.get(name) for name in ("torch", "triton", __package__)]
     folders = [package.__path__[0] for package in packages if package is not None]
     folders += [os.environ[name] for name in ("TORCHINDUCTOR_CACHE_DIR",) if os.environ.get(name)]
     is_python = path.startswith(os.path.dirname(os.__file__) + os.sep) and "-packages" + os.sep not in path
-    is_generated = path.startswith("<") and path not in ("<string>", "<stdin>")
-    if is_python or is_generated or any(path.startswith(folder + os.sep) for folder in folders):
+    if is_python or any(path.startswith(folder + os.sep) for folder in folders):
         return b""
     return encoded(path if path.startswith("<") else os.path.abspath(path))
 
 
 def users_line(frame: FrameType | None) -> Line:
     while frame is not None:
-        if file := users_file(frame.f_code.co_filename):
+        path = frame.f_code.co_filename
+        # Code with no file was generated, unless it is the script itself.
+        is_generated = path.startswith("<") and frame.f_globals.get("__name__") != "__main__"
+        if not is_generated and (file := users_file(path)):
             return file, frame.f_lineno or 0
         frame = frame.f_back
     return b"", 0
