@@ -10,6 +10,7 @@ from rig import CommandTest, main
 
 PROGRAMS = Path(__file__).resolve().parent / "files"
 ON_HOST = os.environ["FRAMEWORK_ENVIRONMENT"] == "pypi"
+CAPABILITY = "(12, 0)\n" if os.environ["FRAMEWORK_ENVIRONMENT"] == "torch" else "(9, 0)\n"
 
 TRITON_BETWEEN_OPERATORS = """
 import torch, triton, triton.language as tl
@@ -50,6 +51,13 @@ class Operators(CommandTest):
             self.assertNotIn("not simulated", done.stderr)
             # The modules of those two operators have over 10 MB of PTX.
             self.assertLess(Path("a.h5").stat().st_size, 5e6)
+
+    def test_a_library_that_is_only_linked_does_not_change_the_capability(self):
+        solver = next(Path(sys.prefix).glob("**/libcusolver.so.1?"))
+        done = self.run_script(
+            f"import ctypes, torch; ctypes.CDLL('{solver}'); print(torch.cuda.get_device_capability())"
+        )
+        self.assertEqual(done.stdout, CAPABILITY)
 
     def test_a_tensor_may_span_the_pieces_of_an_expandable_segment(self):
         self.run_script(

@@ -19,10 +19,10 @@ std::string dotted(unsigned capability) {
 
 std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-/// Frameworks link these whether or not a program uses them, and with one GPU they have nothing to launch.
-bool only_joins_gpus(const void* image) {
+/// Frameworks link these whether or not a program uses them.
+bool is_never_run(const void* image) {
   const std::string path = file_holding(image);
-  return name_of(path).starts_with("libnccl") || name_of(path).find("nvshmem") != std::string_view::npos;
+  return is_closed_library(name_of(path)) || name_of(path).starts_with("libtorch_nvshmem");
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ std::vector<Capability::Source> Capability::registered_sources() const {
   std::vector<Source> sources;
   for (const void* image : registered_) {
     std::vector<Builds> all = builds_with_ptx(image);
-    if (all.empty() || only_joins_gpus(image)) continue;
+    if (all.empty() || is_never_run(image)) continue;
     for (Builds& builds : all) sources.push_back({std::move(builds), image});
   }
   return sources;

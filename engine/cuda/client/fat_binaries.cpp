@@ -83,6 +83,13 @@ std::string file_holding(const void* address) {
   return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
 }
 
+bool is_closed_library(std::string_view name) {
+  constexpr std::array prefixes{"libcublas",   "libcudnn",    "libcudss",    "libcufft", "libcurand",
+                                "libcusolver", "libcusparse", "libcutensor", "libnccl",  "libnpp",
+                                "libnvjpeg",   "libnvinfer",  "libnvshmem"};
+  return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
 std::vector<std::byte> FatBinaryWriter::empty() {
   std::vector<std::byte> bytes;
   protocol::append(bytes, protocol::bytes_of(fatbin::Container{fatbin::container_magic, 1, sizeof(fatbin::Container)}));

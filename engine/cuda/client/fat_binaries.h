@@ -18,6 +18,9 @@ std::vector<Builds> builds_with_ptx(const void* image);
 /// The path of the executable or library that `address` lies in.
 std::string file_holding(const void* address);
 
+/// Whether a file of this name is one of NVIDIA's libraries of kernels, which Warpsight does not run.
+bool is_closed_library(std::string_view name);
+
 /// Makes a fat binary of our own, for the simulator to read.
 class FatBinaryWriter {
  public:

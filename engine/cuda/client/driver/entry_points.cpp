@@ -76,8 +76,7 @@ std::string advice_on_private_runtime(const void* caller) {
     return "the program calls cuRAND, a closed library with no PTX for this GPU. Draw the numbers with NumPy and copy "
            "them to the GPU, or in CuPy use cupy.random.default_rng(), which has kernels of its own";
   }
-  if (is_one_of({"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor",
-                 "libnccl", "libnpp", "libnvjpeg", "libnvinfer"})) {
+  if (is_closed_library(file)) {
     return "the program calls " + std::string{file} +
            ", a closed library whose kernels come as machine code with no PTX for this GPU. " +
            (runs_python()
