@@ -66,6 +66,17 @@ class Names(CommandTest):
         )
         self.assertEqual(report["kernels"][-1]["operator"], "aten::mul")
 
+    def test_a_nested_tensor_ends_no_range_early(self):
+        report = self.report(
+            "with torch.cuda.nvtx.range('all'):\n"
+            "    ragged = torch.nested.nested_tensor([x[:2], x[:3]])\n"
+            "    (ragged.relu().to_padded_tensor(0) + 1).cpu()",
+            "range",
+        )
+        self.assertEqual([kernel.get("range") for kernel in report["kernels"][-3:]], ["all"] * 3)
+        self.assertEqual(report["kernels"][-1]["operator"], "aten::add")
+        self.assertNotIn("Exception in RecordFunction", self.done.stderr)
+
     def test_the_sample_passes(self):
         done = self.warpsight(
             "run", "--functional", "--no-log", sys.executable, SOURCE / "samples/transformer/block.py"

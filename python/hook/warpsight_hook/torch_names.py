@@ -31,6 +31,7 @@ MODULE_CALL = torch.nn.Module._call_impl.__code__
 Line = tuple[bytes, int]
 LayerCall = tuple[ctypes.c_uint64, bytes, bytes, bytes, int]
 
+_with_shapes = True
 _call_numbers = itertools.count(1)
 _layer_names: weakref.WeakKeyDictionary[torch.nn.Module, str] = weakref.WeakKeyDictionary()
 
@@ -120,8 +121,8 @@ def stop_following() -> None:
 
 
 def report_operators() -> None:
-    with_shapes = ProfilerConfig(ProfilerState.NVTX, True, False, False, False, False, _ExperimentalConfig())
-    torch._C._autograd._enable_profiler(with_shapes, set())
+    config = ProfilerConfig(ProfilerState.NVTX, _with_shapes, False, False, False, False, _ExperimentalConfig())
+    torch._C._autograd._enable_profiler(config, set())
 
 
 def stop_reporting_operators() -> bool:
@@ -130,6 +131,21 @@ def stop_reporting_operators() -> bool:
     if reported:
         torch._C._autograd._disable_profiler()
     return reported
+
+
+@never_compiled
+def stop_reporting_shapes(_: None) -> int:
+    global _with_shapes
+    _with_shapes = False
+    compiling = set_eval_frame(None)
+    if stop_reporting_operators():
+        report_operators()
+    host.note("operators have no shapes from the first nested tensor on, since PyTorch cannot report those")
+    set_eval_frame(compiling)
+    return 0
+
+
+_stop_reporting_shapes = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(stop_reporting_shapes)
 
 
 def give_way_to_profilers() -> None:
@@ -174,6 +190,7 @@ def install() -> None:
     if torch.version.cuda is None:
         return
     host.client().warpsight_follow_python(_describe_stack, ctypes.pythonapi.PyGILState_GetThisThreadState)
+    host.client().warpsight_on_nested_tensors(ctypes.pythonapi.Py_AddPendingCall, _stop_reporting_shapes)
     atexit.register(stop_following)
     os.register_at_fork(after_in_child=stop_following)
     mark_backward_passes()

@@ -1,6 +1,7 @@
 #include "engine/cuda/client/names/torch_ranges.h"
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 
 #include "engine/cuda/client/entry.h"
@@ -38,6 +39,17 @@ BackwardPasses& backward_passes() {
   return *passes;
 }
 
+/// PyTorch cannot give the shape of a nested tensor: it prints a trace, and pops a range that it has not pushed. So the
+/// hook turns shapes off as soon as one is made, and a label may then be a name alone.
+std::atomic<bool> has_nested_tensors = false;
+int (*call_in_python_soon)(int (*)(void*), void*) = nullptr;
+int (*stop_reporting_shapes)(void*) = nullptr;
+
+void watch_for_nested_tensors(std::string_view name) {
+  if (name.starts_with("aten::_nested_") && stop_reporting_shapes != nullptr && !has_nested_tensors.exchange(true))
+    call_in_python_soon(stop_reporting_shapes, nullptr);
+}
+
 std::optional<TorchLabel> read_torch_label(std::string_view label) {
   const auto cut_field = [&label](std::string_view key) -> std::optional<std::string_view> {
     const std::size_t at = label.rfind(key);
@@ -48,7 +60,7 @@ std::optional<TorchLabel> read_torch_label(std::string_view label) {
   };
   cut_field(", input_op_ids = ");
   TorchLabel read{.sizes = cut_field(", sizes = ").value_or("")};
-  if (!cut_field(", op_id = ")) return std::nullopt;
+  if (!cut_field(", op_id = ") && !has_nested_tensors) return std::nullopt;
   if (const auto digits = cut_field(", seq = "))
     std::from_chars(digits->data(), digits->data() + digits->size(), read.sequence.emplace());
   read.name = label;
@@ -128,7 +140,13 @@ std::optional<int> push_torch_label(std::string_view text) {
                         : push_from_here(nullptr, {is_operator ? RangeKind::Operator : RangeKind::Marked,
                                                    std::string{label->name}, shapes_of_tensors(label->sizes)});
   if (label->sequence) remember_forward_call(*label->sequence, thread.path());
+  watch_for_nested_tensors(label->name);
   return depth;
+}
+
+CUDA_API void warpsight_on_nested_tensors(decltype(call_in_python_soon) add_pending_call, int (*function)(void*)) {
+  call_in_python_soon = add_pending_call;
+  stop_reporting_shapes = function;
 }
 
 CUDA_API void warpsight_begin_backward() {
