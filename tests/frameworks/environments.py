@@ -1,5 +1,6 @@
 """The pinned environments that the tests of real frameworks run in, and how each is installed."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+CHANNEL = ("--override-channels", "-c", "conda-forge")
 NUMBA_AND_CUPY = (
     "numpy==2.4.6 numba==0.68.1 numba-cuda==0.30.4 cuda-bindings==13.5.1 cuda-core==1.3.1 cupy-cuda13x==14.2.0"
 )
@@ -20,7 +22,7 @@ class Unavailable(Exception):
 class Environment:
     pip: str = ""
     conda: str = ""  # From conda-forge. Without any, it is a virtual environment of this Python.
-    conda_alone: str = ""  # Packages to add without what they depend on.
+    conda_alone: str = ""  # A package to add without what it depends on.
     links: str = ""  # A pattern for the libraries from pip that conda's packages must find.
 
     def install(self, folder: Path) -> None:
@@ -36,7 +38,7 @@ class Environment:
         else:
             subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         if self.conda_alone:
-            micromamba("install", folder, self.conda_alone)
+            micromamba("install", folder, address_of(self.conda_alone))
         if self.pip:
             subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", *self.pip.split()], check=True)
         for library in folder.glob(self.links) if self.links else ():
@@ -45,8 +47,14 @@ class Environment:
         stamp.write_text(repr(self))
 
 
+def address_of(package: str) -> str:
+    """A package that is installed by its address comes without the others that it asks for."""
+    found = subprocess.check_output(["micromamba", "search", "--json", *CHANNEL, package], text=True)
+    return str(json.loads(found)["result"]["pkgs"][0]["url"])
+
+
 def micromamba(command: str, folder: Path, packages: str) -> None:
-    words = ["micromamba", command, "--yes", "--quiet", "--prefix", folder, "--override-channels", "-c", "conda-forge"]
+    words = ["micromamba", command, "--yes", "--quiet", "--prefix", folder, *CHANNEL]
     # It offers CUDA builds only where it finds a GPU, or is told of one.
     subprocess.run([*words, *packages.split()], env={**os.environ, "CONDA_OVERRIDE_CUDA": "12.9"}, check=True)
 

@@ -37,5 +37,4 @@ AFTER_IMPORT: list[tuple[str, str]] = [
     # Names
     ("torch", "torch_names"),
     ("torch._dynamo.eval_frame", "torch_dynamo"),
-    # Libraries
 ]

@@ -19,6 +19,7 @@ import torch
 from . import host
 from . import torch_host_stream as stream
 from .torch_cudnn import has_ptx
+from .torch_dynamo import never_compiled
 from .torch_host_operator import Operator
 
 # These launch no kernel: they allocate, describe, copy or clear memory.
@@ -62,6 +63,7 @@ def _explain() -> None:
     )
 
 
+@never_compiled
 def _kernel(name: str, /, *positional: Any, **named: Any) -> Any:
     compiler = _frames.set_eval_frame(None)  # Or torch.compile would trace us after a graph break.
     try:
@@ -83,14 +85,6 @@ def _report_calls() -> None:
     total, rest = sum(stream.calls.values()), ", ..." if len(stream.calls) > MOST_NAMED else ""
     calls = "1 call of PyTorch's operators was" if total == 1 else f"{total:,} calls of PyTorch's operators were"
     host.note(f"{calls} not simulated ({', '.join(counts)}{rest})")
-
-
-def _hide_from_compiler() -> None:
-    if hasattr(_frames, "set_code_exec_strategy"):
-        skip = _frames._FrameAction.SKIP
-        _frames.set_code_exec_strategy(_kernel.__code__, _frames._FrameExecStrategy(skip, skip))
-    else:
-        _frames.skip_code(_kernel.__code__)
 
 
 def _overloads_without_ptx() -> set[str]:
@@ -119,6 +113,5 @@ def install() -> None:
             library.impl(name, functools.partial(_kernel, name), "CUDA", **options)
     if not has_ptx():
         torch.backends.mha.set_fastpath_enabled(False)  # It makes nested tensors of a padded batch.
-    _hide_from_compiler()
     torch.cuda.CUDAGraph.replay = stream.awaiting_host_nodes(torch.cuda.CUDAGraph.replay)
     atexit.register(_report_calls)
