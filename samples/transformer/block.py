@@ -12,7 +12,7 @@ from torch import nn
 BATCH, TOKENS, WIDTH, HEADS = 2, 128, 256, 4
 
 
-class Attention(nn.Module):
+class Attention(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.qkv = nn.Linear(WIDTH, 3 * WIDTH)
@@ -24,7 +24,7 @@ class Attention(nn.Module):
         return self.out(mixed.transpose(1, 2).reshape(BATCH, TOKENS, WIDTH))
 
 
-class Block(nn.Module):
+class Block(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.norm1, self.norm2 = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)

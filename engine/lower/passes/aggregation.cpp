@@ -18,7 +18,7 @@ Modifier operation_of(const Form& form) {
   return form.mnemonic.find({Add, Min, Max, And, Or, Xor});
 }
 
-struct Plan {
+struct Aggregation {
   enum class Way : std::uint8_t {
     None,
     Count,   ///< All lanes add the same.
@@ -35,7 +35,7 @@ class Planner {
   explicit Planner(Routine& routine)
       : routine_(routine), graph_(routine), values_(routine), divergence_(routine, graph_, Liveness{routine, graph_}) {}
 
-  Plan plan(const Node& node, BlockId id) const {
+  Aggregation plan(const Node& node, BlockId id) const {
     const Form& form = *node.form;
     const bool replies = form.opcode == Opcode::Atom;
     if ((!replies && form.opcode != Opcode::Red) ||
@@ -48,11 +48,11 @@ class Planner {
     const Arg& address = *node.address();
     const bool proved = is_same_for_all(address);
     if (!proved && (!address.is_register() || divergence_.varying[address.index])) return {};
-    if (form.has(Modifier::Add) && is_same_for_all(node.args.back())) return {Plan::Way::Count, proved};
+    if (form.has(Modifier::Add) && is_same_for_all(node.args.back())) return {Aggregation::Way::Count, proved};
     if (form.bits != 32) return {};
-    if (replies) return {form.has(Modifier::Add) ? Plan::Way::Scan : Plan::Way::None, proved};
+    if (replies) return {form.has(Modifier::Add) ? Aggregation::Way::Scan : Aggregation::Way::None, proved};
     const bool reduces = routine_.tables->options.architecture >= 80 && operation_of(form) != Modifier::Unknown;
-    return {reduces ? Plan::Way::Reduce : Plan::Way::None, proved};
+    return {reduces ? Aggregation::Way::Reduce : Aggregation::Way::None, proved};
   }
 
  private:
@@ -101,17 +101,17 @@ class Rewriter {
  public:
   explicit Rewriter(Routine& routine) : routine_(routine) {}
 
-  void rewrite(BlockId id, const std::vector<Plan>& plans) {
+  void rewrite(BlockId id, const std::vector<Aggregation>& plans) {
     block_ = id;
     std::vector<Node> nodes = std::exchange(routine_.blocks[id].nodes, {});
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       origin_ = nodes[at].origin;
-      if (plans[at].way == Plan::Way::None) {
+      if (plans[at].way == Aggregation::Way::None) {
         add(std::move(nodes[at]));
         continue;
       }
       const Arg lanes = lanes_together(nodes[at], plans[at]);
-      if (plans[at].way == Plan::Way::Scan) {
+      if (plans[at].way == Aggregation::Way::Scan) {
         scan(std::move(nodes[at]), lanes);
       } else {
         combine(std::move(nodes[at]), lanes, plans[at].way);
@@ -133,7 +133,7 @@ class Rewriter {
     return compute("mov.u32", {{.kind = Arg::Kind::Special, .name = routine_.tables->name_index(name)}});
   }
 
-  Arg lanes_together(const Node& node, const Plan& plan) {
+  Arg lanes_together(const Node& node, const Aggregation& plan) {
     const Arg active = compute("activemask.b32", {});
     if (plan.proved) return active;
     const Arg address = routine_.read(node.address()->index);
@@ -158,13 +158,13 @@ class Rewriter {
     return compute("mov.b64", {in_vector(from_lane(low, lane, lanes)), in_vector(from_lane(high, lane, lanes))}, 64);
   }
 
-  void combine(Node node, const Arg& lanes, Plan::Way way) {
+  void combine(Node node, const Arg& lanes, Aggregation::Way way) {
     const Form& form = *node.form;
     const Arg each = node.args.back(), result = node.args[0];
     const Arg leader = compute("bfind.u32", {lanes});
     node.guard = compute("setp.eq.u32", {leader, special("%laneid")}, 1);
     node.args.back().assign(
-        way == Plan::Way::Count
+        way == Aggregation::Way::Count
             ? times_lanes(each, lanes, form.bits)
             : compute(Mnemonic{Opcode::Redux}.with(Modifier::Sync).with(operation_of(form)).with(form.type),
                       {each, lanes}));
@@ -229,12 +229,12 @@ bool aggregate_atomics(Routine& routine) {
   };
   if (std::ranges::none_of(routine.blocks, has_atomic)) return false;
 
-  std::vector<std::vector<Plan>> plans(routine.blocks.size());
+  std::vector<std::vector<Aggregation>> plans(routine.blocks.size());
   bool any = false;
   const Planner planner{routine};
   for (BlockId id = 0; id < plans.size(); ++id) {
     for (const Node& node : routine.blocks[id].nodes)
-      any |= plans[id].emplace_back(planner.plan(node, id)).way != Plan::Way::None;
+      any |= plans[id].emplace_back(planner.plan(node, id)).way != Aggregation::Way::None;
   }
   if (!any) return false;
   Rewriter rewriter{routine};
