@@ -53,6 +53,12 @@ TEST(Merger, OneReplyServesAtMostTheLimitAndOnlyOneGpc) {
   }
 }
 
+TEST(Merger, TwoReadsOfOneSmDoNotShareAReply) {
+  Rig rig(one_gpc(1));
+  rig.run(Script{.warps = 2}.load_past_l1(1, strided(data)));
+  EXPECT_EQ(rig.total("l2.merged_sectors"), 0);
+}
+
 TEST(Merger, NothingJoinsAfterTheWindow) {
   Rig rig(one_gpc(8, {"xbar.merge_window=0"}));
   rig.run(Script{.blocks = 8}.load(1, strided(data)));

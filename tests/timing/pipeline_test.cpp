@@ -115,6 +115,17 @@ TEST(BulkCopies, AStoresGroupEndsWhenItHasLeftTheSm) {
   EXPECT_EQ(rig.gap(0, 3), 2048 / 32 + 36);
 }
 
+TEST(BulkCopies, AStoreOfWholeSectorsCarriesNoMask) {
+  const auto time_of_store = [](std::uint32_t bytes) {
+    Rig rig({"tma.store_latency=36", "xbar.sm_write_bytes=1", "xbar.byte_mask_bytes=32"});
+    Script script;
+    rig.run(add_wait(add_copies(script, 1, Space::Global, bytes), isa::Group::BulkCopy));
+    return rig.gap(0, 3);
+  };
+  EXPECT_EQ(time_of_store(64) - time_of_store(32), 32);
+  EXPECT_EQ(time_of_store(16) - time_of_store(32), 32);
+}
+
 TEST(BulkCopies, AMulticastReadsL2OnceAndFillsEachReceiversLink) {
   Rig rig({"xbar.sm_read_bytes=16"});
   Script script{.blocks = 4, .cluster = 4};

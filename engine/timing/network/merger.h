@@ -12,7 +12,8 @@
 namespace warpsight::timing {
 
 /// The request coalescer before a slice. A read stays open from its arrival until its data leave the slice, however
-/// long it queues or misses. Equal reads from its GPC join it meanwhile, and the one reply carries them all.
+/// long it queues or misses. Equal reads from its GPC's other SMs join it meanwhile, and the one reply carries them
+/// all.
 class Merger {
  public:
   /// `outbox` is the slice's, and every reply goes into it through `send`.
@@ -25,7 +26,8 @@ class Merger {
     const std::uint64_t key = key_of(read);
     Open& open = open_[scatter(key, entries)];
     if (open.key != key || now >= open.closes || now - open.opened >= window_ || open.readers == limit_ ||
-        (read.sectors & ~open.leader->sectors) != 0 || read.advice != open.leader->advice) {
+        (read.sectors & ~open.leader->sectors) != 0 || read.advice != open.leader->advice ||
+        has_reader_in(open, read.origin.sm)) {
       open = {key, &read, now, never, 0, 1};
       return false;
     }
@@ -87,6 +89,16 @@ class Merger {
     std::uint32_t packet = 0;  ///< Then, the number of its reply.
     std::uint32_t readers = 0;
   };
+
+  /// A shared reply reaches each SM once: links.load.chip, whose SMs read each line twice, gains nothing on the card.
+  bool has_reader_in(const Open& open, unsigned sm) {
+    const Request& leader = *open.leader;
+    const Request* follower = open.closes != never  ? leader.next
+                              : leader.joiners != 0 ? followers_[leader.joiners]
+                                                    : nullptr;
+    while (follower != nullptr && follower->origin.sm != sm) follower = follower->next;
+    return leader.origin.sm == sm || follower != nullptr;
+  }
 
   unsigned limit_;
   Cycles window_;

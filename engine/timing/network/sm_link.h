@@ -103,12 +103,14 @@ class SmLink {
   Translator translator;
 
  private:
-  /// A write says which bytes it changes, unless it stores a whole line, or is one lane's atomic and fits in a header.
+  /// A write says which bytes it changes, unless it stores a whole line, is a bulk copy's whole sectors, or is one
+  /// lane's atomic and fits in a header.
   static bool has_mask(const Request& request) {
     if (!request.writes()) return false;
-    if (request.kind == Request::Kind::Store) return whole_sectors(request.footprint.bytes) != all_sectors;
-    const auto& lanes = request.footprint.lanes;
-    return !std::has_single_bit(lanes[0] | lanes[1] | lanes[2] | lanes[3]);
+    const auto& by_sector = request.footprint.lanes;
+    const LaneMask lanes = by_sector[0] | by_sector[1] | by_sector[2] | by_sector[3];
+    if (request.kind != Request::Kind::Store) return !std::has_single_bit(lanes);
+    return whole_sectors(request.footprint.bytes) != (lanes == 0 ? request.sectors : all_sectors);
   }
 
   const Topology& topology_;
