@@ -16,7 +16,12 @@ constexpr auto finding_rules =
     std::to_array({find_uncoalesced, find_bank_conflicts, find_divergence, find_low_occupancy, find_tail,
                    find_hot_partition, find_launch_overhead, find_dram_bound, find_latency_bound});
 
-using Workloads = std::map<std::pair<std::uint32_t, std::string>, Workload>;
+using Workloads = std::map<std::tuple<std::uint32_t, std::string, std::string>, Workload>;
+
+/// A finding goes by its first launch's name, so a kernel that is named by its operator is judged apart for each.
+Workloads::key_type workload_of(const LaunchRecord& kernel) {
+  return {kernel.program, kernel.name, kernel.is_named_by_operator() ? kernel.operator_name : ""};
+}
 
 Workloads group_launches(Reader& reader, const std::vector<KernelRow>& rows) {
   Workloads workloads;
@@ -24,7 +29,7 @@ Workloads group_launches(Reader& reader, const std::vector<KernelRow>& rows) {
     const LaunchRecord& kernel = *reader.catalog().kernel(row.kernel);
     if (!kernel.timed || row.range.cycles() == 0) continue;
     Workload& work =
-        workloads.try_emplace({kernel.program, kernel.name}, Workload{reader, reader.catalog().program_of(kernel.id)})
+        workloads.try_emplace(workload_of(kernel), Workload{reader, reader.catalog().program_of(kernel.id)})
             .first->second;
     work.launches.push_back(&row);
     work.counts.resize(row.counts.size());
@@ -46,7 +51,7 @@ void add_instruction_counts(Reader& reader, Range range, Workloads& workloads) {
     if (count.kernel != launch) {
       launch = count.kernel;
       const LaunchRecord* kernel = reader.catalog().kernel(launch);
-      const auto found = kernel != nullptr ? workloads.find({kernel->program, kernel->name}) : workloads.end();
+      const auto found = kernel != nullptr ? workloads.find(workload_of(*kernel)) : workloads.end();
       work = found != workloads.end() && found->second.program != nullptr ? &found->second : nullptr;
     }
     if (work == nullptr || count.subject >= work->program->instructions.size()) continue;

@@ -1,7 +1,10 @@
 #include "logformat/analysis/ranges.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
+#include "logformat/analysis/diff.h"
+#include "logformat/analysis/findings.h"
 #include "logformat/report/stats.h"
 #include "logformat/store/share.h"
 #include "tests/logformat/rig.h"
@@ -80,6 +83,31 @@ TEST_F(Training, ASharedCopyKeepsTheOperatorsButNoOtherNames) {
   EXPECT_TRUE(contains(report, "aten::mm"));
   for (const char* word : {"secret", "=step", "Mlp", "model.py"}) EXPECT_FALSE(contains(report, word)) << word;
   EXPECT_EQ(range_table(reader, RangeGrouping::Layers).at(0).work.kernel_cycles, 2100);
+}
+
+/// Four short launches of one kernel for each operator.
+Reader& fill_for_each(LogRig& rig, const std::vector<std::string>& operators) {
+  for (std::uint32_t id = 0; id < operators.size(); ++id) {
+    rig.writer().add_range({id, none, RangeKind::Operator, operators[id]});
+    for (int launch = 0; launch < 4; ++launch) {
+      rig.launch("void at::native::fill<4>()", {.range = id}, 4000);
+      rig.end_sample(5000);
+      rig.end_kernel();
+    }
+  }
+  return rig.finish();
+}
+
+TEST(SharedKernels, AreJudgedAndPairedByTheirOperators) {
+  LogRig both, one;
+  Reader& reader = fill_for_each(both, {"aten::zeros", "aten::ones"});
+  std::set<std::string> titles;
+  for (const Finding& finding : find_findings(reader)) titles.insert(finding.title);
+  EXPECT_EQ(titles,
+            (std::set<std::string>{"Launch overhead in aten::zeros (fill)", "Launch overhead in aten::ones (fill)"}));
+  const KernelPair pair = pair_kernels(reader.catalog(), fill_for_each(one, {"aten::ones"}).catalog(), {}).at(0);
+  EXPECT_EQ(pair.a.short_name, "aten::ones (fill)");
+  EXPECT_EQ(pair.b.short_name, "aten::ones (fill)");
 }
 
 TEST(RangeEvents, ThatNameAParentWhichDoesNotExistAreRefused) {

@@ -1,20 +1,19 @@
 warpsight_add_folders()
 
-# Cycle counts repeat exactly, so this guards accuracy without timing anything.
-add_test(NAME validation.SmallWorkloadsStayCloseToTheH100
-         COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/accuracy.py --build ${PROJECT_BINARY_DIR} --jobs 1 --size small
-                 --limit 7 nbody pointer_chase sgemm_tiled transpose vecadd)
-set_tests_properties(validation.SmallWorkloadsStayCloseToTheH100 PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")
+# Cycle counts repeat exactly, so these guard accuracy without timing anything.
+function(card_test name script)
+  add_test(NAME validation.${name}
+           COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} --build ${PROJECT_BINARY_DIR} ${ARGN})
+  set_tests_properties(validation.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")
+endfunction()
 
-add_test(NAME validation.TimelinesFollowTheCards
-         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/timelines.py --build ${PROJECT_BINARY_DIR} --limit 20
-                 tail two_crews)
-set_tests_properties(validation.TimelinesFollowTheCards PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")
+card_test(SmallWorkloadsStayCloseToTheH100 accuracy.py --jobs 1 --size small --limit 7)
+# A product by each way of loading its tiles, a skinny one, attention, and a kernel that only streams.
+card_test(TunedKernelsStayCloseToTheH100 accuracy.py --jobs 1 --suite tuned --limit 7
+          fp8_128x256 matmul_tma_128x256 matmul_16_rows attention_64_causal rms_norm)
+card_test(TimelinesFollowTheCards timelines.py --limit 20 tail two_crews)
+card_test(MicrobenchmarksGiveTheCardsFigures microbench.py --limit 3 units control shared operands)
+card_test(L2AndDramGiveTheCardsFigures microbench.py --limit 5 latency bandwidth loaded)
 
 add_test(NAME validation.TheReferencePageFollowsTheDeclarations WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND bash -c "docs/make_reference.sh '$<TARGET_FILE:warpsight>' | diff docs/reference.md -")
-
-add_test(NAME validation.MicrobenchmarksGiveTheCardsFigures
-         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/microbench.py --build ${PROJECT_BINARY_DIR} --limit 3
-                 units control shared operands)
-set_tests_properties(validation.MicrobenchmarksGiveTheCardsFigures PROPERTIES SKIP_REGULAR_EXPRESSION "needs nvcc")

@@ -58,14 +58,18 @@ std::vector<KernelPair> pair_kernels(std::vector<KernelSide> a, std::vector<Kern
     if (x != nullptr && y != nullptr) result.push_back({std::exchange(*x, {}), std::exchange(*y, {})});
   };
   for (const auto& names : pairs) pair_up(unpaired_side(a, names.first), unpaired_side(b, names.second));
-  for (const auto name : {&KernelSide::name, &KernelSide::short_name}) {
+  // Both names tell apart the operators that share a kernel.
+  using Key = std::string (*)(const KernelSide&);
+  for (const Key key : std::initializer_list<Key>{
+           [](const KernelSide& side) { return side.name + '\n' + side.short_name; },
+           [](const KernelSide& side) { return side.name; }, [](const KernelSide& side) { return side.short_name; }}) {
     std::multimap<std::string, KernelSide*> waiting;
     for (KernelSide& side : b) {
-      if (!side.launches.empty()) waiting.emplace(side.*name, &side);
+      if (!side.launches.empty()) waiting.emplace(key(side), &side);
     }
     for (KernelSide& side : a) {
-      const auto first = waiting.lower_bound(side.*name);
-      if (side.launches.empty() || first == waiting.end() || first->first != side.*name) continue;
+      const auto first = waiting.lower_bound(key(side));
+      if (side.launches.empty() || first == waiting.end() || first->first != key(side)) continue;
       pair_up(&side, waiting.extract(first).mapped());
     }
   }
