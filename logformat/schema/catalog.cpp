@@ -1,6 +1,7 @@
 #include "logformat/schema/catalog.h"
 
 #include <algorithm>
+#include <charconv>
 #include <functional>
 #include <numeric>
 
@@ -11,6 +12,21 @@ constexpr std::string_view stand_in_prefix = "stand_in::";
 
 bool names_stand_in(std::string_view name) {
   return name.substr(name.starts_with("void ") ? name.find(' ') + 1 : 0).starts_with(stand_in_prefix);
+}
+
+/// The C++ library refuses to demangle a name as long as CUTLASS's, but its first parts are plain: each is a length and
+/// a word. Empty unless it is a template's.
+std::string template_of_mangled(std::string_view name) {
+  if (!name.starts_with("_Z")) return {};
+  name.remove_prefix(name.starts_with("_ZN") ? 3 : 2);
+  std::string_view word;
+  for (std::size_t length = 0; !name.empty() && name.front() != 'I'; name.remove_prefix(length)) {
+    const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), length);
+    name.remove_prefix(static_cast<std::size_t>(end - name.data()));
+    if (error != std::errc{} || length >= name.size()) return {};
+    word = name.substr(0, length);
+  }
+  return word.empty() ? "" : std::string{word} + "<...>";
 }
 
 std::uint64_t volume(const std::vector<std::uint32_t>& extents) {
@@ -51,6 +67,7 @@ std::uint64_t LaunchRecord::blocks() const { return volume(grid); }
 std::uint64_t LaunchRecord::block_threads() const { return volume(block); }
 
 std::string short_kernel_name(const std::string& name) {
+  if (std::string function = template_of_mangled(name); !function.empty()) return function;
   constexpr std::string_view anonymous = "(anonymous namespace)";
   std::size_t begin = 0;
   std::size_t stop = 0;

@@ -110,6 +110,12 @@ TEST(SharedKernels, AreJudgedAndPairedByTheirOperators) {
   EXPECT_EQ(pair.b.short_name, "aten::ones (fill)");
 }
 
+TEST(ShortNames, OfATemplateThatStaysMangledAreItsFunctions) {
+  EXPECT_EQ(short_kernel_name("_ZN7cutlass13device_kernelINS_4gemm6kernelEEEvT_"), "device_kernel<...>");
+  EXPECT_EQ(short_kernel_name("_Z4gemmILi4EEvv"), "gemm<...>");
+  for (const char* other : {"_Z4gemmv", "_Z99gemm", "_ZN"}) EXPECT_EQ(short_kernel_name(other), other);
+}
+
 TEST(RangeEvents, ThatNameAParentWhichDoesNotExistAreRefused) {
   LogRig rig;
   rig.writer().add_range({0, 0, RangeKind::Marked, "its own parent"});
