@@ -17,7 +17,9 @@ class ShareCommand final : public Command {
 
   int run() override {
     log::write_for_sharing(path_, output_);
-    fmt::print(stderr, "warpsight: wrote {}; it still has the kernels' names and opcodes, and the GPU's settings\n",
+    fmt::print(stderr,
+               "warpsight: wrote {}; it still has the kernels' names and opcodes, any operators' names and shapes, and "
+               "the GPU's settings\n",
                output_);
     return exit_success;
   }

@@ -60,11 +60,11 @@ bool paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work
     painter.drawRect(box);
     return false;
   }
+  const QColor pale = mix(theme.base, colour, 0.35);
   if (!wide) {
-    painter.fillRect(box, colour);
+    painter.fillRect(box, is_range && contents.range_spans[bar.index].has_untimed ? pale : colour);
     return false;
   }
-  const QColor pale = mix(theme.base, colour, 0.35);
   const double radius = ink.vector ? 0 : 3 * ink.unit;
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(Qt::NoPen);
