@@ -29,7 +29,7 @@ target_compile_options(warpsight_cuda_client PRIVATE -O1)
 target_link_options(warpsight_cuda_client PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections
   LINKER:-Bsymbolic-functions LINKER:-z,defs LINKER:-z,nodelete LINKER:--version-script=${versions})
 target_link_libraries(warpsight_cuda_client PRIVATE warpsight_cuda_protocol Threads::Threads ${CMAKE_DL_LIBS})
-warpsight_borrow_headers(warpsight_cuda_client engine/base/units.h engine/exec/tensor_map.h)
+warpsight_borrow_headers(warpsight_cuda_client engine/base/units.h engine/exec/tensor_map.h support/read_at.h)
 
 # A machine with no GPU may have nothing else for `-lcuda` to link with.
 file(MAKE_DIRECTORY ${folder}/stubs)

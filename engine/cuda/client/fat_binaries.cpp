@@ -3,15 +3,10 @@
 #include <dlfcn.h>
 #include <elf.h>
 
+#include "support/read_at.h"
+
 namespace warpsight::cuda::client {
 namespace {
-
-template <class T>
-T read_at(const void* place) {
-  T value;
-  std::memcpy(&value, place, sizeof value);
-  return value;
-}
 
 bool starts_with(const void* image, std::uint32_t magic) {
   return std::strncmp(static_cast<const char*>(image), reinterpret_cast<const char*>(&magic), sizeof magic) == 0;

@@ -11,8 +11,7 @@ namespace {
 
 bool is_python(pid_t process) {
   std::error_code ignored;
-  const std::filesystem::path program = std::filesystem::read_symlink(fmt::format("/proc/{}/exe", process), ignored);
-  return program.filename().string().starts_with("python");
+  return is_python_interpreter(std::filesystem::read_symlink(fmt::format("/proc/{}/exe", process), ignored));
 }
 
 /// Empty for a file that neither pip nor conda installed.
@@ -42,6 +41,10 @@ std::string advice_for_python(const std::string& file, Target wanted) {
 }
 
 }  // namespace
+
+bool is_python_interpreter(const std::filesystem::path& executable) {
+  return executable.filename().string().starts_with("python");
+}
 
 InputError lacks_ptx(pid_t process, const std::string& file, const Builds& builds, unsigned capability) {
   const Target newest = builds.cubins.empty() ? Target{capability} : std::ranges::max(builds.cubins);

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <list>
 
+#include "engine/cuda/server/code_advice.h"
 #include "engine/cuda/server/executable.h"
 #include "engine/cuda/server/notices.h"
 #include "engine/cuda/server/session.h"
@@ -291,7 +292,7 @@ class Server {
   }
 
   const char* advice_on_silence() const {
-    if (std::filesystem::path{executable_}.filename().string().starts_with("python")) {
+    if (is_python_interpreter(executable_)) {
       return "see that its framework is not a build for the CPU alone, and that the script asks for the GPU; "
              "docs/python.md says what to install";
     }

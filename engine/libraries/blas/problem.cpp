@@ -2,18 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
+
+#include "support/read_at.h"
 
 namespace warpsight::libraries::blas {
 namespace {
-
-template <class T>
-T read_as(const void* place) {
-  T value;
-  std::memcpy(&value, place, sizeof value);
-  return value;
-}
 
 double half_value(std::uint16_t bits) {
   const int exponent = bits >> 10 & 31, fraction = bits & 1023;
@@ -59,10 +53,10 @@ void Problem::set_factor(Role role, const void* factor, Element type, bool on_de
     arrays[role] = {type, address_of(factor)};
     return;
   }
-  (role == Alpha ? alpha : beta) = type == Element::F64   ? read_as<double>(factor)
-                                   : type == Element::F32 ? read_as<float>(factor)
-                                   : type == Element::S32 ? static_cast<double>(read_as<std::int32_t>(factor))
-                                                          : half_value(read_as<std::uint16_t>(factor));
+  (role == Alpha ? alpha : beta) = type == Element::F64   ? read_at<double>(factor)
+                                   : type == Element::F32 ? read_at<float>(factor)
+                                   : type == Element::S32 ? static_cast<double>(read_at<std::int32_t>(factor))
+                                                          : half_value(read_at<std::uint16_t>(factor));
 }
 
 void Problem::check_types(unsigned architecture) const {

@@ -21,7 +21,7 @@ import torch
 from torch._C._dynamo.eval_frame import set_eval_frame
 from torch._C._profiler import ActiveProfilerType, ProfilerConfig, ProfilerState, _ExperimentalConfig
 
-from . import host
+from . import host, python_stack
 from .torch_dynamo import never_compiled
 
 # A frame keeps its call's record among its locals, which is the only place that ends when the frame does.
@@ -46,8 +46,7 @@ def users_file(path: str) -> bytes:
     packages = [sys.modules.get(name) for name in ("torch", "triton", __package__)]
     folders = [package.__path__[0] for package in packages if package is not None]
     folders += [os.environ[name] for name in ("TORCHINDUCTOR_CACHE_DIR",) if os.environ.get(name)]
-    is_python = path.startswith(os.path.dirname(os.__file__) + os.sep) and "-packages" + os.sep not in path
-    if is_python or any(path.startswith(folder + os.sep) for folder in folders):
+    if python_stack.is_standard_library(path) or any(path.startswith(folder + os.sep) for folder in folders):
         return b""
     return encoded(path if path.startswith("<") else os.path.abspath(path))
 
@@ -111,13 +110,6 @@ def describe_stack() -> None:
         host.report_failed_hook("torch_names", "torch", error)
     finally:
         set_eval_frame(compiling)
-
-
-_describe_stack = ctypes.CFUNCTYPE(None)(describe_stack)
-
-
-def stop_following() -> None:
-    host.client().warpsight_follow_python(None, None)
 
 
 def report_operators() -> None:
@@ -189,10 +181,8 @@ def mark_backward_passes() -> None:
 def install() -> None:
     if torch.version.cuda is None:
         return
-    host.client().warpsight_follow_python(_describe_stack, ctypes.pythonapi.PyGILState_GetThisThreadState)
+    python_stack.follow(describe_stack)
     host.client().warpsight_on_nested_tensors(ctypes.pythonapi.Py_AddPendingCall, _stop_reporting_shapes)
-    atexit.register(stop_following)
-    os.register_at_fork(after_in_child=stop_following)
     mark_backward_passes()
     give_way_to_profilers()
     report_operators()
