@@ -38,9 +38,20 @@ void fill_randomly(const BufferEntry& entry, const ArrayType& type, std::byte* d
                    : element.kind == Element::Kind::Float     ? 11
                                                               : 8;
   const double step = std::ldexp(end - least, -bits);
+  const auto store = [&](std::uint64_t steps, std::byte* place) {
+    const double value = least + step * static_cast<double>(steps);
+    element.store(element.is_integer() ? std::floor(value) : value, place);
+  };
+  // Short floats have few values, and each is slow to round.
+  std::vector<std::array<std::byte, 2>> rounded(bits < 16 ? 1U << bits : 0);
+  for (std::size_t steps = 0; steps < rounded.size(); ++steps) store(steps, rounded[steps].data());
   for (std::uint64_t offset = 0, bytes = type.bytes(); offset < bytes; offset += element.bytes) {
-    const double value = least + step * static_cast<double>(engine() >> (64 - bits));
-    element.store(element.is_integer() ? std::floor(value) : value, data + offset);
+    const std::uint64_t steps = engine() >> (64 - bits);
+    if (rounded.empty()) {
+      store(steps, data + offset);
+    } else {
+      std::memcpy(data + offset, &rounded[steps], sizeof rounded[steps]);
+    }
   }
 }
 

@@ -235,6 +235,33 @@ void decode_matrix_product(Decoder& d) {
   emit_matrix_product(d, std::move(product));
 }
 
+void multiply_any_tiles(const Op& op, Context& context, LaneMask lanes) {
+  for (const TileProduct& tile : op.details<std::vector<TileProduct>>()) {
+    tile.fetch.run(tile.fetch, context, lanes);
+    tile.product.run(tile.product, context, lanes);
+  }
+}
+
+struct ProductHandlers {
+  Handler one, tiles = multiply_any_tiles;
+};
+
+template <Type type>
+constexpr ProductHandlers dense_handlers{multiply_dense<type>, multiply_tiles<type>};
+
+ProductHandlers handlers_for(const MatrixProduct& product) {
+  const Type in = product.a_type, out = product.d_type;
+  if (product.rows == 16 && product.b.size() <= 2 && !product.positions && out == product.c_type) {
+    if (bits_of(in) == 8) return is_float(in) ? dense_handlers<Type::E4M3> : dense_handlers<Type::S8>;
+    if (in == product.b_type && in == Type::F16) return dense_handlers<Type::F16>;
+    if (in == product.b_type && in == Type::BF16) return dense_handlers<Type::BF16>;
+    if (in == product.b_type && in == Type::TF32) return dense_handlers<Type::TF32>;
+  }
+  return {out == Type::F64   ? multiply_doubles
+          : out == Type::S32 ? multiply_any<IntegerArithmetic>
+                             : multiply_any<TensorArithmetic>};
+}
+
 }  // namespace
 
 template <Type type>
@@ -246,6 +273,18 @@ template void multiply_dense<Type::BF16>(const Op&, Context&, LaneMask);
 template void multiply_dense<Type::TF32>(const Op&, Context&, LaneMask);
 template void multiply_dense<Type::E4M3>(const Op&, Context&, LaneMask);
 template void multiply_dense<Type::S8>(const Op&, Context&, LaneMask);
+
+template <Type type>
+void multiply_tiles(const Op& op, Context& context, LaneMask lanes) {
+  multiply_any_tiles(op, context, lanes);
+}
+template void multiply_tiles<Type::F16>(const Op&, Context&, LaneMask);
+template void multiply_tiles<Type::BF16>(const Op&, Context&, LaneMask);
+template void multiply_tiles<Type::TF32>(const Op&, Context&, LaneMask);
+template void multiply_tiles<Type::E4M3>(const Op&, Context&, LaneMask);
+template void multiply_tiles<Type::S8>(const Op&, Context&, LaneMask);
+
+Handler handler_for_tiles(const MatrixProduct& product) { return handlers_for(product).tiles; }
 
 void multiply_floats(const Op& op, Context& context) { multiply<TensorArithmetic>(op, context); }
 
@@ -260,15 +299,7 @@ void emit_matrix_product(Decoder& d, MatrixProduct product) {
   require_fragments(d, product, warp_size);
   d.require(!is_float(out) ||
             product.a.size() * per_register(in) * warp_size <= TensorArithmetic::most_products * product.rows);
-  Handler handler = out == Type::F64   ? multiply_doubles
-                    : out == Type::S32 ? multiply_any<IntegerArithmetic>
-                                       : multiply_any<TensorArithmetic>;
-  if (product.rows == 16 && product.b.size() <= 2 && !product.positions && out == product.c_type) {
-    if (bits_of(in) == 8) handler = is_float(in) ? multiply_dense<Type::E4M3> : multiply_dense<Type::S8>;
-    if (in == product.b_type && in == Type::F16) handler = multiply_dense<Type::F16>;
-    if (in == product.b_type && in == Type::BF16) handler = multiply_dense<Type::BF16>;
-    if (in == product.b_type && in == Type::TF32) handler = multiply_dense<Type::TF32>;
-  }
+  const Handler handler = handlers_for(product).one;
   d.emit_detailed(handler, std::move(product), Effect::Steers);
 }
 

@@ -34,6 +34,18 @@ void emit_matrix_product(Decoder& decoder, MatrixProduct product);
 /// integers.
 template <Type type>
 void multiply_dense(const Op& op, Context& context, LaneMask lanes);
+
+/// Eight columns of a `wgmma`: what fetches their B, and their product. All of one instruction have the same A.
+struct TileProduct {
+  Op fetch, product;
+};
+
+/// For a list of those in Op::details, all like `product`.
+Handler handler_for_tiles(const MatrixProduct& product);
+/// That handler, if their own is `multiply_dense<type>`.
+template <Type type>
+void multiply_tiles(const Op& op, Context& context, LaneMask lanes);
+
 /// Any product with f16 or f32 sums, once the warp is whole.
 void multiply_floats(const Op& op, Context& context);
 

@@ -2,66 +2,25 @@
 // fragments are first fetched from shared memory by the descriptors. Results are in place at once; the timing model
 // makes the warp wait for them, and Warpgroup makes it wait for the other three.
 
+#include "engine/exec/instructions/warpgroup_product.h"
+
 #include "engine/exec/code/lanewise.h"
 #include "engine/exec/instructions/collective.h"
 #include "engine/exec/instructions/matrix_product.h"
 #include "engine/exec/memory/access.h"
-#include "engine/exec/memory/tensor_box.h"
 #include "engine/exec/numeric/primitives.h"
 #include "engine/exec/state/block.h"
 
 namespace warpsight::exec {
 namespace {
 
-/// A matrix in shared memory is made of tiles of 8 lines (rows of A, columns of B) by 16 bytes of depth.
-class MatrixDescriptor {
- public:
-  explicit MatrixDescriptor(u64 bits)
-      : start_(field_at(bits, 0)),
-        leading_(field_at(bits, 16)),
-        stride_(field_at(bits, 32)),
-        base_(static_cast<u32>(bits >> 49 & 7) << 7),
-        swizzle_((4 - static_cast<unsigned>(bits >> 62)) % 4) {}
-
-  /// The address of the 16 bytes that are a line of a tile; or, if the matrix is transposed, its 8 lines at one depth.
-  u32 piece(u32 line_tile, u32 depth_tile, u32 index, bool transposed) const {
-    const u32 span = 1U << swizzle_;
-    u32 offset = line_tile * stride_ + depth_tile * leading_;
-    if (swizzle_ != 0) {
-      offset = transposed ? line_tile / span * leading_ + line_tile % span * 16 + depth_tile * stride_
-                          : line_tile * stride_ + depth_tile * 16;
-    }
-    return swizzled(start_ + offset + index * span * 16 - base_, swizzle_) + base_;
-  }
-
- private:
-  static u32 field_at(u64 bits, unsigned first) { return static_cast<u32>(bits >> first & 0x3fff) << 4; }
-
-  u32 start_, leading_, stride_, base_;
-  unsigned swizzle_;
-};
-
-struct TileFetch {
-  u8 line_tile = 0;
-  u8 count = 0;  ///< Of registers.
-  bool is_a = false, transposed = false;
-};
-
-/// A tile is one register of a fragment. Operands: the first of the rows to fill, and the descriptor.
-void fetch_tiles(const Op& op, Context& context, LaneMask lanes) {
-  const auto fetch = op.options.as<TileFetch>();
-  const unsigned lane = first_lane(lanes);
-  const MatrixDescriptor descriptor{context.pair(op.operands[1], lane)};
-  for (u32 i = 0; i < fetch.count; ++i) {
-    const u32 line_tile = fetch.is_a ? context.warp->index % 4 * 2 + i % 2 : fetch.line_tile;
-    std::array<u16, 64> tile{}, turned;
-    for (u32 index = 0; index < 8; ++index) {
-      const u32 address = descriptor.piece(line_tile, fetch.is_a ? i / 2 : i, index, fetch.transposed);
-      const Place place = locate(op, context, lane, address, {Window::Shared, Verb::Load, 16});
-      place.read_now(context, lane, std::as_writable_bytes(std::span{&tile[8 * index], 8}));
-    }
-    for (u32 at = 0; fetch.transposed && at < tile.size(); ++at) turned[at] = tile[at % 8 * 8 + at / 8];
-    std::memcpy(context.row(next_row(op.operands[0], i)), (fetch.transposed ? turned : tile).data(), sizeof tile);
+/// The operand says whether to keep them.
+void clear_sums(const Op& op, Context& context, LaneMask lanes) {
+  const LaneMask cleared = lanes & ~context.predicate(op.operands[0]);
+  if (cleared == 0) return;
+  for (const Ref sum : op.details<std::vector<Ref>>()) {
+    u32* row = context.row(sum);
+    for (unsigned lane = 0; lane < warp_size; ++lane) row[lane] &= (cleared & lane_bits[lane]) != 0 ? 0 : ~0U;
   }
 }
 
@@ -106,6 +65,22 @@ std::vector<Ref> rows_from(Ref first, unsigned count) {
 
 }  // namespace
 
+void fetch_tiles(const Op& op, Context& context, LaneMask lanes) {
+  const auto fetch = op.options.as<TileFetch>();
+  const unsigned lane = first_lane(lanes);
+  const MatrixDescriptor descriptor{context.pair(op.operands[1], lane)};
+  for (u32 i = 0; i < fetch.count; ++i) {
+    std::array<u16, 64> tile{}, turned;
+    for (u32 index = 0; index < 8; ++index) {
+      const u32 address = fetch.address(descriptor, context.warp->index, i, index);
+      const Place place = locate(op, context, lane, address, {Window::Shared, Verb::Load, 16});
+      place.read_now(context, lane, std::as_writable_bytes(std::span{&tile[8 * index], 8}));
+    }
+    for (u32 at = 0; fetch.transposed && at < tile.size(); ++at) turned[at] = tile[at % 8 * 8 + at / 8];
+    std::memcpy(context.row(next_row(op.operands[0], i)), (fetch.transposed ? turned : tile).data(), sizeof tile);
+  }
+}
+
 void decode_warpgroup_product(Decoder& d) {
   d.ignore({"sync", "aligned"});
   d.note_warpgroup_use();
@@ -122,7 +97,8 @@ void decode_warpgroup_product(Decoder& d) {
   if (product.a_type == Type::B1) d.require(d.take("and") && d.take("popc"));
   const std::vector<Ref> sums = d.targets(0);
   const unsigned per_tile = product.d_type == Type::F16 ? 2 : 4;
-  d.require(rows == 64 && width % 8 == 0 && sums.size() == width / 8 * per_tile, "D has the wrong number of registers");
+  d.require(rows == 64 && width != 0 && width % 8 == 0 && sums.size() == width / 8 * per_tile,
+            "D has the wrong number of registers");
 
   std::size_t next = 3;
   if (d.take_any({"sp", "sp::ordered_metadata"})) {
@@ -147,16 +123,20 @@ void decode_warpgroup_product(Decoder& d) {
     const primitive::SignChange change{.flip = bits == 32 ? 0x80000000 : bits == 16 ? 0x80008000 : 0x80808080};
     for (Ref& row : product.a) row = d.compute(of<primitive::change_sign>, {row}, change);
   }
-  if (keeps_sums != always) {
-    for (const Ref sum : sums) d.write(sum, of<primitive::select<u32>>, {sum, d.literal(0), keeps_sums});
-  }
+  if (keeps_sums != always) d.emit_detailed(clear_sums, sums, Effect::Pure).operands[0] = keeps_sums;
+  std::vector<Op> parts = d.take_ops();
+  std::vector<TileProduct> tiles;
   for (unsigned tile = 0; tile < width / 8; ++tile) {
     d.emit(fetch_tiles, {b_rows, b}, Effect::Timed,
            TileFetch{static_cast<u8>(tile), static_cast<u8>(product.b.size()), false, b_transposed});
     product.c = product.d = {sums.begin() + tile * per_tile, sums.begin() + (tile + 1) * per_tile};
     emit_matrix_product(d, product);
+    const std::vector<Op> both = d.take_ops();
+    tiles.push_back({both.front(), both.back()});
   }
-  d.emit_detailed(run_when_whole, d.take_ops(), Effect::Steers);
+  d.emit_detailed(handler_for_tiles(product), std::move(tiles), Effect::Timed);
+  parts.push_back(d.take_ops().front());
+  d.emit_detailed(run_when_whole, std::move(parts), Effect::Steers);
 }
 
 }  // namespace warpsight::exec

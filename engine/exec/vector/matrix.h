@@ -48,6 +48,32 @@ inline void load_matrices_quickly(const Op& op, Context& context, LaneMask lanes
   }
 }
 
-inline void add_matrix_loads(Replacements& table) { table[load_matrices] = load_matrices_quickly; }
+HWY_FLATTEN inline void fetch_tiles_quickly(const Op& op, Context& context, LaneMask lanes) {
+  if (context.reporter) return fetch_tiles(op, context, lanes);
+  const auto fetch = op.options.as<TileFetch>();
+  const MatrixDescriptor descriptor{context.pair(op.operands[1], first_lane(lanes))};
+  const std::byte* const shared = context.block->shared;
+  const u32 shared_bytes = context.block->shared_bytes, warp = context.warp->index;
+  auto* target = reinterpret_cast<u16*>(context.row(op.operands[0]));
+  for (u32 number = 0; number < fetch.count; ++number, target += 64) {
+    alignas(32) std::array<u32, 8> addresses;
+    for (u32 i = 0; i < addresses.size(); ++i) addresses[i] = fetch.address(descriptor, warp, number, i);
+    if (!hn::AllTrue(words, vector_at(addresses.data(), 0) < hn::Set(words, shared_bytes / 16 * 16)))
+      return fetch_tiles(op, context, lanes);
+    Tile tile;
+    WARPSIGHT_EACH_OF_8(i) tile.line[i] = line_at(shared + addresses[i]);
+    if (fetch.transposed) transpose(tile);
+    // Two lines at a time: the host is slow to load what it has just stored in smaller pieces.
+    const hn::Full256<u16> two_lines;
+    WARPSIGHT_EACH_OF_8(i) {
+      if (i % 2 == 0) hn::Store(hn::Combine(two_lines, tile.line[i + 1], tile.line[i]), two_lines, target + 8 * i);
+    }
+  }
+}
+
+inline void add_matrix_loads(Replacements& table) {
+  table[load_matrices] = load_matrices_quickly;
+  table[fetch_tiles] = fetch_tiles_quickly;
+}
 
 }  // namespace warpsight::exec::avx2

@@ -1,6 +1,6 @@
 // Highway compiles this file once for the baseline, where every handler stays as it is, and once for AVX2, and chooses
-// when the program runs. Wider vectors would gain little on rows of 128 bytes, and narrower ones have no fused
-// multiply-add.
+// when the program runs. Wider vectors would gain little on rows of 128 bytes, but for matrix products
+// (products.cpp), and narrower ones have no fused multiply-add.
 
 #include "engine/exec/vector/vectorized.h"
 
@@ -12,8 +12,8 @@
 #include "engine/exec/instructions/collective.h"
 #include "engine/exec/instructions/load_store.h"
 #include "engine/exec/instructions/matrix_move.h"
-#include "engine/exec/instructions/matrix_product.h"
 #include "engine/exec/instructions/texture_read.h"
+#include "engine/exec/instructions/warpgroup_product.h"
 #include "engine/exec/memory/sampler.h"
 #include "engine/exec/numeric/primitives.h"
 #include "engine/exec/state/device_state.h"
@@ -32,7 +32,6 @@ HWY_BEFORE_NAMESPACE();
 #include "engine/exec/vector/arithmetic.h"
 #include "engine/exec/vector/matrix.h"
 #include "engine/exec/vector/memory.h"
-#include "engine/exec/vector/product.h"
 #include "engine/exec/vector/shuffle.h"
 #include "engine/exec/vector/texture.h"
 #endif
@@ -45,7 +44,6 @@ avx2::Replacements all_replacements() {
   avx2::add_arithmetic(replacements);
   avx2::add_memory(replacements);
   avx2::add_matrix_loads(replacements);
-  avx2::add_matrix_products(replacements);
   avx2::add_shuffles(replacements);
   avx2::add_textures(replacements);
   return replacements;
@@ -70,7 +68,7 @@ namespace warpsight::exec {
 Handler vectorized(Handler handler) {
   const bool supported =
       __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-  return supported ? N_AVX2::replacement_for(handler) : handler;
+  return supported ? vectorized_product(N_AVX2::replacement_for(handler)) : handler;
 }
 
 }  // namespace warpsight::exec

@@ -27,6 +27,8 @@ class ExecTest : public ::testing::TestWithParam<Mode> {
   static constexpr std::size_t out_words = 1024;
 
   exec::Machine& machine();
+  /// The next machine is made with `options` as they are then.
+  void forget_machine() { machine_.reset(); }
   Address upload(const void* data, Bytes bytes, const std::string& name = "in");
   Address upload(const Words& words) { return upload(words.data(), 4 * words.size()); }
 
