@@ -88,6 +88,8 @@ class Banks {
     bank.free = std::max(bank.free, start) + duration;
   }
 
+  void serialize(Archive& archive) { archive(banks_, next_new_row_); }
+
  private:
   static constexpr std::uint64_t closed = ~std::uint64_t{0};
 

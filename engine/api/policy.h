@@ -7,6 +7,7 @@
 
 #include "engine/api/launches.h"
 #include "engine/api/tally.h"
+#include "engine/base/archive.h"
 #include "engine/base/bits.h"
 #include "engine/config/gpu_config.h"
 
@@ -70,6 +71,11 @@ class PolicyContext {
 class Policy {
  public:
   virtual ~Policy() = default;
+
+  /// Lists for a checkpoint all that changes as it runs, as in `archive(clock_, table_)`. It is called between
+  /// launches. A run can have checkpoints only if each of its policies and observers overrides this, if only to do
+  /// nothing.
+  virtual void serialize(Archive& /*archive*/) {}
 };
 
 }  // namespace warpsight::timing

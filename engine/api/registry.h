@@ -15,7 +15,8 @@ struct PolicyEntry {
   std::string_view kind;  ///< Its interface's, such as "prefetcher".
   std::string name, description;
   std::unique_ptr<Policy> (*make)(PolicyContext& context) = nullptr;
-  std::string plugin;  ///< The file that brought it; empty if it is built in.
+  std::string plugin;         ///< The file that brought it; empty if it is built in.
+  bool serializable = false;  ///< It overrides Policy::serialize.
 };
 
 /// It grows before `main` and while plug-ins are loaded, and is only read afterwards.
@@ -28,7 +29,11 @@ struct Registration {
   Registration(std::string_view name, std::string_view description) {
     static_assert(std::is_base_of_v<Interface, Class>, "the class must derive from the interface that is named first");
     static_assert(!std::is_abstract_v<Class>, "the class must override each pure virtual function of its interface");
-    registered_policies().push_back({Interface::kind, std::string{name}, std::string{description}, make});
+    constexpr bool inherits = requires {
+      requires std::is_same_v<decltype(&Class::serialize), decltype(&Policy::serialize)>;
+    };
+    registered_policies().push_back(
+        {Interface::kind, std::string{name}, std::string{description}, make, "", !inherits});
   }
 
  private:

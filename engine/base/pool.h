@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/base/archive.h"
 #include "engine/base/bits.h"
 
 namespace warpsight {
@@ -63,6 +64,8 @@ class Table {
 
   void remove(std::uint32_t number) { free_.push_back(number); }
   T& operator[](std::uint32_t number) { return items_[number]; }
+
+  void serialize(Archive& archive) { archive(items_, free_); }
 
  private:
   std::vector<T> items_ = std::vector<T>(1);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/base/archive.h"
 #include "engine/base/bits.h"
 
 namespace warpsight {
@@ -43,6 +44,8 @@ class Ring {
   void pop() {
     if (++head_ == tail_) head_ = tail_ = 0;
   }
+
+  void serialize(Archive& archive) { archive(items_, mask_, head_, tail_); }
 
  private:
   static constexpr std::uint32_t in_host_line = std::max<std::size_t>(64 / sizeof(T), 1);

@@ -34,6 +34,9 @@ class BlockScheduler final : SmRoom {
 
   std::uint64_t blocks_out() const { return blocks_out_; }
 
+  /// While no launch has blocks left to place.
+  void serialize(Archive& archive, const std::function<ChipLaunch*(KernelSlot)>& launch_in);
+
  private:
   struct SmLoad {
     unsigned blocks = 0, warps = 0;

@@ -5,6 +5,7 @@
 
 #include "engine/api/cache.h"
 #include "engine/api/tally.h"
+#include "engine/base/archive.h"
 
 namespace warpsight::timing {
 
@@ -46,6 +47,9 @@ class BufferMap {
     const auto next = std::upper_bound(ranges_.begin(), ranges_.end(), line, starts_later);
     return next != ranges_.begin() && next[-1].contains(line) ? next[-1] : Range{};
   }
+
+  const std::vector<Range>& ranges() const { return ranges_; }
+  void serialize(Archive& archive) { archive(ranges_); }
 
  private:
   static bool starts_later(LineNumber line, const Range& range) { return line < range.first; }

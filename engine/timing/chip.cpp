@@ -153,11 +153,17 @@ void Gpu::Chip::end_copies(Ended& ended) {
   if (has_launches()) warm_copied();
 }
 
-/// Put off until a kernel can tell, and only for as much as L2 could still hold.
-void Gpu::Chip::warm_copied() {
+/// L2 could hold nothing of the earlier ones.
+std::size_t Gpu::Chip::first_copied_that_counts() const {
   std::size_t first = copied_.size();
   for (Bytes later = 0; first > 0 && later < 2 * config_.l2.size;) later += copied_[--first].second;
-  for (; first < copied_.size(); ++first) memory_.warm(copied_[first].first, copied_[first].second, now_);
+  return first;
+}
+
+/// Put off until a kernel can tell.
+void Gpu::Chip::warm_copied() {
+  for (std::size_t first = first_copied_that_counts(); first < copied_.size(); ++first)
+    memory_.warm(copied_[first].first, copied_[first].second, now_);
   copied_.clear();
 }
 

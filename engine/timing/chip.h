@@ -27,6 +27,12 @@ class Gpu::Chip {
   log::Snapshot snapshot() const;
   std::vector<KernelProgress> progress() const;
 
+  // state.cpp and contents.cpp
+  bool at_rest() const;
+  void serialize(Archive& archive);
+  CacheContents cache_contents() const;
+  void fill_caches(const CacheContents& contents);
+
  private:
   friend class Gpu;
 
@@ -38,6 +44,7 @@ class Gpu::Chip {
   Kind& add(Arguments&&... arguments);
   void admit(ChipLaunch& launch);
   bool has_launches() const;
+  std::size_t first_copied_that_counts() const;
   void warm_copied();
   KernelEnd report(const ChipLaunch& launch) const;
   void end_copies(Ended& ended);

@@ -28,6 +28,8 @@ struct ChipLaunch : LaunchState {
   bool draining = false;  ///< Its blocks are done, but some of its requests are not.
   bool reported = false;
   AccessWindow window;
+
+  void serialize(Archive& archive);
 };
 
 /// By rank.

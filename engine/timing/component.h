@@ -67,6 +67,11 @@ class Component {
   virtual void settle(Cycle /*now*/) {}
   virtual void describe(log::Snapshot& /*snapshot*/) const {}
 
+  /// Whether no block and no request is in it. Write-backs and prefetches may still wait for DRAM.
+  virtual bool at_rest() const = 0;
+  /// Saves or loads all that outlives a launch, while it is at rest. See state.cpp.
+  virtual void serialize(Archive& archive) = 0;
+
  protected:
   /// For `describe`: `fill(unit)` is how many entries of that unit's queue are taken.
   template <class Fill>

@@ -52,6 +52,7 @@ class CopyEngines {
   }
 
   Cycle next_end() const { return next_end_; }
+  void serialize(Archive& archive);
 
   /// Those that may have moved data by `now`, in the order in which they were started.
   std::vector<Transfer*> moving(Cycle now) {

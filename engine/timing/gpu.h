@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/archive.h"
 #include "engine/base/units.h"
 #include "engine/config/gpu_config.h"
 #include "engine/isa/grid.h"
+#include "engine/timing/cache_contents.h"
 #include "logformat/schema/records.h"
 
 namespace warpsight::timing {
@@ -75,6 +77,12 @@ struct KernelProgress {
   std::uint64_t blocks = 0;
 };
 
+struct MappedBuffer {
+  BufferId id{};
+  DeviceAddress address{};
+  ByteCount bytes{};
+};
+
 struct GpuOptions {
   unsigned threads = 1;
   bool cold_caches = false;  ///< Empty all caches before a launch that finds no other kernel running.
@@ -115,6 +123,19 @@ class Gpu {
   Moment now() const;
   std::uint64_t warp_instructions() const;
   std::vector<KernelProgress> progress() const;
+
+  /// Whether no launch, copy or request is under way, so that `serialize` may be called.
+  bool at_rest() const;
+  /// Throws InputError, which names it, if a policy or an observer cannot be saved.
+  void require_serializable() const;
+  /// Only a chip that has run nothing, and has the same configuration and plug-ins, can load it.
+  void serialize(Archive& archive);
+
+  CacheContents cache_contents() const;
+  /// In place of what the caches hold, as far as it fits.
+  void fill_caches(const CacheContents& contents);
+  /// What `map_buffer` has left in these addresses, in whole lines.
+  std::vector<MappedBuffer> buffers_in(DeviceAddress address, ByteCount bytes) const;
 
  private:
   class Chip;

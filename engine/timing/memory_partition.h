@@ -57,6 +57,8 @@ class MemoryPartition {
     return now;
   }
 
+  void serialize(Archive& archive);
+
   Channel channel;
   std::vector<std::unique_ptr<L2Slice>> slices;
 

@@ -18,6 +18,8 @@ class MemorySystem final : public Component {
   /// L2 holds these bytes from now on, at no cost.
   void warm(Address address, Bytes bytes, Cycle now);
   void set_persistence(const Persistence& wanted);
+  void list_contents(CacheContents& contents) const;
+  void fill(const CacheContents& contents, Cycle now);
 
   Cycle next_activity() const override;
   unsigned parts() const override { return ceil_div(channels_, 2U); }
@@ -27,6 +29,8 @@ class MemorySystem final : public Component {
   void add_remains(KernelSlot slot, Remains& remains) const override;
   void clear_caches(Cycle now) override;
   void describe(log::Snapshot& snapshot) const override;
+  bool at_rest() const override;
+  void serialize(Archive& archive) override;
 
  private:
   L2Slice& home_of(const Place& place) const { return *partitions_[place.channel]->slices[place.slice]; }

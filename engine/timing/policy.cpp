@@ -80,7 +80,9 @@ class PolicyMaker::Context final : public PolicyContext {
 
 std::unique_ptr<Policy> PolicyMaker::make(const PolicyEntry& entry, std::string_view instance, const PolicySite& site) {
   Context context{*this, entry, instance, site};
-  return guarded(entry, [&] { return entry.make(context); });
+  std::unique_ptr<Policy> policy = guarded(entry, [&] { return entry.make(context); });
+  made_.emplace_back(policy.get(), &entry);
+  return policy;
 }
 
 }  // namespace warpsight::timing

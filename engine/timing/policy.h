@@ -82,6 +82,10 @@ class PolicyMaker {
   /// The settings that the policies made so far have declared, by name.
   const std::map<std::string, PolicySetting>& declared() const { return declared_; }
 
+  /// These are about all that it has made, which must still be there.
+  void require_serializable() const;
+  void serialize(Archive& archive);
+
  private:
   class Context;
 
@@ -94,6 +98,7 @@ class PolicyMaker {
   MetricRegistry& metrics_;
   const Launches& launches_;
   std::map<std::string, PolicySetting> declared_;
+  std::vector<std::pair<Policy*, const PolicyEntry*>> made_;
   std::map<std::pair<const Tally*, std::type_index>, std::shared_ptr<void>> shared_;  ///< A unit is known by its tally.
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/api/tally.h"
+#include "engine/base/archive.h"
 #include "logformat/schema/records.h"
 
 namespace warpsight::timing {
@@ -26,6 +27,8 @@ class Sampler {
   /// What was collected; valid until `start_next`.
   log::Sample& finish(Cycle end);
   void start_next();
+
+  void serialize(Archive& archive);
 
  private:
   struct Unit {

@@ -77,6 +77,11 @@ class CacheConscious final : public WarpPolicy, public CacheWatcher {
     tally_.add(lost_locality_, access.origin);
   }
 
+  void serialize(Archive& archive) override {
+    for (Warp& warp : warps_) archive(warp.age, warp.lost, warp.last_loss, warp.raised_to);
+    archive(owners_, ranking_, current_, excepted_, held_since_, loss_rate_);
+  }
+
  private:
   static constexpr Cycle patience = 20'000;
   static constexpr double rate_window = 4096;  ///< In instructions.

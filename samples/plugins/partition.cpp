@@ -46,6 +46,8 @@ class Partition final : public Placement {
     return best;
   }
 
+  void serialize(Archive& archive) override { archive(last_stream_); }
+
  private:
   unsigned least_shares_, gpcs_;
   StreamId last_stream_{};

@@ -54,6 +54,12 @@ class ReuseDistance final : public L2Observer {
     if (is_data && !access.forwarded) tally_.add(histogram_[bin], access.origin);
   }
 
+  void serialize(Archive& archive) override {
+    archive(clock_, last_uses_);
+    if (!archive.loading()) return;
+    for (const auto& [line, use] : last_uses_) uses_.insert(use);
+  }
+
  private:
   /// A sorted set that can also tell how many members lie below one.
   using RankedSet = __gnu_pbds::tree<std::uint64_t, __gnu_pbds::null_type, std::less<>, __gnu_pbds::rb_tree_tag,

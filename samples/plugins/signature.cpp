@@ -61,6 +61,8 @@ class Signature final : public Replacement, public CacheWatcher {
     return farthest;
   }
 
+  void serialize(Archive& archive) override { archive(confidence_, lines_, dead_lines_); }
+
  private:
   static constexpr std::uint32_t distant = 3;
   static constexpr unsigned most_confidence = 7, trial_interval = 32;

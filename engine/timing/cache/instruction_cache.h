@@ -52,6 +52,10 @@ class InstructionCache {
     second_.clear();
   }
 
+  void list_contents(CacheContents::OnSm& contents) const;
+  void fill(const CacheContents::OnSm& contents);
+  void serialize(Archive& archive);
+
  private:
   struct Entry {
     LineNumber line = ~LineNumber{0};

@@ -56,6 +56,7 @@ class L1Cache {
   void warm_host_cache(LineNumber line) { prefetch_bytes(tags_.set_of(line).data(), config_.ways * sizeof(Line)); }
 
   std::uint32_t mshrs_in_use() const { return mshrs_; }
+  void serialize(Archive& archive);
 
  private:
   struct Waiter {

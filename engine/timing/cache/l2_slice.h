@@ -11,6 +11,7 @@
 #include "engine/base/ring.h"
 #include "engine/timing/buffer_map.h"
 #include "engine/timing/cache/tag_array.h"
+#include "engine/timing/cache_contents.h"
 #include "engine/timing/dram/channel.h"
 #include "engine/timing/network/merger.h"
 #include "engine/timing/network/request.h"
@@ -158,6 +159,14 @@ class L2Slice {
 
   Tally& tally() { return tally_; }
   std::uint32_t waiting_requests() const { return waiting_[0] + waiting_[1]; }
+
+  // state.cpp and contents.cpp
+  bool at_rest() const;
+  void serialize(Archive& archive);
+  std::vector<CacheContents::InL2> list_contents() const;
+  void fill(const CacheContents::InL2& held, const Place& place, Cycle now);
+  /// The twin holds a copy of this line.
+  void note_copy(LineNumber line, const Place& place);
 
   alignas(64) Ring<Packet> inbox, outbox;  ///< The crossbar's, each in order of cycle.
   Backlog backlog;                         ///< Requests that are on their way here, or wait.

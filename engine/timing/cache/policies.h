@@ -67,6 +67,9 @@ class CachePolicies : CacheView {
   /// What the prefetcher wants after this read. Valid until the next call.
   std::span<const LineNumber> lines_to_prefetch(const Line& line, const CacheAccess& read, bool hit);
 
+  /// Not the policies themselves, which PolicyMaker saves.
+  void serialize(Archive& archive);
+
  private:
   struct Watcher {
     CacheWatcher* object;

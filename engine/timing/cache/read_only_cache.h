@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "engine/api/cache.h"
+#include "engine/base/archive.h"
+#include "engine/timing/cache_contents.h"
 
 namespace warpsight::timing {
 
@@ -29,6 +31,9 @@ class ReadOnlyCache {
     if (used_) std::fill(tags_.begin(), tags_.end(), 0);
     used_ = false;
   }
+
+  std::vector<std::uint64_t> present_lines() const;
+  void serialize(Archive& archive);
 
  private:
   static constexpr unsigned state_bits = 2;

@@ -107,6 +107,9 @@ class TagArray {
 
   std::uint32_t index_of(const Line& line) const { return static_cast<std::uint32_t>(&line - lines_.get()); }
   Line& operator[](std::uint32_t index) { return lines_[index]; }
+  std::span<const Line> lines() const { return {lines_.get(), std::size_t{policies_.view().sets()} * ways_}; }
+
+  void serialize(Archive& archive);
 
  private:
   void tell_access(LineNumber index, const CacheAccess& access, bool hit);

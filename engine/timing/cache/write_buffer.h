@@ -66,6 +66,8 @@ class WriteBuffer {
     }
   }
 
+  void serialize(Archive& archive);
+
  private:
   struct Entry {
     LineNumber line;

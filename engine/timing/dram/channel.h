@@ -76,6 +76,7 @@ class Channel {
   bool holds(KernelSlot kernel) const;
   std::size_t queued() const { return reads_.size() + waiting_writes(); }
   Tally& tally() { return tally_; }
+  void serialize(Archive& archive);
 
   Ring<Data> returning;  ///< In order of cycle.
 

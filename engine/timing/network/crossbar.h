@@ -38,6 +38,8 @@ class Crossbar final : public Component {
   void exchange(unsigned shard, Cycle edge, bool shared) override {
     shard == 0 ? forward_requests(edge, shared) : forward_replies(edge, shared);
   }
+  bool at_rest() const override { return entered_ == answered_; }
+  void serialize(Archive& archive) override;
 
  private:
   struct Cluster {

@@ -97,6 +97,8 @@ class SmLink {
   /// When everything sent so far will have left.
   Cycle drained() const { return port_.free_cycle(); }
 
+  void serialize(Archive& archive);
+
   alignas(64) Ring<Packet> outbox, inbox;  ///< Each in order of cycle.
   std::vector<InFlight> in_flight;         ///< By kernel slot.
   Backlog backlog;                         ///< What it has sent, and the crossbar has not yet taken out of its GPC.

@@ -47,6 +47,8 @@ class SmNetwork {
     return passage;
   }
 
+  void serialize(Archive& archive);
+
  private:
   struct Ways {
     Port out, in, multicasts;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/api/cache.h"
+#include "engine/base/archive.h"
 
 namespace warpsight::timing {
 
@@ -38,6 +39,9 @@ class PageTable {
     end = std::min(end, walk.end);
   }
 
+  std::vector<Region> walked_regions() const;
+  void serialize(Archive& archive);
+
  private:
   unsigned region_bits_;
   Cycles walk_latency_;
@@ -59,6 +63,8 @@ class Translator {
     }
     return std::max(now, known.end);
   }
+
+  void serialize(Archive& archive);
 
   std::vector<PageTable::Walk> begun;  ///< Not yet in the page table.
 

@@ -57,6 +57,9 @@ class MemoryPipeline {
   }
 
   void clear_caches(Cycle now);
+  void list_contents(CacheContents::OnSm& contents) const;
+  void fill(const CacheContents::OnSm& contents);
+  void serialize(Archive& archive);
   L1Cache& l1() { return l1_; }
   const L1Cache& l1() const { return l1_; }
   std::uint32_t queued() const { return queue_.operations.size(); }

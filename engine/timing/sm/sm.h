@@ -37,8 +37,12 @@ class Sm final : OperationListener, WarpDirectory {
   void record_detail(Cycle from, Cycle to);
   void describe_warps(Cycle now, std::vector<log::WarpSnapshot>& warps) const;
 
+  bool at_rest() const;
+  void serialize(Archive& archive);
+
   Tally& tally() { return tally_; }
   SmLink& link() { return link_; }
+  InstructionCache& instructions() { return instructions_; }
   const MemoryPipeline& memory() const { return memory_; }
   MemoryPipeline& memory() { return memory_; }
 

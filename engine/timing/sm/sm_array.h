@@ -28,6 +28,9 @@ class SmArray final : public Component {
   void record_detail(Cycle from, Cycle to);
   void move_detail_to(log::Detail& detail);
 
+  void list_contents(CacheContents& contents) const;
+  void fill(const CacheContents& contents);
+
   Cycle next_activity() const override;
   unsigned parts() const override { return static_cast<unsigned>(sms_.size()); }
   void list_due(const Stretch& stretch, unsigned first, unsigned end, std::vector<unsigned>& due) const override;
@@ -38,6 +41,8 @@ class SmArray final : public Component {
   void clear_caches(Cycle now) override;
   void settle(Cycle now) override;
   void describe(log::Snapshot& snapshot) const override;
+  bool at_rest() const override;
+  void serialize(Archive& archive) override;
 
  private:
   /// What the SMs that one host thread ran have for the edge.

@@ -59,6 +59,8 @@ struct alignas(64) SubCore {
     return occupied == 0 ? never : from + std::countr_zero(std::rotr(occupied, static_cast<int>(from % wheel_cycles)));
   }
 
+  void serialize(Archive& archive);
+
   Cycle next = never;       ///< No warp can issue before this.
   Cycle blocked_until = 0;  ///< By the last instruction.
   Ticks owed = 0;           ///< The fraction of a cycle that it has not yet lost.

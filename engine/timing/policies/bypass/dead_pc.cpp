@@ -30,6 +30,8 @@ class DeadPc final : public Bypass {
     brought_by_.erase(entry);
   }
 
+  void serialize(Archive& archive) override { archive(misses_, dead_in_a_row_, brought_by_); }
+
  private:
   static constexpr unsigned entries = 128, trial_interval = 32;
 

@@ -20,6 +20,8 @@ class FirstReadyFirstCome final : public DramScheduler {
     }
     return soonest;
   }
+
+  void serialize(Archive& /*archive*/) override {}
 };
 
 const Registration<DramScheduler, FirstReadyFirstCome> frfcfs{

@@ -8,6 +8,8 @@ class HashedIndexing final : public Indexing {
   void resize(std::uint32_t sets) override { sets_ = Divisor(sets); }
   std::uint32_t set_of(LineNumber line) const override { return sets_.deal(line).hand; }
 
+  void serialize(Archive& /*archive*/) override {}
+
  private:
   Divisor sets_;
 };

@@ -8,6 +8,8 @@ class ModuloIndexing final : public Indexing {
   void resize(std::uint32_t sets) override { sets_ = sets; }
   std::uint32_t set_of(LineNumber line) const override { return static_cast<std::uint32_t>(line % sets_); }
 
+  void serialize(Archive& /*archive*/) override {}
+
  private:
   std::uint32_t sets_ = 1;
 };

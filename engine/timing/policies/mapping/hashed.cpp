@@ -35,6 +35,8 @@ class HashedMapping final : public AddressMapping {
     return {row.hand, row.round};
   }
 
+  void serialize(Archive& /*archive*/) override {}
+
  private:
   LineNumber in_run(LineNumber line) const { return line & ((1U << run_bits_) - 1); }
 

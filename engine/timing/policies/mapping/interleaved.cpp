@@ -22,6 +22,8 @@ class InterleavedMapping final : public AddressMapping {
     return {static_cast<std::uint32_t>(row % banks_), row / banks_};
   }
 
+  void serialize(Archive& /*archive*/) override {}
+
  private:
   std::uint64_t channels_, slices_, banks_, lines_in_row_;
 };

@@ -30,6 +30,8 @@ class GpcPlacement final : public Placement {
     return std::nullopt;
   }
 
+  void serialize(Archive& archive) override { archive(filling_, round_, next_); }
+
  private:
   void plan_round(const SmRoom& sms, std::size_t blocks) {
     round_.resize(blocks);

@@ -13,6 +13,8 @@ class PackedPlacement final : public Placement {
     }
     return fullest;
   }
+
+  void serialize(Archive& /*archive*/) override {}
 };
 
 const Registration<Placement, PackedPlacement> packed{"packed", "The fullest SM that has room"};

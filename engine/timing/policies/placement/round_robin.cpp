@@ -16,6 +16,8 @@ class RoundRobinPlacement final : public Placement {
     return std::nullopt;
   }
 
+  void serialize(Archive& archive) override { archive(next_); }
+
  private:
   unsigned next_ = 0;
 };

@@ -14,6 +14,8 @@ class NextLine final : public Prefetcher {
     for (unsigned index = 0; !hit && index < degree_; ++index) wanted.push_back(access.line + distance_ + index);
   }
 
+  void serialize(Archive& /*archive*/) override {}
+
  private:
   unsigned degree_, distance_;
 };

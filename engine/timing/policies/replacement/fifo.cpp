@@ -9,6 +9,8 @@ class FirstInFirstOut final : public Replacement {
   void hit(Line& /*line*/, const CacheAccess& /*access*/) override {}
   Line* victim(std::span<Line> set) override { return longest_ago(set, clock_); }
 
+  void serialize(Archive& archive) override { archive(clock_); }
+
  private:
   std::uint32_t clock_ = 0;
 };

@@ -10,6 +10,8 @@ class LeastRecentlyUsed final : public Replacement {
   void hit(Line& line, const CacheAccess& access) override { line.rank = ++clock_ - (access.streaming ? long_ago : 0); }
   Line* victim(std::span<Line> set) override { return longest_ago(set, clock_); }
 
+  void serialize(Archive& archive) override { archive(clock_); }
+
  private:
   static constexpr std::uint32_t long_ago = 1U << 30;
 

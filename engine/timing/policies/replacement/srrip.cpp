@@ -25,6 +25,8 @@ class StaticRereferencePrediction final : public Replacement {
     return farthest;
   }
 
+  void serialize(Archive& /*archive*/) override {}
+
  private:
   static constexpr std::uint32_t distant = 3;
 };

@@ -11,6 +11,8 @@ class GreedyThenOldest final : public WarpPolicy {
     return current_;
   }
 
+  void serialize(Archive& archive) override { archive(current_); }
+
  private:
   WarpId current_ = no_warp;
 };

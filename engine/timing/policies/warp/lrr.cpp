@@ -8,6 +8,8 @@ class LooseRoundRobin final : public WarpPolicy {
  public:
   WarpId pick(const SchedulerView& warps) override { return last_ = SchedulerView::after(last_, warps.ready); }
 
+  void serialize(Archive& archive) override { archive(last_); }
+
  private:
   WarpId last_ = no_warp - 1;
 };

@@ -26,6 +26,8 @@ class TwoLevel final : public WarpPolicy {
     return last_ = SchedulerView::after(last_, warps.ready & active_);
   }
 
+  void serialize(Archive& archive) override { archive(active_, last_, promoted_, picks_); }
+
  private:
   static constexpr unsigned turn_length = 4096;
 

@@ -36,6 +36,8 @@ class WarpLimiting final : public WarpPolicy {
     return current_;
   }
 
+  void serialize(Archive& archive) override { archive(current_, excepted_, held_since_); }
+
  private:
   unsigned limit_;
   Cycle patience_;
