@@ -82,9 +82,14 @@ bool Draft::target_has_other_names() const {
 }
 
 void Draft::publish() {
+  if (!target_has_other_names()) return publish_apart();
+  if (const Descriptor file = Descriptor::open(path_, O_RDONLY); !file || !file.sync()) refuse();
+  copy_into_target();
+}
+
+void Draft::publish_apart() {
   const Descriptor file = Descriptor::open(path_, O_RDONLY);
   if (!file || !file.sync()) refuse();
-  if (target_has_other_names()) return copy_into_target();
   if (struct stat old = {}; stat(target_.c_str(), &old) == 0) take_permissions(file, target_, old);
   if (rename(path_.c_str(), target_.c_str()) != 0) refuse();
   path_.clear();

@@ -19,6 +19,8 @@ class Draft {
   explicit Draft(const std::string& target);
   void write(std::string_view contents) const;
   void publish();
+  /// The same for a file that is still open, so the old one's hard links keep the old contents.
+  void publish_apart();
 
   ~Draft();
   Draft(const Draft&) = delete;

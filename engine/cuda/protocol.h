@@ -29,7 +29,7 @@ namespace warpsight::cuda::protocol {
 
 inline constexpr const char* socket_variable = "WARPSIGHT_SOCKET";
 /// How the socket's name begins. Raise the number with any change to a message, so that two builds never talk.
-inline constexpr std::string_view socket_prefix = "warpsight-cuda-v5-";
+inline constexpr std::string_view socket_prefix = "warpsight-cuda-v6-";
 
 using Ticket = std::uint32_t;
 inline constexpr Ticket service_ticket = 0;  ///< For the process's own thread that runs callbacks.
@@ -196,6 +196,9 @@ struct Concurrent {};
 /// The process has memory that the GPU can touch, or callbacks, and has started its service thread.
 struct Exposed {};
 
+/// It has done with what one OpenMemory named.
+struct CloseMemory {};
+
 struct UpcallDone {
   std::uint64_t token = 0;
 };
@@ -299,6 +302,12 @@ struct Wait {
   bool poll = false;  ///< Let a fixed step of time pass, and then give NotReady.
 };
 
+/// The process is about to read or write device memory by itself, with no copy.
+struct OpenMemory {
+  Address address = 0;
+  Bytes bytes = 0;
+};
+
 /// Gives the cycles of two events.
 struct EventTimes {
   std::uint64_t first = 0, second = 0;
@@ -308,7 +317,7 @@ using Request =
     std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone, Report,
                  LoadModule, UnloadModule, FindKernel, FindVariable, Allocate, VariableAt, Reset, MemoryInfo,
                  CreateTexture, Occupancy, Wait, EventTimes, Map, Unmap, UnregisterHost, TimedOnHost, Reserve,
-                 RegisterHost, EnterRange, LeaveRanges, RangesTooDeep, CalledFrom, NameMemory>;
+                 RegisterHost, EnterRange, LeaveRanges, RangesTooDeep, CalledFrom, NameMemory, OpenMemory, CloseMemory>;
 
 // From the simulator.
 

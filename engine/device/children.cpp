@@ -14,6 +14,7 @@ void Device::accept(exec::DeviceCall call) {
   if (!caller.children) caller.children = std::make_unique<QueuedLaunch::ChildWork>();
   QueuedLaunch::ChildWork& children = *caller.children;
   const KernelId id = call.kind == CallKind::Launch ? next_kernel_id() : KernelId{};
+  if (call.kind == CallKind::Launch) ++child_launches_;
 
   if (call.stream == exec::DeviceCall::tail_stream) {
     children.tails.push_back({std::move(call), id});
@@ -48,7 +49,11 @@ OperationId Device::add_child(OperationId parent, exec::DeviceCall& call, Kernel
     const exec::AddressSpace memory{system_.memory(), process};
     operation.transfer = {fills ? Direction::Fill : Direction::WithinDevice,
                           DeviceAddress{memory.physical(call.destination)}, ByteCount{call.bytes}};
-    operation.action = [memory, call, fills](OperationId) {
+    operation.action = [this, memory, call, fills](OperationId) {
+      for (const Address address : {call.destination, fills ? call.destination : call.source}) {
+        for (const exec::Span& span : memory.spans_of({.address = address, .width = call.bytes}))
+          system_.memory().touch(span.begin);
+      }
       if (fills) {
         memory.fill(call.destination, call.bytes, call.fill, 1);
       } else {

@@ -2,7 +2,7 @@
 
 #include "engine/device/device.h"
 
-#include "engine/device/operation.h"
+#include "engine/device/watcher.h"
 #include "support/check.h"
 
 namespace warpsight::device {
@@ -27,10 +27,10 @@ StreamId Device::create_stream(int priority, std::optional<StreamId> takes_turns
 OperationId Device::launch(PtxLaunch launch, const Ordering& ordering) {
   const sys::LoadedKernel& loaded = *launch.kernel;
   system_.buffers().note_arguments(loaded, launch.parameters, launch.process);
-  launch.geometry = as_launched(loaded.traits, launch.geometry);
-  const isa::LaunchShape shape{.grid = launch.geometry.grid,
-                               .block = launch.geometry.block,
-                               .cluster = cluster_of(loaded.traits, launch.geometry),
+  const LaunchGeometry geometry = as_launched(loaded.traits, launch.geometry);
+  const isa::LaunchShape shape{.grid = geometry.grid,
+                               .block = geometry.block,
+                               .cluster = cluster_of(loaded.traits, geometry),
                                .registers = launch.registers.value_or(loaded.traits.registers),
                                .shared_bytes = loaded.traits.static_shared_bytes + launch.geometry.dynamic_shared_bytes,
                                .preferred_carveout_percent = launch.carveout_percent,
@@ -47,7 +47,7 @@ OperationId Device::launch(PtxLaunch launch, const Ordering& ordering) {
   queued.profiled = launch.profiled;
   queued.priority = launch.priority;
   queued.follows_in_graph = launch.follows_in_graph;
-  return add({.launch = std::move(queued)}, ordering);
+  return add({.launch = std::move(queued)}, ordering, &launch);
 }
 
 OperationId Device::launch(const sys::KernelCode& code, std::shared_ptr<isa::Grid> grid, const Ordering& ordering,
@@ -76,18 +76,21 @@ void Device::set_provenance(OperationId id, sys::Provenance provenance) {
   operation_at(id).provenance = std::move(provenance);
 }
 
-OperationId Device::add(Operation operation, const Ordering& ordering) {
+OperationId Device::add(Operation operation, const Ordering& ordering, const PtxLaunch* launch) {
   const OperationId id = schedule_.add(ordering);
   operation.stream = ordering.stream;
-  operations_[id] = std::make_unique<Operation>(std::move(operation));
+  if (operation.parent == no_operation) operation.host_number = ++host_operations_;
+  const Operation& added = *(operations_[id] = std::make_unique<Operation>(std::move(operation)));
+  if (watcher_ != nullptr && added.host_number != 0) watcher_->queued(id, added, launch);
   return id;
 }
 
 void Device::settle() {
-  while (!ending_) {
-    const std::optional<OperationId> ready = schedule_.take_ready();
-    if (!ready) break;
-    start(*ready);
+  if (replaying_ && !ending_) watcher_->catch_up();
+  if (replaying_) return;
+  while (!ending_ && schedule_.has_ready()) {
+    if (watcher_ != nullptr && schedule_.is_quiet()) watcher_->resting();
+    if (!ending_) start(*schedule_.take_ready());
   }
   check_limits();
 }
@@ -102,6 +105,7 @@ void Device::start(OperationId id) {
   } else if (operation.launch) {
     start_launch(id, operation);
   } else if (operation.transfer && operation.transfer->bytes > 0) {
+    if (watcher_ != nullptr) watcher_->starting(id, operation);
     for (const sys::BufferPart& part : operation.provenance.parts) system_.buffers().place(part);
     system_.clock().start_copy(operation.as_copy(id));
     hang_watch_.reset();
@@ -130,6 +134,7 @@ void Device::start_launch(OperationId id, Operation& operation) {
     waiting_for_room_.push_back(id);
     return;
   }
+  if (watcher_ != nullptr) watcher_->starting(id, operation);
   for (const sys::BufferPart& part : operation.provenance.parts) system_.buffers().place(part);
   system_.recorder().start_kernel(as_started(operation), *launch.grid);
   started_[launch.id] = id;
@@ -183,6 +188,7 @@ sys::StartedLaunch Device::as_started(const Operation& operation) const {
 }
 
 void Device::take_effect(OperationId id) {
+  if (watcher_ != nullptr) watcher_->acting(id, operation_at(id));
   const Action action = std::move(operation_at(id).action);
   if (!action || action(id) == Effect::Done) complete(id);
 }
@@ -194,6 +200,7 @@ void Device::release(OperationId held) {
 }
 
 void Device::complete(OperationId id) {
+  if (watcher_ != nullptr) watcher_->ending(id, operation_at(id));
   const OperationId parent = operation_at(id).parent;
   operations_.erase(id);
   const std::vector<OperationId> overlappers = schedule_.finish(id);
@@ -212,6 +219,20 @@ void Device::end_prerequisites(OperationId id) {
   system_.machine().set_prerequisites(*launch.executable, false);
   hang_watch_.reset();
   end_if_due(id);
+}
+
+std::string Device::take_output() {
+  std::string output = system_.machine().take_output();
+  if (watcher_ != nullptr) watcher_->waking_host(output);
+  return output;
+}
+
+void Device::print_output() {
+  const std::string output = take_output();
+  if (output.empty()) return;
+  supervisor_.make_way();
+  std::fwrite(output.data(), 1, output.size(), stdout);
+  std::fflush(stdout);
 }
 
 void Device::report(log::Message::Kind kind, const std::string& text) {

@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "engine/device/host_call.h"
 #include "engine/device/launch_policy.h"
 #include "engine/device/schedule.h"
 #include "engine/device/supervisor.h"
@@ -14,6 +15,8 @@
 #include "engine/system/system.h"
 
 namespace warpsight::device {
+
+class Watcher;
 
 struct DeviceOptions {
   std::unique_ptr<LaunchPolicy> policy = std::make_unique<DefaultLaunchPolicy>();
@@ -42,6 +45,7 @@ struct Transfer {
   timing::Copy::Direction direction = timing::Copy::Direction::ToDevice;
   DeviceAddress destination{};
   ByteCount bytes{};
+  exec::Rows to, from;  ///< For watchers. A fill is from nowhere.
 };
 
 /// What an operation does once its time has passed, such as moving a copy's data. If the host has to do it, the result
@@ -63,6 +67,9 @@ struct RunningKernel {
 /// those that kernels queue themselves, and hands each to the System when its turn comes. Time passes only in `step`.
 class Device {
  public:
+  struct QueuedLaunch;
+  struct Operation;
+
   /// `system` must outlive it, and serve no other Device.
   Device(sys::System& system, DeviceOptions options, Supervisor& supervisor);
   /// Makes a System for itself, with the default options. Throws InputError if the configuration cannot be built.
@@ -119,11 +126,19 @@ class Device {
   /// The host may have written to memory that kernels can read.
   void host_wrote();
 
+  /// What kernels have printed, for a host that is about to go on.
+  std::string take_output();
+  /// The same for a run that has no program to print it.
+  void print_output();
+
   /// Tells the user and the log. An Unrepeatable goes only to the log.
   void report(log::Message::Kind kind, const std::string& text);
 
   /// Ends the run early. Nothing starts or advances after that.
   void stop(log::Status status);
+  /// Stops it as the user has asked: at once, or when its Watcher is ready. Call it again while it is only `stopping`.
+  void interrupt();
+  bool stopping() const { return stopping_ && !stopped_; }
   /// Whether the run has reached a limit or was stopped. After a fault alone, the host goes on and is told the error.
   bool stopped() const { return stopped_; }
   /// Why the run ended early: a limit, a fault, or `stop`.
@@ -135,15 +150,39 @@ class Device {
   std::uint64_t kernels_timed() const { return kernels_timed_; }
   std::vector<RunningKernel> running() const;
 
- private:
-  struct QueuedLaunch;
-  struct Operation;
+  // For checkpoints and captures; see watcher.h.
 
+  /// There is at most one. It must outlive the last step.
+  void watch(Watcher& watcher) { watcher_ = &watcher; }
+  Watcher* watcher() { return watcher_; }
+  /// For all that the host asks or is told, before it has any effect. Queueing work needs no call.
+  void note_call(const HostCall& call);
+  /// Whether nothing is under way, so that `serialize` may be called.
+  bool at_rest() const;
+  bool is_at_kernel_limit() const { return kernels_started_ == options_.max_kernels; }
+  void serialize(Archive& archive);
+
+  /// While it is *replaying*, no work starts by itself and no kernel runs: the Watcher has each operation redone, in
+  /// the order of an earlier run. An operation's id is then its Operation::host_number.
+  void set_replaying(bool replaying) { replaying_ = replaying; }
+  bool replaying() const { return replaying_; }
+  /// Ends a launch, or has a copy or a mark take effect. It must be ready.
+  void redo(OperationId id);
+  /// Calls a launch's LoadCode.
+  void redo_loading(OperationId id);
+  /// How many ids have gone to launches that kernels made, and a way to pass over as many.
+  std::uint32_t child_launches() const { return child_launches_; }
+  void skip_child_launches(std::uint32_t count) {
+    kernels_queued_ += count;
+    child_launches_ += count;
+  }
+
+ private:
   Operation& operation_at(OperationId id) const { return *operations_.at(id); }
   Operation& operation_of(KernelId started) const { return operation_at(started_.at(started)); }
   KernelId next_kernel_id() { return KernelId{kernels_queued_++}; }
 
-  OperationId add(Operation operation, const Ordering& ordering);
+  OperationId add(Operation operation, const Ordering& ordering, const PtxLaunch* launch = nullptr);
   QueuedLaunch make_launch(const sys::LoadedKernel& loaded, exec::LaunchRequest request);
   void start(OperationId id);
   void start_launch(OperationId id, Operation& operation);
@@ -178,9 +217,11 @@ class Device {
   std::unordered_map<OperationId, std::unique_ptr<Operation>> operations_;
   std::unordered_map<KernelId, OperationId> started_;  ///< Launches, until they and their children have ended.
   std::deque<OperationId> waiting_for_room_;           ///< Untimed launches beyond `launch.max_kernels`.
-  std::uint32_t kernels_queued_ = 0;
+  Watcher* watcher_ = nullptr;
+  std::uint64_t host_operations_ = 0;
+  std::uint32_t kernels_queued_ = 0, child_launches_ = 0;
   std::uint64_t kernels_started_ = 0, kernels_timed_ = 0;
-  bool kernel_limit_reached_ = false, failed_ = false, stopped_ = false;
+  bool kernel_limit_reached_ = false, failed_ = false, stopped_ = false, stopping_ = false, replaying_ = false;
   std::optional<log::Status> ending_;
   std::set<StreamId> faulty_streams_;
 };

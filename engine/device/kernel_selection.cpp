@@ -37,7 +37,7 @@ bool is_meant(const std::string& text, const sys::KernelCode& code, const sys::O
 
 }  // namespace
 
-KernelSelection::KernelSelection(std::string_view list) {
+KernelSelection::KernelSelection(std::string_view list, std::string_view option) {
   // A comma between brackets belongs to a name, as in "gemm<float, 16>".
   int depth = 0;
   std::size_t begin = 0;
@@ -47,14 +47,15 @@ KernelSelection::KernelSelection(std::string_view list) {
     const bool opens = list[at] == '(' || (list[at] == '<' && !list.substr(at).starts_with("<unnamed>"));
     depth += opens - closes;
     if (list[at] != ',' || depth > 0) continue;
-    add(trim(list.substr(begin, at - begin)));
+    add(trim(list.substr(begin, at - begin)), option);
     begin = at + 1;
   }
-  add(trim(list.substr(begin)));
+  add(trim(list.substr(begin)), option);
 }
 
-void KernelSelection::add(std::string_view text) {
-  if (text == range_prefix) throw InputError("--kernels: \"range:\" needs the name of a range, layer or operator");
+void KernelSelection::add(std::string_view text, std::string_view option) {
+  if (text == range_prefix)
+    throw InputError({std::string{option}}, "\"range:\" needs the name of a range, layer or operator");
   Item item{std::string{text}};
   item.is_span = text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) != 0 || text[0] == '-';
   if (item.is_span) {
@@ -63,7 +64,7 @@ void KernelSelection::add(std::string_view text) {
     item.last = dash == std::string_view::npos ? item.first : never;
     if (dash != std::string_view::npos && dash + 1 < text.size()) valid &= read_id(text.substr(dash + 1), item.last);
     if (!valid || item.last < item.first) {
-      throw InputError(fmt::format("--kernels: \"{}\" is not an id, a span such as 3-7 or 10-, or a name", text));
+      throw InputError(fmt::format("{}: \"{}\" is not an id, a span such as 3-7 or 10-, or a name", option, text));
     }
   }
   items_.push_back(std::move(item));

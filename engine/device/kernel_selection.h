@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/base/archive.h"
 #include "engine/base/units.h"
 #include "engine/system/code/kernel_code.h"
 #include "engine/system/provenance.h"
@@ -15,13 +16,17 @@ class KernelSelection {
  public:
   KernelSelection() = default;
   /// Reads ids, spans ("3-7", "10-"), names and "range:NAME", separated by commas. Throws InputError.
-  explicit KernelSelection(std::string_view list);
+  explicit KernelSelection(std::string_view list, std::string_view option = "--kernels");
 
   bool empty() const { return items_.empty(); }
   /// Also notes which items have matched.
   bool includes(KernelId id, const sys::KernelCode& code, const sys::OpenRange* range = nullptr);
   /// The items that no launch has matched, as the user wrote them.
   std::vector<std::string> unmatched() const;
+
+  void serialize(Archive& archive) {
+    for (Item& item : items_) archive(item.matched);
+  }
 
  private:
   struct Item {
@@ -31,7 +36,7 @@ class KernelSelection {
     bool matched = false;
   };
 
-  void add(std::string_view text);
+  void add(std::string_view text, std::string_view option);
 
   std::vector<Item> items_;
 };

@@ -42,6 +42,8 @@ class LaunchPolicy {
   virtual bool heeds_profiler() const { return false; }
   /// What the user should know once the run has finished.
   virtual std::vector<std::string> final_warnings() const { return {}; }
+  /// For a checkpoint: all that it has learnt. A resumed run does not ask it about the launches before that.
+  virtual void serialize(Archive& /*archive*/) {}
 };
 
 /// The policy's answer. Throws std::logic_error if that is not a mode in which the launch can run.
@@ -61,6 +63,7 @@ class DefaultLaunchPolicy final : public LaunchPolicy {
   LaunchMode at_start(const StartingLaunch& launch) override;
   bool heeds_profiler() const override { return !options_.functional && options_.kernels.empty(); }
   std::vector<std::string> final_warnings() const override;
+  void serialize(Archive& archive) override { archive(options_.kernels); }
 
  private:
   Options options_;

@@ -41,6 +41,7 @@ struct Device::Operation {
   std::optional<Transfer> transfer;
   Action action;
   OperationId parent = no_operation;
+  std::uint64_t host_number = 0;  ///< Counts the host's operations from 1; 0 if a kernel queued it.
   StreamId stream{};
   Moment start{};
   sys::Provenance provenance;

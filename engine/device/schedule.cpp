@@ -49,9 +49,15 @@ OperationId Schedule::add(const Ordering& ordering) {
 
 std::optional<OperationId> Schedule::take_ready() {
   if (ready_.empty()) return std::nullopt;
-  const OperationId id = ready_.extract(ready_.begin()).value();
-  pending_.at(id).taken = true;
+  const OperationId id = *ready_.begin();
+  take(id);
   return id;
+}
+
+void Schedule::take(OperationId ready) {
+  ready_.erase(ready);
+  pending_.at(ready).taken = true;
+  ++taken_;
 }
 
 void Schedule::trigger(OperationId id) {
@@ -67,6 +73,7 @@ void Schedule::put_back(OperationId id) {
   Pending& operation = pending_.at(id);
   WARPSIGHT_CHECK(operation.taken && operation.prerequisites != 0);
   operation.taken = false;
+  --taken_;
   operation.put_back = true;
 }
 
@@ -74,6 +81,7 @@ std::vector<OperationId> Schedule::finish(OperationId id) {
   trigger(id);
   const Pending finished = std::move(pending_.extract(id).mapped());
   WARPSIGHT_CHECK(finished.prerequisites == 0);
+  --taken_;
   for (const OperationId dependent : finished.dependents) {
     if (--pending_.at(dependent).missing == 0) ready_.insert(dependent);
   }

@@ -37,6 +37,8 @@ class Schedule {
   OperationId add(const Ordering& ordering);
   /// The oldest operation that waits for nothing and has not been taken yet.
   std::optional<OperationId> take_ready();
+  bool is_ready(OperationId id) const { return ready_.contains(id); }
+  void take(OperationId ready);
   /// For an operation that has been taken: those that may overlap it no longer wait for it.
   void trigger(OperationId id);
   /// For an operation that has been taken but cannot overlap its prerequisites. It is ready again when they are done.
@@ -48,6 +50,11 @@ class Schedule {
   bool has_prerequisites(OperationId id) const { return pending_.at(id).prerequisites != 0; }
   bool has_ready() const { return !ready_.empty(); }
   std::size_t unfinished() const { return pending_.size(); }
+  /// Whether all that were taken are done, or have been put back.
+  bool is_quiet() const { return taken_ == 0; }
+  /// Those that wait for an unfinished operation, and those that may overlap it.
+  const std::vector<OperationId>& dependents(OperationId id) const { return pending_.at(id).dependents; }
+  const std::vector<OperationId>& overlappers(OperationId id) const { return pending_.at(id).overlappers; }
 
  private:
   struct Stream {
@@ -66,7 +73,7 @@ class Schedule {
   std::vector<Stream> streams_{1};
   std::unordered_map<OperationId, Pending> pending_;
   std::set<OperationId> ready_;
-  std::uint64_t operations_added_ = 0;
+  std::uint64_t operations_added_ = 0, taken_ = 0;
 };
 
 }  // namespace warpsight::device

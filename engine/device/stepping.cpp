@@ -2,20 +2,21 @@
 
 #include <algorithm>
 
-#include "engine/device/operation.h"
+#include "engine/device/watcher.h"
 #include "support/check.h"
 
 namespace warpsight::device {
 
 bool Device::busy() const {
   const sys::Clock& clock = system_.clock();
-  return !ending_ && (clock.runs_grid() || clock.runs_copy() || schedule_.has_ready());
+  return !ending_ && !replaying_ && (clock.runs_grid() || clock.runs_copy() || schedule_.has_ready());
 }
 
 void Device::step(Moment limit) {
   settle();
-  if (ending_) return;
+  if (ending_ || replaying_) return;
   limit = std::min({limit, options_.max_cycles, Moment{supervisor_.attend(*this)}});
+  if (watcher_ != nullptr) watcher_->stepping();
   run_untimed();
   if (!busy()) return;
 

@@ -17,6 +17,12 @@ inline constexpr Bytes virtual_span = 0x2000'0000'0000;
 constexpr bool is_physical(Address address) { return address - device_base < device_span; }
 constexpr bool is_virtual(Address address) { return address - virtual_base < virtual_span; }
 
+struct Span {
+  Address begin = 0, end = 0;
+
+  Bytes bytes() const { return end - begin; }
+};
+
 /// Addresses that stand for as many from `physical` on.
 struct Mapping {
   enum class Access : std::uint8_t { None = 0, Read = 1, ReadWrite = 3 };  ///< Numbered as in CUDA.

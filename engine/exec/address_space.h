@@ -6,6 +6,14 @@
 
 namespace warpsight::exec {
 
+/// The memory at one end of a copy, by a process's addresses for it.
+struct Rows {
+  int process = 0;
+  Address address = 0;
+  Bytes width = 0, height = 1, depth = 1;
+  Bytes pitch = 0, slice_pitch = 0;
+};
+
 /// Memory by the addresses that one process has for it: allocations, virtual mappings and registered host memory.
 class AddressSpace {
  public:
@@ -21,6 +29,8 @@ class AddressSpace {
   Address physical(Address address) const { return first_piece(address, 1).physical; }
   /// Whether it is all in one allocation, or all mapped.
   bool holds(Address address, Bytes bytes) const;
+  /// Their physical addresses, as far as they have any.
+  std::vector<Span> spans_of(const Rows& rows) const;
 
   // These stop where nothing is mapped, and then return false.
 

@@ -51,14 +51,26 @@ DeviceMemory::~DeviceMemory() {
 }
 
 const Allocation* DeviceMemory::allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment) {
-  if (mapping_ == nullptr) throw std::runtime_error("cannot reserve the simulated GPU's address space (see ulimit -v)");
-  const bool counted = counts_against_capacity(kind);
-  if (bytes >= device_span || (counted && bytes > capacity_ - used_)) return nullptr;
+  if (bytes >= device_span || (counts_against_capacity(kind) && bytes > capacity_ - used_)) return nullptr;
   const auto address =
       free_ranges_.take(footprint(bytes), std::max(alignment, bytes > large_allocation ? device_page : granule));
-  if (!address) return nullptr;
-  if (counted) used_ += bytes;
-  return &(allocations_[*address] = Allocation{BufferId{next_id_++}, *address, bytes, kind, std::move(name)});
+  return address ? allocate_at(*address, bytes, kind, std::move(name)) : nullptr;
+}
+
+void DeviceMemory::keep_clear(Address end) {
+  kept_clear_ = round_up(end + granule, device_page);
+  free_ranges_ = {};
+  if (const Address last = device_base + device_span - device_page; kept_clear_ < last)
+    free_ranges_.give(kept_clear_, last);
+}
+
+const Allocation* DeviceMemory::allocate_at(Address address, Bytes bytes, MemoryKind kind, std::string name) {
+  if (mapping_ == nullptr) throw std::runtime_error("cannot reserve the simulated GPU's address space (see ulimit -v)");
+  const Address first = device_base + device_page, last = device_base + device_span - device_page;
+  const Bytes counted = counts_against_capacity(kind) ? bytes : 0;
+  if (address < first || address > last || bytes > last - address || counted > capacity_ - used_) return nullptr;
+  used_ += counted;
+  return &(allocations_[address] = Allocation{BufferId{next_id_++}, address, bytes, kind, std::move(name)});
 }
 
 bool DeviceMemory::free(Address address) {
@@ -75,7 +87,7 @@ bool DeviceMemory::free(Address address) {
     unused_begin = std::max(unused_begin, before.address + footprint(before.bytes));
   }
   clear(unused_begin, unused_end);
-  free_ranges_.give(address, end);
+  if (address >= kept_clear_) free_ranges_.give(address, end);
   ++generation_;
   return true;
 }

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <map>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #include "engine/base/units.h"
 #include "engine/exec/address_map.h"
@@ -28,8 +30,23 @@ struct Allocation {
   Bytes bytes = 0;
   MemoryKind kind = MemoryKind::Device;
   std::string name;
+  mutable bool touched = false;  ///< The TouchWatcher has been told.
 
   Address end() const { return address + bytes; }
+  /// Whether the host can read and write it without a call.
+  bool is_open_to_host() const {
+    return kind == MemoryKind::Managed || kind == MemoryKind::Pinned || kind == MemoryKind::Shadow;
+  }
+};
+
+class TouchWatcher {
+ public:
+  /// A kernel is about to use the allocation, for the first time since Machine::forget_touches. The call may come from
+  /// any SM's thread, but never two at once.
+  virtual void touched(const Allocation& allocation) = 0;
+
+ protected:
+  ~TouchWatcher() = default;
 };
 
 /// Everything that kernels can address globally, in one sparse file that another process may map too. Addresses depend
@@ -49,6 +66,10 @@ class DeviceMemory {
 
   /// Zero-filled, and aligned to 512 bytes at least. Null if it does not fit. The result is valid until it is freed.
   const Allocation* allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment = 512);
+  /// Leaves the addresses below `end` to `allocate_at`. Call it before anything is allocated.
+  void keep_clear(Address end);
+  /// The caller sees to it that no other allocation is there.
+  const Allocation* allocate_at(Address address, Bytes bytes, MemoryKind kind, std::string name);
   /// For a buffer that is no allocation.
   BufferId new_buffer_id() { return BufferId{next_id_++}; }
   /// False if no allocation starts at `address`.
@@ -78,6 +99,17 @@ class DeviceMemory {
     if (host_pages_.may_shadow(address, address + bytes)) host_pages_.pass_on(address, host(address), bytes);
   }
 
+  /// The parts of a range that may hold anything but zeros, in order.
+  std::vector<Span> written_parts(Span within) const;
+
+  void watch_touches(TouchWatcher& watcher) { touch_watcher_ = &watcher; }
+  /// Before a kernel uses this physical address. Any SM's thread may call it.
+  void touch(Address address) {
+    if (touch_watcher_ == nullptr) return;
+    if (const Allocation* allocation = nearest(address)) note_touch(*allocation);
+  }
+  void forget_touches();
+
   VirtualMemory& virtual_memory() { return virtual_memory_; }
   HostPages& host_pages() { return host_pages_; }
 
@@ -88,6 +120,8 @@ class DeviceMemory {
   Bytes used() const { return used_; }
 
  private:
+  void note_touch(const Allocation& allocation);
+
   Descriptor file_;
   int segment_ = -1;
   std::byte* mapping_ = nullptr;
@@ -99,6 +133,10 @@ class DeviceMemory {
   FreeRanges free_ranges_;
   VirtualMemory virtual_memory_;
   HostPages host_pages_;
+  Address kept_clear_ = 0;
+  TouchWatcher* touch_watcher_ = nullptr;
+  std::mutex touch_mutex_;
+  std::vector<Address> touched_;
 };
 
 }  // namespace warpsight::exec

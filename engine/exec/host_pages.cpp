@@ -12,7 +12,7 @@ constexpr Bytes most_waiting_bytes = 1_MiB;
 
 /// False if it moved less than all. For memory that a program has unmapped, or that has ended, nothing is lost by that.
 bool transfer(decltype(&process_vm_readv) call, pid_t process, Address address, const std::byte* data, Bytes bytes) {
-  for (Bytes done = 0; done < bytes;) {
+  for (Bytes done = 0; process != 0 && done < bytes;) {
     const iovec ours{const_cast<std::byte*>(data) + done, bytes - done};
     const iovec theirs{reinterpret_cast<void*>(address + done), bytes - done};
     const ssize_t count = call(process, &ours, 1, &theirs, 1, 0);

@@ -27,7 +27,7 @@ struct Registration {
 /// there. Only bytes that were stored to reach the host, in the order of the stores.
 class HostPages {
  public:
-  /// Gives the number by which a process is known here, never 0.
+  /// Gives the number by which a process is known here, never 0. Without a `pid`, its shadows are all that there is.
   int connect(pid_t pid);
   /// Its work may outlast a process, and must not reach another that has taken its id.
   void disconnect(int process) { pids_.at(process) = 0; }
@@ -37,6 +37,8 @@ class HostPages {
   Address remove(int process, Address begin);
   /// The range that holds `address`, or else one that has a part of its page. Null if there is none.
   const Registration* find(int process, Address address) const;
+  /// The range whose shadow holds `physical`, or null.
+  const Registration* shadowed_at(Address physical) const;
 
   /// Whether any of these physical addresses may be a shadow's. False is exact.
   bool may_shadow(Address begin, Address end) const { return end > lowest_ && begin < highest_; }
@@ -50,8 +52,6 @@ class HostPages {
   void flush();
 
  private:
-  const Registration* shadowed_at(Address physical) const;
-
   std::vector<pid_t> pids_{0};
   std::map<std::pair<int, Address>, Registration> ranges_;
   std::map<Address, const Registration*> shadows_;

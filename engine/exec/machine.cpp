@@ -43,6 +43,7 @@ struct Machine::State {
   std::vector<KernelId> triggered;
   u64 generation = 0;
   u64 rounds = 0;
+  u64 imprinted_below = 0;  ///< A buffer's id.
   Cycle next_look = 0;
 };
 
@@ -52,8 +53,10 @@ Machine::~Machine() = default;
 DeviceMemory& Machine::memory() { return state_->device.memory; }
 Limits& Machine::limits() { return state_->device.limits; }
 
-Module& Machine::load_module(std::vector<PtxText> texts) {
-  auto module = std::make_unique<LoadedModule>(state_->device, std::move(texts));
+Address& Machine::next_code_address() { return state_->device.next_code_address; }
+
+Module& Machine::load_module(std::vector<PtxText> texts, const ModuleLayout* layout) {
+  auto module = std::make_unique<LoadedModule>(state_->device, std::move(texts), layout);
   Module& loaded = *module;
   state_->modules[&loaded] = std::move(module);
   return loaded;
@@ -163,5 +166,77 @@ void Machine::memory_changed() { state_->prover.restart(); }
 std::string Machine::take_output() { return std::exchange(state_->device.output, {}); }
 
 std::vector<std::string> Machine::take_warnings() { return std::exchange(state_->diagnostics.warnings, {}); }
+
+std::vector<Texture> Machine::textures() const {
+  return {state_->device.textures.begin(), state_->device.textures.end()};
+}
+
+void Machine::forget_touches() {
+  memory().forget_touches();
+  for (const auto& context : state_->device.contexts) {
+    if (context) context->forget_bounds();
+  }
+}
+
+std::vector<Imprint> Machine::take_imprints() {
+  DeviceState& device = state_->device;
+  std::map<u64, Imprint::Kind> heaps;
+  for (const auto& [heap, kind] : {std::pair{&device.device_heap, Imprint::Kind::DeviceHeap},
+                                   std::pair{&device.runtime_buffers, Imprint::Kind::RuntimeBuffers}}) {
+    const Allocation* backing = device.memory.find(heap->address());
+    if (backing != nullptr && backing->id >= state_->imprinted_below) heaps[backing->id] = kind;
+  }
+  std::vector<Imprint> imprints = std::exchange(device.lowerings, {});
+  for (const auto& [id, kind] : heaps) {
+    imprints.push_back({kind});
+    state_->imprinted_below = id + 1;
+  }
+  return imprints;
+}
+
+void Machine::repeat(const Imprint& imprint) {
+  if (imprint.kind == Imprint::Kind::DeviceHeap) state_->device.device_heap.reserve();
+  if (imprint.kind == Imprint::Kind::RuntimeBuffers) state_->device.runtime_buffers.reserve();
+  if (imprint.kind != Imprint::Kind::Lowering) return;
+  for (const auto& entry : state_->modules) entry.second->kernel_at(imprint.function);
+}
+
+Heap& Machine::heap() { return state_->device.device_heap; }
+
+std::vector<std::byte> Machine::parameters_in_use(const Launch& launch) const {
+  const std::vector<std::byte>& all = launch.request().parameters;
+  std::vector<std::byte> used(all.size());
+  for (const Code::ParameterRow& row : static_cast<const RunningLaunch&>(launch).code().parameter_rows) {
+    if (row.offset < all.size())
+      std::memcpy(&used[row.offset], &all[row.offset], std::min<std::size_t>(row.bytes, all.size() - row.offset));
+  }
+  return used;
+}
+
+void Machine::serialize(Archive& archive) {
+  State& state = *state_;
+  DeviceState& device = state.device;
+  for (Heap* heap : {&device.device_heap, &device.runtime_buffers}) {
+    HeapState saved = heap->state();
+    archive(saved.base, saved.blocks);
+    if (archive.loading()) heap->adopt(saved);
+  }
+  archive(device.runtime_texts, device.next_runtime_handle, device.output, state.edges, state.rounds, state.next_look);
+
+  std::map<Address, const Op*> first_ops;  // By their kernel's address.
+  std::vector<std::pair<Address, std::ptrdiff_t>> warned;
+  for (const auto& module : state.modules) {
+    for (const auto& [name, kernel] : module.second->kernels()) {
+      const std::vector<Op>& ops = kernel->code().ops;
+      const Address address = kernel->program().machine.code_address;
+      first_ops[address] = ops.data();
+      const std::set<const Op*>& all = state.diagnostics.warned;
+      for (auto op = all.lower_bound(ops.data()); op != all.lower_bound(ops.data() + ops.size()); ++op)
+        warned.emplace_back(address, *op - ops.data());
+    }
+  }
+  archive(warned);
+  for (const auto& [address, index] : warned) state.diagnostics.warned.insert(first_ops.at(address) + index);
+}
 
 }  // namespace warpsight::exec

@@ -10,8 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/base/archive.h"
 #include "engine/exec/device_memory.h"
 #include "engine/exec/fault.h"
+#include "engine/exec/runtime/heap.h"
 #include "engine/exec/texture.h"
 #include "engine/isa/grid.h"
 
@@ -28,6 +30,7 @@ struct PtxText {
   /// A compiler made it, and nobody has it as a file. If it is large, each kernel is then parsed only when it is asked
   /// for, and becomes a text of its own.
   bool is_compiled_in = false;
+  std::string kernel;  ///< If it is such a kernel's text. Those come last.
 };
 
 /// Throws InputError if a text does not parse or, if they are `complete`, if they use a name that none defines.
@@ -37,6 +40,12 @@ struct Variable {
   Address address = 0;
   Bytes bytes = 0;
   bool managed = false;
+};
+
+/// Where a module lies.
+struct ModuleLayout {
+  Address functions = 0;
+  std::map<std::string, Address> variables;
 };
 
 class ExecObserver;
@@ -71,6 +80,9 @@ class Module {
   virtual void reset_variables() = 0;
   /// Binds such a reference for the launches that are made from now on.
   virtual void bind_reference(std::string_view name, const Texture& texture) = 0;
+  /// What all of them are bound to.
+  virtual std::vector<std::optional<Texture>>& bindings() = 0;
+  virtual ModuleLayout layout() const = 0;
 
  protected:
   ~Module() = default;
@@ -134,6 +146,14 @@ struct Limits {
   Bytes heap_bytes = 8_MiB;
 };
 
+/// Something that a kernel has done which decides the addresses of what comes later.
+struct Imprint {
+  enum class Kind : std::uint8_t { DeviceHeap, RuntimeBuffers, Lowering };
+
+  Kind kind = Kind::Lowering;
+  Address function = 0;  ///< The kernel that was lowered.
+};
+
 /// The functional side of one GPU: its memory, its code, and what its instructions compute. Call it only between runs
 /// of the timing model, and from that thread.
 class Machine final : public isa::Environment {
@@ -146,14 +166,19 @@ class Machine final : public isa::Environment {
   DeviceMemory& memory();
   Limits& limits();
 
-  /// Parses and links the texts, and gives their variables memory and values. Throws InputError.
-  Module& load_module(std::vector<PtxText> texts);
+  /// Parses and links the texts, and gives their variables memory and values. Throws InputError. For a `layout`, see
+  /// DeviceMemory::allocate_at.
+  Module& load_module(std::vector<PtxText> texts, const ModuleLayout* layout = nullptr);
+  /// Where the next module's functions, or the next kernel that is lowered, will lie.
+  Address& next_code_address();
   /// None of its kernels may be queued or running. The caller frees its variables.
   void unload_module(const Module& module);
 
   /// A handle for kernels, never 0; a surface uses only `image`. Handles stay valid, so a queued launch keeps its
   /// textures whatever is destroyed.
   std::uint64_t create_texture(const Texture& texture);
+  /// By handle, from 1.
+  std::vector<Texture> textures() const;
 
   /// The caller has checked the shape against the GPU's limits. References are bound as they are now.
   std::shared_ptr<Launch> make_launch(LaunchRequest request);
@@ -195,6 +220,20 @@ class Machine final : public isa::Environment {
   std::string take_output();
   /// "FILE:LINE: ...", each once for its instruction.
   std::vector<std::string> take_warnings();
+
+  // For checkpoints and captures.
+
+  /// See TouchWatcher.
+  void forget_touches();
+  /// Those since the last call, in order. `repeat` has their effect without the kernel.
+  std::vector<Imprint> take_imprints();
+  void repeat(const Imprint& imprint);
+  /// That of `malloc`.
+  Heap& heap();
+  /// The launch's parameters, with zeros for the bytes that no instruction names.
+  std::vector<std::byte> parameters_in_use(const Launch& launch) const;
+  /// All that kernels leave behind but memory and Imprints. No launch may be running.
+  void serialize(Archive& archive);
 
  private:
   struct State;

@@ -23,6 +23,7 @@ class VirtualMemory {
   void unmap(Address begin, Address end);
   /// The mapping that holds `address`, or null.
   const Mapping* find(Address address) const;
+  const std::map<Address, Mapping>& mappings() const { return mappings_; }
 
   /// Counts the changes to mappings.
   std::uint64_t generation() const { return generation_; }

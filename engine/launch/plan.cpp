@@ -230,16 +230,13 @@ void Plan::run() {
   }
   for (const device::OperationId operation : queued) run_until(operation);
   if (device_.ending()) return;
+  device_.note_call({device::HostCall::Kind::End});
   for (const Output& output : outputs_) write_npy(output.path, output.type, system_.memory().host(output.address));
 }
 
 void Plan::run_until(device::OperationId operation) {
   device_.drain(operation);
-  const std::string output = system_.machine().take_output();
-  if (output.empty()) return;
-  device_.supervisor().make_way();
-  std::fwrite(output.data(), 1, output.size(), stdout);
-  std::fflush(stdout);
+  device_.print_output();
 }
 
 }  // namespace warpsight::launch

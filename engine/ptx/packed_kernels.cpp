@@ -134,16 +134,19 @@ std::optional<PackedKernels::Text> PackedKernels::unpack(std::string_view kernel
   const std::size_t size =
       ZSTD_decompress(&file.text[preamble_.size()], packed.bytes, packed.compressed.data(), packed.compressed.size());
   if (size != packed.bytes) throw std::bad_alloc{};
+  put(file, found->first, module);
+  kernels_.erase(found);
+  return file;
+}
 
+void PackedKernels::put(const Text& file, const std::string& kernel, Module& module) {
   Module alone = parse(file.text, file.name);
   alone.assemble_with(module.units.front().options);
   alone.units.front().renamed = module.units.front().renamed;
-  Function& function = module.functions[module.function_index.at(found->first)];
+  Function& function = module.functions[module.function_index.at(kernel)];
   function = std::move(alone.functions.at(0));
   function.unit = static_cast<std::uint32_t>(module.units.size());
   module.units.push_back(std::move(alone.units.front()));
-  kernels_.erase(found);
-  return file;
 }
 
 }  // namespace warpsight::ptx

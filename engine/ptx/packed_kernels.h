@@ -24,6 +24,8 @@ class PackedKernels {
   /// Puts the kernel into `module`, which was parsed from what was left, and returns its text. Nothing if it is there
   /// already, or if there is no such kernel. Throws InputError.
   std::optional<Text> unpack(std::string_view kernel, Module& module);
+  /// The same with a text that `unpack` has given before.
+  static void put(const Text& file, const std::string& kernel, Module& module);
 
   std::size_t size() const { return kernels_.size(); }
 

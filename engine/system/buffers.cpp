@@ -28,6 +28,15 @@ DeviceAddress Buffers::allocate(ByteCount bytes, exec::MemoryKind kind, std::str
   return DeviceAddress{allocation->address};
 }
 
+bool Buffers::allocate_at(DeviceAddress address, ByteCount bytes, exec::MemoryKind kind, std::string name,
+                          bool divided) {
+  const exec::Allocation* allocation = memory_.allocate_at(address, bytes, kind, std::move(name));
+  if (allocation == nullptr) return false;
+  if (divided) divided_.insert(allocation->id);
+  announce(*allocation);
+  return true;
+}
+
 void Buffers::free(DeviceAddress address) {
   const exec::Allocation* allocation = memory_.find(address);
   if (allocation == nullptr) return;
@@ -53,18 +62,23 @@ void Buffers::note_arguments(const LoadedKernel& kernel, std::span<const std::by
   }
 }
 
-std::vector<BufferPart> Buffers::name_part(const exec::AddressSpace& space, Address address, Bytes bytes,
-                                           const std::string& name) {
-  if (bytes == 0 || !space.holds(address, bytes)) return {};
+BufferId Buffers::part_named(const std::string& name, Bytes bytes, DeviceAddress address) {
   const auto [part, is_new] = parts_.try_emplace({name, bytes});
   if (is_new) {
     part->second = memory_.new_buffer_id();
-    recorder_.add_buffer(part->second, name, DeviceAddress{space.physical(address)}, ByteCount{bytes}, true);
+    recorder_.add_buffer(part->second, name, address, ByteCount{bytes}, true);
   }
+  return part->second;
+}
+
+std::vector<BufferPart> Buffers::name_part(const exec::AddressSpace& space, Address address, Bytes bytes,
+                                           const std::string& name) {
+  if (bytes == 0 || !space.holds(address, bytes)) return {};
+  const BufferId id = part_named(name, bytes, DeviceAddress{space.physical(address)});
   std::vector<BufferPart> pieces;
   for (Bytes done = 0; done < bytes; done += pieces.back().bytes) {
     const exec::AddressSpace::Piece piece = space.first_piece(address + done, bytes - done);
-    pieces.push_back({part->second, DeviceAddress{piece.physical}, ByteCount{piece.bytes}});
+    pieces.push_back({id, DeviceAddress{piece.physical}, ByteCount{piece.bytes}});
     const exec::Allocation* whole = memory_.find(piece.physical);
     if (whole == nullptr || !divided_.insert(whole->id).second) continue;
     unnamed_.erase(whole->id);

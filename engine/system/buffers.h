@@ -21,6 +21,8 @@ class Buffers {
   /// 0 if it does not fit. A buffer without a name takes that of the first kernel parameter that points into it.
   DeviceAddress allocate(ByteCount bytes, exec::MemoryKind kind, std::string name = "",
                          ByteCount alignment = ByteCount{1});
+  /// See DeviceMemory::allocate_at. One that is `divided` has parts.
+  bool allocate_at(DeviceAddress address, ByteCount bytes, exec::MemoryKind kind, std::string name, bool divided);
   /// Does nothing if no buffer is there.
   void free(DeviceAddress address);
 
@@ -31,6 +33,10 @@ class Buffers {
   /// and size are one buffer, wherever they lie. Returns a piece for each allocation that it touches.
   std::vector<BufferPart> name_part(const exec::AddressSpace& space, Address address, Bytes bytes,
                                     const std::string& name);
+  /// The buffer for the parts of this name and size, the first of which lies at `address`.
+  BufferId part_named(const std::string& name, Bytes bytes, DeviceAddress address);
+  const std::map<std::pair<std::string, Bytes>, BufferId>& parts() const { return parts_; }
+  bool is_divided(BufferId id) const { return divided_.contains(id); }
   /// From now on, traffic to those addresses is the part's.
   void place(const BufferPart& part) { gpu_.map_buffer(part.id, part.address, part.bytes); }
 

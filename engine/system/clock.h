@@ -45,6 +45,9 @@ class Clock {
   /// change that.
   bool is_at_standstill() const;
 
+  /// While nothing runs.
+  void serialize(Archive& archive) { archive(untimed_instructions_, all_begun_by_); }
+
  private:
   struct UntimedGrid {
     exec::Launch* launch = nullptr;  ///< Null if it is skipped.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/archive.h"
 #include "engine/base/units.h"
 #include "engine/system/code/kernel_code.h"
 #include "logformat/schema/records.h"
@@ -23,6 +24,8 @@ class RunObserver {
   virtual void counted(const log::Sample& sample) = 0;
   /// For a timed launch that ran to its end, once all its counts have been passed to `counted`.
   virtual void kernel_ended(const StartedLaunch& launch, Moment end) = 0;
+  /// For a checkpoint.
+  virtual void serialize(Archive& /*archive*/) {}
 
  protected:
   ~RunObserver() = default;

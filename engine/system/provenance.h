@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/base/units.h"
-#include "logformat/schema/records.h"
+#include "logformat/schema/catalog.h"
 
 namespace warpsight::sys {
 
@@ -14,6 +14,7 @@ struct OpenRange {
   std::uint32_t id = 0;
   std::string name;
   std::shared_ptr<const OpenRange> parent;
+  log::RangeInfo logged;
 };
 
 /// A stretch of an allocation that counts as a buffer of its own, such as a tensor.

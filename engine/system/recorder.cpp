@@ -31,12 +31,26 @@ log::KernelEnd logged_end(const timing::KernelEnd& end, Moment now, log::KernelE
 
 }  // namespace
 
+std::string read_calling_file(const std::string& path) {
+  return path.ends_with(".py") ? read_text_file(path, largest_calling_file) : "";
+}
+
 Recorder::Recorder(const config::GpuConfig& config, timing::Gpu& gpu) : config_(config), gpu_(gpu) {
   gpu_.set_sink(*this);
 }
 
 void Recorder::open(const std::string& path, const log::RunInfo& run, const log::WriterOptions& options) {
   writer_.emplace(path, run, gpu_.schema(), options);
+}
+
+void Recorder::reopen(const std::string& path, std::string_view mark, const log::HostInfo& host,
+                      const log::WriterOptions& options) {
+  writer_.emplace(path, mark, host, options);
+}
+
+void Recorder::serialize(Archive& archive) {
+  archive(repeatable_, programs_by_contents_);
+  if (observer_ != nullptr) archive(*observer_);
 }
 
 void Recorder::commit_if_due() {
@@ -67,13 +81,18 @@ std::shared_ptr<const OpenRange> Recorder::add_range(std::shared_ptr<const OpenR
     add_calling_file(range.file);
     writer_->add_range(range);
   }
-  return std::make_shared<OpenRange>(OpenRange{range.id, std::move(range.name), std::move(parent)});
+  return std::make_shared<OpenRange>(OpenRange{range.id, range.name, std::move(parent), std::move(range)});
+}
+
+void Recorder::provide_calling_file(const std::string& path, std::string_view text) {
+  calling_files_.insert(path);
+  if (writer_ && !text.empty()) writer_->add_source(path, text);
 }
 
 void Recorder::add_calling_file(const std::string& path) {
   if (!path.ends_with(".py") || !calling_files_.insert(path).second) return;
   try {
-    writer_->add_source(path, read_text_file(path, largest_calling_file));
+    writer_->add_source(path, read_calling_file(path));
   } catch (const InputError& error) {
     writer_->warn(std::string{"the log lacks a source: "} + error.what());
   }
@@ -108,10 +127,10 @@ Recorder::LoggedProgram& Recorder::logged_program(const KernelCode& code) {
     for (const auto& text : code.texts) writer_->add_source(text.first, text.second);
     for (const std::string& omission : code.omissions) writer_->warn(omission);
     const auto [logged, is_first] = programs_by_contents_.try_emplace(contents_hash(code));
-    if (is_first) logged->second = writer_->add_program(code.program);
-    program->second.number = logged->second;
+    if (is_first) logged->second.number = writer_->add_program(code.program);
+    program->second = &logged->second;
   }
-  return program->second;
+  return *program->second;
 }
 
 void Recorder::start_kernel(const StartedLaunch& launch, const isa::Grid& grid) {

@@ -14,6 +14,9 @@
 
 namespace warpsight::sys {
 
+/// The text of a file of Python that a range names; empty for any other file. Throws InputError.
+std::string read_calling_file(const std::string& path);
+
 /// Passes samples and events on to the log and to the observer. A run may lack either, and its callers need not know.
 /// Events are stamped with the GPU's present cycle.
 class Recorder final : private timing::SampleSink {
@@ -21,6 +24,9 @@ class Recorder final : private timing::SampleSink {
   Recorder(const config::GpuConfig& config, timing::Gpu& gpu);
 
   void open(const std::string& path, const log::RunInfo& run, const log::WriterOptions& options);
+  /// In place of `open`: goes on with a log from where Writer::checkpoint gave `mark`.
+  void reopen(const std::string& path, std::string_view mark, const log::HostInfo& host,
+              const log::WriterOptions& options);
   /// Lets live readers see what has been recorded, if they have waited long enough.
   void commit_if_due();
   void close(log::Status status);
@@ -34,6 +40,8 @@ class Recorder final : private timing::SampleSink {
   void add_buffer(BufferId id, std::string name, DeviceAddress address, ByteCount bytes, bool incidental = false);
   /// Fills in `range.id` and `range.parent`.
   std::shared_ptr<const OpenRange> add_range(std::shared_ptr<const OpenRange> parent, log::RangeInfo range);
+  /// Gives the text of a range's file, which is then not looked for. It may be empty.
+  void provide_calling_file(const std::string& path, std::string_view text);
   /// For a copy that has just ended.
   void add_copy(const timing::Copy& copy, Moment start, std::uint32_t range = log::none);
   /// Of those that are Unrepeatable, only the first is kept.
@@ -46,6 +54,8 @@ class Recorder final : private timing::SampleSink {
   void end_kernel(const StartedLaunch& launch, const timing::KernelEnd& end, log::KernelEnd::Ending ending);
   /// Call it before `code` is destroyed.
   void forget(const KernelCode& code) { programs_.erase(&code); }
+
+  void serialize(Archive& archive);
 
  private:
   struct LoggedProgram {
@@ -65,9 +75,9 @@ class Recorder final : private timing::SampleSink {
   bool repeatable_ = true;
   std::uint32_t ranges_ = 0;
   std::set<std::string> calling_files_;
-  std::unordered_map<const KernelCode*, LoggedProgram> programs_;
+  std::unordered_map<const KernelCode*, LoggedProgram*> programs_;
   /// A module that is loaded again shares the program, and so the counters, that it had before.
-  std::unordered_map<std::size_t, std::uint32_t> programs_by_contents_;
+  std::unordered_map<std::size_t, LoggedProgram> programs_by_contents_;
 };
 
 }  // namespace warpsight::sys

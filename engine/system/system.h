@@ -45,6 +45,10 @@ class System {
   /// Frees a module, with its variables. None of its kernels may be queued or running.
   void unload(const exec::Module& module);
 
+  /// What a program that makes its calls again does not bring back, but for memory and the log. The GPU must be at
+  /// rest.
+  void serialize(Archive& archive) { archive(machine_, gpu_, recorder_, clock_, modules_); }
+
  private:
   config::GpuConfig config_;
   bool cold_caches_;

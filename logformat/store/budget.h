@@ -31,6 +31,12 @@ class SizeBudget {
   void note_launch_counts(std::uint64_t bytes) { launch_counts_ += bytes; }
   bool launches_fit() const;
 
+  template <class Coder>
+  friend void wire_fields(Coder& coder, SizeBudget& it) {
+    coder(it.interval_, it.bytes_, it.next_, it.samples_, it.blocks_, it.detail_, it.catalog_, it.launch_counts_,
+          it.samples_at_interval_, it.bytes_at_interval_);
+  }
+
  private:
   std::uint64_t spent() const { return samples_ + blocks_ + detail_ + catalog_; }
   std::uint64_t share(unsigned parts) const;

@@ -142,9 +142,13 @@ void FileWriter::commit(const PageParts& tail, std::uint64_t cycle, Status statu
   commit_record_.flush();
 }
 
+void FileWriter::sync() const {
+  if (lock_ && !lock_->sync_file()) throw StoreError(std::string{"cannot sync it: "} + std::strerror(errno));
+}
+
 void FileWriter::close() {
   for (h5::Handle* handle : handles()) handle->close();
-  if (lock_ && !lock_->sync_file()) throw StoreError(std::string{"cannot sync it: "} + std::strerror(errno));
+  sync();
   lock_.reset();
 }
 

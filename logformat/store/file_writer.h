@@ -39,6 +39,8 @@ class FileWriter {
 
   /// `tail` is the page of the samples that are not sealed, or empty.
   void commit(const PageParts& tail, std::uint64_t cycle, Status status, double host_seconds);
+  /// Waits until the disk has what was committed.
+  void sync() const;
   /// Also waits until the disk has it all.
   void close();
 

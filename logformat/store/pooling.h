@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 
 #include "logformat/schema/catalog.h"
 #include "logformat/schema/queries.h"
@@ -23,12 +22,17 @@ class LaunchPools {
   /// With each pool's counts summed, and without the detail.
   Sample pooled(const Sample& sample);
 
+  template <class Coder>
+  friend void wire_fields(Coder& coder, LaunchPools& it) {
+    coder(it.firsts_, it.holders_, it.ended_);
+  }
+
  private:
   std::uint32_t holder_of(std::uint32_t id) const;
   SparseRow pooled(const SparseRow& row) const;
 
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> firsts_;  ///< By program and stream.
-  std::unordered_map<std::uint32_t, std::uint32_t> holders_;
+  std::map<std::uint32_t, std::uint32_t> holders_;
   std::vector<std::uint32_t> ended_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,6 +46,15 @@ class Encoder {
   void put(const std::vector<T>& items) {
     put_number(items.size());
     for (const T& item : items) put(item);
+  }
+  template <class First, class Second>
+  void put(const std::pair<First, Second>& pair) {
+    (*this)(pair.first, pair.second);
+  }
+  template <class Key, class T, class Less>
+  void put(const std::map<Key, T, Less>& items) {
+    put_number(items.size());
+    for (const auto& item : items) put(item);
   }
   template <class T>
   void put(const std::optional<T>& item) {
@@ -109,6 +119,15 @@ class Decoder {
   void take(std::vector<T>& items) {
     items.resize(take_length());
     for (T& item : items) take(item);
+  }
+  template <class First, class Second>
+  void take(std::pair<First, Second>& pair) {
+    (*this)(pair.first, pair.second);
+  }
+  template <class Key, class T, class Less>
+  void take(std::map<Key, T, Less>& items) {
+    items.clear();
+    for (std::size_t left = take_length(); left > 0; --left) take(items[next<Key>()]);
   }
   template <class T>
   void take(std::optional<T>& item) {

@@ -6,14 +6,17 @@
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
+#include <limits>
 #include <set>
 #include <utility>
 
 #include "logformat/store/budget.h"
+#include "logformat/store/copy.h"
 #include "logformat/store/detail.h"
 #include "logformat/store/events.h"
 #include "logformat/store/file_reader.h"
 #include "logformat/store/pooling.h"
+#include "logformat/store/resumption.h"
 #include "logformat/store/sample_writer.h"
 #include "support/error.h"
 #include "support/output.h"
@@ -114,13 +117,17 @@ class Writer::State {
 
   void warn(const std::string& text) {
     if (!warnings.insert(text).second) return;
+    ++extent.messages;
     add_event(event_line(Message{Message::Kind::Warning, samples.end_cycle(), text}));
     if (tell) tell(text);
   }
 
   void add_blocks(std::span<const BlockRecord> blocks) {
     if (blocks.empty()) return;
-    if (!blocks_until && budget.take_for_blocks(blocks.size_bytes())) return file.add_blocks(blocks);
+    if (!blocks_until && budget.take_for_blocks(blocks.size_bytes())) {
+      extent.blocks += blocks.size();
+      return file.add_blocks(blocks);
+    }
     if (!blocks_until) {
       warn(fmt::format("{}blocks that end after cycle {} are counted, but not listed", budget_is_spent,
                        format_count(samples.end_cycle())));
@@ -142,6 +149,7 @@ class Writer::State {
   }
 
   void add_sample(const Sample& sample) {
+    ++extent.samples;
     const std::uint32_t first_new = std::exchange(uncounted_launch, next_launch_after(sample));
     const auto is_new = [&](const SparseCount& count) { return count.kernel >= first_new; };
     auto counts = std::ranges::count_if(sample.instructions, is_new) + std::ranges::count_if(sample.buffers, is_new);
@@ -166,6 +174,7 @@ class Writer::State {
     BatchInfo batch = detail.take(bytes);
     batch.offset = file.add_bytes(bytes);
     file.add_event(detail_event_line(batch));
+    ++extent.details;
   }
 
   void commit(std::uint64_t at_cycle, Status status) {
@@ -175,6 +184,12 @@ class Writer::State {
     const std::chrono::duration<double> elapsed = Clock::now() - started;
     file.commit(samples.tail(), cycle, status, host_seconds.value_or(elapsed.count()));
     committed = Clock::now();
+  }
+
+  /// What a copy of the log does not bring back.
+  template <class Coder>
+  void pass_progress(Coder& coder, std::vector<std::string>& warned, double& seconds) {
+    coder(extent, budget, pools, blocks_until, uncounted_launch, packing, detail_ended, warned, cycle, seconds);
   }
 
   const std::string path, real = real_path(path);
@@ -192,7 +207,7 @@ class Writer::State {
   std::string unpacked;
   std::set<std::string> source_paths, warnings;
   WriterObserver* observer = nullptr;
-  std::uint32_t programs = 0;
+  LogExtent extent;
   std::uint64_t cycle = 0;
   Clock::time_point started = Clock::now();
   Clock::time_point committed;
@@ -216,6 +231,56 @@ Writer::Writer(const std::string& path, const RunInfo& run, const Schema& schema
   state_->begin(path, named);
 }
 
+Writer::Writer(const std::string& path, std::string_view mark, const HostInfo& host, const WriterOptions& options) try {
+  check_replaceable(path);
+  LocalSource old{path};
+  const Catalog catalog = catalog_at(old, Decoder{mark}.next<LogExtent>());
+  RunInfo run = catalog.run;
+  run.host = host;
+  run.host.name = host_name();
+  state_ = std::make_unique<State>(
+      path, catalog.schema,
+      WriterOptions{.budget_bytes = std::numeric_limits<std::uint64_t>::max(), .warn = options.warn});
+  Draft draft{path};
+  state_->begin(draft.path(), run);
+  copy_contents(old, catalog, *this);
+
+  Decoder decoder{mark};
+  std::vector<std::string> warned;
+  double seconds = 0;
+  state_->write([&] { state_->write_packed(); });
+  state_->pass_progress(decoder, warned, seconds);
+  state_->warnings = {warned.begin(), warned.end()};
+  state_->started = Clock::now() - std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>{seconds});
+  commit(state_->cycle);
+  draft.publish_apart();
+} catch (const StoreError& error) {
+  throw damaged_log(path, error);
+}
+
+void check_resumable(const std::string& path, std::string_view mark) try {
+  check_replaceable(path);
+  LocalSource log{path};
+  catalog_at(log, Decoder{mark}.next<LogExtent>());
+} catch (const StoreError& error) {
+  throw damaged_log(path, error);
+}
+
+std::string Writer::checkpoint(std::uint64_t cycle) {
+  State& state = *state_;
+  commit(cycle);
+  state.write([&] { state.file.sync(); });
+  if (state.closed) throw std::runtime_error(state.path + ": the log is closed");
+  state.extent.last_end_cycle = state.samples.end_cycle();
+  state.extent.blocks_until = state.blocks_until.value_or(Catalog{}.blocks_until);
+  state.extent.sources = state.source_paths.size();
+  std::vector<std::string> warned{state.warnings.begin(), state.warnings.end()};
+  double seconds = std::chrono::duration<double>{Clock::now() - state.started}.count();
+  Encoder encoder;
+  state.pass_progress(encoder, warned, seconds);
+  return std::move(encoder.bytes);
+}
+
 Writer::~Writer() {
   try {
     finish(state_->cycle, Status::Interrupted);
@@ -229,6 +294,7 @@ void Writer::set_observer(WriterObserver& observer) { state_->observer = &observ
 
 void Writer::start_kernel(const KernelInfo& kernel) {
   KernelInfo stored = kernel;
+  ++state_->extent.kernels;
   if (kernel.timed && !state_->budget.launches_fit()) {
     if (state_->pools.empty()) {
       warn(
@@ -249,12 +315,32 @@ void Writer::end_kernel(const KernelEnd& end) {
 }
 
 void Writer::leave_out_blocks(std::uint64_t from_cycle) { state_->add_event(blocks_left_out_line(from_cycle)); }
-void Writer::add_stream(std::uint32_t id) { state_->add_repeating_event(stream_event_line(id)); }
-void Writer::add_copy(const CopyInfo& copy) { state_->add_repeating_event(event_line(copy)); }
-void Writer::add_range(const RangeInfo& range) { state_->add_repeating_event(event_line(range)); }
-void Writer::add_buffer(const BufferInfo& buffer) { state_->add_repeating_event(event_line(buffer)); }
 void Writer::warn(const std::string& text) { state_->warn(text); }
-void Writer::add_message(const Message& message) { state_->add_event(event_line(message)); }
+
+void Writer::add_stream(std::uint32_t id) {
+  state_->extent.streams_end = std::max(state_->extent.streams_end, id + 1);
+  state_->add_repeating_event(stream_event_line(id));
+}
+
+void Writer::add_copy(const CopyInfo& copy) {
+  ++state_->extent.copies;
+  state_->add_repeating_event(event_line(copy));
+}
+
+void Writer::add_range(const RangeInfo& range) {
+  ++state_->extent.ranges;
+  state_->add_repeating_event(event_line(range));
+}
+
+void Writer::add_buffer(const BufferInfo& buffer) {
+  state_->extent.buffers_end = std::max(state_->extent.buffers_end, buffer.id + 1);
+  state_->add_repeating_event(event_line(buffer));
+}
+
+void Writer::add_message(const Message& message) {
+  ++state_->extent.messages;
+  state_->add_event(event_line(message));
+}
 
 void Writer::add_source(const std::string& path, std::string_view text) {
   if (!state_->source_paths.insert(path).second) return;
@@ -266,6 +352,7 @@ void Writer::add_source(const std::string& path, std::string_view text) {
 }
 
 void Writer::add_snapshot(const Snapshot& snapshot) {
+  ++state_->extent.snapshots;
   state_->write([&] {
     std::string bytes = encode_snapshot(snapshot);
     const std::uint64_t size = bytes.size();
@@ -281,9 +368,13 @@ void Writer::add_detail(const Detail& detail) {
   });
 }
 
+void Writer::end_detail_batch() {
+  state_->write([&] { state_->write_detail(); });
+}
+
 std::uint32_t Writer::add_program(const ProgramInfo& program) {
   state_->add_event(event_line(program));
-  return state_->programs++;
+  return static_cast<std::uint32_t>(state_->extent.programs++);
 }
 
 std::uint64_t Writer::interval() const { return state_->budget.interval(); }

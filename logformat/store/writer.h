@@ -27,6 +27,9 @@ std::string default_log_path(const std::string& target);
 /// `check_output` for a log, which must not be live either. Writer checks this too.
 void check_replaceable(const std::string& path, const std::vector<std::string>& inputs = {});
 
+/// Throws InputError unless a Writer can go on with this log from `mark`.
+void check_resumable(const std::string& path, std::string_view mark);
+
 /// Is told what a writer is given, as it happens.
 class WriterObserver {
  public:
@@ -45,6 +48,9 @@ class Writer {
  public:
   /// Replaces an old log at `path`. Throws InputError if it may not, or if the file cannot be made.
   Writer(const std::string& path, const RunInfo& run, const Schema& schema, const WriterOptions& options = {});
+  /// Goes on with the log at `path` from where `checkpoint` gave `mark`; what came after that is dropped. The file
+  /// stays as it is unless this succeeds. Of the options, only `warn` counts.
+  Writer(const std::string& path, std::string_view mark, const HostInfo& host, const WriterOptions& options);
   /// Finishes as `interrupted` if `finish` was not called.
   ~Writer();
 
@@ -75,6 +81,8 @@ class Writer {
   void add_snapshot(const Snapshot& snapshot);
   /// `record` does this with its sample's.
   void add_detail(const Detail& detail);
+  /// For a copy of a log: what is added next is another of Catalog::details.
+  void end_detail_batch();
 
   /// The cycles that the next sample should span. It doubles each time half of the remaining budget is spent.
   std::uint64_t interval() const;
@@ -85,6 +93,8 @@ class Writer {
   void commit(std::uint64_t cycle, Status status = Status::Running);
   /// The same if the last commit is 200 ms old, and otherwise as cheap as reading the clock.
   void commit_if_due(std::uint64_t cycle);
+  /// Commits, waits until the disk has it all, and returns a mark from which a later Writer of this build can go on.
+  std::string checkpoint(std::uint64_t cycle);
   /// Closes the file, which is then an ordinary HDF5 file, and syncs it and its folder.
   void finish(std::uint64_t cycle, Status status);
 

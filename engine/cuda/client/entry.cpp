@@ -100,6 +100,11 @@ Status guard(GuardedCall body, AfterFault after_fault, std::uint8_t mode) {
 Status runtime(GuardedCall body, AfterFault after_fault) { return guard(body, after_fault, 0); }
 Status driver(GuardedCall body, AfterFault after_fault) { return guard(body, after_fault, driver_mode); }
 
+void with_context(GuardedCall body) {
+  const std::lock_guard lock{process().mutex};
+  if (process().context != nullptr && process().failure == Status::Success) body(*process().context);
+}
+
 void enter_driver() { warpsight_entry_mode |= driver_mode; }
 Status initialize_driver() {
   return guard([](Context&) {}, AfterFault::Works, driver_mode | initializing_mode);

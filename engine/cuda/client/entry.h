@@ -56,6 +56,9 @@ Status driver(GuardedCall body, AfterFault after_fault = AfterFault::Fails);
 /// A runtime call that still works after a fault, and makes no context current.
 inline Status query(GuardedCall body) { return runtime(body, AfterFault::Works); }
 
+/// For our own code, which may run in a callback while another thread waits. Does nothing if there is no context.
+void with_context(GuardedCall body);
+
 /// Makes this thread's next `runtime` a driver call.
 void enter_driver();
 /// Until this, or a call of the runtime, the driver's calls fail with NotInitialized.

@@ -226,7 +226,9 @@ Streams::Dependencies Streams::enqueue_bodies(const Node& conditional, const Gra
     after = {enqueue(run.stream, {}, after, false)};
     wait({Scope::OneWork, after.front()}, connection_.new_ticket());
     std::uint32_t value = 0;
+    connection_.ask(protocol::OpenMemory{conditional.condition, sizeof value});
     move_data({.to = {as_address(&value)}, .from = {conditional.condition}, .extent = {sizeof value}});
+    connection_.post(protocol::CloseMemory{});
     const std::size_t body = conditional.choice == Node::ConditionKind::Switch ? value : value != 0 ? 0 : 1;
     if (body >= conditional.children.size()) return after;
     after = enqueue_nodes(*conditional.children[body], run, after);

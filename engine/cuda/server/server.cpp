@@ -11,6 +11,7 @@
 #include "engine/cuda/server/executable.h"
 #include "engine/cuda/server/notices.h"
 #include "engine/cuda/server/session.h"
+#include "engine/device/watcher.h"
 #include "support/process_tree.h"
 
 namespace warpsight::cuda {
@@ -98,6 +99,7 @@ class Server {
       throw;
     }
     device_.idle();  // Ctrl-C reaches the program too, and may have ended it first.
+    if (device_.stopping()) device_.stop(log::Status::Interrupted);
     if (device_.stopped()) {
       end_sessions();
       return 0;
@@ -188,6 +190,7 @@ class Server {
                                  any_session([](Session& session) { return session.exposed() && session.has_work(); });
     if (!silence_.exceeds(may_be_watching, needs_silent_progress_ ? later_patience : first_patience)) return false;
     device_.settle();
+    if (device_.replaying()) return false;
     if (!any_session([](Session& session) { return session.has_work(); })) return false;  // Only events and frees.
     needs_silent_progress_ = true;
     device_.report(Kind::Unrepeatable, "the GPU went on while the program made no CUDA calls");
@@ -215,6 +218,7 @@ class Server {
       return;
     }
     host_was_free_ = true;
+    if (needs_silent_progress_ && device_.watcher() != nullptr) device_.watcher()->talking_with_host();
     const std::vector<device::RunningKernel> running = device_.running();
     const KernelId kernel = running.empty() ? KernelId{} : running.front().id;
     if (stuck_kernel_ != kernel) stuck_.reset();

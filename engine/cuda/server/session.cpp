@@ -32,9 +32,12 @@ bool Session::serve() {
   bool asked = false;
   while (const std::optional<Message> message = channel_.next()) {
     asked |= message->envelope.ticket != protocol::service_ticket;
+    note_request(*message);
     std::visit([&](const auto& request) { handle(request, *message); }, message->envelope.body);
   }
   if (!channel_.open()) {
+    outlast_stopped_process();
+    device_.note_call({device::HostCall::Kind::End});
     system_.memory().host_pages().disconnect(process_);
     device_.settle();
     if (has_work() && !has_failed() && !device_.stopped()) {
@@ -48,6 +51,7 @@ bool Session::serve() {
 }
 
 void Session::reply(const Message& message, protocol::Reply reply, protocol::Payload payload) {
+  note_answer(reply);
   channel_.send(message.envelope.ticket, reply, payload);
 }
 
@@ -134,7 +138,9 @@ void Session::answer_waits() {
       answer.status = Status::NotReady;
     }
     device_.supervisor().make_way();
-    channel_.send(waiter.ticket, answer, protocol::text_payload(system_.machine().take_output()));
+    const std::string output = device_.take_output();
+    note_answer(answer);
+    channel_.send(waiter.ticket, answer, protocol::text_payload(output));
     return true;
   });
 }

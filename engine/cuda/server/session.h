@@ -80,6 +80,13 @@ class Session {
   device::OperationId operation(protocol::Sequence sequence) const;
   bool is_over(const Waiter& waiter) const;
 
+  // session_calls.cpp
+  void note_request(const Message& message);
+  void note_answer(const protocol::Reply& answer);
+  void handle(const protocol::OpenMemory& request, const Message& message);
+  void handle(const protocol::CloseMemory& request, const Message& message);
+  void outlast_stopped_process();
+
   // session_memory.cpp
   void handle(const protocol::Allocate& request, const Message& message);
   void handle(const protocol::MemoryInfo& request, const Message& message);
@@ -120,6 +127,7 @@ class Session {
   device::OperationId enqueue(const protocol::Callback& work, protocol::Payload data, const device::Ordering& ordering);
   device::Effect call_up(device::OperationId id, protocol::Ticket ticket, const protocol::Work& work);
   device::Effect end_transfer(bool was_mapped);
+  exec::Rows rows_of(const protocol::Region& region, const protocol::Extent& extent) const;
   void call_back_with_failure(protocol::Callback callback);
 
   struct Module {

@@ -7,6 +7,7 @@
 #include "engine/cuda/image/image.h"
 #include "engine/cuda/server/code_advice.h"
 #include "engine/cuda/server/session.h"
+#include "engine/device/watcher.h"
 #include "engine/lower/program.h"
 #include "support/text.h"
 
@@ -85,6 +86,10 @@ void Session::handle(const protocol::Reset& request, const Message& message) {
     if (modules_[number].code != nullptr && !spared.contains(number)) modules_[number].code->reset_variables();
   }
   if (request.frees_heap) device_.reset_limits();
+  if (device::Watcher* watcher = device_.watcher()) {
+    watcher->opening({});
+    watcher->closing();
+  }
   reply(message, {});
 }
 

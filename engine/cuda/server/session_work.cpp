@@ -94,7 +94,10 @@ OperationId Session::enqueue(const protocol::Copy& work, protocol::Payload data,
     }));
   };
   const DeviceAddress destination{address_space().physical(work.to.address)};
-  return device_.copy(transfer_of(work, destination), std::move(move), ordering);
+  device::Transfer transfer = transfer_of(work, destination);
+  transfer.to = rows_of(work.to, work.extent);
+  transfer.from = rows_of(work.from, work.extent);
+  return device_.copy(transfer, std::move(move), ordering);
 }
 
 OperationId Session::enqueue(const protocol::Fill& work, protocol::Payload, const device::Ordering& ordering) {
@@ -104,7 +107,12 @@ OperationId Session::enqueue(const protocol::Fill& work, protocol::Payload, cons
     }));
   };
   const DeviceAddress destination{address_space().physical(work.to.address)};
-  return device_.copy({Direction::Fill, destination, ByteCount{work.extent.volume()}}, fill, ordering);
+  return device_.copy({Direction::Fill, destination, ByteCount{work.extent.volume()}, rows_of(work.to, work.extent)},
+                      fill, ordering);
+}
+
+exec::Rows Session::rows_of(const protocol::Region& region, const protocol::Extent& extent) const {
+  return {process_, region.address, extent.width, extent.height, extent.depth, region.pitch, region.slice_pitch};
 }
 
 Effect Session::end_transfer(bool was_mapped) {
@@ -130,10 +138,13 @@ void Session::call_back_with_failure(protocol::Callback callback) {
 }
 
 Effect Session::call_up(OperationId id, protocol::Ticket ticket, const protocol::Work& work) {
-  if (!channel_.open()) return Effect::Done;
+  if (!channel_.open()) {
+    if (device_.stopping()) device_.stop(log::Status::Interrupted);  // A checkpoint would lack its effect.
+    return Effect::Done;
+  }
   upcalls_[id] = std::holds_alternative<protocol::Callback>(work);
   device_.supervisor().make_way();
-  channel_.send(ticket, protocol::Upcall{id, work}, protocol::text_payload(system_.machine().take_output()));
+  channel_.send(ticket, protocol::Upcall{id, work}, protocol::text_payload(device_.take_output()));
   return Effect::Held;
 }
 

@@ -73,6 +73,7 @@ Place locate_virtual(const CheckedAccess& at) {
   if (mapping == nullptr) at.fail(FaultKind::IllegalAddress, "", "a virtual address where no memory is mapped");
   if (at.request.bytes > mapping->end - at.address) at.fail(FaultKind::IllegalAddress, "", "across a mapping's end");
   require_access(at, *mapping);
+  at.context.device.memory.touch(mapping->physical);
   return {isa::Space::Global, mapping->translate(at.address), at.context.host(mapping->translate(at.address))};
 }
 
@@ -96,6 +97,7 @@ Place locate_on_host(const CheckedAccess& at, const Registration& range) {
     at.overrun("", describe);
   }
   Context& context = at.context;
+  context.device.memory.touch(mapping.physical);
   const HostFetch fetch{&at.op,
                         context.warp,
                         context.now,
@@ -120,6 +122,7 @@ Place locate_global(const CheckedAccess& at, isa::Space space) {
     }
     at.overrun("", describe);
   }
+  memory.touch(at.address);
   return {space, at.address, at.context.host(at.address)};
 }
 

@@ -24,6 +24,8 @@ class EdgeApplier {
   /// Returns the warps that may go on.
   std::span<const isa::Wakeup> settle(Cycle now, Diagnostics& diagnostics);
 
+  void serialize(Archive& archive) { archive(edges_); }
+
  private:
   struct Pending {
     Context* context;

@@ -189,7 +189,7 @@ u64 describe_error(const BuiltinCall& call) {
   const auto* found = std::ranges::find(error_texts, call.arguments[0], &ErrorText::error);
   const std::string_view text = found == error_texts.end() ? "unrecognized error code" : found->*part;
   DeviceState& device = call.context.device;
-  Address& address = device.runtime_texts[text];
+  Address& address = device.runtime_texts[std::string{text}];
   if (address == 0 && (address = device.runtime_buffers.allocate(text.size() + 1)) != 0) {
     std::memcpy(device.memory.host(address), text.data(), text.size() + 1);
   }

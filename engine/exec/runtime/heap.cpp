@@ -4,18 +4,24 @@
 
 namespace warpsight::exec {
 
+bool Heap::reserve() {
+  if (address() != 0) return true;
+  const Allocation* backing = memory_.allocate(capacity_, MemoryKind::Internal, name_);
+  if (backing != nullptr) begin_in(*backing);
+  return backing != nullptr;
+}
+
+void Heap::begin_in(const Allocation& backing) {
+  base_ = backing.address;
+  id_ = backing.id;
+  free_ = {};
+  sizes_.clear();
+  free_.give(base_, backing.end());
+}
+
 Address Heap::allocate(Bytes bytes, Bytes alignment) {
   constexpr Bytes granule = 16;
-  if (bytes > device_span) return 0;
-  if (address() == 0) {
-    const Allocation* backing = memory_.allocate(capacity_, MemoryKind::Internal, name_);
-    if (!backing) return 0;
-    base_ = backing->address;
-    id_ = backing->id;
-    free_ = {};
-    sizes_.clear();
-    free_.give(base_, backing->end());
-  }
+  if (bytes > device_span || !reserve()) return 0;
   bytes = round_up(std::max(bytes, granule), granule);
   const auto address = free_.take(bytes, std::max(alignment, granule));
   if (!address) return 0;

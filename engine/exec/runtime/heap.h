@@ -8,6 +8,11 @@
 
 namespace warpsight::exec {
 
+struct HeapState {
+  Address base = 0;  ///< 0 if there is no heap.
+  std::vector<Span> blocks;
+};
+
 /// Small allocations within one large one, which is made at the first use.
 class Heap {
  public:
@@ -22,7 +27,15 @@ class Heap {
   /// False if `address` is not allocated.
   bool free(Address address);
 
+  /// Makes the large allocation, unless it is there. False if there is no room.
+  bool reserve();
+  HeapState state() const;
+  /// Its large allocation must be there.
+  void adopt(const HeapState& state);
+
  private:
+  void begin_in(const Allocation& backing);
+
   DeviceMemory& memory_;
   std::string name_;
   const Bytes& capacity_;

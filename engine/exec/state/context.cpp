@@ -48,9 +48,11 @@ Bounds Context::find_bounds(Address address) const {
   if (is_virtual(address)) {
     const Mapping* mapping = device.memory.virtual_memory().find(address);
     const bool is_open = mapping != nullptr && mapping->access == Mapping::Access::ReadWrite;
+    if (is_open) device.memory.touch(mapping->physical);
     return is_open ? Bounds{mapping->begin, mapping->end, mapping->physical - mapping->begin} : Bounds{};
   }
   const Allocation* allocation = device.memory.find(address);
+  if (allocation) device.memory.touch(address);
   return allocation ? Bounds{allocation->address, allocation->end()} : Bounds{};
 }
 

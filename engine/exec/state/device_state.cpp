@@ -23,7 +23,7 @@ DeviceState::DeviceState(const MachineOptions& machine_options)
       edge_requests(ceil_div(contexts.size(), 32U)),
       device_heap(memory, "device heap", limits.heap_bytes),
       runtime_buffers(memory, "device runtime", runtime_buffer_bytes),
-      next_code_address_(code_base) {}
+      next_code_address(code_base) {}
 
 Context& DeviceState::context(unsigned sm) {
   std::unique_ptr<Context>& slot = contexts.at(sm);
@@ -32,8 +32,8 @@ Context& DeviceState::context(unsigned sm) {
 }
 
 Address DeviceState::reserve_code(std::size_t count) {
-  const Address first = next_code_address_;
-  next_code_address_ += round_up((count + 1) * isa::instruction_bytes, code_alignment);
+  const Address first = next_code_address;
+  next_code_address += round_up((count + 1) * isa::instruction_bytes, code_alignment);
   return first;
 }
 

@@ -59,11 +59,10 @@ struct DeviceState {
   Heap device_heap;
   Heap runtime_buffers;
   std::map<Address, LaunchRequest> prepared_launches;  ///< By their parameter buffers.
-  std::map<std::string_view, Address> runtime_texts;
+  std::map<std::string, Address> runtime_texts;
   u64 next_runtime_handle = 256;
-
- private:
-  Address next_code_address_;
+  Address next_code_address;
+  std::vector<Imprint> lowerings;  ///< That kernels have caused.
 };
 
 }  // namespace warpsight::exec

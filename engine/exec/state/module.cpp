@@ -55,21 +55,24 @@ Location DecodedKernel::line_of(u32 instruction) const {
   return {point.file < program_.files.size() ? program_.files[point.file] : program_.name, point.line};
 }
 
-LoadedModule::LoadedModule(DeviceState& device, std::vector<PtxText> texts)
+LoadedModule::LoadedModule(DeviceState& device, std::vector<PtxText> texts, const ModuleLayout* layout)
     : device_(device), texts_(std::move(texts)) {
   if (texts_.size() == 1 && texts_[0].is_compiled_in && texts_[0].text.size() >= least_packed_bytes) {
     packed_ = std::make_unique<ptx::PackedKernels>(texts_[0].text);
     texts_.reserve(1 + packed_->size());  // Others keep views of them.
   }
-  ptx_ = std::make_unique<ptx::Module>(parse_and_link(texts_));
-  first_function_ = device_.reserve_code(ptx_->functions.size());
-  for (const ptx::Variable& variable : ptx_->variables) allocate(variable);
+  const auto unpacked = std::ranges::find_if(texts_, [](const PtxText& text) { return !text.kernel.empty(); });
+  ptx_ = std::make_unique<ptx::Module>(parse_and_link({texts_.begin(), unpacked}));
+  for (const PtxText& text : std::span{unpacked, texts_.end()})
+    ptx::PackedKernels::put({text.name, text.text}, text.kernel, *ptx_);
+  first_function_ = layout != nullptr ? layout->functions : device_.reserve_code(ptx_->functions.size());
+  for (const ptx::Variable& variable : ptx_->variables) allocate(variable, layout);
   for (const ptx::Variable& variable : ptx_->variables) initialize(variable);
 }
 
 LoadedModule::~LoadedModule() = default;
 
-void LoadedModule::allocate(const ptx::Variable& variable) {
+void LoadedModule::allocate(const ptx::Variable& variable, const ModuleLayout* layout) {
   using ptx::StateSpace;
   if (variable.space == StateSpace::Texture || variable.space == StateSpace::Surface ||
       variable.space == StateSpace::Sampler) {
@@ -79,8 +82,11 @@ void LoadedModule::allocate(const ptx::Variable& variable) {
   }
   if (variable.space != StateSpace::Global && variable.space != StateSpace::Constant) return;
   if (variable.linkage == ptx::Linkage::Extern) return;
-  const Allocation* allocation = device_.memory.allocate(
-      variable.bytes, variable.managed ? MemoryKind::Managed : MemoryKind::Variable, variable.name, variable.alignment);
+  const MemoryKind kind = variable.managed ? MemoryKind::Managed : MemoryKind::Variable;
+  const Allocation* allocation =
+      layout != nullptr && layout->variables.contains(variable.name)
+          ? device_.memory.allocate_at(layout->variables.at(variable.name), variable.bytes, kind, variable.name)
+          : device_.memory.allocate(variable.bytes, kind, variable.name, variable.alignment);
   if (!allocation) {
     for (const Address address : variable_addresses()) {
       device_.constant_variables.erase(address);
@@ -121,7 +127,7 @@ unsigned LoadedModule::architecture() const { return ptx_->units.front().archite
 const CompiledKernel* LoadedModule::kernel(std::string_view name, std::optional<u32> registers) {
   if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second.get();
   if (auto file = packed_ ? packed_->unpack(name, *ptx_) : std::nullopt)
-    texts_.push_back({std::move(file->name), std::move(file->text), texts_[0].options, true});
+    texts_.push_back({std::move(file->name), std::move(file->text), texts_[0].options, true, std::string{name}});
   const ptx::Function* function = ptx_->find_function(name);
   if (!function || !function->is_kernel || !function->defined) return nullptr;
   lower::Program program =
@@ -135,8 +141,18 @@ const CompiledKernel* LoadedModule::kernel(std::string_view name, std::optional<
 
 const CompiledKernel* LoadedModule::kernel_at(Address address) {
   const Address index = (address - first_function_) / isa::instruction_bytes;
+  if (index >= ptx_->functions.size()) return nullptr;
+  const std::size_t lowered = kernels_.size();
   // The name is copied, as unpacking replaces the function.
-  return index < ptx_->functions.size() ? kernel(std::string{ptx_->functions[index].name}, std::nullopt) : nullptr;
+  const CompiledKernel* found = kernel(std::string{ptx_->functions[index].name}, std::nullopt);
+  if (kernels_.size() != lowered) device_.lowerings.push_back({Imprint::Kind::Lowering, address});
+  return found;
+}
+
+ModuleLayout LoadedModule::layout() const {
+  ModuleLayout layout{first_function_};
+  for (const auto& [name, variable] : variables_) layout.variables[name] = variable.address;
+  return layout;
 }
 
 std::optional<Variable> LoadedModule::variable(std::string_view name) const {

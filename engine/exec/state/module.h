@@ -42,7 +42,7 @@ class DecodedKernel final : public CompiledKernel {
 
 class LoadedModule final : public Module, public Symbols {
  public:
-  LoadedModule(DeviceState& device, std::vector<PtxText> texts);
+  LoadedModule(DeviceState& device, std::vector<PtxText> texts, const ModuleLayout* layout = nullptr);
   ~LoadedModule();
 
   std::span<const PtxText> texts() const override { return texts_; }
@@ -54,15 +54,19 @@ class LoadedModule final : public Module, public Symbols {
   bool has_reference(std::string_view name) const override { return reference_handles_.contains(name); }
   void bind_reference(std::string_view name, const Texture& texture) override;
   void reset_variables() override;
+  std::vector<std::optional<Texture>>& bindings() override { return references_; }
+  ModuleLayout layout() const override;
   Address address_of(std::string_view name) const override;
 
   /// The kernel whose address a program took; null if it is no kernel's.
   const CompiledKernel* kernel_at(Address address);
   bool holds(const Op* op) const;
+  /// Those that have been lowered.
+  const auto& kernels() const { return kernels_; }
   const std::vector<std::optional<Texture>>& references() const { return references_; }
 
  private:
-  void allocate(const ptx::Variable& variable);
+  void allocate(const ptx::Variable& variable, const ModuleLayout* layout);
   void initialize(const ptx::Variable& variable);
 
   DeviceState& device_;

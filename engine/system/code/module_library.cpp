@@ -15,15 +15,18 @@ log::SourcePoint logged_point(const lower::SourcePoint& point) { return {point.f
 
 }  // namespace
 
-exec::Module& ModuleLibrary::load(std::vector<exec::PtxText> texts, RegisterCounts registers) {
+exec::Module& ModuleLibrary::load(std::vector<exec::PtxText> texts, RegisterCounts registers,
+                                  const exec::ModuleLayout* layout) {
+  std::uint64_t digest = 0;
   for (exec::PtxText& text : texts) {
     auto& numbers = numbers_[text.name];
-    const std::size_t number =
-        numbers.try_emplace(std::hash<std::string>{}(text.text), numbers.size() + 1).first->second;
+    const std::size_t hash = std::hash<std::string>{}(text.text);
+    const std::size_t number = numbers.try_emplace(hash, numbers.size() + 1).first->second;
+    digest = digest * 31 + hash;
     if (number > 1) text.name = std::filesystem::path{text.name}.replace_extension(fmt::format("{}.ptx", number));
   }
-  exec::Module& module = machine_.load_module(std::move(texts));
-  modules_[&module].registers = std::move(registers);
+  exec::Module& module = machine_.load_module(std::move(texts), layout);
+  modules_[&module] = {&module, digest, std::move(registers)};
   return module;
 }
 

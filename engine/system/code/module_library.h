@@ -32,7 +32,8 @@ class ModuleLibrary {
   ModuleLibrary(const config::GpuConfig& config, exec::Machine& machine) : config_(config), machine_(machine) {}
 
   /// Throws InputError. If a different text was loaded under the same name, this one's name gets a number.
-  exec::Module& load(std::vector<exec::PtxText> texts, RegisterCounts registers = {});
+  exec::Module& load(std::vector<exec::PtxText> texts, RegisterCounts registers = {},
+                     const exec::ModuleLayout* layout = nullptr);
   void unload(const exec::Module& module);
   /// The module's kernels that have been asked for so far; the others are not lowered.
   std::vector<const LoadedKernel*> kernels_of(const exec::Module& module) const;
@@ -48,9 +49,17 @@ class ModuleLibrary {
   std::vector<std::string> take_caveats(const LoadedKernel& kernel);
 
   Sources& sources() { return sources_; }
+  exec::Module& module_of(const LoadedKernel& kernel) const { return *modules_.at(&kernel.kernel->module()).module; }
+  const RegisterCounts& registers_of(const exec::Module& module) const { return modules_.at(&module).registers; }
+  /// It changes with the PTX that was loaded.
+  std::uint64_t digest_of(const exec::Module& module) const { return modules_.at(&module).digest; }
+
+  void serialize(Archive& archive) { archive(caveats_); }
 
  private:
   struct ModuleKernels {
+    exec::Module* module = nullptr;
+    std::uint64_t digest = 0;
     RegisterCounts registers;
     std::unordered_map<const exec::CompiledKernel*, LoadedKernel> kernels;
     std::map<std::string, ParameterNames> parameter_names;  ///< By source file.

@@ -119,9 +119,28 @@ void Sources::supply(const exec::Module& module, KernelCode& code) {
   }
 }
 
+FoundSources Sources::found_for(const exec::Module& module) const {
+  FoundSources all;
+  for (const exec::PtxText& ptx : module.texts()) {
+    const auto sources = by_ptx_.find(ptx.name);
+    if (sources == by_ptx_.end()) continue;
+    for (const auto& [path, found] : sources->second.found) {
+      if (!all.contains(path)) all[path] = {std::string{found.text}, found.omission, found.changed};
+    }
+  }
+  return all;
+}
+
 Sources::SourceText Sources::look_for(PtxSources& sources, const exec::PtxText& ptx, const std::string& path) {
   namespace fs = std::filesystem;
   const CodeOrigin& origin = sources.origin;
+  if (origin.captured != nullptr) {
+    const auto found = origin.captured->find(path);
+    if (found == origin.captured->end()) return {};
+    const std::string& text = found->second.text;
+    return {text.empty() ? std::string_view{} : texts_.try_emplace(path, text).first->second, found->second.omission,
+            found->second.changed};
+  }
   const std::string build = origin.in_program || !origin.file.empty() ? origin.file : ptx.name;
   const fs::path folder = origin.in_program ? fs::path{} : fs::path{build}.parent_path();
   SourceText source_text;

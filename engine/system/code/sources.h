@@ -10,12 +10,20 @@
 
 namespace warpsight::sys {
 
+/// What was found for one of the source files that PTX names: its text, or why the log goes without.
+struct FoundSource {
+  std::string text, omission;
+  bool changed = false;
+};
+using FoundSources = std::map<std::string, FoundSource>;
+
 /// Where a module came from. That decides which source files may be read for it, and tells when it was built.
 struct CodeOrigin {
   /// A program can read whatever its user can, so its own code may name any source. PTX in a file may be anyone's.
   bool in_program = false;
   std::string file;         ///< The file that holds the code, if known. Empty for a launch file's PTX.
   std::string launch_file;  ///< If one named it.
+  std::shared_ptr<const FoundSources> captured;  ///< If not null, all that there is: no file is read.
 };
 
 /// The source files that PTX names, as far as they may be read and are still what was compiled.
@@ -27,6 +35,8 @@ class Sources {
 
   /// Gives `code` its source texts, or says why not. Lines of a file that has changed give way to lines of PTX.
   void supply(const exec::Module& module, KernelCode& code);
+  /// For those of the module's kernels that have been supplied.
+  FoundSources found_for(const exec::Module& module) const;
 
  private:
   /// What a module's PTX says of one source file.
