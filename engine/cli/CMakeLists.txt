@@ -12,6 +12,8 @@ set_source_files_properties(metrics.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(warpsight PRIVATE
   fmt::fmt
   nlohmann_json::nlohmann_json
+  warpsight_capture
+  warpsight_checkpoint
   warpsight_cuda_server
   warpsight_launch
   warpsight_log

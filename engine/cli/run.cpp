@@ -3,7 +3,9 @@
 
 #include <chrono>
 
+#include "engine/capture/capturer.h"
 #include "engine/cli/command.h"
+#include "engine/cli/run/checkpoints.h"
 #include "engine/cli/run/console.h"
 #include "engine/cli/run/gpgpusim_report.h"
 #include "engine/cli/run/huge_heap.h"
@@ -40,6 +42,7 @@ class RunCommand final : public Command {
   Syntax syntax() override { return given_.syntax(); }
 
   int run() override {
+    if (!checkpoints_.prepare(given_)) return exit_success;
     check_log_options();
     prefer_huge_pages_for_heap();
     log::WriterOptions log_options = writer_options();
@@ -60,29 +63,34 @@ class RunCommand final : public Command {
     }
     for (const std::string& condition : given_.breaks) log::check_break(condition, system.gpu().schema());
     std::optional<GpgpusimReport> report;
-    if (wants_report()) report.emplace(system, console);
+    if (wants_report()) report.emplace(system, console, !given_.checkpoint_interval.empty());
+    checkpoints_.check(system, plugins_);
     const std::unique_ptr<Target> target =
-        open_target({given_.words, join(given_.nvcc_flags, " "), device, given_.save_folder, given_.functional});
+        open_target({given_.words, join(given_.nvcc_flags, " "), device, given_.save_folder, given_.functional,
+                     !given_.captures.empty()});
     if (device.stopped()) return exit_stopped;
+    std::optional<capture::Capturers> capturers;
+    if (!given_.captures.empty()) capturers.emplace(device, given_.captures, run_info().target);
 
     start_ = std::chrono::steady_clock::now();
     // The name is chosen only now, since another run may have taken one while this one compiled.
     if (!given_.no_log && given_.log_path.empty()) given_.log_path = log::default_log_path(given_.words.front());
     std::unique_ptr<RemoteControl> control = open_control(device, console);
-    if (!given_.no_log) device.open_log(given_.log_path, run_info(), log_options);
-    for (const std::string& text : imported.warnings) device.report(log::Message::Kind::Warning, text);
-    if (!config.policies.empty()) {
-      for (const auto& unused : timing::unused_policy_settings(config))
-        device.report(log::Message::Kind::Warning, unused.second);
-    }
-    if (given_.gui) open_viewer();
-    if (control != nullptr) control->start(given_.paused);
+    const auto begin = [&](bool from_start) {
+      if (from_start) warn_of_settings(device, imported);
+      if (given_.gui) open_viewer();
+      if (control != nullptr) control->start(given_.paused);
+    };
+    given_.no_log ? begin(true) : checkpoints_.open_log(device, given_.log_path, run_info(), log_options, begin);
     const int program_status = device.stopped() ? 0 : run_to_end(*target, device);
     console.make_way();
+    checkpoints_.require_arrival();
+    if (device.replaying()) return exit_stopped;
     const log::Status status = device.finish();
     control.reset();
+    const std::string next_steps = checkpoints_.finish(status) + (capturers ? capturers->finish(status) : "");
     if (report && (status == log::Status::Finished || status == log::Status::Limited)) report->print_exit(status);
-    if (!given_.quiet) summarize(device, status);
+    if (!given_.quiet) summarize(device, status, next_steps);
     if (program_status != 0) return program_status;
     return status == log::Status::Failed || status == log::Status::Interrupted ? exit_stopped : exit_success;
   }
@@ -91,7 +99,8 @@ class RunCommand final : public Command {
   void check_log_options() const {
     if (given_.words.empty())
       throw InputError(
-          "`run` needs a TARGET: a command, a .cu file, a launch file or a trace; see `warpsight run --help`");
+          "`run` needs a TARGET: a command, a .cu file, a launch file, a capture or a trace; see `warpsight run "
+          "--help`");
     if (given_.no_log &&
         (!given_.log_path.empty() || given_.gui || !given_.detail.empty() || given_.paused || !given_.breaks.empty()))
       throw InputError("--no-log cannot go with -o, --gui, --detail, --paused or --break");
@@ -104,6 +113,14 @@ class RunCommand final : public Command {
     if (!given_.max_instructions && asked.max_instructions != 0) given_.max_instructions = asked.max_instructions;
     given_.functional = given_.functional || (asked.functional && given_.kernels.empty());
     given_.cold_caches = given_.cold_caches || asked.cold_caches;
+  }
+
+  static void warn_of_settings(device::Device& device, const config::ImportReport& imported) {
+    for (const std::string& text : imported.warnings) device.report(log::Message::Kind::Warning, text);
+    const config::GpuConfig& config = device.system().config();
+    if (config.policies.empty()) return;
+    for (const auto& unused : timing::unused_policy_settings(config))
+      device.report(log::Message::Kind::Warning, unused.second);
   }
 
   void open_viewer() const {
@@ -157,7 +174,7 @@ class RunCommand final : public Command {
     std::error_code ignored;
     const std::filesystem::path target = std::filesystem::path{given_.words.front()}.lexically_normal();
     return {.target = (target.has_filename() ? target : target.parent_path()).filename(),
-            .host = {.command = command_line(),
+            .host = {.command = checkpoints_.command(),
                      .directory = std::filesystem::current_path(ignored),
                      .build = build_name(),
                      .threads = host_threads()},
@@ -195,7 +212,7 @@ class RunCommand final : public Command {
     device.finish();
   }
 
-  void summarize(const device::Device& device, log::Status status) const {
+  void summarize(const device::Device& device, log::Status status, const std::string& next_steps) const {
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
     const std::uint64_t kernels = device.kernels_started(), untimed = kernels - device.kernels_timed();
     const sys::System& system = device.system();
@@ -212,15 +229,16 @@ class RunCommand final : public Command {
     if (!given_.no_log)
       text += log::closing_summary(given_.log_path) +
               fmt::format("See it with: warpsight view {}\n", shell_word(given_.log_path));
-    std::fputs(text.c_str(), stderr);
+    std::fputs((text + next_steps).c_str(), stderr);
   }
 
   RunArguments given_;
+  Checkpoints checkpoints_;
   std::vector<log::PluginInfo> plugins_;
   std::chrono::steady_clock::time_point start_;
 };
 
-const Registration<RunCommand> run_registration{"run", "Simulate a CUDA program, a launch file or a trace"};
+const Registration<RunCommand> run_registration{"run", "Simulate a CUDA program, a launch file, a capture or a trace"};
 
 }  // namespace
 }  // namespace warpsight::cli

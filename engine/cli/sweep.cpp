@@ -5,12 +5,14 @@
 #include <map>
 #include <utility>
 
+#include "engine/checkpoint/interval.h"
 #include "engine/cli/command.h"
 #include "engine/cli/run/program_target.h"
 #include "engine/sweep/local.h"
 #include "engine/sweep/results.h"
 #include "engine/sweep/slurm.h"
 #include "engine/sweep/warnings.h"
+#include "engine/timing/policy.h"
 #include "logformat/analysis/text.h"
 #include "support/cores.h"
 #include "support/options/run.h"
@@ -25,17 +27,30 @@ using PointState = sweep::PointResult::State;
 
 void tell_sweeper(const std::string& text) { fmt::print(stderr, "{}\n", log::printable(text)); }
 
-/// Checks the options as `run` would, and returns how many host threads they ask for. Points share the cores, so each
-/// gets one unless the options say otherwise.
-unsigned checked_run_options(sweep::SweepFile& file) {
+/// Checks the options as `run` would. Points share the cores, so each gets one unless the options say otherwise.
+RunArguments checked_run_options(sweep::SweepFile& file) {
   RunArguments run;
   try {
     parse_arguments("run", "", run.syntax(), file.options);
+    if (!run.checkpoint_interval.empty()) checkpoint::parse_interval(run.checkpoint_interval);
   } catch (const InputError& error) {
     throw InputError(file.options_at, error.what());
   }
   if (!run.threads) file.options.insert(file.options.begin(), {"--threads", "1"});
-  return static_cast<unsigned>(std::clamp<std::uint64_t>(run.threads.value_or(1), 1, 1024));
+  return run;
+}
+
+/// A cluster ends jobs, so its points have checkpoints without being asked to.
+sweep::Words default_checkpoints() {
+  for (const timing::PolicyEntry& entry : timing::registered_policies()) {
+    if (entry.serializable) continue;
+    tell_sweeper(
+        fmt::format("warpsight: warning: {} has no `serialize`, so points get no checkpoints, and one that is "
+                    "requeued begins again; see docs/checkpoints.md",
+                    timing::title_of(entry)));
+    return {};
+  }
+  return {"--checkpoint-every", "10min"};
 }
 
 class SweepCommand final : public Command {
@@ -62,7 +77,8 @@ class SweepCommand final : public Command {
     check_usage();
     sweep::SweepFile file = sweep::read_sweep_file(path_);
     allowed_places().insert(allowed_places().end(), file.allowed.begin(), file.allowed.end());
-    const unsigned threads = checked_run_options(file);
+    const RunArguments options = checked_run_options(file);
+    const auto threads = static_cast<unsigned>(std::clamp<std::uint64_t>(options.threads.value_or(1), 1, 1024));
     file.plugin_files.insert(file.plugin_files.end(), plugin_files_.begin(), plugin_files_.end());
     file.plugins = plugins::load(file.plugin_files);
     sweep::Words notices;
@@ -74,6 +90,7 @@ class SweepCommand final : public Command {
     drop_old_builds(workspace);
     sweep::write_results(workspace, file, points_, results_);
     bool stopped = false;
+    if (slurm_ && !wanted.empty() && options.checkpoint_interval.empty()) workspace.add_options(default_checkpoints());
     if (slurm_ && !wanted.empty()) submit(workspace, wanted, threads);
     if (!slurm_ && !wanted.empty()) stopped = !run_here(workspace, wanted, threads);
     sweep::write_results(workspace, file, points_, results_);

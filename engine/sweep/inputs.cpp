@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "engine/capture/contents.h"
 #include "engine/launch/launch_file.h"
 #include "engine/trace/command_list.h"
 #include "support/files.h"
@@ -40,6 +41,7 @@ std::set<Path> inputs_of_target(const Benchmark& benchmark) {
     return {*found};
   }
   if (!std::filesystem::exists(target)) throw InputError("there is no file " + target.string());
+  if (capture::is_capture(target)) return {capture::file_in(target)};
   if (target.extension() == ".cu") {
     add_with_includes(target, inputs);
   } else if (target.extension() == ".toml") {

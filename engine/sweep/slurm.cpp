@@ -44,21 +44,42 @@ esac || exit 1
 # The sweep was stopped before it heard of this task.
 [ -e {job} ] || echo "${{SLURM_ARRAY_JOB_ID}}_$SLURM_ARRAY_TASK_ID" >{job}
 rm -f {exit}
-# A task that was requeued starts afresh.
-[ "${{SLURM_RESTART_COUNT:-0}}" = 0 ] ||
-  find . -mindepth 1 -maxdepth 1 ! -name .warpsight ! -name {script} ! -name 'std???.txt' ! -name "${{PWD##*/}}.h5" \
-    -exec rm -rf {{}} +
+log=${{PWD##*/}}.h5
+clear_folder() {{
+  find . -mindepth 1 -maxdepth 1 ! -name .warpsight ! -name {script} ! -name 'std???.txt' ! -name "$log" \
+    ! -name "$log.checkpoint" -exec rm -rf {{}} +
+}}
+reached() {{ cat "./$log.checkpoint/cycle" 2>/dev/null || echo 0; }}
+# A task that was requeued starts its program afresh, and the simulator goes on from the last checkpoint.
+[ "${{SLURM_RESTART_COUNT:-0}}" = 0 ] || clear_folder
+before=$(reached)
 # When the job is cancelled, the run needs a moment to finish its log.
-trap : TERM
+stopped=
+trap stopped=yes TERM
 sh ./{script}
 status=$?
+if [ $status = 2 ] && [ -z "$stopped" ] && refusal=$(grep 'the run cannot be resumed' {errors}); then
+  rm -rf "./$log.checkpoint"
+  clear_folder
+  before=never
+  sh ./{script}
+  status=$?
+  echo "warpsight: warning: this point began again: ${{refusal#*unchanged: }}" >>{errors}
+fi
 echo $status >{exit}
+[ $status != 0 ] || rm -rf "./$log.checkpoint"
+# A task that has run out of time goes on later, unless that would get it no further.
+if [ -n "$stopped" ] && [ $status != 0 ] && [ "$before" != never ] && [ "$(reached)" != "$before" ] &&
+  scontrol show job "$SLURM_JOB_ID" | grep -q -e JobState=TIMEOUT -e Reason=TimeLimit; then
+  scontrol requeue "${{SLURM_ARRAY_JOB_ID}}_$SLURM_ARRAY_TASK_ID"
+fi
 [ ! -e {tidy} ] || sh {tidy}
 exit $status
 )sh",
                             fmt::arg("ticket_file", Workspace::ticket_file), fmt::arg("ticket", ticket),
                             fmt::arg("job", Workspace::job_file), fmt::arg("exit", Workspace::exit_file),
-                            fmt::arg("script", Workspace::script), fmt::arg("tidy", Workspace::tidy_script));
+                            fmt::arg("script", Workspace::script), fmt::arg("tidy", Workspace::tidy_script),
+                            fmt::arg("errors", Workspace::errors));
 }
 
 std::set<std::string> held_tasks(const std::string& cluster, unsigned user) {
@@ -130,6 +151,7 @@ Submission submit(Workspace& workspace, const std::vector<const Point*>& points,
     Words command{"sbatch",
                   "--parsable",
                   "--job-name=warpsight",
+                  "--requeue",
                   "--chdir=" + folder.string(),
                   "--output=%A_%a.out",
                   fmt::format("--array=0-{}{}", tasks.size() - 1, at_once == 0 ? "" : fmt::format("%{}", at_once))};

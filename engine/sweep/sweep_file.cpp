@@ -129,8 +129,8 @@ class SweepReader {
     RunArguments run;
     const SplitArguments given = split_arguments(run.syntax(), words(node));
     for (const GivenOption& option : given.options) {
-      if (run.is_for_one_run(option) || option.sets(run.save_folder) || option.name == "--help" ||
-          option.name == "-h") {
+      if ((run.is_for_one_run(option) && !option.sets(run.checkpoint_interval)) || option.sets(run.save_folder) ||
+          option.name == "--help" || option.name == "-h") {
         throw InputError(
             at(node), option.name + " cannot be used in a sweep, whose points run unattended into logs of their own");
       }

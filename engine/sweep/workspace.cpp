@@ -54,6 +54,8 @@ bool is_own_file(const Path& name, const Point& point) {
          name == point.log().filename();
 }
 
+Path checkpoint_name(const Point& point) { return point.log().filename().concat(".checkpoint"); }
+
 /// For a folder that has just been emptied.
 void write_new_file(const Path& path, std::string_view text) {
   std::ofstream file{path, std::ios::binary};
@@ -227,13 +229,18 @@ void Workspace::set_up(const Point& point, const std::string& ticket) {
                        fmt::format("a point has a {} of its own, so that cannot be in `files`", top.string()));
     }
   }
+  // Status 2 is that of a run that was refused, which would be again.
+  const FolderState before = progress(point);
+  const bool resumes = before.current && before.exit_status != 2 && before.exit_status != 0 &&
+                       fs::exists(folder / checkpoint_name(point) / "state") && fs::exists(folder_ / point.log());
   // The folder itself stays, with its permissions and any link to it, and so does its mark until the last.
   fs::create_directories(folder / ".warpsight");
   fs::remove(folder / fingerprint_file);
   std::map<Path, fs::perms> permissions;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const Path name = entry.path().filename();
-    if (name == ".warpsight") continue;
+    if (name == ".warpsight" || (resumes && (name == point.log().filename() || name == checkpoint_name(point))))
+      continue;
     if (entry.is_regular_file() && is_own_file(name, point)) permissions[entry] = entry.status().permissions();
     fs::remove_all(entry);
   }
@@ -248,7 +255,7 @@ void Workspace::set_up(const Point& point, const std::string& ticket) {
   // The settings are written out whole, so that a queued point does not follow later edits of a GPU file.
   const Path gpu = Path(".warpsight/gpu") / (point.variant->gpu_name + ".toml");
   write_new_file(folder / gpu, point.variant->gpu_toml);
-  Words command{kept_simulator().lexically_relative(folder), "run", "-o", point.log().filename(), "--gpu", gpu};
+  Words command{"-o", point.log().filename(), "--gpu", gpu};
   for (const plugins::Plugin& plugin : plugins_)
     command.insert(command.end(), {"--plugin", kept_plugin(plugin).lexically_relative(folder)});
   // Points that run at once must not write one file.
@@ -259,8 +266,10 @@ void Workspace::set_up(const Point& point, const std::string& ticket) {
   std::string text = "#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit 1\n";
   text += fmt::format("exec >stdout.txt 2>{}\n", errors) + lines_to_copy_files(benchmark);
   for (const std::string& variable : benchmark.environment) text += "export " + shell_line({variable}) + '\n';
-  text += fmt::format("exec {} <{}\n", shell_line(command),
-                      shell_line({benchmark.input.empty() ? "/dev/null" : benchmark.input}));
+  text += fmt::format("set --\n[ ! -e {} ] || set -- {}\n", shell_line({checkpoint_name(point) / "state"}),
+                      shell_line({"--resume", point.log().filename()}));
+  text += fmt::format("exec {} run \"$@\" {} <{}\n", shell_line({kept_simulator().lexically_relative(folder)}),
+                      shell_line(command), shell_line({benchmark.input.empty() ? "/dev/null" : benchmark.input}));
   write_new_file(folder / script, text);
   if (!benchmark.files.empty())
     write_new_file(folder / tidy_script, "cd \"$(dirname \"$0\")/..\" || exit 0\n" + lines_to_drop_copies(benchmark));
@@ -269,6 +278,7 @@ void Workspace::set_up(const Point& point, const std::string& ticket) {
 }
 
 void Workspace::record_exit(const Point& point, int status) const {
+  if (status == 0) fs::remove_all(folder_of(point) / checkpoint_name(point));
   if (!point.benchmark->files.empty()) answer_of({"sh", folder_of(point) / tidy_script});
   write_new_file(folder_of(point) / exit_file, std::to_string(status));
 }

@@ -49,11 +49,14 @@ class Workspace {
   /// Those of every point that has a folder, also if it has left the sweep file.
   std::vector<SlurmTask> all_jobs() const;
 
-  /// Empties the point's folder, and writes the script that runs it. A task of Slurm's runs it only with this `ticket`.
+  /// Empties the point's folder, but for a run that can be resumed, and writes the script that runs it. A task of
+  /// Slurm's runs it only with this `ticket`.
   void set_up(const Point& point, const std::string& ticket = "");
   /// Also tidies up after the run.
   void record_exit(const Point& point, int status) const;
   void record_job(const Point& point, const SlurmTask& job) const;
+  /// For the points that are set up from now on. They must change no result.
+  void add_options(const Words& options) { options_.insert(options_.end(), options.begin(), options.end()); }
 
   /// The copies of other builds, which queued jobs may still need.
   std::vector<Path> old_builds() const;

@@ -7,8 +7,8 @@ namespace warpsight {
 /// The command line of `warpsight run`. Sweeps, the viewer and `correlate` read such lines too.
 struct RunArguments {
   std::vector<std::string> words;  ///< The target, and its own arguments.
-  std::vector<std::string> gpus, settings, plugin_files, kernels, nvcc_flags, breaks;
-  std::string log_path, log_budget, report, detail, save_folder;
+  std::vector<std::string> gpus, settings, plugin_files, kernels, nvcc_flags, breaks, captures;
+  std::string log_path, log_budget, report, detail, save_folder, checkpoint_interval, resumed_log;
   std::optional<std::uint64_t> threads, sample_interval, max_cycles, max_instructions, max_kernels;
   bool no_log = false, cold_caches = false, functional = false, strict = false;
   bool gui = false, quiet = false, paused = false;
@@ -16,9 +16,11 @@ struct RunArguments {
   Syntax syntax();
   /// Splits a whole command line, as a log records it. The result is empty unless that is one of `run`.
   SplitArguments split_recorded(std::span<const std::string> command);
-  /// Whether an option chooses the log, or has a person watch or steer the run. A run that is repeated on somebody's
-  /// behalf must not inherit those.
-  bool is_for_one_run(const GivenOption& option) const { return option.sets(log_path, no_log, gui, paused, breaks); }
+  /// Whether an option chooses the log or saves something beside it, or has a person watch or steer the run. A run that
+  /// is repeated on somebody's behalf must not inherit those.
+  bool is_for_one_run(const GivenOption& option) const {
+    return option.sets(log_path, no_log, gui, paused, breaks, checkpoint_interval, resumed_log, captures);
+  }
 };
 
 }  // namespace warpsight

@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from rig import CommandTest, main
+from rig import CommandTest, built, main
 
 TWO = '[vary]\n"l1.latency" = [32, 64]\n'
 LAUNCH = """ptx = "two_kernels.ptx"
@@ -149,6 +149,40 @@ class Slurm(SweepTest):
         self.task(SLURM_RESTART_COUNT="1").wait()
         self.assertEqual((self.submit(text), self.statuses()), (1, ["finished"]))
         self.assertEqual(Path("out/b/default/began").read_text(), "once\n")
+
+    def stopped_task(self, reason, command):
+        """Submits a long_run.cu whose first attempt gets SIGTERM, as all processes of a job do, and runs that."""
+        program = self.stand_in("program", f"exec '{built('long_run.cu')}' {command}")
+        text = f'options = ["--set", "sm.count=4"]\n[[benchmark]]\nname = "b"\ncommand = ["{program}"]\n'
+        self.slurm()
+        self.submit(text)
+        self.stand_in("scontrol", f"echo \"$*\" >>'{Path.cwd()}/asked'; test $1 = requeue || echo Reason={reason}")
+        self.task(SIGNAL=f"-{signal.SIGTERM:d} 1", PATH=f"{Path.cwd()}/bin:{os.environ['PATH']}").wait()
+        return text
+
+    def test_a_task_that_runs_out_of_time_requeues_itself_and_resumes(self):
+        text = self.stopped_task("TimeLimit", "3")
+        self.assertIn("requeue 7_0", Path("asked").read_text())
+        self.assertEqual(self.task(SLURM_RESTART_COUNT="1").wait(), 0)
+        self.assertIn("resuming at cycle", Path("out/b/default/stderr.txt").read_text())
+        self.submit(text)
+        self.warpsight("sweep", "s.toml", "-o", "unbroken")
+        self.assertEqual(Path("out/results.csv").read_text(), Path("unbroken/results.csv").read_text())
+
+    def test_a_cancelled_task_resumes_when_it_is_submitted_again(self):
+        text = self.stopped_task("None", "3")
+        self.assertNotIn("requeue", Path("asked").read_text())
+        self.slurm(squeue="echo 7_0 CANCELLED")
+        self.assertEqual(self.submit(text), 2)
+        self.assertEqual(self.task().wait(), 0)
+        self.assertIn("resuming at cycle", Path("out/b/default/stderr.txt").read_text())
+
+    def test_a_task_whose_program_does_otherwise_begins_again(self):
+        text = self.stopped_task("TimeLimit", "3 ${SLURM_RESTART_COUNT:+data}")
+        self.assertEqual(self.task(SLURM_RESTART_COUNT="1").wait(), 0)
+        self.submit(text)
+        self.assertEqual(self.statuses(), ["finished"])
+        self.assertIn("began again: the program makes other calls", self.said)
 
     def test_squeues_variables_hide_nothing(self):
         self.slurm(squeue="env | grep -q '^SQUEUE_\\|^SLURM_CLUSTERS' || echo 7_0 SUSPENDED")

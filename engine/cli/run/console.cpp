@@ -10,12 +10,13 @@
 namespace warpsight::cli {
 namespace {
 
-volatile std::sig_atomic_t stop_signals = 0;
+volatile std::sig_atomic_t stop_signals = 0, stops_at_once = 0;
 
 /// The log needs a moment to be finished. A user who keeps pressing Ctrl-C does not want to wait for it.
 void count_stop_signal(int number) {
   constexpr int impatient = 3;
   stop_signals = stop_signals + 1;
+  if (stop_signals > 1 && number == SIGINT) stops_at_once = 1;
   if (stop_signals >= impatient && number == SIGINT) std::signal(number, SIG_DFL);
 }
 
@@ -42,7 +43,8 @@ Console::Console(bool quiet) : progress_(!quiet) {
 bool Console::interrupted() { return stop_signals > 0; }
 
 Cycle Console::attend(device::Device& device) {
-  if (interrupted()) device.stop(log::Status::Interrupted);
+  if (stops_at_once != 0) device.stop(log::Status::Interrupted);
+  if (interrupted()) device.interrupt();
   progress_.update(device);
   return control_ != nullptr && !device.stopped() ? control_->attend() : never;
 }

@@ -56,8 +56,8 @@ void print_now(const std::string& text) {
 
 }  // namespace
 
-GpgpusimReport::GpgpusimReport(sys::System& system, device::Supervisor& console)
-    : gpu_(system.config()), console_(console) {
+GpgpusimReport::GpgpusimReport(sys::System& system, device::Supervisor& console, bool has_checkpoints)
+    : gpu_(system.config()), console_(console), keeps_lines_(has_checkpoints) {
   for (const log::MetricInfo& metric : system.gpu().schema().metrics) {
     metric_of_column_.insert(metric_of_column_.end(), std::max<std::size_t>(metric.categories.size(), 1), metric.name);
   }
@@ -86,10 +86,17 @@ void GpgpusimReport::kernel_ended(const sys::StartedLaunch& launch, Moment end) 
   busy_cycles_ += end - from;
 
   console_.make_way();
-  print_now(fmt::format("kernel_name = {} \nkernel_launch_uid = {} \nkernel_stream_id = {}\n",
-                        launch.code->mangled_name, launch.id + 1, launch.stream) +
-            speed_lines(running_[launch.id], end - launch.start) + cache_lines() + host_lines());
+  const std::string lines = fmt::format("kernel_name = {} \nkernel_launch_uid = {} \nkernel_stream_id = {}\n",
+                                        launch.code->mangled_name, launch.id + 1, launch.stream) +
+                            speed_lines(running_[launch.id], end - launch.start) + cache_lines() + host_lines();
+  print_now(lines);
+  if (keeps_lines_) printed_ += lines;
   running_.erase(launch.id);
+}
+
+void GpgpusimReport::serialize(Archive& archive) {
+  archive(running_, total_, busy_, busy_cycles_, printed_);
+  if (archive.loading()) print_now(printed_);
 }
 
 std::string GpgpusimReport::speed_lines(const Counts& kernel, Cycle cycles) const {

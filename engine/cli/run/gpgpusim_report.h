@@ -12,10 +12,12 @@ namespace warpsight::cli {
 /// Prints, after each kernel, the lines of GPGPU-Sim's statistics that scripts read, in its units.
 class GpgpusimReport final : public sys::RunObserver {
  public:
-  GpgpusimReport(sys::System& system, device::Supervisor& console);
+  GpgpusimReport(sys::System& system, device::Supervisor& console, bool has_checkpoints);
 
   void counted(const log::Sample& sample) override;
   void kernel_ended(const sys::StartedLaunch& launch, Moment end) override;
+  /// A resumed run prints the earlier kernels' lines again, as the program does its own.
+  void serialize(Archive& archive) override;
 
   /// The lines by which scripts know that a run was not killed, and whether a limit ended it.
   void print_exit(log::Status status) const;
@@ -36,6 +38,8 @@ class GpgpusimReport final : public sys::RunObserver {
   /// GPGPU-Sim's clock stands still between kernels, so these are the stretches in which one ran: start by end.
   std::map<Cycle, Cycle> busy_;
   Cycle busy_cycles_ = 0;
+  std::string printed_;  ///< Only if the run has checkpoints.
+  bool keeps_lines_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
 

@@ -23,7 +23,7 @@ void RemoteControl::start(bool paused) {
 
 Cycle RemoteControl::attend() {
   const std::optional<Cycle> limit = steering_.attend(system_.now());
-  if (!limit) device_.stop(log::Status::Interrupted);
+  if (!limit) device_.interrupt();
   return limit.value_or(never);
 }
 

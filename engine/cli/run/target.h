@@ -16,6 +16,7 @@ struct TargetRequest {
   device::Device& device;
   std::string save_folder;
   bool functional = false;  ///< From --functional.
+  bool captured = false;    ///< From --capture.
 
   const std::string& path() const { return words.front(); }
   /// For a kind that takes none. Throws InputError.

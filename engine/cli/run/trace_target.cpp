@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "engine/capture/contents.h"
 #include "engine/cli/run/target.h"
 #include "engine/trace/command_list.h"
 #include "engine/trace/replay.h"
@@ -13,12 +14,15 @@ namespace {
 
 class TraceTarget final : public Target {
  public:
-  static bool recognizes(const std::string& path) { return trace::is_trace(path); }
+  static bool recognizes(const std::string& path) { return trace::is_trace(path) && !capture::is_capture(path); }
 
   explicit TraceTarget(const TargetRequest& request)
       : path_(request.path()), device_(request.device), system_(device_.system()) {
     request.refuse_arguments("a trace");
     if (request.functional) throw InputError({path_}, "a trace has no results for --functional to compute");
+    if (request.captured)
+      throw InputError({path_},
+                       "a trace has no memory for --capture to save; --kernels runs some of its launches alone");
     // The whole list is read now, since a missing file should not turn up hours into the run.
     bool first = true;
     trace::CommandList commands{path_};

@@ -1,0 +1,2 @@
+warpsight_library(checkpoint PUBLIC warpsight_device warpsight_pack PRIVATE warpsight_log_live warpsight_lower fmt::fmt)
+set_target_properties(warpsight_checkpoint PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
