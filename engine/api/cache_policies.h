@@ -26,12 +26,16 @@ class Replacement : public Policy {
   /// For a policy whose ranks are times on `clock`, which may wrap.
   static Line* longest_ago(std::span<Line> set, std::uint32_t clock) {
     constexpr unsigned way_bits = 8;
+    const auto key_of = [&](std::size_t way) { return std::uint64_t{clock - set[way].rank} << way_bits | way; };
+    const auto line_with = [&](std::uint64_t key) { return &set[key & ((1U << way_bits) - 1)]; };
     std::uint64_t best = 0;
-    for (std::size_t way = 0; way < set.size(); ++way) {
-      const std::uint64_t age = std::uint64_t{clock - set[way].rank} + 1;
-      best = std::max(best, set[way].pending != 0 ? 0 : age << way_bits | way);
-    }
-    return best == 0 ? nullptr : &set[best & ((1U << way_bits) - 1)];
+#pragma GCC unroll 8
+    for (std::size_t way = 0; way < set.size(); ++way) best = std::max(best, key_of(way));
+    if (line_with(best)->pending == 0) return line_with(best);  // Nearly always: a line that is being fetched is young.
+    best = 0;
+    for (std::size_t way = 0; way < set.size(); ++way)
+      best = std::max(best, set[way].pending != 0 ? 0 : key_of(way) + 1);
+    return best == 0 ? nullptr : line_with(best - 1);
   }
 };
 

@@ -71,6 +71,9 @@ class Banks {
     return std::max(activate + timing_.activate, next_new_row_);
   }
 
+  /// No access whose row is not open is ready before this.
+  Ticks next_new_row() const { return next_new_row_; }
+
   void use(const DramAccess& access, Ticks start, Ticks end) {
     Bank& bank = banks_[access.address.bank];
     if (!row_is_open(access)) {
@@ -89,6 +92,10 @@ class Banks {
   }
 
   void serialize(Archive& archive) { archive(banks_, next_new_row_); }
+
+  void warm_host_cache() const {
+    prefetch_bytes(banks_.data(), std::min<std::size_t>(banks_.size(), 64) * sizeof(Bank));
+  }
 
  private:
   static constexpr std::uint64_t closed = ~std::uint64_t{0};

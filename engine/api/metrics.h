@@ -96,15 +96,19 @@ class Counter {
       if (static_cast<std::uint64_t>(category) >= categories_) refuse(static_cast<std::int64_t>(category));
     }
     Counter one = *this;
-    one.category_ = static_cast<std::uint16_t>(category);
+    const int step = static_cast<int>(category) - category_;
+    one.category_ += step;
+    one.unit_column_ += step;
+    if (by_instruction()) one.instruction_column_ += step;
+    if (by_buffer()) one.buffer_column_ += step;
     return one;
   }
 
-  unsigned unit_column() const { return unit_column_ + category_; }
+  unsigned unit_column() const { return unit_column_; }
   bool by_instruction() const { return instruction_column_ != absent; }
-  unsigned instruction_column() const { return instruction_column_ + category_; }
+  unsigned instruction_column() const { return instruction_column_; }
   bool by_buffer() const { return buffer_column_ != absent; }
-  unsigned buffer_column() const { return buffer_column_ + category_; }
+  unsigned buffer_column() const { return buffer_column_; }
 
  private:
   [[noreturn]] void refuse(std::int64_t category) const;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "engine/api/metrics.h"
@@ -36,6 +38,7 @@ class Sheet {
     touched_.resize(rows);
   }
 
+  std::size_t width() const { return width_; }
   std::size_t rows() const { return touched_.size(); }
 
   bool touched(std::size_t index) const { return touched_[index] == Touched::Yes; }
@@ -61,11 +64,20 @@ class Sheet {
   void drain(std::size_t index, Visit&& visit) {
     touched_[index] = Touched::No;
     std::uint64_t* counts = counts_.data() + index * width_;
-    for (std::size_t column = 0, width = width_; column < width; ++column) {
-      if (counts[column] == 0) continue;
-      visit(column, counts[column]);
-      counts[column] = 0;
+    for (std::size_t first = 0, width = width_; first < width; first += 64) {
+      std::uint64_t counted = 0;  // The host could not predict a branch for each column.
+      for (std::size_t column = std::min(first + 64, width); column-- > first;)
+        counted += counted + (counts[column] != 0);
+      for_each_bit(counted, [&](unsigned bit) { visit(first + bit, std::exchange(counts[first + bit], 0)); });
     }
+  }
+
+  /// Adds the row to `sums`, and clears it.
+  void move_row(std::size_t index, std::uint64_t* __restrict sums) {
+    touched_[index] = Touched::No;
+    std::uint64_t* __restrict counts = counts_.data() + index * width_;
+    for (std::size_t column = 0, width = width_; column < width; ++column)
+      sums[column] += std::exchange(counts[column], 0);
   }
 
  private:
@@ -126,32 +138,59 @@ class Tally {
  public:
   explicit Tally(Ledger& ledger) : ledger_(&ledger) {}
 
-  void add(Counter counter, KernelSlot kernel, std::uint64_t count = 1) {
-    kernels_.row(kernel)[counter.unit_column()] += count;
+  [[gnu::always_inline]] void add(const Counter& counter, KernelSlot kernel, std::uint64_t count = 1) {
+    kernel_row(kernel)[counter.unit_column()] += count;
   }
 
-  void add(Counter counter, const Origin& origin, std::uint64_t count = 1) {
+  [[gnu::always_inline]] void add(const Counter& counter, const Origin& origin, std::uint64_t count = 1) {
     add(counter, origin.kernel, count);
-    if (counter.by_instruction())
-      instruction_row(origin.kernel, origin.instruction)[counter.instruction_column()] += count;
-    if (counter.by_buffer() && origin.buffer != no_buffer) {
-      ledger_->buffers[origin.kernel].row(origin.buffer)[counter.buffer_column()] += count;
-    }
+    if (counter.by_instruction()) instructions_->row(origin.instruction)[counter.instruction_column()] += count;
+    if (counter.by_buffer() && origin.buffer != no_buffer)
+      buffers_->row(origin.buffer)[counter.buffer_column()] += count;
   }
 
   /// For a caller that counts many things for one instruction.
-  std::uint64_t* kernel_row(KernelSlot kernel) { return kernels_.row(kernel); }
-  std::uint64_t* instruction_row(KernelSlot kernel, std::uint32_t instruction) {
-    return ledger_->instructions[kernel].row(instruction);
+  [[gnu::always_inline]] std::uint64_t* kernel_row(KernelSlot kernel) {
+    if (kernel != current_) [[unlikely]] {
+      turn_to(kernel);
+    }
+    return row_;
+  }
+  [[gnu::always_inline]] std::uint64_t* instruction_row(KernelSlot kernel, std::uint32_t instruction) {
+    kernel_row(kernel);
+    return instructions_->row(instruction);
   }
 
-  Sheet& kernels() { return kernels_; }
+  /// For the row that it used last.
+  void warm_host_cache() const { prefetch_bytes(row_, kernels_.width() * sizeof *row_); }
+
+  /// Call it also before a ledger's sheets move.
+  Sheet& kernels() {
+    if (current_ != no_kernel) current_ = no_kernel;
+    return kernels_;
+  }
   /// That of the host thread that is about to run the unit.
-  void use(Ledger& ledger) { ledger_ = &ledger; }
+  void use(Ledger& ledger) {
+    if (std::exchange(ledger_, &ledger) != &ledger) current_ = no_kernel;
+  }
 
  private:
-  Sheet kernels_;
+  static constexpr std::uint32_t no_kernel = log::none;
+
+  [[gnu::noinline]] void turn_to(KernelSlot kernel) {
+    current_ = kernel;
+    row_ = kernels_.row(kernel);
+    instructions_ = &ledger_->instructions[kernel];
+    buffers_ = &ledger_->buffers[kernel];
+  }
+
+  // A unit mostly works for one kernel at a time, so it keeps that one's places at hand.
+  std::uint32_t current_ = no_kernel;
+  std::uint64_t* row_ = nullptr;
+  Sheet* instructions_ = nullptr;
+  BufferSheet* buffers_ = nullptr;
   Ledger* ledger_;
+  Sheet kernels_;
 };
 
 }  // namespace warpsight

@@ -53,6 +53,7 @@ struct SchedulerView {
   WarpSet resident = 0;                                                   ///< Started and not yet ended.
   WarpSet at_barrier = 0;                                                 ///< Wait for other warps.
   WarpSet on_memory = 0;                                                  ///< Wait for global, local or texture data.
+  std::array<WarpSet, config::max_warps_per_scheduler> older_than{};      ///< The same order as `age_rank`.
   std::array<std::uint32_t, config::max_warps_per_scheduler> age_rank{};  ///< Lower started earlier.
   std::array<KernelSlot, config::max_warps_per_scheduler> kernel{};
   const WarpDirectory* directory = nullptr;
@@ -63,9 +64,9 @@ struct SchedulerView {
 
   /// `among` must not be empty.
   WarpId oldest(WarpSet among) const {
-    std::uint64_t best = ~std::uint64_t{0};
-    for_each_bit(among, [&](WarpId warp) { best = std::min(best, std::uint64_t{age_rank[warp]} << 8 | warp); });
-    return best & 0xff;
+    auto warp = static_cast<WarpId>(std::countr_zero(among));
+    while ((among &= older_than[warp]) != 0) warp = static_cast<WarpId>(std::countr_zero(among));
+    return warp;
   }
 
   /// The next of `among` after `warp`, going round. `among` must not be empty.

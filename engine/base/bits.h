@@ -18,15 +18,21 @@ constexpr unsigned count_bits(std::uint32_t mask) {
   return (((mask + (mask >> 4)) & 0x0f0f0f0fU) * 0x01010101U) >> 24;
 }
 
+/// `value` or 0, with no branch: for conditions that the host cannot predict.
+constexpr std::uint64_t value_if(bool condition, std::uint64_t value) { return value & (0 - std::uint64_t{condition}); }
+
 /// Asks the host for every cache line of an object that is about to be used.
-inline void prefetch_bytes(const void* start, std::size_t bytes) {
+[[gnu::always_inline]] inline void prefetch_bytes(const void* start, std::size_t bytes) {
   for (std::size_t offset = 0; offset < bytes; offset += 64)
     __builtin_prefetch(static_cast<const char*>(start) + offset, 1);
   asm volatile("");  // GCC drops a call to a function that does nothing but prefetch.
 }
 
+/// The same for the one line that holds `place`, which need not be valid.
+[[gnu::always_inline]] inline void prefetch(const void* place) { prefetch_bytes(place, 1); }
+
 template <class T>
-void prefetch_all(const T& object) {
+[[gnu::always_inline]] inline void prefetch_all(const T& object) {
   prefetch_bytes(&object, sizeof object);
 }
 

@@ -27,6 +27,8 @@ class Pool {
     if (free_.size() > 2) prefetch_all(*free_[free_.size() - 3]);
   }
 
+  void warm_host_cache() const { prefetch(free_.data() + free_.size()); }
+
   void give_back(T* item) { free_.push_back(item); }
 
  private:
@@ -61,6 +63,8 @@ class Table {
     items_[number] = item;
     return number;
   }
+
+  void warm_host_cache() const { prefetch(free_.data() + free_.size()); }
 
   void remove(std::uint32_t number) { free_.push_back(number); }
   T& operator[](std::uint32_t number) { return items_[number]; }

@@ -35,14 +35,16 @@ class Ring {
     prefetch_all(items_[tail_ & mask_]);
   }
 
-  /// Asks the host for the first items.
-  void warm_head() const {
-    const std::uint32_t count = std::min(size(), 16 * in_host_line);
+  /// Asks the host for the first items, in at most so many of its lines.
+  void warm_head(std::uint32_t lines = 16) const {
+    const std::uint32_t count = std::min(size(), lines * in_host_line);
     for (std::uint32_t index = 0; index < count; index += in_host_line) prefetch_all((*this)[index]);
   }
 
   void pop() {
-    if (++head_ == tail_) head_ = tail_ = 0;
+    const std::uint32_t kept = ++head_ == tail_ ? 0 : ~0U;  // An empty one starts again, in the same few lines.
+    head_ &= kept;
+    tail_ &= kept;
   }
 
   void serialize(Archive& archive) { archive(items_, mask_, head_, tail_); }

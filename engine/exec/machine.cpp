@@ -106,6 +106,8 @@ Machine::Progress Machine::run(Launch& launch, std::uint64_t warp_instructions, 
   return Progress::Finished;
 }
 
+void Machine::apply_stores(unsigned share, unsigned shares) { state_->edges.apply_stores(share, shares); }
+
 isa::Environment::Edge Machine::at_edge(Cycle now) {
   State& state = *state_;
   state.notice_frees();

@@ -188,6 +188,7 @@ class Machine final : public isa::Environment {
   Progress run(Launch& launch, std::uint64_t warp_instructions, Cycle& now);
 
   Edge at_edge(Cycle now) override;
+  void apply_stores(unsigned share, unsigned shares) override;
 
   // After Edge::needs_attention or an unfinished `run`, look at fault(), take_device_calls(), take_triggered() and
   // stuck().

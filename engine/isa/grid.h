@@ -145,6 +145,8 @@ class Environment {
 
   /// Applies the window's global stores and atomics. Called at each edge while any kernel has a resident block.
   virtual Edge at_edge(Cycle now) = 0;
+  /// Right before that, host threads may call this at once for each of `shares`, to take some of its work.
+  virtual void apply_stores(unsigned /*share*/, unsigned /*shares*/) {}
 
  protected:
   ~Environment() = default;

@@ -1,8 +1,15 @@
 warpsight_library(timing PUBLIC warpsight_api warpsight_base warpsight_config warpsight_isa PRIVATE fmt::fmt Threads::Threads
                   EXCLUDE ^policies/)
-# One translation unit lets the compiler inline across components, and builds several times faster.
-set_target_properties(warpsight_timing PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(warpsight_timing PRIVATE $<$<CONFIG:Release>:-O3>)
+# One translation unit lets the compiler inline across components, and builds several times faster. What does not run
+# in every cycle has another, so that it takes none of the room that the compiler allows itself for that.
+set_target_properties(warpsight_timing PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+file(GLOB hot CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} sm/*.cpp cache/*.cpp dram/*.cpp network/*.cpp
+     memory_system.cpp sampler.cpp)
+file(GLOB others CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+set_source_files_properties(${others} PROPERTIES UNITY_GROUP chip)
+set_source_files_properties(${hot} PROPERTIES UNITY_GROUP units)
+target_compile_options(warpsight_timing PRIVATE
+  $<$<CONFIG:Release>:-O3> $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200>)
 
 # Nothing refers to a policy but its own registration, so a linker would leave it in the archive.
 file(GLOB_RECURSE policies CONFIGURE_DEPENDS policies/*.cpp)

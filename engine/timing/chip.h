@@ -99,8 +99,7 @@ class Gpu::Chip {
   std::vector<log::BlockRecord> block_records_, sample_blocks_;
 
   SampleSink* sink_ = nullptr;
-  /// A sample that has ended. The sink gets it during the next window, or before `run` returns.
-  const log::Sample* unrecorded_ = nullptr;
+  std::vector<KernelSlot> sampled_slots_;  ///< Empty unless the last stretch ended a sample.
   Cycles interval_ = 0;  ///< The sink's before the last sample, so that it does not matter when it gets that.
   Cycle graph_node_ready_ = 0;
   Cycle now_ = 0;

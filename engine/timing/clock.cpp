@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 
 #include "engine/timing/chip.h"
 #include "support/check.h"
@@ -23,7 +24,7 @@ Cycle Gpu::Chip::next_end() const {
   return next;
 }
 
-Ended Gpu::Chip::run(Cycle limit) {
+Ended Gpu::Chip::run(Cycle limit) try {
   Ended ended;
   while (now_ < limit && !ended.needs_attention) {
     const Cycle edge = (now_ | (window_ - 1)) + 1;
@@ -51,6 +52,9 @@ Ended Gpu::Chip::run(Cycle limit) {
   }
   record_sample();
   return ended;
+} catch (...) {
+  record_sample();  // The caller may now use the sink.
+  throw;
 }
 
 void Gpu::Chip::skip_to(Cycle cycle) {
@@ -63,19 +67,29 @@ void Gpu::Chip::advance(Cycle until) {
   // Handing out work costs about as much as running a few SMs for a window.
   constexpr std::size_t worth_sharing = 4;
   shared_window_ = ledgers_.size() > 1 && sms_.count_busy(until) >= worth_sharing;
-  dispatcher_.run_parts({until, until == sample_end_}, shared_window_, [this] { record_sample(); });
+  const bool ends_sample = until == sample_end_;
+  sampled_slots_.clear();
+  for (std::size_t index = 0; ends_sample && index < admitted_.size(); ++index)
+    sampled_slots_.push_back(admitted_[index]->slot);
+  dispatcher_.run_parts({until, ends_sample, sampled_slots_}, shared_window_);
   now_ = until;
 }
 
 void Gpu::Chip::cross_edge(Ended& ended) {
+  // Each share of the stores looks at all of them, so more would gain nothing.
+  constexpr unsigned most_shares_of_stores = 5;
+  const unsigned threads = shared_window_ ? static_cast<unsigned>(ledgers_.size()) : 1;
+  const unsigned of_stores = scheduler_.blocks_out() == 0 ? 0 : std::min(ceil_div(threads, 3U), most_shares_of_stores);
+  const unsigned of_counts = threads > 1 && !sampled_slots_.empty() ? threads : 0;
   isa::Environment::Edge edge;
-  const std::array<Dispatcher::SideJob, 2> beside{[&] {
-                                                    if (scheduler_.blocks_out() != 0) edge = environment_.at_edge(now_);
-                                                  },
-                                                  [&] {
-                                                    if (now_ == sample_end_) collect_counts();
-                                                  }};
-  dispatcher_.run_shards(now_, shared_window_, beside);
+  std::atomic<unsigned> stored = 0;
+  const auto apply_stores = [&](unsigned share) {
+    if (of_stores > 1) environment_.apply_stores(share, of_stores);
+    if (++stored == of_stores) edge = environment_.at_edge(now_);
+  };
+  const auto sum_counts = [&](unsigned share) { sampler_.sum_instructions(sampled_slots_, share, of_counts); };
+  dispatcher_.run_shards(now_, shared_window_, {of_stores, std::cref(apply_stores)},
+                         {of_counts, std::cref(sum_counts)});
   for (const auto& component : components_) component->finish_edge(now_);
   ended.needs_attention = edge.needs_attention;
   for (const isa::Wakeup& wakeup : edge.wakeups) sms_.wake(wakeup, now_);
@@ -123,9 +137,11 @@ void Gpu::Chip::release_slots() {
   std::erase_if(admitted_, [&](const auto& launch) {
     if (!launch->reported || launch->draining) return false;
     WARPSIGHT_CHECK(launch->freed == launch->blocks);
-    record_sample();
     sampler_.collect(launch->slot, launch->id, launch->stream);
-    if (sink_ == nullptr) sampler_.start_next();
+    if (sink_ == nullptr) {
+      sampler_.finish(now_);
+      sampler_.recycle();
+    }
     by_slot_.set(launch->slot, nullptr);
     free_slots_.push_back(launch->slot);
     return true;
@@ -144,7 +160,6 @@ void Gpu::Chip::note_activity(Cycle cycle) {
 void Gpu::Chip::count_copy(CopyEngines::Transfer& transfer, Cycle now) {
   const Bytes bytes = transfer.take_progress(now);
   if (bytes == 0 || sink_ == nullptr) return;
-  record_sample();
   tally_.add(copy_metrics_.bytes, copy_slot, bytes);
   sampler_.collect(copy_slot, KernelId{log::none}, transfer.copy.stream);
 }
@@ -161,19 +176,19 @@ void Gpu::Chip::emit_sample(Cycle end) {
   collect_counts();
   log::Sample& sample = sampler_.finish(end);
   sms_.move_detail_to(sample.detail);
-  unrecorded_ = &sample;
   sample_blocks_.swap(block_records_);
   block_records_.clear();
   last_sample_end_ = end;
   sample_end_ = never;
+  dispatcher_.start_errand([this, &sample] {
+    sink_->record(sample, sample_blocks_);
+    sampler_.recycle();
+  });
+  if (!shared_window_) record_sample();
 }
 
-/// Must come before anything is collected for the next sample.
-void Gpu::Chip::record_sample() {
-  if (unrecorded_ == nullptr) return;
-  sink_->record(*std::exchange(unrecorded_, nullptr), sample_blocks_);
-  sampler_.start_next();
-}
+/// The sink gets a sample beside the following windows. This waits until it has.
+void Gpu::Chip::record_sample() { dispatcher_.finish_errand(); }
 
 void Gpu::Chip::flush_sample() {
   if (sink_ == nullptr || now_ == last_sample_end_) return;

@@ -28,6 +28,7 @@ struct ChipWiring {
 struct Stretch {
   Cycle until = 0;
   bool ends_sample = false;
+  std::span<const KernelSlot> slots;  ///< If so: those of the launches, for Sampler::collect_unit.
 };
 
 /// What a launch whose blocks have ended still has under way.

@@ -11,9 +11,8 @@ void Dispatcher::add(Component& component) {
   for (unsigned shard = 0; shard < component.shards(); ++shard) shards_.push_back({&component, shard});
 }
 
-void Dispatcher::run_parts(const Stretch& stretch, bool shared, const SideJob& beside) {
+void Dispatcher::run_parts(const Stretch& stretch, bool shared) {
   if (!shared) {
-    beside();
     for (Component* component : with_parts_) {
       due_.clear();
       component->list_due(stretch, 0, component->parts(), due_);
@@ -21,7 +20,7 @@ void Dispatcher::run_parts(const Stretch& stretch, bool shared, const SideJob& b
     }
     return;
   }
-  jobs_.assign(1, {nullptr, 0});
+  jobs_.clear();
   bounds_.assign(1, 0);
   for (unsigned thread = 0; thread < threads_; ++thread) {
     for (Component* component : with_parts_) {
@@ -34,26 +33,31 @@ void Dispatcher::run_parts(const Stretch& stretch, bool shared, const SideJob& b
   }
   const auto run_job = [&](unsigned thread, unsigned index) {
     const Job& job = jobs_[index];
-    job.component == nullptr ? beside() : job.component->run(stretch, {&job.number, 1}, thread);
+    job.component->run(stretch, {&job.number, 1}, thread);
   };
   workers_.run(bounds_, std::cref(run_job));
 }
 
-void Dispatcher::run_shards(Cycle edge, bool shared, std::span<const SideJob> beside) {
-  const auto count = static_cast<unsigned>(beside.size() + shards_.size());
-  const auto run_job = [&](unsigned /*thread*/, unsigned index) {
-    if (index < beside.size()) return beside[index]();
-    const Job& job = shards_[index - beside.size()];
+void Dispatcher::run_shards(Cycle edge, bool shared, const SideJob& first, const SideJob& last) {
+  const auto before_last = static_cast<unsigned>(first.shares + shards_.size()), count = before_last + last.shares;
+  const auto run_job = [&](unsigned index) {
+    if (index < first.shares) return first.run(index);
+    if (index >= before_last) return last.run(index - before_last);
+    const Job& job = shards_[index - first.shares];
     job.component->exchange(job.number, edge, shared);
   };
   if (!shared) {
-    for (unsigned index = 0; index < count; ++index) run_job(0, index);
+    for (unsigned index = 0; index < count; ++index) run_job(index);
     return;
   }
+  // They are dealt like cards, so that the first begin at once.
+  const unsigned each = ceil_div(count, threads_);
   bounds_.clear();
-  for (unsigned thread = 0; thread <= threads_; ++thread)
-    bounds_.push_back(std::min(thread * ceil_div(count, threads_), count));
-  workers_.run(bounds_, std::cref(run_job));
+  for (unsigned thread = 0; thread <= threads_; ++thread) bounds_.push_back(thread * each);
+  const auto run_dealt = [&](unsigned /*thread*/, unsigned place) {
+    if (const unsigned index = place % each * threads_ + place / each; index < count) run_job(index);
+  };
+  workers_.run(bounds_, std::cref(run_dealt));
 }
 
 }  // namespace warpsight::timing

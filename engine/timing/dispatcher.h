@@ -12,20 +12,28 @@ namespace warpsight::timing {
 /// Shares the components' parts and shards out among host threads. Which thread runs what changes no result.
 class Dispatcher {
  public:
-  /// Work of the chip's own that may go on beside the components'.
-  using SideJob = std::function<void()>;
+  /// Work of the chip's own at an edge, in shares that may go on beside each other and the components'.
+  struct SideJob {
+    unsigned shares = 0;
+    std::function<void(unsigned share)> run;
+  };
 
   explicit Dispatcher(unsigned threads) : threads_(threads), workers_(threads) {}
 
   void add(Component& component);
 
   /// With `shared` false, the caller's thread does all of it.
-  void run_parts(const Stretch& stretch, bool shared, const SideJob& beside);
-  void run_shards(Cycle edge, bool shared, std::span<const SideJob> beside);
+  void run_parts(const Stretch& stretch, bool shared);
+  /// `first` begins before the components' shards, and `last` fills the gaps that they leave.
+  void run_shards(Cycle edge, bool shared, const SideJob& first, const SideJob& last);
+
+  /// See Workers.
+  void start_errand(std::function<void()> errand) { workers_.start_errand(std::move(errand)); }
+  void finish_errand() { workers_.finish_errand(); }
 
  private:
   struct Job {
-    Component* component;  ///< Null for a side job.
+    Component* component;
     unsigned number;
   };
 

@@ -18,24 +18,21 @@ class MemoryPartition {
     }
   }
 
-  Cycle next_event() const {
-    Cycle next = std::min(channel.next_event(), channel.returning.empty() ? never : channel.returning.front().cycle);
-    for (const auto& slice : slices) next = std::min(next, slice->next_event());
-    return next;
+  /// Rounds of asking the host for its state, in this order and some time before `run`.
+  void warm_units() const {
+    prefetch_all(*this);
+    for (const auto& slice : slices) slice->warm_itself();
+  }
+  void warm_parts() const {
+    channel.warm_parts();
+    for (const auto& slice : slices) slice->warm_parts();
   }
 
   /// Returns the cycle of its next event.
   Cycle run(Cycle until, Ledger& ledger) {
     channel.tally().use(ledger);
-    for (const auto& slice : slices) slice->tally().use(ledger);
-    for (const auto& slice : slices) slice->warm_requests(until);
-    const Ring<Channel::Data>& returning = channel.returning;
-    std::uint32_t due = 0;
-    for (; due < returning.size() && returning[due].cycle < until; ++due)
-      slices[returning[due].access.slice]->warm_line(returning[due].access);
-    for (const auto& slice : slices) slice->warm_sets(until);
-    for (std::uint32_t index = 0; index < due; ++index)
-      slices[returning[index].access.slice]->warm_waiter(returning[index].access);
+    for (const auto& slice : slices) slice->begin_stretch(until, ledger);
+    warm_host_cache(until);
     Cycle now = next_event();
     for (; now < until; now = next_event()) {
       for (; !channel.returning.empty() && channel.returning.front().cycle <= now; channel.returning.pop()) {
@@ -51,7 +48,7 @@ class MemoryPartition {
       const bool was_full = !channel.has_room();
       channel.step(now);
       if (!was_full || !channel.has_room()) continue;
-      for (const auto& slice : slices) slice->retry(now + 1);
+      for (const auto& slice : slices) slice->dram_has_room(now + 1);
       if (++first_ == slices.size()) first_ = 0;
     }
     return now;
@@ -63,6 +60,27 @@ class MemoryPartition {
   std::vector<std::unique_ptr<L2Slice>> slices;
 
  private:
+  void warm_host_cache(Cycle until) {
+    const auto each_returning = [&](void(L2Slice::*warm)(const DramAccess&)) __attribute__((always_inline)) {
+      const Ring<Channel::Data>& returning = channel.returning;
+      for (std::uint32_t index = 0; index < returning.size() && returning[index].cycle < until; ++index)
+        (*slices[returning[index].access.slice].*warm)(returning[index].access);
+    };
+    for (const auto& slice : slices) slice->warm_requests();
+    each_returning(&L2Slice::warm_line);
+    for (const auto& slice : slices) slice->warm_sets();
+    each_returning(&L2Slice::warm_waiter);
+    for (const auto& slice : slices) slice->warm_waiters();
+    each_returning(&L2Slice::warm_reply);
+    for (const auto& slice : slices) slice->warm_replies();
+  }
+
+  Cycle next_event() const {
+    Cycle next = std::min(channel.next_event(), channel.returning.empty() ? never : channel.returning.front().cycle);
+    for (const auto& slice : slices) next = std::min(next, slice->next_event());
+    return next;
+  }
+
   Port link_;  ///< To the other partition, for all its slices.
   std::size_t first_ = 0;
 };

@@ -19,9 +19,10 @@ MemorySystem::MemorySystem(const ChipWiring& chip, Cycles window)
                                Crossbar::time_in_outbox(chip.config, window)};
   for (unsigned number = 0; number < channels_; ++number) {
     partitions_.push_back(std::make_unique<MemoryPartition>(wiring, dram_metrics_, number, chip.ledgers.front()));
-    chip.sampler.add_unit(domains::dram_channel, number, partitions_.back()->channel.tally());
+    std::vector<Sampler::UnitId>& units = units_.emplace_back();
+    units.push_back(chip.sampler.add_unit(domains::dram_channel, number, partitions_.back()->channel.tally()));
     for (const auto& slice : partitions_.back()->slices) {
-      chip.sampler.add_unit(domains::l2_slice, static_cast<unsigned>(slices_.size()), slice->tally());
+      units.push_back(chip.sampler.add_unit(domains::l2_slice, static_cast<unsigned>(slices_.size()), slice->tally()));
       slices_.push_back(slice.get());
     }
   }
@@ -69,11 +70,22 @@ void MemorySystem::list_due(const Stretch& stretch, unsigned first, unsigned end
 }
 
 void MemorySystem::run(const Stretch& stretch, std::span<const unsigned> due, unsigned thread) {
-  for (const unsigned pair : due) {
-    for (unsigned channel = 2 * pair; channel < std::min(2 * pair + 2, channels_); ++channel) {
+  const auto each_channel = [&](unsigned pair, auto&& visit) {
+    for (unsigned channel = 2 * pair; channel < std::min(2 * pair + 2, channels_); ++channel) visit(channel);
+  };
+  const auto warm_units = [&](unsigned channel) { partitions_[channel]->warm_units(); };
+  each_channel(due.front(), warm_units);
+  for (std::size_t index = 0; index < due.size(); ++index) {
+    each_channel(due[index], [&](unsigned channel) {
+      if (next_events_[channel] < stretch.until) partitions_[channel]->warm_parts();
+    });
+    if (index + 1 < due.size()) each_channel(due[index + 1], warm_units);
+    each_channel(due[index], [&](unsigned channel) {
       if (next_events_[channel] < stretch.until)
         next_events_[channel] = partitions_[channel]->run(stretch.until, chip_.ledgers[thread]);
-    }
+      if (!stretch.ends_sample) return;
+      for (const Sampler::UnitId unit : units_[channel]) chip_.sampler.collect_unit(unit, stretch.slots, thread);
+    });
   }
 }
 

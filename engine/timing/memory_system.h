@@ -41,6 +41,7 @@ class MemorySystem final : public Component {
   const DramMetrics dram_metrics_;
   std::vector<std::unique_ptr<MemoryPartition>> partitions_;
   std::vector<L2Slice*> slices_;
+  std::vector<std::vector<Sampler::UnitId>> units_;  ///< By channel: itself and its slices.
   std::atomic<bool> any_hints_ = false;
   std::optional<Persistence> persistence_;
   std::vector<Cycle> next_events_;  ///< By channel.

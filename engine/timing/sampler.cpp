@@ -8,6 +8,9 @@ void Sampler::open_slot(KernelSlot slot, std::size_t instructions) {
   if (slot >= slots_) {
     slots_ = slot + 1;
     for (const Unit& unit : units_) unit.tally->kernels().reserve(slots_, unit.columns->size());
+    for (Totals& totals : totals_) totals.sheet.reserve(slots_, metrics_.columns());
+    sample_.values.resize(metrics_.values());
+    finished_.values.resize(metrics_.values());
   }
   for (Ledger& ledger : ledgers_) {
     ledger.instructions.resize(slots_);
@@ -17,26 +20,51 @@ void Sampler::open_slot(KernelSlot slot, std::size_t instructions) {
   }
 }
 
-void Sampler::collect(KernelSlot slot, KernelId kernel, StreamId stream) {
-  sample_.values.resize(metrics_.values());
+void Sampler::collect_unit(UnitId id, std::span<const KernelSlot> slots, unsigned thread) {
+  const Unit& unit = units_[id];
+  const MetricRegistry::Column* const columns = unit.columns->data();
   std::uint64_t* const values = sample_.values.data();
-  std::uint64_t* totals = nullptr;
-  for (const Unit& unit : units_) prefetch_all(*unit.tally);
-  for (std::size_t index = 0; index < units_.size(); ++index) {
-    if (index + 2 < units_.size()) units_[index + 2].tally->kernels().warm_host_cache(slot);
-    const Unit& unit = units_[index];
-    if (!unit.tally->kernels().touched(slot)) continue;
-    if (totals == nullptr) {
-      sample_.kernels.push_back({kernel, stream, std::vector<std::uint64_t>(metrics_.columns())});
-      totals = sample_.kernels.back().columns.data();
-    }
-    const MetricRegistry::Column* columns = unit.columns->data();
-    unit.tally->kernels().drain(slot, [&](std::size_t column, std::uint64_t count) {
-      values[columns[column].value + unit.index * columns[column].stride] += count;
+  Sheet& counts = unit.tally->kernels();
+  for (const KernelSlot slot : slots) {
+    if (!counts.touched(slot)) continue;
+    std::uint64_t* const totals = totals_[thread].sheet.row(slot);
+    counts.drain(slot, [&, index = unit.index](std::size_t column, std::uint64_t count) {
+      values[columns[column].value + index * columns[column].stride] += count;
       totals[columns[column].column] += count;
     });
   }
-  if (totals == nullptr || kernel == log::none) return;
+}
+
+void Sampler::sum_instructions(std::span<const KernelSlot> slots, unsigned share, unsigned shares) {
+  constexpr std::size_t rows_in_turn = 8;
+  for (const KernelSlot slot : slots) {
+    Sheet& sum = ledgers_.front().instructions[slot];
+    for (std::size_t first = share * rows_in_turn; first < sum.rows(); first += shares * rows_in_turn) {
+      const auto each_touched = [&, end = std::min(first + rows_in_turn, sum.rows())](auto&& visit) {
+        for (Ledger& ledger : ledgers_.subspan(1)) {
+          for (std::size_t row = first; row < end; ++row) {
+            if (ledger.instructions[slot].touched(row)) visit(ledger.instructions[slot], row);
+          }
+        }
+      };
+      each_touched([](Sheet& sheet, std::size_t row) { sheet.warm_host_cache(row); });
+      each_touched([&](Sheet& sheet, std::size_t row) { sheet.move_row(row, sum.row(row)); });
+    }
+  }
+}
+
+void Sampler::collect(KernelSlot slot, KernelId kernel, StreamId stream) {
+  for (const Unit& unit : units_) prefetch_all(*unit.tally);
+  for (const Totals& totals : totals_) totals.sheet.warm_host_cache(slot);
+  for (std::size_t unit = 0; unit < units_.size(); ++unit) {
+    if (units_[unit].tally->kernels().touched(slot)) collect_unit(static_cast<UnitId>(unit), {&slot, 1}, 0);
+  }
+  if (std::ranges::none_of(totals_, [&](const Totals& totals) { return totals.sheet.touched(slot); })) return;
+  sample_.kernels.push_back({kernel, stream, std::vector<std::uint64_t>(metrics_.columns())});
+  for (Totals& totals : totals_) {
+    if (totals.sheet.touched(slot)) totals.sheet.move_row(slot, sample_.kernels.back().columns.data());
+  }
+  if (kernel == log::none) return;
   collect_instructions(slot, kernel);
   collect_buffers(slot, kernel);
 }
@@ -45,13 +73,12 @@ void Sampler::collect_instructions(KernelSlot slot, KernelId kernel) {
   Sheet& sum = ledgers_.front().instructions[slot];
   for (Ledger& ledger : ledgers_.subspan(1)) {
     Sheet& sheet = ledger.instructions[slot];
-    for (std::size_t row = sheet.next_touched(0); row < sheet.rows(); row = sheet.next_touched(row)) {
-      std::uint64_t* sums = sum.row(row);
-      sheet.drain(row, [&](std::size_t column, std::uint64_t count) { sums[column] += count; });
-    }
+    for (std::size_t row = sheet.next_touched(0); row < sheet.rows(); row = sheet.next_touched(row))
+      sheet.move_row(row, sum.row(row));
   }
   const std::vector<MetricRegistry::Column>& columns = metrics_.instruction_columns();
   for (std::size_t row = sum.next_touched(0); row < sum.rows(); row = sum.next_touched(row)) {
+    if (row + 2 < sum.rows()) sum.warm_host_cache(row + 2);
     sum.drain(row, [&](std::size_t column, std::uint64_t count) {
       sample_.instructions.push_back({kernel, static_cast<std::uint32_t>(row), columns[column].column, count});
     });
@@ -72,7 +99,6 @@ void Sampler::collect_buffers(KernelSlot slot, KernelId kernel) {
 
 log::Sample& Sampler::finish(Cycle end) {
   sample_.end_cycle = end;
-  sample_.values.resize(metrics_.values());
   const auto by_kernel = [](const auto& a, const auto& b) { return a.kernel < b.kernel; };
   const auto sort = [&](auto& records) {
     if (!std::is_sorted(records.begin(), records.end(), by_kernel))
@@ -80,15 +106,16 @@ log::Sample& Sampler::finish(Cycle end) {
   };
   sort(sample_.instructions);
   sort(sample_.buffers);
-  return sample_;
+  std::swap(sample_, finished_);
+  return finished_;
 }
 
-void Sampler::start_next() {
-  if (!sample_.kernels.empty()) std::fill(sample_.values.begin(), sample_.values.end(), 0);
-  sample_.kernels.clear();
-  sample_.instructions.clear();
-  sample_.buffers.clear();
-  sample_.detail = {};
+void Sampler::recycle() {
+  if (!finished_.kernels.empty()) std::ranges::fill(finished_.values, 0);
+  finished_.kernels.clear();
+  finished_.instructions.clear();
+  finished_.buffers.clear();
+  finished_.detail = {};
 }
 
 }  // namespace warpsight::timing

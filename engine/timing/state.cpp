@@ -79,8 +79,8 @@ void MemoryPipeline::serialize(Archive& archive) {
 
 void SubCore::serialize(Archive& archive) {
   archive(next, blocked_until, owed, register_ports, write_port, tensor, occupied, closed_gates, ready, on_wheel, wheel,
-          gates);
-  archive(view.now, view.ready, view.at_barrier, view.on_memory, view.age_rank, view.kernel);
+          gates, queues, last_users);
+  archive(view.now, view.ready, view.at_barrier, view.on_memory, view.older_than, view.age_rank, view.kernel);
 }
 
 bool Sm::at_rest() const {
@@ -149,8 +149,9 @@ void MemorySystem::serialize(Archive& archive) {
 }
 
 void Crossbar::serialize(Archive& archive) {
-  for (Cluster& cluster : clusters_) archive(cluster.turn, cluster.requests, cluster.data_out);
-  archive(cluster_ports_, sm_ports_);
+  for (Cluster& cluster : clusters_)
+    archive(cluster.out.turn, cluster.out.requests, cluster.out.data_out, cluster.back.data);
+  for (ToSm& way : to_sm_) archive(way.port);
 }
 
 // The chip
@@ -225,7 +226,7 @@ bool Gpu::Chip::at_rest() const {
 }
 
 void Gpu::Chip::serialize(Archive& archive) {
-  WARPSIGHT_CHECK(at_rest() && unrecorded_ == nullptr && (!archive.loading() || launches_ == 0));
+  WARPSIGHT_CHECK(at_rest() && (!archive.loading() || launches_ == 0));
   admitted_.resize(archive.exchange(admitted_.size()));
   for (std::unique_ptr<ChipLaunch>& launch : admitted_) {
     if (archive.loading()) launch = std::make_unique<ChipLaunch>();

@@ -76,6 +76,29 @@ void Workers::run(std::span<const unsigned> bounds, const Work& work) {
   }
 }
 
+void Workers::start_errand(std::function<void()> errand) {
+  errand_ = std::move(errand);
+  errand_state_ = Errand::Waiting;
+}
+
+void Workers::take_errand() {
+  Errand expected = Errand::Waiting;
+  if (errand_state_ != expected || !errand_state_.compare_exchange_strong(expected, Errand::Running)) return;
+  try {
+    errand_();
+  } catch (...) {
+    errand_failure_ = std::current_exception();
+  }
+  errand_state_ = Errand::None;
+}
+
+void Workers::finish_errand() {
+  take_errand();
+  while (!spin_until([&] { return errand_state_ == Errand::None; })) {
+  }
+  if (errand_failure_) std::rethrow_exception(std::exchange(errand_failure_, nullptr));
+}
+
 void Workers::serve(unsigned thread) {
   for (std::uint32_t seen = 0;;) {
     if (!spin_until([&] { return round_ != seen; })) {
@@ -85,6 +108,7 @@ void Workers::serve(unsigned thread) {
     }
     seen = round_;
     if (stopping_) return;
+    if (thread + 1 == lists_.size()) take_errand();
     take_jobs(thread);
   }
 }

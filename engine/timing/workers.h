@@ -39,7 +39,15 @@ class Workers {
   /// Returns when all are done, and rethrows what one has thrown.
   void run(std::span<const unsigned> bounds, const Work& work);
 
+  /// An errand is one long job that need not end with a round: the last thread begins it in the next, and the others
+  /// take that thread's jobs meanwhile. There is one at a time.
+  void start_errand(std::function<void()> errand);
+  /// Waits for it, or does it if nobody has begun it, and rethrows what it has thrown.
+  void finish_errand();
+
  private:
+  enum class Errand : std::uint8_t { None, Waiting, Running };
+
   struct alignas(64) List {
     std::atomic<std::uint64_t> left{0};  ///< The next job in the low half, and the end in the high one.
     std::exception_ptr failure;
@@ -47,6 +55,7 @@ class Workers {
 
   void serve(unsigned thread);
   void take_jobs(unsigned thread);
+  void take_errand();
 
   std::vector<List> lists_;
   std::vector<std::thread> threads_;
@@ -56,6 +65,9 @@ class Workers {
   std::atomic<unsigned> sleepers_{0};
   std::atomic<bool> stopping_{false};
   alignas(64) std::atomic<unsigned> unfinished_{0};
+  alignas(64) std::atomic<Errand> errand_state_{Errand::None};
+  std::function<void()> errand_;
+  std::exception_ptr errand_failure_;
 };
 
 }  // namespace warpsight::timing

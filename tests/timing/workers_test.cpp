@@ -24,6 +24,22 @@ TEST(Workers, AJobsExceptionReachesTheCaller) {
   EXPECT_THROW(workers.run(bounds, work), std::runtime_error);
 }
 
+TEST(Workers, AnErrandRunsOnceWithOrWithoutRoundsBesideIt) {
+  Workers workers(3);
+  const std::vector<unsigned> bounds{0, 1, 2, 3};
+  unsigned runs = 0;
+  for (unsigned errand = 1; errand <= 300; ++errand) {
+    workers.start_errand([&] { ++runs; });
+    for (unsigned round = 0; round < errand % 3; ++round) workers.run(bounds, [](unsigned, unsigned) {});
+    workers.finish_errand();
+    ASSERT_EQ(runs, errand);
+  }
+  workers.start_errand([] { throw std::runtime_error("the disk is full"); });
+  workers.run(bounds, [](unsigned, unsigned) {});
+  EXPECT_THROW(workers.finish_errand(), std::runtime_error);
+  EXPECT_NO_THROW(workers.finish_errand());
+}
+
 TEST(Contention, OnlyWaitsThatTakeMuchOfTheTimeAdviseOneThreadAndThenForAWhile) {
   using namespace std::chrono_literals;
   const Contention::Clock::time_point start{1h};

@@ -23,6 +23,8 @@ class EdgeApplier {
 
   /// Returns the warps that may go on.
   std::span<const isa::Wakeup> settle(Cycle now, Diagnostics& diagnostics);
+  /// If the window has nothing but plain stores, applies those to one share of the host's pages, and `settle` none.
+  void apply_stores(unsigned share, unsigned shares);
 
   void serialize(Archive& archive) { archive(edges_); }
 
@@ -32,16 +34,23 @@ class EdgeApplier {
     const WindowLog::Entry* entry;
   };
 
-  void find_active_contexts();
-  void order_entries();
+  /// The SMs that have something for this edge, and their entries.
+  struct Order {
+    void find_contexts(const DeviceState& device, u64 edge);
+    void sort_entries();
+
+    std::vector<Context*> contexts;
+    std::vector<u32> cycle_starts;
+    std::vector<Pending> entries;
+  };
+
   void wake_dependents();
   void apply_entry(Context& context, const WindowLog::Entry& entry);
 
   DeviceState& device_;
   u64 edges_ = 0;
-  std::vector<Context*> active_;
-  std::vector<u32> cycle_starts_;
-  std::vector<Pending> ordered_;
+  Order order_;
+  bool stores_are_applied_ = false;
   std::vector<isa::Wakeup> wakeups_;
 };
 

@@ -30,6 +30,7 @@ class InstructionCache {
   /// When `line` is in the first level, or `never` if it must come from L2. Calls `ask(line)` for each that must.
   template <class Ask>
   Cycle fetch(LineNumber line, const Code& code, Cycle now, Ask&& ask) {
+    last_fetched_ = line;
     const LineNumber ahead = std::min<LineNumber>(config_.prefetch_lines, first_.size() - 1);
     const LineNumber last = std::min(line + ahead, code.last);
     if (entry(line).line != line || entry(last).line != last) [[unlikely]] {
@@ -39,6 +40,11 @@ class InstructionCache {
       used_ = true;
     }
     return entry(line).ready;
+  }
+
+  /// Around the line that was fetched last, which is where most warps are.
+  void warm_host_cache() {
+    for (const LineNumber ahead : {0U, 4U, 8U}) prefetch(&entry(last_fetched_ + ahead));
   }
 
   void receive(LineNumber line, Cycle now) {
@@ -77,6 +83,7 @@ class InstructionCache {
 
   const config::InstructionCacheConfig& config_;
   std::vector<Entry> first_;
+  LineNumber last_fetched_ = 0;  ///< Only a hint to the host.
   ReadOnlyCache second_;
   bool used_ = false;
 };

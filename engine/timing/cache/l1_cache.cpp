@@ -42,7 +42,8 @@ void L1Cache::start_kernel(Bytes carveout, Cycle now) {
   tags_.clear();
 }
 
-L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operation, OperationIndex id, Cycle now) {
+[[gnu::always_inline]] inline L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operation,
+                                                            OperationIndex id, Cycle now) {
   tags_.policies().set_time(now);
   if (operation.caching == isa::Caching::BypassL1) return read_through(wanted, operation, id, now);
   const CacheAccess access = access_of(wanted, operation, AccessKind::Load);
@@ -81,8 +82,9 @@ L1Cache::Result L1Cache::read(const LineAccess& wanted, const Operation& operati
 }
 
 /// The caller sends it.
-Request& L1Cache::start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, LineAdvice advice,
-                             Cycle issued, Cycle now) {
+[[gnu::always_inline]] inline Request& L1Cache::start_read(Request::Kind kind, const CacheAccess& access,
+                                                           Sectors sectors, LineAdvice advice, Cycle issued,
+                                                           Cycle now) {
   write_buffer_.flush(access.line, now);
   ++mshrs_;
   fetching_ += count_sectors(sectors);
@@ -92,8 +94,9 @@ Request& L1Cache::start_read(Request::Kind kind, const CacheAccess& access, Sect
   return request;
 }
 
-L1Cache::Result L1Cache::read_through(const LineAccess& wanted, const Operation& operation, OperationIndex id,
-                                      Cycle now) {
+[[gnu::always_inline]] inline L1Cache::Result L1Cache::read_through(const LineAccess& wanted,
+                                                                    const Operation& operation, OperationIndex id,
+                                                                    Cycle now) {
   if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
   const CacheAccess access = access_of(wanted, operation, AccessKind::Load);
   tags_.note_access(access.line, access, false);
@@ -114,8 +117,8 @@ L1Cache::Result L1Cache::prefetch_into_l2(const LineAccess& wanted, const Operat
   return {.sent = true, .requested = true};
 }
 
-void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access, LineAdvice advice, OperationIndex id,
-                    Cycle issued, Cycle now) {
+[[gnu::always_inline]] inline void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access,
+                                                  LineAdvice advice, OperationIndex id, Cycle issued, Cycle now) {
   line.pending |= sectors;
   Request& request = start_read(Request::Kind::Load, access, sectors, advice, issued, now);
   request.cached = true;
@@ -164,7 +167,8 @@ void L1Cache::update_copy(const CacheAccess& access, const Operation& operation)
   tags_.note_access(access.line, access, hit);
 }
 
-L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operation, OperationIndex id, Cycle now) {
+[[gnu::always_inline]] inline L1Cache::Result L1Cache::write(const LineAccess& wanted, const Operation& operation,
+                                                             OperationIndex id, Cycle now) {
   const bool is_store = operation.action == Operation::Action::Write;
   const bool bulk = operation.path == Operation::Path::Bulk;
   const bool buffered = is_store && !bulk;

@@ -52,8 +52,15 @@ class L1Cache {
   template <class Served>
   void receive(const Request& reply, Cycle now, Served&& served);
 
-  void warm_host_cache(const Request& reply) { prefetch_all(tags_[reply.way]); }
-  void warm_host_cache(LineNumber line) { prefetch_bytes(tags_.set_of(line).data(), config_.ways * sizeof(Line)); }
+  void warm_host_cache() const {
+    tags_.policies().warm_host_cache();
+    write_buffer_.warm_entries();
+    waiters_.warm_host_cache();
+  }
+  /// For a reply that is cached: first its line, then who waits for that.
+  void warm_line(const Request& reply) { prefetch_all(tags_[reply.way]); }
+  void warm_waiter(const Request& reply) { prefetch_all(waiters_[tags_[reply.way].waiters]); }
+  void warm_set(LineNumber line) { prefetch_bytes(tags_.set_of(line).data(), config_.ways * sizeof(Line)); }
 
   std::uint32_t mshrs_in_use() const { return mshrs_; }
   void serialize(Archive& archive);
@@ -86,7 +93,7 @@ class L1Cache {
 };
 
 template <class Served>
-void L1Cache::receive(const Request& reply, Cycle now, Served&& served) {
+[[gnu::always_inline]] inline void L1Cache::receive(const Request& reply, Cycle now, Served&& served) {
   if (!reply.writes()) {
     --mshrs_;
     fetching_ -= count_sectors(reply.sectors);

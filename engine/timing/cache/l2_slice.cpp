@@ -30,7 +30,6 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       tags_(lines_in_slice(wiring.config), config_.ways,
             {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, wiring.policies, site(),
             metrics_.prefetch),
-      merger_(wiring.config.xbar, outbox),
       clock_ticks_(l2_clocks(wiring.config, 1)),
       sector_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.bytes_per_clock)),
       link_ticks_(l2_clocks(wiring.config, 1 / (config_.link_bytes_per_clock * config_.slices_per_channel))),
@@ -40,47 +39,19 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)),
       input_ticks_(l2_clocks(wiring.config, 1 / config_.input_bytes_per_clock)),
       time_in_outbox_(wiring.time_in_outbox),
-      observers_(wiring.policies.make_observers<L2Observer>(site(&tags_.policies().view()))) {
+      observers_(wiring.policies.make_observers<L2Observer>(site(&tags_.policies().view()))),
+      merger_(wiring.config.xbar, outbox) {
   set_aside(config_.default_persisting_ways);
   for (const Instance<L2Observer>& observer : observers_) tags_.policies().watch(observer);
 }
 
-void L2Slice::warm_set(const Request& request) {
-  const std::span<Line> set = tags_.set_of(request.home.index);
-  prefetch_bytes(set.data(), set.size_bytes());
-  if (!request.crossed) merger_.warm_host_cache(request);
-}
-
-void L2Slice::warm_requests(Cycle until) {
+void L2Slice::begin_stretch(Cycle until, Ledger& ledger) {
+  tally_.use(ledger);
   until_ = until;
-  for (const Ring<Packet>* queue : {&queue_, &inbox, &asks_}) {
-    const std::uint32_t count = std::min(queue->size(), request_lookahead);
-    for (std::uint32_t index = 0; index < count && (*queue)[index].cycle < until; ++index)
-      prefetch_all(*(*queue)[index].request);
-  }
-  for (std::uint32_t index = 0; index < answers_.size() && answers_[index].cycle < until; ++index) {
-    if (answers_[index].request != nullptr) prefetch_all(*answers_[index].request);
-  }
+  find_next_event();
 }
 
-void L2Slice::warm_sets(Cycle until) {
-  for (const Ring<Packet>* queue : {&queue_, &inbox, &asks_}) {
-    const std::uint32_t count = std::min(queue->size(), lookahead);
-    for (std::uint32_t index = 0; index < count && (*queue)[index].cycle < until; ++index)
-      warm_set(*(*queue)[index].request);
-  }
-  std::uint32_t due = 0;
-  for (; due < answers_.size() && answers_[due].cycle < until; ++due) {
-    const Request* const request = answers_[due].request;
-    if (request != nullptr && request->child) prefetch_all(tags_[request->way]);
-  }
-  for (std::uint32_t index = 0; index < due; ++index) {
-    const Request* const request = answers_[index].request;
-    if (request != nullptr && request->child) warm_waiter(tags_[request->way]);
-  }
-}
-
-void L2Slice::take_arrivals(Cycle now) {
+[[gnu::always_inline]] inline void L2Slice::take_arrivals(Cycle now) {
   for (; !inbox.empty() && inbox.front().cycle <= now; inbox.pop()) {
     if (inbox.size() > request_lookahead && inbox[request_lookahead].cycle < until_)
       prefetch_all(*inbox[request_lookahead].request);
@@ -110,7 +81,7 @@ void L2Slice::step(Cycle now) {
     } else if (sms_go) {
       admit(queue_, from_sms_, now);
     } else {
-      return;
+      return find_next_event();
     }
   }
 }
@@ -175,7 +146,7 @@ void L2Slice::evict(Line& way, const CacheAccess& access, Cycle now) {
   tags_.replace(way, access);
 }
 
-std::optional<L2Slice::Lack> L2Slice::read(Lookup& lookup, Cycle now) {
+[[gnu::always_inline]] inline std::optional<L2Slice::Lack> L2Slice::read(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
   const bool found = lookup.line != nullptr;
   const auto [absent, misses] = shortfall(lookup.line, request.sectors);
@@ -202,7 +173,7 @@ std::optional<L2Slice::Lack> L2Slice::read(Lookup& lookup, Cycle now) {
   return std::nullopt;
 }
 
-void L2Slice::count_read(const Lookup& lookup, Sectors misses) {
+[[gnu::always_inline]] inline void L2Slice::count_read(const Lookup& lookup, Sectors misses) {
   const Request& request = lookup.request;
   if (request.crossed) return;
   const unsigned sectors = count_sectors(request.sectors), hits = sectors - count_sectors(misses);
@@ -253,6 +224,7 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
   // A copy is filled in the same units as a line at home.
   const Bytes unit = std::max<Bytes>(config_.fetch_bytes, request.advice.fetch_sectors * config::sector_bytes);
   sectors = widened(sectors, unit) & ~(lookup.line->valid | lookup.line->pending);
+  children_.prefetch_next();
   Request& child = *children_.take() = request;
   child.child = true;
   child.sectors = sectors;
@@ -274,7 +246,7 @@ void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, c
                 now);
 }
 
-void L2Slice::wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle now) {
+[[gnu::always_inline]] inline void L2Slice::wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle now) {
   Request& request = lookup.request;
   port_.take(now, cost);
   if (needed == 0) return reply(request, now);
@@ -293,10 +265,14 @@ void L2Slice::wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle no
 
 void L2Slice::fill(const DramAccess& access, Cycle now) {
   tags_.policies().set_time(now);
-  if (access.request == nullptr) return arrived(tags_[access.way - 1], access.sectors, now, nullptr);
-  --waiting_[access.request->crossed];
-  reply(*access.request, now);
-  retry(now);
+  if (access.request == nullptr) {
+    arrived(tags_[access.way - 1], access.sectors, now, nullptr);
+  } else {
+    --waiting_[access.request->crossed];
+    reply(*access.request, now);
+    retry(now);
+  }
+  find_next_event();
 }
 
 void L2Slice::arrived(Line& line, Sectors sectors, Cycle now, const Request* child) {

@@ -127,22 +127,35 @@ class L2Slice {
     twin_wake_ = &wake;
   }
 
-  Cycle next_event() const;
-  /// These overlap the host's cache misses for what is due before `until`, in two steps.
-  void warm_requests(Cycle until);
-  void warm_sets(Cycle until);
-  /// The same for data from DRAM: its line, and then the request that waits for it.
+  /// Takes note of what has come since it last ran.
+  void begin_stretch(Cycle until, Ledger& ledger);
+  /// Rounds of asking the host for what is due in the stretch, as in sm/host_cache.cpp. The first two come before it.
+  void warm_itself() const { prefetch_bytes(this, sizeof *this - sizeof merger_ + 64); }
+  void warm_parts() const;
+  void warm_requests();
+  void warm_sets();
+  void warm_waiters();
+  void warm_replies();
+  /// The last three for data from DRAM.
   void warm_line(const DramAccess& access) {
     if (access.way != 0) prefetch_all(tags_[access.way - 1]);
   }
   void warm_waiter(const DramAccess& access) {
     if (access.way != 0) warm_waiter(tags_[access.way - 1]);
   }
+  void warm_reply(const DramAccess& access) {
+    if (access.way != 0) warm_reply(tags_[access.way - 1]);
+  }
+
+  /// Only within a stretch.
+  Cycle next_event() const { return next_; }
   void step(Cycle now);
   /// Data has come from DRAM.
   void fill(const DramAccess& access, Cycle now);
-  /// The DRAM queue may have room again.
-  void retry(Cycle now);
+  void dram_has_room(Cycle now) {
+    retry(now);
+    find_next_event();
+  }
 
   /// Fetches a line that is at home here, if there is room to.
   void prefetch(const Hint& hint, Cycle now);
@@ -168,8 +181,10 @@ class L2Slice {
   /// The twin holds a copy of this line.
   void note_copy(LineNumber line, const Place& place);
 
-  alignas(64) Ring<Packet> inbox, outbox;  ///< The crossbar's, each in order of cycle.
-  Backlog backlog;                         ///< Requests that are on their way here, or wait.
+  // The crossbar's, each in order of cycle. Different host threads serve its two directions.
+  alignas(64) Ring<Packet> inbox;
+  Backlog backlog;  ///< Requests that are on their way here, or wait.
+  alignas(64) Ring<Packet> outbox;
   std::vector<Hint> hints;
 
  private:
@@ -203,7 +218,7 @@ class L2Slice {
     unsigned bytes;  ///< Of its packet from the SM.
   };
 
-  static constexpr std::uint32_t lookahead = 3, request_lookahead = 10;
+  static constexpr std::uint32_t lookahead = 5, request_lookahead = 12;
 
   /// The sectors of a line that a read of aligned runs of `bytes` brings in, to get these.
   static Sectors widened(Sectors sectors, Bytes bytes) {
@@ -219,8 +234,15 @@ class L2Slice {
   void warm_waiter(const Line& line) {
     if (line.waiters != 0) prefetch_all(*wait_lists_[line.waiters]);
   }
+  void warm_reply(const Line& line) {
+    if (line.waiters != 0 && !wait_lists_[line.waiters]->crossed) merger_.warm_host_cache(*wait_lists_[line.waiters]);
+  }
+  template <class Visit>
+  void each_due_child(Visit&& visit);
   Cycle turn_of(const Ring<Packet>& queue, const Entrance& entrance) const;
   Cycle sms_turn() const;
+  void find_next_event();
+  void retry(Cycle now);
   void take_arrivals(Cycle now);
   void admit(Ring<Packet>& queue, Entrance& entrance, Cycle now);
   std::optional<Lack> read(Lookup& lookup, Cycle now);
@@ -265,12 +287,12 @@ class L2Slice {
   Cycle* twin_wake_ = nullptr;
   Tally tally_;
   TagArray tags_;
-  Merger merger_;
   Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, atomic_real_ticks_,
       rewrite_ticks_, input_ticks_;
   Cycles time_in_outbox_;
 
   Cycle until_ = 0;  ///< What comes later is not worth warming yet.
+  Cycle next_ = never;
   Port port_, input_;
   Ring<Packet> queue_;  ///< From SMs, behind the merger.
   Ring<Packet> asks_;   ///< From the twin.
@@ -285,6 +307,7 @@ class L2Slice {
   LineNumber last_atomic_line_ = 0;
   Sectors last_atomic_sectors_ = 0;
   std::vector<Instance<L2Observer>> observers_;
+  Merger merger_;  ///< Last, as it is large.
 };
 
 inline Cycle L2Slice::turn_of(const Ring<Packet>& queue, const Entrance& entrance) const {
@@ -293,9 +316,9 @@ inline Cycle L2Slice::turn_of(const Ring<Packet>& queue, const Entrance& entranc
 
 inline Cycle L2Slice::sms_turn() const { return std::max(turn_of(queue_, from_sms_), input_.free_cycle()); }
 
-inline Cycle L2Slice::next_event() const {
-  return std::min({inbox.empty() ? never : inbox.front().cycle, sms_turn(), turn_of(asks_, from_twin_),
-                   answers_.empty() ? never : answers_.front().cycle});
+inline void L2Slice::find_next_event() {
+  next_ = std::min({inbox.empty() ? never : inbox.front().cycle, sms_turn(), turn_of(asks_, from_twin_),
+                    answers_.empty() ? never : answers_.front().cycle});
 }
 
 inline void L2Slice::retry(Cycle now) {

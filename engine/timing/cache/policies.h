@@ -40,8 +40,13 @@ class CachePolicies : CacheView {
     }
   }
 
+  void warm_host_cache() const {
+    prefetch(replacement_.policy.get());
+    prefetch(indexing_.policy.get());
+  }
+
   void resize(std::uint32_t sets);
-  std::uint32_t set_of(LineNumber line) const {
+  [[gnu::always_inline]] std::uint32_t set_of(LineNumber line) const {
     const std::uint32_t set = indexing_.ask([&](const Indexing& indexing) { return indexing.set_of(line); });
     if (set >= sets_) refuse_set(set);
     return set;

@@ -58,20 +58,21 @@ class TagArray {
   /// Forgets every sector but those that are being fetched.
   void clear();
 
-  std::span<Line> set_of(LineNumber index) { return {&lines_[std::size_t{policies_.set_of(index)} * ways_], ways_}; }
+  [[gnu::always_inline]] std::span<Line> set_of(LineNumber index) {
+    return {&lines_[std::size_t{policies_.set_of(index)} * ways_], ways_};
+  }
 
   static Line* find(std::span<Line> set, LineNumber number) {
-    for (Line& line : set) {
-      if (line.number == number) return &line;
-    }
-    return nullptr;
+    // The lower half of a number is compared where it lies, with no masking.
+    return first_where(set, [number](const Line& line) {
+      return __builtin_expect(static_cast<std::uint32_t>(line.number) == static_cast<std::uint32_t>(number), false) &&
+             line.number == number;
+    });
   }
 
   /// The way that a new line would take, or nullptr if all are waiting for data.
   Line* victim(std::span<Line> set) {
-    for (Line& line : set) {
-      if (line.empty()) return &line;
-    }
+    if (Line* const unused = first_where(set, [](const Line& line) { return line.empty(); })) return unused;
     return any_persist_ ? victim_sparing_persistent(set) : policies_.victim(set, set);
   }
 
@@ -112,6 +113,15 @@ class TagArray {
   void serialize(Archive& archive);
 
  private:
+  template <class Test>
+  static Line* first_where(std::span<Line> set, Test&& test) {
+#pragma GCC unroll 8
+    for (Line& line : set) {
+      if (test(line)) return &line;
+    }
+    return nullptr;
+  }
+
   void tell_access(LineNumber index, const CacheAccess& access, bool hit);
   Line* victim_sparing_persistent(std::span<Line> set);
   /// The replacement policy's choice among the lines that `may_go` accepts, or nullptr.

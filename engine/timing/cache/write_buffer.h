@@ -46,7 +46,8 @@ class WriteBuffer {
     if (holding_[bucket_of(line)] != 0) send_if([&](const Entry& entry) { return entry.line == line; }, now);
   }
 
-  void warm_host_cache(Cycle until) const {
+  void warm_entries() const { prefetch_bytes(entries_.data(), entries_.size() * sizeof(Entry)); }
+  void warm_stores(Cycle until) const {
     if (next_ >= until) return;
     for (const Entry& entry : entries_) prefetch_all(*entry.store);
   }

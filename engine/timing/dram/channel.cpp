@@ -51,9 +51,9 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
 void Channel::push(DramAccess access, Cycle now) {
   access.arrival = ticks_at(now);
   if (!access.write) {
-    reads_.push_back(access);
+    reads_.push(access);
   } else if (writes_.size() < capacity_) {
-    writes_.push_back(access);
+    writes_.push(access);
   } else {
     later_writes_.push(access);
   }
@@ -73,7 +73,7 @@ bool Channel::holds(KernelSlot kernel) const {
   for (std::uint32_t index = 0; index < later_writes_.size(); ++index) {
     if (is_its(later_writes_[index])) return true;
   }
-  return std::any_of(reads_.begin(), reads_.end(), is_its) || std::any_of(writes_.begin(), writes_.end(), is_its);
+  return std::ranges::any_of(reads_.all(), is_its) || std::ranges::any_of(writes_.all(), is_its);
 }
 
 /// Groups of banks take turns. An idle channel catches up when it is next used, and only the last round matters then.
@@ -89,9 +89,9 @@ void Channel::refresh_until(Ticks now) {
   }
 }
 
-std::vector<DramAccess>& Channel::queue_in_turn() {
+AccessQueue& Channel::queue_in_turn() {
   // After a batch the reads that waited for it get their turn, however many writes have come since.
-  const bool owes_reads = !reads_.empty() && reads_.front().arrival < batch_end_;
+  const bool owes_reads = !reads_.empty() && reads_.all().front().arrival < batch_end_;
   if (batch_left_ == 0 && (reads_.empty() || (waiting_writes() >= write_batch_ && !owes_reads)))
     batch_left_ = static_cast<unsigned>(std::min<std::size_t>(waiting_writes(), write_batch_));
   return batch_left_ > 0 ? writes_ : reads_;
@@ -101,17 +101,18 @@ void Channel::step(Cycle now) {
   const Ticks cycle_end = ticks_at(now + 1) - 1;
   refresh_until(ticks_at(now));
   while (first_turn() <= now) {
-    std::vector<DramAccess>& queue = queue_in_turn();
-    const auto chosen = queue.begin() + static_cast<std::ptrdiff_t>(scheduler_.pick(queue, banks_, cycle_end));
-    const Ticks ready = banks_.ready(*chosen);
+    AccessQueue& queue = queue_in_turn();
+    const std::size_t index = scheduler_.pick(queue.all(), banks_, cycle_end);
+    const DramAccess& chosen = queue.all()[index];
+    const Ticks ready = banks_.ready(chosen);
     if (ready > cycle_end) {
       next_ = cycle_of(ready);
       return;
     }
-    serve(*chosen, std::max(ready, ticks_at(now)));
-    queue.erase(chosen);
+    serve(chosen, std::max(ready, ticks_at(now)));
+    queue.remove(index);
     if (&queue == &writes_ && !later_writes_.empty()) {
-      writes_.push_back(later_writes_.front());
+      writes_.push(later_writes_.front());
       later_writes_.pop();
     }
   }

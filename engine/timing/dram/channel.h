@@ -5,6 +5,7 @@
 
 #include "engine/api/observers.h"
 #include "engine/base/ring.h"
+#include "engine/timing/dram/access_queue.h"
 #include "engine/timing/dram/policies.h"
 
 namespace warpsight::timing {
@@ -73,6 +74,16 @@ class Channel {
   Cycle next_event() const { return next_; }
   void step(Cycle now);
 
+  void warm_parts() const {
+    returning.warm_head();
+    returning.warm_tail();
+    if (queued() == 0) return;
+    tally_.warm_host_cache();
+    banks_.warm_host_cache();
+    const std::span<const DramAccess> queue = (batch_left_ > 0 ? writes_ : reads_).all();
+    prefetch_bytes(queue.data(), std::min<std::size_t>(queue.size_bytes(), 4_KiB));
+  }
+
   bool holds(KernelSlot kernel) const;
   std::size_t queued() const { return reads_.size() + waiting_writes(); }
   Tally& tally() { return tally_; }
@@ -85,7 +96,7 @@ class Channel {
   std::size_t waiting_writes() const { return writes_.size() + later_writes_.size(); }
   /// When the channel may next serve something, as far as the queues decide.
   Cycle first_turn() const;
-  std::vector<DramAccess>& queue_in_turn();
+  AccessQueue& queue_in_turn();
   void serve(const DramAccess& access, Ticks earliest);
 
   const DramMetrics& metrics_;
@@ -93,7 +104,7 @@ class Channel {
   CheckedDramScheduler scheduler_;
   std::vector<Instance<DramObserver>> observers_;
   Banks banks_;
-  std::vector<DramAccess> reads_, writes_;
+  AccessQueue reads_, writes_;
   Ring<DramAccess> later_writes_;  ///< Beyond those that the scheduler sees.
   unsigned capacity_, write_capacity_, write_batch_, bank_count_, refresh_banks_;
   Cycles latency_;

@@ -11,13 +11,12 @@ namespace {
 void deliver(const Crossbar::Endpoint& to, const Packet& packet, Cycle arrival) {
   to.inbox->push(packet).cycle = arrival;
   to.inbox->warm_tail();
-  *to.wake = std::min(*to.wake, arrival);
+  if (arrival < *to.wake) *to.wake = arrival;
 }
 
 /// Other threads have just written these queues, so fetching them one by one would take most of the edge's time.
-void warm_queues(const std::vector<Crossbar::Endpoint>& senders, const std::vector<Crossbar::Endpoint>& receivers) {
-  for (const Crossbar::Endpoint& sender : senders) prefetch_all(*sender.outbox);
-  for (const Crossbar::Endpoint& receiver : receivers) prefetch_all(*receiver.inbox);
+void warm_outboxes(std::span<const Crossbar::Endpoint> senders) {
+  for (const Crossbar::Endpoint& sender : senders) __builtin_prefetch(sender.outbox);
   for (const Crossbar::Endpoint& sender : senders) sender.outbox->warm_head();
 }
 
@@ -67,79 +66,96 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       sm_in_ticks_(ticks_of(1 / config.xbar.sm_read_bytes)),
       sms_(std::move(sms)),
       slices_(std::move(slices)),
-      clusters_(config.sm.clusters),
+      clusters_(config.sm.clusters, {WayOut{window}, WayBack{window}}),
       held_(sms_.size()),
-      requests_(window),
-      replies_(window),
-      cluster_ports_(clusters_.size()),
-      sm_ports_(sms_.size()) {
-  for (unsigned sm = 0; sm < sms_.size(); ++sm) clusters_[topology_.cluster_of(sm)].senders.push_back(sms_[sm].outbox);
-  for (unsigned sm = 0; sm < sms_.size(); ++sm)
-    to_sm_.push_back(shortest_reply(config) - time_in_outbox(config, window) +
-                     distance_of(sm, reach(config, config.xbar.sm_spread)));
+      sent_(window) {
+  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
+    clusters_[topology_.cluster_of(sm)].out.senders.push_back(sms_[sm].outbox);
+    const Cycles latency =
+        shortest_reply(config) - time_in_outbox(config, window) + distance_of(sm, reach(config, config.xbar.sm_spread));
+    to_sm_.push_back({sms_[sm], {}, latency});
+  }
   for (unsigned slice = 0; slice < slices_.size(); ++slice)
     from_slice_.push_back(distance_of(topology_.place_in_partition(slice), reach(config, config.xbar.slice_spread)));
 }
 
-void Crossbar::Sorter::add(const Packet& packet, Cycle cycle) {
-  const Cycle offset = cycle & (by_cycle_.size() - 1);
-  by_cycle_[offset].emplace_back(packet).cycle = cycle;
-  occupied_ |= std::uint64_t{1} << offset;
+bool Crossbar::is_last(std::atomic<unsigned>& finished) const {
+  if (++finished < clusters_.size()) return false;
+  finished = 0;
+  return true;
 }
 
-void Crossbar::Sorter::collect(Ring<Packet>& queue, Cycle edge, Cycles delay) {
-  for (; !queue.empty() && queue.front().cycle + delay < edge; queue.pop())
-    add(queue.front(), queue.front().cycle + delay);
+/// GPCs compete for the slices' room, so that one step is done for all at once. One thread alone does the others so
+/// too.
+void Crossbar::exchange(unsigned shard, Cycle edge, bool shared) {
+  const auto count = static_cast<unsigned>(clusters_.size());
+  if (!shared) {
+    if (shard != 0) return;
+    for (Cluster& cluster : clusters_) gather_requests(cluster.out, sent_, edge);
+    forward_requests(edge, shared);
+    forward_replies(sent_, edge, [](unsigned /*sm*/) { return true; });
+    drop_replies(edge);
+  } else if (shard < count) {
+    WayOut& way = clusters_[shard].out;
+    for (const Ring<Packet>* outbox : way.senders) prefetch_all(*outbox);
+    for (const Ring<Packet>* outbox : way.senders) outbox->warm_head();
+    gather_requests(way, way.sorter, edge);
+    if (is_last(gathered_)) forward_requests(edge, shared);
+  } else {
+    const unsigned cluster = shard - count;
+    warm_outboxes(slices_);
+    forward_replies(clusters_[cluster].back.sorter, edge,
+                    [&](unsigned sm) { return topology_.cluster_of(sm) == cluster; });
+    if (is_last(forwarded_)) drop_replies(edge);
+  }
 }
 
-template <class Visit>
-void Crossbar::Sorter::drain(Visit&& visit) {
-  for_each_bit(std::exchange(occupied_, 0), [&](unsigned offset) {
-    for (Packet& packet : by_cycle_[offset]) visit(packet);
-    by_cycle_[offset].clear();
+void Crossbar::gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge) {
+  rotating(way.senders, edge / window_, [&](Ring<Packet>* outbox) {
+    for (; !outbox->empty() && outbox->front().cycle < edge; outbox->pop())
+      sorter.add(outbox->front(), outbox->front().cycle);
   });
+  if (sorter.empty()) return;
+  const std::uint32_t before = way.waiting.size();
+  sorter.drain([&](const Packet& packet) { way.waiting.push(packet); });
+  entered_ += way.waiting.size() - before;
 }
 
 void Crossbar::forward_requests(Cycle edge, bool shared) {
-  const std::uint64_t round = edge / window_;
-  if (shared) warm_queues(sms_, slices_);
-  for (Cluster& cluster : clusters_) {
-    rotating(cluster.senders, round, [&](Ring<Packet>* outbox) { requests_.collect(*outbox, edge); });
-    requests_.drain([&](const Packet& packet) {
-      cluster.waiting.push(packet);
-      ++entered_;
-    });
-  }
   if (entered_ == delivered_) return;
+  if (shared) {
+    for (const Endpoint& slice : slices_) prefetch_all(*slice.inbox);
+    for (const Endpoint& sm : sms_) prefetch_all(*sm.backlog);
+    for (const Cluster& cluster : clusters_) cluster.out.waiting.warm_head();
+  }
   for (const Endpoint& slice : slices_) slice.inbox->warm_tail();
-  rotating(clusters_, round, [&](Cluster& cluster) { send_from(cluster, edge); });
-  requests_.drain([&](const Packet& packet) {
+  rotating(clusters_, edge / window_, [&](Cluster& cluster) { send_from(cluster.out, edge); });
+  sent_.drain([&](const Packet& packet) {
     ++delivered_;
     deliver(slices_[packet.destination], packet, packet.cycle + request_latency_);
   });
 }
 
-bool Crossbar::send(Cluster& cluster, const Packet& packet, Cycle edge) {
-  const Cycle turn =
-      std::max({packet.cycle, edge - window_, cluster.requests.free_cycle(), cluster.data_out.free_cycle()});
+bool Crossbar::send(WayOut& way, const Packet& packet, Cycle edge) {
+  const Cycle turn = std::max({packet.cycle, edge - window_, way.requests.free_cycle(), way.data_out.free_cycle()});
   if (turn >= edge) return false;
   slices_[packet.destination].backlog->of(packet) += packet.credits;
   sms_[packet.source].backlog->of(packet) -= packet.credits;
-  cluster.requests.take(turn, request_ticks_);
-  cluster.data_out.take(turn, packet.bytes * cluster_out_ticks_);
-  requests_.add(packet, turn);
+  way.requests.take(turn, request_ticks_);
+  way.data_out.take(turn, packet.bytes * cluster_out_ticks_);
+  sent_.add(packet, turn);
   return true;
 }
 
 /// The SMs that were held up take turns, until none can go on.
-void Crossbar::send_held(Cluster& cluster, Cycle edge) {
-  std::vector<std::uint16_t>& sms = cluster.held_up;
+void Crossbar::send_held(WayOut& way, Cycle edge) {
+  std::vector<std::uint16_t>& sms = way.held_up;
   for (std::size_t refusals = 0; refusals < sms.size();) {
-    if (++cluster.turn >= sms.size()) cluster.turn = 0;
-    Ring<Packet>& held = held_[sms[cluster.turn]];
+    if (++way.turn >= sms.size()) way.turn = 0;
+    Ring<Packet>& held = held_[sms[way.turn]];
     if (held.empty() || !has_room(held.front())) {
       ++refusals;
-    } else if (send(cluster, held.front(), edge)) {
+    } else if (send(way, held.front(), edge)) {
       held.pop();
       refusals = 0;
     } else {
@@ -150,39 +166,53 @@ void Crossbar::send_held(Cluster& cluster, Cycle edge) {
 }
 
 /// A request for a slice that has no room holds up its own SM's later ones, and no others.
-void Crossbar::send_from(Cluster& cluster, Cycle edge) {
-  send_held(cluster, edge);
-  for (; !cluster.waiting.empty(); cluster.waiting.pop()) {
-    const Packet& packet = cluster.waiting.front();
+void Crossbar::send_from(WayOut& way, Cycle edge) {
+  send_held(way, edge);
+  for (; !way.waiting.empty(); way.waiting.pop()) {
+    const Packet& packet = way.waiting.front();
     if (Ring<Packet>& held = held_[packet.source]; !held.empty() || !has_room(packet)) {
-      if (held.empty()) cluster.held_up.push_back(packet.source);
+      if (held.empty()) way.held_up.push_back(packet.source);
       held.push(packet);
-    } else if (!send(cluster, packet, edge)) {
+    } else if (!send(way, packet, edge)) {
       return;
     }
   }
 }
 
-void Crossbar::hand_over(Request& reply, unsigned sm, unsigned bytes, Cycle in_cluster) {
-  deliver(sms_[sm], {.request = &reply}, sm_ports_[sm].take(in_cluster, bytes * sm_in_ticks_) + to_sm_[sm]);
-  ++answered_;
-}
-
-void Crossbar::forward_replies(Cycle edge, bool shared) {
-  if (shared) warm_queues(slices_, sms_);
+template <class Wanted>
+void Crossbar::forward_replies(PacketSorter& sorter, Cycle edge, Wanted&& wanted) {
   rotating(slices_, edge / window_, [&](const Endpoint& slice) {
-    replies_.collect(*slice.outbox, edge, from_slice_[static_cast<std::size_t>(&slice - slices_.data())]);
+    const Ring<Packet>& outbox = *slice.outbox;
+    const Cycles delay = from_slice_[static_cast<std::size_t>(&slice - slices_.data())];
+    for (std::uint32_t index = 0; index < outbox.size() && outbox[index].cycle + delay < edge; ++index) {
+      if (wanted(outbox[index].destination)) sorter.add(outbox[index], outbox[index].cycle + delay);
+    }
   });
-  if (replies_.empty()) return;
-  for (const Endpoint& sm : sms_) sm.inbox->warm_tail();
-  replies_.drain([&](const Packet& packet) {
-    const unsigned sm = packet.destination;
-    const Cycle in_cluster =
-        cluster_ports_[topology_.cluster_of(sm)].take(packet.cycle, packet.bytes * cluster_in_ticks_);
-    hand_over(*packet.request, sm, packet.bytes, in_cluster);
+  if (sorter.empty()) return;
+  for (unsigned sm = 0; sm < sms_.size(); ++sm) {
+    if (wanted(sm)) sms_[sm].inbox->warm_tail();
+  }
+  std::uint64_t answered = 0;
+  const auto hand_over = [&](Request& reply, unsigned sm, unsigned bytes, Cycle in_cluster) {
+    ToSm& way = to_sm_[sm];
+    deliver(way.end, {.request = &reply}, way.port.take(in_cluster, bytes * sm_in_ticks_) + way.latency);
+    ++answered;
+  };
+  sorter.drain([&](const Packet& packet) {
+    Port& link = clusters_[topology_.cluster_of(packet.destination)].back.data;
+    const Cycle in_cluster = link.take(packet.cycle, packet.bytes * cluster_in_ticks_);
+    hand_over(*packet.request, packet.destination, packet.bytes, in_cluster);
     for (Request* other = packet.shared ? packet.request->next : nullptr; other != nullptr; other = other->next)
       hand_over(*other, other->origin.sm, other->bytes_back(), in_cluster);
   });
+  answered_ += answered;
+}
+
+void Crossbar::drop_replies(Cycle edge) {
+  for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
+    Ring<Packet>& outbox = *slices_[slice].outbox;
+    while (!outbox.empty() && outbox.front().cycle + from_slice_[slice] < edge) outbox.pop();
+  }
 }
 
 }  // namespace warpsight::timing

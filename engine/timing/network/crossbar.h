@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
+#include <span>
 #include <vector>
 
 #include "engine/base/port.h"
 #include "engine/base/ring.h"
 #include "engine/timing/component.h"
-#include "engine/timing/network/request.h"
+#include "engine/timing/network/packet_sorter.h"
 #include "engine/timing/network/topology.h"
 
 namespace warpsight::timing {
@@ -32,66 +34,76 @@ class Crossbar final : public Component {
   static Cycles time_in_outbox(const config::GpuConfig& config, Cycles window);
 
   /// It is busy until every request that has entered has come back out as a reply.
-  Cycle next_activity() const override { return entered_ == answered_ ? never : 0; }
-  /// The two directions share nothing, so they may run at once.
-  unsigned shards() const override { return 2; }
-  void exchange(unsigned shard, Cycle edge, bool shared) override {
-    shard == 0 ? forward_requests(edge, shared) : forward_replies(edge, shared);
-  }
+  Cycle next_activity() const override { return at_rest() ? never : 0; }
+  /// One for each GPC and direction. The two directions share nothing.
+  unsigned shards() const override { return static_cast<unsigned>(2 * clusters_.size()); }
+  void exchange(unsigned shard, Cycle edge, bool shared) override;
   bool at_rest() const override { return entered_ == answered_; }
   void serialize(Archive& archive) override;
 
  private:
-  struct Cluster {
+  /// A GPC's link to L2.
+  struct alignas(64) WayOut {
+    explicit WayOut(Cycles window) : sorter(window) {}
+
     std::vector<Ring<Packet>*> senders;
     Ring<Packet> waiting;                ///< For the link.
     std::vector<std::uint16_t> held_up;  ///< The SMs that have something in `held_`.
     std::size_t turn = 0;                ///< Among those.
     Port requests, data_out;
+    PacketSorter sorter;
   };
 
-  /// Puts a window's packets in order of cycle.
-  class Sorter {
-   public:
-    explicit Sorter(Cycles window) : by_cycle_(window) {}
+  struct alignas(64) WayBack {
+    explicit WayBack(Cycles window) : sorter(window) {}
 
-    bool empty() const { return occupied_ == 0; }
-    void add(const Packet& packet, Cycle cycle);
-    /// Adds what gets here before `edge`, `delay` after it leaves `queue`.
-    void collect(Ring<Packet>& queue, Cycle edge, Cycles delay = 0);
-    /// Calls `visit` on each, earliest first, and forgets them.
-    template <class Visit>
-    void drain(Visit&& visit);
-
-   private:
-    std::vector<std::vector<Packet>> by_cycle_;
-    std::uint64_t occupied_ = 0;
+    Port data;
+    PacketSorter sorter;
   };
 
+  struct Cluster {
+    WayOut out;
+    WayBack back;
+  };
+
+  /// The last part of a reply's way.
+  struct alignas(64) ToSm {
+    Endpoint end;
+    Port port;
+    Cycles latency;
+  };
+
+  void gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge);
   void forward_requests(Cycle edge, bool shared);
-  void forward_replies(Cycle edge, bool shared);
-  void send_from(Cluster& cluster, Cycle edge);
-  void send_held(Cluster& cluster, Cycle edge);
+  void send_from(WayOut& way, Cycle edge);
+  void send_held(WayOut& way, Cycle edge);
   bool has_room(const Packet& packet) { return slices_[packet.destination].backlog->of(packet) < slice_credits_; }
   /// Returns false if the cluster's link has no turn left before `edge`.
-  bool send(Cluster& cluster, const Packet& packet, Cycle edge);
-  void hand_over(Request& reply, unsigned sm, unsigned bytes, Cycle in_cluster);
+  bool send(WayOut& way, const Packet& packet, Cycle edge);
+
+  /// Delivers the replies that have left the slices before `edge`, to the SMs for which `wanted(sm)`.
+  template <class Wanted>
+  void forward_replies(PacketSorter& sorter, Cycle edge, Wanted&& wanted);
+  void drop_replies(Cycle edge);
+  /// Whether the caller's is the last of a direction's shards to get here.
+  bool is_last(std::atomic<unsigned>& finished) const;
 
   const Topology& topology_;
   Cycles window_, request_latency_;
   std::uint32_t slice_credits_;
   Ticks request_ticks_, cluster_out_ticks_, cluster_in_ticks_, sm_in_ticks_;
   std::vector<Endpoint> sms_, slices_;
-
   std::vector<Cluster> clusters_;
   std::vector<Ring<Packet>> held_;  ///< By SM: a request whose slice has no room, and those behind it.
-  alignas(64) Sorter requests_;
-  std::uint64_t entered_ = 0, delivered_ = 0;
+  std::vector<Cycles> from_slice_;  ///< The first part of a reply's way.
+  std::vector<ToSm> to_sm_;
 
-  alignas(64) Sorter replies_;
-  std::vector<Cycles> from_slice_, to_sm_;  ///< The two parts of a reply's way.
-  std::vector<Port> cluster_ports_, sm_ports_;
-  std::uint64_t answered_ = 0;
+  alignas(64) PacketSorter sent_;
+  std::uint64_t delivered_ = 0;
+  alignas(64) std::atomic<std::uint64_t> entered_ = 0;
+  std::atomic<unsigned> gathered_ = 0;
+  alignas(64) std::atomic<std::uint64_t> answered_ = 0;
+  std::atomic<unsigned> forwarded_ = 0;
 };
 
 }  // namespace warpsight::timing

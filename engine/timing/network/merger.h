@@ -57,7 +57,11 @@ class Merger {
     ++sent_;
   }
 
-  void warm_host_cache(const Request& read) const { prefetch_all(open_[scatter(key_of(read), entries)]); }
+  void warm_host_cache(const Request& read) const {
+    const Open& open = open_[scatter(key_of(read), entries)];
+    prefetch(&open.key);
+    prefetch(&open.readers);
+  }
 
  private:
   static std::uint64_t key_of(const Request& read) {

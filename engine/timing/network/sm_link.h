@@ -44,7 +44,8 @@ class SmLink {
   /// The caller fills in what else it needs, and sends it.
   Request& make(Request::Kind kind, LineNumber line, Sectors sectors, const Origin& origin, Cycle issued) {
     requests_.prefetch_next();
-    return *requests_.take() = {.line = line, .origin = origin, .kind = kind, .sectors = sectors, .issued = issued};
+    return *new (requests_.take())
+        Request{.line = line, .origin = origin, .kind = kind, .sectors = sectors, .issued = issued};
   }
 
   void send(Request& request, Cycle now) {
@@ -94,14 +95,23 @@ class SmLink {
     return static_cast<std::uint16_t>(topology_.near_slice(request.home, partition_));
   }
 
+  void warm_host_cache() const {
+    inbox.warm_head();
+    outbox.warm_tail();
+    requests_.warm_host_cache();
+    prefetch(in_flight.data());
+  }
+
   /// When everything sent so far will have left.
   Cycle drained() const { return port_.free_cycle(); }
 
   void serialize(Archive& archive);
 
-  alignas(64) Ring<Packet> outbox, inbox;  ///< Each in order of cycle.
-  std::vector<InFlight> in_flight;         ///< By kernel slot.
-  Backlog backlog;                         ///< What it has sent, and the crossbar has not yet taken out of its GPC.
+  // Each in order of cycle. Different host threads serve the crossbar's two directions.
+  alignas(64) Ring<Packet> outbox;
+  Backlog backlog;  ///< What it has sent, and the crossbar has not yet taken out of its GPC.
+  alignas(64) Ring<Packet> inbox;
+  std::vector<InFlight> in_flight;  ///< By kernel slot.
   Translator translator;
 
  private:

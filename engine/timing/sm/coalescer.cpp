@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "engine/base/bits.h"
 
@@ -41,27 +42,30 @@ bool lanes_pair_up(const isa::Access& access) {
 
 /// The most different rows that `lanes` want of one bank, where a wide access takes neighbouring banks as one.
 unsigned passes_for(const isa::Access& access, LaneMask lanes, unsigned width_bits, unsigned columns, bool broadcast) {
-  std::array<std::uint32_t, 64> first_wanted;
-  std::array<std::uint32_t, warp_size> others;
-  std::array<std::uint8_t, 64> extra{};
-  std::uint64_t wanted = 0;
-  unsigned other_count = 0, most = 0;
-  for_each_bit(lanes, [&](unsigned lane) {
-    const auto item = static_cast<std::uint32_t>(access.addresses[lane] >> width_bits);
-    const unsigned column = item & (columns - 1);
-    if ((wanted >> column & 1) == 0) {
-      wanted |= std::uint64_t{1} << column;
-      first_wanted[column] = item;
-      return;
-    }
-    if (broadcast) {
-      if (first_wanted[column] == item) return;
-      const auto end = others.begin() + other_count;
-      if (extra[column] != 0 && std::find(others.begin(), end, item) != end) return;
-      others[other_count++] = item;
-    }
-    most = std::max<unsigned>(most, ++extra[column]);
-  });
+  const auto item_of = [&](unsigned lane) { return static_cast<std::uint32_t>(access.addresses[lane] >> width_bits); };
+  const auto column_of = [&](unsigned lane) { return item_of(lane) & (columns - 1); };
+  std::array<std::uint8_t, 64> rows{};
+  unsigned most = 0;
+  if (!broadcast) {
+    for_each_bit(lanes, [&](unsigned lane) { most = std::max<unsigned>(most, ++rows[column_of(lane)]); });
+    return most;
+  }
+  // Addresses are often random, so nothing here branches on one. The first pass serves any one item of each bank.
+  std::array<std::uint32_t, 64> served;
+  LaneMask left = 0;
+  for_each_bit(lanes, [&](unsigned lane) { served[column_of(lane)] = item_of(lane); });
+  for_each_bit(lanes, [&](unsigned lane) { left |= LaneMask{served[column_of(lane)] != item_of(lane)} << lane; });
+  // Each other item is counted for the lane that gets its place in a hash table. Those that lose theirs try again.
+  std::array<std::uint8_t, 256> owners;
+  const auto owner_of = [&](unsigned lane) -> std::uint8_t& { return owners[item_of(lane) * 0x9e3779b9U >> 24]; };
+  while (left != 0) {
+    for_each_bit(left, [&](unsigned lane) { owner_of(lane) = static_cast<std::uint8_t>(lane); });
+    for_each_bit(std::exchange(left, 0), [&](unsigned lane) {
+      const unsigned owner = owner_of(lane);
+      left |= LaneMask{item_of(owner) != item_of(lane)} << lane;
+      most = std::max<unsigned>(most, rows[column_of(lane)] += owner == lane);
+    });
+  }
   return most + 1;
 }
 
@@ -81,17 +85,30 @@ LineAccess& Coalescer::entry_for(LineNumber line) {
   return entry;
 }
 
+std::span<const LineAccess> Coalescer::contiguous(const isa::Access& access) {
+  const Address start = access.addresses[0], end = start + Address{warp_size} * access.bytes;
+  const int shift = std::countr_zero(access.bytes);
+  if (start % config::line_bytes == 0 && access.bytes >= word_bytes && std::has_single_bit(access.bytes)) {
+    const unsigned in_sector = config::sector_bytes >> shift;
+    LaneMask lanes = (1U << in_sector) - 1;
+    for (Address address = start; address < end; address += config::line_bytes) {
+      LineAccess& whole = lines_[count_++] = {.line = line_of(address), .sectors = all_sectors};
+      whole.footprint.bytes.fill(~0U);
+      for (LaneMask& own : whole.footprint.lanes) own = std::exchange(lanes, lanes << in_sector);
+    }
+    return {lines_.data(), count_};
+  }
+  const auto lanes_of = [&](Address from, Address to) {
+    return static_cast<LaneMask>((2ULL << ((to - 1 - start) >> shift)) - (1ULL << ((from - start) >> shift)));
+  };
+  for (Address address = start; address < end;) lines_[count_++] = LineAccess::take_line(address, end, lanes_of);
+  return {lines_.data(), count_};
+}
+
 template <class Visit>
 std::span<const LineAccess> Coalescer::gather(const isa::Access& access, Visit&& visit) {
   count_ = 0;
-  if (is_contiguous(access)) {
-    const Address start = access.addresses[0], end = start + Address{warp_size} * access.bytes;
-    const auto lanes_of = [start, shift = std::countr_zero(access.bytes)](Address from, Address to) {
-      return static_cast<LaneMask>((2ULL << ((to - 1 - start) >> shift)) - (1ULL << ((from - start) >> shift)));
-    };
-    for (Address address = start; address < end;) lines_[count_++] = LineAccess::take_line(address, end, lanes_of);
-    return {lines_.data(), count_};
-  }
+  if (is_contiguous(access)) return contiguous(access);
   seen_ = {};
   LineAccess* current = &entry_for(line_of(access.addresses[std::countr_zero(access.lanes)]));
   for_each_bit(access.lanes, [&](unsigned lane) {

@@ -53,6 +53,7 @@ class Coalescer {
  private:
   template <class Visit>
   std::span<const LineAccess> gather(const isa::Access& access, Visit&& visit);
+  std::span<const LineAccess> contiguous(const isa::Access& access);
   LineAccess& entry_for(LineNumber line);
 
   static constexpr unsigned most_words_in_lane = 4;

@@ -52,6 +52,8 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     one.guard = instruction.guard.value_or(spare);
     one.flops = instruction.flops;
     one.latency = unit.latency;
+    one.result = {unit.latency, unit.variable_latency ? Mark::Wait::Short : Mark::Wait::Fixed,
+                  static_cast<std::uint32_t>(decoded.code.size() - 1)};
     one.interval = unit.interval;
     one.kind = instruction.kind;
     one.unit = static_cast<std::uint8_t>(entry->second);
@@ -66,6 +68,10 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     const bool on_chip = instruction.space == isa::Space::Shared || instruction.space == isa::Space::RemoteShared;
     one.queue_interval = memory ? std::max<Cycles>(unit.shared_interval, 1) : unit.shared_interval;
     one.gate = one.queue_interval == 0 ? gates_[one.unit] : memory && !on_chip ? lg_gate : mio_gate;
+    // The card reaches units with a variable latency through its MIO queue.
+    const bool by_mio =
+        one.gate == mio_gate || (one.gate != lg_gate && sm_.units[one.gate - first_pipe_gate].variable_latency);
+    one.throttle = by_mio ? Stall::MioThrottle : one.gate == lg_gate ? Stall::LgThrottle : Stall::MathPipeThrottle;
     // Where the memory queue sets the pace for the whole SM, a sub-core may catch up on a turn that it missed.
     one.gate_interval =
         unit.interval > unit.shared_interval * sm_.schedulers ? unit.interval : ceil_div(unit.interval, Cycles{2});

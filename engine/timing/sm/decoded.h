@@ -6,25 +6,28 @@
 
 #include "engine/config/gpu_config.h"
 #include "engine/isa/instruction.h"
+#include "engine/timing/sm/mark.h"
+#include "engine/timing/sm/stall.h"
 
 namespace warpsight::timing {
 
 /// A sub-core's ways into the rest of the SM: its share of the two memory queues, then one for each pipe.
-using GateId = std::uint8_t;
-inline constexpr GateId mio_gate = 0, lg_gate = 1, first_pipe_gate = 2;
+enum GateId : std::uint8_t { mio_gate, lg_gate, first_pipe_gate };
 inline constexpr unsigned most_gates = first_pipe_gate + config::max_units;
 
 /// An instruction with all that the issue stage needs in one place.
-struct Decoded {
+struct alignas(64) Decoded {
   /// Most instructions name few registers, so these are checked without a loop. Unused places name a spare register.
   std::array<isa::Register, 4> reads{};
   std::array<isa::Register, 2> writes{};
   isa::Register guard = 0;
   std::uint16_t flops = 0;
+  Mark result;  ///< If it were issued in cycle 0, and took `latency`.
   Cycles latency = 0, interval = 0;
   Cycles gate_interval = 0;  ///< Before another warp can follow it; `interval` is for its own warp.
   isa::Kind kind = isa::Kind::Compute;
-  GateId gate = 0;
+  GateId gate = mio_gate;
+  Stall throttle = Stall::MioThrottle;  ///< What a wait at that gate counts as.
   std::uint8_t unit = 0;
   bool has_more_registers : 1 = false;  ///< Than fit here.
   bool simple : 1 = false;              ///< Only takes its pipe, and gives its result after `latency`.
@@ -40,6 +43,8 @@ struct Decoded {
   std::uint32_t issue_ticks = 0;    ///< For which it keeps the sub-core from issuing, beyond its own cycle.
   Cycles queue_interval = 0;        ///< If not 0, it passes through the memory queue.
 };
+
+static_assert(sizeof(Decoded) == 64, "each further line of the host's cache slows every run");
 
 struct DecodedProgram {
   const isa::Program* source = nullptr;

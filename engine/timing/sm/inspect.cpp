@@ -43,7 +43,8 @@ Stall Sm::state_of(const Warp& warp, Cycle now) const {
   if (now < warp.wait_until) return Stall::Wait;
   if (now < warp.hold_until) return warp.hold;
   if (now < warp.dependence_until) return warp.dependence;
-  return cores_[warp.sub_core].gates[warp.gate].opens() > now ? throttles_[warp.gate] : Stall::NotSelected;
+  return cores_[warp.sub_core].gates[warp.gate].opens() > now ? warp.code[warp.instruction].throttle
+                                                              : Stall::NotSelected;
 }
 
 void Sm::describe_warps(Cycle now, std::vector<log::WarpSnapshot>& warps) const {
@@ -79,7 +80,7 @@ void Sm::record_issue(const Warp& warp, Cycle now) {
   consider(warp.hold, warp.hold_until);
   consider(warp.dependence, warp.dependence_until);
   const Cycle throttled = cores_[warp.sub_core].gates[warp.gate].busy(now) - warp.gate_busy_when_ready;
-  consider(throttles_[warp.gate], from + throttled);
+  consider(warp.code[warp.instruction].throttle, from + throttled);
   consider(Stall::NotSelected, now);
 
   const Decoded& decoded = warp.code[warp.instruction];

@@ -8,84 +8,40 @@ namespace warpsight::timing {
 
 using Blocked = Warp::Blocked;
 
-inline Cycle Sm::next_message() const {
+inline void Sm::find_next_message() {
   Cycle next = events_.empty() ? never : events_.top().cycle;
   if (!link_.inbox.empty()) next = std::min(next, link_.inbox.front().cycle);
   if (!arriving.empty()) next = std::min(next, arriving.front().cycle);
-  return next;
+  next_message_ = next;
 }
 
-inline Cycle Sm::next_event() const {
-  Cycle next = std::min(next_message(), memory_.next_event());
-  for (const SubCore& core : cores_) next = std::min(next, core.next);
-  return next;
-}
-
-inline void Sm::warm_scoreboard(std::size_t slot) const {
-  constexpr std::size_t most_worth_it = 512;
-  prefetch_bytes(scoreboards_.data() + slot * scoreboard_size_,
-                 std::min(scoreboard_size_ * sizeof(Mark), most_worth_it));
-}
-
-/// Other SMs have had the host's cache since this one ran. Asking for everything at once overlaps the misses.
-inline void Sm::warm_host_cache(Cycle until) {
-  const Ring<Packet>& replies = link_.inbox;
-  std::uint32_t due = 0;
-  for (; due < replies.size() && replies[due].cycle < until; ++due) prefetch_all(*replies[due].request);
-  const std::size_t used_bytes = sizeof(SubCore) - (config::max_units - config_.sm.units.size()) * sizeof(Gate);
-  for (const SubCore& core : cores_) {
-    if (core.next < until || due != 0 || memory_.next_event() < until) prefetch_bytes(&core, used_bytes);
-  }
-  memory_.l1().write_buffer().warm_host_cache(until);
-  memory_.each_due(until, prefetch_all<Operation>);
-
-  for (std::size_t core = 0; core < cores_.size(); ++core) {
-    if (cores_[core].next >= until) continue;
-    for_each_bit(cores_[core].ready | cores_[core].on_wheel, [&](WarpId id) {
-      prefetch_all(warps_[id * cores_.size() + core]);
-      warm_scoreboard(id * cores_.size() + core);
-    });
-  }
-  std::size_t last = warps_.size();
-  memory_.each_due(until, [&](const Operation& operation) {
-    if (operation.lines > 2 || std::exchange(last, operation.origin.warp) == operation.origin.warp) return;
-    prefetch_all(warps_[last]);
-    warm_scoreboard(last);
-  });
-  for (std::size_t core = 0; core < cores_.size(); ++core) {
-    if (cores_[core].next >= until) continue;
-    for_each_bit(cores_[core].on_wheel, [&](WarpId id) {
-      constexpr std::uint32_t soon = 4;
-      const Warp& warp = warps_[id * cores_.size() + core];
-      if (warp.executed_ahead < soon) warp.source->warm_host_cache(warp.in_block);
-    });
-  }
-  for (std::uint32_t index = 0; index < due; ++index) {
-    const Request& reply = *replies[index].request;
-    if (index == 0 || replies[index - 1].request->origin.warp != reply.origin.warp) {
-      prefetch_all(warps_[reply.origin.warp]);
-      if (reply.operation != 0) warm_scoreboard(reply.origin.warp);
-    }
-    prefetch_all(memory_.operations[reply.operation]);
-    if (reply.cached) memory_.l1().warm_host_cache(reply);
-  }
+[[gnu::noinline]] void Sm::add_event(const Event& event) {
+  events_.push(event);
+  next_message_ = std::min(next_message_, event.cycle);
 }
 
 Cycle Sm::run(Cycle until) {
   warm_host_cache(until);
-  Cycle now = next_event();
-  for (; now < until; now = next_event()) {
-    if (next_message() <= now) take_messages(now);
+  find_next_message();
+  const std::span cores{cores_};
+  Cycle next_step = never;
+  for (const SubCore& core : cores) next_step = std::min(next_step, core.next);
+  while (true) {
+    const Cycle now = std::min({next_step, next_message_, memory_.next_event()});
+    if (now >= until) return now;
+    if (next_message_ <= now) take_messages(now);
     if (memory_.next_event() <= now) memory_.step(now);
-    for (SubCore& core : cores_) {
+    next_step = next_woken_ = never;
+    for (SubCore& core : cores) {
       if (core.next <= now) step(core, now);
+      next_step = std::min(next_step, core.next);
     }
+    next_step = std::min(next_step, next_woken_);
   }
-  return now;
 }
 
-inline void Sm::step(SubCore& core, Cycle now) {
-  Warp* const warps = &warps_[static_cast<std::size_t>(&core - cores_.data())];
+[[gnu::always_inline]] inline void Sm::step(SubCore& core, Cycle now) {
+  Warp* const warps = core.warps;
   const std::size_t stride = config_.sm.schedulers;
   const unsigned position = now % SubCore::wheel_cycles;
   const WarpSet woken = std::exchange(core.wheel[position], 0);
@@ -99,34 +55,35 @@ inline void Sm::step(SubCore& core, Cycle now) {
     warp.gate_busy_when_ready = gate.busy(now);
   });
 
-  if (now < core.blocked_until) {
-    core.next = std::min(core.ready != 0 ? core.blocked_until : never, core.next_on_wheel(now + 1));
-    return;
-  }
-
   WarpSet eligible = core.ready;
   Cycle first_opening = never;
+  std::uint64_t still_closed = 0;
   for_each_bit(core.closed_gates, [&](unsigned index) {
     const Gate& gate = core.gates[index];
     const bool closed = gate.opens() > now;
-    core.closed_gates &= ~(std::uint64_t{!closed} << index);
-    eligible &= closed ? ~gate.wanted : ~WarpSet{0};
-    first_opening = std::min(first_opening, closed && gate.wanted != 0 ? gate.opens() : never);
+    const WarpSet barred = gate.wanted & (0U - closed);
+    still_closed |= std::uint64_t{closed} << index;
+    eligible &= ~barred;
+    first_opening = std::min(first_opening, gate.opens() | value_if(barred == 0, never));
   });
-  if (eligible == 0) {
-    core.next = std::min(first_opening, core.next_on_wheel(now + 1));
-    return;
-  }
+  core.closed_gates = still_closed;
 
-  core.view.now = now;
-  core.view.ready = eligible;
-  core.view.on_memory &= ~core.ready;
-  if (const WarpId id = core.policy.pick(core.view); id != no_warp) [[likely]] {
-    issue(core, warps[id * stride], now);
-  } else {
-    note_unused_cycle(core, now);
+  if (eligible != 0 && now >= core.blocked_until) {
+    core.view.now = now;
+    core.view.ready = eligible;
+    core.view.on_memory &= ~core.ready;
+    if (const WarpId id = core.policy.pick(core.view); id != no_warp) [[likely]] {
+      Warp& warp = warps[id * stride];
+      const Gate& gate = core.gates[warp.gate];
+      issue(core, warp, now);
+      eligible &= ~(only(id) | gate.wanted);
+      first_opening = std::min(first_opening, gate.opens() | value_if(gate.wanted == 0, never));
+    } else {
+      note_unused_cycle(core, now);
+    }
   }
-  core.next = core.ready != 0 ? now + 1 : core.next_on_wheel(now + 1);
+  const Cycle could_issue = std::max(eligible != 0 ? now + 1 : first_opening, core.blocked_until);
+  core.next = std::min(could_issue, core.next_on_wheel(now + 1));
 }
 
 /// A scheduler may hold warps back, but not for ever when nothing else can happen in the SM.
@@ -140,123 +97,122 @@ void Sm::note_unused_cycle(const SubCore& core, Cycle now) {
                                         " issue for 100,000 cycles, though none waits for memory");
 }
 
-inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
+[[gnu::always_inline]] inline void Sm::issue(SubCore& core, Warp& warp, Cycle now) {
   const Decoded& decoded = warp.code[warp.instruction];
   if (is_watched(now)) [[unlikely]] {
     show_issue(warp, now);
   }
 
-  const CoreMetrics& metrics = metrics_.core;
-  std::uint64_t* const by_kernel = tally_.kernel_row(warp.kernel);
-  std::uint64_t* const by_instruction = tally_.instruction_row(warp.kernel, warp.instruction);
-  count_states(warp, now, by_kernel, by_instruction);
-  const auto count = [&](Counter counter, std::uint64_t amount) {
-    by_kernel[counter.unit_column()] += amount;
-    by_instruction[counter.instruction_column()] += amount;
-  };
-  const unsigned lanes = count_bits(warp.lanes);
-  count(metrics.warp_states[Stall::Selected], 1);
-  count(metrics.warp_instructions, 1);
-  count(metrics.thread_instructions, lanes);
-  ++by_kernel[metrics.active_lanes.unit_column() + ceil_div(lanes, CoreMetrics::lanes_in_bin)];
-  ++by_kernel[metrics.unit_instructions.unit_column() + decoded.unit];
-  if (decoded.matrix) {
-    by_kernel[metrics.tensor_flops.unit_column()] += std::uint64_t{decoded.flops} * lanes;
-    if (decoded.simple) count(metrics.tensor_active_cycles, decoded.interval);
-  } else {
-    by_kernel[metrics.flops.unit_column()] += std::uint64_t{decoded.flops} * lanes;
+  Gate& gate = core.gates[decoded.gate];
+  const Rows rows = rows_of(warp);
+  count_ready(warp, gate, decoded.throttle, now, count_waits(warp, now, rows), rows);
+  const unsigned lanes = warp.lane_count;
+  rows.add(Stall::Selected, 1);
+  rows.add(CoreMetrics::warp_instructions_column, 1);
+  rows.add(CoreMetrics::thread_instructions_column, lanes);
+  ++rows.by_kernel[CoreMetrics::first_lanes_column + ceil_div(lanes, CoreMetrics::lanes_in_bin)];
+  ++rows.by_kernel[CoreMetrics::first_unit_column + decoded.unit];
+  rows.by_kernel[metrics_.core.flops.unit_column() + decoded.matrix] += std::uint64_t{decoded.flops} * lanes;
+  if (decoded.matrix && decoded.simple) [[unlikely]] {
+    tally_.add(metrics_.core.tensor_active_cycles, origin_of(warp), decoded.interval);
   }
   ++issued_;
 
-  Gate& gate = core.gates[decoded.gate];
-  core.ready &= ~only(warp.id);
-  gate.wanted &= ~only(warp.id);
-  gate.last_user = warp.id;
-  Cycles delay = 0;
+  const WarpId id = warp.id;
+  core.ready &= ~only(id);
+  gate.wanted &= ~only(id);
+  Cycles delay = 0, interval = decoded.gate_interval;
   if (core.tensor.is_working(now)) [[unlikely]] {
     delay = dispatch_beside_products(core, warp, decoded, now);
+    if (decoded.variable_latency) interval += delay;
   }
-  const Cycles interval = decoded.gate_interval + (decoded.variable_latency ? delay : 0);
   gate.use(now, interval);
   core.closed_gates |= std::uint64_t{interval > 1} << decoded.gate;
-  core.owed += decoded.issue_ticks;
   core.register_ports.take(now, decoded.read_ticks);
   core.write_port.take(now, decoded.write_ticks);
   const Cycle ports_free =
       std::max(core.register_ports.free_cycle() + (write_lag - read_lag), core.write_port.free_cycle());
-  core.blocked_until = std::max(now + 1 + write_lag + cycle_of(core.owed), ports_free) - write_lag;
-  core.owed %= ticks_at(1);
+  const Ticks owed = core.owed + decoded.issue_ticks;
+  core.blocked_until = std::max(now + 1 + write_lag + cycle_of(owed), ports_free) - write_lag;
+  core.owed = owed % ticks_at(1);
+  core.last_users[decoded.gate] = static_cast<std::uint8_t>(id);
   warp.last_issue = now;
   warp.counted_until = warp.wait_until = now + 1;
 
   if (warp.executed_ahead == 0 || !decoded.simple) return issue_in_full(core, warp, decoded, now, delay);
-  warp.mark_results(warp.instruction, result_after_latency(decoded, warp.instruction, now + delay));
+  warp.mark_results(decoded, warp.instruction, decoded.result.delayed_by(now + delay));
   --warp.executed_ahead;
   ++warp.instruction;
   go_on(core, warp, decoded, now);
 }
 
 /// The assembler spaces out a warp's own instructions for one pipe, so that time is `wait` and not throttling.
-inline void Sm::go_on(const SubCore& core, Warp& warp, const Decoded& issued, Cycle now) {
-  const GateId next = warp.code[warp.instruction].gate;
-  if (next == issued.gate) warp.wait_until = std::max(warp.wait_until, now + issued.interval);
-  if (const Gate& gate = core.gates[next]; next >= first_pipe_gate && gate.last_user == warp.id)
-    warp.wait_until = std::max(warp.wait_until, gate.opens());
-  prepare(warp, now);
+[[gnu::always_inline]] inline void Sm::go_on(SubCore& core, Warp& warp, const Decoded& issued, Cycle now) {
+  const Decoded& next = warp.code[warp.instruction];
+  const bool was_last = (next.gate >= first_pipe_gate) & (core.last_users[next.gate] == warp.id);
+  warp.wait_until = std::max({warp.wait_until, value_if(next.gate == issued.gate, now + issued.interval),
+                              value_if(was_last, core.gates[next.gate].opens())});
+  find_waits(core, warp, next, now);
 }
 
 /// Works out what the warp's next instruction waits for. Its states have been counted up to `now`.
-void Sm::prepare(Warp& warp, Cycle now) {
-  warp.writer = Warp::no_writer;
-  if (warp.instruction / instructions_in_line != warp.fetched_line && !fetch(warp, now)) {
+[[gnu::always_inline]] inline void Sm::find_waits(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now) {
+  if (warp.instruction / instructions_in_line != warp.fetched_line && !fetch(warp, now)) [[unlikely]] {
+    warp.writer = Warp::no_writer;
     warp.blocked = Blocked::Fetch;
     warp.dependence = Stall::NoInstruction;
     warp.dependence_until = never;
     return;
   }
 
-  const Decoded& decoded = warp.code[warp.instruction];
   const Mark* const marks = warp.scoreboard;
   Mark fixed, variable;
-  const auto read = [&](isa::Register name) __attribute__((always_inline)) {
-    fixed = fixed.later(marks[name].if_fixed());
-    variable = variable.later(marks[name].if_variable());
-  };
   // Results with a fixed latency are written in order, so only the others hold up a second write.
-  const auto overwrite = [&](isa::Register name) { variable = variable.later(marks[name].if_variable()); };
-  if (decoded.has_more_registers) {
+  const auto look_up = [&](const auto& reads, const auto& writes) __attribute__((always_inline)) {
+    for (const isa::Register name : reads) {
+      fixed = fixed.or_later_fixed(marks[name]);
+      variable = variable.or_later_variable(marks[name]);
+    }
+    for (const isa::Register name : writes) variable = variable.or_later_variable(marks[name]);
+  };
+  if (decoded.has_more_registers) [[unlikely]] {
     const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
-    std::for_each(instruction.reads.begin(), instruction.reads.end(), read);
-    std::for_each(instruction.writes.begin(), instruction.writes.end(), overwrite);
+    look_up(instruction.reads, instruction.writes);
   } else {
-    read(decoded.reads[0]), read(decoded.reads[1]), read(decoded.reads[2]), read(decoded.reads[3]);
-    overwrite(decoded.writes[0]), overwrite(decoded.writes[1]);
+    look_up(decoded.reads, decoded.writes);
   }
-  const Cycles forwarding = warp.code[fixed.writer()].gate != decoded.gate ? config_.sm.forwarding_latency : 0;
-  const Cycle guard = marks[decoded.guard].if_fixed().ready();
-  const Cycle operands = std::max(fixed.ready(), guard == 0 ? 0 : guard + config_.sm.guard_latency);
+  variable = variable.if_variable();
+  const config::SmConfig& sm = config_.sm;
+  const Cycle forwarding = value_if(warp.code[fixed.writer()].gate != decoded.gate, sm.forwarding_latency);
+  const Cycle guard = Mark{}.or_later_fixed(marks[decoded.guard]).ready();
+  const Cycle operands = std::max(fixed.ready(), value_if(guard != 0, guard + sm.guard_latency));
   warp.wait_until = std::max(warp.wait_until, operands + forwarding);
   warp.gate = decoded.gate;
   warp.writer = variable.writer();
-  warp.dependence = variable.wait() == Mark::Wait::Long ? Stall::LongScoreboard : Stall::ShortScoreboard;
+  warp.dependence = variable.is_long() ? Stall::LongScoreboard : Stall::ShortScoreboard;
   warp.dependence_until = variable.ready();
   if (!warp.has_parameters) [[unlikely]] {
     await_parameters(warp, now);
   }
 
-  SubCore& core = cores_[warp.sub_core];
   if (variable.ready() == Mark::unknown) {
     warp.blocked = Blocked::Result;
-    if (variable.wait() == Mark::Wait::Long) core.view.on_memory |= only(warp.id);
+    core.view.on_memory |= WarpSet{variable.is_long()} << warp.id;
     return;
   }
   warp.blocked = Blocked::No;
   const Cycle ready = std::max({warp.wait_until, warp.hold_until, warp.dependence_until, warp.counted_until});
-  if (ready - now < SubCore::wheel_cycles) {
+  if (ready - now < SubCore::wheel_cycles) [[likely]] {
     core.wake_at(warp.id, ready);
   } else {
-    events_.push({ready, 0, warp.slot});
+    add_event({ready, 0, warp.slot});
   }
+}
+
+[[gnu::noinline]] void Sm::prepare(Warp& warp, Cycle now) {
+  SubCore& core = cores_[warp.sub_core];
+  find_waits(core, warp, warp.code[warp.instruction], now);
+  next_woken_ = std::min(next_woken_, core.next);
 }
 
 /// For an instruction that the source holds. The names are the profiler's, which calls the wait for a `wgmma` a
@@ -269,7 +225,7 @@ Stall Sm::reason_to_wait(const Warp& warp, const Decoded& decoded) const {
   return decoded.queue_interval != 0 ? Stall::MioThrottle : Stall::Barrier;
 }
 
-void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay) {
+[[gnu::noinline]] void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay) {
   const std::uint32_t instruction = warp.instruction;
   step_.outcome = isa::Outcome::Continues;
   step_.woken = 0;
@@ -284,7 +240,7 @@ void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle 
   if (step_.outcome == isa::Outcome::Faults) return hold(warp, Blocked::Fault, Stall::Drain);
 
   if (decoded.simple) {
-    warp.mark_results(instruction, result_after_latency(decoded, instruction, now + delay));
+    warp.mark_results(decoded, instruction, decoded.result.delayed_by(now + delay));
   } else {
     start_operation(core, warp, decoded, now);
   }

@@ -13,6 +13,9 @@ constexpr unsigned constant_line_bytes = 64;
 /// In an SM. The profiler shows `mio_throttle` when 32 warps begin to have more than one each.
 constexpr unsigned constant_loads_in_flight = 28;
 
+/// The host is asked for the tags of so many lookups that are still to come.
+constexpr std::uint32_t sets_ahead = 4;
+
 /// A thread may have 512 KiB.
 constexpr LineNumber local_lines_in_warp = 512_KiB * warp_size / config::line_bytes;
 
@@ -45,6 +48,23 @@ void MemoryPipeline::clear_caches(Cycle now) {
   l1_.invalidate(now);
   constants_.clear();
   second_constants_.clear();
+}
+
+void MemoryPipeline::warm_parts() const {
+  operations.warm_host_cache();
+  queue_.operations.warm_head();
+  queue_.operations.warm_tail();
+  queue_.lines.warm_head(sets_ahead + 2);
+  queue_.lines.warm_tail();
+  prefetch(ways_back_.data());
+  l1_.warm_host_cache();
+}
+
+void MemoryPipeline::warm_lookups(Cycle until) {
+  l1_.write_buffer().warm_stores(until);
+  each_due(until, [](const Operation& operation) { prefetch_all(operation); });
+  for (std::uint32_t index = 0; index < std::min(queue_.lines.size(), sets_ahead); ++index)
+    l1_.warm_set(queue_.lines[index].line);
 }
 
 void MemoryPipeline::start_on_chip(OperationIndex id, const Decoded& decoded) {
@@ -109,7 +129,8 @@ void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, con
     operation.origin.buffer = buffers_.find(lines.front().line).id;
   }
 
-  l1_.warm_host_cache(lines.front().line);
+  for (std::size_t index = 0; index < lines.size() && queue_.lines.size() + index < sets_ahead; ++index)
+    l1_.warm_set(lines[index].line);
   unsigned sectors = 0;
   for (const LineAccess& line : lines) {
     LineAccess& queued = queue_.lines.push(line);
@@ -259,7 +280,7 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
     tally_.add(metrics_.l1.reservation_stalls[*queue.lack], operation.origin.kernel, now - queue.lacking_since);
   for (unsigned lookups = 0; operation.lines != 0 && lookups < config_.l1.lookups_per_cycle; ++lookups) {
     const LineAccess& line = queue.lines.front();
-    if (queue.lines.size() > 2) l1_.warm_host_cache(queue.lines[2].line);
+    if (&queue == &queue_ && queue.lines.size() > sets_ahead) l1_.warm_set(queue.lines[sets_ahead].line);
     const L1Cache::Result result = look_up(line, operation, id, now);
     queue.lack = result.lack;
     if (result.lack) {
@@ -286,7 +307,8 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
   return operation.lines != 0;
 }
 
-L1Cache::Result MemoryPipeline::look_up(const LineAccess& line, Operation& operation, OperationIndex id, Cycle now) {
+[[gnu::always_inline]] inline L1Cache::Result MemoryPipeline::look_up(const LineAccess& line, Operation& operation,
+                                                                      OperationIndex id, Cycle now) {
   if (operation.action == Operation::Action::Read)
     return line.overtakes ? l1_.read_through(line, operation, id, now) : l1_.read(line, operation, id, now);
   if (operation.action == Operation::Action::Prefetch) {
@@ -298,7 +320,8 @@ L1Cache::Result MemoryPipeline::look_up(const LineAccess& line, Operation& opera
   return result;
 }
 
-void MemoryPipeline::count_lookup(const Operation& operation, Sectors sector_mask, Sectors hit_mask) {
+[[gnu::always_inline]] inline void MemoryPipeline::count_lookup(const Operation& operation, Sectors sector_mask,
+                                                                Sectors hit_mask) {
   using Path = Operation::Path;
   const L1Metrics& l1 = metrics_.l1;
   const Origin& origin = operation.origin;
@@ -343,7 +366,7 @@ void MemoryPipeline::part_done(OperationIndex id, Cycle ready, Cycle now) {
   listener_.finished(id, result, now);
 }
 
-void MemoryPipeline::count_miss_stages(const Request& reply, Cycle now) {
+[[gnu::always_inline]] inline void MemoryPipeline::count_miss_stages(const Request& reply, Cycle now) {
   using Stage = LatencyMetrics::Stage;
   std::uint64_t* counts = tally_.kernel_row(reply.origin.kernel);
   const auto add = [&](Stage stage, Cycles cycles) {

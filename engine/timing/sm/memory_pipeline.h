@@ -65,6 +65,10 @@ class MemoryPipeline {
   std::uint32_t queued() const { return queue_.operations.size(); }
   std::uint32_t queued_copies() const { return bulk_.operations.size(); }
 
+  /// Two steps of Sm::warm_host_cache.
+  void warm_parts() const;
+  void warm_lookups(Cycle until);
+
   /// Calls `visit` with the operations that may leave the queue before `until`.
   template <class Visit>
   void each_due(Cycle until, Visit&& visit) {

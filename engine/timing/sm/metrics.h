@@ -8,17 +8,28 @@
 #include "engine/timing/cache/tag_array.h"
 #include "engine/timing/network/sm_link.h"
 #include "engine/timing/sm/stall.h"
+#include "support/check.h"
 
 // Everything that an SM counts.
 
 namespace warpsight::timing {
 
 struct CoreMetrics : MetricGroup {
-  CoreMetrics(MetricRegistry& all, const config::GpuConfig& config)
-      : MetricGroup(all, domains::sm, "sm"), gpu(config) {}
+  CoreMetrics(MetricRegistry& all, const config::GpuConfig& config) : MetricGroup(all, domains::sm, "sm"), gpu(config) {
+    WARPSIGHT_CHECK(unit_instructions.unit_column() == first_unit_column &&
+                    flops.unit_column() + 1 == tensor_flops.unit_column());
+    WARPSIGHT_CHECK(stalls_caused.instruction_column() == stalls_caused_column);
+  }
   const config::GpuConfig& gpu;
 
   static constexpr unsigned lanes_in_bin = 4;
+  /// Every issue counts in these, which are declared first of all, so their columns are known when compiling: in an
+  /// SM's row, and in an instruction's as far as it has them.
+  static constexpr unsigned warp_instructions_column = 0, thread_instructions_column = 1, first_state_column = 2,
+                            stalls_caused_column = first_state_column + stall_names.size(),
+                            first_lanes_column = stalls_caused_column + 1,
+                            first_unit_column = first_lanes_column + warp_size / lanes_in_bin + 1;
+
   std::vector<std::string> unit_names() const {
     std::vector<std::string> names;
     for (const config::UnitConfig& unit : gpu.sm.units) names.push_back(unit.name);

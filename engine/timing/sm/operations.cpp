@@ -15,7 +15,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   // An access whose guard holds in no lane still takes its turn in the queue.
   const bool queues = decoded.queue_interval != 0 && !bulk;
   if (!accesses && !asynchronous && !queues && step_.completion == 0) {
-    return warp.mark_results(warp.instruction, result_after_latency(decoded, warp.instruction, now));
+    return warp.mark_results(decoded, warp.instruction, decoded.result.delayed_by(now));
   }
   if (is_watched(now) && accesses) show_access(warp, decoded, now);
 
@@ -42,8 +42,9 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   }
   const bool far = accesses && (access.space == isa::Space::Global || access.space == isa::Space::Local);
   if (!asynchronous)
-    warp.mark_results(warp.instruction, {Mark::unknown, far || decoded.mbarrier ? Mark::Wait::Long : Mark::Wait::Short,
-                                         warp.instruction});
+    warp.mark_results(
+        decoded, warp.instruction,
+        {Mark::unknown, far || decoded.mbarrier ? Mark::Wait::Long : Mark::Wait::Short, warp.instruction});
 
   const auto adviser = [&] { return Adviser{instruction, step_, blocks_[warp.block].kernel->window}; };
   if (bulk) return memory_.start_bulk(id, step_, adviser(), blocks_[warp.block].cluster());
@@ -56,9 +57,9 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
   }
   if (!queues) return finished(id, now + decoded.latency, now);
 
-  Gate& gate = core.gates[decoded.gate];
-  if (++gate.queued == (decoded.gate == lg_gate ? config_.sm.lg_queue : config_.sm.mio_queue)) {
-    gate.hold();
+  QueueShare& share = core.queues[decoded.gate];
+  if (++share.queued == (decoded.gate == lg_gate ? config_.sm.lg_queue : config_.sm.mio_queue)) {
+    share.earliest = core.gates[decoded.gate].hold();
     core.closed_gates |= std::uint64_t{1} << decoded.gate;
   }
   if (!accesses) return memory_.start_on_chip(id, decoded);
@@ -71,9 +72,10 @@ void Sm::left_queue(const Operation& operation, Cycle now) {
   Warp& warp = warps_[operation.origin.warp];
   SubCore& core = cores_[warp.sub_core];
   Gate& gate = core.gates[operation.gate];
-  --gate.queued;
+  QueueShare& share = core.queues[operation.gate];
+  --share.queued;
   if (gate.opens() == never) {
-    gate.release(now);
+    gate.release(std::max(now, share.earliest));
     if (gate.wanted != 0) core.next = std::min(core.next, gate.opens());
   }
   if (operation.writes() && --warp.queued_writes == 0) end_fence_if_done(warp, now);
@@ -97,7 +99,7 @@ void Sm::finished(OperationIndex id, Cycle ready, Cycle now) {
       const unsigned registers = decoded.port_registers == 0 ? 0 : std::max(decoded.port_registers, operation.returns);
       ready += wait_beside_products(core, operation.origin, registers, false, now);
     }
-    warp.mark_results(instruction,
+    warp.mark_results(decoded, instruction,
                       {ready, far || decoded.mbarrier ? Mark::Wait::Long : Mark::Wait::Short, instruction});
     if (warp.blocked == Warp::Blocked::Result && warp.writer == Mark(0, {}, instruction).writer()) {
       count_states(warp, now);
@@ -106,7 +108,7 @@ void Sm::finished(OperationIndex id, Cycle ready, Cycle now) {
     }
   }
   if (operation.group || operation.completion != 0) {
-    events_.push({std::max(ready, now + 1), id, 0});
+    add_event({std::max(ready, now + 1), id, 0});
   } else {
     end_operation(id, now);
   }
@@ -136,7 +138,7 @@ void Sm::release_arrivals(const Warp& warp, Cycle now) {
   const auto oldest = std::ranges::find(extras.unfinished, isa::Group::AsyncCopy, &WarpExtras::InGroup::group);
   std::erase_if(extras.arrivals, [&](OperationIndex id) {
     if (oldest != extras.unfinished.end() && oldest->issued < memory_.operations[id].issued) return false;
-    events_.push({now + config_.shared.latency, id, 0});
+    add_event({now + config_.shared.latency, id, 0});
     return true;
   });
 }

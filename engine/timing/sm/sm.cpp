@@ -34,18 +34,12 @@ Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
     SubCore& core = cores_[number];
     core.policy = {
         wiring.policies.make<WarpPolicy>(config_.sm.scheduler, {domains::sm, index, tally_, &l1.view(), number})};
+    core.warps = &warps_[number];
     core.view.directory = this;
     core.view.sub_core = number;
     l1.watch(core.policy);
   }
   record_detail(never, 0);
-  throttles_[mio_gate] = Stall::MioThrottle;
-  throttles_[lg_gate] = Stall::LgThrottle;
-  // The card reaches units with a variable latency through its MIO queue.
-  for (std::size_t unit = 0; unit < config_.sm.units.size(); ++unit) {
-    throttles_[first_pipe_gate + unit] =
-        config_.sm.units[unit].variable_latency ? Stall::MioThrottle : Stall::MathPipeThrottle;
-  }
   for (std::size_t slot = 0; slot < warps_.size(); ++slot) {
     warps_[slot].slot = static_cast<std::uint16_t>(slot);
     warps_[slot].sub_core = static_cast<std::uint8_t>(slot % cores_.size());
@@ -67,9 +61,10 @@ void Sm::take_messages(Cycle now) {
     }
   }
   for (; !arriving.empty() && arriving.front().cycle <= now; arriving.pop()) start_block(arriving.front(), now);
+  find_next_message();
 }
 
-void Sm::receive(Request& reply, Cycle now) {
+[[gnu::always_inline]] inline void Sm::receive(Request& reply, Cycle now) {
   if (reply.kind == Request::Kind::Instruction) {
     receive_instructions(reply.line, now);
   } else {
@@ -124,7 +119,7 @@ Warp& Sm::place_warp() {
   return warps_[std::countr_one(cores_[best].view.resident) * cores_.size() + best];
 }
 
-void Sm::start_block(const BlockStart& start, Cycle now) {
+[[gnu::noinline]] void Sm::start_block(const BlockStart& start, Cycle now) {
   ChipLaunch& kernel = *start.kernel;
   KernelOnSm& here = kernels_[kernel.slot];
   // An SM that runs nothing may have been given another carve-out since it last ran this kernel.
@@ -158,10 +153,7 @@ void Sm::start_block(const BlockStart& start, Cycle now) {
       continue;
     }
     Warp& warp = place_warp();
-    SchedulerView& view = cores_[warp.sub_core].view;
-    view.resident |= only(warp.id);
-    view.age_rank[warp.id] = warps_started_++;
-    view.kernel[warp.id] = kernel.slot;
+    cores_[warp.sub_core].add(warp.id, warps_started_++, kernel.slot);
     block.warps[number] = warp.slot;
 
     // What an earlier warp left in the scoreboard may still lie ahead: results that nothing read.
@@ -241,10 +233,13 @@ void Sm::count_active(Cycle now) {
 
 void Sm::settle(Cycle now) {
   if (blocks_by_age_.empty()) return;
+  const auto each_warp = [&](auto&& visit) {
+    for (const SubCore& core : cores_)
+      for_each_bit(core.view.resident, [&](WarpId id) { visit(core.warps[id * cores_.size()]); });
+  };
+  each_warp([](const Warp& warp) { prefetch_all(warp); });
   count_active(now);
-  for (std::size_t core = 0; core < cores_.size(); ++core) {
-    for_each_bit(cores_[core].view.resident, [&](WarpId id) { count_states(warps_[id * cores_.size() + core], now); });
-  }
+  each_warp([&](Warp& warp) { count_states(warp, now); });
 }
 
 void Sm::wake(const isa::Wakeup& wakeup, Cycle now) {

@@ -14,12 +14,14 @@
 namespace warpsight::timing {
 
 /// A streaming multiprocessor. sm.cpp has its blocks and instruction fetch, issue.cpp its clock and schedulers,
-/// operations.cpp what outlasts an issue, products.cpp its `wgmma`, stalls.h the counting of warp states, and
-/// inspect.cpp what is recorded for people to look at.
+/// operations.cpp what outlasts an issue, products.cpp its `wgmma`, stalls.h the counting of warp states,
+/// inspect.cpp what is recorded for people to look at, and host_cache.cpp hints to the host.
 class Sm final : OperationListener, WarpDirectory {
  public:
   Sm(const SmWiring& wiring, unsigned index, Ledger& ledger);
 
+  /// Asks the host for what this object points to. Call it some time after asking for the object, and before `run`.
+  void warm_parts();
   /// Simulates every cycle before `until`, which is no later than the window's edge. Returns its next event's.
   Cycle run(Cycle until);
   void wake(const isa::Wakeup& wakeup, Cycle now);
@@ -103,16 +105,19 @@ class Sm final : OperationListener, WarpDirectory {
   }
   void receive_instructions(LineNumber line, Cycle now);
 
-  // issue.cpp
-  void warm_scoreboard(std::size_t slot) const;
+  // host_cache.cpp
+  void warm_warp(std::size_t slot) const;
   void warm_host_cache(Cycle until);
-  Cycle next_message() const;
-  Cycle next_event() const;
+
+  // issue.cpp
+  void find_next_message();
+  void add_event(const Event& event);
   void step(SubCore& core, Cycle now);
   void issue(SubCore& core, Warp& warp, Cycle now);
   void issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay);
   Stall reason_to_wait(const Warp& warp, const Decoded& decoded) const;
-  void go_on(const SubCore& core, Warp& warp, const Decoded& issued, Cycle now);
+  void go_on(SubCore& core, Warp& warp, const Decoded& issued, Cycle now);
+  void find_waits(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
   void prepare(Warp& warp, Cycle now);
   void note_unused_cycle(const SubCore& core, Cycle now);
 
@@ -139,7 +144,10 @@ class Sm final : OperationListener, WarpDirectory {
   Cycles dispatch_beside_products(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
 
   // stalls.h
-  void count_states(Warp& warp, Cycle until, std::uint64_t* by_kernel, std::uint64_t* by_instruction);
+  struct Rows;
+  Rows rows_of(const Warp& warp);
+  Cycle count_waits(const Warp& warp, Cycle until, Rows rows);
+  static void count_ready(Warp& warp, const Gate& gate, Stall throttle, Cycle until, Cycle cycles, Rows rows);
   void count_states(Warp& warp, Cycle until);
 
   // inspect.cpp
@@ -163,11 +171,12 @@ class Sm final : OperationListener, WarpDirectory {
   std::size_t scoreboard_size_ = 0;
   std::vector<WarpExtras> extras_;
   std::priority_queue<Event> events_;
+  Cycle next_message_ = never;  ///< While it runs: the first of its events, replies and arriving blocks.
+  Cycle next_woken_ = never;    ///< Likewise: the first cycle for which one sub-core has woken another's warp.
   std::uint64_t issued_ = 0;
   Cycle watched_from_ = never, watched_to_ = 0;  ///< While detail is recorded, or always if there are observers.
   Port barrier_unit_, warp_starter_;
   InstructionCache instructions_;
-  std::array<Stall, most_gates> throttles_{};  ///< What a wait at each gate counts as.
   /// Scratch, which stays in the host's cache if all SMs of a thread share it.
   static constinit inline thread_local isa::Step step_;
   MemoryPipeline memory_;

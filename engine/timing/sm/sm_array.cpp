@@ -23,7 +23,7 @@ SmArray::SmArray(const ChipWiring& chip)
   const SmWiring wiring{chip.config, chip.topology, chip.pages, chip.buffers, metrics_, chip.policies};
   for (unsigned number = 0; number < chip.config.sm.count; ++number) {
     sms_.push_back(std::make_unique<Sm>(wiring, number, chip.ledgers.front()));
-    chip.sampler.add_unit(domains::sm, number, sms_.back()->tally());
+    units_.push_back(chip.sampler.add_unit(domains::sm, number, sms_.back()->tally()));
   }
 }
 
@@ -89,7 +89,12 @@ void SmArray::list_due(const Stretch& stretch, unsigned first, unsigned end, std
 }
 
 void SmArray::run(const Stretch& stretch, std::span<const unsigned> due, unsigned thread) {
-  for (const unsigned number : due) {
+  for (std::size_t index = 0; index < std::min<std::size_t>(due.size(), 2); ++index) prefetch_all(*sms_[due[index]]);
+  sms_[due.front()]->warm_parts();
+  for (std::size_t index = 0; index < due.size(); ++index) {
+    if (index + 1 < due.size()) sms_[due[index + 1]]->warm_parts();
+    if (index + 2 < due.size()) prefetch_all(*sms_[due[index + 2]]);
+    const unsigned number = due[index];
     Sm& sm = *sms_[number];
     sm.tally().use(chip_.ledgers[thread]);
     if (next_events_[number] < stretch.until) {
@@ -98,7 +103,9 @@ void SmArray::run(const Stretch& stretch, std::span<const unsigned> due, unsigne
       move_all(sm.link().translator.begun, outputs_[thread].walks);
       move_all(sm.memory().transfers, outputs_[thread].transfers);
     }
-    if (stretch.ends_sample) sm.settle(stretch.until);  // While its warps are in the host's cache.
+    if (!stretch.ends_sample) continue;
+    sm.settle(stretch.until);  // While its warps are in the host's cache.
+    chip_.sampler.collect_unit(units_[number], stretch.slots, thread);
   }
 }
 

@@ -57,6 +57,7 @@ class SmArray final : public Component {
   const ChipWiring chip_;
   const SmMetrics metrics_;
   std::vector<std::unique_ptr<Sm>> sms_;
+  std::vector<Sampler::UnitId> units_;
   std::vector<Cycle> next_events_;  ///< Side by side, so that passing over idle SMs costs next to nothing.
   std::vector<ThreadOutput> outputs_;
   SmNetwork network_;

@@ -11,39 +11,6 @@
 
 namespace warpsight::timing {
 
-/// A register's entry in the scoreboard: when its value is ready, how it is waited for, and who writes it. Packed in
-/// that order, so that the greatest of several is the one that an instruction waits for.
-class Mark {
- public:
-  enum class Wait : std::uint8_t { Fixed, Short, Long };
-
-  static constexpr unsigned writer_bits = 22, wait_bits = 2;
-  static constexpr Cycle unknown = never >> (writer_bits + wait_bits);
-
-  Mark() = default;
-  Mark(Cycle ready, Wait wait, std::uint32_t writer)
-      : bits_((ready << wait_bits | static_cast<unsigned>(wait)) << writer_bits |
-              (writer & ((1U << writer_bits) - 1))) {}
-
-  Cycle ready() const { return bits_ >> (writer_bits + wait_bits); }
-  Wait wait() const { return static_cast<Wait>(bits_ >> writer_bits & ((1U << wait_bits) - 1)); }
-  std::uint32_t writer() const { return bits_ & ((1U << writer_bits) - 1); }
-
-  /// Itself if it is of that sort, else a mark that is long past.
-  Mark if_variable() const { return Mark(wait() != Wait::Fixed ? bits_ : 0); }
-  Mark if_fixed() const { return Mark(wait() == Wait::Fixed ? bits_ : 0); }
-  Mark later(Mark other) const { return Mark(bits_ > other.bits_ ? bits_ : other.bits_); }
-
- private:
-  explicit Mark(std::uint64_t bits) : bits_(bits) {}
-
-  std::uint64_t bits_ = 0;
-};
-
-inline Mark result_after_latency(const Decoded& decoded, std::uint32_t instruction, Cycle now) {
-  return {now + decoded.latency, decoded.variable_latency ? Mark::Wait::Short : Mark::Wait::Fixed, instruction};
-}
-
 inline constexpr unsigned instructions_in_line = config::line_bytes / isa::instruction_bytes;
 
 /// A resident warp. After each issue it waits for three things in turn, any of which may be over already: fixed
@@ -57,16 +24,18 @@ struct alignas(64) Warp {
   void move_to(const isa::Position& position) {
     instruction = position.instruction;
     lanes = position.lanes;
+    lane_count = static_cast<std::uint16_t>(count_bits(lanes));
     executed_ahead = position.executed_ahead;
   }
 
-  void mark_results(std::uint32_t index, Mark mark) {
-    const Decoded& decoded = code[index];
-    for (const isa::Register written : decoded.writes) scoreboard[written] = mark;
-    if (decoded.has_more_registers) {
-      for (const isa::Register written : program->instructions[index].writes) scoreboard[written] = mark;
+  /// For the instruction `index`, which is `decoded`.
+  [[gnu::always_inline]] void mark_results(const Decoded& decoded, std::uint32_t index, Mark mark) {
+    Mark* const marks = scoreboard;
+    marks[decoded.writes[0]] = marks[decoded.writes[1]] = mark;
+    if (decoded.has_more_registers) [[unlikely]] {
+      for (const isa::Register written : program->instructions[index].writes) marks[written] = mark;
     }
-    scoreboard[spare] = {};
+    marks[spare] = {};
   }
 
   const Decoded* code = nullptr;
@@ -78,14 +47,18 @@ struct alignas(64) Warp {
   Cycle counted_until = 0;
   Cycle wait_until = 0, hold_until = 0, dependence_until = 0;
 
-  std::uint64_t gate_busy_when_ready = 0;
+  std::uint32_t gate_busy_when_ready = 0;
   std::uint32_t writer = no_writer;  ///< The instruction that `dependence_until` waits for.
+  std::uint32_t operations = 0;      ///< That have not finished.
+  std::uint32_t queued_writes = 0;
+  std::uint32_t unacknowledged_writes = 0;  ///< Outlives the warp: a block does not wait for them.
   KernelSlot kernel = 0;
   std::uint16_t slot = 0;
+  std::uint16_t lane_count = 0;
   Stall hold = Stall::Wait, dependence = Stall::Wait;
   Blocked blocked = Blocked::No;
   bool has_parameters = false;
-  GateId gate = 0;
+  GateId gate = mio_gate;
   std::uint8_t sub_core = 0, id = 0;
   std::uint8_t in_block = 0;
   std::uint8_t block = 0;
@@ -93,10 +66,9 @@ struct alignas(64) Warp {
   Cycle last_issue = 0;
   isa::Block* source = nullptr;
   const isa::Program* program = nullptr;
-  std::uint32_t operations = 0;  ///< That have not finished.
-  std::uint32_t queued_writes = 0;
-  std::uint32_t unacknowledged_writes = 0;  ///< Outlives the warp: a block does not wait for them.
 };
+
+static_assert(sizeof(Warp) == 128, "each further line of the host's cache slows every run");
 
 /// What few warps need, kept apart from what every issue touches.
 struct WarpExtras {

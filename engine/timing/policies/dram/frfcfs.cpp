@@ -7,16 +7,21 @@ namespace {
 class FirstReadyFirstCome final : public DramScheduler {
  public:
   std::size_t pick(std::span<const DramAccess> queue, const Banks& banks, Ticks now) override {
-    for (std::size_t index = 0; index < queue.size(); ++index) {
-      if (banks.row_is_open(queue[index]) && banks.ready(queue[index]) <= now) return index;
-    }
     std::size_t soonest = 0;
     Ticks soonest_ready = ~Ticks{0};
-    for (std::size_t index = 0; index < queue.size() && soonest_ready > now; ++index) {
+    const auto consider = [&](std::size_t index) {
       const Ticks ready = banks.ready(queue[index]);
-      if (ready >= soonest_ready) continue;
-      soonest = index;
-      soonest_ready = ready;
+      const bool sooner = ready < soonest_ready || (ready == soonest_ready && index < soonest);
+      soonest = sooner ? index : soonest;
+      soonest_ready = sooner ? ready : soonest_ready;
+      return ready;
+    };
+    for (std::size_t index = 0; index < queue.size(); ++index) {
+      if (banks.row_is_open(queue[index]) && consider(index) <= now) return index;
+    }
+    const Ticks best_possible = std::max(now, banks.next_new_row());
+    for (std::size_t index = 0; index < queue.size() && soonest_ready >= banks.next_new_row(); ++index) {
+      if (!banks.row_is_open(queue[index]) && consider(index) <= best_possible) break;
     }
     return soonest;
   }
