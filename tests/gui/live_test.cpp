@@ -6,6 +6,7 @@
 #include <QPlainTextEdit>
 #include <QProcess>
 #include <QPushButton>
+#include <fstream>
 
 #include "gui/views/window/launcher.h"
 #include "logformat/tables.h"
@@ -131,6 +132,34 @@ TEST_F(Live, ASampleRunsFromTheStartPageAndAgainInDetail) {
   window_->settle();
   EXPECT_EQ(model().viewport().axis().range(), (log::Range{middle, middle + 500}));
   EXPECT_EQ(find("warp rows")->accessibleDescription(), "");
+}
+
+TEST_F(Live, ALaterLaunchIsCapturedOnceAndThenSimulatedAloneInDetail) {
+  const std::string path = home_ / "twice.h5", launches = home_ / "twice.toml";
+  std::ofstream{home_ / "k.ptx"} << ".version 8.0\n.target sm_80\n.address_size 64\n"
+                                    ".entry first() { ret; }\n.entry second() { ret; }\n";
+  std::ofstream{launches} << "ptx = 'k.ptx'\nlaunch = [{ kernel = 'first', grid = 1, block = 32 }, "
+                             "{ kernel = 'second', grid = 1, block = 32 }]\n";
+  ASSERT_EQ(log::run_tool("run -o " + path + ' ' + launches).status, 0);
+  for (const char* ending : {"twice-detail.h5", "twice-detail-2.h5"}) {
+    open(path);
+    ASSERT_TRUE(reaches(log::Status::Finished));
+    const log::LaunchRecord second = model().contents().catalog.kernels.at(1);
+    model().viewport().select(log::Range{second.end.first_block_cycle, second.end.end_cycle});
+    when_asked([](QWidget* box) {
+      for (QAbstractButton* button : static_cast<QMessageBox*>(box)->buttons()) {
+        if (button->text() == "Run") return button->click();
+      }
+    });
+    Q_EMIT model().detail_wanted();
+    ASSERT_TRUE(eventually([&] { return model().document().path().endsWith(ending); }));
+    ASSERT_TRUE(reaches(log::Status::Finished));
+    const log::Catalog& catalog = model().contents().catalog;
+    ASSERT_EQ(catalog.kernels.size(), 1);
+    EXPECT_EQ(catalog.kernels[0].name, "second");
+    EXPECT_FALSE(catalog.details.empty());
+    std::filesystem::remove(launches);  // The second time needs only the capture.
+  }
 }
 
 TEST_F(Live, TheRunDialogShowsWhyARunWasRefused) {

@@ -313,14 +313,31 @@ TEST(Alignment, APauseBesideAFoldKeepsPositionsAndCyclesInStep) {
 }
 
 TEST(Rerun, KeepsTheSettingsAndTheProgramsOwnArgumentsButNotTheOldLog) {
-  log::HostInfo host{{"/evil/warpsight", "run", "--quiet", "-o", "old.h5", "--set", "l2.size=1M", "--detail=1:2",
-                      "--gui", "--break", "7", "--plugin", "p.cpp", "./a b", "-o", "out"}};
-  const std::optional<QStringList> words = detail_arguments(host, {5, 9});
-  ASSERT_TRUE(words);
-  EXPECT_EQ(quote_command(*words), "--detail 5:9 --quiet --set l2.size=1M --plugin p.cpp './a b' -o out");
+  log::Catalog catalog;
+  catalog.run.host = {{"/evil/warpsight", "run", "--quiet", "-o", "old.h5", "--set", "l2.size=1M", "--detail=1:2",
+                       "--gui", "--break", "7", "--checkpoint-every", "1h", "--plugin", "p.cpp", "./a b", "-o", "out"}};
+  const std::optional<DetailPlan> plan = plan_detail(catalog, {5, 9}, "x");
+  ASSERT_TRUE(plan);
+  EXPECT_EQ(quote_command(plan->arguments), "--detail 5:9 --quiet --set l2.size=1M --plugin p.cpp './a b' -o out");
   EXPECT_FALSE(quote_command({"a\n\n\nb"}).contains('\n'));
-  host.command[1] = "import";
-  EXPECT_FALSE(detail_arguments(host, {5, 9}));
+  catalog.run.host.command[1] = "import";
+  EXPECT_FALSE(plan_detail(catalog, {5, 9}, "x"));
+}
+
+TEST(Rerun, LaterLaunchesAreCapturedWithoutTimingAndThenRunAlone) {
+  log::Catalog catalog{.programs = {{{"a.ptx"}}}};
+  catalog.run.host = {{"warpsight", "run", "--gpu", "a100", "--kernels", "1-", "--nvcc", "-G", "a.cu", "7"}};
+  for (std::uint32_t id = 0; id < 4; ++id)
+    catalog.kernels.push_back({{.id = id, .program = 0, .start_cycle = 1000 * id}, {id, 0, 1000 * (id + 1)}, true});
+  const DetailPlan plan = *plan_detail(catalog, {1900, 2100}, "x");
+  EXPECT_EQ(quote_command(plan.capturing),
+            "--no-log --functional --capture 1,2=x-launches-1-2 --max-kernels 3 --gpu a100 --nvcc -G a.cu 7");
+  EXPECT_EQ(quote_command(plan.arguments), "--detail 900:1100 --gpu a100 x-launches-1-2");
+  EXPECT_EQ(plan.range, (log::Range{900, 1100}));
+
+  EXPECT_EQ(plan_detail(catalog, {900, 1100}, "x")->capture, "");
+  catalog.programs[0].files = {"a.sass", "a.pc"};
+  EXPECT_EQ(plan_detail(catalog, {1900, 2100}, "x")->capture, "");
 }
 
 TEST(Recipe, EveryFieldSurvivesSavingAndLoading) {

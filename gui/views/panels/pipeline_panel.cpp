@@ -91,7 +91,7 @@ class PipelinePanel : public Panel {
     rows_->setObjectName("pipeline rows");
     zoom_->setObjectName("zoom to detail");
     auto* simulate = new QPushButton{"Simulate in detail…"};
-    simulate->setToolTip("Run the program again, recording every instruction in the selection");
+    simulate->setToolTip("Simulate the selected launches again, recording every instruction in the selection");
     bar->addWidget(sm_);
     bar->addWidget(rows_);
     bar->addWidget(zoom_);

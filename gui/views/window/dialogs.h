@@ -14,6 +14,7 @@ struct Recipe;
 struct RunRequest {
   QStringList arguments;  ///< The words after `run`, less the log.
   QString folder, log;
+  QStringList preparation;  ///< If not empty, the words of another run, which must succeed first.
 };
 
 /// Asks for a target, a GPU and settings.

@@ -25,21 +25,20 @@ QString unused_log_path(const QString& folder, const QString& stem) {
   return path;
 }
 
-Launcher::Launcher(QWidget* parent, const QStringList& arguments, const QString& folder, const QString& log,
-                   std::function<void()> on_log)
+Launcher::Launcher(QWidget* parent, const RunRequest& request, std::function<void()> on_log)
     : QDialog(parent),
-      log_(log),
+      log_(request.log),
       on_log_(std::move(on_log)),
       output_(new QPlainTextEdit),
       button_(new QPushButton{"Stop"}) {
   setObjectName("launcher");
   setWindowTitle("Starting the run");
   resize(720, 320);
-  const QStringList words = QStringList{"run", "-o", log} + arguments;
+  if (!request.preparation.isEmpty()) commands_ << QStringList{"run"} + request.preparation;
+  commands_ << QStringList{"run", "-o", log_} + request.arguments;
   output_->setReadOnly(true);
   output_->setFont(code_font());
   output_->setMaximumBlockCount(5000);
-  output_->setPlainText("$ warpsight " + quote_command(words) + '\n');
   QBoxLayout* column = column_in(this, 12, 8);
   column->addWidget(output_);
   column->addWidget(button_, 0, Qt::AlignRight);
@@ -58,8 +57,13 @@ Launcher::Launcher(QWidget* parent, const QStringList& arguments, const QString&
   timer_.start(100);
   process_.setProcessChannelMode(QProcess::MergedChannels);
   process_.setStandardInputFile(QProcess::nullDevice());
-  process_.setWorkingDirectory(folder);
-  process_.start(simulator_path(), words);
+  process_.setWorkingDirectory(request.folder);
+  start_next();
+}
+
+void Launcher::start_next() {
+  output_->appendPlainText("$ warpsight " + quote_command(commands_.front()) + '\n');
+  process_.start(simulator_path(), commands_.takeFirst());
 }
 
 Launcher::~Launcher() {
@@ -77,14 +81,16 @@ void Launcher::look_for_log() {
 }
 
 void Launcher::finish() {
+  const bool started = process_.error() != QProcess::FailedToStart;
+  const bool exited = started && process_.exitStatus() == QProcess::NormalExit;
+  if (!commands_.isEmpty() && exited && process_.exitCode() == 0) return start_next();
   look_for_log();
   timer_.stop();
   button_->setText("Close");
-  const bool started = process_.error() != QProcess::FailedToStart;
   setWindowTitle("The run has ended");
   // Status 3 is a stop, a fault or a hang, which the log itself shows.
   const bool explained = process_.exitCode() == 0 || process_.exitCode() == 3;
-  if (started && process_.exitStatus() == QProcess::NormalExit && explained) return hide();
+  if (exited && explained && commands_.isEmpty()) return hide();
   output_->appendPlainText(started ? QString{"Ended with status %1."}.arg(process_.exitCode())
                                    : process_.errorString());
   show();

@@ -26,7 +26,7 @@ void MainWindow::ask_to_run(const QString& target) {
 }
 
 void MainWindow::run(const RunRequest& request, const Opened& then) {
-  new Launcher{this, request.arguments, request.folder, request.log, [=, this] { open(request.log, then); }};
+  new Launcher{this, request, [=, this] { open(request.log, then); }};
 }
 
 void MainWindow::run_sample(const QStringList& launch_files) {
@@ -52,23 +52,30 @@ void MainWindow::run_in_detail(Model& model) {
     return show_error(this, "Select at most " + Clock{}.duration(most_detail_cycles) +
                                 " first: each cycle can hold hundreds of instructions.");
   }
-  const std::optional<QStringList> arguments = detail_arguments(host, range);
-  if (!arguments) return show_error(this, "This log does not record a command that could be run again.");
-  const QString folder = text_of(host.directory);
   const QFileInfo log{model.document().path()};
+  const std::optional<DetailPlan> plan =
+      plan_detail(model.contents().catalog, range, log.absoluteDir().filePath(log.completeBaseName()));
+  if (!plan) return show_error(this, "This log does not record a command that could be run again.");
+  const QString folder = text_of(host.directory);
+  const auto line_for = [](const QStringList& words) { return "\nwarpsight run " + quote_command(words); };
+  // A capture that is older than the log is of another run.
+  const bool captures =
+      !plan->capture.isEmpty() && !(QFileInfo{plan->capture + "/capture.pack"}.lastModified() > log.lastModified());
+  const QString first_line = captures ? line_for(plan->capturing) : "";
   if (!QFileInfo{folder}.isDir() || !log.exists()) {
     return show_error(this, "This log was made in " + quote_command({folder}) +
-                                ", which is not on this machine. There, run:\n\nwarpsight run " +
-                                quote_command(*arguments));
+                                ", which is not on this machine. There, run:\n" + first_line +
+                                line_for(plan->arguments));
   }
-  const RunRequest request{*arguments, folder, unused_log_path(log.path(), log.completeBaseName() + "-detail")};
-  const QString details =
-      "The command comes from the log. Run it only if you trust where the log came from.\n\n"
-      "In " +
-      quote_command({folder}) + ":\nwarpsight " +
-      quote_command(QStringList{"run", "-o", request.log} + request.arguments);
-  if (!confirm(this, "Run this program again?", details, "Run")) return;
-  run(request, [range](Workspace& detailed) {
+  const RunRequest request{plan->arguments, folder, unused_log_path(log.path(), log.completeBaseName() + "-detail"),
+                           captures ? plan->capturing : QStringList{}};
+  const QString details = "The command comes from the log. Run it only if you trust where the log came from.\n\nIn " +
+                          quote_command({folder}) + ':' + first_line +
+                          line_for(QStringList{"-o", request.log} + request.arguments);
+  if (!confirm(this, plan->capture.isEmpty() || captures ? "Run this program again?" : "Run these launches again?",
+               details, "Run"))
+    return;
+  run(request, [range = plan->range](Workspace& detailed) {
     detailed.show_tab("pipeline");
     detailed.model().show_when_reached(range);
   });
