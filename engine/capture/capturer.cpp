@@ -25,8 +25,7 @@ Capturer::Capturer(device::Device& device, const std::string& option, const std:
     : device_(device),
       system_(device.system()),
       selection_(list_in(option), "--capture"),
-      store_(system_, option.substr(option.find('=') + 1)) {
-  store_.contents.target = target;
+      store_(system_, option.substr(option.find('=') + 1), target) {
   store_.contents.gpu = system_.config().name;
   store_.contents.launches = list_in(option);
 }

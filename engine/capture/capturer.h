@@ -15,7 +15,7 @@ class Capturer {
  public:
   using Operation = device::Device::Operation;
 
-  /// `option` is LIST=DIR. Throws InputError.
+  /// `option` is LIST=DIR, and `target` the run's TARGET. Throws InputError.
   Capturer(device::Device& device, const std::string& option, const std::string& target);
 
   void queued(device::OperationId id, const device::PtxLaunch* launch);

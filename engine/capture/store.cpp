@@ -9,7 +9,8 @@ namespace warpsight::capture {
 
 namespace fs = std::filesystem;
 
-Store::Store(sys::System& system, std::string folder) : system_(system), folder_(std::move(folder)) {
+Store::Store(sys::System& system, std::string folder, const std::string& target)
+    : system_(system), folder_(std::move(folder)) {
   std::error_code error;
   if (fs::is_directory(folder_, error) && !is_capture(folder_)) {
     for (const fs::directory_entry& entry : fs::directory_iterator{folder_, error}) {
@@ -19,7 +20,10 @@ Store::Store(sys::System& system, std::string folder) : system_(system), folder_
   }
   made_folder_ = fs::create_directories(folder_, error);
   if (error) throw InputError({folder_}, "cannot be used as a folder: " + error.message());
-  check_output(file_in(folder_), {"a capture", [](const std::string& path) { return pack::is_pack(path, file_kind); }});
+  check_output(file_in(folder_), {"a capture", [](const std::string& path) { return pack::is_pack(path, file_kind); }},
+               {file_in(target)});
+  const fs::path path = fs::path{target}.lexically_normal();
+  contents.target = (path.has_filename() ? path : path.parent_path()).filename();
   draft_ = std::make_unique<Draft>(file_in(folder_));
   file_ = std::make_unique<pack::Writer>(draft_->path(), file_kind);
 }

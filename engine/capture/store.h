@@ -13,7 +13,7 @@ namespace warpsight::capture {
 class Store {
  public:
   /// Throws InputError if the folder cannot be made, or has anything but a capture in it.
-  Store(sys::System& system, std::string folder);
+  Store(sys::System& system, std::string folder, const std::string& target);
   /// Leaves the folder as it was, unless `publish` has been called.
   ~Store();
   Store(const Store&) = delete;

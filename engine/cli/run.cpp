@@ -70,7 +70,7 @@ class RunCommand final : public Command {
                      !given_.captures.empty()});
     if (device.stopped()) return exit_stopped;
     std::optional<capture::Capturers> capturers;
-    if (!given_.captures.empty()) capturers.emplace(device, given_.captures, run_info().target);
+    if (!given_.captures.empty()) capturers.emplace(device, given_.captures, given_.words.front());
 
     start_ = std::chrono::steady_clock::now();
     // The name is chosen only now, since another run may have taken one while this one compiled.

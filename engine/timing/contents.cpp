@@ -121,6 +121,7 @@ std::vector<PageTable::Region> PageTable::walked_regions() const {
 
 CacheContents Gpu::Chip::cache_contents() const {
   CacheContents contents{.region_bytes = config_.tlb.region_bytes, .walked_regions = pages_.walked_regions()};
+  if (options_.cold_caches && !has_launches()) return contents;  // As the next launch will find them.
   sms_.list_contents(contents);
   memory_.list_contents(contents);
   std::vector<CacheContents::InL2> copied;
@@ -140,9 +141,10 @@ CacheContents Gpu::Chip::cache_contents() const {
 void Gpu::Chip::fill_caches(const CacheContents& contents) {
   copied_.clear();
   for (const auto& component : components_) component->clear_caches(now_);
-  if (options_.cold_caches) return;
-  sms_.fill(contents);
-  memory_.fill(contents, now_);
+  if (!options_.cold_caches) {
+    sms_.fill(contents);
+    memory_.fill(contents, now_);
+  }
   for (const std::uint64_t region : contents.walked_regions) {
     const Address first = region * contents.region_bytes;
     const PageTable::Region last = pages_.region_of(line_of(first + contents.region_bytes - 1));

@@ -140,6 +140,7 @@ class Files(LongRunTest):
     def test_a_capture_that_fails_leaves_the_old_one(self):
         self.capture()
         before = Path("saved/capture.pack").read_bytes()
+        self.run_small("--no-log", "--capture", "0=saved", "saved/", status=2)
         self.assertIn("nothing was saved", self.capture("99", status=2).stderr)
         self.assertEqual([(path.name, path.read_bytes()) for path in Path("saved").iterdir()], [("capture.pack", before)])
 

@@ -38,8 +38,19 @@ std::map<std::string, std::string> options_that_count(const std::vector<std::str
   return values;
 }
 
-/// So that the host's addresses, which programs also put in the GPU's memory, stay valid. A container may forbid it.
-void fix_addresses_of_programs() { personality(static_cast<unsigned>(personality(0xffffffff)) | ADDR_NO_RANDOMIZE); }
+/// The host's addresses, which programs also put in the GPU's memory, and the order of Python's sets. A container may
+/// forbid the first.
+void take_chance_out_of_programs() {
+  personality(static_cast<unsigned>(personality(0xffffffff)) | ADDR_NO_RANDOMIZE);
+  setenv("PYTHONHASHSEED", "0", 0);
+}
+
+log::Status status_of(const std::string& log_path) try {
+  return log::LocalSource{log_path}.catalog().status;
+} catch (const InputError& error) {
+  if (fs::exists(checkpoint::Folder{log_path}.state())) throw checkpoint::refusal(log_path, error.what());
+  throw;
+}
 
 }  // namespace
 
@@ -49,7 +60,11 @@ bool Checkpoints::prepare(RunArguments& given) {
     const std::string path = given.resumed_log;
     if (!given.log_path.empty() && real_path(given.log_path) != real_path(path))
       throw InputError("--resume appends to its log, so -o cannot name another");
-    const log::Status status = log::LocalSource{path}.catalog().status;
+    if (given.gui)
+      throw InputError("--gui cannot go with --resume; open the log once the run has got to its checkpoint");
+    const log::Status status = status_of(path);
+    if (status == log::Status::Running || status == log::Status::Paused)
+      throw InputError({path}, "a run is still writing this log");
     if (status == log::Status::Finished) {
       checkpoint::Folder{path}.remove();
       fmt::print(stderr, "warpsight: {}: the run has finished, so there is nothing to resume\n", path);
@@ -141,7 +156,7 @@ checkpoint::Checkpointer& Checkpoints::begin(device::Device& device, checkpoint:
 
 void Checkpoints::open_log(device::Device& device, const std::string& path, const log::RunInfo& run,
                            const log::WriterOptions& options, const std::function<void(bool)>& opened) {
-  if (interval_) fix_addresses_of_programs();
+  if (interval_) take_chance_out_of_programs();
   if (resumed_ && !resumed_->is_at_start()) {
     if (!quiet_) {
       device.supervisor().tell(fmt::format("resuming at cycle {}, after {} launches", format_count(resumed_->cycle),
