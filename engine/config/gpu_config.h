@@ -123,6 +123,7 @@ struct L2Config {
   Cycles latency = 0, partition_latency = 0;
   double bytes_per_clock = 0, link_bytes_per_clock = 0, input_bytes_per_clock = 0;
   double atomic_sector_clocks = 0, atomic_conflict_clocks = 0, atomic_real_clocks = 0, rewrite_clocks = 0;
+  double fill_clocks = 0, turnaround_clocks = 0;
   bool fetch_on_write = false, atomics_fetch_apart = false;
   Choice replacement, indexing, bypass, prefetcher;
 

@@ -29,6 +29,8 @@ warpsight_stand_in(warpsight_stand_ins)
 warpsight_borrow_headers(warpsight_stand_ins support/read_at.h)
 target_link_libraries(warpsight_stand_ins PRIVATE $<LINK_ONLY:warpsight_cuda_client> Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(warpsight_stand_ins PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports/hidden.map)
+# mold makes a weak reference strong if a linked library defines the name, and a real driver lacks our own names.
+target_link_options(warpsight_stand_ins PRIVATE -fuse-ld=bfd)
 set_target_properties(warpsight_stand_ins PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(group blas kernels)
   set(members ${sources})

@@ -36,7 +36,7 @@ std::vector<Crossbar::Endpoint> MemorySystem::endpoints() {
   std::vector<Crossbar::Endpoint> ends;
   for (unsigned channel = 0; channel < channels_; ++channel) {
     for (const auto& slice : partitions_[channel]->slices)
-      ends.push_back({&slice->outbox, &slice->inbox, &next_events_[channel], &slice->backlog});
+      ends.push_back({&slice->outbox, &slice->inbox, &next_events_[channel], &slice->backlog, &slice->links_free()});
   }
   return ends;
 }

@@ -73,8 +73,8 @@ void MemoryPipeline::serialize(Archive& archive) {
   for (Queue* queue : {&queue_, &bulk_})
     archive(queue->next, queue->free, queue->head_since, queue->lack, queue->lacking_since);
   // The numbers that operations get decide the order of those that end in one cycle.
-  archive(operations, late_reads_, ways_back_, banks_lent_until_, lent_share_, l1_, constants_, second_constants_,
-          constant_port_, second_constant_port_, last_refilled_, last_refill_end_, scattered_store_);
+  archive(operations, ways_back_, banks_lent_until_, lent_share_, l1_, constants_, second_constants_, constant_port_,
+          second_constant_port_, last_refilled_, last_refill_end_, scattered_store_);
 }
 
 void SubCore::serialize(Archive& archive) {
@@ -123,8 +123,8 @@ bool L2Slice::at_rest() const {
 }
 
 void L2Slice::serialize(Archive& archive) {
-  archive(hints, tags_, port_, input_, answers_, from_sms_, from_twin_, last_stores_, last_atomic_line_,
-          last_atomic_sectors_);
+  archive(hints, tags_, port_, input_, data_, follows_read_, answers_, from_sms_, from_twin_, last_stores_,
+          last_atomic_line_, last_atomic_sectors_);
 }
 
 void Channel::serialize(Archive& archive) {

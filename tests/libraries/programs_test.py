@@ -63,6 +63,12 @@ class Loading(LibrariesTest):
         self.assertRegex(done.stdout, "libwarpsight_stand_ins.so => /")
         self.assertNotIn("warpsight/libcuda.so.1", done.stdout)
 
+    def test_they_need_no_name_that_a_real_driver_lacks(self):
+        listed = subprocess.check_output(["nm", "-Du", BUILD / "lib/warpsight/libwarpsight_stand_ins.so"], text=True)
+        needed = re.findall(r" U (\w+)$", listed, re.MULTILINE)  # The C library's names end in a version.
+        self.assertIn("cuInit", needed)
+        self.assertEqual([name for name in needed if not name.startswith(("cu", "dl"))], [])
+
     def test_dlopen_gives_the_stand_in_by_name_or_by_path(self):
         shutil.copy(self.vendor(12), "vendor/libcublas.so.12.9.1.4")
         self.vendor(13)

@@ -118,5 +118,14 @@ TEST(Mapping, AnyNumberOfChannelsGetsAnEvenLoad) {
   }
 }
 
+TEST(Mapping, AColumnOfAMatrixLoadsTheSlicesMoreEvenlyThanChanceWould) {
+  for (const Bytes stride : {2048, 4096, 6144, 8192}) {
+    Rig rig({"l2.partitions=1"});
+    rig.run(Script{.blocks = 2, .warps = 32}.load(1, own(data, 32 * stride, stride)));
+    // Each of 80 slices gets 25.6 lines on average. Dealt at random, the fullest would get about 38.
+    EXPECT_LE(std::ranges::max(rig.by_unit["l2.read_sectors"]), 33) << stride;
+  }
+}
+
 }  // namespace
 }  // namespace warpsight::testing

@@ -45,6 +45,14 @@ TEST(L1, ALoadThatMissedReadsTheBanksWhenItsDataIsThere) {
   EXPECT_EQ(latency(256), latency(260) + 31);
 }
 
+TEST(L1, MissesHoldTheQueueOnlyForTheirLookups) {
+  // All 32 lines miss, and want the same bank. The load from shared memory waits for 8 cycles of lookups alone.
+  Rig rig({"l1.lookups_per_cycle=4", "shared.latency=23"});
+  Script script{.shared_bytes = 128};
+  rig.run(script.load(1, strided(data, 128)).load_shared(2, strided(0)).use(2).use(1));
+  EXPECT_EQ(rig.gap(0, 2), 8 + 23);
+}
+
 TEST(L1, TwoLoadsOfOneColdSectorShareOneFetch) {
   Rig rig;
   rig.run(Script{}.load(1, strided(data, 0)).load(2, strided(data + 4, 0)).use(2));
@@ -291,6 +299,28 @@ TEST(L2, AnotherStoreInBetweenDoesNotSpareThatWait) {
               .store(strided(data + 256, 0)));
   ASSERT_EQ(rig.detail.requests.size(), 4);
   EXPECT_EQ(rig.detail.requests[3].reply_cycle - rig.detail.requests[2].reply_cycle, 50);
+}
+
+TEST(L2, APartialStoreAfterAReadTurnsTheArrayRound) {
+  const auto delay_after = [](const Addresses& stored) {
+    Rig rig(one_channel({"clock.l2_mhz=1000", "l2.turnaround_clocks=50"}));
+    rig.run(Script{}.load(1, strided(data)).store(stored).store(strided(data + 1024)).use(1));
+    const auto arrival = [&](Address address) {
+      return std::ranges::find(rig.detail.requests, address, &log::RequestRecord::address)->reply_cycle;
+    };
+    return arrival(data + 1024) - arrival(data + 512);
+  };
+  EXPECT_EQ(delay_after(strided(data + 512, 0)), 50);
+  EXPECT_LT(delay_after(strided(data + 512)), 10);
+}
+
+TEST(L2, FillsTakeTimeOfTheDataPort) {
+  // 256 sectors come from DRAM, while more reads than the slice has MSHRs wait their turn.
+  const auto cycles = [](const std::string& clocks) {
+    Rig rig(one_channel({"clock.l2_mhz=1000", "l2.mshrs=2", "dram.latency=1", "l2.fill_clocks=" + clocks}));
+    return static_cast<double>(rig.run(Script{.warps = 16}.load(1, own(data, 512, 16), 16).use(1)).active_cycles);
+  };
+  EXPECT_NEAR(cycles("200") - cycles("100"), 256 * 100, 1000);
 }
 
 TEST(L2, FarReadsAndFarWritesShareTheLinkBetweenPartitions) {

@@ -37,11 +37,27 @@ std::uint64_t merged_when_late(bool hits, Cycles late) {
   return rig.by_kernel[rig.run(script).id]["l2.merged_sectors"];
 }
 
-TEST(Merger, AReadIsOpenUntilItsDataLeaveTheSlice) {
+TEST(Merger, AReadIsOpenUntilItsDataLeaveTheSliceIfTheLinkIsFree) {
   EXPECT_EQ(merged_when_late(true, 30), 4);
   EXPECT_EQ(merged_when_late(true, 120), 0);
   EXPECT_EQ(merged_when_late(false, 200), 4);
   EXPECT_EQ(merged_when_late(false, 600), 0);
+}
+
+TEST(Merger, AReadStaysOpenWhileItsReplyWaitsForTheLink) {
+  // The first SM's two loads hit, and together take the slow link 2,048 cycles. The second SM asks 1,000 cycles later.
+  const auto merged = [](const std::string& link_bytes) {
+    Rig rig(one_gpc(2, {"launch.block_interval=1000", "xbar.cluster_read_bytes=" + link_bytes}));
+    Script script{.blocks = 2};
+    sleep_for(script, 2000).load(1, strided(data, 128));
+    sleep_for(script, 200).load(2, strided(data + 4096, 128));
+    rig.run(script.use(1).use(2));
+    const std::uint64_t before = rig.total("l2.merged_sectors");
+    rig.run(script);
+    return rig.total("l2.merged_sectors") - before;
+  };
+  EXPECT_EQ(merged("1024"), 0);
+  EXPECT_GT(merged("1"), 0);
 }
 
 TEST(Merger, OneReplyServesAtMostTheLimitAndOnlyOneGpc) {

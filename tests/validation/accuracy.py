@@ -4,6 +4,7 @@
     accuracy.py                       the workloads at size `full`
     accuracy.py --suite kernels fft   one of the other programs
     accuracy.py --suite tuned         Triton's kernels, from launch files
+    accuracy.py --suite held_out      more of those, which the model is never tuned on
     accuracy.py --suite h200          those that were measured on an H200, with its preset
     accuracy.py --update-docs         every suite and size; rewrites docs/accuracy.md and the presets' errors
 
@@ -66,6 +67,7 @@ SUITES = {
     "kernels": Suite("h100", "kernels"),
     "h200": Suite("h200", "kernels"),
     "tuned": Suite("h100", "tuned"),
+    "held_out": Suite("h200", "held_out"),
 }
 
 
@@ -186,7 +188,7 @@ def plot(suites: dict[str, list[Result]], path: Path) -> None:
     from matplotlib import pyplot  # Only this needs it.
 
     figure, axes = pyplot.subplots(figsize=(5, 5), layout="constrained")
-    for (name, results), marker in zip(suites.items(), "o^sDv"):
+    for (name, results), marker in zip(suites.items(), "o^sDvP"):
         launches = [launch for result in results for launch in result.launches]
         real = [float(row["gpc__cycles_elapsed.max"]) for _, row in launches]
         axes.scatter(real, [ours["cycles"] for ours, _ in launches], s=18, marker=marker, alpha=0.7, label=name)
@@ -208,7 +210,7 @@ def replace_parts(page: Path, parts: dict[str, str]) -> None:
 
 
 def update_docs(args: argparse.Namespace) -> None:
-    chosen = [("workloads", "full"), ("workloads", "small"), ("kernels", "full"), ("h200", "full"), ("tuned", "full")]
+    chosen = [("workloads", "full"), ("workloads", "small"), *((suite, "full") for suite in list(SUITES)[1:])]
     suites = {f"{suite}, {size}": simulate(args, suite, size) for suite, size in chosen}
     parts = {name: table("program", program_rows(results)) for name, results in suites.items()}
     parts["summary"] = table("suite", [mean_row(name, results) for name, results in suites.items()])

@@ -48,6 +48,8 @@ GROUPS = {
         "DRAM's slowest reads, prefetch sizes (H200)", "microbench_l2", "quick tails prefetches atomics", True, "h200"
     ),
     "stores": Group("stores, one counter for all", "microbench_traffic", "stores local counter"),
+    "banks": Group("accesses beside shared memory's (H200)", "microbench_contention", "quick banks", gpu="h200"),
+    "slice": Group("one busy slice of L2 (H200)", "microbench_contention", "quick flags skews", gpu="h200"),
     "cold": Group("cold starts", "microbench_traffic", "cold", cold=True),
     "fetch": Group("instruction fetch", "microbench_traffic", "fetch"),
     "launch": Group("launches", "microbench", "quick launch"),

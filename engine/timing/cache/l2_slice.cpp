@@ -38,6 +38,8 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       atomic_real_ticks_(l2_clocks(wiring.config, config_.atomic_real_clocks)),
       rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)),
       input_ticks_(l2_clocks(wiring.config, 1 / config_.input_bytes_per_clock)),
+      fill_ticks_(l2_clocks(wiring.config, config_.fill_clocks)),
+      turnaround_ticks_(l2_clocks(wiring.config, config_.turnaround_clocks)),
       time_in_outbox_(wiring.time_in_outbox),
       observers_(wiring.policies.make_observers<L2Observer>(site(&tags_.policies().view()))),
       merger_(wiring.config.xbar, outbox) {
@@ -59,7 +61,7 @@ void L2Slice::begin_stretch(Cycle until, Ledger& ledger) {
     const Packet& packet = inbox.front();
     Request& request = *packet.request;
     request.at_l2 = request.age(now);
-    if (!request.only_reads() || !merger_.joins(request, now)) {
+    if (!request.only_reads() || !merger_.joins(request, now, now + time_in_outbox_)) {
       queue_.push(packet);
       continue;
     }
@@ -169,8 +171,23 @@ void L2Slice::evict(Line& way, const CacheAccess& access, Cycle now) {
   if (request.crossed) lookup.line->copied = 1;
   count_read(lookup, misses);
   if (misses != 0) fetch(lookup, misses, now);
-  wait_or_reply(lookup, absent, access_ticks(count_sectors(request.sectors)), now);
+  port_.take(now, clock_ticks_);
+  use_array(now, count_sectors(request.sectors) * sector_ticks_);
+  follows_read_ = true;
+  wait_or_reply(lookup, absent, now);
   return std::nullopt;
+}
+
+/// A short queue lies between the two, so narrow reads make up for the time that wide ones take of the array.
+void L2Slice::use_array(Cycle now, Ticks duration) {
+  constexpr Cycles most_lag = 8;  // A guess.
+  data_.take(now, duration);
+  if (data_.free_cycle() > now + most_lag) port_.take(data_.free_cycle() - most_lag, 0);
+}
+
+void L2Slice::hold_tags_and_array(Cycle now, Ticks duration) {
+  port_.take(now, duration);
+  use_array(now, duration);
 }
 
 [[gnu::always_inline]] inline void L2Slice::count_read(const Lookup& lookup, Sectors misses) {
@@ -191,7 +208,7 @@ void L2Slice::evict(Line& way, const CacheAccess& access, Cycle now) {
 std::optional<L2Slice::Lack> L2Slice::bypass(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
   count_read(lookup, request.sectors);
-  port_.take(now, access_ticks(count_sectors(request.sectors)));
+  hold_tags_and_array(now, access_ticks(count_sectors(request.sectors)));
   tally_.add(metrics_.bypassed_sectors, request.origin.kernel, count_sectors(request.sectors));
   if (!lookup.at_home) {
     pass_on(request, 0, now);
@@ -246,9 +263,8 @@ void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, c
                 now);
 }
 
-[[gnu::always_inline]] inline void L2Slice::wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle now) {
+void L2Slice::wait_or_reply(Lookup& lookup, Sectors needed, Cycle now) {
   Request& request = lookup.request;
-  port_.take(now, cost);
   if (needed == 0) return reply(request, now);
   request.missing = needed;
   ++waiting_[request.crossed];
@@ -277,6 +293,7 @@ void L2Slice::fill(const DramAccess& access, Cycle now) {
 
 void L2Slice::arrived(Line& line, Sectors sectors, Cycle now, const Request* child) {
   tags_.fill(line, sectors);
+  use_array(now, count_sectors(sectors) * fill_ticks_);
   retry(now);
   if (line.waiters == 0) return;
   Request* const newest = wait_lists_[line.waiters];

@@ -171,6 +171,7 @@ class L2Slice {
   void end_persisting() { tags_.end_persisting(); }
 
   Tally& tally() { return tally_; }
+  std::span<const Cycle>& links_free() { return merger_.links_free; }
   std::uint32_t waiting_requests() const { return waiting_[0] + waiting_[1]; }
 
   // state.cpp and contents.cpp
@@ -263,10 +264,12 @@ class L2Slice {
   bool too_dirty(const Lookup& lookup) const;
   /// Any access takes a whole clock of the tags.
   Ticks access_ticks(unsigned sectors) const { return std::max(sectors * sector_ticks_, clock_ticks_); }
+  void use_array(Cycle now, Ticks duration);
+  void hold_tags_and_array(Cycle now, Ticks duration);
   void fetch(Lookup& lookup, Sectors sectors, Cycle now);
   void fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now,
                        bool closes_row = false);
-  void wait_or_reply(Lookup& lookup, Sectors needed, Ticks cost, Cycle now);
+  void wait_or_reply(Lookup& lookup, Sectors needed, Cycle now);
   void arrived(Line& line, Sectors sectors, Cycle now, const Request* child);
   void mark_written(Lookup& lookup, Cycle now);
   Cycle cross_link(unsigned bytes, Cycle now);
@@ -288,12 +291,13 @@ class L2Slice {
   Tally tally_;
   TagArray tags_;
   Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, atomic_real_ticks_,
-      rewrite_ticks_, input_ticks_;
+      rewrite_ticks_, input_ticks_, fill_ticks_, turnaround_ticks_;
   Cycles time_in_outbox_;
 
   Cycle until_ = 0;  ///< What comes later is not worth warming yet.
   Cycle next_ = never;
   Port port_, input_;
+  Port data_;           ///< The array behind the tags, which `port_` leads to.
   Ring<Packet> queue_;  ///< From SMs, behind the merger.
   Ring<Packet> asks_;   ///< From the twin.
   Ring<Answer> answers_;
@@ -304,6 +308,7 @@ class L2Slice {
   Table<Request*> wait_lists_;   ///< The newest request for a line; the list runs round from the oldest to it.
   Pool<Request> children_;
   std::array<Stored, 2> last_stores_{};
+  bool follows_read_ = false;  ///< Whether the array has been read since it was last stored to.
   LineNumber last_atomic_line_ = 0;
   Sectors last_atomic_sectors_ = 0;
   std::vector<Instance<L2Observer>> observers_;

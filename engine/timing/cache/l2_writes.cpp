@@ -63,7 +63,9 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   const bool waits = lookup.at_home && rewrites(request);
   // Error correction covers whole sectors, so a part of one is read, changed and written, like an atomic's.
   const Ticks merging = lookup.at_home ? count_sectors(request.sectors & ~whole) * atomic_ticks_ : 0;
-  port_.take(now, std::max({access_ticks(sectors), merging, waits ? rewrite_ticks_ : 0}));
+  const bool turns = lookup.at_home && std::exchange(follows_read_, false) && merging != 0;
+  hold_tags_and_array(
+      now, std::max({access_ticks(sectors), merging, waits ? rewrite_ticks_ : 0, turns ? turnaround_ticks_ : 0}));
   if (!lookup.at_home) {
     if (lookup.line != nullptr) lookup.line->valid |= whole;
     pass_on(request, lookup.bytes, now);
@@ -102,7 +104,8 @@ std::optional<L2Slice::Lack> L2Slice::atomic(Lookup& lookup, Cycle now) {
   if (!request.crossed) tally_.add(metrics_.atomic_sectors, request.origin, sectors);
   if (misses != 0) fetch(lookup, misses, now);
   mark_written(lookup, now);
-  wait_or_reply(lookup, absent, atomic_ticks(request), now);
+  hold_tags_and_array(now, atomic_ticks(request));
+  wait_or_reply(lookup, absent, now);
   return std::nullopt;
 }
 

@@ -68,7 +68,9 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       slices_(std::move(slices)),
       clusters_(config.sm.clusters, {WayOut{window}, WayBack{window}}),
       held_(sms_.size()),
+      links_free_(clusters_.size()),
       sent_(window) {
+  for (const Endpoint& slice : slices_) *slice.links_free = links_free_;
   for (unsigned sm = 0; sm < sms_.size(); ++sm) {
     clusters_[topology_.cluster_of(sm)].out.senders.push_back(sms_[sm].outbox);
     const Cycles latency =
@@ -200,15 +202,18 @@ void Crossbar::forward_replies(PacketSorter& sorter, Cycle edge, Wanted&& wanted
   };
   sorter.drain([&](const Packet& packet) {
     Port& link = clusters_[topology_.cluster_of(packet.destination)].back.data;
-    const Cycle in_cluster = link.take(packet.cycle, packet.bytes * cluster_in_ticks_);
+    const Cycle in_cluster =
+        link.take(packet.cycle, packet.sharing == Packet::Sharing::Follows ? 0 : packet.bytes * cluster_in_ticks_);
     hand_over(*packet.request, packet.destination, packet.bytes, in_cluster);
-    for (Request* other = packet.shared ? packet.request->next : nullptr; other != nullptr; other = other->next)
+    if (packet.sharing != Packet::Sharing::Leads) return;
+    for (Request* other = packet.request->next; other != nullptr; other = other->next)
       hand_over(*other, other->origin.sm, other->bytes_back(), in_cluster);
   });
   answered_ += answered;
 }
 
 void Crossbar::drop_replies(Cycle edge) {
+  for (std::size_t gpc = 0; gpc < clusters_.size(); ++gpc) links_free_[gpc] = clusters_[gpc].back.data.free_cycle();
   for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
     Ring<Packet>& outbox = *slices_[slice].outbox;
     while (!outbox.empty() && outbox.front().cycle + from_slice_[slice] < edge) outbox.pop();

@@ -21,6 +21,7 @@ class Crossbar final : public Component {
     Ring<Packet>* inbox;
     Cycle* wake;  ///< Lowered to the arrival of a packet.
     Backlog* backlog;
+    std::span<const Cycle>* links_free = nullptr;  ///< A slice's view of `links_free_`.
   };
 
   Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
@@ -97,6 +98,7 @@ class Crossbar final : public Component {
   std::vector<Ring<Packet>> held_;  ///< By SM: a request whose slice has no room, and those behind it.
   std::vector<Cycles> from_slice_;  ///< The first part of a reply's way.
   std::vector<ToSm> to_sm_;
+  std::vector<Cycle> links_free_;  ///< When each GPC's way back has carried the replies that have reached it.
 
   alignas(64) PacketSorter sent_;
   std::uint64_t delivered_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 #include "engine/base/bits.h"
@@ -11,31 +12,35 @@
 
 namespace warpsight::timing {
 
-/// The request coalescer before a slice. A read stays open from its arrival until its data leave the slice, however
-/// long it queues or misses. Equal reads from its GPC's other SMs join it meanwhile, and the one reply carries them
-/// all.
+/// The request coalescer before a slice. A read stays open from its arrival until its data take its GPC's link,
+/// however long it queues, misses or waits for that link. Equal reads from the GPC's other SMs join it meanwhile, and
+/// the one reply carries them all.
 class Merger {
  public:
   /// `outbox` is the slice's, and every reply goes into it through `send`.
   Merger(const config::CrossbarConfig& config, Ring<Packet>& outbox)
       : limit_(config.merge_limit), window_(config.merge_window), outbox_(outbox) {}
 
-  /// Whether the read joins an open one. If not, it opens one of its own.
-  bool joins(Request& read, Cycle now) {
+  /// Whether the read joins an open one. If not, it opens one of its own. A reply made now would go out at `leaves`.
+  bool joins(Request& read, Cycle now, Cycle leaves) {
     if (limit_ == 1) return false;
     const std::uint64_t key = key_of(read);
     Open& open = open_[scatter(key, entries)];
     if (open.key != key || now >= open.closes || now - open.opened >= window_ || open.readers == limit_ ||
-        (read.sectors & ~open.leader->sectors) != 0 || read.advice != open.leader->advice ||
-        has_reader_in(open, read.origin.sm)) {
-      open = {key, &read, now, never, 0, 1};
+        (read.sectors & ~open.sectors) != 0 || read.advice != open.advice || has_reader_in(open, read.origin.sm, now)) {
+      open = {key, &read, now, never, never, 0, 1, read.origin.sm, read.sectors, read.advice};
       return false;
     }
     ++open.readers;
+    if (now >= open.leaves) {
+      read.left_l2 = read.at_l2;
+      push(read, leaves, Packet::Sharing::Follows);
+      return true;
+    }
     Request& leader = *open.leader;
     read.left_l2 = read.at_l2;
-    if (open.closes != never) {
-      outbox_[outbox_.size() - (sent_ - open.packet)].shared = true;
+    if (open.leaves != never) {
+      outbox_[outbox_.size() - (sent_ - open.packet)].sharing = Packet::Sharing::Leads;
       read.next = std::exchange(leader.next, &read);
     } else {
       if (leader.joiners == 0) leader.joiners = followers_.add(nullptr);
@@ -49,28 +54,31 @@ class Merger {
     request.left_l2 = request.age(now);
     request.next = nullptr;
     if (request.only_reads() && limit_ != 1) close(request, now, leaves);
-    outbox_.push({.cycle = leaves,
-                  .request = &request,
-                  .destination = request.origin.sm,
-                  .bytes = request.bytes_back(),
-                  .shared = request.next != nullptr});
-    ++sent_;
+    push(request, leaves, request.next != nullptr ? Packet::Sharing::Leads : Packet::Sharing::None);
   }
 
-  void warm_host_cache(const Request& read) const {
-    const Open& open = open_[scatter(key_of(read), entries)];
-    prefetch(&open.key);
-    prefetch(&open.readers);
-  }
+  std::span<const Cycle> links_free;  ///< When the link to each GPC is, as of the last edge. The crossbar sets this.
+
+  void warm_host_cache(const Request& read) const { prefetch_all(open_[scatter(key_of(read), entries)]); }
 
  private:
   static std::uint64_t key_of(const Request& read) {
     return read.line | std::uint64_t{read.origin.cluster} << line_number_bits;
   }
 
+  void push(Request& reply, Cycle leaves, Packet::Sharing sharing) {
+    outbox_.push({.cycle = leaves,
+                  .request = &reply,
+                  .destination = reply.origin.sm,
+                  .bytes = reply.bytes_back(),
+                  .sharing = sharing});
+    ++sent_;
+  }
+
   void close(Request& leader, Cycle now, Cycle leaves) {
-    if (Open& open = open_[scatter(key_of(leader), entries)]; open.leader == &leader && open.closes == never) {
-      open.closes = leaves;
+    if (Open& open = open_[scatter(key_of(leader), entries)]; open.leader == &leader && open.leaves == never) {
+      open.leaves = leaves;
+      open.closes = std::max(leaves, links_free[leader.origin.cluster]);
       open.packet = sent_;
     }
     if (leader.joiners == 0) return;
@@ -85,23 +93,28 @@ class Merger {
 
   static constexpr unsigned entries = 256;  // A guess.
 
-  struct Open {
+  struct alignas(64) Open {
     std::uint64_t key = 0;
     Request* leader = nullptr;
     Cycle opened = 0;
-    Cycle closes = 0;          ///< `never` until it has been served.
-    std::uint32_t packet = 0;  ///< Then, the number of its reply.
+    Cycle leaves = 0;          ///< The slice. From then on `leader` is not ours. `never` until it has been served.
+    Cycle closes = 0;          ///< When its reply takes the link; `never` likewise.
+    std::uint32_t packet = 0;  ///< The number of its reply.
     std::uint32_t readers = 0;
+    std::uint16_t sm = 0;  ///< The leader's, like the next two.
+    Sectors sectors = 0;
+    LineAdvice advice;
   };
 
   /// A shared reply reaches each SM once: links.load.chip, whose SMs read each line twice, gains nothing on the card.
-  bool has_reader_in(const Open& open, unsigned sm) {
+  bool has_reader_in(const Open& open, unsigned sm, Cycle now) {
+    if (open.sm == sm || now >= open.leaves) return open.sm == sm;
     const Request& leader = *open.leader;
-    const Request* follower = open.closes != never  ? leader.next
+    const Request* follower = open.leaves != never  ? leader.next
                               : leader.joiners != 0 ? followers_[leader.joiners]
                                                     : nullptr;
     while (follower != nullptr && follower->origin.sm != sm) follower = follower->next;
-    return leader.origin.sm == sm || follower != nullptr;
+    return follower != nullptr;
   }
 
   unsigned limit_;

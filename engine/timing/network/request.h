@@ -48,13 +48,19 @@ static_assert(sizeof(Request) == 128, "each further line of the host's cache slo
 
 /// A request on its way, with what the crossbar needs to route it without looking inside.
 struct Packet {
+  enum class Sharing : std::uint8_t {
+    None,
+    Leads,    ///< A reply that is for the list from `request->next` too.
+    Follows,  ///< A reply whose data cross the GPC's link in an earlier one.
+  };
+
   Cycle cycle = 0;  ///< When it leaves the queue that it is in.
   Request* request = nullptr;
   std::uint16_t destination = 0;  ///< A slice or an SM.
   std::uint16_t source = 0;       ///< Of a request: its SM.
   std::uint16_t bytes = 0;        ///< That it takes of a link, besides a turn. A read has none.
   std::uint8_t credits = 1;       ///< The room that a request takes in queues.
-  bool shared = false;            ///< A reply that is for the list from `request->next` too.
+  Sharing sharing = Sharing::None;
 };
 
 /// The credits that are taken, of the queues before a slice or behind an SM. Reads have room of their own, so writes

@@ -29,6 +29,11 @@ Operation::Action action_of(isa::Kind kind) {
   }
 }
 
+bool reads_through_l1(const Operation& operation) {
+  return operation.action == Operation::Action::Read && operation.path != Operation::Path::OnChip &&
+         operation.path != Operation::Path::Bulk;
+}
+
 }  // namespace
 
 MemoryPipeline::MemoryPipeline(const SmWiring& wiring, unsigned sm, Tally& tally, SmLink& link,
@@ -149,10 +154,10 @@ void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, con
     const unsigned passes = width_passes(access);
     operation.passes = std::max(operation.passes, passes);
     operation.latency += (passes - 1) * (config_.shared.wide_latency - 1);
-    // The cache lies in the banks of shared memory, so words at the same place in different lines take turns.
-    if (lines.size() > 1)
-      operation.passes = std::max(operation.passes, bank_use(access, config_.shared.banks, true).passes);
   }
+  // The cache lies in the banks of shared memory, so words at the same place in different lines take turns.
+  if (operation.path == Operation::Path::Global && lines.size() > 1 && decoded.kind != isa::Kind::AsyncCopy)
+    operation.passes = std::max(operation.passes, bank_use(access, config_.shared.banks, true).passes);
   enqueue(queue_, id);
 }
 
@@ -245,7 +250,13 @@ void MemoryPipeline::enqueue(Queue& queue, OperationIndex id) {
 }
 
 void MemoryPipeline::step(Cycle now) {
-  if (queue_.next <= now) advance(queue_, now);
+  // The loads that have come back take turns at the banks with the sub-cores.
+  while (!returned_.empty() && queue_.free <= now && (queue_.next > now || passed_over_ >= ways_back_.size()))
+    read_returned(now);
+  if (queue_.next <= now) {
+    passed_over_ += !returned_.empty();
+    advance(queue_, now);
+  }
   if (bulk_.next <= now) advance(bulk_, now);
   if (l1_.write_buffer().next_event() <= now) l1_.write_buffer().step(now);
 }
@@ -258,8 +269,11 @@ void MemoryPipeline::advance(Queue& queue, Cycle now) {
     queue.next = queue.lack ? never : queue.free;
     return;
   }
-  const Operation& operation = operations[id];
-  const Cycle last_pass = std::max(now, queue.head_since + operation.passes - 1);
+  Operation& operation = operations[id];
+  // A load that missed has only been at the tags, which work beside the banks. It takes its passes when it returns.
+  const bool missed = reads_through_l1(operation) && operation.awaited > 1;
+  if (missed) operation.passes -= std::min<Cycles>(operation.passes - 1, now - queue.head_since);
+  const Cycle last_pass = missed ? now : std::max(now, queue.head_since + operation.passes - 1);
   queue.free = std::max(queue.free, last_pass + 1);
   const Cycle started = std::exchange(queue.head_since, never);
   queue.operations.pop();
@@ -302,7 +316,7 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
     queue.lines.pop();
     if (!result.sent) continue;
     queue.free = std::max(queue.free + config_.l1.miss_queue, link_.drained()) - config_.l1.miss_queue;
-    break;
+    if (&queue == &bulk_ || queue.free > now + 1) break;
   }
   return operation.lines != 0;
 }
@@ -355,8 +369,7 @@ void MemoryPipeline::part_done(OperationIndex id, Cycle ready, Cycle now) {
   operation.ready = std::max(operation.ready, ready);
   if (--operation.awaited != 0) return;
   const Cycle result = operation.ready + operation.latency - 1;  // A latency includes the cycle from issue to queue.
-  const bool through_l1 = operation.path != Operation::Path::OnChip && operation.path != Operation::Path::Bulk;
-  if (through_l1 && operation.action == Operation::Action::Read) {
+  if (reads_through_l1(operation)) {
     const Cycle latency = result - operation.issued;
     const auto bin =
         std::min<unsigned>(std::bit_width(latency >> LatencyMetrics::first_bin_bits), LatencyMetrics::last_bin);
@@ -383,15 +396,23 @@ void MemoryPipeline::part_done(OperationIndex id, Cycle ready, Cycle now) {
 }
 
 /// A load that missed reads the banks when the last of its data is there.
-Cycle MemoryPipeline::data_ready(const Operation& operation, Cycle now) {
-  if (operation.awaited > 1 || operation.action != Operation::Action::Read) return now;
-  return late_reads_.take(now, ticks_at(operation.passes)) + operation.passes - 1;
+void MemoryPipeline::read_returned(Cycle now) {
+  const OperationIndex id = returned_.front();
+  returned_.pop();
+  passed_over_ = 0;
+  queue_.free = now + operations[id].passes - 1;
+  if (queue_.next != never) queue_.next = std::max(queue_.next, queue_.free);
+  part_done(id, queue_.free, now);
 }
 
 void MemoryPipeline::receive(const Request& reply, Cycle now) {
   if (reply.kind == Request::Kind::Constant) return receive_constants(reply.line, now);
   if (reply.kind == Request::Kind::Load) count_miss_stages(reply, now);
-  l1_.receive(reply, now, [&](OperationIndex id) { part_done(id, data_ready(operations[id], now), now); });
+  l1_.receive(reply, now, [&](OperationIndex id) {
+    if (operations[id].awaited > 1 || !reads_through_l1(operations[id])) return part_done(id, now, now);
+    returned_.push(id);
+    queue_.free = std::max(queue_.free, now);
+  });
   if (reply.writes()) {
     l1_.write_buffer().acknowledge(reply, now, [&](unsigned warp) { listener_.write_acknowledged(warp, now); });
   }

@@ -44,7 +44,9 @@ class MemoryPipeline {
   /// Returns when the sub-core has room for another.
   Cycle start_constant(OperationIndex id, const Decoded& decoded, const isa::Access& access);
 
-  Cycle next_event() const { return std::min({queue_.next, bulk_.next, l1_.write_buffer().next_event()}); }
+  Cycle next_event() const {
+    return std::min({returned_.empty() ? queue_.next : queue_.free, bulk_.next, l1_.write_buffer().next_event()});
+  }
   void step(Cycle now);
   void receive(const Request& reply, Cycle now);
 
@@ -110,7 +112,7 @@ class MemoryPipeline {
   L1Cache::Result look_up(const LineAccess& line, Operation& operation, OperationIndex id, Cycle now);
   void count_lookup(const Operation& operation, Sectors sectors, Sectors hits);
   void part_done(OperationIndex id, Cycle ready, Cycle now);
-  Cycle data_ready(const Operation& operation, Cycle now);
+  void read_returned(Cycle now);
   void count_miss_stages(const Request& reply, Cycle now);
   void receive_constants(LineNumber line, Cycle now);
 
@@ -121,7 +123,8 @@ class MemoryPipeline {
   SmLink& link_;
   OperationListener& listener_;
   Queue queue_, bulk_;
-  Port late_reads_;              ///< The banks, for loads that missed.
+  Ring<OperationIndex> returned_;  ///< Loads that missed, whose data are now in the banks.
+  unsigned passed_over_ = 0;       ///< How many of the queue's turns their first has waited.
   std::vector<Port> ways_back_;  ///< To each sub-core. Only wide loads can fill one.
   Cycle banks_lent_until_ = 0;
   double lent_share_ = 0;

@@ -18,12 +18,15 @@ class HashedMapping final : public AddressMapping {
         row_bits_(std::countr_zero(context.config.dram.row_bytes / config::line_bytes)),
         channels_(context.config.dram.channels),
         slices_(context.config.l2.slices_per_channel),
+        all_slices_(context.config.l2_slices()),
         banks_(context.config.dram.banks) {}
 
   Place place(LineNumber line) const override {
-    const Divisor::Dealt run = channels_.deal(line >> run_bits_);
-    const Divisor::Dealt in_channel = slices_.deal(run.round);
-    return {run.hand, in_channel.hand, in_channel.round << run_bits_ | in_run(line)};
+    const std::uint64_t run = line >> run_bits_, round = all_slices_.quotient(run);
+    auto hand = static_cast<std::uint32_t>(run - round * all_slices_.value()) + first_hand(round);
+    if (hand >= all_slices_.value()) hand -= all_slices_.value();
+    const auto slice = static_cast<std::uint32_t>(channels_.quotient(hand));
+    return {hand - slice * channels_.value(), slice, round << run_bits_ | in_run(line)};
   }
 
   RowAddress row_of(const Place& place) const override {
@@ -38,13 +41,22 @@ class HashedMapping final : public AddressMapping {
   void serialize(Archive& /*archive*/) override {}
 
  private:
+  /// Moves on by an irrational share of the slices, which spreads a column of a matrix nearly as evenly as the card's
+  /// hash does; chance would give some slice half as much again. Like pages, stretches of rounds start anywhere.
+  std::uint32_t first_hand(std::uint64_t round) const {
+    constexpr std::uint32_t step = 0xc13fa9a9;  // 2^32 over the plastic number.
+    constexpr unsigned stretch_bits = 6;
+    const std::uint32_t turn = static_cast<std::uint32_t>(round) * step + scatter(round >> stretch_bits, UINT32_MAX);
+    return static_cast<std::uint32_t>(std::uint64_t{turn} * all_slices_.value() >> 32);
+  }
+
   LineNumber in_run(LineNumber line) const { return line & ((1U << run_bits_) - 1); }
 
   /// Each 256 bytes change the bank: on the card, a read of 512 bytes meets a refresh twice as often as one of 128.
   static constexpr unsigned piece_bits = 1;
 
   unsigned run_bits_, row_bits_;
-  Divisor channels_, slices_, banks_;
+  Divisor channels_, slices_, all_slices_, banks_;
 };
 
 const Registration<AddressMapping, HashedMapping> hashed{"hashed",
