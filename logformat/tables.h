@@ -10,6 +10,14 @@
 
 namespace warpsight::log {
 
+/// How far an estimated launch's cycles may be off: each is half of a 95% interval. See analysis/estimates.h.
+struct Doubt {
+  std::uint32_t group = none;
+  double own = 0;     ///< As like launches differ from one another.
+  double shared = 0;  ///< As its samples' mean may be off, and with it all of the group's estimates.
+  double share = 0;   ///< Of the launch, which the part holds.
+};
+
 /// What a range holds of a launch.
 struct LaunchPart {
   std::uint32_t kernel = 0;
@@ -17,6 +25,7 @@ struct LaunchPart {
   Timing timing = Timing::Timed;
   bool cut_short = false;  ///< See Catalog::cut_short.
   bool clipped = false;    ///< Some of it lies outside the range asked for.
+  Doubt doubt;
 
   /// NaN if it is untimed.
   double cycles() const;
@@ -65,7 +74,7 @@ Roofline roofline(const ChipInfo& chip);
 struct LineQuery {
   Range range;
   bool ptx = false;             ///< Lines of PTX, in place of source lines.
-  bool each_kernel = false;     ///< A row for each launch, in place of their sum.
+  bool each_kernel = false;     ///< A row for each timed launch, in place of the sum of all.
   std::uint32_t kernel = none;  ///< Only this launch.
 };
 
@@ -87,7 +96,8 @@ struct BufferRow {
   Counts counts;
 };
 
-/// Every buffer, by id, but for incidental ones that counted nothing.
+/// Every buffer, by id, but for incidental ones that counted nothing. Estimated launches have no part in these: they
+/// may use other buffers than their samples did.
 std::vector<BufferRow> buffer_table(Reader& reader, Range range = {});
 /// Only those that it used.
 std::vector<BufferRow> buffers_of_launch(Reader& reader, const LaunchRecord& launch);

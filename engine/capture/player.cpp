@@ -81,7 +81,10 @@ void Player::set_up(const Scene& scene) {
     if (system_.memory().holds(mapping.physical, mapping.end - mapping.begin)) mappings.map(mapping);
   }
   // A checkpoint that is still to be loaded has the caches as they are by then.
-  if (scene.caches && !device_.replaying()) system_.gpu().fill_caches(read_caches(file_, *scene.caches));
+  if (scene.caches && !device_.replaying()) {
+    system_.clock().warm_caches();  // Or what untimed launches have left would come after these.
+    system_.gpu().fill_caches(read_caches(file_, *scene.caches));
+  }
   device_.host_wrote();
 }
 

@@ -74,7 +74,10 @@ Buffer Store::save(const exec::Allocation& allocation) {
   return buffer;
 }
 
-pack::Blob Store::save_caches() { return add(encode(system_.gpu().cache_contents())); }
+pack::Blob Store::save_caches() {
+  system_.clock().warm_caches();
+  return add(encode(system_.gpu().cache_contents()));
+}
 
 std::uint32_t Store::save_module_of(const sys::LoadedKernel& kernel) {
   const exec::Module& module = kernel.kernel->module();

@@ -13,6 +13,7 @@
 #include "engine/cli/run/remote_control.h"
 #include "engine/config/load.h"
 #include "engine/cuda/server/welcome.h"
+#include "engine/device/estimator.h"
 #include "engine/plugins/plugin.h"
 #include "engine/timing/policy_catalog.h"
 #include "logformat/report/stats.h"
@@ -111,7 +112,7 @@ class RunCommand final : public Command {
   void adopt(const config::RunOptions& asked) {
     if (!given_.max_cycles && asked.max_cycles != 0) given_.max_cycles = asked.max_cycles;
     if (!given_.max_instructions && asked.max_instructions != 0) given_.max_instructions = asked.max_instructions;
-    given_.functional = given_.functional || (asked.functional && given_.kernels.empty());
+    given_.functional = given_.functional || (asked.functional && given_.kernels.empty() && !given_.estimate);
     given_.cold_caches = given_.cold_caches || asked.cold_caches;
   }
 
@@ -131,6 +132,8 @@ class RunCommand final : public Command {
   }
 
   bool wants_report() const {
+    if (given_.estimate && !given_.report.empty())
+      throw InputError("--report has no way to mark an estimate, so it cannot go with --estimate");
     if (given_.report.empty() || lowercase(given_.report) == "gpgpusim") return !given_.report.empty();
     throw InputError(fmt::format("--report is \"{}\"; the only kind is gpgpusim", given_.report));
   }
@@ -153,11 +156,16 @@ class RunCommand final : public Command {
   }
 
   device::DeviceOptions device_options() const {
-    if (given_.functional && !given_.kernels.empty())
-      throw InputError("--functional times no kernel, so it cannot go with --kernels");
-    device::DefaultLaunchPolicy::Options timed{.functional = given_.functional};
+    if (given_.functional && (!given_.kernels.empty() || given_.estimate)) {
+      throw InputError(fmt::format("--functional times no kernel, so it cannot go with {}",
+                                   given_.estimate ? "--estimate" : "--kernels"));
+    }
+    device::DefaultLaunchPolicy::Options timed{.functional = given_.functional,
+                                               .always_warms = !given_.captures.empty()};
     if (!given_.kernels.empty()) timed.kernels = device::KernelSelection{join(given_.kernels, ",")};
-    return {.policy = std::make_unique<device::DefaultLaunchPolicy>(std::move(timed)),
+    std::unique_ptr<device::LaunchPolicy> policy = std::make_unique<device::DefaultLaunchPolicy>(std::move(timed));
+    if (given_.estimate) policy = std::make_unique<device::Estimator>(std::move(policy));
+    return {.policy = std::move(policy),
             .max_cycles = Moment{checked_count(given_.max_cycles, "--max-cycles", never)},
             .max_instructions = checked_count(given_.max_instructions, "--max-instructions", never),
             .max_kernels = checked_count(given_.max_kernels, "--max-kernels", never)};
@@ -178,7 +186,8 @@ class RunCommand final : public Command {
                      .directory = std::filesystem::current_path(ignored),
                      .build = build_name(),
                      .threads = host_threads()},
-            .plugins = plugins_};
+            .plugins = plugins_,
+            .estimating = given_.estimate};
   }
 
   /// If the control socket cannot be made, that is only a warning, unless the run is to pause.
@@ -214,13 +223,15 @@ class RunCommand final : public Command {
 
   void summarize(const device::Device& device, log::Status status, const std::string& next_steps) const {
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-    const std::uint64_t kernels = device.kernels_started(), untimed = kernels - device.kernels_timed();
+    const std::uint64_t kernels = device.kernels_started(), estimated = device.kernels_estimated();
+    const std::uint64_t untimed = kernels - device.kernels_timed() - estimated;
     const sys::System& system = device.system();
     // Untimed launches move the clock by a guess.
+    const std::string about = estimated > 0 ? fmt::format(" ({} estimated), about", format_count(estimated)) : ",";
     const std::string time =
         untimed > 0
             ? fmt::format(" ({} untimed) on {}", format_count(untimed), system.config().name)
-            : fmt::format(", {} cycles ({:.1f} µs on {})", format_count(system.now()),
+            : fmt::format("{} {} cycles ({:.1f} µs on {})", about, format_count(system.now()),
                           static_cast<double>(system.now()) / system.config().clock.core_mhz, system.config().name);
     std::string text = fmt::format("warpsight: {}: {} kernel{}{}, {} warp instructions, in {}\n",
                                    log::status_name(status), format_count(kernels), kernels == 1 ? "" : "s", time,

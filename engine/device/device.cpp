@@ -85,10 +85,13 @@ OperationId Device::add(Operation operation, const Ordering& ordering, const Ptx
   return id;
 }
 
-void Device::settle() {
+void Device::start_ready(bool time_passes) {
   if (replaying_ && !ending_) watcher_->catch_up();
   if (replaying_) return;
   while (!ending_ && schedule_.has_ready()) {
+    // Until time passes, the host may queue more that a launch would overlap, and then it must not be rehearsed.
+    const OperationId lone = policy().rehearses() && !time_passes ? schedule_.lone_ready() : no_operation;
+    if (lone != no_operation && operation_at(lone).launch) break;
     if (watcher_ != nullptr && schedule_.is_quiet()) watcher_->resting();
     if (!ending_) start(*schedule_.take_ready());
   }
@@ -121,7 +124,12 @@ void Device::start_launch(OperationId id, Operation& operation) {
   }
   QueuedLaunch& launch = *operation.launch;
   WARPSIGHT_CHECK(!started_.contains(launch.id));
-  if (!launch.mode) launch.mode = choose_mode(operation);  // One that had to wait for room comes here twice.
+  // One that runs alone starts whatever its mode, and the watcher must see memory as it is before a rehearsal.
+  const bool may_rehearse =
+      !launch.mode && launch.executable != nullptr && policy().rehearses() && schedule_.runs_alone(id);
+  if (watcher_ != nullptr && may_rehearse) watcher_->starting(id, operation);
+  if (!launch.mode) choose_mode(id, operation, may_rehearse);  // One that had to wait for room comes here twice.
+  if (ending_) return;
   const bool timed = launch.mode == LaunchMode::Timed;
   if (schedule_.has_prerequisites(id)) {
     if (!timed || launch.executable == nullptr) return schedule_.put_back(id);
@@ -134,14 +142,19 @@ void Device::start_launch(OperationId id, Operation& operation) {
     waiting_for_room_.push_back(id);
     return;
   }
-  if (watcher_ != nullptr) watcher_->starting(id, operation);
+  if (watcher_ != nullptr && !may_rehearse) watcher_->starting(id, operation);
   for (const sys::BufferPart& part : operation.provenance.parts) system_.buffers().place(part);
   system_.recorder().start_kernel(as_started(operation), *launch.grid);
   started_[launch.id] = id;
   ++kernels_started_;
   hang_watch_.reset();
+  if (launch.mode == LaunchMode::Estimated) {
+    clock.start_estimated(launch.id, *launch.executable, launch.likeness.cycles);
+    ++kernels_estimated_;
+    return;
+  }
   if (!timed) {
-    clock.start_untimed(launch.id, launch.executable);
+    clock.start_untimed(launch.id, launch.executable, launch.mode == LaunchMode::Warm);
     return;
   }
   clock.start_timed({.id = launch.id,
@@ -160,19 +173,30 @@ timing::LaunchRoute Device::route_of(OperationId id) const {
           .starts_early = schedule_.has_prerequisites(id)};
 }
 
-LaunchMode Device::choose_mode(const Operation& operation) {
-  const QueuedLaunch& launch = *operation.launch;
+void Device::choose_mode(OperationId id, Operation& operation, bool may_rehearse) {
+  QueuedLaunch& launch = *operation.launch;
   const bool is_child = operation.parent != no_operation;
-  return checked_mode(*options_.policy,
-                      {.id = launch.id,
-                       .stream = operation.stream,
-                       .now = system_.now(),
-                       .code = *launch.code,
-                       .shape = launch.grid->shape(),
-                       .has_results = launch.executable != nullptr,
-                       .profiled = launch.profiled,
-                       .range = operation.provenance.range.get(),
-                       .parent_mode = is_child ? operation_at(operation.parent).launch->mode : std::nullopt});
+  StartingLaunch starting{.id = launch.id,
+                          .stream = operation.stream,
+                          .now = system_.now(),
+                          .code = *launch.code,
+                          .shape = launch.grid->shape(),
+                          .has_results = launch.executable != nullptr,
+                          .profiled = launch.profiled,
+                          .range = operation.provenance.range.get(),
+                          .parent_mode = is_child ? operation_at(operation.parent).launch->mode : std::nullopt,
+                          .code_address = launch.executable != nullptr ? launch.grid->program().code_address : 0,
+                          .follows_in_graph = route_of(id).follows_in_graph};
+  sys::Clock& clock = system_.clock();
+  if (may_rehearse) {
+    starting.rehearse = [&] {
+      return clock.rehearse(*launch.executable, limits(), !system_.recorder().is_repeatable());
+    };
+  }
+  launch.mode = checked_mode(*options_.policy, starting);
+  launch.likeness = policy().likeness();
+  WARPSIGHT_CHECK(launch.mode != LaunchMode::Estimated || clock.has_rehearsed());
+  if (launch.mode != LaunchMode::Estimated && clock.has_rehearsed()) clock.take_back(*launch.executable);
 }
 
 sys::StartedLaunch Device::as_started(const Operation& operation) const {
@@ -182,7 +206,8 @@ sys::StartedLaunch Device::as_started(const Operation& operation) const {
                              .code = launch.code,
                              .timed = launch.mode == LaunchMode::Timed,
                              .start = operation.start,
-                             .range = operation.provenance.range_id()};
+                             .range = operation.provenance.range_id(),
+                             .likeness = launch.likeness};
   if (operation.parent != no_operation) started.parent = operation_at(operation.parent).launch->id;
   return started;
 }

@@ -101,7 +101,7 @@ class Device {
   void set_provenance(OperationId id, sys::Provenance provenance);
 
   /// Starts each operation whose turn has come, and ends those that need no time.
-  void settle();
+  void settle() { start_ready(false); }
   /// Whether a step would bring any work nearer to its end.
   bool busy() const;
   /// Lets a little time pass, but not beyond `limit` or the end of any operation, and settles.
@@ -148,6 +148,7 @@ class Device {
 
   std::uint64_t kernels_started() const { return kernels_started_; }
   std::uint64_t kernels_timed() const { return kernels_timed_; }
+  std::uint64_t kernels_estimated() const { return kernels_estimated_; }
   std::vector<RunningKernel> running() const;
 
   // For checkpoints and captures; see watcher.h.
@@ -184,9 +185,10 @@ class Device {
 
   OperationId add(Operation operation, const Ordering& ordering, const PtxLaunch* launch = nullptr);
   QueuedLaunch make_launch(const sys::LoadedKernel& loaded, exec::LaunchRequest request);
+  void start_ready(bool time_passes);
   void start(OperationId id);
   void start_launch(OperationId id, Operation& operation);
-  LaunchMode choose_mode(const Operation& operation);
+  void choose_mode(OperationId id, Operation& operation, bool may_rehearse);
   timing::LaunchRoute route_of(OperationId id) const;
   sys::StartedLaunch as_started(const Operation& operation) const;
   void take_effect(OperationId id);
@@ -194,6 +196,7 @@ class Device {
   void end_prerequisites(OperationId id);
 
   // stepping.cpp
+  sys::Clock::Limits limits();
   void run_untimed();
   void end_grid(const timing::KernelEnd& end);
   void end_copy(OperationId id);
@@ -220,7 +223,7 @@ class Device {
   Watcher* watcher_ = nullptr;
   std::uint64_t host_operations_ = 0;
   std::uint32_t kernels_queued_ = 0, child_launches_ = 0;
-  std::uint64_t kernels_started_ = 0, kernels_timed_ = 0;
+  std::uint64_t kernels_started_ = 0, kernels_timed_ = 0, kernels_estimated_ = 0;
   bool kernel_limit_reached_ = false, failed_ = false, stopped_ = false, stopping_ = false, replaying_ = false;
   std::optional<log::Status> ending_;
   std::set<StreamId> faulty_streams_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 
@@ -74,16 +75,22 @@ bool KernelSelection::includes(KernelId id, const sys::KernelCode& code, const s
   bool included = false;
   for (Item& item : items_) {
     const bool matches = item.is_span ? item.first <= id && id <= item.last : is_meant(item.text, code, range);
-    item.matched |= matches;
+    item.matches += matches;
     included |= matches;
   }
   return included;
 }
 
+bool KernelSelection::is_spent() const {
+  return !empty() && std::ranges::all_of(items_, [](const Item& item) {
+    return item.is_span && item.matches > item.last - item.first;
+  });
+}
+
 std::vector<std::string> KernelSelection::unmatched() const {
   std::vector<std::string> texts;
   for (const Item& item : items_) {
-    if (!item.matched) texts.push_back(item.text);
+    if (item.matches == 0) texts.push_back(item.text);
   }
   return texts;
 }

@@ -21,11 +21,13 @@ class KernelSelection {
   bool empty() const { return items_.empty(); }
   /// Also notes which items have matched.
   bool includes(KernelId id, const sys::KernelCode& code, const sys::OpenRange* range = nullptr);
+  /// Whether it has only ids and spans, and `includes` has seen all of them.
+  bool is_spent() const;
   /// The items that no launch has matched, as the user wrote them.
   std::vector<std::string> unmatched() const;
 
   void serialize(Archive& archive) {
-    for (Item& item : items_) archive(item.matched);
+    for (Item& item : items_) archive(item.matches);
   }
 
  private:
@@ -33,7 +35,7 @@ class KernelSelection {
     std::string text;
     bool is_span = false;
     std::uint64_t first = 0, last = 0;
-    bool matched = false;
+    std::uint64_t matches = 0;
   };
 
   void add(std::string_view text, std::string_view option);

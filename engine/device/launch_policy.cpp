@@ -14,8 +14,9 @@ LaunchMode checked_mode(LaunchPolicy& policy, const StartingLaunch& launch) {
   };
   if (mode == LaunchMode::Timed) return mode;
   if (launch.parent_mode == LaunchMode::Timed) refuse("its parent is timed, so it must be too");
-  if (launch.has_results && mode != LaunchMode::Functional) refuse("it has results, so it must be timed or functional");
+  if (launch.has_results && mode == LaunchMode::Skipped) refuse("it has results, so it must be timed or functional");
   if (!launch.has_results && mode != LaunchMode::Skipped) refuse("it has no results, so it must be timed or skipped");
+  if (mode == LaunchMode::Estimated && !launch.rehearse) refuse("it cannot be rehearsed, so it cannot be estimated");
   return mode;
 }
 
@@ -25,7 +26,9 @@ LaunchMode DefaultLaunchPolicy::at_start(const StartingLaunch& launch) {
   const bool in_profiled_range = launch.profiled && !launch.parent_mode;
   const bool wanted = options_.kernels.empty() ? in_profiled_range : selected;
   if ((wanted && !options_.functional) || launch.parent_mode == LaunchMode::Timed) return LaunchMode::Timed;
-  return launch.has_results ? LaunchMode::Functional : LaunchMode::Skipped;
+  if (!launch.has_results) return LaunchMode::Skipped;
+  const bool may_time_more = !options_.functional && !options_.kernels.is_spent();
+  return may_time_more || options_.always_warms ? LaunchMode::Warm : LaunchMode::Functional;
 }
 
 std::vector<std::string> DefaultLaunchPolicy::final_warnings() const {

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/device/kernel_selection.h"
 #include "engine/isa/grid.h"
+#include "engine/system/observer.h"
+#include "engine/system/workload.h"
 
 namespace warpsight::device {
 
@@ -14,6 +17,8 @@ enum class LaunchMode : std::uint8_t {
   Timed,       ///< Through the timing model, cycle by cycle.
   Functional,  ///< For its results alone. Only for a launch that has results.
   Skipped,     ///< Not at all. Only for a launch that has none.
+  Warm,        ///< Like Functional, and it leaves in the caches what a timed one would.
+  Estimated,   ///< Like Warm, and it lasts as long as the policy says. Only for one that has been rehearsed.
 };
 
 /// A launch whose turn in its stream has come.
@@ -27,6 +32,11 @@ struct StartingLaunch {
   bool profiled = true;     ///< False if the host queued it between cudaProfilerStop and cudaProfilerStart.
   const sys::OpenRange* range = nullptr;  ///< The innermost named range that it was queued in.
   std::optional<LaunchMode> parent_mode;  ///< If a kernel launched it.
+  Address code_address = 0;               ///< Tells kernels apart, if it has results.
+  bool follows_in_graph = false;
+  /// Runs it untimed, to see what it does; that is taken back unless the answer is Estimated. It gives nothing for a
+  /// launch that cannot be taken back, and is null for one that may overlap other work. At most one call.
+  std::function<std::optional<sys::Workload>()> rehearse;
 };
 
 /// Chooses how each launch is run. It is asked as late as can be, so it may go by all that has happened until then.
@@ -38,6 +48,13 @@ class LaunchPolicy {
   /// its parent's time includes it.
   virtual LaunchMode at_start(const StartingLaunch& launch) = 0;
 
+  /// Of the launch that it was last asked about.
+  virtual sys::Likeness likeness() const { return {}; }
+  /// A timed launch of that group has run to its end.
+  virtual void at_end(std::uint32_t /*group*/, Cycle /*cycles*/) {}
+
+  /// Whether it uses StartingLaunch::rehearse.
+  virtual bool rehearses() const { return false; }
   /// Whether StartingLaunch::profiled makes a difference.
   virtual bool heeds_profiler() const { return false; }
   /// What the user should know once the run has finished.
@@ -50,11 +67,13 @@ class LaunchPolicy {
 LaunchMode checked_mode(LaunchPolicy& policy, const StartingLaunch& launch);
 
 /// Times what `--functional`, `--kernels` and the program's calls to the profiler ask for: by default, everything.
+/// The other launches warm the caches, as long as a timed one may follow.
 class DefaultLaunchPolicy final : public LaunchPolicy {
  public:
   struct Options {
-    bool functional = false;  ///< Time no launch.
-    KernelSelection kernels;  ///< If not empty, it says which launches are timed, in place of the profiler's calls.
+    bool functional = false;    ///< Time no launch.
+    KernelSelection kernels;    ///< If not empty, it says which launches are timed, in place of the profiler's calls.
+    bool always_warms = false;  ///< Even if no launch is left to time: a capture saves the caches.
   };
 
   DefaultLaunchPolicy() = default;

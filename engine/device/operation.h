@@ -31,7 +31,8 @@ struct Device::QueuedLaunch {
   exec::Launch* executable = nullptr;  ///< The same grid, if it has results and so can run without timing.
   bool profiled = true, follows_in_graph = false;
   std::optional<int> priority;
-  std::optional<LaunchMode> mode;             ///< Once its turn has come.
+  std::optional<LaunchMode> mode;  ///< Once its turn has come.
+  sys::Likeness likeness;
   std::optional<timing::KernelEnd> grid_end;  ///< Its children and prerequisites may still run after that.
   std::unique_ptr<ChildWork> children;
 };

@@ -28,7 +28,7 @@ void Device::serialize(Archive& archive) {
   for (const auto& [id, operation] : operations_) {
     if (operation->launch && operation->launch->mode) modes[operation->host_number] = *operation->launch->mode;
   }
-  archive(system_, *options_.policy, kernels_started_, kernels_timed_, modes);
+  archive(system_, *options_.policy, kernels_started_, kernels_timed_, kernels_estimated_, modes);
   if (!archive.loading()) return;
   for (const auto& [number, mode] : modes) operation_at(OperationId{number}).launch->mode = mode;
 }

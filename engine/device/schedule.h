@@ -52,6 +52,10 @@ class Schedule {
   std::size_t unfinished() const { return pending_.size(); }
   /// Whether all that were taken are done, or have been put back.
   bool is_quiet() const { return taken_ == 0; }
+  /// The one operation that is ready, if no other is ready or taken; else `no_operation`.
+  OperationId lone_ready() const { return is_quiet() && ready_.size() == 1 ? *ready_.begin() : no_operation; }
+  /// Whether nothing that has been added can start before this taken one is done.
+  bool runs_alone(OperationId id) const { return taken_ == 1 && ready_.empty() && overlappers(id).empty(); }
   /// Those that wait for an unfinished operation, and those that may overlap it.
   const std::vector<OperationId>& dependents(OperationId id) const { return pending_.at(id).dependents; }
   const std::vector<OperationId>& overlappers(OperationId id) const { return pending_.at(id).overlappers; }

@@ -13,7 +13,7 @@ bool Device::busy() const {
 }
 
 void Device::step(Moment limit) {
-  settle();
+  start_ready(true);
   if (ending_ || replaying_) return;
   limit = std::min({limit, options_.max_cycles, Moment{supervisor_.attend(*this)}});
   if (watcher_ != nullptr) watcher_->stepping();
@@ -31,11 +31,18 @@ void Device::step(Moment limit) {
   system_.recorder().commit_if_due();
 }
 
+sys::Clock::Limits Device::limits() {
+  return {options_.max_instructions, options_.max_cycles, [this] {
+            idle();
+            return !ending_;
+          }};
+}
+
 void Device::run_untimed() {
   sys::Clock& clock = system_.clock();
   for (const KernelId id : clock.untimed_due_by(clock.now())) {
     if (ending_) return;
-    if (const std::optional<timing::KernelEnd> end = clock.give_turn(id, options_.max_instructions)) {
+    if (const std::optional<timing::KernelEnd> end = clock.give_turn(id, limits())) {
       while (!waiting_for_room_.empty() && clock.has_room_for_untimed()) {
         start(waiting_for_room_.front());
         waiting_for_room_.pop_front();

@@ -1,5 +1,6 @@
 find_package(hwy REQUIRED)
-warpsight_library(exec PUBLIC warpsight_isa warpsight_support PRIVATE warpsight_lower warpsight_ptx fmt::fmt hwy::hwy)
+warpsight_library(exec PUBLIC warpsight_isa warpsight_support PRIVATE warpsight_lower warpsight_ptx fmt::fmt hwy::hwy
+                  Threads::Threads)
 # Parsing the headers costs more than compiling most files, so each folder is one unit.
 set_target_properties(warpsight_exec PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(folder instructions memory run runtime state)

@@ -4,6 +4,7 @@
 
 #include "engine/exec/run/edge.h"
 #include "engine/exec/run/hang_prover.h"
+#include "engine/exec/run/speculator.h"
 #include "engine/exec/run/untimed.h"
 #include "support/check.h"
 
@@ -12,6 +13,9 @@ namespace {
 
 constexpr Cycle cycles_between_looks = 1024;
 constexpr u64 rounds_between_looks = 8;
+/// Blocks that are proved to wait for ever may wait for one that has not begun.
+constexpr u64 stuck_rounds_before_company = 1024;
+constexpr u64 instructions_in_turn = 1 << 18;
 
 }  // namespace
 
@@ -35,14 +39,17 @@ struct Machine::State {
 
   bool needs_attention() const { return diagnostics.fault || !device.device_calls.empty(); }
 
+  Progress run_untimed(RunningLaunch& launch, Allowance allowed, Cycle& now, Tracking* tracking);
+
   DeviceState device;
   std::unordered_map<const Module*, std::unique_ptr<LoadedModule>> modules;
   EdgeApplier edges{device};
   HangProver prover{device};
+  Speculator speculator{device};
+  Trail trail{device.memory};
   Diagnostics diagnostics;
   std::vector<KernelId> triggered;
   u64 generation = 0;
-  u64 rounds = 0;
   u64 imprinted_below = 0;  ///< A buffer's id.
   Cycle next_look = 0;
 };
@@ -73,6 +80,7 @@ void Machine::unload_module(const Module& module) {
   for (const auto& context : device.contexts) {
     if (context) context->forget_warnings();
   }
+  state_->speculator.forget_kernels();
   state_->modules.erase(&module);
 }
 
@@ -86,24 +94,66 @@ std::shared_ptr<Launch> Machine::make_launch(LaunchRequest request) {
   return std::make_shared<RunningLaunch>(state_->device, std::move(request));
 }
 
-Machine::Progress Machine::run(Launch& launch, std::uint64_t warp_instructions, Cycle& now) {
-  State& state = *state_;
-  state.notice_frees();
-  UntimedRun run{state.device, static_cast<RunningLaunch&>(launch)};
-  try {
-    for (u64 done = 0; !run.finished() && done < warp_instructions && !state.diagnostics.fault;) {
-      done += std::max<u64>(run.round(now), 1);
-      if ((++state.rounds % rounds_between_looks == 0 && state.look_for_hang()) || state.needs_attention()) break;
+/// A turn lasts as long as the launch gets on by itself, so that its end does not depend on the size of a batch.
+Machine::Progress Machine::State::run_untimed(RunningLaunch& launch, Allowance allowed, Cycle& now,
+                                              Tracking* tracking) {
+  RunningLaunch::Untimed& own = launch.untimed;
+  UntimedRun run{device.untimed_context(), launch, own, launch.shape().grid.volume()};
+  for (const u64 before = own.instructions; !run.finished();) {
+    const u64 done = own.instructions - before;
+    if (done >= allowed.instructions || now >= allowed.until || needs_attention()) return Progress::Unfinished;
+    if (own.waited >= instructions_in_turn) return Progress::Unfinished;
+    if (done >= instructions_in_turn) return Progress::Paused;
+    if (run.is_between_blocks()) {
+      prover.restart();
+      if (speculator.advance(launch, {allowed.instructions - done, allowed.until}, now, tracking)) continue;
     }
-  } catch (const WarpFaulted&) {
-    // The context has the fault.
+    const u64 count = run.round(now);
+    if (own.waits) own.waited += std::max<u64>(count, 1);
+    const u64 rounds = own.rounds_without_an_end;
+    if (rounds == 0 || rounds % rounds_between_looks != 0 || !look_for_hang()) continue;
+    if (rounds % stuck_rounds_before_company == 0) run.admit(1);
+    own.waits = true;
+    return Progress::Unfinished;
   }
-  state.device.triggered.erase(launch.request().id);
-  state.device.memory.host_pages().flush();
-  state.diagnostics.take_from(state.device.untimed_context());
-  if (!run.finished()) return Progress::Unfinished;
-  state.prover.restart();
+  prover.restart();
   return Progress::Finished;
+}
+
+Machine::Progress Machine::run(Launch& launch, Allowance allowed, Cycle& now, Tracking* tracking) {
+  State& state = *state_;
+  auto& running = static_cast<RunningLaunch&>(launch);
+  state.notice_frees();
+  Context& context = state.device.untimed_context();
+  const bool tentative = tracking != nullptr && tracking->tentative;
+  if (tracking != nullptr) state.trail.begin(running, *tracking, false);
+  context.watch(nullptr, tracking != nullptr ? &state.trail : nullptr, tentative);
+  Progress progress = tentative ? Progress::Refused : Progress::Unfinished;
+  try {
+    progress = state.run_untimed(running, allowed, now, tracking);
+  } catch (const WarpFaulted&) {
+    if (tentative) context.fault.reset();  // Otherwise the context has the fault.
+  }
+  if (tracking != nullptr) state.trail.commit_counts();
+  if (progress != Progress::Paused) running.untimed.waited = 0;
+  state.device.memory.host_pages().flush();
+  state.diagnostics.take_from(context);
+  return progress;
+}
+
+bool Machine::can_rehearse(const Launch& launch) const {
+  return state_->device.options.observer == nullptr && !static_cast<const RunningLaunch&>(launch).code().reads_clock;
+}
+
+void Machine::undo(Launch& launch, const Tracking& tracking) {
+  auto& running = static_cast<RunningLaunch&>(launch);
+  UntimedRun{state_->device.untimed_context(), running, running.untimed, 0}.drop_blocks();
+  running.untimed = {};
+  for (const std::vector<Tracking::SavedLine>& lines : tracking.saved) {
+    for (auto line = lines.rbegin(); line != lines.rend(); ++line)
+      std::memcpy(memory().host(line->address), line->bytes.data(), line->bytes.size());
+  }
+  state_->prover.restart();
 }
 
 void Machine::apply_stores(unsigned share, unsigned shares) { state_->edges.apply_stores(share, shares); }
@@ -223,7 +273,7 @@ void Machine::serialize(Archive& archive) {
     archive(saved.base, saved.blocks);
     if (archive.loading()) heap->adopt(saved);
   }
-  archive(device.runtime_texts, device.next_runtime_handle, device.output, state.edges, state.rounds, state.next_look);
+  archive(device.runtime_texts, device.next_runtime_handle, device.output, state.edges, state.next_look);
 
   std::map<Address, const Op*> first_ops;  // By their kernel's address.
   std::vector<std::pair<Address, std::ptrdiff_t>> warned;

@@ -50,6 +50,7 @@ struct ModuleLayout {
 
 class ExecObserver;
 class Module;
+struct Tracking;
 
 /// A kernel's code, lowered and decoded so that it can be launched. It lives as long as its module.
 class CompiledKernel {
@@ -136,6 +137,7 @@ struct MachineOptions {
   std::function<unsigned(const CompiledKernel&, unsigned, Bytes)> occupancy;
   std::map<int, int> attributes;  ///< What cudaDeviceGetAttribute answers in a kernel.
   unsigned warps_per_sm = 64;
+  unsigned threads = 1;  ///< For untimed launches. It never changes a result.
   /// Told of every access and synchronization (observer.h), if not null. It must outlive the Machine.
   ExecObserver* observer = nullptr;
 };
@@ -158,7 +160,18 @@ struct Imprint {
 /// of the timing model, and from that thread.
 class Machine final : public isa::Environment {
  public:
-  enum class Progress : std::uint8_t { Finished, Unfinished };
+  enum class Progress : std::uint8_t {
+    Finished,
+    Unfinished,  ///< Its turn is over: it waits for something, has reached a limit, or needs attention (below).
+    Paused,      ///< Only so that the user is not kept waiting. Nothing else may run before it goes on.
+    Refused,     ///< It is tentative, and has met what cannot be undone, or a fault. Call `undo`.
+  };
+
+  /// A run stops soon after it has reached either.
+  struct Allowance {
+    std::uint64_t instructions = never;
+    Cycle until = never;
+  };
 
   explicit Machine(const MachineOptions& options);
   ~Machine();
@@ -183,9 +196,13 @@ class Machine final : public isa::Environment {
   /// The caller has checked the shape against the GPU's limits. References are bound as they are now.
   std::shared_ptr<Launch> make_launch(LaunchRequest request);
 
-  /// Runs about `warp_instructions` more of a launch with no timing, or less if something needs attention (below).
-  /// Clocks read `now` or later, and `now` advances by a rough measure of the work.
-  Progress run(Launch& launch, std::uint64_t warp_instructions, Cycle& now);
+  /// Runs more of a launch with no timing. Clocks read `now` or later, and `now` advances by a rough measure of the
+  /// work. `tracking` is the same in each call for one launch.
+  Progress run(Launch& launch, Allowance allowed, Cycle& now, Tracking* tracking = nullptr);
+  /// Whether a tentative run would stand for a timed one: not if the kernel reads a clock, or an observer is watching.
+  bool can_rehearse(const Launch& launch) const;
+  /// Makes memory and a tentative launch what they were before it began. Nothing else may have run since.
+  void undo(Launch& launch, const Tracking& tracking);
 
   Edge at_edge(Cycle now) override;
   void apply_stores(unsigned share, unsigned shares) override;

@@ -34,6 +34,11 @@ void read_totals(log::Reader& reader, PointResult& result) {
                    {"kernel_seconds", cell_of(log::quotient(work.cycles(), reader.catalog().run.chip.core_hz))},
                    {"timed_launches", std::to_string(work.timed)},
                    {"untimed_launches", std::to_string(work.untimed)}};
+  if (reader.catalog().run.estimating) {
+    result.totals.insert(result.totals.end(), {{"estimated_launches", std::to_string(work.estimated)},
+                                               {"kernel_cycles_low", count(work.low_cycles())},
+                                               {"kernel_cycles_high", count(work.high_cycles())}});
+  }
   for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
     const log::MetricInfo& metric = layout.schema().metrics[index];
     const auto own = std::span{counts}.subspan(layout.place(index).first_column, layout.place(index).columns);

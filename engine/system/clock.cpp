@@ -7,7 +7,10 @@
 namespace warpsight::sys {
 namespace {
 
-constexpr std::uint64_t instructions_per_turn = 1 << 18;
+using Progress = exec::Machine::Progress;
+
+/// Blocks may wait for one another, but a rehearsal that waits this long most likely waits for the host.
+constexpr std::uint64_t most_rehearsed_turns = 256;
 
 }  // namespace
 
@@ -17,14 +20,52 @@ void Clock::start_copy(const timing::Copy& copy) {
 }
 
 void Clock::start_timed(timing::KernelLaunch launch) {
+  warmer_.warm_caches();
   const Cycle begun_by = gpu_.launch(std::move(launch)) + config_.launch.dispatch_latency;
   ++timed_grids_;
   all_begun_by_ = std::max(all_begun_by_, begun_by);
 }
 
-void Clock::start_untimed(KernelId id, exec::Launch* launch) {
+void Clock::start_untimed(KernelId id, exec::Launch* launch, bool warms) {
   WARPSIGHT_CHECK(has_room_for_untimed() && !untimed_.contains(id));
   untimed_[id] = {.launch = launch, .start = now(), .next_turn = now()};
+  if (warms && !cold_caches_) untimed_[id].tracking = warmer_.track(*launch);
+}
+
+std::optional<Workload> Clock::rehearse(exec::Launch& launch, const Limits& limits, bool host_is_awake) {
+  WARPSIGHT_CHECK(!runs_grid() && !has_rehearsed());
+  if (!machine_.can_rehearse(launch)) return std::nullopt;
+  rehearsal_ = warmer_.track(launch);
+  rehearsal_->tentative = true;
+  rehearsal_->host_is_awake = host_is_awake;
+  const std::uint64_t allowed = limits.instructions - std::min(limits.instructions, warp_instructions());
+  Progress progress = Progress::Paused;
+  Cycle cycle = now();
+  for (std::uint64_t turns = 0; turns < most_rehearsed_turns && launch.functional_instructions() < allowed;) {
+    progress = machine_.run(launch, {allowed - launch.functional_instructions()}, cycle, rehearsal_.get());
+    if (progress == Progress::Finished || progress == Progress::Refused || machine_.stuck() || !limits.goes_on()) break;
+    turns += progress == Progress::Unfinished;
+  }
+  if (progress != Progress::Finished || launch.functional_instructions() >= allowed) {
+    take_back(launch);
+    return std::nullopt;
+  }
+  Workload work{rehearsal_->effort};
+  rehearsal_->footprint.each_region([&](Address /*address*/, std::uint32_t lines) { work.lines += lines; });
+  work.cold_lines = cold_caches_ ? work.lines : warmer_.count_cold(rehearsal_->footprint);
+  return work;
+}
+
+void Clock::take_back(exec::Launch& launch) {
+  machine_.undo(launch, *rehearsal_);
+  rehearsal_.reset();
+}
+
+void Clock::start_estimated(KernelId id, exec::Launch& launch, Cycle cycles) {
+  if (!cold_caches_) warmer_.keep(launch, *rehearsal_);
+  rehearsal_.reset();
+  untimed_instructions_ += launch.functional_instructions();
+  untimed_[id] = {.launch = &launch, .start = now(), .next_turn = now() + cycles, .has_finished = true};
 }
 
 std::vector<KernelId> Clock::untimed_due_by(Moment moment) const {
@@ -36,7 +77,7 @@ std::vector<KernelId> Clock::untimed_due_by(Moment moment) const {
 }
 
 /// Turns come at set cycles, so that untimed grids interleave alike wherever steps end.
-std::optional<timing::KernelEnd> Clock::give_turn(KernelId id, std::uint64_t instruction_limit) {
+std::optional<timing::KernelEnd> Clock::give_turn(KernelId id, const Limits& limits) {
   UntimedGrid& grid = untimed_.at(id);
   WARPSIGHT_CHECK(grid.next_turn <= now());
   if (grid.has_finished || grid.launch == nullptr) {
@@ -44,11 +85,19 @@ std::optional<timing::KernelEnd> Clock::give_turn(KernelId id, std::uint64_t ins
     untimed_.erase(id);
     return end;
   }
-  const std::uint64_t before = grid.launch->functional_instructions();
-  const std::uint64_t allowed = std::min(instructions_per_turn, instruction_limit - warp_instructions());
   Cycle until = now();
-  grid.has_finished = machine_.run(*grid.launch, allowed, until) == exec::Machine::Progress::Finished;
-  untimed_instructions_ += grid.launch->functional_instructions() - before;
+  Progress progress = Progress::Paused;
+  do {
+    const std::uint64_t before = grid.launch->functional_instructions();
+    const std::uint64_t allowed = limits.instructions - std::min(limits.instructions, warp_instructions());
+    progress = machine_.run(*grid.launch, {allowed, limits.cycles}, until, grid.tracking.get());
+    untimed_instructions_ += grid.launch->functional_instructions() - before;
+  } while (progress == Progress::Paused && limits.goes_on());
+  grid.has_finished = progress == Progress::Finished;
+  if (grid.has_finished && grid.tracking) {
+    warmer_.keep(*grid.launch, *grid.tracking);
+    if (timed_grids_ > 0) warmer_.warm_caches();
+  }
   grid.next_turn = std::max(until, now() + 1);
   return std::nullopt;
 }

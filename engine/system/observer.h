@@ -7,6 +7,13 @@
 
 namespace warpsight::sys {
 
+/// What `--estimate` has found a launch to be like.
+struct Likeness {
+  std::uint32_t group = log::none;
+  double unlikeness = 0;  ///< See log::KernelInfo.
+  Cycle cycles = 0;       ///< If it is estimated.
+};
+
 /// A launch that has started, as the log and observers know it.
 struct StartedLaunch {
   KernelId id{};
@@ -16,6 +23,7 @@ struct StartedLaunch {
   bool timed = true;
   Moment start{};
   std::uint32_t range = log::none;  ///< The innermost named range that it was queued in.
+  Likeness likeness;
 };
 
 /// Follows the counts of a run, whether or not it has a log.

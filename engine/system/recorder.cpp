@@ -157,7 +157,9 @@ void Recorder::start_kernel(const StartedLaunch& launch, const isa::Grid& grid) 
                          .occupancy_limit = std::string{fit.limited_by},
                          .timed = launch.timed,
                          .peak_tensor_flops_per_cycle = program.tensor_peak.value_or(0),
-                         .range = launch.range});
+                         .range = launch.range,
+                         .group = launch.likeness.group,
+                         .unlikeness = launch.likeness.unlikeness});
 }
 
 void Recorder::end_kernel(const StartedLaunch& launch, const timing::KernelEnd& end, log::KernelEnd::Ending ending) {

@@ -46,6 +46,7 @@ class Recorder final : private timing::SampleSink {
   void add_copy(const timing::Copy& copy, Moment start, std::uint32_t range = log::none);
   /// Of those that are Unrepeatable, only the first is kept.
   void add_message(log::Message::Kind kind, const std::string& text);
+  bool is_repeatable() const { return repeatable_; }
   /// The state of each resident warp and of the queues.
   void add_snapshot();
   void add_fault(const exec::Fault& fault);

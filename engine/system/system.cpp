@@ -24,7 +24,8 @@ exec::MachineOptions machine_options(const config::GpuConfig& config, const Syst
           .memory_bytes = config.dram.size,
           .occupancy = occupancy,
           .attributes = options.attributes,
-          .warps_per_sm = config.sm.max_warps};
+          .warps_per_sm = config.sm.max_warps,
+          .threads = std::max(options.gpu.threads, 1U)};
 }
 
 }  // namespace

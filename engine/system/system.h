@@ -55,7 +55,7 @@ class System {
   exec::Machine machine_;
   timing::Gpu gpu_;
   Recorder recorder_{config_, gpu_};
-  Clock clock_{config_, machine_, gpu_};
+  Clock clock_{config_, machine_, gpu_, cold_caches_};
   ModuleLibrary modules_{config_, machine_};
   Buffers buffers_{machine_.memory(), gpu_, recorder_};
 };

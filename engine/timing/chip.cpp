@@ -160,11 +160,17 @@ std::size_t Gpu::Chip::first_copied_that_counts() const {
   return first;
 }
 
+/// Only as much as L2 could still hold.
+std::vector<std::pair<Address, Bytes>> Gpu::Chip::take_copied() {
+  auto first = copied_.end();
+  for (Bytes later = 0; first != copied_.begin() && later < 2 * config_.l2.size;) later += (--first)->second;
+  copied_.erase(copied_.begin(), first);
+  return std::exchange(copied_, {});
+}
+
 /// Put off until a kernel can tell.
 void Gpu::Chip::warm_copied() {
-  for (std::size_t first = first_copied_that_counts(); first < copied_.size(); ++first)
-    memory_.warm(copied_[first].first, copied_[first].second, now_);
-  copied_.clear();
+  for (const auto& [address, bytes] : take_copied()) memory_.warm(address, bytes, now_);
 }
 
 KernelEnd Gpu::Chip::report(const ChipLaunch& launch) const {

@@ -45,6 +45,7 @@ class Gpu::Chip {
   void admit(ChipLaunch& launch);
   bool has_launches() const;
   std::size_t first_copied_that_counts() const;
+  std::vector<std::pair<Address, Bytes>> take_copied();
   void warm_copied();
   KernelEnd report(const ChipLaunch& launch) const;
   void end_copies(Ended& ended);

@@ -11,6 +11,7 @@
 #include "engine/config/gpu_config.h"
 #include "engine/isa/grid.h"
 #include "engine/timing/cache_contents.h"
+#include "engine/timing/warming.h"
 #include "logformat/schema/records.h"
 
 namespace warpsight::timing {
@@ -107,6 +108,19 @@ class Gpu {
 
   /// Traffic to these addresses is credited to `id` from now on, in place of any buffer that overlapped them.
   void map_buffer(BufferId id, DeviceAddress address, ByteCount bytes);
+
+  // For launches that are not timed. These take no time and count nothing.
+
+  /// Oldest first.
+  void warm_lines(std::span<const LineUse> uses);
+  void warm_code(const CodeUse& use);
+  /// Their page tables count as walked.
+  void warm_pages(DeviceAddress address, ByteCount bytes);
+  /// The ranges that copies have written and that L2 has yet to be told of, oldest first. That is then up to the
+  /// caller.
+  std::vector<std::pair<Address, Bytes>> take_copied();
+  /// The L2 partition that each of a launch's first blocks would run in, on an empty chip.
+  std::vector<std::uint8_t> first_partitions(std::uint64_t blocks, bool in_clusters) const;
 
   /// Advances until something ends or needs attention, or to `limit`. Where it stops changes no result.
   /// With nothing in flight, it returns at once if `limit` is `end_of_time`.

@@ -6,6 +6,7 @@
 #include "engine/timing/component.h"
 #include "engine/timing/memory_partition.h"
 #include "engine/timing/network/crossbar.h"
+#include "engine/timing/warming.h"
 
 namespace warpsight::timing {
 
@@ -17,6 +18,7 @@ class MemorySystem final : public Component {
   std::vector<Crossbar::Endpoint> endpoints();
   /// L2 holds these bytes from now on, at no cost.
   void warm(Address address, Bytes bytes, Cycle now);
+  void warm(std::span<const LineUse> uses, Cycle now);
   void set_persistence(const Persistence& wanted);
   void list_contents(CacheContents& contents) const;
   void fill(const CacheContents& contents, Cycle now);

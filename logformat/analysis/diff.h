@@ -34,7 +34,8 @@ struct KernelSide {
 struct ComparedKernel : KernelSide {
   std::vector<std::uint32_t> counted;  ///< Its launches that are the same work as its partner's.
   double cycles = 0;                   ///< Of those. If there are none, of all that were timed, or else NaN.
-  std::string mark;                    ///< "untimed", "cut short" or "partly timed"; empty if all launches are whole.
+  std::string mark;                    ///< See Work::mark.
+  double margin = 0;                   ///< Of `cycles`: see Work::margin.
 };
 
 struct KernelChange {
@@ -64,6 +65,7 @@ struct ComparedRun {
   double kernel_cycles = 0;  ///< Of the launches that are compared; NaN if there are none.
   double kernel_seconds = 0;
   std::size_t launches = 0;  ///< How many those are.
+  double margin = 0;         ///< Of `kernel_cycles`: see Work::margin.
 };
 
 struct Comparison {

@@ -59,6 +59,22 @@ void add_instruction_counts(Reader& reader, Range range, Workloads& workloads) {
   }
 }
 
+/// Rules see only timed launches. This gives the cycles of each workload's estimated ones.
+std::map<Workloads::key_type, double> estimated_cycles(const Catalog& catalog, const std::vector<KernelRow>& rows) {
+  std::map<Workloads::key_type, double> cycles;
+  for (const KernelRow& row : rows) {
+    if (row.timing == Timing::Estimated) cycles[workload_of(*catalog.kernel(row.kernel))] += row.cycles();
+  }
+  return cycles;
+}
+
+/// Lets a finding in timed launches stand for the estimated ones too.
+void extend_finding(Finding& finding, double timed, double estimated) {
+  if (estimated == 0) return;
+  finding.cycles *= 1 + estimated / timed;
+  finding.title += " (estimated)";
+}
+
 /// A program may launch many short kernels once each, and then no one of them is to blame.
 std::optional<Finding> find_shared_launch_overhead(Reader& reader, const std::vector<KernelRow>& rows,
                                                    const std::vector<Finding>& known, double all_cycles) {
@@ -82,13 +98,17 @@ std::vector<Finding> find_findings(Reader& reader, Range range) {
   const std::vector<KernelRow> rows = kernel_table(reader, range);
   Workloads workloads = group_launches(reader, rows);
   add_instruction_counts(reader, range, workloads);
-  double all_cycles = 0;
-  for (const auto& entry : workloads) all_cycles += entry.second.cycles;
+  std::map<Workloads::key_type, double> estimated = estimated_cycles(reader.catalog(), rows);
+  double timed_cycles = 0;
+  for (const auto& entry : workloads) timed_cycles += entry.second.cycles;
+  double all_cycles = timed_cycles;
+  for (const auto& entry : estimated) all_cycles += entry.second;
 
   std::vector<Finding> findings;
   for (const auto& entry : workloads) {
     const Workload& work = entry.second;
-    const double least = std::max(least_own_share * work.cycles, least_share * all_cycles);
+    const double more = estimated[entry.first];
+    const double least = std::max(least_own_share * work.cycles, least_share * all_cycles / (1 + more / work.cycles));
     if (work.cycles < least) continue;
     std::vector<Finding> found;
     for (const auto rule : finding_rules) {
@@ -101,9 +121,11 @@ std::vector<Finding> find_findings(Reader& reader, Range range) {
         finding.title += reader.catalog().live() ? " (so far)" : " (cut short)";
       }
     }
+    for (Finding& finding : found) extend_finding(finding, work.cycles, more);
     findings.insert(findings.end(), found.begin(), found.end());
   }
-  if (std::optional<Finding> shared = find_shared_launch_overhead(reader, rows, findings, all_cycles)) {
+  if (std::optional<Finding> shared = find_shared_launch_overhead(reader, rows, findings, timed_cycles)) {
+    extend_finding(*shared, timed_cycles, all_cycles - timed_cycles);
     findings.push_back(std::move(*shared));
   }
   for (Finding& finding : findings) finding.share = finding.cycles / all_cycles;

@@ -18,7 +18,7 @@ struct Finding {
   std::string file;             ///< The guilty line, if the rule has one.
   std::uint32_t line = 0;
   double cycles = 0;       ///< An estimate of what it costs in all launches.
-  double share = 0;        ///< Of all timed launches' cycles.
+  double share = 0;        ///< Of all timed and estimated launches' cycles.
   bool cut_short = false;  ///< It is drawn from a launch that did not run to its end.
 
   /// The evidence: when to look, and at which metric.

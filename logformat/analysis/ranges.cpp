@@ -127,6 +127,7 @@ void widen(RangeSpan& span, const RangeSpan& part) {
                  std::max(span.cycles.to, part.cycles.to)};
   span.has_untimed |= part.has_untimed;
   span.has_stand_ins |= part.has_stand_ins;
+  span.has_estimates |= part.has_estimates;
 }
 
 }  // namespace
@@ -148,7 +149,10 @@ std::vector<RangeSpan> range_spans(const Catalog& catalog) {
   std::vector<RangeSpan> spans(catalog.ranges.size(), RangeSpan{{0, 0}});
   for (const LaunchRecord& kernel : catalog.kernels) {
     if (kernel.range >= spans.size()) continue;
-    widen(spans[kernel.range], {{kernel.start_cycle, kernel.end.end_cycle}, !kernel.timed, kernel.is_stand_in()});
+    widen(spans[kernel.range], {{kernel.start_cycle, kernel.end.end_cycle},
+                                !kernel.has_time(),
+                                kernel.is_stand_in(),
+                                kernel.timing() == Timing::Estimated});
   }
   for (const CopyInfo& copy : catalog.copies) {
     if (copy.range < spans.size()) widen(spans[copy.range], {{copy.start_cycle, copy.end_cycle}});
@@ -164,13 +168,12 @@ std::vector<LineRow> caller_table(Reader& reader, Range range) {
   const Catalog& catalog = reader.catalog();
   if (catalog.ranges.empty()) return {};
   std::map<std::pair<std::string_view, std::uint32_t>, LineRow> lines;
-  for (const SparseCount& count : reader.totals_by(Subject::Stream, range)) {
-    const LaunchRecord* kernel = catalog.kernel(count.kernel);
-    const RangeInfo* call = kernel != nullptr ? catalog.caller_of(*kernel) : nullptr;
-    if (call == nullptr) continue;
+  for (const KernelRow& launch : kernel_table(reader, range)) {
+    const RangeInfo* call = catalog.caller_of(*catalog.kernel(launch.kernel));
+    if (call == nullptr || std::ranges::count(launch.counts, 0U) == std::ssize(launch.counts)) continue;
     LineRow& row = lines[{call->file, call->line}];
     if (row.counts.empty()) row = {none, call->file, call->line, Counts(reader.layout().columns())};
-    row.counts[count.column] += count.value;
+    add_counts(row.counts, launch.counts);
   }
   std::vector<LineRow> rows;
   for (auto& entry : lines) rows.push_back(std::move(entry.second));

@@ -39,10 +39,10 @@ std::vector<RangeRow> range_table(Reader& reader, RangeGrouping grouping, Range 
 /// When the GPU worked for one call.
 struct RangeSpan {
   Range cycles;  ///< From the start of its first launch or copy to the end of its last; empty if none has started.
-  bool has_untimed = false, has_stand_ins = false;
+  bool has_untimed = false, has_stand_ins = false, has_estimates = false;
 
-  /// Not empty if its length is no result.
-  std::string_view mark() const { return has_untimed ? "not all timed" : ""; }
+  /// Not empty if its length was not timed.
+  std::string_view mark() const { return has_untimed ? "not all timed" : has_estimates ? "estimated" : ""; }
 };
 
 /// By the ranges' ids.

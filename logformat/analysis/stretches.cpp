@@ -30,6 +30,14 @@ Stretches::Stretches(std::vector<Range> ranges) {
 
 Stretches::Stretches(const Catalog& catalog, Timing timing) : Stretches(stays_of(catalog, timing)) {}
 
+Stretches Stretches::with_time(const Catalog& catalog) {
+  std::vector<Range> stays;
+  for (const LaunchRecord& kernel : catalog.kernels) {
+    if (kernel.has_time()) stays.push_back({kernel.start_cycle, kernel.end.end_cycle});
+  }
+  return Stretches{std::move(stays)};
+}
+
 std::uint64_t Stretches::cycles_in(Range range) const { return cycles_before(range.to) - cycles_before(range.from); }
 
 std::uint64_t Stretches::cycles_before(std::uint64_t cycle) const {

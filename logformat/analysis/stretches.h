@@ -14,6 +14,11 @@ class Stretches {
   /// Those in which a launch of this kind ran.
   Stretches(const Catalog& catalog, Timing timing);
 
+  /// Those with a timed or an estimated launch.
+  static Stretches with_time(const Catalog& catalog);
+
+  /// In order, with gaps between them.
+  const std::vector<Range>& ranges() const { return merged_; }
   std::uint64_t cycles_in(Range range = {}) const;
 
  private:

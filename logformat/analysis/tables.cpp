@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <tuple>
 
+#include "logformat/analysis/estimates.h"
 #include "logformat/schema/program_counters.h"
 
 namespace warpsight::log {
@@ -46,6 +48,30 @@ void derive_rates(const Layout& layout, const ChipInfo& chip, const LaunchRecord
   row.memory_share = quotient(row.dram_bytes_per_second, chip.dram_peak_bytes_per_second);
 }
 
+/// With those of estimated launches, as more counts of their samples.
+std::vector<SparseCount> instruction_counts(Reader& reader, const LineQuery& query) {
+  std::vector<SparseCount> counts = reader.totals_by(Subject::Instruction, query.range);
+  const auto is_other = [&](const auto& one) { return query.kernel != none && one.kernel != query.kernel; };
+  std::erase_if(counts, is_other);
+  if (query.each_kernel || !reader.catalog().has_estimates()) return counts;
+  std::vector<LaunchPart> parts = launches_in(reader, query.range, {});
+  std::erase_if(parts, is_other);
+  const std::map<std::uint32_t, double> weights = sample_weights(reader.catalog(), parts);
+  if (weights.empty()) return counts;
+  std::map<std::uint32_t, std::uint32_t> launch_of_program;
+  std::map<std::array<std::uint32_t, 3>, double> sums;
+  for (const SparseCount& count : reader.totals_by(Subject::Instruction, {})) {
+    const auto weight = weights.find(count.kernel);
+    if (weight == weights.end()) continue;
+    const std::uint32_t program = reader.catalog().kernel(count.kernel)->program;
+    const std::uint32_t launch = launch_of_program.try_emplace(program, count.kernel).first->second;
+    sums[{launch, count.subject, count.column}] += static_cast<double>(count.value) * weight->second;
+  }
+  for (const auto& [key, sum] : sums)
+    counts.push_back({key[0], key[1], key[2], static_cast<std::uint64_t>(std::llround(sum))});
+  return counts;
+}
+
 }  // namespace
 
 double LaunchPart::cycles() const { return timing == Timing::Untimed ? NAN : static_cast<double>(range.cycles()); }
@@ -63,23 +89,28 @@ std::vector<LaunchPart> launches_in(Reader& reader, Range range, const std::vect
     const bool has_counts = next != counts.end() && next->kernel == kernel.id;
     const Range stay{kernel.start_cycle, std::max(kernel.end.end_cycle, kernel.start_cycle + 1)};
     if (!has_counts && !stay.overlaps(range)) continue;
+    // An estimate needs no sample, and a stretch of estimates is all one.
+    const Range span = kernel.timing() == Timing::Estimated ? range : counted;
     const auto within = [&](std::uint64_t cycle) {
       return std::clamp(cycle, kernel.start_cycle, kernel.end.end_cycle);
     };
-    const Range part{within(counted.from), within(counted.to)};
+    const Range part{within(span.from), within(span.to)};
     parts.push_back({kernel.id, part, kernel.timing(), catalog.cut_short(kernel), part.cycles() < kernel.cycles()});
   }
+  add_doubts(catalog, parts);
   return parts;
 }
 
 std::vector<KernelRow> kernel_table(Reader& reader, Range range) {
   const std::vector<SparseCount> counts = reader.totals_by(Subject::Stream, range);
+  const EstimatedCounts estimated{reader};
   std::vector<KernelRow> rows;
   auto next = counts.begin();
   for (const LaunchPart& part : launches_in(reader, range, counts)) {
     KernelRow& row = rows.emplace_back(KernelRow{part, Counts(reader.layout().columns())});
     while (next != counts.end() && next->kernel < part.kernel) ++next;
     for (; next != counts.end() && next->kernel == part.kernel; ++next) row.counts[next->column] += next->value;
+    estimated.add(part, row.counts);
     derive_rates(reader.layout(), reader.catalog().run.chip, *reader.catalog().kernel(part.kernel), row);
   }
   return rows;
@@ -106,8 +137,7 @@ std::vector<LineRow> line_table(Reader& reader, const LineQuery& query) {
   std::map<std::tuple<std::uint32_t, std::string, std::uint32_t>, LineRow> lines;
   LineRow* row = nullptr;
   SparseCount previous{none, none};
-  for (const SparseCount& count : reader.totals_by(Subject::Instruction, query.range)) {
-    if (query.kernel != none && count.kernel != query.kernel) continue;
+  for (const SparseCount& count : instruction_counts(reader, query)) {
     if (row == nullptr || count.kernel != previous.kernel || count.subject != previous.subject) {
       const ProgramInfo* program = reader.catalog().program_of(count.kernel);
       if (program == nullptr || count.subject >= program->instructions.size()) continue;

@@ -181,12 +181,13 @@ void accumulate(Reader& reader, SeriesQuery query, Series& series) {
   }
 }
 
-/// An untimed launch counts nothing, which is not to say that it did nothing.
+/// An untimed or estimated launch counts nothing, which is not to say that it did nothing.
 void blank_untimed(const Catalog& catalog, const Stretches& timed, Track& track) {
-  const Stretches untimed{catalog, Timing::Untimed};
-  if (untimed.cycles_in() == 0) return;
+  const Stretches untimed{catalog, Timing::Untimed}, estimated{catalog, Timing::Estimated};
+  if (untimed.cycles_in() + estimated.cycles_in() == 0) return;
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
-    if (untimed.cycles_in(track.bins[bin]) == 0 || timed.cycles_in(track.bins[bin]) > 0) continue;
+    const Range range = track.bins[bin];
+    if (untimed.cycles_in(range) + estimated.cycles_in(range) == 0 || timed.cycles_in(range) > 0) continue;
     const auto values = std::span{track.values}.subspan(bin * track.rows.size(), track.rows.size());
     if (std::ranges::all_of(values, [](float value) { return value == 0; })) std::ranges::fill(values, NAN);
   }
@@ -215,12 +216,14 @@ Track read_track(Reader& reader, const TrackQuery& query) {
   const bool plain_counts = plan.row_per_term || track.quantity.is_counter;
   const double factor = plain_counts ? 1 : query.cumulative ? 0 : formula.factor(one_unit);
   const std::size_t rows = track.rows.size();
-  const Stretches timed{reader.catalog(), Timing::Timed};
+  const Stretches timed{reader.catalog(), Timing::Timed}, estimated{reader.catalog(), Timing::Estimated};
   track.values.resize(track.bins.size() * rows, NAN);
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
     if (track.bins[bin].cycles() == 0) continue;
     const Range counted{query.cumulative ? 0 : track.bins[bin].from, track.bins[bin].to};
-    const auto cycles = static_cast<double>(counted.cycles());
+    // A bin that is partly estimated shows the rates of the rest, which the estimates would only water down.
+    const std::uint64_t unseen = query.cumulative ? 0 : estimated.cycles_in(counted);
+    const auto cycles = static_cast<double>(unseen < counted.cycles() ? counted.cycles() - unseen : counted.cycles());
     float* values = &track.values[bin * rows];
     if (factor > 0) {
       const double scale = query.cumulative ? 1 : factor / cycles;

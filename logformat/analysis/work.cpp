@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 
+#include "logformat/analysis/estimates.h"
 #include "logformat/analysis/stretches.h"
 
 namespace warpsight::log {
@@ -14,16 +15,28 @@ namespace {
 template <class Pointers>
 void add_time(const Pointers& launches, Work& work) {
   std::vector<Range> stays;
+  std::vector<const LaunchPart*> estimated;
   for (const LaunchPart* launch : launches) {
     if (launch->timing == Timing::Untimed) {
       ++work.untimed;
       continue;
     }
-    ++work.timed;
+    ++(launch->timing == Timing::Timed ? work.timed : work.estimated);
+    if (launch->timing == Timing::Estimated) estimated.push_back(launch);
     work.cut_short |= launch->cut_short;
     stays.push_back(launch->range);
   }
   work.kernel_cycles = Stretches{std::move(stays)}.cycles_in();
+  work.margin = margin_of(estimated);
+}
+
+void add_launches(const std::vector<const LaunchPart*>& launches, const EstimatedCounts& estimated, RunRow& row) {
+  add_time(launches, row.work);
+  if (row.work.estimated == 0) return;
+  Counts counts(row.counts.size());
+  for (const LaunchPart* launch : launches) estimated.add(*launch, counts);
+  add_counts(row.counts, counts);
+  add_counts(row.work.counts, counts);
 }
 
 void add_count(const SparseCount& count, RunRow& row) {
@@ -36,7 +49,7 @@ std::string extent_mark(const Catalog& catalog, const Work& work, bool all_in_ra
                      : catalog.status != Status::Finished || work.cut_short ? "cut short"
                                                                             : "";
   const auto add = [&mark](const char* more) { mark += (mark.empty() ? "" : ", ") + std::string{more}; };
-  if (work.untimed > 0) add(work.timed == 0 ? "untimed" : "partly timed");
+  if (work.untimed > 0) add(work.known() == 0 ? "untimed" : "partly timed");
   if (!all_in_range) add("partly in range");
   return mark;
 }
@@ -70,7 +83,8 @@ RunExtent extent_of(const Catalog& catalog, const std::vector<LaunchPart>& parts
   }
   extent.mark = extent_mark(catalog, work, all_in_range);
   extent.whole = extent.mark.empty();
-  extent.torn |= work.timed == 0 && !extent.whole;
+  if (work.estimated > 0) extent.mark += extent.whole ? "estimated" : ", estimated";
+  extent.torn |= work.known() == 0 && !extent.whole;
   extent.by_name = std::hash<std::string>{}(names);
   extent.by_id = std::hash<std::string>{}(ids);
   return extent;
@@ -79,10 +93,16 @@ RunExtent extent_of(const Catalog& catalog, const std::vector<LaunchPart>& parts
 }  // namespace
 
 std::string_view Work::mark() const {
+  if (estimated > 0) return cut_short ? "cut short, estimated" : untimed > 0 ? "partly timed, estimated" : "estimated";
   return is_untimed() ? "untimed" : cut_short ? "cut short" : untimed > 0 ? "partly timed" : "";
 }
 
 double Work::cycles() const { return is_untimed() ? NAN : static_cast<double>(kernel_cycles); }
+
+std::uint64_t Work::low_cycles() const {
+  return kernel_cycles - std::min(kernel_cycles, high_cycles() - kernel_cycles);
+}
+std::uint64_t Work::high_cycles() const { return kernel_cycles + static_cast<std::uint64_t>(std::ceil(margin)); }
 
 double Work::ratio(const Layout& layout, std::uint32_t signal) const {
   return ratio_of(layout, signal, counts, cycles());
@@ -126,7 +146,12 @@ RunTotals run_totals(Reader& reader, Range range) {
   const std::vector<LaunchPart> parts = launches_in(reader, range, counts);
   std::vector<const LaunchPart*> launches;
   for (const LaunchPart& part : parts) launches.push_back(&part);
-  add_time(launches, totals.work);
+  add_launches(launches, EstimatedCounts{reader}, totals);
+  for (const LaunchPart& part : parts) {
+    if (part.timing != Timing::Estimated) continue;
+    const Range known = totals.range.cycles() == 0 ? part.range : totals.range;
+    totals.range = {std::min(known.from, part.range.from), std::max(known.to, part.range.to)};
+  }
   totals.extent = extent_of(catalog, parts, totals.work);
   return totals;
 }
@@ -144,7 +169,8 @@ std::vector<StreamRow> stream_table(Reader& reader, Range range) {
   const std::vector<LaunchPart> parts = launches_in(reader, range, counts);
   std::map<std::uint32_t, std::vector<const LaunchPart*>> launches;
   for (const LaunchPart& part : parts) launches[catalog.kernel(part.kernel)->stream].push_back(&part);
-  for (StreamRow& row : rows) add_time(launches[row.stream], row.work);
+  const EstimatedCounts estimated{reader};
+  for (StreamRow& row : rows) add_launches(launches[row.stream], estimated, row);
   return rows;
 }
 

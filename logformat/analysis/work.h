@@ -14,16 +14,24 @@ namespace warpsight::log {
 
 struct Work {
   Counts counts;                         ///< Without those of copies.
-  std::uint64_t kernel_cycles = 0;       ///< With a timed one running; those that overlap count once.
+  std::uint64_t kernel_cycles = 0;       ///< With a timed or estimated one running; those that overlap count once.
   std::uint32_t timed = 0, untimed = 0;  ///< How many launches.
-  bool cut_short = false;                ///< A timed one is.
+  bool cut_short = false;                ///< One that has figures is.
+  std::uint32_t estimated = 0;           ///< How many more launches.
+  double margin = 0;                     ///< Half the width of a 95% interval for `kernel_cycles`.
 
+  /// How many launches have figures.
+  std::uint32_t known() const { return timed + estimated; }
   /// Whether it has launches, and none of them has figures.
-  bool is_untimed() const { return timed == 0 && untimed > 0; }
-  /// "untimed", "cut short" or "partly timed"; empty if every launch is whole.
+  bool is_untimed() const { return known() == 0 && untimed > 0; }
+  /// "untimed", "cut short" or "partly timed", or "estimated", which may follow those; empty if every launch
+  /// is whole and timed.
   std::string_view mark() const;
   /// `kernel_cycles`, or NaN if it is untimed.
   double cycles() const;
+  /// The ends of its interval.
+  std::uint64_t low_cycles() const;
+  std::uint64_t high_cycles() const;
   /// A ratio over kernel time. These are NaN if there is no value.
   double ratio(const Layout& layout, std::uint32_t signal) const;
   double ratio(const Layout& layout, std::string_view name) const { return ratio(layout, layout.find_signal(name)); }
@@ -37,11 +45,11 @@ Work work_of(const Layout& layout, const std::vector<KernelRow>& rows, std::span
 
 /// Which part of its program a run's figures are of.
 struct RunExtent {
-  bool whole = false;       ///< Every launch was timed, and the program ended.
+  bool whole = false;       ///< Every launch was timed or estimated, and the program ended.
   bool torn = false;        ///< It holds only part of some launch, and no two runs' parts are alike.
   std::size_t by_name = 0;  ///< Hashes of its timed launches: which of each kernel's,
   std::size_t by_id = 0;    ///< and which of the run's.
-  std::string mark;         ///< "cut short", "untimed", "partly timed", ...; empty if it is whole.
+  std::string mark;  ///< "cut short", "untimed", "partly timed", "estimated", ...; empty if it is whole and timed.
 
   /// Whether the time and counts of two runs of one program can be set against each other.
   bool same_work(const RunExtent& other) const;

@@ -135,7 +135,7 @@ bool was_run_with(const Catalog& catalog, Field RunArguments::*member) {
 /// that name no kernel are also taken to be of a timed one.
 bool is_of_profiled_range(const Catalog& catalog, const std::vector<ProfiledLaunch>& profile) {
   const auto timed = std::ranges::count_if(
-      catalog.kernels, [](const LaunchRecord& kernel) { return kernel.timed && kernel.parent == none; });
+      catalog.kernels, [](const LaunchRecord& kernel) { return kernel.has_time() && kernel.parent == none; });
   return profile.at(0).kernel.empty() ||
          (!was_run_with(catalog, &RunArguments::kernels) && std::ssize(profile) == timed);
 }
@@ -243,12 +243,16 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
   const std::vector<KernelRow> rows = kernel_table(reader);
   WaitingLaunches waiting{catalog, rows, is_of_profiled_range(catalog, profile)};
   const std::size_t earlier = launches.size();
-  std::size_t unpaired = 0, untimed = 0, values = 0;
+  std::size_t unpaired = 0, untimed = 0, estimated = 0, values = 0;
   TimelineCaveats caveats;
   for (const ProfiledLaunch& measured : profile) {
     const KernelRow* row = waiting.take(measured);
     if (row == nullptr || !row->whole()) {
       ++(row == nullptr ? unpaired : untimed);
+      continue;
+    }
+    if (row->timing == Timing::Estimated) {
+      ++estimated;
       continue;
     }
     const LaunchRecord& kernel = *catalog.kernel(row->kernel);
@@ -269,9 +273,10 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
     launches.push_back({catalog.run.target, kernel.id, kernel.short_name()});
   }
 
-  if (launches.size() == earlier && untimed > 0) {
+  if (launches.size() == earlier && untimed + estimated > 0) {
     throw InputError(Location{reader.path()},
-                     fmt::format("its launches that {} measured are all untimed or cut short", profile_path));
+                     fmt::format("its launches that {} measured are all {} or cut short", profile_path,
+                                 estimated > 0 ? "estimated, untimed" : "untimed"));
   }
   if (launches.size() == earlier) {
     throw InputError(
@@ -301,6 +306,8 @@ void Correlation::add(Reader& reader, const std::vector<ProfiledLaunch>& profile
   if (untimed > 0)
     notes.push_back(
         fmt::format("{} launches of {} were not timed to their end, and are left out", untimed, reader.path()));
+  if (estimated > 0)
+    notes.push_back(fmt::format("{} launches of {} were estimated, and are left out", estimated, reader.path()));
   if (catalog.status != Status::Finished)
     notes.push_back(
         fmt::format("{} is {}, so it holds only part of its program", reader.path(), status_name(catalog.status)));

@@ -46,7 +46,7 @@ std::string change_line(std::string_view what, double a, double b) {
 std::string headline(const Comparison& comparison) {
   const ComparedRun &a = comparison.a, &b = comparison.b;
   const std::string part =
-      comparison.same_work && a.mark.empty()
+      comparison.same_work && !std::isnan(a.cycles)
           ? ""
           : fmt::format(" of the {} launch{} that both timed", a.launches, a.launches == 1 ? "" : "es");
   std::string text =
@@ -54,6 +54,11 @@ std::string headline(const Comparison& comparison) {
   if (!comparison.same_clock)
     text += change_line("kernel time in us" + part, a.kernel_seconds * 1e6, b.kernel_seconds * 1e6);
   text += change_line("kernel cycles" + part, a.kernel_cycles, b.kernel_cycles);
+  if (const double margin = std::hypot(a.margin, b.margin); margin > 0) {
+    const bool is_clear = std::abs(b.kernel_cycles - a.kernel_cycles) > margin;
+    text += fmt::format("That is estimated, to within {:.1f}% of A (95%){}.\n", 100 * margin / a.kernel_cycles,
+                        is_clear ? "" : ", so there may be no change at all");
+  }
   if (a.cycles == a.kernel_cycles && b.cycles == b.kernel_cycles) return text;
   return text + change_line("cycles with copies and idle time", a.cycles, b.cycles);
 }
@@ -63,11 +68,11 @@ void add_kernel_change(TextTable& table, const KernelChange& change) {
   if (change.comparable()) {
     const bool all = change.a.counted == change.a.launches && change.b.counted == change.b.launches;
     const std::size_t most = std::max(change.a.launches.size(), change.b.launches.size());
-    return add_change(table, name, change.a.cycles, change.b.cycles, "",
-                      all ? "" : fmt::format("{} of {} launches", change.a.counted.size(), most));
+    return add_change(table, marked(name, change.a.margin + change.b.margin > 0 ? "estimated" : ""), change.a.cycles,
+                      change.b.cycles, "", all ? "" : fmt::format("{} of {} launches", change.a.counted.size(), most));
   }
   const auto cell = [](const ComparedKernel& side) {
-    return side.mark.empty() ? format_number(side.cycles) : side.mark;
+    return side.mark.empty() || side.mark == "estimated" ? marked(format_number(side.cycles), side.mark) : side.mark;
   };
   table.add({name, cell(change.a), cell(change.b), "-"});
 }
@@ -95,11 +100,12 @@ void write_side(JsonWriter& json, const ComparedKernel& side, bool has_partner) 
   if (side.launches.empty()) return json.value(nullptr);
   json.begin_object();
   json.field("name", side.name);
-  const bool is_result = !side.counted.empty() || (side.mark.empty() && !has_partner);
+  const bool is_result = !side.counted.empty() || ((side.mark.empty() || side.mark == "estimated") && !has_partner);
   json.field("cycles", is_result ? side.cycles : NAN);
   json.list("launches", side.launches);
   json.list("compared_launches", side.counted);
   json.field("mark", side.mark);
+  if (side.margin > 0) json.field("margin", side.margin);
   json.end();
 }
 
@@ -143,6 +149,7 @@ std::string comparison_json(const Comparison& comparison) {
   write_both(json, "cycles", a.cycles, b.cycles);
   write_both(json, "kernel_cycles", of_runs(a.kernel_cycles), of_runs(b.kernel_cycles));
   write_both(json, "kernel_seconds", of_runs(a.kernel_seconds), of_runs(b.kernel_seconds));
+  if (a.margin + b.margin > 0) write_both(json, "kernel_cycles_margin", of_runs(a.margin), of_runs(b.margin));
   json.field("same_work", comparison.same_work);
   write_both(json, "mark", a.mark, b.mark);
   json.list("notes", comparison.notes);

@@ -13,12 +13,25 @@ namespace {
 std::string csv_value(double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; }
 std::string csv_count(double value) { return std::isfinite(value) ? fmt::format("{:.0f}", value) : ""; }
 
-constexpr const char* time_headings = "kernel_cycles,kernel_seconds,timed_launches,untimed_launches,cut_short";
+// Only a run with `--estimate` has these columns.
+std::string estimate_headings(const Catalog& catalog) {
+  return catalog.run.estimating ? ",estimated_launches,kernel_cycles_low,kernel_cycles_high" : "";
+}
+
+std::string estimate_fields(const Catalog& catalog, const Work& work) {
+  if (!catalog.run.estimating) return {};
+  return work.is_untimed() ? ",0,," : fmt::format(",{},{},{}", work.estimated, work.low_cycles(), work.high_cycles());
+}
+
+std::string time_headings(const Catalog& catalog) {
+  return "kernel_cycles,kernel_seconds,timed_launches,untimed_launches,cut_short" + estimate_headings(catalog);
+}
 
 std::string time_fields(const Catalog& catalog, const Work& work) {
   return fmt::format("{},{},{},{},{}", csv_count(work.cycles()),
                      csv_value(quotient(work.cycles(), catalog.run.chip.core_hz)), work.timed, work.untimed,
-                     catalog.status != Status::Finished || work.cut_short);
+                     catalog.status != Status::Finished || work.cut_short) +
+         estimate_fields(catalog, work);
 }
 
 class CsvReport {
@@ -69,7 +82,7 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
   switch (query.by) {
     case StatsQuery::By::Run: {
       const RunTotals totals = run_totals(reader, query.range);
-      csv.add_header(std::string{"status,gpu,cycles,"} + time_headings);
+      csv.add_header("status,gpu,cycles," + time_headings(catalog));
       csv.add_row(fmt::format("{},{},{},{}", status_name(catalog.status), csv_field(catalog.run.chip.name),
                               totals.work.is_untimed() ? "" : std::to_string(totals.range.cycles()),
                               time_fields(catalog, totals.work)),
@@ -83,13 +96,13 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
         const bool timed = row.timing != Timing::Untimed;
         csv.add_row(fmt::format("{},{},{},{},{},{},{},{},{},{}", kernel.id, csv_field(kernel.name), kernel.stream,
                                 kernel.start_cycle, kernel.end.end_cycle, timed ? std::to_string(kernel.cycles()) : "",
-                                timed && kernel.ended ? std::to_string(kernel.end.active_cycles) : "",
+                                kernel.timed && kernel.ended ? std::to_string(kernel.end.active_cycles) : "",
                                 timing_name(row.timing), row.cut_short, kernel.counted_with != none),
                     row.counts, work_of(reader.layout(), std::array{&row}));
       }
       break;
     case StatsQuery::By::Stream:
-      csv.add_header(std::string{"stream,"} + time_headings);
+      csv.add_header("stream," + time_headings(catalog));
       for (const StreamRow& row : stream_table(reader, query.range))
         csv.add_row(fmt::format("{},{}", row.stream, time_fields(catalog, row.work)), row.counts, row.work);
       break;
@@ -104,11 +117,14 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
       break;
     case StatsQuery::By::Buffer: {
       const Work all = run_totals(reader, query.range).work;
-      csv.add_header("name,bytes,untimed_launches,cut_short");
+      // Estimated launches are left out here, like untimed ones.
+      const bool estimating = catalog.run.estimating;
+      csv.add_header(std::string{"name,bytes,untimed_launches,cut_short"} + (estimating ? ",estimated_launches" : ""));
       for (const BufferRow& row : buffer_table(reader, query.range)) {
         const BufferInfo& buffer = *catalog.buffer(row.buffer);
         csv.add_row(fmt::format("{},{},{},{}", csv_field(buffer.name), buffer.bytes, all.untimed,
-                                catalog.status != Status::Finished || all.cut_short),
+                                catalog.status != Status::Finished || all.cut_short) +
+                        (estimating ? fmt::format(",{}", all.estimated) : ""),
                     row.counts, {.counts = row.counts, .timed = all.timed, .untimed = all.untimed});
       }
       break;
@@ -118,13 +134,15 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
     case StatsQuery::By::Layer:
       csv.add_header(
           "name,parent,kind,detail,file,line,calls,cycles,copy_cycles,timed_launches,untimed_launches,"
-          "cut_short,stand_in");
+          "cut_short,stand_in" +
+          estimate_headings(catalog));
       for (const RangeRow& row : range_table(reader, *range_grouping(query.by), query.range)) {
         csv.add_row(
             fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{}", csv_field(row.name), csv_field(row.parent),
                         range_kind_name(row.kind), csv_field(row.detail), csv_field(row.file),
                         row.line == 0 ? "" : std::to_string(row.line), row.calls, csv_count(row.work.cycles()),
-                        row.copy_cycles, row.work.timed, row.work.untimed, row.work.cut_short, row.has_stand_ins),
+                        row.copy_cycles, row.work.timed, row.work.untimed, row.work.cut_short, row.has_stand_ins) +
+                estimate_fields(catalog, row.work),
             row.work.counts, row.work);
       }
       break;

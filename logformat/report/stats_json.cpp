@@ -72,7 +72,17 @@ class JsonReport {
     json_.field("kernel_seconds", quotient(static_cast<double>(work.kernel_cycles), catalog_.run.chip.core_hz));
     json_.field("timed_launches", work.timed);
     json_.field("untimed_launches", work.untimed);
+    write_estimate(work);
     json_.field("cut_short", catalog_.status != Status::Finished || work.cut_short);
+  }
+
+  void write_estimate(const Work& work) {
+    if (!catalog_.run.estimating) return;
+    json_.field("estimated_launches", work.estimated);
+    json_.key("estimate").begin_object();
+    json_.field("kernel_cycles_low", work.low_cycles());
+    json_.field("kernel_cycles_high", work.high_cycles());
+    json_.end();
   }
 
   /// The counters are from `counts`, and the ratios from `work`.
@@ -108,13 +118,14 @@ class JsonReport {
     json_.field("end_cycle", kernel.end.end_cycle);
     const bool timed = row.timing != Timing::Untimed;
     json_.count("cycles", timed ? static_cast<double>(kernel.cycles()) : NAN);
-    json_.count("active_cycles", timed && kernel.ended ? static_cast<double>(kernel.end.active_cycles) : NAN);
+    json_.count("active_cycles", kernel.timed && kernel.ended ? static_cast<double>(kernel.end.active_cycles) : NAN);
     json_.field("shared_carveout_bytes", kernel.end.shared_carveout_bytes);
     json_.field("timing", timing_name(row.timing));
     json_.field("cut_short", row.cut_short);
     json_.field("ended", !row.cut_short);
     json_.field("timed", kernel.timed);
     if (kernel.counted_with != none) json_.field("counted_with", kernel.counted_with);
+    if (kernel.group != none) json_.field("group", kernel.group);
     if (kernel.is_stand_in()) json_.field("stand_in", true);
     for (const RangeKind kind : {RangeKind::Marked, RangeKind::Layer, RangeKind::Operator}) {
       if (const RangeInfo* range = catalog_.range_around(kernel, kind)) json_.field(range_kind_name(kind), range->name);
@@ -162,6 +173,7 @@ class JsonReport {
     json_.field("copy_cycles", row.copy_cycles);
     json_.field("timed_launches", row.work.timed);
     json_.field("untimed_launches", row.work.untimed);
+    write_estimate(row.work);
     json_.field("cut_short", row.work.cut_short);
     json_.field("stand_in", row.has_stand_ins);
     write_metrics("metrics", row.work.counts, row.work, query_.by);

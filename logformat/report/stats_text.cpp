@@ -62,20 +62,20 @@ TextTable rates_table(std::vector<std::string> headings, const std::string& alig
   return table;
 }
 
-/// The timed launches of each kernel together, the costliest first.
+/// The timed and estimated launches of each kernel together, the costliest first.
 std::string costliest_kernels(Reader& reader, Range range, std::size_t limit) {
   const std::vector<KernelRow> rows = kernel_table(reader, range);
   std::vector<std::pair<std::string, Work>> kernels;
   for (const KernelSide& kernel : kernels_of(reader.catalog())) {
     Work work = work_of(reader.layout(), rows, kernel.launches);
-    if (work.timed > 0) kernels.emplace_back(kernel.short_name, std::move(work));
+    if (work.known() > 0) kernels.emplace_back(kernel.short_name, std::move(work));
   }
   if (kernels.empty()) return {};
   std::ranges::stable_sort(kernels, std::greater{}, [](const auto& kernel) { return kernel.second.kernel_cycles; });
 
   TextTable table = rates_table({"kernel", "launches"}, "lr");
   for (const auto& [name, work] : std::span{kernels}.first(std::min(limit, kernels.size()))) {
-    add_rates_row(table, {marked(name, work.mark()), format_number(work.timed)}, reader.layout(), work);
+    add_rates_row(table, {marked(name, work.mark()), format_number(work.known())}, reader.layout(), work);
   }
   return table.text("  ") + (kernels.size() > limit ? fmt::format("  and {} more\n", kernels.size() - limit) : "");
 }
@@ -256,8 +256,12 @@ std::string cycles_text(const Catalog& catalog, std::uint64_t cycles) {
 /// What the rates are over, and what they leave out.
 std::string kernel_time_text(const Catalog& catalog, const Work& work) {
   if (work.is_untimed()) return "No launch was timed, so there are no cycles or rates.\n";
-  if (work.timed == 0) return {};
+  if (work.known() == 0) return {};
   std::string text = "Kernel time: " + cycles_text(catalog, work.kernel_cycles);
+  if (work.estimated > 0) {
+    text += fmt::format(", estimated to within {:.1f}% (95%) from timing {} of {} launches",
+                        100 * work.margin / work.cycles(), format_count(work.timed), format_count(work.known()));
+  }
   if (work.untimed > 0) {
     text += fmt::format(", without {} untimed launch{}", format_count(work.untimed), work.untimed == 1 ? "" : "es");
   }
@@ -268,11 +272,11 @@ std::string kernel_time_text(const Catalog& catalog, const Work& work) {
 std::string heading(const Reader& reader, Range asked, const RunTotals& totals) {
   const Catalog& catalog = reader.catalog();
   // An untimed launch moves the clock by a guess.
-  const bool all_timed = std::ranges::all_of(catalog.kernels, &LaunchRecord::timed);
+  const bool all_timed = std::ranges::all_of(catalog.kernels, &LaunchRecord::has_time);
+  const std::string length = marked(cycles_text(catalog, catalog.cycles), catalog.has_estimates() ? "estimated" : "");
   std::string text =
       fmt::format("{} on {}: {}, {}{} samples\n", printable(catalog.run.target), printable(catalog.run.chip.name),
-                  status_name(catalog.status), all_timed ? cycles_text(catalog, catalog.cycles) + ", " : "",
-                  format_count(catalog.samples));
+                  status_name(catalog.status), all_timed ? length + ", " : "", format_count(catalog.samples));
   if (asked != Range{}) {
     text += fmt::format("Counting the {} samples from cycle {} to {}.\n", format_count(totals.samples),
                         format_count(totals.range.from), format_count(totals.range.to));
@@ -298,7 +302,9 @@ std::string stats_text(Reader& reader, const StatsQuery& query) {
     case StatsQuery::By::Kernel: return text + kernels_text(reader, query.range);
     case StatsQuery::By::Stream: return text + streams_text(reader, query.range);
     case StatsQuery::By::Line: return text + lines_text(reader, query.range, totals.counts);
-    case StatsQuery::By::Buffer: return text + buffers_text(reader, query.range, totals.counts);
+    case StatsQuery::By::Buffer:
+      return text + (totals.work.estimated > 0 ? "Only the timed launches count here.\n" : "") +
+             buffers_text(reader, query.range, totals.counts);
     case StatsQuery::By::NamedRange:
     case StatsQuery::By::Operator:
     case StatsQuery::By::Layer: return text + ranges_text(reader, query, totals.work);
@@ -314,7 +320,7 @@ std::string closing_summary(const std::string& path) {
   Reader reader{path, open_local(path)};
   const RunTotals totals = run_totals(reader);
   // The line above it gives the run's cycles.
-  const bool same_as_run = totals.extent.whole && totals.work.kernel_cycles == reader.catalog().cycles;
+  const bool same_as_run = totals.extent.mark.empty() && totals.work.kernel_cycles == reader.catalog().cycles;
   return (same_as_run ? "" : kernel_time_text(reader.catalog(), totals.work)) +
          costliest_kernels(reader, {}, kernels_in_summary) +
          section("Findings", findings_text(find_findings(reader), findings_in_summary));

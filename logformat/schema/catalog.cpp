@@ -53,7 +53,9 @@ std::string_view status_name(Status status) {
   return "unknown";
 }
 
-std::string_view timing_name(Timing timing) { return timing == Timing::Timed ? "timed" : "untimed"; }
+std::string_view timing_name(Timing timing) {
+  return timing == Timing::Timed ? "timed" : timing == Timing::Estimated ? "estimated" : "untimed";
+}
 
 std::string_view range_kind_name(RangeKind kind) {
   return kind == RangeKind::Layer ? "layer" : kind == RangeKind::Operator ? "operator" : "range";
@@ -108,8 +110,14 @@ bool Catalog::cut_short(const LaunchRecord& launch) const {
   return blocks < launched;
 }
 
+bool Catalog::has_estimates() const {
+  return std::ranges::any_of(kernels, [](const LaunchRecord& launch) { return launch.timing() == Timing::Estimated; });
+}
+
 std::string_view Catalog::mark_of(const LaunchRecord& launch) const {
   if (launch.timing() == Timing::Untimed) return "untimed";
+  if (launch.timing() == Timing::Estimated)
+    return !cut_short(launch) ? "estimated" : live() ? "estimated, running" : "estimated, cut short";
   if (!cut_short(launch)) return launch.counted_with == none ? "" : "pooled";
   return live() && !launch.ended ? "running" : "cut short";
 }

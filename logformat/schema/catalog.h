@@ -18,10 +18,11 @@ enum class Status : std::uint8_t { Running, Paused, Finished, Limited, Interrupt
 /// "running", "paused", "finished", "limited", "interrupted" or "failed".
 std::string_view status_name(Status status);
 
-/// Whether a launch's cycles and counts are results. An untimed one has a place on the clock, and nothing else.
-enum class Timing : std::uint8_t { Timed, Untimed };
+/// Whether a launch's cycles and counts are results. An untimed one has a place on the clock, and nothing else. An
+/// estimated one lasts as long as timed launches like it did, and counts nothing itself: see analysis/estimates.h.
+enum class Timing : std::uint8_t { Timed, Untimed, Estimated };
 
-/// "timed" or "untimed".
+/// "timed", "untimed" or "estimated".
 std::string_view timing_name(Timing timing);
 
 /// An execution unit with floating-point work outside the tensor cores.
@@ -70,6 +71,7 @@ struct RunInfo {
   std::string configuration;  ///< Resolved, as TOML.
   HostInfo host;
   std::vector<PluginInfo> plugins;
+  bool estimating = false;  ///< It was run with `--estimate`, whether or not any launch came to be estimated.
 };
 
 struct SourcePoint {
@@ -126,15 +128,19 @@ struct KernelInfo {
   std::uint32_t shared_bytes = 0;          ///< For each block, static and dynamic.
   std::uint32_t blocks_per_sm = 0;         ///< How many fit at once.
   std::string occupancy_limit;             ///< What stops more: "registers", "shared memory", "warps" or "blocks".
-  bool timed = true;                       ///< False if it ran for its results only.
+  bool timed = true;                       ///< False if it ran for its results only, estimated or not.
   /// If the log's budget had no room for its own counts: the launch that holds those of its pool. Its cycles are exact.
   std::uint32_t counted_with = none;
   double peak_tensor_flops_per_cycle = 0;  ///< For the type of its own matrix instructions; 0 for the chip's.
   std::uint32_t range = none;              ///< The innermost that it was queued in.
+  std::uint32_t group = none;              ///< Under `--estimate`: like launches share one.
+  double unlikeness = 0;                   ///< The share by which its work differs from that of the group's first.
 
   /// Whether it is Warpsight's own kernel, in place of one from NVIDIA's libraries.
   bool is_stand_in() const;
-  Timing timing() const { return timed ? Timing::Timed : Timing::Untimed; }
+  Timing timing() const { return timed ? Timing::Timed : group != none ? Timing::Estimated : Timing::Untimed; }
+  /// Whether its cycles are a result, timed or estimated.
+  bool has_time() const { return timing() != Timing::Untimed; }
 };
 
 struct KernelEnd {
@@ -190,7 +196,7 @@ struct LaunchRecord : KernelInfo {
   bool ended = false;
   std::string operator_name;  ///< Of the operator that launched it, if any.
 
-  /// On the clock, which is no result unless it is timed.
+  /// On the clock, which is no result unless it `has_time`.
   std::uint64_t cycles() const { return end.end_cycle - start_cycle; }
   std::uint64_t blocks() const;
   std::uint64_t block_threads() const;
@@ -242,7 +248,9 @@ struct Catalog {
   bool live() const { return status == Status::Running || status == Status::Paused; }
   /// Whether the log lacks part of a launch's work: a limit, stop, fault or kill ended it, or it is still running.
   bool cut_short(const LaunchRecord& launch) const;
-  /// "untimed", "cut short", "running" or "pooled"; empty for a launch whose figures are whole and its own.
+  bool has_estimates() const;
+  /// "untimed", "estimated", "cut short", "running" or "pooled"; empty for a launch whose figures are whole and its
+  /// own.
   std::string_view mark_of(const LaunchRecord& launch) const;
   /// These return null if there is none.
   const LaunchRecord* kernel(std::uint32_t id) const;

@@ -31,12 +31,12 @@ STORED_FIELDS(ChipInfo, name, core_hz, sms, clusters, sm_cluster, schedulers_per
               peak_tensor_flops_per_cycle, flop_units)
 STORED_FIELDS(HostInfo, command, directory, build, name, threads)
 STORED_FIELDS(PluginInfo, name, hash)
-STORED_FIELDS(RunInfo, target, chip, configuration, host, plugins)
+STORED_FIELDS(RunInfo, target, chip, configuration, host, plugins, estimating)
 STORED_FIELDS(SourceInfo, path, offset, size)
 STORED_FIELDS(BatchInfo, first_cycle, last_cycle, offset, size)
 STORED_FIELDS(KernelInfo, id, name, mangled_name, stream, parent, program, start_cycle, grid, block, registers,
               local_bytes, shared_bytes, blocks_per_sm, occupancy_limit, timed, counted_with,
-              peak_tensor_flops_per_cycle, range)
+              peak_tensor_flops_per_cycle, range, group, unlikeness)
 STORED_FIELDS(RangeInfo, id, parent, kind, name, detail, file, line, resumed)
 STORED_FIELDS(KernelEnd, id, first_block_cycle, end_cycle, active_cycles, shared_carveout_bytes, ending)
 STORED_FIELDS(CopyInfo, stream, direction, bytes, start_cycle, end_cycle, range)
@@ -176,6 +176,8 @@ std::string event_line(const KernelInfo& kernel) {
   Json fields = kernel;
   if (kernel.counted_with == none) fields.erase("counted_with");
   if (kernel.range == none) fields.erase("range");
+  if (kernel.group == none) fields.erase("group");
+  if (kernel.unlikeness == 0) fields.erase("unlikeness");
   return line_of("kernel", std::move(fields));
 }
 

@@ -19,6 +19,7 @@ Syntax RunArguments::syntax() {
               {"--cold-caches", "", &cold_caches, "Empty all caches before each launch, as the profiler does"},
               {"--functional", "", &functional, "Results only, with no timing"},
               {"--kernels", "LIST", &kernels, "Time only these launches: ids, spans such as 3-7, names, or range:NAME"},
+              {"--estimate", "", &estimate, "Time a sample of the launches that are alike, and estimate the rest"},
               {"--detail", "FROM:TO", &detail, "Also record each warp instruction and memory request in these cycles"},
               {"--max-cycles", "N", &max_cycles, "End at this cycle"},
               {"--max-instructions", "N", &max_instructions, "End after this many warp instructions"},

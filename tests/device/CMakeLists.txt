@@ -1,1 +1,1 @@
-warpsight_tests(device LIBRARIES warpsight_device)
+warpsight_tests(device LIBRARIES warpsight_device warpsight_log_analysis)

@@ -136,13 +136,20 @@ Modes default_modes(DefaultLaunchPolicy::Options options) {
 }
 
 TEST(DefaultLaunchPolicy, TimesTheProfiledRangeAndChildrenFollowTheirParent) {
-  EXPECT_EQ(default_modes({}), (Modes{Timed, Functional, Timed, Timed, Functional}));
+  EXPECT_EQ(default_modes({}), (Modes{Timed, Warm, Timed, Timed, Warm}));
 }
 
 TEST(DefaultLaunchPolicy, ASelectionOverridesTheProfilerButNotATimedParent) {
   EXPECT_EQ(default_modes({.kernels = KernelSelection{"gemm"}}), (Modes{Timed, Timed, Timed, Timed, Timed}));
-  EXPECT_EQ(default_modes({.kernels = KernelSelection{"5-"}}),
-            (Modes{Functional, Functional, Skipped, Timed, Functional}));
+  EXPECT_EQ(default_modes({.kernels = KernelSelection{"5-"}}), (Modes{Warm, Warm, Skipped, Timed, Warm}));
+}
+
+TEST(DefaultLaunchPolicy, StopsWarmingOnceNoChosenLaunchIsLeft) {
+  DefaultLaunchPolicy policy{{.kernels = KernelSelection{"1-2"}}};
+  Modes modes;
+  for (const std::uint32_t id : {0, 2, 3, 1, 4})
+    modes.push_back(policy.at_start({.id = KernelId{id}, .code = gemm_code, .shape = any_shape}));
+  EXPECT_EQ(modes, (Modes{Warm, Timed, Warm, Timed, Functional}));
 }
 
 TEST(DefaultLaunchPolicy, FunctionalTimesNothing) {

@@ -52,7 +52,7 @@ Texel sample(const Op& op, Context& context, unsigned lane, const Texture& textu
   if (read.image.cube) project_on_cube(texture, point);
   // The card reads one dimension as two, at y = 0, where a linear filter takes half from the border.
   if (point.dimensions == 1 && !read.whole && !read.image.layer) point.dimensions = 2;
-  const Footprint footprint = footprint_of(texture, point);
+  const TexelFootprint footprint = footprint_of(texture, point);
   const u32 bytes = texture.image.texel_bytes();
   std::array<const std::byte*, 16> data;
   for (unsigned tap = 0; tap < footprint.count; ++tap) {
@@ -61,7 +61,7 @@ Texel sample(const Op& op, Context& context, unsigned lane, const Texture& textu
     if (texel.address == 0 || (texel.weight == 0 && !point.gathers)) continue;
     const Place place = locate(op, context, lane, texel.address, {Window::Global, Verb::Load, bytes, 1});
     report_to_timing(context, place, lane, bytes);
-    data[tap] = place.as_of_last_edge();
+    data[tap] = place.as_of_last_edge(context, bytes);
   }
   if (const auto channel = read.gathered_channel) {
     const auto value = [&](unsigned tap) { return texel_value(texture, data[tap])[*channel]; };

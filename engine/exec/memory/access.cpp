@@ -5,7 +5,9 @@
 #include <system_error>
 
 #include "engine/exec/state/device_state.h"
+#include "engine/exec/state/draft.h"
 #include "engine/exec/state/launch.h"
+#include "engine/exec/state/trail.h"
 
 namespace warpsight::exec {
 namespace {
@@ -79,6 +81,7 @@ Place locate_virtual(const CheckedAccess& at) {
 
 Place locate_on_host(const CheckedAccess& at, const Registration& range) {
   constexpr Bytes fetch_bytes = 512, widest_plain_store = 16;
+  at.context.require_commitment();
   const Mapping& mapping = range.mapping;
   if (range.refusal != 0) {
     at.fail(FaultKind::IllegalAddress, "",
@@ -241,15 +244,25 @@ Place check_slowly(const Op& op, Context& context, unsigned lane, Address addres
 
 Place locate_observed(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
   const Place place = check_address(op, context, lane, address, request);
+  if (context.draft != nullptr) context.draft->enter(op.instruction);
+  if (context.trail != nullptr)
+    context.trail->note(op, place.space, request.verb, place.address, place.address + request.bytes);
+  if (!context.reporter) return place;
   const u32 owner_rank = (place.block ? place.block : context.block)->rank;
   context.reporter->note_lane({place.space, request.verb, request.bytes, owner_rank}, lane, place.address,
                               request.is_piece);
   return place;
 }
 
+const std::byte* Place::as_of_last_edge(Context& context, Bytes bytes) const {
+  if (context.draft != nullptr) context.draft->read_in_place(address, address + bytes);
+  return data_;
+}
+
 bool Place::read_elsewhere(Context& context, unsigned lane, std::span<std::byte> data) const {
   if (data_) {
     std::memcpy(data.data(), data_, data.size());
+    if (context.draft != nullptr && is_physical(address)) context.draft->read(address, data);
     return !is_global() || !context.log.may_touch(address, address + data.size()) || context.log.overlay(address, data);
   }
   for (std::size_t i = 0; i < data.size(); ++i) {
@@ -263,6 +276,8 @@ void Place::write_elsewhere(Context& context, unsigned lane, std::span<const std
     for (std::size_t i = 0; i < data.size(); ++i) local_byte(context, address + i, lane) = data[i];
   } else if (!is_global()) {
     if (data_) std::memcpy(data_, data.data(), data.size());
+  } else if (context.draft != nullptr) {
+    context.draft->write(address, data.data(), data.size());
   } else if (context.direct) {
     context.device.store(address, data.data(), data.size());
   } else {
@@ -274,6 +289,7 @@ void Place::write_elsewhere(Context& context, unsigned lane, std::span<const std
 void Place::update(Context& context, unsigned lane, Update how, std::span<const std::byte> operand,
                    std::byte* old) const {
   const auto bytes = static_cast<unsigned>(operand.size());
+  if (context.draft != nullptr && is_global()) return context.draft->update(address, how, operand, old);
   if (data_) {
     if (old) std::memcpy(old, data_, bytes);
     if (update_bytes(data_, how, operand.data(), bytes, is_global()) && is_global()) {

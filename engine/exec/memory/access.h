@@ -90,7 +90,7 @@ class Place {
     static_cast<void>(read(context, lane, data));
   }
   /// For textures, which on the card do not see the kernel's own stores either.
-  const std::byte* as_of_last_edge() const { return data_; }
+  const std::byte* as_of_last_edge(Context& context, Bytes bytes) const;
 
   // These must not need the edge. A store to global memory is logged until then, unless the context is direct.
   void write(Context& context, unsigned lane, std::span<const std::byte> data) const {
@@ -138,9 +138,9 @@ inline Place check_address(const Op& op, Context& context, unsigned lane, Addres
 
 Place locate_observed(const Op& op, Context& context, unsigned lane, Address address, const Request& request);
 
-/// Begins one lane's access: checks its address, and tells the observer.
+/// Begins one lane's access: checks its address, and tells whoever watches.
 inline Place locate(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
-  if (context.reporter) [[unlikely]]
+  if (context.watched) [[unlikely]]
     return locate_observed(op, context, lane, address, request);
   return check_address(op, context, lane, address, request);
 }

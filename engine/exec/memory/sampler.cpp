@@ -35,7 +35,8 @@ float length_of(std::array<float, 3> vector) {
 }
 
 /// Adds the taps in one level, whose weights come to `weight`.
-void add_level(const Texture& texture, const Image& image, const SamplePoint& point, s32 weight, Footprint& footprint) {
+void add_level(const Texture& texture, const Image& image, const SamplePoint& point, s32 weight,
+               TexelFootprint& footprint) {
   const std::array<s64, 3> sizes{image.width, image.height, image.depth};
   const std::array<Bytes, 3> strides{image.texel_bytes(), image.row_bytes, image.slice_bytes()};
   const bool gives_floats = image.format == Image::Format::Float || texture.normalized_values;
@@ -154,10 +155,10 @@ float level_for_gradients(const Texture& texture, std::array<float, 3> along_x, 
       std::max({length_of(along_x), length_of(along_y), diagonal * length_of(sum), diagonal * length_of(difference)}));
 }
 
-Footprint footprint_of(const Texture& texture, const SamplePoint& point) {
+TexelFootprint footprint_of(const Texture& texture, const SamplePoint& point) {
   const Image& image = texture.image;
   const Texture::Mipmapping& mipmapping = texture.mipmapping;
-  Footprint footprint;
+  TexelFootprint footprint;
   if (image.width == 0 || image.height == 0 || image.depth == 0) {
     footprint.taps.fill({});
     footprint.count = point.gathers ? 4 : 1;
@@ -185,7 +186,7 @@ Texel texel_value(const Texture& texture, const std::byte* data) {
   return texel;
 }
 
-Texel filtered_value(const Texture& texture, const Footprint& footprint, std::span<const std::byte* const> data) {
+Texel filtered_value(const Texture& texture, const TexelFootprint& footprint, std::span<const std::byte* const> data) {
   const Image& image = texture.image;
   Texel texel{};
   for (unsigned channel = 0; channel < image.channels; ++channel) {

@@ -19,7 +19,7 @@ struct Tap {
   s32 weight;
 };
 
-struct Footprint {
+struct TexelFootprint {
   std::array<Tap, 16> taps;  ///< x fastest.
   unsigned count = 0;
 };
@@ -48,7 +48,7 @@ void project_on_cube(const Texture& texture, SamplePoint& point);
 /// The level of detail for steps of `along_x` and `along_y` in the texture's coordinates.
 float level_for_gradients(const Texture& texture, std::array<float, 3> along_x, std::array<float, 3> along_y);
 
-Footprint footprint_of(const Texture& texture, const SamplePoint& point);
+TexelFootprint footprint_of(const Texture& texture, const SamplePoint& point);
 
 /// Each channel as a float's or an integer's bits.
 using Texel = std::array<u32, 4>;
@@ -56,7 +56,7 @@ using Texel = std::array<u32, 4>;
 /// `data` is null for the border.
 Texel texel_value(const Texture& texture, const std::byte* data);
 /// `data` has a texel for each tap.
-Texel filtered_value(const Texture& texture, const Footprint& footprint, std::span<const std::byte* const> data);
+Texel filtered_value(const Texture& texture, const TexelFootprint& footprint, std::span<const std::byte* const> data);
 /// What a formatted store writes.
 void encode_texel(const Image& image, const Texel& texel, std::byte* data);
 

@@ -98,6 +98,12 @@ std::vector<Warp*> HangProver::live_warps() const {
       }
     }
   }
+  // Which object holds an untimed block depends on how many blocks other threads have run.
+  const Context* untimed = device_.contexts.back().get();
+  const auto first = std::ranges::find(warps, untimed, [](const Warp* warp) { return &warp->block->context(); });
+  std::ranges::stable_sort(first, warps.end(), {}, [](const Warp* warp) {
+    return std::pair{warp->block->launch->request().id, warp->block->index};
+  });
   return warps;
 }
 

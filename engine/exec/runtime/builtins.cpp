@@ -51,6 +51,7 @@ constexpr std::array<Builtin, 5> library_functions{{{"vprintf", 2, print_formatt
 
 void call_builtin(const Op& op, Context& context, LaneMask lanes) {
   if (!context.direct) return context.replay_at_edge(op, lanes);
+  context.require_commitment();
   const auto& site = op.details<BuiltinSite>();
   // Output or a new launch is progress, even if memory stays as it is.
   context.device.memory_changed = true;

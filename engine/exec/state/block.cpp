@@ -7,6 +7,7 @@
 #include "engine/exec/state/device_state.h"
 #include "engine/exec/state/launch.h"
 #include "engine/exec/state/paths.h"
+#include "engine/exec/state/trail.h"
 #include "support/check.h"
 
 namespace warpsight::exec {
@@ -24,7 +25,8 @@ void start_warp(Warp& warp, LaneMask lanes) {
   warp.join_at = warp.polls_at = nowhere;
   warp.state = Warp::State::Running;
   warp.impatience = warp.last_poll_signature = warp.cluster_arrivals = warp.clock_reads = 0;
-  warp.polls_in_vain = warp.always_polls = false;
+  warp.polls_in_vain = warp.always_polls = warp.polls_global = false;
+  warp.tracked_instructions = 0;
   warp.impatient_lanes = 0;
   warp.parked.clear();
   warp.joins.clear();
@@ -54,7 +56,7 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   literals_ = reinterpret_cast<std::byte*>(const_cast<Row*>(code_->literals.data()));
   parameters_ = reinterpret_cast<std::byte*>(owner.parameter_rows());
   live_warps = warp_count_ = static_cast<u16>(shape.warps_per_block());
-  triggered_ = false;
+  triggered_ = context_.direct;  // An untimed launch lets no dependent start early.
   abandoned_ = owner.abandoned;
   shared_bytes = static_cast<u32>(shape.shared_bytes);
   if (code_->uses_reserved_shared) shared_bytes = round_up(shared_bytes, 128U) + reserved_shared_bytes;
@@ -66,9 +68,10 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
   const std::size_t predicate_rows = ceil_div(code_->predicates, warp_size);
   const std::size_t warp_rows = predicate_rows + code_->register_rows;
   const std::size_t shared_rows = ceil_div(shared_bytes, sizeof(Row)) + 2 * shared_padding_rows;
-  if (const std::size_t rows = shared_rows + warp_count_ * warp_rows; rows > storage_.size()) {
-    storage_ = context_.device.rows.exchange(storage_, rows);
-  }
+  const std::size_t all_rows = shared_rows + warp_count_ * warp_rows;
+  if (all_rows > storage_.size()) storage_ = context_.device.rows.exchange(storage_, all_rows);
+  // What an untimed block finds left over would depend on which thread ran the one before.
+  if (context_.direct) std::memset(storage_.data(), 0, all_rows * sizeof(Row));
   warps_.resize(std::max<std::size_t>(warps_.size(), warp_count_));
   shared = reinterpret_cast<std::byte*>(&storage_[shared_padding_rows]);
 
@@ -82,6 +85,8 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
     warp.registers = rows + predicate_rows;
     warp.index = static_cast<u8>(i);
     warp.block = this;
+    if (context_.direct && !warp.local.empty())
+      warp.local.assign(std::min<std::size_t>(warp.local.size(), ceil_div(local_limit, 4U) + 1), Row{});
     const u64 remaining = threads - u64{i} * warp_size;
     start_warp(warp, remaining >= warp_size ? all_lanes : lane_bit(static_cast<unsigned>(remaining)) - 1);
   }
@@ -91,6 +96,7 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
 
 unsigned Block::slot_of(const Warp& warp) {
   constexpr unsigned none = ~0U;
+  if (context_.draft != nullptr) context_.require_commitment();  // The slot depends on other launches' blocks.
   warp_slots.resize(warps().size(), none);
   if (warp_slots[warp.index] != none) return warp_slots[warp.index];
   std::vector<bool> taken(context_.device.options.warps_per_sm);
@@ -189,12 +195,15 @@ u64 Block::run_untimed(Warp& warp, u64 budget) {
   context_.enter(warp);
   context_.spinning = false;
   ++warp.steps;
+  Trail* const trail = context_.trail;
+  if (trail != nullptr) trail->enter(*this);
   u64 done = 0;
   do {
     const u32 pc = warp.pc;
     const u32 count = before_join(warp, code_->instructions[pc].straight) + 1;
     warp.pc = pc + count;
     done += count;
+    if (trail != nullptr) trail->run(warp, pc, count);
     context_.now += count * untimed_cycles_per_instruction;
     context_.run(pc, pc + count);
     if (needs_rescheduling(warp)) reschedule(context_, warp);

@@ -23,7 +23,8 @@ inline constexpr u32 reserved_shared_bytes = 1024;
 inline constexpr unsigned most_warps_in_block = 32;
 
 /// A resident thread block. Each SM keeps its blocks and reuses them, storage and all, with no clearing: what a program
-/// finds in memory that it has not written is left over, as on the card, and the same in every run.
+/// finds in memory that it has not written is left over, as on the card, and the same in every run. Only an
+/// untimed block starts with zeros.
 class alignas(64) Block final : public isa::Block {
  public:
   explicit Block(Context& context);

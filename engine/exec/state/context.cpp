@@ -11,6 +11,7 @@ Context::Context(DeviceState& owner, unsigned index, bool is_direct)
     : device(owner), direct(is_direct), device_memory_(owner.memory.host(device_base)), index_(index) {
   step = &untimed_step;
   if (ExecObserver* observer = owner.options.observer) reporter = std::make_unique<Reporter>(*this, *observer);
+  watch(nullptr, nullptr, false);
   banks_[static_cast<unsigned>(Bank::Scratch)] = reinterpret_cast<std::byte*>(scratch_.data());
 }
 

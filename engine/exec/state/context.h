@@ -15,8 +15,10 @@
 namespace warpsight::exec {
 
 class Block;
+class Draft;
 struct DeviceState;
 class RunningLaunch;
+class Trail;
 
 /// Lets paths that stand at different instructions take part in one collective. Each handler is called twice: first to
 /// leave its lanes' values here, then, with `gathered`, to compute its result.
@@ -94,6 +96,19 @@ class alignas(64) Context {
     warp->poll_signature = (warp->poll_signature * 31 + static_cast<u32>(address)) | 1;
     warp->polls_at = op.instruction;
     warp->polled_address = address;
+    warp->polls_global |= address >= window_bytes && address - shared_window >= 2 * window_bytes;
+  }
+
+  /// Sets `draft`, `trail` and `tentative`.
+  void watch(Draft* new_draft, Trail* new_trail, bool is_tentative) {
+    draft = new_draft;
+    trail = new_trail;
+    tentative = is_tentative;
+    watched = reporter || draft != nullptr || trail != nullptr;
+  }
+  /// Comes before whatever cannot be taken back. It throws WarpFaulted, with no fault, if that must be possible.
+  void require_commitment() const {
+    if (tentative) throw WarpFaulted{};
   }
 
   [[noreturn]] void fail(const Op& op, unsigned lane, FaultKind kind, std::string cause,
@@ -102,6 +117,7 @@ class alignas(64) Context {
   void warn(const Op& op, LaneMask lanes, std::string cause);
   bool has_warned(const Op& op) const;
   void forget_warnings() { warned_.clear(); }
+  void warn_like(const Context& other) { warned_ = other.warned_; }
 
   /// The allocation that holds `address`; empty if there is none. `op` most likely uses the same one as last time.
   const Bounds& bounds(const Op& op, Address address) {
@@ -130,7 +146,11 @@ class alignas(64) Context {
   /// Nothing else runs, so global effects take place at once: at an edge, and in a run with no timing.
   bool direct;
   bool asked_for_edge = false;
-  bool spinning = false;  ///< The warp polls in vain; a run with no timing should turn to another.
+  bool spinning = false;   ///< The warp polls in vain; a run with no timing should turn to another.
+  bool watched = false;    ///< It has a reporter, a draft or a trail.
+  bool tentative = false;  ///< What it does may be thrown away.
+  Draft* draft = nullptr;  ///< Takes the place of global memory while blocks run ahead of their turn.
+  Trail* trail = nullptr;  ///< Of an untimed launch that is tracked.
   Rendezvous* rendezvous = nullptr;
   std::unique_ptr<Reporter> reporter;  ///< Null unless the machine has an ExecObserver.
   WindowLog log;

@@ -55,7 +55,10 @@ class RunningLaunch final : public Launch {
   struct Untimed {
     u64 next_block = 0;
     u64 instructions = 0;
-    u32 rounds_without_an_end = 0;
+    u64 rounds_without_an_end = 0;
+    u64 age = 0;         ///< Instructions of the longest warp, since a block last ended or got company.
+    bool waits = false;  ///< Its resident blocks seem to wait for something outside themselves.
+    u64 waited = 0;      ///< Instructions that it has run like that in this turn.
     std::vector<Block*> resident;
   } untimed;
   bool abandoned = false;

@@ -83,7 +83,9 @@ struct alignas(64) Warp {
   bool always_polls = false;     ///< It was found going round in circles, so all its loops give way until it converges.
   u32 polls_at = nowhere;
   Address polled_address = 0;
-  bool polls_in_vain = false;  ///< Its last two trips round a loop polled the same addresses.
+  bool polls_in_vain = false;    ///< Its last two trips round a loop polled the same addresses.
+  bool polls_global = false;     ///< It has polled memory that other clusters can write.
+  u64 tracked_instructions = 0;  ///< See Trail.
   u32 clock_reads = 0;
   u32 cluster_arrivals = 0;
   Suspension suspension;

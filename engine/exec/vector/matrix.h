@@ -37,7 +37,7 @@ inline void load_matrices_quickly(const Op& op, Context& context, LaneMask lanes
       survey.space != isa::Space::Shared) {
     return load_matrices(op, context, lanes);
   }
-  begin_access(context, survey, addressing, Verb::Load, 16);
+  begin_access(op, context, survey, addressing, Verb::Load, 16);
   const u32* offsets = survey.offsets.lane.data();
   for (const Ref matrix : move.matrices) {
     Tile tile;

@@ -87,11 +87,11 @@ void load_quickly(const Op& op, Context& context, LaneMask lanes) {
   const auto form = op.options.as<MemoryForm>();
   Survey survey;
   if (!take_survey<bytes>(op, context, lanes, pointer_of(op), form.window, survey) ||
-      meets_pending_stores(context, survey, bytes)) {
+      meets_pending_stores(op, context, survey, lanes, bytes)) {
     return load<bytes>(op, context, lanes);
   }
   if (form.polls) context.note_poll(op, address_in(context, pointer_of(op), first_lane(lanes)));
-  begin_access(context, survey, lanes, Verb::Load, bytes);
+  begin_access(op, context, survey, lanes, Verb::Load, bytes);
   Vectors rows[count];  // NOLINT(modernize-avoid-c-arrays)
   fetch_words<bytes>(survey, lanes, rows);
   if (bytes < 4 || form.part_bytes < 4 || form.widens) return extend_parts(op, context, lanes, rows);
@@ -129,7 +129,7 @@ template <unsigned bytes>
 HWY_INLINE void log_store(Context& context, const Survey& survey, LaneMask lanes, const u32* const* sources) {
   context.ask_for_edge();
   const Bytes extent = survey.end - survey.begin;
-  if (survey.pattern != Survey::Pattern::Scattered && extent <= Bytes{bytes} * std::popcount(lanes)) {
+  if (is_dense(survey, lanes, bytes)) {
     return deposit_words<bytes>(context.log.add_range(context.now, survey.begin, extent), survey, lanes, sources);
   }
   const WindowLog::Entry entry{context.now, survey.begin, survey.end, WindowLog::Kind::Scatter, bytes, lanes};
@@ -139,6 +139,22 @@ HWY_INLINE void log_store(Context& context, const Survey& survey, LaneMask lanes
   hn::Store(hn::ShiftLeft<std::countr_zero(bytes)>(hn::Iota(words, at)), words, &dense.offsets.lane[at]);
   deposit_words<bytes>(context.log.add_lanes(entry, context.step->access.addresses, bytes * warp_size), dense,
                        all_lanes, sources);
+}
+
+template <unsigned bytes>
+HWY_INLINE void draft_store(const Op& op, Draft& draft, const Survey& survey, LaneMask lanes,
+                            const u32* const* sources) {
+  draft.enter(op.instruction);
+  std::array<std::byte, bytes * warp_size> data;
+  if (is_dense(survey, lanes, bytes)) {
+    deposit_words<bytes>(data.data(), survey, lanes, sources);
+    return draft.write(survey.begin, data.data(), survey.end - survey.begin);
+  }
+  for (const unsigned lane : EachBit{lanes}) {
+    for (unsigned word = 0; word < (bytes + 3) / 4; ++word)
+      std::memcpy(&data[4 * word], &sources[word][lane], std::min(bytes, 4U));
+    draft.write(survey.begin + survey.offsets.lane[lane], data.data(), bytes);
+  }
 }
 
 /// Joins parts that are narrower than a word.
@@ -164,7 +180,7 @@ void store_quickly(const Op& op, Context& context, LaneMask lanes) {
       (context.direct && survey.space == isa::Space::Global && !context.device.memory_changed)) {
     return store<bytes>(op, context, lanes);
   }
-  begin_access(context, survey, lanes, Verb::Store, bytes);
+  begin_access(op, context, survey, lanes, Verb::Store, bytes);
   std::array<Row, 2> packed;
   const bool packs = bytes <= 8 && form.parts > count;
   if (packs) pack_parts(op, context, packed.data());
@@ -178,6 +194,8 @@ void store_quickly(const Op& op, Context& context, LaneMask lanes) {
     }
   } else if (survey.space == isa::Space::Global && !context.direct) {
     log_store<bytes>(context, survey, lanes, sources.data());
+  } else if (survey.space == isa::Space::Global && context.draft != nullptr) {
+    draft_store<bytes>(op, *context.draft, survey, lanes, sources.data());
   } else {
     deposit_words<bytes>(survey.data, survey, lanes, sources.data());
   }
@@ -192,7 +210,7 @@ inline void word_atomic_quickly(const Op& op, Context& context, LaneMask lanes) 
   }
   const bool returns = !atomic.results.empty(), global = survey.space == isa::Space::Global;
   if (returns) context.note_poll(op, address_in(context, atomic.pointer, first_lane(lanes)));
-  begin_access(context, survey, lanes, Verb::Atomic, 4);
+  begin_access(op, context, survey, lanes, Verb::Atomic, 4);
   const u32* operands = context.row(atomic.sources[0]);
   if (global && !context.direct) {
     std::memcpy(log_atomic(op, context, lanes, context.step->access.addresses, {survey.begin, survey.end}), operands,
@@ -200,6 +218,16 @@ inline void word_atomic_quickly(const Op& op, Context& context, LaneMask lanes) 
     return;
   }
   u32* results = returns ? context.row(atomic.results[0]) : nullptr;
+  if (global && context.draft != nullptr) {
+    context.draft->enter(op.instruction);
+    for (const unsigned lane : EachBit{lanes}) {
+      const u32 operand = operands[lane];
+      context.draft->update(survey.begin + survey.offsets.lane[lane], atomic.update,
+                            std::as_bytes(std::span{&operand, 1}),
+                            returns ? reinterpret_cast<std::byte*>(results + lane) : nullptr);
+    }
+    return;
+  }
   if (atomic.loops[global](survey.data, survey.offsets, lanes, operands, results) && global)
     context.device.memory_changed = true;
 }
@@ -219,11 +247,11 @@ void copy_to_shared_quickly(const Op& op, Context& context, LaneMask lanes) {
   if (reading == 0 || (lanes & ~(whole | none)) != 0 ||
       !take_survey<bytes>(op, context, lanes, copy.to, Window::Shared, to) ||
       !take_survey<bytes>(op, context, reading, copy.from, Window::Global, from) ||
-      meets_pending_stores(context, from, bytes)) {
+      meets_pending_stores(op, context, from, reading, bytes)) {
     return copy_to_shared<bytes>(op, context, lanes);
   }
   show_to_observer(context, to, lanes, Verb::Store, bytes);
-  begin_access(context, from, reading, Verb::Load, bytes);
+  begin_access(op, context, from, reading, Verb::Load, bytes);
   for (const unsigned lane : EachBit{reading})
     std::memcpy(to.data + to.offsets.lane[lane], from.data + from.offsets.lane[lane], bytes);
   for (const unsigned lane : EachBit{lanes & ~reading}) std::memset(to.data + to.offsets.lane[lane], 0, bytes);

@@ -102,9 +102,29 @@ HWY_INLINE void show_to_observer(Context& context, const Survey& survey, LaneMas
   }
 }
 
+/// Whether the lanes cover all of the extent, each once and in order, or all take the same bytes.
+HWY_INLINE bool is_dense(const Survey& survey, LaneMask lanes, unsigned bytes) {
+  return survey.pattern != Survey::Pattern::Scattered &&
+         survey.end - survey.begin <= Bytes{bytes} * std::popcount(lanes);
+}
+
+inline void leave_trail(const Op& op, Trail& trail, const Survey& survey, LaneMask lanes, Verb verb, unsigned bytes) {
+  if (verb != Verb::Atomic && is_dense(survey, lanes, bytes)) {
+    trail.note(op, survey.space, verb, survey.begin, survey.end);
+  } else {
+    trail.note_lanes(op, survey.space, verb, survey.begin, survey.offsets, lanes, bytes);
+  }
+}
+
 /// Begins the access, once it is certain not to go to a general handler: tells the observer and the timing model.
-HWY_INLINE void begin_access(Context& context, const Survey& survey, LaneMask lanes, Verb verb, unsigned bytes) {
-  show_to_observer(context, survey, lanes, verb, bytes);
+HWY_INLINE void begin_access(const Op& op, Context& context, const Survey& survey, LaneMask lanes, Verb verb,
+                             unsigned bytes) {
+  if (context.watched) {
+    show_to_observer(context, survey, lanes, verb, bytes);
+    const bool is_cached = survey.space == isa::Space::Global || survey.space == isa::Space::Constant;
+    if (context.trail != nullptr && (is_cached || verb == Verb::Atomic))
+      leave_trail(op, *context.trail, survey, lanes, verb, bytes);
+  }
   if (context.direct) return;
   isa::Access& access = context.step->access;
   access.space = survey.space;
@@ -130,7 +150,24 @@ HWY_INLINE bool takes_local_rows(Survey& survey) {
   return false;
 }
 
-HWY_INLINE bool meets_pending_stores(const Context& context, const Survey& survey, unsigned bytes) {
+/// Notes the load, and returns whether the draft has written any of its bytes.
+HWY_INLINE bool meets_draft(const Op& op, Draft& draft, const Survey& survey, LaneMask lanes, unsigned bytes) {
+  if (!draft.enter(op.instruction)) {
+    draft.read_loosely(survey.begin, survey.end);
+    return false;
+  }
+  if (is_dense(survey, lanes, bytes)) return draft.read_exactly(survey.begin, survey.end);
+  for (const unsigned lane : EachBit{lanes}) {
+    const Address address = survey.begin + survey.offsets.lane[lane];
+    if (draft.read_exactly(address, address + bytes)) return true;
+  }
+  return false;
+}
+
+HWY_INLINE bool meets_pending_stores(const Op& op, const Context& context, const Survey& survey, LaneMask lanes,
+                                     unsigned bytes) {
+  if (survey.space == isa::Space::Shared || survey.space == isa::Space::Local) return false;
+  if (context.draft != nullptr) return meets_draft(op, *context.draft, survey, lanes, bytes);
   if (survey.space != isa::Space::Global || !context.log.may_touch(survey.begin, survey.end)) return false;
   return context.log.touches(survey.begin, survey.end, survey.offsets, bytes);
 }

@@ -102,7 +102,13 @@ HWY_FLATTEN inline void read_flat_texture_quickly(const Op& op, Context& context
   Survey survey;
   survey.space = isa::Space::Global;
   survey.begin = image.address + context.bounds(op, image.address).shift;
+  survey.end = survey.begin + bytes;
+  survey.pattern = Survey::Pattern::Scattered;
   survey.data = context.host(survey.begin);
+  if (context.draft != nullptr) {
+    context.draft->enter(op.instruction);
+    context.draft->read_in_place(survey.begin, survey.end);
+  }
   Vectors channels[4];  // NOLINT(modernize-avoid-c-arrays)
   for (unsigned at = 0; at < warp_size; at += step) {
     hn::Store(x.nearer[at] + y.nearer[at], words, &survey.offsets.lane[at]);
@@ -111,7 +117,7 @@ HWY_FLATTEN inline void read_flat_texture_quickly(const Op& op, Context& context
       channels[channel][at] = fetch_eight(survey.data + 4 * channel, &survey.offsets.lane[at]);
     }
   }
-  begin_access(context, survey, lanes, Verb::Load, image.texel_bytes());
+  begin_access(op, context, survey, lanes, Verb::Load, image.texel_bytes());
   context.set_predicate(read.resident, lanes, all_lanes);
   for (unsigned i = 0; has_words && i < read.results.size(); ++i) {
     write_row(context.row(read.results[i]), lanes, i < image.channels ? channels[i] : read_row(zeros.lane.data()));

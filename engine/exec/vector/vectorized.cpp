@@ -17,6 +17,8 @@
 #include "engine/exec/memory/sampler.h"
 #include "engine/exec/numeric/primitives.h"
 #include "engine/exec/state/device_state.h"
+#include "engine/exec/state/draft.h"
+#include "engine/exec/state/trail.h"
 
 #ifndef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_DL)

@@ -52,6 +52,9 @@ class InstructionCache {
     if (entry(line).line == line) entry(line).ready = std::min(entry(line).ready, now);
   }
 
+  /// Both levels hold what a fetch of `line` would have brought.
+  void warm(LineNumber line, const Code& code);
+
   void clear() {
     if (used_) std::fill(first_.begin(), first_.end(), Entry{});
     used_ = false;

@@ -162,6 +162,10 @@ class L2Slice {
   /// Holds the line from now on, clean, at no cost: for data that came by another way than an SM.
   /// The twin loses its copy.
   void warm(LineNumber line, const Place& place, Cycle now);
+  /// Leave the tags of this slice and its twin as an SM's access would, at no cost: see warming.cpp.
+  void warm_read(CacheAccess access, const Place& place, Cycle now);
+  void warm_write(CacheAccess access, const Place& place, bool is_atomic, Cycle now);
+  void fetch_host_set(const Place& place);
   void clear(Cycle now) {
     tags_.policies().set_time(now);
     tags_.clear();
@@ -275,6 +279,7 @@ class L2Slice {
   Cycle cross_link(unsigned bytes, Cycle now);
   void pass_on(Request& request, unsigned bytes, Cycle now);
   void reply(Request& request, Cycle now);
+  Line* warm_way(std::span<Line> set, const CacheAccess& access);
   void forget(LineNumber line, const Place& place, Sectors sectors);
   void take_answer(const Answer& answer, Cycle now);
 

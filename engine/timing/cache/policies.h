@@ -63,6 +63,7 @@ class CachePolicies : CacheView {
   /// `candidates` is `set` or a copy of it.
   Line* victim(std::span<const Line> set, std::span<Line> candidates);
 
+  bool may_bypass() const { return static_cast<bool>(bypass_); }
   bool bypasses(std::span<const Line> set, const CacheAccess& access) {
     current_ = set.data();
     return bypass_ && bypass_.ask([&](Bypass& bypass) { return bypass.bypasses(access); });

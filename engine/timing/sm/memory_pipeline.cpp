@@ -234,6 +234,16 @@ Cycle MemoryPipeline::start_constant(OperationIndex id, const Decoded& decoded, 
   return room;
 }
 
+void MemoryPipeline::warm_constants(LineNumber line, Sectors sectors) {
+  const LineNumber lines = config_.constant.fetch_bytes / config::line_bytes;
+  for (LineNumber wanted = line / lines * lines, end = wanted + lines; wanted < end; ++wanted)
+    second_constants_.set(wanted, ReadOnlyCache::State::Present);
+  for_each_bit(unsigned{sectors}, [&](unsigned sector) {
+    const Address address = line * config::line_bytes + sector * config::sector_bytes;
+    constants_.set(address / constant_line_bytes, ReadOnlyCache::State::Present);
+  });
+}
+
 void MemoryPipeline::receive_constants(LineNumber line, Cycle now) {
   second_constants_.set(line, ReadOnlyCache::State::Present);
   std::erase_if(constant_waiters_, [&](const ConstantWaiter& waiter) {

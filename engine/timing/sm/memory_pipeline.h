@@ -59,6 +59,8 @@ class MemoryPipeline {
   }
 
   void clear_caches(Cycle now);
+  /// Both levels hold what loads of these sectors would have brought.
+  void warm_constants(LineNumber line, Sectors sectors);
   void list_contents(CacheContents::OnSm& contents) const;
   void fill(const CacheContents::OnSm& contents);
   void serialize(Archive& archive);

@@ -10,6 +10,7 @@
 #include "engine/timing/sm/memory_pipeline.h"
 #include "engine/timing/sm/sub_core.h"
 #include "engine/timing/sm/warp.h"
+#include "engine/timing/warming.h"
 
 namespace warpsight::timing {
 
@@ -29,6 +30,7 @@ class Sm final : OperationListener, WarpDirectory {
   /// Brings the counts of warp states and active time up to `now`.
   void settle(Cycle now);
   void clear_caches(Cycle now);
+  void warm_code(const CodeUse& use);
 
   /// Makes room for a kernel's own counts.
   void admit(KernelSlot slot);

@@ -25,6 +25,9 @@ class SmArray final : public Component {
   Cycle active_cycles(KernelSlot slot, Cycle now) const;
   std::uint64_t issued() const;
 
+  void warm_code(const CodeUse& use);
+  void warm_constants(const LineUse& use);
+
   void record_detail(Cycle from, Cycle to);
   void move_detail_to(log::Detail& detail);
 

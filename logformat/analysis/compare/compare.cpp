@@ -80,6 +80,7 @@ std::map<std::string, Measured> sum_kernel(const RunSide& run, ComparedKernel& k
   const Work work = kernel.counted.empty() ? all : run.work(kernel.counted);
   kernel.cycles = kernel.launches.empty() ? NAN : work.cycles();
   kernel.mark = all.mark();
+  kernel.margin = work.margin;
   if (kernel.counted.empty()) return {};
   return measures_of(run.reader.layout(), work.counts, work);
 }
@@ -134,8 +135,12 @@ std::map<std::string, Measured> sum_run(RunSide& run, const Comparison& comparis
   std::sort(run.counted.begin(), run.counted.end());
   const Work work = run.work(run.counted);
   const bool whole = comparison.same_work && run.totals.extent.whole;
-  shown = {run.totals.extent.mark, whole ? static_cast<double>(run.reader.catalog().cycles) : NAN,
-           whole || work.timed > 0 ? work.cycles() : NAN, 0, run.counted.size()};
+  shown = {run.totals.extent.mark,
+           whole ? static_cast<double>(run.reader.catalog().cycles) : NAN,
+           whole || work.known() > 0 ? work.cycles() : NAN,
+           0,
+           run.counted.size(),
+           work.margin};
   shown.kernel_seconds = quotient(shown.kernel_cycles, run.reader.catalog().run.chip.core_hz);
   if (std::isnan(shown.kernel_cycles)) return {};
   return measures_of(run.reader.layout(), whole ? run.totals.counts : work.counts, work);
@@ -147,9 +152,13 @@ void note_extent(const char* name, const RunSide& run, std::vector<std::string>&
     notes.push_back(fmt::format("{} is {}, so it holds only part of its program", name,
                                 catalog.status == Status::Finished ? "cut short" : status_name(catalog.status)));
   }
-  if (const Work& work = run.totals.work; work.untimed > 0)
-    notes.push_back(fmt::format("{} has {} of {} launches untimed{}", name, work.untimed, work.timed + work.untimed,
-                                work.timed > 0 ? ", and those warm no cache for the rest" : ""));
+  const Work& work = run.totals.work;
+  const std::uint32_t all = work.known() + work.untimed;
+  if (work.untimed > 0) notes.push_back(fmt::format("{} has {} of {} launches untimed", name, work.untimed, all));
+  if (work.estimated > 0) {
+    notes.push_back(
+        fmt::format("{} has {} of {} launches estimated, so its figures are estimates too", name, work.estimated, all));
+  }
 }
 
 }  // namespace

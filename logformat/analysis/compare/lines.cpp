@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 
+#include "logformat/analysis/estimates.h"
 #include "logformat/analysis/text.h"
 
 namespace warpsight::log {
@@ -49,9 +50,13 @@ std::map<std::string, FileCosts> costs_by_file(const ChosenLaunches& run) {
   const Layout& layout = reader.layout();
   const std::uint32_t states = layout.find_metric("sm.warp_states");
   std::map<std::uint32_t, double> cycles_per_warp_cycle;
-  for (const std::uint32_t id : run.ids) {
+  std::vector<LaunchPart> parts;
+  for (const std::uint32_t id : run.ids) parts.push_back(*row_of(run.rows, id));
+  std::map<std::uint32_t, double> weights = sample_weights(reader.catalog(), parts);
+  for (const std::uint32_t id : run.ids) ++weights[id];
+  for (const auto& [id, weight] : weights) {
     const KernelRow& row = *row_of(run.rows, id);
-    cycles_per_warp_cycle[id] = quotient(row.cycles(), layout.sum(row.counts, states));
+    cycles_per_warp_cycle[id] = weight * quotient(row.cycles(), layout.sum(row.counts, states));
   }
   std::map<std::string, FileCosts> files;
   for (const LineRow& row : line_table(reader, {.each_kernel = true})) {

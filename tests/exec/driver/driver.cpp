@@ -75,7 +75,7 @@ void run_to_end(exec::Machine& machine, exec::Launch& launch, Mode mode, const S
   for (Cycle now = 0; !machine.fault();) {
     if (now > longest_run) throw std::runtime_error("the launch neither ends nor is proved to hang");
     if (mode == Mode::Untimed) {
-      if (machine.run(launch, 100'000, now) == exec::Machine::Progress::Finished) return;
+      if (machine.run(launch, {}, now) == exec::Machine::Progress::Finished) return;
     } else {
       if (std::ranges::all_of(sms, &Sm::ended)) return;
       for (Sm& sm : sms) sm.run_window(now, observe);
