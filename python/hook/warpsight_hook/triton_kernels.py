@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 import hashlib
 import inspect
 import os
@@ -32,6 +33,7 @@ def install() -> None:
     ):
         os.environ.setdefault("TRITON_PTXAS_PATH", str(of_environment))
     _key_by_files(triton.compiler.ASTSource)
+    triton.compiler.compile = _leaving_no_cycles(triton.compiler.compile)
     for module in (triton.testing, triton.runtime.autotuner):  # Triton 3.1's autotuner has imported them already.
         for name in ("do_bench", "do_bench_cudagraph", "do_bench_proton", "do_bench_cudagraph_proton"):
             if hasattr(module, name):
@@ -73,6 +75,18 @@ def _key_by_files(source: Any) -> None:
         return hashlib.sha256(key.encode(errors="backslashreplace")).hexdigest()
 
     source.hash = hash_with_file
+
+
+def _leaving_no_cycles(compile_kernel: Callable[..., object]) -> Callable[..., object]:
+    """The compiler's garbage keeps the launch's tensors alive, so later ones would lie elsewhere than with a warm cache."""
+
+    @functools.wraps(compile_kernel)
+    def compile_and_collect(*arguments: object, **options: object) -> object:
+        kernel = compile_kernel(*arguments, **options)
+        gc.collect()
+        return kernel
+
+    return compile_and_collect
 
 
 def _run_once(benchmark: Callable[..., object]) -> Callable[..., object]:
