@@ -50,7 +50,7 @@ void sync_folder_of(const std::string& path) {
   Descriptor::open(std::filesystem::path{path}.parent_path(), O_RDONLY | O_DIRECTORY).sync();
 }
 
-Draft::Draft(const std::string& target) : name_(target), target_(real_path(target)) {
+Draft::Draft(const std::string& target, bool is_alone) : name_(target), target_(real_path(target)) {
   // A write past the file-size limit then fails. A handler, unlike SIG_IGN, is not passed on to a simulated program.
   std::signal(SIGXFSZ, [](int) {});
   struct stat old = {};
@@ -58,6 +58,10 @@ Draft::Draft(const std::string& target) : name_(target), target_(real_path(targe
   if (!replaces && errno != ENOENT) refuse();
   for (unsigned attempt = 0;; ++attempt) {
     path_ = std::filesystem::path{target_}.replace_filename(fmt::format("warpsight-{}-{}.part", getpid(), attempt));
+    if (is_alone && attempt == 0) {
+      path_ = target_ + ".warpsight.part";
+      unlink(path_.c_str());
+    }
     if (Descriptor::open(path_, O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600U : 0666U)) return;
     if (errno != EEXIST) refuse();
   }

@@ -15,8 +15,9 @@ void sync_folder_of(const std::string& path);
 /// It takes the old one's permissions, and every link to that leads to it. For a name that a user gave, see output.h.
 class Draft {
  public:
-  /// These throw InputError if the place is wrong, and std::runtime_error if the disk is full.
-  explicit Draft(const std::string& target);
+  /// These throw InputError if the place is wrong, and std::runtime_error if the disk is full. With `is_alone`, nobody
+  /// else can be making the file, so the draft has a fixed name, and replaces one that a killed process has left.
+  explicit Draft(const std::string& target, bool is_alone = false);
   void write(std::string_view contents) const;
   void publish();
   /// The same for a file that is still open, so the old one's hard links keep the old contents.

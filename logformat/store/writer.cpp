@@ -241,7 +241,7 @@ Writer::Writer(const std::string& path, std::string_view mark, const HostInfo& h
   state_ = std::make_unique<State>(
       path, catalog.schema,
       WriterOptions{.budget_bytes = std::numeric_limits<std::uint64_t>::max(), .warn = options.warn});
-  Draft draft{path};
+  Draft draft{path, true};
   state_->begin(draft.path(), run);
   copy_contents(old, catalog, *this);
 

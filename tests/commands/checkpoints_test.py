@@ -80,6 +80,10 @@ class Programs(CheckpointTest):
         whole, resumed = self.assert_resumes("--kernels", "stream_through,parent,nothing", built("long_run.cu"), 3)
         self.assertEqual(resumed, whole)
 
+    def test_an_estimate_goes_on_with_the_samples_that_it_had(self):
+        self.assert_resumes("--estimate", built("long_run.cu"), 8)
+        self.assertIn("estimated", [kernel["timing"] for kernel in self.stats("a.h5")["kernels"]])
+
     def test_a_program_that_does_otherwise_is_refused_and_the_log_is_unharmed(self):
         program = built("long_run.cu")
         self.run_small("-o", "a.h5", "--checkpoint-every", "1h", "--max-kernels", 42, program, 3)

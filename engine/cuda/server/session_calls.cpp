@@ -89,6 +89,7 @@ void Session::outlast_stopped_process() {
   };
   if (!device_.stopping()) return;
   while (device_.busy() && is_waiting()) device_.step();
+  device_.interrupt();
   device_.stop(log::Status::Interrupted);
 }
 
