@@ -12,7 +12,8 @@ SampleWriter::SampleWriter(const Layout& layout, FileWriter& file)
     : layout_(layout),
       file_(file),
       levels_(layout, [&file](unsigned level, PageParts& parts) { file.add_page(level, parts); }),
-      page_(FirstUnitsPart + layout.metrics()) {
+      page_(FirstUnitsPart + layout.metrics()),
+      tail_(layout.metrics()) {
   for (std::uint32_t metric = 0; metric < layout.metrics(); ++metric)
     chunks_.emplace_back(layout.place(metric).values());
 }
@@ -79,17 +80,19 @@ void SampleWriter::list_kernel_counts(const Sample& sample) {
   if (sample.kernels.size() > 1) std::sort(kernel_counts_.begin(), kernel_counts_.end(), comes_before);
 }
 
-PageParts SampleWriter::tail() const {
+PageParts SampleWriter::tail() {
   if (rows_ == 0) return {};
-  PageParts parts = page_;
   Counts values;
   for (std::uint32_t metric = 0; metric < layout_.metrics(); ++metric) {
     values.resize(layout_.place(metric).values());
-    for (unsigned row = 0; row < rows_; ++row) {
+    for (unsigned row = rows_in_tail_; row < rows_; ++row) {
       chunks_[metric].get_row(row, values);
-      encode_dense(values, parts[FirstUnitsPart + metric]);
+      encode_dense(values, tail_[metric]);
     }
   }
+  rows_in_tail_ = rows_;
+  PageParts parts = page_;
+  std::ranges::copy(tail_, parts.begin() + FirstUnitsPart);
   return parts;
 }
 
@@ -101,7 +104,8 @@ void SampleWriter::seal() {
   }
   file_.add_page(0, page_);
   for (std::string& part : page_) part.clear();
-  rows_ = 0;
+  for (std::string& part : tail_) part.clear();
+  rows_ = rows_in_tail_ = 0;
   unsealed_bytes_ = 0;
 }
 

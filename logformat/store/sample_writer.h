@@ -17,7 +17,7 @@ class SampleWriter {
   /// Returns about how many bytes it will take. Throws std::invalid_argument if the sample does not fit the layout.
   std::uint64_t add(const Sample& sample);
   /// The samples since the last full page.
-  PageParts tail() const;
+  PageParts tail();
   /// Writes them as a page. Unless it is full, it must be the last.
   void seal();
 
@@ -38,9 +38,10 @@ class SampleWriter {
   SummaryLevels levels_;
   std::uint64_t end_cycle_ = 0;
 
-  unsigned rows_ = 0;
+  unsigned rows_ = 0, rows_in_tail_ = 0;
   std::uint64_t unsealed_bytes_ = 0, largest_tail_bytes_ = 0;
   PageParts page_;
+  std::vector<std::string> tail_;  ///< By metric: the rows that earlier commits have encoded.
   std::vector<ChunkBuilder> chunks_;
   RunDeflater deflater_;
 

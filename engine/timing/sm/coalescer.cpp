@@ -71,7 +71,7 @@ unsigned passes_for(const isa::Access& access, LaneMask lanes, unsigned width_bi
 
 }  // namespace
 
-LineAccess& Coalescer::entry_for(LineNumber line) {
+[[gnu::always_inline]] inline LineAccess& Coalescer::entry_for(LineNumber line) {
   const auto hash = static_cast<unsigned>(line * 0x9e3779b97f4a7c15ULL >> 56);
   const std::uint64_t bit = std::uint64_t{1} << hash % 64;
   if ((seen_[hash / 64] & bit) != 0) {
@@ -105,40 +105,49 @@ std::span<const LineAccess> Coalescer::contiguous(const isa::Access& access) {
   return {lines_.data(), count_};
 }
 
-template <class Visit>
-std::span<const LineAccess> Coalescer::gather(const isa::Access& access, Visit&& visit) {
+std::span<const LineAccess> Coalescer::plain(const isa::Access& access) {
   count_ = 0;
   if (is_contiguous(access)) return contiguous(access);
+  const Address first = access.addresses[std::countr_zero(access.lanes)];
   seen_ = {};
-  LineAccess* current = &entry_for(line_of(access.addresses[std::countr_zero(access.lanes)]));
-  for_each_bit(access.lanes, [&](unsigned lane) {
-    const Address address = access.addresses[lane];
-    if (current->line != line_of(address)) current = &entry_for(line_of(address));
-    current->add(address, access.bytes, LaneMask{1} << lane);
-    visit(*current, address);
-  });
+  LineAccess* line = &entry_for(line_of(first));
+  if (access.lanes == all_lanes && first == access.addresses[warp_size - 1] && spread(access) == 0) {
+    line->add(first, access.bytes, all_lanes);
+    return {line, 1};
+  }
+  // Neighbouring lanes mostly share a sector, so they are noted together.
+  const auto lane_bytes = static_cast<std::uint32_t>((1ULL << access.bytes) - 1);
+  for (LaneMask left = access.lanes; left != 0;) {
+    const LaneMask before = left;
+    const Address start = access.addresses[std::countr_zero(left)] & ~Address{config::sector_bytes - 1};
+    std::uint32_t bytes = 0;
+    for (Address offset;
+         left != 0 && (offset = access.addresses[std::countr_zero(left)] - start) < config::sector_bytes;
+         left &= left - 1)
+      bytes |= lane_bytes << offset;
+    if (line->line != line_of(start)) line = &entry_for(line_of(start));
+    line->add_to_sector(sector_of(start), bytes, before ^ left);
+  }
   return {lines_.data(), count_};
 }
 
-std::span<const LineAccess> Coalescer::plain(const isa::Access& access) {
-  if (access.lanes == all_lanes && access.addresses[0] == access.addresses[warp_size - 1] && spread(access) == 0) {
-    lines_[0] = {.line = line_of(access.addresses[0])};
-    lines_[0].add(access.addresses[0], access.bytes, all_lanes);
-    return {lines_.data(), 1};
-  }
-  return gather(access, [](LineAccess& /*line*/, Address /*address*/) {});
-}
-
 std::span<const LineAccess> Coalescer::atomic(const isa::Access& access) {
+  count_ = 0;
+  if (is_contiguous(access)) return contiguous(access);
+  seen_ = {};
   std::array<std::array<std::uint8_t, config::line_bytes / word_bytes>, warp_size> lanes_on_word{};
   std::array<std::array<std::uint8_t, config::sectors_per_line>, warp_size> sector_repeats{};
-  return gather(access, [&](LineAccess& line, Address address) {
+  for_each_bit(access.lanes, [&](unsigned lane) {
+    const Address address = access.addresses[lane];
+    LineAccess& line = entry_for(line_of(address));
+    line.add(address, access.bytes, LaneMask{1} << lane);
     const auto index = static_cast<std::size_t>(&line - lines_.data());
     std::uint8_t& repeats = sector_repeats[index][sector_of(address)];
     if (lanes_on_word[index][address % config::line_bytes / word_bytes]++ <= repeats) return;
     ++repeats;
     ++line.repeats;
   });
+  return {lines_.data(), count_};
 }
 
 std::span<const LineAccess> Coalescer::local(const isa::Access& access, LineNumber base) {

@@ -20,9 +20,12 @@ struct LineAccess {
 
   /// The bytes lie within one sector.
   void add(Address address, unsigned count, LaneMask lanes) {
-    const unsigned sector = sector_of(address);
+    add_to_sector(sector_of(address),
+                  static_cast<std::uint32_t>(((1ULL << count) - 1) << address % config::sector_bytes), lanes);
+  }
+  void add_to_sector(unsigned sector, std::uint32_t bytes, LaneMask lanes) {
     sectors |= 1U << sector;
-    footprint.bytes[sector] |= static_cast<std::uint32_t>(((1ULL << count) - 1) << address % config::sector_bytes);
+    footprint.bytes[sector] |= bytes;
     footprint.lanes[sector] |= lanes;
   }
 
@@ -51,8 +54,6 @@ class Coalescer {
   std::span<const LineAccess> local(const isa::Access& access, LineNumber base);
 
  private:
-  template <class Visit>
-  std::span<const LineAccess> gather(const isa::Access& access, Visit&& visit);
   std::span<const LineAccess> contiguous(const isa::Access& access);
   LineAccess& entry_for(LineNumber line);
 

@@ -9,8 +9,7 @@
 namespace warpsight::timing {
 
 void Sm::warm_parts() {
-  const std::size_t gates = first_pipe_gate + config_.sm.units.size();
-  for (const SubCore& core : cores_) core.warm_host_cache(gates);
+  for (const SubCore& core : cores_) core.warm_state();
   tally_.warm_host_cache();
   link_.warm_host_cache();
   memory_.warm_parts();
@@ -38,7 +37,9 @@ inline void Sm::warm_warp(std::size_t slot) const {
         for_each_bit(core.ready | core.on_wheel, [&](WarpId id) { visit(id * cores_.size() + number); });
     }
   };
-  for (const SubCore& core : cores_) prefetch(core.policy.policy.get());
+  for (const SubCore& core : cores_) {
+    if (core.view.resident != 0) core.warm_tables(first_pipe_gate + config_.sm.units.size());
+  }
   each_that_may_issue([&](std::size_t slot) { warm_warp(slot); });
 
   std::size_t last = warps_.size();

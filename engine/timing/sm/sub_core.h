@@ -68,8 +68,6 @@ struct alignas(64) SubCore {
     return occupied == 0 ? never : from + std::countr_zero(std::rotr(occupied, static_cast<int>(from % wheel_cycles)));
   }
 
-  void serialize(Archive& archive);
-
   /// Makes `warp` resident, and the youngest.
   void add(WarpId warp, std::uint32_t age_rank, KernelSlot kernel) {
     view.resident |= only(warp);
@@ -79,12 +77,20 @@ struct alignas(64) SubCore {
     for (WarpSet& older : view.older_than) older &= ~only(warp);
   }
 
-  /// Asks the host for what most steps use, with so many gates.
-  void warm_host_cache(std::size_t gate_count) const {
-    prefetch_bytes(this, static_cast<std::size_t>(reinterpret_cast<const char*>(gates.data() + gate_count) -
-                                                  reinterpret_cast<const char*>(this)));
-    prefetch_bytes(&view, 2 * 64);
+  /// Asks the host for what says whether it has work, and then for the rest that most steps use, with so many gates.
+  void warm_state() const {
+    prefetch_bytes(this, 2 * 64);
+    prefetch(&view);
   }
+  void warm_tables(std::size_t gate_count) const {
+    prefetch(&last_users);
+    prefetch_all(wheel);
+    prefetch_bytes(&gates, gate_count * sizeof(Gate));
+    prefetch(&view.older_than[view.older_than.size() / 2]);
+    prefetch(policy.policy.get());
+  }
+
+  void serialize(Archive& archive);
 
   Cycle next = never;       ///< No warp can issue before this.
   Cycle blocked_until = 0;  ///< By the last instruction.
