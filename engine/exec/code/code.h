@@ -20,8 +20,9 @@ struct Code {
     u16 pure = 0;      ///< How many instructions from this one on touch only registers.
     u16 straight = 0;  ///< How many from this one on neither change the path nor wait.
     /// The first register rows that it and the pure instructions after it use, which are worth prefetching.
-    u16 row_count = 0;
     std::array<u16, 11> rows{};
+    u8 row_count = 0;
+    bool loads_global = false;  ///< Its first operation is such a load, whose data are worth prefetching too.
   };
 
   /// Part of the kernel's parameters that a launch spreads over one row of Bank::Parameters.

@@ -120,6 +120,10 @@ class Decoder {
   const lower::Instruction& instruction() const { return program_.instructions[index_]; }
   const isa::Instruction& machine_instruction() const { return program_.machine.instructions[index_]; }
   u32 label(const lower::Value& value) const;
+  /// Before the load is emitted.
+  void note_global_load() {
+    code_.instructions.back().loads_global |= code_.instructions.back().first_op == code_.ops.size();
+  }
   void note_warpgroup_use() { code_.uses_warpgroups = true; }
   void note_barrier_use() { code_.uses_barriers = true; }
   void note_device_runtime_use() { code_.uses_device_runtime = true; }

@@ -87,8 +87,9 @@ void decode_load_or_store(Decoder& d) {
 
   constexpr std::array<Handler, 5> load_by_size{load<1>, load<2>, load<4>, load<8>, load<16>};
   constexpr std::array<Handler, 5> store_by_size{store<1>, store<2>, store<4>, store<8>, store<16>};
-  emit_access(d, (loads ? load_by_size : store_by_size)[std::countr_zero(form.bytes())], form, parts,
-              d.pointer(1 - data));
+  const Pointer pointer = d.pointer(1 - data);
+  if (loads && form.window == Window::Global) d.note_global_load();
+  emit_access(d, (loads ? load_by_size : store_by_size)[std::countr_zero(form.bytes())], form, parts, pointer);
 }
 
 }  // namespace

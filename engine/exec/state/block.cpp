@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/bits.h"
+#include "engine/exec/instructions/load_store.h"
 #include "engine/exec/instructions/mbarrier.h"
 #include "engine/exec/state/device_state.h"
 #include "engine/exec/state/launch.h"
@@ -35,6 +36,14 @@ void start_warp(Warp& warp, LaneMask lanes) {
 
 /// `length` instructions from the warp's position, or fewer so as to stop short of the one that leads into its join.
 u32 before_join(const Warp& warp, u32 length) { return std::min(length, warp.join_at - warp.pc - 1); }
+
+/// A load's addresses are known some cycles before it issues. These two cover it if they are contiguous.
+void warm_loaded_data(const Context& context, const Pointer& pointer, LaneMask lanes) {
+  for (const int lane : {std::countr_zero(lanes | lane_bit(warp_size - 1)), 31 - std::countl_zero(lanes | 1)}) {
+    if (const Address address = address_in(context, pointer, lane); is_physical(address))
+      prefetch(context.host(address));
+  }
+}
 
 }  // namespace
 
@@ -145,6 +154,8 @@ isa::Position Block::run_ahead(Warp& warp) {
     warp.pc = pc + count;
   }
   upcoming_[warp.index] = pc + count;
+  if (const Code::Instruction& next = code_->instructions[pc + count]; next.loads_global)
+    warm_loaded_data(context_, pointer_of(code_->ops[next.first_op]), warp.lanes);
   return {pc, warp.lanes, count};
 }
 
