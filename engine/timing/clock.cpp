@@ -87,9 +87,11 @@ void Gpu::Chip::cross_edge(Ended& ended) {
     if (of_stores > 1) environment_.apply_stores(share, of_stores);
     if (++stored == of_stores) edge = environment_.at_edge(now_);
   };
-  const auto sum_counts = [&](unsigned share) { sampler_.sum_instructions(sampled_slots_, share, of_counts); };
+  const auto list_counts = [&](unsigned thread) {
+    for (const auto& launch : admitted_) sampler_.list_instructions(launch->slot, launch->id, thread);
+  };
   dispatcher_.run_shards(now_, shared_window_, {of_stores, std::cref(apply_stores)},
-                         {of_counts, std::cref(sum_counts)});
+                         {of_counts, std::cref(list_counts)});
   for (const auto& component : components_) component->finish_edge(now_);
   ended.needs_attention = edge.needs_attention;
   for (const isa::Wakeup& wakeup : edge.wakeups) sms_.wake(wakeup, now_);
@@ -181,6 +183,7 @@ void Gpu::Chip::emit_sample(Cycle end) {
   last_sample_end_ = end;
   sample_end_ = never;
   dispatcher_.start_errand([this, &sample] {
+    sampler_.merge_lists();
     sink_->record(sample, sample_blocks_);
     sampler_.recycle();
   });

@@ -42,7 +42,7 @@ void Dispatcher::run_shards(Cycle edge, bool shared, const SideJob& first, const
   const auto before_last = static_cast<unsigned>(first.shares + shards_.size()), count = before_last + last.shares;
   const auto run_job = [&](unsigned index) {
     if (index < first.shares) return first.run(index);
-    if (index >= before_last) return last.run(index - before_last);
+    if (index >= before_last) return last.run(index % last.shares);
     const Job& job = shards_[index - first.shares];
     job.component->exchange(job.number, edge, shared);
   };

@@ -24,7 +24,8 @@ class Dispatcher {
 
   /// With `shared` false, the caller's thread does all of it.
   void run_parts(const Stretch& stretch, bool shared);
-  /// `first` begins before the components' shards, and `last` fills the gaps that they leave.
+  /// `first` begins before the components' shards, and `last` fills the gaps that they leave. If that has a share for
+  /// each thread, each is offered its own first.
   void run_shards(Cycle edge, bool shared, const SideJob& first, const SideJob& last);
 
   /// See Workers.

@@ -36,7 +36,8 @@ std::vector<Crossbar::Endpoint> MemorySystem::endpoints() {
   std::vector<Crossbar::Endpoint> ends;
   for (unsigned channel = 0; channel < channels_; ++channel) {
     for (const auto& slice : partitions_[channel]->slices)
-      ends.push_back({&slice->outbox, &slice->inbox, &next_events_[channel], &slice->backlog, &slice->links_free()});
+      ends.push_back({&slice->outbox, &slice->inbox, &next_events_[channel], &slice->backlog, &slice->links_free(),
+                      &slice->unsorted});
   }
   return ends;
 }

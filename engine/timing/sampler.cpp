@@ -1,8 +1,17 @@
 #include "engine/timing/sampler.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace warpsight::timing {
+namespace {
+
+void sort_by_kernel(std::vector<log::SparseCount>& counts) {
+  if (!std::ranges::is_sorted(counts, {}, &log::SparseCount::kernel))
+    std::ranges::stable_sort(counts, {}, &log::SparseCount::kernel);
+}
+
+}  // namespace
 
 void Sampler::open_slot(KernelSlot slot, std::size_t instructions) {
   if (slot >= slots_) {
@@ -35,22 +44,18 @@ void Sampler::collect_unit(UnitId id, std::span<const KernelSlot> slots, unsigne
   }
 }
 
-void Sampler::sum_instructions(std::span<const KernelSlot> slots, unsigned share, unsigned shares) {
-  constexpr std::size_t rows_in_turn = 8;
-  for (const KernelSlot slot : slots) {
-    Sheet& sum = ledgers_.front().instructions[slot];
-    for (std::size_t first = share * rows_in_turn; first < sum.rows(); first += shares * rows_in_turn) {
-      const auto each_touched = [&, end = std::min(first + rows_in_turn, sum.rows())](auto&& visit) {
-        for (Ledger& ledger : ledgers_.subspan(1)) {
-          for (std::size_t row = first; row < end; ++row) {
-            if (ledger.instructions[slot].touched(row)) visit(ledger.instructions[slot], row);
-          }
-        }
-      };
-      each_touched([](Sheet& sheet, std::size_t row) { sheet.warm_host_cache(row); });
-      each_touched([&](Sheet& sheet, std::size_t row) { sheet.move_row(row, sum.row(row)); });
-    }
+void Sampler::list_rows(Sheet& sheet, KernelId kernel, std::vector<log::SparseCount>& list) const {
+  const std::vector<MetricRegistry::Column>& columns = metrics_.instruction_columns();
+  for (std::size_t row = sheet.next_touched(0); row < sheet.rows(); row = sheet.next_touched(row)) {
+    if (row + 2 < sheet.rows()) sheet.warm_host_cache(row + 2);
+    sheet.drain(row, [&](std::size_t column, std::uint64_t count) {
+      list.push_back({kernel, static_cast<std::uint32_t>(row), columns[column].column, count});
+    });
   }
+}
+
+void Sampler::list_instructions(KernelSlot slot, KernelId kernel, unsigned thread) {
+  list_rows(ledgers_[thread].instructions[slot], kernel, totals_[thread].instructions);
 }
 
 void Sampler::collect(KernelSlot slot, KernelId kernel, StreamId stream) {
@@ -76,13 +81,7 @@ void Sampler::collect_instructions(KernelSlot slot, KernelId kernel) {
     for (std::size_t row = sheet.next_touched(0); row < sheet.rows(); row = sheet.next_touched(row))
       sheet.move_row(row, sum.row(row));
   }
-  const std::vector<MetricRegistry::Column>& columns = metrics_.instruction_columns();
-  for (std::size_t row = sum.next_touched(0); row < sum.rows(); row = sum.next_touched(row)) {
-    if (row + 2 < sum.rows()) sum.warm_host_cache(row + 2);
-    sum.drain(row, [&](std::size_t column, std::uint64_t count) {
-      sample_.instructions.push_back({kernel, static_cast<std::uint32_t>(row), columns[column].column, count});
-    });
-  }
+  list_rows(sum, kernel, sample_.instructions);
 }
 
 void Sampler::collect_buffers(KernelSlot slot, KernelId kernel) {
@@ -99,15 +98,41 @@ void Sampler::collect_buffers(KernelSlot slot, KernelId kernel) {
 
 log::Sample& Sampler::finish(Cycle end) {
   sample_.end_cycle = end;
-  const auto by_kernel = [](const auto& a, const auto& b) { return a.kernel < b.kernel; };
-  const auto sort = [&](auto& records) {
-    if (!std::is_sorted(records.begin(), records.end(), by_kernel))
-      std::stable_sort(records.begin(), records.end(), by_kernel);
-  };
-  sort(sample_.instructions);
-  sort(sample_.buffers);
+  sort_by_kernel(sample_.buffers);
   std::swap(sample_, finished_);
+  for (Totals& totals : totals_) totals.instructions.swap(totals.finished_instructions);
   return finished_;
+}
+
+void Sampler::merge_lists() {
+  sort_by_kernel(finished_.instructions);
+  if (std::ranges::all_of(totals_, [](const Totals& totals) { return totals.finished_instructions.empty(); })) return;
+  const std::vector<log::SparseCount> own = std::exchange(finished_.instructions, {});
+  std::vector<std::span<const log::SparseCount>> lists{own};
+  for (Totals& totals : totals_) {
+    sort_by_kernel(totals.finished_instructions);
+    lists.emplace_back(totals.finished_instructions);
+  }
+  const std::vector<MetricRegistry::Column>& columns = metrics_.instruction_columns();
+  std::vector<std::uint16_t> place_in_row(metrics_.columns());
+  for (std::size_t place = 0; place < columns.size(); ++place)
+    place_in_row[columns[place].column] = static_cast<std::uint16_t>(place);
+
+  while (true) {
+    std::erase_if(lists, std::ranges::empty);
+    if (lists.empty()) break;
+    const std::uint32_t kernel =
+        std::ranges::min(lists, {}, [](auto list) { return list.front().kernel; }).front().kernel;
+    for (std::span<const log::SparseCount>& list : lists) {
+      for (; !list.empty() && list.front().kernel == kernel; list = list.subspan(1)) {
+        const log::SparseCount& count = list.front();
+        if (count.subject >= merged_.rows()) merged_.reserve(2 * std::size_t{count.subject} + 1, columns.size());
+        merged_.row(count.subject)[place_in_row[count.column]] += count.value;
+      }
+    }
+    list_rows(merged_, KernelId{kernel}, finished_.instructions);
+  }
+  for (Totals& totals : totals_) totals.finished_instructions.clear();
 }
 
 void Sampler::recycle() {

@@ -25,20 +25,22 @@ class Sampler {
   /// Makes the rows for a kernel. No counter may be declared after the first call.
   void open_slot(KernelSlot slot, std::size_t instructions);
 
-  // These two do parts of `collect` ahead of it, for the launches in `slots`, and host threads may call them at once.
-  // It must follow before the sample ends.
+  // These two do parts of `collect` ahead of it, on the host thread that has the counts in its cache. Several may call
+  // them at once. `collect` must follow for these launches, before the sample ends.
 
-  /// For the thread that has just run the unit, and still has it in its cache.
+  /// For the thread that has just run the unit.
   void collect_unit(UnitId unit, std::span<const KernelSlot> slots, unsigned thread);
-  /// Adds up the threads' counts for one share of the instructions, while no unit runs.
-  void sum_instructions(std::span<const KernelSlot> slots, unsigned share, unsigned shares);
+  /// Lists what one thread has counted for a launch's instructions, while no unit runs.
+  void list_instructions(KernelSlot slot, KernelId kernel, unsigned thread);
 
   /// Moves a slot's counts into the current sample.
   void collect(KernelSlot slot, KernelId kernel, StreamId stream);
 
-  /// Ends the current sample and begins another. The result is the caller's until it calls `recycle`, which it may do
-  /// on any thread, and must do before the next sample ends.
+  /// Ends the current sample and begins another. The result is the caller's until it calls `recycle`, which it must do
+  /// before the next sample ends.
   log::Sample& finish(Cycle end);
+  /// Must be called before the result is read. This and the next may run on any thread, beside the next sample's work.
+  void merge_lists();
   void recycle();
 
   void serialize(Archive& archive);
@@ -49,11 +51,13 @@ class Sampler {
     unsigned index;
     Tally* tally;
   };
-  /// What one host thread has collected, summed over its units. It has a row for each slot.
+  /// What one host thread has collected.
   struct alignas(64) Totals {
-    Sheet sheet;
+    Sheet sheet;  ///< Summed over its units, with a row for each slot.
+    std::vector<log::SparseCount> instructions, finished_instructions;
   };
 
+  void list_rows(Sheet& sheet, KernelId kernel, std::vector<log::SparseCount>& list) const;
   void collect_instructions(KernelSlot slot, KernelId kernel);
   void collect_buffers(KernelSlot slot, KernelId kernel);
 
@@ -64,6 +68,7 @@ class Sampler {
   std::size_t slots_ = 0;
   log::Sample sample_;
   alignas(64) log::Sample finished_;
+  Sheet merged_;  ///< Scratch, by instruction.
 };
 
 }  // namespace warpsight::timing

@@ -10,7 +10,7 @@ namespace {
 /// then yields, in case the thread that it waits for needs this core. Returns false if that was not enough.
 template <class Done>
 bool spin_until(Done&& done) {
-  constexpr unsigned spins = 400, yields = 2000;
+  constexpr unsigned spins = 4000, yields = 2000;
   for (unsigned tried = 0; tried < spins + yields; ++tried) {
     if (done()) return true;
     if (tried >= spins) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/timing/network/packet_sorter.h"
+
 namespace warpsight::timing {
 namespace {
 
@@ -50,6 +52,7 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
 void L2Slice::begin_stretch(Cycle until, Ledger& ledger) {
   tally_.use(ledger);
   until_ = until;
+  sort_last(inbox, unsorted);
   find_next_event();
 }
 

@@ -188,7 +188,8 @@ class L2Slice {
 
   // The crossbar's, each in order of cycle. Different host threads serve its two directions.
   alignas(64) Ring<Packet> inbox;
-  Backlog backlog;  ///< Requests that are on their way here, or wait.
+  Backlog backlog;             ///< Requests that are on their way here, or wait.
+  std::uint32_t unsorted = 0;  ///< At the end of `inbox`. The slice sorts them itself, which spares the edge the time.
   alignas(64) Ring<Packet> outbox;
   std::vector<Hint> hints;
 

@@ -1,6 +1,7 @@
 #include "engine/timing/network/crossbar.h"
 
 #include <cmath>
+#include <thread>
 #include <utility>
 
 #include "engine/base/bits.h"
@@ -8,7 +9,7 @@
 namespace warpsight::timing {
 namespace {
 
-void deliver(const Crossbar::Endpoint& to, const Packet& packet, Cycle arrival) {
+[[gnu::always_inline]] inline void deliver(const Crossbar::Endpoint& to, const Packet& packet, Cycle arrival) {
   to.inbox->push(packet).cycle = arrival;
   to.inbox->warm_tail();
   if (arrival < *to.wake) *to.wake = arrival;
@@ -67,9 +68,9 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       sms_(std::move(sms)),
       slices_(std::move(slices)),
       clusters_(config.sm.clusters, {WayOut{window}, WayBack{window}}),
+      gatherings_(clusters_.size()),
       held_(sms_.size()),
-      links_free_(clusters_.size()),
-      sent_(window) {
+      links_free_(clusters_.size()) {
   for (const Endpoint& slice : slices_) *slice.links_free = links_free_;
   for (unsigned sm = 0; sm < sms_.size(); ++sm) {
     clusters_[topology_.cluster_of(sm)].out.senders.push_back(sms_[sm].outbox);
@@ -81,35 +82,49 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
     from_slice_.push_back(distance_of(topology_.place_in_partition(slice), reach(config, config.xbar.slice_spread)));
 }
 
-bool Crossbar::is_last(std::atomic<unsigned>& finished) const {
-  if (++finished < clusters_.size()) return false;
-  finished = 0;
-  return true;
-}
-
-/// GPCs compete for the slices' room, so that one step is done for all at once. One thread alone does the others so
-/// too.
+/// GPCs compete for the slices' room, so their requests are sent in one step. One thread alone does all steps so.
 void Crossbar::exchange(unsigned shard, Cycle edge, bool shared) {
   const auto count = static_cast<unsigned>(clusters_.size());
   if (!shared) {
     if (shard != 0) return;
-    for (Cluster& cluster : clusters_) gather_requests(cluster.out, sent_, edge);
+    PacketSorter& sorter = clusters_.front().out.sorter;
+    for (Cluster& cluster : clusters_) gather_requests(cluster.out, sorter, edge);
     forward_requests(edge, shared);
-    forward_replies(sent_, edge, [](unsigned /*sm*/) { return true; });
+    forward_replies(sorter, edge, [](unsigned /*sm*/) { return true; });
     drop_replies(edge);
-  } else if (shard < count) {
-    WayOut& way = clusters_[shard].out;
-    for (const Ring<Packet>* outbox : way.senders) prefetch_all(*outbox);
-    for (const Ring<Packet>* outbox : way.senders) outbox->warm_head();
-    gather_requests(way, way.sorter, edge);
-    if (is_last(gathered_)) forward_requests(edge, shared);
+  } else if (shard == 0) {
+    for (const Endpoint& slice : slices_) prefetch_all(*slice.inbox);
+    // It waits only for shards that have begun, so they may run in any order.
+    for (unsigned cluster = count; cluster-- > 0;) gather_once(cluster, edge);
+    for (const Gathering& gathering : gatherings_) {
+      while (gathering.ended != edge) std::this_thread::yield();
+    }
+    forward_requests(edge, shared);
+  } else if (shard <= count) {
+    gather_once(shard - 1, edge);
   } else {
-    const unsigned cluster = shard - count;
+    const unsigned cluster = shard - 1 - count;
     warm_outboxes(slices_);
     forward_replies(clusters_[cluster].back.sorter, edge,
                     [&](unsigned sm) { return topology_.cluster_of(sm) == cluster; });
-    if (is_last(forwarded_)) drop_replies(edge);
+    if (++forwarded_ < count) return;
+    forwarded_ = 0;
+    drop_replies(edge);
   }
+}
+
+void Crossbar::gather_once(unsigned cluster, Cycle edge) {
+  if (gatherings_[cluster].begun.exchange(edge) == edge) return;
+  WayOut& way = clusters_[cluster].out;
+  for (const Ring<Packet>* outbox : way.senders) prefetch_all(*outbox);
+  for (const Ring<Packet>* outbox : way.senders) outbox->warm_head();
+  try {
+    gather_requests(way, way.sorter, edge);
+  } catch (...) {
+    gatherings_[cluster].ended = edge;  // Or the sender would wait for ever.
+    throw;
+  }
+  gatherings_[cluster].ended = edge;
 }
 
 void Crossbar::gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge) {
@@ -126,16 +141,14 @@ void Crossbar::gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge) {
 void Crossbar::forward_requests(Cycle edge, bool shared) {
   if (entered_ == delivered_) return;
   if (shared) {
-    for (const Endpoint& slice : slices_) prefetch_all(*slice.inbox);
     for (const Endpoint& sm : sms_) prefetch_all(*sm.backlog);
     for (const Cluster& cluster : clusters_) cluster.out.waiting.warm_head();
   }
-  for (const Endpoint& slice : slices_) slice.inbox->warm_tail();
+  for (const Endpoint& slice : slices_) {
+    sort_last(*slice.inbox, *slice.unsorted);  // If it has not run since the last edge.
+    slice.inbox->warm_tail();
+  }
   rotating(clusters_, edge / window_, [&](Cluster& cluster) { send_from(cluster.out, edge); });
-  sent_.drain([&](const Packet& packet) {
-    ++delivered_;
-    deliver(slices_[packet.destination], packet, packet.cycle + request_latency_);
-  });
 }
 
 bool Crossbar::send(WayOut& way, const Packet& packet, Cycle edge) {
@@ -145,7 +158,9 @@ bool Crossbar::send(WayOut& way, const Packet& packet, Cycle edge) {
   sms_[packet.source].backlog->of(packet) -= packet.credits;
   way.requests.take(turn, request_ticks_);
   way.data_out.take(turn, packet.bytes * cluster_out_ticks_);
-  sent_.add(packet, turn);
+  deliver(slices_[packet.destination], packet, turn + request_latency_);
+  ++*slices_[packet.destination].unsorted;
+  ++delivered_;
   return true;
 }
 
@@ -171,6 +186,8 @@ void Crossbar::send_held(WayOut& way, Cycle edge) {
 void Crossbar::send_from(WayOut& way, Cycle edge) {
   send_held(way, edge);
   for (; !way.waiting.empty(); way.waiting.pop()) {
+    constexpr std::uint32_t ahead = 32;
+    prefetch(&way.waiting[ahead]);
     const Packet& packet = way.waiting.front();
     if (Ring<Packet>& held = held_[packet.source]; !held.empty() || !has_room(packet)) {
       if (held.empty()) way.held_up.push_back(packet.source);

@@ -22,6 +22,7 @@ class Crossbar final : public Component {
     Cycle* wake;  ///< Lowered to the arrival of a packet.
     Backlog* backlog;
     std::span<const Cycle>* links_free = nullptr;  ///< A slice's view of `links_free_`.
+    std::uint32_t* unsorted = nullptr;             ///< A slice's count for `sort_last`.
   };
 
   Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
@@ -36,8 +37,8 @@ class Crossbar final : public Component {
 
   /// It is busy until every request that has entered has come back out as a reply.
   Cycle next_activity() const override { return at_rest() ? never : 0; }
-  /// One for each GPC and direction. The two directions share nothing.
-  unsigned shards() const override { return static_cast<unsigned>(2 * clusters_.size()); }
+  /// One sends all requests, and each GPC has one that gathers its own and one for its replies.
+  unsigned shards() const override { return static_cast<unsigned>(1 + 2 * clusters_.size()); }
   void exchange(unsigned shard, Cycle edge, bool shared) override;
   bool at_rest() const override { return entered_ == answered_; }
   void serialize(Archive& archive) override;
@@ -67,6 +68,11 @@ class Crossbar final : public Component {
     WayBack back;
   };
 
+  /// The last edges at which a thread has begun and ended gathering a GPC's requests.
+  struct alignas(64) Gathering {
+    std::atomic<Cycle> begun = 0, ended = 0;
+  };
+
   /// The last part of a reply's way.
   struct alignas(64) ToSm {
     Endpoint end;
@@ -75,6 +81,7 @@ class Crossbar final : public Component {
   };
 
   void gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge);
+  void gather_once(unsigned cluster, Cycle edge);
   void forward_requests(Cycle edge, bool shared);
   void send_from(WayOut& way, Cycle edge);
   void send_held(WayOut& way, Cycle edge);
@@ -86,8 +93,6 @@ class Crossbar final : public Component {
   template <class Wanted>
   void forward_replies(PacketSorter& sorter, Cycle edge, Wanted&& wanted);
   void drop_replies(Cycle edge);
-  /// Whether the caller's is the last of a direction's shards to get here.
-  bool is_last(std::atomic<unsigned>& finished) const;
 
   const Topology& topology_;
   Cycles window_, request_latency_;
@@ -95,17 +100,16 @@ class Crossbar final : public Component {
   Ticks request_ticks_, cluster_out_ticks_, cluster_in_ticks_, sm_in_ticks_;
   std::vector<Endpoint> sms_, slices_;
   std::vector<Cluster> clusters_;
+  std::vector<Gathering> gatherings_;
   std::vector<Ring<Packet>> held_;  ///< By SM: a request whose slice has no room, and those behind it.
   std::vector<Cycles> from_slice_;  ///< The first part of a reply's way.
   std::vector<ToSm> to_sm_;
   std::vector<Cycle> links_free_;  ///< When each GPC's way back has carried the replies that have reached it.
 
-  alignas(64) PacketSorter sent_;
-  std::uint64_t delivered_ = 0;
+  alignas(64) std::uint64_t delivered_ = 0;
   alignas(64) std::atomic<std::uint64_t> entered_ = 0;
-  std::atomic<unsigned> gathered_ = 0;
   alignas(64) std::atomic<std::uint64_t> answered_ = 0;
-  std::atomic<unsigned> forwarded_ = 0;
+  std::atomic<unsigned> forwarded_ = 0;  ///< GPCs whose replies are done, at this edge.
 };
 
 }  // namespace warpsight::timing

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
 
 #include "engine/base/bits.h"
+#include "engine/base/ring.h"
 #include "engine/timing/network/request.h"
 
 namespace warpsight::timing {
@@ -42,5 +44,17 @@ class PacketSorter {
   std::vector<const Packet*> order_;
   std::array<std::uint32_t, 64> places_{};  ///< By cycle: how many there are, and while draining where the next goes.
 };
+
+/// Sorts the last `count` packets of a queue, which lie within a window's length, and sets `count` to 0.
+inline void sort_last(Ring<Packet>& queue, std::uint32_t& count) {
+  const std::uint32_t end = queue.size(), first = end - std::exchange(count, 0);
+  if (end - first < 2) return;
+  static thread_local PacketSorter sorter{64};
+  Cycle earliest = never;
+  for (std::uint32_t index = first; index < end; ++index) earliest = std::min(earliest, queue[index].cycle);
+  for (std::uint32_t index = first; index < end; ++index) sorter.add(queue[index], queue[index].cycle - earliest);
+  std::uint32_t place = first;
+  sorter.drain([&](const Packet& packet) { (queue[place++] = packet).cycle += earliest; });
+}
 
 }  // namespace warpsight::timing
