@@ -118,8 +118,10 @@ Cycle Clock::step_end(Cycle limit, std::uint64_t instruction_limit) const {
   // Steps shrink near the limit on instructions, so that the run ends in the cycle that reaches it.
   const std::uint64_t instructions_left = instruction_limit - std::min(instruction_limit, warp_instructions());
   const Cycle safe_cycles = instructions_left / (std::uint64_t{config_.sm.count} * config_.sm.schedulers);
-  const Cycle next_multiple = (now() / cycles_per_step + 1) * cycles_per_step;
-  return std::min({limit, next_multiple, now() + std::clamp<Cycle>(safe_cycles, 1, cycles_per_step)});
+  // A step ends shortly before the usual samples do, so that threads have written the last one beside their other work.
+  constexpr Cycle before_sample = 64;
+  const Cycle usual_end = round_up(now() + before_sample + 1, cycles_per_step) - before_sample;
+  return std::min({limit, usual_end, now() + std::clamp<Cycle>(safe_cycles, 1, cycles_per_step)});
 }
 
 bool Clock::is_at_standstill() const {
