@@ -3,6 +3,7 @@
 import csv
 import os
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 from long_runs import SAMPLES, SMALL_GPU, LongRunTest, settings
@@ -73,7 +74,7 @@ class Programs(LongRunTest):
         kernels = whole["kernels"][-len(alone["kernels"]) :]
         self.assertEqual(work_of(alone["kernels"]), work_of(kernels))
         overlaps = [
-            [later["start_cycle"] < earlier["end_cycle"] for earlier, later in zip(launches, launches[1:])]
+            [later["start_cycle"] < earlier["end_cycle"] for earlier, later in pairwise(launches)]
             for launches in (alone["kernels"], kernels)
         ]
         self.assertEqual(*overlaps)

@@ -17,7 +17,7 @@ from rig import SOURCE, WARPSIGHT, built, main
 class CheckpointTest(LongRunTest):
     def setUp(self):
         super().setUp()
-        self.random = random.Random(f"{os.environ.get('SEED', 1)} {self.id()}")
+        self.random = random.Random(f"{os.environ.get('SEED', '1')} {self.id()}")
 
     def counts(self, log):
         """All but what depends on the host: every table of `stats`, and each count of each sample."""

@@ -187,5 +187,14 @@ class Version1Transpose(StoredFiles):
             self.assertEqual(*({row["track"] for row in self.rows(name)} for name in ("new.csv", "figure.csv")))
 
 
+class Capture1(StoredFiles):
+    stored = "capture1"
+
+    def test_its_kernels_find_what_they_found_and_keep_their_names(self):
+        printed = self.warpsight("run", "--threads", "1", "-o", "new.h5", "round").splitlines()
+        self.assertEqual(printed, (self.folder / "printed.txt").read_text().splitlines())
+        self.assertIn("features", self.warpsight("stats", "new.h5", "--by", "range"))
+
+
 if __name__ == "__main__":
     unittest.main()
