@@ -165,7 +165,7 @@ Settings of(CrossbarConfig& c) {
           {"cluster_write_bytes", &c.cluster_write_bytes, "What a cluster can send in a cycle", 1, 8192},
           {"cluster_read_bytes", &c.cluster_read_bytes, "What a cluster can receive in a cycle", 1, 8192},
           {"slice_credits", &c.slice_credits,
-           "Reads that may be on their way to a slice or wait before it, and likewise sectors of writes", 1, 65536},
+           "Sectors of writes that may be on their way to a slice or wait before it, and four times as many reads", 1, 65536},
           {"sm_credits", &c.sm_credits, "Sectors of an SM's writes that may wait for its cluster's link or for a slice",
            1, 65536},
           {"merge_limit", &c.merge_limit, "Equal reads of a cluster's SMs that L2 serves with one reply; 1 merges none",

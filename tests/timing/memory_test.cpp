@@ -41,8 +41,9 @@ TEST(L1, ALoadThatMissedReadsTheBanksWhenItsDataIsThere) {
     rig.run(Script{}.load_past_l1(1, strided(data, stride)).use(1).load(1, strided(data, stride)).use(1));
     return rig.gap(2, 3);
   };
-  // Both get one sector of each of 32 lines from L2; the first wants them all from one bank.
-  EXPECT_EQ(latency(256), latency(260) + 31);
+  // Both get one sector of each of 32 lines from L2; the first wants them all from one bank. Seven of its 31 further
+  // passes go by during its eight cycles of lookups.
+  EXPECT_EQ(latency(256), latency(260) + 31 - 7);
 }
 
 TEST(L1, MissesHoldTheQueueOnlyForTheirLookups) {

@@ -45,9 +45,9 @@ TEST(Merger, AReadIsOpenUntilItsDataLeaveTheSliceIfTheLinkIsFree) {
 }
 
 TEST(Merger, AReadStaysOpenWhileItsReplyWaitsForTheLink) {
-  // The first SM's two loads hit, and together take the slow link 2,048 cycles. The second SM asks 1,000 cycles later.
+  // The first SM's two loads hit, and together take the slow link 2,048 cycles. The second SM asks 600 cycles later.
   const auto merged = [](const std::string& link_bytes) {
-    Rig rig(one_gpc(2, {"launch.block_interval=1000", "xbar.cluster_read_bytes=" + link_bytes}));
+    Rig rig(one_gpc(2, {"launch.block_interval=600", "xbar.cluster_read_bytes=" + link_bytes}));
     Script script{.blocks = 2};
     sleep_for(script, 2000).load(1, strided(data, 128));
     sleep_for(script, 200).load(2, strided(data + 4096, 128));

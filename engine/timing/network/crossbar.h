@@ -85,7 +85,11 @@ class Crossbar final : public Component {
   void forward_requests(Cycle edge, bool shared);
   void send_from(WayOut& way, Cycle edge);
   void send_held(WayOut& way, Cycle edge);
-  bool has_room(const Packet& packet) { return slices_[packet.destination].backlog->of(packet) < slice_credits_; }
+  bool has_room(const Packet& packet) {
+    constexpr unsigned reads_in_credit = 4;  // A credit is a sector's room, and a read is only a header.
+    const Backlog& taken = *slices_[packet.destination].backlog;
+    return packet.bytes != 0 ? taken.writes < slice_credits_ : taken.reads < reads_in_credit * slice_credits_;
+  }
   /// Returns false if the cluster's link has no turn left before `edge`.
   bool send(WayOut& way, const Packet& packet, Cycle edge);
 

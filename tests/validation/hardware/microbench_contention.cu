@@ -109,6 +109,47 @@ void banks() {
   run("shared_store_16B", beside_shared<SharedStore, 16>, 4096, 4, false);
 }
 
+// ---------------------------------------------------------------- blocks that work on tiles
+
+// The loop of a tiled product, with more and more of its parts: the sums alone, barriers, stores of a tile, its loads.
+template <int Parts> __global__ void __launch_bounds__(256, 8) tile_loop(const float* data, int trips, uint32_t* times) {
+  __shared__ float rows[16][16], columns[16][16];
+  const int x = threadIdx.x % 16, y = threadIdx.x / 16;
+  const float* from = data + (blockIdx.x % 64 * 32 + y) * 512 + x;
+  float sum = 0;
+  rows[y][x] = columns[y][x] = 0;
+  __syncthreads();
+  const uint32_t begin = clock();
+#pragma unroll 1
+  for (int trip = 0; trip < trips; trip++, from += 16) {
+    if (Parts >= 3) rows[y][x] = Parts >= 4 ? __ldcg(from) : trip, columns[y][x] = Parts >= 4 ? __ldcg(from + 16 * 512) : trip;
+    if (Parts >= 2) __syncthreads();
+    for (int j = 0; j < 16; j++) sum += rows[y][j] * columns[j][x];
+    if (Parts >= 2) __syncthreads();
+    asm volatile("" ::: "memory");
+    if (Parts < 2) __syncwarp();
+  }
+  keep(__float_as_uint(sum));
+  __syncthreads();
+  if (threadIdx.x == 0) times[blockIdx.x] = uint32_t(clock()) - begin;
+}
+
+void tiles() {
+  constexpr int trips = 32;
+  const auto run = [](const string& name, auto kernel) {
+    for (const int blocks : {1, 2, 4, 8}) {
+      const int grid = blocks * (quick ? 1 : SMS);
+      for (int round = 0; round < 2; round++) kernel<<<grid, 256>>>((const float*)arena, trips, notes);
+      const auto times = download(notes, grid);
+      const string row = "tiles." + name + "." + to_string(blocks) + "_blocks.";
+      report(row + "slowest", double(*std::max_element(times.begin(), times.end())) / trips, "cycles");
+      report(row + "mean", std::accumulate(times.begin(), times.end(), 0.0) / grid / trips, "cycles");
+      report(row + "fastest", double(*std::min_element(times.begin(), times.end())) / trips, "cycles");
+    }
+  };
+  run("sums", tile_loop<1>), run("barriers", tile_loop<2>), run("stores", tile_loop<3>), run("loads", tile_loop<4>);
+}
+
 // ---------------------------------------------------------------- one busy slice
 
 // Each trip of a warp reads `reads` words for each lane, and stores `stores` words in all, at random places. Then it
@@ -176,8 +217,8 @@ int main(int argc, char** argv) {
   const auto named = [&](const string& word) { return std::find(argv + 1, argv + argc, word) != argv + argc; };
   quick = named("quick");
   arena = device_zeros<char>(16 * MiB);
-  notes = device_zeros<uint32_t>(SMS);
-  const std::pair<string, void (*)()> groups[] = {{"banks", banks}, {"flags", flags}, {"skews", skews}};
+  notes = device_zeros<uint32_t>(8 * SMS);
+  const std::pair<string, void (*)()> groups[] = {{"banks", banks}, {"tiles", tiles}, {"flags", flags}, {"skews", skews}};
   for (const auto& [name, run] : groups)
     if (named(name)) run();
 }
