@@ -5,6 +5,7 @@ set_source_files_properties(blas_test.cpp matmul_test.cpp PROPERTIES COMPILE_OPT
 set_target_properties(libraries_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
   ENABLE_EXPORTS ON SKIP_BUILD_RPATH ON)
 target_link_libraries(libraries_tests PRIVATE warpsight_stand_ins warpsight_cuda_client GTest::gtest_main ${CMAKE_DL_LIBS})
+target_link_options(libraries_tests PRIVATE -fuse-ld=bfd)  # For a real driver, as in engine/libraries.
 add_dependencies(libraries_tests warpsight)
 
 function(libraries_test name gpu filter)

@@ -12,6 +12,7 @@ import argparse
 import csv
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from statistics import median
 
@@ -49,6 +50,7 @@ GROUPS = {
     ),
     "stores": Group("stores, one counter for all", "microbench_traffic", "stores local counter"),
     "banks": Group("accesses beside shared memory's (H200)", "microbench_contention", "quick banks", gpu="h200"),
+    "tiles": Group("the loop of a tiled product (H200)", "microbench_contention", "quick tiles", gpu="h200"),
     "slice": Group("one busy slice of L2 (H200)", "microbench_contention", "quick flags skews", gpu="h200"),
     "cold": Group("cold starts", "microbench_traffic", "cold", cold=True),
     "fetch": Group("instruction fetch", "microbench_traffic", "fetch"),
@@ -80,15 +82,21 @@ def compare(args: argparse.Namespace, group: Group) -> list[tuple[str, float, fl
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"only these of: {', '.join(GROUPS)}")
+    parser.add_argument("--jobs", type=int, default=1)
     add_common_options(parser, "fail if a group's median error is greater")
     args = parser.parse_args()
     if unknown := set(args.groups) - set(GROUPS):
         parser.error(f"there is no group {', '.join(sorted(unknown))}")
 
+    names = list(GROUPS if args.update_docs or not args.groups else args.groups)
+    for program in {GROUPS[name].program for name in names}:
+        compiled(HERE / "hardware" / f"{program}.cu", args.build)
+    with ThreadPoolExecutor(args.jobs) as pool:
+        compared = list(pool.map(lambda name: compare(args, GROUPS[name]), names))
+
     lines = [f"| group | rows | median error | off by over {FAR_OFF:.0%} |", "| --- | ---: | ---: | ---: |"]
     worst = 0.0
-    for name in GROUPS if args.update_docs or not args.groups else args.groups:
-        rows = compare(args, GROUPS[name])
+    for name, rows in zip(names, compared):
         errors = [abs(ours / real - 1) for _, ours, real in rows]
         for (row, ours, real), error in zip(rows, errors):
             if error > FAR_OFF:

@@ -247,6 +247,7 @@ Stall Sm::reason_to_wait(const Warp& warp, const Decoded& decoded) const {
   const bool at_barrier = decoded.kind == isa::Kind::Barrier;
   const Cycle release =
       config_.sm.barrier_latency + (at_barrier ? barrier_unit_.take(now, ticks_at(config_.sm.barrier_interval)) : now);
+  if (at_barrier && memory_.queued() != 0) memory_.disturb_banks();
   if (decoded.kind == isa::Kind::Control) warp.wait_until = now + decoded.latency;
 
   const ResidentBlock& block = blocks_[warp.block];

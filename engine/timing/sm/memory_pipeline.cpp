@@ -271,6 +271,17 @@ void MemoryPipeline::step(Cycle now) {
   if (l1_.write_buffer().next_event() <= now) l1_.write_buffer().step(now);
 }
 
+/// On the card that is 0.4 cycles for each: the rows banks.miss_* and banks.store_* against banks.hit_*, and what a
+/// further block adds to tiles.barriers against tiles.sums.
+void MemoryPipeline::disturb_banks() {
+  constexpr Ticks each = ticks_of(0.4);
+  lost_ += each;
+  if (lost_ < ticks_at(1)) return;
+  lost_ -= ticks_at(1);
+  ++queue_.free;
+  if (queue_.next != never) queue_.next = std::max(queue_.next, queue_.free);
+}
+
 void MemoryPipeline::advance(Queue& queue, Cycle now) {
   const OperationIndex id = queue.operations.front();
   if (queue.head_since == never) queue.head_since = now;
@@ -289,6 +300,7 @@ void MemoryPipeline::advance(Queue& queue, Cycle now) {
   queue.operations.pop();
   queue.next = queue.operations.empty() ? never : queue.free;
   if (&queue == &bulk_) return part_done(id, leave_copy_unit(operation, started, now), now);
+  if (operation.path != Operation::Path::OnChip && (missed || operation.writes())) disturb_banks();
   listener_.left_queue(operation, now);
   Cycle ready = operation.path == Operation::Path::OnChip ? now : last_pass;
   if (operation.returns > 1) {

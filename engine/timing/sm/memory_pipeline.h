@@ -48,6 +48,8 @@ class MemoryPipeline {
     return std::min({returned_.empty() ? queue_.next : queue_.free, bulk_.next, l1_.write_buffer().next_event()});
   }
   void step(Cycle now);
+  /// A miss's data, a store's and an arrival at a barrier each get in the way of the queue for a part of a cycle.
+  void disturb_banks();
   void receive(const Request& reply, Cycle now);
 
   void end_transfer(const SmTransfer& transfer, SmNetwork::Passage passage, Cycle now);
@@ -127,6 +129,7 @@ class MemoryPipeline {
   Queue queue_, bulk_;
   Ring<OperationIndex> returned_;  ///< Loads that missed, whose data are now in the banks.
   unsigned passed_over_ = 0;       ///< How many of the queue's turns their first has waited.
+  Ticks lost_ = 0;  ///< What `disturb_banks` has not yet taken of the queue.
   std::vector<Port> ways_back_;  ///< To each sub-core. Only wide loads can fill one.
   Cycle banks_lent_until_ = 0;
   double lent_share_ = 0;

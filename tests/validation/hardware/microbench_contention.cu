@@ -138,7 +138,8 @@ void tiles() {
   constexpr int trips = 32;
   const auto run = [](const string& name, auto kernel) {
     for (const int blocks : {1, 2, 4, 8}) {
-      const int grid = blocks * (quick ? 1 : SMS);
+      if (quick && blocks > 2) break;
+      const int grid = blocks * SMS;
       for (int round = 0; round < 2; round++) kernel<<<grid, 256>>>((const float*)arena, trips, notes);
       const auto times = download(notes, grid);
       const string row = "tiles." + name + "." + to_string(blocks) + "_blocks.";

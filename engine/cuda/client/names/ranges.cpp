@@ -90,7 +90,9 @@ RangePath ThreadRanges::new_layers() const {
 }
 
 bool ThreadRanges::is_in_operator() const {
-  return std::ranges::any_of(path(), [](const auto& range) { return range->kind == RangeKind::Operator; });
+  return std::ranges::any_of(entries, [](const Entry& entry) {
+    return std::ranges::any_of(entry.ranges, [](const auto& range) { return range->kind == RangeKind::Operator; });
+  });
 }
 
 int ThreadRanges::push(const void* domain, RangePath ranges) {
