@@ -1,7 +1,7 @@
 warpsight_library(timing PUBLIC warpsight_api warpsight_base warpsight_config warpsight_isa PRIVATE fmt::fmt Threads::Threads
                   EXCLUDE ^policies/)
-# One translation unit lets the compiler inline across components, and builds several times faster. What does not run
-# in every cycle has another, so that it takes none of the room that the compiler allows itself for that.
+# The files that run in every cycle are one translation unit, and call each other's inline functions. The others are a
+# second one, so that they take none of the room that the compiler allows itself for inlining.
 set_target_properties(warpsight_timing PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 file(GLOB hot CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} sm/*.cpp cache/*.cpp dram/*.cpp network/*.cpp
      memory_system.cpp sampler.cpp)

@@ -80,6 +80,8 @@ void run_to_end(exec::Machine& machine, exec::Launch& launch, Mode mode, const S
       if (std::ranges::all_of(sms, &Sm::ended)) return;
       for (Sm& sm : sms) sm.run_window(now, observe);
       now += window;
+      // At every other edge, as several host threads would; but in turn, and the last share first.
+      for (unsigned share = 3; now / window % 2 == 0 && share-- > 0;) machine.apply_stores(share, 3);
       for (const isa::Wakeup& wakeup : machine.at_edge(now).wakeups) sms[wakeup.sm].wake(wakeup.warps);
     }
     if (machine.stuck()) machine.declare_hang(now);
