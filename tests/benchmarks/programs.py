@@ -13,6 +13,7 @@ import json
 import math
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -137,7 +138,8 @@ def summary(title: str, gains: dict[str, float]) -> str:
 
 def repeated(bench: Bench, kernel: str, times: int) -> str:
     """A launch file that runs a tuned kernel so many times."""
-    text = (TUNED / f"{kernel}.toml").read_text().replace(f'"{kernel}.ptx"', json.dumps(str(TUNED / f"{kernel}.ptx")))
+    shutil.copy(TUNED / f"{kernel}.ptx", bench.folder)
+    text = (TUNED / f"{kernel}.toml").read_text()
     file = bench.folder / f"{kernel}.toml"
     file.write_text(text.replace("[[launch]]", f"[[launch]]\nrepeat = {times}"))
     return file.name
