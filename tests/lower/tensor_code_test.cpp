@@ -69,6 +69,15 @@ TEST(Products, WaitForOneAnotherIfAPathRoundTheirLoopSetsTheSums) {
   EXPECT_EQ(fences_and_waits("", clear_sums), 6);
 }
 
+TEST(Products, StillOverlapIfAPathInTheirLoopWaitsForTheSumsAndClearsThem) {
+  const std::string body = fmt::format(R"(mov.u64 %x0, 64; mov.u32 %r0, 0; {0}
+      L: wgmma.fence.sync.aligned; {1} {1} {1} wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;
+      and.b32 %r1, %r0, 7; setp.ne.u32 %p0, %r1, 7; @%p0 bra NEXT; {2} {0}
+      NEXT: add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, %n; @%p0 bra L;)",
+                                       clear_sums, product_of_x0, wait_and_store);
+  EXPECT_EQ(count_of(lowered({body}), "WARPGROUP"), 3);
+}
+
 TEST(Mbarriers, AnArrivalOrACopyOfOneLaneIsGuarded) {
   const auto branches = [](std::string_view action) {
     return count_of(lowered({fmt::format("setp.ne.u32 %p0, %t, 0; @%p0 bra L; {} L: st.global.u32 [%own], %t;", action),

@@ -33,7 +33,8 @@ std::vector<std::set<Reg>> find_open_sums(const Routine& routine, const Graph& g
 }
 
 /// Whether a path that sets the sums by moves meets one on which they are still being added to. That happens where a
-/// loop of products may be skipped, and the wait for its last ones comes after the paths have met.
+/// loop of products may be skipped, and the wait for its last ones comes after the paths have met. A path that has
+/// itself waited for those products, as at the end of a tile, does no harm.
 bool mixes_open_sums(const Routine& routine) {
   const Graph graph{routine};
   const std::vector<std::set<Reg>> open = find_open_sums(routine, graph);
@@ -41,6 +42,7 @@ bool mixes_open_sums(const Routine& routine) {
     const Block& block = routine.blocks[id];
     if (block.next == absent || !open[id].empty() || graph.dominates(id, block.next)) continue;
     for (const BlockId other : graph.predecessors[block.next]) {
+      if (graph.dominates(other, id)) continue;
       if (std::ranges::any_of(block.nodes, [&](const Node& node) {
             return node.is(Opcode::Mov, 2) && node.args[0].is_written() && open[other].contains(node.args[0].index);
           }))
