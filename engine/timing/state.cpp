@@ -73,8 +73,8 @@ void MemoryPipeline::serialize(Archive& archive) {
   for (Queue* queue : {&queue_, &bulk_})
     archive(queue->next, queue->free, queue->head_since, queue->lack, queue->lacking_since);
   // The numbers that operations get decide the order of those that end in one cycle.
-  archive(operations, lost_, ways_back_, banks_lent_until_, lent_share_, l1_, constants_, second_constants_, constant_port_,
-          second_constant_port_, last_refilled_, last_refill_end_, scattered_store_);
+  archive(operations, lost_, ways_back_, banks_lent_until_, lent_share_, l1_, constants_, second_constants_,
+          constant_port_, second_constant_port_, last_refilled_, last_refill_end_, scattered_store_);
 }
 
 void SubCore::serialize(Archive& archive) {

@@ -136,6 +136,18 @@ TEST(BulkCopies, AMulticastReadsL2OnceAndFillsEachReceiversLink) {
   EXPECT_GT(active, 4 * 4096 / 16);
 }
 
+TEST(BulkCopies, EqualMulticastsAreNotMerged) {
+  const auto merged = [](std::uint16_t receivers) {
+    Rig rig({"sm.count=2", "sm.clusters=1", "sm.lone_sms=0"});
+    Script script{.blocks = 2, .cluster = 2};
+    script.memory("UBLKCP", Kind::BulkCopy, Space::Shared, {}, strided(data), 4096).lines.back().receivers = receivers;
+    rig.run(script);
+    return rig.total("l2.merged_sectors");
+  };
+  EXPECT_EQ(merged(0), 4096 / 32);
+  EXPECT_EQ(merged(0b11), 0);
+}
+
 /// Every block of one cluster accesses block 0, `accesses` times 512 bytes.
 Cycle time_of_remote(Kind kind, unsigned blocks, unsigned accesses, const std::vector<std::string>& settings) {
   Rig rig(settings);

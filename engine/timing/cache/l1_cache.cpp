@@ -102,6 +102,7 @@ void L1Cache::start_kernel(Bytes carveout, Cycle now) {
   tags_.note_access(access.line, access, false);
   Request& request = start_read(Request::Kind::Load, access, wanted.sectors, wanted.advice, operation.issued, now);
   request.operation = id;
+  request.multicast = operation.multicast;
   link_.send(request, now);
   if (operation.path != Operation::Path::Bulk) {
     tally_.add(metrics_.bypassed_sectors, operation.origin.kernel, count_sectors(wanted.sectors));

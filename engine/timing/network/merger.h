@@ -23,7 +23,7 @@ class Merger {
 
   /// Whether the read joins an open one. If not, it opens one of its own. A reply made now would go out at `leaves`.
   bool joins(Request& read, Cycle now, Cycle leaves) {
-    if (limit_ == 1) return false;
+    if (limit_ == 1 || read.multicast) return false;
     const std::uint64_t key = key_of(read);
     Open& open = open_[scatter(key, entries)];
     if (open.key != key || now >= open.closes || now - open.opened >= window_ || open.readers == limit_ ||

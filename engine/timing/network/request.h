@@ -18,7 +18,8 @@ struct alignas(64) Request {
   Sectors missing = 0;       ///< At a slice: those that it still waits for.
   std::uint8_t repeats = 0;  ///< Atomics: further passes over its sectors, for lanes on one word.
   LineAdvice advice;
-  bool real = false;            ///< An atomic on floating-point numbers.
+  bool multicast : 1 = false;   ///< A read for several SMs, which the card merges with no other.
+  bool real : 1 = false;        ///< An atomic on floating-point numbers.
   bool cached = false;          ///< The reply fills `way`.
   bool child = false;           ///< Made by a slice, to fetch its copy of a line from the other partition.
   bool crossed = false;         ///< Is at its home slice, and must go back over the link.

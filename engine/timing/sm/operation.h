@@ -31,7 +31,8 @@ struct alignas(64) Operation {
   Action action = Action::Read;
   isa::Caching caching = isa::Caching::Normal;
   GateId gate = mio_gate;
-  bool real = false;         ///< An atomic on floating-point numbers.
+  bool multicast : 1 = false;
+  bool real : 1 = false;     ///< An atomic on floating-point numbers.
   std::uint8_t returns = 0;  ///< A shared load's passes, but for bank conflicts; each sends a register's worth back.
 
   std::optional<isa::Group> group;

@@ -22,6 +22,7 @@ void MemoryPipeline::start_bulk(OperationIndex id, const isa::Step& step, const 
                       : copy.route == Route::BetweenBlocks ? config_.shared.remote_latency
                                                            : 1;  // It passes by L1's pipeline.
   operation.passes = 1;
+  operation.multicast = copy.route == Route::Load && copy.receivers != 0;
   if (!copy.ranges.empty()) operation.origin.buffer = buffers_.find(line_of(copy.ranges.front().address)).id;
   for (const isa::BulkRange& range : copy.ranges) {
     const Address end = range.address + range.bytes;
