@@ -53,11 +53,11 @@ class BarMaker {
     const std::vector<bool> comparable = comparable_runs(runs_, normalizing);
     std::vector<BarWork> bars;
     for (const ChartRun& run : runs_.all) {
-      const bool drawn = run.work.timed > 0 && (comparable[bars.size()] || !needs_equal_work(normalizing));
+      const bool drawn = run.work.known() > 0 && (comparable[bars.size()] || !needs_equal_work(normalizing));
       const QString mark = text_of(run.extent.mark);
       bars.push_back({run.label, &run, drawn ? &run.work : nullptr,
                       drawn || !mark.isEmpty() ? mark
-                      : run.work.timed == 0    ? "no kernel"
+                      : run.work.known() == 0  ? "no kernel"
                                                : "no baseline"});
     }
     return bars;
@@ -68,7 +68,7 @@ class BarMaker {
     std::vector<BarWork> bars;
     for (const ChartKernel& kernel : run.kernels) {
       if (kernel.work.is_untimed()) notes.add("Untimed and left out", kernel.name);
-      if (kernel.work.timed > 0) bars.push_back({kernel.name, &run, &kernel.work, text_of(kernel.work.mark())});
+      if (kernel.work.known() > 0) bars.push_back({kernel.name, &run, &kernel.work, text_of(kernel.work.mark())});
     }
     if (!run.work.cut_short && run.extent.mark.starts_with("cut short")) notes.add("The run was cut short");
     return bars;
@@ -104,10 +104,10 @@ class BarMaker {
 
   BarWork bar_of_kernel(const ChartRun& run, const ChartKernel& kernel, bool normalizing) const {
     BarWork bar{run.label + " / " + kernel.name, &run, &kernel.work, text_of(kernel.work.mark())};
-    if (kernel.shared && kernel.shared->timed > 0) {
+    if (kernel.shared && kernel.shared->known() > 0) {
       bar.work = &*kernel.shared;
-      bar.mark = "only the launches that all timed";
-    } else if (kernel.shared && (kernel.work.timed == 0 || needs_equal_work(normalizing))) {
+      bar.mark = marked("only the launches that all timed", bar.work->estimated > 0 ? "estimated" : "");
+    } else if (kernel.shared && (kernel.work.known() == 0 || needs_equal_work(normalizing))) {
       bar.work = nullptr;
       if (bar.mark.isEmpty()) bar.mark = text_of(run.extent.mark);
     }
@@ -305,7 +305,7 @@ class BarMaker {
   BarData finished(BarData data) const {
     if (std::none_of(data.series.begin() + (data.normalized ? 1 : 0), data.series.end(), has_value)) {
       const QStringList notes = data.notes.lines();
-      const bool some_timed = std::ranges::any_of(runs_.all, [](const ChartRun& run) { return run.work.timed > 0; });
+      const bool some_timed = std::ranges::any_of(runs_.all, [](const ChartRun& run) { return run.work.known() > 0; });
       if (notes.isEmpty() && !some_timed) throw InputError("no kernel ran in this range");
       if (notes.isEmpty()) throw InputError("no kernel in this range has a value of " + chart_.formula);
       throw InputError(!some_timed ? "no launch was timed, so there is nothing to draw"

@@ -62,7 +62,7 @@ void sweep_points(const ChartRuns& runs, const QString& swept, const ChartFormul
     for (const std::size_t index : runs_at[data.steps[step]]) {
       const ChartRun& run = runs.all[index];
       const QString mark = formula.is_in(run) ? text_of(run.extent.mark) : "not counted";
-      const bool drawn = formula.is_in(run) && run.work.timed > 0 && (is_rate || comparable[index]);
+      const bool drawn = formula.is_in(run) && run.work.known() > 0 && (is_rate || comparable[index]);
       data.notes.add(drawn ? mark : marked("No point", mark.isEmpty() ? "no kernel" : mark), run.label);
       QString name = run.group;
       for (const QString& key : varied) name += ", " + runs.setting(run, key).value_or("");
@@ -180,7 +180,7 @@ RooflineData roofline_data(const ChartRuns& runs) {
     for (const ChartKernel& kernel : run.kernels) {
       const QString name = several && run.label != kernel.name ? run.label + ": " + kernel.name : kernel.name;
       if (kernel.work.is_untimed()) data.notes.add("Untimed and left out", name);
-      if (kernel.work.timed == 0) continue;
+      if (kernel.work.known() == 0) continue;
       if (!(kernel.flops > 0 && kernel.dram_bytes >= 0 && kernel.work.cycles() > 0)) {
         ++data.left_out;
         continue;

@@ -153,7 +153,7 @@ class RunsReader {
       for (ChartKernel& kernel : run.kernels) {
         const log::Coverage& coverage = coverages_[index][kernel.colour];
         const auto kept = std::count(coverage.whole.begin(), coverage.whole.end(), true);
-        if (kernel.partner == log::none || (kept > 0 && kept == kernel.work.timed)) continue;
+        if (kernel.partner == log::none || (kept > 0 && kept == kernel.work.known())) continue;
         kernel.shared = log::Work{};
         if (kept == 0) continue;
         if (sides.empty()) {
@@ -220,7 +220,7 @@ const std::optional<log::Formula>& ChartFormula::for_run(const ChartRun& run) co
 
 double ChartFormula::value(const ChartRun& run, const log::Work& work) const {
   const std::optional<log::Formula>& formula = for_run(run);
-  return formula && work.timed > 0 ? work.value(*run.layout, *formula) : NAN;
+  return formula && work.known() > 0 ? work.value(*run.layout, *formula) : NAN;
 }
 
 std::string default_sweep_formula(const ChartRuns& runs) { return runs.clocks_differ() ? "seconds" : "cycles"; }

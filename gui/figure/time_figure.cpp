@@ -124,7 +124,7 @@ class TimeFigure {
     const Contents& contents = frame.contents();
     std::vector<bool> timed(contents.names.size());
     for (const log::LaunchRecord& kernel : contents.catalog.kernels) {
-      if (kernel.timed) timed[contents.colours[contents.index_of(kernel)]] = true;
+      if (kernel.has_time()) timed[contents.colours[contents.index_of(kernel)]] = true;
     }
     std::vector<LegendEntry> legend;
     for (const std::size_t name :

@@ -57,7 +57,7 @@ void add_csv_rows(const Figure& figure, const Frame::Layer& layer, QString& csv)
   for (std::size_t index = 0; data.spec.kind == TrackSpec::Kind::Kernels && index < kernels.size(); ++index) {
     const log::Range range{kernels[index].start_cycle, kernels[index].end.end_cycle};
     if (!range.overlaps(data.axis.range())) continue;
-    add(contents.marked_name_of(index), range, kernels[index].timed ? double(range.cycles()) : NAN, "cycles");
+    add(contents.marked_name_of(index), range, kernels[index].has_time() ? double(range.cycles()) : NAN, "cycles");
   }
   for (const log::RangeInfo& call : contents.catalog.ranges) {
     const log::RangeSpan& span = contents.range_spans[call.id];
@@ -115,6 +115,8 @@ QStringList time_figure_notes(const Figure& figure) {
   Notes notes;
   for (const FigureSource& source : figure.sources) {
     notes.add(source.mark, source.label);
+    if (source.contents->estimated.cycles_in(source.axis.range()) > 0)
+      notes.add("Striped bars and tinted stretches are estimated launches, which have no samples");
     for (std::size_t track = 0; track < source.lacks.size(); ++track) {
       if (source.lacks[track])
         notes.add("No " + text_of(figure.recipe.arrangement.tracks[track].formula), source.label);

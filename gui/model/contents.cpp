@@ -81,6 +81,7 @@ Contents::Contents(const log::Reader& reader)
     : catalog(reader.catalog()),
       layout(reader.layout()),
       folds(std::make_shared<Folds>(catalog)),
+      estimated(catalog, log::Timing::Estimated),
       lanes(pack_lanes(catalog)),
       range_spans(log::range_spans(catalog)),
       range_colours(colours_of_ranges(catalog)),

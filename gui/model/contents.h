@@ -7,6 +7,7 @@
 #include "gui/model/metric_name.h"
 #include "gui/model/time_axis.h"
 #include "logformat/analysis/ranges.h"
+#include "logformat/analysis/stretches.h"
 #include "logformat/schema/catalog.h"
 #include "logformat/schema/layout.h"
 
@@ -54,6 +55,7 @@ struct Contents {
   log::Catalog catalog;
   log::Layout layout;
   std::shared_ptr<const Folds> folds;
+  log::Stretches estimated;
   std::vector<QString> names;          ///< The kernels' distinct short names.
   std::vector<std::uint32_t> colours;  ///< By kernel: an index into `names`.
   std::vector<Lane> lanes;

@@ -14,7 +14,7 @@ constexpr double pause_cycles = 1.0 / 64;
 Folds::Folds(const log::Catalog& catalog) {
   std::vector<log::Range> launches;
   for (const log::LaunchRecord& kernel : catalog.kernels) {
-    if (kernel.timed && kernel.cycles() > 0) launches.push_back({kernel.start_cycle, kernel.end.end_cycle});
+    if (kernel.has_time() && kernel.cycles() > 0) launches.push_back({kernel.start_cycle, kernel.end.end_cycle});
   }
   if (launches.empty()) return;
   std::sort(launches.begin(), launches.end(), [](auto a, auto b) { return a.from < b.from; });

@@ -29,7 +29,23 @@ std::uint64_t start_of_work(const Bar& bar, const Contents& contents) {
   if (bar.of == Bar::Of::NamedRange) return contents.range_spans[bar.index].has_untimed ? bar.range.to : 0;
   if (bar.of == Bar::Of::Copy) return 0;
   const log::LaunchRecord& kernel = contents.catalog.kernels[bar.index];
-  return kernel.timed ? kernel.end.first_block_cycle : bar.range.to;
+  return kernel.has_time() ? kernel.end.first_block_cycle : bar.range.to;
+}
+
+bool is_estimated(const Bar& bar, const Contents& contents) {
+  return bar.of == Bar::Of::NamedRange
+             ? contents.range_spans[bar.index].has_estimates
+             : bar.of == Bar::Of::Launch && contents.catalog.kernels[bar.index].timing() == log::Timing::Estimated;
+}
+
+/// Level stripes stay visible however narrow a bar is, and join up over many bars.
+void paint_stripes(QPainter& painter, const QRectF& box, bool leaves_middle, const Ink& ink) {
+  constexpr int parts = 9;
+  const double height = box.height() / parts;
+  for (int part = 1; part < parts; part += leaves_middle ? parts - 3 : 2) {
+    const double top = box.top() + (leaves_middle ? part + (part == 1 ? -0.4 : 0.4) : part) * height;
+    painter.fillRect(QRectF{box.left(), top, box.width(), height}, ink.theme->base);
+  }
 }
 
 /// Returns whether it had room for its name.
@@ -104,6 +120,7 @@ std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const T
       const QRectF box{left, top + ink.unit, std::max(right - left - ink.unit, ink.unit), height - 2 * ink.unit};
       const double work_left = x_of(axis, plot, double(start_of_work(bar, contents)));
       const bool named = paint_bar(painter, box, bar, work_left, contents, ink);
+      if (is_estimated(bar, contents)) paint_stripes(painter, box, named, ink);
       if (!named && bar.of == Bar::Of::Launch && bar.range.overlaps(view)) unnamed.insert(contents.colours[bar.index]);
       painted_to = axis.cycle_at((box.right() - plot.left()) / plot.width());
     }
@@ -134,6 +151,23 @@ void paint_folds(QPainter& painter, const QRectF& plot, const TimeAxis& axis, co
     const QRectF area{QPointF{x_of(axis, plot, fold.from), plot.top()},
                       QPointF{x_of(axis, plot, fold.to), plot.bottom()}};
     if (!fold.pause && area.width() >= 2 * ink.unit) paint_hatching(painter, QPolygonF{area}, 8 * ink.unit, true, pen);
+  }
+}
+
+void paint_estimates(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Contents& contents,
+                     const Ink& ink) {
+  const std::vector<log::Range>& all = contents.estimated.ranges();
+  const QColor tint = ink.greyscale ? QColor{0, 0, 0, 22} : with_alpha(ink.theme->warning, 40);
+  auto next = std::ranges::upper_bound(all, axis.range().from, {}, &log::Range::to);
+  while (next != all.end() && double(next->from) < axis.to()) {
+    const double left = x_of(axis, plot, double(next->from));
+    double right = left;
+    // Stretches with less than a pixel between them are painted as one.
+    for (; next != all.end() && double(next->from) < axis.to() &&
+           x_of(axis, plot, double(next->from)) < right + ink.unit / 2;
+         ++next)
+      right = end_x_of(axis, plot, double(next->to));
+    painter.fillRect(QRectF{left, plot.top(), right - left, plot.height()}, tint);
   }
 }
 

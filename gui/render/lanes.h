@@ -25,6 +25,9 @@ const Bar* bar_at(const QRectF& plot, const TimeAxis& axis, const std::vector<La
 
 /// Hatches the stretches where time is squeezed.
 void paint_folds(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Ink& ink);
+/// Tints the stretches of estimated launches, in which a track has nothing to show.
+void paint_estimates(QPainter& painter, const QRectF& plot, const TimeAxis& axis, const Contents& contents,
+                     const Ink& ink);
 
 /// Labelled ticks across `area`, on its top or bottom edge. A label may reach `overhang` beyond either end.
 void paint_ruler(QPainter& painter, const QRectF& area, const TimeAxis& axis, Clock clock, Qt::Edge edge,

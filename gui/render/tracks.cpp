@@ -272,7 +272,9 @@ void paint_blocks(QPainter& painter, const QRectF& plot, const TrackData& data, 
 
 void paint_track(QPainter& painter, const QRectF& plot, const TrackData& data, const Contents& contents, const Ink& ink,
                  const LegendEntry* overlay) {
-  if (data.is_heatmap()) return paint_heatmap(painter, plot, data, ink);
+  if (data.is_heatmap()) paint_heatmap(painter, plot, data, ink);
+  if (!data.spec.has_lanes()) paint_estimates(painter, plot, data.axis, contents, ink);
+  if (data.is_heatmap()) return;
   if (data.spec.has_lanes()) paint_lanes(painter, plot, data.axis, data.spec.lanes_in(contents), contents, ink);
   if (data.spec.kind == TrackSpec::Kind::Blocks) return paint_blocks(painter, plot, data, contents, ink);
   if (data.spec.kind == TrackSpec::Kind::Stack) paint_stack(painter, plot, data, ink);

@@ -28,7 +28,8 @@ CompareModel::Row kernel_row(const log::KernelChange& kernel) {
   const std::size_t most = std::max(kernel.a.launches.size(), kernel.b.launches.size());
   const bool part =
       kernel.comparable() && (kernel.a.counted != kernel.a.launches || kernel.b.counted != kernel.b.launches);
-  CompareModel::Row row = change_row(names.join(" → "), {}, kernel.a.cycles, kernel.b.cycles, {}, true);
+  const QString mark = kernel.a.margin + kernel.b.margin > 0 ? "estimated" : "";
+  CompareModel::Row row = change_row(marked(names.join(" → "), mark), {}, kernel.a.cycles, kernel.b.cycles, {}, true);
   if (part) row[1] = {QString{"%1 of %2 launches"}.arg(kernel.a.counted.size()).arg(most), NAN, Cell::Tone::Warning};
   if (kernel.comparable()) return row;
   if (!kernel.a.mark.empty()) row[2] = {text_of(kernel.a.mark), NAN, Cell::Tone::Warning};

@@ -36,7 +36,7 @@ SourceProfile read_source_profile(log::Reader& reader, log::Range range, const s
                                   SourceProfile profile) {
   const log::Formula formula{measure, reader.layout(), reader.catalog().run.chip.core_hz};
   const log::ElapsedCycles time{double(std::min(range.to, reader.catalog().cycles) - range.from),
-                                double(log::Stretches{reader.catalog(), log::Timing::Timed}.cycles_in(range))};
+                                double(log::Stretches::with_time(reader.catalog()).cycles_in(range))};
   for (const bool ptx : {false, true}) {
     for (log::LineRow& row : log::line_table(reader, {range, ptx})) {
       const double weight = formula.total_of_columns(row.counts, time);

@@ -27,7 +27,7 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
       // An imported log stores a level, such as a queue's length, multiplied by the cycles. Dividing gives it back.
       const bool is_state = quantity.total_unit.ends_with(" x cycles");
       const auto over = [&](const log::RunTotals& totals) -> double {
-        if (totals.samples == 0) return NAN;
+        if (totals.samples == 0 && totals.work.estimated == 0) return NAN;
         if (!quantity.is_counter && formula.signal() != log::none) return totals.work.value(layout, formula);
         const log::ElapsedCycles time{double(totals.range.cycles()), totals.work.cycles()};
         const double total = formula.total_of_columns(totals.counts, time);
@@ -46,9 +46,18 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
                     layout.histogram_mean(whole.counts, metric)});
   };
 
-  rows.push_back({whole.work.cut_short ? "Kernel cycles (cut short)" : "Kernel cycles",
-                  "With a timed launch running. Rates are over this time, without copies and idle time.", "", "",
-                  here.work.cycles(), whole.work.cycles()});
+  const bool estimates = whole.work.estimated > 0;
+  rows.push_back({marked("Kernel cycles", estimates              ? text_of(whole.work.mark())
+                                          : whole.work.cut_short ? "cut short"
+                                                                 : ""),
+                  "With a timed or estimated launch running. Rates are over this time, without copies and idle time.",
+                  "", "", here.work.cycles(), whole.work.cycles()});
+  if (estimates) {
+    rows.push_back({"Margin of the estimate", "Half the width of a 95% interval for the kernel cycles", "", "share",
+                    log::quotient(here.work.margin, here.work.cycles()), whole.work.margin / whole.work.cycles()});
+    rows.push_back({"Estimated launches", "Each counts in these figures as the mean of timed launches like it", "", "",
+                    double(here.work.estimated), double(whole.work.estimated)});
+  }
   if (whole.work.untimed > 0) {
     rows.push_back({"Untimed launches", "They ran for their results only, and are in none of these figures", "", "",
                     double(here.work.untimed), double(whole.work.untimed)});

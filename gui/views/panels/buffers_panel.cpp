@@ -1,4 +1,5 @@
 #include <QBoxLayout>
+#include <QLabel>
 
 #include "gui/model/panels/buffers_model.h"
 #include "gui/views/panels/panel.h"
@@ -13,7 +14,10 @@ namespace {
 class BuffersPanel : public Panel {
  public:
   explicit BuffersPanel(Model& model) : Panel(model, "buffers") {
-    column_in(this)->addWidget(table_);
+    QBoxLayout* column = column_in(this);
+    column->addWidget(caveat_);
+    column->addWidget(table_);
+    caveat_->hide();
     table_->on_chosen = [this](std::size_t row) {
       model_.show_transient(
           {activity_track(model_.contents(), {log::Scope::Kind::Buffer, buffers_->buffer_of(row), {}})});
@@ -26,11 +30,13 @@ class BuffersPanel : public Panel {
         request_, [range = model_.viewport().range()](log::Reader& reader) { return log::buffer_table(reader, range); },
         [this](std::vector<log::BufferRow> rows, const QString& error) {
           buffers_->set_rows(model_.document().contents(), std::move(rows));
+          caveat_->setVisible(model_.contents().estimated.cycles_in(model_.viewport().range()) > 0);
           table_->set_notice(error.isEmpty() ? "This log names no buffers. Traces and imported logs have none."
                                              : error);
         });
   }
 
+  QLabel* caveat_ = plain_label("Only the timed launches count here, not the estimated ones.", "faint", true);
   BuffersModel* buffers_ = new BuffersModel;
   Table* table_ = new Table{buffers_, true};
 };

@@ -133,7 +133,9 @@ class FindingsPanel : public Panel {
     if (findings_.empty()) {
       const log::Catalog& catalog = model_.contents().catalog;
       const bool untimed = log::Stretches{catalog, log::Timing::Timed}.cycles_in(range_) == 0 &&
-                           log::Stretches{catalog, log::Timing::Untimed}.cycles_in(range_) > 0;
+                           log::Stretches{catalog, log::Timing::Untimed}.cycles_in(range_) +
+                                   log::Stretches{catalog, log::Timing::Estimated}.cycles_in(range_) >
+                               0;
       const char* nothing = !model_.contents().has("sm.warp_states")
                                 ? "Findings need warp states, which this log does not have."
                             : untimed ? "No launch here was timed."

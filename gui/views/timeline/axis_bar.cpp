@@ -53,8 +53,9 @@ void AxisBar::paintEvent(QPaintEvent*) {
 
   const QRect strip = overview();
   // Untimed launches move the clock by a guess.
-  const bool all_timed = std::ranges::all_of(model_.contents().catalog.kernels, &log::LaunchRecord::timed);
-  const QString length = ", " + format_number(whole.to() * clock.units_per_cycle()) + ' ' + clock.name();
+  const bool all_timed = std::ranges::all_of(model_.contents().catalog.kernels, &log::LaunchRecord::has_time);
+  const QString length = (model_.contents().estimated.cycles_in() > 0 ? ", ~" : ", ") +
+                         format_number(whole.to() * clock.units_per_cycle()) + ' ' + clock.name();
   paint_text(painter, QRect{10, strip.top(), header_width - 18, strip.height()},
              "Whole run" + (all_timed ? length : ""), theme.faint);
   painter.drawImage(strip, picture_);

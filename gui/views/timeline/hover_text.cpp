@@ -138,9 +138,10 @@ std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clo
     return {{copy_name(copy), format_value(double(copy.bytes), "bytes")}, {"time", duration}};
   }
   const log::LaunchRecord& kernel = contents.catalog.kernels[bar.index];
-  std::vector<HoverRow> rows{{text_of(kernel.name), ""},
-                             {QString{"launch %1, stream %2"}.arg(kernel.id).arg(kernel.stream),
-                              kernel.timed ? marked(duration, text_of(contents.catalog.mark_of(kernel))) : "untimed"}};
+  std::vector<HoverRow> rows{
+      {text_of(kernel.name), ""},
+      {QString{"launch %1, stream %2"}.arg(kernel.id).arg(kernel.stream),
+       kernel.has_time() ? marked(duration, text_of(contents.catalog.mark_of(kernel))) : "untimed"}};
   if (kernel.timed && kernel.end.first_block_cycle > kernel.start_cycle) {
     rows.push_back({"launch latency", clock.duration(double(kernel.end.first_block_cycle - kernel.start_cycle))});
   }
@@ -151,7 +152,9 @@ std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clo
   }
   if (const log::RangeInfo* caller = contents.catalog.caller_of(kernel))
     rows.push_back({"called at", text_of(log::line_label(caller->file, caller->line))});
-  if (!kernel.timed) rows.push_back({"It ran for its results only, so its length means nothing", ""});
+  if (!kernel.has_time()) rows.push_back({"It ran for its results only, so its length means nothing", ""});
+  if (kernel.timing() == log::Timing::Estimated)
+    rows.push_back({"Its length is the mean of timed launches like it", ""});
   return rows;
 }
 

@@ -77,7 +77,8 @@ void Workspace::build() {
     const log::Catalog& catalog = model_.contents().catalog;
     QStringList marks;
     if (catalog.status != log::Status::Finished && !catalog.live()) marks << "cut short";
-    if (!std::ranges::all_of(catalog.kernels, &log::LaunchRecord::timed)) marks << "timed launches only";
+    if (!std::ranges::all_of(catalog.kernels, &log::LaunchRecord::has_time)) marks << "timed launches only";
+    if (model_.contents().estimated.cycles_in(range.value_or(log::Range{})) > 0) marks << "estimated";
     scope->setText(marked(range
                               ? "cycles " + format_whole(double(range->from)) + " to " + format_whole(double(range->to))
                               : "for the whole run",
