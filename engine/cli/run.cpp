@@ -55,7 +55,7 @@ class RunCommand final : public Command {
     const config::GpuConfig config = config::load(given_.gpus, given_.settings, &imported);
     for (const std::string& note : imported.all_notes()) console.tell(note);
     adopt(imported.run);
-    device::DeviceOptions options = device_options();  // First, as a mistake in them is quicker to find.
+    device::DeviceOptions options = device_options(config);  // First, as a mistake in them is quicker to find.
     sys::System system{config, system_options(config)};
     device::Device device{system, std::move(options), console};
     if (!given_.detail.empty()) {
@@ -155,7 +155,7 @@ class RunCommand final : public Command {
             .attributes = cuda::device_attributes(config)};
   }
 
-  device::DeviceOptions device_options() const {
+  device::DeviceOptions device_options(const config::GpuConfig& config) const {
     if (given_.functional && (!given_.kernels.empty() || given_.estimate)) {
       throw InputError(fmt::format("--functional times no kernel, so it cannot go with {}",
                                    given_.estimate ? "--estimate" : "--kernels"));
@@ -164,7 +164,7 @@ class RunCommand final : public Command {
                                                .always_warms = !given_.captures.empty()};
     if (!given_.kernels.empty()) timed.kernels = device::KernelSelection{join(given_.kernels, ",")};
     std::unique_ptr<device::LaunchPolicy> policy = std::make_unique<device::DefaultLaunchPolicy>(std::move(timed));
-    if (given_.estimate) policy = std::make_unique<device::Estimator>(std::move(policy));
+    if (given_.estimate) policy = std::make_unique<device::Estimator>(std::move(policy), config.sm.count);
     return {.policy = std::move(policy),
             .max_cycles = Moment{checked_count(given_.max_cycles, "--max-cycles", never)},
             .max_instructions = checked_count(given_.max_instructions, "--max-instructions", never),

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "engine/device/launch_policy.h"
-#include "engine/device/sample_plan.h"
+#include "engine/device/like_groups.h"
 
 namespace warpsight::device {
 
@@ -12,7 +12,7 @@ namespace warpsight::device {
 /// alike if they have one kernel and one shape, and a rehearsal shows that they do the same work.
 class Estimator final : public LaunchPolicy {
  public:
-  explicit Estimator(std::unique_ptr<LaunchPolicy> chooser) : chooser_(std::move(chooser)) {}
+  Estimator(std::unique_ptr<LaunchPolicy> chooser, unsigned sms) : chooser_(std::move(chooser)), sms_(sms) {}
 
   LaunchMode at_start(const StartingLaunch& launch) override;
   sys::Likeness likeness() const override { return likeness_; }
@@ -28,22 +28,19 @@ class Estimator final : public LaunchPolicy {
   using Key = std::array<std::uint64_t, 8>;
 
   struct Kernel {
-    std::vector<std::uint32_t> groups;
+    LikeGroups groups;
     std::uint32_t refusals = 0;  ///< Rehearsals in a row that could not be finished.
 
     void serialize(Archive& archive) { archive(groups, refusals); }
   };
 
-  struct Group {
-    sys::Workload first;  ///< Each member is like this one, so a slow drift cannot carry the group along.
-    SamplePlan plan;
-  };
-
-  std::uint32_t group_for(Kernel& kernel, const sys::Workload& work);
+  Key key_of(const StartingLaunch& launch) const;
 
   std::unique_ptr<LaunchPolicy> chooser_;
+  unsigned sms_;
   std::map<Key, Kernel> kernels_;
-  std::vector<Group> groups_;
+  std::vector<Key> keys_;  ///< By group.
+  double cycles_ = 0;      ///< Of all groups' launches.
   sys::Likeness likeness_;
   std::uint64_t wanted_ = 0, traced_ = 0, accompanied_ = 0, refused_ = 0;  ///< Launches, for the warnings.
 };

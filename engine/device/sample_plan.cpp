@@ -1,34 +1,38 @@
 #include "engine/device/sample_plan.h"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace warpsight::device {
 namespace {
 
-constexpr double wanted_margin = 0.02;
-/// A launch this long costs much to time, and what ran before it hardly matters, so it gets fewer samples.
-constexpr double long_launch_cycles = 50'000;
-
-struct Rule {
-  std::uint64_t least_samples, first_epoch, checks_per_epoch;
-};
-constexpr Rule short_rule{3, 8, 2}, long_rule{2, 64, 1};
+constexpr double margin_of_run = 0.02, widest_margin_of_group = 0.1;
+/// A launch with more costs much to time, and what ran before it matters less, so it gets fewer samples.
+constexpr std::uint64_t instructions_of_cheap_launch = 1 << 16;
 
 }  // namespace
 
-// The generator's first numbers are much alike for neighbouring seeds.
-SamplePlan::SamplePlan(std::uint64_t seed) : random_((seed + 1) * 0x9e3779b97f4a7c15 >> 33) {}
+SamplePlan::SamplePlan(std::uint64_t seed, std::uint64_t instructions)
+    : least_samples_(instructions <= instructions_of_cheap_launch ? 3 : 2),
+      first_epoch_(8 * std::clamp<std::uint64_t>(std::bit_ceil(instructions) / instructions_of_cheap_launch, 1, 8)),
+      random_((seed + 1) * 0x9e3779b97f4a7c15 >> 33) {}  // Its first numbers are much alike for neighbouring seeds.
 
-bool SamplePlan::times_next() {
-  const Rule& rule = cycles_.mean() < long_launch_cycles ? short_rule : long_rule;
-  const std::uint64_t number = launches_++;
-  if (number >= rule.first_epoch && number >= stratum_end_) {
-    const std::uint64_t length = std::bit_floor(number) / rule.checks_per_epoch;
-    stratum_end_ = number + length;
-    next_check_ = number + random_() % length;
+bool SamplePlan::is_check(std::uint64_t number) {
+  if (number >= first_epoch_ && number >= epoch_end_) {
+    epoch_end_ = 2 * number;
+    next_check_ = number + random_() % number;
   }
-  return number == next_check_ || cycles_.count() < rule.least_samples ||
-         cycles_.margin_of_mean() > wanted_margin * cycles_.mean();
+  return number == next_check_;
+}
+
+bool SamplePlan::times_next(double run_cycles) {
+  if (is_check(launches_++) || cycles_.count() < least_samples_) return true;
+  const double own_cycles = cycles_.mean() * static_cast<double>(launches_);
+  const double error = cycles_.margin_of_mean() * static_cast<double>(launches_ - cycles_.count());
+  // Groups' errors add up as squares, so these bounds add up to the run's.
+  return error > margin_of_run * std::sqrt(own_cycles * std::max(run_cycles, own_cycles)) ||
+         error > widest_margin_of_group * own_cycles;
 }
 
 }  // namespace warpsight::device

@@ -24,6 +24,12 @@ void sort_by_time(std::vector<Footprint::Touch>& touches) {
   }
 }
 
+/// In halves of a use. A line that is written has often been read too, and takes no more room for that.
+std::uint64_t halves_of(std::uint64_t place) {
+  const Footprint::Way way = Footprint::Touch{place}.way();
+  return way == Footprint::Way::Write || way == Footprint::Way::Atomic ? 1 : 2;
+}
+
 }  // namespace
 
 Footprint::Region& Footprint::Shard::region(std::uint64_t key) {
@@ -55,14 +61,15 @@ void Footprint::absorb(Footprint&& other) {
 }
 
 std::uint64_t Footprint::horizon(std::uint64_t count) const {
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> starts;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> starts;
   for (const Shard& shard : shards_) {
-    for (const auto& entry : shard.regions) starts.emplace_back(entry.second->earliest, entry.second->lines);
+    for (const auto& entry : shard.regions)
+      starts.emplace_back(entry.second->earliest, entry.second->lines * halves_of(entry.first));
   }
   std::ranges::sort(starts, std::greater{});
   std::uint64_t later = 0;
-  for (const auto& [earliest, lines] : starts) {
-    if ((later += lines) >= count) return earliest >> Touch::flag_bits << Touch::flag_bits;
+  for (const auto& [earliest, halves] : starts) {
+    if ((later += halves) >= 2 * count) return earliest >> Touch::flag_bits << Touch::flag_bits;
   }
   return 0;
 }
@@ -97,7 +104,9 @@ std::vector<Footprint::Touch> Footprint::latest(std::uint64_t count) const {
     }
   }
   sort_by_time(touches);
-  if (touches.size() > count) touches.erase(touches.begin(), touches.end() - static_cast<std::ptrdiff_t>(count));
+  auto first = touches.end();
+  for (std::uint64_t halves = 0; first != touches.begin() && halves < 2 * count;) halves += halves_of((--first)->place);
+  touches.erase(touches.begin(), first);
   return touches;
 }
 

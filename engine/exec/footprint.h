@@ -66,7 +66,7 @@ class Footprint {
   void absorb(Footprint&& other);
   /// Forgets regions that can have no part in `latest(count)`.
   void keep_latest(std::uint64_t count);
-  /// The last `count` uses, oldest first.
+  /// The last `count` uses, oldest first. One that writes counts as half.
   std::vector<Touch> latest(std::uint64_t count) const;
 
   /// A region counts once for each way and partition, and so do its lines.

@@ -12,8 +12,8 @@ using exec::Footprint;
 static_assert(Footprint::line_bytes == config::line_bytes && Footprint::sector_bytes == config::sector_bytes);
 static_assert(static_cast<int>(Footprint::Way::Copy) == static_cast<int>(timing::LineUse::Way::Copy));
 
-/// A line that is read and then written is two uses, so it takes more uses than L2 has lines to fill it.
-constexpr std::uint64_t uses_per_l2_line = 2;
+/// Sets fill unevenly, so it takes a few more uses than L2 has lines to fill them all.
+constexpr std::uint64_t uses_to_fill(std::uint64_t lines) { return lines + lines / 4; }
 constexpr std::size_t most_pending_kernels = 64;
 
 }  // namespace
@@ -48,7 +48,7 @@ void Warmer::keep_copies() {
 
 void Warmer::absorb(Footprint&& footprint) {
   pending_.absorb(std::move(footprint));
-  const std::uint64_t needed = uses_per_l2_line * l2_lines_;
+  const std::uint64_t needed = uses_to_fill(l2_lines_);
   if (pending_.regions() < 2 * std::max(regions_after_trim_, needed / Footprint::region_lines)) return;
   pending_.keep_latest(needed);
   regions_after_trim_ = pending_.regions();
@@ -74,7 +74,7 @@ void Warmer::keep(const exec::Launch& launch, exec::Tracking& tracking) {
 void Warmer::warm_caches() {
   for (const timing::CodeUse& code : std::exchange(pending_code_, {})) gpu_.warm_code(code);
   if (pending_.regions() == 0) return;
-  const std::vector<Footprint::Touch> touches = pending_.latest(uses_per_l2_line * l2_lines_);
+  const std::vector<Footprint::Touch> touches = pending_.latest(uses_to_fill(l2_lines_));
   std::vector<timing::LineUse> uses;
   uses.reserve(touches.size());
   for (const Footprint::Touch& touch : touches) {

@@ -56,7 +56,9 @@ void add_doubts(const Catalog& catalog, std::span<LaunchPart> parts) {
     const double share = share_of(catalog, part, launch, samples.cycles.mean());
     const double scatter = samples.cycles.count() < 2 ? part.cycles() : share * samples.cycles.margin_of_one();
     const double drift = std::abs(launch.unlikeness - samples.unlikeness.mean()) * part.cycles();
-    part.doubt = {launch.group, scatter, scatter / std::sqrt(std::max(static_cast<double>(known), 1.0)) + drift, share};
+    const double error_of_mean = std::max(scatter / std::sqrt(std::max(static_cast<double>(known), 1.0)),
+                                          std::abs(part.cycles() - share * samples.cycles.mean()));
+    part.doubt = {launch.group, scatter, error_of_mean + drift, share};
   }
 }
 

@@ -1,5 +1,6 @@
 #include "logformat/analysis/scatter.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -23,7 +24,11 @@ void Scatter::add(double value) {
 }
 
 double Scatter::margin_of_one() const {
-  return count_ < 2 ? HUGE_VAL : student_t(count_ - 1) * std::sqrt(squares_ / static_cast<double>(count_ - 1));
+  // Those who stop sampling once their samples agree will often have stopped at a few that agree by chance.
+  constexpr double least_share_for_two = 0.08;
+  if (count_ < 2) return HUGE_VAL;
+  const auto freedom = static_cast<double>(count_ - 1);
+  return std::max(student_t(count_ - 1) * std::sqrt(squares_), least_share_for_two * mean_) / std::sqrt(freedom);
 }
 
 double Scatter::margin_of_mean() const {
