@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::size_t most_touches_ahead = 1 << 22;
 
+u64 sector_bit(Address address) { return u64{1} << address % Footprint::line_bytes / Footprint::sector_bytes; }
+
 void take_touch(Tracking& tracking, const DeviceMemory& memory, const Footprint::Touch& touch) {
   if (!tracking.footprint.note(touch) || !tracking.tentative) return;
   if (touch.way() != Footprint::Way::Write && touch.way() != Footprint::Way::Atomic) return;
@@ -80,28 +82,28 @@ bool Trail::prepare(const Op& op, isa::Space space, Verb verb, Address address) 
   return true;
 }
 
-void Trail::note_lines(Address begin, Address end) {
-  constexpr Bytes sectors_in_line = Footprint::line_bytes / Footprint::sector_bytes;
-  const Address last_sector = (end - 1) / Footprint::sector_bytes;
-  for (Address sector = begin / Footprint::sector_bytes; sector <= last_sector;) {
-    const u64 line = sector / sectors_in_line;
-    const Address until = std::min(last_sector + 1, (line + 1) * sectors_in_line);
-    const u64 sectors = ((u64{1} << (until - sector)) - 1) << sector % sectors_in_line;
-    sector = until;
-    const u64 place = line << Footprint::Touch::manner_bits | manner_;
-    const bool same_line = place == last_.place;
-    if (same_line && (sectors & ~last_.use) == 0) continue;
-    last_ = {place, time_ | flags_ | sectors | (same_line ? last_.use : 0)};
-    effort_.requests += !same_line;
-    if (!ahead_) {
-      take_touch(*tracking_, memory_, last_);
-    } else if (same_line) {
-      touches_.items.back() = last_;
-    } else {
-      if (touches_.items.size() == most_touches_ahead) throw WarpFaulted{};
-      touches_.items.push_back(last_);
-    }
+inline void Trail::note_line(u64 line, u64 sectors) {
+  const u64 place = line << Footprint::Touch::manner_bits | manner_;
+  const bool same_line = place == last_.place;
+  if (same_line && (sectors & ~last_.use) == 0) return;
+  last_ = {place, time_ | flags_ | sectors | (same_line ? last_.use : 0)};
+  effort_.requests += !same_line;
+  if (!ahead_) {
+    take_touch(*tracking_, memory_, last_);
+  } else if (same_line) {
+    touches_.items.back() = last_;
+  } else {
+    if (touches_.items.size() == most_touches_ahead) throw WarpFaulted{};
+    touches_.items.push_back(last_);
   }
+}
+
+void Trail::note_lines(Address begin, Address end) {
+  const u64 last = (end - 1) / Footprint::line_bytes;
+  u64 sectors = Footprint::Touch::sector_flags & ~(sector_bit(begin) - 1);
+  for (u64 line = begin / Footprint::line_bytes; line < last; ++line)
+    note_line(line, std::exchange(sectors, Footprint::Touch::sector_flags));
+  note_line(last, sectors & (2 * sector_bit(end - 1) - 1));
 }
 
 void Trail::note_lanes(const Op& op, isa::Space space, Verb verb, Address base, const Row& offsets, LaneMask lanes,
@@ -112,17 +114,14 @@ void Trail::note_lanes(const Op& op, isa::Space space, Verb verb, Address base, 
     return;
   }
   if (!prepare(op, space, verb, base)) return;
-  // Lanes often follow one another in runs, which are cheaper to note whole.
-  u32 begin = offsets.lane[first_lane(lanes)], end = begin;
+  u64 line = (base + offsets.lane[first_lane(lanes)]) / Footprint::line_bytes, sectors = 0;
   for (const unsigned lane : EachBit{lanes}) {
-    const u32 offset = offsets.lane[lane];
-    if (offset != end && offset + bytes != end) {
-      note_lines(base + begin, base + end);
-      begin = offset;
-    }
-    end = offset + bytes;
+    const Address address = base + offsets.lane[lane];
+    if (address / Footprint::line_bytes != line)
+      note_line(std::exchange(line, address / Footprint::line_bytes), std::exchange(sectors, 0));
+    sectors |= sector_bit(address);
   }
-  note_lines(base + begin, base + end);
+  note_line(line, sectors);
 }
 
 }  // namespace warpsight::exec

@@ -40,7 +40,7 @@ class Trail {
   void note(const Op& op, isa::Space space, Verb verb, Address begin, Address end) {
     if (prepare(op, space, verb, begin)) note_lines(begin, end);
   }
-  /// The same for `bytes` at each lane's offset from `base`, all of which lie in one buffer.
+  /// The same for `bytes` at each lane's offset from `base`, each of which lies in one buffer and one sector.
   void note_lanes(const Op& op, isa::Space space, Verb verb, Address base, const Row& offsets, LaneMask lanes,
                   unsigned bytes);
 
@@ -49,6 +49,7 @@ class Trail {
 
   /// Returns whether the access is to a space that caches hold.
   bool prepare(const Op& op, isa::Space space, Verb verb, Address address);
+  void note_line(u64 line, u64 sectors);
   void note_lines(Address begin, Address end);
   void require_unseen(Address address);
 

@@ -86,8 +86,9 @@ void load_quickly(const Op& op, Context& context, LaneMask lanes) {
   constexpr unsigned count = (bytes + 3) / 4;
   const auto form = op.options.as<MemoryForm>();
   Survey survey;
-  if (!take_survey<bytes>(op, context, lanes, pointer_of(op), form.window, survey) ||
-      meets_pending_stores(op, context, survey, lanes, bytes)) {
+  if (take_survey<bytes>(op, context, lanes, pointer_of(op), form.window, survey)
+          ? meets_pending_stores(op, context, survey, lanes, bytes)
+          : !survey_parameter<bytes>(context, lanes, pointer_of(op), form.window, survey)) {
     return load<bytes>(op, context, lanes);
   }
   if (form.polls) context.note_poll(op, address_in(context, pointer_of(op), first_lane(lanes)));

@@ -96,6 +96,25 @@ HWY_INLINE bool take_survey(const Op& op, Context& context, LaneMask lanes, cons
   return survey.begin % bytes == 0;
 }
 
+/// For a load whose lanes all take the same parameter by its address, as when a kernel indexes an array in them.
+template <unsigned bytes>
+bool survey_parameter(Context& context, LaneMask lanes, const Pointer& pointer, Window window, Survey& survey) {
+  const Address address = address_in(context, pointer, first_lane(lanes));
+  const auto offset = static_cast<u32>(address);
+  RunningLaunch& launch = *context.block->launch;
+  if ((window == Window::Generic ? window_of(address) : window) != Window::Parameter || offset % bytes != 0 ||
+      Bytes{offset} + bytes > launch.request().parameters.size() || !is_uniform(context.row(pointer.low), lanes) ||
+      !is_uniform(context.row(pointer.high), lanes)) {
+    return false;
+  }
+  survey = {.pattern = Survey::Pattern::Uniform,
+            .space = isa::Space::Constant,
+            .begin = parameter_window + offset,
+            .end = parameter_window + offset + bytes,
+            .data = launch.parameters() + offset};
+  return true;
+}
+
 HWY_INLINE void show_to_observer(Context& context, const Survey& survey, LaneMask lanes, Verb verb, unsigned bytes) {
   if (context.reporter) [[unlikely]] {
     context.reporter->note_warp({survey.space, verb, bytes, context.block->rank}, lanes, survey.begin, survey.offsets);

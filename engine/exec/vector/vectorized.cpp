@@ -18,6 +18,7 @@
 #include "engine/exec/numeric/primitives.h"
 #include "engine/exec/state/device_state.h"
 #include "engine/exec/state/draft.h"
+#include "engine/exec/state/launch.h"
 #include "engine/exec/state/trail.h"
 
 #ifndef HWY_DISABLED_TARGETS
