@@ -187,7 +187,8 @@ void blank_untimed(const Catalog& catalog, const Stretches& timed, Track& track)
   if (untimed.cycles_in() + estimated.cycles_in() == 0) return;
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
     const Range range = track.bins[bin];
-    if (untimed.cycles_in(range) + estimated.cycles_in(range) == 0 || timed.cycles_in(range) > 0) continue;
+    // A stretch of estimates shares its one sample with the latency of the timed launch after it.
+    if (estimated.cycles_in(range) == 0 && (untimed.cycles_in(range) == 0 || timed.cycles_in(range) > 0)) continue;
     const auto values = std::span{track.values}.subspan(bin * track.rows.size(), track.rows.size());
     if (std::ranges::all_of(values, [](float value) { return value == 0; })) std::ranges::fill(values, NAN);
   }

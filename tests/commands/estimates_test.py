@@ -59,10 +59,12 @@ class Totals(CommandTest):
                 self.assertEqual(timings[13::17], ["timed", "timed"])
                 self.assertIn("estimated", timings)
 
-    def test_work_that_grows_starts_new_groups(self):
-        kernels = self.run_both("growing")["kernels"]
-        groups = [{kernel["group"] for kernel in kernels[first : first + 6]} for first in range(0, 36, 6)]
-        self.assertEqual(len(set.union(*groups)), sum(map(len, groups)))
+    def test_estimates_keep_up_with_work_that_grows(self):
+        kernels = self.run_both("growing", launches=90)["kernels"]
+        self.assertGreater(self.full["kernels"][-1]["cycles"], 1.2 * self.full["kernels"][6]["cycles"])
+        self.assertIn("estimated", [kernel["timing"] for kernel in kernels])
+        for kernel, timed in zip(kernels, self.full["kernels"], strict=True):
+            self.assertAlmostEqual(kernel["cycles"] / timed["cycles"], 1, delta=0.04)
 
     def test_launches_that_overlap_or_cannot_be_taken_back_are_timed(self):
         for pattern, reason in (("streams", "may overlap"), ("prints", "they print"), ("pinned", "the host's memory")):
@@ -176,6 +178,15 @@ class Marks(CommandTest):
         for what, note in (("cycles:bars", "stimated"), ("sm.ipc", "tinted stretches are estimated")):
             self.warpsight("plot", "a.h5", "-m", what, "-o", "a.svg")
             self.assertIn(note, Path("a.svg").read_text())
+
+    @needs_viewer
+    def test_a_track_has_no_value_under_an_estimated_launch(self):
+        launch = next(kernel for kernel in self.estimated["kernels"] if kernel["timing"] == "estimated")
+        middle = (launch["start_cycle"] + launch["end_cycle"]) // 2
+        self.warpsight("plot", "a.h5", "-m", "sm.ipc", "-o", "a.csv")
+        rows = [row for row in rows_of(Path("a.csv").read_text()) if "IPC" in (row["track"] or "")]
+        self.assertTrue(any(row["value"] for row in rows))
+        self.assertFalse(any(row["value"] for row in rows if int(row["from_cycle"]) <= middle < int(row["to_cycle"])))
 
 
 if __name__ == "__main__":

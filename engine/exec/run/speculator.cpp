@@ -44,6 +44,7 @@ Context& Speculator::join(Worker& worker, const Batch& batch) {
     worker.context->asked_for_edge = true;  // No edge must hear of it.
   }
   if (std::exchange(worker.batch, batches_) != batches_) {
+    worker.tasks_used = 0;
     worker.extents.reset(batch.habits.exact.size());
     worker.context->warn_like(device_.untimed_context());
     worker.context->forget_bounds();
@@ -55,7 +56,9 @@ void Speculator::run_task(Batch& batch, Worker& worker, unsigned index) {
   if (index >= batch.valid) return;
   RunningLaunch& launch = batch.launch;
   Context& context = join(worker, batch);
-  Task& task = *tasks_[index];
+  if (worker.tasks_used == worker.tasks.size()) worker.tasks.push_back(std::make_unique<Task>(device_.memory));
+  Task& task = *(tasks_[index] = worker.tasks[worker.tasks_used++].get());
+  task.index = index;
   const u64 blocks = batch.task_clusters * launch.shape().cluster.volume();
   RunningLaunch::Untimed state{.next_block = launch.untimed.next_block + index * blocks};
   task.end_block = std::min(state.next_block + blocks, launch.shape().grid.volume());
@@ -79,7 +82,7 @@ void Speculator::run_task(Batch& batch, Worker& worker, unsigned index) {
   }
   task.instructions = state.instructions;
   task.cycles = cycles;
-  task.draft.seal();
+  task.draft.seal_spans();
   if (batch.tracking != nullptr) task.trail.seal();
 }
 
@@ -89,6 +92,36 @@ bool Speculator::find_loose_errors(Batch& batch) {
     if (worker.batch == batches_) all_extents_.absorb(worker.extents);
   }
   return all_extents_.tighten(batch.habits.exact);
+}
+
+void Speculator::find_overlaps(Batch& batch, Worker& worker, unsigned shard) const {
+  if (batch.overlaps) return;
+  worker.spans.clear();
+  for (unsigned task = 0; task < batch.valid; ++task)
+    tasks_[task]->draft.spans().each(shard, [&](const Draft::Span& span) { worker.spans.push_back(span); });
+  std::ranges::sort(worker.spans, {}, &Draft::Span::begin);
+  // One task's spans never overlap.
+  Address used_until = 0, written_until = 0;
+  for (const Draft::Span& span : worker.spans) {
+    if (span.begin < (span.is_written ? used_until : written_until)) {
+      batch.overlaps = true;
+      return;
+    }
+    used_until = std::max(used_until, span.end);
+    if (span.is_written) written_until = span.end;
+  }
+}
+
+/// Commits the tasks of one worker that nobody has taken yet: this thread's, if it can.
+void Speculator::commit_own_stores(unsigned thread, unsigned count) {
+  for (std::size_t tried = 0; tried < workers_.size(); ++tried) {
+    Worker& worker = workers_[(thread + tried) % workers_.size()];
+    if (worker.committed_batch.exchange(batches_) == batches_) continue;
+    for (std::size_t own = 0; worker.batch == batches_ && own < worker.tasks_used; ++own) {
+      if (worker.tasks[own]->index < count) worker.tasks[own]->draft.commit_stores();
+    }
+    return;
+  }
 }
 
 void Speculator::find_conflicts(Batch& batch, Worker& worker, unsigned shard) const {
@@ -107,15 +140,20 @@ void Speculator::find_conflicts(Batch& batch, Worker& worker, unsigned shard) co
 void Speculator::commit(Batch& batch, unsigned count, Cycle& now) {
   const std::span tasks{tasks_.data(), count};
   const bool tracks = batch.tracking != nullptr;
-  crew_.run(Footprint::shards, [&](unsigned /*thread*/, unsigned shard) {
-    for (const auto& task : tasks) {
-      if (tracks) task->trail.commit_touches(shard);  // First, as it may save what the stores replace.
-      task->draft.commit(shard);
-    }
-  });
+  if (tracks || batch.overlaps || std::ranges::any_of(tasks, [](Task* task) { return task->draft.has_deferred(); })) {
+    crew_.run(Footprint::shards, [&](unsigned /*thread*/, unsigned shard) {
+      for (const Task* task : tasks) {
+        if (tracks) task->trail.commit_touches(shard);  // First, as it may save what the stores replace.
+        if (batch.overlaps) task->draft.commit_stores(shard);
+        task->draft.commit_deferred(shard);
+      }
+    });
+  }
+  if (!batch.overlaps)
+    crew_.run(crew_.size(), [&](unsigned thread, unsigned /*job*/) { commit_own_stores(thread, count); });
   RunningLaunch::Untimed& state = batch.launch.untimed;
   u64 work = 0;
-  for (const auto& task : tasks) {
+  for (const Task* task : tasks) {
     if (tracks) task->trail.commit_counts();
     state.instructions += task->instructions;
     now += task->cycles;
@@ -142,14 +180,20 @@ bool Speculator::advance(RunningLaunch& launch, const Machine::Allowance& allowe
   Batch batch{launch, tracking, habits};
   do {
     plan(batch, left);
-    while (tasks_.size() < batch.tasks) tasks_.push_back(std::make_unique<Task>(device_.memory));
+    tasks_.resize(batch.tasks);
     ++batches_;
     crew_.run(batch.tasks, [&](unsigned thread, unsigned task) { run_task(batch, workers_[thread], task); });
   } while (find_loose_errors(batch));
-  const std::span whole{tasks_.data(), batch.valid};
-  if (whole.size() > 1 && std::ranges::any_of(whole, [](const auto& task) { return task->draft.has_exact_reads(); })) {
+  const auto by_shard = [&](auto step) {
     crew_.run(Footprint::shards,
-              [&](unsigned thread, unsigned shard) { find_conflicts(batch, workers_[thread], shard); });
+              [&](unsigned thread, unsigned shard) { (this->*step)(batch, workers_[thread], shard); });
+  };
+  if (batch.valid > 1) by_shard(&Speculator::find_overlaps);
+  if (batch.overlaps) {
+    const std::span whole{tasks_.data(), batch.valid};
+    crew_.run(batch.valid, [&](unsigned /*thread*/, unsigned task) { tasks_[task]->draft.seal_lines(); });
+    if (std::ranges::any_of(whole, [](Task* task) { return task->draft.has_exact_reads(); }))
+      by_shard(&Speculator::find_conflicts);
   }
 
   // The caller's rounds must be the ones to reach a limit.

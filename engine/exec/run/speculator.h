@@ -38,6 +38,7 @@ class Speculator {
 
     Draft draft;
     Trail trail;
+    unsigned index = 0;
     u64 end_block = 0, instructions = 0;
     Cycle cycles = 0;
   };
@@ -45,7 +46,11 @@ class Speculator {
   struct alignas(64) Worker {
     std::unique_ptr<Context> context;
     Extents extents;
-    u64 batch = 0;  ///< The last that it had a part in.
+    u64 batch = 0;                             ///< The last that it had a part in.
+    std::vector<std::unique_ptr<Task>> tasks;  ///< Its own, so that their drafts stay in its cache.
+    std::size_t tasks_used = 0;
+    std::atomic<u64> committed_batch = 0;
+    std::vector<Draft::Span> spans;
     LineIndex index;
     std::vector<Draft::ByteMask> written;
   };
@@ -56,7 +61,8 @@ class Speculator {
     Habits& habits;
     unsigned tasks = 0;
     u64 task_clusters = 0;
-    std::atomic<unsigned> valid = 0;  ///< Those before this.
+    std::atomic<unsigned> valid = 0;     ///< Those before this.
+    std::atomic<bool> overlaps = false;  ///< Whether a task may have written what another has used.
 
     void invalidate_from(unsigned task);
   };
@@ -65,13 +71,15 @@ class Speculator {
   Context& join(Worker& worker, const Batch& batch);
   void run_task(Batch& batch, Worker& worker, unsigned index);
   bool find_loose_errors(Batch& batch);
+  void find_overlaps(Batch& batch, Worker& worker, unsigned shard) const;
+  void commit_own_stores(unsigned thread, unsigned count);
   void find_conflicts(Batch& batch, Worker& worker, unsigned shard) const;
   void commit(Batch& batch, unsigned count, Cycle& now);
 
   DeviceState& device_;
   std::unordered_map<const Code*, Habits> habits_;
   std::vector<Worker> workers_;
-  std::vector<std::unique_ptr<Task>> tasks_;
+  std::vector<Task*> tasks_;  ///< Of the batch, in order.
   Extents all_extents_;
   u64 batches_ = 0;
   Crew crew_;

@@ -85,8 +85,27 @@ void Draft::begin(const std::vector<u8>& exact, Extents& extents) {
   deferred_.items.clear();
 }
 
-void Draft::seal() {
-  lines_.seal();
+void Draft::seal_spans() {
+  // A kernel takes turns among a few arrays, so a line most likely goes on from one of the last few spans.
+  constexpr std::size_t spans_to_try = 6;
+  std::vector<Span>& spans = spans_.items;
+  spans.clear();
+  for (const Line& line : lines_.items) {
+    const ByteMask used = line.written | line.read;
+    const auto low = static_cast<u64>(used), high = static_cast<u64>(used >> 64);
+    const Span span{line.address() + (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)),
+                    line.address() + (high != 0 ? 64 + std::bit_width(high) : std::bit_width(low)), line.written != 0};
+    const auto oldest = spans.rbegin() + static_cast<std::ptrdiff_t>(std::min(spans.size(), spans_to_try));
+    const auto before = std::find_if(spans.rbegin(), oldest, [&](const Span& one) {
+      return one.end == span.begin && one.is_written == span.is_written;
+    });
+    if (before != oldest && span.begin % Footprint::region_bytes != 0) {
+      before->end = span.end;
+    } else {
+      spans.push_back(span);
+    }
+  }
+  spans_.seal();
   deferred_.seal();
 }
 
@@ -181,14 +200,23 @@ void Draft::defer(Address address, Update how, std::span<const std::byte> operan
   }
 }
 
-void Draft::commit(unsigned shard) const {
-  lines_.each(shard, [&](const Line& line) {
-    if (line.written == ~ByteMask{0}) {
-      std::memcpy(memory_.host(line.address()), line.bytes.data(), line.bytes.size());
-    } else {
-      copy_masked(memory_.host(line.address()), line.bytes.data(), line.written);
-    }
-  });
+void Draft::commit_line(const Line& line) const {
+  if (line.written == ~ByteMask{0}) {
+    std::memcpy(memory_.host(line.address()), line.bytes.data(), line.bytes.size());
+  } else {
+    copy_masked(memory_.host(line.address()), line.bytes.data(), line.written);
+  }
+}
+
+void Draft::commit_stores() const {
+  for (const Line& line : lines_.items) commit_line(line);
+}
+
+void Draft::commit_stores(unsigned shard) const {
+  lines_.each(shard, [&](const Line& line) { commit_line(line); });
+}
+
+void Draft::commit_deferred(unsigned shard) const {
   deferred_.each(shard, [&](const Deferred& one) {
     update_bytes(memory_.host(one.at), one.how, reinterpret_cast<const std::byte*>(&one.operand), one.bytes, true);
   });

@@ -55,11 +55,21 @@ class Draft {
     std::array<std::byte, Footprint::line_bytes> bytes;
   };
 
+  /// A range within one shard that holds bytes which were written, or read exactly.
+  struct Span {
+    Address address() const { return begin; }
+
+    Address begin, end;
+    bool is_written;
+  };
+
   explicit Draft(const DeviceMemory& memory) : memory_(memory) {}
 
   /// Empties it. `exact` has an entry for each instruction.
   void begin(const std::vector<u8>& exact, Extents& extents);
-  void seal();
+  /// Prepares it for readers of `spans`, or of `lines` by shard.
+  void seal_spans();
+  void seal_lines() { lines_.seal(); }
 
   /// The accesses that follow are this instruction's. Returns whether it is exact.
   bool enter(u32 instruction) {
@@ -81,7 +91,12 @@ class Draft {
   u64 size() const { return lines_.items.size() + deferred_.items.size() / 8; }
   bool has_exact_reads() const { return has_exact_reads_; }
   const Sharded<Line>& lines() const { return lines_; }
-  void commit(unsigned shard) const;
+  const Sharded<Span>& spans() const { return spans_; }
+  bool has_deferred() const { return !deferred_.items.empty(); }
+
+  void commit_stores() const;
+  void commit_stores(unsigned shard) const;
+  void commit_deferred(unsigned shard) const;
 
  private:
   struct Deferred {
@@ -96,6 +111,7 @@ class Draft {
   /// Calls `visit(line, offset in it, bytes, offset in the range)` for each line of a range.
   template <class Visit>
   void each_piece(Address begin, Address end, Visit visit);
+  void commit_line(const Line& line) const;
   void overlay(Address address, std::span<std::byte> data);
   void defer(Address address, Update how, std::span<const std::byte> operand);
 
@@ -108,6 +124,7 @@ class Draft {
   LineIndex index_;
   Line* last_line_ = nullptr;
   Sharded<Line> lines_;
+  Sharded<Span> spans_;
   Sharded<Deferred> deferred_;
   std::array<u32, 4096> last_deferred_{};  ///< By the word's address; a guess at an index.
 };
