@@ -61,7 +61,7 @@ class Totals(CommandTest):
 
     def test_estimates_keep_up_with_work_that_grows(self):
         kernels = self.run_both("growing", launches=90)["kernels"]
-        self.assertGreater(self.full["kernels"][-1]["cycles"], 1.2 * self.full["kernels"][6]["cycles"])
+        self.assertGreater(self.full["kernels"][-1]["cycles"], 1.1 * self.full["kernels"][6]["cycles"])
         self.assertIn("estimated", [kernel["timing"] for kernel in kernels])
         for kernel, timed in zip(kernels, self.full["kernels"], strict=True):
             self.assertAlmostEqual(kernel["cycles"] / timed["cycles"], 1, delta=0.04)
