@@ -64,7 +64,8 @@ class Totals(CommandTest):
         self.assertGreater(self.full["kernels"][-1]["cycles"], 1.1 * self.full["kernels"][6]["cycles"])
         self.assertIn("estimated", [kernel["timing"] for kernel in kernels])
         for kernel, timed in zip(kernels, self.full["kernels"], strict=True):
-            self.assertAlmostEqual(kernel["cycles"] / timed["cycles"], 1, delta=0.04)
+            # It and its samples may each be 2.5% from the first of their group.
+            self.assertAlmostEqual(kernel["cycles"] / timed["cycles"], 1, delta=0.05)
 
     def test_launches_that_overlap_or_cannot_be_taken_back_are_timed(self):
         for pattern, reason in (("streams", "may overlap"), ("prints", "they print"), ("pinned", "the host's memory")):
