@@ -255,6 +255,7 @@ void Workspace::set_up(const Point& point, const std::string& ticket) {
   // The settings are written out whole, so that a queued point does not follow later edits of a GPU file.
   const Path gpu = Path(".warpsight/gpu") / (point.variant->gpu_name + ".toml");
   write_new_file(folder / gpu, point.variant->gpu_toml);
+  const Path simulator = kept_simulator().lexically_relative(folder);  // First, as it makes the plug-ins' folder anew.
   Words command{"-o", point.log().filename(), "--gpu", gpu};
   for (const plugins::Plugin& plugin : plugins_)
     command.insert(command.end(), {"--plugin", kept_plugin(plugin).lexically_relative(folder)});
@@ -268,7 +269,7 @@ void Workspace::set_up(const Point& point, const std::string& ticket) {
   for (const std::string& variable : benchmark.environment) text += "export " + shell_line({variable}) + '\n';
   text += fmt::format("set --\n[ ! -e {} ] || set -- {}\n", shell_line({checkpoint_name(point) / "state"}),
                       shell_line({"--resume", point.log().filename()}));
-  text += fmt::format("exec {} run \"$@\" {} <{}\n", shell_line({kept_simulator().lexically_relative(folder)}),
+  text += fmt::format("exec {} run \"$@\" {} <{}\n", shell_line({simulator}),
                       shell_line(command), shell_line({benchmark.input.empty() ? "/dev/null" : benchmark.input}));
   write_new_file(folder / script, text);
   if (!benchmark.files.empty())

@@ -72,7 +72,7 @@ TEST_F(TraceReplay, ExitEndsOnlyItsLanesAndEachSpaceIsCounted) {
                        "0020 0000ffff 0 STL 2 R1 R4 4 1 0xfffc80 0", "0030 0000ffff 0 STL 2 R1 R4 4 1 0xfffc80 0",
                        "0040 0000ffff 1 R5 LDS 1 R0 4 1 0x0 128", "0050 0000ffff 0 STG.E 2 R2 R4 4 1 0x20000 4",
                        "0060 0000ffff 0 STG.E 2 R2 R4 4 1 0x20000 4", "0070 0000ffff 0 EXIT 0 0"}}}},
-                   {}, "MemcpyHtoD,0x20000,64\n")
+                   {"--set", "l2.partitions=1"}, "MemcpyHtoD,0x20000,64\n")
                 .status,
             0);
   EXPECT_EQ(total("sm.thread_instructions"), 8 * 16);
