@@ -269,8 +269,8 @@ void Workspace::set_up(const Point& point, const std::string& ticket) {
   for (const std::string& variable : benchmark.environment) text += "export " + shell_line({variable}) + '\n';
   text += fmt::format("set --\n[ ! -e {} ] || set -- {}\n", shell_line({checkpoint_name(point) / "state"}),
                       shell_line({"--resume", point.log().filename()}));
-  text += fmt::format("exec {} run \"$@\" {} <{}\n", shell_line({simulator}),
-                      shell_line(command), shell_line({benchmark.input.empty() ? "/dev/null" : benchmark.input}));
+  text += fmt::format("exec {} run \"$@\" {} <{}\n", shell_line({simulator}), shell_line(command),
+                      shell_line({benchmark.input.empty() ? "/dev/null" : benchmark.input}));
   write_new_file(folder / script, text);
   if (!benchmark.files.empty())
     write_new_file(folder / tidy_script, "cd \"$(dirname \"$0\")/..\" || exit 0\n" + lines_to_drop_copies(benchmark));
