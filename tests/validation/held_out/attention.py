@@ -68,7 +68,7 @@ def paged_decode(q, k, v, pages, out, page_count, M: tl.constexpr, N: tl.constex
     mine = (sequence * M + tl.arange(0, M))[:, None] * D + features[None, :]
     queries = tl.load(q + mine)
     top, mass, total = tl.full((M,), -1e6, tl.float32), tl.zeros((M,), tl.float32), tl.zeros((M, D), tl.float32)
-    for index in range(0, page_count):
+    for index in range(page_count):
         theirs = (tl.load(pages + sequence * page_count + index) * N + tl.arange(0, N))[:, None] * D + features[None, :]
         top, mass, total = absorb(tl.dot(queries, tl.load(k + theirs).T) * 0.13, tl.load(v + theirs), top, mass, total)
     tl.store(out + mine, (total / mass[:, None]).to(tl.bfloat16))

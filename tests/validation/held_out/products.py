@@ -78,7 +78,7 @@ def four_bit_product(packed, scales, x, out, m, k, M: tl.constexpr, N: tl.conste
     """Two weights lie in a byte, and each K of them share a scale."""
     rows, tokens = tl.program_id(0) * M + tl.arange(0, M), tl.program_id(1) * N + tl.arange(0, N)
     total = tl.zeros((M, N), tl.float32)
-    for step in range(0, k // K):
+    for step in range(k // K):
         pairs = tl.load(packed + rows[:, None] * (k // 2) + (step * (K // 2) + tl.arange(0, K // 2))[None, :])
         weights = tl.interleave(pairs & 15, pairs >> 4).to(tl.float16) - 8
         weights *= tl.load(scales + step * m + rows)[:, None]
@@ -91,7 +91,7 @@ def scaled_product(a, b, row_scales, tile_scales, out, m, n, k, M: tl.constexpr,
     down, across = tile_of(tl.program_id(0), m // M, n // N)
     rows, columns = down * M + tl.arange(0, M), across * N + tl.arange(0, N)
     total = tl.zeros((M, N), tl.float32)
-    for step in range(0, k // K):
+    for step in range(k // K):
         depth = step * K + tl.arange(0, K)
         left = tl.load(a + rows[:, None] * k + depth[None, :]).to(tl.float8e4nv, bitcast=True)
         right = tl.load(b + depth[:, None] + columns[None, :] * k).to(tl.float8e4nv, bitcast=True)
@@ -118,7 +118,7 @@ def convolution(image, filters, out, side, channels, M: tl.constexpr, N: tl.cons
     pixels, outputs = tl.program_id(0) * M + tl.arange(0, M), tl.program_id(1) * N + tl.arange(0, N)
     x, y = pixels % side, pixels // side % side
     total = tl.zeros((M, N), tl.float32)
-    for step in range(0, 9 * (channels // K)):
+    for step in range(9 * (channels // K)):
         tap, depth = step % 9, step // 9 * K + tl.arange(0, K)
         dx, dy = tap % 3 - 1, tap // 3 - 1
         inside = (x + dx >= 0) & (x + dx < side) & (y + dy >= 0) & (y + dy < side)
