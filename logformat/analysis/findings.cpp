@@ -73,6 +73,7 @@ void extend_finding(Finding& finding, double timed, double estimated) {
   if (estimated == 0) return;
   finding.cycles *= 1 + estimated / timed;
   finding.title += " (estimated)";
+  finding.text += " These figures are from the launches that were timed.";
 }
 
 /// A program may launch many short kernels once each, and then no one of them is to blame.
