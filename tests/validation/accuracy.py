@@ -4,7 +4,7 @@
     accuracy.py                       the workloads at size `full`
     accuracy.py --suite kernels fft   one of the other programs
     accuracy.py --suite tuned         Triton's kernels, from launch files
-    accuracy.py --suite held_out      more of those, which the model is never tuned on
+    accuracy.py --suite held_out      more of those, which are kept aside from tuning
     accuracy.py --suite h200          those that were measured on an H200, with its preset
     accuracy.py --update-docs         every suite and size; rewrites docs/accuracy.md and the presets' errors
 
