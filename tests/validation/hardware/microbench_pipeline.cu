@@ -1,6 +1,6 @@
 // nvcc: -gencode=arch=compute_90a,code=[sm_90a,compute_90a]
 // Hopper's asynchronous pipeline: the tensor memory accelerator (TMA), mbarrier, distributed shared memory, and what
-// wgmma shares with them. Prints name,value,unit. Arguments choose among: tma, barrier, remote, wgmma, clock, places.
+// wgmma shares with them. Prints name,value,unit. Arguments choose among: tma, multicast, barrier, remote, wgmma, places.
 #include <cuda.h>
 
 #include <algorithm>
@@ -110,19 +110,19 @@ template <int How> __global__ void tensor_stores(MAP) {
   asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
 }
 
-// Every block of the cluster sends one box to all of them.
-__global__ void multicast(MAP, int box_bytes, int size) {
+// In each trip, the first `senders` blocks of a cluster send `boxes` boxes each to all of it. Whole warps wait.
+__global__ void multicast(MAP, int box_bytes, int size, int senders, int boxes) {
   set_up();
   const int rank = blockIdx.x % size;
   int trip = 0;
   TIMED(if (threadIdx.x == 0) {
-    expect(barrier(0), box_bytes * size);
-    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
-                 "[%0], [%1, {%2, %3}], [%4], %5;"
-                 ::"r"(tiles() + rank * box_bytes), "l"(&map), "r"(blockIdx.x % 32 * 64), "r"(blockIdx.x / 32 * 512),
-                 "r"(barrier(0)), "h"(uint16_t((1 << size) - 1)) : "memory");
-    wait(barrier(0), trip++);
-  } __syncwarp(); cluster_meet());
+    expect(barrier(0), box_bytes * senders * boxes);
+    if (rank < senders) REPEAT(box, boxes)
+      asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
+                   "[%0], [%1, {%2, %3}], [%4], %5;"
+                   ::"r"(tiles() + rank * box_bytes), "l"(&map), "r"((blockIdx.x + 8 * box) % 32 * 64), "r"(blockIdx.x / 32 * 512),
+                   "r"(barrier(0)), "h"(uint16_t((1 << size) - 1)) : "memory");
+  } __syncwarp(); wait(barrier(0), trip++); cluster_meet());
 }
 
 enum { Arrive, ArriveAndWait, PassedWait, PingPong, RemotePingPong, ProxyFence, StoreAndProxyFence, Meet };
@@ -260,21 +260,6 @@ template <int Beside, bool FromRegisters> __global__ void __launch_bounds__(384,
   sink = sum + x[0] + x[1] + x[2] + x[3] + x[4] + x[5] + x[6] + x[7];
 }
 
-// The SM's clock against the global timer, in a kernel that holds no product, or one that it runs `trips` times.
-template <bool HasProduct> __global__ void clock_rate(int trips) {
-  float d[32] = {};
-  uint64_t first, last;
-  for (int i = threadIdx.x; i < 2048; i += blockDim.x) reinterpret_cast<uint4*>(arena)[i] = {};
-  __syncthreads();
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(first));
-  const long long begin = clock64();
-  if (HasProduct) REPEAT(trip, trips) start_products<8, false>(d), await_products(d);
-  while (clock64() - begin < 60000) __nanosleep(200);
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(last));
-  if (threadIdx.x == 0 && blockIdx.x == 0) elapsed[0] = (clock64() - begin) * 1000 / (last - first);
-  sink = d[0];
-}
-
 __global__ void note_place() {
   if (threadIdx.x == 0) asm volatile("mov.u32 %0, %%smid;" : "=r"(sm_of[blockIdx.x]));
   for (const long long begin = clock64(); clock64() - begin < 5000;) __nanosleep(200);
@@ -337,9 +322,16 @@ void tma() {
   }
   for (const int count : {1, 2, 4, 8, 16, 24, 32, 48})
     time("tma.issue." + to_string(count) + "_boxes", 1, tensor_issue, {}, half, 16 << 10, count);
+}
+
+void multicasts() {
   for (const unsigned size : {2, 4, 8})
-    for (const unsigned blocks : {size, 120u})
-      time("tma.multicast.to_" + to_string(size) + "." + to_string(blocks) + "_sms", TRIPS, multicast, {blocks, 32, size}, half, 16 << 10, int(size));
+    for (const unsigned senders : {1u, size})
+      for (const auto [rows, boxes] : {std::pair{1, 1}, {32, 1}, {128, 1}, {128, 4}}) {
+        const string name = "multicast." + to_string(senders) + "_to_" + to_string(size) + "." + to_string(128 * rows * boxes) + "B";
+        time(name, TRIPS, multicast, {size, 32, size}, map_of(128, rows), 128 * rows, int(size), int(senders), boxes);
+        if (boxes > 1 && senders == 2) time(name + ".120_sms", TRIPS, multicast, {120, 32, size}, map_of(128, rows), 128 * rows, 2, 2, boxes);
+      }
 }
 
 void barriers() {
@@ -393,22 +385,6 @@ void products() {
   beside<Exponentials>("ex2");
 }
 
-void clocks() {
-  const auto rate = [](const char* name, auto kernel, unsigned blocks, int trips) {
-    launch(kernel, {blocks, 128}, trips);
-    report(string("clock.kernel.") + name, 0, 1, "MHz");
-  };
-  rate("plain", clock_rate<false>, 1, 0);
-  rate("product_not_run", clock_rate<true>, 1, 0);
-  rate("plain_after_that", clock_rate<false>, 1, 0);
-  rate("one_product", clock_rate<true>, 1, 1);
-  rate("products_on_one_sm", clock_rate<true>, 1, 180);
-  rate("products_on_all_sms", clock_rate<true>, 132, 180);
-  launch(clock_rate<true>, {132, 128}, 180);
-  rate("plain_right_after_products", clock_rate<false>, 1, 0);
-  rate("plain_later", clock_rate<false>, 1, 0);
-}
-
 // Not in the table of timings: each block's SM, in order of blocks.
 void places() {
   for (const Shape shape : {Shape{132}, {128}, {256, 128, 1, 100 << 10}, {396, 128, 1, 60 << 10}, {132, 32, 2}, {120, 32, 4},
@@ -429,7 +405,7 @@ int main(int argc, char** argv) {
     if (part == "tma") tma();
     if (part == "barrier") barriers();
     if (part == "wgmma") products();
-    if (part == "clock") clocks();
+    if (part == "multicast") multicasts();
     if (part == "places") places();
     if (part != "remote") continue;
     remote<false>("remote.load");

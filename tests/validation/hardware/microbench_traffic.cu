@@ -341,6 +341,28 @@ template <Update Kind> __global__ void update_anywhere(uint32_t* table, uint32_t
   keep(sum);
 }
 
+// The same over a whole array in order, which DRAM serves at its best.
+template <bool Atomic> __global__ void update_in_order(uint32_t* table, uint32_t first) {
+  for (int i = 0; i < 4; i++) {
+    uint32_t* const word = table + first + (blockIdx.x * 4 + i) * blockDim.x + threadIdx.x;
+    if (Atomic) atomicAdd(word, 1);
+    else *word = 0;
+  }
+}
+
+void in_order() {
+  uint32_t first = 0;
+  const auto run = [&](const string& name, auto kernel) {
+    const auto launch = [&](int blocks) {
+      kernel<<<blocks, 256>>>((uint32_t*)arena, first);
+      first = (first + blocks * 1024) % (512 * MiB / 4);
+    };
+    launch(16384);
+    report("in_order." + name, 4 * 32 / slope(8192, launch), "sectors/cycle");
+  };
+  run("store", update_in_order<false>), run("add_u32", update_in_order<true>);
+}
+
 void anywhere() {
   uint32_t seed = 0;
   const auto run = [&](const string& name, auto kernel) {
@@ -364,7 +386,7 @@ int main(int argc, char** argv) {
   arena = device_zeros<char>(1024 * MiB);
   const std::pair<string, void (*)()> groups[] = {{"cold", cold},     {"fetch", fetch}, {"loaded", loaded},    {"stores", stores},
                                                   {"local", local}, {"start", block_start}, {"counter", counter},
-                                                  {"anywhere", anywhere}};
+                                                  {"anywhere", anywhere}, {"in_order", in_order}};
   for (const auto& [name, run] : groups)
     if (argc == 1 + flushed || named(name)) run();
 }
