@@ -7,7 +7,8 @@ warpsight_configure(warpsight)
 # It finds the library of engine/api from its own place, also in the copy that a sweep keeps.
 set_target_properties(warpsight PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN/../lib/warpsight/api")
 add_dependencies(warpsight warpsight_cuda_client stand_in_libraries)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(main.cpp build_name.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(metrics.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(warpsight PRIVATE
   fmt::fmt

@@ -44,7 +44,7 @@ struct Registration {
   }
 };
 
-/// "warpsight 1.0.0 (GCC 12.2.0)".
+/// "warpsight 1.0.0 (GCC 12.2.0, build 3fa9c21b07d4)".
 std::string build_name();
 /// This process's, from "warpsight" on.
 std::vector<std::string>& command_line();

@@ -16,14 +16,6 @@ std::vector<CommandInfo>& commands() {
   return registered;
 }
 
-std::string build_name() {
-#ifdef __clang__
-  return "warpsight " WARPSIGHT_VERSION " (" __VERSION__ ")";
-#else
-  return "warpsight " WARPSIGHT_VERSION " (GCC " __VERSION__ ")";
-#endif
-}
-
 std::vector<std::string>& command_line() {
   static std::vector<std::string> words{"warpsight"};
   return words;
