@@ -51,6 +51,7 @@ class RunCommand final : public Command {
     log_options.warn = [&console](const std::string& text) { console.tell("warning: " + text); };
     for (const plugins::Plugin& plugin : plugins::load(given_.plugin_files))
       plugins_.push_back({plugin.name, plugin.hash});
+    if (given_.seed) given_.settings.push_back(fmt::format("seed={}", *given_.seed));
     config::ImportReport imported;
     const config::GpuConfig config = config::load(given_.gpus, given_.settings, &imported);
     for (const std::string& note : imported.all_notes()) console.tell(note);

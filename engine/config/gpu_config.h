@@ -183,6 +183,7 @@ struct GpuConfig {
   CopyConfig copy;
   LowerConfig lower;
   std::map<std::string, PolicyValue> policies;  ///< By "POLICY.KEY", or "l2.POLICY.KEY" for one instance.
+  std::uint32_t seed = 0;                       ///< Moves what is arbitrary. A policy that draws lots starts from it.
 
   double core_hz() const { return clock.core_mhz * 1e6; }
   unsigned l2_slices() const { return dram.channels * l2.slices_per_channel; }

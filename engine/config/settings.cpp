@@ -287,6 +287,8 @@ std::vector<Setting> settings_of(GpuConfig& config) {
   add(all, "copy", of(config.copy));
   add(all, "lower",
       {{"optimize", &config.lower.optimize, "Imitate the assembler's optimizations; results are the same"}});
+  all.push_back(
+      {"seed", &config.seed, "Moves what is arbitrary: the phase of DRAM refresh, and where pages lie", 0, UINT32_MAX});
   return all;
 }
 

@@ -125,6 +125,7 @@ void write_results(const Workspace& workspace, const SweepFile& sweep, const std
     if (!results[index].done()) continue;
     json.begin_object();
     json.field("benchmark", points[index].benchmark->name);
+    if (!points[index].benchmark->suite.empty()) json.field("suite", points[index].benchmark->suite);
     json.field("label", points[index].variant->label);
     json.field("log", points[index].log().string());
     json.field("baseline", points[index].variant->baseline);

@@ -35,7 +35,7 @@ class SweepReader {
   }
 
   SweepFile read(const toml::table& root) {
-    allow(root, {"gpu", "plugins", "options", "baseline", "benchmark", "config", "vary"});
+    allow(root, {"gpu", "plugins", "options", "baseline", "seeds", "benchmark", "config", "vary"});
     MachineEntry common{.where = {path_}, .gpus = gpus(root)};
     if (const toml::node* files = root.get("plugins")) {
       for (const std::string& written : words(*files)) sweep_.plugin_files.push_back(existing(written, *files));
@@ -56,10 +56,20 @@ class SweepReader {
       }
       sweep_.axes.push_back({key, at(*node), values});
     }
+    if (const toml::node* seeds = root.get("seeds")) add_seeds(*seeds);
     return std::move(sweep_);
   }
 
  private:
+  void add_seeds(const toml::node& node) {
+    const std::int64_t count = node.value_exact<std::int64_t>().value_or(0);
+    if (count < 1 || count > 1000) throw InputError(at(node), "seeds is how many to run, from 1 to 1,000");
+    if (std::ranges::any_of(sweep_.axes, [](const Axis& axis) { return lowercase(axis.key) == "seed"; }))
+      throw InputError(at(node), "give either `seeds`, or `seed` under [vary]");
+    Axis& axis = sweep_.axes.emplace_back(Axis{"seed", at(node)});
+    for (std::int64_t seed = 0; seed < count; ++seed) axis.values.push_back(std::to_string(seed));
+  }
+
   Location at(const toml::node& node) const { return {path_, node.source().begin.line}; }
 
   void allow(const toml::table& table, const Words& keys) const {
@@ -134,14 +144,15 @@ class SweepReader {
         throw InputError(
             at(node), option.name + " cannot be used in a sweep, whose points run unattended into logs of their own");
       }
-      // The sweep must resolve these four itself, since its points run in other folders.
-      if (!option.sets(run.gpus, run.settings, run.plugin_files, allowed_places())) {
+      // The sweep must resolve these itself, since its points run in other folders and may vary them.
+      if (!option.sets(run.gpus, run.settings, run.seed, run.plugin_files, allowed_places())) {
         sweep_.options.insert(sweep_.options.end(), option.words.begin(), option.words.end());
         continue;
       }
       if (!option.value) throw InputError(at(node), option.name + " needs a value");
       if (option.sets(run.gpus)) common.gpus.push_back(sweep_.gpu_source(*option.value));
       if (option.sets(run.settings)) common.settings.push_back(*option.value);
+      if (option.sets(run.seed)) common.settings.push_back("seed=" + *option.value);
       if (option.sets(run.plugin_files)) sweep_.plugin_files.push_back(existing(*option.value, node));
       if (option.sets(allowed_places())) sweep_.allowed.push_back(sweep_.folder / *option.value);
     }
@@ -158,8 +169,9 @@ class SweepReader {
   }
 
   Benchmark benchmark(const toml::table& table) const {
-    allow(table, {"name", "command", "files", "stdin", "env"});
+    allow(table, {"name", "suite", "command", "files", "stdin", "env"});
     Benchmark made{.name = text(*table.get("name")), .where = at(table)};
+    if (const toml::node* suite = table.get("suite")) made.suite = text(*suite);
     const toml::node* command = table.get("command");
     if (command != nullptr) made.command = words(*command);
     if (made.command.empty())

@@ -22,6 +22,7 @@ struct Benchmark {
   std::map<Path, Path> files;  ///< What each copy in a point's folder is made from.
   Path input;                  ///< Empty for none.
   Words environment;           ///< NAME=VALUE
+  std::string suite;           ///< Figures give each one a mean of its own.
 };
 
 struct MachineEntry {

@@ -9,6 +9,7 @@ Syntax RunArguments::syntax() {
               {"--gpu", "NAME|FILE", &gpus,
                "A preset (default h100), a GPU file or a gpgpusim.config; later ones override earlier ones"},
               {"--set", "KEY=VALUE", &settings, "Override one setting"},
+              {"--seed", "N", &seed, "Moves what is arbitrary in the model, such as DRAM refresh (default 0)"},
               plugin_option(plugin_files),
               {"-o,--output", "LOG.h5", &log_path, "The log (default: TARGET's name + .h5, numbered if taken)"},
               {"--no-log", "", &no_log, "Write no log"},

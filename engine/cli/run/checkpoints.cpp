@@ -32,7 +32,7 @@ std::map<std::string, std::string> options_that_count(const std::vector<std::str
     const bool is_free = run.is_for_one_run(option) ||
                          option.sets(run.threads, run.quiet, run.detail, run.save_folder) ||
                          option.sets(run.max_cycles, run.max_instructions, run.max_kernels, allowed_places()) ||
-                         option.sets(run.gpus, run.settings, run.plugin_files, run.nvcc_flags);
+                         option.sets(run.gpus, run.settings, run.seed, run.plugin_files, run.nvcc_flags);
     if (!is_free) values[option.name] += option.value.value_or("") + '\n';
   }
   return values;

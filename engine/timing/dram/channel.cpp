@@ -46,7 +46,15 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
       refresh_ticks_(nanoseconds(config, config.dram.refresh_ns)),
       refresh_step_(std::max<Ticks>(
           nanoseconds(config, config.dram.refresh_interval_ns) / ceil_div(bank_count_, refresh_banks_), 1)),
-      next_refresh_(refresh_step_ * index / config.dram.channels) {}
+      next_refresh_(refresh_step_ * index / config.dram.channels) {
+  // A seed starts the run at another moment of the round of refreshes. The channels keep their distances.
+  constexpr std::uint32_t moments = 1 << 16;
+  const unsigned groups = ceil_div(bank_count_, refresh_banks_);
+  const Ticks begun = groups * refresh_step_ * scatter(config.seed, moments) / moments;
+  const Ticks past = begun > next_refresh_ ? ceil_div(begun - next_refresh_, refresh_step_) : 0;
+  next_refresh_ += past * refresh_step_ - begun;
+  next_bank_ = static_cast<unsigned>(past % groups) * refresh_banks_;
+}
 
 void Channel::push(DramAccess access, Cycle now) {
   access.arrival = ticks_at(now);

@@ -19,7 +19,8 @@ class HashedMapping final : public AddressMapping {
         channels_(context.config.dram.channels),
         slices_(context.config.l2.slices_per_channel),
         all_slices_(context.config.l2_slices()),
-        banks_(context.config.dram.banks) {}
+        banks_(context.config.dram.banks),
+        pages_(std::uint64_t{context.config.seed} << 32) {}
 
   Place place(LineNumber line) const override {
     const std::uint64_t run = line >> run_bits_, round = all_slices_.quotient(run);
@@ -46,7 +47,8 @@ class HashedMapping final : public AddressMapping {
   std::uint32_t first_hand(std::uint64_t round) const {
     constexpr std::uint32_t step = 0xc13fa9a9;  // 2^32 over the plastic number.
     constexpr unsigned stretch_bits = 6;
-    const std::uint32_t turn = static_cast<std::uint32_t>(round) * step + scatter(round >> stretch_bits, UINT32_MAX);
+    const std::uint32_t turn =
+        static_cast<std::uint32_t>(round) * step + scatter(pages_ + (round >> stretch_bits), UINT32_MAX);
     return static_cast<std::uint32_t>(std::uint64_t{turn} * all_slices_.value() >> 32);
   }
 
@@ -57,6 +59,7 @@ class HashedMapping final : public AddressMapping {
 
   unsigned run_bits_, row_bits_;
   Divisor channels_, slices_, all_slices_, banks_;
+  std::uint64_t pages_;  ///< A seed gives the program other pages.
 };
 
 const Registration<AddressMapping, HashedMapping> hashed{"hashed",
