@@ -26,6 +26,7 @@ struct LaunchPart {
   bool cut_short = false;  ///< See Catalog::cut_short.
   bool clipped = false;    ///< Some of it lies outside the range asked for.
   Doubt doubt;
+  double slowness = 1;  ///< The mean over `range`: see ClockChange.
 
   /// NaN if it is untimed.
   double cycles() const;
@@ -58,7 +59,8 @@ const KernelRow* row_of(const std::vector<KernelRow>& rows, std::uint32_t kernel
 
 /// Layout::signal for the counts of some launches. NaN for a ratio that overlapping launches push past its peak: an
 /// SM's active time is counted for only one of those that share it.
-double ratio_of(const Layout& layout, std::uint32_t signal, CountsView counts, double kernel_cycles);
+double ratio_of(const Layout& layout, std::uint32_t signal, CountsView counts, double kernel_cycles,
+                double slowness = 1);
 
 /// The ceilings that KernelRow's `flops_per_second` and `flops_per_dram_byte` are drawn under; 0 if unknown.
 struct Roofline {

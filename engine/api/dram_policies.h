@@ -40,7 +40,6 @@ struct DramAccess {
   Origin origin;
   Sectors sectors = 0;
   bool write : 1 = false;
-  bool closes_row : 1 = false;
   std::uint16_t slice = 0;     ///< Among the channel's; the rest tells it what a read completes.
   std::uint32_t way = 0;       ///< 0 if no line waits for the data, else its index plus 1.
   Request* request = nullptr;  ///< One that bypassed the slice.
@@ -54,6 +53,8 @@ class Banks {
   };
 
   Banks(unsigned count, const Timing& timing) : banks_(count), timing_(timing) {}
+  /// Ticks are the SM clock's, whose rate can change.
+  void set_timing(const Timing& timing) { timing_ = timing; }
 
   bool row_is_open(const DramAccess& access) const {
     const Bank& bank = banks_[access.address.bank];
@@ -82,7 +83,6 @@ class Banks {
       next_new_row_ = start + timing_.activate_interval + (access.write ? timing_.write_interval : 0);
     }
     bank.free = end;
-    if (access.closes_row) bank.row = closed;
   }
 
   void refresh(unsigned index, Ticks start, Ticks duration) {

@@ -97,7 +97,8 @@ Ratio::Ratio(const MetricGroup& group, std::string_view name, std::string_view u
                     .denominator = {denominator.begin(), denominator.end()},
                     .scale = options.scale,
                     .per_unit = options.per_unit,
-                    .peak = options.peak});
+                    .peak = options.peak,
+                    .over_time = options.over_time});
 }
 
 }  // namespace warpsight

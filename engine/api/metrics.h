@@ -121,6 +121,7 @@ struct RatioOptions {
   double scale = 1;
   bool per_unit = false;
   double peak = 0;
+  bool over_time = false;
 };
 
 /// A figure derived from counters, which are given by their full names. See log::RatioInfo.

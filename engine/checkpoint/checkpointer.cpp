@@ -81,7 +81,7 @@ void Checkpointer::add(const Entry& entry, std::string_view data) {
 
 void Checkpointer::add_progress() {
   if (std::exchange(journalled_cycle_, system_.now()) != system_.now())
-    journal_.add({Entry::Kind::Time, 0, journalled_cycle_});
+    journal_.add({Entry::Kind::Time, std::bit_cast<std::uint64_t>(system_.gpu().steady_now()), journalled_cycle_});
   if (const std::uint32_t more =
           device_.child_launches() - std::exchange(journalled_children_, device_.child_launches()))
     journal_.add({Entry::Kind::Children, 0, more});

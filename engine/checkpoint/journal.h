@@ -14,7 +14,7 @@ namespace warpsight::checkpoint {
 struct Entry {
   enum class Kind : std::uint8_t {
     Call,      ///< `subject` is its HostCall::Kind, and `value` its fingerprint.
-    Time,      ///< The clock has come to `value`.
+    Time,      ///< The clock has come to `value`. `subject` has the bits of Gpu::steady_now.
     Children,  ///< Kernels have made `value` more launches.
     Imprint,   ///< `subject` and `value` are an exec::Imprint.
     Load,      ///< The code of launch operation `subject` was read.

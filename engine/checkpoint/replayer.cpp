@@ -108,7 +108,7 @@ void Replayer::apply(const Entry& entry) {
   using enum Entry::Kind;
   exec::DeviceMemory& memory = system_.memory();
   switch (entry.kind) {
-    case Time: system_.gpu().run(Moment{entry.value}); break;
+    case Time: system_.gpu().replay_time(Moment{entry.value}, std::bit_cast<double>(entry.subject)); break;
     case Children: device_.skip_child_launches(static_cast<std::uint32_t>(entry.value)); break;
     case Imprint:
       system_.machine().repeat({static_cast<exec::Imprint::Kind>(entry.subject), entry.value});

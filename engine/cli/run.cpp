@@ -230,10 +230,9 @@ class RunCommand final : public Command {
     // Untimed launches move the clock by a guess.
     const std::string about = estimated > 0 ? fmt::format(" ({} estimated), about", format_count(estimated)) : ",";
     const std::string time =
-        untimed > 0
-            ? fmt::format(" ({} untimed) on {}", format_count(untimed), system.config().name)
-            : fmt::format("{} {} cycles ({:.1f} µs on {})", about, format_count(system.now()),
-                          static_cast<double>(system.now()) / system.config().clock.core_mhz, system.config().name);
+        untimed > 0 ? fmt::format(" ({} untimed) on {}", format_count(untimed), system.config().name)
+                    : fmt::format("{} {} cycles ({:.1f} µs on {})", about, format_count(system.now()),
+                                  system.gpu().steady_now() / system.config().clock.core_mhz, system.config().name);
     std::string text = fmt::format("warpsight: {}: {} kernel{}{}, {} warp instructions, in {}\n",
                                    log::status_name(status), format_count(kernels), kernels == 1 ? "" : "s", time,
                                    format_count(system.clock().warp_instructions()),

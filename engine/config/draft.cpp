@@ -92,15 +92,22 @@ UnitConfig* unit_of(std::vector<UnitConfig>& units, const std::string& key, cons
   return &units.back();
 }
 
-/// Stored files name a setting as their release did.
-std::string current_name(const std::string& key) {
-  return key == "xbar.jammed_write_credits" ? "xbar.sm_credits" : key;
+/// Stored files give a setting as their release did.
+std::pair<std::string, Value> in_current_form(const std::string& key, const Value& value) {
+  if (key == "xbar.jammed_write_credits") return {"xbar.sm_credits", value};
+  if (key == "l2.atomics_fetch_apart" && (value == Value{Scalar{true}} || value == Value{Scalar{false}})) {
+    constexpr double as_slow_as_fetching_apart = 2.3;
+    return {"l2.atomic_miss_clocks", Scalar{value == Value{Scalar{true}} ? as_slow_as_fetching_apart : 0}};
+  }
+  return {key, value};
 }
 
 }  // namespace
 
-void Draft::set(const std::string& given_key, const Value& value, const Location& where) {
-  const std::string key = current_name(lowercase(given_key));
+void Draft::set(const std::string& given_key, const Value& given_value, const Location& where) {
+  const std::pair<std::string, Value> current = in_current_form(lowercase(given_key), given_value);
+  const std::string& key = current.first;
+  const Value& value = current.second;
   last_source_ = where.file;
   if (key.starts_with(policy_prefix)) {
     PolicyValue& entry = config_.policies[key.substr(policy_prefix.size())];

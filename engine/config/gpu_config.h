@@ -35,6 +35,8 @@ struct DeviceConfig {
 
 struct ClockConfig {
   double core_mhz = 0, l2_mhz = 0, dram_mhz = 0;
+  double tensor_share = 1;
+  Cycles tensor_hold = 1;
 };
 
 struct UnitConfig {
@@ -55,7 +57,7 @@ struct SmConfig {
   std::uint32_t max_warps = 0, max_blocks = 0, max_threads_per_block = 0;
   std::uint32_t registers = 0, register_granule = 0;
   Cycles forwarding_latency = 0, guard_latency = 0, branch_latency = 0, divergence_latency = 0;
-  Cycles barrier_latency = 0, barrier_interval = 0, fence_latency = 0;
+  Cycles barrier_latency = 0, barrier_interval = 0, fence_latency = 0, yield_latency = 0;
   Cycles warp_start_interval = 0;
   double result_cycles = 0, register_reads = 0, queue_bytes = 0;
   std::uint32_t mio_queue = 0, lg_queue = 0, product_queue = 0;
@@ -77,6 +79,7 @@ struct SharedConfig {
 struct TmaConfig {
   std::uint32_t queue = 0;
   Cycles store_latency = 0;
+  double load_bytes = 4096;
 };
 
 struct L1Config {
@@ -124,7 +127,8 @@ struct L2Config {
   double bytes_per_clock = 0, link_bytes_per_clock = 0, input_bytes_per_clock = 0;
   double atomic_sector_clocks = 0, atomic_conflict_clocks = 0, atomic_real_clocks = 0, rewrite_clocks = 0;
   double fill_clocks = 0, turnaround_clocks = 0;
-  bool fetch_on_write = false, atomics_fetch_apart = false;
+  double atomic_miss_clocks = 0;
+  bool fetch_on_write = false;
   Choice replacement, indexing, bypass, prefetcher;
 
   Bytes way_bytes() const { return size / ways; }
@@ -143,7 +147,7 @@ struct DramConfig {
 
 struct LaunchConfig {
   Cycles kernel_latency = 0, block_latency = 0, device_latency = 0, dispatch_latency = 0, end_latency = 0;
-  Cycles graph_latency = 0, dependent_latency = 0, parameter_latency = 0;
+  Cycles graph_latency = 0, dependent_latency = 0, parameter_latency = 0, profiler_latency = 0;
   double block_interval = 0;
   std::uint32_t max_kernels = 0;
   bool frees_warps_early = false;

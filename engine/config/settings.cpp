@@ -24,6 +24,8 @@ Settings of(DeviceConfig& c) {
 
 Settings of(ClockConfig& c) {
   return {{"core_mhz", &c.core_mhz, "The SM clock, in which all cycles are counted", 1, 1e5},
+          {"tensor_share", &c.tensor_share, "The share of that rate to which it falls while tensor cores work", 0.1, 1},
+          {"tensor_hold", &c.tensor_hold, "For how long it stays so after their last product", 1, longest},
           {"l2_mhz", &c.l2_mhz, "The clock of the L2 slices", 1, 1e5},
           {"dram_mhz", &c.dram_mhz, "The clock of the DRAM channels", 1, 1e5}};
 }
@@ -51,6 +53,8 @@ Settings of(SmConfig& c) {
       {"barrier_latency", &c.barrier_latency, "From the last arrival at a barrier to its release", 1, longest},
       {"barrier_interval", &c.barrier_interval, "Between two warps' arrivals at barriers", 0, longest},
       {"fence_latency", &c.fence_latency, "A fence's own cost, after the accesses that it waits for", 1, longest},
+      {"yield_latency", &c.yield_latency, "After a wait for an mbarrier fails in a warp whose lanes have parted", 0,
+       longest},
       {"warp_start_interval", &c.warp_start_interval, "Between the starts of two warps on an SM", 0, longest},
       {"queue_bytes", &c.queue_bytes,
        "What a sub-core can send to the memory queue, or get from shared memory, in a cycle", 1, 4096},
@@ -95,6 +99,7 @@ Settings of(SharedConfig& c) {
 
 Settings of(TmaConfig& c) {
   return {{"queue", &c.queue, "Bulk and tensor copies that an SM holds before their warps have to wait", 1, 4096},
+          {"load_bytes", &c.load_bytes, "What it can put into shared memory in a cycle", 1, 4096},
           {"store_latency", &c.store_latency, "From a store's last line leaving the SM to the end of its group", 1,
            longest}};
 }
@@ -203,8 +208,8 @@ Settings of(L2Config& c) {
       {"atomic_conflict_clocks", &c.atomic_conflict_clocks, "L2 clocks between atomics on one word", 0, 1000},
       {"atomic_real_clocks", &c.atomic_real_clocks, "Like l2.atomic_conflict_clocks, for floating-point atomics", 0,
        1000},
-      {"atomics_fetch_apart", &c.atomics_fetch_apart,
-       "An atomic that misses reads each fetch_bytes by itself, and opens the DRAM row anew for it"},
+      {"atomic_miss_clocks", &c.atomic_miss_clocks,
+       "For each sector of an atomic that has missed, when its data come and it is done again", 0, 4096},
       {"fetch_on_write", &c.fetch_on_write,
        "A partly written sector is completed from DRAM at once, not when it is read or evicted"},
       {"replacement", &c.replacement, "Which line of a set is evicted"},
@@ -244,6 +249,8 @@ Settings of(DramConfig& c) {
 
 Settings of(LaunchConfig& c) {
   return {{"kernel_latency", &c.kernel_latency, "From a kernel's start to the dispatch of its first block"},
+          {"profiler_latency", &c.profiler_latency,
+           "The part of that which the profiler causes; only with --cold-caches", 0, longest},
           {"block_latency", &c.block_latency, "What each block of the grid adds to that", 0, longest},
           {"device_latency", &c.device_latency, "In place of kernel_latency, for a launch from the device"},
           {"graph_latency", &c.graph_latency, "In place of kernel_latency if less, after another node of a graph"},

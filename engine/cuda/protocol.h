@@ -308,7 +308,7 @@ struct OpenMemory {
   Bytes bytes = 0;
 };
 
-/// Gives the cycles of two events.
+/// Gives the times of two events, in cycles of the full clock.
 struct EventTimes {
   std::uint64_t first = 0, second = 0;
 };

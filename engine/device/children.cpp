@@ -81,7 +81,8 @@ void Device::end_if_due(OperationId id) {
   system_.recorder().end_kernel(as_started(operation), *launch.grid_end,
                                 operation.abandoned ? Ending::CutShort : Ending::Whole);
   if (launch.mode == LaunchMode::Timed && launch.likeness.group != log::none && !operation.abandoned)
-    options_.policy->at_end(launch.likeness.group, system_.now() - operation.start);
+    options_.policy->at_end(launch.likeness.group, system_.now() - operation.start,
+                            system_.gpu().steady_now() - operation.steady_start);
   started_.erase(launch.id);
   complete(id);
 }

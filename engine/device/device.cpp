@@ -101,6 +101,7 @@ void Device::start_ready(bool time_passes) {
 void Device::start(OperationId id) {
   Operation& operation = operation_at(id);
   operation.start = system_.now();
+  operation.steady_start = system_.gpu().steady_now();
   if (schedule_.has_prerequisites(id) && (operation.abandoned || !operation.launch || system_.has_cold_caches())) {
     schedule_.put_back(id);
   } else if (operation.abandoned) {
@@ -149,7 +150,7 @@ void Device::start_launch(OperationId id, Operation& operation) {
   ++kernels_started_;
   hang_watch_.reset();
   if (launch.mode == LaunchMode::Estimated) {
-    clock.start_estimated(launch.id, *launch.executable, launch.likeness.cycles);
+    clock.start_estimated(launch.id, *launch.executable, launch.likeness.cycles, launch.likeness.slowness);
     ++kernels_estimated_;
     return;
   }

@@ -58,12 +58,13 @@ LaunchMode Estimator::at_start(const StartingLaunch& launch) {
   likeness_ = {.group = group.number, .unlikeness = group.unlikeness(*work)};
   if (group.plan.times_next(cycles_)) return mode;
   likeness_.cycles = static_cast<Cycle>(std::llround(group.plan.samples().mean()));
+  likeness_.slowness = group.slowness();
   cycles_ += static_cast<double>(likeness_.cycles);
   return LaunchMode::Estimated;
 }
 
-void Estimator::at_end(std::uint32_t group, Cycle cycles) {
-  kernels_.at(keys_.at(group)).groups.add_sample(group, cycles);
+void Estimator::at_end(std::uint32_t group, Cycle cycles, double steady_cycles) {
+  kernels_.at(keys_.at(group)).groups.add_sample(group, cycles, steady_cycles);
   cycles_ += static_cast<double>(cycles);
 }
 

@@ -16,7 +16,7 @@ class Estimator final : public LaunchPolicy {
 
   LaunchMode at_start(const StartingLaunch& launch) override;
   sys::Likeness likeness() const override { return likeness_; }
-  void at_end(std::uint32_t group, Cycle cycles) override;
+  void at_end(std::uint32_t group, Cycle cycles, double steady_cycles) override;
 
   bool rehearses() const override { return true; }
   bool heeds_profiler() const override { return chooser_->heeds_profiler(); }

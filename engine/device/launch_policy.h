@@ -51,7 +51,7 @@ class LaunchPolicy {
   /// Of the launch that it was last asked about.
   virtual sys::Likeness likeness() const { return {}; }
   /// A timed launch of that group has run to its end.
-  virtual void at_end(std::uint32_t /*group*/, Cycle /*cycles*/) {}
+  virtual void at_end(std::uint32_t /*group*/, Cycle /*cycles*/, double /*steady_cycles*/) {}
 
   /// Whether it uses StartingLaunch::rehearse.
   virtual bool rehearses() const { return false; }

@@ -45,9 +45,11 @@ LikeGroups::Group& LikeGroups::group_for(const sys::Workload& work, std::uint32_
 }
 
 /// Each measure gets the blame for all of a difference in time, as it is not known which one caused it.
-void LikeGroups::add_sample(std::uint32_t number, Cycle cycles) {
+void LikeGroups::add_sample(std::uint32_t number, Cycle cycles, double steady_cycles) {
   Group& group = *std::ranges::lower_bound(groups_, number, {}, &Group::number);
   group.plan.add(static_cast<double>(cycles));
+  group.timed_cycles += static_cast<double>(cycles);
+  group.steady_cycles += steady_cycles;
   const double own = group.plan.samples().mean();
   Shares work{}, time{};
   for (const Group& other : std::span{groups_}.last(std::min(groups_.size(), groups_to_learn_from))) {

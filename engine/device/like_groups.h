@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "engine/base/archive.h"
@@ -23,6 +24,10 @@ class LikeGroups {
     sys::Workload first;  ///< Each member is like this one, so a slow drift cannot carry the group along.
     Shares weights{};
     SamplePlan plan;
+    double timed_cycles = 0, steady_cycles = 0;  ///< Of its samples.
+
+    /// To four places, so that rounding errors do not pass for a change of the clock.
+    double slowness() const { return timed_cycles == 0 ? 1 : std::round(1e4 * steady_cycles / timed_cycles) / 1e4; }
 
     /// The share by which a launch's time may differ from the first's.
     double unlikeness(const sys::Workload& work) const;
@@ -30,7 +35,7 @@ class LikeGroups {
 
   /// The nearest that is near enough, or else a new one with this number.
   Group& group_for(const sys::Workload& work, std::uint32_t new_number);
-  void add_sample(std::uint32_t number, Cycle cycles);
+  void add_sample(std::uint32_t number, Cycle cycles, double steady_cycles);
 
   void serialize(Archive& archive) { archive(groups_); }
 

@@ -45,6 +45,7 @@ struct Device::Operation {
   std::uint64_t host_number = 0;  ///< Counts the host's operations from 1; 0 if a kernel queued it.
   StreamId stream{};
   Moment start{};
+  double steady_start = 0;  ///< See Gpu::steady_now.
   sys::Provenance provenance;
   bool abandoned = false;  ///< After a fault in its process: it ends without effect.
 

@@ -158,6 +158,10 @@ void Machine::undo(Launch& launch, const Tracking& tracking) {
 
 void Machine::apply_stores(unsigned share, unsigned shares) { state_->edges.apply_stores(share, shares); }
 
+void Machine::set_clock(Cycle from, double steady_cycle, double slowness) {
+  state_->device.clock = {static_cast<double>(from), steady_cycle, slowness};
+}
+
 isa::Environment::Edge Machine::at_edge(Cycle now) {
   State& state = *state_;
   state.notice_frees();

@@ -205,6 +205,7 @@ class Machine final : public isa::Environment {
   void undo(Launch& launch, const Tracking& tracking);
 
   Edge at_edge(Cycle now) override;
+  void set_clock(Cycle from, double steady_cycle, double slowness) override;
   void apply_stores(unsigned share, unsigned shares) override;
 
   // After Edge::needs_attention or an unfinished `run`, look at fault(), take_device_calls(), take_triggered() and

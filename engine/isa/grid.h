@@ -70,6 +70,7 @@ struct Step {
   std::uint32_t completion = 0;  ///< If not 0, the caller passes it to Block::complete when the transfer ends.
                                  ///< For Kind::AsyncCopy, that is when the warp's earlier copies have.
   Cycles sleep_cycles = 0;       ///< Kind::Sleep only.
+  bool yields = false;           ///< A failed wait, after which the warp looks for other lanes to run.
   EvictionPolicy policy{0};      ///< Only with L2Advice::has_policy.
   BulkCopy bulk;
   Access access;
@@ -132,6 +133,7 @@ struct Wakeup {
   unsigned sm = 0;
   Block* block = nullptr;
   WarpMask warps = 0;
+  bool by_transfer = false;  ///< Data that the timing model has carried have reached an mbarrier.
 };
 
 /// What all SMs share. It changes only at the edges of windows, while no SM runs.
@@ -147,6 +149,8 @@ class Environment {
   virtual Edge at_edge(Cycle now) = 0;
   /// Right before that, host threads may call this at once for each of `shares`, to take some of its work.
   virtual void apply_stores(unsigned /*share*/, unsigned /*shares*/) {}
+  /// From cycle `from`, which is `steady_cycle` of the full clock, a cycle lasts `slowness` of those.
+  virtual void set_clock(Cycle /*from*/, double /*steady_cycle*/, double /*slowness*/) {}
 
  protected:
   ~Environment() = default;

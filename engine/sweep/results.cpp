@@ -31,7 +31,7 @@ void read_totals(log::Reader& reader, PointResult& result) {
   const auto count = [&](std::uint64_t value) { return value == 0 && work.is_untimed() ? "" : std::to_string(value); };
   result.totals = {{"cycles", work.is_untimed() ? "" : std::to_string(reader.catalog().cycles)},
                    {"kernel_cycles", count(work.kernel_cycles)},
-                   {"kernel_seconds", cell_of(log::quotient(work.cycles(), reader.catalog().run.chip.core_hz))},
+                   {"kernel_seconds", cell_of(work.seconds(reader.catalog().run.chip))},
                    {"timed_launches", std::to_string(work.timed)},
                    {"untimed_launches", std::to_string(work.untimed)}};
   if (reader.catalog().run.estimating) {

@@ -61,7 +61,8 @@ void Clock::take_back(exec::Launch& launch) {
   rehearsal_.reset();
 }
 
-void Clock::start_estimated(KernelId id, exec::Launch& launch, Cycle cycles) {
+void Clock::start_estimated(KernelId id, exec::Launch& launch, Cycle cycles, double slowness) {
+  gpu_.slow_clock(slowness, Moment{now() + cycles});
   if (!cold_caches_) warmer_.keep(launch, *rehearsal_);
   rehearsal_.reset();
   untimed_instructions_ += launch.functional_instructions();

@@ -44,7 +44,7 @@ class Clock {
   bool has_rehearsed() const { return rehearsal_ != nullptr; }
   void take_back(exec::Launch& launch);
   /// Its results stand, and it ends after `cycles`.
-  void start_estimated(KernelId id, exec::Launch& launch, Cycle cycles);
+  void start_estimated(KernelId id, exec::Launch& launch, Cycle cycles, double slowness);
   /// Puts into the caches what untimed launches have left for them. A timed launch does this by itself.
   void warm_caches() { warmer_.warm_caches(); }
   /// At most `launch.max_kernels` untimed grids run at once. The timing model has its own queue for timed ones.

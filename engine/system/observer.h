@@ -12,6 +12,7 @@ struct Likeness {
   std::uint32_t group = log::none;
   double unlikeness = 0;  ///< See log::KernelInfo.
   Cycle cycles = 0;       ///< If it is estimated.
+  double slowness = 1;    ///< Likewise: see log::ClockChange.
 };
 
 /// A launch that has started, as the log and observers know it.

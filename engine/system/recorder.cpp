@@ -173,6 +173,10 @@ Cycles Recorder::interval() const {
   return static_cast<Cycles>(writer_ ? std::min(writer_->interval(), longest_interval) : unlogged_interval);
 }
 
+void Recorder::clock_changed(const log::ClockChange& change) {
+  if (writer_) writer_->add_clock_change(change);
+}
+
 void Recorder::record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) {
   if (writer_) writer_->record(sample, blocks);
   if (observer_ != nullptr) observer_->counted(sample);

@@ -66,6 +66,7 @@ class Recorder final : private timing::SampleSink {
 
   Cycles interval() const override;
   void record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) override;
+  void clock_changed(const log::ClockChange& change) override;
   LoggedProgram& logged_program(const KernelCode& code);
   void add_calling_file(const std::string& path);
 

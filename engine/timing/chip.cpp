@@ -18,8 +18,9 @@ Cycles window_of(const config::GpuConfig& config) {
       std::min({longest, Crossbar::shortest_delay(config), config.launch.dispatch_latency, between_partitions}));
 }
 
-Cycles latency_of(const config::LaunchConfig& config, const LaunchRoute& route) {
-  Cycles latency = route.from_device ? config.device_latency : config.kernel_latency;
+Cycles latency_of(const config::LaunchConfig& config, const LaunchRoute& route, bool profiled) {
+  const Cycles spared = profiled ? 0 : std::min(config.profiler_latency, config.kernel_latency);
+  Cycles latency = route.from_device ? config.device_latency : config.kernel_latency - spared;
   if (route.follows_in_graph) latency = std::min(latency, config.graph_latency);
   return route.starts_early ? std::min(latency, config.dependent_latency) : latency;
 }
@@ -91,7 +92,8 @@ Cycle Gpu::Chip::launch(KernelLaunch request) {
                           .blocks_in_cluster = static_cast<std::uint32_t>(shape.cluster.volume()),
                           .warps_per_block = fit.warps_per_block,
                           .blocks_per_sm = fit.blocks_per_sm};
-  Cycle latency = latency_of(config_.launch, request.route) + config_.launch.block_latency * state.blocks;
+  Cycle latency =
+      latency_of(config_.launch, request.route, options_.cold_caches) + config_.launch.block_latency * state.blocks;
   if (request.route.follows_in_graph) {  // The chip prepares one node at a time.
     latency += std::max(graph_node_ready_, now_) - now_;
     graph_node_ready_ = now_ + latency;
@@ -212,6 +214,17 @@ Ended Gpu::run(Moment limit) { return chip_->run(limit); }
 void Gpu::flush_sample() { chip_->flush_sample(); }
 log::Snapshot Gpu::snapshot() const { return chip_->snapshot(); }
 Moment Gpu::now() const { return Moment{chip_->now_}; }
+double Gpu::steady_now() const { return chip_->clock_.steady_at(chip_->now_); }
+
+void Gpu::slow_clock(double slowness, Moment until) {
+  if (chip_->clock_.lower(chip_->now_, slowness, until)) chip_->follow_clock();
+}
+
+void Gpu::replay_time(Moment now, double steady_now) {
+  chip_->run(now);
+  chip_->clock_.set_time(now, steady_now);
+}
+
 std::vector<KernelProgress> Gpu::progress() const { return chip_->progress(); }
 void Gpu::set_detail(Moment from, Moment to) { chip_->sms_.record_detail(from, to); }
 std::uint64_t Gpu::warp_instructions() const { return chip_->sms_.issued(); }

@@ -10,6 +10,7 @@
 #include "engine/timing/gpu.h"
 #include "engine/timing/memory_system.h"
 #include "engine/timing/sm/sm_array.h"
+#include "engine/timing/sm_clock.h"
 
 namespace warpsight::timing {
 
@@ -60,6 +61,7 @@ class Gpu::Chip {
   void end_launches(Ended& ended);
   void release_slots();
   void skip_to(Cycle cycle);
+  void follow_clock();
   void note_activity(Cycle cycle);
   void count_copy(CopyEngines::Transfer& transfer, Cycle now);
   void collect_counts();
@@ -91,6 +93,7 @@ class Gpu::Chip {
   BlockScheduler scheduler_;
   CopyMetrics copy_metrics_;
   CopyEngines copies_;
+  SmClock clock_{config_.clock};
   std::vector<std::pair<Address, Bytes>> copied_;  ///< Not yet in L2's tags.
 
   std::vector<std::unique_ptr<ChipLaunch>> admitted_;            ///< Those with a slot, in order of launch.

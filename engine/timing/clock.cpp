@@ -58,8 +58,15 @@ Ended Gpu::Chip::run(Cycle limit) try {
 }
 
 void Gpu::Chip::skip_to(Cycle cycle) {
+  if (clock_.recover_by(cycle)) follow_clock();
   if (sample_end_ < cycle) emit_sample(sample_end_);
   now_ = cycle;
+}
+
+void Gpu::Chip::follow_clock() {
+  const log::ClockChange& change = clock_.current();
+  memory_.set_pace(1 / change.slowness, change.cycle);
+  environment_.set_clock(change.cycle, change.steady_cycle, change.slowness);
 }
 
 void Gpu::Chip::advance(Cycle until) {
@@ -95,6 +102,7 @@ void Gpu::Chip::cross_edge(Ended& ended) {
   for (const auto& component : components_) component->finish_edge(now_);
   ended.needs_attention = edge.needs_attention;
   for (const isa::Wakeup& wakeup : edge.wakeups) sms_.wake(wakeup, now_);
+  if (sms_.take_multiplied() ? clock_.note_products(now_, window_) : clock_.recover_by(now_)) follow_clock();
   collect_blocks();
   scheduler_.run(now_);
   update_launches();
@@ -143,6 +151,7 @@ void Gpu::Chip::release_slots() {
     if (sink_ == nullptr) {
       sampler_.finish(now_);
       sampler_.recycle();
+      clock_.take_changes();
     }
     by_slot_.set(launch->slot, nullptr);
     free_slots_.push_back(launch->slot);
@@ -182,7 +191,8 @@ void Gpu::Chip::emit_sample(Cycle end) {
   block_records_.clear();
   last_sample_end_ = end;
   sample_end_ = never;
-  dispatcher_.start_errand([this, &sample] {
+  dispatcher_.start_errand([this, &sample, changes = clock_.take_changes()] {
+    for (const log::ClockChange& change : changes) sink_->clock_changed(change);
     sampler_.merge_lists();
     sink_->record(sample, sample_blocks_);
     sampler_.recycle();

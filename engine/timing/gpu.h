@@ -13,6 +13,7 @@
 #include "engine/timing/cache_contents.h"
 #include "engine/timing/warming.h"
 #include "logformat/schema/records.h"
+#include "logformat/schema/timebase.h"
 
 namespace warpsight::timing {
 
@@ -23,6 +24,8 @@ class SampleSink {
   virtual Cycles interval() const = 0;
   /// `blocks` are those that ended since the previous sample.
   virtual void record(const log::Sample& sample, std::span<const log::BlockRecord> blocks) = 0;
+  /// Before the sample in which it lies.
+  virtual void clock_changed(const log::ClockChange& /*change*/) {}
 
  protected:
   ~SampleSink() = default;
@@ -135,6 +138,12 @@ class Gpu {
   log::Snapshot snapshot() const;
 
   Moment now() const;
+  /// The same in cycles of the full clock, which is a measure of time: see logformat/schema/timebase.h.
+  double steady_now() const;
+  /// For an estimated launch: until then, a cycle lasts so many steady ones.
+  void slow_clock(double slowness, Moment until);
+  /// For a run that is replayed, on a chip that has nothing to do.
+  void replay_time(Moment now, double steady_now);
   std::uint64_t warp_instructions() const;
   std::vector<KernelProgress> progress() const;
 

@@ -9,16 +9,17 @@ MemorySystem::MemorySystem(const ChipWiring& chip, Cycles window)
       channels_(chip.config.dram.channels),
       l2_metrics_(chip.metrics.add_domain(domains::l2_slice, chip.config.l2_slices())),
       dram_metrics_(chip.metrics.add_domain(domains::dram_channel, channels_), chip.config),
+      wiring_{chip.config,
+              chip.topology,
+              chip.buffers,
+              l2_metrics_,
+              chip.policies,
+              any_hints_,
+              Crossbar::time_in_outbox(chip.config, window),
+              window},
       next_events_(channels_, never) {
-  const L2Slice::Wiring wiring{chip.config,
-                               chip.topology,
-                               chip.buffers,
-                               l2_metrics_,
-                               chip.policies,
-                               any_hints_,
-                               Crossbar::time_in_outbox(chip.config, window)};
   for (unsigned number = 0; number < channels_; ++number) {
-    partitions_.push_back(std::make_unique<MemoryPartition>(wiring, dram_metrics_, number, chip.ledgers.front()));
+    partitions_.push_back(std::make_unique<MemoryPartition>(wiring_, dram_metrics_, number, chip.ledgers.front()));
     std::vector<Sampler::UnitId>& units = units_.emplace_back();
     units.push_back(chip.sampler.add_unit(domains::dram_channel, number, partitions_.back()->channel.tally()));
     for (const auto& slice : partitions_.back()->slices) {
@@ -48,6 +49,11 @@ void MemorySystem::warm(Address address, Bytes bytes, Cycle now) {
     const Place place = chip_.topology.mapping().place(line);
     home_of(place).warm(line, place, now);
   }
+}
+
+void MemorySystem::set_pace(double share, Cycle now) {
+  for (const auto& partition : partitions_) partition->channel.set_pace(share);
+  for (L2Slice* slice : slices_) slice->set_pace(wiring_, share, now);
 }
 
 void MemorySystem::set_persistence(const Persistence& wanted) {

@@ -19,6 +19,8 @@ class MemorySystem final : public Component {
   /// L2 holds these bytes from now on, at no cost.
   void warm(Address address, Bytes bytes, Cycle now);
   void warm(std::span<const LineUse> uses, Cycle now);
+  /// The SMs run at this share of their full clock from `now` on.
+  void set_pace(double share, Cycle now);
   void set_persistence(const Persistence& wanted);
   void list_contents(CacheContents& contents) const;
   void fill(const CacheContents& contents, Cycle now);
@@ -45,6 +47,7 @@ class MemorySystem final : public Component {
   std::vector<L2Slice*> slices_;
   std::vector<std::vector<Sampler::UnitId>> units_;  ///< By channel: itself and its slices.
   std::atomic<bool> any_hints_ = false;
+  const L2Slice::Wiring wiring_;
   std::optional<Persistence> persistence_;
   std::vector<Cycle> next_events_;  ///< By channel.
 };

@@ -73,8 +73,8 @@ void MemoryPipeline::serialize(Archive& archive) {
   for (Queue* queue : {&queue_, &bulk_})
     archive(queue->next, queue->free, queue->head_since, queue->lack, queue->lacking_since);
   // The numbers that operations get decide the order of those that end in one cycle.
-  archive(operations, lost_, ways_back_, banks_lent_until_, lent_share_, l1_, constants_, second_constants_,
-          constant_port_, second_constant_port_, last_refilled_, last_refill_end_, scattered_store_);
+  archive(operations, lost_, ways_back_, bulk_loads_, banks_lent_until_, lent_share_, l1_, constants_,
+          second_constants_, constant_port_, second_constant_port_, last_refilled_, last_refill_end_, scattered_store_);
 }
 
 void SubCore::serialize(Archive& archive) {
@@ -124,7 +124,7 @@ bool L2Slice::at_rest() const {
 
 void L2Slice::serialize(Archive& archive) {
   archive(hints, tags_, port_, input_, data_, follows_read_, answers_, from_sms_, from_twin_, last_stores_,
-          last_atomic_line_, last_atomic_sectors_);
+          last_atomic_line_, last_atomic_sectors_, first_leaving_, first_crossing_);
 }
 
 void Channel::serialize(Archive& archive) {
@@ -236,6 +236,8 @@ void Gpu::Chip::serialize(Archive& archive) {
   scheduler_.serialize(archive, [&](KernelSlot slot) {
     return std::ranges::find(admitted_, slot, [](const auto& launch) { return launch->slot; })->get();
   });
+  archive(clock_);
+  if (archive.loading()) follow_clock();
   for (const auto& component : components_) archive(*component);
   archive(policies_, sampler_, pages_, buffers_, copies_, copied_, launches_, free_slots_, block_records_, interval_,
           graph_node_ready_, now_, last_sample_end_, sample_end_, busy_in_window_);

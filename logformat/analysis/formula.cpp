@@ -33,6 +33,7 @@ struct Variable {
   std::vector<std::size_t> numerator, denominator;
   double scale = 1;
   double units = 1;  ///< Of the whole chip.
+  bool over_time = false;
   double value = 0;  ///< The parser reads it here.
 };
 
@@ -54,8 +55,8 @@ class Formula::State {
     describe_terms();
   }
 
-  /// A ratio with no divisor of its own is over `ratio_cycles`.
-  double evaluate(CountsView counts, double weight, ElapsedCycles time, double ratio_cycles, bool one_unit) {
+  /// A ratio with no divisor of its own is over the kernel cycles, or else over all.
+  double evaluate(CountsView counts, double weight, ElapsedCycles time, bool over_kernels, bool one_unit) {
     const auto sum = [&](const std::vector<std::size_t>& indices) {
       std::uint64_t total = 0;
       for (const std::size_t index : indices) total += counts[index];
@@ -63,12 +64,16 @@ class Formula::State {
     };
     for (Variable& variable : variables_) {
       const double units = one_unit ? 1 : variable.units;
+      const double all = time.cycles * (variable.over_time ? time.slowness : 1);
+      const double in_kernels = time.kernel_cycles * (variable.over_time ? time.kernel_slowness : 1);
       switch (variable.kind) {
         case Variable::Kind::Counter: variable.value = sum(variable.numerator); break;
         case Variable::Kind::Ratio: variable.value = sum(variable.numerator) / sum(variable.denominator); break;
-        case Variable::Kind::OverCycles: variable.value = sum(variable.numerator) / (ratio_cycles * units); break;
-        case Variable::Kind::Cycles: variable.value = time.cycles; break;
-        case Variable::Kind::KernelCycles: variable.value = time.kernel_cycles; break;
+        case Variable::Kind::OverCycles:
+          variable.value = sum(variable.numerator) / ((over_kernels ? in_kernels : all) * units);
+          break;
+        case Variable::Kind::Cycles: variable.value = all; break;
+        case Variable::Kind::KernelCycles: variable.value = in_kernels; break;
         case Variable::Kind::Units: variable.value = units; break;
       }
       variable.value *= variable.scale;
@@ -80,6 +85,7 @@ class Formula::State {
   double factor(bool one_unit) const {
     if (parser_ || terms.size() != 1 || variables_[0].numerator.size() != 1) return 0;
     const Variable& only = variables_[0];
+    if (only.over_time) return 0;
     if (only.kind == Variable::Kind::OverCycles) return only.scale / (one_unit ? 1 : only.units);
     return only.kind == Variable::Kind::Counter ? 1 : 0;
   }
@@ -114,6 +120,7 @@ class Formula::State {
     const RatioInfo& ratio = layout.schema().ratios[index];
     const Layout::Terms& parts = layout.terms(index);
     Variable variable{.kind = parts.over_cycles ? Variable::Kind::OverCycles : Variable::Kind::Ratio};
+    variable.over_time = ratio.over_time;
     variable.scale = parts.numerator.empty() ? NAN : ratio.scale;
     if (ratio.per_unit && !parts.numerator.empty()) variable.units = layout.place(parts.numerator[0]).units;
     for (const std::uint32_t metric : parts.numerator) variable.numerator.push_back(add_term({metric}));
@@ -127,10 +134,13 @@ class Formula::State {
     } else if (found != none) {
       add_ratio(found - layout.metrics());
     } else if (name == "cycles" || name == "seconds") {
-      variables_.push_back({.kind = Variable::Kind::Cycles, .scale = name == "cycles" ? 1 : quotient(1, core_hz_)});
+      variables_.push_back({.kind = Variable::Kind::Cycles,
+                            .scale = name == "cycles" ? 1 : quotient(1, core_hz_),
+                            .over_time = name != "cycles"});
     } else if (name == "kernel_cycles" || name == "kernel_seconds") {
-      variables_.push_back(
-          {.kind = Variable::Kind::KernelCycles, .scale = name == "kernel_cycles" ? 1 : quotient(1, core_hz_)});
+      variables_.push_back({.kind = Variable::Kind::KernelCycles,
+                            .scale = name == "kernel_cycles" ? 1 : quotient(1, core_hz_),
+                            .over_time = name != "kernel_cycles"});
     } else if (name == "sms") {
       const auto& metrics = layout.schema().metrics;
       const auto of_sms =
@@ -253,12 +263,13 @@ const std::vector<Term>& Formula::terms() const { return state_->terms; }
 std::uint32_t Formula::signal() const { return state_->signal; }
 
 double Formula::total(CountsView counts, ElapsedCycles time, bool one_unit) const {
-  return state_->evaluate(counts, 1, time, time.kernel_cycles, one_unit);
+  return state_->evaluate(counts, 1, time, true, one_unit);
 }
 
 double Formula::rate(CountsView counts, ElapsedCycles time, bool one_unit) const {
   if (!(time.cycles > 0)) return NAN;
-  return state_->evaluate(counts, 1 / time.cycles, {1, time.kernel_cycles / time.cycles}, 1, one_unit);
+  return state_->evaluate(counts, 1 / time.cycles,
+                          {1, time.kernel_cycles / time.cycles, time.slowness, time.kernel_slowness}, false, one_unit);
 }
 
 double Formula::factor(bool one_unit) const { return state_->factor(one_unit); }

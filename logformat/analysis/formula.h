@@ -38,11 +38,18 @@ struct Quantity {
 struct ElapsedCycles {
   /// All of it is kernel time.
   ElapsedCycles(double all) : cycles(all), kernel_cycles(all) {}
-  ElapsedCycles(double all, double in_kernels) : cycles(all), kernel_cycles(in_kernels) {}
+  ElapsedCycles(double all, double in_kernels, double mean_slowness = 1, double mean_in_kernels = 1)
+      : cycles(all), kernel_cycles(in_kernels), slowness(mean_slowness), kernel_slowness(mean_in_kernels) {}
 
   double cycles;
-  double kernel_cycles;  ///< With a timed launch running. A ratio such as IPC is over these.
+  double kernel_cycles;                      ///< With a timed launch running. A ratio such as IPC is over these.
+  double slowness = 1, kernel_slowness = 1;  ///< Of each: see ClockChange.
 };
+
+/// From the mean slowness over all of it. The clock falls only for a launch, so the lag is that of the kernel time.
+inline ElapsedCycles elapsed(double all, double in_kernels, double slowness) {
+  return {all, in_kernels, slowness, in_kernels > 0 ? 1 + (slowness - 1) * all / in_kernels : 1};
+}
 
 /// What a formula may name besides metrics.
 inline constexpr std::array built_in_names{"cycles", "seconds", "kernel_cycles", "kernel_seconds", "sms"};

@@ -9,8 +9,9 @@ SampleRate rate_of_formula(const ExtremesQuery& query, const Layout& layout, con
   const auto formula = std::make_shared<const Formula>(query.formula, layout, chip.core_hz);
   require_fit(formula->terms() == query.counts.terms);
   const bool one_unit = query.counts.split == SeriesQuery::Split::Units;
-  return {formula->factor(one_unit),
-          [formula, one_unit](CountsView counts, double cycles) { return formula->rate(counts, cycles, one_unit); }};
+  return {formula->factor(one_unit), [formula, one_unit](CountsView counts, double cycles, double slowness) {
+            return formula->rate(counts, {cycles, cycles, slowness, slowness}, one_unit);
+          }};
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ void derive_rates(const Layout& layout, const ChipInfo& chip, const LaunchRecord
   const double bytes = count("dram.read_bytes") + count("dram.write_bytes");
   const double tensor_peak =
       kernel.peak_tensor_flops_per_cycle > 0 ? kernel.peak_tensor_flops_per_cycle : chip.peak_tensor_flops_per_cycle;
-  row.seconds = quotient(cycles, chip.core_hz);
+  row.seconds = quotient(cycles * row.slowness, chip.core_hz);
   row.ipc = layout.signal("sm.ipc", row.counts, cycles);
   row.occupancy = ratio_of(layout, layout.find_signal("sm.occupancy"), row.counts, cycles);
   row.flops_per_second = quotient(flops, row.seconds);
@@ -96,6 +96,7 @@ std::vector<LaunchPart> launches_in(Reader& reader, Range range, const std::vect
     };
     const Range part{within(span.from), within(span.to)};
     parts.push_back({kernel.id, part, kernel.timing(), catalog.cut_short(kernel), part.cycles() < kernel.cycles()});
+    parts.back().slowness = catalog.timebase.slowness(part.from, part.to);
   }
   add_doubts(catalog, parts);
   return parts;
@@ -121,8 +122,8 @@ const KernelRow* row_of(const std::vector<KernelRow>& rows, std::uint32_t kernel
   return row != rows.end() && row->kernel == kernel ? &*row : nullptr;
 }
 
-double ratio_of(const Layout& layout, std::uint32_t signal, CountsView counts, double kernel_cycles) {
-  const double value = layout.signal(signal, counts, kernel_cycles);
+double ratio_of(const Layout& layout, std::uint32_t signal, CountsView counts, double kernel_cycles, double slowness) {
+  const double value = layout.signal(signal, counts, kernel_cycles, slowness);
   if (signal == none || signal < layout.metrics() || layout.terms(signal - layout.metrics()).over_cycles) return value;
   const double peak = layout.schema().ratios[signal - layout.metrics()].peak;
   return peak > 0 && value > peak * 1.001 ? NAN : value;

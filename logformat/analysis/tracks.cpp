@@ -232,7 +232,8 @@ Track read_track(Reader& reader, const TrackQuery& query) {
       for (std::size_t row = 0; row < rows; ++row) values[row] = static_cast<float>(quick_double(counts[row]) * scale);
       continue;
     }
-    const ElapsedCycles time{cycles, static_cast<double>(timed.cycles_in(counted))};
+    const double slowness = reader.catalog().timebase.slowness(counted.from, counted.to);
+    const ElapsedCycles time = elapsed(cycles, static_cast<double>(timed.cycles_in(counted)), slowness);
     for (std::size_t row = 0; row < rows; ++row) {
       const CountsView counts = series.counts_of(bin, plan.first_group + row);
       values[row] = static_cast<float>(query.cumulative ? formula.total(counts, time, one_unit)

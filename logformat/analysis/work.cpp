@@ -16,6 +16,7 @@ template <class Pointers>
 void add_time(const Pointers& launches, Work& work) {
   std::vector<Range> stays;
   std::vector<const LaunchPart*> estimated;
+  double cycles = 0, lag = 0;
   for (const LaunchPart* launch : launches) {
     if (launch->timing == Timing::Untimed) {
       ++work.untimed;
@@ -25,7 +26,10 @@ void add_time(const Pointers& launches, Work& work) {
     if (launch->timing == Timing::Estimated) estimated.push_back(launch);
     work.cut_short |= launch->cut_short;
     stays.push_back(launch->range);
+    cycles += launch->cycles();
+    lag += launch->cycles() * (launch->slowness - 1);
   }
+  work.slowness = lag > 0 ? 1 + lag / cycles : 1;
   work.kernel_cycles = Stretches{std::move(stays)}.cycles_in();
   work.margin = margin_of(estimated);
 }
@@ -105,13 +109,14 @@ std::uint64_t Work::low_cycles() const {
 std::uint64_t Work::high_cycles() const { return kernel_cycles + static_cast<std::uint64_t>(std::ceil(margin)); }
 
 double Work::ratio(const Layout& layout, std::uint32_t signal) const {
-  return ratio_of(layout, signal, counts, cycles());
+  return ratio_of(layout, signal, counts, cycles(), slowness);
 }
 
 double Work::value(const Layout& layout, const Formula& formula) const {
   if (is_untimed()) return NAN;
   const bool is_ratio = formula.signal() != none && formula.signal() >= layout.metrics();
-  return is_ratio ? ratio(layout, formula.signal()) : formula.total_of_columns(counts, cycles());
+  return is_ratio ? ratio(layout, formula.signal())
+                  : formula.total_of_columns(counts, {cycles(), cycles(), slowness, slowness});
 }
 
 Work work_of(const Layout& layout, std::span<const KernelRow* const> launches) {

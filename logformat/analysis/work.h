@@ -19,6 +19,7 @@ struct Work {
   bool cut_short = false;                ///< One that has figures is.
   std::uint32_t estimated = 0;           ///< How many more launches.
   double margin = 0;                     ///< Half the width of a 95% interval for `kernel_cycles`.
+  double slowness = 1;                   ///< The mean over them: see ClockChange.
 
   /// How many launches have figures.
   std::uint32_t known() const { return timed + estimated; }
@@ -29,6 +30,9 @@ struct Work {
   std::string_view mark() const;
   /// `kernel_cycles`, or NaN if it is untimed.
   double cycles() const;
+  /// The same in cycles of the full clock, and in time.
+  double steady_cycles() const { return cycles() * slowness; }
+  double seconds(const ChipInfo& chip) const { return quotient(steady_cycles(), chip.core_hz); }
   /// The ends of its interval.
   std::uint64_t low_cycles() const;
   std::uint64_t high_cycles() const;

@@ -73,12 +73,13 @@ void Breaks::on_kernel(const KernelInfo& kernel) {
   }
 }
 
-void Breaks::on_sample(CountsView counts, std::uint64_t cycles) {
+void Breaks::on_sample(CountsView counts, std::uint64_t cycles, double slowness) {
+  const auto all = static_cast<double>(cycles);
   // Every rate is low while no warp is on the chip, which is not what `sm.ipc < 0.1` asks about.
   if (breaks_.empty() || layout_.sum(counts, "sm.warp_states") == 0) return;
   for (Break& condition : breaks_) {
     if (condition.formula)
-      condition.hit |= std::abs(condition.formula->total_of_columns(counts, static_cast<double>(cycles))) > 0;
+      condition.hit |= std::abs(condition.formula->total_of_columns(counts, {all, all, slowness, slowness})) > 0;
   }
 }
 

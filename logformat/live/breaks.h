@@ -29,7 +29,7 @@ class Breaks {
   std::optional<std::string> take_hit(std::uint64_t cycle);
 
   void on_kernel(const KernelInfo& kernel);
-  void on_sample(CountsView counts, std::uint64_t cycles);
+  void on_sample(CountsView counts, std::uint64_t cycles, double slowness);
 
  private:
   struct Break {

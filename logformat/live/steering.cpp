@@ -117,7 +117,9 @@ class Steering::State final : public WriterObserver {
     status_.pause_reason = fmt::format("launch {}, {}", kernel.id, kernel_names_[kernel.id]);
   }
 
-  void on_sample(CountsView counts, std::uint64_t cycles) override { breaks_.on_sample(counts, cycles); }
+  void on_sample(CountsView counts, std::uint64_t cycles, double slowness) override {
+    breaks_.on_sample(counts, cycles, slowness);
+  }
 
  private:
   Await step(const std::string& argument) {

@@ -162,7 +162,8 @@ std::size_t add_courses(Correlation& correlation, Reader& reader, const LaunchRe
   constexpr double noise = 0.01, clock_tolerance = 0.03;
   const ChipInfo& chip = reader.catalog().run.chip;
   const Card card = card_of(measured, chip);
-  if (std::abs(card.core_hz / chip.core_hz - 1) > clock_tolerance) {
+  const double slowness = reader.catalog().timebase.slowness(kernel.start_cycle, kernel.end.end_cycle);
+  if (std::abs(card.core_hz * slowness / chip.core_hz - 1) > clock_tolerance) {
     ++caveats.at_other_clock;
     caveats.other_clock_hz = card.core_hz;
   }

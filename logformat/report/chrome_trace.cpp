@@ -121,7 +121,7 @@ class TraceFile {
   };
 
   double time_of(std::uint64_t cycle) const {
-    return std::round(static_cast<double>(cycle) * microseconds_per_cycle_ * 1000) / 1000;
+    return std::round(catalog_.timebase.steady_at(static_cast<double>(cycle)) * microseconds_per_cycle_ * 1000) / 1000;
   }
 
   void begin_event(const char* phase, const std::string& name, std::uint32_t group, std::uint32_t row) {

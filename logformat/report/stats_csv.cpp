@@ -28,9 +28,8 @@ std::string time_headings(const Catalog& catalog) {
 }
 
 std::string time_fields(const Catalog& catalog, const Work& work) {
-  return fmt::format("{},{},{},{},{}", csv_count(work.cycles()),
-                     csv_value(quotient(work.cycles(), catalog.run.chip.core_hz)), work.timed, work.untimed,
-                     catalog.status != Status::Finished || work.cut_short) +
+  return fmt::format("{},{},{},{},{}", csv_count(work.cycles()), csv_value(work.seconds(catalog.run.chip)), work.timed,
+                     work.untimed, catalog.status != Status::Finished || work.cut_short) +
          estimate_fields(catalog, work);
 }
 

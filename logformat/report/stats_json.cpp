@@ -69,7 +69,8 @@ class JsonReport {
 
   void write_time(const Work& work) {
     json_.field("kernel_cycles", work.kernel_cycles);
-    json_.field("kernel_seconds", quotient(static_cast<double>(work.kernel_cycles), catalog_.run.chip.core_hz));
+    json_.field("kernel_seconds",
+                quotient(static_cast<double>(work.kernel_cycles) * work.slowness, catalog_.run.chip.core_hz));
     json_.field("timed_launches", work.timed);
     json_.field("untimed_launches", work.untimed);
     write_estimate(work);

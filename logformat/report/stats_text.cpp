@@ -247,8 +247,8 @@ std::string buffers_text(Reader& reader, Range range, CountsView totals) {
   return table.text();
 }
 
-std::string cycles_text(const Catalog& catalog, std::uint64_t cycles) {
-  const double microseconds = quotient(static_cast<double>(cycles) * 1e6, catalog.run.chip.core_hz);
+std::string cycles_text(const Catalog& catalog, std::uint64_t cycles, double slowness) {
+  const double microseconds = quotient(static_cast<double>(cycles) * slowness * 1e6, catalog.run.chip.core_hz);
   return format_count(cycles) + " cycles" +
          (microseconds >= 0 ? fmt::format(" ({} us)", format_number(microseconds)) : "");
 }
@@ -257,7 +257,7 @@ std::string cycles_text(const Catalog& catalog, std::uint64_t cycles) {
 std::string kernel_time_text(const Catalog& catalog, const Work& work) {
   if (work.is_untimed()) return "No launch was timed, so there are no cycles or rates.\n";
   if (work.known() == 0) return {};
-  std::string text = "Kernel time: " + cycles_text(catalog, work.kernel_cycles);
+  std::string text = "Kernel time: " + cycles_text(catalog, work.kernel_cycles, work.slowness);
   if (work.estimated > 0) {
     text += fmt::format(", estimated to within {:.1f}% (95%) from timing {} of {} launches",
                         100 * work.margin / work.cycles(), format_count(work.timed), format_count(work.known()));
@@ -273,7 +273,8 @@ std::string heading(const Reader& reader, Range asked, const RunTotals& totals) 
   const Catalog& catalog = reader.catalog();
   // An untimed launch moves the clock by a guess.
   const bool all_timed = std::ranges::all_of(catalog.kernels, &LaunchRecord::has_time);
-  const std::string length = marked(cycles_text(catalog, catalog.cycles), catalog.has_estimates() ? "estimated" : "");
+  const std::string length = marked(cycles_text(catalog, catalog.cycles, catalog.timebase.slowness(0, catalog.cycles)),
+                                    catalog.has_estimates() ? "estimated" : "");
   std::string text =
       fmt::format("{} on {}: {}, {}{} samples\n", printable(catalog.run.target), printable(catalog.run.chip.name),
                   status_name(catalog.status), all_timed ? length + ", " : "", format_count(catalog.samples));

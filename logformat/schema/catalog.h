@@ -7,6 +7,7 @@
 
 #include "logformat/schema/range_kind.h"
 #include "logformat/schema/records.h"
+#include "logformat/schema/timebase.h"
 
 // Everything in a log that is not a count: the run, the chip, and what ran on it. Times are cycles of the SM clock.
 
@@ -238,6 +239,7 @@ struct Catalog {
   std::vector<LaunchRecord> kernels;
   std::vector<BufferInfo> buffers;
   std::vector<CopyInfo> copies;
+  Timebase timebase;
   std::vector<RangeInfo> ranges;  ///< By id.
   std::vector<ProgramInfo> programs;
   std::vector<SourceInfo> sources;

@@ -80,12 +80,13 @@ double Layout::sum(CountsView counts, std::string_view metric, std::string_view 
   return column == none ? 0 : static_cast<double>(counts[column]);
 }
 
-double Layout::signal(std::uint32_t index, CountsView counts, double cycles) const {
+double Layout::signal(std::uint32_t index, CountsView counts, double cycles, double slowness) const {
   if (index == none) return NAN;
   if (index < metrics()) return quotient(sum(counts, index), cycles);
   const RatioInfo& ratio = schema_.ratios[index - metrics()];
   const Terms& parts = terms_[index - metrics()];
   if (parts.numerator.empty()) return NAN;
+  if (ratio.over_time) cycles *= slowness;
   double numerator = 0;
   double denominator = parts.over_cycles ? cycles * (ratio.per_unit ? places_[parts.numerator[0]].units : 1) : 0;
   for (const std::uint32_t metric : parts.numerator) numerator += sum(counts, metric);

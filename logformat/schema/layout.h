@@ -82,8 +82,8 @@ class Layout {
   double sum(CountsView counts, std::string_view metric) const { return sum(counts, find_metric(metric)); }
   double sum(CountsView counts, std::string_view metric, std::string_view category) const;
 
-  /// NaN if it has no value: the divisor is 0, or the schema lacks it.
-  double signal(std::uint32_t index, CountsView counts, double cycles) const;
+  /// NaN if it has no value: the divisor is 0, or the schema lacks it. For `slowness`, see ClockChange.
+  double signal(std::uint32_t index, CountsView counts, double cycles, double slowness = 1) const;
   double signal(std::string_view name, CountsView counts, double cycles) const {
     return signal(find_signal(name), counts, cycles);
   }

@@ -32,8 +32,9 @@ struct RatioInfo {
   std::vector<std::string> numerator;
   std::vector<std::string> denominator;  ///< Empty: elapsed cycles.
   double scale = 1;
-  bool per_unit = false;  ///< With elapsed cycles: the mean over units (IPC), not their sum (bandwidth).
-  double peak = 0;        ///< The highest chip-wide value that the hardware allows, or 0 if there is none.
+  bool per_unit = false;   ///< With elapsed cycles: the mean over units (IPC), not their sum (bandwidth).
+  double peak = 0;         ///< The highest chip-wide value that the hardware allows, or 0 if there is none.
+  bool over_time = false;  ///< With elapsed cycles: the steady ones of timebase.h.
 };
 
 /// A *column* is one category of one metric, or the metric itself if it has none, numbered through `metrics` in order.

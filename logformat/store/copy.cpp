@@ -15,6 +15,7 @@ void copy_catalog(LocalSource& log, const Catalog& catalog, Writer& writer) {
   for (const BufferInfo& buffer : catalog.buffers) writer.add_buffer(buffer);
   for (const RangeInfo& range : catalog.ranges) writer.add_range(range);
   for (const CopyInfo& copy : catalog.copies) writer.add_copy(copy);
+  for (const ClockChange& change : catalog.timebase.changes()) writer.add_clock_change(change);
   for (const Message& message : catalog.messages) writer.add_message(message);
   for (std::size_t index = 0; index < catalog.snapshots.size(); ++index) writer.add_snapshot(log.snapshot(index));
   for (const BatchInfo& batch : catalog.details) {

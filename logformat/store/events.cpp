@@ -23,7 +23,7 @@ using Json = nlohmann::json;
 
 // These names are the file format.
 STORED_FIELDS(MetricInfo, name, unit, description, profiler_name, domain, units, categories, by_instruction, by_buffer)
-STORED_FIELDS(RatioInfo, name, unit, description, numerator, denominator, scale, per_unit, peak)
+STORED_FIELDS(RatioInfo, name, unit, description, numerator, denominator, scale, per_unit, peak, over_time)
 STORED_FIELDS(Schema, metrics, ratios)
 STORED_FIELDS(FlopUnit, name, flops, interval)
 STORED_FIELDS(ChipInfo, name, core_hz, sms, clusters, sm_cluster, schedulers_per_sm, warps_per_sm, l2_slices,
@@ -40,6 +40,7 @@ STORED_FIELDS(KernelInfo, id, name, mangled_name, stream, parent, program, start
 STORED_FIELDS(RangeInfo, id, parent, kind, name, detail, file, line, resumed)
 STORED_FIELDS(KernelEnd, id, first_block_cycle, end_cycle, active_cycles, shared_carveout_bytes, ending)
 STORED_FIELDS(CopyInfo, stream, direction, bytes, start_cycle, end_cycle, range)
+STORED_FIELDS(ClockChange, cycle, steady_cycle, slowness)
 STORED_FIELDS(BufferInfo, id, name, address, bytes, incidental)
 STORED_FIELDS(Message, kind, cycle, text, kernel, file, line)
 
@@ -102,6 +103,11 @@ void add_range(Catalog& catalog, RangeInfo range) {
   catalog.ranges.push_back(std::move(range));
 }
 
+void add_clock_change(Catalog& catalog, const ClockChange& change) {
+  if (!catalog.timebase.accepts(change)) throw StoreError("a change of the clock is out of order");
+  catalog.timebase.add(change);
+}
+
 void apply_event(const Json& event, Catalog& catalog) {
   const auto kind = event.at("event").get<std::string>();
   if (kind == "run") {
@@ -124,6 +130,8 @@ void apply_event(const Json& event, Catalog& catalog) {
   } else if (kind == "copy") {
     catalog.copies.push_back(event.get<CopyInfo>());
     note_stream(catalog, catalog.copies.back().stream);
+  } else if (kind == "clock") {
+    add_clock_change(catalog, event.get<ClockChange>());
   } else if (kind == "buffer") {
     const auto buffer = event.get<BufferInfo>();
     find_or_add(catalog.buffers, buffer.id) = buffer;
@@ -199,6 +207,7 @@ std::string packed_event_line(std::string_view lines) {
 
 std::string event_line(const SourceInfo& source) { return line_of("source", source); }
 std::string event_line(const KernelEnd& end) { return line_of("kernel_end", end); }
+std::string event_line(const ClockChange& change) { return line_of("clock", change); }
 std::string event_line(const RangeInfo& range) { return line_of("range", range); }
 std::string event_line(const Message& message) { return line_of("message", message); }
 std::string stream_event_line(std::uint32_t id) { return line_of("stream", {{"id", id}}); }

@@ -16,6 +16,7 @@ std::string event_line(const ProgramInfo& program);
 std::string event_line(const KernelInfo& kernel);
 std::string event_line(const KernelEnd& end);
 std::string event_line(const CopyInfo& copy);
+std::string event_line(const ClockChange& change);
 std::string event_line(const RangeInfo& range);
 std::string event_line(const BufferInfo& buffer);
 std::string event_line(const Message& message);

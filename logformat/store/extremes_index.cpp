@@ -49,7 +49,7 @@ class ExtremesIndex::Search {
   void add_children(LevelRow row, std::span<Extremes> sum) {
     if (row.level > 1 && picker_.all_zero(index_.passing_, row)) {
       std::fill(counts_.begin(), counts_.end(), 0);
-      return add_rates(1, sum);
+      return add_rates({0, 1}, sum);
     }
     for (unsigned child = 0; child < level_fan_out; ++child) {
       add({row.level - 1, row.index * level_fan_out + child}, false, sum);
@@ -57,22 +57,24 @@ class ExtremesIndex::Search {
   }
 
   void add_sample(LevelRow row, PageCache& pages, std::span<Extremes> sum) {
-    const std::uint64_t cycles = cycles_of(index_.file_.end_cycles(), {row.index, row.index + 1}).cycles();
-    if (cycles == 0) return;
+    const Range span = cycles_of(index_.file_.end_cycles(), {row.index, row.index + 1});
+    if (span.cycles() == 0) return;
     std::fill(counts_.begin(), counts_.end(), 0);
     picker_.add(pages, row, counts_.data());
-    add_rates(static_cast<double>(cycles), sum);
+    add_rates(span, sum);
   }
 
-  void add_rates(double cycles, std::span<Extremes> sum) const {
+  void add_rates(Range span, std::span<Extremes> sum) const {
+    const auto cycles = static_cast<double>(span.cycles());
     if (rate_.factor > 0) {
       const double scale = rate_.factor / cycles;
       for (std::size_t row = 0; row < sum.size(); ++row) sum[row].add(quick_double(counts_[row]) * scale);
       return;
     }
     const std::size_t terms = counts_.size() / sum.size();
+    const double slowness = index_.file_.catalog().timebase.slowness(span.from, span.to);
     for (std::size_t row = 0; row < sum.size(); ++row) {
-      sum[row].add(rate_.evaluate(CountsView{counts_}.subspan(row * terms, terms), cycles));
+      sum[row].add(rate_.evaluate(CountsView{counts_}.subspan(row * terms, terms), cycles, slowness));
     }
   }
 

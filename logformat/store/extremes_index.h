@@ -12,7 +12,7 @@ namespace warpsight::log {
 struct SampleRate {
   /// If it is not 0, the value is each term's count for each cycle times this, and `evaluate` is not called.
   double factor = 1;
-  std::function<double(CountsView counts, double cycles)> evaluate;
+  std::function<double(CountsView counts, double cycles, double slowness)> evaluate;
 };
 
 /// Reads ExtremesQuery::formula, which is only text to the store.

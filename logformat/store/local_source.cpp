@@ -23,9 +23,10 @@ bool LocalSource::refresh() {
 
 Extremes LocalSource::stored_extremes(LevelRow row, std::uint32_t signal) {
   if (row.level > 0) return cache_.extremes(row)[signal];
-  const auto cycles = static_cast<double>(cycles_of(file_.end_cycles(), {row.index, row.index + 1}).cycles());
+  const Range span = cycles_of(file_.end_cycles(), {row.index, row.index + 1});
   Extremes own;
-  own.add(layout().signal(signal, cache_.dense(row, ChipPart), cycles));
+  own.add(layout().signal(signal, cache_.dense(row, ChipPart), static_cast<double>(span.cycles()),
+                          file_.catalog().timebase.slowness(span.from, span.to)));
   return own;
 }
 

@@ -23,6 +23,8 @@ Catalog catalog_at(LocalSource& log, const LogExtent& extent) {
   keep(catalog.kernels, extent.kernels);
   std::ranges::sort(catalog.kernels, {}, &LaunchRecord::id);
   keep(catalog.copies, extent.copies);
+  require(catalog.timebase.changes().size() >= extent.clock_changes);
+  catalog.timebase.keep_first(extent.clock_changes);
   keep(catalog.ranges, extent.ranges);
   keep(catalog.messages, extent.messages);
   keep(catalog.programs, extent.programs);

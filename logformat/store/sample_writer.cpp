@@ -18,7 +18,7 @@ SampleWriter::SampleWriter(const Layout& layout, FileWriter& file)
     chunks_.emplace_back(layout.place(metric).values());
 }
 
-std::uint64_t SampleWriter::add(const Sample& sample) {
+std::uint64_t SampleWriter::add(const Sample& sample, double slowness) {
   if (sample.values.size() != layout_.values() || sample.end_cycle < end_cycle_) {
     throw std::invalid_argument("a sample does not fit the schema, or ends before the previous one");
   }
@@ -27,7 +27,7 @@ std::uint64_t SampleWriter::add(const Sample& sample) {
   list_kernel_counts(sample);
   extremes_.assign(layout_.signals(), {});
   for (std::uint32_t signal = 0; signal < layout_.signals(); ++signal) {
-    extremes_[signal].add(layout_.signal(signal, chip_, static_cast<double>(sample.end_cycle - end_cycle_)));
+    extremes_[signal].add(layout_.signal(signal, chip_, static_cast<double>(sample.end_cycle - end_cycle_), slowness));
   }
   end_cycle_ = sample.end_cycle;
   file_.add_end_cycle(end_cycle_);

@@ -15,7 +15,7 @@ class SampleWriter {
   SampleWriter(const Layout& layout, FileWriter& file);
 
   /// Returns about how many bytes it will take. Throws std::invalid_argument if the sample does not fit the layout.
-  std::uint64_t add(const Sample& sample);
+  std::uint64_t add(const Sample& sample, double slowness);
   /// The samples since the last full page.
   PageParts tail();
   /// Writes them as a page. Unless it is full, it must be the last.

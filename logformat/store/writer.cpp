@@ -158,7 +158,9 @@ class Writer::State {
         counts += std::ssize(own.columns) - std::ranges::count(own.columns, 0U);
     }
     budget.note_launch_counts(static_cast<std::uint64_t>(counts) * launch_count_bytes);
-    const std::uint64_t bytes = pools.empty() ? samples.add(sample) : samples.add(pools.pooled(sample));
+    const double slowness = timebase.slowness(samples.end_cycle(), sample.end_cycle);
+    const std::uint64_t bytes =
+        pools.empty() ? samples.add(sample, slowness) : samples.add(pools.pooled(sample), slowness);
     budget.spend_on_samples(samples.bytes(), bytes);
   }
 
@@ -201,6 +203,7 @@ class Writer::State {
   const std::optional<double> host_seconds;
   const std::function<void(const std::string&)> tell;
   LaunchPools pools;
+  Timebase timebase;
   std::optional<std::uint64_t> blocks_until;
   std::uint32_t uncounted_launch = 0;
   bool packing = false, detail_ended = false;
@@ -327,6 +330,12 @@ void Writer::add_copy(const CopyInfo& copy) {
   state_->add_repeating_event(event_line(copy));
 }
 
+void Writer::add_clock_change(const ClockChange& change) {
+  ++state_->extent.clock_changes;
+  state_->timebase.add(change);
+  state_->add_repeating_event(event_line(change));
+}
+
 void Writer::add_range(const RangeInfo& range) {
   ++state_->extent.ranges;
   state_->add_repeating_event(event_line(range));
@@ -385,7 +394,9 @@ void Writer::record(const Sample& sample, std::span<const BlockRecord> blocks) {
     if (state_->has_room_for(sample.detail)) add_detail(sample.detail);
     const std::uint64_t cycles = sample.end_cycle - state_->samples.end_cycle();
     state_->add_sample(sample);
-    if (state_->observer != nullptr) state_->observer->on_sample(state_->samples.chip_counts(), cycles);
+    if (state_->observer != nullptr)
+      state_->observer->on_sample(state_->samples.chip_counts(), cycles,
+                                  state_->timebase.slowness(sample.end_cycle - cycles, sample.end_cycle));
   });
   commit_if_due(sample.end_cycle);
 }

@@ -34,7 +34,7 @@ void check_resumable(const std::string& path, std::string_view mark);
 class WriterObserver {
  public:
   virtual void on_kernel(const KernelInfo& kernel) = 0;
-  virtual void on_sample(CountsView counts, std::uint64_t cycles) = 0;
+  virtual void on_sample(CountsView counts, std::uint64_t cycles, double slowness) = 0;
 
  protected:
   ~WriterObserver() = default;
@@ -71,6 +71,8 @@ class Writer {
   void end_kernel(const KernelEnd& end);
   /// When it has ended.
   void add_copy(const CopyInfo& copy);
+  /// In order, and before the sample in which it lies.
+  void add_clock_change(const ClockChange& change);
   /// Adding an id again replaces it, so a buffer can get a better name later.
   void add_buffer(const BufferInfo& buffer);
   void add_message(const Message& message);

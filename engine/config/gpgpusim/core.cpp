@@ -55,6 +55,7 @@ void Importer::import_chip() {
   if (changed({"gpgpu_clock_domains"})) {
     const std::vector<double> mhz = numbers(get("gpgpu_clock_domains"), ':', 4, "CORE:NETWORK:L2:DRAM, in MHz");
     set("clock.core_mhz", mhz[0]);
+    set("clock.tensor_share", 1.0);
     set("clock.l2_mhz", mhz[2]);
     set("clock.dram_mhz", mhz[3]);
   }

@@ -60,7 +60,7 @@ class Session {
   /// An event's latest record. An earlier one in a slower stream may be reached after it.
   struct EventRecord {
     device::OperationId marker = device::no_operation;
-    Moment reached{};
+    std::uint64_t reached = 0;  ///< In cycles of the full clock.
   };
 
   using Message = Channel::Message;

@@ -54,7 +54,8 @@ void Session::handle(const protocol::Enqueue& request, const Message& message) {
 
 OperationId Session::enqueue(const protocol::Marker& work, protocol::Payload, const device::Ordering& ordering) {
   const auto reach = [this, work](OperationId id) {
-    if (work.event != 0 && events_[work.event].marker == id) events_[work.event].reached = system_.now();
+    if (work.event != 0 && events_[work.event].marker == id)
+      events_[work.event].reached = std::llround(system_.gpu().steady_now());
     if (allocations_.erase(work.release) != 0) system_.buffers().free(DeviceAddress{work.release});
     return Effect::Done;
   };

@@ -173,7 +173,11 @@ void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
   context.set_predicate(form.result, lanes, passed);
   if (passed == lanes) return;
   context.note_poll(op, shared_window + places[first_lane(lanes & ~passed)].address);
-  if (!form.suspends || passed != 0 || context.direct || context.warp->diverged()) return;
+  if (!form.suspends || passed != 0 || context.direct) return;
+  if (context.warp->diverged()) {
+    context.step->yields = true;
+    return;
+  }
   const Place& first = places[first_lane(lanes)];
   for (const unsigned lane : EachBit{lanes}) {
     if (places[lane].address != first.address) return;

@@ -19,7 +19,9 @@ const isa::LaunchShape& shape_in(const Context& context) { return context.block-
 
 u64 read_cycles(const Context& context, unsigned /*axis*/) { return context.now; }
 u64 read_nanoseconds(const Context& context, unsigned /*axis*/) {
-  return static_cast<u64>(static_cast<double>(context.now) * 1e9 / context.device.options.core_hz);
+  const auto& clock = context.device.clock;
+  const double steady_cycle = clock.steady_cycle + (static_cast<double>(context.now) - clock.from) * clock.slowness;
+  return static_cast<u64>(steady_cycle * 1e9 / context.device.options.core_hz);
 }
 
 struct UniformRegister {

@@ -141,6 +141,7 @@ void EdgeApplier::wake_dependents() {
 std::span<const isa::Wakeup> EdgeApplier::settle(Cycle now, Diagnostics& diagnostics) {
   WARPSIGHT_CHECK(!device_.at_edge);
   ++edges_;
+  wakeups_.clear();
   device_.at_edge = true;
   order_.find_contexts(device_, edges_);
   for (std::atomic<u32>& requests : device_.edge_requests) requests.store(0, std::memory_order_relaxed);
@@ -161,7 +162,12 @@ std::span<const isa::Wakeup> EdgeApplier::settle(Cycle now, Diagnostics& diagnos
     context->now = now;
     for (const ClusterEvent& event : std::exchange(context->cluster_events, {})) apply(event);
     for (const ClusterSignal& sent : std::exchange(context->cluster_signals, {})) {
-      if (Block* receiver = sent.cluster->blocks[sent.signal.rank]) deliver(*receiver, sent.signal);
+      Block* const receiver = sent.cluster->blocks[sent.signal.rank];
+      if (receiver == nullptr) continue;
+      const isa::WarpMask before = receiver->woken();
+      deliver(*receiver, sent.signal);
+      if (const isa::WarpMask more = receiver->woken() & ~before; more != 0 && !sent.signal.reported)
+        wakeups_.push_back({receiver->sm, receiver, receiver->take_woken(more), true});
     }
   }
   for (Context* context : order_.contexts) {
@@ -179,7 +185,6 @@ std::span<const isa::Wakeup> EdgeApplier::settle(Cycle now, Diagnostics& diagnos
   }
   if (std::exchange(device_.has_ended_prerequisites, false)) wake_dependents();
   device_.at_edge = false;
-  wakeups_.clear();
   for (Block* block : device_.woken_blocks) {
     if (const isa::WarpMask woken = block->take_woken()) wakeups_.push_back({block->sm, block, woken});
   }

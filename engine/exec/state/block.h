@@ -55,7 +55,10 @@ class alignas(64) Block final : public isa::Block {
   void wake(Warp& warp);
   /// Lets every `mbarrier.try_wait` that is under way fail.
   void wake_suspended();
-  isa::WarpMask take_woken() { return std::exchange(woken_, 0); }
+  isa::WarpMask take_woken(isa::WarpMask among = ~isa::WarpMask{0}) {
+    return std::exchange(woken_, woken_ & ~among) & among;
+  }
+  isa::WarpMask woken() const { return woken_; }
 
   const Code& code() const { return *code_; }
   Context& context() const { return context_; }

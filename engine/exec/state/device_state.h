@@ -36,6 +36,10 @@ struct DeviceState {
   void store(const WindowLog::Entry& entry, const LaneAddresses& addresses, const std::byte* data);
 
   MachineOptions options;
+  /// See isa::Environment::set_clock.
+  struct {
+    double from = 0, steady_cycle = 0, slowness = 1;
+  } clock;
   Limits limits;
   DeviceMemory memory;
   std::deque<Texture> textures;

@@ -1,6 +1,7 @@
 #include "engine/timing/cache/l2_slice.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/timing/network/packet_sorter.h"
 
@@ -9,10 +10,6 @@ namespace {
 
 std::size_t lines_in_slice(const config::GpuConfig& config) {
   return std::max<std::size_t>(config.l2.size / config.l2_slices() / config::line_bytes, config.l2.ways);
-}
-
-Ticks l2_clocks(const config::GpuConfig& config, double clocks) {
-  return ticks_of(clocks * config.clock.core_mhz / config.clock.l2_mhz);
 }
 
 }  // namespace
@@ -32,21 +29,36 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
       tags_(lines_in_slice(wiring.config), config_.ways,
             {config_.replacement, config_.indexing, config_.bypass, config_.prefetcher}, wiring.policies, site(),
             metrics_.prefetch),
-      clock_ticks_(l2_clocks(wiring.config, 1)),
-      sector_ticks_(l2_clocks(wiring.config, config::sector_bytes / config_.bytes_per_clock)),
-      link_ticks_(l2_clocks(wiring.config, 1 / (config_.link_bytes_per_clock * config_.slices_per_channel))),
-      atomic_ticks_(l2_clocks(wiring.config, config_.atomic_sector_clocks)),
-      atomic_conflict_ticks_(l2_clocks(wiring.config, config_.atomic_conflict_clocks)),
-      atomic_real_ticks_(l2_clocks(wiring.config, config_.atomic_real_clocks)),
-      rewrite_ticks_(l2_clocks(wiring.config, config_.rewrite_clocks)),
-      input_ticks_(l2_clocks(wiring.config, 1 / config_.input_bytes_per_clock)),
-      fill_ticks_(l2_clocks(wiring.config, config_.fill_clocks)),
-      turnaround_ticks_(l2_clocks(wiring.config, config_.turnaround_clocks)),
-      time_in_outbox_(wiring.time_in_outbox),
       observers_(wiring.policies.make_observers<L2Observer>(site(&tags_.policies().view()))),
       merger_(wiring.config.xbar, outbox) {
+  set_pace(wiring, 1, 0);
   set_aside(config_.default_persisting_ways);
   for (const Instance<L2Observer>& observer : observers_) tags_.policies().watch(observer);
+}
+
+void L2Slice::set_pace(const Wiring& wiring, double share, Cycle now) {
+  const config::ClockConfig& clock = wiring.config.clock;
+  const auto clocks = [&](double count) { return ticks_of(count * clock.core_mhz * share / clock.l2_mhz); };
+  clock_ticks_ = clocks(1);
+  sector_ticks_ = clocks(config::sector_bytes / config_.bytes_per_clock);
+  link_ticks_ = clocks(1 / (config_.link_bytes_per_clock * config_.slices_per_channel));
+  atomic_ticks_ = clocks(config_.atomic_sector_clocks);
+  atomic_conflict_ticks_ = clocks(config_.atomic_conflict_clocks);
+  atomic_real_ticks_ = clocks(config_.atomic_real_clocks);
+  atomic_miss_ticks_ = clocks(config_.atomic_miss_clocks);
+  rewrite_ticks_ = clocks(config_.rewrite_clocks);
+  input_ticks_ = clocks(1 / config_.input_bytes_per_clock);
+  fill_ticks_ = clocks(config_.fill_clocks);
+  turnaround_ticks_ = clocks(config_.turnaround_clocks);
+
+  first_leaving_ = leaving(now);
+  first_crossing_ = std::max(first_crossing_, std::max(now, link_.free_cycle()) + partition_latency_);
+  const auto saved = [&](Cycles latency) { return static_cast<Cycles>(std::lround(latency * (1 - share))); };
+  // The slice's pipeline and half of the crossbar keep their time (the rows domain.l2.latency.*).
+  time_in_outbox_ =
+      wiring.time_in_outbox - std::min(wiring.time_in_outbox, saved(config_.latency + wiring.config.xbar.latency));
+  partition_latency_ = std::max(config_.partition_latency - saved(config_.partition_latency),
+                                std::min(config_.partition_latency, wiring.window));
 }
 
 void L2Slice::begin_stretch(Cycle until, Ledger& ledger) {
@@ -64,7 +76,7 @@ void L2Slice::begin_stretch(Cycle until, Ledger& ledger) {
     const Packet& packet = inbox.front();
     Request& request = *packet.request;
     request.at_l2 = request.age(now);
-    if (!request.only_reads() || !merger_.joins(request, now, now + time_in_outbox_)) {
+    if (!request.only_reads() || !merger_.joins(request, now, leaving(now))) {
       queue_.push(packet);
       continue;
     }
@@ -81,7 +93,7 @@ void L2Slice::step(Cycle now) {
   while (true) {
     const bool twins_turn = turn_of(asks_, from_twin_) <= now;
     const bool sms_go = sms_turn() <= now;
-    if (twins_turn && (!sms_go || asks_.front().cycle <= queue_.front().cycle + config_.partition_latency)) {
+    if (twins_turn && (!sms_go || asks_.front().cycle <= queue_.front().cycle + partition_latency_)) {
       admit(asks_, from_twin_, now);
     } else if (sms_go) {
       admit(queue_, from_sms_, now);
@@ -233,13 +245,7 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
   if (lookup.at_home) {
     request.at_dram = request.age(now);
     if (request.advice.fetch_sectors != 0) sectors = widen_as_advised(lookup, sectors);
-    const bool apart = request.writes() && config_.atomics_fetch_apart;
-    for (Sectors left = sectors; left != 0;) {
-      const Sectors part = widened(apart ? left & -left : left, config_.fetch_bytes);
-      left &= ~part;
-      fetch_from_dram(*lookup.line, lookup.place, part, request.origin, now, left != 0);
-    }
-    return;
+    return fetch_from_dram(*lookup.line, lookup.place, widened(sectors, config_.fetch_bytes), request.origin, now);
   }
   // A copy is filled in the same units as a line at home.
   const Bytes unit = std::max<Bytes>(config_.fetch_bytes, request.advice.fetch_sectors * config::sector_bytes);
@@ -253,14 +259,12 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
   pass_on(child, 0, now);
 }
 
-void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now,
-                              bool closes_row) {
+void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now) {
   sectors &= ~(line.valid | line.pending);
   line.pending |= sectors;
   channel_.push({.address = topology_.mapping().row_of(place),
                  .origin = origin,
                  .sectors = sectors,
-                 .closes_row = closes_row,
                  .slice = static_cast<std::uint16_t>(index_),
                  .way = tags_.index_of(line) + 1},
                 now);
@@ -312,6 +316,7 @@ void L2Slice::arrived(Line& line, Sectors sectors, Cycle now, const Request* chi
     if (child != nullptr && child->at_dram != 0) {
       request->at_dram = request->age(std::max(child->issued + child->at_dram, request->issued + request->at_l2));
     }
+    if (request->writes()) hold_tags_and_array(now, count_sectors(request->sectors) * atomic_miss_ticks_);
     --waiting_[request->crossed];
     reply(*request, now);
   }
@@ -328,7 +333,8 @@ void L2Slice::arrived(Line& line, Sectors sectors, Cycle now, const Request* chi
 Cycle L2Slice::cross_link(unsigned bytes, Cycle now) {
   // A message with no data. The card's link carries 6% less in each direction when both are busy than when one is.
   constexpr unsigned header_bytes = 8;
-  const Cycle arrival = link_.take(now, std::max(bytes, header_bytes) * link_ticks_) + config_.partition_latency;
+  const Cycle arrival =
+      std::max(link_.take(now, std::max(bytes, header_bytes) * link_ticks_) + partition_latency_, first_crossing_);
   *twin_wake_ = std::min(*twin_wake_, arrival);
   return arrival;
 }
@@ -344,7 +350,7 @@ void L2Slice::reply(Request& request, Cycle now) {
   if (request.crossed) {
     twin_->answers_.push({cross_link(request.bytes_back(), now), &request});
   } else {
-    merger_.send(request, now, now + time_in_outbox_);
+    merger_.send(request, now, leaving(now));
   }
 }
 

@@ -109,7 +109,7 @@ class L2Slice {
     const L2Metrics& metrics;
     PolicyMaker& policies;
     std::atomic<bool>& any_hints;  ///< Set when any slice has some.
-    Cycles time_in_outbox;
+    Cycles time_in_outbox, window;
   };
 
   /// A line that the slice's prefetcher or a prefetch size wants, which may be at home anywhere.
@@ -126,6 +126,9 @@ class L2Slice {
     twin_ = &twin;
     twin_wake_ = &wake;
   }
+
+  /// The SMs run at this share of their full clock from `now` on.
+  void set_pace(const Wiring& wiring, double share, Cycle now);
 
   /// Takes note of what has come since it last ran.
   void begin_stretch(Cycle until, Ledger& ledger);
@@ -272,11 +275,11 @@ class L2Slice {
   void use_array(Cycle now, Ticks duration);
   void hold_tags_and_array(Cycle now, Ticks duration);
   void fetch(Lookup& lookup, Sectors sectors, Cycle now);
-  void fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now,
-                       bool closes_row = false);
+  void fetch_from_dram(Line& line, const Place& place, Sectors sectors, const Origin& origin, Cycle now);
   void wait_or_reply(Lookup& lookup, Sectors needed, Cycle now);
   void arrived(Line& line, Sectors sectors, Cycle now, const Request* child);
   void mark_written(Lookup& lookup, Cycle now);
+  Cycle leaving(Cycle now) const { return std::max(now + time_in_outbox_, first_leaving_); }
   Cycle cross_link(unsigned bytes, Cycle now);
   void pass_on(Request& request, unsigned bytes, Cycle now);
   void reply(Request& request, Cycle now);
@@ -296,11 +299,12 @@ class L2Slice {
   Cycle* twin_wake_ = nullptr;
   Tally tally_;
   TagArray tags_;
-  Ticks clock_ticks_, sector_ticks_, link_ticks_, atomic_ticks_, atomic_conflict_ticks_, atomic_real_ticks_,
-      rewrite_ticks_, input_ticks_, fill_ticks_, turnaround_ticks_;
-  Cycles time_in_outbox_;
-
-  Cycle until_ = 0;  ///< What comes later is not worth warming yet.
+  Ticks clock_ticks_ = 0, sector_ticks_ = 0, link_ticks_ = 0, atomic_ticks_ = 0, atomic_conflict_ticks_ = 0,
+        atomic_real_ticks_ = 0, atomic_miss_ticks_ = 0, rewrite_ticks_ = 0, input_ticks_ = 0, fill_ticks_ = 0,
+        turnaround_ticks_ = 0;
+  Cycles time_in_outbox_ = 0, partition_latency_ = 0;
+  Cycle first_leaving_ = 0, first_crossing_ = 0;  ///< So that nothing overtakes when those two shrink.
+  Cycle until_ = 0;                               ///< What comes later is not worth warming yet.
   Cycle next_ = never;
   Port port_, input_;
   Port data_;           ///< The array behind the tags, which `port_` leads to.

@@ -1,15 +1,9 @@
 #include "engine/timing/dram/channel.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace warpsight::timing {
-namespace {
-
-Ticks nanoseconds(const config::GpuConfig& config, double count) {
-  return ticks_of(count * config.clock.core_mhz / 1e3);
-}
-
-}  // namespace
 
 DramMetrics::DramMetrics(MetricRegistry& all, const config::GpuConfig& config)
     : MetricGroup(all, domains::dram_channel, "dram"), gpu(config) {}
@@ -26,27 +20,14 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
       tally_(ledger),
       scheduler_{policies.make<DramScheduler>(config.dram.scheduler, {domains::dram_channel, index, tally_})},
       observers_(policies.make_observers<DramObserver>({domains::dram_channel, index, tally_})),
-      banks_(config.dram.banks, {.activate = nanoseconds(config, config.dram.activate_ns),
-                                 .precharge = nanoseconds(config, config.dram.precharge_ns),
-                                 .row_cycle = nanoseconds(config, config.dram.row_cycle_ns),
-                                 .activate_interval = nanoseconds(config, config.dram.activate_interval_ns),
-                                 .write_interval = nanoseconds(config, config.dram.write_interval_ns),
-                                 .row_idle = nanoseconds(config, config.dram.row_idle_ns)}),
+      banks_(config.dram.banks, {}),
       capacity_(config.dram.queue),
       write_capacity_(config.dram.write_queue),
       write_batch_(std::min(config.dram.write_batch, write_capacity_)),
       bank_count_(config.dram.banks),
-      refresh_banks_(config.dram.refresh_banks),
-      latency_(config.dram.latency),
-      sector_ticks_(
-          ticks_of(config.clock.core_mhz / config.clock.dram_mhz * config::sector_bytes / config.dram.bytes_per_clock)),
-      bank_sector_ticks_(static_cast<Ticks>(static_cast<double>(sector_ticks_) * config.dram.banks_to_fill_bus)),
-      turnaround_(nanoseconds(config, config.dram.turnaround_ns)),
-      write_wait_(nanoseconds(config, config.dram.write_wait_ns)),
-      refresh_ticks_(nanoseconds(config, config.dram.refresh_ns)),
-      refresh_step_(std::max<Ticks>(
-          nanoseconds(config, config.dram.refresh_interval_ns) / ceil_div(bank_count_, refresh_banks_), 1)),
-      next_refresh_(refresh_step_ * index / config.dram.channels) {
+      refresh_banks_(config.dram.refresh_banks) {
+  set_pace(1);
+  next_refresh_ = refresh_step_ * index / config.dram.channels;
   // A seed starts the run at another moment of the round of refreshes. The channels keep their distances.
   constexpr std::uint32_t moments = 1 << 16;
   const unsigned groups = ceil_div(bank_count_, refresh_banks_);
@@ -54,6 +35,25 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
   const Ticks past = begun > next_refresh_ ? ceil_div(begun - next_refresh_, refresh_step_) : 0;
   next_refresh_ += past * refresh_step_ - begun;
   next_bank_ = static_cast<unsigned>(past % groups) * refresh_banks_;
+}
+
+void Channel::set_pace(double share) {
+  const config::DramConfig& dram = metrics_.gpu.dram;
+  const double core_mhz = metrics_.gpu.clock.core_mhz * share;
+  const auto nanoseconds = [&](double count) { return ticks_of(count * core_mhz / 1e3); };
+  banks_.set_timing({.activate = nanoseconds(dram.activate_ns),
+                     .precharge = nanoseconds(dram.precharge_ns),
+                     .row_cycle = nanoseconds(dram.row_cycle_ns),
+                     .activate_interval = nanoseconds(dram.activate_interval_ns),
+                     .write_interval = nanoseconds(dram.write_interval_ns),
+                     .row_idle = nanoseconds(dram.row_idle_ns)});
+  latency_ = static_cast<Cycles>(std::lround(dram.latency * share));
+  sector_ticks_ = ticks_of(core_mhz / metrics_.gpu.clock.dram_mhz * config::sector_bytes / dram.bytes_per_clock);
+  bank_sector_ticks_ = static_cast<Ticks>(static_cast<double>(sector_ticks_) * dram.banks_to_fill_bus);
+  turnaround_ = nanoseconds(dram.turnaround_ns);
+  write_wait_ = nanoseconds(dram.write_wait_ns);
+  refresh_ticks_ = nanoseconds(dram.refresh_ns);
+  refresh_step_ = std::max<Ticks>(nanoseconds(dram.refresh_interval_ns) / ceil_div(bank_count_, refresh_banks_), 1);
 }
 
 void Channel::push(DramAccess access, Cycle now) {

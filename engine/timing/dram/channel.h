@@ -36,15 +36,17 @@ struct DramMetrics : MetricGroup {
                   "Bytes read and written in a second",
                   {"dram.read_bytes", "dram.write_bytes"},
                   {},
-                  {.scale = gpu.core_hz(), .peak = gpu.dram_peak_bytes_per_second()}};
-  Ratio utilization{
-      *this,
-      "utilization",
-      "share",
-      "Time in which the data bus is busy",
-      {"dram.read_bytes", "dram.write_bytes"},
-      {},
-      {.scale = gpu.core_hz() * gpu.dram.channels / gpu.dram_peak_bytes_per_second(), .per_unit = true, .peak = 1}};
+                  {.scale = gpu.core_hz(), .peak = gpu.dram_peak_bytes_per_second(), .over_time = true}};
+  Ratio utilization{*this,
+                    "utilization",
+                    "share",
+                    "Time in which the data bus is busy",
+                    {"dram.read_bytes", "dram.write_bytes"},
+                    {},
+                    {.scale = gpu.core_hz() * gpu.dram.channels / gpu.dram_peak_bytes_per_second(),
+                     .per_unit = true,
+                     .peak = 1,
+                     .over_time = true}};
   Ratio row_hit_rate{*this,
                      "row_hit_rate",
                      "share",
@@ -69,6 +71,8 @@ class Channel {
 
   /// The check for one miss, which may bring a read, a write-back, and the read that completes a partly written sector.
   bool has_room() const { return reads_.size() < capacity_ && waiting_writes() < write_capacity_; }
+  /// The SMs run at this share of their full clock from now on.
+  void set_pace(double share);
   void push(DramAccess access, Cycle now);
 
   Cycle next_event() const { return next_; }
@@ -107,9 +111,10 @@ class Channel {
   AccessQueue reads_, writes_;
   Ring<DramAccess> later_writes_;  ///< Beyond those that the scheduler sees.
   unsigned capacity_, write_capacity_, write_batch_, bank_count_, refresh_banks_;
-  Cycles latency_;
-  Ticks sector_ticks_, bank_sector_ticks_, turnaround_, write_wait_, refresh_ticks_, refresh_step_;
-  Ticks next_refresh_;  ///< Channels are out of step with each other.
+  Cycles latency_ = 0;
+  Ticks sector_ticks_ = 0, bank_sector_ticks_ = 0, turnaround_ = 0, write_wait_ = 0, refresh_ticks_ = 0,
+        refresh_step_ = 0;
+  Ticks next_refresh_ = 0;  ///< Channels are out of step with each other.
 
   Cycle next_ = never, last_return_ = 0;
   Ticks bus_free_ = 0, last_read_ = 0, batch_end_ = 0;

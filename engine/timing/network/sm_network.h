@@ -38,7 +38,7 @@ class SmNetwork {
       passage = {static_cast<Cycles>(start - transfer.cycle), std::max(passage.done, start + cycle_of(duration))};
     };
     if (transfer.from_l2) {
-      pass(sms_[transfer.to].multicasts, config_.xbar.sm_read_bytes);
+      pass(sms_[transfer.to].multicasts, std::min(config_.xbar.sm_read_bytes, config_.tma.load_bytes));
     } else {
       pass(sms_[transfer.from].out, config_.shared.remote_out_bytes);
       pass(gpcs_[topology_.cluster_of(transfer.from)], config_.shared.remote_gpc_bytes);

@@ -59,6 +59,8 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     one.unit = static_cast<std::uint8_t>(entry->second);
     one.variable_latency = unit.variable_latency;
     one.matrix = instruction.opcode.find("MMA") < instruction.opcode.find('.');
+    one.lowers_clock =
+        one.matrix && !instruction.opcode.starts_with("DMMA") && !instruction.opcode.starts_with("HFMA2");
     one.merges_lanes = instruction.opcode.find(".POPC") != std::string::npos;
     one.real =
         instruction.opcode.find(".F") != std::string::npos || instruction.opcode.find(".BF") != std::string::npos;

@@ -37,6 +37,7 @@ struct alignas(64) Decoded {
   bool real : 1 = false;          ///< An atomic on floating-point numbers.
   bool redirects : 1 = false;     ///< Costs as much as a taken branch, wherever the warp goes on.
   bool mbarrier : 1 = false;
+  bool lowers_clock : 1 = false;    ///< A matrix instruction, unless it is in double precision.
   std::uint8_t port_registers = 0;  ///< Results that have to wait for a register port while a `wgmma` runs.
   std::uint32_t read_ticks = 0;     ///< For which its operands keep the register file's ports.
   std::uint32_t write_ticks = 0;    ///< For which its results keep the register file's write port.

@@ -115,6 +115,7 @@ void Sm::note_unused_cycle(const SubCore& core, Cycle now) {
   rows.by_kernel[metrics_.core.flops.unit_column() + decoded.matrix] += std::uint64_t{decoded.flops} * lanes;
   if (decoded.matrix && decoded.simple) [[unlikely]] {
     tally_.add(metrics_.core.tensor_active_cycles, origin_of(warp), decoded.interval);
+    has_multiplied |= decoded.lowers_clock;
   }
   ++issued_;
 
@@ -230,6 +231,7 @@ Stall Sm::reason_to_wait(const Warp& warp, const Decoded& decoded) const {
   step_.outcome = isa::Outcome::Continues;
   step_.woken = 0;
   step_.completion = 0;
+  step_.yields = false;
   step_.access.lanes = 0;
   step_.bulk = {};
   if (warp.executed_ahead != 0) {
@@ -273,6 +275,9 @@ Stall Sm::reason_to_wait(const Warp& warp, const Decoded& decoded) const {
   if (at_barrier && decoded.queue_interval == 0) {
     warp.hold = Stall::Barrier;
     warp.hold_until = release;
+  } else if (step_.yields) {
+    warp.hold = Stall::LongScoreboard;
+    warp.hold_until = now + config_.shared.latency + config_.sm.yield_latency;
   } else if (jumps || changes_lanes) {
     warp.hold = Stall::BranchResolving;
     warp.hold_until =

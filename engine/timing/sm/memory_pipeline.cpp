@@ -333,6 +333,10 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
                                   .l1_cycle = now,
                                   .done_cycle = now + operation.latency - 1});
     }
+    if (&queue == &bulk_ && operation.action == Operation::Action::Read) {
+      bulk_loads_.take(now, ticks_of(count_sectors(line.sectors) * config::sector_bytes / config_.tma.load_bytes));
+      queue.free = std::max(queue.free, bulk_loads_.free_cycle());
+    }
     operation.awaited += result.awaited;
     --operation.lines;
     queue.lines.pop();

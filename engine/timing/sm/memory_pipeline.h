@@ -131,6 +131,7 @@ class MemoryPipeline {
   unsigned passed_over_ = 0;       ///< How many of the queue's turns their first has waited.
   Ticks lost_ = 0;                 ///< What `disturb_banks` has not yet taken of the queue.
   std::vector<Port> ways_back_;    ///< To each sub-core. Only wide loads can fill one.
+  Port bulk_loads_;                ///< Into shared memory.
   Cycle banks_lent_until_ = 0;
   double lent_share_ = 0;
   L1Cache l1_;

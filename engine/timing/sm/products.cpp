@@ -12,6 +12,7 @@ void Sm::start_product(SubCore& core, Warp& warp, OperationIndex id, Cycle now) 
   const Cycles arithmetic = decoded.interval * std::max<Cycles>(instruction.count, 1);
   const Cycles passes = instruction.operand_bytes / (config_.shared.banks * 4);
   const Cycles duration = std::max(arithmetic, passes);
+  has_multiplied = true;
   const Cycle start = core.tensor.take_product(now, duration);
   memory_.lend_banks(start + duration, static_cast<double>(passes) / duration);
   tally_.add(metrics_.core.tensor_active_cycles, origin_of(warp), arithmetic);

@@ -250,12 +250,13 @@ void Sm::wake(const isa::Wakeup& wakeup, Cycle now) {
   if (block == blocks_.end()) return;
   for_each_bit(wakeup.warps, [&](unsigned number) {
     // What another SM did takes effect at the edge, and the waiter makes up for the time that the news takes.
-    // An arrival goes one way, where a load goes there and back.
+    // An arrival goes one way, where a load goes there and back. A transfer has had its time.
     const Warp& warp = warps_[block->warps[number]];
-    const Cycles late = warp.source != block->source           ? 0
-                        : warp.hold == Stall::Barrier          ? config_.shared.cluster_barrier_latency
-                        : warp.code[warp.instruction].mbarrier ? config_.shared.remote_latency / 2
-                                                               : 0;
+    const Cycles late = warp.source != block->source  ? 0
+                        : warp.hold == Stall::Barrier ? config_.shared.cluster_barrier_latency
+                        : warp.code[warp.instruction].mbarrier && !wakeup.by_transfer
+                            ? config_.shared.remote_latency / 2
+                            : 0;
     wake_warps(*block, isa::WarpMask{1} << number, now + late, now);
   });
 }

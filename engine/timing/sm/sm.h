@@ -52,6 +52,7 @@ class Sm final : OperationListener, WarpDirectory {
 
   Ring<BlockStart> arriving;
   std::vector<BlockEnd> ended;
+  bool has_multiplied = false;  ///< With a tensor core, since this was last reset.
   log::Detail detail;
 
  private:

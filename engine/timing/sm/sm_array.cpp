@@ -46,6 +46,12 @@ void SmArray::wake(const isa::Wakeup& wakeup, Cycle now) {
   next_events_[wakeup.sm] = now;
 }
 
+bool SmArray::take_multiplied() {
+  bool any = false;
+  for (ThreadOutput& output : outputs_) any |= std::exchange(output.has_multiplied, false);
+  return any;
+}
+
 std::size_t SmArray::count_busy(Cycle until) const {
   return static_cast<std::size_t>(std::ranges::count_if(next_events_, [&](Cycle next) { return next < until; }));
 }
@@ -99,6 +105,7 @@ void SmArray::run(const Stretch& stretch, std::span<const unsigned> due, unsigne
     sm.tally().use(chip_.ledgers[thread]);
     if (next_events_[number] < stretch.until) {
       next_events_[number] = sm.run(stretch.until);
+      outputs_[thread].has_multiplied |= std::exchange(sm.has_multiplied, false);
       move_all(sm.ended, outputs_[thread].block_ends);
       move_all(sm.link().translator.begun, outputs_[thread].walks);
       move_all(sm.memory().transfers, outputs_[thread].transfers);

@@ -20,6 +20,8 @@ class SmArray final : public Component {
   /// The blocks that ended in the last window, in order of their ends. The caller clears the list.
   std::vector<BlockEnd>& ended_blocks() { return outputs_.front().block_ends; }
 
+  /// Whether a tensor core has been given work that lowers the clock, since the last call.
+  bool take_multiplied();
   std::size_t count_busy(Cycle until) const;
   /// Of the SM that has held the launch's blocks for longest.
   Cycle active_cycles(KernelSlot slot, Cycle now) const;
@@ -53,6 +55,7 @@ class SmArray final : public Component {
     std::vector<BlockEnd> block_ends;
     std::vector<PageTable::Walk> walks;
     std::vector<SmTransfer> transfers;
+    bool has_multiplied = false;
   };
 
   void carry_transfers(Cycle edge);

@@ -141,7 +141,7 @@ std::map<std::string, Measured> sum_run(RunSide& run, const Comparison& comparis
            0,
            run.counted.size(),
            work.margin};
-  shown.kernel_seconds = quotient(shown.kernel_cycles, run.reader.catalog().run.chip.core_hz);
+  shown.kernel_seconds = quotient(shown.kernel_cycles * work.slowness, run.reader.catalog().run.chip.core_hz);
   if (std::isnan(shown.kernel_cycles)) return {};
   return measures_of(run.reader.layout(), whole ? run.totals.counts : work.counts, work);
 }
@@ -181,8 +181,11 @@ Comparison compare(Reader& a, Reader& b, const NamePairs& pairs) {
     }
   }
   if (!comparison.same_work) comparison.notes.emplace_back("Only launches that both timed to their end are compared");
-  if (const double hz_a = a.catalog().run.chip.core_hz, hz_b = b.catalog().run.chip.core_hz;
-      hz_a > 0 && hz_b > 0 && hz_a != hz_b) {
+  const double full_a = a.catalog().run.chip.core_hz, full_b = b.catalog().run.chip.core_hz;
+  constexpr double notable_lag = 0.02;
+  if (const double hz_a = std::round(full_a / run_a.totals.work.slowness / 1e6) * 1e6,
+      hz_b = std::round(full_b / run_b.totals.work.slowness / 1e6) * 1e6;
+      full_a > 0 && full_b > 0 && (full_a != full_b || std::abs(hz_a / hz_b - 1) > notable_lag)) {
     comparison.same_clock = false;
     comparison.notes.push_back(fmt::format("A runs at {:g} MHz and B at {:g}, so a change in cycles is not one in time",
                                            hz_a / 1e6, hz_b / 1e6));
