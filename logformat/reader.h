@@ -47,6 +47,9 @@ class Reader {
   /// The requests in flight in `range`, their instructions, and all that wait or issue in it, on one SM or on `none`.
   /// Issues are sorted by SM, warp and cycle, and requests likewise by their issue.
   Detail detail(Range range, std::uint32_t sm);
+  AddressMap addresses(const AddressQuery& query);
+  /// The followed blocks' spans that touch `range`, unless there are more than `limit`.
+  PipelineInRange pipeline(Range range, std::uint64_t limit);
   /// `index` is into Catalog::snapshots.
   Snapshot snapshot(std::uint64_t index);
   /// The text of a PTX module or source file, if the log has it.

@@ -37,6 +37,11 @@ class MetricRegistry {
   /// The rows of counts are laid out now, so declaring another counter is an error.
   void seal() { sealed_ = true; }
 
+  /// These tell the viewer what to draw. A link may name parts that are added later.
+  void add_to_chart(log::MemoryPart part) { schema_.memory_parts.push_back(std::move(part)); }
+  void add_to_chart(log::MemoryLink link) { schema_.memory_links.push_back(std::move(link)); }
+  void add_address_plane(log::AddressPlane plane) { schema_.address_planes.push_back(std::move(plane)); }
+
   const log::Schema& schema() const { return schema_; }
   const std::vector<Column>& unit_columns(Domain domain) const { return domains_.at(domain.name).columns; }
   const std::vector<Column>& instruction_columns() const { return instruction_columns_; }

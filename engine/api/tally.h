@@ -127,10 +127,13 @@ class BufferSheet {
   std::vector<std::uint32_t> taken_;
 };
 
+class AddressSheet;
+
 /// Counts by instruction and by buffer, for each kernel slot. Each host thread has one.
 struct alignas(64) Ledger {
   std::vector<Sheet> instructions;
   std::vector<BufferSheet> buffers;
+  AddressSheet* addresses = nullptr;  ///< Null if the run keeps no address maps.
 };
 
 /// What one SM, slice or channel has counted since the last sample, with a row for each kernel slot.
@@ -160,6 +163,8 @@ class Tally {
     kernel_row(kernel);
     return instructions_->row(instruction);
   }
+
+  AddressSheet* addresses() const { return ledger_->addresses; }
 
   /// For the row that it used last.
   void warm_host_cache() const { prefetch_bytes(row_, kernels_.width() * sizeof *row_); }

@@ -151,7 +151,9 @@ class RunCommand final : public Command {
   }
 
   sys::SystemOptions system_options(const config::GpuConfig& config) const {
-    return {.gpu = {.threads = host_threads(), .cold_caches = given_.cold_caches},
+    return {.gpu = {.threads = host_threads(),
+                    .cold_caches = given_.cold_caches,
+                    .address_maps = !given_.no_log && !given_.no_address_maps},
             .strict = given_.strict,
             .attributes = cuda::device_attributes(config)};
   }

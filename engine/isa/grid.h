@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "engine/base/units.h"
 #include "engine/isa/instruction.h"
@@ -75,6 +76,29 @@ struct Step {
   Access access;
 };
 
+/// What happens at a block's mbarriers, for those who want to show it.
+struct MbarrierLog {
+  struct Event {
+    /// An operation is `Attached` to the mbarrier that its end will signal. A test is `Refused` or `Passed`.
+    enum class Kind : std::uint8_t { Initialized, Arrived, ArrivedAtOtherBlock, Attached, Completed, Refused, Passed };
+
+    Kind kind = Kind::Initialized;
+    std::uint32_t offset = 0;  ///< Of the mbarrier, in shared memory.
+    std::uint32_t warp = 0;
+    std::uint32_t bytes = 0;       ///< That an arrival announces, or that an attached operation moves.
+    std::uint32_t completion = 0;  ///< If attached.
+    Cycle cycle = 0;
+  };
+
+  void add(Event event) {
+    event.cycle = now;
+    events.push_back(event);
+  }
+
+  Cycle now = 0;  ///< Whoever is about to cause an event sets it.
+  std::vector<Event> events;
+};
+
 /// A resident thread block. All calls for one SM come from one host thread at a time, in order of their cycles.
 class Block {
  public:
@@ -92,6 +116,9 @@ class Block {
 
   /// The transfer named by Step::completion has ended. Returns the warps that this wakes.
   virtual WarpMask complete(std::uint32_t completion, Cycle now) = 0;
+
+  /// Until the block ends. A trace knows nothing of its mbarriers.
+  virtual void report_mbarriers_to(MbarrierLog& /*log*/) {}
 
  protected:
   ~Block() = default;

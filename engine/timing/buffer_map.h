@@ -15,6 +15,7 @@ class BufferMap {
   struct Range {
     LineNumber first = 0, count = 0;
     BufferId id = no_buffer;
+    LineNumber origin = 0;  ///< Where the buffer began, before any other took a part of it.
 
     bool contains(LineNumber line) const { return line - first < count; }
   };
@@ -27,19 +28,20 @@ class BufferMap {
     const auto beyond =
         std::partition_point(inside, ranges_.end(), [&](const Range& old) { return old.first + old.count <= end; });
     if (beyond - inside == 1 && inside->first == first && inside->count == end - first) {
-      inside->id = id;  // An allocator's usual case, which need not move the others.
+      *inside = {first, end - first, id, first};  // An allocator's usual case, which need not move the others.
       return;
     }
     ranges_.erase(inside, beyond);
     auto next = after(first);
     if (next != ranges_.begin() && next[-1].first + next[-1].count > first) {
       Range& before = next[-1];
-      const Range tail{end, std::max(before.first + before.count, end) - end, before.id};
+      const Range tail{end, std::max(before.first + before.count, end) - end, before.id, before.origin};
       before.count = first - before.first;
       if (tail.count > 0) next = ranges_.insert(next, tail);
     }
-    if (next != ranges_.end() && next->first < end) *next = {end, next->first + next->count - end, next->id};
-    ranges_.insert(next, {first, end - first, id});
+    if (next != ranges_.end() && next->first < end)
+      *next = {end, next->first + next->count - end, next->id, next->origin};
+    ranges_.insert(next, {first, end - first, id, first});
   }
 
   /// An empty range if no buffer holds the line.

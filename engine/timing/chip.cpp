@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/timing/memory_chart.h"
 #include "engine/timing/policy_catalog.h"
 #include "support/check.h"
 
@@ -52,6 +53,7 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       policies_(config_, metrics_, by_slot_),
       topology_(config_, {policies_.make<AddressMapping>(config_.dram.mapping, {domains::chip, 0, tally_}), config_}),
       pages_(config_.tlb),
+      addresses_(options.address_maps, metrics_, ledgers_, buffers_),
       wiring_{config_, metrics_, policies_, sampler_, ledgers_, topology_, pages_, buffers_},
       decoder_(config_),
       dispatcher_(static_cast<unsigned>(ledgers_.size())),
@@ -64,6 +66,7 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       copies_(config_) {
   add<Crossbar>(config_, topology_, window_, sms_.endpoints(), memory_.endpoints());
 
+  describe_memory(config_, metrics_);
   metrics_.seal();
   sampler_.add_unit(domains::chip, 0, tally_);
   sampler_.open_slot(copy_slot, 1);
@@ -207,7 +210,6 @@ void Gpu::set_sink(SampleSink& sink) { chip_->sink_ = &sink; }
 Moment Gpu::launch(KernelLaunch launch) { return Moment{chip_->launch(std::move(launch))}; }
 void Gpu::copy(const Copy& copy) { chip_->copy(copy); }
 void Gpu::forget(const isa::Program& program) { chip_->programs_.erase(&program); }
-void Gpu::map_buffer(BufferId id, DeviceAddress address, ByteCount bytes) { chip_->buffers_.add(id, address, bytes); }
 Ended Gpu::run(Moment limit) { return chip_->run(limit); }
 void Gpu::flush_sample() { chip_->flush_sample(); }
 log::Snapshot Gpu::snapshot() const { return chip_->snapshot(); }
@@ -215,5 +217,10 @@ Moment Gpu::now() const { return Moment{chip_->now_}; }
 std::vector<KernelProgress> Gpu::progress() const { return chip_->progress(); }
 void Gpu::set_detail(Moment from, Moment to) { chip_->sms_.record_detail(from, to); }
 std::uint64_t Gpu::warp_instructions() const { return chip_->sms_.issued(); }
+
+void Gpu::map_buffer(BufferId id, DeviceAddress address, ByteCount bytes) {
+  chip_->buffers_.add(id, address, bytes);
+  chip_->addresses_.forget_places();
+}
 
 }  // namespace warpsight::timing

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/timing/address_maps.h"
 #include "engine/timing/block_scheduler.h"
 #include "engine/timing/copy_engines.h"
 #include "engine/timing/dispatcher.h"
@@ -80,6 +81,7 @@ class Gpu::Chip {
   Topology topology_;
   PageTable pages_;
   BufferMap buffers_;
+  AddressMaps addresses_;
   const ChipWiring wiring_;
   Decoder decoder_;
   std::map<const isa::Program*, DecodedProgram> programs_;

@@ -163,6 +163,8 @@ void Gpu::Chip::count_copy(CopyEngines::Transfer& transfer, Cycle now) {
   const Bytes bytes = transfer.take_progress(now);
   if (bytes == 0 || sink_ == nullptr) return;
   tally_.add(copy_metrics_.bytes, copy_slot, bytes);
+  if (transfer.copy.direction == Copy::Direction::ToDevice) tally_.add(copy_metrics_.to_device, copy_slot, bytes);
+  if (transfer.copy.direction == Copy::Direction::ToHost) tally_.add(copy_metrics_.to_host, copy_slot, bytes);
   sampler_.collect(copy_slot, KernelId{log::none}, transfer.copy.stream);
 }
 
@@ -178,12 +180,15 @@ void Gpu::Chip::emit_sample(Cycle end) {
   collect_counts();
   log::Sample& sample = sampler_.finish(end);
   sms_.move_detail_to(sample.detail);
+  sms_.take_pipelines(sample.pipeline);
+  addresses_.end_sample();
   sample_blocks_.swap(block_records_);
   block_records_.clear();
   last_sample_end_ = end;
   sample_end_ = never;
   dispatcher_.start_errand([this, &sample] {
     sampler_.merge_lists();
+    addresses_.drain(sample.addresses);
     sink_->record(sample, sample_blocks_);
     sampler_.recycle();
   });

@@ -13,7 +13,9 @@ namespace warpsight::timing {
 
 struct CopyMetrics : MetricGroup {
   CopyMetrics(MetricRegistry& all) : MetricGroup(all, domains::chip, "copy") {}
-  Counter bytes{*this, "bytes", "bytes", "Moved by copies and fills, which count nowhere else"};
+  Counter bytes{*this, "bytes", "bytes", "Moved by copies and fills, which count as no cache's or DRAM's traffic"};
+  Counter to_device{*this, "to_device_bytes", "bytes", "The part of copy.bytes that came from the host"};
+  Counter to_host{*this, "to_host_bytes", "bytes", "The part of copy.bytes that went to the host"};
 };
 
 /// Times copies by latency and bandwidth. One engine serves each direction of the host link, and one the device.

@@ -87,6 +87,7 @@ struct MappedBuffer {
 struct GpuOptions {
   unsigned threads = 1;
   bool cold_caches = false;  ///< Empty all caches before a launch that finds no other kernel running.
+  bool address_maps = true;
 };
 
 /// The timing model of one chip. It knows nothing of stream order: whatever it is given starts at once.

@@ -99,7 +99,7 @@ void Sm::serialize(Archive& archive) {
   for (WarpExtras& extras : extras_) archive(extras.open_group, extras.product_ends, extras.waiting_in);
   archive(link_, issued_, barrier_unit_, warp_starter_, instructions_, memory_, kernels_, warps_started_, next_core_,
           carveout_, active_counted_until_, idle_since_, issued_before_idling_);
-  archive(detail.issues, detail.addresses, detail.requests);
+  archive(detail.issues, detail.addresses, detail.requests, pipeline_);
 }
 
 bool SmArray::at_rest() const {
@@ -237,8 +237,8 @@ void Gpu::Chip::serialize(Archive& archive) {
     return std::ranges::find(admitted_, slot, [](const auto& launch) { return launch->slot; })->get();
   });
   for (const auto& component : components_) archive(*component);
-  archive(policies_, sampler_, pages_, buffers_, copies_, copied_, launches_, free_slots_, block_records_, interval_,
-          graph_node_ready_, now_, last_sample_end_, sample_end_, busy_in_window_);
+  archive(policies_, sampler_, pages_, buffers_, addresses_, copies_, copied_, launches_, free_slots_, block_records_,
+          interval_, graph_node_ready_, now_, last_sample_end_, sample_end_, busy_in_window_);
 }
 
 bool Gpu::at_rest() const { return chip_->at_rest(); }

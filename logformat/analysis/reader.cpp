@@ -58,6 +58,14 @@ Detail Reader::detail(Range range, std::uint32_t sm) {
   return naming(path_, [&] { return source_->detail(range, sm); });
 }
 
+AddressMap Reader::addresses(const AddressQuery& query) {
+  return naming(path_, [&] { return source_->addresses(query); });
+}
+
+PipelineInRange Reader::pipeline(Range range, std::uint64_t limit) {
+  return naming(path_, [&] { return source_->pipeline(range, limit); });
+}
+
 Snapshot Reader::snapshot(std::uint64_t index) {
   return naming(path_, [&] { return source_->snapshot(index); });
 }

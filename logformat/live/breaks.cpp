@@ -7,6 +7,15 @@
 #include "support/text.h"
 
 namespace warpsight::log {
+namespace {
+
+/// What a break may call a kernel.
+std::vector<std::string> names_of(const std::string& demangled) {
+  const std::string name = short_kernel_name(demangled);
+  return {demangled, name, name.substr(0, name.find('<'))};
+}
+
+}  // namespace
 
 std::optional<std::uint64_t> parse_cycles(std::string_view text) {
   std::string digits{text};
@@ -36,6 +45,36 @@ void Breaks::add(const std::string& text, std::uint64_t cycle) {
   breaks_.push_back(std::move(added));
 }
 
+void Breaks::remove(const std::string& text) {
+  if (breaks_.remove_if([&](const Break& condition) { return condition.text == text; }) != 0) return;
+  throw InputError("there is no break \"" + text + (breaks_.empty() ? "\"" : "\"; there are: " + join(texts())));
+}
+
+bool Breaks::names_kernels() const {
+  return std::ranges::any_of(breaks_, [](const Break& condition) { return !condition.kernel.empty(); });
+}
+
+std::vector<BreakInfo> Breaks::describe(const std::vector<std::string>& loaded) const {
+  std::vector<std::string> known;
+  const auto learn = [&](const std::string& name) { std::ranges::copy(names_of(name), std::back_inserter(known)); };
+  if (names_kernels()) {
+    std::ranges::for_each(launched_, learn);
+    std::ranges::for_each(loaded, learn);
+  }
+  std::vector<BreakInfo> all;
+  for (const Break& condition : breaks_) {
+    BreakInfo& info = all.emplace_back(BreakInfo{condition.text});
+    if (condition.kernel.empty() || condition.hit) continue;
+    if (const std::optional<std::uint64_t> id = parse_cycles(condition.kernel)) {
+      if (launched_ids_.size() > *id && launched_ids_[*id])
+        info.warning = "launch " + condition.kernel + " has started already";
+    } else if (!known.empty() && std::ranges::count(known, condition.kernel) == 0) {
+      info.warning = "no kernel so far is named \"" + condition.kernel + '"' + did_you_mean(condition.kernel, known);
+    }
+  }
+  return all;
+}
+
 std::vector<std::string> Breaks::texts() const {
   std::vector<std::string> all;
   for (const Break& condition : breaks_) all.push_back(condition.text);
@@ -62,15 +101,17 @@ std::optional<std::string> Breaks::take_hit(std::uint64_t cycle) {
   return join(reached);
 }
 
-void Breaks::on_kernel(const KernelInfo& kernel) {
-  for (Break& condition : breaks_) {
-    if (condition.kernel.empty()) continue;
-    const std::string name = LaunchRecord{kernel}.short_name();
-    for (const std::string& known :
-         {std::to_string(kernel.id), kernel.name, kernel.mangled_name, name, name.substr(0, name.find('<'))}) {
-      condition.hit |= condition.kernel == known;
-    }
-  }
+bool Breaks::on_kernel(const KernelInfo& kernel) {
+  const bool is_new = launched_.insert(kernel.name).second;
+  launched_.insert(kernel.mangled_name);
+  launched_ids_.resize(std::max<std::size_t>(launched_ids_.size(), std::size_t{kernel.id} + 1));
+  launched_ids_[kernel.id] = true;
+  if (!names_kernels()) return false;
+  std::vector<std::string> names = names_of(kernel.name);
+  names.insert(names.end(), {std::to_string(kernel.id), kernel.mangled_name});
+  for (Break& condition : breaks_)
+    condition.hit |= !condition.kernel.empty() && std::ranges::count(names, condition.kernel) != 0;
+  return is_new;
 }
 
 void Breaks::on_sample(CountsView counts, std::uint64_t cycles) {

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,14 +22,20 @@ class Breaks {
   /// `text` is a cycle, "kernel ID", "kernel NAME" or a formula. Throws InputError.
   void add(const std::string& text, std::uint64_t cycle);
   void clear() { breaks_.clear(); }
+  /// Throws InputError if there is no such break.
+  void remove(const std::string& text);
   std::vector<std::string> texts() const;
+  /// With a warning for each kernel that neither a launch so far nor one of `loaded`, demangled, is named like.
+  std::vector<BreakInfo> describe(const std::vector<std::string>& loaded) const;
+  bool names_kernels() const;
 
   /// The cycle at which `take_hit` must next be asked.
   std::uint64_t next_check(std::uint64_t cycle, std::uint64_t interval) const;
   /// The text of a break that has been reached.
   std::optional<std::string> take_hit(std::uint64_t cycle);
 
-  void on_kernel(const KernelInfo& kernel);
+  /// Returns whether `describe` may now say something else.
+  bool on_kernel(const KernelInfo& kernel);
   void on_sample(CountsView counts, std::uint64_t cycles);
 
  private:
@@ -43,6 +50,8 @@ class Breaks {
   Layout layout_;
   double core_hz_;
   std::list<Break> breaks_;
+  std::set<std::string> launched_;  ///< The kernels' names, demangled and mangled.
+  std::vector<bool> launched_ids_;
 };
 
 }  // namespace warpsight::log

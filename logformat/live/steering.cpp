@@ -46,6 +46,9 @@ class Steering::State final : public WriterObserver {
         breaks_(schema, info.chip.core_hz) {}
 
   ~State() {
+    for (const BreakInfo& left : shown_.breaks) {
+      if (!left.warning.empty()) run_.tell("break " + left.condition + " never paused the run: " + left.warning);
+    }
     // Those who have connected get an answer, and whoever asks next no longer finds the run.
     accept_clients();
     entry_.reset();
@@ -66,6 +69,12 @@ class Steering::State final : public WriterObserver {
     if (verb == "detail") return switch_detail(argument);
     if (verb == "break") {
       breaks_.add(argument, status_.cycle);
+      breaks_changed_ = true;
+      return Await::Publication;
+    }
+    if (verb == "clear") {
+      argument.empty() ? breaks_.clear() : breaks_.remove(argument);
+      breaks_changed_ = true;
       return Await::Publication;
     }
     const std::vector<std::string> verbs{"pause", "resume", "step", "next", "stop", "detail", "break", "clear"};
@@ -76,10 +85,6 @@ class Steering::State final : public WriterObserver {
     if (verb == "stop") {
       stopping_ = true;
       return Await::End;
-    }
-    if (verb == "clear") {
-      breaks_.clear();
-      return Await::Publication;
     }
     pause_cycle_ = verb == "pause" ? status_.cycle : no_cycle;
     pause_at_launch_ = verb == "next";
@@ -99,18 +104,19 @@ class Steering::State final : public WriterObserver {
       if (const std::optional<std::string> hit = breaks_.take_hit(cycle)) {
         pause_cycle_ = cycle;
         status_.pause_reason = "break " + *hit;
+        breaks_changed_ = true;
       }
       if (cycle < pause_cycle_) break;
       wait_paused();
     }
     if (stopping_) return {};
     if (status_.status == Status::Paused) show(Status::Running);
-    if (now - published_ >= status_period || waits_for(Await::Publication)) publish();
+    if (now - published_ >= status_period || waits_for(Await::Publication) || breaks_changed_) publish();
     return std::min(pause_cycle_, breaks_.next_check(cycle, writer_->interval()));
   }
 
   void on_kernel(const KernelInfo& kernel) override {
-    breaks_.on_kernel(kernel);
+    breaks_changed_ |= breaks_.on_kernel(kernel);
     kernel_names_[kernel.id] = LaunchRecord{kernel}.short_name();
     if (!std::exchange(pause_at_launch_, false)) return;
     pause_cycle_ = kernel.start_cycle;
@@ -148,18 +154,29 @@ class Steering::State final : public WriterObserver {
     } else if (std::chrono::steady_clock::now() - published_ >= heartbeat_period) {
       show(Status::Paused);
     }
-    if (waits_for(Await::Publication)) publish();
+    if (waits_for(Await::Publication) || breaks_changed_) publish();
     answer(Await::Pause, description());
     hear_clients(status_period);
     stopping_ |= run_.must_stop();
     if (!stopping_ && run_.program_failed()) {
       run_.tell("the program has failed, so the pause is over");
-      breaks_.clear();
+      carry_out("clear");
       carry_out("resume");
     }
   }
 
+  /// Puts the breaks and the reason for a pause into the log, for the viewer. Returns whether they have changed.
+  bool log_steering(Status status) {
+    SteeringInfo now{shown_.breaks, status == Status::Paused ? status_.pause_reason : ""};
+    if (std::exchange(breaks_changed_, false))
+      now.breaks = breaks_.describe(breaks_.names_kernels() ? run_.loaded_kernels() : std::vector<std::string>{});
+    if (now == shown_) return false;
+    writer_->set_steering(shown_ = std::move(now));
+    return true;
+  }
+
   void show(Status status) {
+    log_steering(status);
     writer_->commit(status_.cycle, status);
     if (std::exchange(status_.status, status) != status) {
       measured_ = {std::chrono::steady_clock::now(), status_.cycle, run_.progress().warp_instructions};
@@ -173,10 +190,14 @@ class Steering::State final : public WriterObserver {
     if (status_.status == Status::Paused && !status_.pause_reason.empty()) text += " (" + status_.pause_reason + ')';
     if (status_.detail) text += ", recording detail";
     if (!status_.breaks.empty()) text += "; breaks: " + join(status_.breaks);
+    for (const BreakInfo& condition : shown_.breaks) {
+      if (!condition.warning.empty()) text += "; warning: " + condition.warning;
+    }
     return text;
   }
 
   void publish() {
+    if (log_steering(status_.status)) writer_->commit(status_.cycle, status_.status);
     published_ = std::chrono::steady_clock::now();
     const SteeredRun::Progress progress = run_.progress();
     if (const double seconds = seconds_between(measured_.time, published_);
@@ -266,6 +287,8 @@ class Steering::State final : public WriterObserver {
   std::optional<RunEntry> entry_;
   std::list<Client> clients_;
   Breaks breaks_;
+  bool breaks_changed_ = false;
+  SteeringInfo shown_;
   std::uint64_t pause_cycle_ = no_cycle;
   bool pause_at_launch_ = false;
   bool stopping_ = false;

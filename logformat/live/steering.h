@@ -27,6 +27,8 @@ class SteeredRun {
   /// Whether the simulated program has died or failed, which lets a paused run go on to its end.
   virtual bool program_failed() = 0;
   virtual void tell(std::string_view text) = 0;
+  /// The kernels of the code that the program has loaded so far, mangled and demangled.
+  virtual std::vector<std::string> loaded_kernels() { return {}; }
 
  protected:
   ~SteeredRun() = default;

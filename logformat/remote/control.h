@@ -16,7 +16,7 @@ std::vector<RunStatus> list_runs(const std::string& host = "");
 /// shows the effect, which may take long. Throws InputError if there is no such run or the command is wrong.
 ///
 ///   pause | resume | stop | step N | next (to the next kernel's launch) | detail on | detail off
-///   break CYCLE | break kernel ID | break kernel NAME | break FORMULA | clear (all breaks)
+///   break CYCLE | break kernel ID | break kernel NAME | break FORMULA | clear (all breaks) | clear CONDITION
 std::string send_control(const std::string& log, const std::string& command);
 
 }  // namespace warpsight::log

@@ -27,7 +27,9 @@ enum class Call : std::uint8_t {
   Source,
   ListRuns,
   Control,
-  Extremes
+  Extremes,
+  Addresses,
+  Pipeline
 };
 enum class Verdict : std::uint8_t { Done, BadInput, Failed };
 
@@ -55,6 +57,8 @@ WARPSIGHT_WIRE_FIELDS(Extremes, it.low, it.high)
 WARPSIGHT_WIRE_FIELDS(Series, it.bins, it.groups, it.terms, it.counts, it.extremes)
 WARPSIGHT_WIRE_FIELDS(BlockRecord, it.kernel, it.sm, it.block, it.start_cycle, it.end_cycle)
 WARPSIGHT_WIRE_FIELDS(BlocksInRange, it.blocks, it.too_many)
+WARPSIGHT_WIRE_FIELDS(AddressQuery, it.buffer, it.plane, it.edges, it.from_offset, it.to_offset, it.most_rows)
+WARPSIGHT_WIRE_FIELDS(AddressMap, it.first_offset, it.row_bytes, it.rows, it.sectors)
 
 inline bool send_frame(const Socket& channel, const std::string& body) {
   const auto size = static_cast<std::uint32_t>(body.size());

@@ -6,6 +6,7 @@
 #include "logformat/store/codec.h"
 #include "logformat/store/detail.h"
 #include "logformat/store/events.h"
+#include "logformat/store/pipeline_store.h"
 
 namespace warpsight::log {
 namespace {
@@ -84,6 +85,16 @@ class RemoteSource final : public LogSource {
   }
   Detail detail(Range range, std::uint32_t sm) override {
     return decode_detail(ask<std::string>(Call::Detail, range, sm));
+  }
+  AddressMap addresses(const AddressQuery& query) override {
+    auto answer = ask<AddressMap>(Call::Addresses, query);
+    expect_shape(answer.rows <= query.most_rows &&
+                 answer.sectors.size() == answer.rows * (std::max<std::size_t>(query.edges.size(), 1) - 1));
+    return answer;
+  }
+  PipelineInRange pipeline(Range range, std::uint64_t limit) override {
+    const auto [bytes, too_many] = ask<std::pair<std::string, bool>>(Call::Pipeline, range, limit);
+    return {decode_pipeline(bytes), too_many};
   }
   Snapshot snapshot(std::uint64_t index) override { return decode_snapshot(ask<std::string>(Call::Snapshot, index)); }
   std::optional<std::string> source(const std::string& path) override {

@@ -4,6 +4,7 @@
 #include "logformat/remote/protocol.h"
 #include "logformat/remote/remote.h"
 #include "logformat/store/detail.h"
+#include "logformat/store/pipeline_store.h"
 
 namespace warpsight::log {
 namespace {
@@ -84,6 +85,12 @@ class Server {
       case Call::Detail: {
         const auto range = arguments.next<Range>();
         return encode(encode_detail(log().detail(range, arguments.next<std::uint32_t>())));
+      }
+      case Call::Addresses: return encode(log().addresses(arguments.next<AddressQuery>()));
+      case Call::Pipeline: {
+        const auto range = arguments.next<Range>();
+        const PipelineInRange found = log().pipeline(range, arguments.next<std::uint64_t>());
+        return encode(encode_pipeline(found.spans), found.too_many);
       }
       case Call::Snapshot: return encode(encode_snapshot(log().snapshot(arguments.next<std::uint64_t>())));
       case Call::Source: return encode(log().source(arguments.next<std::string>()));

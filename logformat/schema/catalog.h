@@ -213,12 +213,27 @@ struct SourceInfo {
   std::uint64_t size = 0;
 };
 
-/// Where a batch of detail records, or a snapshot, lies in the log.
+/// Where a batch of records, or a snapshot, lies in the log.
 struct BatchInfo {
   std::uint64_t first_cycle = 0;
   std::uint64_t last_cycle = 0;  ///< Included.
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
+};
+
+/// A condition that will pause a live run.
+struct BreakInfo {
+  std::string condition;
+  std::string warning;  ///< Why it may never do so.
+
+  bool operator==(const BreakInfo&) const = default;
+};
+
+struct SteeringInfo {
+  std::vector<BreakInfo> breaks;
+  std::string pause_reason;  ///< Such as "break kernel gemm"; empty after a plain pause or a step.
+
+  bool operator==(const SteeringInfo&) const = default;
 };
 
 /// All that a reader knows without a query.
@@ -232,6 +247,8 @@ struct Catalog {
   std::uint64_t blocks = 0;
   /// From this cycle on, the log's budget has left out blocks that were on an SM.
   std::uint64_t blocks_until = ~std::uint64_t{0};
+  /// From these on, it has left out address maps and pipelines.
+  std::uint64_t addresses_until = ~std::uint64_t{0}, pipelines_until = ~std::uint64_t{0};
   double host_seconds = 0;
 
   std::vector<std::uint32_t> streams;  ///< Sorted, like `kernels` and `buffers` by id.
@@ -242,8 +259,11 @@ struct Catalog {
   std::vector<ProgramInfo> programs;
   std::vector<SourceInfo> sources;
   std::vector<Message> messages;
-  std::vector<BatchInfo> details;    ///< Empty unless the run had `--detail`.
-  std::vector<BatchInfo> snapshots;  ///< One for each pause or hang.
+  std::vector<BatchInfo> details;                      ///< Empty unless the run had `--detail`.
+  std::vector<BatchInfo> snapshots;                    ///< One for each pause or hang.
+  std::vector<std::vector<BatchInfo>> address_levels;  ///< Address maps, the finest level first.
+  std::vector<BatchInfo> pipelines;
+  SteeringInfo steering;
 
   bool live() const { return status == Status::Running || status == Status::Paused; }
   /// Whether the log lacks part of a launch's work: a limit, stop, fault or kill ended it, or it is still running.

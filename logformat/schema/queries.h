@@ -92,4 +92,26 @@ struct BlocksInRange {
   bool too_many = false;            ///< If so, `blocks` is empty.
 };
 
+/// Asks what happened where in one buffer, over time.
+struct AddressQuery {
+  std::uint32_t buffer = 0;
+  std::uint32_t plane = 0;  ///< Index into Schema::address_planes.
+  Edges edges;
+  std::uint64_t from_offset = 0, to_offset = 0;  ///< If these are equal: those that were touched.
+  std::uint32_t most_rows = 256;
+};
+
+struct AddressMap {
+  std::uint64_t first_offset = 0;
+  std::uint64_t row_bytes = 0;  ///< A power of two.
+  std::uint32_t rows = 0;       ///< 0 if nothing touched the buffer.
+  /// By bin, then row. What the log knows only for a longer time or a wider row is spread evenly over that.
+  std::vector<float> sectors;
+};
+
+struct PipelineInRange {
+  std::vector<PipelineSpan> spans;
+  bool too_many = false;  ///< If so, `spans` is empty.
+};
+
 }  // namespace warpsight::log

@@ -36,10 +36,40 @@ struct RatioInfo {
   double peak = 0;        ///< The highest chip-wide value that the hardware allows, or 0 if there is none.
 };
 
+/// One of the things that address maps count, in sectors.
+struct AddressPlane {
+  std::string name;   ///< "l2_misses"
+  std::string title;  ///< "L2 misses"
+  std::string description;
+};
+
+/// A figure that stands in a part of the memory chart.
+struct MemoryFigure {
+  std::string label, formula, unit;
+};
+
+/// A box of the memory chart. Boxes stand in order of `column`, from the SMs outwards, and fill some rows of theirs.
+struct MemoryPart {
+  std::string name, description;
+  std::uint32_t column = 0, first_row = 0, rows = 1;
+  std::vector<MemoryFigure> figures;
+};
+
+/// One direction of the data between two parts, which share a row.
+struct MemoryLink {
+  std::string from, to, name, description;
+  std::string bytes;                ///< A formula.
+  double peak_bytes_per_cycle = 0;  ///< Of the whole chip; 0 if there is none.
+  bool of_copies = false;           ///< Its rate is over all time, and not only the kernels'.
+};
+
 /// A *column* is one category of one metric, or the metric itself if it has none, numbered through `metrics` in order.
 struct Schema {
   std::vector<MetricInfo> metrics;
   std::vector<RatioInfo> ratios;
+  std::vector<AddressPlane> address_planes;  ///< Empty if the run keeps no address maps.
+  std::vector<MemoryPart> memory_parts;
+  std::vector<MemoryLink> memory_links;
 };
 
 /// The chip-wide counts of one kernel in one sample. Copies have `kernel == none`.
@@ -135,6 +165,49 @@ struct Snapshot {
   std::vector<QueueSnapshot> queues;
 };
 
+/// Where in one buffer something happened. Its rows lie between the lowest and the highest offset that was touched,
+/// and are as narrow as `most_rows` allows.
+struct AddressFrame {
+  static constexpr std::uint32_t most_rows = 512;
+
+  std::uint32_t buffer = 0;
+  std::uint32_t row_bits = 0;   ///< A row has 2 to this power of bytes.
+  std::uint64_t first_row = 0;  ///< From the buffer's start.
+  std::uint32_t rows = 0;
+  std::vector<std::uint64_t> counts;  ///< By plane, then row.
+  std::uint64_t from = 0, to = 0;     ///< Its cycles, which the writer fills in.
+};
+
+/// A stretch of a followed block's asynchronous work, recorded when it has ended.
+struct PipelineSpan {
+  /// The values are stored in logs.
+  enum class Kind : std::uint8_t {
+    Warp,         ///< The whole block's stay. `number` has a bit for each Kind of the warp's other spans.
+    BulkLoad,     ///<
+    BulkStore,    ///< To global memory, or to another block.
+    CopyGroup,    ///< Of `cp.async`.
+    Products,     ///< A group of `wgmma`.
+    Phase,        ///< Of an mbarrier. `warp` is `none`.
+    Arrival,      ///< At an mbarrier, which may be another block's. It takes no time.
+    PhaseWait,    ///<
+    CopyWait,     ///< For groups of `cp.async`.
+    StoreWait,    ///<
+    ProductWait,  ///<
+    BarrierWait,  ///<
+  };
+
+  Kind kind = Kind::Warp;
+  std::uint32_t kernel = 0, sm = 0;
+  std::uint64_t block = 0;
+  std::uint32_t warp = none;  ///< In its block.
+  std::uint32_t instruction = none;
+  std::uint32_t barrier = none;  ///< The mbarrier's offset in shared memory.
+  std::uint32_t number = 0;      ///< Of the group or the phase.
+  std::uint64_t bytes = 0;       ///< For a phase, those of the copies that it awaited.
+  std::uint64_t from = 0, to = 0;
+  std::uint64_t begun = 0;  ///< Until then, products were queued, or a phase had heard of nothing.
+};
+
 /// What was counted since the previous sample's end.
 struct Sample {
   std::uint64_t end_cycle = 0;
@@ -143,6 +216,8 @@ struct Sample {
   std::vector<SparseCount> instructions;  ///< Sorted by kernel, subject and column, like `buffers`.
   std::vector<SparseCount> buffers;
   Detail detail;
+  std::vector<AddressFrame> addresses;  ///< In any order. Several of one buffer are added up.
+  std::vector<PipelineSpan> pipeline;
 };
 
 /// One block's stay on an SM.

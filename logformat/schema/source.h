@@ -25,6 +25,8 @@ class LogSource {
   virtual std::vector<Extremes> extremes(const ExtremesQuery& query) = 0;
   virtual BlocksInRange blocks(Range range, std::uint64_t limit) = 0;
   virtual Detail detail(Range range, std::uint32_t sm) = 0;
+  virtual AddressMap addresses(const AddressQuery& query) = 0;
+  virtual PipelineInRange pipeline(Range range, std::uint64_t limit) = 0;
   virtual Snapshot snapshot(std::uint64_t index) = 0;
   virtual std::optional<std::string> source(const std::string& path) = 0;
 };

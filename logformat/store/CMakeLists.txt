@@ -16,5 +16,5 @@ warpsight_library(log_store PUBLIC warpsight_log_schema
 target_include_directories(warpsight_log_store SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
 # These loops see every value of every sample, and GCC vectorizes them only at this level.
 set_source_files_properties(chunk.cpp levels.cpp sample_writer.cpp local_source.cpp row_counts.cpp extremes_index.cpp
-  PROPERTIES COMPILE_OPTIONS -O3)
+  address_frames.cpp address_reader.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(events.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -25,6 +25,9 @@ class SizeBudget {
   bool take_for_blocks(std::uint64_t bytes) { return take(blocks_, bytes, 4); }
   bool take_for_detail(std::uint64_t bytes) { return take(detail_, bytes, 2); }
 
+  /// Address maps and pipelines keep to allowances of their own.
+  void spend_on_views(std::uint64_t bytes) { views_ += bytes; }
+
   /// A launch, a copy or a buffer is in the catalog whatever it costs.
   void spend_on_catalog(std::uint64_t bytes) { catalog_ += bytes; }
   /// What it costs to keep a launch's counts apart. This is a part of the samples' total.
@@ -34,16 +37,16 @@ class SizeBudget {
   template <class Coder>
   friend void wire_fields(Coder& coder, SizeBudget& it) {
     coder(it.interval_, it.bytes_, it.next_, it.samples_, it.blocks_, it.detail_, it.catalog_, it.launch_counts_,
-          it.samples_at_interval_, it.bytes_at_interval_);
+          it.views_, it.samples_at_interval_, it.bytes_at_interval_);
   }
 
  private:
-  std::uint64_t spent() const { return samples_ + blocks_ + detail_ + catalog_; }
+  std::uint64_t spent() const { return samples_ + blocks_ + detail_ + catalog_ + views_; }
   std::uint64_t share(unsigned parts) const;
   bool take(std::uint64_t& account, std::uint64_t bytes, unsigned parts);
 
   std::uint64_t interval_, bytes_, next_;
-  std::uint64_t samples_ = 0, blocks_ = 0, detail_ = 0, catalog_ = 0, launch_counts_ = 0;
+  std::uint64_t samples_ = 0, blocks_ = 0, detail_ = 0, catalog_ = 0, launch_counts_ = 0, views_ = 0;
   std::uint64_t samples_at_interval_ = 0, bytes_at_interval_ = 0;
 };
 

@@ -8,7 +8,7 @@ namespace warpsight::log {
 namespace {
 
 void copy_catalog(LocalSource& log, const Catalog& catalog, Writer& writer) {
-  if (catalog.blocks_until != Catalog{}.blocks_until) writer.leave_out_blocks(catalog.blocks_until);
+  writer.leave_out_like(catalog);
   for (const std::uint32_t stream : catalog.streams) writer.add_stream(stream);
   for (const SourceInfo& source : catalog.sources) writer.add_source(source.path, *log.source(source.path));
   for (const ProgramInfo& program : catalog.programs) writer.add_program(program);
@@ -20,6 +20,10 @@ void copy_catalog(LocalSource& log, const Catalog& catalog, Writer& writer) {
   for (const BatchInfo& batch : catalog.details) {
     writer.add_detail(log.detail_batch(batch, none));
     writer.end_detail_batch();
+  }
+  for (const BatchInfo& batch : catalog.pipelines) writer.add_pipeline_batch(log.bytes_of(batch));
+  if (!catalog.address_levels.empty()) {
+    for (const BatchInfo& batch : catalog.address_levels[0]) writer.add_address_batch(log.bytes_of(batch));
   }
   for (const LaunchRecord& kernel : catalog.kernels) {
     writer.start_kernel(kernel);

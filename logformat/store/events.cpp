@@ -24,7 +24,13 @@ using Json = nlohmann::json;
 // These names are the file format.
 STORED_FIELDS(MetricInfo, name, unit, description, profiler_name, domain, units, categories, by_instruction, by_buffer)
 STORED_FIELDS(RatioInfo, name, unit, description, numerator, denominator, scale, per_unit, peak)
-STORED_FIELDS(Schema, metrics, ratios)
+STORED_FIELDS(AddressPlane, name, title, description)
+STORED_FIELDS(MemoryFigure, label, formula, unit)
+STORED_FIELDS(MemoryPart, name, description, column, first_row, rows, figures)
+STORED_FIELDS(MemoryLink, from, to, name, description, bytes, peak_bytes_per_cycle, of_copies)
+STORED_FIELDS(Schema, metrics, ratios, address_planes, memory_parts, memory_links)
+STORED_FIELDS(BreakInfo, condition, warning)
+STORED_FIELDS(SteeringInfo, breaks, pause_reason)
 STORED_FIELDS(FlopUnit, name, flops, interval)
 STORED_FIELDS(ChipInfo, name, core_hz, sms, clusters, sm_cluster, schedulers_per_sm, warps_per_sm, l2_slices,
               l2_partitions, l2_bytes, dram_channels, dram_peak_bytes_per_second, peak_flops_per_cycle,
@@ -102,6 +108,13 @@ void add_range(Catalog& catalog, RangeInfo range) {
   catalog.ranges.push_back(std::move(range));
 }
 
+void add_address_batch(Catalog& catalog, const Json& event) {
+  const auto level = event.at("level").get<std::size_t>();
+  if (level > catalog.address_levels.size()) throw StoreError("a level of the address maps is missing");
+  if (level == catalog.address_levels.size()) catalog.address_levels.emplace_back();
+  catalog.address_levels[level].push_back(event.get<BatchInfo>());
+}
+
 void apply_event(const Json& event, Catalog& catalog) {
   const auto kind = event.at("event").get<std::string>();
   if (kind == "run") {
@@ -133,6 +146,16 @@ void apply_event(const Json& event, Catalog& catalog) {
     catalog.details.push_back(event.get<BatchInfo>());
   } else if (kind == "snapshot") {
     catalog.snapshots.push_back(event.get<BatchInfo>());
+  } else if (kind == "addresses") {
+    add_address_batch(catalog, event);
+  } else if (kind == "pipeline") {
+    catalog.pipelines.push_back(event.get<BatchInfo>());
+  } else if (kind == "steering") {
+    event.get_to(catalog.steering);
+  } else if (kind == "addresses_left_out") {
+    event.at("from_cycle").get_to(catalog.addresses_until);
+  } else if (kind == "pipelines_left_out") {
+    event.at("from_cycle").get_to(catalog.pipelines_until);
   } else if (kind == "blocks_left_out") {
     catalog.blocks_until = std::min(catalog.blocks_until, event.at("from_cycle").get<std::uint64_t>());
   }
@@ -204,7 +227,18 @@ std::string event_line(const Message& message) { return line_of("message", messa
 std::string stream_event_line(std::uint32_t id) { return line_of("stream", {{"id", id}}); }
 std::string detail_event_line(const BatchInfo& batch) { return line_of("detail", batch); }
 std::string snapshot_event_line(const BatchInfo& batch) { return line_of("snapshot", batch); }
-std::string blocks_left_out_line(std::uint64_t cycle) { return line_of("blocks_left_out", {{"from_cycle", cycle}}); }
+std::string pipeline_event_line(const BatchInfo& batch) { return line_of("pipeline", batch); }
+std::string event_line(const SteeringInfo& steering) { return line_of("steering", steering); }
+
+std::string addresses_event_line(const BatchInfo& batch, unsigned level) {
+  Json fields = batch;
+  fields["level"] = level;
+  return line_of("addresses", std::move(fields));
+}
+
+std::string left_out_line(const std::string& what, std::uint64_t cycle) {
+  return line_of((what + "_left_out").c_str(), {{"from_cycle", cycle}});
+}
 
 std::string json_string(std::string_view text) {
   return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -19,10 +19,14 @@ std::string event_line(const CopyInfo& copy);
 std::string event_line(const RangeInfo& range);
 std::string event_line(const BufferInfo& buffer);
 std::string event_line(const Message& message);
+std::string event_line(const SteeringInfo& steering);
 std::string stream_event_line(std::uint32_t id);
 std::string detail_event_line(const BatchInfo& batch);
 std::string snapshot_event_line(const BatchInfo& batch);
-std::string blocks_left_out_line(std::uint64_t cycle);
+std::string pipeline_event_line(const BatchInfo& batch);
+std::string addresses_event_line(const BatchInfo& batch, unsigned level);
+/// `what` is "blocks", "addresses" or "pipelines".
+std::string left_out_line(const std::string& what, std::uint64_t cycle);
 /// One event that stands for many, in a fraction of their size.
 std::string packed_event_line(std::string_view lines);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "logformat/store/detail.h"
+#include "logformat/store/pipeline_store.h"
 #include "logformat/store/pooling.h"
 #include "logformat/store/row_counts.h"
 
@@ -112,6 +113,8 @@ Detail LocalSource::detail_batch(const BatchInfo& batch, std::uint32_t sm) {
 Detail LocalSource::detail(Range range, std::uint32_t sm) {
   return select_detail(catalog().details, range, [&](const BatchInfo& batch) { return detail_batch(batch, sm); });
 }
+
+PipelineInRange LocalSource::pipeline(Range range, std::uint64_t limit) { return read_pipeline(file_, range, limit); }
 
 Snapshot LocalSource::snapshot(std::uint64_t index) {
   require_fit(index < catalog().snapshots.size());

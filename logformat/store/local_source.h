@@ -1,6 +1,7 @@
 #pragma once
 
 #include "logformat/schema/source.h"
+#include "logformat/store/address_reader.h"
 #include "logformat/store/extremes_index.h"
 #include "logformat/store/spans.h"
 
@@ -24,6 +25,8 @@ class LocalSource final : public LogSource {
   std::vector<Extremes> extremes(const ExtremesQuery& query) override { return extremes_.find(query); }
   BlocksInRange blocks(Range range, std::uint64_t limit) override;
   Detail detail(Range range, std::uint32_t sm) override;
+  AddressMap addresses(const AddressQuery& query) override { return addresses_.read(query); }
+  PipelineInRange pipeline(Range range, std::uint64_t limit) override;
   Snapshot snapshot(std::uint64_t index) override;
   std::optional<std::string> source(const std::string& path) override;
 
@@ -32,6 +35,7 @@ class LocalSource final : public LogSource {
   std::vector<BlockRecord> block_rows(std::uint64_t first, std::uint64_t count);
   std::string events_from(std::uint64_t offset) { return file_.events_from(offset); }
   Detail detail_batch(const BatchInfo& batch, std::uint32_t sm);
+  std::string bytes_of(const BatchInfo& batch) { return file_.read_bytes(batch.offset, batch.size); }
 
  private:
   static constexpr std::size_t cached_bytes = 128 << 20;
@@ -41,6 +45,7 @@ class LocalSource final : public LogSource {
   FileReader file_;
   PageCache cache_;
   ExtremesIndex extremes_;
+  AddressReader addresses_{file_};
   std::vector<Range> block_groups_;  ///< What each full group of block records spans, once it has been read.
 };
 

@@ -29,6 +29,12 @@ Catalog catalog_at(LocalSource& log, const LogExtent& extent) {
   keep(catalog.sources, extent.sources);
   keep(catalog.details, extent.details);
   keep(catalog.snapshots, extent.snapshots);
+  keep(catalog.pipelines, extent.pipelines);
+  catalog.address_levels.resize(1);  // A copy makes the others anew.
+  keep(catalog.address_levels[0], extent.address_batches);
+  for (std::uint64_t* until : {&catalog.addresses_until, &catalog.pipelines_until}) {
+    if (*until > extent.last_end_cycle) *until = Range{}.to;
+  }
   std::erase_if(catalog.streams, [&](std::uint32_t id) { return id >= extent.streams_end; });
   std::erase_if(catalog.buffers, [&](const BufferInfo& buffer) { return buffer.id >= extent.buffers_end; });
   return catalog;

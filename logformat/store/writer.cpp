@@ -10,11 +10,13 @@
 #include <set>
 #include <utility>
 
+#include "logformat/store/address_writer.h"
 #include "logformat/store/budget.h"
 #include "logformat/store/copy.h"
 #include "logformat/store/detail.h"
 #include "logformat/store/events.h"
 #include "logformat/store/file_reader.h"
+#include "logformat/store/pipeline_store.h"
 #include "logformat/store/pooling.h"
 #include "logformat/store/resumption.h"
 #include "logformat/store/sample_writer.h"
@@ -31,6 +33,13 @@ constexpr std::size_t records_per_batch = 1 << 16;
 constexpr std::size_t bytes_per_pack = 256 << 10;
 /// About what a line of events takes once it is packed, and what a count of one launch takes over all levels.
 constexpr std::uint64_t packed_line_bytes = 16, launch_count_bytes = 8;
+/// Each batch of address maps or pipelines is an event, so a long run writes them less often than it commits.
+constexpr std::chrono::seconds longest_batch_period{5};
+constexpr int batch_periods_so_far = 100;
+
+std::uint64_t allowance_of(const WriterOptions& options, std::uint64_t parts) {
+  return std::max<std::uint64_t>(options.budget_bytes / parts, 32 << 10);
+}
 
 }  // namespace
 
@@ -72,6 +81,8 @@ class Writer::State {
         layout(schema),
         samples(layout, file),
         budget(std::max<std::uint64_t>(options.sample_interval, 1), options.budget_bytes),
+        addresses(file, schema.address_planes.size(), allowance_of(options, 8)),
+        pipelines(file, allowance_of(options, 16)),
         host_seconds(options.host_seconds),
         tell(options.warn) {}
 
@@ -135,7 +146,7 @@ class Writer::State {
     const std::uint64_t earliest = std::ranges::min(blocks, {}, &BlockRecord::start_cycle).start_cycle;
     if (blocks_until && *blocks_until <= earliest) return;
     blocks_until = earliest;
-    file.add_event(blocks_left_out_line(earliest));
+    file.add_event(left_out_line("blocks", earliest));
   }
 
   bool has_room_for(const Detail& records) {
@@ -146,6 +157,25 @@ class Writer::State {
                        format_count(samples.end_cycle())));
     }
     return !detail_ended;
+  }
+
+  void add_views(const Sample& sample) {
+    const auto spend = [&](std::uint64_t bytes, const auto& writer, const char* event, const char* name) {
+      budget.spend_on_views(bytes);
+      if (bytes == 0 || !writer.is_full()) return;
+      file.add_event(left_out_line(event, sample.end_cycle));
+      warn(fmt::format("{}the {} end at cycle {}", budget_is_spent, name, format_count(sample.end_cycle)));
+    };
+    spend(addresses.add(sample.addresses, samples.end_cycle(), sample.end_cycle), addresses, "addresses",
+          "address maps");
+    spend(pipelines.add(sample.pipeline), pipelines, "pipelines", "pipelines");
+    if (pipelines.has_batch()) pipelines.flush();
+  }
+
+  void write_views() {
+    addresses.flush();
+    pipelines.flush();
+    views_written = Clock::now();
   }
 
   void add_sample(const Sample& sample) {
@@ -190,6 +220,7 @@ class Writer::State {
   template <class Coder>
   void pass_progress(Coder& coder, std::vector<std::string>& warned, double& seconds) {
     coder(extent, budget, pools, blocks_until, uncounted_launch, packing, detail_ended, warned, cycle, seconds);
+    coder(addresses, pipelines);
   }
 
   const std::string path, real = real_path(path);
@@ -198,6 +229,8 @@ class Writer::State {
   SampleWriter samples;
   DetailBatch detail;
   SizeBudget budget;
+  AddressWriter addresses;
+  PipelineWriter pipelines;
   const std::optional<double> host_seconds;
   const std::function<void(const std::string&)> tell;
   LaunchPools pools;
@@ -210,7 +243,7 @@ class Writer::State {
   LogExtent extent;
   std::uint64_t cycle = 0;
   Clock::time_point started = Clock::now();
-  Clock::time_point committed;
+  Clock::time_point committed, views_written = started;
   bool closed = false;
 };
 
@@ -274,6 +307,8 @@ std::string Writer::checkpoint(std::uint64_t cycle) {
   state.extent.last_end_cycle = state.samples.end_cycle();
   state.extent.blocks_until = state.blocks_until.value_or(Catalog{}.blocks_until);
   state.extent.sources = state.source_paths.size();
+  state.extent.address_batches = state.addresses.batches();
+  state.extent.pipelines = state.pipelines.batches();
   std::vector<std::string> warned{state.warnings.begin(), state.warnings.end()};
   double seconds = std::chrono::duration<double>{Clock::now() - state.started}.count();
   Encoder encoder;
@@ -314,7 +349,15 @@ void Writer::end_kernel(const KernelEnd& end) {
   state_->add_repeating_event(event_line(end));
 }
 
-void Writer::leave_out_blocks(std::uint64_t from_cycle) { state_->add_event(blocks_left_out_line(from_cycle)); }
+void Writer::leave_out_like(const Catalog& original) {
+  for (const auto& [what, until] : {std::pair{"blocks", original.blocks_until},
+                                    {"addresses", original.addresses_until},
+                                    {"pipelines", original.pipelines_until}}) {
+    if (until != Range{}.to) state_->add_event(left_out_line(what, until));
+  }
+}
+
+void Writer::set_steering(const SteeringInfo& steering) { state_->add_event(event_line(steering)); }
 void Writer::warn(const std::string& text) { state_->warn(text); }
 
 void Writer::add_stream(std::uint32_t id) {
@@ -372,6 +415,18 @@ void Writer::end_detail_batch() {
   state_->write([&] { state_->write_detail(); });
 }
 
+void Writer::add_pipeline_batch(std::string_view bytes) {
+  const std::vector<PipelineSpan> spans = decode_pipeline(bytes);
+  state_->write([&] {
+    state_->pipelines.add(spans);
+    state_->pipelines.flush();
+  });
+}
+
+void Writer::add_address_batch(std::string_view bytes) {
+  state_->write([&] { state_->addresses.add_batch(bytes); });
+}
+
 std::uint32_t Writer::add_program(const ProgramInfo& program) {
   state_->add_event(event_line(program));
   return static_cast<std::uint32_t>(state_->extent.programs++);
@@ -383,6 +438,7 @@ void Writer::record(const Sample& sample, std::span<const BlockRecord> blocks) {
   state_->write([&] {
     state_->add_blocks(blocks);
     if (state_->has_room_for(sample.detail)) add_detail(sample.detail);
+    state_->add_views(sample);
     const std::uint64_t cycles = sample.end_cycle - state_->samples.end_cycle();
     state_->add_sample(sample);
     if (state_->observer != nullptr) state_->observer->on_sample(state_->samples.chip_counts(), cycles);
@@ -391,16 +447,28 @@ void Writer::record(const Sample& sample, std::span<const BlockRecord> blocks) {
 }
 
 void Writer::commit(std::uint64_t cycle, Status status) {
-  state_->write([&] { state_->commit(cycle, status); });
+  state_->write([&] {
+    state_->write_views();
+    state_->commit(cycle, status);
+  });
 }
 
 void Writer::commit_if_due(std::uint64_t cycle) {
-  if (Clock::now() - state_->committed >= commit_period) commit(cycle);
+  const Clock::time_point now = Clock::now();
+  if (now - state_->committed < commit_period) return;
+  const auto batch_period =
+      std::min<Clock::duration>((now - state_->started) / batch_periods_so_far, longest_batch_period);
+  state_->write([&] {
+    if (now - state_->views_written >= batch_period) state_->write_views();
+    state_->commit(cycle, Status::Running);
+  });
 }
 
 void Writer::finish(std::uint64_t cycle, Status status) {
   state_->write([&] {
     state_->samples.seal();
+    state_->addresses.finish();
+    state_->pipelines.flush();
     state_->commit(cycle, status);
     state_->file.close();
     sync_folder_of(state_->real);

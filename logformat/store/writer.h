@@ -76,13 +76,18 @@ class Writer {
   void add_message(const Message& message);
   /// Says, once for each text, what the log lacks.
   void warn(const std::string& text);
-  /// For a copy of a log: see Catalog::blocks_until.
-  void leave_out_blocks(std::uint64_t from_cycle);
+  /// In place of what was set before.
+  void set_steering(const SteeringInfo& steering);
+  /// For a copy of a log: see Catalog::blocks_until, and the two like it.
+  void leave_out_like(const Catalog& original);
   void add_snapshot(const Snapshot& snapshot);
   /// `record` does this with its sample's.
   void add_detail(const Detail& detail);
   /// For a copy of a log: what is added next is another of Catalog::details.
   void end_detail_batch();
+  /// For a copy of a log: the bytes of one of Catalog::pipelines, or of the finest of Catalog::address_levels.
+  void add_pipeline_batch(std::string_view bytes);
+  void add_address_batch(std::string_view bytes);
 
   /// The cycles that the next sample should span. It doubles each time half of the remaining budget is spent.
   std::uint64_t interval() const;

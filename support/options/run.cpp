@@ -17,6 +17,7 @@ Syntax RunArguments::syntax() {
                "Host threads (default: one for each core, up to 16); never changes a result"},
               {"--sample-interval", "N", &sample_interval, "Cycles per sample (default 256)"},
               {"--log-budget", "SIZE", &log_budget, "The log gets coarser to stay near this size (default 2 GiB)"},
+              {"--no-address-maps", "", &no_address_maps, "Do not record where in each buffer the traffic goes"},
               {"--cold-caches", "", &cold_caches, "Empty all caches before each launch, as the profiler does"},
               {"--functional", "", &functional, "Results only, with no timing"},
               {"--kernels", "LIST", &kernels, "Time only these launches: ids, spans such as 3-7, names, or range:NAME"},

@@ -11,7 +11,7 @@ struct RunArguments {
   std::string log_path, log_budget, report, detail, save_folder, checkpoint_interval, resumed_log;
   std::optional<std::uint64_t> threads, sample_interval, max_cycles, max_instructions, max_kernels, seed;
   bool no_log = false, cold_caches = false, functional = false, estimate = false, strict = false;
-  bool gui = false, quiet = false, paused = false;
+  bool no_address_maps = false, gui = false, quiet = false, paused = false;
 
   Syntax syntax();
   /// Splits a whole command line, as a log records it. The result is empty unless that is one of `run`.

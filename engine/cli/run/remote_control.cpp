@@ -39,6 +39,8 @@ void RemoteControl::prepare_pause() {
   system_.recorder().add_snapshot();
 }
 
+std::vector<std::string> RemoteControl::loaded_kernels() { return system_.modules().kernel_names(); }
+
 void RemoteControl::record_detail(bool on) {
   system_.gpu().set_detail(system_.now(), on ? end_of_time : system_.now());
 }

@@ -25,6 +25,7 @@ class RemoteControl final : private log::SteeredRun {
   bool must_stop() override { return Console::interrupted(); }
   bool program_failed() override { return console_.program_failed(); }
   void tell(std::string_view text) override { console_.tell(text); }
+  std::vector<std::string> loaded_kernels() override;
 
   device::Device& device_;
   sys::System& system_;

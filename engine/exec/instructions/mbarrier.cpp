@@ -41,6 +41,12 @@ void report_lane(const Op& op, Context& context, unsigned lane, SyncEvent event)
   context.reporter->note_sync(*context.warp, op.instruction, event);
 }
 
+using Logged = isa::MbarrierLog::Event::Kind;
+
+void log_mbarrier(const Block& block, Logged kind, const Place& place, u32 warp = 0, u32 bytes = 0) {
+  if (block.mbarrier_log != nullptr) block.mbarrier_log->add({kind, static_cast<u32>(place.address), warp, bytes});
+}
+
 /// Each `try_wait` that is held at this mbarrier succeeds. Its warp may not be the one that runs.
 void pass_suspended(const Place& place) {
   Context& context = place.block->context();
@@ -52,6 +58,7 @@ void pass_suspended(const Place& place) {
     context.set_predicate(wait.result, wait.lanes, all_lanes);
     for (const unsigned lane : EachBit{context.reporter ? wait.lanes : 0})
       report_lane(*wait.op, context, lane, mbarrier_event(SyncEvent::Kind::MbarrierPass, place));
+    log_mbarrier(*place.block, Logged::Passed, place, warp.index);
     place.block->wake(warp);
     if (running) context.enter(*running);
   }
@@ -62,6 +69,7 @@ void settle_mbarrier(Context& context, const Place& place, Mbarrier barrier) {
   if (barrier.pending == 0 && barrier.bytes == 0) {
     barrier.pending = barrier.expected;
     barrier.phase ^= 1;
+    log_mbarrier(*place.block, Logged::Completed, place);
     if (context.reporter)
       context.reporter->note_sync(*place.block, mbarrier_event(SyncEvent::Kind::MbarrierComplete, place));
     pass_suspended(place);
@@ -115,6 +123,8 @@ void change_mbarrier(const Op& op, Context& context, const Place& place, unsigne
   barrier.bytes += form.completes_bytes ? 0 - bytes : bytes;
   barrier.pending -= count;
   if (form.drops) barrier.expected -= count;
+  log_mbarrier(*context.block, place.block == context.block ? Logged::Arrived : Logged::ArrivedAtOtherBlock, place,
+               context.warp->index, form.completes_bytes ? 0 : bytes);
   if (context.reporter)
     report_lane(op, context, lane, mbarrier_event(SyncEvent::Kind::MbarrierArrive, place, count, bytes));
   settle_mbarrier(context, place, barrier);
@@ -129,6 +139,7 @@ void send_arrival(const Op& op, Context& context, const Place& place, unsigned l
     event.owner_rank = place.rank;
     report_lane(op, context, lane, event);
   }
+  log_mbarrier(*context.block, Logged::ArrivedAtOtherBlock, place, context.warp->index);
   const Signal arrival{.bytes = 0 - bytes,
                        .arrivals = count,
                        .reported = true,
@@ -158,6 +169,7 @@ void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
       change_mbarrier(op, context, place, lane);
     } else if (form.action <= Action::Invalidate) {
       write_mbarrier(context, place, {value, value, 0, 0});
+      log_mbarrier(*place.block, Logged::Initialized, place);
       const auto kind =
           form.action == Action::Initialize ? SyncEvent::Kind::MbarrierInit : SyncEvent::Kind::MbarrierInvalidate;
       if (context.reporter) report_lane(op, context, lane, mbarrier_event(kind, place, value));
@@ -171,6 +183,8 @@ void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
   }
   if (form.action < Action::Test) return;
   context.set_predicate(form.result, lanes, passed);
+  log_mbarrier(*context.block, passed == lanes ? Logged::Passed : Logged::Refused,
+               places[first_lane(passed == lanes ? lanes : lanes & ~passed)], context.warp->index);
   if (passed == lanes) return;
   context.note_poll(op, shared_window + places[first_lane(lanes & ~passed)].address);
   if (!form.suspends || passed != 0 || context.direct || context.warp->diverged()) return;
@@ -275,6 +289,10 @@ void signal_when_done(const Op& op, Context& context, unsigned lane, Address add
   signal.at_edge |= signal.rank != block.rank;
   if (context.step->completion == 0) context.step->completion = ++block.transfers_begun | 1U << 31;
   block.transfers.push_back({context.step->completion, signal});
+  if (block.mbarrier_log != nullptr && signal.rank == block.rank) {
+    block.mbarrier_log->add(
+        {Logged::Attached, signal.offset, context.warp->index, signal.bytes, context.step->completion});
+  }
 }
 
 void deliver(Block& block, const Signal& signal) {

@@ -161,7 +161,10 @@ std::span<const isa::Wakeup> EdgeApplier::settle(Cycle now, Diagnostics& diagnos
     context->now = now;
     for (const ClusterEvent& event : std::exchange(context->cluster_events, {})) apply(event);
     for (const ClusterSignal& sent : std::exchange(context->cluster_signals, {})) {
-      if (Block* receiver = sent.cluster->blocks[sent.signal.rank]) deliver(*receiver, sent.signal);
+      Block* receiver = sent.cluster->blocks[sent.signal.rank];
+      if (receiver == nullptr) continue;
+      if (receiver->mbarrier_log != nullptr) receiver->mbarrier_log->now = now;
+      deliver(*receiver, sent.signal);
     }
   }
   for (Context* context : order_.contexts) {

@@ -126,6 +126,7 @@ void Block::end() {
   warp_slots.clear();
   if (cluster) cluster->blocks[rank] = nullptr;
   cluster.reset();
+  mbarrier_log = nullptr;
   launch = nullptr;
   woken_ = 0;
   ++reuse_count;

@@ -47,6 +47,7 @@ class alignas(64) Block final : public isa::Block {
   void warm_host_cache(unsigned warp) override;
 
   isa::WarpMask complete(std::uint32_t completion, Cycle now) override;
+  void report_mbarriers_to(isa::MbarrierLog& log) override { mbarrier_log = &log; }
 
   /// Runs a warp with no timing until it waits, exits or spins, or for about `budget` instructions. Returns how many.
   u64 run_untimed(Warp& warp, u64 budget);
@@ -97,6 +98,7 @@ class alignas(64) Block final : public isa::Block {
   std::array<Barrier, barriers_per_block> barriers;
   std::vector<PendingTransfer> transfers;
   u32 transfers_begun = 0;
+  isa::MbarrierLog* mbarrier_log = nullptr;
   std::vector<u32> runtime_errors;  ///< The device runtime's last error, by thread; empty until there is one.
   std::vector<unsigned> warp_slots;
 

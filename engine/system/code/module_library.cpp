@@ -141,4 +141,12 @@ KernelCode ModuleLibrary::describe(const exec::CompiledKernel& kernel) {
   return code;
 }
 
+std::vector<std::string> ModuleLibrary::kernel_names() const {
+  std::set<std::string> names;
+  for (const auto& entry : modules_) {
+    for (const std::string& name : entry.second.module->kernel_names()) names.insert({name, demangle(name)});
+  }
+  return {names.begin(), names.end()};
+}
+
 }  // namespace warpsight::sys

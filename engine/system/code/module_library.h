@@ -37,6 +37,8 @@ class ModuleLibrary {
   void unload(const exec::Module& module);
   /// The module's kernels that have been asked for so far; the others are not lowered.
   std::vector<const LoadedKernel*> kernels_of(const exec::Module& module) const;
+  /// Of all kernels of all modules, both mangled and demangled, in order.
+  std::vector<std::string> kernel_names() const;
 
   /// Null if the module has no such kernel. Throws InputError if it cannot be lowered.
   const LoadedKernel* kernel(exec::Module& module, std::string_view mangled_name);

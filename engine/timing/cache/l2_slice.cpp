@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/timing/address_maps.h"
 #include "engine/timing/network/packet_sorter.h"
 
 namespace warpsight::timing {
@@ -201,6 +202,7 @@ void L2Slice::hold_tags_and_array(Cycle now, Ticks duration) {
   tally_.add(metrics_.read_sectors, request.origin, sectors);
   tally_.add(metrics_.read_hits, request.origin, hits);
   tally_.add(metrics_.read_misses, request.origin.kernel, sectors - hits);
+  count_address(tally_, &AddressSheet::Cell::l2_misses, request.origin.buffer, request.line, sectors - hits);
   if (lookup.line != nullptr && lookup.line->persists) tally_.add(metrics_.persisting_hits, request.origin, hits);
   if (!tags_.policies().prefetches()) return;
   const Line& line = lookup.line != nullptr ? *lookup.line : lookup.set.front();
@@ -219,9 +221,11 @@ std::optional<L2Slice::Lack> L2Slice::bypass(Lookup& lookup, Cycle now) {
   }
   ++waiting_[request.crossed];
   request.at_dram = request.age(now);
+  const Sectors fetched = widened(request.sectors, config_.fetch_bytes);
+  count_address(tally_, &AddressSheet::Cell::dram, request.origin.buffer, request.line, count_sectors(fetched));
   channel_.push({.address = topology_.mapping().row_of(lookup.place),
                  .origin = request.origin,
-                 .sectors = widened(request.sectors, config_.fetch_bytes),
+                 .sectors = fetched,
                  .slice = static_cast<std::uint16_t>(index_),
                  .request = &request},
                 now);
@@ -257,6 +261,7 @@ void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, c
                               bool closes_row) {
   sectors &= ~(line.valid | line.pending);
   line.pending |= sectors;
+  count_address(tally_, &AddressSheet::Cell::dram, origin.buffer, line.number, count_sectors(sectors));
   channel_.push({.address = topology_.mapping().row_of(place),
                  .origin = origin,
                  .sectors = sectors,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/timing/address_maps.h"
 #include "engine/timing/cache/l2_slice.h"
 
 namespace warpsight::timing {
@@ -13,6 +14,8 @@ void L2Slice::write_back(Line& line, const Origin& cause, Cycle now) {
   // Error correction covers whole sectors, so the missing bytes of one are read before it is written.
   access.sectors = line.dirty & ~line.valid;
   if (access.sectors != 0) channel_.push(access, now);
+  count_address(tally_, &AddressSheet::Cell::dram, access.origin.buffer, line.number,
+                count_sectors(access.sectors) + count_sectors(line.dirty));
   access.sectors = line.dirty;
   access.write = true;
   channel_.push(access, now);

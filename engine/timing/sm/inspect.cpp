@@ -9,8 +9,37 @@ void Sm::record_detail(Cycle from, Cycle to) {
   detail_from_ = memory_.detail_from = from;
   detail_to_ = memory_.detail_to = to;
   memory_.detail = from < to ? &detail : nullptr;
-  watched_from_ = observers_.empty() ? from : 0;
-  watched_to_ = observers_.empty() ? to : never;
+  const bool always = !observers_.empty() || followers_ != 0;
+  watched_from_ = always ? 0 : from;
+  watched_to_ = always ? never : to;
+}
+
+/// A launch's first block is followed, and whenever a followed one has ended, the next to start on the same SM.
+void Sm::follow(ResidentBlock& block, Cycle now) {
+  const ChipLaunch& kernel = *block.kernel;
+  bool& followed = kernels_[kernel.slot].followed;
+  if (block.index == 0) followed = Follower::suits(*kernel.program);
+  const auto is_followed = [&](const ResidentBlock& other) { return other.kernel == &kernel && other.follower; };
+  if (!followed || std::ranges::any_of(blocks_, is_followed)) return;
+  const log::PipelineSpan whole{.kernel = kernel.id, .sm = index_, .block = block.index, .from = now};
+  block.follower = std::make_unique<Follower>(whole, kernel.occupancy.warps_per_block, *block.source, pipeline_);
+  ++followers_;
+  record_detail(detail_from_, detail_to_);
+}
+
+void Sm::stop_following(ResidentBlock& block, Cycle end) {
+  std::exchange(block.follower, nullptr)->end(end);
+  --followers_;
+  record_detail(detail_from_, detail_to_);
+}
+
+void Sm::take_pipelines(std::vector<log::PipelineSpan>& spans) {
+  for (std::size_t index = 0; followers_ != 0 && index < blocks_.size(); ++index) {
+    if (blocks_[index].follower) blocks_[index].follower->catch_up();
+  }
+  if (pipeline_.empty()) return;
+  spans.insert(spans.end(), pipeline_.begin(), pipeline_.end());
+  pipeline_.clear();
 }
 
 WarpState Sm::warp_state(unsigned sub_core, WarpId id) const {
@@ -28,6 +57,7 @@ WarpState Sm::warp_state(unsigned sub_core, WarpId id) const {
 }
 
 void Sm::show_issue(const Warp& warp, Cycle now) {
+  if (Follower* follower = follower_of(warp)) follower->issues(warp, now);
   if (now >= detail_from_ && now < detail_to_) record_issue(warp, now);
   for (const Instance<WarpObserver>& one : observers_)
     one.ask([&](WarpObserver& observer) { observer.issued(warp_state(warp.sub_core, warp.id), now); });

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "engine/base/bits.h"
+#include "engine/timing/address_maps.h"
 #include "engine/timing/sm/register_file.h"
 
 namespace warpsight::timing {
@@ -32,6 +33,16 @@ Operation::Action action_of(isa::Kind kind) {
 bool reads_through_l1(const Operation& operation) {
   return operation.action == Operation::Action::Read && operation.path != Operation::Path::OnChip &&
          operation.path != Operation::Path::Bulk;
+}
+
+[[gnu::always_inline]] inline void map_lookup(AddressSheet* sheet, const Operation& operation, const LineAccess& line,
+                                              Sectors hits) {
+  if (sheet == nullptr || operation.origin.buffer == no_buffer || operation.action == Operation::Action::Prefetch)
+    return;
+  AddressSheet::Cell& cell = sheet->cell(operation.origin.buffer, line.line);
+  const unsigned sectors = count_sectors(line.sectors);
+  cell.accesses += sectors;
+  if (operation.action == Operation::Action::Read) cell.l1_misses += sectors - count_sectors(hits);
 }
 
 }  // namespace
@@ -89,6 +100,8 @@ void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, 
                       use.conflicts * config_.shared.conflict_latency +
                       (use.passes - use.conflicts - 1) * config_.shared.wide_latency;
   tally_.add(metrics_.shared.accesses, operation.origin);
+  tally_.add(operation.writes() ? metrics_.shared.store_passes : metrics_.shared.load_passes, operation.origin.kernel,
+             use.passes);
   if (use.conflicts != 0) tally_.add(metrics_.shared.bank_conflicts, operation.origin, use.conflicts);
   if (operation.issued < banks_lent_until_ && operation.writes()) {
     const double share = std::max(1 - lent_share_, config_.shared.least_store_share);
@@ -324,6 +337,7 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
       break;
     }
     count_lookup(operation, line.sectors, result.hits);
+    map_lookup(tally_.addresses(), operation, line, result.hits);
     if (detail != nullptr && !result.requested && operation.issued >= detail_from && operation.issued < detail_to) {
       detail->requests.push_back({.issue_cycle = operation.issued,
                                   .sm = operation.origin.sm,

@@ -227,6 +227,8 @@ struct SharedMetrics : MetricGroup {
                          "passes",
                          "Extra passes, because lanes wanted different words of one bank",
                          {by_instruction, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared"}};
+  Counter load_passes{*this, "load_passes", "passes", "Turns that loads took of the banks, conflicts included"};
+  Counter store_passes{*this, "store_passes", "passes", "Turns that stores and atomics took of the banks"};
   Counter remote_accesses{*this,
                           "remote_accesses",
                           "instructions",

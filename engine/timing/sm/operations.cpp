@@ -40,6 +40,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
     // A traced matrix product closes its group itself.
     if (instruction.opcode.ends_with(".GSB")) ++extras.open_group[static_cast<unsigned>(*operation.group)];
   }
+  if (asynchronous && follower_of(warp) != nullptr) follower_of(warp)->starts(warp, id, operation, step_);
   const bool far = accesses && (access.space == isa::Space::Global || access.space == isa::Space::Local);
   if (!asynchronous)
     warp.mark_results(
@@ -117,6 +118,7 @@ void Sm::finished(OperationIndex id, Cycle ready, Cycle now) {
 void Sm::end_operation(OperationIndex id, Cycle now) {
   const Operation& operation = memory_.operations[id];
   Warp& warp = warps_[operation.origin.warp];
+  if (Follower* follower = follower_of(warp)) follower->ends(warp, id, operation, now);
   memory_.operations.remove(id);
   if (operation.completion != 0) {
     wake_warps(blocks_[warp.block], warp.source->complete(operation.completion, now), now, now);

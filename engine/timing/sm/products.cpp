@@ -13,6 +13,7 @@ void Sm::start_product(SubCore& core, Warp& warp, OperationIndex id, Cycle now) 
   const Cycles passes = instruction.operand_bytes / (config_.shared.banks * 4);
   const Cycles duration = std::max(arithmetic, passes);
   const Cycle start = core.tensor.take_product(now, duration);
+  if (Follower* follower = follower_of(warp)) follower->product_begins(start);
   memory_.lend_banks(start + duration, static_cast<double>(passes) / duration);
   tally_.add(metrics_.core.tensor_active_cycles, origin_of(warp), arithmetic);
   tally_.add(metrics_.shared.product_bytes, origin_of(warp), instruction.operand_bytes / warps_in_warpgroup);

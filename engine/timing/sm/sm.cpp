@@ -144,6 +144,7 @@ Warp& Sm::place_warp() {
   ResidentBlock& block = *place;
   block = {&kernel, &kernel.grid->start_block(start.index, index_), start.index, now, kernel.occupancy.warps_per_block};
   block.cluster_sms = start.cluster_sms;
+  if (start.index == 0 || here.followed) follow(block, now);
 
   for (unsigned number = 0; number < kernel.occupancy.warps_per_block; ++number) {
     const isa::Position first = block.source->position(number);
@@ -217,6 +218,7 @@ void Sm::end_block(unsigned index, Cycle end) {
   if (--here.blocks == 0) here.active += end - here.since;
   tally_.add(metrics_.core.blocks_completed, kernel.slot);
   kernel.grid->end_block(*block.source);
+  if (block.follower) stop_following(block, end);
   const bool frees_warps = free_warps(kernel, here.freed_early == 0);
   if (!frees_warps) --here.freed_early;
   ended.push_back({&kernel, {kernel.id, index_, block.index, block.start, end}, true, frees_warps});

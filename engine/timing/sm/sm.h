@@ -7,6 +7,7 @@
 
 #include "engine/timing/cache/instruction_cache.h"
 #include "engine/timing/chip_launch.h"
+#include "engine/timing/follower.h"
 #include "engine/timing/sm/memory_pipeline.h"
 #include "engine/timing/sm/sub_core.h"
 #include "engine/timing/sm/warp.h"
@@ -39,6 +40,8 @@ class Sm final : OperationListener, WarpDirectory {
   std::uint64_t issued() const { return issued_; }
 
   void record_detail(Cycle from, Cycle to);
+  /// Appends the spans of its followed blocks that have ended since the last call.
+  void take_pipelines(std::vector<log::PipelineSpan>& spans);
   void describe_warps(Cycle now, std::vector<log::WarpSnapshot>& warps) const;
 
   bool at_rest() const;
@@ -63,6 +66,7 @@ class Sm final : OperationListener, WarpDirectory {
     unsigned live_warps = 0;
     std::array<std::uint16_t, warp_size> warps{};
     ClusterSms cluster_sms{};
+    std::unique_ptr<Follower> follower;
 
     std::span<const std::uint16_t> cluster() const {
       return std::span(cluster_sms).first(std::min<std::size_t>(kernel->blocks_in_cluster, cluster_sms.size()));
@@ -73,6 +77,7 @@ class Sm final : OperationListener, WarpDirectory {
     unsigned blocks = 0;
     Cycle since = 0, active = 0;
     bool started = false;
+    bool followed = false;  ///< Its first block ran here, and has asynchronous work.
     Cycle parameters_ready = never;
     InstructionCache::Code code;
     std::array<std::int16_t, 16> exited{};  ///< By sub-core: its warps that the block scheduler still counts.
@@ -155,6 +160,12 @@ class Sm final : OperationListener, WarpDirectory {
   // inspect.cpp
   bool is_watched(Cycle now) const { return now >= watched_from_ && now < watched_to_; }
   void show_issue(const Warp& warp, Cycle now);
+  void follow(ResidentBlock& block, Cycle now);
+  void stop_following(ResidentBlock& block, Cycle end);
+  /// Null for nearly all warps.
+  Follower* follower_of(const Warp& warp) const {
+    return followers_ == 0 ? nullptr : blocks_[warp.block].follower.get();
+  }
   void show_access(const Warp& warp, const Decoded& decoded, Cycle now);
   WarpState warp_state(unsigned sub_core, WarpId id) const override;
   Stall state_of(const Warp& warp, Cycle now) const;
@@ -176,7 +187,8 @@ class Sm final : OperationListener, WarpDirectory {
   Cycle next_message_ = never;  ///< While it runs: the first of its events, replies and arriving blocks.
   Cycle next_woken_ = never;    ///< Likewise: the first cycle for which one sub-core has woken another's warp.
   std::uint64_t issued_ = 0;
-  Cycle watched_from_ = never, watched_to_ = 0;  ///< While detail is recorded, or always if there are observers.
+  Cycle watched_from_ = never, watched_to_ = 0;  ///< While detail is recorded, or always with observers or followers.
+  unsigned followers_ = 0;
   Port barrier_unit_, warp_starter_;
   InstructionCache instructions_;
   /// Scratch, which stays in the host's cache if all SMs of a thread share it.
@@ -193,6 +205,7 @@ class Sm final : OperationListener, WarpDirectory {
   Cycle active_counted_until_ = 0;
   Cycle detail_from_ = never, detail_to_ = 0;
   std::vector<Instance<WarpObserver>> observers_;
+  std::vector<log::PipelineSpan> pipeline_;
   Cycle idle_since_ = 0;  ///< With the next: for how long the schedulers have all chosen not to issue.
   std::uint64_t issued_before_idling_ = ~std::uint64_t{0};
 };

@@ -79,6 +79,11 @@ void SmArray::move_detail_to(log::Detail& detail) {
   }
 }
 
+void SmArray::take_pipelines(std::vector<log::PipelineSpan>& spans) {
+  spans.clear();
+  for (const auto& sm : sms_) sm->take_pipelines(spans);
+}
+
 Cycle SmArray::next_activity() const { return std::ranges::min(next_events_); }
 
 void SmArray::list_due(const Stretch& stretch, unsigned first, unsigned end, std::vector<unsigned>& due) const {

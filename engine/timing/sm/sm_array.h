@@ -30,6 +30,8 @@ class SmArray final : public Component {
 
   void record_detail(Cycle from, Cycle to);
   void move_detail_to(log::Detail& detail);
+  /// In place of what `spans` held.
+  void take_pipelines(std::vector<log::PipelineSpan>& spans);
 
   void list_contents(CacheContents& contents) const;
   void fill(const CacheContents& contents);

@@ -1,0 +1,93 @@
+#include "engine/timing/memory_chart.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace warpsight::timing {
+namespace {
+
+std::string bytes_of_sectors(const char* sectors) { return fmt::format("{} * ({})", config::sector_bytes, sectors); }
+
+std::vector<log::MemoryPart> parts_of(const config::GpuConfig& config) {
+  return {
+      {"SMs",
+       fmt::format("{} streaming multiprocessors", config.sm.count),
+       0,
+       0,
+       2,
+       {{"IPC", "sm.ipc", ""}, {"occupancy", "sm.occupancy", "share"}, {"latency", "mem.mean_load_latency", ""}}},
+      {"L1", "Each SM's cache of global, local and texture data", 10, 0, 1, {{"hits", "l1.hit_rate", "share"}}},
+      {"Shared",
+       "Each SM's shared memory. Conflicts are the passes of its banks that a better layout would save",
+       10,
+       1,
+       1,
+       {{"conflicts", "shared.bank_conflicts / (shared.load_passes + shared.store_passes)", "share"}}},
+      {"Crossbar",
+       "Joins SMs and L2 slices. Equal reads of one GPC are merged, and share a reply",
+       20,
+       0,
+       2,
+       {{"merged", "l2.merge_rate", "share"}}},
+      {"L2",
+       fmt::format("{} slices, with {:g} MiB in all", config.l2_slices(), static_cast<double>(config.l2.size) / 1_MiB),
+       30,
+       0,
+       2,
+       {{"hits", "l2.hit_rate", "share"}, {"queue", "l2.queue_depth", ""}}},
+      {"DRAM",
+       fmt::format("{} channels, whose buses serve both reads and writes", config.dram.channels),
+       40,
+       0,
+       2,
+       {{"busy", "dram.utilization", "share"},
+        {"row hits", "dram.row_hit_rate", "share"},
+        {"queue", "dram.queue_depth", ""}}},
+      {"Host", "The CPU's memory", 50, 0, 2, {}}};
+}
+
+std::vector<log::MemoryLink> links_of(const config::GpuConfig& config) {
+  const double sms = config.sm.count, gpcs = config.sm.clusters;
+  const unsigned pass_bytes = 4 * config.shared.banks;
+  const double l1 = sms * config::line_bytes, banks = sms * pass_bytes;
+  const double to_sms = std::min<double>(sms * config.xbar.sm_read_bytes, gpcs * config.xbar.cluster_read_bytes);
+  const double from_sms = std::min<double>(sms * config.xbar.sm_write_bytes, gpcs * config.xbar.cluster_write_bytes);
+  const double slice_clocks = config.l2_slices() * config.clock.l2_mhz / config.clock.core_mhz;
+  const double dram = config.dram_peak_bytes_per_second() / config.core_hz();
+  const double host = config.copy.host_gb_per_second * 1e9 / config.core_hz();
+  return {{"L1", "SMs", "loads", "The whole sectors that global, local and texture loads touch",
+           bytes_of_sectors("l1.load_sectors + l1.local_load_sectors + tex.sectors"), l1},
+          {"SMs", "L1", "stores", "The whole sectors that global and local stores and atomics touch",
+           bytes_of_sectors("l1.store_sectors + l1.local_store_sectors + l1.atomic_sectors"), l1},
+          {"Shared", "SMs", "loads", "The banks' whole width for each pass of a load, and the operands of wgmma",
+           fmt::format("{} * shared.load_passes + shared.product_bytes", pass_bytes), banks},
+          {"SMs", "Shared", "stores", "The banks' whole width for each pass of a store or an atomic",
+           fmt::format("{} * shared.store_passes", pass_bytes), banks},
+          {"Crossbar", "L1", "misses", "Sectors of loads that L1 asked L2 for, with those of cp.async",
+           bytes_of_sectors("l1.load_misses + l1.local_load_sectors - l1.local_load_hits + tex.sectors - tex.hits"),
+           to_sms},
+          {"L1", "Crossbar", "writes", "Stores and atomics, after those to one sector have joined",
+           "xbar.request_bytes - " + bytes_of_sectors("l1.bulk_store_sectors"), from_sms},
+          {"Crossbar", "Shared", "TMA loads", "Bulk and tensor copies, which pass by L1",
+           bytes_of_sectors("l1.bulk_load_sectors"), to_sms},
+          {"Shared", "Crossbar", "TMA stores", "Bulk and tensor copies to global memory",
+           bytes_of_sectors("l1.bulk_store_sectors"), from_sms},
+          {"L2", "Crossbar", "reads", "Data that SMs read, after merging", bytes_of_sectors("l2.read_sectors"),
+           slice_clocks * config.l2.bytes_per_clock},
+          {"Crossbar", "L2", "writes", "Stores and atomics", bytes_of_sectors("l2.write_sectors + l2.atomic_sectors"),
+           slice_clocks * config.l2.input_bytes_per_clock},
+          {"DRAM", "L2", "reads", "What L2 fetched", "dram.read_bytes", dram},
+          {"L2", "DRAM", "writes", "Dirty sectors that L2 wrote back", "dram.write_bytes", dram},
+          {"Host", "DRAM", "copies in", "Copies to the device", "copy.to_device_bytes", host, true},
+          {"DRAM", "Host", "copies out", "Copies to the host", "copy.to_host_bytes", host, true}};
+}
+
+}  // namespace
+
+void describe_memory(const config::GpuConfig& config, MetricRegistry& metrics) {
+  for (log::MemoryPart& part : parts_of(config)) metrics.add_to_chart(std::move(part));
+  for (log::MemoryLink& link : links_of(config)) metrics.add_to_chart(std::move(link));
+}
+
+}  // namespace warpsight::timing
