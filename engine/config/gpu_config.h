@@ -149,7 +149,7 @@ struct LaunchConfig {
   Cycles kernel_latency = 0, block_latency = 0, device_latency = 0, dispatch_latency = 0, end_latency = 0;
   Cycles graph_latency = 0, dependent_latency = 0, parameter_latency = 0, profiler_latency = 0;
   double block_interval = 0;
-  std::uint32_t max_kernels = 0;
+  std::uint32_t max_kernels = 0, stream_overlap = 65536;
   bool frees_warps_early = false;
   Choice placement;
 };

@@ -264,6 +264,8 @@ Settings of(LaunchConfig& c) {
           {"block_interval", &c.block_interval, "Between the dispatch of two blocks", tiny, longest},
           {"frees_warps_early", &c.frees_warps_early,
            "A warp's slot and registers come free when it exits, not when its block ends"},
+          {"stream_overlap", &c.stream_overlap,
+           "Programmatic dependent launches of one stream that can be under way at once", 1, 65536},
           {"max_kernels", &c.max_kernels, "Kernels that may be resident at once", 1, 128},
           {"placement", &c.placement, "Which SM gets the next block"}};
 }

@@ -164,6 +164,7 @@ std::span<const isa::Wakeup> EdgeApplier::settle(Cycle now, Diagnostics& diagnos
     for (const ClusterSignal& sent : std::exchange(context->cluster_signals, {})) {
       Block* const receiver = sent.cluster->blocks[sent.signal.rank];
       if (receiver == nullptr) continue;
+      if (receiver->mbarrier_log != nullptr) receiver->mbarrier_log->now = now;
       const isa::WarpMask before = receiver->woken();
       deliver(*receiver, sent.signal);
       if (const isa::WarpMask more = receiver->woken() & ~before; more != 0 && !sent.signal.reported)
