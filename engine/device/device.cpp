@@ -134,6 +134,7 @@ void Device::start_launch(OperationId id, Operation& operation) {
   const bool timed = launch.mode == LaunchMode::Timed;
   if (schedule_.has_prerequisites(id)) {
     if (!timed || launch.executable == nullptr) return schedule_.put_back(id);
+    if (stream_is_full(operation)) return waiting_in_stream_.push_back(id);
     system_.machine().set_prerequisites(*launch.executable, true);
   }
   if (timed && launch.load) launch.code = launch.load();
@@ -232,11 +233,18 @@ void Device::complete(OperationId id) {
   const std::vector<OperationId> overlappers = schedule_.finish(id);
   WARPSIGHT_CHECK(operations_.size() == schedule_.unfinished());
   for (const OperationId overlapper : overlappers) end_prerequisites(overlapper);
+  for (const OperationId waiter : std::exchange(waiting_in_stream_, {})) start(waiter);
   if (parent == no_operation) return;
   std::size_t& siblings = operation_at(parent).launch->children->unfinished;
   WARPSIGHT_CHECK(siblings > 0);
   --siblings;
   end_if_due(parent);
+}
+
+bool Device::stream_is_full(const Operation& operation) const {
+  const auto in_stream = [&](const auto& started) { return operation_at(started.second).stream == operation.stream; };
+  return !operation.launch->follows_in_graph &&
+         std::ranges::count_if(started_, in_stream) >= system_.config().launch.stream_overlap;
 }
 
 void Device::end_prerequisites(OperationId id) {

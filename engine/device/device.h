@@ -194,6 +194,7 @@ class Device {
   void take_effect(OperationId id);
   void complete(OperationId id);
   void end_prerequisites(OperationId id);
+  bool stream_is_full(const Operation& operation) const;
 
   // stepping.cpp
   sys::Clock::Limits limits();
@@ -220,6 +221,7 @@ class Device {
   std::unordered_map<OperationId, std::unique_ptr<Operation>> operations_;
   std::unordered_map<KernelId, OperationId> started_;  ///< Launches, until they and their children have ended.
   std::deque<OperationId> waiting_for_room_;           ///< Untimed launches beyond `launch.max_kernels`.
+  std::vector<OperationId> waiting_in_stream_;         ///< Dependent launches beyond `launch.stream_overlap`.
   Watcher* watcher_ = nullptr;
   std::uint64_t host_operations_ = 0;
   std::uint32_t kernels_queued_ = 0, child_launches_ = 0;

@@ -275,13 +275,17 @@ TEST(Crossbar, SlicesLieAtDifferentDistancesRoundTheSameMean) {
   EXPECT_NEAR(std::reduce(latencies.begin(), latencies.end()) / 16, plain, 2);
 }
 
-TEST(L2, AnAtomicThatMissesOpensTheRowForEachHalfOfItsLine) {
-  for (const auto& [apart, activates] : {std::pair{"true", 2}, {"false", 1}}) {
-    Rig rig(one_channel({"l2.fetch_bytes=64", std::string("l2.atomics_fetch_apart=") + apart}));
-    rig.run(Script{}.memory("ATOM", isa::Kind::Atomic, isa::Space::Global, {1}, strided(data)).use(1));
-    EXPECT_EQ(rig.total("dram.activates"), activates);
-    EXPECT_EQ(rig.total("dram.read_bytes"), 128);
-  }
+TEST(L2, AnAtomicThatMissedTakesTheSliceAgainWhenItsDataCome) {
+  const auto next_hit = [](const std::string& clocks) {
+    Rig rig(one_channel({"clock.l2_mhz=1000", "l2.atomic_miss_clocks=" + clocks}));
+    Script script;
+    script.memory("ATOM", isa::Kind::Atomic, isa::Space::Global, {1}, strided(data)).use(1);
+    rig.run(script.load_past_l1(2, strided(data)).use(2));
+    return rig.gap(1, 3);
+  };
+  // The slice is busy for four sectors from when the atomic's reply left it, a round trip before the load came.
+  EXPECT_NEAR(static_cast<double>(next_hit("500")), 4 * 500, 16);
+  EXPECT_LT(next_hit("0"), 400);
 }
 
 TEST(L2, StoresToTheSameBytesFollowEachOtherSlowly) {

@@ -139,6 +139,19 @@ TEST(Crossbar, AFullSliceHoldsUpItsSendersButNoOtherSm) {
   EXPECT_LT(way_to_l2[1], rig.config.xbar.latency + 64);
 }
 
+TEST(Crossbar, GpcsShareACrowdedSliceEvenly) {
+  Rig rig(one_gpc(4, {"sm.clusters=4", "sm.lone_sms=0", "l2.input_bytes_per_clock=8", "xbar.slice_credits=64"}));
+  Script script{.blocks = 4};
+  for (Address line = 0; line < 200; ++line) script.store(own(data + line * 128, 4096 * 128));
+  rig.run(script);
+  std::array<Cycle, 4> last{};
+  for (const log::RequestRecord& request : rig.detail.requests)
+    last.at(request.sm) = std::max(last.at(request.sm), request.l2_cycle);
+  // A line takes 16 cycles, so they are all busy for 12,800. None ends more than a few lines of each before the rest.
+  EXPECT_GT(std::ranges::min(last), Cycle{12'000});
+  EXPECT_LT(std::ranges::max(last) - std::ranges::min(last), Cycle{4} * 4 * 16);
+}
+
 TEST(Crossbar, WritesThatCannotLeaveHoldUpTheWarp) {
   const auto time_to_issue = [](const std::string& credits) {
     Rig rig(one_gpc(

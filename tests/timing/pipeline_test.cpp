@@ -136,6 +136,17 @@ TEST(BulkCopies, AMulticastReadsL2OnceAndFillsEachReceiversLink) {
   EXPECT_GT(active, 4 * 4096 / 16);
 }
 
+TEST(BulkCopies, ALoadFillsSharedMemoryAtTheUnitsRate) {
+  const auto cycles = [](std::uint32_t bytes) {
+    Rig rig({"tma.load_bytes=4", "dram.refresh_ns=0"});
+    Script script;
+    script.memory("UBLKCP", Kind::BulkCopy, Space::Shared, {}, strided(data), bytes);
+    rig.run(script);
+    return rig.total("tma.busy_cycles");
+  };
+  EXPECT_EQ(cycles(8192) - cycles(4096), 4096 / 4);
+}
+
 TEST(BulkCopies, EqualMulticastsAreNotMerged) {
   const auto merged = [](std::uint16_t receivers) {
     Rig rig({"sm.count=2", "sm.clusters=1", "sm.lone_sms=0"});

@@ -61,7 +61,7 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("xbar.sm_spread", {"0", "0.4"});
   pick("tma.queue", {"1", "16"});
   pick("sm.queue_bytes", {"8", "64"});
-  pick("l2.atomics_fetch_apart", {"true", "false"});
+  pick("l2.atomic_miss_clocks", {"0", "2.3"});
   pick("l2.dirty_ways", {"1", "8"});
   pick("xbar.merge_limit", {"1", "4"});
   pick("l2.size", {"16KiB", "1MiB"});

@@ -43,7 +43,7 @@ GROUPS = {
     "latency": Group("L1, L2 and DRAM latency", "microbench", "quick latency"),
     "bandwidth": Group("bandwidth, gathers, atomics", "microbench", "quick bandwidth"),
     "loaded": Group("DRAM under load", "microbench_traffic", "flushed loaded", cold=True),
-    "anywhere": Group("random updates (H200)", "microbench_traffic", "anywhere", gpu="h200"),
+    "anywhere": Group("random updates (H200)", "microbench_traffic", "anywhere in_order", gpu="h200"),
     "links": Group("links, and tiles that SMs share (H200)", "microbench_sharing", "quick shared links", gpu="h200"),
     "tails": Group(
         "DRAM's slowest reads, prefetch sizes (H200)", "microbench_l2", "quick tails prefetches atomics", True, "h200"
@@ -58,8 +58,9 @@ GROUPS = {
     "chain": Group("graphs, dependent launches (H200)", "microbench_launch", "quick", gpu="h200"),
     "start": Group("starts of blocks", "microbench_traffic", "start"),
     "async": Group("copies, textures, wgmma, clusters", "microbench_async"),
+    "clock": Group("the clock under tensor load (H200)", "microbench_clock", "quick", gpu="h200"),
     "pipeline": Group(
-        "TMA, mbarrier, SM to SM, beside wgmma (H200)", "microbench_pipeline", "tma barrier remote wgmma", gpu="h200"
+        "TMA, mbarrier, SM to SM, beside wgmma (H200)", "microbench_pipeline", "tma multicast barrier remote wgmma", gpu="h200"
     ),
 }
 

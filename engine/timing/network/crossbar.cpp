@@ -68,7 +68,8 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       sms_(std::move(sms)),
       slices_(std::move(slices)),
       clusters_(config.sm.clusters, {WayOut{window}, WayBack{window}}),
-      gatherings_(clusters_.size()),
+      sendings_(clusters_.size()),
+      taken_(slices_.size()),
       held_(sms_.size()),
       links_free_(clusters_.size()) {
   for (const Endpoint& slice : slices_) *slice.links_free = links_free_;
@@ -78,53 +79,69 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
         shortest_reply(config) - time_in_outbox(config, window) + distance_of(sm, reach(config, config.xbar.sm_spread));
     to_sm_.push_back({sms_[sm], {}, latency});
   }
-  for (unsigned slice = 0; slice < slices_.size(); ++slice)
+  for (unsigned slice = 0; slice < slices_.size(); ++slice) {
     from_slice_.push_back(distance_of(topology_.place_in_partition(slice), reach(config, config.xbar.slice_spread)));
+    // A channel's slices lower one cycle of waking.
+    const unsigned channel = slice / config.l2.slices_per_channel;
+    shares_.push_back(static_cast<std::uint16_t>(channel * clusters_.size() / config.dram.channels));
+  }
+  for (Cluster& cluster : clusters_) {
+    cluster.out.claims.resize(slices_.size());
+    cluster.out.sent.resize(clusters_.size());
+  }
 }
 
-/// GPCs compete for the slices' room, so their requests are sent in one step. One thread alone does all steps so.
 void Crossbar::exchange(unsigned shard, Cycle edge, bool shared) {
   const auto count = static_cast<unsigned>(clusters_.size());
   if (!shared) {
-    if (shard != 0) return;
-    PacketSorter& sorter = clusters_.front().out.sorter;
-    for (Cluster& cluster : clusters_) gather_requests(cluster.out, sorter, edge);
-    forward_requests(edge, shared);
-    forward_replies(sorter, edge, [](unsigned /*sm*/) { return true; });
-    drop_replies(edge);
-  } else if (shard == 0) {
-    for (const Endpoint& slice : slices_) prefetch_all(*slice.inbox);
-    // It waits only for shards that have begun, so they may run in any order.
-    for (unsigned cluster = count; cluster-- > 0;) gather_once(cluster, edge);
-    for (const Gathering& gathering : gatherings_) {
-      while (gathering.ended != edge) std::this_thread::yield();
-    }
-    forward_requests(edge, shared);
-  } else if (shard <= count) {
-    gather_once(shard - 1, edge);
-  } else {
-    const unsigned cluster = shard - 1 - count;
+    if (shard == 0) exchange_alone(edge);
+  } else if (shard < count) {
+    send_once(shard, edge);
+  } else if (shard < 2 * count) {
+    const unsigned cluster = shard - count;
     warm_outboxes(slices_);
     forward_replies(clusters_[cluster].back.sorter, edge,
                     [&](unsigned sm) { return topology_.cluster_of(sm) == cluster; });
     if (++forwarded_ < count) return;
     forwarded_ = 0;
     drop_replies(edge);
+  } else {
+    hand_to_slices(shard - 2 * count, edge);
   }
 }
 
-void Crossbar::gather_once(unsigned cluster, Cycle edge) {
-  if (gatherings_[cluster].begun.exchange(edge) == edge) return;
+void Crossbar::exchange_alone(Cycle edge) {
+  PacketSorter& sorter = clusters_.front().out.sorter;
+  for (Cluster& cluster : clusters_) gather_requests(cluster.out, sorter, edge);
+  const auto has_requests = [](const Cluster& one) { return !one.out.waiting.empty() || !one.out.held_up.empty(); };
+  if (std::ranges::any_of(clusters_, has_requests)) {
+    for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
+      sort_last(*slices_[slice].inbox, *slices_[slice].unsorted);  // If it has not run since the last edge.
+      slices_[slice].inbox->warm_tail();
+      taken_[slice] = *slices_[slice].backlog;
+    }
+    const Round round = round_at(edge, false);
+    rotating(clusters_, round.number, [&](Cluster& cluster) { send_from(cluster.out, round); });
+  }
+  forward_replies(sorter, edge, [](unsigned /*sm*/) { return true; });
+  drop_replies(edge);
+}
+
+void Crossbar::send_once(unsigned cluster, Cycle edge) {
+  if (sendings_[cluster].begun.exchange(edge) == edge) return;
   WayOut& way = clusters_[cluster].out;
   for (const Ring<Packet>* outbox : way.senders) prefetch_all(*outbox);
+  for (const Endpoint& slice : slices_) prefetch(slice.backlog);
   for (const Ring<Packet>* outbox : way.senders) outbox->warm_head();
   try {
+    for (std::vector<Packet>& sent : way.sent) sent.clear();
     gather_requests(way, way.sorter, edge);
+    send_from(way, round_at(edge, true));
   } catch (...) {
-    gatherings_[cluster].ended = edge;  // Or the sender would wait for ever.
+    sendings_[cluster].ended = edge;  // Or the other shards would wait for ever.
     throw;
   }
-  gatherings_[cluster].ended = edge;
+  sendings_[cluster].ended = edge;
 }
 
 void Crossbar::gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge) {
@@ -138,41 +155,62 @@ void Crossbar::gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge) {
   entered_ += way.waiting.size() - before;
 }
 
-void Crossbar::forward_requests(Cycle edge, bool shared) {
-  if (entered_ == delivered_) return;
-  if (shared) {
-    for (const Endpoint& sm : sms_) prefetch_all(*sm.backlog);
-    for (const Cluster& cluster : clusters_) cluster.out.waiting.warm_head();
-  }
-  for (const Endpoint& slice : slices_) {
-    sort_last(*slice.inbox, *slice.unsorted);  // If it has not run since the last edge.
-    slice.inbox->warm_tail();
-  }
-  rotating(clusters_, edge / window_, [&](Cluster& cluster) { send_from(cluster.out, edge); });
+/// The GPCs that want a slice get equal shares of the room that it had as the edge began. So none need wait for
+/// another, and none is served first.
+[[gnu::always_inline]] inline bool Crossbar::has_room(WayOut& way, const Packet& packet, const Round& round) {
+  constexpr unsigned reads_in_credit = 4;  // A credit is a sector's room, and a read is only a header.
+  Claim& claim = way.claims[packet.destination];
+  if (std::exchange(claim.rounds[round.number % 2], round.number) != round.number) claim.sent = {};
+  Backlog& backlog = round.shared ? *slices_[packet.destination].backlog : taken_[packet.destination];
+  const std::uint64_t room = packet.bytes != 0 ? slice_credits_ : reads_in_credit * slice_credits_;
+  const std::uint64_t taken = backlog.of(packet), sent = claim.sent.of(packet);
+  if (taken + sent * clusters_.size() < room) [[likely]]
+    return true;
+  return taken + sent < room && taken + sent * rivals_for(packet.destination, way, round) < room;
 }
 
-bool Crossbar::send(WayOut& way, const Packet& packet, Cycle edge) {
-  const Cycle turn = std::max({packet.cycle, edge - window_, way.requests.free_cycle(), way.data_out.free_cycle()});
-  if (turn >= edge) return false;
-  slices_[packet.destination].backlog->of(packet) += packet.credits;
+/// This GPC, and those that wanted the slice at the last edge.
+unsigned Crossbar::rivals_for(unsigned slice, const WayOut& way, const Round& round) const {
+  const std::uint32_t last = round.number - 1;
+  return static_cast<unsigned>(std::ranges::count_if(clusters_, [&](const Cluster& cluster) {
+    return &cluster.out == &way || cluster.out.claims[slice].rounds[last % 2] == last;
+  }));
+}
+
+[[gnu::always_inline]] inline void Crossbar::hand_to_slice(const Packet& packet) {
+  const Endpoint& slice = slices_[packet.destination];
+  slice.backlog->of(packet) += packet.credits;
+  deliver(slice, packet, packet.cycle);
+  ++*slice.unsorted;
+}
+
+[[gnu::always_inline]] inline bool Crossbar::send(WayOut& way, const Packet& packet, const Round& round) {
+  const Cycle turn =
+      std::max({packet.cycle, round.edge - window_, way.requests.free_cycle(), way.data_out.free_cycle()});
+  if (turn >= round.edge) return false;
+  way.claims[packet.destination].sent.of(packet) += packet.credits;
   sms_[packet.source].backlog->of(packet) -= packet.credits;
   way.requests.take(turn, request_ticks_);
   way.data_out.take(turn, packet.bytes * cluster_out_ticks_);
-  deliver(slices_[packet.destination], packet, turn + request_latency_);
-  ++*slices_[packet.destination].unsorted;
-  ++delivered_;
+  Packet arriving = packet;
+  arriving.cycle = turn + request_latency_;
+  if (round.shared) {
+    way.sent[shares_[packet.destination]].push_back(arriving);
+  } else {
+    hand_to_slice(arriving);
+  }
   return true;
 }
 
 /// The SMs that were held up take turns, until none can go on.
-void Crossbar::send_held(WayOut& way, Cycle edge) {
+void Crossbar::send_held(WayOut& way, const Round& round) {
   std::vector<std::uint16_t>& sms = way.held_up;
   for (std::size_t refusals = 0; refusals < sms.size();) {
     if (++way.turn >= sms.size()) way.turn = 0;
     Ring<Packet>& held = held_[sms[way.turn]];
-    if (held.empty() || !has_room(held.front())) {
+    if (held.empty() || !has_room(way, held.front(), round)) {
       ++refusals;
-    } else if (send(way, held.front(), edge)) {
+    } else if (send(way, held.front(), round)) {
       held.pop();
       refusals = 0;
     } else {
@@ -183,19 +221,37 @@ void Crossbar::send_held(WayOut& way, Cycle edge) {
 }
 
 /// A request for a slice that has no room holds up its own SM's later ones, and no others.
-void Crossbar::send_from(WayOut& way, Cycle edge) {
-  send_held(way, edge);
+void Crossbar::send_from(WayOut& way, const Round& round) {
+  send_held(way, round);
   for (; !way.waiting.empty(); way.waiting.pop()) {
-    constexpr std::uint32_t ahead = 32;
-    prefetch(&way.waiting[ahead]);
     const Packet& packet = way.waiting.front();
-    if (Ring<Packet>& held = held_[packet.source]; !held.empty() || !has_room(packet)) {
+    if (Ring<Packet>& held = held_[packet.source]; !held.empty() || !has_room(way, packet, round)) {
       if (held.empty()) way.held_up.push_back(packet.source);
       held.push(packet);
-    } else if (!send(way, packet, edge)) {
+    } else if (!send(way, packet, round)) {
       return;
     }
   }
+}
+
+/// It waits only for shards that have begun, so they may run in any order.
+void Crossbar::hand_to_slices(unsigned share, Cycle edge) {
+  for (unsigned cluster = 0; cluster < clusters_.size(); ++cluster) {
+    if (sendings_[cluster].begun != edge) send_once(cluster, edge);
+  }
+  for (const Sending& sending : sendings_) {
+    while (sending.ended != edge) std::this_thread::yield();
+  }
+  for (const Cluster& cluster : clusters_)
+    prefetch_bytes(cluster.out.sent[share].data(), cluster.out.sent[share].size() * sizeof(Packet));
+  for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
+    if (shares_[slice] != share) continue;
+    sort_last(*slices_[slice].inbox, *slices_[slice].unsorted);
+    slices_[slice].inbox->warm_tail();
+  }
+  rotating(clusters_, round_at(edge, true).number, [&](const Cluster& cluster) {
+    for (const Packet& packet : cluster.out.sent[share]) hand_to_slice(packet);
+  });
 }
 
 template <class Wanted>

@@ -37,13 +37,18 @@ class Crossbar final : public Component {
 
   /// It is busy until every request that has entered has come back out as a reply.
   Cycle next_activity() const override { return at_rest() ? never : 0; }
-  /// One sends all requests, and each GPC has one that gathers its own and one for its replies.
-  unsigned shards() const override { return static_cast<unsigned>(1 + 2 * clusters_.size()); }
+  /// Each GPC has one that sends its requests and one for its replies. As many more hand the requests to the slices.
+  unsigned shards() const override { return static_cast<unsigned>(3 * clusters_.size()); }
   void exchange(unsigned shard, Cycle edge, bool shared) override;
   bool at_rest() const override { return entered_ == answered_; }
   void serialize(Archive& archive) override;
 
  private:
+  /// What a GPC has asked of one slice's room.
+  struct Claim {
+    std::array<std::uint32_t, 2> rounds{};  ///< The last even and the last odd one in which it had a request for it.
+    Backlog sent;                           ///< In the later of those.
+  };
   /// A GPC's link to L2.
   struct alignas(64) WayOut {
     explicit WayOut(Cycles window) : sorter(window) {}
@@ -54,8 +59,9 @@ class Crossbar final : public Component {
     std::size_t turn = 0;                ///< Among those.
     Port requests, data_out;
     PacketSorter sorter;
+    std::vector<Claim> claims;              ///< By slice.
+    std::vector<std::vector<Packet>> sent;  ///< At this edge, by the shard that hands them over. Only with threads.
   };
-
   struct alignas(64) WayBack {
     explicit WayBack(Cycles window) : sorter(window) {}
 
@@ -68,11 +74,12 @@ class Crossbar final : public Component {
     WayBack back;
   };
 
-  /// The last edges at which a thread has begun and ended gathering a GPC's requests.
-  struct alignas(64) Gathering {
+  /// The last edges at which a thread has begun and ended sending a GPC's requests.
+  struct alignas(64) Sending {
     std::atomic<Cycle> begun = 0, ended = 0;
   };
 
+  struct alignas(64) HeldRequests : Ring<Packet> {};
   /// The last part of a reply's way.
   struct alignas(64) ToSm {
     Endpoint end;
@@ -80,19 +87,25 @@ class Crossbar final : public Component {
     Cycles latency;
   };
 
-  void gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge);
-  void gather_once(unsigned cluster, Cycle edge);
-  void forward_requests(Cycle edge, bool shared);
-  void send_from(WayOut& way, Cycle edge);
-  void send_held(WayOut& way, Cycle edge);
-  bool has_room(const Packet& packet) {
-    constexpr unsigned reads_in_credit = 4;  // A credit is a sector's room, and a read is only a header.
-    const Backlog& taken = *slices_[packet.destination].backlog;
-    return packet.bytes != 0 ? taken.writes < slice_credits_ : taken.reads < reads_in_credit * slice_credits_;
-  }
-  /// Returns false if the cluster's link has no turn left before `edge`.
-  bool send(WayOut& way, const Packet& packet, Cycle edge);
+  /// One edge, as a GPC's link sees it.
+  struct Round {
+    Cycle edge;
+    std::uint32_t number;
+    bool shared;
+  };
 
+  Round round_at(Cycle edge, bool shared) const { return {edge, static_cast<std::uint32_t>(edge / window_), shared}; }
+  void exchange_alone(Cycle edge);
+  void gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge);
+  void send_once(unsigned cluster, Cycle edge);
+  void send_from(WayOut& way, const Round& round);
+  void send_held(WayOut& way, const Round& round);
+  bool has_room(WayOut& way, const Packet& packet, const Round& round);
+  unsigned rivals_for(unsigned slice, const WayOut& way, const Round& round) const;
+  /// Returns false if the cluster's link has no turn left before the edge.
+  bool send(WayOut& way, const Packet& packet, const Round& round);
+  void hand_to_slice(const Packet& packet);
+  void hand_to_slices(unsigned share, Cycle edge);
   /// Delivers the replies that have left the slices before `edge`, to the SMs for which `wanted(sm)`.
   template <class Wanted>
   void forward_replies(PacketSorter& sorter, Cycle edge, Wanted&& wanted);
@@ -104,13 +117,14 @@ class Crossbar final : public Component {
   Ticks request_ticks_, cluster_out_ticks_, cluster_in_ticks_, sm_in_ticks_;
   std::vector<Endpoint> sms_, slices_;
   std::vector<Cluster> clusters_;
-  std::vector<Gathering> gatherings_;
-  std::vector<Ring<Packet>> held_;  ///< By SM: a request whose slice has no room, and those behind it.
-  std::vector<Cycles> from_slice_;  ///< The first part of a reply's way.
+  std::vector<Sending> sendings_;
+  std::vector<std::uint16_t> shares_;  ///< By slice: the shard that hands it its requests.
+  std::vector<Backlog> taken_;         ///< By slice, as the edge began. Only without threads.
+  std::vector<HeldRequests> held_;     ///< By SM: a request whose slice has no room, and those behind it.
+  std::vector<Cycles> from_slice_;     ///< The first part of a reply's way.
   std::vector<ToSm> to_sm_;
   std::vector<Cycle> links_free_;  ///< When each GPC's way back has carried the replies that have reached it.
 
-  alignas(64) std::uint64_t delivered_ = 0;
   alignas(64) std::atomic<std::uint64_t> entered_ = 0;
   alignas(64) std::atomic<std::uint64_t> answered_ = 0;
   std::atomic<unsigned> forwarded_ = 0;  ///< GPCs whose replies are done, at this edge.
