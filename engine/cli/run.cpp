@@ -57,6 +57,7 @@ class RunCommand final : public Command {
     for (const std::string& note : imported.all_notes()) console.tell(note);
     adopt(imported.run);
     device::DeviceOptions options = device_options(config);  // First, as a mistake in them is quicker to find.
+    if (std::string notice = options.ideals.notice(); !notice.empty()) imported.warnings.push_back(std::move(notice));
     sys::System system{config, system_options(config)};
     device::Device device{system, std::move(options), console};
     if (!given_.detail.empty()) {
@@ -171,7 +172,8 @@ class RunCommand final : public Command {
     return {.policy = std::move(policy),
             .max_cycles = Moment{checked_count(given_.max_cycles, "--max-cycles", never)},
             .max_instructions = checked_count(given_.max_instructions, "--max-instructions", never),
-            .max_kernels = checked_count(given_.max_kernels, "--max-kernels", never)};
+            .max_kernels = checked_count(given_.max_kernels, "--max-kernels", never),
+            .ideals = {given_.ideals, given_.ideal_launches}};
   }
 
   unsigned host_threads() const {

@@ -163,7 +163,9 @@ void Device::start_launch(OperationId id, Operation& operation) {
                      .priority = launch.priority.value_or(schedule_.priority(operation.stream)),
                      .route = route_of(id),
                      .grid = launch.grid,
-                     .name = launch.code->name});
+                     .name = launch.code->name,
+                     .ideal = options_.ideals.plan_for(launch.id, *launch.code, operation.provenance.range.get(),
+                                                       launch.grid->program().instructions.size())});
   ++kernels_timed_;
 }
 
@@ -276,6 +278,7 @@ log::Status Device::finish() {
   const log::Status status = failed_ ? log::Status::Failed : ending_.value_or(log::Status::Finished);
   if (status == log::Status::Finished) {
     for (const std::string& warning : policy().final_warnings()) report(log::Message::Kind::Warning, warning);
+    for (const std::string& warning : options_.ideals.final_warnings()) report(log::Message::Kind::Warning, warning);
   }
   system_.recorder().close(status);
   return status;

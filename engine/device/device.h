@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "engine/device/host_call.h"
+#include "engine/device/idealizer.h"
 #include "engine/device/launch_policy.h"
 #include "engine/device/schedule.h"
 #include "engine/device/supervisor.h"
@@ -22,6 +23,7 @@ struct DeviceOptions {
   std::unique_ptr<LaunchPolicy> policy = std::make_unique<DefaultLaunchPolicy>();
   Moment max_cycles = end_of_time;
   std::uint64_t max_instructions = never, max_kernels = never;
+  Idealizer ideals;
 };
 
 /// A launch of a PTX kernel for which `refusal_of` gave none.

@@ -26,6 +26,13 @@ Cycles latency_of(const config::LaunchConfig& config, const LaunchRoute& route, 
   return route.starts_early ? std::min(latency, config.dependent_latency) : latency;
 }
 
+config::Occupancy occupancy_of(const config::GpuConfig& config, const isa::LaunchShape& shape, const IdealPlan* ideal) {
+  if (ideal != nullptr && ideal->has(IdealPlan::Kind::MoreBlocks))
+    return config::occupancy(config, {shape.block.volume()});
+  return config::occupancy(config, {shape.block.volume(), shape.registers, shape.shared_bytes,
+                                    shape.preferred_carveout_percent, shape.barriers});
+}
+
 const config::GpuConfig& with_known_policies(const config::GpuConfig& config) {
   checked_policies(config);
   return config;
@@ -55,7 +62,7 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       topology_(config_, {policies_.make<AddressMapping>(config_.dram.mapping, {domains::chip, 0, tally_}), config_}),
       pages_(config_.tlb),
       addresses_(options.address_maps, metrics_, ledgers_, buffers_),
-      wiring_{config_, metrics_, policies_, sampler_, ledgers_, topology_, pages_, buffers_},
+      wiring_{config_, metrics_, policies_, sampler_, ledgers_, topology_, pages_, buffers_, ideals_},
       decoder_(config_),
       dispatcher_(static_cast<unsigned>(ledgers_.size())),
       sms_(add<SmArray>(wiring_)),
@@ -79,8 +86,7 @@ Cycle Gpu::Chip::launch(KernelLaunch request) {
   auto decoded = programs_.find(&program);
   if (decoded == programs_.end()) decoded = programs_.emplace(&program, decoder_.decode(program)).first;
 
-  const config::Occupancy fit = config::occupancy(config_, {shape.block.volume(), shape.registers, shape.shared_bytes,
-                                                            shape.preferred_carveout_percent, shape.barriers});
+  const config::Occupancy fit = occupancy_of(config_, shape, request.ideal.get());
   const unsigned room = fit.blocks_per_sm * largest_gpc_;
   if (shape.cluster.volume() > room) {
     throw InputError(fmt::format("a cluster of {} blocks does not fit: a GPC has room for {}, for lack of {}",
@@ -101,9 +107,11 @@ Cycle Gpu::Chip::launch(KernelLaunch request) {
     latency += std::max(graph_node_ready_, now_) - now_;
     graph_node_ready_ = now_ + latency;
   }
+  if (request.ideal != nullptr && request.ideal->has(IdealPlan::Kind::Fused)) latency = 0;
   auto launch = std::make_unique<ChipLaunch>(
       ChipLaunch{state, std::move(request.grid), launches_++, &decoded->second, fit, latency, now_ + latency});
   launch->end_latency = request.route.follows_in_graph ? 0 : config_.launch.end_latency;
+  launch->ideal = std::move(request.ideal);
 
   launch->window = shape.window;
   launch->window.start = line_of(shape.window.start) * config::line_bytes;
@@ -126,6 +134,7 @@ void Gpu::Chip::admit(ChipLaunch& launch) {
   free_slots_.pop_back();
   WARPSIGHT_CHECK(by_slot_[launch.slot].id == log::none);
   by_slot_.set(launch.slot, &launch);
+  ideals_.set(launch.slot, launch.ideal);
   sampler_.open_slot(launch.slot, launch.grid->program().instructions.size());
   for (const auto& component : components_) component->admit(launch.slot);
   const auto later = std::ranges::upper_bound(admitted_, launch.order, {}, [](const auto& one) { return one->order; });

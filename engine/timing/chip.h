@@ -84,6 +84,7 @@ class Gpu::Chip {
   PageTable pages_;
   BufferMap buffers_;
   AddressMaps addresses_;
+  IdealPlans ideals_;
   const ChipWiring wiring_;
   Decoder decoder_;
   std::map<const isa::Program*, DecodedProgram> programs_;

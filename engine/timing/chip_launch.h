@@ -7,6 +7,7 @@
 #include "engine/base/launch_limits.h"
 #include "engine/config/occupancy.h"
 #include "engine/timing/gpu.h"
+#include "engine/timing/ideal_plan.h"
 #include "engine/timing/sm/decoded.h"
 
 namespace warpsight::timing {
@@ -28,7 +29,9 @@ struct ChipLaunch : LaunchState {
   bool draining = false;  ///< Its blocks are done, but some of its requests are not.
   bool reported = false;
   AccessWindow window;
+  std::shared_ptr<const IdealPlan> ideal;
 
+  bool is_ideal_in(IdealPlan::Kind kind) const { return ideal != nullptr && ideal->has(kind); }
   void serialize(Archive& archive);
 };
 

@@ -128,6 +128,7 @@ void Gpu::Chip::update_launches() {
     Remains remains;
     for (const auto& component : components_) component->add_remains(launch->slot, remains);
     const Cycle last = std::max(launch->last_done + launch->end_latency, remains.last_write);
+    if (launch->end == never && launch->is_ideal_in(IdealPlan::Kind::Fused)) launch->end = now_ + 1;
     if (launch->end == never && !remains.writes) launch->end = last + config_.launch.dispatch_latency + 1;
     launch->draining = remains.requests || launch->freed < launch->blocks;
   }

@@ -5,6 +5,7 @@
 
 #include "engine/api/tally.h"
 #include "engine/timing/buffer_map.h"
+#include "engine/timing/ideal_plan.h"
 #include "engine/timing/network/topology.h"
 #include "engine/timing/network/translation.h"
 #include "engine/timing/policy.h"
@@ -22,6 +23,7 @@ struct ChipWiring {
   const Topology& topology;
   PageTable& pages;
   const BufferMap& buffers;
+  const IdealPlans& ideals;
 };
 
 /// The cycles that are run next: a whole window, or a part of one.

@@ -17,6 +17,8 @@
 
 namespace warpsight::timing {
 
+struct IdealPlan;
+
 /// Receives what the GPU counts, on any one of its host threads, before the call that ended the sample returns.
 class SampleSink {
  public:
@@ -44,7 +46,8 @@ struct KernelLaunch {
   int priority = 0;  ///< Lower goes first, as in CUDA.
   LaunchRoute route;
   std::shared_ptr<isa::Grid> grid;
-  std::string name;  ///< For policies.
+  std::string name;                        ///< For policies.
+  std::shared_ptr<const IdealPlan> ideal;  ///< Null but in a what-if.
 };
 
 /// The caller's number for a copy.

@@ -12,6 +12,7 @@ MemorySystem::MemorySystem(const ChipWiring& chip, Cycles window)
       wiring_{chip.config,
               chip.topology,
               chip.buffers,
+              chip.ideals,
               l2_metrics_,
               chip.policies,
               any_hints_,

@@ -19,6 +19,7 @@ L2Slice::L2Slice(const Wiring& wiring, unsigned channel_index, unsigned index, C
                  Ledger& ledger)
     : topology_(wiring.topology),
       buffers_(wiring.buffers),
+      ideals_(wiring.ideals),
       metrics_(wiring.metrics),
       config_(wiring.config.l2),
       any_hints_(wiring.any_hints),
@@ -128,10 +129,12 @@ void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   const Eviction eviction = request.advice.eviction;
   const bool hit = lookup.line != nullptr &&
                    (request.kind == Request::Kind::Store || shortfall(lookup.line, request.sectors).misses == 0);
-  entrance.lack = request.kind == Request::Kind::Store ? store(lookup, now)
-                  : request.writes()                   ? atomic(lookup, now)
-                  : request.only_advises()             ? advise(lookup, now)
-                                                       : read(lookup, now);
+  entrance.lack = ideals_.always_hits_l2(request.origin) && request.kind != Request::Kind::Instruction
+                      ? serve_as_hit(lookup, now)
+                  : request.kind == Request::Kind::Store ? store(lookup, now)
+                  : request.writes()                     ? atomic(lookup, now)
+                  : request.only_advises()               ? advise(lookup, now)
+                                                         : read(lookup, now);
   if (entrance.lack) {
     entrance.lacking_since = now;
     entrance.retry = never;

@@ -13,6 +13,7 @@
 #include "engine/timing/cache/tag_array.h"
 #include "engine/timing/cache_contents.h"
 #include "engine/timing/dram/channel.h"
+#include "engine/timing/ideal_plan.h"
 #include "engine/timing/network/merger.h"
 #include "engine/timing/network/request.h"
 #include "engine/timing/network/topology.h"
@@ -45,6 +46,8 @@ struct L2Metrics : MetricGroup {
       *this, "partial_writes", "sectors",
       "Stores that left a sector incomplete, which costs a read from DRAM unless others complete it"};
   Counter atomic_sectors{*this, "atomic_sectors", "sectors", "Sectors of atomics and reductions", {by_both}};
+  Counter atomic_cycles{
+      *this, "atomic_cycles", "cycles", "Time for which atomics kept their home slice busy", {by_instruction}};
   Counter fetch_sectors{*this, "fetch_sectors", "sectors", "Reads of instructions and constants, and prefetches"};
   Counter far_sectors{*this, "far_sectors", "sectors", "Sectors passed on to their home in the other partition"};
   Counter bypassed_sectors{*this, "bypassed_sectors", "sectors", "Misses that the bypass policy gave no line"};
@@ -106,6 +109,7 @@ class L2Slice {
     const config::GpuConfig& config;
     const Topology& topology;
     const BufferMap& buffers;
+    const IdealPlans& ideals;
     const L2Metrics& metrics;
     PolicyMaker& policies;
     std::atomic<bool>& any_hints;  ///< Set when any slice has some.
@@ -258,6 +262,7 @@ class L2Slice {
   std::optional<Lack> store(Lookup& lookup, Cycle now);
   std::optional<Lack> atomic(Lookup& lookup, Cycle now);
   std::optional<Lack> bypass(Lookup& lookup, Cycle now);
+  std::optional<Lack> serve_as_hit(Lookup& lookup, Cycle now);
   std::optional<Lack> reserve(Lookup& lookup, Cycle now);
   std::optional<Lack> advise(Lookup& lookup, Cycle now);
   void follow_priority(const Lookup& lookup);
@@ -289,6 +294,7 @@ class L2Slice {
 
   const Topology& topology_;
   const BufferMap& buffers_;
+  const IdealPlans& ideals_;
   const L2Metrics& metrics_;
   const config::L2Config& config_;
   std::atomic<bool>& any_hints_;

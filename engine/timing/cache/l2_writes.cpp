@@ -107,7 +107,9 @@ std::optional<L2Slice::Lack> L2Slice::atomic(Lookup& lookup, Cycle now) {
   if (!request.crossed) tally_.add(metrics_.atomic_sectors, request.origin, sectors);
   if (misses != 0) fetch(lookup, misses, now);
   mark_written(lookup, now);
+  const Cycle busy_from = std::max(now, port_.free_cycle());
   hold_tags_and_array(now, atomic_ticks(request));
+  tally_.add(metrics_.atomic_cycles, request.origin, port_.free_cycle() - busy_from);
   wait_or_reply(lookup, absent, now);
   return std::nullopt;
 }

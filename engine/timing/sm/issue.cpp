@@ -140,7 +140,11 @@ void Sm::note_unused_cycle(const SubCore& core, Cycle now) {
   warp.last_issue = now;
   warp.counted_until = warp.wait_until = now + 1;
 
-  if (warp.executed_ahead == 0 || !decoded.simple) return issue_in_full(core, warp, decoded, now, delay);
+  if (warp.is_awaited) [[unlikely]] {
+    charge_waiters(blocks_[warp.block], now + 1);
+  }
+  if (warp.executed_ahead == 0 || !decoded.simple || warp.is_ideal)
+    return issue_in_full(core, warp, decoded, now, delay);
   warp.mark_results(decoded, warp.instruction, decoded.result.delayed_by(now + delay));
   --warp.executed_ahead;
   ++warp.instruction;
@@ -226,8 +230,8 @@ Stall Sm::reason_to_wait(const Warp& warp, const Decoded& decoded) const {
   return decoded.queue_interval != 0 ? Stall::MioThrottle : Stall::Barrier;
 }
 
-[[gnu::noinline]] void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay) {
-  const std::uint32_t instruction = warp.instruction;
+/// Fills `step_` for the warp's next instruction.
+void Sm::carry_out(Warp& warp, Cycle now) {
   step_.outcome = isa::Outcome::Continues;
   step_.woken = 0;
   step_.completion = 0;
@@ -235,10 +239,15 @@ Stall Sm::reason_to_wait(const Warp& warp, const Decoded& decoded) const {
   step_.access.lanes = 0;
   step_.bulk = {};
   if (warp.executed_ahead != 0) {
-    step_.next = {instruction + 1, warp.lanes, warp.executed_ahead - 1};
+    step_.next = {warp.instruction + 1, warp.lanes, warp.executed_ahead - 1};
   } else {
     warp.source->issue(warp.in_block, now, step_);
   }
+}
+
+[[gnu::noinline]] void Sm::issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay) {
+  const std::uint32_t instruction = warp.instruction;
+  carry_out(warp, now);
   if (step_.outcome == isa::Outcome::Faults) return hold(warp, Blocked::Fault, Stall::Drain);
 
   if (decoded.simple) {
@@ -257,16 +266,13 @@ Stall Sm::reason_to_wait(const Warp& warp, const Decoded& decoded) const {
   const auto in_warpgroup = [&] { return warp.program->instructions[instruction].group == isa::Group::AsyncMath; };
   if (step_.outcome == isa::Outcome::Waits) {
     hold(warp, Blocked::Source, reason_to_wait(warp, decoded));
+    if (at_barrier && warp.hold == Stall::Barrier) stop_running(warp, true, now);
     if (decoded.mbarrier) tally_.add(metrics_.shared.mbarrier_waits, origin_of(warp));
     if (decoded.kind != isa::Kind::Load && decoded.kind != isa::Kind::Atomic) core.view.at_barrier |= only(warp.id);
   }
   if (step_.woken != 0) wake_warps(block, step_.woken, in_warpgroup() ? now + 1 : release, now);
   if (step_.outcome == isa::Outcome::Waits) return;
-  if (step_.outcome == isa::Outcome::Exits) {
-    hold(warp, Blocked::Exit, Stall::Drain);
-    if (warp.operations == 0) retire(warp, now);
-    return;
-  }
+  if (step_.outcome == isa::Outcome::Exits) return exit_warp(warp, now);
 
   const bool jumps = step_.next.instruction != instruction + 1 || decoded.redirects;
   const bool changes_lanes =
@@ -289,6 +295,7 @@ Stall Sm::reason_to_wait(const Warp& warp, const Decoded& decoded) const {
     return hold(warp, Blocked::CopyQueue, Stall::MioThrottle);
   }
   if (decoded.kind >= isa::Kind::Commit && !synchronize(warp, instruction, now)) return;
+  if (warp.is_ideal && !skip_ideal(warp, decoded, instruction, now)) return;
   go_on(core, warp, decoded, now);
 }
 

@@ -162,6 +162,8 @@ void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, con
     scattered_store_.assign(lines.begin(), lines.end());
   operation.lines = static_cast<std::uint32_t>(lines.size());
   count_request(operation, access, sectors);
+  if (operation.lines > operation.passes)
+    tally_.add(metrics_.l1.extra_lookups, operation.origin, operation.lines - operation.passes);
   if (operation.path == Operation::Path::Global && operation.action == Operation::Action::Read) {
     // Unlike shared memory, L1 takes all the passes of a wide load even if the lanes want the same data.
     const unsigned passes = width_passes(access);
@@ -169,8 +171,11 @@ void MemoryPipeline::start_access(OperationIndex id, const Decoded& decoded, con
     operation.latency += (passes - 1) * (config_.shared.wide_latency - 1);
   }
   // The cache lies in the banks of shared memory, so words at the same place in different lines take turns.
-  if (operation.path == Operation::Path::Global && lines.size() > 1 && decoded.kind != isa::Kind::AsyncCopy)
-    operation.passes = std::max(operation.passes, bank_use(access, config_.shared.banks, true).passes);
+  if (operation.path == Operation::Path::Global && lines.size() > 1 && decoded.kind != isa::Kind::AsyncCopy) {
+    const BankUse use = bank_use(access, config_.shared.banks, true);
+    operation.passes = std::max(operation.passes, use.passes);
+    if (use.conflicts != 0) tally_.add(metrics_.l1.bank_conflicts, operation.origin, use.conflicts);
+  }
   enqueue(queue_, id);
 }
 
@@ -223,7 +228,7 @@ Cycle MemoryPipeline::start_constant(OperationIndex id, const Decoded& decoded, 
                  operation.issued);
     }
   }
-  tally_.add(metrics_.constant.accesses, operation.origin.kernel, count);
+  tally_.add(metrics_.constant.accesses, operation.origin, count);
   tally_.add(metrics_.constant.hits, operation.origin.kernel, hits);
   const Cycle now = operation.issued;
   const Cycles hit = decoded.variable_latency ? cache.latency : decoded.latency;
@@ -414,7 +419,7 @@ void MemoryPipeline::part_done(OperationIndex id, Cycle ready, Cycle now) {
     const auto bin =
         std::min<unsigned>(std::bit_width(latency >> LatencyMetrics::first_bin_bits), LatencyMetrics::last_bin);
     tally_.add(metrics_.latency.load_latency[bin], operation.origin.kernel);
-    tally_.add(metrics_.latency.load_cycles, operation.origin.kernel, latency);
+    tally_.add(metrics_.latency.load_cycles, operation.origin, latency);
   }
   listener_.finished(id, result, now);
 }

@@ -37,6 +37,8 @@ class MemoryPipeline {
   void start_on_chip(OperationIndex id, const Decoded& decoded);
   void start_access(OperationIndex id, const Decoded& decoded, const isa::Instruction& instruction,
                     const isa::Access& access, const Adviser& adviser);
+  /// For a load that an IdealPlan makes hit in L1.
+  void start_hit(OperationIndex id, const isa::Access& access);
   void start_bulk(OperationIndex id, const isa::Step& step, const Adviser& adviser,
                   std::span<const std::uint16_t> cluster);
   /// After `start_access`. `cluster` is the SM of each of its blocks.
@@ -69,6 +71,9 @@ class MemoryPipeline {
   L1Cache& l1() { return l1_; }
   const L1Cache& l1() const { return l1_; }
   std::uint32_t queued() const { return queue_.operations.size(); }
+  /// The youngest instruction that the warp in this slot has in a queue.
+  std::optional<std::uint32_t> last_queued_by(unsigned warp);
+  const BufferMap& buffers() const { return buffers_; }
   std::uint32_t queued_copies() const { return bulk_.operations.size(); }
 
   /// Two steps of Sm::warm_host_cache.

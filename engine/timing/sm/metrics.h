@@ -50,7 +50,8 @@ struct CoreMetrics : MetricGroup {
   Counter warp_states{*this,
                       "warp_states",
                       "warp-cycles",
-                      "What each resident warp did in each cycle: issue, or wait for a reason",
+                      "What each resident warp did in each cycle: issue, or wait for a reason. By line, a barrier and "
+                      "a drain count for what they wait for",
                       {by_instruction, "smsp__warps_issue_stalled", {stall_names.begin(), stall_names.end()}}};
   Counter stalls_caused{*this,
                         "stalls_caused",
@@ -80,6 +81,11 @@ struct CoreMetrics : MetricGroup {
                              "cycles",
                              "Time for which results waited for the register port that `wgmma` keeps busy",
                              {by_instruction}};
+  Counter lone_cycles{*this,
+                      "lone_cycles",
+                      "cycles",
+                      "Time for which one warp of a block ran alone, as the others were at a barrier or had exited",
+                      {by_instruction}};
   Counter active_cycles{*this,
                         "active_cycles",
                         "cycles",
@@ -153,6 +159,16 @@ struct L1Metrics : MetricGroup {
                         "sectors",
                         "What global loads and stores would touch if their lanes' bytes lay side by side",
                         {by_both}};
+  Counter extra_lookups{*this,
+                        "extra_lookups",
+                        "lines",
+                        "Lines that accesses touched, beyond those that their lanes' bytes would fill",
+                        {by_instruction}};
+  Counter bank_conflicts{*this,
+                         "bank_conflicts",
+                         "passes",
+                         "Extra passes of global accesses, because lanes wanted the same place in different lines",
+                         {by_instruction}};
   Counter atomic_sectors{*this, "atomic_sectors", "sectors",
                          "Sectors of global atomics and reductions, which pass through to L2"};
   Counter local_load_sectors{*this,
@@ -166,7 +182,7 @@ struct L1Metrics : MetricGroup {
                               "local_store_sectors",
                               "sectors",
                               "Stores to local memory",
-                              {.profiler_name = "l1tex__t_sectors_pipe_lsu_mem_local_op_st"}};
+                              {by_instruction, "l1tex__t_sectors_pipe_lsu_mem_local_op_st"}};
   Counter local_store_hits{*this, "local_store_hits", "sectors", "Sectors of local stores whose line L1 held"};
   Counter bulk_load_sectors{*this,
                             "bulk_load_sectors",
@@ -205,7 +221,7 @@ struct LatencyMetrics : MetricGroup {
       "instructions",
       "Global, local and texture loads by their cycles from issue to result",
       {.categories = {"0-63", "64-127", "128-255", "256-511", "512-1023", "1024-2047", "2048-4095", "4096+"}}};
-  Counter load_cycles{*this, "load_cycles", "cycles", "The sum of the latencies in mem.load_latency"};
+  Counter load_cycles{*this, "load_cycles", "cycles", "The sum of the latencies in mem.load_latency", {by_instruction}};
   Counter miss_cycles{*this,
                       "miss_cycles",
                       "cycles",
@@ -278,7 +294,8 @@ struct TextureMetrics : MetricGroup {
 
 struct ConstantMetrics : MetricGroup {
   ConstantMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "const") {}
-  Counter accesses{*this, "accesses", "accesses", "Distinct addresses of each load from constant memory"};
+  Counter accesses{
+      *this, "accesses", "accesses", "Distinct addresses of each load from constant memory", {by_instruction}};
   Counter hits{*this, "hits", "accesses", "Constant accesses that hit in the first level"};
   Ratio hit_rate{*this,          "hit_rate",         "share",    "Constant accesses that hit",
                  {"const.hits"}, {"const.accesses"}, {.peak = 1}};

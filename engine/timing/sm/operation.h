@@ -32,8 +32,9 @@ struct alignas(64) Operation {
   isa::Caching caching = isa::Caching::Normal;
   GateId gate = mio_gate;
   bool multicast : 1 = false;
-  bool real : 1 = false;     ///< An atomic on floating-point numbers.
-  std::uint8_t returns = 0;  ///< A shared load's passes, but for bank conflicts; each sends a register's worth back.
+  bool real : 1 = false;       ///< An atomic on floating-point numbers.
+  bool unawaited : 1 = false;  ///< An IdealPlan lets its result be used at once.
+  std::uint8_t returns = 0;    ///< A shared load's passes, but for bank conflicts; each sends a register's worth back.
 
   std::optional<isa::Group> group;
   std::uint32_t group_number = 0;

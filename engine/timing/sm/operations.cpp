@@ -47,6 +47,7 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
         decoded, warp.instruction,
         {Mark::unknown, far || decoded.mbarrier ? Mark::Wait::Long : Mark::Wait::Short, warp.instruction});
 
+  const bool always_hits = warp.is_ideal && idealize(warp, decoded, id, now);
   const auto adviser = [&] { return Adviser{instruction, step_, blocks_[warp.block].kernel->window}; };
   if (bulk) return memory_.start_bulk(id, step_, adviser(), blocks_[warp.block].cluster());
   if (decoded.kind == isa::Kind::AsyncMath) return start_product(core, warp, id, now);
@@ -64,9 +65,10 @@ void Sm::start_operation(SubCore& core, Warp& warp, const Decoded& decoded, Cycl
     core.closed_gates |= std::uint64_t{1} << decoded.gate;
   }
   if (!accesses) return memory_.start_on_chip(id, decoded);
+  if (always_hits) return memory_.start_hit(id, access);
   memory_.start_access(id, decoded, instruction, access, adviser());
   if (access.space == isa::Space::RemoteShared) memory_.start_remote(id, access, blocks_[warp.block].cluster());
-  warp.queued_writes += operation.writes();
+  warp.queued_writes += memory_.operations[id].writes();
 }
 
 void Sm::left_queue(const Operation& operation, Cycle now) {
@@ -92,7 +94,7 @@ void Sm::finished(OperationIndex id, Cycle ready, Cycle now) {
   const Operation& operation = memory_.operations[id];
   Warp& warp = warps_[operation.origin.warp];
   const std::uint32_t instruction = operation.origin.instruction;
-  if (!operation.group && operation.path != Operation::Path::Bulk) {
+  if (!operation.group && operation.path != Operation::Path::Bulk && !operation.unawaited) {
     const bool far = operation.path != Operation::Path::OnChip;
     const Decoded& decoded = warp.code[instruction];
     if (SubCore& core = cores_[warp.sub_core]; core.tensor.is_working(now)) [[unlikely]] {
@@ -162,6 +164,7 @@ void Sm::wake_warps(const ResidentBlock& block, isa::WarpMask warps, Cycle at, C
     Warp& warp = warps_[block.warps[number]];
     const bool waits = warp.blocked == Warp::Blocked::Source || warp.blocked == Warp::Blocked::Fault;
     if (!waits || warp.source != block.source) return;
+    run_again(warp, now);
     count_states(warp, now);
     cores_[warp.sub_core].view.at_barrier &= ~only(warp.id);
     const std::uint32_t waited_in = warp.instruction;

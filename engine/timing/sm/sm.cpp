@@ -175,6 +175,9 @@ Warp& Sm::place_warp() {
     warp.hold = Stall::NoInstruction;
     warp.hold_until = warp_starter_.take(now, ticks_at(config_.sm.warp_start_interval));
     warp.move_to(first);
+    block.running |= isa::WarpMask{1} << number;
+    warp.is_ideal = kernel.ideal != nullptr;
+    if (warp.is_ideal) start_ideal(warp, now);
     prepare(warp, now);
   }
   if (block.live_warps == 0) end_block(index, now + 1);
@@ -241,6 +244,7 @@ void Sm::settle(Cycle now) {
   };
   each_warp([](const Warp& warp) { prefetch_all(warp); });
   count_active(now);
+  settle_waiters(now);
   each_warp([&](Warp& warp) { count_states(warp, now); });
 }
 

@@ -17,7 +17,8 @@ namespace warpsight::timing {
 
 /// A streaming multiprocessor. sm.cpp has its blocks and instruction fetch, issue.cpp its clock and schedulers,
 /// operations.cpp what outlasts an issue, products.cpp its `wgmma`, stalls.h the counting of warp states,
-/// inspect.cpp what is recorded for people to look at, and host_cache.cpp hints to the host.
+/// waits.cpp whom they are charged to, ../ideal/warps.cpp what-ifs, inspect.cpp what is recorded for people to look at,
+/// and host_cache.cpp hints to the host.
 class Sm final : OperationListener, WarpDirectory {
  public:
   Sm(const SmWiring& wiring, unsigned index, Ledger& ledger);
@@ -68,6 +69,9 @@ class Sm final : OperationListener, WarpDirectory {
     std::array<std::uint16_t, warp_size> warps{};
     ClusterSms cluster_sms{};
     std::unique_ptr<Follower> follower;
+    isa::WarpMask running = 0, waiting = 0;  ///< The latter are at a barrier, and the rest have exited.
+    Warp* awaited = nullptr;
+    Cycle charged_until = 0;
 
     std::span<const std::uint16_t> cluster() const {
       return std::span(cluster_sms).first(std::min<std::size_t>(kernel->blocks_in_cluster, cluster_sms.size()));
@@ -123,6 +127,7 @@ class Sm final : OperationListener, WarpDirectory {
   void step(SubCore& core, Cycle now);
   void issue(SubCore& core, Warp& warp, Cycle now);
   void issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay);
+  static void carry_out(Warp& warp, Cycle now);
   Stall reason_to_wait(const Warp& warp, const Decoded& decoded) const;
   void go_on(SubCore& core, Warp& warp, const Decoded& issued, Cycle now);
   void find_waits(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now);
@@ -157,6 +162,21 @@ class Sm final : OperationListener, WarpDirectory {
   Cycle count_waits(const Warp& warp, Cycle until, Rows rows);
   static void count_ready(Warp& warp, const Gate& gate, Stall throttle, Cycle until, Cycle cycles, Rows rows);
   void count_states(Warp& warp, Cycle until);
+
+  // waits.cpp
+  void charge_waiters(ResidentBlock& block, Cycle until);
+  void choose_awaited(ResidentBlock& block);
+  void stop_running(Warp& warp, bool at_barrier, Cycle now);
+  void run_again(Warp& warp, Cycle now);
+  void settle_waiters(Cycle now);
+  void exit_warp(Warp& warp, Cycle now);
+
+  // ../ideal/warps.cpp
+  void start_ideal(Warp& warp, Cycle now);
+  WarpExtras::Fate choose_fate(const Warp& warp);
+  bool skip_ideal(Warp& warp, const Decoded& issued, std::uint32_t index, Cycle now);
+  bool idealize(Warp& warp, const Decoded& decoded, OperationIndex id, Cycle now);
+  void announce_early(Warp& warp, OperationIndex id, Cycle now);
 
   // inspect.cpp
   bool is_watched(Cycle now) const { return now >= watched_from_ && now < watched_to_; }

@@ -62,7 +62,9 @@ struct alignas(64) Warp {
   std::uint8_t sub_core = 0, id = 0;
   std::uint8_t in_block = 0;
   std::uint8_t block = 0;
+  bool is_awaited = false;  ///< The waits of its block are charged to it.
   isa::Register spare = 0;  ///< Fills the unused places of Decoded, and is always ready.
+  bool is_ideal = false;    ///< Its launch has an IdealPlan.
   Cycle last_issue = 0;
   isa::Block* source = nullptr;
   const isa::Program* program = nullptr;
@@ -78,11 +80,18 @@ struct WarpExtras {
     Cycle issued;
   };
 
+  /// What an IdealPlan leaves of an instruction: all, its issue and its traffic, or nothing.
+  enum class Fate : std::uint8_t { Awaited, Hidden, Skipped };
+
   std::array<std::uint32_t, 3> open_group{};  ///< By isa::Group.
   std::vector<InGroup> unfinished;            ///< Oldest first.
   std::vector<std::uint32_t> arrivals;        ///< Operations that end once the copies before them have.
   std::vector<Cycle> product_ends;            ///< When its queued `wgmma` products leave the tensor core.
   std::uint32_t waiting_in = 0;               ///< The fence or group wait that blocks it.
+
+  Fate fate = Fate::Awaited;  ///< Of its next instruction.
+  double round = 0;           ///< From 0 to 1; see Sm::choose_fate.
+  std::uint64_t ideal_instructions = 0;
 };
 
 }  // namespace warpsight::timing
