@@ -16,6 +16,7 @@ target_link_libraries(warpsight PRIVATE
   warpsight_capture
   warpsight_checkpoint
   warpsight_cuda_server
+  warpsight_explain
   warpsight_launch
   warpsight_log
   warpsight_lower

@@ -165,7 +165,7 @@ void Device::start_launch(OperationId id, Operation& operation) {
                      .grid = launch.grid,
                      .name = launch.code->name,
                      .ideal = options_.ideals.plan_for(launch.id, *launch.code, operation.provenance.range.get(),
-                                                       launch.grid->program().instructions.size())});
+                                                       launch.grid->program())});
   ++kernels_timed_;
 }
 

@@ -8,19 +8,28 @@
 #include "support/text.h"
 
 namespace warpsight::device {
+
 namespace {
 
-/// A line of the source, or of the PTX.
-bool is_at(const log::Ideal& ideal, const log::ProgramInfo& program, std::size_t index) {
-  if (ideal.places.empty()) return true;
-  if (index >= program.instructions.size()) return false;
-  const log::InstructionInfo& instruction = program.instructions[index];
-  return std::ranges::any_of(ideal.places, [&](const log::Ideal::Place& place) {
-    const auto is_place = [&](log::SourcePoint point) {
-      return point.line == place.line && place.is(program.file_of(point), point.line);
-    };
-    return is_place(instruction.shown) || is_place(instruction.ptx);
-  });
+/// Registers need no address, so the arithmetic that does nothing else goes with the accesses to local memory.
+void free_local_addresses(timing::IdealPlan& plan, const isa::Program& program) {
+  enum class Use : std::uint8_t { None, Address, Value };
+  std::vector<Use> uses(program.scoreboard_registers);
+  for (auto index = static_cast<std::uint32_t>(program.instructions.size()); index-- > 0;) {
+    const isa::Instruction& instruction = program.instructions[index];
+    const bool is_local = instruction.space == isa::Space::Local && plan.has(log::Ideal::Kind::Registers, index);
+    const bool makes_address =
+        instruction.kind == isa::Kind::Compute && !instruction.writes.empty() &&
+        std::ranges::all_of(instruction.writes, [&](isa::Register name) { return uses[name] == Use::Address; });
+    if (makes_address) plan.by_instruction[index] |= timing::IdealPlan::bit(log::Ideal::Kind::Free);
+    for (const isa::Register name : instruction.writes) uses[name] = Use::None;
+    for (const isa::Register name : instruction.reads) {
+      const bool as_address =
+          makes_address || (is_local && name == instruction.reads.front() &&
+                            (instruction.kind == isa::Kind::Load || instruction.operands.size() > 1));
+      uses[name] = std::max(uses[name], as_address ? Use::Address : Use::Value);
+    }
+  }
 }
 
 }  // namespace
@@ -34,20 +43,23 @@ Idealizer::Idealizer(const std::vector<std::string>& ideals, const std::vector<s
 }
 
 std::shared_ptr<const timing::IdealPlan> Idealizer::plan_for(KernelId id, const sys::KernelCode& code,
-                                                             const sys::OpenRange* range, std::size_t instructions) {
+                                                             const sys::OpenRange* range, const isa::Program& program) {
   if (ideals_.empty() || (!launches_.empty() && !launches_.includes(id, code, range))) return nullptr;
   auto plan = std::make_shared<timing::IdealPlan>();
+  const std::size_t instructions = program.instructions.size();
   plan->by_instruction.resize(instructions);
+  const std::vector<log::InstructionInfo>& listed = code.program.instructions;
   for (std::size_t number = 0; number < ideals_.size(); ++number) {
     const log::Ideal& ideal = ideals_[number];
     plan->warps_factor *= ideal.factor;
     for (std::size_t index = 0; index < instructions; ++index) {
-      if (!is_at(ideal, code.program, index)) continue;
+      if (index < listed.size() ? !ideal.is_for(code.program, listed[index]) : !ideal.places.empty()) continue;
       plan->by_instruction[index] |= timing::IdealPlan::bit(ideal.kind);
       plan->anywhere |= timing::IdealPlan::bit(ideal.kind);
       used_[number] = true;
     }
   }
+  if (plan->has(log::Ideal::Kind::Registers)) free_local_addresses(*plan, program);
   return plan->anywhere != 0 ? plan : nullptr;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/device/kernel_selection.h"
+#include "engine/isa/instruction.h"
 #include "engine/timing/ideal_plan.h"
 
 namespace warpsight::device {
@@ -18,7 +19,7 @@ class Idealizer {
 
   /// Null if nothing in it is ideal.
   std::shared_ptr<const timing::IdealPlan> plan_for(KernelId id, const sys::KernelCode& code,
-                                                    const sys::OpenRange* range, std::size_t instructions);
+                                                    const sys::OpenRange* range, const isa::Program& program);
 
   /// What the log must say of the run; empty if it is an ordinary one.
   std::string notice() const;

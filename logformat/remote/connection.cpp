@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "logformat/analysis/text.h"
+#include "support/shell_word.h"
 #include "support/text.h"
 
 namespace warpsight::log {
@@ -23,7 +24,9 @@ std::string setting(const char* variable, const char* otherwise) {
   return value != nullptr && !trim(value).empty() ? value : otherwise;
 }
 
-std::vector<std::string> ssh_command(std::string host) {
+}  // namespace
+
+std::vector<std::string> remote_command(std::string host, const std::vector<std::string>& arguments) {
   std::erase_if(host, [](char character) { return character == '[' || character == ']'; });
   if (host.starts_with('-')) throw InputError("a host's name cannot start with a dash: " + host);
   std::vector<std::string> command;
@@ -35,11 +38,11 @@ std::vector<std::string> ssh_command(std::string host) {
     command.insert(command.end(), {"-x", "-oRemoteCommand=none", "-oRequestTTY=no", "-oPermitLocalCommand=no",
                                    "-oClearAllForwardings=yes", "-oForwardAgent=no"});
   }
-  command.insert(command.end(), {host, setting("WARPSIGHT_REMOTE", "warpsight"), "serve"});
+  command.insert(command.end(), {host, setting("WARPSIGHT_REMOTE", "warpsight")});
+  // A shell on the other machine reads them.
+  for (const std::string& argument : arguments) command.push_back(shell_word(argument));
   return command;
 }
-
-}  // namespace
 
 std::optional<RemotePath> split_remote(const std::string& name) {
   // An IPv6 address has colons of its own, so it stands in brackets.
@@ -53,7 +56,7 @@ std::optional<RemotePath> split_remote(const std::string& name) {
 
 Connection::Connection(std::string host) : host_(std::move(host)) {
   try {
-    ssh_.emplace(ssh_command(host_));
+    ssh_.emplace(remote_command(host_, {"serve"}));
   } catch (const std::system_error& error) {
     throw ConnectionError(host_ + ": " + error.what());
   }

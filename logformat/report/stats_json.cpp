@@ -188,6 +188,7 @@ class JsonReport {
     json_.field("cycles", static_cast<std::uint64_t>(finding.cycles));
     json_.field("share", finding.share);
     json_.field("cut_short", finding.cut_short);
+    json_.field("cure", finding.cure.description());
   }
 
   void write(const Message& message) {

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "logformat/schema/catalog.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -19,6 +20,7 @@ constexpr auto all_ideal_kinds = std::to_array<IdealKind>({
     {"no_contention", "no contention for addresses"},
     {"l1_hits", "every load a hit in L1"},
     {"l2_hits", "every access a hit in L2"},
+    {"half_bytes", "types of half the width"},
     {"in_flight", "8 times as many loads in flight"},
     {"registers", "local memory kept in registers"},
     {"full_warps", "the work packed into full warps"},
@@ -73,9 +75,13 @@ std::string list_places(const std::vector<Ideal::Place>& places, bool whole_path
 
 std::span<const IdealKind> ideal_kinds() { return all_ideal_kinds; }
 
-bool Ideal::Place::is(std::string_view path, std::uint32_t number) const {
-  return number == line && path.ends_with(file) &&
-         (path.size() == file.size() || path[path.size() - file.size() - 1] == '/');
+bool Ideal::is_for(const ProgramInfo& program, const InstructionInfo& instruction) const {
+  return places.empty() || std::ranges::any_of(places, [&](const Place& place) {
+           const auto is_there = [&](SourcePoint point) {
+             return point.line == place.line && ('/' + program.file_of(point)).ends_with(place.file.starts_with('/') ? place.file : '/' + place.file);
+           };
+           return is_there(instruction.shown) || is_there(instruction.ptx);
+         });
 }
 
 std::string Ideal::text() const {

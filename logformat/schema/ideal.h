@@ -8,6 +8,9 @@
 
 namespace warpsight::log {
 
+struct InstructionInfo;
+struct ProgramInfo;
+
 /// One cause of slowness taken away, in the timing alone: the program computes what it always does. A finding names
 /// one as its cure, and `run --ideal` simulates it.
 struct Ideal {
@@ -17,6 +20,7 @@ struct Ideal {
     NoContention,
     L1Hits,
     L2Hits,
+    HalfBytes,
     InFlight,
     Registers,
     FullWarps,
@@ -35,7 +39,6 @@ struct Ideal {
     std::string file;  ///< A whole path, or its last parts.
     std::uint32_t line = 0;
 
-    bool is(std::string_view path, std::uint32_t number) const;
     bool operator==(const Place&) const = default;
   };
 
@@ -47,6 +50,8 @@ struct Ideal {
   std::vector<Place> places;  ///< If there are none, it is for every line.
   double factor = 1;          ///< Only for Kind::MoreWarps.
 
+  /// By its line of the source, or of the PTX.
+  bool is_for(const ProgramInfo& program, const InstructionInfo& instruction) const;
   /// As `--ideal` takes it: "coalesced@spmv.cu:18,20" or "more_warps=8".
   std::string text() const;
   /// "perfect coalescing at spmv.cu:18".

@@ -66,6 +66,16 @@ void coalesce_access(isa::Access& access, const BufferMap& buffers) {
   });
 }
 
+void halve_access(isa::Access& access, const BufferMap& buffers) {
+  const BufferMap::Range buffer = buffers.find(line_of(access.addresses[std::countr_zero(access.lanes)]));
+  const Address start = buffer.first * config::line_bytes;
+  access.bytes = ceil_div(access.bytes, 2U);
+  for_each_bit(access.lanes, [&](unsigned lane) {
+    Address& address = access.addresses[lane];
+    if (buffer.contains(line_of(address))) address = start + (address - start) / 2;
+  });
+}
+
 void remove_conflicts(isa::Access& access, unsigned banks, bool broadcast) {
   if (access.space == isa::Space::Constant) {
     // Few enough places that the first level of the cache holds them all, as shared memory would hold the table.
@@ -82,11 +92,11 @@ void remove_contention(isa::Access& access, unsigned sm, unsigned warp, bool is_
   constexpr LineNumber first_spare_line = first_local_line + (LineNumber{1} << 38);
   const auto spare_for = [&](std::uint64_t key) {
     constexpr std::uint64_t mixer = 0x9e3779b97f4a7c15ULL;
-    return (first_spare_line + ((key * mixer + sm) * mixer >> 32)) * config::line_bytes;
+    return (first_spare_line + (((key * mixer + sm) * mixer + warp) * mixer >> 32)) * config::line_bytes;
   };
   for_each_bit(access.lanes, [&](unsigned lane) {
     Address& address = access.addresses[lane];
-    address = is_atomic ? spare_for(warp) + Address{lane} * access.bytes
+    address = is_atomic ? spare_for(0) + Address{lane} * access.bytes
                         : spare_for(line_of(address)) + address % config::line_bytes;
   });
 }

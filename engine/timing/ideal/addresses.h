@@ -13,10 +13,13 @@ namespace warpsight::timing {
 /// the first.
 void coalesce_access(isa::Access& access, const BufferMap& buffers);
 
+/// As if the buffer's elements had half their size.
+void halve_access(isa::Access& access, const BufferMap& buffers);
+
 /// For shared and constant memory.
 void remove_conflicts(isa::Access& access, unsigned banks, bool broadcast);
 
-/// Moves a global access to lines that no other SM uses. An atomic's lanes each get a word that is their `warp`'s own.
+/// Moves a global access to lines that only this `warp` of this SM uses. Each lane of an atomic gets a word of its own.
 void remove_contention(isa::Access& access, unsigned sm, unsigned warp, bool is_atomic);
 
 }  // namespace warpsight::timing

@@ -55,13 +55,15 @@ double in_single_precision(const isa::Instruction& instruction, const Decoded& d
 }  // namespace
 
 Shares shares_of(const Warp& warp, const WarpScene& scene) {
-  // In a fused kernel, a warp's first loads would be under way while the step before ends.
+  // A fused kernel would still hold what its first loads read, if all its blocks are resident together.
   constexpr std::uint64_t first_instructions = 64;
   const IdealPlan& plan = *scene.launch.ideal;
   const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
   const auto has = [&](IdealKind kind) { return plan.has(kind, warp.instruction); };
   Shares shares;
-  const auto leave = [&](Shares part) { shares = {shares.awaited * part.awaited, shares.issued * part.issued}; };
+  const auto leave = [&](Shares part) {
+    shares = {shares.awaited * part.awaited, shares.issued * part.issued, shares.in_runs};
+  };
   const auto leave_only = [&](double share) { leave({share, share}); };
 
   const bool computes = instruction.kind == isa::Kind::Compute || instruction.kind == isa::Kind::Control;
@@ -71,10 +73,17 @@ Shares shares_of(const Warp& warp, const WarpScene& scene) {
   if (has(IdealKind::FastMath) && computes) leave_only(1 / log::Ideal::fast_math_gain);
   if (has(IdealKind::SinglePrecision))
     leave_only(in_single_precision(instruction, warp.code[warp.instruction], scene.config.sm));
-  if (has(IdealKind::InFlight) && loads) leave({1 / log::Ideal::loads_in_flight, 1});
-  if (has(IdealKind::Fused) && loads && scene.instructions < first_instructions) leave({0, 1});
-  // A full warp touches all that its parts did, unless those were single lanes, which would now share a request.
-  if (has(IdealKind::FullWarps)) leave({lanes, leaves_sm(instruction) && warp.lane_count > 2 ? 1 : lanes});
+  if (has(IdealKind::InFlight) && loads) {
+    leave({1 / log::Ideal::loads_in_flight, 1});
+    shares.in_runs = false;
+  }
+  if (has(IdealKind::Fused) && loads && scene.instructions < first_instructions &&
+      scene.launch.blocks <= std::uint64_t{scene.config.sm.count} * scene.launch.blocks_per_sm)
+    return {0, 0};
+  // Once lanes are regrouped, all of a warp's take the path that one of them takes now. Other warps then touch what the
+  // rest did, unless those were single lanes, which would share a request.
+  if (has(IdealKind::FullWarps) && (warp.lanes >> scene.lane & 1) == 0)
+    leave({0, leaves_sm(instruction) && warp.lane_count > 2 ? 1.0 : 0.0});
   if (has(IdealKind::Parallel) && 2 * scene.running_warps <= scene.launch.warps_per_block)
     leave_only(lanes * scene.running_warps / scene.launch.warps_per_block);
   if (has(IdealKind::MoreWarps)) leave(with_more_warps(warp, scene, instruction));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "engine/timing/ideal/addresses.h"
 #include "engine/timing/ideal/shares.h"
@@ -27,17 +28,23 @@ Fate cheapest_fate(const Decoded& decoded, const isa::Instruction& instruction) 
   }
 }
 
+/// From 0 to 1. Multiples of the golden ratio spread any run of warps evenly.
+double even_place(std::uint64_t block, unsigned warps, unsigned warp) {
+  return std::fmod(std::numbers::phi * static_cast<double>(block * warps + warp), 1.0);
+}
+
 }  // namespace
 
 void Sm::start_ideal(Warp& warp, Cycle now) {
-  constexpr double golden = 0.6180339887498949;  // Its multiples spread warps evenly over the round.
   WarpExtras& extras = extras_[warp.slot];
   const ResidentBlock& block = blocks_[warp.block];
   extras.fate = Fate::Awaited;
   extras.ideal_instructions = 0;
-  extras.round =
-      std::fmod(golden * static_cast<double>(block.index * block.kernel->warps_per_block + warp.in_block), 1.0);
-  if (block.kernel->ideal->has(IdealPlan::Kind::Fused)) kernels_[warp.kernel].parameters_ready = now;
+  extras.round = even_place(block.index, block.kernel->warps_per_block, warp.in_block);
+  KernelOnSm& here = kernels_[warp.kernel];
+  if (!block.kernel->is_ideal_in(IdealPlan::Kind::Fused) || here.parameters_ready != never) return;
+  here.parameters_ready = now;
+  for (LineNumber line = here.code.last + 1; line-- > here.code.first;) instructions_.warm(line, here.code);
 }
 
 /// A warp goes through rounds, and is left the first part of each. So runs of instructions keep their dependences.
@@ -45,11 +52,13 @@ WarpExtras::Fate Sm::choose_fate(const Warp& warp) {
   constexpr double shortest_round = 256, shortest_run = 16;
   WarpExtras& extras = extras_[warp.slot];
   const ResidentBlock& block = blocks_[warp.block];
+  const auto lane =
+      static_cast<unsigned>(even_place(block.index, block.kernel->warps_per_block, warp.in_block) * warp_size);
   const Shares shares =
-      shares_of(warp, {config_, *block.kernel, count_bits(block.running), extras.ideal_instructions++});
+      shares_of(warp, {config_, *block.kernel, count_bits(block.running), lane, extras.ideal_instructions++});
   if (shares.awaited >= 1) return Fate::Awaited;
-  if (shares.awaited > 0)
-    extras.round = std::fmod(extras.round + std::min(1 / shortest_round, shares.awaited / shortest_run), 1.0);
+  const double step = shares.in_runs ? std::min(1 / shortest_round, shares.awaited / shortest_run) : shares.awaited;
+  extras.round = std::fmod(extras.round + step, 1.0);
   const Fate fate = extras.round < shares.awaited  ? Fate::Awaited
                     : extras.round < shares.issued ? Fate::Hidden
                                                    : Fate::Skipped;
@@ -66,9 +75,13 @@ bool Sm::skip_ideal(Warp& warp, const Decoded& issued, std::uint32_t index, Cycl
   for (unsigned skipped = 0; (fate = choose_fate(warp)) == Fate::Skipped; ++skipped) {
     const isa::Instruction& instruction = warp.program->instructions[warp.instruction];
     Cycle operands = 0;
-    for (const auto* names : {&instruction.reads, &instruction.writes}) {
-      for (const isa::Register name : *names) operands = std::max(operands, warp.scoreboard[name].ready());
+    // A line that is free does not even wait for its operands, unless an atomic has yet to give one its value.
+    const bool is_free = blocks_[warp.block].kernel->ideal->has(IdealPlan::Kind::Free, warp.instruction);
+    for (const isa::Register name : instruction.reads) {
+      const Mark mark = warp.scoreboard[name];
+      if (!is_free || warp.code[mark.writer()].kind == isa::Kind::Atomic) operands = std::max(operands, mark.ready());
     }
+    for (const isa::Register name : instruction.writes) operands = std::max(operands, warp.scoreboard[name].ready());
     if (operands == Mark::unknown || skipped == most_at_once) {
       fate = Fate::Hidden;
       break;
@@ -106,7 +119,12 @@ bool Sm::idealize(Warp& warp, const Decoded& decoded, OperationIndex id, Cycle n
   const bool atomic = decoded.kind == isa::Kind::Atomic || decoded.kind == isa::Kind::Reduction;
   if (access.space == isa::Space::Global) {
     if (has(Kind::Coalesced)) coalesce_access(access, memory_.buffers());
-    if (has(Kind::NoContention)) remove_contention(access, index_, warp.slot, atomic);
+    if (has(Kind::HalfBytes) && !atomic) halve_access(access, memory_.buffers());
+    if (has(Kind::NoContention)) {
+      const bool cached = decoded.kind == isa::Kind::Load &&
+                          warp.program->instructions[warp.instruction].caching != isa::Caching::BypassL1;
+      remove_contention(access, index_, cached ? 0 : warp.slot, atomic);
+    }
   } else if (access.space != isa::Space::Local) {
     if (has(Kind::NoConflicts) || (atomic && has(Kind::NoContention)))
       remove_conflicts(access, config_.shared.banks, !atomic || decoded.merges_lanes);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "logformat/analysis/compare/lines.h"
+#include "logformat/analysis/what_if.h"
 #include "logformat/analysis/work.h"
 
 namespace warpsight::log {
@@ -170,6 +171,8 @@ Comparison compare(Reader& a, Reader& b, const NamePairs& pairs) {
   bool has_lines = true;
   for (const RunSide* run : {&run_a, &run_b}) {
     const char* name = run == &run_a ? "A" : "B";
+    if (const std::string change = what_if_of(run->reader.catalog()); !change.empty())
+      comparison.notes.push_back(fmt::format("{} is a what-if, with {}", name, change));
     note_extent(name, *run, comparison.notes);
     if (run->reader.catalog().run.configuration.empty()) {
       comparison.notes.push_back(fmt::format("{} has no configuration, so settings are not compared", name));
