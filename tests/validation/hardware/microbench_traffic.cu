@@ -350,6 +350,24 @@ template <bool Atomic> __global__ void update_in_order(uint32_t* table, uint32_t
   }
 }
 
+// Each warp adds to whole lines anywhere. So many of its four lie in the first 2 MiB, which stay in L2.
+__global__ void add_to_lines(uint32_t* table, int hits, uint32_t seed) {
+  uint32_t state = ((blockIdx.x * blockDim.x + threadIdx.x) / 32 + seed) * 0x9e3779b1u;
+  for (int i = 0; i < 4; i++) {
+    state = (state ^ state >> 15) * 0x85ebca6bu + 1;
+    atomicAdd(table + (state >> 5) % ((i < hits ? 2 : 512) * MiB / 128) * 32 + threadIdx.x % 32, 1);
+  }
+}
+
+void mixed() {
+  uint32_t seed = 0;
+  for (const int hits : {2, 3}) {
+    const auto launch = [&](int blocks) { add_to_lines<<<blocks, 256>>>((uint32_t*)arena, hits, seed += 1 << 24); };
+    launch(32768);
+    report("mixed.add_u32." + to_string(hits) + "_of_4_hit", 4 * 32 / slope(8192, launch), "sectors/cycle");
+  }
+}
+
 void in_order() {
   uint32_t first = 0;
   const auto run = [&](const string& name, auto kernel) {
@@ -386,7 +404,7 @@ int main(int argc, char** argv) {
   arena = device_zeros<char>(1024 * MiB);
   const std::pair<string, void (*)()> groups[] = {{"cold", cold},     {"fetch", fetch}, {"loaded", loaded},    {"stores", stores},
                                                   {"local", local}, {"start", block_start}, {"counter", counter},
-                                                  {"anywhere", anywhere}, {"in_order", in_order}};
+                                                  {"anywhere", anywhere}, {"in_order", in_order}, {"mixed", mixed}};
   for (const auto& [name, run] : groups)
     if (argc == 1 + flushed || named(name)) run();
 }
