@@ -96,8 +96,8 @@ UnitConfig* unit_of(std::vector<UnitConfig>& units, const std::string& key, cons
 std::pair<std::string, Value> in_current_form(const std::string& key, const Value& value) {
   if (key == "xbar.jammed_write_credits") return {"xbar.sm_credits", value};
   if (key == "l2.atomics_fetch_apart" && (value == Value{Scalar{true}} || value == Value{Scalar{false}})) {
-    constexpr double as_slow_as_fetching_apart = 2.3;
-    return {"l2.atomic_miss_clocks", Scalar{value == Value{Scalar{true}} ? as_slow_as_fetching_apart : 0}};
+    constexpr double second_pass = 1.11;
+    return {"l2.atomic_miss_clocks", Scalar{value == Value{Scalar{true}} ? second_pass : 0}};
   }
   return {key, value};
 }

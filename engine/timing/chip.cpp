@@ -67,13 +67,12 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       dispatcher_(static_cast<unsigned>(ledgers_.size())),
       sms_(add<SmArray>(wiring_)),
       memory_(add<MemorySystem>(wiring_, window_)),
+      crossbar_(add<Crossbar>(config_, topology_, window_, sms_.endpoints(), memory_.endpoints())),
       scheduler_(
           wiring_, tally_, [this](unsigned sm, const BlockStart& start) { sms_.send(sm, start); },
           [this](ChipLaunch& launch) { admit(launch); }),
       copy_metrics_(metrics_),
       copies_(config_) {
-  add<Crossbar>(config_, topology_, window_, sms_.endpoints(), memory_.endpoints());
-
   describe_memory(config_, metrics_);
   metrics_.seal();
   sampler_.add_unit(domains::chip, 0, tally_);

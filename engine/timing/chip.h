@@ -10,6 +10,7 @@
 #include "engine/timing/dispatcher.h"
 #include "engine/timing/gpu.h"
 #include "engine/timing/memory_system.h"
+#include "engine/timing/network/crossbar.h"
 #include "engine/timing/sm/sm_array.h"
 #include "engine/timing/sm_clock.h"
 
@@ -93,6 +94,7 @@ class Gpu::Chip {
   Dispatcher dispatcher_;
   SmArray& sms_;
   MemorySystem& memory_;
+  Crossbar& crossbar_;
   BlockScheduler scheduler_;
   CopyMetrics copy_metrics_;
   CopyEngines copies_;

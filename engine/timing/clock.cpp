@@ -66,6 +66,7 @@ void Gpu::Chip::skip_to(Cycle cycle) {
 void Gpu::Chip::follow_clock() {
   const log::ClockChange& change = clock_.current();
   memory_.set_pace(1 / change.slowness, change.cycle);
+  crossbar_.set_pace(1 / change.slowness);
   environment_.set_clock(change.cycle, change.steady_cycle, change.slowness);
 }
 

@@ -151,7 +151,7 @@ class Version1Transpose(StoredFiles):
                 stored["l2"]["size"] = 25 << 20
             else:
                 stored["xbar"]["sm_credits"] = stored["xbar"].pop("jammed_write_credits")
-                stored["l2"]["atomic_miss_clocks"] = 2.3 * stored["l2"].pop("atomics_fetch_apart")
+                stored["l2"]["atomic_miss_clocks"] = 1.11 * stored["l2"].pop("atomics_fetch_apart")
             self.assert_holds(shown, stored, name)
 
     def test_the_launch_file_runs_on_both_gpu_files(self):

@@ -57,13 +57,11 @@ Cycles Crossbar::time_in_outbox(const config::GpuConfig& config, Cycles window) 
 
 Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cycles window, std::vector<Endpoint> sms,
                    std::vector<Endpoint> slices)
-    : topology_(topology),
+    : config_(config.xbar),
+      topology_(topology),
       window_(window),
       request_latency_(config.xbar.latency),
       slice_credits_(config.xbar.slice_credits),
-      request_ticks_(ticks_of(1 / config.xbar.cluster_requests)),
-      cluster_out_ticks_(ticks_of(1 / config.xbar.cluster_write_bytes)),
-      cluster_in_ticks_(ticks_of(1 / config.xbar.cluster_read_bytes)),
       sm_in_ticks_(ticks_of(1 / config.xbar.sm_read_bytes)),
       sms_(std::move(sms)),
       slices_(std::move(slices)),
@@ -72,6 +70,7 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
       taken_(slices_.size()),
       held_(sms_.size()),
       links_free_(clusters_.size()) {
+  set_pace(1);
   for (const Endpoint& slice : slices_) *slice.links_free = links_free_;
   for (unsigned sm = 0; sm < sms_.size(); ++sm) {
     clusters_[topology_.cluster_of(sm)].out.senders.push_back(sms_[sm].outbox);
@@ -89,6 +88,12 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
     cluster.out.claims.resize(slices_.size());
     cluster.out.sent.resize(clusters_.size());
   }
+}
+
+void Crossbar::set_pace(double share) {
+  request_ticks_ = ticks_of(share / config_.cluster_requests);
+  cluster_out_ticks_ = ticks_of(share / config_.cluster_write_bytes);
+  cluster_in_ticks_ = ticks_of(share / config_.cluster_read_bytes);
 }
 
 void Crossbar::exchange(unsigned shard, Cycle edge, bool shared) {

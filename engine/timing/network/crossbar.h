@@ -35,6 +35,9 @@ class Crossbar final : public Component {
   /// no shorter than a window.
   static Cycles time_in_outbox(const config::GpuConfig& config, Cycles window);
 
+  /// The SMs run at this share of their full clock from now on. The GPCs' links do not.
+  void set_pace(double share);
+
   /// It is busy until every request that has entered has come back out as a reply.
   Cycle next_activity() const override { return at_rest() ? never : 0; }
   /// Each GPC has one that sends its requests and one for its replies. As many more hand the requests to the slices.
@@ -111,10 +114,11 @@ class Crossbar final : public Component {
   void forward_replies(PacketSorter& sorter, Cycle edge, Wanted&& wanted);
   void drop_replies(Cycle edge);
 
+  const config::CrossbarConfig& config_;
   const Topology& topology_;
   Cycles window_, request_latency_;
   std::uint32_t slice_credits_;
-  Ticks request_ticks_, cluster_out_ticks_, cluster_in_ticks_, sm_in_ticks_;
+  Ticks request_ticks_ = 0, cluster_out_ticks_ = 0, cluster_in_ticks_ = 0, sm_in_ticks_;
   std::vector<Endpoint> sms_, slices_;
   std::vector<Cluster> clusters_;
   std::vector<Sending> sendings_;

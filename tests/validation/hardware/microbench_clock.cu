@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 #include <string>
+#include <tuple>
 
 #include "../workloads/common.h"
 
@@ -126,7 +127,7 @@ template <bool Stores> __global__ void stream(bool lowers, uint32_t* cycles, uin
     uint32_t sum = 0;
 #pragma unroll 8
     for (int i = 0; i < trips; i++) {
-      uint4* const at = data + (((blockIdx.x * 37 + i) * 512 + threadIdx.x) & (items - 1));
+      uint4* const at = data + (((blockIdx.x * 67 + i) * 512 + threadIdx.x) & (items - 1));
       if (Stores) *at = {};
       else sum += [](uint4 v) { return v.x ^ v.y ^ v.z ^ v.w; }(__ldcg(at));
     }
@@ -148,13 +149,19 @@ void domains() {
     report("domain.l2.latency" + beside, longest(1) / loads, "cycles");
     for (int round = 0; round < 2; round++) chase<<<1, 64>>>(lowers, cycles, arena + (8 + 32 * lowers) * MiB + round * 2048, 4224, loads);
     report("domain.dram.latency" + beside, longest(1) / loads, "cycles");
-    for (const int blocks : {1, SMS}) {
-      const string where = blocks == 1 ? ".one_sm" : ".chip";
-      for (int round = 0; round < 2; round++) stream<false><<<blocks, 544>>>(lowers, cycles, (uint4*)arena, 4 * MiB / 16, trips);
-      report("domain.l2.read" + where + beside, 8192.0 * trips * blocks / longest(blocks), "B/cycle");
-      for (int round = 0; round < 2; round++) stream<true><<<blocks, 544>>>(lowers, cycles, (uint4*)arena, 4 * MiB / 16, trips);
-      report("domain.l2.write" + where + beside, 8192.0 * trips * blocks / longest(blocks), "B/cycle");
-    }
+    for (const auto [where, blocks, cluster] : {std::tuple{".one_sm", 1u, 1u}, {".one_gpc", 16u, 16u}, {".chip", unsigned{SMS}, 1u}})
+      for (const auto [what, kernel] : {std::pair{"read", stream<false>}, {"write", stream<true>}}) {
+        constexpr int ALONE_ON_ITS_SM = 120 << 10;
+        CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, ALONE_ON_ITS_SM));
+        CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+        cudaLaunchAttribute together{cudaLaunchAttributeClusterDimension};
+        together.val.clusterDim = {cluster, 1, 1};
+        const cudaLaunchConfig_t config{blocks, 544, ALONE_ON_ITS_SM, nullptr, &together, cluster > 1};
+        // The first round fills L2.
+        for (int round = 0; round < 2; round++)
+          CHECK(cudaLaunchKernelEx(&config, kernel, lowers, cycles, (uint4*)arena, uint32_t(8 * MiB / 16), trips));
+        report(string("domain.l2.") + what + where + beside, 8192.0 * trips * blocks / longest(blocks), "B/cycle");
+      }
   }
 }
 
