@@ -84,9 +84,13 @@ Crossbar::Crossbar(const config::GpuConfig& config, const Topology& topology, Cy
     const unsigned channel = slice / config.l2.slices_per_channel;
     shares_.push_back(static_cast<std::uint16_t>(channel * clusters_.size() / config.dram.channels));
   }
-  for (Cluster& cluster : clusters_) {
-    cluster.out.claims.resize(slices_.size());
-    cluster.out.sent.resize(clusters_.size());
+  const std::size_t lines = ceil_div(slices_.size(), slices_in_line);
+  wanted_.fill(std::vector<Wanted>(clusters_.size(), Wanted(lines)));
+  for (unsigned gpc = 0; gpc < clusters_.size(); ++gpc) {
+    WayOut& way = clusters_[gpc].out;
+    way.gpc = gpc;
+    way.claims.resize(lines);
+    way.sent.resize(clusters_.size());
   }
 }
 
@@ -137,11 +141,14 @@ void Crossbar::send_once(unsigned cluster, Cycle edge) {
   WayOut& way = clusters_[cluster].out;
   for (const Ring<Packet>* outbox : way.senders) prefetch_all(*outbox);
   for (const Endpoint& slice : slices_) prefetch(slice.backlog);
-  for (const Ring<Packet>* outbox : way.senders) outbox->warm_head();
+  const Round round = round_at(edge, true);
+  for (const Wanted& wanted : wanted_[(round.number - 1) % 2])
+    prefetch_bytes(wanted.data(), std::span{wanted}.size_bytes());
+  for (const Ring<Packet>* outbox : way.senders) outbox->warm_head(64);
   try {
     for (std::vector<Packet>& sent : way.sent) sent.clear();
     gather_requests(way, way.sorter, edge);
-    send_from(way, round_at(edge, true));
+    send_from(way, round);
   } catch (...) {
     sendings_[cluster].ended = edge;  // Or the other shards would wait for ever.
     throw;
@@ -164,22 +171,29 @@ void Crossbar::gather_requests(WayOut& way, PacketSorter& sorter, Cycle edge) {
 /// another, and none is served first.
 [[gnu::always_inline]] inline bool Crossbar::has_room(WayOut& way, const Packet& packet, const Round& round) {
   constexpr unsigned reads_in_credit = 4;  // A credit is a sector's room, and a read is only a header.
-  Claim& claim = way.claims[packet.destination];
-  if (std::exchange(claim.rounds[round.number % 2], round.number) != round.number) claim.sent = {};
+  const unsigned line = packet.destination / slices_in_line, place = packet.destination % slices_in_line;
+  Claim& claim = way.claims[line][place];
+  if (claim.round != round.number) {
+    claim = {round.number};
+    wanted_[round.number % 2][way.gpc][line][place] = round.number;
+  }
   Backlog& backlog = round.shared ? *slices_[packet.destination].backlog : taken_[packet.destination];
   const std::uint64_t room = packet.bytes != 0 ? slice_credits_ : reads_in_credit * slice_credits_;
   const std::uint64_t taken = backlog.of(packet), sent = claim.sent.of(packet);
   if (taken + sent * clusters_.size() < room) [[likely]]
     return true;
-  return taken + sent < room && taken + sent * rivals_for(packet.destination, way, round) < room;
+  if (taken + sent >= room) return false;
+  if (claim.rivals == 0) claim.rivals = rivals_for(packet.destination, way, round);
+  return taken + sent * claim.rivals < room;
 }
 
 /// This GPC, and those that wanted the slice at the last edge.
 unsigned Crossbar::rivals_for(unsigned slice, const WayOut& way, const Round& round) const {
   const std::uint32_t last = round.number - 1;
-  return static_cast<unsigned>(std::ranges::count_if(clusters_, [&](const Cluster& cluster) {
-    return &cluster.out == &way || cluster.out.claims[slice].rounds[last % 2] == last;
-  }));
+  unsigned rivals = 0;
+  for (unsigned gpc = 0; gpc < clusters_.size(); ++gpc)
+    rivals += gpc == way.gpc || wanted_[last % 2][gpc][slice / slices_in_line][slice % slices_in_line] == last;
+  return rivals;
 }
 
 [[gnu::always_inline]] inline void Crossbar::hand_to_slice(const Packet& packet) {
@@ -193,7 +207,8 @@ unsigned Crossbar::rivals_for(unsigned slice, const WayOut& way, const Round& ro
   const Cycle turn =
       std::max({packet.cycle, round.edge - window_, way.requests.free_cycle(), way.data_out.free_cycle()});
   if (turn >= round.edge) return false;
-  way.claims[packet.destination].sent.of(packet) += packet.credits;
+  way.claims[packet.destination / slices_in_line][packet.destination % slices_in_line].sent.of(packet) +=
+      packet.credits;
   sms_[packet.source].backlog->of(packet) -= packet.credits;
   way.requests.take(turn, request_ticks_);
   way.data_out.take(turn, packet.bytes * cluster_out_ticks_);
@@ -259,8 +274,8 @@ void Crossbar::hand_to_slices(unsigned share, Cycle edge) {
   });
 }
 
-template <class Wanted>
-void Crossbar::forward_replies(PacketSorter& sorter, Cycle edge, Wanted&& wanted) {
+template <class Test>
+void Crossbar::forward_replies(PacketSorter& sorter, Cycle edge, Test&& wanted) {
   rotating(slices_, edge / window_, [&](const Endpoint& slice) {
     const Ring<Packet>& outbox = *slice.outbox;
     const Cycles delay = from_slice_[static_cast<std::size_t>(&slice - slices_.data())];

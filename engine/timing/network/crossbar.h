@@ -47,23 +47,31 @@ class Crossbar final : public Component {
   void serialize(Archive& archive) override;
 
  private:
-  /// What a GPC has asked of one slice's room.
+  /// What a GPC has asked of one slice's room, in the last round in which it had a request for it.
   struct Claim {
-    std::array<std::uint32_t, 2> rounds{};  ///< The last even and the last odd one in which it had a request for it.
-    Backlog sent;                           ///< In the later of those.
+    std::uint32_t round = 0;
+    std::uint32_t rivals = 0;  ///< 0 until they have been counted.
+    Backlog sent;
   };
+  // Threads that write beside what others read would spend the edge fetching lines from each other.
+  template <class T>
+  struct alignas(64) Apart : T {};
+  static constexpr unsigned slices_in_line = 16;
+  /// For each slice, the last round in which a GPC wanted it.
+  using Wanted = std::vector<Apart<std::array<std::uint32_t, slices_in_line>>>;
   /// A GPC's link to L2.
   struct alignas(64) WayOut {
     explicit WayOut(Cycles window) : sorter(window) {}
 
+    unsigned gpc = 0;
     std::vector<Ring<Packet>*> senders;
     Ring<Packet> waiting;                ///< For the link.
     std::vector<std::uint16_t> held_up;  ///< The SMs that have something in `held_`.
     std::size_t turn = 0;                ///< Among those.
     Port requests, data_out;
     PacketSorter sorter;
-    std::vector<Claim> claims;              ///< By slice.
-    std::vector<std::vector<Packet>> sent;  ///< At this edge, by the shard that hands them over. Only with threads.
+    std::vector<Apart<std::array<Claim, slices_in_line>>> claims;
+    std::vector<Apart<std::vector<Packet>>> sent;  ///< By the shard that hands them over. Only with threads.
   };
   struct alignas(64) WayBack {
     explicit WayBack(Cycles window) : sorter(window) {}
@@ -82,7 +90,6 @@ class Crossbar final : public Component {
     std::atomic<Cycle> begun = 0, ended = 0;
   };
 
-  struct alignas(64) HeldRequests : Ring<Packet> {};
   /// The last part of a reply's way.
   struct alignas(64) ToSm {
     Endpoint end;
@@ -110,8 +117,8 @@ class Crossbar final : public Component {
   void hand_to_slice(const Packet& packet);
   void hand_to_slices(unsigned share, Cycle edge);
   /// Delivers the replies that have left the slices before `edge`, to the SMs for which `wanted(sm)`.
-  template <class Wanted>
-  void forward_replies(PacketSorter& sorter, Cycle edge, Wanted&& wanted);
+  template <class Test>
+  void forward_replies(PacketSorter& sorter, Cycle edge, Test&& wanted);
   void drop_replies(Cycle edge);
 
   const config::CrossbarConfig& config_;
@@ -122,10 +129,11 @@ class Crossbar final : public Component {
   std::vector<Endpoint> sms_, slices_;
   std::vector<Cluster> clusters_;
   std::vector<Sending> sendings_;
-  std::vector<std::uint16_t> shares_;  ///< By slice: the shard that hands it its requests.
-  std::vector<Backlog> taken_;         ///< By slice, as the edge began. Only without threads.
-  std::vector<HeldRequests> held_;     ///< By SM: a request whose slice has no room, and those behind it.
-  std::vector<Cycles> from_slice_;     ///< The first part of a reply's way.
+  std::array<std::vector<Wanted>, 2> wanted_;  ///< In even and in odd rounds, by GPC.
+  std::vector<std::uint16_t> shares_;          ///< By slice: the shard that hands it its requests.
+  std::vector<Backlog> taken_;                 ///< By slice, as the edge began. Only without threads.
+  std::vector<Apart<Ring<Packet>>> held_;      ///< By SM: a request whose slice has no room, and those behind it.
+  std::vector<Cycles> from_slice_;             ///< The first part of a reply's way.
   std::vector<ToSm> to_sm_;
   std::vector<Cycle> links_free_;  ///< When each GPC's way back has carried the replies that have reached it.
 

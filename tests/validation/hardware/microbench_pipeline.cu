@@ -1,6 +1,6 @@
 // nvcc: -gencode=arch=compute_90a,code=[sm_90a,compute_90a]
 // Hopper's asynchronous pipeline: the tensor memory accelerator (TMA), mbarrier, distributed shared memory, and what
-// wgmma shares with them. Prints name,value,unit. Arguments choose among: tma, multicast, barrier, remote, wgmma, places.
+// wgmma shares with them. Prints name,value,unit. Arguments choose among: tma, multicast, barrier, remote, wgmma, turns, places.
 #include <cuda.h>
 
 #include <algorithm>
@@ -227,6 +227,24 @@ template <int Count> __global__ void product_issue() {
   sink = d[0];
 }
 
+// When each of two warpgroups has its `Count` products, if the second begins `late` cycles after the first.
+template <int Count> __global__ void products_in_turn(int late) {
+  __shared__ long long begin;
+  float d[32] = {};
+  const int group = __shfl_sync(~0u, threadIdx.x / 128, 0);
+  REPEAT(round, 2) {
+    if (threadIdx.x == 0) begin = clock64() + 200;
+    __syncthreads();
+    const long long start = begin;
+    while (clock64() < start + group * late) {}
+    start_products<Count, false>(d);
+    await_products(d);
+    if (threadIdx.x % 128 == 0) elapsed[group] = clock64() - start;
+    __syncthreads();
+  }
+  sink = d[0];
+}
+
 // Two warpgroups multiply while a third does something else. Whichever has fewer rounds is timed beside the other.
 enum { Boxes, AsyncCopies, Loads, Stores, Arithmetic, Exponentials };
 template <int Beside, bool FromRegisters> __global__ void __launch_bounds__(384, 1) products_beside(MAP, const uint4* from, int product_rounds, int rounds) {
@@ -371,6 +389,14 @@ template <int Beside> void beside(const string& name) {
   }
 }
 
+template <int Count> void turns() {
+  for (const int late : {0, 40, 100, 200, 2000}) {
+    const string name = "turns." + to_string(Count) + "_products.late_by_" + to_string(late);
+    time(name + ".first", 1, products_in_turn<Count>, {1, 256}, late);
+    report(name + ".second", 1, 1);
+  }
+}
+
 void products() {
   time("wgmma.issue.1", 1, product_issue<1>, {1, 128});
   time("wgmma.issue.2", 1, product_issue<2>, {1, 128});
@@ -405,6 +431,7 @@ int main(int argc, char** argv) {
     if (part == "tma") tma();
     if (part == "barrier") barriers();
     if (part == "wgmma") products();
+    if (part == "turns") turns<4>(), turns<8>(), turns<32>();
     if (part == "multicast") multicasts();
     if (part == "places") places();
     if (part != "remote") continue;
