@@ -1,6 +1,6 @@
 // nvcc: -gencode=arch=compute_90a,code=[sm_90a,compute_90a]
 // Hopper's asynchronous pipeline: the tensor memory accelerator (TMA), mbarrier, distributed shared memory, and what
-// wgmma shares with them. Prints name,value,unit. Arguments choose among: tma, multicast, barrier, remote, wgmma, turns, places.
+// wgmma shares with them. Prints name,value,unit. Arguments choose among: tma, maps, multicast, barrier, remote, wgmma, turns, places.
 #include <cuda.h>
 
 #include <algorithm>
@@ -97,6 +97,22 @@ __global__ void tensor_issue(MAP, int box_bytes, int count) {
     REPEAT(i, count) load_box(map, tiles(), 0, 0, barrier(0));
     elapsed[0] = clock64() - begin;
     wait(barrier(0), round);
+  }
+}
+
+// The first two loads of a kernel with each of two equal maps, from a line that L2 holds.
+__global__ void first_loads(MAP, const __grid_constant__ CUtensorMap other, const uint4* from, int prefetch_ahead) {
+  set_up();
+  if (threadIdx.x != 0) return;
+  if (__ldcg(from).x == 12345) sink = 1;
+  if (prefetch_ahead != 0) asm volatile("prefetch.tensormap [%0]; prefetch.tensormap [%1];" ::"l"(&map), "l"(&other));
+  for (const long long begin = clock64(); clock64() - begin < prefetch_ahead;) {}
+  REPEAT(trip, 4) {
+    const long long begin = clock64();
+    expect(barrier(0), 128);
+    load_box(trip < 2 ? map : other, tiles(), 0, 0, barrier(0));
+    wait(barrier(0), trip);
+    elapsed[trip] = clock64() - begin;
   }
 }
 
@@ -342,6 +358,15 @@ void tma() {
     time("tma.issue." + to_string(count) + "_boxes", 1, tensor_issue, {}, half, 16 << 10, count);
 }
 
+void maps() {
+  for (const int ahead : {0, 1, 3000}) {
+    const string name = ahead == 0 ? "map.not_prefetched" : "map.prefetched_" + to_string(ahead) + "_ahead";
+    time(name + ".first_load", 1, first_loads, {}, map_of(128, 1), map_of(128, 1), matrix, ahead);
+    report(name + ".second_load", 1, 1);
+    report(name + ".other_map", 2, 1);
+  }
+}
+
 void multicasts() {
   for (const unsigned size : {2, 4, 8})
     for (const unsigned senders : {1u, size})
@@ -432,6 +457,7 @@ int main(int argc, char** argv) {
     if (part == "barrier") barriers();
     if (part == "wgmma") products();
     if (part == "turns") turns<4>(), turns<8>(), turns<32>();
+    if (part == "maps") maps();
     if (part == "multicast") multicasts();
     if (part == "places") places();
     if (part != "remote") continue;
