@@ -60,7 +60,7 @@ GROUPS = {
     "async": Group("copies, textures, wgmma, clusters", "microbench_async"),
     "clock": Group("the clock under tensor load (H200)", "microbench_clock", "quick", gpu="h200"),
     "pipeline": Group(
-        "TMA, mbarrier, SM to SM, beside wgmma (H200)", "microbench_pipeline", "tma multicast barrier remote wgmma turns", gpu="h200"
+        "TMA, mbarrier, SM to SM, beside wgmma (H200)", "microbench_pipeline", "tma maps multicast barrier remote wgmma turns", gpu="h200"
     ),
 }
 
