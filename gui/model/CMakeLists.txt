@@ -1,6 +1,6 @@
 find_package(tomlplusplus REQUIRED)
 
-qt_wrap_cpp(mocs model.h document.h viewport.h)
+qt_wrap_cpp(mocs model.h document.h proofs.h viewport.h)
 warpsight_gui_library(model SOURCES ${mocs} PUBLIC warpsight_log Qt6::Core PRIVATE tomlplusplus::tomlplusplus
   HEADERS QAbstractTableModel QObject QStringList QTimer algorithm cmath map memory)
 target_compile_options(warpsight_gui_model PRIVATE -O1)

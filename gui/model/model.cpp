@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gui/model/proofs.h"
 #include "logformat/analysis/findings.h"
 #include "logformat/profile/measured_log.h"
 
@@ -23,7 +24,7 @@ double opening_cursor(const log::Catalog& catalog) {
 }  // namespace
 
 Model::Model(Worker& worker, const QString& path, QString label, Document::Access beside)
-    : document_(worker, path, std::move(beside)), label_(std::move(label)) {
+    : document_(worker, path, std::move(beside)), label_(std::move(label)), proofs_(new Proofs{this}) {
   connect(&document_, &Document::changed, this, &Model::take_contents);
   connect(&replay_, &QTimer::timeout, this, &Model::advance);
 }
@@ -71,6 +72,13 @@ void Model::lay_out_logs() {
 
 TimeAxis Model::axis_of(std::size_t shown) const {
   return shown + 1 == shown_.size() ? viewport_.axis() : viewport_.axis().on(shown_[shown].folds);
+}
+
+log::Range Model::range_of(std::size_t shown) const {
+  const std::optional<log::Range>& selection = viewport_.selection();
+  if (!selection || shown + 1 == shown_.size()) return viewport_.range();
+  // A pause just before the selection's end is the other log's time for the same launch.
+  return TimeAxis{shown_.back().folds, double(selection->from), double(selection->to)}.on(shown_[shown].folds).range();
 }
 
 void Model::set_folding(bool folding) {

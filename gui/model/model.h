@@ -14,6 +14,8 @@ struct Finding;
 
 namespace warpsight::gui {
 
+class Proofs;
+
 /// One of the logs that a timeline shows, as it is at this moment.
 struct ShownLog {
   QString label;
@@ -34,6 +36,7 @@ class Model : public QObject {
 
   Document& document() { return document_; }
   Viewport& viewport() { return viewport_; }
+  Proofs& proofs() { return *proofs_; }
   /// Only once the document has opened.
   const Contents& contents() const { return *document_.contents(); }
 
@@ -69,6 +72,8 @@ class Model : public QObject {
   const std::vector<ShownLog>& shown_logs() const { return shown_; }
   /// What one of those has in view.
   TimeAxis axis_of(std::size_t shown) const;
+  /// Its cycles that lie beside the selection, or all if there is none.
+  log::Range range_of(std::size_t shown) const;
 
   /// Zooms to `range` once a live log has got that far.
   void show_when_reached(log::Range range);
@@ -98,6 +103,8 @@ class Model : public QObject {
   void figure_wanted(const Recipe& recipe);
   /// To simulate the selection again, in detail.
   void detail_wanted();
+  /// To make this log the baseline of its baseline.
+  void swap_wanted();
   void playing_changed();
 
  private:
@@ -108,6 +115,7 @@ class Model : public QObject {
   Document document_;
   QString label_;
   Viewport viewport_;
+  Proofs* proofs_;
   bool open_ = false, has_ranges_ = false;
   bool folding_ = true;
   std::vector<TrackSpec> tracks_;

@@ -62,6 +62,19 @@ Folds Folds::with_pauses(const std::vector<Pause>& pauses) const {
   return result;
 }
 
+Folds Folds::running_on() const {
+  Folds result;
+  double waited = 0;
+  for (const Fold& fold : folds_) {
+    if (fold.pause) {
+      waited += fold.width - (fold.to - fold.from);
+    } else {
+      result.folds_.push_back({fold.from + waited, fold.to + waited, fold.position, fold.width});
+    }
+  }
+  return result;
+}
+
 double Folds::position(double cycle) const {
   const auto next = std::partition_point(folds_.begin(), folds_.end(), [=](const Fold& f) { return f.from <= cycle; });
   if (next == folds_.begin()) return cycle;
@@ -133,6 +146,7 @@ log::Edges TimeAxis::edges(int pixels) const {
 }
 
 std::vector<Tick> TimeAxis::ticks(Clock clock, double spacing) const {
+  if (is_aligned()) return on(std::make_shared<Folds>(folds_->running_on())).ticks(clock, spacing);
   std::vector<Tick> result;
   const double scale = clock.units_per_cycle();
   const auto add_stretch = [&](double first, double last, double least_width) {
@@ -156,7 +170,7 @@ std::vector<Tick> TimeAxis::ticks(Clock clock, double spacing) const {
   for (const Folds::Fold& fold : folds()) {
     add_stretch(reached, fold.from, 0);
     reached = std::min(fold.to, to_);
-    if (!fold.pause) add_stretch(std::max(fold.from, from_), reached, 2 * spacing);
+    add_stretch(std::max(fold.from, from_), reached, 2 * spacing);
   }
   add_stretch(reached, to_, 0);
   return result;

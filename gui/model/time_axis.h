@@ -34,6 +34,10 @@ class Folds {
   /// `pauses` are in order, each at a cycle of its own.
   Folds with_pauses(const std::vector<Pause>& pauses) const;
 
+  bool has_pauses() const { return std::ranges::any_of(folds_, &Fold::pause); }
+  /// The same positions, for a clock that runs on through the pauses.
+  Folds running_on() const;
+
   /// 0, or a little less if a pause comes before cycle 0.
   double first_cycle() const { return folds_.empty() ? 0 : std::min(folds_[0].from, 0.0); }
   double position(double cycle) const;
@@ -77,6 +81,8 @@ class TimeAxis {
 
   /// A bin for each pixel, or for each cycle if those are wider.
   log::Edges edges(int pixels) const;
+  /// Whether its log waits for others somewhere. Its ticks then count that time too, which keeps them even.
+  bool is_aligned() const { return folds_ && folds_->has_pauses(); }
   /// Round times, or else multiples of the clock's `step`, at least the fraction `spacing` apart.
   std::vector<Tick> ticks(Clock clock, double spacing) const;
 

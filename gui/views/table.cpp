@@ -134,6 +134,7 @@ void Table::keyPressEvent(QKeyEvent* event) {
 void Table::contextMenuEvent(QContextMenuEvent* event) {
   auto* menu = new QMenu{this};
   menu->setAttribute(Qt::WA_DeleteOnClose);
+  menu->addActions(actions());
   menu->addAction("Copy as CSV", this, [this] { QApplication::clipboard()->setText(csv()); });
   menu->addAction("Copy as image", this, [this] { QApplication::clipboard()->setPixmap(grab()); });
   menu->popup(event->globalPos());

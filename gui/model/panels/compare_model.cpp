@@ -55,6 +55,14 @@ CompareModel::Row setting_row(const log::SettingChange& setting) {
 
 }  // namespace
 
+QString describe_change(const log::Comparison& comparison, const QString& baseline, const QString& other) {
+  const double before = comparison.a.kernel_cycles, after = comparison.b.kernel_cycles;
+  if (!(before > 0 && after > 0)) return {};
+  if (before == after) return other + " takes as many kernel cycles as " + baseline + ": " + format_whole(after) + '.';
+  return other + " takes " + format_share(std::abs(after / before - 1)) + (after < before ? " fewer" : " more") +
+         " kernel cycles than " + baseline + ": " + format_whole(after) + " in place of " + format_whole(before) + '.';
+}
+
 CompareModel::CompareModel()
     : TableModel({{"", 230, false}, {"", 0, false}, {"baseline", 130}, {"this log", 130}, {"change", 150}}) {}
 

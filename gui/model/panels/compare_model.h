@@ -26,4 +26,7 @@ class CompareModel final : public TableModel {
   Subject subject_ = Subject::Kernels;
 };
 
+/// Which log is faster, in one sentence; empty if they have no kernel time in common.
+QString describe_change(const log::Comparison& comparison, const QString& baseline, const QString& other);
+
 }  // namespace warpsight::gui

@@ -78,19 +78,39 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
   return rows;
 }
 
+void add_baseline(std::vector<Statistic>& rows, const std::vector<Statistic>& baseline) {
+  for (Statistic& row : rows) {
+    // The titles of the rows about time may carry a mark.
+    const auto same = std::ranges::find_if(baseline, [&](const Statistic& other) {
+      return other.formula == row.formula && other.description == row.description;
+    });
+    if (same == baseline.end()) continue;
+    row.baseline = same->here;
+    if (same->title.size() > row.title.size()) row.title = same->title;
+  }
+}
+
 StatisticsModel::StatisticsModel() : TableModel({{"STATISTICS", 0, false}, {"selection", 76}, {"whole run", 76}}) {}
 
-void StatisticsModel::set_rows(std::vector<Statistic> rows, std::optional<log::Range> selection, Clock clock) {
+void StatisticsModel::set_rows(std::vector<Statistic> rows, std::optional<log::Range> selection, Clock clock,
+                               const QStringList& logs) {
   replace([&] {
     rows_ = std::move(rows);
     selected_ = selection.has_value();
+    compared_ = !logs.isEmpty();
   });
+  set_column_title(1, logs.value(0, "selection"));
+  set_column_title(2, logs.value(1, "whole run"));
   set_column_title(0, selection ? clock.duration(double(selection->cycles())) : "STATISTICS");
 }
 
 Cell StatisticsModel::cell(std::size_t row, int column) const {
   const Statistic& statistic = rows_[row];
   if (column == 0) return {.text = statistic.title, .tip = statistic.title + '\n' + statistic.description};
+  if (compared_) {
+    const double value = column == 1 ? statistic.baseline : statistic.here;
+    return {format_brief(value, statistic.unit), value, column == 1 ? Cell::Tone::Faint : Cell::Tone::Plain};
+  }
   const double value = column == 1 ? statistic.here : statistic.whole;
   return {format_brief(value, statistic.unit), value, column == 2 && selected_ ? Cell::Tone::Faint : Cell::Tone::Plain};
 }

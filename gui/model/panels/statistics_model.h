@@ -13,17 +13,23 @@ struct Statistic {
   QString title, description;
   std::string formula, unit;       ///< The formula is empty for the rows about time, which no metric holds.
   double here = NAN, whole = NAN;  ///< In the range that was asked for, and in the whole run.
+  double baseline = NAN;
 };
 
 /// The kernel time, the user's `own` formulas, the most telling ratios, and then every other metric of the log.
 std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, const std::vector<NamedFormula>& own);
 
-/// Each statistic in the selection, beside its value for the whole run.
+/// Fills in each row's `baseline` from the rows of another log.
+void add_baseline(std::vector<Statistic>& rows, const std::vector<Statistic>& baseline);
+
+/// Each statistic in the selection, beside its value for the whole run or for a baseline.
 class StatisticsModel final : public TableModel {
  public:
   StatisticsModel();
 
-  void set_rows(std::vector<Statistic> rows, std::optional<log::Range> selection, Clock clock);
+  /// `logs` are the labels of the baseline and of this log, or empty if there is no baseline.
+  void set_rows(std::vector<Statistic> rows, std::optional<log::Range> selection, Clock clock,
+                const QStringList& logs = {});
   const std::string& formula_of(std::size_t row) const { return rows_[row].formula; }
   Cell cell(std::size_t row, int column) const override;
 
@@ -31,7 +37,7 @@ class StatisticsModel final : public TableModel {
   std::size_t size() const override { return rows_.size(); }
 
   std::vector<Statistic> rows_;
-  bool selected_ = false;
+  bool selected_ = false, compared_ = false;
 };
 
 }  // namespace warpsight::gui

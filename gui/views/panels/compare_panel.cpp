@@ -32,11 +32,17 @@ class ComparePanel : public Panel {
     align_->setToolTip("By kernel, matching launches start together, and the quicker log leaves a gap");
     auto* pair = new QPushButton{"Pair kernels…"};
     pair->setObjectName("pair kernels");
+    auto* swap = new QPushButton{"Swap"};
+    swap->setObjectName("swap logs");
+    swap->setToolTip("Make this log the baseline");
+    headline_->setObjectName("compare headline");
+    headline_->setStyleSheet("padding: 4px 6px 2px 8px");
     bar->addWidget(subject_);
     bar->addStretch();
-    for (QWidget* control : std::initializer_list<QWidget*>{layout_, align_, pair}) bar->addWidget(control);
+    for (QWidget* control : std::initializer_list<QWidget*>{layout_, align_, pair, swap}) bar->addWidget(control);
     summary_->setObjectName("compare notes");
     summary_->setStyleSheet("font-size: 12px; padding: 2px 6px");
+    column->addWidget(headline_);
     column->addWidget(summary_);
     column->addWidget(table_);
     table_->on_activated = [this](std::size_t row) {
@@ -50,6 +56,7 @@ class ComparePanel : public Panel {
             {Align(align_->currentData().toInt()), layout_->currentIndex() == 1, model_.comparing().pairs});
       });
     }
+    connect(swap, &QPushButton::clicked, &model, &Model::swap_wanted);
     connect(pair, &QPushButton::clicked, this, [this] { pair_kernels_by_hand(this, model_); });
     connect(&model, &Model::logs_changed, this, [this] {
       const auto running = [](const ShownLog& shown) { return shown.contents->catalog.status == log::Status::Running; };
@@ -63,7 +70,7 @@ class ComparePanel : public Panel {
     layout_->setCurrentIndex(model_.comparing().side_by_side ? 1 : 0);
     align_->setCurrentIndex(align_->findData(int(model_.comparing().align)));
     const QString before = model_.shown_logs().front().label, after = model_.shown_logs().back().label;
-    changes_->set_column_title(2, before);
+    changes_->set_column_title(2, marked(before, "baseline"));
     changes_->set_column_title(3, after);
     model_.document().ask(
         request_,
@@ -72,6 +79,8 @@ class ComparePanel : public Panel {
         },
         [this, before, after](log::Comparison comparison, const QString& error) {
           comparison_ = std::move(comparison);
+          headline_->setText(describe_change(comparison_, before, after));
+          headline_->setVisible(!headline_->text().isEmpty());
           QStringList notes;
           for (const std::string& note : comparison_.notes)
             notes << text_of(note).remove("; pair them with --pair A=B") + '.';
@@ -92,6 +101,7 @@ class ComparePanel : public Panel {
   QComboBox* subject_ = new QComboBox;
   QComboBox* layout_ = new QComboBox;
   QComboBox* align_ = new QComboBox;
+  QLabel* headline_ = plain_label({}, "title", true);
   QLabel* summary_ = plain_label({}, "faint", true);
   CompareModel* changes_ = new CompareModel;
   Table* table_ = new Table{changes_, true};

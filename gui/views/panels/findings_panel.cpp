@@ -8,6 +8,7 @@
 
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
+#include "gui/views/panels/proof_cards.h"
 #include "gui/views/style.h"
 #include "logformat/analysis/findings.h"
 #include "logformat/analysis/stretches.h"
@@ -20,7 +21,10 @@ constexpr std::size_t most_cards = 30;
 
 class FindingCard : public QFrame {
  public:
-  FindingCard(const log::Finding& finding, bool expanded, std::function<void()> show) : show_(std::move(show)) {
+  /// `inquiry` is what measures it.
+  FindingCard(const log::Finding& finding, bool expanded, std::function<void()> show, Proofs& proofs,
+              const Inquiry& inquiry)
+      : show_(std::move(show)) {
     setProperty("role", "card");
     setObjectName("finding");
     setAccessibleName(text_of(finding.title));
@@ -42,7 +46,23 @@ class FindingCard : public QFrame {
     if (finding.advice.empty()) return;
     QLabel* cost = plain_label("About " + format_share(finding.share) + " of the kernels' time");
     cost->setStyleSheet("font-size: 11px; color: " + current_theme().warning.name());
-    column->insertWidget(1, cost);
+    auto* measure = new QPushButton{"Measure"};
+    measure->setObjectName("measure finding");
+    measure->setProperty("role", "link");
+    measure->setToolTip(plain_tip("Simulate again with " + text_of(finding.cure.description())));
+    // Not at once, as the answer to the window's question may come after this card has gone.
+    connect(
+        measure, &QPushButton::clicked, &proofs, [&proofs, inquiry] { Q_EMIT proofs.wanted(inquiry); },
+        Qt::QueuedConnection);
+    auto* estimate = new QHBoxLayout;
+    estimate->addWidget(cost, 1);
+    estimate->addWidget(measure);
+    column->insertLayout(1, estimate);
+    if (const Proof* proof = proofs.answer_to(inquiry)) {
+      auto* measured = new QVBoxLayout;
+      add_proof(measured, *proof, &proofs);
+      column->insertLayout(2, measured);
+    }
     if (!expanded) {
       setToolTip(plain_tip(text_of(finding.advice)));
       return;
@@ -70,7 +90,11 @@ std::vector<log::Finding> run_messages(const log::Catalog& catalog) {
   for (const log::Message& message : catalog.messages) {
     const bool fault = message.kind == log::Message::Kind::Fault;
     if (!fault && message.kind != log::Message::Kind::Warning) continue;
-    log::Finding card{.title = fault ? "Fault" : "Warning", .text = message.text, .file = message.file};
+    log::Finding card{.title = fault                                         ? "Fault"
+                               : message.text.starts_with(log::ideal_notice) ? "A what-if"
+                                                                             : "Warning",
+                      .text = message.text,
+                      .file = message.file};
     if (!message.file.empty()) card.title += " at " + log::line_label(message.file, message.line);
     const std::string place = message.file + ':' + std::to_string(message.line) + ": ";
     if (card.text.starts_with(place)) card.text.erase(0, place.size());
@@ -91,7 +115,12 @@ class FindingsPanel : public Panel {
     QBoxLayout* column = column_in(this, 0, 6);
     column->setContentsMargins(12, 9, 3, 0);
     column->addWidget(heading_);
+    column->addWidget(make_proof_progress(model.proofs()));
     column->addWidget(scroll_);
+    connect(&model.proofs(), &Proofs::changed, this, [this] {
+      signature_.clear();
+      rebuild({});
+    });
     scroll_->setWidgetResizable(true);
     scroll_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     scroll_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
@@ -126,9 +155,16 @@ class FindingsPanel : public Panel {
 
     auto* list = new QWidget;
     QBoxLayout* column = column_in(list, 0, 6);
+    Proofs& proofs = model_.proofs();
+    if (proofs.origin()) column->addWidget(make_proof_card(*proofs.origin(), nullptr));
+    for (const Proof& proof : proofs.answers()) {
+      const auto is_of = [&](const log::Finding& finding) { return inquiry_about(finding, range_) == proof.inquiry; };
+      if (std::ranges::none_of(findings_, is_of)) column->addWidget(make_proof_card(proof, &proofs));
+    }
     for (std::size_t index = 0; index < findings_.size(); ++index) {
       const bool expanded = chosen_.empty() ? index == 0 : findings_[index].title == chosen_;
-      column->addWidget(new FindingCard{findings_[index], expanded, [this, index] { show_evidence(index); }});
+      column->addWidget(new FindingCard{findings_[index], expanded, [this, index] { show_evidence(index); }, proofs,
+                                        inquiry_about(findings_[index], range_)});
     }
     if (findings_.empty()) {
       const log::Catalog& catalog = model_.contents().catalog;

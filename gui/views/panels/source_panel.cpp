@@ -1,8 +1,11 @@
+#include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
 #include <QSplitter>
+#include <QTableView>
 
+#include "gui/model/proofs.h"
 #include "gui/model/warp_states.h"
 #include "gui/views/panels/listing.h"
 #include "gui/views/panels/panel.h"
@@ -42,6 +45,9 @@ class SourcePanel : public Panel {
 
     source_->on_chosen = [this](std::uint32_t line) { model_.go_to_line(source_->content().file, line); };
     ptx_->on_chosen = [this](std::uint32_t line) { choose_ptx(line); };
+    auto* what_if = new QAction{"What if this line…", this};
+    connect(what_if, &QAction::triggered, &model.proofs(), &Proofs::what_if_wanted);
+    source_->findChild<QTableView*>()->addAction(what_if);
     connect(&model, &Model::line_wanted, this, &SourcePanel::choose);
     connect(&model.viewport(), &Viewport::selection_changed, this, [this] { choose({}, 0); });
     connect(files_, &QComboBox::activated, this, [this] { choose(files_->currentData().toString().toStdString(), 0); });
@@ -74,6 +80,7 @@ class SourcePanel : public Panel {
   void choose(const std::string& file, std::uint32_t line) {
     file_ = file;
     line_ = line;
+    model_.proofs().marked = {file, line};
     ptx_line_ = 0;
     ++choice_;
     invalidate();
@@ -133,6 +140,7 @@ class SourcePanel : public Panel {
     ptx_->set_content(paired ? content_of(profile.ptx_file, profile.ptx) : ListingModel::Content{}, {});
     if (reveal) {
       source_->reveal(profile.line);
+      model_.proofs().marked = {profile.file, profile.line};
       ptx_->mark_origin(profile.file, profile.line);
       ptx_->reveal(ptx_line_ != 0 ? ptx_line_ : profile.ptx_line);
     }

@@ -20,19 +20,27 @@ class StatisticsPanel : public Panel {
       const std::string& formula = statistics_->formula_of(row);
       model_.add_track(formula.empty() ? kernels_track() : track_for(model_.contents(), formula));
     };
+    connect(&model, &Model::compared_changed, this, [this] { invalidate(); });
   }
 
  private:
   void refresh() override {
     const Viewport& viewport = model_.viewport();
+    const bool compared = model_.baseline() != nullptr;
+    const std::vector<ShownLog>& logs = model_.shown_logs();
     model_.document().ask(
         request_,
-        [range = viewport.range(), own = model_.formulas()](log::Reader& reader) {
-          return read_statistics(reader, range, own);
+        [range = viewport.range(), own = model_.formulas(), baseline = compared ? logs.front().access : nullptr,
+         beside = model_.range_of(0)](log::Reader& reader) {
+          std::vector<Statistic> rows = read_statistics(reader, range, own);
+          if (baseline) add_baseline(rows, read_statistics(baseline(), beside, own));
+          return rows;
         },
-        [this, selection = viewport.selection()](std::vector<Statistic> rows, const QString& error) {
-          table_->setColumnHidden(1, !selection);
-          statistics_->set_rows(std::move(rows), selection, model_.viewport().clock());
+        [this, selection = viewport.selection(),
+         labels = compared ? QStringList{logs.front().label, logs.back().label} : QStringList{}](
+            std::vector<Statistic> rows, const QString& error) {
+          table_->setColumnHidden(1, !selection && labels.isEmpty());
+          statistics_->set_rows(std::move(rows), selection, model_.viewport().clock(), labels);
           table_->set_notice(error);
         });
   }

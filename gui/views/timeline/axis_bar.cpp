@@ -77,7 +77,8 @@ void AxisBar::paintEvent(QPaintEvent*) {
   const QRect ruler{strip.left(), height() - 22, strip.width(), 22};
   paint_text(painter, QRect{10, ruler.top(), header_width - 18, 18},
              "Cursor at " + clock.moment(double(viewport_.cursor())), theme.faint);
-  paint_text(painter, QRect{ruler.right() + 10, ruler.top(), scale_width, 18}, clock.name(), theme.faint);
+  paint_text(painter, QRect{ruler.right() + 10, ruler.top(), scale_width, 18},
+             axis.is_aligned() ? "aligned" : clock.name(), theme.faint);
   if (const auto& range = viewport_.selection();
       range && double(range->to) > axis.from() && double(range->from) < axis.to()) {
     painter.fillRect(part(axis, ruler, double(range->from), double(range->to)), with_alpha(theme.accent, 50));

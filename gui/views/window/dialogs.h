@@ -9,6 +9,7 @@ class QWidget;
 namespace warpsight::gui {
 
 class Document;
+class Model;
 struct Recipe;
 
 struct RunRequest {
@@ -17,8 +18,11 @@ struct RunRequest {
   QStringList preparation;  ///< If not empty, the words of another run, which must succeed first.
 };
 
-/// Asks for a target, a GPU and settings.
-void open_run_dialog(QWidget* parent, const QString& target, std::function<void(const RunRequest&)> run);
+/// Asks for a target, a GPU and settings. It starts from the command of `like`, if that is not null and has one.
+void open_run_dialog(QWidget* parent, const QString& target, Model* like, std::function<void(const RunRequest&)> run);
+
+/// Asks for one change to a line or a setting, and has the model's Proofs want it measured.
+void open_what_if_dialog(QWidget* parent, Model& model);
 
 /// Lists this user's live runs, here or on another host.
 void open_attach_dialog(QWidget* parent, std::function<void(const QString& log)> attach);

@@ -126,7 +126,8 @@ void MainWindow::build_toolbar(QWidget& bar) {
   add("Open…", [this] { choose_logs(); });
   add("Run…", [this] { ask_to_run({}); });
   add("Attach…", [this] { ask_to_attach(); });
-  compare_button_ = add("Compare…", [this] { choose_baseline(); });
+  compare_button_ = add("Compare…", [this] { choose_compared(); });
+  what_if_button_ = add("What if…", [this] { open_what_if_dialog(this, current()->model()); });
   row->addSpacing(14);
   row->addWidget(strips_, 1);
   export_button_ = add("Export figure…", [this] { export_figure(); });
@@ -211,6 +212,8 @@ void MainWindow::adopt(Workspace& workspace) {
   remember_path(model.document().path(), settings_);
   keep_bookmarks(model, settings_);
   strips_->addWidget(strip_of_[&workspace] = make_status_strip(model));
+  serve_proofs(workspace);
+  connect(&model, &Model::swap_wanted, this, [this, &model] { swap_compared(model); });
   connect(&model, &Model::detail_wanted, this, [this, &model] { run_in_detail(model); });
   connect(&model, &Model::figure_wanted, this, [this, &model](const Recipe& recipe) {
     std::vector<Document*> logs;
@@ -254,6 +257,7 @@ void MainWindow::show_current() {
   const bool ready = workspace != nullptr && workspace->opened() != nullptr;
   for (QAction* action : log_commands_) action->setEnabled(ready);
   compare_button_->setEnabled(ready);
+  what_if_button_->setEnabled(ready);
   export_button_->setEnabled(ready || current_sweep() != nullptr);
   export_command_->setEnabled(export_button_->isEnabled());
   strips_->setCurrentIndex(ready ? std::max(strips_->indexOf(strip_of_[workspace]), 0) : 0);
@@ -287,29 +291,45 @@ void MainWindow::choose_logs() {
   for (const QString& path : QFileDialog::getOpenFileNames(this, "Open logs", {}, log_filter)) open(path);
 }
 
-void MainWindow::choose_baseline() {
-  const QString changed = current()->model().document().path();
+/// The log that was opened first is the baseline, as a change comes after what it changes.
+void MainWindow::choose_compared() {
+  const QString own = current()->model().document().path();
   auto* menu = new QMenu{this};
   menu->setAttribute(Qt::WA_DeleteOnClose);
-  QStringList others;
+  QStringList all;
   for (Workspace* other : workspaces()) {
-    if (other == current()) continue;
-    others << other->model().document().path();
-    menu->addAction("With " + plain_menu_text(other->model().label()), this, [this, changed, path = others.back()] {
-      compare({path, changed});
-    });
+    const QString path = other->model().document().path();
+    const QStringList pair = all.contains(own) ? QStringList{own, path} : QStringList{path, own};
+    all << path;
+    if (other != current())
+      menu->addAction("With " + plain_menu_text(other->model().label()), this, [this, pair] { compare(pair); });
   }
-  if (others.size() > 1)
-    menu->addAction("With all open logs", this, [=, this] { compare(others + QStringList{changed}); });
-  menu->addAction("With files…", this, [this, changed] {
+  if (all.size() > 2) menu->addAction("With all open logs", this, [this, all] { compare(all); });
+  menu->addAction("With files…", this, [this, own] {
     const QStringList paths =
-        QFileDialog::getOpenFileNames(this, "Choose the baseline, and any others", {}, log_filter);
-    if (!paths.isEmpty()) compare(paths + QStringList{changed});
+        QFileDialog::getOpenFileNames(this, "Choose the logs to compare with this one", {}, log_filter);
+    // A card's samples are what the simulation is judged against.
+    if (!paths.isEmpty())
+      compare(log::is_profile(paths[0].toStdString()) ? paths + QStringList{own} : QStringList{own} + paths);
   });
   if (current()->model().baseline() != nullptr) {
+    menu->addAction("Swap with the baseline", this, [this] { swap_compared(current()->model()); });
     menu->addAction("Stop comparing", this, [this] { current()->model().compare_with({}); });
   }
   menu->popup(compare_button_->mapToGlobal(compare_button_->rect().bottomLeft()));
+}
+
+void MainWindow::swap_compared(Model& model) {
+  std::vector<Model*> others = model.compared();
+  if (others.empty()) return;
+  Model& baseline = *std::exchange(others[0], &model);
+  Comparing comparing = model.comparing();
+  for (auto& pair : comparing.pairs) std::swap(pair.first, pair.second);
+  model.compare_with({});
+  baseline.arrange(model.arrangement());
+  baseline.set_comparing(std::move(comparing));
+  baseline.compare_with(others);
+  open(baseline.document().path());
 }
 
 void MainWindow::compare(const QStringList& paths, const Opened& then, const QStringList& labels) {

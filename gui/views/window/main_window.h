@@ -16,6 +16,7 @@ namespace warpsight::gui {
 class Model;
 class SweepPage;
 class Workspace;
+struct Inquiry;
 struct RunRequest;
 
 class MainWindow : public QMainWindow {
@@ -53,7 +54,12 @@ class MainWindow : public QMainWindow {
   void build_toolbar(QWidget& bar);
 
   void choose_logs();
-  void choose_baseline();
+  void choose_compared();
+  void swap_compared(Model& model);
+
+  // In measuring.cpp.
+  void serve_proofs(Workspace& workspace);
+  void measure(Workspace& workspace, const Inquiry& inquiry);
 
   // In runs.cpp.
   void ask_to_attach();
@@ -86,6 +92,7 @@ class MainWindow : public QMainWindow {
   QStackedWidget* strips_;
   std::map<Workspace*, QWidget*> strip_of_;
   QPushButton* compare_button_ = nullptr;
+  QPushButton* what_if_button_ = nullptr;
   QPushButton* export_button_ = nullptr;
   QAction* export_command_ = nullptr;
   std::vector<QAction*> commands_, log_commands_;

@@ -126,7 +126,8 @@ void MainWindow::add_file_menu() {
   add_command(menu, "Run…", "Ctrl+R", [this] { ask_to_run({}); });
   add_command(menu, "Attach to a live run…", "Ctrl+Shift+A", [this] { ask_to_attach(); });
   add_log_command(menu, "Simulate the selection in detail…", "", [this](Model& model) { run_in_detail(model); });
-  add_log_command(menu, "Compare with another log…", "", [this](Model&) { choose_baseline(); });
+  add_log_command(menu, "Compare with another log…", "", [this](Model&) { choose_compared(); });
+  add_log_command(menu, "What if…", "Ctrl+I", [this](Model& model) { open_what_if_dialog(this, model); });
   add_command(menu, "Show the last run's output", "", [this] {
     const QList<QDialog*> launchers = findChildren<QDialog*>("launcher");
     launchers.isEmpty() ? show_error(this, "This window has started no run.") : launchers.back()->show();

@@ -10,18 +10,31 @@
 #include <QPushButton>
 #include <QSpinBox>
 
+#include "gui/model/model.h"
 #include "gui/model/rerun.h"
 #include "gui/views/build_info.h"
 #include "gui/views/style.h"
 #include "gui/views/window/dialogs.h"
 #include "gui/views/window/launcher.h"
+#include "support/options/run.h"
 
 namespace warpsight::gui {
 namespace {
 
+/// What QProcess::splitCommand reads as these words.
+QString typed_words(const std::vector<std::string>& words) {
+  QStringList typed;
+  for (const std::string& word : words) {
+    const QString text = text_of(word).replace('"', R"(""")");
+    typed << (std::ranges::any_of(text, [](QChar one) { return one.isSpace(); }) ? '"' + text + '"' : text);
+  }
+  return typed.join(' ');
+}
+
 class RunDialog : public QDialog {
  public:
-  RunDialog(QWidget* parent, const QString& target, std::function<void(const RunRequest&)> run) : QDialog(parent) {
+  RunDialog(QWidget* parent, const QString& target, Model* like, std::function<void(const RunRequest&)> run)
+      : QDialog(parent) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle("Run");
     setMinimumWidth(620);
@@ -40,6 +53,9 @@ class RunDialog : public QDialog {
     interval_->setSuffix(" cycles");
     detail_->setPlaceholderText("FROM:TO, to record every instruction in those cycles");
     log_->setObjectName("log");
+    options_->setPlaceholderText("Any other options of `warpsight run`, such as --estimate");
+    command_->setObjectName("command");
+    if (like != nullptr) start_from(*like);
     command_->setFont(code_font());
     command_->setTextInteractionFlags(Qt::TextSelectableByMouse);
     command_->setMinimumHeight(48);
@@ -52,16 +68,21 @@ class RunDialog : public QDialog {
     form->addRow("Settings", settings_);
     form->addRow("Sample every", interval_);
     form->addRow("Detail", detail_);
+    form->addRow("Options", options_);
+    form->addRow("In folder", folder_);
     form->addRow("Log", log_);
     form->addRow("", cold_);
     form->addRow("", paused_);
     form->addRow(command_);
+    if (!stem_.isEmpty())
+      form->addRow(
+          plain_label("This comes from the open log. Run it only if you trust where that came from.", "faint"));
     auto* buttons = new QDialogButtonBox{QDialogButtonBox::Cancel};
     start_ = buttons->addButton("Run", QDialogButtonBox::AcceptRole);
     start_->setDefault(true);
     form->addRow(buttons);
 
-    for (QLineEdit* edit : {target_, arguments_, detail_, log_, gpu_->lineEdit()}) {
+    for (QLineEdit* edit : {target_, arguments_, detail_, options_, folder_, log_, gpu_->lineEdit()}) {
       connect(edit, &QLineEdit::textChanged, this, &RunDialog::describe);
     }
     for (QCheckBox* box : {cold_, paused_}) connect(box, &QCheckBox::toggled, this, &RunDialog::describe);
@@ -78,6 +99,37 @@ class RunDialog : public QDialog {
  private:
   static constexpr int default_interval = 256;
 
+  void start_from(Model& model) {
+    const log::HostInfo& host = model.contents().catalog.run.host;
+    RunArguments run;
+    SplitArguments recorded = run.split_recorded(host.command);
+    if (!recorded.rest.empty() && recorded.rest[0] == "--") recorded.rest.erase(recorded.rest.begin());
+    if (recorded.rest.empty()) return;
+    stem_ = QFileInfo{model.document().path()}.completeBaseName();
+    target_->setText(text_of(recorded.rest[0]));
+    arguments_->setText(typed_words({recorded.rest.begin() + 1, recorded.rest.end()}));
+    folder_->setText(text_of(host.directory));
+    bool has_gpu = false;
+    std::vector<std::string> others;
+    for (const GivenOption& option : recorded.options) {
+      const QString value = text_of(option.value.value_or(""));
+      if (option.sets(run.gpus) && !std::exchange(has_gpu, true)) {
+        gpu_->setCurrentText(value);
+      } else if (option.sets(run.settings)) {
+        settings_->appendPlainText(value);
+      } else if (option.sets(run.sample_interval)) {
+        interval_->setValue(value.toInt());
+      } else if (option.sets(run.detail)) {
+        detail_->setText(value);
+      } else if (option.sets(run.cold_caches)) {
+        cold_->setChecked(true);
+      } else if (!run.is_for_one_run(option) && !option.sets(run.quiet)) {
+        others.insert(others.end(), option.words.begin(), option.words.end());
+      }
+    }
+    options_->setText(typed_words(others));
+  }
+
   QBoxLayout* with_browse(QWidget* field, const std::function<void(const QString&)>& take) {
     auto* row = new QHBoxLayout;
     auto* browse = new QPushButton{"Choose…"};
@@ -91,8 +143,8 @@ class RunDialog : public QDialog {
   }
 
   QString usual_log() const {
-    const QString stem = QFileInfo{target_->text()}.baseName();
-    return unused_log_path(QDir::currentPath(), stem.isEmpty() ? "run" : stem);
+    const QString stem = target_->isModified() || stem_.isEmpty() ? QFileInfo{target_->text()}.baseName() : stem_;
+    return unused_log_path(folder_->text(), stem.isEmpty() ? "run" : stem);
   }
 
   RunRequest request() const {
@@ -104,18 +156,20 @@ class RunDialog : public QDialog {
     if (!detail_->text().isEmpty()) words << "--detail" << detail_->text().trimmed();
     if (cold_->isChecked()) words << "--cold-caches";
     if (paused_->isChecked()) words << "--paused";
+    words << QProcess::splitCommand(options_->text());
     if (target_->text().startsWith('-')) words << "--";
     words << target_->text() << QProcess::splitCommand(arguments_->text());
-    return {words, QDir::currentPath(),
-            log_->text().isEmpty() ? usual_log() : QFileInfo{log_->text()}.absoluteFilePath()};
+    return {words, folder_->text(),
+            log_->text().isEmpty() ? usual_log() : QDir{folder_->text()}.absoluteFilePath(log_->text())};
   }
 
   void describe() {
     const RunRequest asked = request();
-    const bool taken = QFileInfo::exists(asked.log);
+    const bool taken = QFileInfo::exists(asked.log), placed = QFileInfo{asked.folder}.isDir();
     log_->setPlaceholderText(usual_log());
-    start_->setEnabled(!target_->text().isEmpty() && !taken);
+    start_->setEnabled(!target_->text().isEmpty() && !taken && placed);
     command_->setText(taken                       ? "There is already a file of the log's name."
+                      : !placed                   ? "There is no such folder on this machine."
                       : target_->text().isEmpty() ? ""
                                                   : "warpsight run " + quote_command(asked.arguments));
   }
@@ -126,17 +180,20 @@ class RunDialog : public QDialog {
   QPlainTextEdit* settings_ = new QPlainTextEdit;
   QSpinBox* interval_ = new QSpinBox;
   QLineEdit* detail_ = new QLineEdit;
+  QLineEdit* options_ = new QLineEdit;
+  QLineEdit* folder_ = new QLineEdit{QDir::currentPath()};
   QLineEdit* log_ = new QLineEdit;
   QCheckBox* cold_ = new QCheckBox{"Empty the caches before each launch, as the profiler does"};
   QCheckBox* paused_ = new QCheckBox{"Start paused"};
   QLabel* command_ = plain_label({}, "faint", true);
   QPushButton* start_ = nullptr;
+  QString stem_;  ///< Of the log that it started from.
 };
 
 }  // namespace
 
-void open_run_dialog(QWidget* parent, const QString& target, std::function<void(const RunRequest&)> run) {
-  (new RunDialog{parent, target, std::move(run)})->open();
+void open_run_dialog(QWidget* parent, const QString& target, Model* like, std::function<void(const RunRequest&)> run) {
+  (new RunDialog{parent, target, like, std::move(run)})->open();
 }
 
 }  // namespace warpsight::gui

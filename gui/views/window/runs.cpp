@@ -22,7 +22,8 @@ void MainWindow::ask_to_attach() {
 }
 
 void MainWindow::ask_to_run(const QString& target) {
-  open_run_dialog(this, target, [this](const RunRequest& request) { run(request); });
+  Model* like = target.isEmpty() && current() != nullptr ? current()->opened() : nullptr;
+  open_run_dialog(this, target, like, [this](const RunRequest& request) { run(request); });
 }
 
 void MainWindow::run(const RunRequest& request, const Opened& then) {
