@@ -23,12 +23,9 @@ void free_local_addresses(timing::IdealPlan& plan, const isa::Program& program) 
         std::ranges::all_of(instruction.writes, [&](isa::Register name) { return uses[name] == Use::Address; });
     if (makes_address) plan.by_instruction[index] |= timing::IdealPlan::bit(log::Ideal::Kind::Free);
     for (const isa::Register name : instruction.writes) uses[name] = Use::None;
-    for (const isa::Register name : instruction.reads) {
-      const bool as_address =
-          makes_address || (is_local && name == instruction.reads.front() &&
-                            (instruction.kind == isa::Kind::Load || instruction.operands.size() > 1));
-      uses[name] = std::max(uses[name], as_address ? Use::Address : Use::Value);
-    }
+    if (is_local && instruction.kind == isa::Kind::Store) continue;  // Nothing tells its address from its data.
+    for (const isa::Register name : instruction.reads)
+      uses[name] = std::max(uses[name], makes_address || is_local ? Use::Address : Use::Value);
   }
 }
 

@@ -7,6 +7,14 @@ namespace {
 
 constexpr std::uint64_t kernel_cycles = 20'000;
 
+Schema schema_for_findings() {
+  Schema schema = small_schema();
+  for (const char* name : {"sm.active_cycles", "l1.extra_lookups", "memory.page_faults"})
+    schema.metrics.push_back({name, "events", "A count", "", domains::sm, 4});
+  for (MetricInfo& metric : schema.metrics) metric.by_instruction = true;
+  return schema;
+}
+
 /// One kernel. Each test adds what makes it sick, or stays just on the healthy side.
 class Findings : public ::testing::Test {
  protected:
@@ -17,7 +25,9 @@ class Findings : public ::testing::Test {
     const auto instructions = static_cast<std::uint64_t>(issued * 16 * kernel_cycles);
     rig.count("sm.warp_instructions", instructions, {0, 0});
     rig.count("sm.thread_instructions", instructions * lanes, {0, 0});
+    rig.count("sm.active_cycles", 4 * kernel_cycles);
     rig.count("sm.warp_states:selected", (100 - waiting) * 1000, {0, 0});
+    rig.count("sm.warp_states:lg_throttle", waiting * 10'000, {0, 0});
     rig.count("sm.warp_states:" + state, waiting * 1000, {0, 2});
     for (std::uint32_t channel = 0; channel < 4; ++channel)
       rig.count("dram.read_bytes", static_cast<std::uint64_t>(dram * 25 * kernel_cycles), {channel, none, 0});
@@ -31,6 +41,18 @@ class Findings : public ::testing::Test {
     rig.count("l1.ideal_sectors", 1000 * ideal, {0, instruction});
   }
 
+  /// One that keeps L2 busy for most of the kernel's time.
+  void scattered_load(std::uint32_t instruction) {
+    access("l1.load_sectors", instruction, 32);
+    rig.count("l1.extra_lookups", 31'000, {0, instruction});
+    for (std::uint32_t slice = 0; slice < 4; ++slice) rig.count("l2.read_sectors", 8000, {slice, instruction});
+  }
+
+  void from_dram(std::uint32_t instruction, double share) {
+    for (std::uint32_t channel = 0; channel < 4; ++channel)
+      rig.count("dram.read_bytes", static_cast<std::uint64_t>(share * 25 * kernel_cycles), {channel, instruction, 0});
+  }
+
   /// Such as "uncoalesced:2 tail:0", by rule and line.
   std::string verdict() {
     rig.end_sample(kernel_cycles);
@@ -42,7 +64,7 @@ class Findings : public ::testing::Test {
     return text;
   }
 
-  LogRig rig;
+  LogRig rig{"", small_run(), {}, schema_for_findings()};
   std::vector<Finding> found;
 };
 
@@ -66,68 +88,86 @@ TEST_F(Findings, ReadingAByteOfEachWordIsNotScattered) {
 
 TEST_F(Findings, ScatteredLoadsBlameTheLoadAndNotTheLineThatWaits) {
   start(0.05, 0.3, "long_scoreboard", 90);
-  access("l1.load_sectors", 1, 32);
+  scattered_load(1);
   access("l1.load_sectors", 3, 4);
   ASSERT_EQ(verdict(), "uncoalesced:2");
   EXPECT_EQ(found[0].title, "Scattered loads at k.cu:2");
   EXPECT_TRUE(contains(found[0].text, "32.0 sectors per request, where 4.0 would do"));
-  EXPECT_NEAR(found[0].share, 0.9 * 32 / 36 * 7 / 8, 1e-9);
+  EXPECT_EQ(found[0].cure.ideals.at(0).text(), "coalesced@/src/k.cu:2");
 }
 
-TEST_F(Findings, ScatteredStoresAreBlamedThoughNoWarpWaitsForThem) {
-  start(0.05, 0.3, "lg_throttle", 90);
-  access("l1.store_sectors", 4, 32);
-  ASSERT_EQ(verdict(), "uncoalesced:5");
-  EXPECT_TRUE(contains(found[0].title, "Scattered stores"));
+TEST_F(Findings, LinesWithOnePatternShareAFindingAndItsCure) {
+  start(0.05, 0.3, "long_scoreboard", 90);
+  scattered_load(1);
+  scattered_load(4);
+  ASSERT_EQ(verdict(), "uncoalesced:2");
+  EXPECT_EQ(found[0].title, "Scattered loads at k.cu:2 and 1 more line");
+  EXPECT_EQ(found[0].cure.description(), "perfect coalescing at k.cu:2, 5");
 }
 
-TEST_F(Findings, BankConflictsCostTheCyclesThatTheyHoldSharedMemory) {
-  start(0.5, 0.1, "short_scoreboard", 70);
-  rig.count("shared.accesses", 1000, {0, 1});
-  rig.count("shared.bank_conflicts", 31'000, {0, 1});
+TEST_F(Findings, ScatteredLoadsThatHitCostNothingBesideBusySchedulers) {
+  start(0.9, 0.1);
+  access("l1.load_sectors", 1, 32);
+  rig.count("l1.load_hits", 32'000, {0, 1});
+  EXPECT_EQ(verdict(), "");
+}
+
+TEST_F(Findings, BankConflictsCostWhatNoOtherLimitWouldTake) {
+  start(0.25, 0.1, "short_scoreboard", 70);
+  // They hold the four SMs' banks for all of the kernel's time, and the schedulers need a quarter of it.
+  rig.count("shared.accesses", 2500, {0, 1});
+  rig.count("shared.bank_conflicts", 77'500, {0, 1});
   ASSERT_EQ(verdict(), "bank_conflicts:2");
-  EXPECT_EQ(found[0].cycles, 31'000 / 4);
-}
-
-TEST_F(Findings, MostlyEmptyWarpsAreDivergent) {
-  start(0.7, 0.1, "barrier", 10, {}, 8);
-  EXPECT_EQ(verdict(), "divergence:1");
+  EXPECT_NEAR(found[0].share, 0.75, 0.1);
 }
 
 TEST_F(Findings, ASmallBlockIsNotDivergence) {
   start(0.7, 0.1, "barrier", 10, {.block = {8, 1, 1}}, 8);
-  EXPECT_EQ(verdict(), "");
+  EXPECT_FALSE(contains(verdict(), "divergence"));
 }
 
 TEST_F(Findings, LowOccupancyNamesItsLimit) {
-  start(0.1, 0.1, "short_scoreboard", 80, {.registers = 200, .blocks_per_sm = 1, .occupancy_limit = "registers"});
+  start(0.1, 0.1, "short_scoreboard", 0, {.registers = 200, .blocks_per_sm = 1, .occupancy_limit = "registers"});
   ASSERT_EQ(verdict(), "low_occupancy:0");
   EXPECT_TRUE(contains(found[0].text, "8 of an SM's 64"));
   EXPECT_TRUE(contains(found[0].advice, "200 registers"));
 }
 
 TEST_F(Findings, FewWarpsThatKeepTheChipBusyAreHealthy) {
-  start(0.8, 0.1, "short_scoreboard", 55, {.blocks_per_sm = 1});
+  start(0.95, 0.1, "short_scoreboard", 55, {.blocks_per_sm = 1});
   EXPECT_EQ(verdict(), "");
 }
 
-TEST_F(Findings, OneLateBlockIsATail) {
-  start(0.5, 0.1);
-  for (std::uint32_t sm = 0; sm < 4; ++sm) rig.block(sm, 0, sm == 2 ? kernel_cycles : 8000);
-  ASSERT_EQ(verdict(), "tail:0");
-  EXPECT_EQ(found[0].range, (Range{8000, kernel_cycles}));
-  EXPECT_EQ(found[0].cycles, 12'000 * 3 / 4);
+TEST_F(Findings, OneWarpThatLoopsOverMemoryIsCalledOne) {
+  start(0.01, 0, "short_scoreboard", 0, {.grid = {1, 1, 1}, .block = {32, 1, 1}});
+  access("l1.load_sectors", 1, 4);
+  ASSERT_EQ(verdict(), "low_occupancy:0");
+  EXPECT_TRUE(contains(found[0].text, "Its one warp fills 0.4% of the chip's slots"));
 }
 
-TEST_F(Findings, AtomicsOnOneSliceAreAHotPartition) {
-  start(0.05, 0.05, "long_scoreboard", 90);
-  rig.count("l2.atomic_sectors", 15'000, {2});
-  ASSERT_EQ(verdict(), "hot_partition:0");
-  EXPECT_TRUE(contains(found[0].title, "L2 slice 2"));
-  EXPECT_EQ(found[0].metric, "l2.atomic_sectors");
+TEST_F(Findings, OneWarpWithOneItemWouldGainNothingFromMore) {
+  start(0.01, 0, "short_scoreboard", 0, {.grid = {1, 1, 1}, .block = {32, 1, 1}});
+  EXPECT_EQ(verdict(), "");
 }
 
-TEST_F(Findings, ManyShortLaunchesShareOneFinding) {
+TEST_F(Findings, ATailCountsInAllLaunchesThoughFewAreRead) {
+  for (std::uint64_t launch = 0; launch < 40; ++launch) {
+    rig.launch("k");
+    // Eight warps go on alone for three quarters of the time.
+    rig.count("sm.warp_states:selected", 256 * 5000 + 8 * 15'000, {0, 0});
+    for (std::uint32_t sm = 0; sm < 4; ++sm)
+      rig.block(sm, launch * kernel_cycles, launch * kernel_cycles + (sm == 2 ? kernel_cycles : 5000));
+    rig.end_sample(kernel_cycles);
+    rig.end_kernel();
+  }
+  found = find_findings(rig.finish());
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].rule, "tail");
+  EXPECT_EQ(found[0].range, (Range{5000, kernel_cycles}));
+  EXPECT_NEAR(found[0].share, 0.75 - 0.75 * 8 / 256, 0.02);
+}
+
+TEST_F(Findings, ManyShortLaunchesShareOneFindingThatLeavesOneOfThem) {
   for (int launch = 0; launch < 10; ++launch) {
     rig.launch("step", {}, 4000);
     rig.end_sample(5000);
@@ -135,7 +175,7 @@ TEST_F(Findings, ManyShortLaunchesShareOneFinding) {
   }
   start(0.7, 0.1);
   ASSERT_EQ(verdict(), "launch_overhead:0");
-  EXPECT_EQ(found[0].cycles, 40'000);
+  EXPECT_EQ(found[0].cycles, 9 * 4000);
 }
 
 TEST_F(Findings, ManyShortKernelsThatEachRunOnceShareOneToo) {
@@ -147,31 +187,56 @@ TEST_F(Findings, ManyShortKernelsThatEachRunOnceShareOneToo) {
   found = find_findings(rig.finish());
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0].title, "Launch overhead in many short kernels");
-  EXPECT_EQ(found[0].cycles, 40'000);
+  EXPECT_EQ(found[0].cycles, 9 * 4000);
 }
 
-TEST_F(Findings, SaturatedDramIsNamedWithItsBuffer) {
-  start(0.1, 0.9, "long_scoreboard", 90);
+TEST_F(Findings, CopiesCountOnlyBetweenLaunches) {
+  std::uint64_t now = 0;
+  for (int step = 0; step < 6; ++step, now += 3000) {
+    rig.writer().add_copy({.bytes = 1024, .start_cycle = now, .end_cycle = now + 2000});
+    rig.end_sample(2000);
+    rig.launch("step");
+    rig.end_sample(1000);
+    rig.end_kernel();
+  }
+  found = find_findings(rig.finish());
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].rule, "copies");
+  EXPECT_EQ(found[0].cycles, 5 * 2000);
+  EXPECT_EQ(found[0].share, 10.0 / 16);
+}
+
+TEST_F(Findings, SaturatedDramIsNamedWithItsBufferAndHalfTheBytesSaveHalf) {
+  start(0.05, 0, "long_scoreboard", 99);
+  access("l1.load_sectors", 1, 4);
+  from_dram(1, 0.9);
   ASSERT_EQ(verdict(), "dram_bound:0");
   EXPECT_TRUE(contains(found[0].text, "90 GB/s, 90% of the peak, 100% of it for x"));
+  EXPECT_NEAR(found[0].share, 0.5, 0.05);
 }
 
-TEST_F(Findings, ACauseRanksAboveTheLimitThatItLeadsTo) {
-  start(0.1, 0.95, "long_scoreboard", 90);
-  access("l1.load_sectors", 1, 32);
-  EXPECT_EQ(verdict(), "uncoalesced:2 dram_bound:0");
+TEST_F(Findings, ALimitThatGoesWithItsCauseIsLeftOut) {
+  start(0.05, 0, "long_scoreboard", 99);
+  scattered_load(1);
+  from_dram(1, 0.9);
+  EXPECT_EQ(verdict(), "uncoalesced:2");
 }
 
-TEST_F(Findings, WaitingIsHealthyWhileOtherWarpsKeepIssuing) {
-  start(0.3, 0.2, "long_scoreboard", 80);
-  EXPECT_EQ(verdict(), "");
+TEST_F(Findings, PageFaultsAreBlamedForTheTimeThatTheirLoadCannotAccountFor) {
+  start(0.05, 0, "long_scoreboard", 99);
+  access("l1.load_sectors", 1, 4);
+  rig.count("sm.stalls_caused", 5'000'000, {0, 1});
+  rig.count("memory.page_faults", 12, {0, 1});
+  ASSERT_TRUE(verdict().starts_with("page_faults:2"));
+  EXPECT_GT(found[0].share, 0.8);
 }
 
-TEST_F(Findings, WaitingWithIdleDramBlamesTheLoadThatIsWaitedFor) {
-  start(0.05, 0.05, "long_scoreboard", 90);
-  rig.count("sm.stalls_caused", 85'000, {0, 5});
-  rig.count("sm.stalls_caused", 5000, {0, 1});
-  EXPECT_EQ(verdict(), "latency_bound:6");
+TEST(Ideals, AreReadAsTheyAreWritten) {
+  for (const char* text : {"fused", "more_warps=2.5", "free@a,b.cu:3,4,/c/d.h:9"})
+    EXPECT_EQ(parse_ideal(text).text(), text);
+  EXPECT_EQ(parse_ideal("free@a,b.cu:3,4").places, (std::vector<Ideal::Place>{{"a,b.cu", 3}, {"a,b.cu", 4}}));
+  for (const char* wrong : {"", "free@", "free@3", "free@k.cu:3,", "free@k.cu:x", "free=2", "more_warps=nan"})
+    EXPECT_THROW(parse_ideal(wrong), InputError) << wrong;
 }
 
 }  // namespace

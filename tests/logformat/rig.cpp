@@ -37,7 +37,8 @@ Schema small_schema() {
   return schema;
 }
 
-LogRig::LogRig(const std::string& source, const RunInfo& run, const WriterOptions& options) {
+LogRig::LogRig(const std::string& source, const RunInfo& run, const WriterOptions& options, Schema schema)
+    : layout_(std::move(schema)) {
   writer_.emplace(path(), run, layout_.schema(), options);
   writer_->add_source("/src/k.cu", source);
   ProgramInfo program{{"/src/k.cu", "k.ptx"}};

@@ -32,7 +32,7 @@ struct At {
 class LogRig {
  public:
   explicit LogRig(const std::string& source = "zero\none\ntwo\nthree\n", const RunInfo& run = small_run(),
-                  const WriterOptions& options = {});
+                  const WriterOptions& options = {}, Schema schema = small_schema());
 
   Writer& writer() { return *writer_; }
   std::string path() const { return (folder / "run.h5").string(); }
@@ -54,7 +54,7 @@ class LogRig {
 
   std::optional<Writer> writer_;
   std::optional<Reader> reader_;
-  Layout layout_{small_schema()};
+  Layout layout_;
   Sample sample_;
   Sparse instructions_, buffers_;
   std::vector<BlockRecord> blocks_;

@@ -66,11 +66,12 @@ Shares shares_of(const Warp& warp, const WarpScene& scene) {
   };
   const auto leave_only = [&](double share) { leave({share, share}); };
 
-  const bool computes = instruction.kind == isa::Kind::Compute || instruction.kind == isa::Kind::Control;
   const bool loads = leaves_sm(instruction) && !instruction.writes.empty();
   const double lanes = static_cast<double>(warp.lane_count) / warp_size;
   if (has(IdealKind::Free) || (has(IdealKind::Registers) && instruction.space == isa::Space::Local)) return {0, 0};
-  if (has(IdealKind::FastMath) && computes) leave_only(1 / log::Ideal::fast_math_gain);
+  // An intrinsic has no branches for special cases.
+  if (has(IdealKind::FastMath) && instruction.kind == isa::Kind::Control) return {0, 0};
+  if (has(IdealKind::FastMath) && instruction.kind == isa::Kind::Compute) leave_only(1 / log::Ideal::fast_math_gain);
   if (has(IdealKind::SinglePrecision))
     leave_only(in_single_precision(instruction, warp.code[warp.instruction], scene.config.sm));
   if (has(IdealKind::InFlight) && loads) {

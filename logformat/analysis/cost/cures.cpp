@@ -72,7 +72,8 @@ void idealize_demand(Demand& demand, Ideal::Kind kind, const KernelCost& kernel)
     thin_issues(demand, std::max(demand.lanes / 32, share));
     demand.weight *= share / std::max(demand.lanes / 32, share);
   }
-  if (kind == Kind::FastMath && demand.space == Demand::Space::None) thin_issues(demand, 1 / Ideal::fast_math_gain);
+  if (kind == Kind::FastMath && demand.space == Demand::Space::None)
+    thin_issues(demand, demand.unit == &hardware.unit_of("BRA") ? 0 : 1 / Ideal::fast_math_gain);
   if (kind == Kind::SinglePrecision && demand.converts_double()) remove_demand(demand);
   if (kind == Kind::SinglePrecision && demand.is_double())
     thin_issues(demand, std::min(hardware.unit_of("FFMA").interval / demand.unit->interval, 1.0));

@@ -41,7 +41,8 @@ void read_accesses(Demand& demand, CountsView counts, CountReader& read) {
   const double atomic = read.sum(counts, "l2.atomic_sectors"), shared = read.sum(counts, "shared.accesses");
   const double bulk = read.sum(counts, "l1.bulk_load_sectors") + read.sum(counts, "l1.bulk_store_sectors");
   const double constant = read.sum(counts, "const.accesses");
-  demand.l2_reads = read.sum(counts, "l2.read_sectors") + read.sum(counts, "l2.merged_sectors");
+  demand.l2_reads = std::max(read.sum(counts, "l2.read_sectors") + read.sum(counts, "l2.merged_sectors"),
+                             read.sum(counts, "l1.load_sectors") - read.sum(counts, "l1.load_hits"));
   demand.l2_writes = read.sum(counts, "l2.write_sectors") + atomic;
   demand.far_sectors = read.sum(counts, "l2.read_sectors") - read.sum(counts, "l2.read_hits") + demand.l2_writes;
   demand.dram_bytes = read.sum(counts, "dram.read_bytes") + read.sum(counts, "dram.write_bytes");
@@ -93,7 +94,7 @@ void weigh_idling(std::vector<Demand>& demands, const std::vector<Idling>& idlin
     for (; end < demands.size() && demands[end].issues == demands[first].issues; ++end)
       run = {run.own + idling[end].own, run.at_barrier + idling[end].at_barrier, run.lone + idling[end].lone};
     const double idle = or_zero(run.at_barrier, run.own), lone = or_zero(run.lone, run.own);
-    if (lone >= mostly_alone) entries = std::min(entries, demands[first].issues);
+    if (lone >= mostly_alone) entries = std::min(entries, entries_near(demands, first));
     for (std::size_t index = first; index < end; ++index) {
       demands[index].weight = std::max(idle, 1.0);
       demands[index].is_serial = idle >= many_idle || lone >= mostly_alone;
@@ -106,6 +107,15 @@ void weigh_idling(std::vector<Demand>& demands, const std::vector<Idling>& idlin
 }
 
 }  // namespace
+
+double entries_near(const std::vector<Demand>& demands, std::size_t place) {
+  constexpr std::size_t near = 6;
+  double entries = HUGE_VAL;
+  for (std::size_t other = place - std::min(place, near); other < std::min(place + near, demands.size()); ++other) {
+    if (demands[other].issues > 0) entries = std::min(entries, demands[other].issues);
+  }
+  return entries;
+}
 
 double Spread::room(const Hardware& hardware) const {
   return std::min(launched_warps(), hardware.sms * blocks_per_sm * block_warps);

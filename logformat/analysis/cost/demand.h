@@ -56,15 +56,18 @@ struct Spread {
   double launches = 0, blocks = 0;
   double block_warps = 1, block_threads = 1;
   double blocks_per_sm = 1;
-  double cycles = 0;  ///< In which it had blocks on the chip, or writes under way.
+  double cycles = 0;         ///< In which it had blocks on the chip, or writes under way.
   double active_cycles = 0;  ///< Of those, the ones with blocks.
-  double sms = 1;  ///< That held a block, in the mean over the latter.
-  double warps = 1;   ///< Resident ones, likewise.
+  double sms = 1;            ///< That held a block, in the mean over the latter.
+  double warps = 1;          ///< Resident ones, likewise.
 
   double launched_warps() const { return blocks * block_warps / launches; }
   /// That a launch could have resident at once.
   double room(const Hardware& hardware) const;
 };
+
+/// How often warps entered the code around an instruction, if that is a loop: the least that any near it ran.
+double entries_near(const std::vector<Demand>& demands, std::size_t place);
 
 /// In the order of the program. `total` is the sum of all counts.
 std::vector<Demand> read_demands(const Layout& layout, const ProgramInfo& program,

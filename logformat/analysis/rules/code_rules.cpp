@@ -26,7 +26,8 @@ Workload::Lines serial_lines(const Workload& work) {
     if (demand.is("BAR")) barriers += demand.issues / spread.block_warps;
     if (!demand.is_serial || demand.issues == 0) continue;
     issues += demand.issues;
-    entries = std::min(entries, demand.issues);
+    entries = std::min(entries,
+                       entries_near(work.cost.demands, static_cast<std::size_t>(&demand - work.cost.demands.data())));
   }
   // A loop that all warps enter, and that a few stay in, has uneven trips.
   const double phases = 1 + barriers / spread.blocks;
@@ -170,9 +171,10 @@ void find_starved_pipeline(const Workload& work, std::vector<Finding>& found) {
   std::tie(finding.file, finding.line) = std::tie(lines[0].place.file, lines[0].place.line);
   if (work.sum("shared.mbarrier_wait_cycles") > 0) finding.metric = "shared.mbarrier_wait_cycles";
   finding.title = "Starved pipeline" + work.place_of(finding);
-  finding.text = fmt::format("Warps wait here for their next tile {} of the time, while DRAM runs at {} of its peak.",
-                             format_percent(std::min(waited / consumers.spread.warps / consumers.spread.active_cycles, 1.0)),
-                             format_percent(work.dram_share()));
+  finding.text =
+      fmt::format("Warps wait here for their next tile {} of the time, while DRAM runs at {} of its peak.",
+                  format_percent(std::min(waited / consumers.spread.warps / consumers.spread.active_cycles, 1.0)),
+                  format_percent(work.dram_share()));
   finding.advice = "Add stages, so that each copy starts several tiles before it is needed.";
   found.push_back(std::move(finding));
 }

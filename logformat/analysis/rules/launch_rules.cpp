@@ -70,8 +70,7 @@ void find_launch_overhead(const Workload& work, std::vector<Finding>& found) {
   if (count < many || waited < 0.25 * work.cycles) return;
   Finding finding = work.finding("launch_overhead", "sm.occupancy", {Ideal::Kind::Fused});
   // Each launch's end and its cold start go too, but one launch remains.
-  const double saved =
-      waited - count * work.cost.hardware->dispatch_latency + busy - work.cost.spread.cycles + finding.cycles;
+  const double saved = waited + busy - work.cost.spread.cycles + finding.cycles;
   finding.cycles = std::min(saved, work.cycles) * (count - 1) / count;
   finding.standing = Finding::Standing::Apart;
   finding.range = all;

@@ -38,13 +38,15 @@ Finding small_grid(const Workload& work) {
   const double room = spread.block_warps * spread.blocks_per_sm * hardware.sms;
   const double factor = std::floor(std::clamp(room / warps, 1.0, items_of_warp(work)));
   Finding finding = work.finding("low_occupancy", "sm.occupancy", {.kind = Ideal::Kind::MoreWarps, .factor = factor});
-  const double percent = 100 * warps / slots;
-  const std::string fills = percent < 0.1 ? "under 0.1" : fmt::format("{:.{}f}", percent, percent < 1 ? 1 : 0);
-  finding.text =
-      (warps == 1 ? fmt::format("Its one warp fills {}% of the chip's slots", fills)
-                  : fmt::format("Its {} warps fill {}% of the chip's slots", format_number(warps), fills)) +
-      fmt::format(", on {:.0f} of {:.0f} SMs", std::min(spread.blocks / spread.launches, hardware.sms), hardware.sms);
-  finding.text += factor > 1 ? fmt::format(", and each goes through its items one after another.") : ".";
+  const auto blocks = static_cast<double>(work.kernel().blocks());
+  const double own = blocks * spread.block_warps, percent = 100 * own / slots;
+  finding.text = fmt::format("{} {}% of the chip's slots, on {:.0f} of {:.0f} SMs{}.",
+                             own == 1 ? "Its one warp fills" : fmt::format("Its {} warps fill", format_number(own)),
+                             percent < 0.1 ? "under 0.1" : fmt::format("{:.{}f}", percent, percent < 1 ? 1 : 0),
+                             std::min(blocks, hardware.sms), hardware.sms,
+                             factor == 1 ? ""
+                             : own == 1  ? ", and goes through its items one by one"
+                                         : ", and each goes through its items one by one");
   finding.advice = factor > 1 ? "Split the work over more threads, or run other kernels beside it in streams."
                               : "Use more and smaller blocks, so that every SM gets some.";
   return finding;

@@ -31,8 +31,8 @@ Spread spread_of(const Workload& work, const Hardware& hardware) {
   spread.active_cycles = std::max(spread.active_cycles, 1.0);
   // An SM's active time is counted for only one of the kernels that share it, so its warps give a second figure.
   const double warps = work.sum("sm.warp_states") / spread.active_cycles;
-  spread.sms =
-      std::clamp(std::max(work.sum("sm.active_cycles") / spread.active_cycles, warps / hardware.warps_per_sm), 1.0, most_sms);
+  spread.sms = std::clamp(std::max(work.sum("sm.active_cycles") / spread.active_cycles, warps / hardware.warps_per_sm),
+                          1.0, most_sms);
   // A range may hold only some of a launch's blocks.
   if (const double started = work.sum("sm.blocks_started");
       std::ranges::any_of(work.launches, [](auto* row) { return !row->whole(); }))
@@ -193,7 +193,9 @@ Finding Workload::finding(std::string rule, std::string metric, Ideal ideal, con
 std::string Workload::place_of(const Finding& finding) const {
   if (finding.file.empty()) return " in " + kernel().short_name();
   const std::size_t lines = finding.cure.ideals.empty() ? 0 : finding.cure.ideals[0].places.size();
-  return " at " + line_label(finding.file, finding.line) +
+  // A line of PTX says little by itself.
+  return (finding.file.ends_with(".ptx") ? " in " + kernel().short_name() : "") + " at " +
+         line_label(finding.file, finding.line) +
          (lines > 1 ? fmt::format(" and {} more line{}", lines - 1, lines == 2 ? "" : "s") : "");
 }
 
