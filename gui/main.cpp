@@ -1,11 +1,12 @@
-// `warpsight view` and `warpsight plot` check their arguments and then become this program, so that the simulator
+// `warpsight view`, `plot` and `build` check their arguments and then become this program, so that the simulator
 // needs no Qt. Started with only logs, as by a file manager, it views them.
 
 #include <QApplication>
 #include <QLoggingCategory>
 #include <cstdio>
 
-#include "gui/figure/plot_command.h"
+#include "gui/figure/commands/build_command.h"
+#include "gui/figure/commands/plot_command.h"
 #include "gui/model/format.h"
 #include "gui/views/window/view_command.h"
 #include "logformat/analysis/diff.h"
@@ -59,45 +60,27 @@ ViewOptions options_of(const ViewArguments& given) {
           .comparing = comparing_of(given.align, given.side_by_side, given.pairs)};
 }
 
-PlotOptions options_of(const PlotArguments& given) {
-  if (given.absolute && given.normalize) throw InputError("choose one of --absolute and --normalize");
-  const Comparing comparing = comparing_of(given.align, given.side_by_side, given.pairs);
-  return {.inputs = texts_of(given.inputs),
-          .metrics = texts_of(given.metrics),
-          .labels = texts_of(given.labels),
-          .output = text_of(given.output),
-          .against = text_of(given.against),
-          .style = text_of(given.style),
-          .width = text_of(given.width),
-          .height = text_of(given.height),
-          .title = text_of(given.title),
-          .recipe_output = text_of(given.recipe),
-          .range = range_if_given(given.range),
-          .microseconds = given.microseconds,
-          .no_fold = given.no_fold,
-          .align = given.align.empty() ? std::nullopt : std::optional{comparing.align},
-          .comparing = comparing,
-          .absolute = given.absolute || given.normalize ? std::optional{given.absolute} : std::nullopt};
-}
-
 int start(int count, char** words) {
-  const bool plots = count > 1 && std::string_view{words[1]} == "--plot";
+  const std::string first = count > 1 ? words[1] : "";
+  const std::string command = first == "--plot" || first == "--build" ? first.substr(2) : "view";
+  const bool views = command == "view";
   ViewArguments for_view;
   PlotArguments for_plot;
-  const Syntax syntax = plots ? for_plot.syntax() : for_view.syntax();
-  if (!parse_arguments(plots ? "plot" : "view", "", syntax, {words + (plots ? 2 : 1), words + count})) return 0;
+  BuildArguments for_build;
+  const Syntax syntax = views ? for_view.syntax() : command == "plot" ? for_plot.syntax() : for_build.syntax();
+  if (!parse_arguments(command, "", syntax, {words + (views ? 1 : 2), words + count})) return 0;
   const ViewOptions view_options = options_of(for_view);
-  const PlotOptions plot_options = options_of(for_plot);
 
-  choose_platform(!plots && for_view.screenshot.empty());
+  choose_platform(views && for_view.screenshot.empty());
   // Qt writes a PDF's fonts in the order of a hash table, which would differ from one run to the next.
   QHashSeed::setDeterministicGlobalSeed();
   int own_count = 1;  // Qt would take --style and --title for itself.
   const QApplication application{own_count, words};
   QApplication::setOrganizationName("warpsight");
   QApplication::setApplicationName("viewer");
-  if (!plots) return view(view_options);
-  plot(plot_options);
+  if (views) return view(view_options);
+  if (command == "build") return build(for_build);
+  plot(for_plot);
   return 0;
 }
 

@@ -10,12 +10,15 @@ constexpr double slant_degrees = 35;
 
 }  // namespace
 
-ChartFrame::ChartFrame(QPainter& painter, const QRectF& area, Content content, const Recipe& recipe, const Ink& ink)
+ChartFrame::ChartFrame(QPainter& painter, const QRectF& area, Content content, const Recipe& recipe, const Ink& ink,
+                       PanelFit* fit)
     : painter_(painter),
       ink_(ink),
       content_(std::move(content)),
       line_(QFontMetricsF{painter.font()}.height()),
-      area_(area) {
+      area_(area),
+      fixed_low_(recipe.low.has_value()),
+      fixed_high_(recipe.high.has_value()) {
   if (!recipe.x_label.empty()) content_.across = text_of(recipe.x_label);
   if (!recipe.y_label.empty()) content_.up = text_of(recipe.y_label);
   if (!recipe.legend) content_.legend.clear();
@@ -24,37 +27,102 @@ ChartFrame::ChartFrame(QPainter& painter, const QRectF& area, Content content, c
   scale.high = recipe.high.value_or(scale.high);
   if (!(scale.low < scale.high)) throw InputError("the chart's lowest value must be under its highest");
   if (scale.low <= 0) scale.log = false;
+  if (fit != nullptr) join_figure(recipe, *fit);
+  wanted_ = scale;
 
   // The upright title wraps to the plot's height, and its width moves everything else.
-  plot_.setHeight(std::min(area.width() * 0.5, 18 * line_));
-  for (int pass = 0; pass < 2; ++pass) lay_out(area.height());
+  const double natural =
+      std::min(fit != nullptr ? std::max(area.width() * 0.36, 8 * line_) : area.width() * 0.5, 18 * line_);
+  const double for_marks = 1.3 * line_ * double(std::min<std::size_t>(content_.up_marks.size(), 60));
+  plot_.setHeight(std::max(area.width() > 55 * line_ ? std::min(natural, 12 * line_) : natural, for_marks));
+  for (int pass = 0; pass < 3; ++pass) lay_out(area.height());
   if (plot_.height() < 3 * line_ || plot_.width() < 4 * line_) {
     throw InputError("the figure is too small for its text; make it larger");
   }
+  if (fit == nullptr) return;
+  fit->found.margins = {plot_.left() - area_.left(), plot_.top() - area_.top(), area_.right() - plot_.right(),
+                        marks_.height + headings_.height + double(across_.size()) * line_};
+  fit->found.plot_height = plot_.height();
+}
+
+void ChartFrame::join_figure(const Recipe& recipe, PanelFit& fit) {
+  const auto texts = [](const std::vector<std::pair<double, QString>>& labels) {
+    QString all;
+    for (const auto& [at, text] : labels) all += QString{"\n%1 %2"}.arg(at).arg(text);
+    return all;
+  };
+  given_ = fit.given;
+  PanelFit::Found& found = fit.found;
+  found.legend = std::exchange(content_.legend, {});
+  found.up_title = content_.up;
+  found.up_axis = content_.up + texts(content_.up_marks) +
+                  QString{"\n%1 %2"}.arg(recipe.low.value_or(NAN)).arg(recipe.high.value_or(NAN));
+  found.across_axis = content_.across + texts(content_.marks) + texts(content_.headings);
+  if (content_.up_marks.empty()) content_.scale = fit.shared(found.up_axis, content_.scale);
+  if (given_.hide_up_title) content_.up.clear();
+  if (!given_.hide_across) return;
+  content_.across.clear();
+  content_.headings.clear();
+  for (auto& mark : content_.marks) mark.second.clear();
 }
 
 void ChartFrame::lay_out(double height) {
   up_ = wrapped(content_.up, std::max(plot_.height() + line_, 4 * line_));
+  choose_ticks();
   double widest = 0;
-  for (const double tick : ticks()) widest = std::max(widest, text_width(painter_, format_number(tick)));
-  plot_.setLeft(area_.left() + (double(up_.size()) + 0.3) * line_ + widest + 4 * ink_.unit);
-  plot_.setRight(area_.right() - ink_.unit);
-  const std::size_t marks_step = thin_out(content_.marks), headings_step = thin_out(content_.headings);
-  if (std::max(marks_step, headings_step) > 1 && !content_.ordered && content_.across.isEmpty())
+  for (const auto& tick : ticks_)
+    widest = std::max(widest, given_.hide_up_ticks ? 0 : text_width(painter_, tick.second));
+  const double left = (double(up_.size()) + (up_.isEmpty() ? 0 : 0.3)) * line_ + widest + 4 * ink_.unit;
+  plot_.setLeft(area_.left() + std::max(left, given_.margins.left()));
+  plot_.setRight(area_.right() - std::max(ink_.unit + content_.room_at_right, given_.margins.right()));
+  const std::size_t marks_step = given_.hide_across ? 1 : thin_out(content_.marks);
+  if (std::max(marks_step, thin_out(content_.headings)) > 1 && !content_.ordered && content_.across.isEmpty())
     content_.across = "Only some are named; a wider figure names more";
-  marks_ = fit_row(content_.marks);
+  marks_ = given_.hide_across ? Row{0, 0.4 * line_} : fit_row(content_.marks);
   headings_ = fit_row(content_.headings);
   across_ = wrapped(content_.across, plot_.width());
   legend_ = {plot_.left(), area_.top(), area_.right() - plot_.left(), 0};
   legend_.setHeight(paint_legend(painter_, legend_, content_.legend, ink_));
   const double foot = marks_.height + headings_.height + double(across_.size()) * line_;
   plot_.moveTop(legend_.bottom() + line_ / 2);
-  if (height > 0) plot_.setBottom(area_.top() + height - foot);
+  if (height > 0) plot_.setBottom(area_.top() + height - std::max(foot, given_.margins.bottom()));
   area_.setBottom(plot_.bottom() + foot);
 }
 
-std::vector<double> ChartFrame::ticks() const {
-  return content_.scale.ticks(std::clamp(int(plot_.height() / line_ / 1.3), 2, content_.scale.log ? 9 : 6));
+void ChartFrame::choose_ticks() {
+  ticks_.clear();
+  if (!content_.up_marks.empty()) {
+    const auto step =
+        std::size_t(std::ceil(0.95 * line_ * double(content_.up_marks.size()) / std::max(plot_.height(), 1.0)));
+    for (std::size_t index = 0; index < content_.up_marks.size(); index += step)
+      ticks_.push_back(content_.up_marks[index]);
+    return;
+  }
+  if (content_.relative && !wanted_.log) return choose_relative_ticks();
+  for (const double tick : scale().ticks(std::clamp(int(plot_.height() / line_ / 1.2) + 1, 2, scale().log ? 9 : 6)))
+    ticks_.emplace_back(scale().fraction(tick), format_number(tick));
+}
+
+/// The steps under 1 all divide it, so that the baseline has a tick too.
+void ChartFrame::choose_relative_ticks() {
+  constexpr double slack = 1e-6;
+  const double most = std::clamp(std::floor(plot_.height() / line_ / 1.1) + 1, 4.0, 8.0);
+  Scale& scale = content_.scale;
+  double step = 0.01, first = 0, last = 0;
+  for (;; step = std::abs(step - 0.2) < slack ? 0.25 : round_step(step * 1.01)) {
+    const double above_one = std::floor(1 / step + slack) + 1;
+    scale.low = fixed_low_ ? wanted_.low : std::floor(wanted_.low / step + slack) * step;
+    scale.high = fixed_high_ ? wanted_.high : std::max(std::ceil(wanted_.high / step - slack), above_one) * step;
+    first = std::ceil(scale.low / step - slack);
+    last = std::floor(scale.high / step + slack);
+    if (last - first < most) break;
+  }
+  for (int index = 0; index <= int(last - first); ++index) {
+    const double tick = (first + index) * step;
+    ticks_.emplace_back(scale.fraction(tick), format_number(tick));
+  }
+  const bool has_room = (1 - scale.fraction(last * step)) * plot_.height() > 0.8 * line_;
+  if (last * step < 1 + slack && scale.high > 1 && has_room) ticks_.emplace_back(1, format_number(scale.high));
 }
 
 QStringList ChartFrame::wrapped(const QString& text, double width) const {
@@ -127,7 +195,10 @@ void ChartFrame::paint_turned(QPointF anchor, double degrees, const QString& tex
 
 void ChartFrame::paint_grid() const {
   painter_.setPen(QPen{ink_.theme->rule, 0.6 * ink_.unit});
-  for (const double tick : ticks()) painter_.drawLine(QLineF{plot_.left(), y_of(tick), plot_.right(), y_of(tick)});
+  for (const auto& tick : ticks_) {
+    const double y = plot_.bottom() - tick.first * plot_.height();
+    painter_.drawLine(QLineF{plot_.left(), y, plot_.right(), y});
+  }
 }
 
 void ChartFrame::paint_row(const std::vector<std::pair<double, QString>>& labels, Row row, double top) const {
@@ -145,8 +216,10 @@ void ChartFrame::paint_labels() const {
     const double x = plot_.left() + content_.marks[index].first * plot_.width();
     painter_.drawLine(QLineF{x, plot_.bottom(), x, plot_.bottom() - 4 * ink_.unit});
   }
-  for (const double tick : ticks())
-    paint_turned({plot_.left() - 4 * ink_.unit, y_of(tick)}, 0, format_number(tick), true);
+  for (const auto& [at, text] : ticks_) {
+    if (!given_.hide_up_ticks)
+      paint_turned({plot_.left() - 4 * ink_.unit, plot_.bottom() - at * plot_.height()}, 0, text, true);
+  }
   paint_row(content_.marks, marks_, plot_.bottom());
   paint_row(content_.headings, headings_, plot_.bottom() + marks_.height);
   for (qsizetype index = 0; index < up_.size(); ++index) {
@@ -158,6 +231,12 @@ void ChartFrame::paint_labels() const {
                  across_[index], false);
   }
   paint_legend(painter_, legend_, content_.legend, ink_);
+}
+
+std::vector<std::pair<double, QString>> even_marks(const QStringList& labels) {
+  std::vector<std::pair<double, QString>> marks;
+  for (const QString& label : labels) marks.emplace_back((double(marks.size()) + 0.5) / double(labels.size()), label);
+  return marks;
 }
 
 }  // namespace warpsight::gui

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "gui/figure/figure.h"
+#include "logformat/analysis/what_if.h"
 
 namespace warpsight::gui {
 namespace {
@@ -21,18 +23,28 @@ bool same_counters(const log::Schema& a, const log::Schema& b) {
 }
 
 std::optional<log::Formula> formula_if_known(const std::string& text, const log::Layout& layout, double core_hz) try {
-  return log::Formula{text, layout, core_hz};
+  return log::Formula{is_speedup_name(text) ? "1 / seconds" : text, layout, core_hz};
 } catch (const log::FormulaError&) {
   return {};
 }
 
-void set_label(const Recipe& recipe, std::size_t index, ChartRun& run) {
-  run.label = label_of(recipe, index);
-  const QString group = index < recipe.groups.size() ? text_of(recipe.groups[index]) : QString{};
-  const qsizetype split = run.label.startsWith(group + " / ") ? group.size() : run.label.indexOf(" / ");
-  if (split < 0) return;
-  run.group = run.label.left(split);
-  run.series = run.label.mid(split + 3);
+/// Logs of one program that have one label and different seeds are one bar.
+void merge_seeds_by_label(ChartRuns& runs) {
+  std::set<std::pair<QString, QString>> bars;
+  std::set<std::tuple<QString, QString, std::uint64_t>> repeats;
+  for (const ChartRun& run : runs.all) {
+    bars.emplace(run.role.group, run.label);
+    repeats.emplace(run.role.group, run.label, run.seed());
+  }
+  if (bars.size() == runs.all.size() || repeats.size() != runs.all.size()) return;
+  std::map<QString, std::size_t> groups, series;
+  for (ChartRun& run : runs.all) {
+    RunRole& role = run.role;
+    role.config = role.series = run.label;
+    role.baseline = runs.all[0].label;
+    role.group_colour = groups.try_emplace(role.group, groups.size()).first->second;
+    role.series_colour = series.try_emplace(role.series, series.size()).first->second;
+  }
 }
 
 void add_arithmetic(const log::KernelRow& row, ChartKernel& kernel) {
@@ -46,52 +58,36 @@ void add_arithmetic(const log::KernelRow& row, ChartKernel& kernel) {
 class RunsReader {
  public:
   RunsReader(const Recipe& recipe, const OpenLog& open)
-      : recipe_(recipe), chart_(*recipe.chart), range_(recipe.range.value_or(log::Range{})), open_(open) {}
+      : recipe_(recipe),
+        chart_(recipe.chart.value_or(ChartSpec{})),
+        range_(recipe.range.value_or(log::Range{})),
+        open_(open) {}
 
-  ChartRuns read() && {
+  ChartRuns read(RunSummaries& summaries) && {
+    using Kind = ChartSpec::Kind;
+    const bool labelled = !recipe_.roles.empty(), several = recipe_.logs.size() > 1;
+    const bool side_by_side = (chart_.kind == Kind::Bars || chart_.kind == Kind::Breakdown) && several && !labelled;
     runs_.all.resize(recipe_.logs.size());
-    for (std::size_t index = 0; index < runs_.all.size(); ++index) set_label(recipe_, index, runs_.all[index]);
-    const bool several = runs_.all.size() > 1;
-    const bool side_by_side = chart_.kind == ChartSpec::Kind::Bars && several && !runs_.labelled();
-    for (ChartRun& run : runs_.all) {
-      const std::shared_ptr<log::Reader> reader = open_(std::size_t(&run - runs_.all.data()));
-      read_run(*reader, run);
-      if (chart_.kind == ChartSpec::Kind::Scatter) {
-        if (!runs_.first_settings.contains(text_of(chart_.against))) read_launches(*reader, run);
-      } else if (side_by_side || !several || chart_.kind == ChartSpec::Kind::Roofline) {
-        read_kernels(*reader, run, side_by_side);
+    for (std::size_t index = 0; index < runs_.all.size(); ++index) {
+      std::shared_ptr<log::Reader> reader;
+      const auto open = [&] { return reader != nullptr ? reader : reader = open_(index); };
+      ChartRun& run = runs_.all[index] = summaries.of(recipe_.logs[index], range_, open);
+      run.label = label_of(recipe_, index);
+      if (labelled) run.role = recipe_.roles[index];
+      if (!run.role.place.isEmpty()) run.origin.name = run.role.place;
+      if (chart_.kind == Kind::Scatter) {
+        const QString against = text_of(chart_.against);
+        if (!run.setting(against)) read_launches(*open(), run);
+      } else if (side_by_side || (!several && !labelled) || chart_.kind == Kind::Roofline) {
+        read_kernels(*open(), run, side_by_side);
       }
     }
     if (side_by_side) share_launches();
+    if (!labelled) merge_seeds_by_label(runs_);
     return std::move(runs_);
   }
 
  private:
-  void read_run(log::Reader& reader, ChartRun& run) {
-    const log::RunInfo& info = reader.catalog().run;
-    if (run.series.isEmpty()) run.group = text_of(info.target);
-    run.core_hz = info.chip.core_hz;
-    run.roof = log::roofline(info.chip);
-    log::RunTotals totals = log::run_totals(reader, range_);
-    run.work = std::move(totals.work);
-    run.extent = std::move(totals.extent);
-
-    const auto known = std::ranges::find_if(
-        layouts_, [&](const auto& layout) { return same_counters(layout->schema(), reader.layout().schema()); });
-    run.layout =
-        known != layouts_.end() ? *known : layouts_.emplace_back(std::make_shared<log::Layout>(reader.layout()));
-
-    std::map<QString, QString> settings;
-    for (auto& setting : settings_of(reader.catalog())) settings.insert(std::move(setting));
-    if (&run == runs_.all.data()) runs_.first_settings = settings;
-    for (const auto& [key, first] : runs_.first_settings) {
-      const auto own = settings.extract(key);
-      if (!own) run.own_settings[key] = std::nullopt;
-      if (own && own.mapped() != first) run.own_settings[key] = own.mapped();
-    }
-    run.own_settings.insert(settings.begin(), settings.end());
-  }
-
   void read_launches(log::Reader& reader, ChartRun& run) const {
     const auto across = formula_if_known(chart_.against, *run.layout, run.core_hz);
     const auto up = formula_if_known(chart_.formula, *run.layout, run.core_hz);
@@ -167,38 +163,85 @@ class RunsReader {
   }
 
   const Recipe& recipe_;
-  const ChartSpec& chart_;
+  ChartSpec chart_;
   log::Range range_;
   const OpenLog& open_;
   ChartRuns runs_;
-  std::vector<std::shared_ptr<const log::Layout>> layouts_;
   std::vector<log::KernelSide> first_sides_;
   std::vector<std::vector<log::Coverage>> coverages_;  ///< By run, then kernel.
 };
 
 }  // namespace
 
-std::optional<QString> ChartRuns::setting(const ChartRun& run, const QString& key) const {
-  if (const auto own = run.own_settings.find(key); own != run.own_settings.end()) return own->second;
-  const auto first = first_settings.find(key);
-  return first != first_settings.end() ? std::optional{first->second} : std::nullopt;
+std::optional<QString> ChartRun::setting(const QString& key) const {
+  if (const auto own = own_settings.find(key); own != own_settings.end()) return own->second;
+  if (const auto usual = usual_settings->find(key); usual != usual_settings->end()) return usual->second;
+  if (const auto part = std::ranges::find(role.parts, key, &LabelPart::key); part != role.parts.end())
+    return part->value;
+  return key == "gpu" ? std::optional{origin.gpu} : std::nullopt;
+}
+
+ChartRun RunSummaries::of(const std::string& path, log::Range range,
+                          const std::function<std::shared_ptr<log::Reader>()>& open) {
+  if (const auto found = known_.find({path, range.from, range.to}); found != known_.end()) return found->second;
+  const std::shared_ptr<log::Reader> reader = open();
+  const log::RunInfo& info = reader->catalog().run;
+  log::RunTotals totals = log::run_totals(*reader, range);
+  ChartRun run{.path = path,
+               .role = {.benchmark = text_of(info.target), .group = text_of(info.target)},
+               .core_hz = info.chip.core_hz,
+               .roof = log::roofline(info.chip),
+               .work = std::move(totals.work),
+               .extent = std::move(totals.extent),
+               .origin = origin_of(*reader, path)};
+
+  run.what_if = text_of(log::what_if_of(reader->catalog()));
+
+  const auto known = std::ranges::find_if(
+      layouts_, [&](const auto& layout) { return same_counters(layout->schema(), reader->layout().schema()); });
+  run.layout =
+      known != layouts_.end() ? *known : layouts_.emplace_back(std::make_shared<log::Layout>(reader->layout()));
+
+  SettingValues settings;
+  for (auto& setting : settings_of(reader->catalog())) settings.insert(std::move(setting));
+  if (usual_settings_ == nullptr) usual_settings_ = std::make_shared<const SettingValues>(settings);
+  run.usual_settings = usual_settings_;
+  for (const auto& [key, usual] : *usual_settings_) {
+    const auto own = settings.extract(key);
+    if (!own) run.own_settings[key] = std::nullopt;
+    if (own && own.mapped() != usual) run.own_settings[key] = own.mapped();
+  }
+  run.own_settings.insert(settings.begin(), settings.end());
+  return known_[{path, range.from, range.to}] = std::move(run);
+}
+
+bool ChartRuns::has_setting(const QString& key) const {
+  return std::ranges::any_of(all, [&](const ChartRun& run) { return run.setting(key).has_value(); });
 }
 
 bool ChartRuns::labelled() const {
-  return std::ranges::none_of(all, [](const ChartRun& run) { return run.series.isEmpty(); });
+  return std::ranges::none_of(all, [](const ChartRun& run) { return run.role.series.isEmpty(); });
 }
 
 bool ChartRuns::clocks_differ() const {
+  // The clock also falls under load, by nearly as much in any two runs of the same work.
+  constexpr double tolerance = 0.005;
   const bool grouped = labelled();
-  std::map<QString, double> first;
+  std::map<QString, const ChartRun*> firsts;
   return std::ranges::any_of(all, [&](const ChartRun& run) {
-    return run.core_hz > 0 && first.try_emplace(grouped ? run.group : "", run.core_hz).first->second != run.core_hz;
+    if (!(run.core_hz > 0)) return false;
+    const ChartRun& first = *firsts.try_emplace(grouped ? run.role.group : "", &run).first->second;
+    return first.core_hz != run.core_hz || std::abs(first.work.slowness - run.work.slowness) > tolerance;
   });
 }
 
-ChartRuns read_chart_runs(const Recipe& recipe, const OpenLog& open) {
-  figure_style(recipe.style);
-  return RunsReader{recipe, open}.read();
+ChartRuns read_chart_runs(const Recipe& recipe, const OpenLog& open, RunSummaries* summaries) {
+  RunSummaries own;
+  return RunsReader{recipe, open}.read(summaries != nullptr ? *summaries : own);
+}
+
+bool is_speedup_name(const std::string& formula) {
+  return text_of(formula).trimmed().toLower().remove('-') == "speedup";
 }
 
 ChartFormula::ChartFormula(std::string text, const ChartRuns& runs) : text_(std::move(text)) {

@@ -3,6 +3,7 @@
 #include <QPointF>
 #include <map>
 
+#include "gui/figure/origin.h"
 #include "gui/model/open_log.h"
 #include "gui/model/recipe.h"
 #include "logformat/analysis/work.h"
@@ -29,32 +30,56 @@ struct ChartLaunch {
   QPointF point;  ///< On a scatter's two formulas.
 };
 
+using SettingValues = std::map<QString, QString>;
+
 struct ChartRun {
   QString label;
-  QString group, series;  ///< From a label "GROUP / SERIES"; otherwise its program, and nothing.
+  std::string path;
+  /// With no `series` unless it is a sweep's or is labelled like one; its `group` is then its program.
+  RunRole role;
   std::shared_ptr<const log::Layout> layout;
   double core_hz = 0;
   log::Roofline roof;
-  std::map<QString, std::optional<QString>> own_settings;  ///< Where it differs from the first run.
+  std::shared_ptr<const SettingValues> usual_settings;     ///< Another run's, which most of its own are the same as.
+  std::map<QString, std::optional<QString>> own_settings;  ///< Where it differs from those.
   log::Work work;
   log::RunExtent extent;
+  LogOrigin origin;
+  QString what_if;                   ///< What was made ideal in it, if anything.
   std::vector<ChartKernel> kernels;  ///< These two only if the chart needs them.
   std::vector<ChartLaunch> launches;
+
+  /// "gpu" is the name of its card, and "config" that of its sweep's configuration.
+  std::optional<QString> setting(const QString& key) const;
+  std::uint64_t seed() const { return setting("seed").value_or("0").toULongLong(); }
 };
 
 struct ChartRuns {
   std::vector<ChartRun> all;
-  std::map<QString, QString> first_settings;
 
-  std::optional<QString> setting(const ChartRun& run, const QString& key) const;
-  /// Whether every label is "GROUP / SERIES".
+  /// Whether each has a group and a series.
   bool labelled() const;
   /// Whether two runs of one group, or of any if they are not labelled, have different clocks.
   bool clocks_differ() const;
+  bool has_setting(const QString& key) const;
+};
+
+/// Keeps what every chart needs of a log, so that further panels need not open it again.
+class RunSummaries {
+ public:
+  ChartRun of(const std::string& path, log::Range range, const std::function<std::shared_ptr<log::Reader>()>& open);
+
+ private:
+  std::map<std::tuple<std::string, std::uint64_t, std::uint64_t>, ChartRun> known_;
+  std::vector<std::shared_ptr<const log::Layout>> layouts_;
+  std::shared_ptr<const SettingValues> usual_settings_;
 };
 
 /// Holds one log open at a time. Bars of any formula can be drawn from what it reads for one. Throws InputError.
-ChartRuns read_chart_runs(const Recipe& recipe, const OpenLog& open);
+ChartRuns read_chart_runs(const Recipe& recipe, const OpenLog& open, RunSummaries* summaries = nullptr);
+
+/// The name that stands for 1 / seconds as a multiple of the baseline's.
+bool is_speedup_name(const std::string& formula);
 
 /// A formula over runs whose logs may have different counters.
 class ChartFormula {

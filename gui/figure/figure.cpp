@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "gui/figure/chart_data.h"
+#include "gui/figure/panels.h"
+#include "gui/figure/tables/numbers.h"
 #include "gui/figure/time_frames.h"
 #include "logformat/analysis/work.h"
 #include "support/text.h"
@@ -92,8 +94,11 @@ const FigureStyle& figure_style(const std::string& name) {
 }
 
 FigureFormat figure_format(const std::string& path) {
-  const qsizetype index = QStringList{"pdf", "svg", "png", "csv"}.indexOf(QFileInfo{text_of(path)}.suffix().toLower());
-  if (index < 0) throw InputError(Location{path}, "a figure's name must end in .pdf, .svg, .png or .csv");
+  const qsizetype index =
+      QStringList{"pdf", "svg", "png", "csv", "tex", "md"}.indexOf(QFileInfo{text_of(path)}.suffix().toLower());
+  if (index < 0)
+    throw InputError(Location{path},
+                     "a figure's name must end in .pdf, .svg or .png, and a table's in .tex, .md or .csv");
   return FigureFormat(index);
 }
 
@@ -156,7 +161,9 @@ void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format,
 }
 
 QStringList figure_notes(const Figure& figure) {
-  return figure.recipe.chart ? chart_notes(figure) : time_figure_notes(figure);
+  if (!figure.panels.empty()) return panels_notes(figure);
+  if (!figure.recipe.numbers.empty()) return numbers_of(figure).notes;
+  return figure.recipe.chart ? notes_of(chart_data(figure)) : time_figure_notes(figure);
 }
 
 }  // namespace warpsight::gui

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "gui/figure/origin.h"
 #include "gui/model/recipe.h"
 #include "gui/model/track_data.h"
 #include "gui/render/theme.h"
@@ -27,7 +28,8 @@ const std::vector<FigureStyle>& figure_styles();
 /// Throws InputError if there is none of that name.
 const FigureStyle& figure_style(const std::string& name);
 
-enum class FigureFormat : std::uint8_t { Pdf, Svg, Png, Csv };
+enum class FigureFormat : std::uint8_t { Pdf, Svg, Png, Csv, Latex, Markdown };
+inline bool is_table(FigureFormat format) { return format == FigureFormat::Latex || format == FigureFormat::Markdown; }
 /// From the file's ending. Throws InputError for any other.
 FigureFormat figure_format(const std::string& path);
 
@@ -44,22 +46,23 @@ struct FigureSource {
 };
 
 struct Figure {
-  Recipe recipe;
+  Recipe recipe;                          ///< With its runs chosen.
   std::shared_ptr<const ChartRuns> runs;  ///< For a chart, in place of the rest.
   std::vector<FigureSource> sources;
   TimeAxis ruler;  ///< What the foot of the tracks is labelled with.
   QString time_label;
+  std::vector<Figure> panels;  ///< In place of all but the recipe.
+  std::vector<LogOrigin> origins;
 };
 
 /// The recipe's name for one of its logs, or else the file's.
 QString label_of(const Recipe& recipe, std::size_t index);
 
-/// A figure over time takes three steps, so that only `read_source` touches a log, and can do so on the worker. All
-/// throw InputError. `logs` match the recipe's.
+/// The steps of a figure over time; `read_figure` takes the first two. All throw InputError. `logs` match the recipe's.
 Figure plan_figure(const Recipe& recipe, const std::vector<std::shared_ptr<const Contents>>& logs);
 /// For CSV, samples are not merged down to the figure's resolution.
 void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format, FigureSource& source);
-/// The same figure always gives the same bytes.
+/// The same figure always gives the same bytes. All but CSV record the logs, builds and plug-ins behind them.
 QByteArray render_figure(const Figure& figure, FigureFormat format);
 /// Writes what `render_figure` gave, in place of nothing but another figure of that format.
 void save_figure(const std::string& path, FigureFormat format, const QByteArray& bytes);

@@ -16,6 +16,12 @@ void Notes::add(const QString& kind, const QString& name) {
   if (++own.names <= most_names) own.first_names << name;
 }
 
+void Notes::add(const Notes& more) {
+  for (const Kind& kind : more.kinds_) {
+    if (std::ranges::count(kinds_, kind.text, &Kind::text) == 0) kinds_.push_back(kind);
+  }
+}
+
 QStringList Notes::lines() const {
   QStringList lines;
   for (const Kind& kind : kinds_) {

@@ -17,6 +17,8 @@ class Notes {
   /// Names of one `kind` share a line: "Cut short: a, b, c and 2 more." An empty kind adds nothing.
   void add(const QString& kind, const QString& name);
   void add(const QString& sentence) { add(sentence, {}); }
+  /// Those of its kinds that this lacks.
+  void add(const Notes& more);
 
   QStringList lines() const;
 
@@ -29,6 +31,9 @@ class Notes {
 
   std::vector<Kind> kinds_;
 };
+
+/// A kind of note, for log::what_if_of; empty for an ordinary run.
+inline QString what_if_note(const QString& change) { return change.isEmpty() ? change : "Simulated with " + change; }
 
 /// Has `paint` fill `area` above the notes. Both return the height used, which is the natural one if the area has none.
 double paint_above_notes(QPainter& painter, const QRectF& area, const QStringList& notes, const Ink& ink,

@@ -4,10 +4,12 @@
 #include <QPdfWriter>
 #include <QRegularExpression>
 #include <QSvgGenerator>
+#include <cstring>
 
 #include "gui/figure/charts.h"
+#include "gui/figure/panels.h"
+#include "gui/figure/tables/figure_tables.h"
 #include "gui/figure/time_figure.h"
-#include "gui/figure/time_frames.h"
 #include "support/output.h"
 
 namespace warpsight::gui {
@@ -22,7 +24,7 @@ double paint_figure(QPainter& painter, QSizeF size, const Figure& figure) {
   const Recipe& recipe = figure.recipe;
   const FigureStyle& style = figure_style(recipe.style);
   const double points = recipe.font_size.value_or(style.font_points);
-  const Ink ink{&paper_theme(), points * units_per_point / 15, true, style.greyscale};
+  const Ink ink{&paper_theme(), points * units_per_point / 15, true, style.greyscale || recipe.greyscale};
   QFont font{QStringList{"Liberation Sans", "Arial", "Helvetica", "DejaVu Sans"}};
   font.setPixelSize(qRound(points * units_per_point));
   font.setHintingPreference(QFont::PreferNoHinting);
@@ -38,11 +40,15 @@ double paint_figure(QPainter& painter, QSizeF size, const Figure& figure) {
   }
   painter.setFont(font);
   if (size.height() > 0 && area.height() <= 0) throw InputError("the figure is too small for its title");
-  return area.top() + (recipe.chart ? paint_chart : paint_time_figure)(painter, area, figure, ink) + 2;
+  if (size.height() <= 0) area.setHeight(0);
+  if (!figure.panels.empty()) return area.top() + paint_panels(painter, area, figure, ink) + 2;
+  return area.top() + (recipe.chart ? paint_chart : paint_time_figure)(painter, area, figure, ink, nullptr) + 2;
 }
 
 QSizeF size_of(const Figure& figure) {
   const Recipe& recipe = figure.recipe;
+  if (!recipe.numbers.empty())
+    throw InputError("numbers are for a paper's text, so the output's name must end in .tex, .md or .csv");
   const double width = recipe.width.value_or(figure_style(recipe.style).width) * figure_dpi;
   if (recipe.height) return {width, *recipe.height * figure_dpi};
   QImage scratch{1, 1, QImage::Format_RGB32};
@@ -59,6 +65,16 @@ void overwrite(QByteArray& pdf, const char* pattern, const QByteArray& text) {
   }
 }
 
+QString origins_of(const Figure& figure) { return origin_lines(figure.origins).join('\n'); }
+
+/// What `pdfinfo -meta` prints.
+QByteArray xmp_of(const Figure& figure) {
+  return ("<x:xmpmeta xmlns:x=\"adobe:ns:meta/\"><rdf:RDF xmlns:rdf=\"http://www.w3.org/1999/02/22-rdf-syntax-ns#\">"
+          "<rdf:Description rdf:about=\"\" xmlns:dc=\"http://purl.org/dc/elements/1.1/\"><dc:source>\n" +
+          origins_of(figure).toHtmlEscaped() + "\n</dc:source></rdf:Description></rdf:RDF></x:xmpmeta>")
+      .toUtf8();
+}
+
 QByteArray pdf_of(const Figure& figure) {
   const QSizeF size = size_of(figure), points = size / units_per_point;
   const QSizeF page{std::ceil(points.width()), std::ceil(points.height())};
@@ -67,6 +83,7 @@ QByteArray pdf_of(const Figure& figure) {
   {
     QPdfWriter writer{&buffer};
     writer.setCreator("Warpsight");
+    writer.setDocumentXmpMetadata(xmp_of(figure));
     writer.setResolution(figure_dpi);
     writer.setPageLayout({QPageSize{page, QPageSize::Point, {}, QPageSize::ExactMatch}, QPageLayout::Portrait, {}});
     QPainter painter{&writer};
@@ -90,11 +107,14 @@ QByteArray svg_of(const Figure& figure) {
   generator.setSize((size * 7200 / figure_dpi).toSize());
   generator.setViewBox(QRectF{{0, 0}, size});
   generator.setTitle("Warpsight figure");
-  generator.setDescription("Made with Warpsight");
+  generator.setDescription("ORIGINS");
   QPainter painter{&generator};
   paint_figure(painter, size, figure);
   painter.end();
-  return buffer.data();
+  // Only some versions of Qt escape a description.
+  QByteArray svg = buffer.data();
+  return svg.replace(svg.indexOf("ORIGINS"), qsizetype(std::strlen("ORIGINS")),
+                     origins_of(figure).toHtmlEscaped().toUtf8());
 }
 
 QByteArray png_of(const Figure& figure) {
@@ -103,6 +123,7 @@ QByteArray png_of(const Figure& figure) {
   QImage image = figure_image(figure, dpi);
   image.setDotsPerMeterX(qRound(dpi / 0.0254));
   image.setDotsPerMeterY(qRound(dpi / 0.0254));
+  image.setText("Description", origins_of(figure));
   QBuffer buffer;
   image.save(&buffer, "PNG");
   return buffer.data();
@@ -112,9 +133,13 @@ FileKind kind_of_figure(FigureFormat format, const QByteArray& bytes) {
   if (format == FigureFormat::Pdf) return files_starting_with("a PDF figure", {"%PDF-"});
   if (format == FigureFormat::Svg) return files_marked_by("an SVG figure", "<svg");
   if (format == FigureFormat::Png) return files_starting_with("a PNG picture", {"\x89PNG"});
+  // A paper is LaTeX too, and its README Markdown.
+  if (is_table(format))
+    return files_starting_with("a table that Warpsight wrote", {"% Made with Warpsight", "<!-- Made with Warpsight"});
   // A profile or a sweep's results have other headings.
   const std::string own_heading = bytes.left(bytes.indexOf('\n') + 1).toStdString();
-  return files_starting_with("a figure's data", {own_heading, "log,track,", "group,", "name,", "kernel,flops_"});
+  return files_starting_with("a figure's data",
+                             {own_heading, "log,track,", "group,", "name,", "kernel,flops_", "setting,", "# (a)"});
 }
 
 }  // namespace
@@ -138,9 +163,11 @@ QByteArray render_figure(const Figure& figure, FigureFormat format) {
     case FigureFormat::Pdf: return pdf_of(figure);
     case FigureFormat::Svg: return svg_of(figure);
     case FigureFormat::Png: return png_of(figure);
+    case FigureFormat::Latex: return figure_latex(figure).toUtf8();
+    case FigureFormat::Markdown: return figure_markdown(figure).toUtf8();
     case FigureFormat::Csv: break;
   }
-  return (figure.recipe.chart ? chart_csv(figure) : time_figure_csv(figure)).toUtf8();
+  return figure_csv(figure).toUtf8();
 }
 
 }  // namespace warpsight::gui

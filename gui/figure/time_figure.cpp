@@ -59,13 +59,14 @@ Marks left_marks(const Frame& frame, int most) {
 
 class TimeFigure {
  public:
-  TimeFigure(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink)
+  TimeFigure(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink, PanelFit* fit)
       : painter_(painter),
         area_(area),
         figure_(figure),
         ink_(ink),
         line_(QFontMetricsF{painter.font()}.height()),
-        frames_(frames_of(figure, *ink.theme)) {}
+        fit_(fit),
+        frames_(frames_of(figure, *ink.theme, fit)) {}
 
   double paint() {
     double natural = 0, stretching = 0;
@@ -76,6 +77,7 @@ class TimeFigure {
         if (frame.data().is_heatmap()) right_ = std::max(right_, widest(value_marks(frame.data(), most)) + 1.5 * line_);
       }
     }
+    if (fit_ != nullptr) join_figure();
     for (Frame& frame : frames_) {
       if (frame.is_lanes()) frame.legend = unnamed_kernels(frame);
       if (!figure_.recipe.legend) frame.legend.clear();
@@ -101,6 +103,32 @@ class TimeFigure {
   }
 
  private:
+  void join_figure() {
+    left_ = std::max(left_, fit_->given.margins.left());
+    right_ = std::max(right_, fit_->given.margins.right());
+    PanelFit::Found& found = fit_->found;
+    found.margins = {left_, 0, right_, 0};
+    found.across_axis = figure_.time_label;
+    for (const Tick& tick : figure_.ruler.ticks(clock(), 0.05))
+      found.across_axis += QString{"\n%1 %2"}.arg(tick.fraction).arg(tick.label);
+    // Tracks whose legends differ each keep theirs, which says what belongs to which.
+    std::vector<Frame*> keyed;
+    for (Frame& frame : frames_) {
+      if (!frame.legend.empty() && figure_.recipe.legend) keyed.push_back(&frame);
+    }
+    const auto is_like_first = [&](const Frame* frame) {
+      return std::ranges::equal(frame->legend, keyed[0]->legend, {}, &LegendEntry::label, &LegendEntry::label);
+    };
+    if (!std::ranges::all_of(keyed, is_like_first)) return;
+    for (Frame* frame : keyed) found.legend = std::exchange(frame->legend, {});
+  }
+
+  Clock clock() const {
+    const Recipe& recipe = figure_.recipe;
+    return {recipe.arrangement.microseconds ? figure_.sources[0].contents->catalog.run.chip.core_hz : 0,
+            recipe.time_step.value_or(0)};
+  }
+
   double gap() const { return line_ * 0.45; }
   QPen rule_pen() const { return {ink_.theme->text, 0.8 * ink_.unit, Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin}; }
 
@@ -191,11 +219,9 @@ class TimeFigure {
   }
 
   double foot(double top, bool shown) {
-    const Recipe& recipe = figure_.recipe;
-    const Clock clock{recipe.arrangement.microseconds ? figure_.sources[0].contents->catalog.run.chip.core_hz : 0,
-                      recipe.time_step.value_or(0)};
+    if (fit_ != nullptr && fit_->given.hide_across) return 0;
     const QRectF ruler = plot_at(top, line_ + 4 * ink_.unit);
-    if (shown) paint_ruler(painter_, ruler, figure_.ruler, clock, Qt::TopEdge, std::min(left_, right_), ink_);
+    if (shown) paint_ruler(painter_, ruler, figure_.ruler, clock(), Qt::TopEdge, std::min(left_, right_), ink_);
     return ruler.height() + paragraph(figure_.time_label, ruler.bottom(), Qt::AlignHCenter, shown) - gap() + 2;
   }
 
@@ -241,16 +267,18 @@ class TimeFigure {
   const Figure& figure_;
   Ink ink_;
   double line_;
+  PanelFit* fit_;
   std::vector<Frame> frames_;
   double left_ = 0, right_ = 0;
 };
 
 }  // namespace
 
-double paint_time_figure(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink) {
-  return paint_above_notes(painter, area, time_figure_notes(figure), ink, [&](const QRectF& room) {
-    return TimeFigure{painter, room, figure, ink}.paint();
-  });
+double paint_time_figure(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink, PanelFit* fit) {
+  return paint_above_notes(painter, area, fit != nullptr ? QStringList{} : time_figure_notes(figure), ink,
+                           [&](const QRectF& room) {
+                             return TimeFigure{painter, room, figure, ink, fit}.paint();
+                           });
 }
 
 }  // namespace warpsight::gui

@@ -2,6 +2,7 @@
 
 #include "gui/figure/notes.h"
 #include "gui/render/tracks.h"
+#include "logformat/analysis/what_if.h"
 
 namespace warpsight::gui {
 namespace {
@@ -24,13 +25,32 @@ std::vector<Frame::Layer> layers_of(const Figure& figure, std::size_t track) {
   const bool one_peak = std::all_of(all.begin(), all.end(), [&](auto& data) { return data.peak == all[0].peak; });
   for (TrackData& data : all) data.peak = one_peak || !spec.can_overlay() ? data.peak : 0;
   choose_scale(all);
+  // Each configuration of one benchmark has the colour of its bars.
+  const std::vector<RunRole>& roles = figure.recipe.roles;
+  const bool by_config = !roles.empty() && std::ranges::all_of(roles, [&](const RunRole& role) {
+    return std::ranges::count(roles, role.series_colour, &RunRole::series_colour) == 1;
+  });
   std::vector<Frame::Layer> layers;
   for (const std::size_t index : logs) {
     const FigureSource& source = figure.sources[index];
+    const std::size_t look = by_config ? roles[index].series_colour : index;
     layers.push_back(
-        {std::move(all[layers.size()]), &source, {source.label, series_colour(index), index, LegendEntry::Mark::Line}});
+        {std::move(all[layers.size()]), &source, {source.label, series_colour(look), look, LegendEntry::Mark::Line}});
   }
   return layers;
+}
+
+void share_scale(std::vector<Frame::Layer>& layers, PanelFit& fit) {
+  const TrackData& first = layers[0].data;
+  const TrackSpec& spec = first.spec;
+  QString axis = text_of(spec.formula) + '\n' + text_of(first.unit);
+  for (const double trait :
+       std::initializer_list<double>{double(spec.kind), double(spec.rows), double(spec.scope.kind),
+                                     double(spec.cumulative), double(spec.log_scale), double(spec.derivative),
+                                     double(first.is_difference), spec.low.value_or(NAN), spec.high.value_or(NAN)})
+    axis += ' ' + QString::number(trait);
+  const Scale scale = spec.formula.empty() ? first.scale : fit.shared(axis, first.scale);
+  for (Frame::Layer& layer : layers) layer.data.scale = scale;
 }
 
 QString title_with_unit(const Frame::Layer& layer) {
@@ -87,12 +107,13 @@ std::pair<double, QString> scaled_unit(const TrackData& data) {
   return data.scale.high >= 1e12 ? std::pair{1e12, QString{"TB/s"}} : std::pair{1e9, QString{"GB/s"}};
 }
 
-std::vector<Frame> frames_of(const Figure& figure, const Theme& theme) {
+std::vector<Frame> frames_of(const Figure& figure, const Theme& theme, PanelFit* fit) {
   std::vector<Frame> frames;
   const Recipe& recipe = figure.recipe;
   const bool several = figure.sources.size() > 1;
   for (std::size_t track = 0; track < recipe.arrangement.tracks.size(); ++track) {
     std::vector<Frame::Layer> layers = layers_of(figure, track);
+    if (fit != nullptr) share_scale(layers, *fit);
     if (several && layers.size() > 1 && layers[0].data.spec.can_overlay() && !recipe.comparing.side_by_side) {
       Frame& frame = frames.emplace_back(Frame{title_with_unit(layers[0])});
       for (const Frame::Layer& layer : layers) frame.legend.push_back(layer.entry);
@@ -115,6 +136,7 @@ QStringList time_figure_notes(const Figure& figure) {
   Notes notes;
   for (const FigureSource& source : figure.sources) {
     notes.add(source.mark, source.label);
+    notes.add(what_if_note(text_of(log::what_if_of(source.contents->catalog))), source.label);
     if (source.contents->estimated.cycles_in(source.axis.range()) > 0)
       notes.add("Striped bars and tinted stretches are estimated launches, which have no samples");
     for (std::size_t track = 0; track < source.lacks.size(); ++track) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gui/figure/figure.h"
+#include "gui/figure/panel_fit.h"
 #include "gui/render/shapes.h"
 
 // What a figure over time holds, before it is laid out.
@@ -25,7 +26,7 @@ struct Frame {
 };
 
 /// They refer to `figure`. Throws InputError.
-std::vector<Frame> frames_of(const Figure& figure, const Theme& theme);
+std::vector<Frame> frames_of(const Figure& figure, const Theme& theme, PanelFit* fit = nullptr);
 
 /// Rates of bytes are labelled in the multiple that suits the scale, which is then named once, in the title.
 std::pair<double, QString> scaled_unit(const TrackData& data);

@@ -35,9 +35,9 @@ void remember_logs(const std::string& recipe, const std::vector<std::string>& lo
   if (!places.isEmpty()) saved_recipes().setValue(settings_key(recipe), places);
 }
 
-void require_allowed_logs(const std::string& recipe, const std::vector<std::string>& logs) {
+void require_allowed_logs(const std::string& recipe, const std::vector<std::string>& logs, const std::string& folder) {
   const QStringList known = saved_recipes().value(settings_key(recipe)).toStringList();
-  const Reach reach{recipe};
+  const Reach reach{folder.empty() ? recipe : folder};
   for (const std::string& log : logs) {
     if (known.contains(place_of_log(log))) continue;
     if (const std::optional<log::RemotePath> remote = log::split_remote(log)) {

@@ -27,26 +27,13 @@ std::vector<SweepRun> read_sweep(const QString& folder) {
     const std::string log = local_name(place.filePath(point["log"].toString()));
     reach.require(log, index);
     runs.push_back({point["benchmark"].toString(), point["label"].toString(), QString::fromStdString(log),
-                    point["baseline"].toBool()});
+                    point["baseline"].toBool(), point["suite"].toString()});
     if (!point["log"].isString()) throw InputError(index, "this is damaged; running the sweep again rewrites it");
   }
   if (!points.isArray()) throw InputError(index, "this is damaged; running the sweep again rewrites it");
   if (runs.empty()) throw InputError(index, "this lists no finished point of a sweep");
   std::stable_partition(runs.begin(), runs.end(), [](const SweepRun& run) { return run.baseline; });
   return runs;
-}
-
-void set_runs(const std::vector<SweepRun>& runs, Recipe& recipe) {
-  const bool ambiguous =
-      std::ranges::any_of(runs, [](const SweepRun& run) { return run.label().indexOf(" / ") != run.benchmark.size(); });
-  recipe.logs.clear();
-  recipe.labels.clear();
-  recipe.groups.clear();
-  for (const SweepRun& run : runs) {
-    if (ambiguous) recipe.groups.push_back(run.benchmark.toStdString());
-    recipe.logs.push_back(run.log.toStdString());
-    recipe.labels.push_back(run.label().toStdString());
-  }
 }
 
 }  // namespace warpsight::gui

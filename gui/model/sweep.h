@@ -3,8 +3,6 @@
 #include <QString>
 #include <vector>
 
-#include "gui/model/recipe.h"
-
 namespace warpsight::gui {
 
 /// A point of `warpsight sweep` that is done.
@@ -13,6 +11,7 @@ struct SweepRun {
   QString machine;  ///< Its configuration and varied settings.
   QString log;
   bool baseline = false;
+  QString suite;
 
   /// Charts group their logs by labels of this form.
   QString label() const { return benchmark + " / " + machine; }
@@ -21,7 +20,5 @@ struct SweepRun {
 bool is_sweep(const QString& path);
 /// The baseline's runs come first. Throws InputError.
 std::vector<SweepRun> read_sweep(const QString& folder);
-/// Makes them the recipe's logs, with their labels.
-void set_runs(const std::vector<SweepRun>& runs, Recipe& recipe);
 
 }  // namespace warpsight::gui

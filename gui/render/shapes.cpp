@@ -12,7 +12,8 @@ void paint_swatch(QPainter& painter, const QRectF& box, const LegendEntry& entry
   switch (entry.mark) {
     case LegendEntry::Mark::Point: return paint_marker(painter, box, entry.colour, entry.index, ink);
     case LegendEntry::Mark::Line:
-      painter.setPen(series_pen(entry.colour, entry.index, ink));
+    case LegendEntry::Mark::Dashes:
+      painter.setPen((entry.mark == LegendEntry::Mark::Line ? series_pen : dashed_pen)(entry.colour, entry.index, ink));
       return painter.drawLine(QLineF{box.left(), box.center().y(), box.right(), box.center().y()});
     case LegendEntry::Mark::Area:
       paint_area(painter, QPolygonF{box}, entry.colour, entry.index, ink);
@@ -120,13 +121,20 @@ QPen series_pen(const QColor& colour, std::size_t index, const Ink& ink) {
   return pen;
 }
 
+QPen dashed_pen(const QColor& colour, std::size_t pattern, const Ink& ink) {
+  const std::array<QList<qreal>, dash_patterns> dashes{{{}, {3.5, 2}, {1, 1.2}, {4, 1.2, 1, 1.2}, {7, 2}}};
+  QPen pen{colour, 1.4 * ink.unit, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin};
+  if (pattern % dash_patterns > 0) pen.setDashPattern(dashes[pattern % dash_patterns]);
+  return pen;
+}
+
 double paint_legend(QPainter& painter, const QRectF& area, const std::vector<LegendEntry>& entries, const Ink& ink) {
   const double height = QFontMetricsF{painter.font()}.height() * 1.05;
   const double side = height * 0.6;
   QTextOption wrapping;
   wrapping.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
   const auto indent_of = [side](const LegendEntry& entry) {
-    return side * (entry.mark == LegendEntry::Mark::Line ? 2.5 : 1.5);
+    return side * (entry.mark == LegendEntry::Mark::Dashes ? 3.5 : entry.mark == LegendEntry::Mark::Line ? 2.5 : 1.5);
   };
   std::vector<QRectF> boxes;
   for (const LegendEntry& entry : entries) {

@@ -32,7 +32,7 @@ inline constexpr std::size_t marker_shapes = 4;
 void paint_marker(QPainter& painter, const QRectF& box, const QColor& colour, std::size_t index, const Ink& ink);
 
 struct LegendEntry {
-  enum class Mark : std::uint8_t { Area, Line, Point };
+  enum class Mark : std::uint8_t { Area, Line, Point, Dashes };
 
   QString label;
   QColor colour;
@@ -41,6 +41,9 @@ struct LegendEntry {
 };
 
 QPen series_pen(const QColor& colour, std::size_t index, const Ink& ink);
+/// For lines whose colour says one thing and whose dashes another. The first pattern is solid.
+inline constexpr std::size_t dash_patterns = 5;
+QPen dashed_pen(const QColor& colour, std::size_t pattern, const Ink& ink);
 /// Flows entries into rows from the top of `area`, and says how many more do not fit. Returns the height that all
 /// would take. In a figure, a long label wraps.
 double paint_legend(QPainter& painter, const QRectF& area, const std::vector<LegendEntry>& entries, const Ink& ink);

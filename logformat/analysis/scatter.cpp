@@ -5,17 +5,14 @@
 #include <cmath>
 
 namespace warpsight::log {
-namespace {
 
-/// The 97.5% point of Student's t. Beyond the table, the first terms of its series are within 0.01.
+// Beyond the table, the first terms of its series are within 0.01.
 double student_t(std::uint64_t freedom) {
   constexpr std::array table{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
   if (freedom <= table.size()) return table[freedom - 1];
   const auto n = static_cast<double>(freedom);
   return 1.96 + 2.372 / n + 2.823 / (n * n);
 }
-
-}  // namespace
 
 void Scatter::add(double value) {
   const double step = value - mean_;

@@ -4,6 +4,9 @@
 
 namespace warpsight::log {
 
+/// The 97.5% point of Student's t, for one degree of freedom or more.
+double student_t(std::uint64_t freedom);
+
 /// The mean and the scatter of some samples. Margins are half of a 95% interval, and infinite for fewer than two.
 class Scatter {
  public:

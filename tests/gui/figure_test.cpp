@@ -1,3 +1,4 @@
+#include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
@@ -221,6 +222,44 @@ TEST_F(Window, AnExportedFigureComesWithARecipeThatRebuildsIt) {
   const std::string folder = home_.path();
   ASSERT_EQ(log::run_tool("plot " + folder + "/f.recipe.toml -o " + folder + "/g.pdf").status, 0);
   EXPECT_TRUE(read_file(home_ / "f.pdf", 1 << 26) == read_file(home_ / "g.pdf", 1 << 26));
+}
+
+TEST_F(Window, AnExportOfPanelsComesWithARecipeThatRebuildsIt) {
+  const Scene scene;
+  open(scene.path());
+  click(find("Export figure…"));
+  click(find("add panel"));
+  find<QLineEdit>("chart metric")->setText("l1.load_sectors");
+  find<QLineEdit>("panel title")->setText("Loads");
+  find<QLineEdit>("figure path")->setText(text_of((home_ / "f.svg").string()));
+  QTest::keyClick(find("figure path"), Qt::Key_Return);
+  window_->settle();
+  const std::string figure = read_file(home_ / "f.svg", 1 << 26), folder = home_.path();
+  for (const char* text : {">(a)<", "IPC by SM", ">(b)<", ">Loads<", "L1 load sectors"})
+    EXPECT_TRUE(contains(figure, text));
+  std::filesystem::remove(home_ / "f.svg");
+  ASSERT_EQ(log::run_tool("build " + folder).status, 0);
+  EXPECT_TRUE(read_file(home_ / "f.svg", 1 << 26) == figure);
+}
+
+TEST_F(Window, ASweepsExportChoosesOrdersAndRenamesItsBenchmarks) {
+  const Scene scene;
+  std::filesystem::copy_file(scene.path(), home_ / "run.h5");
+  std::string points;
+  for (const char* name : {"a", "b", "c"})
+    points += std::string{R"(, {"label": "stock", "log": "run.h5", "benchmark": ")"} + name + "\"}";
+  home_.write("points.json", '[' + points.substr(1) + ']');
+  open(home_.path());
+  press(Qt::Key_E, Qt::ControlModifier);
+  QTableWidget& benchmarks = *find<QTableWidget>("figure benchmarks");
+  benchmarks.item(1, 0)->setCheckState(Qt::Unchecked);
+  benchmarks.item(2, 1)->setText("last");
+  benchmarks.verticalHeader()->moveSection(2, 0);
+  find<QLineEdit>("figure path")->setText(text_of((home_ / "f.csv").string()));
+  QTest::keyClick(find("figure path"), Qt::Key_Return);
+  window_->settle();
+  EXPECT_EQ(read_file(home_ / "f.csv", 1 << 20), "group,stock\nlast,10000\na,10000\n");
+  EXPECT_EQ(load_recipe(home_ / "f.recipe.toml").selection.benchmarks, (std::vector<std::string>{"c", "a"}));
 }
 
 TEST_F(Window, AnExportAsksBeforeItReplacesAnotherFiguresRecipe) {

@@ -382,6 +382,44 @@ TEST(Recipe, EveryFieldSurvivesSavingAndLoading) {
   EXPECT_TRUE(load_recipe(folder / "r.toml") == recipe);
 }
 
+TEST(Recipe, PanelsSelectionsAndNumbersSurviveSavingAndLoading) {
+  const testing::ScratchFolder folder;
+  const ChartSpec chart{ChartSpec::Kind::Heatmap,
+                        "a",
+                        "b",
+                        false,
+                        "c",
+                        {{"z", {"x", "y"}}, {"a", {"w"}}},
+                        {"k=K"},
+                        ChartSpec::Mean::Harmonic,
+                        ChartSpec::Errors::Range,
+                        ChartSpec::Better::Lower,
+                        ChartSpec::Better::Higher,
+                        true,
+                        4};
+  const Selection selection{{"b", "a"}, {"c"}, "d", {{"l2.size", {"1 MiB", "2"}}}, {{"S", {"a"}}}, {{"k.x=1", "one"}}};
+  Recipe panels{.logs = {folder.write("a.h5", "")},
+                .greyscale = true,
+                .explain_errors = false,
+                .selection = selection,
+                .each = Recipe::Each::Suite,
+                .columns = 2,
+                .share_axes = false,
+                .macros = true,
+                .outputs = {"f/a.pdf"}};
+  panels.panels = {
+      {.chart = chart, .title = "Heat", .high = 2, .selection = selection, .span = 2},
+      {.arrangement = {.tracks = {kernels_track()}, .microseconds = true}, .logs = {folder.write("b.h5", "")}}};
+  const Recipe numbers{.logs = panels.logs,
+                       .numbers = {{"A", "a", "", "b", "c", true, NumberSpec::Form::Gain, NumberSpec::Pick::Lowest,
+                                    NumberSpec::Of::High, ChartSpec::Mean::Arithmetic, 1},
+                                   {.name = "B", .setting = "s"}}};
+  for (const Recipe& recipe : {panels, numbers}) {
+    save_recipe(folder / "r.toml", recipe);
+    EXPECT_TRUE(load_recipe(folder / "r.toml") == recipe);
+  }
+}
+
 TEST(Layout, WhatIsSavedOpensAgainAndWhatWouldNotLeavesTheOldFile) {
   const testing::ScratchFolder folder;
   const std::string path = folder / "l.toml";
@@ -404,6 +442,8 @@ TEST(Recipe, AMistakeIsNamedWithItsLine) {
       contains(error_of("[[track]]\nmetirc = 'a'"), "r.toml:2: there is no key \"metirc\"; did you mean \"metric\""));
   EXPECT_TRUE(contains(error_of("[[track]]\nkind = 'pie'"), "r.toml:2: kind is \"pie\"; choose one of"));
   EXPECT_TRUE(contains(error_of("[[track]]\nmetric = 'a'\nheight = nan"), "r.toml:3: height must be"));
+  EXPECT_TRUE(contains(error_of("base = 'r.toml'"), "r.toml:1: the chain of `base` files leads in a circle"));
+  EXPECT_TRUE(contains(error_of("[[panel]]\ntitle = 'a'"), "r.toml:1: a panel needs either a chart or tracks"));
   EXPECT_TRUE(contains(error_of("version = 2"), "newer Warpsight"));
   EXPECT_TRUE(contains(error_of("track = ["), "r.toml:1"));
 }

@@ -37,7 +37,7 @@ class ExportDialog : public QDialog {
     QBoxLayout* top = row_in(column, 8);
     form_->setContentsMargins(0, 0, 8, 0);
     QScrollArea* fields = scrolled(form_);
-    fields->setFixedWidth(360);
+    fields->setFixedWidth(380);
     top->addWidget(fields);
     top->addWidget(scrolled(preview_), 1);
     preview_->setObjectName("preview");
@@ -47,8 +47,9 @@ class ExportDialog : public QDialog {
     column->addWidget(error_);
     add_file_row(*row_in(column), QFileInfo{text_of(recipe.logs.back())}.completeBaseName());
     column->addWidget(
-        plain_label("PDF, SVG, PNG or CSV, by the file's ending. A recipe is saved beside it, from which "
-                    "“warpsight plot” makes the same figure again.",
+        plain_label("A figure (.pdf, .svg, .png) or a table (.tex, .md, .csv), by the file's ending. A recipe is saved "
+                    "beside it, from which "
+                    "“warpsight plot” and “warpsight build” make it again.",
                     "faint", true));
     delay_.setSingleShot(true);
     connect(&delay_, &QTimer::timeout, this, &ExportDialog::preview);
@@ -70,20 +71,33 @@ class ExportDialog : public QDialog {
     row.addSpacing(24);
     row.addWidget(zoom_);
     row.addWidget(buttons);
+    connect(path_, &QLineEdit::textEdited, this, [this] {
+      if (wants_table() != shows_table_) preview();
+    });
     connect(zoom_, &QComboBox::currentIndexChanged, this, &ExportDialog::preview);
     connect(browse, &QPushButton::clicked, this, [this] {
-      const QString path = QFileDialog::getSaveFileName(this, {}, path_->text(), "Figures (*.pdf *.svg *.png *.csv)",
+      const QString path = QFileDialog::getSaveFileName(this, {}, path_->text(),
+                                                        "Figures and tables (*.pdf *.svg *.png *.tex *.md *.csv)",
                                                         nullptr, QFileDialog::DontConfirmOverwrite);
       if (!path.isEmpty()) path_->setText(path);
+      preview();
     });
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::save);
   }
 
+  bool wants_table() const { return path_->text().endsWith(".tex") || path_->text().endsWith(".md"); }
+
   void preview() try {
     delay_.stop();
     error_->clear();
+    shows_table_ = wants_table();
     previews_.read(form_->recipe(), FigureFormat::Png, [this](const Figure& figure) {
+      if (shows_table_) {
+        preview_->setTextFormat(Qt::MarkdownText);
+        preview_->setText(QString{render_figure(figure, FigureFormat::Markdown)}.section("-->", 1));
+        return preview_->setMinimumSize(preview_->sizeHint());
+      }
       const double dpi = std::clamp(screen()->physicalDotsPerInch(), 72.0, 200.0) * (1 + zoom_->currentIndex());
       // Drawn large and shrunk, as a PDF reader does, so that thin lines keep their weight.
       const QImage large = figure_image(figure, 2 * dpi * devicePixelRatio());
@@ -107,9 +121,11 @@ class ExportDialog : public QDialog {
     }
     const char* why = "An export writes the figure and its recipe.";
     if (!old.isEmpty() && !confirm(this, "Replace " + old.join(" and ") + '?', why, "Replace")) return;
-    exports_.read(form_->recipe(), format, [=, this](const Figure& figure) {
+    Recipe recipe = form_->recipe();
+    set_output(recipe_path.toStdString(), file.filePath().toStdString(), recipe);
+    exports_.read(recipe, format, [=, this](const Figure& figure) {
       save_figure(file.filePath().toStdString(), format, render_figure(figure, format));
-      save_recipe(recipe_path.toStdString(), figure.recipe);
+      save_recipe(recipe_path.toStdString(), recipe);
       accept();
     });
   } catch (const InputError& error) {
@@ -117,6 +133,7 @@ class ExportDialog : public QDialog {
   }
 
   QTimer delay_;
+  bool shows_table_ = false;
   FigureReader previews_, exports_;
   FigureForm* form_;
   QComboBox* zoom_ = new QComboBox;

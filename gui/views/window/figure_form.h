@@ -1,22 +1,18 @@
 #pragma once
 
-#include <QWidget>
-#include <functional>
-
 #include "gui/model/recipe.h"
+#include "gui/views/window/form_fields.h"
 
-class QCheckBox;
-class QComboBox;
 class QDoubleSpinBox;
-class QFormLayout;
-class QLineEdit;
-class QPlainTextEdit;
-class QTableWidget;
+class QTabWidget;
 
 namespace warpsight::gui {
 
+class PanelForm;
+class SelectionForm;
+
 /// Everything about a figure that the export dialog lets the user change.
-class FigureForm : public QWidget {
+class FigureForm : public FormPart {
  public:
   /// `contents` is of the recipe's first log.
   FigureForm(const Recipe& recipe, std::shared_ptr<const Contents> contents, std::function<void()> on_change);
@@ -25,25 +21,23 @@ class FigureForm : public QWidget {
   Recipe recipe() const;
 
  private:
-  QLineEdit* text_field(const QString& name, const QString& text, const QString& hint);
   QDoubleSpinBox* size_field(double least, double most, double step, const QString& unit);
-  QWidget* make_track_fields();
-  QWidget* make_chart_fields();
+  void add_page_fields(QFormLayout& form);
+  void add_panel_tabs(QFormLayout& form);
   void add_log_fields(QFormLayout& form);
-  void show_fields();
-  void read_tracks(Recipe& recipe) const;
+  void add_panel(const Recipe& start);
+  void letter_panels();
+  PanelForm& panel(int index) const;
 
   Recipe base_;
   std::shared_ptr<const Contents> contents_;
-  std::function<void()> on_change_;
-  QComboBox *kind_ = nullptr, *style_ = nullptr, *align_ = nullptr, *scale_ = nullptr;
+  QComboBox *style_ = nullptr, *columns_ = nullptr, *axes_ = nullptr, *each_ = nullptr;
   QDoubleSpinBox *width_ = nullptr, *height_ = nullptr, *font_size_ = nullptr;
-  QLineEdit *title_ = nullptr, *x_label_ = nullptr, *time_step_ = nullptr;
-  QLineEdit *metric_ = nullptr, *against_ = nullptr, *y_label_ = nullptr, *low_ = nullptr, *high_ = nullptr;
-  QCheckBox *legend_ = nullptr, *side_by_side_ = nullptr;
-  QTableWidget* tracks_ = nullptr;
-  QPlainTextEdit *notes_ = nullptr, *labels_ = nullptr;
-  QWidget *track_fields_ = nullptr, *chart_fields_ = nullptr;
+  QLineEdit* title_ = nullptr;
+  QCheckBox *legend_ = nullptr, *greyscale_ = nullptr;
+  QTabWidget* panels_ = nullptr;
+  QPlainTextEdit* labels_ = nullptr;
+  SelectionForm* selection_ = nullptr;
 };
 
 }  // namespace warpsight::gui

@@ -109,14 +109,21 @@ void SweepPage::take_runs(Worker& worker, std::vector<SweepRun> runs) {
   table_->set_rows(rows_.size(), [this](std::size_t row, int column) { return cell(row, column); });
 }
 
+Recipe SweepPage::recipe_of(const std::string& formula) const {
+  return {.chart = ChartSpec{ChartSpec::Kind::Bars, formula}, .logs = {folder_.toStdString()}};
+}
+
 void SweepPage::read_figure() {
   metric_->setCompleter(new QCompleter{metric_names(*first_->contents()), metric_});
   metric_->completer()->setFilterMode(Qt::MatchContains);
-  Recipe recipe{.chart = ChartSpec{ChartSpec::Kind::Bars, "cycles"}};
-  set_runs(runs_, recipe);
   reader_.emplace(std::vector{&*first_}, [this](const QString& error) { problem_->setText(error); });
-  reader_->read(recipe, FigureFormat::Png, [this](const Figure& figure) {
+  reader_->read(recipe_of("cycles"), FigureFormat::Png, [this](const Figure& figure) {
     figure_ = figure;
+    std::map<std::string, const ChartRun*> by_log;
+    for (const ChartRun& run : figure.runs->all) by_log[run.path] = &run;
+    read_runs_.clear();
+    // A sweep that is still running may have lost a point since the table was made.
+    for (const SweepRun& run : runs_) read_runs_.push_back(by_log[run.log.toStdString()]);
     if (!metric_->isModified()) metric_->setText(text_of(default_sweep_formula(*figure.runs)));
     present();
   });
@@ -128,7 +135,7 @@ void SweepPage::present() try {
   const std::string text = metric_->text().trimmed().toStdString();
   const ChartFormula formula{text, *figure_->runs};
   values_.clear();
-  for (const ChartRun& run : figure_->runs->all) values_.push_back(formula.value(run, run.work));
+  for (const ChartRun* run : read_runs_) values_.push_back(run != nullptr ? formula.value(*run, run->work) : NAN);
   unit_ = formula.quantity().total_unit;
   figure_->recipe.chart->formula = text;
   problem_->clear();
@@ -141,7 +148,9 @@ void SweepPage::present() try {
 
 Cell SweepPage::cell(std::size_t row, int column) const {
   const std::size_t run = rows_[row], baseline = family_of(run)[0];
-  const auto extent = [this](std::size_t index) -> const log::RunExtent& { return figure_->runs->all[index].extent; };
+  const auto extent = [this](std::size_t index) {
+    return read_runs_[index] != nullptr ? read_runs_[index]->extent : log::RunExtent{};
+  };
   const QString mark = figure_ ? text_of(extent(run).mark) : "";
   if (column == 0) return {runs_[run].benchmark, NAN, run == baseline ? Cell::Tone::Plain : Cell::Tone::Faint};
   if (column == 1) {
@@ -165,7 +174,7 @@ void SweepPage::open_runs(const std::vector<std::size_t>& runs) const {
 }
 
 void SweepPage::export_figure() {
-  if (figure_) open_export_dialog(this, {&*first_}, figure_->recipe);
+  if (figure_) open_export_dialog(this, {&*first_}, recipe_of(figure_->recipe.chart->formula));
 }
 
 }  // namespace warpsight::gui

@@ -13,6 +13,7 @@ namespace warpsight::gui {
 
 class PlainTable;
 struct Cell;
+struct ChartRun;
 
 /// The runs of a sweep, by benchmark, with one metric of each against its baseline's.
 class SweepPage : public QWidget {
@@ -30,6 +31,7 @@ class SweepPage : public QWidget {
   class Chart;
 
   void take_runs(Worker& worker, std::vector<SweepRun> runs);
+  Recipe recipe_of(const std::string& formula) const;
   void read_figure();
   void present();
   Cell cell(std::size_t row, int column) const;
@@ -45,7 +47,8 @@ class SweepPage : public QWidget {
   std::optional<Document> first_;  ///< The only log that stays open.
   std::optional<FigureReader> reader_;
   std::optional<Figure> figure_;
-  std::vector<double> values_;  ///< By run.
+  std::vector<const ChartRun*> read_runs_;  ///< By run, like `values_`.
+  std::vector<double> values_;
   std::string unit_;
   QLineEdit* metric_;
   QLabel* problem_;
