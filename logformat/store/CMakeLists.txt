@@ -1,11 +1,11 @@
 find_package(HDF5 REQUIRED COMPONENTS C)
 
 # The shared HDF5 loads curl, OpenSSL and 30 more libraries for an S3 driver, which takes longer than a small run's
-# whole log. From the archive, the linker takes only what we call.
+# whole log. From the archive, the linker takes only what we call. It cannot go into Python's module.
 list(GET HDF5_C_LIBRARIES 0 hdf5_shared)
 cmake_path(REPLACE_EXTENSION hdf5_shared LAST_ONLY .a OUTPUT_VARIABLE hdf5_archive)
 find_library(SZIP_LIBRARY sz)
-if(EXISTS ${hdf5_archive} AND SZIP_LIBRARY AND HDF5_VERSION VERSION_LESS 1.12)
+if(EXISTS ${hdf5_archive} AND SZIP_LIBRARY AND HDF5_VERSION VERSION_LESS 1.12 AND NOT CMAKE_POSITION_INDEPENDENT_CODE)
   set(hdf5 ${hdf5_archive} ${SZIP_LIBRARY} ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} m)
 else()
   set(hdf5 ${HDF5_C_LIBRARIES})
