@@ -7,7 +7,7 @@ install(TARGETS warpsight RUNTIME DESTINATION bin COMPONENT engine)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/warpsight DESTINATION lib USE_SOURCE_PERMISSIONS COMPONENT engine
   PATTERN libwarpsight_api.so EXCLUDE)
 install(DIRECTORY configs samples DESTINATION share/warpsight USE_SOURCE_PERMISSIONS COMPONENT engine
-  PATTERN *.h5 EXCLUDE)
+  PATTERN *.h5 EXCLUDE REGEX "samples/study/(results|figures|paper\\.(aux|log|pdf)|\\..*)$" EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/warpsight COMPONENT engine)
 install(FILES README.md DESTINATION share/doc/warpsight COMPONENT engine OPTIONAL)
 install(FILES LICENSE DESTINATION share/doc/warpsight RENAME copyright COMPONENT engine)

@@ -3,10 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-for source in */*.cu; do
+for source in */*.cu */*/*.cu; do
   ptx=${source%.cu}.ptx
   nvcc -O3 -lineinfo -arch=sm_90 -ptx -o "$ptx" "$source"
   # Warpsight looks for a source beside its PTX, so the path need not be this machine's.
-  sed -i -E -e 's|^(\s*\.file\s+[0-9]+\s+")'"$PWD"'/[^/]+/|\1|' \
+  sed -i -E -e 's|^(\s*\.file\s+[0-9]+\s+")'"$PWD/${source%/*}"'/|\1|' \
     -e 's|^(\s*\.file\s+[0-9]+\s+")/.*/include/|\1/usr/local/cuda/include/|' "$ptx"
 done

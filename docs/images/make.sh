@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Remakes the pictures of the README and the manual from the shipped samples. Needs a finished build, python3, pngquant,
-# Poppler, Xvfb, xdotool and ImageMagick. WARPSIGHT names another program than build/bin/warpsight, and PYTHON one with
-# conda-forge's PyTorch, without which the picture of ranges stays as it is.
+# Poppler, pdflatex, Xvfb, xdotool and ImageMagick. WARPSIGHT names another program than build/bin/warpsight, and PYTHON
+# one with conda-forge's PyTorch, without which the picture of ranges stays as it is.
 set -euo pipefail
-for tool in python3 pngquant pdftoppm Xvfb xdotool import convert; do
+for tool in python3 pngquant pdftoppm pdflatex Xvfb xdotool import convert; do
   command -v "$tool" >/dev/null || { echo "make.sh: $tool is not installed" >&2 && exit 1; }
 done
 images=$(cd "$(dirname "$0")" && pwd)
@@ -106,5 +106,23 @@ figure figure-histogram tour.h5 -m mem.load_latency:histogram
 figure figure-roofline tour.h5 -m roofline
 figure figure-difference before.h5 after.h5 -m kernels -m sm.ipc:heatmap -m sm.ipc:difference
 figure figure-scatter tour.h5 -m sm.ipc --against sm.occupancy
-figure figure-speedup results -m 1/cycles:bars --style greyscale
-figure figure-breakdown results -m sm.warp_states:bars
+figure figure-mixed before.h5 after.h5 -m sm.ipc -m shared.bank_conflicts -m sm.warp_states:breakdown --style acm-wide
+
+mkdir study
+git -C "$samples/study" ls-files -z | (cd "$samples/study" && xargs -0 cp --parents -t "$work/study")
+"$program" build --sweeps study
+ln -s study/results/{schedulers,sizes} .
+figure figure-speedup schedulers -m speedup --config lrr,limit2 --greyscale
+figure figure-breakdown schedulers -m sm.warp_states:breakdown --benchmark Reusing --config gto,limit2
+figure figure-lines sizes -m speedup --against policies.limit.warps --where l1.capacity=32KiB
+figure figure-heatmap sizes -m speedup --against policies.limit.warps --against l1.capacity
+figure figure-pareto sizes -m speedup:pareto --against l1.capacity
+figure figure-panels schedulers --benchmark Reusing --config gto,lrr,limit2 -m speedup -m l1.hit_rate \
+  -m sm.warp_states:breakdown --style acm-wide
+"$program" plot schedulers -m speedup -m l1.hit_rate --config limit2 -o results.tex
+pdflatex -jobname table '\documentclass{article}\usepackage{booktabs}\pagestyle{empty}\textwidth=3.4in
+  \begin{document}\centering\small\input{results}\end{document}' >/dev/null
+pdftoppm -r 170 -png -singlefile table.pdf table && convert table.png -trim -bordercolor white -border 8 figure-table.png
+keep figure-table
+(cd study && pdflatex paper && pdflatex paper) >/dev/null
+pdftoppm -r 90 -png study/paper.pdf page && convert page-1.png page-2.png +append study.png && keep study

@@ -19,7 +19,7 @@ int main() {
 }
 """
 SWEEP = """baseline = "gto"
-benchmark = [{{ name = "mirror", command = ["{launch}"] }}]
+benchmark = [{{ name = "mirror", command = ["{launch}"] }}, {{ name = "again", command = ["{launch}"] }}]
 config = [{{ name = "gto" }}, {{ name = "lrr", set = {{ "sm.scheduler" = "lrr" }} }}]
 """
 
@@ -28,9 +28,9 @@ class Missing(Exception):
     """A command needs something that this machine lacks."""
 
 
-def example(page, language):
-    """The first block of that language on a page of the manual."""
-    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+def example(page, language, index=0):
+    """A block of that language on a page of the manual."""
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[index]
 
 
 def profile():
@@ -74,7 +74,7 @@ class Inputs:
         kernel = "tiled" if path.stem == "after" else "naive"
         ptx.write_text((SMALL / ptx.name).read_text().replace("scale", kernel))
         self.launch.write_text((SMALL / self.launch.name).read_text().replace("scale", kernel))
-        self.warpsight("run", "-o", path, self.launch)
+        self.warpsight("run", "-o", path, *(["--detail", "0:"] if path.stem == "detail" else []), self.launch)
 
     def program(self, path):
         built = self.build / "tests/programs/cuda/vecadd"
@@ -83,8 +83,18 @@ class Inputs:
         write_script(path, f"exec '{built}' small")
 
     def recipe(self, path):
-        path.write_text(example("figures.md", "toml"))
+        path.write_text(example("recipes.md", "toml"))
         self.supply("spmv.h5")
+
+    def numbers(self, path):
+        path.write_text(example("tables.md", "toml"))
+        self.supply("results")
+
+    def paper(self, path):
+        """With the manual's recipe of panels."""
+        self.supply("results")
+        shutil.copytree(self.folder / "results", path / "results", ignore=shutil.ignore_patterns(".warpsight"))
+        (path / "panels.recipe.toml").write_text(example("recipes.md", "toml", 1))
 
     def study(self, path):
         path.write_text(example("extending.md", "toml"))
@@ -116,6 +126,8 @@ class Inputs:
         (r"figure\.toml|\w+\.recipe\.toml", recipe),
         (r"schedulers\.toml", lambda self, path: path.write_text(SWEEP.format(launch=self.launch))),
         (r"results", sweep_folder),
+        (r"numbers\.toml", numbers),
+        (r"paper", paper),
         (r"traces/?", trace),
         (r"gpgpusim\.config", lambda self, path: shutil.copy(ROOT / "tests/fuzz/seeds/config/gpgpusim.config", path)),
         (r"gpgpusim_visualizer\w*\.log\.gz", aerialvision_log),
