@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "gui/model/address_track.h"
 #include "gui/model/warp_states.h"
 
 namespace warpsight::gui {
@@ -61,6 +62,13 @@ std::vector<MetricEntry> list_metrics(const Contents& contents, const std::vecto
     add_view("Traffic by buffer", "Sectors loaded and stored at L1.",
              {.kind = TrackSpec::Kind::Stack, .formula = sectors, .rows = Rows::Buffers, .title = "Traffic by buffer"});
   }
+  if (!contents.layout.schema().address_planes.empty()) {
+    add_view("Address maps", "Where the busiest buffers are touched. The Buffers tab has any other's.",
+             address_track(contents.layout.schema(), nullptr));
+  }
+  if (!contents.catalog.pipelines.empty())
+    add_view("Async pipeline", "One block's TMA copies, wgmma groups and mbarriers, and what waits for what.",
+             pipeline_track());
   if (const log::MetricInfo* threads = contents.counter("CFLog")) {
     add_view("CFLog by source line", "Where GPGPU-Sim's threads were.", split_track(threads->name, Rows::Lines));
   }

@@ -1,7 +1,9 @@
 #include "gui/model/model.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "gui/model/address_track.h"
 #include "gui/model/proofs.h"
 #include "logformat/analysis/findings.h"
 #include "logformat/profile/measured_log.h"
@@ -91,10 +93,26 @@ void Model::set_tracks(std::vector<TrackSpec> tracks) {
   Q_EMIT tracks_changed();
 }
 
+void Model::add_busiest_maps() {
+  document_.ask(
+      choosing_buffers_,
+      [range = viewport_.selection().value_or(viewport_.axis().range())](log::Reader& reader) {
+        return busiest_address_tracks(reader, range);
+      },
+      [this](const std::vector<TrackSpec>& tracks, const QString& error) {
+        if (!error.isEmpty()) Q_EMIT notice_wanted(error);
+        for (const TrackSpec& track : tracks | std::views::reverse) add_track(track);
+      });
+}
+
 void Model::add_track(const TrackSpec& spec) {
-  const auto index = std::size_t(
-      std::find_if(tracks_.begin(), tracks_.end(), [&](auto& old) { return old.shows_same(spec); }) - tracks_.begin());
-  if (index == tracks_.size()) tracks_.push_back(spec);
+  if (spec.kind == TrackSpec::Kind::Addresses && spec.scope.kind != log::Scope::Kind::Buffer) return add_busiest_maps();
+  auto place = std::find_if(tracks_.begin(), tracks_.end(), [&](auto& old) { return old.shows_same(spec); });
+  // These are tall, and are read against the kernels' bars.
+  const bool goes_on_top = spec.kind == TrackSpec::Kind::Addresses || spec.kind == TrackSpec::Kind::Pipeline;
+  if (place == tracks_.end())
+    place = tracks_.insert(goes_on_top ? std::ranges::find_if_not(tracks_, &TrackSpec::has_lanes) : place, spec);
+  const auto index = std::size_t(place - tracks_.begin());
   tracks_[index].transient = false;
   Q_EMIT tracks_changed();
   Q_EMIT track_wanted(index);
@@ -128,7 +146,9 @@ void Model::show_transient(std::vector<TrackSpec> tracks) {
   for (TrackSpec& track : tracks) track.transient = true;
   tracks_.insert(std::ranges::find_if_not(tracks_, &TrackSpec::has_lanes), tracks.begin(), tracks.end());
   Q_EMIT tracks_changed();
-  if (!tracks.empty()) Q_EMIT track_wanted(0);
+  if (tracks.empty()) return;
+  Q_EMIT track_wanted(0);
+  Q_EMIT track_wanted(std::size_t(std::ranges::find(tracks_, true, &TrackSpec::transient) - tracks_.begin()));
 }
 
 void Model::set_formulas(std::vector<NamedFormula> formulas) {
@@ -204,6 +224,7 @@ void Model::show_finding(const log::Finding& finding) {
   viewport_.show_around(finding.range);
   if (const auto& range = viewport_.selection()) viewport_.set_cursor(double(range->to) - double(range->cycles()) / 3);
   std::vector<TrackSpec> evidence;
+  if (finding.rule == "starved_pipeline") evidence.push_back(pipeline_track());
   if (!finding.file.empty()) {
     evidence.push_back(activity_track(contents(), {log::Scope::Kind::Line, finding.line, finding.file}));
   }

@@ -105,12 +105,14 @@ class Model : public QObject {
   void detail_wanted();
   /// To make this log the baseline of its baseline.
   void swap_wanted();
+  void notice_wanted(const QString& text);
   void playing_changed();
 
  private:
   void take_contents();
   void lay_out_logs();
   void advance();
+  void add_busiest_maps();
 
   Document document_;
   QString label_;
@@ -129,6 +131,7 @@ class Model : public QObject {
   double speed_ = 1;
   double replay_cycle_ = 0;  ///< The cursor, with the fraction that slow replay needs.
   Request stepping_{Worker::Priority::Track};
+  Request choosing_buffers_;
 };
 
 }  // namespace warpsight::gui

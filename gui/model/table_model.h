@@ -28,6 +28,7 @@ struct Cell {
   std::vector<Part> bar;
   Hue swatch;
   QString tip;
+  std::vector<Part> histogram;  ///< Upright bars across the cell, in place of its text.
 };
 
 /// A cell that is faint if `value` is 0 or absent, so that the others stand out.

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "gui/model/address_track.h"
+#include "gui/model/memory_reading.h"
+#include "gui/model/pipeline_view.h"
 #include "gui/model/warp_states.h"
 
 namespace warpsight::gui {
@@ -195,6 +198,7 @@ void read_values(log::Reader& reader, TrackData& data) {
     track = log::read_track(reader, query);
     plan_search(reader, query, data);
   }
+  describe_if_link(reader.catalog(), spec.formula, track.quantity);
   const log::Quantity& quantity = track.quantity;
   data.unit = spec.cumulative && !quantity.total_unit.empty() ? quantity.total_unit : quantity.unit;
   if (data.unit.ends_with("s/cycle")) data.unit.replace(data.unit.rfind('/'), 1, " / ");
@@ -244,19 +248,28 @@ bool TrackData::owns_samples(std::size_t bin) const {
 }
 
 bool TrackData::is_heatmap() const {
-  return spec.kind == TrackSpec::Kind::Heatmap ||
+  return spec.kind == TrackSpec::Kind::Heatmap || spec.kind == TrackSpec::Kind::Addresses ||
          (spec.kind == TrackSpec::Kind::Blocks && spec.scope.kind != log::Scope::Kind::Unit);
 }
 
 TrackData read_track_data(log::Reader& reader, const TrackSpec& spec, const TimeAxis& axis, int pixels) {
   TrackData data{.spec = spec, .axis = axis, .edges = axis.edges(pixels)};
   if (spec.has_lanes()) return data;
+  if (spec.kind == TrackSpec::Kind::Pipeline) {
+    data.pipeline = std::make_shared<const PipelineView>(read_pipeline_view(reader, axis.range()));
+    return data;
+  }
+  if (spec.kind == TrackSpec::Kind::Addresses) {
+    read_addresses(reader, data);
+    return data;
+  }
   spec.kind == TrackSpec::Kind::Blocks ? read_blocks(reader, data) : read_values(reader, data);
   if (spec.sorted && !data.state_rows && !data.track.rows.empty()) sort_rows(data);
   return data;
 }
 
 QString track_csv(const TrackData& data, const QString& title) {
+  if (data.pipeline) return data.pipeline->csv();
   const log::Track& track = data.track;
   QString csv = "from_cycle,to_cycle";
   if (!data.blocks.empty()) csv += ",kernel,block";

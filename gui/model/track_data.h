@@ -27,6 +27,8 @@ struct PlacedBlock {
   std::uint32_t slot = 0;
 };
 
+struct PipelineView;
+
 /// A track's values for one axis, reduced to pixels and ready to paint.
 struct TrackData {
   TrackSpec spec;
@@ -43,13 +45,15 @@ struct TrackData {
   std::vector<Spike> marks;           ///< Spikes in the rates that a derived track or a difference came from.
   std::vector<PlacedBlock> blocks;
   std::uint32_t block_slots = 0;
+  std::uint64_t first_offset = 0, row_bytes = 0;  ///< Of an address map's rows.
+  std::shared_ptr<const PipelineView> pipeline;
 
   /// `log::none` outside the axis.
   std::size_t bin_at(double cycle) const;
   /// Bins narrower than a sample repeat it. This picks one of them, as `stats --range` would count it.
   bool owns_samples(std::size_t bin) const;
-  /// Histograms grow upwards, and other heatmaps read downwards.
-  bool rows_upwards() const { return spec.rows == Rows::Categories; }
+  /// Histograms and offsets grow upwards, and other heatmaps read downwards.
+  bool rows_upwards() const { return spec.rows == Rows::Categories || spec.kind == TrackSpec::Kind::Addresses; }
   bool is_heatmap() const;
   bool shows_peak() const { return peak > 0 && peak <= scale.high && unit != "share"; }
   /// How far a stack reaches from 0: upwards with its positive values, or with a `sign` of -1 downwards.

@@ -42,7 +42,10 @@ Scale scale_for(Reach reach, const TrackData& data) {
   Scale scale{.log = data.spec.log_scale && reach.positive.high > 0};
   if (scale.log) {
     scale.high = std::pow(10, std::ceil(std::log10(reach.positive.high) - 1e-6));
-    scale.low = std::clamp(std::pow(10, std::floor(std::log10(reach.positive.low))), scale.high / 1e6, scale.high / 10);
+    // An address map's least values are slivers of samples at a pixel's edge.
+    const double widest = data.spec.kind == TrackSpec::Kind::Addresses ? 1e3 : 1e6;
+    scale.low =
+        std::clamp(std::pow(10, std::floor(std::log10(reach.positive.low))), scale.high / widest, scale.high / 10);
   } else {
     scale.low = seen.low < 0 ? -round_ceiling(-seen.low) : 0;
     scale.high = seen.high > 0 ? round_ceiling(seen.high) : seen.low < 0 ? 0 : 1;

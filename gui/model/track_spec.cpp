@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "gui/model/address_track.h"
 #include "gui/model/warp_states.h"
 #include "logformat/profile/measured_log.h"
 #include "logformat/tables.h"
@@ -75,6 +76,8 @@ TrackSpec kernels_track() { return {.kind = Kind::Kernels}; }
 TrackSpec ranges_track() { return {.kind = Kind::Ranges}; }
 
 TrackSpec blocks_track() { return {.kind = Kind::Blocks, .colours = ColourMap::Cividis, .height = 134}; }
+
+TrackSpec pipeline_track() { return {.kind = Kind::Pipeline, .height = 260}; }
 
 TrackSpec split_track(const std::string& formula, Rows rows) {
   return {.kind = Kind::Heatmap,
@@ -163,6 +166,8 @@ TrackSpec activity_track(const Contents& contents, const log::Scope& scope) {
 QString track_title(const TrackSpec& spec, const Contents& contents) {
   if (spec.has_lanes())
     return !spec.title.empty() ? text_of(spec.title) : spec.kind == Kind::Ranges ? "Ranges" : "Kernels";
+  if (spec.kind == Kind::Pipeline) return spec.title.empty() ? "Async pipeline" : text_of(spec.title);
+  if (spec.kind == Kind::Addresses) return address_title(spec, contents);
   const bool blocks = spec.kind == Kind::Blocks;
   const bool by_unit = spec.rows == Rows::Units || spec.scope.kind == log::Scope::Kind::Unit;
   Domain domain = domains::sm;

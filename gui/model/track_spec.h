@@ -17,12 +17,12 @@ inline constexpr int most_derivatives = 3;
 
 /// What a track shows and how. It names no log, so it applies to any.
 struct TrackSpec {
-  enum class Kind : std::uint8_t { Kernels, Line, Stack, Heatmap, Blocks, Ranges };
+  enum class Kind : std::uint8_t { Kernels, Line, Stack, Heatmap, Blocks, Ranges, Addresses, Pipeline };
 
   Kind kind = Kind::Line;
-  std::string formula;
+  std::string formula;  ///< For an address map: the name of its plane.
   Rows rows = Rows::Single;
-  log::Scope scope;
+  log::Scope scope;   ///< For an address map, `file` is the buffer's name, and `id` tells namesakes apart.
   std::string title;  ///< Empty for the usual one.
   bool cumulative = false;
   bool share = false;  ///< Each row as a share of all rows at that time.
@@ -31,16 +31,18 @@ struct TrackSpec {
   bool sorted = false;      ///< The busiest row first.
   ColourMap colours = ColourMap::Viridis;
   std::optional<double> low, high;
-  int height = 80;         ///< Relative to the other tracks'.
-  bool transient = false;  ///< A click added it, and the next such click replaces it.
-  bool spikes = true;      ///< Single samples that a pixel's mean would hide are drawn too.
-  int derivative = 0;      ///< How many times the values are turned into their change for each cycle.
-  bool points = false;     ///< A point for each value, in place of a line through them.
+  int height = 80;                    ///< Relative to the other tracks'.
+  bool transient = false;             ///< A click added it, and the next such click replaces it.
+  bool spikes = true;                 ///< Single samples that a pixel's mean would hide are drawn too.
+  int derivative = 0;                 ///< How many times the values are turned into their change for each cycle.
+  bool points = false;                ///< A point for each value, in place of a line through them.
+  std::optional<log::Range> offsets;  ///< The bytes that an address map shows, if not those in use.
 
   /// Whether both ask the log the same question.
   bool shows_same(const TrackSpec& other) const;
   /// Whether it is bars from the catalog, and reads no samples.
   bool has_lanes() const { return kind == Kind::Kernels || kind == Kind::Ranges; }
+  bool needs_metric() const { return !has_lanes() && kind != Kind::Blocks && kind != Kind::Pipeline; }
   const std::vector<Lane>& lanes_in(const Contents& log) const {
     return kind == Kind::Ranges ? log.range_lanes : log.lanes;
   }
@@ -77,6 +79,7 @@ TrackSpec track_for(const Contents& contents, const std::string& formula, std::o
 TrackSpec kernels_track();
 TrackSpec ranges_track();
 TrackSpec blocks_track();
+TrackSpec pipeline_track();
 /// A heatmap of `formula` with a row for each source line or buffer.
 TrackSpec split_track(const std::string& formula, Rows rows);
 /// The tracks that are shown when a log is opened.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace warpsight::gui {
 namespace {
@@ -93,6 +94,68 @@ bool paint_bar(QPainter& painter, const QRectF& box, const Bar& bar, double work
   return named;
 }
 
+/// Names stretches of launches that are too narrow for names of their own, by the kernel that takes most of each.
+class CrowdLabels {
+ public:
+  CrowdLabels(QPainter& painter, const QRectF& lane, const Contents& contents, const Ink& ink)
+      : lane_(lane), contents_(contents), ink_(ink), line_(QFontMetricsF{painter.font()}.height()) {}
+
+  void add(const Bar& bar, double left, double right) {
+    if (bar.of != Bar::Of::Launch) return;
+    if (open_.launches > 0 && (left - open_.right > 2 * line_ || left - open_.left > widest * line_)) close();
+    if (open_.launches++ == 0) open_.left = left;
+    open_.right = right;
+    open_.widths[contents_.colours[bar.index]] += right - left;
+  }
+
+  void close() {
+    if (open_.launches > 1 && open_.right - open_.left >= narrowest * line_) crowds_.push_back(open_);
+    open_ = {};
+  }
+
+  void paint(QPainter& painter) {
+    close();
+    if (lane_.height() < line_) return;
+    for (const Crowd& crowd : crowds_) {
+      const auto top = std::ranges::max_element(crowd.widths, {}, [](const auto& entry) { return entry.second; });
+      QString name = contents_.names[top->first];
+      if (name.startsWith("aten::")) name = name.mid(6).section(" (", 0, 0);
+      if (name.contains("::")) name = name.section('<', 0, 0).section("::", -1);
+      const double room = crowd.right - crowd.left - 0.6 * line_, side = ink_.greyscale ? 0 : 0.75 * line_;
+      const QString count = format_whole(double(crowd.launches));
+      QString text = crowd.widths.size() == 1 ? count + " × " + name : count + " launches, most time in " + name;
+      if (text_width(painter, text) + side > room && crowd.widths.size() > 1)
+        text = name + " and " + format_whole(double(crowd.widths.size() - 1)) + " more";
+      if (text_width(painter, text) + side > room && crowd.widths.size() > 1) text = name + ", …";
+      const double width = std::min(text_width(painter, text) + side, room);
+      const QRectF plate{(crowd.left + crowd.right - width) / 2, lane_.bottom() - line_, width, line_};
+      painter.fillRect(plate.adjusted(-0.2 * line_, 0, 0.2 * line_, 0),
+                       with_alpha(ink_.theme->base, ink_.vector ? 255 : 225));
+      if (side > 0)
+        painter.fillRect(QRectF{plate.left(), plate.center().y() - line_ / 4, line_ / 2, line_ / 2},
+                         series_colour(top->first));
+      paint_text(painter, plate.adjusted(side, 0, 0, 0), text, ink_.theme->text);
+    }
+  }
+
+ private:
+  /// Of a stretch, in lines of text.
+  static constexpr double narrowest = 5, widest = 12;
+
+  struct Crowd {
+    double left = 0, right = 0;
+    std::size_t launches = 0;
+    std::map<std::uint32_t, double> widths;  ///< By name.
+  };
+
+  QRectF lane_;
+  const Contents& contents_;
+  const Ink& ink_;
+  double line_;
+  Crowd open_;
+  std::vector<Crowd> crowds_;
+};
+
 }  // namespace
 
 double x_of(const TimeAxis& axis, const QRectF& plot, double cycle) {
@@ -112,11 +175,15 @@ std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const T
   painter.save();
   for (const Lane& lane : lanes) {
     double painted_to = axis.from();
+    CrowdLabels crowds{painter, {plot.left(), top, plot.width(), height}, contents, ink};
+    const double crowded = 2.5 * QFontMetricsF{painter.font()}.height();
     for (const Bar& bar : lane.bars) {
       if (double(bar.range.from) > axis.to()) break;
-      if (double(bar.range.to) < painted_to) continue;
+      if (double(bar.range.to) < axis.from()) continue;
       const double right = end_x_of(axis, plot, double(bar.range.to));
       const double left = std::min(x_of(axis, plot, double(bar.range.from)), plot.right() - ink.unit);
+      right - left < crowded ? crowds.add(bar, left, right) : crowds.close();
+      if (double(bar.range.to) < painted_to) continue;
       const QRectF box{left, top + ink.unit, std::max(right - left - ink.unit, ink.unit), height - 2 * ink.unit};
       const double work_left = x_of(axis, plot, double(start_of_work(bar, contents)));
       const bool named = paint_bar(painter, box, bar, work_left, contents, ink);
@@ -124,6 +191,7 @@ std::set<std::size_t> paint_lanes(QPainter& painter, const QRectF& plot, const T
       if (!named && bar.of == Bar::Of::Launch && bar.range.overlaps(view)) unnamed.insert(contents.colours[bar.index]);
       painted_to = axis.cycle_at((box.right() - plot.left()) / plot.width());
     }
+    crowds.paint(painter);
     top += height;
   }
   painter.restore();

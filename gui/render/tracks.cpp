@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "gui/render/async_pipeline.h"
 #include "gui/render/lanes.h"
 
 namespace warpsight::gui {
@@ -275,6 +276,7 @@ void paint_track(QPainter& painter, const QRectF& plot, const TrackData& data, c
   if (data.is_heatmap()) paint_heatmap(painter, plot, data, ink);
   if (!data.spec.has_lanes()) paint_estimates(painter, plot, data.axis, contents, ink);
   if (data.is_heatmap()) return;
+  if (data.pipeline) return paint_async_pipeline(painter, plot, *data.pipeline, data.axis, ink);
   if (data.spec.has_lanes()) paint_lanes(painter, plot, data.axis, data.spec.lanes_in(contents), contents, ink);
   if (data.spec.kind == TrackSpec::Kind::Blocks) return paint_blocks(painter, plot, data, contents, ink);
   if (data.spec.kind == TrackSpec::Kind::Stack) paint_stack(painter, plot, data, ink);
@@ -294,6 +296,7 @@ QColor row_colour(const TrackData& data, std::size_t row, const Theme& theme) {
 
 void add_to_legend(std::vector<LegendEntry>& legend, const TrackData& data, const Theme& theme) {
   const log::Track& track = data.track;
+  if (data.pipeline) legend = pipeline_legend(*data.pipeline, theme);
   if (data.is_heatmap() || track.rows.size() < 2) return;
   for (std::size_t row = 0; row < track.rows.size(); ++row) {
     bool seen = false;

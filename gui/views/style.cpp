@@ -14,11 +14,9 @@ namespace warpsight::gui {
 namespace {
 
 constexpr const char* style_sheet = R"(
-QMenuBar, QStatusBar { background: @window; }
+QMenuBar { background: @window; }
 QMenuBar::item { padding: 4px 9px; background: transparent; }
 QMenuBar::item:selected { background: @raised; border-radius: 4px; }
-QStatusBar { border-top: 1px solid @rule; }
-QStatusBar::item { border: none; }
 QMenu { background: @window; border: 1px solid @rule; padding: 4px; }
 QMenu::item { padding: 4px 20px 4px 10px; border-radius: 4px; }
 QMenu::item:selected { background: @wash; }

@@ -48,6 +48,12 @@ class Table::Painter : public QStyledItemDelegate {
       painter->fillRect(QRectF{area.left(), area.center().y() - 4.5, 9, 9}, colour_of_hue(cell.swatch, theme));
       area.setLeft(area.left() + 15);
     }
+    for (std::size_t bin = 0; bin < cell.histogram.size(); ++bin) {
+      const double width = area.width() / double(cell.histogram.size()), share = cell.histogram[bin].share;
+      const double height = share > 0 ? std::max(share * (area.height() - 5), 4.0) : 1;
+      painter->fillRect(QRectF{area.left() + double(bin) * width, area.bottom() - 2 - height, width, height},
+                        share > 0 ? colour_of_hue(cell.histogram[bin].hue, theme) : theme.rule);
+    }
     const double room = area.width() - text_width(*painter, "100.0 %");
     double x = area.left();
     for (const Cell::Part& part : cell.bar) {

@@ -1,14 +1,15 @@
 #include "logformat/store/address_frames.h"
 
 #include <algorithm>
+#include <array>
+
+#include "logformat/schema/layout.h"
 
 namespace warpsight::log {
 namespace {
 
 /// No buffer is larger, so an offset cannot overflow.
 constexpr std::uint32_t offset_bits = 48;
-
-std::uint64_t last_row_of(const AddressFrame& frame) { return frame.first_row + frame.rows - 1; }
 
 /// `sum` covers `frame`, with rows at least as wide.
 void add_rows(AddressFrame& sum, const AddressFrame& frame) {
@@ -17,25 +18,47 @@ void add_rows(AddressFrame& sum, const AddressFrame& frame) {
     std::uint64_t* __restrict sums = &sum.counts[plane * sum.rows];
     const std::uint64_t* __restrict counts = &frame.counts[plane * frame.rows];
     const std::uint64_t first = frame.first_row - (sum.first_row << shift), rows = frame.rows;
-    for (std::uint64_t row = 0; row < rows; ++row) sums[(first + row) >> shift] += counts[row];
+    if (shift == 0) add_counts({sums + first, rows}, {counts, rows});
+    for (std::uint64_t row = 0; shift != 0 && row < rows; ++row) sums[(first + row) >> shift] += counts[row];
   }
 }
 
-void reshape(AddressFrame& frame, std::uint32_t row_bits, std::uint64_t first_row, std::uint64_t last_row) {
-  const auto rows = static_cast<std::uint32_t>(last_row - first_row + 1);
-  if (row_bits == frame.row_bits && rows == frame.rows) return;
-  AddressFrame shaped{frame.buffer, row_bits, first_row, rows, {}, frame.from, frame.to};
-  shaped.counts.resize(frame.counts.size() / frame.rows * rows);
-  add_rows(shaped, frame);
-  frame = std::move(shaped);
+/// Of frames of one buffer, in rows of at least 2 to the power of `bits` bytes.
+AddressFrame sum_of(std::span<const AddressFrame> frames, std::uint32_t bits) {
+  AddressFrame sum{.buffer = frames[0].buffer, .from = frames[0].from};
+  std::uint64_t low = ~std::uint64_t{0}, high = 0;
+  for (const AddressFrame& frame : frames) {
+    low = std::min(low, frame.first_row << frame.row_bits);
+    high = std::max(high, (frame.first_row + frame.rows - 1) << frame.row_bits);
+    bits = std::max(bits, frame.row_bits);
+    sum.from = std::min(sum.from, frame.from);
+    sum.to = std::max(sum.to, frame.to);
+  }
+  while ((high >> bits) - (low >> bits) >= AddressFrame::most_rows) ++bits;
+  sum.row_bits = bits;
+  sum.first_row = low >> bits;
+  sum.rows = static_cast<std::uint32_t>((high >> bits) - sum.first_row + 1);
+  sum.counts.resize(frames[0].counts.size() / frames[0].rows * sum.rows);
+  for (const AddressFrame& frame : frames) add_rows(sum, frame);
+  return sum;
 }
 
 /// Each count is doubled, plus 1 if the number of its repeats follows. Regular code leaves long runs of one count.
 void encode_runs(std::span<const std::uint64_t> counts, Encoder& encoder) {
-  for (std::size_t row = 0, end = 0; row < counts.size(); row = end) {
-    for (end = row + 1; end < counts.size() && counts[end] == counts[row];) ++end;
-    end - row == 1 ? encoder(2 * counts[row]) : encoder(2 * counts[row] + 1, end - row - 1);
+  std::array<char, 10 * AddressFrame::most_rows + 10> bytes;
+  char* end = bytes.data();
+  const auto put = [&end](std::uint64_t number) {
+    for (; number >= 0x80; number >>= 7) *end++ = static_cast<char>(number | 0x80);
+    *end++ = static_cast<char>(number);
+  };
+  for (const std::uint64_t *next = counts.data(), *const last = next + counts.size(); next != last;) {
+    const std::uint64_t* const first = next;
+    while (++next != last && *next == *first) continue;
+    put(2 * *first + (next - first > 1));
+    if (next - first > 1) put(static_cast<std::uint64_t>(next - first - 1));
   }
+  encoder(static_cast<std::size_t>(end - bytes.data()));
+  encoder.bytes.append(bytes.data(), end);
 }
 
 std::string_view take_text(std::string_view& bytes) {
@@ -48,36 +71,27 @@ std::string_view take_text(std::string_view& bytes) {
 
 }  // namespace
 
-void add_frame(AddressStep& step, const AddressFrame& frame) {
-  const auto sum = std::ranges::lower_bound(step, frame.buffer, {}, &AddressFrame::buffer);
-  if (sum == step.end() || sum->buffer != frame.buffer) {
-    step.insert(sum, frame);
-    return;
+AddressStep sum_frames(std::vector<AddressFrame> frames) {
+  std::ranges::sort(frames, {}, &AddressFrame::buffer);
+  auto kept = frames.begin();
+  for (auto first = frames.begin(), end = first; first != frames.end(); first = end, ++kept) {
+    end = std::ranges::upper_bound(first, frames.end(), first->buffer, {}, &AddressFrame::buffer);
+    if (end - first > 1) *first = sum_of({first, end}, 0);
+    if (kept != first) *kept = std::move(*first);
   }
-  const std::uint64_t low = std::min(sum->first_row << sum->row_bits, frame.first_row << frame.row_bits);
-  const std::uint64_t high = std::max(last_row_of(*sum) << sum->row_bits, last_row_of(frame) << frame.row_bits);
-  std::uint32_t bits = std::max(sum->row_bits, frame.row_bits);
-  while ((high >> bits) - (low >> bits) >= AddressFrame::most_rows) ++bits;
-  reshape(*sum, bits, low >> bits, high >> bits);
-  add_rows(*sum, frame);
-  sum->from = std::min(sum->from, frame.from);
-  sum->to = std::max(sum->to, frame.to);
+  frames.erase(kept, frames.end());
+  return frames;
 }
 
-void halve_rows(AddressFrame& frame) {
-  reshape(frame, frame.row_bits + 1, frame.first_row / 2, last_row_of(frame) / 2);
-}
+void halve_rows(AddressFrame& frame) { frame = sum_of({&frame, 1}, frame.row_bits + 1); }
 
 void encode_step(const AddressStep& step, std::string& out) {
-  Encoder all{std::move(out)}, planes, runs;
+  Encoder all{std::move(out)}, planes;
   all(step.size());
   for (const AddressFrame& frame : step) {
     planes.bytes.clear();
-    for (std::size_t first = 0; first < frame.counts.size(); first += frame.rows) {
-      runs.bytes.clear();
-      encode_runs(std::span{frame.counts}.subspan(first, frame.rows), runs);
-      planes(runs.bytes);
-    }
+    for (std::size_t first = 0; first < frame.counts.size(); first += frame.rows)
+      encode_runs(std::span{frame.counts}.subspan(first, frame.rows), planes);
     all(frame.buffer, frame.from, frame.to - frame.from, frame.row_bits, frame.first_row, frame.rows, planes.bytes);
   }
   out = std::move(all.bytes);

@@ -18,8 +18,8 @@ WARPSIGHT_WIRE_FIELDS(AddressFrame, it.buffer, it.row_bits, it.first_row, it.row
 /// Sorted by buffer.
 using AddressStep = std::vector<AddressFrame>;
 
-/// Adds a frame to that of its buffer. The sum does not depend on the order.
-void add_frame(AddressStep& step, const AddressFrame& frame);
+/// Adds up the frames of each buffer. The sum does not depend on their order.
+AddressStep sum_frames(std::vector<AddressFrame> frames);
 /// Makes each row twice as wide.
 void halve_rows(AddressFrame& frame);
 

@@ -38,11 +38,12 @@ AddressWriter::AddressWriter(FileWriter& file, std::size_t planes, std::uint64_t
 
 std::uint64_t AddressWriter::add(std::span<const AddressFrame> frames, std::uint64_t from, std::uint64_t to) {
   if (frames.empty() || is_full()) return 0;
-  for (AddressFrame frame : frames) {
-    frame.from = from;
-    frame.to = to;
-    add_frame(open_, frame);
+  for (const AddressFrame& frame : frames) {
+    open_.push_back(frame);
+    open_.back().from = from;
+    open_.back().to = to;
   }
+  open_ = sum_frames(std::move(open_));
   const std::uint64_t before = pace_.spent;
   if (++pace_.samples >= pace_.stride) close_step();
   return pace_.spent - before;
@@ -57,21 +58,21 @@ void AddressWriter::close_step() {
   pace_.next_doubling += (pace_.allowance - pace_.next_doubling) / 2;
 }
 
-void AddressWriter::add_step(std::size_t level, const AddressStep& step, bool may_write) {
+void AddressWriter::add_step(std::size_t level, AddressStep step, bool may_write) {
   if (level == levels_.size()) levels_.emplace_back();
   Level& own = levels_[level];
   if (own.steps_in_page++ == 0) own.batch = {.first_cycle = ~std::uint64_t{0}};
   const std::size_t before = own.page.size();
   encode_step(step, own.page);
   pace_.spent += own.page.size() - before;
-  for (const AddressFrame& frame : step) {
+  for (AddressFrame& frame : step) {
     own.batch.first_cycle = std::min(own.batch.first_cycle, frame.from);
     own.batch.last_cycle = std::max(own.batch.last_cycle, frame.to - 1);
-    add_frame(own.sum, frame);
+    own.summed.push_back(std::move(frame));
   }
   if (++own.steps_in_sum == steps_in_higher_step) {
     own.steps_in_sum = 0;
-    add_step(level + 1, std::exchange(own.sum, {}), may_write);
+    add_step(level + 1, sum_frames(std::exchange(own.summed, {})), may_write);
   }
   if (may_write && (own.steps_in_page >= most_steps_in_page || own.page.size() >= full_page_bytes)) write_page(level);
 }
@@ -94,7 +95,7 @@ void AddressWriter::add_batch(std::string_view bytes) {
     take_step(bytes, frames);
     AddressStep step;
     for (const StoredFrame& frame : frames) step.push_back(frame.read(planes_));
-    add_step(0, step, false);
+    add_step(0, std::move(step), false);
   }
   for (std::size_t level = 0; level < levels_.size(); ++level) {
     const Level& own = levels_[level];

@@ -43,11 +43,11 @@ class AddressWriter {
     std::string page;
     BatchInfo batch;
     unsigned steps_in_page = 0, steps_in_sum = 0;
-    AddressStep sum;  ///< The next step of the level above, so far.
+    std::vector<AddressFrame> summed;  ///< For the next step of the level above.
   };
 
   void close_step();
-  void add_step(std::size_t level, const AddressStep& step, bool may_write);
+  void add_step(std::size_t level, AddressStep step, bool may_write);
   void write_page(std::size_t level);
 
   FileWriter& file_;

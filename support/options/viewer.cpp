@@ -10,7 +10,7 @@ Syntax ViewArguments::syntax() {
        {"--range", "FROM:TO", &range, "Zoom to these cycles"},
        {"--select", "FROM:TO", &selection, "Select these cycles"},
        {"--layout", "FILE", &layout, "Show the tracks of a saved layout or recipe"},
-       {"--tab", "NAME", &tab, "source, kernels, buffers, pipeline, roofline, config, snapshot or compare"},
+       {"--tab", "NAME", &tab, "source, kernels, buffers, memory, pipeline, roofline, config, snapshot or compare"},
        {"--compare", "", &compare, "Compare the logs, with the first as the baseline"},
        {"--side-by-side", "", &side_by_side, "With --compare: give each log its own strip of every track"},
        {"--align", "HOW", &align, "With --compare: kernel (each; the default), launch (the first) or cycle"},

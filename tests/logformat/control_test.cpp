@@ -55,6 +55,24 @@ TEST_F(Control, EachCommandReturnsOnceTheLogShowsIt) {
   EXPECT_TRUE(contains(input_error_of([&] { send("pause"); }), "no run on this machine is writing it"));
 }
 
+TEST_F(Control, TheLogListsBreaksSaysWhichFiredAndWarnsOfAnUnknownKernel) {
+  send("next");
+  EXPECT_TRUE(contains(send("break kernel kk1"), "warning: no kernel so far is named \"kk1\""));
+  EXPECT_TRUE(contains(send("break kernel 1"), "launch 1 has started already"));
+  send("clear kernel 1");
+  EXPECT_TRUE(contains(input_error_of([&] { send("clear 5"); }), "there is no break \"5\"; there are: kernel kk1"));
+  send("break 1500");
+  const std::vector<BreakInfo>& breaks = reader.catalog().steering.breaks;
+  ASSERT_EQ(breaks.size(), 2);
+  EXPECT_EQ(breaks[1], BreakInfo{"1500"});
+  EXPECT_EQ(resume_until_paused(), 1500);
+  EXPECT_EQ(reader.catalog().steering.pause_reason, "break 1500");
+  ASSERT_EQ(breaks.size(), 1);
+  EXPECT_FALSE(breaks[0].warning.empty());
+  send("step 1");
+  EXPECT_EQ(reader.catalog().steering.pause_reason, "");
+}
+
 TEST_F(Control, BreaksPauseOnceAtACycleAKernelOrAFormula) {
   send("break sm.ipc >= 0");  // True of every sample, but only one has a warp.
   send("break kernel k3");

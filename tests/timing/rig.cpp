@@ -217,6 +217,8 @@ void Rig::record(const log::Sample& sample, std::span<const log::BlockRecord> en
   for (const log::SparseCount& count : sample.buffers) add(by_buffer[count.subject], count.column, count.value);
   detail.issues.insert(detail.issues.end(), sample.detail.issues.begin(), sample.detail.issues.end());
   detail.requests.insert(detail.requests.end(), sample.detail.requests.begin(), sample.detail.requests.end());
+  addresses.insert(addresses.end(), sample.addresses.begin(), sample.addresses.end());
+  pipeline.insert(pipeline.end(), sample.pipeline.begin(), sample.pipeline.end());
 }
 
 }  // namespace warpsight::testing

@@ -89,6 +89,8 @@ class Rig final : timing::SampleSink, isa::Environment {
   std::vector<Cycle> sample_ends;
   std::vector<log::BlockRecord> blocks;
   log::Detail detail;
+  std::vector<log::AddressFrame> addresses;
+  std::vector<log::PipelineSpan> pipeline;
 
  private:
   class Grid;

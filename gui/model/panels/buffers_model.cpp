@@ -8,7 +8,7 @@ namespace {
 constexpr double sector_bytes = 32;
 
 std::vector<Column> buffer_columns() {
-  return {{"buffer", 0, false, "Click a buffer to see when it was used"},
+  return {{"buffer", 0, false, "Click a buffer to see when and where it was used"},
           {"size", 72},
           {"share of L1 traffic, loads and stores", 220, false},
           {"L1 loads", 76},

@@ -1,5 +1,7 @@
 #include "gui/model/panels/kernels_model.h"
 
+#include "gui/model/launch_groups.h"
+
 namespace warpsight::gui {
 namespace {
 
@@ -14,7 +16,8 @@ std::vector<Column> kernel_columns() {
           {"tensor", 58, true, "Share of the tensor cores' peak, for its own data type"},
           {"memory", 62, true, "Share of the DRAM peak"},
           {"occupancy", 74, true, "Resident warps, as a share of what the SMs can hold"},
-          {"limited by", 108, false, "What stops more blocks from sharing an SM"},
+          {"limited by", 108, false,
+           "What stops more blocks from sharing an SM: a resource, or a grid too small to use that up"},
           {"blocks", 58},
           {"registers", 64, true, "For each thread"},
           {"spills", 52, true, "Local memory for each thread: spills and stack"},
@@ -25,11 +28,13 @@ std::vector<Column> kernel_columns() {
 
 KernelsModel::KernelsModel() : TableModel(kernel_columns()) {}
 
-void KernelsModel::set_rows(std::shared_ptr<const Contents> contents, std::vector<log::KernelRow> rows, Clock clock) {
+void KernelsModel::set_rows(std::shared_ptr<const Contents> contents, std::vector<log::KernelRow> rows, Clock clock,
+                            std::map<std::uint32_t, double> outliers) {
   replace([&] {
     contents_ = std::move(contents);
     rows_ = std::move(rows);
     clock_ = clock;
+    outliers_ = std::move(outliers);
   });
   set_column_title(2, clock.name());
 }
@@ -43,11 +48,13 @@ Cell KernelsModel::cell(std::size_t row, int column) const {
   const auto number = [](double value) { return amount_cell(format_number(value), value); };
   const auto bytes = [](double value) { return amount_cell(format_value(value, "bytes"), value); };
   const double time = launch.cycles() * clock_.units_per_cycle();
+  const auto outlier = outliers_.find(launch.kernel);
+  const QString remark = outlier == outliers_.end() ? "" : format_number(outlier->second) + "× as long as usual";
   switch (column) {
     case 0: return {QString::number(launch.kernel), double(launch.kernel), Cell::Tone::Faint};
     case 1:
-      return {.text = contents.marked_name_of(contents.index_of(*kernel)),
-              .tone = launch.cut_short ? Cell::Tone::Warning : Cell::Tone::Plain,
+      return {.text = marked(contents.marked_name_of(contents.index_of(*kernel)), remark),
+              .tone = launch.cut_short || !remark.isEmpty() ? Cell::Tone::Warning : Cell::Tone::Plain,
               .swatch = {Hue::Kind::Series, contents.colours[contents.index_of(*kernel)]},
               .tip = text_of(kernel->name)};
     case 2: return amount_cell(clock_.hz > 0 || time >= 1e7 ? format_number(time) : format_whole(time), time);
@@ -58,8 +65,11 @@ Cell KernelsModel::cell(std::size_t row, int column) const {
     case 7: return share(launch.memory_share);
     case 8: return share(launch.occupancy);
     case 9:
-      return {.text = text_of(kernel->occupancy_limit),
-              .tip = QString{"%1 blocks fit on an SM"}.arg(kernel->blocks_per_sm)};
+      return {.text = limited_by(*kernel, contents.catalog.run.chip),
+              .tip = QString{"Its use of %1 leaves room for %2 on each SM, and %3 on the chip. The grid has %4."}.arg(
+                  text_of(kernel->occupancy_limit), format_whole(kernel->blocks_per_sm),
+                  format_whole(double(kernel->blocks_per_sm) * contents.catalog.run.chip.sms),
+                  format_whole(double(kernel->blocks())))};
     case 10: return number(double(kernel->blocks()));
     case 11: return number(kernel->registers);
     case 12: return bytes(kernel->local_bytes);

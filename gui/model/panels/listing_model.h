@@ -29,6 +29,7 @@ class ListingModel final : public TableModel {
   const Content& content() const { return content_; }
   void set_content(Content content);
   double heaviest() const { return heaviest_; }
+  bool has_figures() const { return figures_; }
   /// Whether any line has a figure in this column, which is one of the last four.
   bool has_figures_in(int column) const;
 

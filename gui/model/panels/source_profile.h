@@ -24,8 +24,10 @@ struct SourceProfile {
   std::uint32_t line = 0;
   std::string ptx_file;  ///< With `ptx_line`, the heaviest of the PTX lines that were made from it.
   std::uint32_t ptx_line = 0;
+  bool ptx_is_of_source = true;  ///< If not, the source line launched it.
   SourceTexts texts;
   bool by_highest = false;  ///< A source line weighs as much as its heaviest line of PTX, not as all of them together.
+  QString kernel;  ///< If the lines were chosen as those of the costliest kernel: its name, and its share of the time.
 };
 
 /// Ranks lines by the formula `measure`, and returns `profile` filled in. It should arrive with the file and line that

@@ -1,6 +1,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 
+#include "gui/model/address_track.h"
 #include "gui/model/panels/buffers_model.h"
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
@@ -19,8 +20,11 @@ class BuffersPanel : public Panel {
     column->addWidget(table_);
     caveat_->hide();
     table_->on_chosen = [this](std::size_t row) {
-      model_.show_transient(
-          {activity_track(model_.contents(), {log::Scope::Kind::Buffer, buffers_->buffer_of(row), {}})});
+      const log::Catalog& catalog = model_.contents().catalog;
+      const std::uint32_t id = buffers_->buffer_of(row);
+      model_.show_transient({catalog.schema.address_planes.empty()
+                                 ? activity_track(model_.contents(), {log::Scope::Kind::Buffer, id, {}})
+                                 : address_track(catalog.schema, catalog.buffer(id))});
     };
   }
 

@@ -1,9 +1,11 @@
 #include "gui/views/panels/listing.h"
 
 #include <QBoxLayout>
+#include <QHeaderView>
 #include <QMouseEvent>
 #include <QPainter>
 
+#include "gui/render/code.h"
 #include "gui/views/style.h"
 #include "gui/views/table.h"
 
@@ -52,6 +54,12 @@ Listing::Listing(const char* name, bool figures)
     : lines_(new ListingModel{figures}), table_(new Table{lines_, false}), chart_(new Chart{*this}) {
   table_->setObjectName(name);
   table_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  table_->verticalHeader()->setDefaultSectionSize(code_line_height);
+  if (figures) {
+    connect(table_->horizontalHeader(), &QHeaderView::sectionResized, this, [this](int column) {
+      if (column == ListingModel::CodeColumn) wrap_lines();
+    });
+  }
   table_->on_chosen = [this](std::size_t row) { on_chosen(lines_->line_of(row)); };
   QBoxLayout* row = row_in(column_in(this), 0);
   row->addWidget(table_);
@@ -63,7 +71,38 @@ void Listing::set_content(ListingModel::Content content, const QString& notice) 
   table_->set_notice(notice);
   choose_columns();
   table_->fit_columns();
+  if (lines_->has_figures()) wrap_lines();
   chart_->update();
+}
+
+void Listing::wrap_lines() {
+  constexpr std::size_t most_rows = 4;
+  constexpr qsizetype longest_wrapped_file = 5000;
+  const std::shared_ptr<const QStringList>& text = content().text;
+  if (!text) return;
+  const double room = table_->columnWidth(ListingModel::CodeColumn) - 12;
+  const auto fitting = qsizetype(std::max(room / QFontMetricsF{code_font()}.horizontalAdvance('m'), 8.0));
+  const auto wrap = [&](qsizetype row) {
+    if (row < 0 || row >= text->size()) return;
+    const int height = code_line_height * int(1 + code_breaks(text->at(row), fitting, most_rows).size());
+    if (table_->rowHeight(int(row)) != height) table_->setRowHeight(int(row), height);
+  };
+  for (qsizetype row = 0; row < text->size() && text->size() <= longest_wrapped_file; ++row) wrap(row);
+  for (const auto& entry : content().lines) wrap(qsizetype{entry.first} - 1);
+}
+
+int Listing::wanted_width() const {
+  std::vector<qsizetype> lengths{0};
+  for (const auto& entry : content().lines) {
+    if (content().text) lengths.push_back(content().text->value(qsizetype{entry.first} - 1).size());
+  }
+  std::ranges::sort(lengths);
+  int width = 40 + int(double(lengths[lengths.size() * 3 / 4]) * QFontMetricsF{code_font()}.horizontalAdvance('m'));
+  for (int column = 0; column < lines_->columnCount(); ++column) {
+    if (column < ListingModel::SectorsColumn || lines_->has_figures_in(column))
+      width += lines_->columns()[column].width;
+  }
+  return width;
 }
 
 void Listing::choose_columns() {

@@ -18,6 +18,8 @@ class Listing : public QWidget {
   const ListingModel::Content& content() const { return lines_->content(); }
   void set_content(ListingModel::Content content, const QString& notice);
   void reveal(std::uint32_t line);
+  /// The width at which nearly all lines with counts would fit beside their figures.
+  int wanted_width() const;
   /// Tints the lines of PTX that were made from this source line.
   void mark_origin(const std::string& file, std::uint32_t line);
 
@@ -28,6 +30,7 @@ class Listing : public QWidget {
 
   void resizeEvent(QResizeEvent*) override;
   void choose_columns();
+  void wrap_lines();
 
   ListingModel* lines_;
   Table* table_;

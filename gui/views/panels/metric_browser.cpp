@@ -78,6 +78,7 @@ class MetricBrowser : public QWidget {
     spark_timer_.setSingleShot(true);
     connect(&spark_timer_, &QTimer::timeout, this, &MetricBrowser::read_sparks);
     connect(&model.document(), &Document::changed, this, [this] {
+      if (!model_.contents().catalog.pipelines.empty() && !std::exchange(has_pipelines_, true)) reload();
       if (!spark_timer_.isActive()) spark_timer_.start(live_spark_ms);
     });
     reload();
@@ -209,6 +210,7 @@ class MetricBrowser : public QWidget {
   Sparklines sparks_;
   Request request_{Worker::Priority::Background};
   QTimer spark_timer_;
+  bool has_pipelines_ = !model_.contents().catalog.pipelines.empty();
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ QWidget* make_statistics_panel(Model& model);
 QWidget* make_source_panel(Model& model);
 QWidget* make_kernels_panel(Model& model);
 QWidget* make_buffers_panel(Model& model);
+QWidget* make_memory_panel(Model& model);
 QWidget* make_pipeline_panel(Model& model);
 QWidget* make_roofline_panel(Model& model);
 QWidget* make_snapshot_panel(Model& model);

@@ -2,6 +2,7 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
+#include <QPushButton>
 #include <QSplitter>
 #include <QTableView>
 
@@ -16,16 +17,24 @@
 namespace warpsight::gui {
 namespace {
 
+constexpr int source_percent = 68;
+
 class SourcePanel : public Panel {
  public:
   explicit SourcePanel(Model& model) : Panel(model, "source") {
     QBoxLayout* column = column_in(this);
     QBoxLayout* bar = row_in(column);
-    bar->setContentsMargins(10, 4, 10, 2);
+    bar->setContentsMargins(10, 3, 10, 1);
     bar->addWidget(files_);
     bar->addWidget(measures_);
     bar->addWidget(aggregates_);
     bar->addWidget(note_, 1);
+    bar->addWidget(ptx_button_);
+    ptx_button_->setObjectName("show ptx");
+    ptx_button_->setCheckable(true);
+    ptx_button_->setFocusPolicy(Qt::NoFocus);
+    ptx_button_->setToolTip("Show the PTX beside the source. It is shown by itself where both fit");
+    note_->setObjectName("source note");
     files_->setObjectName("file");
     measures_->setObjectName("measure");
     aggregates_->setObjectName("aggregate");
@@ -40,7 +49,7 @@ class SourcePanel : public Panel {
     splitter->setHandleWidth(1);
     splitter->addWidget(source_);
     splitter->addWidget(ptx_);
-    splitter->setSizes({6600, 3400});
+    splitter->setSizes({100 * source_percent, 100 * (100 - source_percent)});
     column->addWidget(splitter, 1);
 
     source_->on_chosen = [this](std::uint32_t line) { model_.go_to_line(source_->content().file, line); };
@@ -54,10 +63,25 @@ class SourcePanel : public Panel {
     connect(measures_, &QComboBox::activated, this, [this] { choose({}, 0); });
     connect(aggregates_, &QComboBox::activated, this, [this] { choose({}, 0); });
     connect(&model, &Model::formulas_changed, this, &SourcePanel::list_measures);
+    connect(ptx_button_, &QPushButton::clicked, this, [this](bool shown) {
+      wants_ptx_ = shown;
+      show_ptx();
+    });
     list_measures();
   }
 
  private:
+  void resizeEvent(QResizeEvent*) override { show_ptx(); }
+
+  void show_ptx() {
+    const bool shown = paired_ && wants_ptx_.value_or(source_->wanted_width() <= width() * source_percent / 100);
+    ptx_button_->setVisible(paired_);
+    ptx_button_->setChecked(shown);
+    const bool appears = shown && ptx_->isHidden();
+    ptx_->setVisible(shown);
+    if (appears) ptx_->reveal(shown_ptx_line_);
+  }
+
   void list_measures() {
     const Contents& contents = model_.contents();
     const QVariant chosen = measures_->currentData();
@@ -93,6 +117,7 @@ class SourcePanel : public Panel {
     model_.show_transient({activity_track(model_.contents(), {log::Scope::Kind::Line, line, content.file})});
     choose(found->second.other_file, found->second.other_line);
     ptx_line_ = line;
+    wants_ptx_ = true;
   }
 
   void refresh() override {
@@ -128,8 +153,8 @@ class SourcePanel : public Panel {
       return content;
     };
     const bool paired = !traced && !profile.ptx_file.empty() && profile.ptx_file != profile.file;
-    ptx_->setVisible(paired);
-    aggregates_->setVisible(paired);
+    paired_ = paired;
+    aggregates_->setVisible(paired && profile.ptx_is_of_source);
     ListingModel::Content source = content_of(profile.file, profile.source);
     if (profile.by_highest && paired) {
       // Counts by state cover all of a line's PTX, so they cannot divide the bar of only its highest line.
@@ -138,17 +163,19 @@ class SourcePanel : public Panel {
     }
     source_->set_content(std::move(source), notice);
     ptx_->set_content(paired ? content_of(profile.ptx_file, profile.ptx) : ListingModel::Content{}, {});
+    if (reveal) shown_ptx_line_ = ptx_line_ != 0 ? ptx_line_ : profile.ptx_line;
+    show_ptx();
     if (reveal) {
       source_->reveal(profile.line);
       model_.proofs().marked = {profile.file, profile.line};
       ptx_->mark_origin(profile.file, profile.line);
-      ptx_->reveal(ptx_line_ != 0 ? ptx_line_ : profile.ptx_line);
+      ptx_->reveal(shown_ptx_line_);
     }
     const bool only_ptx = !paired && source_->content().text && !profile.ptx_file.empty();
     note_->setText(traced ? "A trace holds machine code, and no source."
                    : only_ptx
                        ? "This is PTX: the program has no line information. Compile it with -lineinfo to see CUDA."
-                       : "");
+                       : profile.kernel);
 
     files_->clear();
     for (const RankedLine& line : profile.source) {
@@ -165,11 +192,14 @@ class SourcePanel : public Panel {
   QComboBox* measures_ = new QComboBox;
   QComboBox* aggregates_ = new QComboBox;
   QLabel* note_ = plain_label({}, "faint");
+  QPushButton* ptx_button_ = new QPushButton{"PTX"};
+  std::optional<bool> wants_ptx_;  ///< Until the user says, it is shown if there is room.
+  bool paired_ = false;
   Listing* source_ = new Listing{"cuda lines", true};
   Listing* ptx_ = new Listing{"ptx lines", false};
   SourceTexts texts_;
   std::string file_;
-  std::uint32_t line_ = 0, ptx_line_ = 0;
+  std::uint32_t line_ = 0, ptx_line_ = 0, shown_ptx_line_ = 0;
   int choice_ = 0, shown_choice_ = -1;  ///< Only a new choice scrolls the text; a live log's new figures do not.
 };
 

@@ -19,10 +19,11 @@ void AxisBar::read_overview() {
   const auto wanted = std::tuple{viewport_.whole_axis(), overview().width(), &current_theme()};
   const std::vector<TrackSpec> usual =
       std::exchange(asked_, wanted) == wanted ? std::vector<TrackSpec>{} : default_tracks(model_.contents());
-  if (usual.size() < 2) return;
+  const auto first = std::ranges::find_if_not(usual, &TrackSpec::has_lanes);
+  if (first == usual.end()) return;
   model_.document().ask(
       request_,
-      [spec = TrackSpec{.kind = TrackSpec::Kind::Stack, .formula = usual[1].formula}, axis = viewport_.whole_axis(),
+      [spec = TrackSpec{.kind = TrackSpec::Kind::Stack, .formula = first->formula}, axis = viewport_.whole_axis(),
        size = overview().size() * devicePixelRatio(), theme = current_theme(),
        contents = model_.document().contents()](log::Reader& reader) {
         Theme grey = theme;

@@ -1,5 +1,7 @@
 #include "gui/views/timeline/hover_text.h"
 
+#include "gui/model/address_track.h"
+#include "gui/render/async_pipeline.h"
 #include "gui/render/tracks.h"
 #include "gui/views/style.h"
 
@@ -91,12 +93,26 @@ std::vector<HoverRow> describe_range(const log::RangeInfo& call, const Contents&
 
 }  // namespace
 
+const PipelineView::Piece* piece_under(const TrackData& data, QPointF place) {
+  const PipelineView::Place lane = place_at(*data.pipeline, {0, 0, 1, 1}, place.y());
+  const double cycle = data.axis.cycle_at(place.x()), reach = data.axis.cycle_at(place.x() + 0.002) - cycle;
+  return lane.row == log::none ? nullptr : data.pipeline->piece_at(lane, cycle, reach);
+}
+
 std::vector<HoverRow> describe_point(const TrackFrame& frame, std::size_t strip, Clock clock, QPointF place) {
   if (frame.overlaid()) return describe_overlay(frame, place.x());
   const TrackData& data = frame.layers[strip];
   const Contents& contents =
       *(frame.request.split ? frame.request.logs[strip] : frame.request.logs.back()).shown.contents;
   const double depth = place.y();
+  if (data.pipeline) {
+    std::vector<HoverRow> rows;
+    if (const PipelineView::Piece* piece = piece_under(data, place)) {
+      for (const auto& [label, value] : data.pipeline->describe(*piece, contents, clock))
+        rows.push_back({label, value});
+    }
+    return rows;
+  }
   if (!data.blocks.empty()) return describe_block(data, contents, clock, data.axis.cycle_at(place.x()), depth);
   const log::Track& track = data.track;
   const std::size_t bin = bin_under(data, place.x());
@@ -109,6 +125,12 @@ std::vector<HoverRow> describe_point(const TrackFrame& frame, std::size_t strip,
   };
   if (data.is_heatmap()) {
     const std::size_t row = row_at(data, depth);
+    if (data.row_bytes != 0) {
+      const std::uint64_t offset = data.first_offset + row * data.row_bytes;
+      add(format_offset(data.row_bytes, data.row_bytes) + " from byte " + format_whole(double(offset)),
+          std::fmax(track.value(bin, row), 0));
+      return rows;
+    }
     add(text_of(track.rows[row].label), track.value(bin, row));
     describe_spike(data, bin, row, rows);
     return rows;

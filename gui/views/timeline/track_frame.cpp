@@ -96,8 +96,9 @@ bool search_layers(TrackFrame& frame, std::uint32_t milliseconds) {
 }  // namespace
 
 bool shows_others(const TrackSpec& spec, const Model& model) {
-  // Another log's lines and buffers have other numbers.
-  const bool comparable = spec.scope.kind != log::Scope::Kind::Line && spec.scope.kind != log::Scope::Kind::Buffer;
+  // Another log's lines and buffers have other numbers. An address map knows its buffer by name.
+  const bool comparable = spec.kind == TrackSpec::Kind::Addresses ||
+                          (spec.scope.kind != log::Scope::Kind::Line && spec.scope.kind != log::Scope::Kind::Buffer);
   return model.shown_logs().size() > 1 && comparable &&
          (model.comparing().side_by_side || spec.can_overlay() || spec.is_difference() || spec.has_lanes());
 }

@@ -1,5 +1,7 @@
 #include "gui/views/timeline/track_margins.h"
 
+#include "gui/model/address_track.h"
+#include "gui/render/async_pipeline.h"
 #include "gui/render/tracks.h"
 
 namespace warpsight::gui {
@@ -13,6 +15,7 @@ QString track_subtitle(const TrackData& data, const Contents& contents) {
   const TrackSpec& spec = data.spec;
   const QString unit = data.unit == "share" ? "" : text_of(data.unit);
   if (data.is_difference) return "less the baseline's";
+  if (data.row_bytes != 0) return "sectors / cycle / " + format_offset(data.row_bytes, data.row_bytes);
   if (spec.derivative > 0)
     return spec.derivative == 1 ? "change in each cycle" : QString{"derivative %1"}.arg(spec.derivative);
   if (spec.share) return data.state_rows ? "share of resident warps" : "share at each moment";
@@ -85,6 +88,15 @@ void paint_row_labels(QPainter& painter, const QRectF& plot, const TrackData& da
   const auto rows = int(data.track.rows.size());
   if (!data.is_heatmap() || rows == 0) return;
   const int room = std::max(int(plot.height() / (small_line + 1)), 1);
+  if (data.row_bytes != 0) {
+    for (const auto& [at, text] : offset_marks(data, std::min(room / 2 + 1, 9))) {
+      const double top = std::clamp(plot.bottom() - at * plot.height() - small_line / 2, plot.top(),
+                                    std::max(plot.bottom() - small_line, plot.top()));
+      paint_text(painter, {plot.left() - 2 * offsets_width, top, 2 * offsets_width - 4, small_line}, text, theme.faint,
+                 Qt::AlignRight);
+    }
+    return;
+  }
   // Numbered units need only their first and last. Other rows are labelled at an even step.
   const bool numbered = data.spec.rows == Rows::Units || data.spec.rows == Rows::UnitCategories ||
                         data.spec.kind == TrackSpec::Kind::Blocks;
@@ -94,6 +106,19 @@ void paint_row_labels(QPainter& painter, const QRectF& plot, const TrackData& da
     const double top =
         std::min(std::max(plot.top() + at * plot.height() - small_line / 2, plot.top()), plot.bottom() - small_line);
     paint_tag(painter, {plot.left(), top}, Qt::AlignLeft, text_of(data.track.rows[row_at(data, at)].label), theme);
+  }
+}
+
+void paint_pipeline_labels(QPainter& painter, const QRectF& header, const QRectF& margin, const PipelineView& view,
+                           const Theme& theme) {
+  for (std::size_t index = 0; index < view.rows.size(); ++index) {
+    const PipelineView::Row& row = view.rows[index];
+    const QRectF area = row_area(view, header, index);
+    paint_text(painter, area.adjusted(row.leads ? 0 : 10, 0, 0, 0), row.label, row.leads ? theme.text : theme.faint);
+    if (row.starved < 0.005) continue;
+    const QRectF beside{margin.left(), area.center().y() - small_line, margin.width(), small_line};
+    paint_text(painter, beside, "starved", theme.warning);
+    paint_text(painter, beside.translated(0, small_line - 1), format_share(row.starved), theme.warning);
   }
 }
 

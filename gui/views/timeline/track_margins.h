@@ -6,6 +6,9 @@
 // The words around a track's plot.
 namespace warpsight::gui {
 
+/// The part of an address map's header that its offsets take.
+inline constexpr int offsets_width = 50;
+
 /// What its values are of: "sectors / cycle", "share of resident warps".
 QString track_subtitle(const TrackData& data, const Contents& contents);
 
@@ -17,6 +20,10 @@ void paint_header(QPainter& painter, const QRectF& area, double buttons, const Q
 /// The limits and a round value between them, after a heatmap's colours.
 void paint_scale(QPainter& painter, QRectF area, const TrackData& data, const Theme& theme);
 void paint_row_labels(QPainter& painter, const QRectF& plot, const TrackData& data, const Theme& theme);
+/// The label of each of a pipeline's rows, in `header`, and its starved share in `margin`. Both are as tall as its
+/// plot.
+void paint_pipeline_labels(QPainter& painter, const QRectF& header, const QRectF& margin, const PipelineView& view,
+                           const Theme& theme);
 /// On a plate that keeps it legible over any data. `corner` is its top left, or top right.
 void paint_tag(QPainter& painter, QPointF corner, Qt::Alignment side, const QString& text, const Theme& theme);
 

@@ -9,7 +9,9 @@
 #include <QLineEdit>
 #include <QMenu>
 
+#include "gui/model/address_track.h"
 #include "gui/model/warp_states.h"
+#include "gui/views/style.h"
 #include "gui/views/timeline/track_view.h"
 
 namespace warpsight::gui {
@@ -67,6 +69,28 @@ void add_forms(QMenu* menu, const Variants& variants, const log::Quantity& quant
   if (quantity.by_buffer) variants.add_form(menu, "Stack by buffer", Kind::Stack, Rows::Buffers);
   variants.add_form(menu, "Lines by stream", Kind::Line, Rows::Streams);
   variants.add_form(menu, "Stack by stream", Kind::Stack, Rows::Streams);
+}
+
+void add_address_forms(QMenu* menu, const Variants& variants) {
+  const log::Catalog& catalog = variants.model.contents().catalog;
+  QMenu* instead = menu->addMenu("Show");
+  QMenu* beside = menu->addMenu("Add a map of");
+  for (const log::AddressPlane& plane : catalog.schema.address_planes) {
+    TrackSpec changed = variants.spec;
+    changed.formula = plane.name;
+    changed.title.clear();
+    const QString title = plain_menu_text(text_of(plane.title).left(1).toUpper() + text_of(plane.title).mid(1));
+    variants.add(instead, title, plane.name == variants.spec.formula, changed);
+    beside->addAction(title, &variants.model, [&model = variants.model, changed] { model.add_track(changed); });
+  }
+  const log::BufferInfo* buffer = buffer_of(variants.spec, catalog);
+  if (buffer == nullptr) return;
+  QMenu* offsets = menu->addMenu("Offsets (Ctrl+wheel zooms)");
+  TrackSpec changed = variants.spec;
+  changed.offsets.reset();
+  variants.add(offsets, "Those in use", !variants.spec.offsets, changed);
+  changed.offsets = log::Range{0, buffer->bytes};
+  variants.add(offsets, "The whole buffer", variants.spec.offsets == changed.offsets, changed);
 }
 
 void add_colour_maps(QMenu* menu, const Variants& variants) {
@@ -164,8 +188,10 @@ QMenu* track_menu(TrackView& view, Model& model, std::size_t index) {
     if (spec.rows != Rows::Single) variants.add_flag(menu, "As shares", &TrackSpec::share);
     variants.add_flag(menu, "Single samples' spikes", &TrackSpec::spikes);
   }
-  if (!spec.has_lanes()) {
+  if (spec.kind == Kind::Addresses) add_address_forms(menu, variants);
+  if (!spec.has_lanes() && spec.kind != Kind::Pipeline) {
     variants.add_flag(menu, "Log scale", &TrackSpec::log_scale);
+    if (spec.kind == Kind::Addresses) add_colour_maps(menu->addMenu("Colours"), variants);
     if (spec.kind == Kind::Heatmap || spec.kind == Kind::Blocks) {
       variants.add_flag(menu, "Busiest rows first", &TrackSpec::sorted);
       if (model.baseline() != nullptr && spec.kind == Kind::Heatmap)

@@ -3,7 +3,9 @@
 #include <QMenu>
 #include <QMouseEvent>
 
+#include "gui/model/address_track.h"
 #include "gui/model/warp_states.h"
+#include "gui/render/async_pipeline.h"
 #include "gui/render/lanes.h"
 #include "gui/render/tracks.h"
 #include "gui/views/style.h"
@@ -15,6 +17,8 @@ namespace warpsight::gui {
 namespace {
 
 constexpr int grip = 4;
+/// Above a pipeline's rows, for its title and legend.
+constexpr int pipeline_band = 20;
 /// One turn of the search is kept short, since the worker thread can do nothing else meanwhile.
 constexpr std::uint32_t search_step_ms = 15;
 
@@ -31,9 +35,14 @@ void TrackView::assign(std::size_t index, const TrackSpec& spec) {
   update();
 }
 
-QRect TrackView::plot() const { return TimeStrip::plot().adjusted(0, 4, 0, -5); }
+QRect TrackView::plot() const {
+  return TimeStrip::plot().adjusted(0, spec_.kind == TrackSpec::Kind::Pipeline ? 4 + pipeline_band : 4, 0, -5);
+}
 
-QRect TrackView::button(int from_right) const { return {header_width - 24 - 20 * from_right, 4, 20, 18}; }
+QRect TrackView::button(int from_right) const {
+  const int taken = spec_.kind == TrackSpec::Kind::Addresses ? offsets_width : 0;
+  return {header_width - taken - 24 - 20 * from_right, 4, 20, 18};
+}
 
 std::size_t TrackView::strip_count() const { return splits(spec_, model_) ? model_.shown_logs().size() : 1; }
 
@@ -43,8 +52,12 @@ int TrackView::least_height() const {
     int lanes = 1;
     for (const ShownLog& shown : model_.shown_logs())
       lanes = std::max(lanes, int(spec_.lanes_in(*shown.contents).size()));
-    return 6 + strips * (3 + lanes * (lanes * strips == 1 ? 26 : lanes * strips < 5 ? 20 : 15));
+    // Crowded launches are named under their bars.
+    const bool crowded = spec_.kind == TrackSpec::Kind::Kernels && model_.contents().catalog.kernels.size() > 50;
+    return 6 + strips * (3 + lanes * (lanes * strips == 1 ? (crowded ? 34 : 26) : lanes * strips < 5 ? 20 : 15));
   }
+  if (spec_.kind == TrackSpec::Kind::Pipeline) return pipeline_band + 200 * strips;
+  if (spec_.kind == TrackSpec::Kind::Addresses) return 9 + 90 * strips;
   // Room for the whole legend, under a title that may wrap. Warp states fit three to a row, and other names about two.
   const bool listed = spec_.kind != TrackSpec::Kind::Heatmap && spec_.rows != Rows::Single;
   const log::MetricInfo* counter =
@@ -115,8 +128,28 @@ void TrackView::paintEvent(QPaintEvent*) {
   painter.setFont(font());
   if (buttons > 0) paint_text(painter, button(0), "×", theme.faint, Qt::AlignHCenter);
   if (buttons > 1) paint_text(painter, button(1), "•••", theme.faint, Qt::AlignHCenter);
-  paint_header(painter, QRect{10, 4, header_width - 16, height() - 5}, 20 * buttons, title_, subtitle,
-               frame_ ? frame_->legend : std::vector<LegendEntry>{}, theme);
+  const bool has_rows = frame_ && frame_->own().pipeline;
+  const int taken = spec_.kind == TrackSpec::Kind::Addresses ? offsets_width : 0;
+  paint_header(painter, QRect{10, 4, header_width - 16 - taken, has_rows ? pipeline_band : height() - 5}, 20 * buttons,
+               title_, subtitle, frame_ && !has_rows ? frame_->legend : std::vector<LegendEntry>{}, theme);
+  if (has_rows) paint_pipeline_margins(painter);
+}
+
+void TrackView::paint_pipeline_margins(QPainter& painter) const {
+  const Theme& theme = current_theme();
+  painter.setFont(scaled_font(font(), 0.86));
+  const QString& caption = frame_->own().pipeline->caption;
+  QRectF band{double(plot().left()), 6, double(width() - plot().left()), pipeline_band - 4};
+  const double caption_width = std::min(text_width(painter, caption), band.width() * 0.42);
+  paint_text(painter, {band.topLeft(), QSizeF{caption_width, band.height() - 1}}, caption, theme.text);
+  paint_legend(painter, band.adjusted(caption_width + 16, 0, 0, 0), frame_->legend, {&theme});
+  for (std::size_t index = 0; index < frame_->strips(); ++index) {
+    const TrackData& layer = frame_->request.split ? frame_->layers[index] : frame_->own();
+    if (!layer.pipeline) continue;
+    const QRectF strip = strip_of(plot(), index, frame_->strips());
+    paint_pipeline_labels(painter, {10, strip.top(), header_width - 14, strip.height()},
+                          {strip.right() + 6, strip.top(), scale_width - 8, strip.height()}, *layer.pipeline, theme);
+  }
 }
 
 void TrackView::paint_bars(QPainter& painter) const {
@@ -227,6 +260,15 @@ void TrackView::click(QPointF point) {
   }
   const auto& range = viewport_.selection();
   if (range && (viewport_.cursor() < range->from || viewport_.cursor() >= range->to)) viewport_.select({});
+  if (frame_ && frame_->own().pipeline && in_own_strip(point)) {
+    const QRect strip = strip_at(point).first;
+    const auto* piece =
+        piece_under(frame_->own(), {fraction_at(point.x()), (point.y() - strip.top()) / strip.height()});
+    if (piece == nullptr) return;
+    const log::PipelineSpan& span = frame_->own().pipeline->spans[piece->span];
+    const auto [file, line] = source_of(model_.contents(), span.kernel, span.instruction);
+    if (!file.empty()) Q_EMIT model_.line_wanted(file, line);
+  }
   if (const log::TrackRow* row = row_under(point); row != nullptr && spec_.by_line()) {
     Q_EMIT model_.line_wanted(row->scope.file, row->scope.id);
   }
@@ -290,6 +332,24 @@ void TrackView::mouseDoubleClickEvent(QMouseEvent* event) {
 
 void TrackView::contextMenuEvent(QContextMenuEvent* event) {
   track_menu(*this, model_, index_)->popup(event->globalPos());
+}
+
+void TrackView::zoom_offsets(const QWheelEvent& event) {
+  const log::BufferInfo* buffer = buffer_of(spec_, model_.contents().catalog);
+  if (!frame_ || buffer == nullptr) return;
+  const QRect strip = strip_at(event.position()).first;
+  const TrackData& map = frame_->own();
+  const log::Range shown{map.first_offset, map.first_offset + map.row_bytes * map.track.rows.size()};
+  TrackSpec zoomed = spec_;
+  zoomed.offsets = zoomed_offsets(spec_.offsets.value_or(shown), buffer->bytes,
+                                  std::clamp((strip.bottom() - event.position().y()) / strip.height(), 0.0, 1.0),
+                                  std::pow(1.5, event.angleDelta().y() / 120.0));
+  model_.replace_track(index_, zoomed);
+}
+
+void TrackView::wheelEvent(QWheelEvent* event) {
+  const bool of_offsets = spec_.kind == TrackSpec::Kind::Addresses && event->modifiers().testFlag(Qt::ControlModifier);
+  of_offsets ? zoom_offsets(*event) : TimeStrip::wheelEvent(event);
 }
 
 void TrackView::leaveEvent(QEvent* event) {

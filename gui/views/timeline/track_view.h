@@ -34,6 +34,8 @@ class TrackView : public TimeStrip {
   void search(const std::shared_ptr<TrackFrame>& frame);
   void paint_bars(QPainter& painter) const;
   void paint_picture(QPainter& painter) const;
+  void paint_pipeline_margins(QPainter& painter) const;
+  void zoom_offsets(const QWheelEvent& event);
   std::size_t strip_count() const;
   /// With the number of the strip.
   std::pair<QRect, std::size_t> strip_at(QPointF point) const;
@@ -51,6 +53,7 @@ class TrackView : public TimeStrip {
   void mouseReleaseEvent(QMouseEvent* event) override;
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void contextMenuEvent(QContextMenuEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
   void leaveEvent(QEvent* event) override;
 
   std::size_t index_ = 0;

@@ -8,12 +8,12 @@
 #include <QFileDialog>
 #include <QLabel>
 #include <QMenu>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QPointer>
 #include <QPushButton>
 #include <QSettings>
 #include <QStackedWidget>
-#include <QStatusBar>
 #include <QTabBar>
 #include <QTabWidget>
 
@@ -89,10 +89,9 @@ MainWindow::MainWindow(QSettings& settings)
       "Wheel zooms   ·   Drag selects   ·   Shift-drag pans   ·   Click a kernel to select it   ·   "
       "Right-click a track for options   ·   Ctrl+P finds any command",
       "faint");
-  hints->setStyleSheet("font-size: 11px; padding-left: 8px");
+  hints->setStyleSheet("font-size: 11px; padding: 5px 10px 0 0");
   hints->setMinimumWidth(1);
-  statusBar()->addWidget(hints);
-  statusBar()->setSizeGripEnabled(false);
+  menuBar()->setCornerWidget(hints);
 
   add_file_menu();
   add_view_menu();
@@ -261,7 +260,7 @@ void MainWindow::show_current() {
   export_button_->setEnabled(ready || current_sweep() != nullptr);
   export_command_->setEnabled(export_button_->isEnabled());
   strips_->setCurrentIndex(ready ? std::max(strips_->indexOf(strip_of_[workspace]), 0) : 0);
-  statusBar()->setVisible(ready);
+  menuBar()->cornerWidget()->setVisible(ready);
   const QString name = workspace != nullptr         ? workspace->model().label()
                        : current_sweep() != nullptr ? current_sweep()->folder().section('/', -1)
                                                     : "";

@@ -11,7 +11,7 @@
 #include "gui/model/model.h"
 #include "gui/render/shapes.h"
 #include "gui/views/style.h"
-#include "gui/views/window/launcher.h"
+#include "gui/views/window/breaks_bar.h"
 
 namespace warpsight::gui {
 namespace {
@@ -134,11 +134,7 @@ class StatusStrip : public QWidget {
     menu->addAction("Run to the next kernel", this, [this] { control({"next"}); });
     menu->addAction("Cycles in a step…", this,
                     [this] { step_ = QInputDialog::getInt(this, "Step", "Cycles in a step", step_, 1); });
-    menu->addAction("Break when…", this, [this] {
-      const QString condition =
-          QInputDialog::getText(this, "Break", "A cycle, “kernel NAME”, or a formula such as sm.ipc < 0.1");
-      if (!condition.isEmpty()) control({"break", condition});
-    });
+    menu->addAction("Break when…", this, [this] { ask_for_break(this, model_); });
     menu->addAction("Clear all breaks", this, [this] { control({"clear"}); });
     menu->addAction("Start recording detail", this, [this] { control({"detail", "on"}); });
     menu->addAction("Stop recording detail", this, [this] { control({"detail", "off"}); });
@@ -148,15 +144,7 @@ class StatusStrip : public QWidget {
     });
   }
 
-  /// Through `warpsight ctl`, since a command answers only once it has taken effect, which may be long.
-  void control(const QStringList& command) {
-    auto* process = new QProcess{this};
-    connect(process, &QProcess::finished, process, [this, process](int status, QProcess::ExitStatus how) {
-      if (status != 0 && how == QProcess::NormalExit) show_error(window(), process->readAllStandardError());
-      process->deleteLater();
-    });
-    process->start(simulator_path(), QStringList{"ctl", model_.document().path()} + command);
-  }
+  void control(const QStringList& command) { steer_run(this, model_, command); }
 
   void describe() {
     const Contents& contents = model_.contents();

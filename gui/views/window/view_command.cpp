@@ -45,13 +45,25 @@ void save_screenshot(MainWindow& window, const QString& path) {
 
 }  // namespace
 
+void fit_on_screen(QWidget& window, const QRect& screen) {
+  // The window manager adds its frame only once the window is shown.
+  const QRect room = screen.marginsRemoved({4, 40, 4, 4});
+  const bool too_large = window.width() > room.width() || window.height() > room.height();
+  if (!too_large && room.contains(window.geometry())) return;
+  QRect place{{}, window.size().boundedTo(room.size())};
+  place.moveCenter(room.center());
+  window.setGeometry(place);
+  if (too_large) window.setWindowState(Qt::WindowMaximized);
+}
+
 int view(const ViewOptions& options) {
   const bool interactive = options.screenshot.isEmpty();
   if (!interactive && !options.screenshot.endsWith(".png", Qt::CaseInsensitive)) {
     throw InputError(Location{options.screenshot.toStdString()}, "a screenshot's name must end in .png");
   }
   if (!QStringList{"", "dark", "light"}.contains(options.theme)) throw InputError("--theme is dark or light");
-  const QStringList tabs{"source", "kernels", "buffers", "pipeline", "roofline", "config", "snapshot", "compare"};
+  const QStringList tabs{"source",   "kernels", "buffers",  "memory", "pipeline",
+                         "roofline", "config",  "snapshot", "compare"};
   if (!options.tab.isEmpty() && !tabs.contains(options.tab)) {
     throw InputError("--tab is one of: " + tabs.join(", ").toStdString());
   }
@@ -70,8 +82,9 @@ int view(const ViewOptions& options) {
   MainWindow window{*settings};
   if (!options.size.isEmpty()) {
     window.resize(parse_window_size(options.size));
-  } else if (interactive && !window.restoreGeometry(settings->value("geometry").toByteArray())) {
-    window.resize(window.size().boundedTo(window.screen()->availableSize()));
+  } else if (interactive) {
+    window.restoreGeometry(settings->value("geometry").toByteArray());
+    fit_on_screen(window, window.screen()->availableGeometry());
   }
 
   const auto prepare = [&](Workspace& workspace) { set_up(workspace, options, layout); };

@@ -5,6 +5,9 @@
 
 #include "gui/model/alignment.h"
 
+class QRect;
+class QWidget;
+
 namespace warpsight::gui {
 
 /// The options of `warpsight view`.
@@ -18,5 +21,8 @@ struct ViewOptions {
 
 /// Runs the window until it is closed, or saves its screenshot. Throws InputError on bad input.
 int view(const ViewOptions& options);
+
+/// Keeps the window and its frame within `screen`. One that is too large for that is maximized.
+void fit_on_screen(QWidget& window, const QRect& screen);
 
 }  // namespace warpsight::gui

@@ -3,15 +3,19 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QSplitter>
+#include <QTabBar>
 #include <QTabWidget>
 
 #include "gui/views/panels/chip_map.h"
 #include "gui/views/panels/panels.h"
 #include "gui/views/style.h"
 #include "gui/views/timeline/timeline.h"
+#include "gui/views/window/breaks_bar.h"
 
 namespace warpsight::gui {
 namespace {
+
+constexpr int tabs_percent = 42, tall_tabs_percent = 78;
 
 struct Pane {
   QWidget* widget;
@@ -54,7 +58,10 @@ Workspace::Workspace(Worker& worker, const QString& path, const QString& label, 
 }
 
 // The views refer to the model, so they must go first.
-Workspace::~Workspace() { delete columns_; }
+Workspace::~Workspace() {
+  delete columns_;
+  delete breaks_;
+}
 
 void Workspace::build() {
   tabs_ = new QTabWidget;
@@ -62,6 +69,7 @@ void Workspace::build() {
   tabs_->addTab(make_source_panel(model_), "Source");
   tabs_->addTab(make_kernels_panel(model_), "Kernels");
   tabs_->addTab(make_buffers_panel(model_), "Buffers");
+  tabs_->addTab(make_memory_panel(model_), "Memory");
   tabs_->addTab(make_pipeline_panel(model_), "Warp pipeline");
   tabs_->addTab(make_roofline_panel(model_), "Roofline");
   tabs_->addTab(make_config_panel(model_), "Config");
@@ -90,11 +98,13 @@ void Workspace::build() {
   const int left = std::clamp(wide / 7, 190, 240), right = std::clamp(wide * 21 / 100, 290, 370);
   QSplitter* upper =
       split(Qt::Horizontal, {{make_metric_browser(model_), left, 0}, {new Timeline{model_}, wide - left - right, 1}});
-  QSplitter* middle = split(Qt::Vertical, {{upper, tall * 67 / 100, 2}, {tabs_, tall * 33 / 100, 1}});
+  QSplitter* middle =
+      split(Qt::Vertical, {{upper, tall * (100 - tabs_percent) / 100, 3}, {tabs_, tall * tabs_percent / 100, 2}});
   QSplitter* side = split(Qt::Vertical, {{new ChipMap{model_}, tall * 31 / 100, 1},
                                          {make_findings_panel(model_), tall * 45 / 100, 1},
                                          {make_statistics_panel(model_), tall * 24 / 100, 1}});
   columns_ = split(Qt::Horizontal, {{middle, wide - right, 1}, {side, right, 0}});
+  layout()->addWidget(breaks_ = make_breaks_bar(model_));
   static_cast<QBoxLayout*>(layout())->addWidget(columns_, 1);
   findChild<QWidget*>("timeline")->setFocus();
 
@@ -112,6 +122,12 @@ void Workspace::build() {
     const int half = middle->height() / 2;
     if (needs_room && tabs_->height() < half) middle->setSizes({half, half});
   });
+  connect(tabs_, &QTabWidget::tabBarDoubleClicked, middle, [this, middle] {
+    const int percent = tabs_->height() > middle->height() * 6 / 10 ? tabs_percent : tall_tabs_percent;
+    middle->setSizes({middle->height() * (100 - percent), middle->height() * percent});
+  });
+  tabs_->tabBar()->setToolTip("Double-click a tab to make it taller, or lower again");
+  connect(&model_, &Model::notice_wanted, tabs_, [this](const QString& text) { show_error(this, text); });
   update_tabs();
   show_problem();
   go_to_first_fault(model_);

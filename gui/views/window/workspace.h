@@ -34,6 +34,7 @@ class Workspace : public QWidget {
   Model model_;
   QLabel* problem_;
   QSplitter* columns_ = nullptr;
+  QWidget* breaks_ = nullptr;
   QTabWidget* tabs_ = nullptr;
 };
 
