@@ -1,8 +1,14 @@
 #include "gui/figure/charts.h"
 
+#include "gui/figure/diagram.h"
+
 namespace warpsight::gui {
 
 double paint_chart(QPainter& painter, const QRectF& area, const Figure& figure, const Ink& ink, PanelFit* fit) {
+  if (figure.diagram) {
+    return paint_above_notes(painter, area, fit == nullptr ? figure.diagram->notes() : QStringList{}, ink,
+                             [&](const QRectF& room) { return figure.diagram->paint(painter, room, ink); });
+  }
   ChartData data = chart_data(figure);
   const Recipe& recipe = figure.recipe;
   if (auto* roofline = std::get_if<RooflineData>(&data)) {

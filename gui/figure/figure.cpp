@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "gui/figure/chart_data.h"
+#include "gui/figure/diagram.h"
 #include "gui/figure/panels.h"
 #include "gui/figure/tables/numbers.h"
 #include "gui/figure/time_frames.h"
@@ -163,6 +164,7 @@ void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format,
 QStringList figure_notes(const Figure& figure) {
   if (!figure.panels.empty()) return panels_notes(figure);
   if (!figure.recipe.numbers.empty()) return numbers_of(figure).notes;
+  if (figure.diagram) return figure.diagram->notes();
   return figure.recipe.chart ? notes_of(chart_data(figure)) : time_figure_notes(figure);
 }
 

@@ -34,6 +34,7 @@ inline bool is_table(FigureFormat format) { return format == FigureFormat::Latex
 FigureFormat figure_format(const std::string& path);
 
 struct ChartRuns;
+class Diagram;
 
 /// What one log gives to a figure over time.
 struct FigureSource {
@@ -53,6 +54,7 @@ struct Figure {
   QString time_label;
   std::vector<Figure> panels;  ///< In place of all but the recipe.
   std::vector<LogOrigin> origins;
+  std::shared_ptr<const Diagram> diagram;  ///< For a chart that is one, in place of `runs`.
 };
 
 /// The recipe's name for one of its logs, or else the file's.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gui/figure/diagram.h"
 #include "gui/figure/panels.h"
 #include "gui/model/choose_runs.h"
 
@@ -29,10 +30,23 @@ Figure read_tracks(const Recipe& recipe, FigureFormat format, const OpenLog& ope
   return figure;
 }
 
+Figure read_diagrams(const Recipe& recipe, const OpenLog& open) {
+  Figure figure{recipe};
+  std::vector<std::pair<QString, std::shared_ptr<const Diagram>>> labelled;
+  for (std::size_t index = 0; index < recipe.logs.size(); ++index) {
+    const std::shared_ptr<log::Reader> reader = open(index);
+    labelled.emplace_back(label_of(recipe, index), read_diagram(*reader, recipe));
+    figure.origins.push_back(origin_of(*reader, recipe.logs[index]));
+  }
+  figure.diagram = stack_diagrams(std::move(labelled));
+  return figure;
+}
+
 Figure read_one(const Recipe& given, FigureFormat format, FigureLogs& logs) {
   const Recipe recipe = logs.choose_runs(given);
   const OpenLog open = logs.opener(recipe.logs);
   if (!recipe.chart && recipe.numbers.empty()) return read_tracks(recipe, format, open);
+  if (recipe.numbers.empty() && is_diagram(*recipe.chart)) return read_diagrams(recipe, open);
   Figure figure{recipe, std::make_shared<const ChartRuns>(read_chart_runs(recipe, open, &logs.summaries()))};
   for (const ChartRun& run : figure.runs->all) figure.origins.push_back(run.origin);
   std::optional<ChartSpec>& chart = figure.recipe.chart;

@@ -2,6 +2,8 @@
 
 #include "gui/figure/notes.h"
 #include "gui/figure/time_frames.h"
+#include "gui/model/address_track.h"
+#include "gui/render/async_pipeline.h"
 #include "gui/render/lanes.h"
 #include "gui/render/tracks.h"
 
@@ -39,6 +41,12 @@ Marks left_marks(const Frame& frame, int most) {
       marks.emplace_back(1 - (double(marks.size()) + 0.5) / double(lanes.size()), lane.label);
     return marks;
   }
+  if (data.pipeline) {
+    for (const PipelineView::Row& row : data.pipeline->rows)
+      marks.emplace_back(1 - row_area(*data.pipeline, {0, 0, 1, 1}, marks.size()).center().y(), row.label);
+    return marks;
+  }
+  if (data.row_bytes != 0) return offset_marks(data, std::min(most, 6));
   if (!data.is_heatmap()) return value_marks(data, most);
   const std::size_t rows = data.track.rows.size();
   const bool by_unit = data.spec.rows == Rows::Units || data.spec.rows == Rows::UnitCategories ||
@@ -140,6 +148,7 @@ class TimeFigure {
   /// A figure of one or two plots can afford taller ones.
   double natural_height(const Frame& frame) const {
     if (frame.is_lanes()) return 1.3 * line_ * double(std::max<std::size_t>(frame.lanes().size(), 1));
+    if (frame.data().pipeline) return 1.5 * line_ * double(frame.data().pipeline->rows.size());
     const auto plots = std::count_if(frames_.begin(), frames_.end(), [](auto& other) { return !other.is_lanes(); });
     return line_ * (1.5 + frame.data().spec.height / 32.0) * (plots == 1 ? 1.8 : plots == 2 ? 1.3 : 1);
   }

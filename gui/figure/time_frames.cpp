@@ -1,6 +1,8 @@
 #include "gui/figure/time_frames.h"
 
 #include "gui/figure/notes.h"
+#include "gui/model/address_track.h"
+#include "gui/model/pipeline_view.h"
 #include "gui/render/tracks.h"
 #include "logformat/analysis/what_if.h"
 
@@ -56,6 +58,9 @@ void share_scale(std::vector<Frame::Layer>& layers, PanelFit& fit) {
 QString title_with_unit(const Frame::Layer& layer) {
   const TrackData& data = layer.data;
   const QString title = track_title(data.spec, *layer.source->contents);
+  if (data.pipeline) return data.spec.title.empty() ? title + ": " + data.pipeline->caption : title;
+  if (data.row_bytes != 0)
+    return title + " (sectors/cycle in each " + format_offset(data.row_bytes, data.row_bytes) + ')';
   const QString unit =
       scaled_unit(data).second + (data.shows_peak() && data.peak < data.scale.high ? "; peak dashed" : "");
   return title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
@@ -84,6 +89,12 @@ void add_csv_rows(const Figure& figure, const Frame::Layer& layer, QString& csv)
     if (data.spec.kind != TrackSpec::Kind::Ranges || !span.cycles.overlaps(data.axis.range())) continue;
     add(contents.marked_name_of(call), span.cycles, span.has_untimed ? NAN : double(span.cycles.cycles()), "cycles");
   }
+  for (const log::PipelineSpan& span :
+       data.pipeline ? std::span{data.pipeline->spans} : std::span<const log::PipelineSpan>{}) {
+    const QString whose =
+        span.warp == log::none ? QString{" of mbarrier %1"}.arg(span.barrier) : QString{" of warp %1"}.arg(span.warp);
+    add(PipelineView::name_of(span) + whose, {span.from, span.to}, double(span.to - span.from), "cycles");
+  }
   for (const PlacedBlock& block : data.blocks) {
     const log::Range range{block.record.start_cycle, block.record.end_cycle};
     add(QString{"block %1"}.arg(block.record.block), range, double(range.cycles()), "cycles");
@@ -92,8 +103,9 @@ void add_csv_rows(const Figure& figure, const Frame::Layer& layer, QString& csv)
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
     if (!data.owns_samples(bin)) continue;
     for (std::size_t row = 0; row < track.rows.size(); ++row) {
-      add(track.rows.size() > 1 ? text_of(track.rows[row].label) : "", track.bins[bin], track.value(bin, row),
-          text_of(data.unit));
+      if (data.row_bytes != 0 && std::isnan(track.value(bin, row))) continue;  // Most of a map is blank.
+      add(track.rows.size() > 1 || data.row_bytes != 0 ? text_of(track.rows[row].label) : "", track.bins[bin],
+          track.value(bin, row), text_of(data.unit));
     }
   }
 }
@@ -121,7 +133,8 @@ std::vector<Frame> frames_of(const Figure& figure, const Theme& theme, PanelFit*
       continue;
     }
     // One legend serves all of a track's frames, if their rows are the same in every log.
-    const bool alike = layers[0].data.spec.rows == Rows::Categories || layers[0].data.spec.rows == Rows::Single;
+    const bool alike = !layers[0].data.pipeline &&
+                       (layers[0].data.spec.rows == Rows::Categories || layers[0].data.spec.rows == Rows::Single);
     const std::size_t first_frame = frames.size();
     for (Frame::Layer& layer : layers) {
       frames.push_back({(several ? log_of(figure, layer) + ": " : "") + title_with_unit(layer)});

@@ -22,10 +22,6 @@ QString PipelineView::name_of(const log::PipelineSpan& span) {
   return names[std::size_t(span.kind)];
 }
 
-QString PipelineView::heading_of(const Row& row) {
-  return row.starved >= 0.005 ? row.label + ": starved " + format_share(row.starved) : row.label;
-}
-
 const PipelineView::Piece* PipelineView::piece_at(Place place, double cycle, double reach) const {
   const Piece *under = nullptr, *nearby = nullptr;
   for (const Piece& piece : rows[place.row].lanes[place.lane]) {

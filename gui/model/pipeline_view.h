@@ -50,6 +50,7 @@ struct PipelineView {
     double starved = 0;  ///< The share of its warps' time.
     std::vector<Lane> lanes;
 
+    bool is_starved() const { return starved >= 0.005; }
     /// Its claim on the height.
     double weight() const { return std::clamp(0.3 * double(lanes.size()), 1.0, 2.0); }
   };
@@ -67,8 +68,6 @@ struct PipelineView {
   std::vector<std::pair<QString, QString>> describe(const Piece& piece, const Contents& contents, Clock clock) const;
   /// "TMA load".
   static QString name_of(const log::PipelineSpan& span);
-  /// The row's label, with its starved share.
-  static QString heading_of(const Row& row);
   QString csv() const;
 
   QString caption;  ///< "gemm, block 0 on SM 0".

@@ -15,7 +15,18 @@ namespace warpsight::gui {
 
 /// A chart that is not over time.
 struct ChartSpec {
-  enum class Kind : std::uint8_t { Bars, Roofline, Scatter, Histogram, Breakdown, Heatmap, Pareto, Settings };
+  enum class Kind : std::uint8_t {
+    Bars,
+    Roofline,
+    Scatter,
+    Histogram,
+    Breakdown,
+    Heatmap,
+    Pareto,
+    Settings,
+    Memory,
+    Launches
+  };
   /// Over benchmarks. By default it is geometric for multiples of a baseline.
   enum class Mean : std::uint8_t { Automatic, Geometric, Arithmetic, Harmonic, None };
   /// What an error bar spans, over seeds.

@@ -9,12 +9,12 @@ namespace warpsight::gui {
 
 using Names = std::vector<std::string>;
 
-inline const Names kind_names{"kernels", "line", "stack", "heatmap", "blocks", "ranges"};
+inline const Names kind_names{"kernels", "line", "stack", "heatmap", "blocks", "ranges", "addresses", "pipeline"};
 inline const Names rows_names{"single", "categories", "units", "banks", "streams", "buffers", "lines", "ptx"};
 inline const Names scope_names{"chip", "unit", "stream", "buffer", "line"};
 inline const Names colour_names{"viridis", "magma", "cividis", "greys", "diverging"};
-inline const Names chart_names{"bars",      "roofline", "scatter", "histogram",
-                               "breakdown", "heatmap",  "pareto",  "settings"};
+inline const Names chart_names{"bars",    "roofline", "scatter",  "histogram", "breakdown",
+                               "heatmap", "pareto",   "settings", "memory",    "launches"};
 inline const Names mean_names{"automatic", "geometric", "arithmetic", "harmonic", "none"};
 inline const Names errors_names{"ci95", "sd", "range", "none"};
 inline const Names better_names{"automatic", "higher", "lower"};

@@ -21,6 +21,15 @@ TrackSpec parse_track(const toml::node& node, const std::string& path) {
   fields.choose("scope", scope_names, track.scope.kind);
   track.scope.id = std::uint32_t(fields.number("id", 0, log::none).value_or(0));
   fields.read("file", track.scope.file);
+  if (track.kind == TrackSpec::Kind::Addresses) {
+    track.scope.kind = log::Scope::Kind::Buffer;
+    track.log_scale = true;
+    fields.read("buffer", track.scope.file);
+    const double from = fields.number("from_offset", 0, 9e15).value_or(0);
+    if (const std::optional<double> to = fields.number("to_offset", from + 1, 9e15))
+      track.offsets = {std::uint64_t(from), std::uint64_t(*to)};
+    if (from > 0 && !track.offsets) fields.refuse(node, "from_offset needs a to_offset");
+  }
   fields.read("title", track.title);
   fields.read("cumulative", track.cumulative);
   fields.read("share", track.share);
@@ -35,8 +44,9 @@ TrackSpec parse_track(const toml::node& node, const std::string& path) {
   track.high = fields.number("high");
   track.height = int(fields.number("height", 10, 4000).value_or(track.height));
   fields.finish();
-  const bool needs_metric = !track.has_lanes() && track.kind != TrackSpec::Kind::Blocks;
-  if (needs_metric && track.formula.empty()) fields.refuse(node, "this track needs a metric");
+  if (track.kind == TrackSpec::Kind::Addresses && track.scope.file.empty())
+    fields.refuse(node, "an address map needs a buffer");
+  if (track.needs_metric() && track.formula.empty()) fields.refuse(node, "this track needs a metric");
   return track;
 }
 

@@ -19,11 +19,14 @@ toml::table track_table(const TrackSpec& track) {
       track.rows != Rows::Single || track.kind == TrackSpec::Kind::Heatmap);
   put("scope", scope_names[std::size_t(track.scope.kind)], track.scope.kind != log::Scope::Kind::Chip);
   put("id", std::int64_t{track.scope.id}, track.scope.kind != log::Scope::Kind::Chip);
-  put("file", track.scope.file, !track.scope.file.empty());
+  const bool of_addresses = track.kind == TrackSpec::Kind::Addresses;
+  put(of_addresses ? "buffer" : "file", track.scope.file, !track.scope.file.empty());
   put("title", track.title, !track.title.empty());
   put("cumulative", true, track.cumulative);
   put("share", true, track.share);
-  put("log_scale", true, track.log_scale);
+  put("log_scale", track.log_scale, track.log_scale != of_addresses);
+  put("from_offset", std::int64_t(track.offsets.value_or(log::Range{}).from), track.offsets.has_value());
+  put("to_offset", std::int64_t(track.offsets.value_or(log::Range{}).to), track.offsets.has_value());
   put("difference", true, track.difference);
   put("sorted", true, track.sorted);
   put("spikes", false, !track.spikes);

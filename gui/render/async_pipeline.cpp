@@ -182,6 +182,11 @@ std::vector<LegendEntry> pipeline_legend(const PipelineView& view, const Theme& 
     const auto index = std::size_t(look);
     if (used[index]) legend.push_back({PipelineView::look_names[index], colour_of_look(look, theme), index});
   }
+  QStringList shares;
+  for (const PipelineView::Row& row : view.rows) {
+    if (row.is_starved()) shares << format_share(row.starved);
+  }
+  if (&theme == &paper_theme() && !shares.isEmpty()) legend[0].label += " (" + shares.join(", ") + ')';
   return legend;
 }
 

@@ -32,7 +32,8 @@ Syntax PlotArguments::syntax() {
         true},
        {"-m,--metric", "METRIC[:FORM]", &metrics,
         "A metric, a formula or speedup, as line, stack, heatmap, difference, source, ptx, bars, histogram, breakdown "
-        "or pareto; or kernels, ranges, blocks, roofline or settings. Repeatable: each chart gets a panel"},
+        "or pareto; or kernels, ranges, blocks, pipeline, BUFFER:addresses, memory, launches, roofline or settings. "
+        "Repeatable: each chart gets a panel"},
        {"--against", "X", &against, "Draw the metric against a setting or another metric; two settings make a heatmap"},
        {"--absolute", "", &absolute, "Draw values in their own unit, as a share or a rate is by default"},
        {"--normalize", "", &normalize, "Draw multiples of the baseline's, as bars of a count or a time are by default"},

@@ -107,9 +107,9 @@ TEST(AsyncPipeline, AConsumerIsStarvedOnlyWhileItHasNoProductUnderWay) {
                         span(SpanKind::Phase, log::none, 0, 900, 64), span(SpanKind::PhaseWait, 4, 0, 190, 72)},
                        {0, 1000}, {});
   QStringList headings;
-  for (const PipelineView::Row& row : view.rows) headings << PipelineView::heading_of(row);
-  EXPECT_EQ(headings.join('|').toStdString(),
-            "Producer, warp 4|TMA loads|mbarriers for data|Consumer, warp 0: starved 50 %|wgmma");
+  for (const PipelineView::Row& row : view.rows) headings << row.label;
+  EXPECT_EQ(headings.join('|').toStdString(), "Producer, warp 4|TMA loads|mbarriers for data|Consumer, warp 0|wgmma");
+  EXPECT_EQ(view.rows[3].starved, 0.5);
   EXPECT_EQ(view.rows[1].lanes.size(), 2);
   EXPECT_EQ(view.piece_at({3, 0}, 350, 0)->look, PipelineView::Look::AwaitsData);
   EXPECT_EQ(view.piece_at({3, 0}, 450, 0)->look, PipelineView::Look::Starved);

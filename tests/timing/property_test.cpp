@@ -227,8 +227,9 @@ TEST(Properties, NothingDeadlocksCountsAreConservedAndEveryCounterMoves) {
     for (const log::MetricInfo& metric : trial.rig.gpu.schema().metrics)
       moved[metric.name] += trial.rig.total(metric.name);
   }
-  // These kernels come with no copies, clusters or mbarriers, which have tests of their own.
-  for (const char* name : {"copy.bytes", "tma.multicast_bytes", "shared.mbarrier_waits", "shared.mbarrier_wait_cycles"})
+  // These kernels come with no copies, shared stores, clusters or mbarriers, which have tests of their own.
+  for (const char* name : {"copy.bytes", "copy.to_device_bytes", "copy.to_host_bytes", "shared.store_passes",
+                           "tma.multicast_bytes", "shared.mbarrier_waits", "shared.mbarrier_wait_cycles"})
     moved.erase(name);
   for (const auto& [name, count] : moved) EXPECT_GT(count, 0) << name;
 }

@@ -3,6 +3,7 @@
 #include <QRegularExpression>
 #include <algorithm>
 
+#include "gui/model/address_track.h"
 #include "gui/model/sweep.h"
 
 namespace warpsight::gui {
@@ -40,7 +41,13 @@ class ContentMaker {
         continue;
       }
       if (panels.empty() || panels.back().chart) panels.emplace_back();
-      panels.back().arrangement.tracks.push_back(track_for_request(request));
+      std::vector<TrackSpec>& tracks = panels.back().arrangement.tracks;
+      if (text == "addresses") {
+        std::ranges::copy(busiest_address_tracks(*first_log(), recipe_.range.value_or(log::Range{})),
+                          std::back_inserter(tracks));
+      } else {
+        tracks.push_back(track_for_request(request));
+      }
     }
     const auto is_against = [](const Recipe& panel) { return panel.chart && !panel.chart->against.empty(); };
     if (!given_.against.empty() && std::ranges::none_of(panels, is_against))
@@ -55,13 +62,20 @@ class ContentMaker {
  private:
   std::optional<ChartSpec> chart_for(const PlotRequest& request) const {
     using Kind = ChartSpec::Kind;
-    static const std::map<std::string, Kind> without_metric{
-        {"roofline", Kind::Roofline}, {"settings", Kind::Settings}, {"breakdown", Kind::Breakdown}};
-    static const std::map<std::string, Kind> forms{
-        {"bars", Kind::Bars}, {"histogram", Kind::Histogram}, {"breakdown", Kind::Breakdown}};
+    static const std::map<std::string, Kind> without_metric{{"roofline", Kind::Roofline},
+                                                            {"settings", Kind::Settings},
+                                                            {"breakdown", Kind::Breakdown},
+                                                            {"memory", Kind::Memory},
+                                                            {"launches", Kind::Launches}};
+    static const std::map<std::string, Kind> forms{{"launches", Kind::Launches},
+                                                   {"bars", Kind::Bars},
+                                                   {"histogram", Kind::Histogram},
+                                                   {"breakdown", Kind::Breakdown}};
     if (without_metric.contains(request.whole)) return ChartSpec{without_metric.at(request.whole)};
     if (forms.contains(request.form)) return ChartSpec{forms.at(request.form), request.formula};
-    if (request.whole == "kernels" || request.whole == "blocks" || request.whole == "ranges") return {};
+    if (request.whole == "kernels" || request.whole == "blocks" || request.whole == "ranges" ||
+        request.whole == "pipeline" || request.whole == "addresses" || request.form == "addresses")
+      return {};
     const std::vector<std::string>& against = given_.against;
     if (request.form == "pareto") {
       if (against.size() != 1) throw InputError("a Pareto chart needs one --against, for its second metric");
@@ -85,6 +99,8 @@ class ContentMaker {
     if (whole == "kernels") return kernels_track();
     if (whole == "blocks") return blocks_track();
     if (whole == "ranges") return ranges_track();
+    if (whole == "pipeline") return pipeline_track();
+    if (form == "addresses") return parse_address_track(first_log()->layout().schema(), formula);
     if (form == "source" || form == "ptx") return split_track(formula, form == "ptx" ? Rows::PtxLines : Rows::Lines);
     if (form == "difference") {
       if (chosen_logs().size() < 2) throw InputError("a difference needs two logs or more, the baseline first");
@@ -93,15 +109,17 @@ class ContentMaker {
       return track;
     }
     if (kinds.contains(form)) return track_for(contents_with(formula), formula, kinds.at(form));
-    throw InputError(
-        "there is no form \"" + form +
-        "\"; choose one of: line, stack, heatmap, difference, source, ptx, bars, histogram, breakdown, pareto");
+    throw InputError("there is no form \"" + form +
+                     "\"; choose one of: line, stack, heatmap, difference, source, ptx, bars, histogram, breakdown, "
+                     "pareto, addresses, launches");
   }
 
   const std::vector<std::string>& chosen_logs() {
     if (chosen_.empty()) chosen_ = logs_.choose_runs(recipe_).logs;
     return chosen_;
   }
+
+  std::shared_ptr<log::Reader> first_log() { return logs_.opener(chosen_logs())(0); }
 
   /// Of the first log that has `formula`, which says what kind of track suits it.
   Contents contents_with(const std::string& formula) {

@@ -2,6 +2,7 @@
 
 #include <QRegularExpression>
 
+#include "gui/figure/diagram.h"
 #include "gui/figure/panels.h"
 #include "gui/figure/tables/chart_csv.h"
 #include "gui/figure/tables/numbers.h"
@@ -11,6 +12,7 @@ namespace warpsight::gui {
 namespace {
 
 ResultTable table_of_panel(const Figure& panel) {
+  if (panel.diagram) throw InputError("this chart makes no table; write its values as .csv");
   if (!panel.recipe.chart)
     throw InputError("tracks are over time, and make no table; ask for bars, or write their values as .csv");
   return table_of(chart_data(panel), panel.recipe);
@@ -59,6 +61,7 @@ QString csv_of_panels(const Figure& figure) {
         (index > 0 ? "\n" : "") + csv_comments({(panel_letter(index) + ' ' + text_of(panel.recipe.title)).trimmed()});
     apart += in_panel(index, [&] {
       if (!panel.recipe.chart) return time_figure_csv(panel);
+      if (panel.diagram) return panel.diagram->csv();
       const ChartData data = chart_data(panel);
       if (const auto* bars = std::get_if<BarData>(&data)) {
         tables.push_back(raw_table(*bars));
@@ -111,6 +114,7 @@ QString figure_csv(const Figure& figure) {
     return csv_of(table_of(numbers), "name") + csv_comments(numbers.notes);
   }
   if (!figure.recipe.chart) return time_figure_csv(figure);
+  if (figure.diagram) return figure.diagram->csv() + csv_comments(figure.diagram->notes());
   const ChartData data = chart_data(figure);
   return chart_csv(data, figure.recipe) + csv_comments(notes_of(data));
 }

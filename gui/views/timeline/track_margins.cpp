@@ -115,7 +115,7 @@ void paint_pipeline_labels(QPainter& painter, const QRectF& header, const QRectF
     const PipelineView::Row& row = view.rows[index];
     const QRectF area = row_area(view, header, index);
     paint_text(painter, area.adjusted(row.leads ? 0 : 10, 0, 0, 0), row.label, row.leads ? theme.text : theme.faint);
-    if (row.starved < 0.005) continue;
+    if (!row.is_starved()) continue;
     const QRectF beside{margin.left(), area.center().y() - small_line, margin.width(), small_line};
     paint_text(painter, beside, "starved", theme.warning);
     paint_text(painter, beside.translated(0, small_line - 1), format_share(row.starved), theme.warning);

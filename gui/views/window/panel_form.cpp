@@ -39,6 +39,8 @@ PanelForm::PanelForm(const Recipe& recipe, std::shared_ptr<const Contents> conte
     kind_->addItem("Pareto front", int(ChartKind::Pareto));
   }
   kind_->addItem("Roofline", int(ChartKind::Roofline));
+  kind_->addItem("Memory chart", int(ChartKind::Memory));
+  kind_->addItem("Distributions of launches", int(ChartKind::Launches));
   kind_->addItem("Table of the GPU's settings", int(ChartKind::Settings));
   if (base_.chart) kind_->setCurrentIndex(kind_->findData(int(base_.chart->kind)));
 
