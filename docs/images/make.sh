@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Remakes the pictures of the README and the manual from the shipped samples. Needs a finished build, python3, pngquant,
 # Poppler, pdflatex, Xvfb, xdotool and ImageMagick. WARPSIGHT names another program than build/bin/warpsight, and PYTHON
-# one with conda-forge's PyTorch, without which the picture of ranges stays as it is.
+# one with conda-forge's PyTorch, without which the pictures of ranges and launches stay as they are.
 set -euo pipefail
 for tool in python3 pngquant pdftoppm pdflatex Xvfb xdotool import convert; do
   command -v "$tool" >/dev/null || { echo "make.sh: $tool is not installed" >&2 && exit 1; }
@@ -69,6 +69,8 @@ run tour.h5 "$samples/tour/tour.toml"
 run detail.h5 --detail "$(cycles_of scatter 'first - 500' 'first + 2500')" "$samples/tour/tour.toml"
 run before.h5 "$samples/transpose/before.toml"
 run after.h5 "$samples/transpose/after.toml"
+run patterns.h5 "$samples/patterns/patterns.toml"
+run starved.h5 "$samples/pipeline/before.toml"
 for channels in 10 20 40; do run "dram$channels.h5" --set "dram.channels=$channels" "$samples/tour/tour.toml"; done
 
 {
@@ -86,6 +88,18 @@ screenshot selection tour.h5 --select "$(cycles_of conflict start end)" --theme 
 screenshot pipeline detail.h5 --range "$(cycles_of scatter first 'first + 1500')" --tab pipeline
 screenshot compare --compare --side-by-side before.h5 after.h5
 size=1200x520 screenshot sweep results --theme light
+# Writes a layout of the Kernels track, and then one track for each argument.
+layout() { printf '[[track]]\n%b\n' 'kind = "kernels"' "$@" >layout.toml; }
+screenshot memory tour.h5 --select "$(cycles_of stream first end)" --tab memory
+layout 'kind = "addresses"\nbuffer = "matrix"\nmetric = "'{accesses,l1_misses}'"'
+screenshot addresses patterns.h5 --layout layout.toml --tab buffers --theme light
+layout 'kind = "pipeline"\nheight = 260' 'metric = "sm.tensor_use"\nheight = 50'
+size=1366x900 screenshot async starved.h5 --layout layout.toml --range 9000:16000
+"$program" run --quiet -o live.h5 --break 'kernel scatter' --break 'kernel divrege' --break 'l2.hit_rate > 0.9' \
+  "$samples/tour/tour.toml" 2>/dev/null &
+until "$program" ps | grep -q 'live.h5.*paused'; do sleep 0.2; done
+size=1366x520 screenshot breaks live.h5
+"$program" ctl live.h5 stop
 dialog='Export a figure' screenshot export tour.h5
 if [[ -n ${PYTHON:-} ]]; then
   run block.h5 "$PYTHON" "$samples/transformer/block.py"
@@ -94,6 +108,7 @@ import json, re, sys
 kernels = [k for k in json.load(sys.stdin)['kernels'] if re.fullmatch(r'attention\S* \(backward\)', k.get('layer', ''))]
 print(kernels[0]['start_cycle'], kernels[-1]['end_cycle'], sep=':')")
   size=1680x1020 screenshot ranges block.h5 --select "$layer" --theme light
+  screenshot launches block.h5 --tab kernels
 fi
 
 figure figure-tracks tour.h5 -m kernels -m sm.warp_states -m sm.ipc:heatmap

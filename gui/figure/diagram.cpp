@@ -10,10 +10,15 @@ class MemoryDiagram final : public Diagram {
   explicit MemoryDiagram(MemoryReading reading) : reading_(std::move(reading)) {}
 
   double paint(QPainter& painter, const QRectF& area, const Ink& ink) const override {
-    const MemoryLayout layout{reading_, area, QFontMetricsF{painter.font()}};
+    const QFontMetricsF font{painter.font()};
+    const double caption = 1.4 * font.height(), height = area.height() > 0 ? std::max(area.height() - caption, 1.0) : 0;
+    const MemoryLayout layout{reading_, {area.topLeft(), QSizeF{area.width(), height}}, font};
     if (!layout.fits) throw InputError("the figure is too small for the memory chart; make it larger");
     paint_memory_chart(painter, reading_, layout, ink);
-    return layout.height;
+    paint_text(painter,
+               {area.left(), area.top() + layout.height + caption - font.height(), area.width(), font.height()},
+               "Each arrow is filled to its share of the link's peak.", ink.theme->faint);
+    return layout.height + caption;
   }
   QString csv() const override { return reading_.csv(); }
   QStringList notes() const override {

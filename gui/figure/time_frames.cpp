@@ -59,8 +59,7 @@ QString title_with_unit(const Frame::Layer& layer) {
   const TrackData& data = layer.data;
   const QString title = track_title(data.spec, *layer.source->contents);
   if (data.pipeline) return data.spec.title.empty() ? title + ": " + data.pipeline->caption : title;
-  if (data.row_bytes != 0)
-    return title + " (sectors/cycle in each " + format_offset(data.row_bytes, data.row_bytes) + ')';
+  if (data.row_bytes != 0) return title + " (sectors/cycle per " + format_offset(data.row_bytes, data.row_bytes) + ')';
   const QString unit =
       scaled_unit(data).second + (data.shows_peak() && data.peak < data.scale.high ? "; peak dashed" : "");
   return title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';

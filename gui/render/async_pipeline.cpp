@@ -10,7 +10,7 @@ namespace {
 using Look = PipelineView::Look;
 
 /// Arrows are drawn if they would lie this many pixels apart on average.
-constexpr double least_arrow_spacing = 12;
+constexpr double least_arrow_spacing = 24;
 constexpr double row_gap = 0.16, group_gap = 0.25;
 
 QColor colour_of_look(Look look, const Theme& theme) {
@@ -27,6 +27,21 @@ QColor colour_of_look(Look look, const Theme& theme) {
     case Look::Resident: break;
   }
   return mix(theme.base, theme.faint, 0.2);
+}
+
+/// Without colour: the place of a wait among the greys and hatchings of a figure's areas. Starving is the darkest.
+std::optional<std::size_t> pattern_of(Look look) {
+  constexpr std::array waits{Look::Starved, Look::AwaitsOwn, Look::AwaitsData, Look::AwaitsWarps};
+  const auto found = std::ranges::find(waits, look);
+  if (found == waits.end()) return {};
+  return look == Look::AwaitsWarps ? 4 : std::size_t(found - waits.begin());
+}
+
+QColor fill_of(Look look, const Ink& ink) {
+  if (!ink.greyscale || pattern_of(look))
+    return ink.fill(colour_of_look(look, *ink.theme), pattern_of(look).value_or(0));
+  const int grey = look == Look::Resident ? 245 : look == Look::Queued ? 215 : look == Look::Phase ? 175 : 125;
+  return {grey, grey, grey};
 }
 
 double top_of_row(const PipelineView& view, std::size_t row) {
@@ -81,9 +96,7 @@ class Blend {
 void paint_pipeline_lane(QPainter& painter, const QRectF& area, const PipelineView::Lane& lane, const TimeAxis& axis,
                          const Ink& ink) {
   std::array<QColor, PipelineView::look_names.size()> colours;
-  for (std::size_t look = 0; look < colours.size(); ++look)
-    colours[look] = ink.fill(colour_of_look(Look(look), *ink.theme), look);
-  if (ink.greyscale) colours[std::size_t(Look::Resident)] = QColor{245, 245, 245};
+  for (std::size_t look = 0; look < colours.size(); ++look) colours[look] = fill_of(Look(look), ink);
   Blend narrow{area};
   for (const PipelineView::Piece& piece : lane) {
     if (double(piece.to) <= axis.from() || double(piece.from) >= axis.to()) continue;
@@ -96,7 +109,7 @@ void paint_pipeline_lane(QPainter& painter, const QRectF& area, const PipelineVi
     const QRectF box{left, area.top(), right - left, area.height()};
     painter.fillRect(box, colour);
     if (piece.look == Look::Resident) continue;
-    if (ink.greyscale) paint_pattern(painter, QPolygonF{box}, std::size_t(piece.look), ink);
+    if (const auto pattern = pattern_of(piece.look)) paint_pattern(painter, QPolygonF{box}, *pattern, ink);
     const bool stands_alone =
         piece.look >= Look::Products && piece.look != Look::Queued && piece.look != Look::AwaitsOwn;
     if (stands_alone && box.width() > 6 * ink.unit && double(piece.from) > axis.from())
@@ -180,7 +193,8 @@ std::vector<LegendEntry> pipeline_legend(const PipelineView& view, const Theme& 
   std::vector<LegendEntry> legend;
   for (const Look look : {Look::Starved, Look::AwaitsData, Look::AwaitsWarps, Look::AwaitsOwn}) {
     const auto index = std::size_t(look);
-    if (used[index]) legend.push_back({PipelineView::look_names[index], colour_of_look(look, theme), index});
+    if (used[index])
+      legend.push_back({PipelineView::look_names[index], colour_of_look(look, theme), pattern_of(look).value_or(0)});
   }
   QStringList shares;
   for (const PipelineView::Row& row : view.rows) {

@@ -30,7 +30,7 @@ QPolygonF arrow_outline(double length, double thickness, double until) {
 }
 
 QColor colour_of_link(const MemoryReading::Link& link, const Ink& ink) {
-  if (ink.greyscale) return link.share() >= busy_share ? QColor{Qt::black} : QColor{110, 110, 110};
+  if (ink.greyscale) return link.share() >= busy_share ? QColor{Qt::black} : QColor{80, 80, 80};
   return link.share() >= busy_share ? ink.theme->warning : ink.theme->accent;
 }
 
@@ -40,7 +40,7 @@ void paint_link_arrow(QPainter& painter, const QLineF& way, const MemoryReading:
   painter.translate(way.p1());
   painter.rotate(-way.angle());
   painter.setPen(Qt::NoPen);
-  painter.setBrush(mix(ink.theme->base, ink.theme->faint, link.moved > 0 ? 0.5 : 0.24));
+  painter.setBrush(mix(ink.theme->base, ink.theme->faint, (link.moved > 0 ? 0.5 : 0.24) * (ink.vector ? 0.6 : 1)));
   painter.drawPolygon(arrow_outline(way.length(), thickness, way.length()));
   if (link.share() > 0) {
     painter.setBrush(colour_of_link(link, ink));
@@ -101,8 +101,11 @@ void paint_memory_part(QPainter& painter, const QRectF& box, const MemoryReading
   painter.drawRoundedRect(box, 0.3 * line, 0.3 * line);
   QStringList figures;
   for (std::size_t index = 0; index < part.figures.size(); ++index) {
-    if (std::isfinite(part.values[index]))
-      figures << text_of(part.figures[index].label) + ' ' + format_brief(part.values[index], part.figures[index].unit);
+    if (!std::isfinite(part.values[index])) continue;
+    const QString label = text_of(part.figures[index].label),
+                  value = format_brief(part.values[index], part.figures[index].unit);
+    const bool side_by_side = upright || text_width(painter, label + " 100 %") < box.width();
+    figures << (side_by_side ? QStringList{label + ' ' + value} : QStringList{label, value});
   }
   const QString name = text_of(part.name);
   if (upright) {
@@ -128,26 +131,34 @@ void paint_memory_part(QPainter& painter, const QRectF& box, const MemoryReading
   painter.setFont(font);
 }
 
+/// What each column needs for its parts' names, and for their figures' labels with `value` beside them.
+std::map<std::uint32_t, double> column_widths(const MemoryReading& reading, const QFontMetricsF& font,
+                                              const QString& value) {
+  std::map<std::uint32_t, double> widths;
+  for (const MemoryReading::Part& part : reading.parts) {
+    double& width = widths[part.column];
+    width = std::max(width, 1.2 * font.horizontalAdvance(text_of(part.name)) + 0.7 * font.height());
+    for (const log::MemoryFigure& figure : part.figures)
+      width = std::max(width, font.horizontalAdvance(text_of(figure.label) + value) + 0.5 * font.height());
+  }
+  return widths;
+}
+
 }  // namespace
 
 // It is laid out from left to right, and then turned over its diagonal if it is upright.
 MemoryLayout::MemoryLayout(const MemoryReading& reading, const QRectF& area, const QFontMetricsF& font) {
   const double line = font.height();
-  std::map<std::uint32_t, double> columns;  // What each needs for its text, whatever the values.
+  std::map<std::uint32_t, double> columns = column_widths(reading, font, " 100 %");
   double rows = 1;
-  for (const MemoryReading::Part& part : reading.parts) {
-    double& width = columns[part.column];
-    width = std::max(width, 1.15 * font.horizontalAdvance(text_of(part.name)) + 1.2 * line);
-    for (const log::MemoryFigure& figure : part.figures)
-      width = std::max(width, font.horizontalAdvance(text_of(figure.label) + " 100 %") + 0.5 * line);
-    rows = std::max(rows, double(part.first_row) + part.rows);
-  }
+  for (const MemoryReading::Part& part : reading.parts) rows = std::max(rows, double(part.first_row) + part.rows);
   const auto gaps = double(std::max<std::size_t>(columns.size(), 1) - 1);
   const auto length_with = [&](double link) {
     double length = gaps * link * line;
     for (const auto& column : columns) length += column.second;
     return length;
   };
+  if (area.width() < length_with(0.85 * level_link)) columns = column_widths(reading, font, "");
   const bool too_narrow = area.width() < length_with(least_level_link);
   upright = too_narrow && (area.height() == 0 || area.height() > area.width() / 2);
   for (auto& column : columns) column.second = upright ? upright_part * line : column.second;

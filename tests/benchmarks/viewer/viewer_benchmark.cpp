@@ -16,6 +16,7 @@
 #include <ctime>
 #include <fstream>
 
+#include "gui/model/address_track.h"
 #include "gui/views/style.h"
 #include "gui/views/timeline/timeline.h"
 #include "gui/views/timeline/track_view.h"
@@ -155,6 +156,20 @@ void follow_run(MainWindow& window, const QString& log, double seconds, const QS
              delays[delays.size() / 2], delays[delays.size() * 95 / 100], delays.back());
 }
 
+void replay_memory_chart(MainWindow& window, Model& model) {
+  window.current()->show_tab("memory");
+  window.settle();
+  const TimeAxis axis = model.viewport().axis();
+  Timings frames{CLOCK_PROCESS_CPUTIME_ID};
+  for (int step = 0; step < 100; ++step) {
+    frames.start();
+    model.viewport().set_cursor(axis.cycle_at(step / 100.0));
+    window.settle(Worker::Priority::Panel);
+    frames.stop();
+  }
+  frames.print("the memory chart at a new cursor");
+}
+
 void open_and_zoom(MainWindow& window, const QString& log, Timings& opening) {
   Timings searching = opening;
   Model& model = open(window, log);
@@ -168,6 +183,9 @@ void open_and_zoom(MainWindow& window, const QString& log, Timings& opening) {
 
   model.add_track(track_for(model.contents(), "l1.load_sectors", TrackSpec::Kind::Heatmap));
   model.add_track(track_for(model.contents(), "l2.read_sectors"));
+  const log::Catalog& catalog = model.contents().catalog;
+  if (!catalog.pipelines.empty()) model.add_track(pipeline_track());
+  if (!catalog.address_levels.empty()) model.add_track(address_track(catalog.schema, nullptr));
   window.settle();
   const std::vector<TrackView*>& tracks = tracks_of(window);
   Timings frames{CLOCK_THREAD_CPUTIME_ID}, exact{CLOCK_PROCESS_CPUTIME_ID};
@@ -182,6 +200,7 @@ void open_and_zoom(MainWindow& window, const QString& log, Timings& opening) {
   }
   frames.print(fmt::format("a frame of pan or zoom, {} tracks", tracks.size()).c_str());
   exact.print("until all tracks are sharp again");
+  replay_memory_chart(window, model);
   print_peak_memory("peak memory");
 }
 
