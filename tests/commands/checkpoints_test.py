@@ -1,5 +1,6 @@
 """A run that is stopped anywhere and resumed gives the log of an unbroken one. SEED=N tries other stopping points."""
 
+import json
 import os
 import random
 import resource
@@ -20,7 +21,7 @@ class CheckpointTest(LongRunTest):
         self.random = random.Random(f"{os.environ.get('SEED', '1')} {self.id()}")
 
     def counts(self, log):
-        """All but what depends on the host: every table of `stats`, and each count of each sample."""
+        """All but what depends on the host: every table of `stats`, each sample, address map and span."""
         found = {}
         for by in "line", "buffer", "range":
             found |= self.stats(log, "--by", by)
@@ -28,6 +29,11 @@ class CheckpointTest(LongRunTest):
         with h5py.File(log) as file:
             for name in ["samples/end_cycle", "blocks", *(f"metrics/{name}" for name in file["metrics"])]:
                 found[name] = file[name][:].tobytes()
+            stored = file["store/bytes"][:].tobytes()
+            events = [json.loads(line) for line in file["events"][:].tobytes().splitlines()]
+            for kind in "addresses", "pipeline":  # Where one batch ends and the next begins depends on the host.
+                batches = [event for event in events if event["event"] == kind and event.get("level", 0) == 0]
+                found[kind] = b"".join(stored[batch["offset"]:batch["offset"] + batch["size"]] for batch in batches)
         return found
 
     def assert_same_logs(self, log, other):
