@@ -217,6 +217,14 @@ TEST_F(Views, ALiveRunShowsItsBreaksChartMapsAndPipeline) {
   const QPoint point{at(pipeline, double(starved->from + starved->to) / 2).x(), int(row.top() + row.height() * 3 / 8)};
   EXPECT_TRUE(contains(hover(pipeline, point), "ended by TMA load of warp 8, pipeline.cu:"));
 
+  choose(track("a: accesses by offset"), "DRAM traffic");
+  ASSERT_NE(track("a: DRAM traffic by offset")->shown(), nullptr);
+  const TrackData& dram = *track("a: DRAM traffic by offset")->shown();
+  double sectors = 0;
+  for (std::size_t cell = 0; cell < dram.track.values.size(); ++cell)
+    sectors += std::fmax(dram.track.values[cell], 0) * double(dram.track.bins[cell / dram.track.rows.size()].cycles());
+  EXPECT_NEAR(32 * sectors, 512 * 1536 * 2, 100);
+
   click(track("Kernels"), at(track("Kernels"), 15'000));
   const QPoint link = link_named("Crossbar to Shared: TMA loads");
   EXPECT_TRUE(contains(hover(find("memory"), link), "traffic 12.6 MB"));  // 16 blocks, 24 steps, 32 KiB.
@@ -225,13 +233,6 @@ TEST_F(Views, ALiveRunShowsItsBreaksChartMapsAndPipeline) {
   ASSERT_NE(traffic, nullptr);
   EXPECT_EQ(traffic->unit, "B/s");
   EXPECT_GT(traffic->peak, 0);
-
-  choose(track("a: accesses by offset"), "DRAM traffic");
-  const TrackData& dram = *track("a: DRAM traffic by offset")->shown();
-  double sectors = 0;
-  for (std::size_t cell = 0; cell < dram.track.values.size(); ++cell)
-    sectors += std::fmax(dram.track.values[cell], 0) * double(dram.track.bins[cell / dram.track.rows.size()].cycles());
-  EXPECT_NEAR(32 * sectors, 512 * 1536 * 2, 100);
 }
 
 TEST_F(Views, AnOlderLogSaysWhatItLacks) {
