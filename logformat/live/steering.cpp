@@ -173,6 +173,11 @@ class Steering::State final : public WriterObserver {
     if (std::exchange(breaks_changed_, false))
       now.breaks = breaks_.describe(breaks_.names_kernels() ? run_.loaded_kernels() : std::vector<std::string>{});
     if (now == shown_) return false;
+    for (const BreakInfo& condition : now.breaks) {
+      const auto old = std::ranges::find(shown_.breaks, condition.condition, &BreakInfo::condition);
+      if (!condition.warning.empty() && (old == shown_.breaks.end() || old->warning.empty()))
+        run_.tell("break " + condition.condition + " may never pause the run: " + condition.warning);
+    }
     writer_->set_steering(shown_ = std::move(now));
     return true;
   }
