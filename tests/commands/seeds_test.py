@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rig import CommandTest, main
 
-SMALL = ("--cold-caches", "--set", "sm.count=4")
+COLD = ("--cold-caches",)
 ONE_SLICE = (
     "--set",
     "dram.channels=1",
@@ -24,7 +24,7 @@ class Seeds(CommandTest):
         self.take("two_kernels.toml", "two_kernels.ptx")
 
     def totals(self, *options):
-        stats = self.simulate(*SMALL, *options, "two_kernels.toml")
+        stats = self.simulate(*COLD, *options, "two_kernels.toml")
         return stats["totals"] | {"time": stats["kernel_cycles"]}
 
     def test_seed_0_is_the_default_and_a_seed_repeats_on_any_number_of_threads(self):
@@ -46,7 +46,7 @@ class Seeds(CommandTest):
         self.assertEqual(len(times("--set", "dram.refresh_ns=0")), 1)
 
     def test_a_sweep_varies_it_either_way(self):
-        head = f'options = {list(SMALL)}\nbenchmark = [{{ name = "a", command = ["two_kernels.toml"] }}]\n'
+        head = f'options = {list(COLD)}\nbenchmark = [{{ name = "a", command = ["two_kernels.toml"] }}]\n'
         for folder, text in ("count", "seeds = 3"), ("list", "vary.seed = [0, 1, 2]"):
             Path("s.toml").write_text(head + text)
             self.warpsight("sweep", "s.toml", "-o", folder)

@@ -117,7 +117,7 @@ class Errors(SweepFigureTest):
         for group, ratios in ("a", self.speedups("a", "slow")), ("geomean", by_seed):
             reach = math.exp(T_FOR_THREE * statistics.stdev(map(math.log, ratios)) / math.sqrt(3))
             self.assertAlmostEqual(groups[group]["slow low"], geomean(ratios) / reach, 6)
-        self.assertEqual([groups["a"][f"stock{end}"] for end in ("", " low", " high")], [1, 1, 1])
+        self.assertEqual((groups["a"]["stock"], "stock low" in groups["a"]), (1, False))
         self.assertIn("Mean of 3 seeds; errors: 95%", Path("out.csv").read_text())
 
     def test_a_seed_that_failed_is_said(self):
@@ -254,7 +254,7 @@ class Panels(SweepFigureTest):
                 f'figure.logs = ["seeds"]\nchart.metric = "{metric}"\nselect.configs = ["slow"]'
             )
         self.assertEqual(
-            list(self.groups("a.toml", "b.toml")["a"])[:2], ["Speed-up over stock", "IPC (instructions / cycle)"]
+            list(self.groups("a.toml", "b.toml")["a"])[:2], ["Speed-up over stock", "IPC (instructions/cycle)"]
         )
 
     def test_a_panel_that_is_too_small_or_wrong_is_named(self):

@@ -60,8 +60,8 @@ class Tables(SweepFigureTest):
     def test_latex_sets_any_name_as_it_is(self):
         self.text("tex", "seeds", "-m", "speedup", "--rename", r"a=[x] \end{y} <1> | α--", "--rename", "slow=*^~")
         page = self.typeset(r"\input{out}")
-        for text in "c & d", "50% #1", r"[x] \end{y} <1> | α--", "±":
-            self.assertIn(text, page)
+        for text in "c&d", "50%#1", r"[x]\end{y}<1>|α--", "±":
+            self.assertIn(text, page.replace(" ", ""))
 
     def test_a_table_replaces_no_paper(self):
         for name in "paper.tex", "README.md":
@@ -77,9 +77,8 @@ class Tables(SweepFigureTest):
         chosen = self.text(
             "md", "seeds", "-m", "settings", "--setting", "dram.latency=Latency", "--config", "stock,slow"
         )
-        self.assertTrue(
-            chosen.endswith("| Setting | stock | slow |\n| :--- | :--- | :--- |\n| Latency | 280 | 2000 |\n"), chosen
-        )
+        self.assertIn("| Setting | stock | slow |\n| :--- | :--- | :--- |\n| Latency | 280 | 2000 |\n", chosen)
+        self.assertIn("Not validated against hardware", chosen)
         self.assertIn(".tex, .md or .csv", self.refusal("seeds", "-m", "settings"))
 
     def test_numbers_become_macros(self):

@@ -28,7 +28,8 @@ class Install(CommandTest):
             run("git", "-C", "checkout", *words)
         pip = sys.executable, "-m", "pip", "--quiet", "--no-cache-dir"
         url = f"git+{Path('checkout').resolve().as_uri()}#subdirectory=python"
-        run(*pip, "wheel", "--no-index", "--no-deps", "--no-build-isolation", url)
+        # Optimizing it would double the time that this takes.
+        run(*pip, "wheel", "--no-index", "--no-deps", "--no-build-isolation", "--config-settings=cmake.build-type=None", url)
         shutil.rmtree("checkout")
 
         (wheel,) = Path().glob("warpsight-*.whl")

@@ -154,7 +154,7 @@ class ResultsMaker {
       Results::Row& made = results_.rows.emplace_back(Results::Row{rows[row].name, rows[row].suite, rows[row].colour});
       made.in_grid = row;
       for (const Values& values : values_[row]) {
-        made.cells.push_back(over_seeds(values.by_seed, results_.normalized, query_.errors));
+        made.cells.push_back(over_seeds(values.by_seed, results_.normalized, errors_in(made.cells.size())));
         made.cells.back().mark = values.mark;
       }
       if (full[row]) all.push_back(row);
@@ -171,6 +171,12 @@ class ResultsMaker {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (!full[row]) results_.notes.add("The " + results_.mean_name + " leaves out", rows[row].name);
     }
+  }
+
+  /// A baseline over itself is exactly 1.
+  ChartSpec::Errors errors_in(std::size_t column) const {
+    return results_.normalized && results_.grid.columns[column].baseline == column ? ChartSpec::Errors::None
+                                                                                   : query_.errors;
   }
 
   /// A mean over other benchmarks for each configuration would compare unequal work.
@@ -209,7 +215,7 @@ class ResultsMaker {
     for (const auto& [seed, values] : by_seed) {
       if (values.size() == members.size()) of_seeds[seed] = mean_of(values, mean_);
     }
-    const Measure spread = over_seeds(of_seeds, results_.normalized, query_.errors);
+    const Measure spread = over_seeds(of_seeds, results_.normalized, errors_in(column));
     const double mean = mean_of(means, mean_);
     return {mean, mean + (spread.low - spread.value), mean + (spread.high - spread.value), mark};
   }

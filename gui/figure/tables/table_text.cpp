@@ -107,6 +107,12 @@ QString latex_of(const ResultTable& table) {
     alignment += column.numeric ? 'r' : 'l';
     names << latex_text(column.name);
   }
+  // Long descriptions would be wider than a paper's column.
+  constexpr qsizetype longest_line = 40;
+  const bool wraps = alignment == "ll" && std::ranges::any_of(table.rows, [](const ResultTable::Row& row) {
+                       return row.cells[1].text.size() > longest_line;
+                     });
+  if (wraps) alignment = "lp{0.62\\linewidth}";
   QString text = "\\begin{tabular}{@{}" + alignment + "@{}}\n\\toprule\n" +
                  (has_headings(table) ? latex_headings(table) : "") + names.join(" & ") + " \\\\\n\\midrule\n";
   for (const ResultTable::Row& row : table.rows) {
@@ -119,7 +125,8 @@ QString latex_of(const ResultTable& table) {
                                                                            : is_name         ? "$^*$"
                                                                                              : "\\rlap{$^*$}");
     }
-    text += (row.starts_section ? "\\midrule\n" : "") + cells.join(" & ") + " \\\\\n";
+    if (wraps) cells[1].prepend("\\raggedright ");
+    text += (row.starts_section ? "\\midrule\n" : "") + cells.join(" & ") + (wraps ? " \\tabularnewline\n" : " \\\\\n");
   }
   return text + "\\bottomrule\n\\end{tabular}%\n";
 }
