@@ -19,7 +19,6 @@ def frame_of_csv(text: str, names: Collection[str]) -> pd.DataFrame:
         dtype={heading: str for heading in headings if heading in names},
         keep_default_na=False,
         na_values={heading: [""] for heading in headings if heading not in names},
-        float_precision="round_trip",
     )
     for heading in frame.columns:
         if len(frame) > 0 and pd.api.types.infer_dtype(frame[heading]) == "string":

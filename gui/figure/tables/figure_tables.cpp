@@ -48,6 +48,9 @@ QStringList table_notes(const Figure& figure, std::size_t tables) {
     notes.clear();
     for (const Figure& panel : figure.panels) notes << figure_notes(panel);
     notes.removeDuplicates();
+    // One may only add to another, as that of error bars does to that of seeds.
+    const QString all = notes.join(' ');
+    notes.removeIf([&](const QString& note) { return all.contains(note.chopped(1) + "; errors"); });
   }
   return notes.replaceInStrings(QRegularExpression{R"(^(\(\S+\) )?No (bar|point))"}, "\\1No value");
 }
