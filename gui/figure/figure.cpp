@@ -5,6 +5,9 @@
 #include <filesystem>
 
 #include "gui/figure/chart_data.h"
+#include "gui/figure/diagram.h"
+#include "gui/figure/panels.h"
+#include "gui/figure/tables/numbers.h"
 #include "gui/figure/time_frames.h"
 #include "logformat/analysis/work.h"
 #include "support/text.h"
@@ -46,7 +49,7 @@ TimeAxis first_axis(const Figure& figure, const std::vector<std::shared_ptr<cons
 
 void label_time(Figure& figure, const Folds& folds) {
   const FigureSource& first = figure.sources[0];
-  const Clock clock{figure.recipe.arrangement.microseconds ? first.contents->catalog.run.chip.core_hz : 0};
+  const Clock clock = clock_of(first.contents->catalog, figure.recipe.arrangement.microseconds);
   const auto seen = first.axis.folds();
   const bool squeezed = std::any_of(seen.begin(), seen.end(), [](auto& fold) { return !fold.pause; });
   const QString unit = '(' + clock.name() + (squeezed ? "; compressed where hatched)" : ")");
@@ -92,8 +95,11 @@ const FigureStyle& figure_style(const std::string& name) {
 }
 
 FigureFormat figure_format(const std::string& path) {
-  const qsizetype index = QStringList{"pdf", "svg", "png", "csv"}.indexOf(QFileInfo{text_of(path)}.suffix().toLower());
-  if (index < 0) throw InputError(Location{path}, "a figure's name must end in .pdf, .svg, .png or .csv");
+  const qsizetype index =
+      QStringList{"pdf", "svg", "png", "csv", "tex", "md"}.indexOf(QFileInfo{text_of(path)}.suffix().toLower());
+  if (index < 0)
+    throw InputError(Location{path},
+                     "a figure's name must end in .pdf, .svg or .png, and a table's in .tex, .md or .csv");
   return FigureFormat(index);
 }
 
@@ -156,7 +162,10 @@ void read_source(log::Reader& reader, const Recipe& recipe, FigureFormat format,
 }
 
 QStringList figure_notes(const Figure& figure) {
-  return figure.recipe.chart ? chart_notes(figure) : time_figure_notes(figure);
+  if (!figure.panels.empty()) return panels_notes(figure);
+  if (!figure.recipe.numbers.empty()) return numbers_of(figure).notes;
+  if (figure.diagram) return figure.diagram->notes();
+  return figure.recipe.chart ? notes_of(chart_data(figure)) : time_figure_notes(figure);
 }
 
 }  // namespace warpsight::gui

@@ -1,7 +1,10 @@
 #include "gui/figure/time_frames.h"
 
 #include "gui/figure/notes.h"
+#include "gui/model/address_track.h"
+#include "gui/model/pipeline_view.h"
 #include "gui/render/tracks.h"
+#include "logformat/analysis/what_if.h"
 
 namespace warpsight::gui {
 namespace {
@@ -24,18 +27,39 @@ std::vector<Frame::Layer> layers_of(const Figure& figure, std::size_t track) {
   const bool one_peak = std::all_of(all.begin(), all.end(), [&](auto& data) { return data.peak == all[0].peak; });
   for (TrackData& data : all) data.peak = one_peak || !spec.can_overlay() ? data.peak : 0;
   choose_scale(all);
+  // Each configuration of one benchmark has the colour of its bars.
+  const std::vector<RunRole>& roles = figure.recipe.roles;
+  const bool by_config = !roles.empty() && std::ranges::all_of(roles, [&](const RunRole& role) {
+    return std::ranges::count(roles, role.series_colour, &RunRole::series_colour) == 1;
+  });
   std::vector<Frame::Layer> layers;
   for (const std::size_t index : logs) {
     const FigureSource& source = figure.sources[index];
+    const std::size_t look = by_config ? roles[index].series_colour : index;
     layers.push_back(
-        {std::move(all[layers.size()]), &source, {source.label, series_colour(index), index, LegendEntry::Mark::Line}});
+        {std::move(all[layers.size()]), &source, {source.label, series_colour(look), look, LegendEntry::Mark::Line}});
   }
   return layers;
+}
+
+void share_scale(std::vector<Frame::Layer>& layers, PanelFit& fit) {
+  const TrackData& first = layers[0].data;
+  const TrackSpec& spec = first.spec;
+  QString axis = text_of(spec.formula) + '\n' + text_of(first.unit);
+  for (const double trait :
+       std::initializer_list<double>{double(spec.kind), double(spec.rows), double(spec.scope.kind),
+                                     double(spec.cumulative), double(spec.log_scale), double(spec.derivative),
+                                     double(first.is_difference), spec.low.value_or(NAN), spec.high.value_or(NAN)})
+    axis += ' ' + QString::number(trait);
+  const Scale scale = spec.formula.empty() ? first.scale : fit.shared(axis, first.scale);
+  for (Frame::Layer& layer : layers) layer.data.scale = scale;
 }
 
 QString title_with_unit(const Frame::Layer& layer) {
   const TrackData& data = layer.data;
   const QString title = track_title(data.spec, *layer.source->contents);
+  if (data.pipeline) return data.spec.title.empty() ? title + ": " + data.pipeline->caption : title;
+  if (data.row_bytes != 0) return title + " (sectors/cycle per " + format_offset(data.row_bytes, data.row_bytes) + ')';
   const QString unit =
       scaled_unit(data).second + (data.shows_peak() && data.peak < data.scale.high ? "; peak dashed" : "");
   return title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
@@ -64,6 +88,12 @@ void add_csv_rows(const Figure& figure, const Frame::Layer& layer, QString& csv)
     if (data.spec.kind != TrackSpec::Kind::Ranges || !span.cycles.overlaps(data.axis.range())) continue;
     add(contents.marked_name_of(call), span.cycles, span.has_untimed ? NAN : double(span.cycles.cycles()), "cycles");
   }
+  for (const log::PipelineSpan& span :
+       data.pipeline ? std::span{data.pipeline->spans} : std::span<const log::PipelineSpan>{}) {
+    const QString whose =
+        span.warp == log::none ? QString{" of mbarrier %1"}.arg(span.barrier) : QString{" of warp %1"}.arg(span.warp);
+    add(PipelineView::name_of(span) + whose, {span.from, span.to}, double(span.to - span.from), "cycles");
+  }
   for (const PlacedBlock& block : data.blocks) {
     const log::Range range{block.record.start_cycle, block.record.end_cycle};
     add(QString{"block %1"}.arg(block.record.block), range, double(range.cycles()), "cycles");
@@ -72,8 +102,9 @@ void add_csv_rows(const Figure& figure, const Frame::Layer& layer, QString& csv)
   for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
     if (!data.owns_samples(bin)) continue;
     for (std::size_t row = 0; row < track.rows.size(); ++row) {
-      add(track.rows.size() > 1 ? text_of(track.rows[row].label) : "", track.bins[bin], track.value(bin, row),
-          text_of(data.unit));
+      if (data.row_bytes != 0 && std::isnan(track.value(bin, row))) continue;  // Most of a map is blank.
+      add(track.rows.size() > 1 || data.row_bytes != 0 ? text_of(track.rows[row].label) : "", track.bins[bin],
+          track.value(bin, row), text_of(data.unit));
     }
   }
 }
@@ -87,12 +118,13 @@ std::pair<double, QString> scaled_unit(const TrackData& data) {
   return data.scale.high >= 1e12 ? std::pair{1e12, QString{"TB/s"}} : std::pair{1e9, QString{"GB/s"}};
 }
 
-std::vector<Frame> frames_of(const Figure& figure, const Theme& theme) {
+std::vector<Frame> frames_of(const Figure& figure, const Theme& theme, PanelFit* fit) {
   std::vector<Frame> frames;
   const Recipe& recipe = figure.recipe;
   const bool several = figure.sources.size() > 1;
   for (std::size_t track = 0; track < recipe.arrangement.tracks.size(); ++track) {
     std::vector<Frame::Layer> layers = layers_of(figure, track);
+    if (fit != nullptr) share_scale(layers, *fit);
     if (several && layers.size() > 1 && layers[0].data.spec.can_overlay() && !recipe.comparing.side_by_side) {
       Frame& frame = frames.emplace_back(Frame{title_with_unit(layers[0])});
       for (const Frame::Layer& layer : layers) frame.legend.push_back(layer.entry);
@@ -100,7 +132,8 @@ std::vector<Frame> frames_of(const Figure& figure, const Theme& theme) {
       continue;
     }
     // One legend serves all of a track's frames, if their rows are the same in every log.
-    const bool alike = layers[0].data.spec.rows == Rows::Categories || layers[0].data.spec.rows == Rows::Single;
+    const bool alike = !layers[0].data.pipeline &&
+                       (layers[0].data.spec.rows == Rows::Categories || layers[0].data.spec.rows == Rows::Single);
     const std::size_t first_frame = frames.size();
     for (Frame::Layer& layer : layers) {
       frames.push_back({(several ? log_of(figure, layer) + ": " : "") + title_with_unit(layer)});
@@ -115,6 +148,7 @@ QStringList time_figure_notes(const Figure& figure) {
   Notes notes;
   for (const FigureSource& source : figure.sources) {
     notes.add(source.mark, source.label);
+    notes.add(what_if_note(text_of(log::what_if_of(source.contents->catalog))), source.label);
     if (source.contents->estimated.cycles_in(source.axis.range()) > 0)
       notes.add("Striped bars and tinted stretches are estimated launches, which have no samples");
     for (std::size_t track = 0; track < source.lacks.size(); ++track) {

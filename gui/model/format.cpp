@@ -8,6 +8,8 @@
 
 #include "logformat/analysis/text.h"
 
+#include "logformat/schema/catalog.h"
+
 namespace warpsight::gui {
 namespace {
 
@@ -89,13 +91,31 @@ double round_step(double least) {
   return 10 * power;
 }
 
-QString Clock::moment(double cycle) const {
-  return hz > 0 ? grouped_digits(cycle * units_per_cycle(), 3) + " µs" : "cycle " + format_whole(std::floor(cycle));
+Clock clock_of(const log::Catalog& catalog, bool microseconds) {
+  if (!microseconds) return {};
+  return {.hz = catalog.run.chip.core_hz, .timebase = std::make_shared<log::Timebase>(catalog.timebase)};
 }
 
-QString Clock::duration(double cycles) const {
+double Clock::units_at(double cycle) const {
+  return (hz > 0 && timebase ? timebase->steady_at(cycle) : cycle) * units_per_cycle();
+}
+
+double Clock::cycle_at(double units) const {
+  const double steady = units / units_per_cycle();
+  return hz > 0 && timebase ? timebase->cycle_at(steady) : steady;
+}
+
+QString Clock::between(std::uint64_t from, std::uint64_t to) const {
+  return duration(double(to - from), timebase ? timebase->slowness(from, to) : 1);
+}
+
+QString Clock::moment(double cycle) const {
+  return hz > 0 ? grouped_digits(units_at(cycle), 3) + " µs" : "cycle " + format_whole(std::floor(cycle));
+}
+
+QString Clock::duration(double cycles, double slowness) const {
   if (hz == 0) return format_whole(cycles) + (cycles == 1 ? " cycle" : " cycles");
-  const double microseconds = cycles * units_per_cycle();
+  const double microseconds = cycles * units_per_cycle(slowness);
   return (microseconds < 1000 ? three_digits(microseconds) : format_whole(microseconds)) + " µs";
 }
 

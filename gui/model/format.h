@@ -1,12 +1,18 @@
 #pragma once
 
 #include <QString>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "logformat/schema/domain.h"
+#include "logformat/schema/timebase.h"
 
 // Numbers and names as users read them.
+
+namespace warpsight::log {
+struct Catalog;
+}
 
 namespace warpsight::gui {
 
@@ -36,18 +42,25 @@ double round_step(double least);
 
 /// Shows cycles as they are, or as microseconds.
 struct Clock {
-  double hz = 0;    ///< 0 for cycles.
-  double step = 0;  ///< Between a ruler's ticks, in this clock's units; 0 to choose one.
+  double hz = 0;                                  ///< 0 for cycles.
+  double step = 0;                                ///< Between a ruler's ticks, in this clock's units; 0 to choose one.
+  std::shared_ptr<const log::Timebase> timebase;  ///< Null if the rate never changes.
 
-  double units_per_cycle() const { return hz > 0 ? 1e6 / hz : 1; }
+  /// For a stretch with this mean slowness: see log::ClockChange.
+  double units_per_cycle(double slowness = 1) const { return hz > 0 ? 1e6 * slowness / hz : 1; }
+  double units_at(double cycle) const;
+  double cycle_at(double units) const;
   QString name() const { return hz > 0 ? "µs" : "cycles"; }
   /// "cycle 236,000" or "119.2 µs".
   QString moment(double cycle) const;
   /// "40,000 cycles" or "20.2 µs".
-  QString duration(double cycles) const;
+  QString duration(double cycles, double slowness = 1) const;
+  QString between(std::uint64_t from, std::uint64_t to) const;
   /// A tick's label, with enough digits for ticks that lie `apart` from each other. Both are in this clock's units.
   QString tick(double value, double apart) const;
 };
+
+Clock clock_of(const log::Catalog& catalog, bool microseconds);
 
 /// Keeps Qt from reading a tooltip as markup, which it does if the text looks like markup.
 QString plain_tip(const QString& text);

@@ -62,6 +62,19 @@ Folds Folds::with_pauses(const std::vector<Pause>& pauses) const {
   return result;
 }
 
+Folds Folds::running_on() const {
+  Folds result;
+  double waited = 0;
+  for (const Fold& fold : folds_) {
+    if (fold.pause) {
+      waited += fold.width - (fold.to - fold.from);
+    } else {
+      result.folds_.push_back({fold.from + waited, fold.to + waited, fold.position, fold.width});
+    }
+  }
+  return result;
+}
+
 double Folds::position(double cycle) const {
   const auto next = std::partition_point(folds_.begin(), folds_.end(), [=](const Fold& f) { return f.from <= cycle; });
   if (next == folds_.begin()) return cycle;
@@ -133,6 +146,7 @@ log::Edges TimeAxis::edges(int pixels) const {
 }
 
 std::vector<Tick> TimeAxis::ticks(Clock clock, double spacing) const {
+  if (is_aligned()) return on(std::make_shared<Folds>(folds_->running_on())).ticks(clock, spacing);
   std::vector<Tick> result;
   const double scale = clock.units_per_cycle();
   const auto add_stretch = [&](double first, double last, double least_width) {
@@ -140,13 +154,15 @@ std::vector<Tick> TimeAxis::ticks(Clock clock, double spacing) const {
     if (last <= first || width <= least_width) return;
     double step = round_step(std::max((last - first) / width * spacing, 1.0) * scale);
     // A short stretch between two folds may hold no multiple of that, and the ruler would be left bare.
-    while (step > 10 * scale && std::ceil(first * scale / step) * step > last * scale) step = round_step(step / 2.6);
+    while (step > 10 * scale && std::ceil(clock.units_at(first) / step) * step > clock.units_at(last))
+      step = round_step(step / 2.6);
     if (clock.step > 0) step = clock.step * std::ceil((last - first) / width * spacing * scale / clock.step);
-    const auto count = std::int64_t((last - first) * scale / step) + 1;
+    const double from = clock.units_at(first);
+    const auto count = std::int64_t((clock.units_at(last) - from) / step) + 1;
     for (std::int64_t index = 0; index <= count; ++index) {
-      const double value = (std::ceil(first * scale / step - 1e-9) + double(index)) * step;
-      if (value / scale > last + 1e-6) break;
-      const double at = fraction(value / scale);
+      const double value = (std::ceil(from / step - 1e-9) + double(index)) * step;
+      if (clock.cycle_at(value) > last + 1e-6) break;
+      const double at = fraction(clock.cycle_at(value));
       if (result.empty() || at - result.back().fraction >= spacing * 0.9) {
         result.push_back({at, clock.tick(value, step)});
       }
@@ -156,7 +172,7 @@ std::vector<Tick> TimeAxis::ticks(Clock clock, double spacing) const {
   for (const Folds::Fold& fold : folds()) {
     add_stretch(reached, fold.from, 0);
     reached = std::min(fold.to, to_);
-    if (!fold.pause) add_stretch(std::max(fold.from, from_), reached, 2 * spacing);
+    add_stretch(std::max(fold.from, from_), reached, 2 * spacing);
   }
   add_stretch(reached, to_, 0);
   return result;

@@ -10,7 +10,7 @@ constexpr int gesture_gap_ms = 600;
 
 }  // namespace
 
-void Viewport::set_log(std::uint64_t cycles, std::shared_ptr<const Folds> folds, double core_hz) {
+void Viewport::set_log(std::uint64_t cycles, std::shared_ptr<const Folds> folds, const Clock& in_time) {
   const double end = std::max(double(cycles), 1.0);
   if (following()) {
     if (from_ > 0) from_ = std::max(from_ + end - end_, 0.0);
@@ -19,7 +19,7 @@ void Viewport::set_log(std::uint64_t cycles, std::shared_ptr<const Folds> folds,
   end_ = end;
   folds_ = std::move(folds);
   if (from_ <= 0) from_ = start();
-  core_hz_ = core_hz;
+  in_time_ = in_time;
   Q_EMIT axis_changed();
 }
 

@@ -21,7 +21,7 @@ class Viewport : public QObject {
 
  public:
   /// Call it whenever the log grows. Nothing is folded if `folds` is null.
-  void set_log(std::uint64_t cycles, std::shared_ptr<const Folds> folds, double core_hz);
+  void set_log(std::uint64_t cycles, std::shared_ptr<const Folds> folds, const Clock& in_time);
 
   TimeAxis axis() const { return {folds_, from_, to_}; }
   TimeAxis whole_axis() const { return {folds_, start(), end_}; }
@@ -40,7 +40,7 @@ class Viewport : public QObject {
   bool following() const { return to_ >= end_; }
   void follow();
 
-  Clock clock() const { return {microseconds_ ? core_hz_ : 0}; }
+  Clock clock() const { return microseconds_ ? in_time_ : Clock{}; }
   void set_microseconds(bool microseconds);
 
   std::uint64_t cursor() const { return cursor_; }
@@ -74,7 +74,7 @@ class Viewport : public QObject {
 
   std::shared_ptr<const Folds> folds_;
   double end_ = 1;
-  double core_hz_ = 0;
+  Clock in_time_;
   double from_ = 0, to_ = 1;
   bool microseconds_ = false;
   std::uint64_t cursor_ = 0;

@@ -40,6 +40,11 @@ TEST(TimeAxis, BinsAreNeverNarrowerThanACycleAndTicksAreRound) {
   EXPECT_EQ(labels.join(' '), "120k 140k 160k 180k 200k");
   EXPECT_EQ(Clock{}.tick(1'234'500, 100), "1,234,500");
   EXPECT_EQ(Clock{2e9}.duration(40'000), "20 µs");
+  log::Timebase halved;
+  halved.add({.cycle = 20'000, .steady_cycle = 20'000, .slowness = 2});
+  const Clock lowered{2e9, 0, std::make_shared<log::Timebase>(halved)};
+  EXPECT_EQ(lowered.between(0, 40'000), "30 µs");
+  EXPECT_DOUBLE_EQ(lowered.cycle_at(20), 30'000);
 }
 
 TEST(TimeAxis, ShortLaunchesBetweenFoldsStillGetTicks) {
@@ -50,14 +55,14 @@ TEST(TimeAxis, ShortLaunchesBetweenFoldsStillGetTicks) {
 
 TEST(Viewport, FollowsAGrowingLogUntilTheUserLooksAway) {
   Viewport viewport;
-  viewport.set_log(1000, nullptr, 0);
-  viewport.set_log(2000, nullptr, 0);
+  viewport.set_log(1000, nullptr, {});
+  viewport.set_log(2000, nullptr, {});
   EXPECT_EQ(viewport.axis().range(), (log::Range{0, 2000}));
   viewport.show({1500, 2000});
-  viewport.set_log(3000, nullptr, 0);
+  viewport.set_log(3000, nullptr, {});
   EXPECT_EQ(viewport.axis().range(), (log::Range{2500, 3000}));
   viewport.pan(-1);
-  viewport.set_log(4000, nullptr, 0);
+  viewport.set_log(4000, nullptr, {});
   EXPECT_EQ(viewport.axis().range(), (log::Range{2000, 2500}));
   viewport.follow();
   EXPECT_EQ(viewport.axis().range(), (log::Range{3500, 4000}));
@@ -382,6 +387,44 @@ TEST(Recipe, EveryFieldSurvivesSavingAndLoading) {
   EXPECT_TRUE(load_recipe(folder / "r.toml") == recipe);
 }
 
+TEST(Recipe, PanelsSelectionsAndNumbersSurviveSavingAndLoading) {
+  const testing::ScratchFolder folder;
+  const ChartSpec chart{ChartSpec::Kind::Heatmap,
+                        "a",
+                        "b",
+                        false,
+                        "c",
+                        {{"z", {"x", "y"}}, {"a", {"w"}}},
+                        {"k=K"},
+                        ChartSpec::Mean::Harmonic,
+                        ChartSpec::Errors::Range,
+                        ChartSpec::Better::Lower,
+                        ChartSpec::Better::Higher,
+                        true,
+                        4};
+  const Selection selection{{"b", "a"}, {"c"}, "d", {{"l2.size", {"1 MiB", "2"}}}, {{"S", {"a"}}}, {{"k.x=1", "one"}}};
+  Recipe panels{.logs = {folder.write("a.h5", "")},
+                .greyscale = true,
+                .explain_errors = false,
+                .selection = selection,
+                .each = Recipe::Each::Suite,
+                .columns = 2,
+                .share_axes = false,
+                .macros = true,
+                .outputs = {"f/a.pdf"}};
+  panels.panels = {
+      {.chart = chart, .title = "Heat", .high = 2, .selection = selection, .span = 2},
+      {.arrangement = {.tracks = {kernels_track()}, .microseconds = true}, .logs = {folder.write("b.h5", "")}}};
+  const Recipe numbers{.logs = panels.logs,
+                       .numbers = {{"A", "a", "", "b", "c", true, NumberSpec::Form::Gain, NumberSpec::Pick::Lowest,
+                                    NumberSpec::Of::High, ChartSpec::Mean::Arithmetic, 1},
+                                   {.name = "B", .setting = "s"}}};
+  for (const Recipe& recipe : {panels, numbers}) {
+    save_recipe(folder / "r.toml", recipe);
+    EXPECT_TRUE(load_recipe(folder / "r.toml") == recipe);
+  }
+}
+
 TEST(Layout, WhatIsSavedOpensAgainAndWhatWouldNotLeavesTheOldFile) {
   const testing::ScratchFolder folder;
   const std::string path = folder / "l.toml";
@@ -404,6 +447,8 @@ TEST(Recipe, AMistakeIsNamedWithItsLine) {
       contains(error_of("[[track]]\nmetirc = 'a'"), "r.toml:2: there is no key \"metirc\"; did you mean \"metric\""));
   EXPECT_TRUE(contains(error_of("[[track]]\nkind = 'pie'"), "r.toml:2: kind is \"pie\"; choose one of"));
   EXPECT_TRUE(contains(error_of("[[track]]\nmetric = 'a'\nheight = nan"), "r.toml:3: height must be"));
+  EXPECT_TRUE(contains(error_of("base = 'r.toml'"), "r.toml:1: the chain of `base` files leads in a circle"));
+  EXPECT_TRUE(contains(error_of("[[panel]]\ntitle = 'a'"), "r.toml:1: a panel needs either a chart or tracks"));
   EXPECT_TRUE(contains(error_of("version = 2"), "newer Warpsight"));
   EXPECT_TRUE(contains(error_of("track = ["), "r.toml:1"));
 }

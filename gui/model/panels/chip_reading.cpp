@@ -39,7 +39,7 @@ ChipReading read_chip(log::Reader& reader, ChipReading wanted, std::uint64_t cyc
         level.top = round_step(value / 5) * std::ceil(value / round_step(value / 5));
     }
   }
-  const double hz = reader.catalog().run.chip.core_hz;
+  const double hz = reader.catalog().run.chip.core_hz / reader.catalog().timebase.slowness(cycle, cycle + 1);
   const auto traffic = [&](CounterName metric) {
     return reader.layout().find_metric(metric) == log::none || hz == 0 ? NAN : at_cursor(metric.text()).value(0) * hz;
   };

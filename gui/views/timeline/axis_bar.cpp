@@ -19,10 +19,11 @@ void AxisBar::read_overview() {
   const auto wanted = std::tuple{viewport_.whole_axis(), overview().width(), &current_theme()};
   const std::vector<TrackSpec> usual =
       std::exchange(asked_, wanted) == wanted ? std::vector<TrackSpec>{} : default_tracks(model_.contents());
-  if (usual.size() < 2) return;
+  const auto first = std::ranges::find_if_not(usual, &TrackSpec::has_lanes);
+  if (first == usual.end()) return;
   model_.document().ask(
       request_,
-      [spec = TrackSpec{.kind = TrackSpec::Kind::Stack, .formula = usual[1].formula}, axis = viewport_.whole_axis(),
+      [spec = TrackSpec{.kind = TrackSpec::Kind::Stack, .formula = first->formula}, axis = viewport_.whole_axis(),
        size = overview().size() * devicePixelRatio(), theme = current_theme(),
        contents = model_.document().contents()](log::Reader& reader) {
         Theme grey = theme;
@@ -55,7 +56,7 @@ void AxisBar::paintEvent(QPaintEvent*) {
   // Untimed launches move the clock by a guess.
   const bool all_timed = std::ranges::all_of(model_.contents().catalog.kernels, &log::LaunchRecord::has_time);
   const QString length = (model_.contents().estimated.cycles_in() > 0 ? ", ~" : ", ") +
-                         format_number(whole.to() * clock.units_per_cycle()) + ' ' + clock.name();
+                         format_number(clock.units_at(whole.to())) + ' ' + clock.name();
   paint_text(painter, QRect{10, strip.top(), header_width - 18, strip.height()},
              "Whole run" + (all_timed ? length : ""), theme.faint);
   painter.drawImage(strip, picture_);
@@ -77,7 +78,8 @@ void AxisBar::paintEvent(QPaintEvent*) {
   const QRect ruler{strip.left(), height() - 22, strip.width(), 22};
   paint_text(painter, QRect{10, ruler.top(), header_width - 18, 18},
              "Cursor at " + clock.moment(double(viewport_.cursor())), theme.faint);
-  paint_text(painter, QRect{ruler.right() + 10, ruler.top(), scale_width, 18}, clock.name(), theme.faint);
+  paint_text(painter, QRect{ruler.right() + 10, ruler.top(), scale_width, 18},
+             axis.is_aligned() ? "aligned" : clock.name(), theme.faint);
   if (const auto& range = viewport_.selection();
       range && double(range->to) > axis.from() && double(range->from) < axis.to()) {
     painter.fillRect(part(axis, ruler, double(range->from), double(range->to)), with_alpha(theme.accent, 50));

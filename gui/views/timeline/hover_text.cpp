@@ -1,5 +1,7 @@
 #include "gui/views/timeline/hover_text.h"
 
+#include "gui/model/address_track.h"
+#include "gui/render/async_pipeline.h"
 #include "gui/render/tracks.h"
 #include "gui/views/style.h"
 
@@ -24,9 +26,8 @@ std::vector<HoverRow> describe_block(const TrackData& data, const Contents& cont
         cycle < double(record.start_cycle) || cycle >= double(record.end_cycle)) {
       continue;
     }
-    return {
-        {contents.name_of(contents.index_of(*kernel)), ""},
-        {"block " + format_whole(double(record.block)), clock.duration(double(record.end_cycle - record.start_cycle))}};
+    return {{contents.name_of(contents.index_of(*kernel)), ""},
+            {"block " + format_whole(double(record.block)), clock.between(record.start_cycle, record.end_cycle)}};
   }
   return {};
 }
@@ -80,9 +81,10 @@ std::vector<HoverRow> describe_overlay(const TrackFrame& frame, double fraction)
 
 std::vector<HoverRow> describe_range(const log::RangeInfo& call, const Contents& contents, Clock clock) {
   const log::RangeSpan& span = contents.range_spans[call.id];
-  std::vector<HoverRow> rows{{text_of(call.name), ""},
-                             {text_of(log::range_kind_name(call.kind)),
-                              span.has_untimed ? text_of(span.mark()) : clock.duration(double(span.cycles.cycles()))}};
+  std::vector<HoverRow> rows{
+      {text_of(call.name), ""},
+      {text_of(log::range_kind_name(call.kind)),
+       span.has_untimed ? text_of(span.mark()) : clock.between(span.cycles.from, span.cycles.to)}};
   if (!call.detail.empty()) rows.push_back({text_of(call.detail), ""});
   if (call.line != 0) rows.push_back({"called at", text_of(log::line_label(call.file, call.line))});
   if (span.has_stand_ins) rows.push_back({"Some of its time is that of Warpsight's stand-in kernels", ""});
@@ -91,24 +93,44 @@ std::vector<HoverRow> describe_range(const log::RangeInfo& call, const Contents&
 
 }  // namespace
 
+const PipelineView::Piece* piece_under(const TrackData& data, QPointF place) {
+  const PipelineView::Place lane = place_at(*data.pipeline, {0, 0, 1, 1}, place.y());
+  const double cycle = data.axis.cycle_at(place.x()), reach = data.axis.cycle_at(place.x() + 0.002) - cycle;
+  return lane.row == log::none ? nullptr : data.pipeline->piece_at(lane, cycle, reach);
+}
+
 std::vector<HoverRow> describe_point(const TrackFrame& frame, std::size_t strip, Clock clock, QPointF place) {
   if (frame.overlaid()) return describe_overlay(frame, place.x());
   const TrackData& data = frame.layers[strip];
   const Contents& contents =
       *(frame.request.split ? frame.request.logs[strip] : frame.request.logs.back()).shown.contents;
   const double depth = place.y();
+  if (data.pipeline) {
+    std::vector<HoverRow> rows;
+    if (const PipelineView::Piece* piece = piece_under(data, place)) {
+      for (const auto& [label, value] : data.pipeline->describe(*piece, contents, clock))
+        rows.push_back({label, value});
+    }
+    return rows;
+  }
   if (!data.blocks.empty()) return describe_block(data, contents, clock, data.axis.cycle_at(place.x()), depth);
   const log::Track& track = data.track;
   const std::size_t bin = bin_under(data, place.x());
   if (bin == log::none) return {};
 
   const log::Range span = track.bins[bin];
-  std::vector<HoverRow> rows{{clock.duration(double(span.cycles())) + " from " + clock.moment(double(span.from)), ""}};
+  std::vector<HoverRow> rows{{clock.between(span.from, span.to) + " from " + clock.moment(double(span.from)), ""}};
   const auto add = [&](const QString& label, double value, QColor swatch = {}) {
     rows.push_back({label, format_value(value, data.unit), swatch});
   };
   if (data.is_heatmap()) {
     const std::size_t row = row_at(data, depth);
+    if (data.row_bytes != 0) {
+      const std::uint64_t offset = data.first_offset + row * data.row_bytes;
+      add(format_offset(data.row_bytes, data.row_bytes) + " from byte " + format_whole(double(offset)),
+          std::fmax(track.value(bin, row), 0));
+      return rows;
+    }
     add(text_of(track.rows[row].label), track.value(bin, row));
     describe_spike(data, bin, row, rows);
     return rows;
@@ -131,7 +153,7 @@ std::vector<HoverRow> describe_point(const TrackFrame& frame, std::size_t strip,
 }
 
 std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clock clock) {
-  const QString duration = clock.duration(double(bar.range.cycles()));
+  const QString duration = clock.between(bar.range.from, bar.range.to);
   if (bar.of == Bar::Of::NamedRange) return describe_range(contents.catalog.ranges[bar.index], contents, clock);
   if (bar.of == Bar::Of::Copy) {
     const log::CopyInfo& copy = contents.catalog.copies[bar.index];
@@ -143,7 +165,7 @@ std::vector<HoverRow> describe_bar(const Bar& bar, const Contents& contents, Clo
       {QString{"launch %1, stream %2"}.arg(kernel.id).arg(kernel.stream),
        kernel.has_time() ? marked(duration, text_of(contents.catalog.mark_of(kernel))) : "untimed"}};
   if (kernel.timed && kernel.end.first_block_cycle > kernel.start_cycle) {
-    rows.push_back({"launch latency", clock.duration(double(kernel.end.first_block_cycle - kernel.start_cycle))});
+    rows.push_back({"launch latency", clock.between(kernel.start_cycle, kernel.end.first_block_cycle)});
   }
   rows.push_back({"blocks", dimensions(kernel.grid)});
   rows.push_back({"threads in a block", dimensions(kernel.block)});
