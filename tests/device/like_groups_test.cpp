@@ -12,8 +12,8 @@ sys::Workload work_of(std::uint64_t instructions, std::uint64_t lines) {
 /// Two groups that differ in their lines by a fifth, and have been timed.
 LikeGroups timed_pair(Cycle first, Cycle second) {
   LikeGroups groups;
-  groups.add_sample(groups.group_for(work_of(1000, 800), 0).number, first);
-  groups.add_sample(groups.group_for(work_of(1000, 1000), 1).number, second);
+  groups.add_sample(groups.group_for(work_of(1000, 800), 0).number, first, 0);
+  groups.add_sample(groups.group_for(work_of(1000, 1000), 1).number, second, 0);
   return groups;
 }
 

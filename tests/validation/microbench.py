@@ -43,7 +43,8 @@ GROUPS = {
     "latency": Group("L1, L2 and DRAM latency", "microbench", "quick latency"),
     "bandwidth": Group("bandwidth, gathers, atomics", "microbench", "quick bandwidth"),
     "loaded": Group("DRAM under load", "microbench_traffic", "flushed loaded", cold=True),
-    "anywhere": Group("random updates (H200)", "microbench_traffic", "anywhere in_order mixed", gpu="h200"),
+    "anywhere": Group("random updates (H200)", "microbench_traffic", "anywhere", gpu="h200"),
+    "atomics": Group("stores and atomics that miss (H200)", "microbench_traffic", "in_order mixed", gpu="h200"),
     "links": Group("links, and tiles that SMs share (H200)", "microbench_sharing", "quick shared links", gpu="h200"),
     "tails": Group(
         "DRAM's slowest reads, prefetch sizes (H200)", "microbench_l2", "quick tails prefetches atomics", True, "h200"

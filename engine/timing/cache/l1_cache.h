@@ -17,10 +17,11 @@ namespace warpsight::timing {
 /// An SM's data cache: sectored, with a line reserved at the miss, and writing through.
 class L1Cache {
  public:
-  enum class Lack : std::uint8_t { Mshr, Way, WriteCredit };
+  enum class Lack : std::uint8_t { Mshr, Way, WriteCredit, Nothing };
 
+  /// With a std::optional in it, the compiler would copy it through memory, which costs a whole run 2%.
   struct Result {
-    std::optional<Lack> lack;   ///< Then nothing has happened, and a reply from L2 will make room.
+    Lack lack = Lack::Nothing;  ///< If anything, then nothing has happened, and a reply from L2 will make room.
     bool sent = false;          ///< It has used the way out, which takes one line in a cycle.
     bool acknowledged = false;  ///< An acknowledgement will name its warp.
     bool requested = false;     ///< It has a request of its own.

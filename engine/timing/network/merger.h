@@ -28,17 +28,16 @@ class Merger {
     Open& open = open_[scatter(key, entries)];
     if (open.key != key || now >= open.closes || now - open.opened >= window_ || open.readers == limit_ ||
         (read.sectors & ~open.sectors) != 0 || read.advice != open.advice || has_reader_in(open, read.origin.sm, now)) {
-      open = {key, &read, now, never, never, 0, 1, read.origin.sm, read.sectors, read.advice};
+      open.begin(key, read, now);
       return false;
     }
     ++open.readers;
+    read.left_l2 = read.at_l2;
     if (now >= open.leaves) {
-      read.left_l2 = read.at_l2;
       push(read, leaves, Packet::Sharing::Follows);
       return true;
     }
     Request& leader = *open.leader;
-    read.left_l2 = read.at_l2;
     if (open.leaves != never) {
       outbox_[outbox_.size() - (sent_ - open.packet)].sharing = Packet::Sharing::Leads;
       read.next = std::exchange(leader.next, &read);
@@ -104,6 +103,18 @@ class Merger {
     std::uint16_t sm = 0;  ///< The leader's, like the next two.
     Sectors sectors = 0;
     LineAdvice advice;
+
+    /// Field by field: the host stalls on copying an object that it has only just written.
+    void begin(std::uint64_t of, Request& read, Cycle now) {
+      key = of;
+      leader = &read;
+      opened = now;
+      leaves = closes = never;
+      readers = 1;
+      sm = read.origin.sm;
+      sectors = read.sectors;
+      advice = read.advice;
+    }
   };
 
   /// A shared reply reaches each SM once: links.load.chip, whose SMs read each line twice, gains nothing on the card.

@@ -336,8 +336,9 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
     const LineAccess& line = queue.lines.front();
     if (&queue == &queue_ && queue.lines.size() > sets_ahead) l1_.warm_set(queue.lines[sets_ahead].line);
     const L1Cache::Result result = look_up(line, operation, id, now);
-    queue.lack = result.lack;
-    if (result.lack) {
+    queue.lack.reset();
+    if (result.lack != L1Cache::Lack::Nothing) {
+      queue.lack = result.lack;
       queue.lacking_since = now;
       break;
     }
