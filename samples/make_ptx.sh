@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 for source in */*.cu */*/*.cu; do
   ptx=${source%.cu}.ptx
   grep -q wgmma "$source" && target=sm_90a || target=sm_90
-  nvcc -O3 -lineinfo -arch=$target -ptx -o "$ptx" "$source"
+  nvcc -O3 -lineinfo -arch="$target" -ptx -o "$ptx" "$source"
   # Warpsight looks for a source beside its PTX, so the path need not be this machine's.
   sed -i -E -e 's|^(\s*\.file\s+[0-9]+\s+")'"$PWD/${source%/*}"'/|\1|' \
     -e 's|^(\s*\.file\s+[0-9]+\s+")/.*/include/|\1/usr/local/cuda/include/|' "$ptx"

@@ -57,6 +57,12 @@ class Tables(SweepFigureTest):
             lines,
         )
 
+    def test_means_of_two_kinds_each_follow_their_suite(self):
+        groups = self.groups(
+            "seeds", "-m", "speedup", "-m", "sm.ipc", "--suite", "S=b_1,c & d", "--suite", "T=a", "--benchmark", "T,S"
+        )
+        self.assertEqual(list(groups), ["a", "b_1", "c & d", "S geomean", "S mean", "geomean", "mean"])
+
     def test_latex_sets_any_name_as_it_is(self):
         self.text("tex", "seeds", "-m", "speedup", "--rename", r"a=[x] \end{y} <1> | α--", "--rename", "slow=*^~")
         page = self.typeset(r"\input{out}")

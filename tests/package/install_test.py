@@ -29,7 +29,15 @@ class Install(CommandTest):
         pip = sys.executable, "-m", "pip", "--quiet", "--no-cache-dir"
         url = f"git+{Path('checkout').resolve().as_uri()}#subdirectory=python"
         # Optimizing it would double the time that this takes.
-        run(*pip, "wheel", "--no-index", "--no-deps", "--no-build-isolation", "--config-settings=cmake.build-type=None", url)
+        run(
+            *pip,
+            "wheel",
+            "--no-index",
+            "--no-deps",
+            "--no-build-isolation",
+            "--config-settings=cmake.build-type=None",
+            url,
+        )
         shutil.rmtree("checkout")
 
         (wheel,) = Path().glob("warpsight-*.whl")

@@ -160,6 +160,8 @@ std::optional<ResultTable> side_by_side(const std::vector<ResultTable>& tables) 
         return old.is_mean == row.is_mean && old.cells[0].text == row.cells[0].text;
       };
       const auto known = std::find_if(place, joined.rows.end(), is_same);
+      // A mean of another kind follows those that are there for its suite, or for all.
+      while (place != joined.rows.end() && place->is_mean && (row.starts_section || !place->starts_section)) ++place;
       place = known != joined.rows.end() ? known
                                          : joined.rows.insert(place, {{row.cells[0]}, row.is_mean, row.starts_section});
       place->cells.resize(before);

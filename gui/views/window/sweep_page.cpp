@@ -70,7 +70,7 @@ SweepPage::SweepPage(Worker& worker, QString folder, std::function<void(const st
   column->setStretch(1, 1);
 
   table_->set_notice("Reading the runs…");
-  table_->on_activated = [this](std::size_t row) { open_runs({family_of(rows_[row])[0], rows_[row]}); };
+  table_->on_activated = [this](std::size_t row) { open_runs({baseline_of(rows_[row]), rows_[row]}); };
   connect(together, &QPushButton::clicked, this, [this] {
     if (!rows_.empty()) open_runs(family_of(rows_[std::max(table_->currentIndex().row(), 0)]));
   });
@@ -146,8 +146,19 @@ void SweepPage::present() try {
   problem_->setText(error.what());
 }
 
+/// With seeds, it is the baseline's run of the same seed, as in the chart.
+std::size_t SweepPage::baseline_of(std::size_t run) const {
+  const ChartRun* own = run < read_runs_.size() ? read_runs_[run] : nullptr;
+  const std::vector<std::size_t>& family = family_of(run);
+  const auto found = std::ranges::find_if(family, [&](std::size_t index) {
+    const ChartRun* other = own != nullptr ? read_runs_[index] : nullptr;
+    return other != nullptr && other->role.config == own->role.baseline && other->seed() == own->seed();
+  });
+  return found != family.end() ? *found : family[0];
+}
+
 Cell SweepPage::cell(std::size_t row, int column) const {
-  const std::size_t run = rows_[row], baseline = family_of(run)[0];
+  const std::size_t run = rows_[row], baseline = baseline_of(run);
   const auto extent = [this](std::size_t index) {
     return read_runs_[index] != nullptr ? read_runs_[index]->extent : log::RunExtent{};
   };

@@ -37,6 +37,7 @@ class SweepPage : public QWidget {
   Cell cell(std::size_t row, int column) const;
   /// The runs of one benchmark, as indices, the baseline first.
   const std::vector<std::size_t>& family_of(std::size_t run) const { return families_.at(runs_[run].benchmark); }
+  std::size_t baseline_of(std::size_t run) const;
   void open_runs(const std::vector<std::size_t>& runs) const;
 
   QString folder_;
