@@ -53,6 +53,20 @@ screenshot() {
   wait "$viewer" || true
   keep "$1"
 }
+# Asks what the marked line of this log would gain with no conflicts, by keys alone.
+what_if() {
+  xdotool mousemove 1919 1079
+  "$program" view --size 1366x768 "$1" &
+  local viewer=$!
+  grab what-if Warpsight && xdotool key ctrl+i
+  grab what-if-dialog '^What if' && xdotool key Tab Tab && xdotool type 'no conf' && grab what-if-dialog '^What if'
+  xdotool key Return
+  grab what-if '^Warpsight$' && xdotool key Tab space
+  grab what-if '^what if'
+  kill "$viewer"
+  wait "$viewer" || true
+  keep what-if-dialog && keep what-if
+}
 figure() { "$program" plot "${@:2}" -o "$1.pdf" && pdftoppm -r 170 -png -singlefile "$1.pdf" "$1" && keep "$1"; }
 
 # Prints FROM:TO for a kernel of the tour, from two expressions over its `start`, `first` active cycle and `end`.
@@ -87,6 +101,7 @@ size=1680x1020 screenshot tour tour.h5
 screenshot selection tour.h5 --select "$(cycles_of conflict start end)" --theme light
 screenshot pipeline detail.h5 --range "$(cycles_of scatter first 'first + 1500')" --tab pipeline
 screenshot compare --compare --side-by-side before.h5 after.h5
+what_if before.h5
 size=1200x520 screenshot sweep results --theme light
 # Writes a layout of the Kernels track, and then one track for each argument.
 layout() { printf '[[track]]\n%b\n' 'kind = "kernels"' "$@" >layout.toml; }

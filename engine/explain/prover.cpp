@@ -27,6 +27,26 @@ struct Scratch {
   fs::path path;
 };
 
+/// Modules that have one name are numbered as they are loaded, so a capture's PTX may have other names than the log's.
+log::Cure with_files_of(const log::Catalog& capture, log::Cure cure, const log::Catalog& original,
+                        const Sample& sample) {
+  for (log::Ideal& ideal : cure.ideals) {
+    const log::Ideal asked = ideal;
+    for (const Sample::Pick& pick : sample.picks) {
+      const auto partner = std::ranges::find(capture.kernels, original.kernel(pick.launch)->mangled_name,
+                                             &log::LaunchRecord::mangled_name);
+      if (asked.places.empty() || partner == capture.kernels.end()) continue;
+      const log::ProgramInfo &old = *original.program_of(pick.launch), &same = *capture.program_of(partner->id);
+      for (std::size_t index = 0; index < std::min(old.instructions.size(), same.instructions.size()); ++index) {
+        const log::InstructionInfo& instruction = same.instructions[index];
+        if (!asked.is_for(old, old.instructions[index]) || ideal.is_for(same, instruction)) continue;
+        ideal.places.push_back({same.file_of(instruction.ptx), instruction.ptx.line});
+      }
+    }
+  }
+  return cure;
+}
+
 class Prover {
  public:
   Prover(log::Reader& reader, const ProofOptions& options, std::size_t questions)
@@ -40,7 +60,8 @@ class Prover {
     fs::create_directories(scratch_.path);
     // A live log changes all the time, but its launches do not.
     const auto written = catalog_.live() ? 0 : fs::last_write_time(reader.path()).time_since_epoch().count();
-    stamp_ = fmt::format("{} {} {} {}", options.build, written, join(catalog_.run.host.command), commands_.files_stamp());
+    stamp_ =
+        fmt::format("{} {} {} {}", options.build, written, join(catalog_.run.host.command), commands_.files_stamp());
     if (catalog_.live()) stamp_ += std::to_string(getpid());
   }
 
@@ -93,15 +114,23 @@ class Prover {
 
   void compare(const Question& question, const Sample& sample, bool from_capture, Measurement& measurement) {
     const auto timed = static_cast<std::size_t>(std::ranges::count(catalog_.kernels, true, &log::LaunchRecord::timed));
-    const bool whole = !commands_.can_select() || (sample.timed.size() == timed && catalog_.status == log::Status::Finished);
+    const bool whole =
+        !commands_.can_select() || (sample.timed.size() == timed && catalog_.status == log::Status::Finished);
     const Words words = from_capture ? commands_.from_capture(capture_of(sample))
                         : whole      ? commands_.whole()
                                      : commands_.timing_only(sample.timed);
     std::set<std::string> kernels;
     for (const Sample::Pick& pick : sample.picks) kernels.insert(catalog_.kernel(pick.launch)->mangled_name);
 
-    // The changed run is first, as a wrong setting shows in it.
-    measurement.log_after = simulate("what-if", with_cure(words, question.cure, {kernels.begin(), kernels.end()}),
+    const auto run_unchanged = [&] {
+      measurement.log_before = simulate("unchanged", words, sample.timed.size(), "Simulating the launches unchanged");
+    };
+    log::Cure cure = question.cure;
+    if (from_capture) {
+      run_unchanged();
+      cure = with_files_of(log::Reader{measurement.log_before}.catalog(), cure, catalog_, sample);
+    }
+    measurement.log_after = simulate("what-if", with_cure(words, cure, {kernels.begin(), kernels.end()}),
                                      sample.timed.size(), "Simulating with " + question.cure.description());
     log::Reader after{measurement.log_after};
     for (const log::Message& message : after.catalog().messages) {
@@ -111,9 +140,10 @@ class Prover {
       measurement.log_before = reader_.path();
       return work_out_gain(catalog_, options_.range, question, sample, {reader_}, {after}, measurement);
     }
-    measurement.log_before = simulate("unchanged", words, sample.timed.size(), "Simulating the same launches unchanged");
+    if (!from_capture) run_unchanged();
     log::Reader before{measurement.log_before};
-    work_out_gain(catalog_, options_.range, question, sample, {before, from_capture}, {after, from_capture}, measurement);
+    work_out_gain(catalog_, options_.range, question, sample, {before, from_capture}, {after, from_capture},
+                  measurement);
   }
 
   /// Whether the log itself is what the command would give today: the same simulator ran the same instructions.
@@ -163,7 +193,8 @@ class Prover {
 
 }  // namespace
 
-std::vector<Measurement> measure(log::Reader& reader, const std::vector<Question>& questions, const ProofOptions& options) {
+std::vector<Measurement> measure(log::Reader& reader, const std::vector<Question>& questions,
+                                 const ProofOptions& options) {
   std::vector<Sample> samples;
   samples.reserve(questions.size());
   for (const Question& question : questions) samples.push_back(sample_for(reader.catalog(), question, options.range));

@@ -65,7 +65,9 @@ void label_time(Figure& figure, const Folds& folds) {
     const auto slowest = std::min_element(figure.sources.begin(), figure.sources.end(),
                                           [&](auto& a, auto& b) { return paused(a) < paused(b); });
     figure.ruler = slowest->axis;
-    figure.time_label = "Time in " + slowest->label + ' ' + unit + ", launches aligned";
+    // A log that waits for another has a ruler that counts that time too.
+    figure.time_label =
+        (figure.ruler.is_aligned() ? "Time " : "Time in " + slowest->label + ' ') + unit + ", launches aligned";
   } else if (figure.sources.size() > 1) {
     const double origin =
         align == Align::Cycle ? 0 : folds.position(double(launches_span(first.contents->catalog).from));

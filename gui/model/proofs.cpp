@@ -20,7 +20,8 @@ Inquiry inquiry_about(const log::Finding& finding, log::Range range) {
 QString Proof::verdict() const {
   constexpr double least = 0.0005;
   if (!(std::abs(share) >= least)) return "changes nothing";
-  return (share < 0 ? "loses " : "saves ") + format_share(std::abs(share)) + " of the kernels' time";
+  return (share < 0 ? "loses " : "saves ") + format_share(std::abs(share)) + " of the kernels' time" +
+         (share_of.isEmpty() ? "" : " in " + share_of);
 }
 
 Proofs::~Proofs() {

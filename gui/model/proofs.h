@@ -24,7 +24,7 @@ Inquiry inquiry_about(const log::Finding& finding, log::Range range);
 
 /// Its answer.
 struct Proof {
-  /// "saves 61 % of the kernels' time".
+  /// "saves 61 % of the kernels' time", or "... of the kernels' time in spmv".
   QString verdict() const;
 
   Inquiry inquiry;
@@ -32,6 +32,7 @@ struct Proof {
   double share = NAN;
   QString summary;  ///< In sentences.
   QString log_before, log_after;
+  QString share_of;  ///< The label of the log that was measured, where another log shows this.
 };
 
 /// The measurements of one log: the one that is under way, and the answers so far.

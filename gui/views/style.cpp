@@ -41,6 +41,10 @@ QLineEdit, QPlainTextEdit { background: @base; border: 1px solid @rule; border-r
 QLineEdit:focus { border-color: @accent; }
 QLineEdit:disabled { background: @window; }
 QCheckBox::indicator, QTableView::indicator { width: 11px; height: 11px; border: 1px solid @faint; border-radius: 3px; }
+QRadioButton::indicator { width: 10px; height: 10px; border: 1px solid @faint; border-radius: 6px; }
+QProgressBar { background: @raised; border: none; border-radius: 3px; }
+QProgressBar::chunk { background: @accent; border-radius: 3px; }
+QRadioButton::indicator:checked,
 QCheckBox::indicator:checked, QTableView::indicator:checked { background: @accent; border-color: @accent; }
 QTabWidget::pane { border: none; }
 QTabBar::tab { color: @faint; padding: 7px 12px; border-bottom: 2px solid transparent; }

@@ -27,7 +27,7 @@ constexpr auto all_ideal_kinds = std::to_array<IdealKind>({
     {"parallel", "the work shared by the whole block"},
     {"single_precision", "single precision"},
     {"fast_math", "a tenth of the arithmetic"},
-    {"free", "no time taken at all"},
+    {"free", "instructions that cost nothing"},
     {"prefetched", "every asynchronous copy there in time"},
     {"more_blocks", "no limit from registers or shared memory", false},
     {"more_warps", "the work spread over all SMs", false},
@@ -78,7 +78,9 @@ std::span<const IdealKind> ideal_kinds() { return all_ideal_kinds; }
 bool Ideal::is_for(const ProgramInfo& program, const InstructionInfo& instruction) const {
   return places.empty() || std::ranges::any_of(places, [&](const Place& place) {
            const auto is_there = [&](SourcePoint point) {
-             return point.line == place.line && ('/' + program.file_of(point)).ends_with(place.file.starts_with('/') ? place.file : '/' + place.file);
+             return point.line == place.line &&
+                    ('/' + program.file_of(point))
+                        .ends_with(place.file.starts_with('/') ? place.file : '/' + place.file);
            };
            return is_there(instruction.shown) || is_there(instruction.ptx);
          });

@@ -2,10 +2,12 @@
 
 # environments: torch torch90
 
+import os
+import subprocess
 import sys
 from pathlib import Path
 
-from rig import SOURCE, CommandTest, main
+from rig import BUILD, SOURCE, CommandTest, main, needs_viewer
 
 MODEL = """
 import torch
@@ -82,6 +84,12 @@ class Names(CommandTest):
             "run", "--functional", "--no-log", sys.executable, SOURCE / "samples/transformer/block.py"
         )
         self.assertEqual(done.stdout, "PASS\n")
+
+    @needs_viewer
+    def test_five_clicks_lead_from_the_samples_log_to_a_measured_gain(self):
+        self.warpsight("run", "-o", "block.h5", sys.executable, SOURCE / "samples/transformer/block.py")
+        variables = {**os.environ, "WARPSIGHT_TEST_BLOCK": str(Path("block.h5").resolve())}
+        subprocess.run([BUILD / "tests/bin/gui_tests", "--gtest_filter=*.FiveClicks*"], env=variables, check=True)
 
 
 if __name__ == "__main__":

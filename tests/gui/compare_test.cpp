@@ -90,6 +90,43 @@ TEST_F(Comparison, OutlivesAReload) {
   EXPECT_TRUE(model().comparing().side_by_side);
 }
 
+TEST_F(Comparison, TheLogThatWasOpenedFirstIsTheBaselineUntilTheyAreSwapped) {
+  const auto slow = launches({{"k", 160}}), cure = launches({{"k", 10}});
+  window_->open(text_of(slow->path()), {}, "slow");
+  window_->open(text_of(cure->path()), {}, "cure");
+  open(slow->path());
+  click(find("Compare…"));
+  QWidget* menu = QApplication::activePopupWidget();
+  QTest::keyClick(menu, Qt::Key_Down);
+  QTest::keyClick(menu, Qt::Key_Return);
+  window_->settle();
+  EXPECT_EQ(find<QLabel>("compare headline")->text(),
+            "“cure” takes " + format_share(15.0 / 16) + " fewer kernel cycles than “slow”: 1,000 in place of 16,000.");
+  EXPECT_TRUE(contains(csv_of("statistics"), "slow,cure\nKernel cycles,16000,1000\n"));
+
+  click(find("swap logs"));
+  EXPECT_EQ(model().label(), "slow");
+  EXPECT_TRUE(contains(csv_of("compare"), "k,,1000,16000"));
+  EXPECT_EQ(model().baseline()->baseline(), nullptr);
+}
+
+TEST_F(Comparison, StatisticsOfASelectedLaunchStandBesideItsPartners) {
+  const auto before = launches({{"a", 30}, {"b", 20}}), after = launches({{"a", 10}, {"b", 10}});
+  compare(before->path(), after->path());
+  model().viewport().select(log::Range{1000, 2000});
+  window_->settle();
+  EXPECT_TRUE(contains(csv_of("statistics"), "Kernel cycles,2000,1000\n"));
+}
+
+TEST_F(Comparison, TheAlignedRulersTicksAreEven) {
+  const auto before = launches({{"a", 37}, {"b", 5}, {"c", 41}}), after = launches({{"a", 3}, {"b", 22}, {"c", 7}});
+  compare(before->path(), after->path());
+  const std::vector<Tick> ticks = model().viewport().axis().ticks({}, 0.09);
+  ASSERT_EQ(ticks.size(), 11);  // For 3,700 + 2,200 + 4,100 cycles.
+  for (std::size_t index = 0; index < ticks.size(); ++index)
+    EXPECT_NEAR(ticks[index].fraction, 0.1 * double(index), 1e-4);
+}
+
 TEST_F(Comparison, ALongerBaselineKeepsItsLengthByKernelAndByCycle) {
   const auto before = launches({{"a", 30}, {"b", 10}}), after = launches({{"a", 10}, {"b", 10}});
   compare(before->path(), after->path());

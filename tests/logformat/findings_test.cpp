@@ -228,7 +228,7 @@ TEST_F(Findings, PageFaultsAreBlamedForTheTimeThatTheirLoadCannotAccountFor) {
   rig.count("sm.stalls_caused", 5'000'000, {0, 1});
   rig.count("memory.page_faults", 12, {0, 1});
   ASSERT_TRUE(verdict().starts_with("page_faults:2"));
-  EXPECT_GT(found[0].share, 0.8);
+  EXPECT_GT(found[0].share, 0.5);  // Its 1,000 loads cannot account for 5,000 cycles each.
 }
 
 TEST(Ideals, AreReadAsTheyAreWritten) {

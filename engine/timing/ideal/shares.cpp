@@ -81,10 +81,13 @@ Shares shares_of(const Warp& warp, const WarpScene& scene) {
   if (has(IdealKind::Fused) && loads && scene.instructions < first_instructions &&
       scene.launch.blocks <= std::uint64_t{scene.config.sm.count} * scene.launch.blocks_per_sm)
     return {0, 0};
-  // Once lanes are regrouped, all of a warp's take the path that one of them takes now. Other warps then touch what the
-  // rest did, unless those were single lanes, which would share a request.
-  if (has(IdealKind::FullWarps) && (warp.lanes >> scene.lane & 1) == 0)
-    leave({0, leaves_sm(instruction) && warp.lane_count > 2 ? 1.0 : 0.0});
+  // What a lane does nearly alone, the whole warp would share. Otherwise lanes are regrouped: all of a warp's take the
+  // path that one of them takes now, and other warps touch what the rest did.
+  if (has(IdealKind::FullWarps) && warp.lane_count <= 2) {
+    leave_only(lanes);
+  } else if (has(IdealKind::FullWarps) && (warp.lanes >> scene.lane & 1) == 0) {
+    leave({0, leaves_sm(instruction) ? 1.0 : 0.0});
+  }
   if (has(IdealKind::Parallel) && 2 * scene.running_warps <= scene.launch.warps_per_block)
     leave_only(lanes * scene.running_warps / scene.launch.warps_per_block);
   if (has(IdealKind::MoreWarps)) leave(with_more_warps(warp, scene, instruction));

@@ -33,6 +33,15 @@ double even_place(std::uint64_t block, unsigned warps, unsigned warp) {
   return std::fmod(std::numbers::phi * static_cast<double>(block * warps + warp), 1.0);
 }
 
+/// The lanes that take a load over are in the same SM, so its line still has to get there.
+void fetch_for_helpers(const IdealPlan& plan, const isa::Access& access, const Origin& origin, L1Cache& l1, Cycle now) {
+  const bool is_shared = plan.has(IdealPlan::Kind::FullWarps, origin.instruction) ||
+                         plan.has(IdealPlan::Kind::Parallel, origin.instruction);
+  if (!is_shared || access.space != isa::Space::Global) return;
+  for_each_bit(access.lanes,
+               [&](unsigned lane) { l1.prefetch(line_of(access.addresses[lane]), all_sectors, origin, now); });
+}
+
 }  // namespace
 
 void Sm::start_ideal(Warp& warp, Cycle now) {
@@ -89,6 +98,8 @@ bool Sm::skip_ideal(Warp& warp, const Decoded& issued, std::uint32_t index, Cycl
     warp.wait_until = std::max(warp.wait_until, operands);
     const Decoded& decoded = warp.code[warp.instruction];
     carry_out(warp, now);
+    if (decoded.kind == isa::Kind::Load)
+      fetch_for_helpers(*blocks_[warp.block].kernel->ideal, step_.access, origin_of(warp), memory_.l1(), now);
     warp.mark_results(decoded, warp.instruction, {});
     if (step_.outcome != isa::Outcome::Continues) fate = Fate::Awaited;
     if (step_.outcome == isa::Outcome::Faults) hold(warp, Warp::Blocked::Fault, Stall::Drain);

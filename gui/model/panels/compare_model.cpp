@@ -55,7 +55,8 @@ CompareModel::Row setting_row(const log::SettingChange& setting) {
 
 }  // namespace
 
-QString describe_change(const log::Comparison& comparison, const QString& baseline, const QString& other) {
+QString describe_change(const log::Comparison& comparison, const QString& baseline_label, const QString& other_label) {
+  const QString baseline = "“" + baseline_label + "”", other = "“" + other_label + "”";
   const double before = comparison.a.kernel_cycles, after = comparison.b.kernel_cycles;
   if (!(before > 0 && after > 0)) return {};
   if (before == after) return other + " takes as many kernel cycles as " + baseline + ": " + format_whole(after) + '.';

@@ -27,6 +27,6 @@ class CompareModel final : public TableModel {
 };
 
 /// Which log is faster, in one sentence; empty if they have no kernel time in common.
-QString describe_change(const log::Comparison& comparison, const QString& baseline, const QString& other);
+QString describe_change(const log::Comparison& comparison, const QString& baseline_label, const QString& other_label);
 
 }  // namespace warpsight::gui

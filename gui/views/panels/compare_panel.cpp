@@ -85,7 +85,7 @@ class ComparePanel : public Panel {
           for (const std::string& note : comparison_.notes)
             notes << text_of(note).remove("; pair them with --pair A=B") + '.';
           if (notes.join(' ').contains(QRegularExpression{R"(\b[AB]\b)"}))
-            notes << "A is " + before + ", B is " + after + '.';
+            notes << "A is “" + before + "”, B is “" + after + "”.";
           summary_->setText(notes.mid(0, 3).join(' '));
           summary_->setToolTip(plain_tip(notes.join('\n')));
           summary_->setVisible(!notes.isEmpty());

@@ -33,8 +33,9 @@ class FindingCard : public QFrame {
     QBoxLayout* column = column_in(this, 0, 3);
     column->setContentsMargins(12, 7, 6, 8);
     QBoxLayout* top = row_in(column, 2);
-    // A word joiner keeps a line's number with its file.
-    top->addWidget(plain_label(text_of(finding.title).replace(':', ":\u2060"), "title", true), 1);
+    // A word joiner keeps a line's number with its file, and a long name may break.
+    top->addWidget(plain_label(text_of(finding.title).replace(':', ":\u2060").replace('_', "_\u200b"), "title", true),
+                   1);
     auto* button = new QPushButton{"Show"};
     button->setProperty("role", "link");
     top->addWidget(button, 0, Qt::AlignTop);
@@ -162,7 +163,9 @@ class FindingsPanel : public Panel {
       if (std::ranges::none_of(findings_, is_of)) column->addWidget(make_proof_card(proof, &proofs));
     }
     for (std::size_t index = 0; index < findings_.size(); ++index) {
-      const bool expanded = chosen_.empty() ? index == 0 : findings_[index].title == chosen_;
+      if (proofs.origin() && findings_[index].text.starts_with(log::ideal_notice)) continue;
+      const bool is_first = !findings_[index].advice.empty() && (index == 0 || findings_[index - 1].advice.empty());
+      const bool expanded = chosen_.empty() ? is_first : findings_[index].title == chosen_;
       column->addWidget(new FindingCard{findings_[index], expanded, [this, index] { show_evidence(index); }, proofs,
                                         inquiry_about(findings_[index], range_)});
     }

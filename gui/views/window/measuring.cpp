@@ -41,7 +41,8 @@ void MainWindow::serve_proofs(Workspace& workspace) {
   Proofs& proofs = model.proofs();
   connect(&proofs, &Proofs::what_if_wanted, this, [this, &model] { open_what_if_dialog(this, model); });
   connect(&proofs, &Proofs::wanted, this, [this, &workspace](const Inquiry& inquiry) { measure(workspace, inquiry); });
-  connect(&proofs, &Proofs::timelines_wanted, this, [this, &model](const Proof& proof) {
+  connect(&proofs, &Proofs::timelines_wanted, this, [this, &model](Proof proof) {
+    proof.share_of = model.label();
     const auto& answers = model.proofs().answers();
     const QString number = answers.size() > 1 ? ' ' + QString::number(answers.size()) : "";
     compare({proof.log_before, proof.log_after},

@@ -105,7 +105,9 @@ class RunDialog : public QDialog {
     SplitArguments recorded = run.split_recorded(host.command);
     if (!recorded.rest.empty() && recorded.rest[0] == "--") recorded.rest.erase(recorded.rest.begin());
     if (recorded.rest.empty()) return;
-    stem_ = QFileInfo{model.document().path()}.completeBaseName();
+    const QFileInfo log{model.document().path()};
+    stem_ = log.exists() && QFileInfo{log.path()}.isWritable() ? log.dir().filePath(log.completeBaseName())
+                                                               : log.completeBaseName();
     target_->setText(text_of(recorded.rest[0]));
     arguments_->setText(typed_words({recorded.rest.begin() + 1, recorded.rest.end()}));
     folder_->setText(text_of(host.directory));
@@ -187,7 +189,7 @@ class RunDialog : public QDialog {
   QCheckBox* paused_ = new QCheckBox{"Start paused"};
   QLabel* command_ = plain_label({}, "faint", true);
   QPushButton* start_ = nullptr;
-  QString stem_;  ///< Of the log that it started from.
+  QString stem_;  ///< Of the log that it started from, with its folder if another can go there.
 };
 
 }  // namespace

@@ -87,11 +87,13 @@ void idealize_demand(Demand& demand, Ideal::Kind kind, const KernelCost& kernel)
   }
 }
 
-/// Once lanes are regrouped, a warp no longer goes down every path, but some warp still goes down the longest.
+/// Once lanes are regrouped, a warp no longer goes down every path, but some warp still goes down the longest. Only
+/// what a lane does nearly alone is shared with the others.
 double longest_path(const KernelCost& kernel) {
   double common = 0, longest = 0, path = 0;
   for (const Demand& demand : kernel.demands) {
-    (demand.lanes >= wasteful_lane_share * 32 ? common : path) += demand.calm_time(*kernel.hardware);
+    const double shared = demand.lanes <= 2 ? demand.lanes / 32 : 1;
+    (demand.lanes >= wasteful_lane_share * 32 ? common : path) += shared * demand.calm_time(*kernel.hardware);
     longest = std::max(longest, path);
     if (demand.is("BRA") || demand.is("BSYNC")) path = 0;
   }

@@ -159,6 +159,12 @@ std::vector<Demand> read_demands(const Layout& layout, const ProgramInfo& progra
                          (has_products ? read.states(counts, {"barrier", "gmma", "dispatch_stall"}) : 0);
     demand.startup_time = read.states(counts, {"no_instruction", "constant_miss"});
     demand.time = all - at_barrier - read.states(counts, {"long_scoreboard", "short_scoreboard"}) + caused;
+    if (demand.is("BAR") && !has_products) {  // Even warps that come together pass it one by one.
+      const double passing =
+          demand.issues * (hardware.barrier_latency + hardware.barrier_interval * spread.block_warps / 2);
+      demand.steady_time += passing;
+      demand.time += passing;
+    }
     // A warp that waits for a group of copies already stands at the next instruction.
     const bool follows_wait = !demands.empty() && demands.back().is("DEPBAR");
     Demand& waiter = follows_wait ? demands.back() : demand;

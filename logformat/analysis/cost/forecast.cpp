@@ -56,16 +56,17 @@ void bound_by_memory(const KernelCost& kernel, Bounds& bounds) {
 double Bounds::together() const {
   constexpr double sharpness = 3;
   double sum = 0;
-  for (const double bound :
-       {latency, std::max(issue, pipe), memory_queue, constants, std::max({sm_links, l2, dram}), hot_spot, dispatch})
+  for (const double bound : {latency - start, std::max(issue, pipe), memory_queue, constants,
+                             std::max({sm_links, l2, dram}), hot_spot, dispatch})
     sum += std::pow(bound, sharpness);
-  return std::pow(sum, 1 / sharpness);
+  return start + std::pow(sum, 1 / sharpness);
 }
 
 Bounds KernelCost::bounds() const {
   Bounds bounds;
   for (const Demand& demand : demands) bounds.latency += demand.weight * demand.calm_time(*hardware) / spread.warps;
   bounds.latency = std::max(bounds.latency, least_latency);
+  bounds.start = std::min(spread.launches * (hardware->parameter_latency + 3 * hardware->l2_latency), bounds.latency);
   bound_by_sms(*this, bounds);
   bound_by_memory(*this, bounds);
   bounds.dispatch = spread.blocks * hardware->block_interval;

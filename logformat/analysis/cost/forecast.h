@@ -10,6 +10,7 @@ namespace warpsight::log {
 /// The cycles that a kernel's launches would take if only one thing limited them.
 struct Bounds {
   double latency = 0;  ///< Of its warps' chains of instructions, with as many warps at once as it had.
+  double start = 0;    ///< The part of that in which the first warps wait for code and data, and so keep nothing busy.
   double issue = 0;
   double pipe = 0;  ///< The busiest.
   const Hardware::Unit* busiest_unit = nullptr;
@@ -27,7 +28,7 @@ struct KernelCost {
   Spread spread;
   std::vector<Demand> demands;
   double least_latency = 0;  ///< Of a thread's own chain of instructions, which no number of warps shortens.
-  double far_share = 0;  ///< Of Demand::far_sectors, those that crossed between L2's partitions.
+  double far_share = 0;      ///< Of Demand::far_sectors, those that crossed between L2's partitions.
 
   Bounds bounds() const;
   /// The cycles by which `cured` would be shorter.

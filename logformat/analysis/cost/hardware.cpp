@@ -39,7 +39,10 @@ Hardware::Hardware(const RunInfo& run) {
   l2_latency =
       2 * number("xbar.latency", 100) + number("l2.latency", 48) + far_share * number("l2.partition_latency", 92);
   dram_latency = number("dram.latency", 280);
+  barrier_latency = number("sm.barrier_latency", 14);
+  barrier_interval = number("sm.barrier_interval", 2);
   dispatch_latency = number("launch.dispatch_latency", 145);
+  parameter_latency = number("launch.parameter_latency", 200);
   end_latency = number("launch.end_latency", 750);
   block_interval = number("launch.block_interval", 1.19);
 

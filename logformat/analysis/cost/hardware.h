@@ -28,7 +28,8 @@ struct Hardware {
 
   double shared_latency = 0, conflict_latency = 0, constant_latency = 0, replay_latency = 0;
   double l1_latency = 0, l2_latency = 0, dram_latency = 0;  ///< Each beyond the one before.
-  double dispatch_latency = 0, end_latency = 0, block_interval = 0;
+  double barrier_latency = 0, barrier_interval = 0;
+  double dispatch_latency = 0, parameter_latency = 0, end_latency = 0, block_interval = 0;
 
   /// In a cycle, for one SM.
   double lookups = 1, sm_read_sectors = 1, sm_write_sectors = 1;

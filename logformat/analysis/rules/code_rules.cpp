@@ -50,7 +50,8 @@ Arithmetic arithmetic_of(const Workload::Line& line) {
     return demand.is("MUFU") || demand.is("IMAD.HI") || demand.is("F2I") || demand.is("FRND");
   });
   if (doubles > 0) return marks == 0 && doubles + useful >= 0.7 * all ? Arithmetic::Double : Arithmetic::Routine;
-  if (marks >= 0.01 * all) return all >= 4 * marks ? Arithmetic::Routine : Arithmetic::Plain;
+  const double special = issues_of(line, [](const Demand& demand) { return demand.is("MUFU"); });
+  if (marks >= 0.01 * all) return all >= 3 * marks && all >= 7 * special ? Arithmetic::Routine : Arithmetic::Plain;
   return useful >= 0.5 * all ? Arithmetic::Useful : Arithmetic::Plain;
 }
 
@@ -109,7 +110,7 @@ void find_pipe_bound(const Workload& work, std::vector<Finding>& found) {
   constexpr double busy = 0.45, full = 0.7, worth_naming = 0.25;
   const Bounds bounds = work.cost.bounds();
   const double of_chip = work.cost.spread.sms / work.cost.hardware->sms / work.cost.spread.cycles;
-  const double pipe = bounds.pipe * of_chip, issue = bounds.issue * of_chip;
+  const double pipe = bounds.busiest_unit->name.empty() ? 0 : bounds.pipe * of_chip, issue = bounds.issue * of_chip;
   if (std::max(pipe, issue) < busy) return;
   Workload::Lines lines = work.lines([](const Demand& demand) {
     return demand.space == Demand::Space::None && !demand.unit->uses_queue ? demand.pipe_cycles : 0;
@@ -127,7 +128,8 @@ void find_pipe_bound(const Workload& work, std::vector<Finding>& found) {
       work.finding("pipe_bound", "sm.unit_instructions",
                    {kind == Arithmetic::Double ? Ideal::Kind::SinglePrecision : Ideal::Kind::FastMath}, lines);
   const bool doubles = issues_of(lines[0], &Demand::is_double) > 0;
-  if (kind == Arithmetic::Plain) finding.standing = Finding::Standing::Limit;
+  // Other arithmetic may well be needed, and lanes that take turns at it keep the pipe busier than it has to be.
+  if (!doubles || lines[0].lanes() < wasteful_lane_share * 32) finding.standing = Finding::Standing::Limit;
   finding.title = (doubles ? "Double precision" : "Costly arithmetic") + work.place_of(finding);
   finding.text =
       fmt::format("The {} busy for {} of the time of {}, and this line issues {} of its instructions.",

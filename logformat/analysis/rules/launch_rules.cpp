@@ -119,7 +119,7 @@ void find_copies(const Catalog& catalog, Range range, double kernel_cycles, std:
   }
   finding.kernel = finding.launches.front();
   finding.share = exposed.cycles / (kernel_cycles + exposed.cycles);
-  finding.cure.settings = {"copy.latency=0", "copy.host_gb_per_second=100000"};
+  finding.cure.settings = {"copy.latency=1", "copy.host_gb_per_second=100000"};
   finding.range = {exposed.copies.front()->start_cycle, exposed.copies.back()->end_cycle};
   finding.title = "Copies between launches";
   finding.text = fmt::format(

@@ -1,0 +1,26 @@
+"""Slow programs get the right first finding, with an estimate and a measurement close to what their cures gain."""
+
+import shutil
+import sys
+import unittest
+
+from rig import BUILD, SOURCE, WARPSIGHT, main
+
+sys.path.insert(0, str(SOURCE / "tests/findings"))
+from score import HERE, score  # noqa: E402
+
+# With fresh/, they have each rule that explain_test.py has not. The other programs are left to score.py, for the time that they take.
+TUNED = ["harmless_rows", "linked_lists", "one_flag", "one_sum", "tiny_blocks", "wide_types"]
+
+
+@unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc")
+class SlowPrograms(unittest.TestCase):
+    def test_each_is_diagnosed(self):
+        for source in [*sorted((HERE / "fresh").glob("*.cu")), *(HERE / "tuned" / f"{name}.cu" for name in TUNED)]:
+            with self.subTest(source.stem):
+                result = score(source, WARPSIGHT, BUILD / "tests/findings")
+                self.assertEqual(result.faults, [], result)
+
+
+if __name__ == "__main__":
+    main()
