@@ -53,13 +53,13 @@ screenshot() {
   wait "$viewer" || true
   keep "$1"
 }
-# Asks what the marked line of this log would gain with no conflicts, by keys alone.
+# Asks what the second slowest line of this log would gain with no conflicts, by keys alone.
 what_if() {
   xdotool mousemove 1919 1079
   "$program" view --size 1366x768 "$1" &
   local viewer=$!
   grab what-if Warpsight && xdotool key ctrl+i
-  grab what-if-dialog '^What if' && xdotool key Tab Tab && xdotool type 'no conf' && grab what-if-dialog '^What if'
+  grab what-if-dialog '^What if' && xdotool key Tab Down Tab Down Down && grab what-if-dialog '^What if'
   xdotool key Return
   grab what-if '^Warpsight$' && xdotool key Tab space
   grab what-if '^what if'

@@ -21,7 +21,7 @@ QString Proof::verdict() const {
   constexpr double least = 0.0005;
   if (!(std::abs(share) >= least)) return "changes nothing";
   return (share < 0 ? "loses " : "saves ") + format_share(std::abs(share)) + " of the kernels' time" +
-         (share_of.isEmpty() ? "" : " in " + share_of);
+         (share_of.isEmpty() ? "" : " in “" + share_of + "”");
 }
 
 Proofs::~Proofs() {
