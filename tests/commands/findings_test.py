@@ -7,9 +7,9 @@ import unittest
 from rig import BUILD, SOURCE, WARPSIGHT, main
 
 sys.path.insert(0, str(SOURCE / "tests/findings"))
-from score import HERE, score  # noqa: E402
+from score import HERE, score
 
-# With fresh/, they have each rule that explain_test.py has not. The other programs are left to score.py, for the time that they take.
+# With fresh/ and explain_test.py, these have every rule. The others are left to score.py, for the time that they take.
 TUNED = ["harmless_rows", "linked_lists", "one_flag", "one_sum", "tiny_blocks", "wide_types"]
 
 
