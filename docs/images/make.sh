@@ -105,15 +105,15 @@ what_if before.h5
 size=1200x520 screenshot sweep results --theme light
 # Writes a layout of the Kernels track, and then one track for each argument.
 layout() { printf '[[track]]\n%b\n' 'kind = "kernels"' "$@" >layout.toml; }
-screenshot memory tour.h5 --select "$(cycles_of stream first end)" --tab memory
+screenshot memory tour.h5 --select "$(cycles_of stream 'first + 1500' 'first + 17000')" --tab memory
 layout 'kind = "addresses"\nbuffer = "matrix"\nmetric = "'{accesses,l1_misses}'"'
 screenshot addresses patterns.h5 --layout layout.toml --tab buffers --theme light
 layout 'kind = "pipeline"\nheight = 260' 'metric = "sm.tensor_use"\nheight = 50'
 size=1366x900 screenshot async starved.h5 --layout layout.toml --range 9000:16000
 "$program" run --quiet -o live.h5 --break 'kernel scatter' --break 'kernel divrege' --break 'l2.hit_rate > 0.9' \
   "$samples/tour/tour.toml" 2>/dev/null &
-until "$program" ps | grep -q 'live.h5.*paused'; do sleep 0.2; done
-size=1366x520 screenshot breaks live.h5
+until [[ $("$program" ps) =~ paused[^$'\n']*"$work"/live.h5 ]]; do sleep 0.2; done
+size=1366x640 screenshot breaks live.h5
 "$program" ctl live.h5 stop
 dialog='Export a figure' screenshot export tour.h5
 if [[ -n ${PYTHON:-} ]]; then

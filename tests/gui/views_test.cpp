@@ -188,7 +188,7 @@ TEST_F(Views, ALiveRunShowsItsBreaksChartMapsAndPipeline) {
   EXPECT_TRUE(contains(find<QLabel>("break warning")->text().toStdString(), "did you mean \"product\""));
   click(find("break sm.ipc > 99"));
   ASSERT_TRUE(eventually([&] { return model().contents().catalog.steering.breaks.size() == 1; }));
-  EXPECT_LE(window_->width(), 1366);
+  EXPECT_LE(window_->minimumSizeHint().width(), 1200);
 
   add_from_browser("Async pipeline");
   add_from_browser("Address maps");

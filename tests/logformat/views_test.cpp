@@ -175,9 +175,12 @@ TEST_F(PipelineSample, EachStepHasItsCopiesProductsAndPhases) {
   EXPECT_EQ(counts[SpanKind::Arrival], 3 * steps);
   ASSERT_GT(counts[SpanKind::PhaseWait], steps);
   for (const PipelineSpan& span : spans) {
-    // A consumer goes on in the cycle in which the later of its stage's copies lands.
+    // A consumer's wait ends with a phase, which ends as a copy lands. If it polls, it finds out a little later.
     if (span.kind != SpanKind::PhaseWait || span.warp == 8) continue;
-    EXPECT_TRUE(phase_ends[span.barrier].contains(span.to) && copy_ends[span.barrier].contains(span.to));
+    const auto phase = phase_ends[span.barrier].lower_bound(span.from);
+    ASSERT_NE(phase, phase_ends[span.barrier].end());
+    ASSERT_TRUE(copy_ends[span.barrier].contains(*phase));
+    ASSERT_LT(span.to - *phase, 100);
   }
 
   for (const MemoryLink& link : reader.layout().schema().memory_links) {

@@ -95,7 +95,7 @@ class StatusStrip : public QWidget {
     auto* back = new TransportButton{Sign::Back, "Previous sample"};
     auto* play = new TransportButton{Sign::Play, "Play or pause the replay"};
     auto* forward = new TransportButton{Sign::Forward, "Next sample"};
-    auto* speed = new QComboBox;
+    QComboBox* speed = speed_;
     for (const double factor : {0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0})
       speed->addItem(QString::number(factor) + "×", factor);
     speed->setCurrentIndex(speed->findData(1.0));
@@ -163,6 +163,8 @@ class StatusStrip : public QWidget {
     state_->setToolTip(catalog.crashed ? "All that was committed is here. “warpsight repair” closes the file." : "");
     state_->setVisible(catalog.status != log::Status::Finished || was_live_);
     controls_->setVisible(catalog.live());
+    // They make room for those on a small screen.
+    for (QWidget* widget : std::initializer_list<QWidget*>{speed_, unit_}) widget->setVisible(!catalog.live());
     pause_->setText(running ? "Pause" : "Resume");
     follow_->setChecked(model_.viewport().following());
     title_->setText(text_of(catalog.run.target) + "   ·   " + contents.chip_name());
@@ -174,6 +176,7 @@ class StatusStrip : public QWidget {
   QLabel* state_ = plain_label({});
   QLabel* title_ = new ShortenedLabel;
   QWidget* controls_ = new QWidget;
+  QComboBox* speed_ = new QComboBox;
   QPushButton* unit_ = new QPushButton;
   QPushButton* pause_ = nullptr;
   QPushButton* follow_ = nullptr;
