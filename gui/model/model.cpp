@@ -1,7 +1,6 @@
 #include "gui/model/model.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "gui/model/address_track.h"
 #include "gui/model/proofs.h"
@@ -101,7 +100,7 @@ void Model::add_busiest_maps() {
       },
       [this](const std::vector<TrackSpec>& tracks, const QString& error) {
         if (!error.isEmpty()) Q_EMIT notice_wanted(error);
-        for (const TrackSpec& track : tracks | std::views::reverse) add_track(track);
+        for (auto track = tracks.rbegin(); track != tracks.rend(); ++track) add_track(*track);
       });
 }
 

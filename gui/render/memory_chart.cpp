@@ -199,7 +199,7 @@ MemoryLayout::MemoryLayout(const MemoryReading& reading, const QRectF& area, con
     if (gap.isEmpty()) continue;
     // Links towards the SMs come first, wherever they are declared.
     std::vector<std::size_t> ordered = members;
-    std::ranges::stable_partition(ordered, [&](std::size_t index) { return !outwards[index]; });
+    std::stable_partition(ordered.begin(), ordered.end(), [&](std::size_t index) { return !outwards[index]; });
     const double slot = gap.height() / double(ordered.size());
     for (std::size_t place = 0; place < ordered.size(); ++place)
       links[ordered[place]] = {gap.left(), gap.top() + double(place) * slot, gap.width(), slot};

@@ -35,11 +35,13 @@ KernelListing list_kernels(log::Reader& reader, const Contents& contents, log::R
       if (member.outlier) listing.outliers[rows[member.first_row].kernel] = member.cycles / member.usual;
     }
   }
-  if (choice == each_launch) listing.launches = std::move(rows);
-  if (const auto group = std::ranges::find(listing.groups, opened, &LaunchGroup::name); group != listing.groups.end()) {
+  if (choice == each_launch) {
+    listing.launches = std::move(rows);
+  } else if (const auto group = std::ranges::find(listing.groups, opened, &LaunchGroup::name);
+             group != listing.groups.end()) {
     for (const std::size_t row : group->rows) listing.launches.push_back(std::move(rows[row]));
-    std::ranges::stable_partition(listing.launches,
-                                  [&](const log::KernelRow& row) { return listing.outliers.contains(row.kernel); });
+    std::stable_partition(listing.launches.begin(), listing.launches.end(),
+                          [&](const log::KernelRow& row) { return listing.outliers.contains(row.kernel); });
   }
   return listing;
 }
