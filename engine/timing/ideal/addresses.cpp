@@ -14,7 +14,7 @@ std::vector<Address> distinct_units(const isa::Access& access, Bytes unit) {
   std::vector<Address> units;
   for_each_bit(access.lanes, [&](unsigned lane) { units.push_back(access.addresses[lane] / unit); });
   std::ranges::sort(units);
-  units.erase(std::ranges::unique(units).begin(), units.end());
+  units.erase(std::unique(units.begin(), units.end()), units.end());
   return units;
 }
 

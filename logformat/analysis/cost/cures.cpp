@@ -1,6 +1,7 @@
 // What each Ideal does to a kernel's demands.
 
 #include <algorithm>
+#include <cmath>
 
 #include "logformat/analysis/cost/forecast.h"
 #include "logformat/analysis/wasteful.h"

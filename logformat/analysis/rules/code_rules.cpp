@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "logformat/analysis/rules/workload.h"
 #include "logformat/analysis/text.h"

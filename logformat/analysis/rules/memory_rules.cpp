@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "logformat/analysis/rules/workload.h"
 #include "logformat/analysis/text.h"
