@@ -26,7 +26,7 @@ class Study(CommandTest):
         os.chdir(shutil.copytree(SOURCE / "samples/study", "my study", ignore=made))
         self.warpsight("build", "--sweeps")
         self.assertRegex(self.warpsight("build", "--sweeps").stdout, r"(?m)^0 built, \d+ up to date$")
-        self.assertIn("Plug-ins: limit.cpp ", output_of("pdfinfo", "-meta", "figures/speedup.pdf"))
+        self.assertRegex(output_of("pdfinfo", "-meta", "figures/speedup.pdf"), r"Plug-ins: limit\S* \w{16}")
         self.check_paper()
         self.check_notebook()
         self.check_manual()

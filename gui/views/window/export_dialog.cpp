@@ -5,6 +5,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QScreen>
 #include <QScrollArea>
 
@@ -95,7 +96,10 @@ class ExportDialog : public QDialog {
     previews_.read(form_->recipe(), FigureFormat::Png, [this](const Figure& figure) {
       if (shows_table_) {
         preview_->setTextFormat(Qt::MarkdownText);
-        preview_->setText(QString{render_figure(figure, FigureFormat::Markdown)}.section("-->", 1));
+        // Qt would merge an empty cell with the one before it, and hide that one's text.
+        static const QRegularExpression empty_cell{R"(\|  (?=\|))"};
+        preview_->setText(
+            QString{render_figure(figure, FigureFormat::Markdown)}.section("-->", 1).replace(empty_cell, "| &nbsp; "));
         return preview_->setMinimumSize(preview_->sizeHint());
       }
       const double dpi = std::clamp(screen()->physicalDotsPerInch(), 72.0, 200.0) * (1 + zoom_->currentIndex());

@@ -66,6 +66,7 @@ SelectionForm::SelectionForm(const std::vector<RunRole>& roles, std::function<vo
 QTableWidget* SelectionForm::name_table(const QString& name, const QStringList& names, const QStringList& headings) {
   QTableWidget* table = table_field(name, int(names.size()), headings, 96);
   table->setToolTip("Drag a row by its handle to move it, and double-click a cell to edit it");
+  table->setStyleSheet("QTableCornerButton::section { background: transparent; border: none; }");
   table->verticalHeader()->show();
   table->verticalHeader()->setSectionsMovable(true);
   table->verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
