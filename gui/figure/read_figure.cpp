@@ -80,7 +80,9 @@ std::vector<Recipe> split(const Recipe& whole, FigureLogs& logs) {
         "only a sweep has benchmarks, suites and configurations; other logs can have a panel for each `log`");
   std::vector<Recipe> parts;
   for (const RunRole& role : chosen.roles) {
-    if (!role.shown) continue;
+    // The baseline's own panel would be all 1.
+    const bool is_relative = whole.chart && (is_speedup_name(whole.chart->formula) || whole.chart->absolute == false);
+    if (!role.shown || (whole.each == Each::Config && is_relative && role.config == role.baseline)) continue;
     const QString suite = role.suite.isEmpty() ? "other" : role.suite;
     const std::string title = (whole.each == Each::Benchmark ? role.group
                                : whole.each == Each::Suite   ? suite
@@ -98,6 +100,7 @@ std::vector<Recipe> split(const Recipe& whole, FigureLogs& logs) {
     if (whole.each == Each::Config) part->selection.configs = {role.config.toStdString()};
     if (whole.each != Each::Config) part->selection.benchmarks.push_back(role.benchmark.toStdString());
   }
+  if (parts.empty()) throw InputError("there is no configuration but the baseline to compare with it");
   return parts;
 }
 

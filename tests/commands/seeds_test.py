@@ -8,6 +8,8 @@ from rig import CommandTest, main
 COLD = ("--cold-caches",)
 ONE_SLICE = (
     "--set",
+    "sm.count=4",
+    "--set",
     "dram.channels=1",
     "--set",
     "l2.slices_per_channel=1",

@@ -88,6 +88,9 @@ class Choosing(SweepFigureTest):
             (["--suite", "S=a", "--suite", "T=a"], "a is in two suites"),
         ]:
             self.assertIn(cause, self.refusal("grid", "-m", "speedup", *words))
+        self.assertIn(
+            "in this range", self.refusal(f"grid/{self.points[0]['log']}", "-m", "cycles:bars", "--range", "1:2")
+        )
         next(Path("grid/a").glob("*/*.h5")).unlink()
         self.assertRegex(self.refusal("grid", "-m", "speedup"), r"grid/a/.*\.h5")
 
@@ -227,6 +230,8 @@ class Panels(SweepFigureTest):
         self.assertEqual(self.labels(*one_column, "--separate-axes").count("b_1"), 2)
         labels = self.labels("seeds", "-m", "speedup", "--each", "benchmark", "--style", "acm-wide")
         self.assertEqual([labels.count(text) for text in ("(c)", "Speed-up", "0")], [1, 1, 1])
+        labels = self.labels("seeds", "-m", "speedup", "--each", "config")
+        self.assertEqual([labels.count(text) for text in ("(b)", "(c)")], [1, 0], "the baseline has no panel")
 
     def test_tracks_and_charts_mix_and_a_recipe_gives_the_same_bytes(self):
         words = [

@@ -129,6 +129,7 @@ class Tables(SweepFigureTest):
         )
         self.macros('{ name = "Mean", metric = "speedup", config = "slow" }')
         self.assertIn("(of 2 benchmarks in 3)", self.typeset(r"\input{out}\Mean"))
+        self.assertIn("of 2 benchmarks in 3", self.text("tex", "seeds", "-m", "speedup", "--macros"))
 
 
 @needs_viewer

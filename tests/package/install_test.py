@@ -24,7 +24,11 @@ class Install(CommandTest):
         for folder in "cmake", "logformat", "python", "support":
             shutil.copytree(SOURCE / folder, Path("checkout", folder))
         shutil.copy(SOURCE / "LICENSE", "checkout")
-        for words in ["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test", "commit", "-m", "All"]:
+        for words in (
+            ["init", "--quiet"],
+            ["add", "."],
+            ["-c", "user.name=test", "-c", "user.email=test", "commit", "-m", "All"],
+        ):
             run("git", "-C", "checkout", *words)
         pip = sys.executable, "-m", "pip", "--quiet", "--no-cache-dir"
         url = f"git+{Path('checkout').resolve().as_uri()}#subdirectory=python"

@@ -225,6 +225,8 @@ class ResultsMaker {
     for (const Results::Row& row : results_.rows) {
       if (std::ranges::any_of(row.cells, [](const Measure& cell) { return std::abs(cell.value) > 0; })) return;
     }
+    if (std::ranges::all_of(runs_.all, [](const ChartRun& run) { return run.work.kernel_cycles == 0; }))
+      throw InputError("no sample of a kernel ends in this range");
     results_.notes.add("Every value is 0");
   }
 

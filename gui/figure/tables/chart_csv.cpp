@@ -61,8 +61,8 @@ ResultTable raw_table(const BarData& data) {
   if (has_total) table.columns.push_back({"total", data.quantity});
   for (std::size_t index = 0; index < data.groups.size(); ++index) {
     if (data.groups[index].label.isEmpty()) continue;
-    ResultTable::Row& row =
-        table.rows.emplace_back(ResultTable::Row{{{data.groups[index].name}}, data.groups[index].is_mean});
+    ResultTable::Row& row = table.rows.emplace_back(
+        ResultTable::Row{{{data.groups[index].name}}, data.groups[index].is_mean, data.groups[index].starts_section});
     for (const BarData::Series& series : data.series) row.cells.push_back({{}, series.bars[index]});
     if (has_total) row.cells.push_back({{}, data.totals[index]});
   }

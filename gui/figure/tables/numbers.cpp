@@ -71,6 +71,16 @@ const Results::Row& row_for(const Results& results, const NumberSpec& spec, std:
       rows, {}, [&](const Results::Row* row) { return std::fmax(sign * row->cells[column].value, -HUGE_VAL); });
 }
 
+/// A figure's note says what a mean leaves out, but a number in the text has only its mark.
+Measure marked_cell(const Results& results, const Results::Row& row, std::size_t column) {
+  Measure measure = row.cells[column];
+  const auto in_suite = [&](const Grid::Row& own) { return row.suite.isEmpty() || own.suite == row.suite; };
+  if (const auto all = std::ranges::count_if(results.grid.rows, in_suite);
+      row.is_mean() && std::ssize(row.members) < all)
+    measure.mark = QString{"of %1 benchmarks in %2"}.arg(row.members.size()).arg(all);
+  return measure;
+}
+
 Numbers::Entry setting_entry(const NumberSpec& spec, const ChartRuns& runs) {
   const QString key = text_of(spec.setting);
   require_setting(runs, key);
@@ -100,14 +110,10 @@ Numbers::Entry listed_entry(const NumberSpec& spec, const ChartRuns& runs, Notes
   notes.add(results.notes);
   const std::size_t column = column_for(results.grid, spec.config, results.normalized);
   const Results::Row& row = row_for(results, spec, column);
-  Measure measure = row.cells[column];
+  Measure measure = marked_cell(results, row, column);
   if (std::isnan(measure.value))
     throw InputError(
         marked(row.name + " has no value on " + results.grid.columns[column].name, measure.mark).toStdString());
-  const auto in_suite = [&](const Grid::Row& own) { return row.suite.isEmpty() || own.suite == row.suite; };
-  if (const auto all = std::ranges::count_if(results.grid.rows, in_suite);
-      row.is_mean() && std::ssize(row.members) < all)
-    measure.mark = QString{"of %1 benchmarks in %2"}.arg(row.members.size()).arg(all);
   const bool is_end = spec.of == NumberSpec::Of::Low || spec.of == NumberSpec::Of::High;
   if (is_end && !measure.has_error()) throw InputError("an interval needs a sweep with two seeds or more");
   // The least that is saved is the most that is left.
@@ -142,7 +148,7 @@ void add_every_bar(const Figure& panel, Numbers& numbers) {
                                                          : metric_title(chart->formula);
   for (const Results::Row& row : results.rows) {
     for (const std::size_t column : results.shown_columns()) {
-      const Measure& measure = row.cells[column];
+      const Measure measure = marked_cell(results, row, column);
       const QString& config = results.grid.columns[column].name;
       if (std::isnan(measure.value) || (results.normalized && results.grid.columns[column].baseline == column))
         continue;
