@@ -200,4 +200,12 @@ class Bars(ResultsTest):
         self.assertEqual(len(self.bars("out")["a"]), 40)
 
 
+class SlowMemory(CommandTest):
+    def test_warps_that_have_exited_and_wait_for_their_stores_are_no_hang(self):
+        self.take("two_kernels.toml", "two_kernels.ptx")
+        one_slice = "dram.channels=1", "l2.slices_per_channel=1", "l2.partitions=1", "l2.size=1MiB"
+        stats = self.simulate("--cold-caches", *(word for one in one_slice for word in ("--set", one)), "two_kernels.toml")
+        self.assertEqual(stats["status"], "finished")
+
+
 main()
