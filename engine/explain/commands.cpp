@@ -56,7 +56,8 @@ Words Commands::ending_after(std::uint32_t last) const {
   for (const log::LaunchRecord& launch : catalog_.kernels) later += launch.id > last ? launch.cycles() : 0;
   if (catalog_.status == log::Status::Finished && later < long_cycles) return {};
   // With several streams, launches need not start in the order of their ids.
-  const bool one_stream = std::ranges::all_of(catalog_.kernels, [&](auto& launch) { return launch.stream == catalog_.kernels.front().stream; });
+  const bool one_stream = std::ranges::all_of(
+      catalog_.kernels, [&](auto& launch) { return launch.stream == catalog_.kernels.front().stream; });
   return {"--max-kernels", std::to_string(one_stream ? std::size_t{last} + 1 : catalog_.kernels.size())};
 }
 

@@ -18,8 +18,10 @@ struct ProofOptions {
   std::function<void(double done, const std::string& doing)> progress;
 };
 
-/// Simulates launches of the log again, once as they were and once with each question's cure. This runs the command that
-/// the log records, in the current folder, so the user must have agreed. Throws InputError and Cancelled (runner.h).
-std::vector<Measurement> measure(log::Reader& reader, const std::vector<Question>& questions, const ProofOptions& options);
+/// Simulates launches of the log again, once as they were and once with each question's cure. This runs the command
+/// that the log records, in the current folder, so the user must have agreed. Throws InputError and Cancelled
+/// (runner.h).
+std::vector<Measurement> measure(log::Reader& reader, const std::vector<Question>& questions,
+                                 const ProofOptions& options);
 
 }  // namespace warpsight::explain

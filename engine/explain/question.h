@@ -22,10 +22,10 @@ struct Question {
 };
 
 struct Measurement {
-  std::string problem;                   ///< Why there are no figures, if there are none.
-  std::vector<std::uint32_t> simulated;  ///< The launches of the log that ran again.
+  std::string problem;                             ///< Why there are no figures, if there are none.
+  std::vector<std::uint32_t> simulated;            ///< The launches of the log that ran again.
   double cycles_before = NAN, cycles_after = NAN;  ///< Of those.
-  double gain = NAN;    ///< The part of the time of all the question's launches that goes.
+  double gain = NAN;                               ///< The part of the time of all the question's launches that goes.
   double cycles = NAN;  ///< The same in cycles, with the estimated launches of their kernels.
   std::string log_before, log_after;
   std::vector<std::string> notes;

@@ -12,9 +12,10 @@ namespace {
 std::string what_ran(const Verdict& verdict) {
   const Measurement& measurement = verdict.measurement;
   const std::size_t ran = measurement.simulated.size(), all = verdict.finding.launches.size();
-  const std::string launches = all == 1    ? "its launch took"
-                               : ran < all ? fmt::format("{} of its {} launches took", ran, log::format_number(static_cast<double>(all)))
-                                           : fmt::format("its {} launches took", log::format_number(static_cast<double>(all)));
+  const std::string launches =
+      all == 1    ? "its launch took"
+      : ran < all ? fmt::format("{} of its {} launches took", ran, log::format_number(static_cast<double>(all)))
+                  : fmt::format("its {} launches took", log::format_number(static_cast<double>(all)));
   return fmt::format("With {}, {} {} cycles in place of {}.", verdict.finding.cure.description(), launches,
                      log::format_number(measurement.cycles_after), log::format_number(measurement.cycles_before));
 }
@@ -62,7 +63,8 @@ std::string verdicts_text(const std::vector<Verdict>& verdicts, bool kept) {
     const Measurement& measurement = verdict.measurement;
     const bool own = finding.rule.empty();
     const auto say = [&](const std::string& line) { text += (own ? "" : "   ") + log::printable(line) + '\n'; };
-    if (!own) text += fmt::format("{}. {} ({})\n", &verdict - verdicts.data() + 1, log::printable(finding.title), finding.rule);
+    if (!own)
+      text += fmt::format("{}. {} ({})\n", &verdict - verdicts.data() + 1, log::printable(finding.title), finding.rule);
     const std::string estimate = own ? "" : "; the estimate was " + log::format_percent(finding.share);
     if (!measurement.problem.empty()) {
       say("Not measured: " + measurement.problem + estimate + '.');
@@ -72,7 +74,9 @@ std::string verdicts_text(const std::vector<Verdict>& verdicts, bool kept) {
                     log::format_percent(std::abs(verdict.measured_share)), estimate));
     say(what_ran(verdict));
     for (const std::string& note : measurement.notes) say(note);
-    if (kept) say(fmt::format("See both with: warpsight view {} {}", shell_word(measurement.log_before), shell_word(measurement.log_after)));
+    if (kept)
+      say(fmt::format("See both with: warpsight view {} {}", shell_word(measurement.log_before),
+                      shell_word(measurement.log_after)));
   }
   return text;
 }

@@ -33,20 +33,23 @@ std::map<std::uint32_t, double> pick_by_cycles(Launches launches, std::size_t mo
   for (const log::LaunchRecord* launch : launches) {
     const double from = passed / total, to = (passed += static_cast<double>(launch->cycles())) / total;
     const auto count = static_cast<double>(most);
-    const double weight = launches.size() <= most ? to - from : (std::round(to * count) - std::round(from * count)) / count;
+    const double weight =
+        launches.size() <= most ? to - from : (std::round(to * count) - std::round(from * count)) / count;
     if (weight > 0) weights[launch->id] = weight;
   }
   return weights;
 }
 
 /// A few, from the one before the first copy that keeps the GPU waiting.
-std::map<std::uint32_t, double> pick_around_copies(const log::Catalog& catalog, const Launches& launches, log::Range range) {
+std::map<std::uint32_t, double> pick_around_copies(const log::Catalog& catalog, const Launches& launches,
+                                                   log::Range range) {
   constexpr std::size_t copies_sampled = 8;
   const std::vector<const log::CopyInfo*> copies = log::exposed_copies(catalog, range).copies;
   std::map<std::uint32_t, double> weights;
   if (copies.empty()) return weights;
   const std::uint64_t to = copies[std::min(copies.size(), copies_sampled) - 1]->end_cycle;
-  auto launch = std::ranges::find_if(launches, [&](auto* one) { return one->start_cycle >= copies.front()->start_cycle; });
+  auto launch =
+      std::ranges::find_if(launches, [&](auto* one) { return one->start_cycle >= copies.front()->start_cycle; });
   for (launch -= launch != launches.begin() ? 1 : 0; launch != launches.end(); ++launch) {
     weights[(*launch)->id] = 1;
     if ((*launch)->start_cycle >= to) break;
@@ -68,8 +71,9 @@ Sample sample_for(const log::Catalog& catalog, const Question& question, log::Ra
                                 : std::min(for_one_kernel * kinds_among(whole).size(), most);
   Sample sample;
   std::vector<log::Range> spans;
-  for (const auto& [id, weight] : question.method == Question::Method::Copies ? pick_around_copies(catalog, whole, range)
-                                                                              : pick_by_cycles(whole, count)) {
+  for (const auto& [id, weight] : question.method == Question::Method::Copies
+                                      ? pick_around_copies(catalog, whole, range)
+                                      : pick_by_cycles(whole, count)) {
     sample.picks.push_back({id, weight});
     spans.push_back({catalog.kernel(id)->start_cycle, catalog.kernel(id)->end.end_cycle});
   }

@@ -9,14 +9,8 @@ MemorySystem::MemorySystem(const ChipWiring& chip, Cycles window)
       channels_(chip.config.dram.channels),
       l2_metrics_(chip.metrics.add_domain(domains::l2_slice, chip.config.l2_slices())),
       dram_metrics_(chip.metrics.add_domain(domains::dram_channel, channels_), chip.config),
-      wiring_{chip.config,
-              chip.topology,
-              chip.buffers,
-              chip.ideals,
-              l2_metrics_,
-              chip.policies,
-              any_hints_,
-              Crossbar::time_in_outbox(chip.config, window),
+      wiring_{chip.config, chip.topology, chip.buffers, chip.ideals,
+              l2_metrics_, chip.policies, any_hints_,   Crossbar::time_in_outbox(chip.config, window),
               window},
       next_events_(channels_, never) {
   for (unsigned number = 0; number < channels_; ++number) {
