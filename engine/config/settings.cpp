@@ -249,8 +249,8 @@ Settings of(DramConfig& c) {
 
 Settings of(LaunchConfig& c) {
   return {{"kernel_latency", &c.kernel_latency, "From a kernel's start to the dispatch of its first block"},
-          {"profiler_latency", &c.profiler_latency,
-           "The part of that which the profiler causes; only with --cold-caches", 0, longest},
+          {"profiler_latency", &c.profiler_latency, "What NVIDIA's profiler adds to that, and so does --cold-caches", 0,
+           longest},
           {"block_latency", &c.block_latency, "What each block of the grid adds to that", 0, longest},
           {"device_latency", &c.device_latency, "In place of kernel_latency, for a launch from the device"},
           {"graph_latency", &c.graph_latency, "In place of kernel_latency if less, after another node of a graph"},

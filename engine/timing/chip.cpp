@@ -20,8 +20,8 @@ Cycles window_of(const config::GpuConfig& config) {
 }
 
 Cycles latency_of(const config::LaunchConfig& config, const LaunchRoute& route, bool profiled) {
-  const Cycles spared = profiled ? 0 : std::min(config.profiler_latency, config.kernel_latency);
-  Cycles latency = route.from_device ? config.device_latency : config.kernel_latency - spared;
+  const Cycles from_host = config.kernel_latency + (profiled ? config.profiler_latency : 0);
+  Cycles latency = route.from_device ? config.device_latency : from_host;
   if (route.follows_in_graph) latency = std::min(latency, config.graph_latency);
   return route.starts_early ? std::min(latency, config.dependent_latency) : latency;
 }

@@ -65,8 +65,8 @@ class TensorClock(LongRunTest):
     def test_a_track_of_dram_never_passes_its_peak(self):
         self.printed()
         self.warpsight("plot", "a.h5", "-m", "dram.utilization", "-o", "track.csv")
-        rows = list(csv.reader(line for line in Path("track.csv").read_text().splitlines() if not line.startswith("#")))
-        self.assertTrue(0.8 < max(float(row[-1] or 0) for row in rows[1:]) < 1.1)
+        rows = list(csv.DictReader(line for line in Path("track.csv").read_text().splitlines() if not line.startswith("#")))
+        self.assertTrue(0.8 < max(float(row["value"] or 0) for row in rows) < 1.1)
 
 
 if __name__ == "__main__":

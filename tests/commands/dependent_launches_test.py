@@ -45,9 +45,11 @@ class DependentLaunches(CommandTest):
         self.assertEqual(together["streams"][0]["kernel_cycles"], together["kernel_cycles"])
 
     def test_only_so_many_of_a_stream_are_under_way_at_once(self):
-        kernels = self.chain("--set", "launch.stream_overlap=2")["kernels"]
+        stats = self.chain("--set", "launch.stream_overlap=1")
         self.assert_right()
-        self.assertEqual([kernel["start_cycle"] for kernel in kernels[2:]], [kernel["end_cycle"] for kernel in kernels[:2]])
+        for earlier, later in pairwise(stats["kernels"]):
+            self.assertEqual(later["start_cycle"], earlier["end_cycle"])
+        self.assertEqual(self.overlaps(self.chain("--set", "launch.stream_overlap=2")), [True] * 3)
 
     def test_neither_threads_nor_sampling_change_a_result(self):
         runs = [self.chain("--threads", threads, "--sample-interval", sample) for threads, sample in ((1, 256), (3, 256), (2, 77))]

@@ -144,8 +144,8 @@ class Rates(ResultsTest):
     def test_the_tensor_peak_counts_warpgroups(self):
         self.simulate(*SMALL_GPU, built("wgmma_peak.cu", "-gencode=arch=compute_90a,code=compute_90a"))
         rate = self.bars("a.h5", "-m", "roofline")["mm"][1]
-        # An H100's SM does 4,096 dense FP16 operations in a cycle.
-        peak = 8 * 4096 * 1980e6
+        # An H100's SM does 4,096 dense FP16 operations in a cycle, and its clock falls meanwhile. The roof is at the full clock.
+        peak = 8 * 4096 * 1980e6 * 0.908
         self.assertTrue(0.8 * peak < rate <= peak, rate)
         self.assertIn("64.9 TFLOP/s", self.svg("a.h5", "-m", "roofline"))
 

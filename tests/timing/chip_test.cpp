@@ -25,6 +25,13 @@ Cycle first_start(const Rig& rig, std::uint32_t kernel) {
   return first;
 }
 
+TEST(Launch, TheProfilersDelayComesOnlyWithColdCaches) {
+  const auto first_block = [](bool cold) {
+    return Rig({"launch.profiler_latency=500"}, {.cold_caches = cold}).run(Script{}).first_block_cycle;
+  };
+  EXPECT_EQ(first_block(true) - first_block(false), 500);
+}
+
 TEST(Launch, TheFirstBlockWaitsForTheKernelsLatencyAndEachBlocks) {
   Rig rig({"launch.kernel_latency=5000", "launch.block_latency=10", "launch.dispatch_latency=70"});
   EXPECT_EQ(rig.run(Script{.blocks = 30}).first_block_cycle, 5000 + 30 * 10 + 70);
