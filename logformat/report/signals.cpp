@@ -52,4 +52,9 @@ Range parse_range(const std::string& text) {
   return range;
 }
 
+double seconds_of(const Catalog& catalog, const LaunchRecord& launch) {
+  const double slowness = catalog.timebase.slowness(launch.start_cycle, launch.end.end_cycle);
+  return launch.has_time() ? quotient(static_cast<double>(launch.cycles()) * slowness, catalog.run.chip.core_hz) : NAN;
+}
+
 }  // namespace warpsight::log

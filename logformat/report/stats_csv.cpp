@@ -89,14 +89,15 @@ std::string stats_csv(Reader& reader, const StatsQuery& query) {
       break;
     }
     case StatsQuery::By::Kernel:
-      csv.add_header("id,name,stream,start_cycle,end_cycle,cycles,active_cycles,timing,cut_short,pooled");
+      csv.add_header("id,name,stream,start_cycle,end_cycle,cycles,active_cycles,timing,cut_short,pooled,seconds");
       for (const KernelRow& row : kernel_table(reader, query.range)) {
         const LaunchRecord& kernel = *catalog.kernel(row.kernel);
         const bool timed = row.timing != Timing::Untimed;
-        csv.add_row(fmt::format("{},{},{},{},{},{},{},{},{},{}", kernel.id, csv_field(kernel.name), kernel.stream,
+        csv.add_row(fmt::format("{},{},{},{},{},{},{},{},{},{},{}", kernel.id, csv_field(kernel.name), kernel.stream,
                                 kernel.start_cycle, kernel.end.end_cycle, timed ? std::to_string(kernel.cycles()) : "",
                                 kernel.timed && kernel.ended ? std::to_string(kernel.end.active_cycles) : "",
-                                timing_name(row.timing), row.cut_short, kernel.counted_with != none),
+                                timing_name(row.timing), row.cut_short, kernel.counted_with != none,
+                                csv_value(seconds_of(catalog, kernel))),
                     row.counts, work_of(reader.layout(), std::array{&row}));
       }
       break;

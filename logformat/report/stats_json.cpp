@@ -119,6 +119,7 @@ class JsonReport {
     json_.field("end_cycle", kernel.end.end_cycle);
     const bool timed = row.timing != Timing::Untimed;
     json_.count("cycles", timed ? static_cast<double>(kernel.cycles()) : NAN);
+    json_.field("seconds", seconds_of(catalog_, kernel));
     json_.count("active_cycles", kernel.timed && kernel.ended ? static_cast<double>(kernel.end.active_cycles) : NAN);
     json_.field("shared_carveout_bytes", kernel.end.shared_carveout_bytes);
     json_.field("timing", timing_name(row.timing));
@@ -171,6 +172,7 @@ class JsonReport {
     write_place(row.file, row.line);
     json_.field("calls", row.calls);
     json_.count("cycles", row.work.cycles());
+    json_.field("seconds", row.work.seconds(catalog_.run.chip));
     json_.field("copy_cycles", row.copy_cycles);
     json_.field("timed_launches", row.work.timed);
     json_.field("untimed_launches", row.work.untimed);

@@ -37,6 +37,7 @@ class TensorClock(LongRunTest):
         spans = [event for event in json.loads(Path("trace.json").read_text())["traceEvents"] if "stream<" in event.get("name", "")]
         self.assert_close(spans[0]["dur"], plain, 0.001)
         self.assert_close(spans[1]["dur"], products, 0.001)
+        self.assert_close(1e6 * self.stats("a.h5")["kernels"][1]["seconds"], products, 0.001)
         # The last three last 20,200 cycles each, and the first of them at half the clock.
         self.assert_close(1e6 * self.stats("a.h5")["kernel_seconds"], plain + products + 4 * 20.2, 0.03)
 
