@@ -1,6 +1,7 @@
 #include "logformat/report/signals.h"
 
 #include <algorithm>
+#include <cmath>
 #include <charconv>
 
 #include "support/error.h"
