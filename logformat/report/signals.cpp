@@ -1,8 +1,8 @@
 #include "logformat/report/signals.h"
 
 #include <algorithm>
-#include <cmath>
 #include <charconv>
+#include <cmath>
 
 #include "support/error.h"
 
