@@ -53,7 +53,7 @@ TEST(Stats, NamesStayTextInCsvAndOnATerminal) {
   run_kernel(rig, "=cmd\x1b[2J(int, \"x\")", 0, 200);
   Reader& reader = rig.finish();
   EXPECT_TRUE(contains(stats_csv(reader, {.by = StatsQuery::By::Kernel}),
-                       "\n0,\"'=cmd\x1b[2J(int, \"\"x\"\")\",0,0,200,200,200,timed,false,false,200,"));
+                       "\n0,\"'=cmd\x1b[2J(int, \"\"x\"\")\",0,0,200,200,200,timed,false,false,2e-07,200,"));
   EXPECT_FALSE(contains(stats_text(reader, {}), "\x1b"));
 }
 
