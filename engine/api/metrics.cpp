@@ -9,6 +9,7 @@ namespace {
 
 /// A log has one column for each category and unit, so more would make it slow to write and to read.
 constexpr std::size_t most_categories = 1024, most_columns = 16384;
+constexpr double most_watts = 1e4, most_picojoules = 1e9;
 
 /// Formulas and command lines must be able to spell it.
 std::string full_name_of(const MetricGroup& group, std::string_view name) {
@@ -35,6 +36,12 @@ MetricRegistry& MetricRegistry::add_domain(Domain domain, std::uint32_t units) {
   return *this;
 }
 
+void MetricGroup::add_watts(double watts) const {
+  if (registry.sealed_) throw std::invalid_argument("add_watts must be called in a constructor, before the run begins");
+  if (!(watts >= 0 && watts <= most_watts)) throw std::invalid_argument("add_watts takes from 0 to 10,000 watts");
+  registry.watts_.try_emplace(prefix, domain, 0).first->second.second += watts;
+}
+
 void Counter::refuse(std::int64_t category) const {
   throw std::out_of_range("a counter with " + std::to_string(categories_) + " categories has none with the number " +
                           std::to_string(category));
@@ -57,6 +64,9 @@ Counter::Counter(const MetricGroup& group, std::string_view name, std::string_vi
   if (all.sealed_) throw refusal(" must be declared in a constructor, before the run begins");
   if (options.categories.size() > most_categories) throw refusal(" has more than 1,024 categories");
   if (all.columns_ + options.categories.size() >= most_columns) throw refusal(" is beyond the limit of 16,384 in all");
+  if (!(options.picojoules >= 0 && options.picojoules <= most_picojoules))
+    throw refusal(" must cost from 0 to 1e9 picojoules");
+  if (options.picojoules > 0) all.picojoules_[full_name] = options.picojoules;
 
   MetricRegistry::Units& units = all.domains_.at(group.domain.name);
   const auto width = static_cast<std::uint32_t>(std::max<std::size_t>(options.categories.size(), 1));
@@ -82,7 +92,9 @@ Counter::Counter(const MetricGroup& group, std::string_view name, std::string_vi
                                  .units = units.count,
                                  .categories = std::move(options.categories),
                                  .by_instruction = by_instruction(),
-                                 .by_buffer = by_buffer()});
+                                 .by_buffer = by_buffer(),
+                                 .scale = options.scale,
+                                 .mark = std::move(options.mark)});
 }
 
 Ratio::Ratio(const MetricGroup& group, std::string_view name, std::string_view unit, std::string_view description,

@@ -42,6 +42,10 @@ class MetricRegistry {
   void add_to_chart(log::MemoryLink link) { schema_.memory_links.push_back(std::move(link)); }
   void add_address_plane(log::AddressPlane plane) { schema_.address_planes.push_back(std::move(plane)); }
 
+  /// What counters' declarations say that a count costs, by their names, and what policies draw, by their prefixes.
+  const std::map<std::string, double>& picojoules() const { return picojoules_; }
+  const std::map<std::string, std::pair<Domain, double>>& watts() const { return watts_; }
+
   const log::Schema& schema() const { return schema_; }
   const std::vector<Column>& unit_columns(Domain domain) const { return domains_.at(domain.name).columns; }
   const std::vector<Column>& instruction_columns() const { return instruction_columns_; }
@@ -53,6 +57,7 @@ class MetricRegistry {
  private:
   friend class Counter;
   friend class Ratio;
+  friend struct MetricGroup;
 
   struct Units {
     std::uint32_t count = 0;
@@ -64,6 +69,8 @@ class MetricRegistry {
   log::Schema schema_;
   std::vector<Declared> counters_;  ///< Beside schema_.metrics.
   std::vector<Column> instruction_columns_, buffer_columns_;
+  std::map<std::string, double> picojoules_;
+  std::map<std::string, std::pair<Domain, double>> watts_;
   std::uint32_t columns_ = 0, values_ = 0;
   bool sealed_ = false, has_policy_counters_ = false;
 };
@@ -72,6 +79,9 @@ class MetricRegistry {
 struct MetricGroup {
   MetricGroup(MetricRegistry& all, Domain counted_by, std::string_view name_prefix)
       : registry(all), domain(counted_by), prefix(name_prefix) {}
+
+  /// For a constructor: its hardware draws so much more power all the time. Every unit's call counts.
+  void add_watts(double watts) const;
 
   MetricRegistry& registry;
   Domain domain;
@@ -83,6 +93,9 @@ struct CounterOptions {
   Breakdown breakdown = by_unit_only;
   std::string_view profiler_name;
   std::vector<std::string> categories;
+  double picojoules = 0;  ///< What each count costs, unless `energy.picojoules` in the GPU file says otherwise.
+  double scale = 1;       ///< With the next, see log::MetricInfo.
+  std::string mark;
 };
 
 /// Says where in a row a count belongs; a Tally holds the counts. Declaring a name again gives the same counter, so

@@ -7,6 +7,8 @@
 #include <cctype>
 #include <cmath>
 
+#include "engine/config/clocks.h"
+#include "support/check.h"
 #include "support/text.h"
 
 namespace warpsight::config {
@@ -14,6 +16,7 @@ namespace {
 
 constexpr std::string_view unit_prefix = "sm.units.";
 constexpr std::string_view policy_prefix = "policies.";
+constexpr std::string_view cost_prefix = "energy.picojoules.";
 
 /// Converts a value to one setting's type, or says what it should have been.
 struct Assignment {
@@ -109,8 +112,9 @@ void Draft::set(const std::string& given_key, const Value& given_value, const Lo
   const std::string& key = current.first;
   const Value& value = current.second;
   last_source_ = where.file;
-  if (key.starts_with(policy_prefix)) {
-    PolicyValue& entry = config_.policies[key.substr(policy_prefix.size())];
+  if (key.starts_with(policy_prefix) || key.starts_with(cost_prefix)) {
+    PolicyValue& entry = key.starts_with(cost_prefix) ? config_.energy.picojoules[key.substr(cost_prefix.size())]
+                                                      : config_.policies[key.substr(policy_prefix.size())];
     entry.where = where;
     Assignment{{key, &entry.value}, value, where}(&entry.value);
     return;
@@ -132,6 +136,38 @@ void Draft::set(const std::string& given_key, const Value& given_value, const Lo
   origins_.try_emplace(std::string(unit_prefix) + unit->name, Origin{where, assignments_});
   unit->pipe = lowercase(unit->pipe);
   if (key.ends_with(".opcodes")) take_opcodes_from_other_units(*unit);
+}
+
+bool Draft::set_by_this_source(const std::string& key) const {
+  const auto origin = origins_.find(key);
+  return origin != origins_.end() && origin->second.order > before_this_source_;
+}
+
+void Draft::end_source(bool is_file) {
+  ClockConfig& clock = config_.clock;
+  const auto is_given = [&](const ClockedSetting& one) { return set_by_this_source(std::string{one.key}); };
+  const bool states_clocks = set_by_this_source("clock.stated_core_mhz") || set_by_this_source("clock.stated_l2_mhz");
+  // Such a file is in its own cycles throughout, in what it takes from its base too.
+  const bool describes_a_card =
+      is_file && (set_by_this_source("device.name") || std::ranges::any_of(clocked_settings(), is_given));
+  const bool changes = clock.core_mhz != clock.stated_core_mhz || clock.l2_mhz != clock.stated_l2_mhz;
+  for (const ClockedSetting& clocked : clocked_settings()) {
+    if (!changes || (!states_clocks && (describes_a_card || is_given(clocked)))) continue;
+    const auto setting = std::ranges::find(settings_, clocked.key, &Setting::key);
+    WARPSIGHT_CHECK(setting != settings_.end());
+    const auto converted = [&](double value) {
+      return std::clamp(clocked.at_actual_clocks(value, clock), setting->least, setting->most);
+    };
+    if (double* const* real = std::get_if<double*>(&setting->field)) {
+      **real = converted(**real);
+    } else {
+      std::uint32_t& whole = *std::get<std::uint32_t*>(setting->field);
+      whole = static_cast<std::uint32_t>(std::lround(converted(whole)));
+    }
+  }
+  clock.stated_core_mhz = clock.core_mhz;
+  clock.stated_l2_mhz = clock.l2_mhz;
+  before_this_source_ = assignments_;
 }
 
 void Draft::clear() {

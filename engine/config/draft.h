@@ -23,6 +23,9 @@ class Draft {
 
   void set(const std::string& key, const Value& value, const Location& where);
 
+  /// After each file, and after the last of the overrides: follows any change of clocks that they made (clocks.h).
+  void end_source(bool is_file);
+
   /// Forgets every setting and unit.
   void clear();
 
@@ -36,6 +39,7 @@ class Draft {
   void take_opcodes_from_other_units(UnitConfig& owner);
   /// Blames whichever of `keys` was set last, since that is the one that the user changed.
   void require(bool holds, const std::vector<std::string>& keys, const std::string& cause) const;
+  bool set_by_this_source(const std::string& key) const;
   void check_units() const;
   void check_memories() const;
 
@@ -47,7 +51,7 @@ class Draft {
   GpuConfig config_;
   std::vector<Setting> settings_;  ///< Point into `config_`.
   std::map<std::string, Origin> origins_;
-  unsigned assignments_ = 0;
+  unsigned assignments_ = 0, before_this_source_ = 0;
   std::string last_source_;
 };
 

@@ -35,6 +35,7 @@ struct DeviceConfig {
 
 struct ClockConfig {
   double core_mhz = 0, l2_mhz = 0, dram_mhz = 0;
+  double stated_core_mhz = 0, stated_l2_mhz = 0;  ///< Once loaded, the same as the first two: see clocks.h.
   double tensor_share = 1;
   Cycles tensor_hold = 1;
 };
@@ -60,6 +61,9 @@ struct SmConfig {
   Cycles barrier_latency = 0, barrier_interval = 0, fence_latency = 0, yield_latency = 0;
   Cycles warp_start_interval = 0;
   double result_cycles = 0, register_reads = 0, queue_bytes = 0;
+  bool operand_reuse = true;
+  std::uint32_t register_banks = 0, bank_ports = 1, operand_collectors = 1;
+  Choice register_mapping;
   std::uint32_t mio_queue = 0, lg_queue = 0, product_queue = 0;
   Cycles result_interval_beside_products = 0;
   std::vector<UnitConfig> units;
@@ -169,6 +173,14 @@ struct PolicyValue {
   Location where;
 };
 
+struct EnergyConfig {
+  std::string fitted_to;
+  double limit_watts = 0, base_watts = 0, sm_watts = 0, channel_watts = 0;
+  double core_mhz = 1, l2_mhz = 1, dram_mhz = 1;  ///< At which the costs hold.
+  double core_voltage = 0, l2_voltage = 0, dram_voltage = 1, voltage_slope = 0, least_voltage = 1;
+  std::map<std::string, PolicyValue> picojoules;  ///< By "COUNTER" or "COUNTER.CATEGORY".
+};
+
 struct GpuConfig {
   std::string name;  ///< Of the preset or the last file.
   DeviceConfig device;
@@ -185,6 +197,7 @@ struct GpuConfig {
   DramConfig dram;
   LaunchConfig launch;
   CopyConfig copy;
+  EnergyConfig energy;
   LowerConfig lower;
   std::map<std::string, PolicyValue> policies;  ///< By "POLICY.KEY", or "l2.POLICY.KEY" for one instance.
   std::uint32_t seed = 0;                       ///< Moves what is arbitrary. A policy that draws lots starts from it.

@@ -107,7 +107,10 @@ class Loader {
     draft_.set(key, value_of(*parsed.get("value"), key, where), where);
   }
 
-  GpuConfig finish(std::string name) && { return std::move(draft_).finish(std::move(name)); }
+  GpuConfig finish(std::string name) && {
+    draft_.end_source(false);
+    return std::move(draft_).finish(std::move(name));
+  }
 
   ImportReport report() const { return importer_.report(); }
 
@@ -134,6 +137,7 @@ class Loader {
     start();
     if (whole) draft_.set("device.name", name, {path});
     importer_.apply(options);
+    draft_.end_source(true);
     return name;
   }
 
@@ -154,6 +158,7 @@ class Loader {
       const Location where{file, entry.node->source().begin.line};
       if (entry.key != "base") draft_.set(entry.key, value_of(*entry.node, entry.key, where), where);
     }
+    draft_.end_source(true);
   }
 
   Draft draft_;
@@ -190,6 +195,10 @@ toml::table to_table(GpuConfig config) {
   toml::table root;
   for (const Setting& setting : settings_of(config)) std::visit(ToToml{root, setting.key}, setting.field);
   for (const auto& [key, entry] : config.policies) insert_nested(root, "policies." + key, entry.value);
+  // Each is one key, since a counter and one of its categories may both have a cost.
+  toml::table costs;
+  for (const auto& [key, entry] : config.energy.picojoules) costs.insert(key, entry.value);
+  insert_nested(root, "energy.picojoules", costs);
   return root;
 }
 

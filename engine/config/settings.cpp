@@ -27,7 +27,10 @@ Settings of(ClockConfig& c) {
           {"tensor_share", &c.tensor_share, "The share of that rate to which it falls while tensor cores work", 0.1, 1},
           {"tensor_hold", &c.tensor_hold, "For how long it stays so after their last product", 1, longest},
           {"l2_mhz", &c.l2_mhz, "The clock of the L2 slices", 1, 1e5},
-          {"dram_mhz", &c.dram_mhz, "The clock of the DRAM channels", 1, 1e5}};
+          {"dram_mhz", &c.dram_mhz, "The clock of the DRAM channels", 1, 1e5},
+          {"stated_core_mhz", &c.stated_core_mhz,
+           "The SM clock for which the cycles outside the SMs are given; they are converted to clock.core_mhz", 1, 1e5},
+          {"stated_l2_mhz", &c.stated_l2_mhz, "Likewise the clock of L2", 1, 1e5}};
 }
 
 Settings of(SmConfig& c) {
@@ -45,8 +48,13 @@ Settings of(SmConfig& c) {
       {"forwarding_latency", &c.forwarding_latency, "Extra wait for a result that comes from another pipe", 0, longest},
       {"result_cycles", &c.result_cycles,
        "Further time on the register file's write port for each register of a result that has no fixed latency", 0, 16},
-      {"register_reads", &c.register_reads,
-       "Registers that a sub-core can read in a cycle; those that the last two instructions read are free", 0.5, 64},
+      {"register_reads", &c.register_reads, "Registers that a sub-core can read in a cycle", 0.5, 64},
+      {"operand_reuse", &c.operand_reuse, "Arithmetic need not read again what the last two instructions read"},
+      {"register_banks", &c.register_banks,
+       "If not 0, a sub-core's operands wait for so many banks, in place of sm.register_reads", 0, 64},
+      {"bank_ports", &c.bank_ports, "Registers that such a bank can read in a cycle", 1, 16},
+      {"operand_collectors", &c.operand_collectors, "Instructions of a sub-core that may wait for those banks", 1, 64},
+      {"register_mapping", &c.register_mapping, "Which of those banks holds a register"},
       {"guard_latency", &c.guard_latency, "Extra wait for a predicate that is used as a guard", 0, longest},
       {"branch_latency", &c.branch_latency, "Extra wait after a taken branch", 0, longest},
       {"divergence_latency", &c.divergence_latency, "Extra wait when a warp's set of lanes changes", 0, longest},
@@ -275,6 +283,24 @@ Settings of(CopyConfig& c) {
           {"latency", &c.latency, "The fixed cost of a copy or a fill", 1, 1e9}};
 }
 
+Settings of(EnergyConfig& c) {
+  return {
+      {"fitted_to", &c.fitted_to, "The device.name of the card that these figures were fitted to"},
+      {"limit_watts", &c.limit_watts, "The power above which the card would lower its clock; 0 for none", 0, 1e5},
+      {"base_watts", &c.base_watts, "What the board draws at any clock", 0, 1e5},
+      {"sm_watts", &c.sm_watts, "What the chip draws for each of its SMs, busy or not", 0, 1e3},
+      {"channel_watts", &c.channel_watts, "What each DRAM channel draws, busy or not", 0, 1e3},
+      {"core_mhz", &c.core_mhz, "The SM clock at which these figures hold", 1, 1e5},
+      {"l2_mhz", &c.l2_mhz, "Likewise the clock of L2", 1, 1e5},
+      {"dram_mhz", &c.dram_mhz, "Likewise the clock of DRAM", 1, 1e5},
+      {"core_voltage", &c.core_voltage,
+       "The SMs' voltage, as a share of that at which these figures hold; 0 to follow their clock", 0, 4},
+      {"l2_voltage", &c.l2_voltage, "Likewise for L2 and the crossbar", 0, 4},
+      {"dram_voltage", &c.dram_voltage, "Likewise for DRAM", 0, 4},
+      {"voltage_slope", &c.voltage_slope, "By how many percent a voltage falls for each percent of its clock", 0, 4},
+      {"least_voltage", &c.least_voltage, "The share below which it does not follow", tiny, 1}};
+}
+
 }  // namespace
 
 std::vector<Setting> settings_of(GpuConfig& config) {
@@ -294,6 +320,7 @@ std::vector<Setting> settings_of(GpuConfig& config) {
   add(all, "dram", of(config.dram));
   add(all, "launch", of(config.launch));
   add(all, "copy", of(config.copy));
+  add(all, "energy", of(config.energy));
   add(all, "lower",
       {{"optimize", &config.lower.optimize, "Imitate the assembler's optimizations; results are the same"}});
   all.push_back(

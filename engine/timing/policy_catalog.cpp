@@ -7,6 +7,7 @@
 
 #include "engine/api/observers.h"
 #include "engine/api/placement.h"
+#include "engine/api/register_policy.h"
 #include "engine/timing/cache/policies.h"
 #include "support/text.h"
 
@@ -75,12 +76,19 @@ std::map<std::string, std::vector<std::string>> keys_of(const PolicyInfo& policy
 }  // namespace
 
 std::vector<PolicySlot> policy_slots(const config::GpuConfig& config) {
-  return {{config.sm.scheduler, WarpPolicy::kind},        {config.launch.placement, Placement::kind},
-          {config.l1.replacement, Replacement::kind},     {config.l2.replacement, Replacement::kind},
-          {config.l1.indexing, Indexing::kind},           {config.l2.indexing, Indexing::kind},
-          {config.l1.bypass, Bypass::kind, true},         {config.l2.bypass, Bypass::kind, true},
-          {config.l1.prefetcher, Prefetcher::kind, true}, {config.l2.prefetcher, Prefetcher::kind, true},
-          {config.dram.mapping, AddressMapping::kind},    {config.dram.scheduler, DramScheduler::kind}};
+  return {{config.sm.scheduler, WarpPolicy::kind},
+          {config.launch.placement, Placement::kind},
+          {config.l1.replacement, Replacement::kind},
+          {config.l2.replacement, Replacement::kind},
+          {config.l1.indexing, Indexing::kind},
+          {config.l2.indexing, Indexing::kind},
+          {config.l1.bypass, Bypass::kind, true},
+          {config.l2.bypass, Bypass::kind, true},
+          {config.l1.prefetcher, Prefetcher::kind, true},
+          {config.l2.prefetcher, Prefetcher::kind, true},
+          {config.dram.mapping, AddressMapping::kind},
+          {config.dram.scheduler, DramScheduler::kind},
+          {config.sm.register_mapping, RegisterMapping::kind}};
 }
 
 bool is_plain_name(std::string_view name) {

@@ -99,6 +99,7 @@ void Sm::serialize(Archive& archive) {
   for (WarpExtras& extras : extras_) archive(extras.open_group, extras.product_ends, extras.waiting_in);
   archive(link_, issued_, barrier_unit_, warp_starter_, instructions_, memory_, kernels_, warps_started_, next_core_,
           carveout_, active_counted_until_, idle_since_, issued_before_idling_);
+  archive.items(std::span{collectors_});
   archive(detail.issues, detail.addresses, detail.requests, pipeline_);
 }
 

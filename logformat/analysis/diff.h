@@ -21,6 +21,7 @@ struct MetricChange {
   std::string name;
   std::string unit;
   double a = 0, b = 0;
+  std::string mark;  ///< That of either: see MetricInfo.
 };
 
 /// All launches of a kernel in one run. Its name is empty if the other run's has no partner.
@@ -66,6 +67,8 @@ struct ComparedRun {
   double kernel_seconds = 0;
   std::size_t launches = 0;  ///< How many those are.
   double margin = 0;         ///< Of `kernel_cycles`: see Work::margin.
+  double kernel_joules = 0;  ///< NaN if the log has no energy.
+  std::string energy_mark;
 };
 
 struct Comparison {

@@ -32,6 +32,8 @@ struct Quantity {
   bool is_counter = false;
   bool by_instruction = false;  ///< Whether it can be split by line,
   bool by_buffer = false;       ///< or by buffer.
+  double scale = 1;             ///< For a counter: what one count is worth.
+  std::string mark;             ///< That of its terms: see MetricInfo.
 };
 
 /// The time in which something was counted.
@@ -53,6 +55,8 @@ inline ElapsedCycles elapsed(double all, double in_kernels, double slowness) {
 
 /// What a formula may name besides metrics.
 inline constexpr std::array built_in_names{"cycles", "seconds", "kernel_cycles", "kernel_seconds", "sms"};
+/// So may it name this, in a log that has energy: joules times `kernel_seconds`.
+inline constexpr const char* energy_delay_name = "energy_delay";
 
 /// A metric's name, or arithmetic over such names and `built_in_names`. A category is written
 /// `sm.warp_states.barrier` or `sm.active_lanes[1-4]`. Use one from one thread at a time.

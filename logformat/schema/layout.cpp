@@ -35,7 +35,7 @@ Layout::Layout(Schema schema) : schema_(std::move(schema)) {
     if (metric.units == 0 || values_ + metric.units * width > max_values) {
       throw std::invalid_argument("the metric " + metric.name + " has no units, or too many for a log");
     }
-    places_.push_back({values_, columns_, metric.units, static_cast<std::uint32_t>(width)});
+    places_.push_back({values_, columns_, metric.units, static_cast<std::uint32_t>(width), metric.scale});
     values_ += places_.back().values();
     columns_ += places_.back().columns;
   }
@@ -66,18 +66,29 @@ std::uint32_t Layout::find_column(std::string_view metric, std::string_view cate
   return found == names.end() ? none : places_[index].first_column + static_cast<std::uint32_t>(found - names.begin());
 }
 
-double Layout::sum(CountsView counts, std::uint32_t metric) const {
-  if (metric == none) return 0;
+const std::string& Layout::mark_of(std::uint32_t signal) const {
+  static const std::string unmarked;
+  if (signal < metrics()) return schema_.metrics[signal].mark;
+  if (signal == none) return unmarked;
+  const std::vector<std::uint32_t>& numerator = terms_[signal - metrics()].numerator;
+  return numerator.empty() ? unmarked : schema_.metrics[numerator.front()].mark;
+}
+
+std::uint64_t Layout::count(CountsView counts, std::uint32_t metric) const {
   std::uint64_t total = 0;
   for (const std::uint64_t count : counts.subspan(places_[metric].first_column, places_[metric].columns)) {
     total += count;
   }
-  return static_cast<double>(total);
+  return total;
+}
+
+double Layout::sum(CountsView counts, std::uint32_t metric) const {
+  return metric == none ? 0 : static_cast<double>(count(counts, metric)) * places_[metric].scale;
 }
 
 double Layout::sum(CountsView counts, std::string_view metric, std::string_view category) const {
   const std::uint32_t column = find_column(metric, category);
-  return column == none ? 0 : static_cast<double>(counts[column]);
+  return column == none ? 0 : static_cast<double>(counts[column]) * places_[find_metric(metric)].scale;
 }
 
 double Layout::signal(std::uint32_t index, CountsView counts, double cycles, double slowness) const {

@@ -47,6 +47,7 @@ class Layout {
     std::uint32_t first_column = 0;
     std::uint32_t units = 1;
     std::uint32_t columns = 1;
+    double scale = 1;  ///< See MetricInfo.
 
     std::uint32_t values() const { return units * columns; }
   };
@@ -77,10 +78,15 @@ class Layout {
   std::uint32_t find_signal(std::string_view name) const;
   std::uint32_t find_column(std::string_view metric, std::string_view category) const;
 
-  /// Over all categories. A metric or category that the schema lacks counts as 0.
+  /// That of a metric, or of the first that a ratio divides. Empty for most.
+  const std::string& mark_of(std::uint32_t signal) const;
+
+  /// In the metric's unit, over all categories. A metric or category that the schema lacks counts as 0.
   double sum(CountsView counts, std::uint32_t metric) const;
   double sum(CountsView counts, std::string_view metric) const { return sum(counts, find_metric(metric)); }
   double sum(CountsView counts, std::string_view metric, std::string_view category) const;
+  /// The same in counts, whatever each is worth.
+  std::uint64_t count(CountsView counts, std::uint32_t metric) const;
 
   /// NaN if it has no value: the divisor is 0, or the schema lacks it. For `slowness`, see ClockChange.
   double signal(std::uint32_t index, CountsView counts, double cycles, double slowness = 1) const;

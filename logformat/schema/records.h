@@ -23,6 +23,8 @@ struct MetricInfo {
   std::vector<std::string> categories;  ///< Stall reasons, histogram bins or banks; empty for a plain counter.
   bool by_instruction = false;          ///< Also in Sample::instructions.
   bool by_buffer = false;               ///< Also in Sample::buffers.
+  double scale = 1;                     ///< What one count is worth, in `unit`.
+  std::string mark;                     ///< To be shown wherever its values are, such as "no fit".
 };
 
 /// `scale * sum(numerator) / sum(denominator)`, formed after summing over time and units. A term is a counter's name,

@@ -22,7 +22,8 @@ namespace warpsight::log {
 using Json = nlohmann::json;
 
 // These names are the file format.
-STORED_FIELDS(MetricInfo, name, unit, description, profiler_name, domain, units, categories, by_instruction, by_buffer)
+STORED_FIELDS(MetricInfo, name, unit, description, profiler_name, domain, units, categories, by_instruction, by_buffer,
+              scale, mark)
 STORED_FIELDS(RatioInfo, name, unit, description, numerator, denominator, scale, per_unit, peak, over_time)
 STORED_FIELDS(AddressPlane, name, title, description)
 STORED_FIELDS(MemoryFigure, label, formula, unit)

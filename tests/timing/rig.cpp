@@ -15,6 +15,10 @@ config::GpuConfig rig_config(const std::vector<std::string>& settings) {
       "l1.write_buffer_lines=0",   "xbar.byte_mask_bytes=0",   "icache.prefetch_lines=64", "xbar.slice_spread=0",
       "xbar.sm_spread=0",          "dram.banks_to_fill_bus=1", "tma.load_bytes=128",       "launch.profiler_latency=0"};
   all.insert(all.end(), settings.begin(), settings.end());
+  // A test picks its clocks for easy arithmetic, and means every latency to keep its cycles.
+  const config::ClockConfig clock = config::load({}, all).clock;
+  all.push_back("clock.stated_core_mhz=" + std::to_string(clock.core_mhz));
+  all.push_back("clock.stated_l2_mhz=" + std::to_string(clock.l2_mhz));
   return config::load({}, all);
 }
 

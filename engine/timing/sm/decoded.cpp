@@ -1,6 +1,7 @@
 #include "engine/timing/sm/decoded.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <string>
@@ -13,6 +14,8 @@ namespace warpsight::timing {
 namespace {
 
 bool accesses_memory(isa::Kind kind) { return kind >= isa::Kind::Load && kind <= isa::Kind::BulkCopy; }
+
+std::uint8_t saturated(std::size_t count) { return static_cast<std::uint8_t>(std::min<std::size_t>(count, UINT8_MAX)); }
 
 template <std::size_t N>
 bool copy_registers(const std::vector<isa::Register>& from, std::array<isa::Register, N>& to, isa::Register spare) {
@@ -34,7 +37,7 @@ Decoder::Decoder(const config::GpuConfig& config) : sm_(config.sm) {
 
 DecodedProgram Decoder::decode(const isa::Program& program) const {
   const auto spare = static_cast<isa::Register>(program.scoreboard_registers);
-  DecodedProgram decoded{&program, {}, program.scoreboard_registers + 1};
+  DecodedProgram decoded{&program, {}, {}, program.scoreboard_registers + 1};
   std::map<std::string_view, unsigned> known;
   for (const isa::Instruction& instruction : program.instructions) {
     const auto [entry, is_new] = known.try_emplace(instruction.opcode);
@@ -87,12 +90,19 @@ DecodedProgram Decoder::decode(const isa::Program& program) const {
     const bool comes_late = unit.variable_latency || one.queue_interval != 0;
     const double write_cycles = std::min(written, 1U) + (comes_late ? sm_.result_cycles * written : 0);
     one.write_ticks = static_cast<std::uint32_t>(ticks_of(write_cycles));
-    const unsigned fetched = registers_fetched(std::span(program.instructions).first(decoded.code.size()));
-    one.read_ticks = static_cast<std::uint32_t>(ticks_of(fetched / sm_.register_reads));
+    const std::uint32_t reused = decoded.reused.emplace_back(
+        sm_.operand_reuse ? reused_operands(std::span(program.instructions).first(decoded.code.size())) : 0);
+    const unsigned fetched = static_cast<unsigned>(instruction.operands.size()) - std::popcount(reused);
+    // An asynchronous product has ports of its own.
+    const bool is_product = instruction.kind == isa::Kind::AsyncMath;
+    one.collected = sm_.register_banks != 0 && !is_product;
+    if (!one.collected && !is_product)
+      one.read_ticks = static_cast<std::uint32_t>(ticks_of(fetched / sm_.register_reads));
+    one.register_reads = saturated(fetched);
+    one.register_writes = saturated(is_product ? sums_written(instruction) : written);
     one.simple = one.kind == isa::Kind::Compute && one.queue_interval == 0;
     one.mbarrier = instruction.opcode.starts_with("SYNCS");
-    if (unit.shares_tensor_port && !one.mbarrier)
-      one.port_registers = static_cast<std::uint8_t>(std::min<std::size_t>(instruction.writes.size(), UINT8_MAX));
+    if (unit.shares_tensor_port && !one.mbarrier) one.port_registers = saturated(instruction.writes.size());
   }
   return decoded;
 }

@@ -38,11 +38,13 @@ struct alignas(64) Decoded {
   bool redirects : 1 = false;     ///< Costs as much as a taken branch, wherever the warp goes on.
   bool mbarrier : 1 = false;
   bool lowers_clock : 1 = false;    ///< A matrix instruction, unless it is in double precision.
+  bool collected : 1 = false;       ///< It waits for its operands in a collector.
   std::uint8_t port_registers = 0;  ///< Results that have to wait for a register port while a `wgmma` runs.
   std::uint32_t read_ticks = 0;     ///< For which its operands keep the register file's ports.
   std::uint32_t write_ticks = 0;    ///< For which its results keep the register file's write port.
   std::uint32_t issue_ticks = 0;    ///< For which it keeps the sub-core from issuing, beyond its own cycle.
   Cycles queue_interval = 0;        ///< If not 0, it passes through the memory queue.
+  std::uint8_t register_reads = 0, register_writes = 0;
 };
 
 static_assert(sizeof(Decoded) == 64, "each further line of the host's cache slows every run");
@@ -50,7 +52,8 @@ static_assert(sizeof(Decoded) == 64, "each further line of the host's cache slow
 struct DecodedProgram {
   const isa::Program* source = nullptr;
   std::vector<Decoded> code;
-  std::uint32_t registers = 0;  ///< With the spare one, which is the last.
+  std::vector<std::uint32_t> reused;  ///< By instruction: see reused_operands.
+  std::uint32_t registers = 0;        ///< With the spare one, which is the last.
 };
 
 /// Assigns opcodes to the configuration's execution units.

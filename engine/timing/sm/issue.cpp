@@ -112,7 +112,10 @@ void Sm::note_unused_cycle(const SubCore& core, Cycle now) {
   rows.add(CoreMetrics::thread_instructions_column, lanes);
   ++rows.by_kernel[CoreMetrics::first_lanes_column + ceil_div(lanes, CoreMetrics::lanes_in_bin)];
   ++rows.by_kernel[CoreMetrics::first_unit_column + decoded.unit];
-  rows.by_kernel[metrics_.core.flops.unit_column() + decoded.matrix] += std::uint64_t{decoded.flops} * lanes;
+  std::uint64_t* const flops = rows.by_kernel + metrics_.core.flops.unit_column();
+  flops[decoded.matrix] += std::uint64_t{decoded.flops} * lanes;
+  flops[CoreMetrics::reads_after_flops] += decoded.register_reads;
+  flops[CoreMetrics::reads_after_flops + 1] += decoded.register_writes;
   if (decoded.matrix && decoded.simple) [[unlikely]] {
     tally_.add(metrics_.core.tensor_active_cycles, origin_of(warp), decoded.interval);
     has_multiplied |= decoded.lowers_clock;
@@ -136,6 +139,9 @@ void Sm::note_unused_cycle(const SubCore& core, Cycle now) {
   const Ticks owed = core.owed + decoded.issue_ticks;
   core.blocked_until = std::max(now + 1 + write_lag + cycle_of(owed), ports_free) - write_lag;
   core.owed = owed % ticks_at(1);
+  if (decoded.collected) [[unlikely]] {
+    delay += collect_operands(core, warp, now);
+  }
   core.last_users[decoded.gate] = static_cast<std::uint8_t>(id);
   warp.last_issue = now;
   warp.counted_until = warp.wait_until = now + 1;
@@ -149,6 +155,18 @@ void Sm::note_unused_cycle(const SubCore& core, Cycle now) {
   --warp.executed_ahead;
   ++warp.instruction;
   go_on(core, warp, decoded, now);
+}
+
+/// Returns by how much its result is late.
+[[gnu::noinline]] Cycles Sm::collect_operands(SubCore& core, const Warp& warp, Cycle now) {
+  const std::uint32_t reused = blocks_[warp.block].kernel->program->reused[warp.instruction];
+  const OperandCollectors::Outcome outcome =
+      collectors_[warp.sub_core].collect(warp.program->instructions[warp.instruction].operands, reused, warp.id, now);
+  const Cycle unblocked = std::max(core.blocked_until, outcome.next_free);
+  tally_.add(metrics_.core.register_conflicts, origin_of(warp), outcome.conflicts);
+  tally_.add(metrics_.core.collector_stalls, origin_of(warp), unblocked - core.blocked_until);
+  core.blocked_until = unblocked;
+  return outcome.delay;
 }
 
 /// The assembler spaces out a warp's own instructions for one pipe, so that time is `wait` and not throttling.

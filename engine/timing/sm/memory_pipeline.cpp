@@ -100,7 +100,7 @@ void MemoryPipeline::start_shared(Operation& operation, const Decoded& decoded, 
                       use.conflicts * config_.shared.conflict_latency +
                       (use.passes - use.conflicts - 1) * config_.shared.wide_latency;
   tally_.add(metrics_.shared.accesses, operation.origin);
-  tally_.add(operation.writes() ? metrics_.shared.store_passes : metrics_.shared.load_passes, operation.origin.kernel,
+  tally_.add(operation.writes() ? metrics_.shared.store_passes : metrics_.shared.load_passes, operation.origin,
              use.passes);
   if (use.conflicts != 0) tally_.add(metrics_.shared.bank_conflicts, operation.origin, use.conflicts);
   if (operation.issued < banks_lent_until_ && operation.writes()) {

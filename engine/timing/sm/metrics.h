@@ -17,12 +17,13 @@ namespace warpsight::timing {
 struct CoreMetrics : MetricGroup {
   CoreMetrics(MetricRegistry& all, const config::GpuConfig& config) : MetricGroup(all, domains::sm, "sm"), gpu(config) {
     WARPSIGHT_CHECK(unit_instructions.unit_column() == first_unit_column &&
-                    flops.unit_column() + 1 == tensor_flops.unit_column());
+                    flops.unit_column() + 1 == tensor_flops.unit_column() &&
+                    flops.unit_column() + reads_after_flops == register_reads.unit_column());
     WARPSIGHT_CHECK(stalls_caused.instruction_column() == stalls_caused_column);
   }
   const config::GpuConfig& gpu;
 
-  static constexpr unsigned lanes_in_bin = 4;
+  static constexpr unsigned lanes_in_bin = 4, reads_after_flops = 2;
   /// Every issue counts in these, which are declared first of all, so their columns are known when compiling: in an
   /// SM's row, and in an instruction's as far as it has them.
   static constexpr unsigned warp_instructions_column = 0, thread_instructions_column = 1, first_state_column = 2,
@@ -71,6 +72,19 @@ struct CoreMetrics : MetricGroup {
   Counter flops{*this, "flops", "operations",
                 "Floating-point operations outside the tensor cores; a fused multiply-add is two"};
   Counter tensor_flops{*this, "tensor_flops", "operations", "Operations of matrix instructions"};
+  Counter register_reads{*this, "register_reads", "registers",
+                         "Reads of the register file, each of 32 bits for a whole warp; a reused operand needs none"};
+  Counter register_writes{*this, "register_writes", "registers", "Writes to it, likewise"};
+  Counter register_conflicts{*this,
+                             "register_conflicts",
+                             "registers",
+                             "Reads that found their bank busy, if sm.register_banks is not 0",
+                             {by_instruction}};
+  Counter collector_stalls{*this,
+                           "collector_stalls",
+                           "cycles",
+                           "Time for which a sub-core then had no free operand collector, and could not issue",
+                           {by_instruction}};
   Counter tensor_active_cycles{*this,
                                "tensor_active_cycles",
                                "cycles",
@@ -243,8 +257,10 @@ struct SharedMetrics : MetricGroup {
                          "passes",
                          "Extra passes, because lanes wanted different words of one bank",
                          {by_instruction, "l1tex__data_bank_conflicts_pipe_lsu_mem_shared"}};
-  Counter load_passes{*this, "load_passes", "passes", "Turns that loads took of the banks, conflicts included"};
-  Counter store_passes{*this, "store_passes", "passes", "Turns that stores and atomics took of the banks"};
+  Counter load_passes{
+      *this, "load_passes", "passes", "Turns that loads took of the banks, conflicts included", {by_instruction}};
+  Counter store_passes{
+      *this, "store_passes", "passes", "Turns that stores and atomics took of the banks", {by_instruction}};
   Counter remote_accesses{*this,
                           "remote_accesses",
                           "instructions",

@@ -5,7 +5,8 @@
 
 #include "engine/isa/instruction.h"
 
-// The ports of a sub-core's registers. The assembler spreads operands over the banks, so only their number counts.
+// The ports of a sub-core's registers. The assembler spreads operands over the banks, so only their number counts,
+// unless a study asks for operand_collectors.h.
 
 namespace warpsight::timing {
 
@@ -32,9 +33,9 @@ inline unsigned registers_written(const isa::Instruction& instruction) {
   return std::max(width, static_cast<unsigned>(instruction.writes.size()));
 }
 
-/// How many registers the last instruction of `code` takes from the register file. Arithmetic keeps its operands at
-/// the pipes' entrance, where the next instructions find them again.
-inline unsigned registers_fetched(std::span<const isa::Instruction> code) {
+/// A bit for each operand of the last instruction of `code` that need not be read from the register file. Arithmetic
+/// keeps its operands at the pipes' entrance, where the next instructions find them again.
+inline std::uint32_t reused_operands(std::span<const isa::Instruction> code) {
   constexpr std::size_t reuse_distance = 2;  // Each operand has a place for each of the two banks.
   const auto has = [](const std::vector<isa::Register>& names, isa::Register name) {
     return std::ranges::find(names, name) != names.end();
@@ -48,11 +49,16 @@ inline unsigned registers_fetched(std::span<const isa::Instruction> code) {
     return false;
   };
   const isa::Instruction& instruction = code.back();
-  // An asynchronous product reads its sums all the while that it runs.
-  if (instruction.kind == isa::Kind::AsyncMath) return 0;
-  const bool reuses = instruction.kind == isa::Kind::Compute;
-  return static_cast<unsigned>(
-      std::ranges::count_if(instruction.operands, [&](isa::Register name) { return !(reuses && is_kept(name)); }));
+  if (instruction.kind != isa::Kind::Compute) return 0;
+  std::uint32_t reused = 0;
+  for (unsigned position = 0; position < std::min<std::size_t>(instruction.operands.size(), 32); ++position)
+    reused |= std::uint32_t{is_kept(instruction.operands[position])} << position;
+  return reused;
+}
+
+/// A `wgmma` writes its sums all the while that it runs: at most four registers for every eight columns.
+inline unsigned sums_written(const isa::Instruction& product) {
+  return std::min(static_cast<unsigned>(product.operands.size()), 4U * product.count);
 }
 
 }  // namespace warpsight::timing

@@ -38,6 +38,9 @@ Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
     core.view.directory = this;
     core.view.sub_core = number;
     l1.watch(core.policy);
+    if (config_.sm.register_banks == 0) continue;
+    const PolicySite site{domains::sm, index, tally_, nullptr, number};
+    collectors_.emplace_back(config_.sm, wiring.policies.make<RegisterMapping>(config_.sm.register_mapping, site));
   }
   record_detail(never, 0);
   for (std::size_t slot = 0; slot < warps_.size(); ++slot) {

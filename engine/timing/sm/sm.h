@@ -9,6 +9,7 @@
 #include "engine/timing/chip_launch.h"
 #include "engine/timing/follower.h"
 #include "engine/timing/sm/memory_pipeline.h"
+#include "engine/timing/sm/operand_collectors.h"
 #include "engine/timing/sm/sub_core.h"
 #include "engine/timing/sm/warp.h"
 #include "engine/timing/warming.h"
@@ -127,6 +128,7 @@ class Sm final : OperationListener, WarpDirectory {
   void step(SubCore& core, Cycle now);
   void issue(SubCore& core, Warp& warp, Cycle now);
   void issue_in_full(SubCore& core, Warp& warp, const Decoded& decoded, Cycle now, Cycles delay);
+  Cycles collect_operands(SubCore& core, const Warp& warp, Cycle now);
   static void carry_out(Warp& warp, Cycle now);
   Stall reason_to_wait(const Warp& warp, const Decoded& decoded) const;
   void go_on(SubCore& core, Warp& warp, const Decoded& issued, Cycle now);
@@ -226,6 +228,7 @@ class Sm final : OperationListener, WarpDirectory {
   Cycle active_counted_until_ = 0;
   Cycle detail_from_ = never, detail_to_ = 0;
   std::vector<Instance<WarpObserver>> observers_;
+  std::vector<OperandCollectors> collectors_;  ///< By sub-core, if the register file has banks.
   std::vector<log::PipelineSpan> pipeline_;
   Cycle idle_since_ = 0;  ///< With the next: for how long the schedulers have all chosen not to issue.
   std::uint64_t issued_before_idling_ = ~std::uint64_t{0};
