@@ -137,6 +137,8 @@ Program lower_kernel(const ptx::Module& module, std::string_view name, const Opt
   Tables tables{options};
   std::vector<Routine> routines = translate(module, *kernel, tables);
   program.static_shared_bytes = lay_out_shared(tables.shared, {module.units[kernel->unit].name, kernel->line});
+  for (const SharedVariable& array : tables.shared)
+    program.shared_arrays.push_back({std::string{array.name}, array.offset, static_cast<std::uint32_t>(array.bytes)});
   program.lacking = std::move(tables.lacking);
   for (Routine& routine : routines) {
     transform(routine, module.units[routine.source->unit].options, program.register_limit);

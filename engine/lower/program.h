@@ -34,6 +34,7 @@ struct Value {
   std::uint8_t width = 32;  ///< As declared, in bits: 1, 8, 16, 32, 64 or 128.
   bool negated = false;     ///< `!p`, or a folded `neg` on a source of add, sub, mul, fma, min, max or setp (f32, f64).
   bool absolute = false;    ///< A folded `abs`, in the same places; applied before `negated`.
+  /// For an Immediate: one more than the index in Program::shared_arrays of the array that it points into, or 0.
   std::uint32_t index = 0;
   std::uint64_t bits = 0;
   std::string name;
@@ -82,7 +83,8 @@ struct Instruction {
   std::uint32_t ptx_file = 0;  ///< Index into Program::files.
   std::uint32_t ptx_line = 0;
   std::vector<SourcePoint> source;  ///< The `inlined_at` chain, innermost first; empty without line information.
-  SourcePoint shown;  ///< What users see: the innermost point outside toolkit headers, or else the PTX line.
+  SourcePoint shown;     ///< What users see: the innermost point outside toolkit headers, or else the PTX line.
+  bool of_wmma = false;  ///< It is a part of a `wmma`, which the whole warp carries out as one.
 };
 
 struct Parameter {
@@ -97,6 +99,12 @@ struct Function {
   std::uint32_t entry = 0;
 };
 
+struct SharedArray {
+  std::string name;  ///< Mangled.
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;  ///< 0 for dynamic shared memory.
+};
+
 struct Program {
   std::string name;  ///< As in the PTX: mangled.
   std::vector<Instruction> instructions;
@@ -104,6 +112,7 @@ struct Program {
   std::vector<Function> functions;  ///< Those that calls may reach.
   std::vector<std::string> files;   ///< PTX modules by the names that they were parsed under, and source paths.
 
+  std::vector<SharedArray> shared_arrays;
   std::vector<Parameter> parameters;
   std::uint32_t parameter_bytes = 0;
   std::uint32_t register_rows = 0;        ///< What the executor needs for each warp.

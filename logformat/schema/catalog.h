@@ -177,6 +177,15 @@ struct BufferInfo {
   bool incidental = false;
 };
 
+/// One of the accesses that a check's report is about.
+struct ReportedAccess {
+  std::string what;  ///< "4-byte store", "copy to the device"
+  std::string file;  ///< Empty for a call of the host's, which has no `kernel`, `block` or `thread` either.
+  std::uint32_t line = 0;
+  std::uint32_t kernel = none;
+  std::vector<std::uint32_t> block, thread;  ///< x, y and z.
+};
+
 struct Message {
   /// The values are stored in logs. After `Unrepeatable`, `stats` gives `host.repeatable` as false.
   enum class Kind : std::uint8_t { Note, Warning, Fault, Unrepeatable };
@@ -187,6 +196,15 @@ struct Message {
   std::uint32_t kernel = none;
   std::string file;  ///< The guilty line, if there is one.
   std::uint32_t line = 0;
+
+  // The rest is only for a Warning that is a check's report. Its `text` says all of it in words, but for `count`.
+  std::string check;  ///< "races"
+  std::string title, buffer, remedy;
+  std::vector<ReportedAccess> accesses;  ///< The one that showed the fault comes first.
+  std::uint32_t report = none;           ///< Numbers the reports. A message replaces an earlier one of its number.
+  std::uint64_t count = 0;               ///< Of the like faults that it stands for.
+
+  bool is_report() const { return report != none; }
 };
 
 std::string_view message_kind_name(Message::Kind kind);

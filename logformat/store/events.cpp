@@ -49,7 +49,8 @@ STORED_FIELDS(KernelEnd, id, first_block_cycle, end_cycle, active_cycles, shared
 STORED_FIELDS(CopyInfo, stream, direction, bytes, start_cycle, end_cycle, range)
 STORED_FIELDS(ClockChange, cycle, steady_cycle, slowness)
 STORED_FIELDS(BufferInfo, id, name, address, bytes, incidental)
-STORED_FIELDS(Message, kind, cycle, text, kernel, file, line)
+STORED_FIELDS(ReportedAccess, what, file, line, kernel, block, thread)
+STORED_FIELDS(Message, kind, cycle, text, kernel, file, line, check, title, buffer, remedy, accesses, report, count)
 
 namespace {
 
@@ -150,7 +151,10 @@ void apply_event(const Json& event, Catalog& catalog) {
     const auto buffer = event.get<BufferInfo>();
     find_or_add(catalog.buffers, buffer.id) = buffer;
   } else if (kind == "message") {
-    catalog.messages.push_back(event.get<Message>());
+    auto message = event.get<Message>();
+    const auto earlier = message.is_report() ? std::ranges::find(catalog.messages, message.report, &Message::report)
+                                             : catalog.messages.end();
+    (earlier != catalog.messages.end() ? *earlier : catalog.messages.emplace_back()) = std::move(message);
   } else if (kind == "detail") {
     catalog.details.push_back(event.get<BatchInfo>());
   } else if (kind == "snapshot") {

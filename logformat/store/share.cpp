@@ -71,6 +71,9 @@ Catalog for_sharing(Catalog catalog) {
   for (BufferInfo& buffer : catalog.buffers) buffer.name = fmt::format("buffer {}", buffer.id);
   for (Message& message : catalog.messages) {
     message.file = files.name_for(message.file);
+    for (ReportedAccess& access : message.accesses) access.file = files.name_for(access.file);
+    if (message.is_report()) message.title = "a report of " + message.check;
+    message.buffer.clear();
     // Any other may quote a path, a buffer or a line of code.
     if (!message.text.starts_with(budget_is_spent)) message.text = "Its text was left out of this copy for sharing.";
   }

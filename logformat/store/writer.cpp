@@ -394,6 +394,8 @@ void Writer::add_message(const Message& message) {
   state_->add_event(event_line(message));
 }
 
+void Writer::replace_report(const Message& report) { state_->add_event(event_line(report)); }
+
 void Writer::add_source(const std::string& path, std::string_view text) {
   if (!state_->source_paths.insert(path).second) return;
   state_->write([&] {

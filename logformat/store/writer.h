@@ -76,6 +76,8 @@ class Writer {
   /// Adding an id again replaces it, so a buffer can get a better name later.
   void add_buffer(const BufferInfo& buffer);
   void add_message(const Message& message);
+  /// For a report that has been added before.
+  void replace_report(const Message& report);
   /// Says, once for each text, what the log lacks.
   void warn(const std::string& text);
   /// In place of what was set before.

@@ -8,6 +8,7 @@ namespace warpsight {
 struct RunArguments {
   std::vector<std::string> words;  ///< The target, and its own arguments.
   std::vector<std::string> gpus, settings, plugin_files, kernels, nvcc_flags, breaks, captures, ideals, ideal_launches;
+  std::vector<std::string> checks, suppression_files;
   std::string log_path, log_budget, report, detail, save_folder, checkpoint_interval, resumed_log;
   std::optional<std::uint64_t> threads, sample_interval, max_cycles, max_instructions, max_kernels, seed;
   bool no_log = false, cold_caches = false, functional = false, estimate = false, strict = false;

@@ -179,7 +179,10 @@ class Emitter {
         result.kind = arg.width == 1 ? Value::Kind::Predicate : Value::Kind::Register;
         result.index = row_of(arg);
         break;
-      case Arg::Kind::Shared: result.bits += tables_.shared[arg.index].offset; [[fallthrough]];
+      case Arg::Kind::Shared:
+        result.bits += tables_.shared[arg.index].offset;
+        result.index = arg.index + 1;
+        [[fallthrough]];
       case Arg::Kind::Frame:
       case Arg::Kind::Immediate: result.kind = Value::Kind::Immediate; break;
       case Arg::Kind::Special: result.kind = Value::Kind::Special; break;
@@ -220,6 +223,7 @@ class Emitter {
     const ptx::Unit& unit = module_.units[origin.function->unit];
     instruction.ptx_file = file_index(unit.name);
     instruction.ptx_line = origin.line;
+    instruction.of_wmma = origin.is_wmma;
     const std::vector<ptx::SourcePosition>& positions = origin.function->body.positions;
     // Line 0 marks code that belongs to no line. Users are better served by the line before it than by none.
     std::uint32_t position = origin.position;

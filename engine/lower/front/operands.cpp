@@ -212,8 +212,8 @@ bool Translator::add_declared(std::vector<Arg>& args, std::string_view name, std
       args.push_back(addresses_.at(&declared));
       break;
     case ptx::StateSpace::Shared:
-      args.push_back(
-          {.kind = Arg::Kind::Shared, .index = reached_.shared_index(&declared, declared.bytes, declared.alignment)});
+      args.push_back({.kind = Arg::Kind::Shared,
+                      .index = reached_.shared_index(&declared, {declared.bytes, declared.alignment, declared.name})});
       break;
     default: args.push_back(module_symbol(ptx::module_name(declared)));
   }
@@ -225,7 +225,8 @@ Arg Translator::module_symbol(std::string_view name) {
   const ptx::Variable* variable = reached_.module.find_variable(resolved);
   if (variable && variable->space == ptx::StateSpace::Shared) {
     const Bytes bytes = variable->linkage == ptx::Linkage::Extern ? 0 : variable->bytes;
-    return {.kind = Arg::Kind::Shared, .index = reached_.shared_index(variable, bytes, variable->alignment)};
+    return {.kind = Arg::Kind::Shared,
+            .index = reached_.shared_index(variable, {bytes, variable->alignment, variable->name})};
   }
   if (!variable && !reached_.module.find_function(resolved)) {
     const auto is_it = [&](const ptx::Declaration& declared) { return name.starts_with(declared.name); };

@@ -11,9 +11,9 @@ std::uint32_t ReachedParts::routine_index(const ptx::Function& function) {
   return entry->second;
 }
 
-std::uint32_t ReachedParts::shared_index(const void* key, Bytes bytes, std::uint32_t alignment) {
+std::uint32_t ReachedParts::shared_index(const void* key, const SharedVariable& variable) {
   const auto [entry, is_new] = indices_.try_emplace(key, tables.shared.size());
-  if (is_new) tables.shared.push_back({bytes, alignment});
+  if (is_new) tables.shared.push_back(variable);
   return entry->second;
 }
 

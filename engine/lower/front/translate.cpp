@@ -185,6 +185,7 @@ void Translator::unguarded(const Form& form) {
   if (form.opcode == Opcode::Call) return call();
   if (parameter_access(form)) return;
   Node node = decode(form);
+  tables_.origins[origin_].is_wmma = form.opcode == Opcode::Wmma;
   if (form.opcode == Opcode::Wmma) return expand_wmma(*this, node);
   if (form.opcode == Opcode::Multimem) return multimem(std::move(node));
   if (among(form.opcode, {Opcode::Alloca, Opcode::Stacksave, Opcode::Stackrestore})) return stack_operation(node);

@@ -19,7 +19,7 @@ class ReachedParts {
 
   std::uint32_t routine_index(const ptx::Function& function);
   /// `key` is the variable's declaration.
-  std::uint32_t shared_index(const void* key, Bytes bytes, std::uint32_t alignment);
+  std::uint32_t shared_index(const void* key, const SharedVariable& variable);
   /// The functions whose address the module takes anywhere: another kernel may have stored it.
   const std::vector<const ptx::Function*>& addressed_functions();
 

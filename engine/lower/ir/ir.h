@@ -144,11 +144,13 @@ struct Origin {
   const ptx::Function* function = nullptr;
   std::uint32_t line = 0;
   std::uint32_t position = ptx::none;
+  bool is_wmma = false;
 };
 
 struct SharedVariable {
   Bytes bytes = 0;  ///< 0 for dynamic shared memory.
   std::uint32_t alignment = 1;
+  std::string_view name;
   std::uint32_t offset = 0;
 };
 
