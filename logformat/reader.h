@@ -45,7 +45,8 @@ class Reader {
   /// The blocks that were on an SM at some time in `range`, unless there are more than `limit`.
   BlocksInRange blocks(Range range, std::uint64_t limit);
   /// The requests in flight in `range`, their instructions, and all that wait or issue in it, on one SM or on `none`.
-  /// Issues are sorted by SM, warp and cycle, and requests likewise by their issue.
+  /// Issues are sorted by SM, warp and cycle, and requests likewise by their issue. DRAM's commands, sorted by channel
+  /// and time, come with `none` or `commands_of_channel`.
   Detail detail(Range range, std::uint32_t sm);
   AddressMap addresses(const AddressQuery& query);
   /// The followed blocks' spans that touch `range`, unless there are more than `limit`.

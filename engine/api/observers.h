@@ -38,7 +38,7 @@ class DramObserver : public Policy {
  public:
   static constexpr std::string_view kind = "DRAM observer";
 
-  /// The access has been given the data bus from `start` on.
+  /// The access has its first column command at `start`.
   virtual void served(const DramAccess& access, bool row_was_open, Cycle start) = 0;
 };
 

@@ -143,9 +143,13 @@ struct DramConfig {
   std::uint32_t channels = 0, bytes_per_clock = 0, banks = 0, refresh_banks = 0, queue = 0;
   std::uint32_t write_queue = 0, write_batch = 0, transfers_per_clock = 0;
   Cycles latency = 0;
-  double activate_ns = 0, precharge_ns = 0, row_cycle_ns = 0, activate_interval_ns = 0, write_interval_ns = 0,
-         turnaround_ns = 0;
-  double banks_to_fill_bus = 0, row_idle_ns = 0, write_wait_ns = 0, refresh_ns = 0, refresh_interval_ns = 0;
+  std::uint32_t pseudo_channels = 1, bank_groups = 1;
+  double groups_to_fill_bus = 1;
+  double activate_ns = 0, precharge_ns = 0, row_active_ns = 0, row_cycle_ns = 0;
+  double activate_interval_ns = 0, write_interval_ns = 0, group_activate_interval_ns = 0, four_activates_ns = 0;
+  double read_data_ns = 0, write_data_ns = 0, turnaround_ns = 0, write_to_read_ns = 0;
+  double read_to_precharge_ns = 0, write_recovery_ns = 0;
+  double row_idle_ns = 0, write_wait_ns = 0, refresh_ns = 0, refresh_interval_ns = 0;
   Choice scheduler, mapping;
 };
 

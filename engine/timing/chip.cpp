@@ -236,7 +236,10 @@ void Gpu::replay_time(Moment now, double steady_now) {
 }
 
 std::vector<KernelProgress> Gpu::progress() const { return chip_->progress(); }
-void Gpu::set_detail(Moment from, Moment to) { chip_->sms_.record_detail(from, to); }
+void Gpu::set_detail(Moment from, Moment to) {
+  chip_->sms_.record_detail(from, to);
+  chip_->memory_.record_commands(from, to);
+}
 std::uint64_t Gpu::warp_instructions() const { return chip_->sms_.issued(); }
 
 void Gpu::map_buffer(BufferId id, DeviceAddress address, ByteCount bytes) {

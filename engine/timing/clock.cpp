@@ -191,6 +191,7 @@ void Gpu::Chip::emit_sample(Cycle end) {
   collect_counts();
   log::Sample& sample = sampler_.finish(end);
   sms_.move_detail_to(sample.detail);
+  memory_.take_commands(end, sample.detail.commands);
   sms_.take_pipelines(sample.pipeline);
   addresses_.end_sample();
   sample_blocks_.swap(block_records_);

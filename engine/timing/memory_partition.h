@@ -21,6 +21,7 @@ class MemoryPartition {
   /// Rounds of asking the host for its state, in this order and some time before `run`.
   void warm_units() const {
     prefetch_all(*this);
+    channel.warm_itself();
     for (const auto& slice : slices) slice->warm_itself();
   }
   void warm_parts() const {

@@ -1,6 +1,7 @@
 #include "engine/timing/memory_system.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace warpsight::timing {
 
@@ -49,6 +50,15 @@ void MemorySystem::warm(Address address, Bytes bytes, Cycle now) {
 void MemorySystem::set_pace(double share, Cycle now) {
   for (const auto& partition : partitions_) partition->channel.set_pace(share);
   for (L2Slice* slice : slices_) slice->set_pace(wiring_, share, now);
+}
+
+void MemorySystem::record_commands(Cycle from, Cycle to) {
+  for (const auto& partition : partitions_) partition->channel.record_commands(from, to);
+}
+
+void MemorySystem::take_commands(Cycle now, std::vector<log::DramCommand>& commands) {
+  for (const auto& partition : partitions_)
+    std::ranges::copy(partition->channel.take_commands(now), std::back_inserter(commands));
 }
 
 void MemorySystem::set_persistence(const Persistence& wanted) {

@@ -22,6 +22,9 @@ class MemorySystem final : public Component {
   /// The SMs run at this share of their full clock from `now` on.
   void set_pace(double share, Cycle now);
   void set_persistence(const Persistence& wanted);
+  void record_commands(Cycle from, Cycle to);
+  /// Appends those that are known by `now`.
+  void take_commands(Cycle now, std::vector<log::DramCommand>& commands);
   void list_contents(CacheContents& contents) const;
   void fill(const CacheContents& contents, Cycle now);
 

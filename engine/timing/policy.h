@@ -58,6 +58,8 @@ class PolicyMaker {
   PolicyMaker(const config::GpuConfig& config, MetricRegistry& metrics, const Launches& launches)
       : config_(config), metrics_(metrics), launches_(launches) {}
 
+  const Launches& launches() const { return launches_; }
+
   /// None if the choice is "none". The choice has been checked: see policy_catalog.h.
   template <class Interface>
   Instance<Interface> make(const config::Choice& choice, const PolicySite& site) {

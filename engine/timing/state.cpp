@@ -128,9 +128,13 @@ void L2Slice::serialize(Archive& archive) {
           last_atomic_line_, last_atomic_sectors_, first_leaving_, first_crossing_);
 }
 
+void Channel::PseudoChannel::serialize(Archive& archive) {
+  archive(next, last_read, batch_end, batch_left, reads, writes, later_writes, banks, bus);
+}
+
 void Channel::serialize(Archive& archive) {
-  archive(returning, banks_, reads_, writes_, later_writes_, next_refresh_, next_, last_return_, bus_free_, last_read_,
-          batch_end_, next_bank_, batch_left_, bus_writes_);
+  for (PseudoChannel& part : parts_) archive(part);
+  archive(returning, reads_, writes_, next_, next_refresh_, next_bank_, recorder_.commands);
 }
 
 void MemoryPartition::serialize(Archive& archive) {

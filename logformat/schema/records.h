@@ -132,13 +132,35 @@ struct RequestRecord {
   std::uint64_t done_cycle = 0;
 };
 
+/// A command of a DRAM channel, recorded under `--detail`. Its times are in `parts_of_cycle`.
+struct DramCommand {
+  /// The values are stored in logs.
+  enum class Kind : std::uint8_t { Activate, Read, Write, Precharge, Refresh };
+  static constexpr std::uint64_t parts_of_cycle = 1 << 16;
+
+  Kind kind = Kind::Activate;
+  std::uint64_t time = 0;
+  std::uint64_t delay = 0;     ///< Until a read's or a write's data take the bus.
+  std::uint64_t duration = 0;  ///< Of those data, or for which any other command keeps its bank busy.
+  std::uint32_t channel = 0, pseudo_channel = 0;
+  std::uint32_t group = 0;   ///< In its pseudo-channel.
+  std::uint32_t bank = 0;    ///< In its channel.
+  std::uint64_t row = 0;     ///< That it opens, reads or writes. The rest is of the access that it serves, if any.
+  std::uint64_t queued = 0;  ///< For how long that had waited.
+  std::uint32_t kernel = none, instruction = none, sm = none;
+};
+
+/// What Reader::detail takes in place of an SM, to give a DRAM channel's commands.
+constexpr std::uint32_t commands_of_channel(std::uint32_t channel) { return channel | 1U << 31; }
+
 /// Records may come in any order, and in a later sample than the one that they happened in.
 struct Detail {
   std::vector<IssueRecord> issues;
   std::vector<std::uint64_t> addresses;
   std::vector<RequestRecord> requests;
+  std::vector<DramCommand> commands;
 
-  bool empty() const { return issues.empty() && requests.empty(); }
+  bool empty() const { return issues.empty() && requests.empty() && commands.empty(); }
 };
 
 /// A resident warp, at a pause or a hang.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 #include <tuple>
 #include <utility>
 
@@ -15,6 +16,8 @@ WARPSIGHT_WIRE_FIELDS(IssueRecord, it.cycle, it.block, it.sm, it.warp, it.warp_i
                       it.first_address)
 WARPSIGHT_WIRE_FIELDS(RequestRecord, it.issue_cycle, it.sm, it.warp, it.kind, it.address, it.sectors, it.slice,
                       it.channel, it.l1_cycle, it.l2_cycle, it.dram_cycle, it.reply_cycle, it.done_cycle)
+WARPSIGHT_WIRE_FIELDS(DramCommand, it.kind, it.time, it.delay, it.duration, it.channel, it.pseudo_channel, it.group,
+                      it.bank, it.row, it.queued, it.kernel, it.instruction, it.sm)
 WARPSIGHT_WIRE_FIELDS(Detail, it.issues, it.addresses, it.requests)
 WARPSIGHT_WIRE_FIELDS(WarpSnapshot, it.sm, it.warp, it.kernel, it.block, it.warp_in_block, it.instruction, it.lanes,
                       it.stall, it.waits_for)
@@ -36,6 +39,11 @@ Range lifetime(const RequestRecord& request) {
   return {request.issue_cycle, std::max(request.issue_cycle, request.done_cycle) + 1};
 }
 
+Range lifetime(const DramCommand& command) {
+  return {command.time / DramCommand::parts_of_cycle,
+          (command.time + command.delay + command.duration) / DramCommand::parts_of_cycle + 1};
+}
+
 void append_issue(Detail& to, IssueRecord issue, const Detail& from) {
   const auto count = static_cast<std::size_t>(std::popcount(issue.address_lanes));
   if (count != 0 && issue.first_address + count > from.addresses.size()) throw StoreError("addresses are missing");
@@ -54,11 +62,13 @@ std::string encode_detail(Detail detail) {
     const std::uint64_t step = address - std::exchange(previous, address);
     address = step << 1 ^ (0 - (step >> 63));
   }
-  return encode(detail);
+  return detail.commands.empty() ? encode(detail) : encode(detail) + encode(detail.commands);
 }
 
 Detail decode_detail(std::string_view bytes) {
-  auto detail = Decoder{bytes}.next<Detail>();
+  Decoder decoder{bytes};
+  auto detail = decoder.next<Detail>();
+  if (!decoder.at_end()) detail.commands = decoder.next<std::vector<DramCommand>>();
   std::uint64_t previous = 0;
   for (std::uint64_t& address : detail.addresses) address = previous += address >> 1 ^ (0 - (address & 1));
   return detail;
@@ -77,6 +87,10 @@ void DetailBatch::add(const Detail& detail) {
   for (const RequestRecord& request : detail.requests) {
     by_sm_[request.sm].requests.push_back(request);
     cover(lifetime(request));
+  }
+  for (const DramCommand& command : detail.commands) {
+    by_sm_[commands_of_channel(command.channel)].commands.push_back(command);
+    cover(lifetime(command));
   }
 }
 
@@ -99,6 +113,7 @@ Detail decode_detail(std::string_view bytes, std::uint32_t sm) {
     const Detail own = decode_detail(encoded);
     for (const IssueRecord& issue : own.issues) append_issue(all, issue, own);
     all.requests.insert(all.requests.end(), own.requests.begin(), own.requests.end());
+    all.commands.insert(all.commands.end(), own.commands.begin(), own.commands.end());
   }
   return all;
 }
@@ -117,7 +132,10 @@ Detail select_detail(std::span<const BatchInfo> batches, Range range,
       found.requests.push_back(request);
       widened.from = std::min(widened.from, request.issue_cycle);
     }
+    std::ranges::copy_if(loaded[batch.offset].commands, std::back_inserter(found.commands),
+                         [&](const DramCommand& command) { return lifetime(command).overlaps(range); });
   }
+  std::ranges::stable_sort(found.commands, {}, [](const DramCommand& one) { return std::pair{one.channel, one.time}; });
   std::stable_sort(found.requests.begin(), found.requests.end(), in_order);
 
   for (const BatchInfo& batch : batches) {

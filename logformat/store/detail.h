@@ -13,7 +13,7 @@
 
 namespace warpsight::log {
 
-/// Collects detail records apart for each SM, so that reading one SM's decodes no other's.
+/// Collects detail records apart for each SM and DRAM channel, so that reading one's decodes no other's.
 class DetailBatch {
  public:
   void add(const Detail& detail);

@@ -19,16 +19,6 @@ TEST(Dram, ARowConflictCostsAPrechargeAndAnActivation) {
   EXPECT_EQ(rig.total("dram.bank_accesses:0"), 3);
 }
 
-TEST(Dram, ARowThatIsOpenedForAWriteHoldsUpTheNextForLonger) {
-  const auto next_row_ready = [](bool write) {
-    timing::Banks banks{2, {.activate_interval = 10, .write_interval = 4}};
-    banks.use({.address = {0, 0}, .write = write}, 100, 101);
-    return banks.ready({.address = {1, 0}});
-  };
-  EXPECT_EQ(next_row_ready(false), 110);
-  EXPECT_EQ(next_row_ready(true), 114);
-}
-
 TEST(Dram, WritesWaitForABatchWhileReadsGoOn) {
   const auto turnarounds = [](const std::string& wait) {
     Rig rig(one_channel({"l2.size=1KiB", "l2.ways=8", "l2.dirty_ways=1", "dram.write_wait_ns=" + wait}));
@@ -49,7 +39,7 @@ TEST(Dram, WritesWaitForABatchWhileReadsGoOn) {
 
 TEST(Dram, OneBankIsSlowerThanTheBusButSeveralFillIt) {
   const auto interval = [](Bytes apart) {
-    Rig rig(one_channel({"clock.dram_mhz=100", "dram.banks_to_fill_bus=4"}));
+    Rig rig(one_channel({"clock.dram_mhz=100", "dram.groups_to_fill_bus=4"}));
     Script script;
     for (isa::Register line = 0; line < 4; ++line) script.load(line, strided(data + line * apart));
     rig.run(script.use(3));

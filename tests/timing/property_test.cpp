@@ -86,7 +86,8 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("launch.placement", {"by_gpc", "round_robin", "packed"});
   pick("launch.max_kernels", {"1", "8"});
   pick("sm.max_warps", {"8", "64"});
-  pick("dram.banks_to_fill_bus", {"1", "4"});
+  pick("dram.groups_to_fill_bus", {"1", "1.5", "4"});
+  pick("dram.pseudo_channels", {"1", "3"});
   return settings;
 }
 

@@ -9,11 +9,12 @@ namespace warpsight::testing {
 namespace {
 
 config::GpuConfig rig_config(const std::vector<std::string>& settings) {
-  std::vector<std::string> all{
-      "launch.kernel_latency=100", "sm.forwarding_latency=0",  "sm.warp_start_interval=1", "sm.units.lsu.interval=2",
-      "dram.refresh_banks=1",      "icache.second_latency=0",  "tlb.walk_latency=0",       "sm.result_cycles=0",
-      "l1.write_buffer_lines=0",   "xbar.byte_mask_bytes=0",   "icache.prefetch_lines=64", "xbar.slice_spread=0",
-      "xbar.sm_spread=0",          "dram.banks_to_fill_bus=1", "tma.load_bytes=128",       "launch.profiler_latency=0"};
+  std::vector<std::string> all{"launch.kernel_latency=100", "sm.forwarding_latency=0",   "sm.warp_start_interval=1",
+                               "sm.units.lsu.interval=2",   "dram.refresh_banks=1",      "icache.second_latency=0",
+                               "tlb.walk_latency=0",        "sm.result_cycles=0",        "l1.write_buffer_lines=0",
+                               "xbar.byte_mask_bytes=0",    "icache.prefetch_lines=64",  "xbar.slice_spread=0",
+                               "xbar.sm_spread=0",          "dram.groups_to_fill_bus=1", "dram.pseudo_channels=1",
+                               "tma.load_bytes=128",        "launch.profiler_latency=0"};
   all.insert(all.end(), settings.begin(), settings.end());
   // A test picks its clocks for easy arithmetic, and means every latency to keep its cycles.
   const config::ClockConfig clock = config::load({}, all).clock;

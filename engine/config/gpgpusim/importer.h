@@ -64,6 +64,7 @@ class Importer {
   void import_l1_size();
   void import_l2();
   void import_dram();
+  void import_dram_timing();
   void import_addresses();
 
   Draft& draft_;

@@ -1,5 +1,7 @@
 // GPGPU-Sim's options for caches and DRAM.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -126,20 +128,10 @@ void Importer::import_dram() {
     set("dram.bytes_per_clock", integer_or("gpgpu_n_mem_per_ctrlr", 1) * width * ratio);
     set("dram.transfers_per_clock", ratio);
   }
-  if (changed({"gpgpu_dram_timing_opt", "gpgpu_clock_domains"}) && find("gpgpu_dram_timing_opt") != nullptr) {
-    const DramTiming timing = dram_timing(get("gpgpu_dram_timing_opt"));
-    const auto nanoseconds = [&](double clocks) { return std::round(clocks / config.clock.dram_mhz * 1e6) / 1e3; };
-    set("dram.banks", timing.banks);
-    set("dram.activate_ns", nanoseconds(timing.rcd));
-    set("dram.precharge_ns", nanoseconds(timing.rp));
-    set("dram.row_cycle_ns", nanoseconds(timing.rc));
-    set("dram.activate_interval_ns", nanoseconds(timing.rrd));
-    set("dram.write_interval_ns", 0.0);
-    set("dram.banks_to_fill_bus", 1.0);
-    set("dram.turnaround_ns", nanoseconds(timing.cdlr));
-    set("dram.row_idle_ns", 1e9);  // It leaves rows open.
-    set("dram.refresh_ns", 0.0);   // GPGPU-Sim's DRAM has no refresh.
-  }
+  if (changed({"gpgpu_dram_timing_opt", "gpgpu_clock_domains", "gpgpu_dram_burst_length",
+               "dram_data_command_freq_ratio"}) &&
+      find("gpgpu_dram_timing_opt") != nullptr)
+    import_dram_timing();
   if (changed({"dram_latency"})) set("dram.latency", std::max(1.0, integer(get("dram_latency"))));
   if (changed({"gpgpu_dram_scheduler"})) {
     const double scheduler = integer(get("gpgpu_dram_scheduler"));
@@ -150,6 +142,36 @@ void Importer::import_dram() {
     const double size = integer(get("gpgpu_frfcfs_dram_sched_queue_size"));
     set("dram.queue", size == 0 ? longest_dram_queue : std::min(size, longest_dram_queue));  // 0 means no limit.
   }
+}
+
+void Importer::import_dram_timing() {
+  const DramTiming timing = dram_timing(get("gpgpu_dram_timing_opt"));
+  const double mhz = draft_.so_far().clock.dram_mhz;
+  const auto set_clocks = [&](const char* key, double clocks) { set(key, std::round(clocks / mhz * 1e6) / 1e3); };
+  const double burst = std::max(
+      integer_or("gpgpu_dram_burst_length", 4) / std::max(integer_or("dram_data_command_freq_ratio", 2), 1.0), 1.0);
+  if (timing.ccd > burst) adjust(fmt::format("CCD is taken as the {} clocks of a burst", burst));
+  constexpr double most_groups = 16, clocks_to_turn_bus = 2;
+  set("dram.banks", timing.banks);
+  set("dram.pseudo_channels", 1.0);
+  set("dram.bank_groups", std::max(timing.groups, 1.0));
+  set("dram.groups_to_fill_bus", std::clamp(timing.ccdl / burst, 1.0, most_groups));
+  set_clocks("dram.activate_ns", timing.rcd);
+  set_clocks("dram.precharge_ns", timing.rp);
+  set_clocks("dram.row_active_ns", timing.ras);
+  set_clocks("dram.row_cycle_ns", timing.rc);
+  set_clocks("dram.activate_interval_ns", timing.rrd);
+  set_clocks("dram.read_data_ns", timing.cl);
+  set_clocks("dram.write_data_ns", timing.wl);
+  set_clocks("dram.write_to_read_ns", timing.cdlr);
+  set_clocks("dram.turnaround_ns", clocks_to_turn_bus);
+  set_clocks("dram.read_to_precharge_ns", std::max(timing.rtpl, burst));
+  set_clocks("dram.write_recovery_ns", timing.wr);
+  // GPGPU-Sim has none of these rules, and leaves rows open.
+  for (const char* key :
+       {"dram.write_interval_ns", "dram.group_activate_interval_ns", "dram.four_activates_ns", "dram.refresh_ns"})
+    set(key, 0.0);
+  set("dram.row_idle_ns", 1e9);
 }
 
 void Importer::import_addresses() {

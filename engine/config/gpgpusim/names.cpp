@@ -33,7 +33,7 @@ constexpr InertOptions inert_options[] = {
      "gpgpu_n_ldst_response_buffer_size"},
     {"DRAM details",
      "dram_bnk* dram_dual_bus_interface dram_seperate_write_queue_enable "
-     "dram_write_queue_size gpgpu_dram_burst_length gpgpu_dram_partition_queues gpgpu_dram_return_queue_size "
+     "dram_write_queue_size gpgpu_dram_partition_queues gpgpu_dram_return_queue_size "
      "gpgpu_mem_address_mask"},
     {"limits",
      "gpgpu_deadlock_detect gpgpu_heap_size_limit gpgpu_ignore_resources_limitation gpgpu_num_cta_barriers "

@@ -121,7 +121,8 @@ DramTiming dram_timing(const Option& option) {
     if (!given.contains(name)) refuse(option, form);
     return given[name];
   };
-  return {needed("nbk"), needed("rrd"), needed("rcd"), needed("rp"), needed("rc"), needed("cdlr")};
+  return {needed("nbk"), needed("rrd"), needed("rcd"), needed("rp"), needed("rc"), needed("cdlr"), given["nbkgrp"],
+          given["ccd"],  given["ccdl"], given["ras"],  given["cl"],  given["wl"],  given["wr"],    given["rtpl"]};
 }
 
 }  // namespace warpsight::config::gpgpusim

@@ -36,6 +36,7 @@ Cache cache(const Option& option);
 /// In DRAM clocks.
 struct DramTiming {
   double banks = 0, rrd = 0, rcd = 0, rp = 0, rc = 0, cdlr = 0;
+  double groups = 0, ccd = 0, ccdl = 0, ras = 0, cl = 0, wl = 0, wr = 0, rtpl = 0;  ///< 0 if left out.
 };
 
 DramTiming dram_timing(const Option& option);

@@ -82,15 +82,15 @@ void L1Cache::start_kernel(Bytes carveout, Cycle now) {
 }
 
 /// The caller sends it.
-[[gnu::always_inline]] inline Request& L1Cache::start_read(Request::Kind kind, const CacheAccess& access,
-                                                           Sectors sectors, LineAdvice advice, Cycle issued,
-                                                           Cycle now) {
+[[gnu::always_inline]] inline SentRequest& L1Cache::start_read(Request::Kind kind, const CacheAccess& access,
+                                                               Sectors sectors, LineAdvice advice, Cycle issued,
+                                                               Cycle now) {
   write_buffer_.flush(access.line, now);
   ++mshrs_;
   fetching_ += count_sectors(sectors);
-  Request& request = link_.make(kind, access.line, sectors, access.origin, issued);
-  request.advice = advice;
-  request.footprint = *access.footprint;
+  SentRequest& request = link_.make(kind, access.line, sectors, access.origin, issued);
+  request.set_advice(advice);
+  request.wanted = *access.footprint;
   return request;
 }
 
@@ -100,7 +100,7 @@ void L1Cache::start_kernel(Bytes carveout, Cycle now) {
   if (!may_fetch(wanted.sectors)) return {.lack = Lack::Mshr};
   const CacheAccess access = access_of(wanted, operation, AccessKind::Load);
   tags_.note_access(access.line, access, false);
-  Request& request = start_read(Request::Kind::Load, access, wanted.sectors, wanted.advice, operation.issued, now);
+  SentRequest& request = start_read(Request::Kind::Load, access, wanted.sectors, wanted.advice, operation.issued, now);
   request.operation = id;
   request.multicast = operation.multicast;
   link_.send(request, now);
@@ -121,7 +121,7 @@ L1Cache::Result L1Cache::prefetch_into_l2(const LineAccess& wanted, const Operat
 [[gnu::always_inline]] inline void L1Cache::fetch(Line& line, Sectors sectors, const CacheAccess& access,
                                                   LineAdvice advice, OperationIndex id, Cycle issued, Cycle now) {
   line.pending |= sectors;
-  Request& request = start_read(Request::Kind::Load, access, sectors, advice, issued, now);
+  SentRequest& request = start_read(Request::Kind::Load, access, sectors, advice, issued, now);
   request.cached = true;
   request.operation = id;
   request.way = tags_.index_of(line);
@@ -173,7 +173,7 @@ void L1Cache::update_copy(const CacheAccess& access, const Operation& operation)
   const bool is_store = operation.action == Operation::Action::Write;
   const bool bulk = operation.path == Operation::Path::Bulk;
   const bool buffered = is_store && !bulk;
-  Request* const open = buffered ? write_buffer_.find(wanted.line, operation.origin.kernel) : nullptr;
+  SentRequest* const open = buffered ? write_buffer_.find(wanted.line, operation.origin.kernel) : nullptr;
   if (open == nullptr && !(buffered ? write_buffer_.may_add(wanted.sectors) : write_buffer_.may_send(wanted.sectors)))
     return {.lack = Lack::WriteCredit};
 
@@ -188,12 +188,12 @@ void L1Cache::update_copy(const CacheAccess& access, const Operation& operation)
             .acknowledged = write_buffer_.join(*open, wanted.footprint, wanted.sectors, operation.origin.warp, now)};
   }
 
-  Request& request = link_.make(kind, wanted.line, wanted.sectors, operation.origin, operation.issued);
+  SentRequest& request = link_.make(kind, wanted.line, wanted.sectors, operation.origin, operation.issued);
   request.operation = returns ? id : 0;
-  request.advice = advice_for_l2(wanted, operation);
+  request.set_advice(advice_for_l2(wanted, operation));
   request.real = operation.real;
   request.repeats = wanted.repeats;
-  request.footprint = wanted.footprint;
+  request.wanted = wanted.footprint;
   if (buffered) {
     write_buffer_.add(request, now);
   } else {

@@ -51,7 +51,7 @@ class L1Cache {
 
   /// Calls `served(id)` once for each lookup that the reply completes.
   template <class Served>
-  void receive(const Request& reply, Cycle now, Served&& served);
+  void receive(const SentRequest& reply, Cycle now, Served&& served);
 
   void warm_host_cache() const {
     tags_.policies().warm_host_cache();
@@ -59,8 +59,8 @@ class L1Cache {
     waiters_.warm_host_cache();
   }
   /// For a reply that is cached: first its line, then who waits for that.
-  void warm_line(const Request& reply) { prefetch_all(tags_[reply.way]); }
-  void warm_waiter(const Request& reply) { prefetch_all(waiters_[tags_[reply.way].waiters]); }
+  void warm_line(const SentRequest& reply) { prefetch_all(tags_[reply.way]); }
+  void warm_waiter(const SentRequest& reply) { prefetch_all(waiters_[tags_[reply.way].waiters]); }
   void warm_set(LineNumber line) { prefetch_bytes(tags_.set_of(line).data(), config_.ways * sizeof(Line)); }
 
   std::uint32_t mshrs_in_use() const { return mshrs_; }
@@ -76,8 +76,8 @@ class L1Cache {
   bool may_fetch(Sectors sectors) const {
     return mshrs_ < config_.mshrs && fetching_ + count_sectors(sectors) <= config_.read_credits;
   }
-  Request& start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, LineAdvice advice, Cycle issued,
-                      Cycle now);
+  SentRequest& start_read(Request::Kind kind, const CacheAccess& access, Sectors sectors, LineAdvice advice,
+                          Cycle issued, Cycle now);
   void update_copy(const CacheAccess& access, const Operation& operation);
   void fetch(Line& line, Sectors sectors, const CacheAccess& access, LineAdvice advice, OperationIndex id, Cycle issued,
              Cycle now);
@@ -94,7 +94,7 @@ class L1Cache {
 };
 
 template <class Served>
-[[gnu::always_inline]] inline void L1Cache::receive(const Request& reply, Cycle now, Served&& served) {
+[[gnu::always_inline]] inline void L1Cache::receive(const SentRequest& reply, Cycle now, Served&& served) {
   if (!reply.writes()) {
     --mshrs_;
     fetching_ -= count_sectors(reply.sectors);

@@ -7,7 +7,7 @@ namespace warpsight::timing {
 /// For an access that has been admitted. Only the line at home can persist, and not its copy.
 void L2Slice::follow_priority(const Lookup& lookup) {
   const CacheAccess& access = lookup.access;
-  const Eviction eviction = lookup.request.advice.eviction;
+  const Eviction eviction = lookup.request.eviction;
   if (lookup.line != nullptr && eviction == Eviction::First) {
     lookup.line->goes_first = lookup.line->dirty != 0;
   } else if (lookup.line != nullptr && lookup.at_home) {
@@ -22,7 +22,7 @@ std::optional<L2Slice::Lack> L2Slice::advise(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
   if (!lookup.at_home && passed_on_ >= config_.mshrs) return Lack::Mshr;
   port_.take(now, clock_ticks_);
-  if (Line* const line = lookup.line; line != nullptr && request.advice.eviction == Eviction::Discard) {
+  if (Line* const line = lookup.line; line != nullptr && request.eviction == Eviction::Discard) {
     tally_.add(metrics_.discarded_sectors, request.origin.kernel, count_sectors(line->dirty));
     line->valid = line->dirty = 0;
     if (line->copied && !request.crossed)
@@ -35,14 +35,14 @@ std::optional<L2Slice::Lack> L2Slice::advise(Lookup& lookup, Cycle now) {
 /// Returns the sectors of this line that a miss at home reads. 256 bytes take in its neighbour too.
 Sectors L2Slice::widen_as_advised(const Lookup& lookup, Sectors sectors) {
   const Request& request = lookup.request;
-  const unsigned wanted = request.advice.fetch_sectors;
+  const unsigned wanted = request.fetch_sectors;
   const Sectors wide = widened(sectors, wanted * config::sector_bytes);
   // The other partition has widened its request already, but the footprint is still the program's.
   Sectors asked = 0;
   lookup.access.split(sectors, [&](const SectorRequest& part) { asked |= part.bytes != 0 ? part.sector : 0; });
   const Sectors anyway = widened(asked, config_.fetch_bytes) | lookup.line->valid | lookup.line->pending;
   tally_.add(metrics_.widened_sectors, request.origin, count_sectors(wide & ~anyway));
-  if (wanted > config::sectors_per_line) want({request.line ^ 1, request.origin, request.advice.eviction, true});
+  if (wanted > config::sectors_per_line) want({request.line ^ 1, request.origin, request.eviction, true});
   return wide;
 }
 

@@ -30,8 +30,9 @@ void L2Slice::warm_requests() {
 }
 
 void L2Slice::warm_set(const Request& request) {
-  const std::span<Line> set = tags_.set_of(request.home.index);
+  const std::span<Line> set = tags_.set_of(request.home_index);
   prefetch_bytes(set.data(), set.size_bytes());
+  if (request.kind == Request::Kind::Store) prefetch_all(request.footprint->bytes);
   if (!request.crossed && request.only_reads()) merger_.warm_host_cache(request);
 }
 
@@ -40,7 +41,7 @@ template <class Visit>
 void L2Slice::each_due_child(Visit&& visit) {
   for (std::uint32_t index = 0; index < answers_.size() && answers_[index].cycle < until_; ++index) {
     const Request* const request = answers_[index].request;
-    if (request != nullptr && request->child) visit(tags_[request->way]);
+    if (request != nullptr && request->child) visit(tags_[request->way_of_copy]);
   }
 }
 

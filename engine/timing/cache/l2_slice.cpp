@@ -107,26 +107,26 @@ void L2Slice::step(Cycle now) {
 
 void L2Slice::admit(Ring<Packet>& queue, Entrance& entrance, Cycle now) {
   Request& request = *queue.front().request;
-  const Place& place = request.home;
+  const Place place{request.home_channel, index_, request.home_index};
   if (queue.size() > request_lookahead && queue[request_lookahead].cycle < until_)
     prefetch_all(*queue[request_lookahead].request);
   if (queue.size() > lookahead && queue[lookahead].cycle < until_) warm_set(*queue[lookahead].request);
   const std::span<Line> set = tags_.set_of(place.index);
-  Lookup lookup{.request = request,
-                .access = {request.line, request.sectors, request.kind,
-                           request.advice.eviction == Eviction::First && !request.writes(), request.crossed,
-                           request.origin, &request.footprint},
-                .place = place,
-                .set = set,
-                .line = TagArray::find(set, request.line),
-                .at_home = place.channel == channel_index_,
-                .bytes = queue.front().bytes};
+  Lookup lookup{
+      .request = request,
+      .access = {request.line, request.sectors, request.kind, request.eviction == Eviction::First && !request.writes(),
+                 request.crossed, request.origin, request.footprint},
+      .place = place,
+      .set = set,
+      .line = TagArray::find(set, request.line),
+      .at_home = place.channel == channel_index_,
+      .bytes = queue.front().bytes};
   if (entrance.lack) {
     tally_.add(metrics_.reservation_stalls[*entrance.lack], request.origin.kernel, now - entrance.lacking_since);
   }
   const bool from_sm = !request.crossed;
   const KernelSlot kernel = request.origin.kernel;
-  const Eviction eviction = request.advice.eviction;
+  const Eviction eviction = request.eviction;
   const bool hit = lookup.line != nullptr &&
                    (request.kind == Request::Kind::Store || shortfall(lookup.line, request.sectors).misses == 0);
   entrance.lack = ideals_.always_hits_l2(request.origin) && request.kind != Request::Kind::Instruction
@@ -241,7 +241,7 @@ std::optional<L2Slice::Lack> L2Slice::bypass(Lookup& lookup, Cycle now) {
   channel_.push({.address = topology_.mapping().row_of(lookup.place),
                  .origin = request.origin,
                  .sectors = fetched,
-                 .slice = static_cast<std::uint16_t>(index_),
+                 .slice = static_cast<std::uint8_t>(index_),
                  .request = &request},
                 now);
   return std::nullopt;
@@ -251,17 +251,17 @@ void L2Slice::fetch(Lookup& lookup, Sectors sectors, Cycle now) {
   Request& request = lookup.request;
   if (lookup.at_home) {
     request.at_dram = request.age(now);
-    if (request.advice.fetch_sectors != 0) sectors = widen_as_advised(lookup, sectors);
+    if (request.fetch_sectors != 0) sectors = widen_as_advised(lookup, sectors);
     return fetch_from_dram(*lookup.line, lookup.place, widened(sectors, config_.fetch_bytes), request.origin, now);
   }
   // A copy is filled in the same units as a line at home.
-  const Bytes unit = std::max<Bytes>(config_.fetch_bytes, request.advice.fetch_sectors * config::sector_bytes);
+  const Bytes unit = std::max<Bytes>(config_.fetch_bytes, request.fetch_sectors * config::sector_bytes);
   sectors = widened(sectors, unit) & ~(lookup.line->valid | lookup.line->pending);
   children_.prefetch_next();
   Request& child = *children_.take() = request;
   child.child = true;
   child.sectors = sectors;
-  child.way = tags_.index_of(*lookup.line);
+  child.way_of_copy = tags_.index_of(*lookup.line);
   lookup.line->pending |= sectors;
   pass_on(child, 0, now);
 }
@@ -273,7 +273,7 @@ void L2Slice::fetch_from_dram(Line& line, const Place& place, Sectors sectors, c
   channel_.push({.address = topology_.mapping().row_of(place),
                  .origin = origin,
                  .sectors = sectors,
-                 .slice = static_cast<std::uint16_t>(index_),
+                 .slice = static_cast<std::uint8_t>(index_),
                  .way = tags_.index_of(line) + 1},
                 now);
 }
@@ -321,9 +321,7 @@ void L2Slice::arrived(Line& line, Sectors sectors, Cycle now, const Request* chi
       last_kept = (last_kept == nullptr ? first_kept : last_kept->next) = request;
       continue;
     }
-    if (child != nullptr && child->at_dram != 0) {
-      request->at_dram = request->age(std::max(child->issued + child->at_dram, request->issued + request->at_l2));
-    }
+    if (child != nullptr) request->waited_for(*child, now);
     if (request->writes()) hold_tags_and_array(now, count_sectors(request->sectors) * atomic_miss_ticks_);
     --waiting_[request->crossed];
     reply(*request, now);
@@ -368,7 +366,7 @@ void L2Slice::take_answer(const Answer& answer, Cycle now) {
     port_.take(now, clock_ticks_);
     forget(answer.line, topology_.mapping().place(answer.line), answer.sectors);
   } else if (request->child) {
-    arrived(tags_[request->way], request->sectors, now, request);
+    arrived(tags_[request->way_of_copy], request->sectors, now, request);
     children_.give_back(request);
   } else {
     request->crossed = false;

@@ -42,7 +42,7 @@ Ticks L2Slice::atomic_ticks(const Request& atomic) {
 
 /// Whether it changes the bytes that one of the last two stores did, which are then still on their way into the array.
 bool L2Slice::rewrites(const Request& store) {
-  const Stored now{store.line, store.footprint.bytes};
+  const Stored now{store.line, store.footprint->bytes};
   const bool repeats = std::ranges::find(last_stores_, now) != last_stores_.end();
   last_stores_ = {now, last_stores_.front()};
   return repeats;
@@ -50,7 +50,7 @@ bool L2Slice::rewrites(const Request& store) {
 
 std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
-  const Sectors whole = whole_sectors(request.footprint.bytes);
+  const Sectors whole = whole_sectors(request.footprint->bytes);
   const bool may_fetch = lookup.at_home && config_.fetch_on_write && whole != request.sectors;
   if (!lookup.at_home && passed_on_ >= config_.mshrs) return Lack::Mshr;
   if (lookup.at_home && !channel_.has_room() && (may_fetch || too_dirty(lookup))) return Lack::DramQueue;

@@ -9,7 +9,7 @@ bool WriteBuffer::may_add(Sectors sectors) const {
          may_send(entries_.empty() ? sectors : entries_.front().sectors);
 }
 
-void WriteBuffer::add(Request& store, Cycle now) {
+void WriteBuffer::add(SentRequest& store, Cycle now) {
   if (config_.write_buffer_lines == 0) return send(store, now);
   link_.open(store);
   if (entries_.size() == config_.write_buffer_lines) {
@@ -24,11 +24,11 @@ void WriteBuffer::add(Request& store, Cycle now) {
   next_ = std::min(next_, entries_.back().quiet);
 }
 
-bool WriteBuffer::join(Request& store, const Footprint& more, Sectors sectors, std::uint16_t warp, Cycle now) {
+bool WriteBuffer::join(SentRequest& store, const Footprint& more, Sectors sectors, std::uint16_t warp, Cycle now) {
   Entry& entry = *std::find_if(entries_.begin(), entries_.end(), [&](const Entry& one) { return one.store == &store; });
   entry.quiet = std::min(now + config_.write_buffer_wait, entry.latest);
   entry.sectors = store.sectors |= sectors;
-  store.footprint |= more;
+  store.wanted |= more;
   if (warp == store.origin.warp || (store.joiners != 0 && joiners_[store.joiners].warp == warp)) return false;
   store.joiners = joiners_.add({store.joiners, warp});
   return true;

@@ -17,7 +17,7 @@ class WriteBuffer {
       : config_(config.l1), link_credits_(config.xbar.sm_credits), link_(link) {}
 
   /// The waiting store that one of this kernel to `line` would join, or nullptr.
-  Request* find(LineNumber line, KernelSlot kernel) const {
+  SentRequest* find(LineNumber line, KernelSlot kernel) const {
     if (holding_[bucket_of(line)] == 0) return nullptr;
     for (const Entry& entry : entries_) {
       if (entry.line == line && entry.store->origin.kernel == kernel) return entry.store;
@@ -32,14 +32,14 @@ class WriteBuffer {
   std::uint32_t unacknowledged_sectors() const { return unacknowledged_; }
 
   /// For a write that waits for no others.
-  void send(Request& write, Cycle now) {
+  void send(SentRequest& write, Cycle now) {
     flush(write.line, now);
     link_.open(write);
     transmit(write, now);
   }
-  void add(Request& store, Cycle now);
+  void add(SentRequest& store, Cycle now);
   /// Returns whether the acknowledgement will name `warp` once more than it would have.
-  bool join(Request& store, const Footprint& more, Sectors sectors, std::uint16_t warp, Cycle now);
+  bool join(SentRequest& store, const Footprint& more, Sectors sectors, std::uint16_t warp, Cycle now);
 
   /// Sends what a read or an atomic of `line` must not overtake.
   void flush(LineNumber line, Cycle now) {
@@ -57,7 +57,7 @@ class WriteBuffer {
 
   /// Calls `visit` for each warp that waits for the write.
   template <class Visit>
-  void acknowledge(const Request& write, Cycle now, Visit&& visit) {
+  void acknowledge(const SentRequest& write, Cycle now, Visit&& visit) {
     unacknowledged_ -= credits_of(write);
     if (lacks_credit_) next_ = now;
     visit(write.origin.warp);
@@ -72,7 +72,7 @@ class WriteBuffer {
  private:
   struct Entry {
     LineNumber line;
-    Request* store;
+    SentRequest* store;
     Cycle quiet;      ///< When no store has joined for a while.
     Cycle latest;     ///< When it leaves although stores still join it.
     Sectors sectors;  ///< The store's, close at hand.
@@ -87,9 +87,9 @@ class WriteBuffer {
   static unsigned bucket_of(LineNumber line) { return line * 0x9e3779b97f4a7c15ULL >> 57; }
 
   /// The card sends a sector again for each further lane on one of its words.
-  static unsigned credits_of(const Request& write) { return count_sectors(write.sectors) + write.repeats; }
+  static unsigned credits_of(const SentRequest& write) { return count_sectors(write.sectors) + write.repeats; }
 
-  void transmit(Request& write, Cycle now) {
+  void transmit(SentRequest& write, Cycle now) {
     unacknowledged_ += credits_of(write);
     link_.transmit(write, now);
   }

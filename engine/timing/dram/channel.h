@@ -6,6 +6,8 @@
 #include "engine/api/observers.h"
 #include "engine/base/ring.h"
 #include "engine/timing/dram/access_queue.h"
+#include "engine/timing/dram/bus.h"
+#include "engine/timing/dram/command_recorder.h"
 #include "engine/timing/dram/policies.h"
 
 namespace warpsight::timing {
@@ -26,7 +28,9 @@ struct DramMetrics : MetricGroup {
   Counter writes{*this, "writes", "accesses", "Writes, each of up to one line"};
   Counter row_hits{*this, "row_hits", "accesses", "Accesses that found their row open"};
   Counter activates{*this, "activates", "rows", "Rows opened"};
-  Counter turnarounds{*this, "turnarounds", "times", "Changes of the bus between reading and writing"};
+  Counter row_conflicts{*this, "row_conflicts", "rows",
+                        "Rows opened in a bank whose other row had to be closed for it"};
+  Counter turnarounds{*this, "turnarounds", "times", "Changes of a bus between reading and writing"};
   Counter queue_cycles{*this, "queue_cycles", "cycles", "Time that accesses spent queued, counted as they leave"};
   Counter bank_accesses{
       *this, "bank_accesses", "accesses", "Reads and writes, by bank", {.categories = bank_names(gpu.dram.banks)}};
@@ -58,7 +62,8 @@ struct DramMetrics : MetricGroup {
                     {},    {.per_unit = true}};
 };
 
-/// One DRAM channel: a read and a write queue, banks with rows and refresh, and a data bus.
+/// One DRAM channel. Its pseudo-channels have their own queues, banks and data bus. They share the room in the queues,
+/// and the wires that carry activates.
 class Channel {
  public:
   struct Data {
@@ -70,7 +75,7 @@ class Channel {
           Ledger& ledger);
 
   /// The check for one miss, which may bring a read, a write-back, and the read that completes a partly written sector.
-  bool has_room() const { return reads_.size() < capacity_ && waiting_writes() < write_capacity_; }
+  bool has_room() const { return reads_ < capacity_ && writes_ < write_capacity_; }
   /// The SMs run at this share of their full clock from now on.
   void set_pace(double share);
   void push(DramAccess access, Cycle now);
@@ -78,49 +83,56 @@ class Channel {
   Cycle next_event() const { return next_; }
   void step(Cycle now);
 
-  void warm_parts() const {
-    returning.warm_head();
-    returning.warm_tail();
-    if (queued() == 0) return;
-    tally_.warm_host_cache();
-    banks_.warm_host_cache();
-    const std::span<const DramAccess> queue = (batch_left_ > 0 ? writes_ : reads_).all();
-    prefetch_bytes(queue.data(), std::min<std::size_t>(queue.size_bytes(), 4_KiB));
-  }
+  void warm_itself() const { prefetch_bytes(parts_.data(), parts_.size() * sizeof(PseudoChannel)); }
+  void warm_parts() const;
 
   bool holds(KernelSlot kernel) const;
-  std::size_t queued() const { return reads_.size() + waiting_writes(); }
+  std::size_t queued() const { return reads_ + writes_; }
   Tally& tally() { return tally_; }
   void serialize(Archive& archive);
+
+  void record_commands(Cycle from, Cycle to) { recorder_.set_range(from, to); }
+  /// Those that are known by `now`. A precharge or an activate is known once the access that it serves has its turn.
+  std::vector<log::DramCommand> take_commands(Cycle now);
 
   Ring<Data> returning;  ///< In order of cycle.
 
  private:
+  struct PseudoChannel {
+    std::size_t waiting_writes() const { return writes.size() + later_writes.size(); }
+    void serialize(Archive& archive);
+
+    Cycle next = never;
+    Ticks last_read = 0, batch_end = 0;
+    unsigned batch_left = 0;
+    AccessQueue reads, writes;
+    Ring<DramAccess> later_writes;  ///< Beyond those that the scheduler sees.
+    Banks banks;
+    Bus bus;
+  };
+
   void refresh_until(Ticks now);
-  std::size_t waiting_writes() const { return writes_.size() + later_writes_.size(); }
-  /// When the channel may next serve something, as far as the queues decide.
-  Cycle first_turn() const;
-  AccessQueue& queue_in_turn();
-  void serve(const DramAccess& access, Ticks earliest);
+  /// When it may next serve something, as far as its queues and its bus decide.
+  Cycle first_turn(const PseudoChannel& part) const;
+  AccessQueue& queue_in_turn(PseudoChannel& part) const;
+  void step(PseudoChannel& part, Cycle now);
+  void serve(PseudoChannel& part, const DramAccess& access, Ticks earliest);
+  void count(const DramAccess& access, const Banks::Preparation& made, Ticks first);
 
   const DramMetrics& metrics_;
   Tally tally_;
   CheckedDramScheduler scheduler_;
   std::vector<Instance<DramObserver>> observers_;
-  Banks banks_;
-  AccessQueue reads_, writes_;
-  Ring<DramAccess> later_writes_;  ///< Beyond those that the scheduler sees.
-  unsigned capacity_, write_capacity_, write_batch_, bank_count_, refresh_banks_;
-  Cycles latency_ = 0;
-  Ticks sector_ticks_ = 0, bank_sector_ticks_ = 0, turnaround_ = 0, write_wait_ = 0, refresh_ticks_ = 0,
-        refresh_step_ = 0;
+  const BankLayout layout_;
+  DramRules rules_;
+  std::vector<PseudoChannel> parts_;
+  unsigned capacity_, write_capacity_, refresh_banks_;
+  unsigned seen_writes_, write_batch_;  ///< Of each pseudo-channel.
+  unsigned reads_ = 0, writes_ = 0;     ///< That wait in all of them.
+  Cycle next_ = never;
   Ticks next_refresh_ = 0;  ///< Channels are out of step with each other.
-
-  Cycle next_ = never, last_return_ = 0;
-  Ticks bus_free_ = 0, last_read_ = 0, batch_end_ = 0;
   unsigned next_bank_ = 0;
-  unsigned batch_left_ = 0;
-  bool bus_writes_ = false;
+  CommandRecorder recorder_;
 };
 
 }  // namespace warpsight::timing

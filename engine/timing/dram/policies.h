@@ -19,6 +19,7 @@ class CheckedMapping {
     const Place found = mapping_.ask([&](const AddressMapping& mapping) { return mapping.place(line); });
     if (found.channel >= channels_) refuse("channel", found.channel, channels_);
     if (found.slice >= slices_) refuse("slice", found.slice, slices_);
+    if (found.index >= most_lines) refuse("index", found.index, most_lines);
     return found;
   }
 
@@ -29,7 +30,9 @@ class CheckedMapping {
   }
 
  private:
-  [[noreturn, gnu::cold]] void refuse(const char* part, unsigned number, unsigned count) const {
+  static constexpr LineNumber most_lines = LineNumber{1} << line_number_bits;
+
+  [[noreturn, gnu::cold]] void refuse(const char* part, std::uint64_t number, std::uint64_t count) const {
     refuse_answer(*mapping_.entry, std::string{"put a line in "} + part + ' ' + std::to_string(number) +
                                        "; the numbers end at " + std::to_string(count - 1));
   }

@@ -27,7 +27,8 @@ class Merger {
     const std::uint64_t key = key_of(read);
     Open& open = open_[scatter(key, entries)];
     if (open.key != key || now >= open.closes || now - open.opened >= window_ || open.readers == limit_ ||
-        (read.sectors & ~open.sectors) != 0 || read.advice != open.advice || has_reader_in(open, read.origin.sm, now)) {
+        (read.sectors & ~open.sectors) != 0 || read.advice() != open.advice ||
+        has_reader_in(open, read.origin.sm, now)) {
       open.begin(key, read, now);
       return false;
     }
@@ -42,17 +43,17 @@ class Merger {
       outbox_[outbox_.size() - (sent_ - open.packet)].sharing = Packet::Sharing::Leads;
       read.next = std::exchange(leader.next, &read);
     } else {
-      if (leader.joiners == 0) leader.joiners = followers_.add(nullptr);
-      read.next = std::exchange(followers_[leader.joiners], &read);
+      if (leader.followers == 0) leader.followers = followers_.add(nullptr);
+      read.next = std::exchange(followers_[leader.followers], &read);
     }
     return true;
   }
 
   /// The slice has served the request `now`, and its reply comes out of the slice's pipeline at `leaves`.
   void send(Request& request, Cycle now, Cycle leaves) {
-    request.left_l2 = request.age(now);
     request.next = nullptr;
     if (request.only_reads() && limit_ != 1) close(request, now, leaves);
+    request.left_l2 = request.age(now);
     push(request, leaves, request.next != nullptr ? Packet::Sharing::Leads : Packet::Sharing::None);
   }
 
@@ -80,13 +81,12 @@ class Merger {
       open.closes = std::max(leaves, links_free[leader.origin.cluster]);
       open.packet = sent_;
     }
-    if (leader.joiners == 0) return;
-    leader.next = followers_[leader.joiners];
-    followers_.remove(leader.joiners);
+    if (leader.followers == 0) return;
+    leader.next = followers_[leader.followers];
+    followers_.remove(leader.followers);
     for (Request* follower = leader.next; follower != nullptr; follower = follower->next) {
       follower->left_l2 = follower->age(now);
-      if (leader.at_dram != 0)
-        follower->at_dram = follower->age(std::max(leader.issued + leader.at_dram, follower->issued + follower->at_l2));
+      follower->waited_for(leader, now);
     }
   }
 
@@ -113,7 +113,7 @@ class Merger {
       readers = 1;
       sm = read.origin.sm;
       sectors = read.sectors;
-      advice = read.advice;
+      advice = read.advice();
     }
   };
 
@@ -121,9 +121,9 @@ class Merger {
   bool has_reader_in(const Open& open, unsigned sm, Cycle now) {
     if (open.sm == sm || now >= open.leaves) return open.sm == sm;
     const Request& leader = *open.leader;
-    const Request* follower = open.leaves != never  ? leader.next
-                              : leader.joiners != 0 ? followers_[leader.joiners]
-                                                    : nullptr;
+    const Request* follower = open.leaves != never    ? leader.next
+                              : leader.followers != 0 ? followers_[leader.followers]
+                                                      : nullptr;
     while (follower != nullptr && follower->origin.sm != sm) follower = follower->next;
     return follower != nullptr;
   }

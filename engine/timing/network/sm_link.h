@@ -42,28 +42,33 @@ class SmLink {
         tally_(tally) {}
 
   /// The caller fills in what else it needs, and sends it.
-  Request& make(Request::Kind kind, LineNumber line, Sectors sectors, const Origin& origin, Cycle issued) {
+  SentRequest& make(Request::Kind kind, LineNumber line, Sectors sectors, const Origin& origin, Cycle issued) {
     requests_.prefetch_next();
-    return *new (requests_.take())
-        Request{.line = line, .origin = origin, .kind = kind, .sectors = sectors, .issued = issued};
+    SentRequest& request = *new (requests_.take()) SentRequest{
+        {.line = line, .kind = kind, .sectors = sectors, .origin = origin, .issued = static_cast<Cycles>(issued)}};
+    request.footprint = &request.wanted;
+    return request;
   }
 
-  void send(Request& request, Cycle now) {
+  void send(SentRequest& request, Cycle now) {
     open(request);
     transmit(request, now);
   }
 
   /// The two halves of `send`. From the first on, the request's kernel cannot end.
-  void open(const Request& request) {
+  void open(const SentRequest& request) {
     InFlight& kernel = in_flight[request.origin.kernel];
     ++kernel.requests;
     kernel.writes += request.writes();
   }
 
-  void transmit(Request& request, Cycle now) {
+  void transmit(SentRequest& request, Cycle now) {
     const auto sectors = static_cast<std::uint16_t>(request.sectors_out());
     request.at_l1 = request.age(now);
-    request.home = topology_.mapping().place(request.line);
+    const Place home = topology_.mapping().place(request.line);
+    request.home_channel = static_cast<std::uint16_t>(home.channel);
+    request.home_index = home.index;
+    request.slice = static_cast<std::uint16_t>(topology_.near_slice(home, partition_));
     const unsigned bytes = sectors * config::sector_bytes + (has_mask(request) ? mask_bytes_ : 0);
     const Ticks duration = std::max(ticks_at(1), bytes * byte_ticks_);
     const bool from_program = request.line < first_local_line && request.kind != Request::Kind::Instruction;
@@ -71,7 +76,7 @@ class SmLink {
     const Cycle translated = from_program ? translator.translate(request.line, now) : now;
     if (translated > free) tally_.add(metrics_.translation_cycles, request.origin.kernel, translated - free);
     const Packet& packet = outbox.push(
-        {port_.take(translated, duration), &request, slice_of(request), sm_, static_cast<std::uint16_t>(bytes),
+        {port_.take(translated, duration), &request, request.slice, sm_, static_cast<std::uint16_t>(bytes),
          static_cast<std::uint8_t>(std::max(1U, ceil_div(bytes, unsigned{config::sector_bytes})) + request.repeats)});
     backlog.of(packet) += packet.credits;
     tally_.add(metrics_.requests, request.origin.kernel);
@@ -79,7 +84,7 @@ class SmLink {
   }
 
   /// The reply has been dealt with.
-  void retire(Request& request, Cycle now) {
+  void retire(SentRequest& request, Cycle now) {
     InFlight& kernel = in_flight[request.origin.kernel];
     --kernel.requests;
     if (request.writes()) {
@@ -88,11 +93,6 @@ class SmLink {
     }
     tally_.add(metrics_.reply_bytes, request.origin.kernel, request.sectors_back() * config::sector_bytes);
     requests_.give_back(&request);
-  }
-
-  /// The slice that this SM talks to, for a request that has been transmitted.
-  std::uint16_t slice_of(const Request& request) const {
-    return static_cast<std::uint16_t>(topology_.near_slice(request.home, partition_));
   }
 
   void warm_host_cache() const {
@@ -117,12 +117,12 @@ class SmLink {
  private:
   /// A write says which bytes it changes, unless it stores a whole line, is a bulk copy's whole sectors, or is one
   /// lane's atomic and fits in a header.
-  static bool has_mask(const Request& request) {
+  static bool has_mask(const SentRequest& request) {
     if (!request.writes()) return false;
-    const auto& by_sector = request.footprint.lanes;
+    const auto& by_sector = request.wanted.lanes;
     const LaneMask lanes = by_sector[0] | by_sector[1] | by_sector[2] | by_sector[3];
     if (request.kind != Request::Kind::Store) return !std::has_single_bit(lanes);
-    return whole_sectors(request.footprint.bytes) != (lanes == 0 ? request.sectors : all_sectors);
+    return whole_sectors(request.wanted.bytes) != (lanes == 0 ? request.sectors : all_sectors);
   }
 
   const Topology& topology_;
@@ -131,7 +131,7 @@ class SmLink {
   unsigned mask_bytes_;
   Ticks byte_ticks_;
   Port port_;
-  Pool<Request> requests_;
+  Pool<SentRequest> requests_;
   const LinkMetrics& metrics_;
   Tally& tally_;
 };

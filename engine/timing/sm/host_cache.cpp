@@ -28,7 +28,7 @@ inline void Sm::warm_warp(std::size_t slot) const {
 [[gnu::noinline]] void Sm::warm_host_cache(Cycle until) {
   const Ring<Packet>& replies = link_.inbox;
   std::uint32_t due = 0;
-  for (; due < replies.size() && replies[due].cycle < until; ++due) prefetch_all(*replies[due].request);
+  for (; due < replies.size() && replies[due].cycle < until; ++due) prefetch_all(replies[due].reply());
   memory_.warm_lookups(until);
   const auto each_that_may_issue = [&](auto&& visit) {
     for (std::size_t number = 0; number < cores_.size(); ++number) {
@@ -50,7 +50,7 @@ inline void Sm::warm_warp(std::size_t slot) const {
     if (operation.lines <= 2) warm_once(operation.origin.warp);
   });
   for (std::uint32_t index = 0; index < due; ++index) {
-    const Request& reply = *replies[index].request;
+    const SentRequest& reply = replies[index].reply();
     reply.operation != 0 ? warm_once(reply.origin.warp) : prefetch_all(warps_[reply.origin.warp]);
     prefetch_all(memory_.operations[reply.operation]);
     if (reply.cached) memory_.l1().warm_line(reply);
@@ -63,7 +63,7 @@ inline void Sm::warm_warp(std::size_t slot) const {
   };
   each_that_may_issue([&](std::size_t slot) { warm_block(warps_[slot]); });
   for (std::uint32_t index = 0; index < due; ++index) {
-    const Request& reply = *replies[index].request;
+    const SentRequest& reply = replies[index].reply();
     if (reply.operation != 0) warm_block(warps_[reply.origin.warp]);
     if (reply.cached) memory_.l1().warm_waiter(reply);
   }

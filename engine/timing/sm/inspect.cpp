@@ -142,10 +142,11 @@ void Sm::record_access(const Decoded& decoded) {
   for_each_bit(access.lanes, [&](unsigned lane) { detail.addresses.push_back(access.addresses[lane]); });
 }
 
-void Sm::record_request(const Request& reply, Cycle now) {
+void Sm::record_request(const SentRequest& reply, Cycle now) {
   using Kind = log::RequestRecord::Kind;
-  const auto reached = [&](Cycles after) { return after == 0 ? 0 : reply.issued + after; };
-  detail.requests.push_back({.issue_cycle = reply.issued,
+  const Cycle issued = reply.issue_cycle(now);
+  const auto reached = [&](Cycles after) { return after == 0 ? 0 : issued + after; };
+  detail.requests.push_back({.issue_cycle = issued,
                              .sm = index_,
                              .warp = reply.origin.warp,
                              .kind = reply.kind == Request::Kind::Store ? Kind::Store
@@ -153,9 +154,9 @@ void Sm::record_request(const Request& reply, Cycle now) {
                                                                         : Kind::Load,
                              .address = reply.line * config::line_bytes,
                              .sectors = reply.sectors,
-                             .slice = link_.slice_of(reply),
-                             .channel = reply.at_dram != 0 ? reply.home.channel : log::none,
-                             .l1_cycle = reply.issued + reply.at_l1,
+                             .slice = reply.slice,
+                             .channel = reply.at_dram != 0 ? reply.home_channel : log::none,
+                             .l1_cycle = issued + reply.at_l1,
                              .l2_cycle = reached(reply.at_l2),
                              .dram_cycle = reached(reply.at_dram),
                              .reply_cycle = std::min(now, reached(reply.left_l2) + config_.l2.latency),

@@ -425,7 +425,7 @@ void MemoryPipeline::part_done(OperationIndex id, Cycle ready, Cycle now) {
   listener_.finished(id, result, now);
 }
 
-[[gnu::always_inline]] inline void MemoryPipeline::count_miss_stages(const Request& reply, Cycle now) {
+[[gnu::always_inline]] inline void MemoryPipeline::count_miss_stages(const SentRequest& reply, Cycle now) {
   using Stage = LatencyMetrics::Stage;
   std::uint64_t* counts = tally_.kernel_row(reply.origin.kernel);
   const auto add = [&](Stage stage, Cycles cycles) {
@@ -451,7 +451,7 @@ void MemoryPipeline::read_returned(Cycle now) {
   part_done(id, queue_.free, now);
 }
 
-void MemoryPipeline::receive(const Request& reply, Cycle now) {
+void MemoryPipeline::receive(const SentRequest& reply, Cycle now) {
   if (reply.kind == Request::Kind::Constant) return receive_constants(reply.line, now);
   if (reply.kind == Request::Kind::Load) count_miss_stages(reply, now);
   l1_.receive(reply, now, [&](OperationIndex id) {

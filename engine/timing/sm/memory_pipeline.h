@@ -52,7 +52,7 @@ class MemoryPipeline {
   void step(Cycle now);
   /// A miss's data, a store's and an arrival at a barrier each get in the way of the queue for a part of a cycle.
   void disturb_banks();
-  void receive(const Request& reply, Cycle now);
+  void receive(const SentRequest& reply, Cycle now);
 
   void end_transfer(const SmTransfer& transfer, SmNetwork::Passage passage, Cycle now);
 
@@ -122,7 +122,7 @@ class MemoryPipeline {
   void count_lookup(const Operation& operation, Sectors sectors, Sectors hits);
   void part_done(OperationIndex id, Cycle ready, Cycle now);
   void read_returned(Cycle now);
-  void count_miss_stages(const Request& reply, Cycle now);
+  void count_miss_stages(const SentRequest& reply, Cycle now);
   void receive_constants(LineNumber line, Cycle now);
 
   const config::GpuConfig& config_;

@@ -52,7 +52,7 @@ Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
 
 void Sm::take_messages(Cycle now) {
   for (; !link_.inbox.empty() && link_.inbox.front().cycle <= now; link_.inbox.pop()) {
-    receive(*link_.inbox.front().request, now);
+    receive(link_.inbox.front().reply(), now);
   }
   while (!events_.empty() && events_.top().cycle <= now) {
     const Event event = events_.top();
@@ -67,11 +67,12 @@ void Sm::take_messages(Cycle now) {
   find_next_message();
 }
 
-[[gnu::always_inline]] inline void Sm::receive(Request& reply, Cycle now) {
+[[gnu::always_inline]] inline void Sm::receive(SentRequest& reply, Cycle now) {
   if (reply.kind == Request::Kind::Instruction) {
     receive_instructions(reply.line, now);
   } else {
-    if (reply.issued >= detail_from_ && reply.issued < detail_to_) record_request(reply, now);
+    if (const Cycle issued = reply.issue_cycle(now); issued >= detail_from_ && issued < detail_to_)
+      record_request(reply, now);
     memory_.receive(reply, now);
   }
   link_.retire(reply, now);

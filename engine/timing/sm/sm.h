@@ -103,7 +103,7 @@ class Sm final : OperationListener, WarpDirectory {
 
   // sm.cpp
   void take_messages(Cycle now);
-  void receive(Request& reply, Cycle now);
+  void receive(SentRequest& reply, Cycle now);
   void start_block(const BlockStart& start, Cycle now);
   void fit_scoreboards(std::size_t registers);
   Warp& place_warp();
@@ -194,7 +194,7 @@ class Sm final : OperationListener, WarpDirectory {
   Stall state_of(const Warp& warp, Cycle now) const;
   void record_issue(const Warp& warp, Cycle now);
   void record_access(const Decoded& decoded);
-  void record_request(const Request& reply, Cycle now);
+  void record_request(const SentRequest& reply, Cycle now);
 
   const config::GpuConfig& config_;
   const SmMetrics& metrics_;
