@@ -105,7 +105,8 @@ enum class AccessKind : std::uint8_t {
   Instruction,  ///< This and the next reach only L2.
   Constant,
   Prefetch,
-  Copy,  ///< Data that a copy has left in L2. It has no origin.
+  Copy,       ///< A copy engine's read, or data that a copy has left in L2. It has no origin.
+  PageTable,  ///< A walker's read from L2.
 };
 
 /// What a request asks of L2 for its line, besides the data.

@@ -105,9 +105,32 @@ std::pair<std::string, Value> in_current_form(const std::string& key, const Valu
   return {key, value};
 }
 
+/// The same for those that have become two. Empty for any other.
+std::vector<std::pair<std::string, Value>> in_current_parts(const std::string& key, const Value& value,
+                                                            const Location& where) {
+  if (key == "tlb.walk_latency") {
+    Cycles latency = 0;
+    Assignment{{key, &latency, "", 0, 1e6}, value, where}(&latency);
+    return {{"tlb.fixed_walk_latency", value}, {"tlb.ideal", Scalar{latency == 0}}};
+  }
+  if (key != "tlb.region_bytes") return {};
+  Bytes region = 0;
+  const Setting setting{key, &region, "", 4096, 0x1p40};
+  const Assignment assignment{setting, value, where};
+  assignment(&region);
+  if (!std::has_single_bit(region)) assignment.refuse("a power of two");
+  const Bytes pages = std::clamp<Bytes>(region / 2_MiB, 1, 16);
+  return {{"tlb.page_bytes", Scalar{static_cast<double>(region / pages)}},
+          {"tlb.entry_pages", Scalar{static_cast<double>(pages)}}};
+}
+
 }  // namespace
 
 void Draft::set(const std::string& given_key, const Value& given_value, const Location& where) {
+  if (const auto parts = in_current_parts(lowercase(given_key), given_value, where); !parts.empty()) {
+    for (const auto& part : parts) set(part.first, part.second, where);
+    return;
+  }
   const std::pair<std::string, Value> current = in_current_form(lowercase(given_key), given_value);
   const std::string& key = current.first;
   const Value& value = current.second;
@@ -234,7 +257,16 @@ void Draft::check_memories() const {
   require(std::has_single_bit(c.l2.fetch_bytes), {"l2.fetch_bytes"}, "l2.fetch_bytes must be 32, 64 or 128");
   require(std::has_single_bit(c.constant.fetch_bytes), {"constant.fetch_bytes"},
           "constant.fetch_bytes must be 128, 256 or 512");
-  require(std::has_single_bit(c.tlb.region_bytes), {"tlb.region_bytes"}, "tlb.region_bytes must be a power of two");
+  for (const auto& [key, value] : {std::pair<std::string, Bytes>{"tlb.page_bytes", c.tlb.page_bytes},
+                                   {"tlb.host_page_bytes", c.tlb.host_page_bytes},
+                                   {"tlb.entry_pages", c.tlb.entry_pages},
+                                   {"managed.page_bytes", c.managed.page_bytes},
+                                   {"managed.block_bytes", c.managed.block_bytes}})
+    require(std::has_single_bit(value), {key}, key + " must be a power of two");
+  require(c.managed.page_bytes <= c.managed.block_bytes, {"managed.page_bytes", "managed.block_bytes"},
+          "managed.page_bytes must be at most managed.block_bytes");
+  require(c.managed.capacity == 0 || c.managed.capacity >= c.managed.block_bytes,
+          {"managed.capacity", "managed.block_bytes"}, "managed.capacity must be 0, or at least managed.block_bytes");
   require(std::has_single_bit(c.dram.row_bytes), {"dram.row_bytes"}, "dram.row_bytes must be a power of two");
   require(c.dram.refresh_ns * 2 <= c.dram.refresh_interval_ns, {"dram.refresh_ns", "dram.refresh_interval_ns"},
           "dram.refresh_ns must be at most half of dram.refresh_interval_ns");

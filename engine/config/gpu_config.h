@@ -111,8 +111,13 @@ struct ConstantCacheConfig {
 };
 
 struct TlbConfig {
-  Bytes region_bytes = 0;
-  Cycles walk_latency = 0;
+  bool ideal = false, hit_under_miss = false;
+  Bytes page_bytes = 0, host_page_bytes = 0;
+  std::uint32_t entry_pages = 0, l1_entries = 0, l1_ways = 0, l1_mshrs = 0, l2_entries = 0, l2_ways = 0;
+  std::uint32_t walkers = 0, walk_cache_entries = 0;
+  Cycles l2_latency = 0, walk_overhead = 0, fixed_walk_latency = 0;
+  double l2_lookups = 0;
+  Choice l1_replacement, l2_replacement, l2_prefetcher;
 };
 
 struct CrossbarConfig {
@@ -162,9 +167,27 @@ struct LaunchConfig {
   Choice placement;
 };
 
+struct LinkConfig {
+  double latency_ns = 0;
+  Bytes header_bytes = 0, least_bytes = 0, most_bytes = 0;
+};
+
+struct ManagedConfig {
+  Bytes page_bytes = 0, block_bytes = 0, capacity = 0;
+  std::uint32_t batch_faults = 0, sm_faults = 0;
+  double wake_ns = 0, setup_ns = 0, batch_ns = 0, fault_ns = 0, block_ns = 0, page_ns = 0, unmap_ns = 0;
+  double host_page_ns = 0, prefetch_ns = 0;
+  Choice migration, eviction;
+};
+
 struct CopyConfig {
   double host_gb_per_second = 0;
   Cycles latency = 0;
+  std::uint32_t lines_in_flight = 0;
+  bool always_by_line = false;
+  Bytes staging_bytes = 0;
+  double pageable_ns = 0, pageable_in_gb_per_second = 0, pageable_out_gb_per_second = 0;
+  double untouched_in_ns = 0, untouched_out_ns = 0;
 };
 
 struct LowerConfig {
@@ -201,6 +224,8 @@ struct GpuConfig {
   DramConfig dram;
   LaunchConfig launch;
   CopyConfig copy;
+  LinkConfig link;
+  ManagedConfig managed;
   EnergyConfig energy;
   LowerConfig lower;
   std::map<std::string, PolicyValue> policies;  ///< By "POLICY.KEY", or "l2.POLICY.KEY" for one instance.

@@ -161,8 +161,26 @@ Settings of(ConstantCacheConfig& c) {
 
 Settings of(TlbConfig& c) {
   return {
-      {"region_bytes", &c.region_bytes, "What one walk of the page tables translates; a power of two", 4096, 0x1p40},
-      {"walk_latency", &c.walk_latency, "What the first access to a region waits for that", 0, longest}};
+      {"ideal", &c.ideal, "Every lookup hits, at no cost. Managed memory still faults"},
+      {"page_bytes", &c.page_bytes, "A page of the GPU's own memory; a power of two", 4096, 0x1p40},
+      {"host_page_bytes", &c.host_page_bytes, "A page of pinned and registered host memory, likewise", 4096, 0x1p40},
+      {"entry_pages", &c.entry_pages, "Neighbouring pages that one entry of a TLB, and one walk, covers", 1, 1024},
+      {"l1_entries", &c.l1_entries, "Of each SM's own TLB", 1, 1 << 16},
+      {"l1_ways", &c.l1_ways, "Its sets have so many, or else the most that divide its entries evenly", 1, 256},
+      {"l1_mshrs", &c.l1_mshrs, "Different entries that an SM can wait for at once", 1, 1024},
+      {"hit_under_miss", &c.hit_under_miss, "Later instructions and their requests pass one that waits for an entry"},
+      {"l1_replacement", &c.l1_replacement, "Which entry of an SM's TLB gives way"},
+      {"l2_entries", &c.l2_entries, "Of the TLB that all SMs share", 1, 1 << 22},
+      {"l2_ways", &c.l2_ways, "As l1_ways", 1, 256},
+      {"l2_latency", &c.l2_latency, "What a miss in an SM's TLB adds if it hits in the shared one", 0, longest},
+      {"l2_lookups", &c.l2_lookups, "That the shared TLB makes in a cycle", tiny, 4096},
+      {"l2_replacement", &c.l2_replacement, "Which entry of the shared TLB gives way"},
+      {"l2_prefetcher", &c.l2_prefetcher, "Which entries are walked ahead of time, into the shared TLB"},
+      {"walkers", &c.walkers, "Walks of the page tables that can be under way at once", 1, 4096},
+      {"walk_cache_entries", &c.walk_cache_entries, "Entries of page directories that the walkers keep", 0, 4096},
+      {"walk_overhead", &c.walk_overhead, "What a walk takes besides its reads", 0, longest},
+      {"fixed_walk_latency", &c.fixed_walk_latency,
+       "If not 0, a walk reads nothing, and ends so long after its miss unless it waits for a walker", 0, longest}};
 }
 
 Settings of(CrossbarConfig& c) {
@@ -293,9 +311,48 @@ Settings of(LaunchConfig& c) {
           {"placement", &c.placement, "Which SM gets the next block"}};
 }
 
+Settings of(LinkConfig& c) {
+  return {{"latency_ns", &c.latency_ns, "From the GPU's end of the link to the host's memory, and back", 0, 1e6},
+          {"header_bytes", &c.header_bytes, "What each packet takes of the link besides its data", 0, 4096},
+          {"least_bytes", &c.least_bytes, "A packet with data takes the link for at least as long as so many", 0, 4096},
+          {"most_bytes", &c.most_bytes, "The data in a copy's packets, with which copy.host_gb_per_second is reached",
+           128, 1 << 20}};
+}
+
+Settings of(ManagedConfig& c) {
+  constexpr double second = 1e9;
+  return {{"page_bytes", &c.page_bytes, "The least that faults and migrates; a power of two", 4096, 0x1p30},
+          {"block_bytes", &c.block_bytes, "What is given room on the GPU and evicted as one, likewise", 4096, 0x1p30},
+          {"capacity", &c.capacity, "If not 0, the most of the GPU's memory that managed memory gets", 0, 0x1p50},
+          {"migration", &c.migration, "Which pages come to the GPU"},
+          {"eviction", &c.eviction, "Which block leaves it when there is no room"},
+          {"batch_faults", &c.batch_faults, "Faults that the driver serves at once", 1, 1 << 20},
+          {"sm_faults", &c.sm_faults, "Pages for which one SM can have a fault waiting", 1, 4096},
+          {"wake_ns", &c.wake_ns, "From a fault until a driver that was idle reads it", 0, second},
+          {"setup_ns", &c.setup_ns, "The driver's work before the GPU first gets a page of an allocation", 0, second},
+          {"batch_ns", &c.batch_ns, "Its work for each batch", 0, second},
+          {"fault_ns", &c.fault_ns, "For each fault in it", 0, second},
+          {"block_ns", &c.block_ns, "For each block that a batch, a prefetch or an eviction changes", 0, second},
+          {"page_ns", &c.page_ns, "For each page that it maps, unless it moves a whole block", 0, second},
+          {"unmap_ns", &c.unmap_ns, "For taking a block that has faulted out of the host's page tables", 0, second},
+          {"host_page_ns", &c.host_page_ns, "For each 4 KiB that the host must make room for", 0, second},
+          {"prefetch_ns", &c.prefetch_ns, "For each call of cudaMemPrefetchAsync", 0, second}};
+}
+
 Settings of(CopyConfig& c) {
   return {{"host_gb_per_second", &c.host_gb_per_second, "The link to the host, in each direction", tiny, 1e6},
-          {"latency", &c.latency, "The fixed cost of a copy or a fill", 1, 1e9}};
+          {"latency", &c.latency, "The fixed cost of a copy or a fill", 1, 1e9},
+          {"lines_in_flight", &c.lines_in_flight, "That one copy engine can have under way", 1, 1 << 20},
+          {"always_by_line", &c.always_by_line,
+           "Copies pass through L2 and DRAM line by line even while no kernel runs, which is slow to simulate"},
+          {"pageable_ns", &c.pageable_ns, "What pageable memory adds to the fixed cost", 0, 1e9},
+          {"pageable_in_gb_per_second", &c.pageable_in_gb_per_second,
+           "How fast the host moves pageable memory into the driver's staging buffer", tiny, 1e6},
+          {"pageable_out_gb_per_second", &c.pageable_out_gb_per_second, "And out of it", tiny, 1e6},
+          {"staging_bytes", &c.staging_bytes, "What that buffer must hold before it is passed on", 0, 0x1p40},
+          {"untouched_in_ns", &c.untouched_in_ns, "The host's fault for each 4 KiB of a source that it never touched",
+           0, 1e9},
+          {"untouched_out_ns", &c.untouched_out_ns, "The same for a destination", 0, 1e9}};
 }
 
 Settings of(EnergyConfig& c) {
@@ -335,6 +392,8 @@ std::vector<Setting> settings_of(GpuConfig& config) {
   add(all, "dram", of(config.dram));
   add(all, "launch", of(config.launch));
   add(all, "copy", of(config.copy));
+  add(all, "link", of(config.link));
+  add(all, "managed", of(config.managed));
   add(all, "energy", of(config.energy));
   add(all, "lower",
       {{"optimize", &config.lower.optimize, "Imitate the assembler's optimizations; results are the same"}});

@@ -48,6 +48,8 @@ struct Transfer {
   DeviceAddress destination{};
   ByteCount bytes{};
   exec::Rows to, from;  ///< For watchers. A fill is from nowhere.
+  DeviceAddress source{};
+  timing::Copy::HostMemory host = timing::Copy::HostMemory::Pinned;
 };
 
 /// What an operation does once its time has passed, such as moving a copy's data. If the host has to do it, the result

@@ -50,7 +50,8 @@ struct Device::Operation {
   bool abandoned = false;  ///< After a fault in its process: it ends without effect.
 
   timing::Copy as_copy(OperationId id) const {
-    return {timing::CopyId{id}, stream, transfer->direction, transfer->destination, transfer->bytes};
+    return {timing::CopyId{id}, stream,           transfer->direction, transfer->destination,
+            transfer->bytes,    transfer->source, transfer->host};
   }
 };
 

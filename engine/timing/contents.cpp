@@ -120,7 +120,8 @@ std::vector<PageTable::Region> PageTable::walked_regions() const {
 }
 
 CacheContents Gpu::Chip::cache_contents() const {
-  CacheContents contents{.region_bytes = config_.tlb.region_bytes, .walked_regions = pages_.walked_regions()};
+  CacheContents contents{.region_bytes = config_.tlb.page_bytes * config_.tlb.entry_pages,
+                         .walked_regions = pages_.walked_regions()};
   if (options_.cold_caches && !has_launches()) return contents;  // As the next launch will find them.
   sms_.list_contents(contents);
   memory_.list_contents(contents);

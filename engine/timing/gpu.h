@@ -18,6 +18,7 @@
 namespace warpsight::timing {
 
 struct IdealPlan;
+class ManagedMemory;
 
 /// Receives what the GPU counts, on any one of its host threads, before the call that ended the sample returns.
 class SampleSink {
@@ -55,14 +56,22 @@ enum CopyId : std::uint64_t {};
 
 /// Only the time and the effect on L2: the caller moves the data.
 struct Copy {
-  enum class Direction : std::uint8_t { ToDevice, ToHost, WithinDevice, Fill };
+  /// A prefetch moves the pages of the managed memory at `destination`.
+  enum class Direction : std::uint8_t { ToDevice, ToHost, WithinDevice, Fill, PrefetchToDevice, PrefetchToHost };
+  /// What its end on the host is. The last is pageable memory that the program has never used.
+  enum class HostMemory : std::uint8_t { Pinned, Pageable, Untouched };
 
   CopyId id{};
   StreamId stream{};
   Direction direction = Direction::ToDevice;
   DeviceAddress destination{};
   ByteCount bytes{};
+  DeviceAddress source{};  ///< If it is on the GPU.
+  HostMemory host = HostMemory::Pinned;
 };
+
+/// Where an allocation lies. Memory that the chip has not been told of is its own.
+enum class Residence : std::uint8_t { Device, Host, Managed };
 
 struct KernelEnd {
   KernelId id{};
@@ -115,6 +124,10 @@ class Gpu {
 
   /// Traffic to these addresses is credited to `id` from now on, in place of any buffer that overlapped them.
   void map_buffer(BufferId id, DeviceAddress address, ByteCount bytes);
+  /// No other allocation is there.
+  void allocate(Residence residence, BufferId id, DeviceAddress address, ByteCount bytes);
+  void free(DeviceAddress address);
+  ManagedMemory& managed();
 
   // For launches that are not timed. These take no time and count nothing.
 

@@ -155,6 +155,8 @@ QString copy_name(const log::CopyInfo& copy) {
     case log::CopyInfo::Direction::ToHost: return "Copy to host";
     case log::CopyInfo::Direction::WithinDevice: return "Copy within device";
     case log::CopyInfo::Direction::Fill: return "Fill";
+    case log::CopyInfo::Direction::PrefetchToDevice: return "Prefetch to device";
+    case log::CopyInfo::Direction::PrefetchToHost: return "Prefetch to host";
   }
   return "Copy";
 }

@@ -54,6 +54,7 @@ class TraceFile {
       const char* name = copy.direction == CopyInfo::Direction::ToDevice ? "copy to device"
                          : copy.direction == CopyInfo::Direction::ToHost ? "copy to host"
                          : copy.direction == CopyInfo::Direction::Fill   ? "memset"
+                         : copy.direction > CopyInfo::Direction::Fill    ? "prefetch"
                                                                          : "copy";
       streams[copy.stream].push_back({{copy.start_cycle, copy.end_cycle}, name, "bytes", copy.bytes});
     }

@@ -158,7 +158,7 @@ struct KernelEnd {
 
 struct CopyInfo {
   /// The values are stored in logs.
-  enum class Direction : std::uint8_t { ToDevice, ToHost, WithinDevice, Fill };
+  enum class Direction : std::uint8_t { ToDevice, ToHost, WithinDevice, Fill, PrefetchToDevice, PrefetchToHost };
 
   std::uint32_t stream = 0;
   Direction direction = Direction::ToDevice;

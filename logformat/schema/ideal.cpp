@@ -33,8 +33,9 @@ constexpr auto all_ideal_kinds = std::to_array<IdealKind>({
     {"more_warps", "the work spread over all SMs", false},
     {"balanced", "the last blocks' work shared by the idle SMs", false},
     {"fused", "no launch overhead", false},
+    {"resident", "all its data in the GPU's own memory", false},
 });
-static_assert(all_ideal_kinds.size() == static_cast<std::size_t>(Ideal::Kind::Fused) + 1);
+static_assert(all_ideal_kinds.size() == static_cast<std::size_t>(Ideal::Kind::Resident) + 1);
 
 template <class Number>
 bool read_whole(std::string_view text, Number& number) {

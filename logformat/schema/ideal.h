@@ -33,6 +33,7 @@ struct Ideal {
     MoreWarps,
     Balanced,
     Fused,
+    Resident,
   };
 
   struct Place {

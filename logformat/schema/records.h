@@ -44,6 +44,7 @@ struct AddressPlane {
   std::string name;   ///< "l2_misses"
   std::string title;  ///< "L2 misses"
   std::string description;
+  bool is_level = false;  ///< It counts each sector once in every cycle for which it stays.
 };
 
 /// A figure that stands in a part of the memory chart.

@@ -25,7 +25,7 @@ using Json = nlohmann::json;
 STORED_FIELDS(MetricInfo, name, unit, description, profiler_name, domain, units, categories, by_instruction, by_buffer,
               scale, mark)
 STORED_FIELDS(RatioInfo, name, unit, description, numerator, denominator, scale, per_unit, peak, over_time)
-STORED_FIELDS(AddressPlane, name, title, description)
+STORED_FIELDS(AddressPlane, name, title, description, is_level)
 STORED_FIELDS(MemoryFigure, label, formula, unit)
 STORED_FIELDS(MemoryPart, name, description, column, first_row, rows, figures)
 STORED_FIELDS(MemoryLink, from, to, name, description, bytes, peak_bytes_per_cycle, of_copies)

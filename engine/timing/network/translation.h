@@ -23,7 +23,8 @@ class PageTable {
   };
 
   explicit PageTable(const config::TlbConfig& config)
-      : region_bits_(std::countr_zero(config.region_bytes / config::line_bytes)), walk_latency_(config.walk_latency) {}
+      : region_bits_(std::countr_zero(config.page_bytes * config.entry_pages / config::line_bytes)),
+        walk_latency_(config.ideal ? 0 : config.fixed_walk_latency) {}
 
   Region region_of(LineNumber line) const { return line >> region_bits_; }
   Cycles walk_latency() const { return walk_latency_; }
