@@ -18,7 +18,7 @@ class ExportCommand final : public Command {
               "A metric or formula to include; by default all ratios and the warp states"},
              {"--range", "FROM:TO", &range_, "Only these cycles"},
              {"--records", "KIND", &records_,
-              "For CSV: accesses (each lane's address; the default), instructions or requests"},
+              "For CSV: accesses (each lane's address; the default), instructions, requests or DRAM's commands"},
              {"--sm", "N", &sm_, "For CSV: only this SM's"}},
             {"warpsight export add.h5 -o add.json", "warpsight export detail.h5 -o addresses.csv"}};
   }

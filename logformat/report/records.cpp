@@ -83,6 +83,7 @@ class RecordReader {
   }
 
   void read(Range window, RecordTable& table) const {
+    if (query_.kind == RecordsQuery::Kind::Commands) return read_commands(window, table);
     Detail detail = reader_.detail(window, query_.sm);
     const auto in_window = [&](std::uint64_t cycle) { return cycle >= window.from && cycle < window.to; };
     const auto order = [](const IssueRecord& issue) { return std::tuple{issue.cycle, issue.sm, issue.warp}; };
@@ -125,6 +126,33 @@ class RecordReader {
     table.add("opcode", known ? std::string_view{code->opcode} : "");
     table.add("file", known ? name_among(program->files, code->shown.file) : "");
     table.add_if("line", known, known ? code->shown.line : 0);
+  }
+
+  void read_commands(Range window, RecordTable& table) const {
+    using Kind = DramCommand::Kind;
+    constexpr std::uint64_t parts = DramCommand::parts_of_cycle;
+    std::vector<DramCommand> commands = reader_.detail(window, none).commands;
+    std::ranges::stable_sort(commands, {}, &DramCommand::time);
+    for (const DramCommand& command : commands) {
+      const std::uint64_t cycle = command.time / parts;
+      if (cycle < window.from || cycle >= window.to || (query_.sm != none && command.sm != query_.sm)) continue;
+      table.start_row();
+      table.add("cycle", cycle);
+      table.add("thousandths", command.time % parts * 1000 / parts);
+      table.add("channel", command.channel);
+      table.add("pseudo_channel", command.pseudo_channel);
+      table.add("group", command.group);
+      table.add("bank", command.bank);
+      table.add("command", name_among(std::array{"activate", "read", "write", "precharge", "refresh"},
+                                      static_cast<std::size_t>(command.kind)));
+      table.add_if("row", command.kind != Kind::Precharge && command.kind != Kind::Refresh, command.row);
+      const bool serves = command.kernel != none;
+      const IssueRecord issue{.kernel = command.kernel, .instruction = command.instruction};
+      table.add_if("queued", serves, command.queued / parts);
+      table.add_if("sm", serves, command.sm);
+      table.add_if("kernel", serves, command.kernel);
+      add_code(serves ? &issue : nullptr, table);
+    }
   }
 
   void start_row(const IssueRecord& issue, RecordTable& table) const {
@@ -209,7 +237,7 @@ std::string csv_rows(std::vector<RecordColumn> columns) {
 }  // namespace
 
 RecordsQuery::Kind parse_record_kind(const std::string& name) {
-  const std::vector<std::string> names{"accesses", "instructions", "requests"};
+  const std::vector<std::string> names{"accesses", "instructions", "requests", "commands"};
   const auto found = std::ranges::find(names, lowercase(name));
   if (found == names.end())
     throw InputError(fmt::format("there are no records \"{}\"; choose one of: {}", name, join(names)));
@@ -226,7 +254,8 @@ std::vector<RecordColumn> read_records(Reader& reader, const RecordsQuery& query
 
 void write_records_csv(Reader& reader, const RecordsQuery& query, const std::string& path) {
   const RecordReader records{reader, query};
-  check_output(path, files_starting_with("a table of records", {"cycle,sm,warp,"}), {reader.path()});
+  check_output(path, files_starting_with("a table of records", {"cycle,sm,warp,", "cycle,thousandths,"}),
+               {reader.path()});
   Draft draft{path};
   std::ofstream out{draft.path(), std::ios::binary};
   std::vector<std::string> headings;

@@ -14,6 +14,7 @@ struct RecordsQuery {
     Accesses,      ///< A row for each lane of each memory instruction: an address trace.
     Instructions,  ///< For each warp instruction.
     Requests,      ///< For each request for sectors of a line, with when it reached each level.
+    Commands,      ///< For each command of a DRAM channel.
   };
 
   Kind kind = Kind::Accesses;
@@ -21,7 +22,7 @@ struct RecordsQuery {
   std::uint32_t sm = none;
 };
 
-/// "accesses", "instructions" or "requests". Throws InputError.
+/// "accesses", "instructions", "requests" or "commands". Throws InputError.
 RecordsQuery::Kind parse_record_kind(const std::string& name);
 
 struct RecordColumn {

@@ -142,7 +142,7 @@ class Log:
 
     def detail(
         self,
-        records: Literal["accesses", "instructions", "requests"] = "instructions",
+        records: Literal["accesses", "instructions", "requests", "commands"] = "instructions",
         range: Cycles = None,
         sm: int | None = None,
     ) -> pd.DataFrame:

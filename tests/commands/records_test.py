@@ -40,6 +40,12 @@ class Records(CommandTest):
         self.assertEqual(sum(int(row["sectors"], 16).bit_count() for row in loads), self.totals["l1.load_sectors"])
         self.assertTrue(all(int(row["cycle"]) < int(row["dram_cycle"]) < int(row["done_cycle"]) for row in loads))
 
+    def test_the_commands_are_those_that_dram_counted(self):
+        commands = [row["command"] for row in self.export("--records", "commands")]
+        self.assertEqual(32 * commands.count("read"), self.totals["dram.read_bytes"])
+        self.assertEqual(commands.count("activate"), self.totals["dram.activates"])
+        self.assertGreater(commands.count("activate"), 0)
+
     def test_adjacent_ranges_and_the_sms_add_up(self):
         rows = self.export()
         middle = rows[len(rows) // 2]["cycle"]

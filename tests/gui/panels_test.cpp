@@ -1,5 +1,7 @@
+#include <QComboBox>
 #include <QLabel>
 #include <QMessageBox>
+#include <QSpinBox>
 #include <QTabBar>
 #include <QTabWidget>
 
@@ -108,6 +110,40 @@ TEST_F(Panels, AClickedLoadShowsItsLanesOnSectors) {
   EXPECT_TRUE(contains(hover(find("warp rows"), late_wait), "waiting for global memory 69 cycles"));
   click(find("warp rows"), late_wait);
   EXPECT_EQ(find<QLabel>("access")->text(), "16 of 32 lanes are active.");
+}
+
+TEST_F(Panels, AChannelsCommandsAreShownOnTheirBusAndBank) {
+  using Kind = log::DramCommand::Kind;
+  constexpr std::uint64_t cycle = log::DramCommand::parts_of_cycle;
+  const std::string path = home_ / "commands.h5";
+  {
+    log::Writer writer{path, log::small_run(), {{{.name = "mine", .unit = "things", .domain = domains::chip}}, {}}};
+    log::Sample sample{.end_cycle = 100, .values = {0}};
+    sample.detail.commands = {{.kind = Kind::Activate, .duration = 40 * cycle, .channel = 1, .bank = 5, .row = 77},
+                              {.kind = Kind::Read,
+                               .time = 40 * cycle,
+                               .delay = 40 * cycle,
+                               .duration = 19 * cycle,
+                               .channel = 1,
+                               .bank = 5,
+                               .row = 77}};
+    writer.record(sample);
+  }
+  open(path);
+  open_tab("pipeline");
+  find<QComboBox>("pipeline rows")->setCurrentText("DRAM commands");
+  window_->settle();
+  QWidget* rows = find("command rows");
+  EXPECT_TRUE(rows->accessibleDescription().contains("no commands of this channel"));
+  find<QSpinBox>("channel")->setValue(1);
+  window_->settle();
+  const auto at_share = [&](double share, int row) {
+    return QPoint{112 + int(share * (rows->width() - 124)), 26 + 13 * row};
+  };
+  EXPECT_TRUE(contains(hover(rows, at_share(0.2, 1)), "activate"));
+  EXPECT_TRUE(contains(hover(rows, at_share(0.5, 1)), "read"));
+  EXPECT_FALSE(contains(hover(rows, at_share(0.5, 0)), "read"));
+  EXPECT_TRUE(contains(hover(rows, at_share(0.9, 0)), "row 77"));
 }
 
 TEST_F(Panels, ALogsCommandIsShownAndNotRunUnlessTheUserAgrees) {

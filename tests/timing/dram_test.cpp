@@ -37,17 +37,17 @@ TEST(Dram, WritesWaitForABatchWhileReadsGoOn) {
   EXPECT_EQ(turnarounds("5000"), 1);
 }
 
-TEST(Dram, OneBankIsSlowerThanTheBusButSeveralFillIt) {
-  const auto interval = [](Bytes apart) {
-    Rig rig(one_channel({"clock.dram_mhz=100", "dram.groups_to_fill_bus=4"}));
+TEST(Dram, OneGroupIsSlowerThanTheBusButTwoFillIt) {
+  const auto time_for_two_lines = [](const std::string& groups) {
+    Rig rig(one_channel({"clock.dram_mhz=100", "dram.groups_to_fill_bus=2", "dram.bank_groups=" + groups}));
     Script script;
-    for (isa::Register line = 0; line < 4; ++line) script.load(line, strided(data + line * apart));
+    for (isa::Register line = 0; line < 4; ++line) script.load(line, strided(data + Bytes{line} * 1024));
     rig.run(script.use(3));
-    return rig.detail.requests[3].reply_cycle - rig.detail.requests[2].reply_cycle;
+    return rig.detail.requests[3].reply_cycle - rig.detail.requests[1].reply_cycle;
   };
   // A line takes the bus four clocks of ten cycles.
-  EXPECT_EQ(interval(1024), 40);
-  EXPECT_EQ(interval(128), 160);
+  EXPECT_EQ(time_for_two_lines("2"), 80);
+  EXPECT_EQ(time_for_two_lines("1"), 160);
 }
 
 TEST(Dram, AnIdleRowIsClosedInTheBackground) {

@@ -221,6 +221,7 @@ void Rig::record(const log::Sample& sample, std::span<const log::BlockRecord> en
     add(by_instruction[count.subject], count.column, count.value);
   for (const log::SparseCount& count : sample.buffers) add(by_buffer[count.subject], count.column, count.value);
   detail.issues.insert(detail.issues.end(), sample.detail.issues.begin(), sample.detail.issues.end());
+  detail.commands.insert(detail.commands.end(), sample.detail.commands.begin(), sample.detail.commands.end());
   detail.requests.insert(detail.requests.end(), sample.detail.requests.begin(), sample.detail.requests.end());
   addresses.insert(addresses.end(), sample.addresses.begin(), sample.addresses.end());
   pipeline.insert(pipeline.end(), sample.pipeline.begin(), sample.pipeline.end());

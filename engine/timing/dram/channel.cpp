@@ -102,12 +102,12 @@ std::vector<log::DramCommand> Channel::take_commands(Cycle now) {
   return std::exchange(recorder_.commands, {});
 }
 
-/// Sets of banks take turns. An idle channel catches up when it is next used, and only the last round matters then.
+/// Sets of banks take turns. An idle channel catches up when it is next used. Two rounds leave it as any more would:
+/// the first closes its rows.
 void Channel::refresh_until(Ticks now) {
   if (rules_.banks.refresh == 0) return;
   const Ticks round = ceil_div(layout_.banks, refresh_banks_) * rules_.refresh_step;
-  if (next_refresh_ + 2 * round < now && !recorder_.covers(next_refresh_, now))
-    next_refresh_ += ((now - next_refresh_) / round - 1) * round;
+  if (next_refresh_ + 3 * round < now) next_refresh_ += ((now - next_refresh_) / round - 2) * round;
   for (; next_refresh_ <= now; next_refresh_ += rules_.refresh_step) {
     const unsigned end = std::min(next_bank_ + refresh_banks_, layout_.banks);
     Ticks start = 0;

@@ -1,7 +1,6 @@
 #include "gui/views/panels/pipeline_canvas.h"
 
 #include <QMouseEvent>
-#include <QScrollBar>
 #include <bit>
 
 #include "gui/model/warp_states.h"
@@ -11,28 +10,19 @@
 #include "logformat/tables.h"
 
 namespace warpsight::gui {
-namespace {
 
-constexpr int warp_row_height = 18, warp_ruler_height = 20, warp_header_width = 112;
-
-}  // namespace
-
-PipelineCanvas::PipelineCanvas(Model& model) : TimeStrip(model), scroll_(new QScrollBar{Qt::Vertical, this}) {
-  setObjectName("warp rows");
-  scroll_->setSingleStep(warp_row_height);
-  connect(scroll_, &QScrollBar::valueChanged, this, [this] { update(); });
-}
+PipelineCanvas::PipelineCanvas(Model& model) : RowStrip(model, 18) { setObjectName("warp rows"); }
 
 void PipelineCanvas::set_detail(std::shared_ptr<const log::Detail> detail, const QString& notice) {
   detail_ = std::move(detail);
   rows_ = detail_ ? warp_rows(*detail_) : std::vector<WarpRow>{};
   setAccessibleDescription(rows_.empty() ? notice : "");
-  fit_scroll_bar();
+  set_rows(lanes_ ? 0 : rows_.size());
 }
 
 void PipelineCanvas::show_lanes(bool lanes) {
   lanes_ = lanes;
-  fit_scroll_bar();
+  set_rows(lanes_ ? 0 : rows_.size());
 }
 
 void PipelineCanvas::choose(const log::IssueRecord& issue) {
@@ -41,28 +31,10 @@ void PipelineCanvas::choose(const log::IssueRecord& issue) {
   update();
 }
 
-QRect PipelineCanvas::plot() const {
-  return {warp_header_width, warp_ruler_height, std::max(width() - warp_header_width - 12, 1),
-          height() - warp_ruler_height};
-}
-
-QRectF PipelineCanvas::row_area(std::size_t row) const {
-  return QRect{plot().left(), plot().top() + int(row) * warp_row_height - scroll_->value(), plot().width(),
-               warp_row_height};
-}
-
 WarpRow PipelineCanvas::lanes_warp() const {
   const auto found =
       std::find_if(rows_.begin(), rows_.end(), [&](WarpRow row) { return chosen_ && row[0].warp == chosen_->warp; });
   return found != rows_.end() ? *found : rows_.front();
-}
-
-void PipelineCanvas::fit_scroll_bar() {
-  scroll_->setGeometry(width() - 9, plot().top(), 9, plot().height());
-  scroll_->setPageStep(plot().height());
-  scroll_->setRange(0, lanes_ ? 0 : std::max(int(rows_.size()) * warp_row_height - plot().height(), 0));
-  scroll_->setVisible(scroll_->maximum() > 0);
-  update();
 }
 
 void PipelineCanvas::paintEvent(QPaintEvent*) {
@@ -71,28 +43,23 @@ void PipelineCanvas::paintEvent(QPaintEvent*) {
   QPainter painter{this};
   painter.fillRect(rect(), theme.base);
   if (rows_.empty()) return paint_notice(painter, rect(), accessibleDescription(), theme);
-  painter.setFont(scaled_font(font(), 0.8));
-  paint_ruler(painter, QRect{plot().left(), 0, plot().width(), warp_ruler_height}, axis, viewport_.clock(),
-              Qt::BottomEdge, 8, {&theme});
-  const auto label = [&](double top, double tall, const QString& text) {
-    paint_text(painter, {10, top, warp_header_width - 14, tall}, text, theme.faint);
-  };
+  paint_frame(painter);
   const auto name = [&](WarpRow row) {
     const auto* issue =
         std::find_if(&row.front(), &row.back(), [&](auto& at) { return double(at.cycle) >= axis.from(); });
     return QString{"block %1, warp %2"}.arg(issue->block).arg(issue->warp_in_block);
   };
-  painter.setClipRect(0, plot().top(), width(), plot().height());
   if (lanes_) {
     paint_lanes_by_time(painter, plot(), lanes_warp(), axis, model_.contents(), theme);
-    label(plot().top(), 16, name(lanes_warp()));
+    paint_label(painter, plot().top(), 16, name(lanes_warp()));
     const double tall = (plot().height() - 16) / 32.0;
-    for (int lane = 0; lane < 32; lane += 8) label(plot().top() + 16 + lane * tall, 10, QString{"lane %1"}.arg(lane));
+    for (int lane = 0; lane < 32; lane += 8)
+      paint_label(painter, plot().top() + 16 + lane * tall, 10, QString{"lane %1"}.arg(lane));
   }
   for (std::size_t row = 0; row < rows_.size() && !lanes_; ++row) {
     const QRectF area = row_area(row);
     if (!area.intersects(plot())) continue;
-    label(area.top(), area.height() - 3, name(rows_[row]));
+    paint_label(painter, area.top(), area.height() - 3, name(rows_[row]));
     paint_warp(painter, area, rows_[row], *detail_, axis, model_.contents(), theme);
     const double at = chosen_ ? axis.fraction(double(chosen_->cycle)) : -1;
     if (at < 0 || at > 1 || chosen_->sm != rows_[row][0].sm || chosen_->warp != rows_[row][0].warp) continue;
@@ -104,7 +71,7 @@ void PipelineCanvas::paintEvent(QPaintEvent*) {
 }
 
 const log::IssueRecord* PipelineCanvas::issue_at(QPointF point) const {
-  const auto row = std::size_t(std::max(point.y() - plot().top() + scroll_->value(), 0.0) / warp_row_height);
+  const std::size_t row = row_at(point.y());
   if (rows_.empty() || !QRectF{plot()}.contains(point) || (!lanes_ && row >= rows_.size())) return nullptr;
   // An instruction owns the wait before it, and a few pixels after it, since it may be under a pixel wide.
   const WarpRow warp = lanes_ ? lanes_warp() : rows_[row];
@@ -116,20 +83,13 @@ const log::IssueRecord* PipelineCanvas::issue_at(QPointF point) const {
   return next != warp.end() && double(next->cycle) - next->waited <= cycle ? &*next : nullptr;
 }
 
-void PipelineCanvas::resizeEvent(QResizeEvent*) { fit_scroll_bar(); }
-
-void PipelineCanvas::wheelEvent(QWheelEvent* event) {
-  if (event->position().x() >= plot().left()) return TimeStrip::wheelEvent(event);
-  scroll_->setValue(scroll_->value() - event->angleDelta().y() / 2);
-}
-
 void PipelineCanvas::mousePressEvent(QMouseEvent* event) {
   const log::IssueRecord* issue = issue_at(event->position());
   if (issue != nullptr && event->button() == Qt::LeftButton) {
     viewport_.set_cursor(double(issue->cycle));
     choose(*issue);
   }
-  start_pan(*event, true);
+  RowStrip::mousePressEvent(event);
 }
 
 void PipelineCanvas::mouseMoveEvent(QMouseEvent* event) {
@@ -146,7 +106,5 @@ void PipelineCanvas::mouseMoveEvent(QMouseEvent* event) {
   }
   HoverCard::show_rows(this, event->position().toPoint(), std::move(rows));
 }
-
-void PipelineCanvas::mouseReleaseEvent(QMouseEvent*) { end_pan(); }
 
 }  // namespace warpsight::gui

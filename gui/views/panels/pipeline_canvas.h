@@ -1,14 +1,12 @@
 #pragma once
 
 #include "gui/render/pipeline.h"
-#include "gui/views/timeline/time_strip.h"
-
-class QScrollBar;
+#include "gui/views/panels/row_strip.h"
 
 namespace warpsight::gui {
 
 /// One SM's instructions on the shared time axis: a row for each warp, or for each lane of the chosen warp.
-class PipelineCanvas : public TimeStrip {
+class PipelineCanvas : public RowStrip {
  public:
   explicit PipelineCanvas(Model& model);
 
@@ -19,24 +17,17 @@ class PipelineCanvas : public TimeStrip {
   std::function<void(const log::IssueRecord&)> on_chosen;
 
  private:
-  QRect plot() const override;
-  QRectF row_area(std::size_t row) const;
   WarpRow lanes_warp() const;
   const log::IssueRecord* issue_at(QPointF point) const;
-  void fit_scroll_bar();
 
   void paintEvent(QPaintEvent*) override;
-  void resizeEvent(QResizeEvent*) override;
-  void wheelEvent(QWheelEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
-  void mouseReleaseEvent(QMouseEvent*) override;
 
   std::shared_ptr<const log::Detail> detail_;
   std::vector<WarpRow> rows_;
   std::optional<log::IssueRecord> chosen_;
   bool lanes_ = false;
-  QScrollBar* scroll_;
 };
 
 }  // namespace warpsight::gui

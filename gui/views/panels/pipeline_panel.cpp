@@ -5,6 +5,7 @@
 #include <QSpinBox>
 
 #include "gui/model/warp_states.h"
+#include "gui/views/panels/command_canvas.h"
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
 #include "gui/views/panels/pipeline_canvas.h"
@@ -67,53 +68,79 @@ class Inspector : public QWidget {
   QLabel* words_ = plain_label("Click an instruction to see its lanes and requests.", "faint", true);
 };
 
-class StateLegend : public QWidget {
+enum class DetailRows : std::uint8_t { Warps, Lanes, Commands };
+
+class DetailLegend : public QWidget {
+ public:
+  void explain(DetailRows rows) {
+    rows_ = rows;
+    update();
+  }
+
+ private:
   void paintEvent(QPaintEvent*) override {
-    if (!isEnabled()) return;  // Lanes are coloured by their lines.
-    std::vector<LegendEntry> entries;
-    for (const char* group : state_groups) entries.push_back({group, state_colour(entries.size())});
+    std::vector<LegendEntry> entries;  // Lanes are coloured by their lines.
+    if (rows_ == DetailRows::Commands) entries = command_legend(current_theme());
+    if (rows_ == DetailRows::Warps) {
+      for (const char* group : state_groups) entries.push_back({group, state_colour(entries.size())});
+    }
     QPainter painter{this};
     painter.setFont(scaled_font(font(), 0.84));
     paint_legend(painter, QRectF{0, height() / 2.0 - 7, double(width()), 15}, entries, {&current_theme()});
   }
+
+  DetailRows rows_ = DetailRows::Warps;
 };
 
 class PipelinePanel : public Panel {
  public:
   explicit PipelinePanel(Model& model)
-      : Panel(model, "pipeline"), canvas_(new PipelineCanvas{model}), inspector_(new Inspector{model}) {
+      : Panel(model, "pipeline"),
+        canvas_(new PipelineCanvas{model}),
+        commands_(new CommandCanvas{model}),
+        inspector_(new Inspector{model}) {
     QBoxLayout* column = column_in(this);
     QBoxLayout* bar = row_in(column);
     bar->setContentsMargins(10, 4, 10, 4);
     sm_->setPrefix("SM ");
     sm_->setRange(0, std::max(int(model.contents().catalog.run.chip.sms), 1) - 1);
-    rows_->addItems({"All warps", "Lanes of the chosen warp"});
+    rows_->addItems({"All warps", "Lanes of the chosen warp", "DRAM commands"});
+    channel_->setPrefix("Channel ");
+    channel_->setObjectName("channel");
+    channel_->setRange(0, std::max(int(model.contents().catalog.run.chip.dram_channels), 1) - 1);
     rows_->setObjectName("pipeline rows");
     zoom_->setObjectName("zoom to detail");
     auto* simulate = new QPushButton{"Simulate in detail…"};
     simulate->setToolTip("Simulate the selected launches again, recording every instruction in the selection");
     bar->addWidget(sm_);
+    bar->addWidget(channel_);
     bar->addWidget(rows_);
     bar->addWidget(zoom_);
     bar->addWidget(legend_, 1);
     bar->addWidget(simulate, 0, Qt::AlignRight);
     QBoxLayout* body = row_in(column, 0);
     body->addWidget(canvas_, 1);
+    body->addWidget(commands_, 1);
     body->addWidget(inspector_);
+    commands_->hide();
     column->setStretch(1, 1);
 
     canvas_->on_chosen = [this](const log::IssueRecord& issue) { inspector_->inspect(detail_, issue); };
     connect(simulate, &QPushButton::clicked, &model, &Model::detail_wanted);
     connect(zoom_, &QPushButton::clicked, this, &PipelinePanel::zoom_to_detail);
     connect(sm_, &QSpinBox::valueChanged, this, &PipelinePanel::invalidate);
-    connect(rows_, &QComboBox::currentIndexChanged, this, [this](int index) {
-      canvas_->show_lanes(index == 1);
-      legend_->setEnabled(index == 0);
+    connect(channel_, &QSpinBox::valueChanged, this, &PipelinePanel::invalidate);
+    connect(rows_, &QComboBox::currentIndexChanged, this, [this] {
+      canvas_->show_lanes(rows() == DetailRows::Lanes);
+      legend_->explain(rows());
+      invalidate();
     });
     connect(&model.viewport(), &Viewport::axis_changed, this, &PipelinePanel::invalidate);
   }
 
  private:
+  DetailRows rows() const { return DetailRows(rows_->currentIndex()); }
+
   /// From the first to the last recorded cycle within `range`; empty if there is none.
   log::Range recorded(log::Range range) const {
     log::Range span{range.to, 0};
@@ -132,20 +159,28 @@ class PipelinePanel : public Panel {
 
   void refresh() override {
     const bool any = !model_.contents().catalog.details.empty();
-    for (QWidget* widget : std::initializer_list<QWidget*>{sm_, rows_, zoom_, legend_, inspector_})
-      widget->setVisible(any);
+    const bool of_dram = rows() == DetailRows::Commands;
+    for (QWidget* widget : std::initializer_list<QWidget*>{rows_, zoom_, legend_}) widget->setVisible(any);
+    for (QWidget* widget : std::initializer_list<QWidget*>{sm_, inspector_}) widget->setVisible(any && !of_dram);
+    for (QWidget* widget : std::initializer_list<QWidget*>{channel_, commands_}) widget->setVisible(of_dram);
+    canvas_->setVisible(!of_dram);
     const log::Range view = model_.viewport().axis().range(), span = recorded(view);
     const bool drawn = span.cycles() > 0 && view.cycles() <= most_pipeline_cycles;
-    const QString notice = !any    ? "This log has no single instructions. Select a few thousand cycles, then choose "
-                                     "“Simulate in detail”, or run with --detail FROM:TO."
+    const QString notice = !any ? "This log has no single instructions. Select a few thousand cycles, then choose "
+                                  "“Simulate in detail”, or run with --detail FROM:TO."
+                           : drawn && of_dram
+                               ? "The log has no commands of this channel in the cycles that are in view."
                            : drawn ? "This SM issued nothing in the recorded cycles that are in view."
                                    : "Zoom in on the recorded cycles, which are underlined in green in the overview.";
+    const std::uint32_t unit =
+        of_dram ? log::commands_of_channel(std::uint32_t(channel_->value())) : std::uint32_t(sm_->value());
     model_.document().ask(
         request_,
-        [drawn, span, sm = std::uint32_t(sm_->value())](log::Reader& reader) {
-          return drawn ? std::make_shared<const log::Detail>(reader.detail(span, sm)) : nullptr;
+        [drawn, span, unit](log::Reader& reader) {
+          return drawn ? std::make_shared<const log::Detail>(reader.detail(span, unit)) : nullptr;
         },
-        [this, notice, span](std::shared_ptr<const log::Detail> detail, const QString& error) {
+        [this, notice, span, of_dram](std::shared_ptr<const log::Detail> detail, const QString& error) {
+          if (of_dram) return commands_->set_detail(std::move(detail), error.isEmpty() ? notice : error);
           detail_ = std::move(detail);
           canvas_->set_detail(detail_, error.isEmpty() ? notice : error);
           if (detail_ && inspector_->empty()) choose_costliest(span);
@@ -166,10 +201,12 @@ class PipelinePanel : public Panel {
   }
 
   QSpinBox* sm_ = new QSpinBox;
+  QSpinBox* channel_ = new QSpinBox;
   QComboBox* rows_ = new QComboBox;
   QPushButton* zoom_ = new QPushButton{"Zoom to detail"};
-  QWidget* legend_ = new StateLegend;
+  DetailLegend* legend_ = new DetailLegend;
   PipelineCanvas* canvas_;
+  CommandCanvas* commands_;
   Inspector* inspector_;
   std::shared_ptr<const log::Detail> detail_;
 };
