@@ -45,6 +45,11 @@ Cycles shortest_reply(const config::GpuConfig& config) {
          reach(config, config.xbar.sm_spread);
 }
 
+void prepare_inbox(const Crossbar::Endpoint& slice) {
+  sort_last(*slice.inbox, *slice.unsorted);  // If it has not run since the last edge.
+  slice.inbox->warm_tail();
+}
+
 }  // namespace
 
 Cycles Crossbar::shortest_delay(const config::GpuConfig& config) {
@@ -125,8 +130,7 @@ void Crossbar::exchange_alone(Cycle edge) {
   const auto has_requests = [](const Cluster& one) { return !one.out.waiting.empty() || !one.out.held_up.empty(); };
   if (std::ranges::any_of(clusters_, has_requests)) {
     for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
-      sort_last(*slices_[slice].inbox, *slices_[slice].unsorted);  // If it has not run since the last edge.
-      slices_[slice].inbox->warm_tail();
+      prepare_inbox(slices_[slice]);
       taken_[slice] = *slices_[slice].backlog;
     }
     const Round round = round_at(edge, false);
@@ -137,7 +141,8 @@ void Crossbar::exchange_alone(Cycle edge) {
 }
 
 void Crossbar::send_once(unsigned cluster, Cycle edge) {
-  if (sendings_[cluster].begun.exchange(edge) == edge) return;
+  std::atomic<Cycle>& begun = sendings_[cluster].begun;
+  if (begun == edge || begun.exchange(edge) == edge) return;  // Reading first leaves its line shared among the threads.
   WayOut& way = clusters_[cluster].out;
   for (const Ring<Packet>* outbox : way.senders) prefetch_all(*outbox);
   for (const Endpoint& slice : slices_) prefetch(slice.backlog);
@@ -256,18 +261,14 @@ void Crossbar::send_from(WayOut& way, const Round& round) {
 
 /// It waits only for shards that have begun, so they may run in any order.
 void Crossbar::hand_to_slices(unsigned share, Cycle edge) {
-  for (unsigned cluster = 0; cluster < clusters_.size(); ++cluster) {
-    if (sendings_[cluster].begun != edge) send_once(cluster, edge);
-  }
+  for (unsigned cluster = 0; cluster < clusters_.size(); ++cluster) send_once(cluster, edge);
   for (const Sending& sending : sendings_) {
     while (sending.ended != edge) std::this_thread::yield();
   }
   for (const Cluster& cluster : clusters_)
     prefetch_bytes(cluster.out.sent[share].data(), cluster.out.sent[share].size() * sizeof(Packet));
   for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
-    if (shares_[slice] != share) continue;
-    sort_last(*slices_[slice].inbox, *slices_[slice].unsorted);
-    slices_[slice].inbox->warm_tail();
+    if (shares_[slice] == share) prepare_inbox(slices_[slice]);
   }
   rotating(clusters_, round_at(edge, true).number, [&](const Cluster& cluster) {
     for (const Packet& packet : cluster.out.sent[share]) hand_to_slice(packet);

@@ -210,6 +210,46 @@ void stores() {
   }
 }
 
+// All warps store to the same few lines, so that nearly every store joins an earlier one. Neighbouring lanes take
+// different lines, and each `apart` of them the next word.
+__global__ void joined_stores(char* data, uint32_t lines, uint32_t apart) {
+  const uint32_t lane = threadIdx.x % 32;
+  char* const mine = data + lane % lines * 4096 + lane / apart * 4;
+  timed(64, [&](int i) {
+#pragma unroll
+    for (int k = 0; k < 8; k++) asm volatile("st.global.u32 [%0], %1;" ::"l"(mine), "r"(i) : "memory");
+  });
+}
+
+// Each warp writes 16 by 256 sums of a product as halves, from the lanes in which a tensor core leaves them.
+template <bool ByColumn> __global__ void tile_stores(uint16_t* matrix) {
+  constexpr int SIDE = 2048;
+  const int row = blockIdx.x % 16 * 128 + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
+  const int column = blockIdx.x / 16 * 256 + threadIdx.x % 4 * 2;
+  timed(32, [&](int i) {
+    uint16_t* const at = matrix + i / 32 * SIDE * SIDE;
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+      const int y = row + k / 2 * 8, x = column + i % 32 * 8 + k % 2;
+      asm volatile("st.global.u16 [%0], %1;" ::"l"(at + (ByColumn ? x * SIDE + y : y * SIDE + x)), "h"(uint16_t(i)) : "memory");
+    }
+  });
+}
+
+void joined() {
+  for (const uint32_t lines : {1, 2, 4, 8, 16})
+    for (const bool conflict : {false, true}) {
+      joined_stores<<<1, 256>>>(arena, lines, conflict ? lines : 1);
+      report("joined." + to_string(lines) + "_lines." + (conflict ? "same_banks" : "own_banks"), stamp(1) / (64 * 8 * 8), "cycles/instruction");
+    }
+  for (const bool by_column : {true, false})
+    for (const auto& [blocks, warps] : {std::pair{1, 2}, {1, 4}, {1, 8}, {128, 4}, {128, 8}}) {
+      (by_column ? tile_stores<true> : tile_stores<false>)<<<blocks, 32 * warps>>>((uint16_t*)arena);
+      report(string("joined.tile_by_") + (by_column ? "column." : "row.") + to_string(blocks) + "_blocks_of_" + to_string(warps) + "_warps",
+             stamp(blocks) / (128 * warps), "cycles/instruction");
+    }
+}
+
 // ---------------------------------------------------------------- local memory
 
 // Lanes use `spread` different elements of their arrays.
@@ -404,7 +444,7 @@ int main(int argc, char** argv) {
   arena = device_zeros<char>(1024 * MiB);
   const std::pair<string, void (*)()> groups[] = {{"cold", cold},     {"fetch", fetch}, {"loaded", loaded},    {"stores", stores},
                                                   {"local", local}, {"start", block_start}, {"counter", counter},
-                                                  {"anywhere", anywhere}, {"in_order", in_order}, {"mixed", mixed}};
+                                                  {"anywhere", anywhere}, {"in_order", in_order}, {"mixed", mixed}, {"joined", joined}};
   for (const auto& [name, run] : groups)
     if (argc == 1 + flushed || named(name)) run();
 }
