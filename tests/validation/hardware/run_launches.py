@@ -10,6 +10,7 @@ import math
 import re
 import sys
 import tomllib
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +31,11 @@ def made(name, *arguments):
     return handle
 
 
-def contents(buffer):
+def contents(buffer, zeros):
     kind, bits = re.fullmatch(r"(\D+)(\d+)", buffer["type"]).groups()
     element = np.dtype(f"{'i' if kind == 's' else kind[-1]}{int(bits) // 8}")
     count = math.prod(buffer["count"])
-    if buffer.get("fill") != "random":
+    if buffer.get("fill") != "random" or (zeros and element.kind == "f"):
         return np.zeros(count, element)
     generator, (least, greatest) = np.random.default_rng(buffer["seed"]), buffer["range"]
     if element.kind != "f":
@@ -50,7 +51,9 @@ def upload(values):
     return pointer
 
 
-def run(path, cubins, repeats):
+@contextmanager
+def prepared(path, cubins, zeros=False):
+    """Gives a function that queues the launch. With `zeros`, no buffer of real numbers is filled."""
     described = tomllib.loads(path.read_text())
     (launch,) = described["launch"]
     module = made("cuModuleLoad", bytes(cubins / f"{path.stem}.cubin"))
@@ -58,18 +61,20 @@ def run(path, cubins, repeats):
     shared_bytes = launch.get("shared_bytes", 0)
     call("cuFuncSetAttribute", kernel, MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes)
 
-    buffers = {name: upload(contents(buffer)) for name, buffer in described["buffers"].items()}
+    buffers = {name: upload(contents(buffer, zeros)) for name, buffer in described["buffers"].items()}
     declaration = (path.parent / described["ptx"]).read_text().partition(".entry")[2].partition(")")[0]
     types = re.findall(r"\.param \.(\w+)", declaration)
     values = [buffers.get(value) or SCALARS[kind](value) for value, kind in zip(launch["args"], types, strict=True)]
     pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
     grid, block = ((launch[key] + [1, 1])[:3] for key in ("grid", "block"))
-    for _ in range(repeats):
+
+    def queue():
         if "cluster" in launch:
             launch_clusters(kernel, grid, block, (launch["cluster"] + [1, 1])[:3], shared_bytes, pointers)
         else:
             call("cuLaunchKernel", kernel, *grid, *block, shared_bytes, None, pointers, None)
-        call("cuCtxSynchronize")
+
+    yield queue
     for pointer in buffers.values():
         call("cuMemFree_v2", pointer)
 
@@ -92,13 +97,20 @@ def launch_clusters(kernel, grid, block, cluster, shared_bytes, pointers):
     call("cuLaunchKernelEx", ctypes.byref(configuration), kernel, pointers, None)
 
 
+def start():
+    call("cuInit", 0)
+    call("cuCtxSetCurrent", made("cuDevicePrimaryCtxRetain", 0))
+
+
 def main():
     if len(sys.argv) < 4:
         sys.exit(__doc__)
-    call("cuInit", 0)
-    call("cuCtxSetCurrent", made("cuDevicePrimaryCtxRetain", 0))
+    start()
     for name in sys.argv[3:]:
-        run(Path(name), Path(sys.argv[1]), int(sys.argv[2]))
+        with prepared(Path(name), Path(sys.argv[1])) as queue:
+            for _ in range(int(sys.argv[2])):
+                queue()
+                call("cuCtxSynchronize")
 
 
 if __name__ == "__main__":
