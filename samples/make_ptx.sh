@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 for source in */*.cu */*/*.cu; do
+  [[ $source == energy/* ]] && continue # A whole program, which is built for the user's card.
   ptx=${source%.cu}.ptx
   grep -q wgmma "$source" && target=sm_90a || target=sm_90
   nvcc -O3 -lineinfo -arch="$target" -ptx -o "$ptx" "$source"

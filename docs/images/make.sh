@@ -126,6 +126,9 @@ print(kernels[0]['start_cycle'], kernels[-1]['end_cycle'], sep=':')")
   screenshot launches block.h5 --tab kernels
 fi
 
+figure power tour.h5 -m kernels -m power.watts:stack --style acm-wide
+"$program" sweep "$samples/frequency/clock.sweep.toml" -o clocks
+figure frequency clocks -m seconds -m energy.joules -m energy_delay --against clock.core_mhz --style acm-wide
 figure figure-tracks tour.h5 -m kernels -m sm.warp_states -m sm.ipc:heatmap
 figure figure-greyscale tour.h5 -m kernels -m sm.warp_states -m dram.bandwidth --style greyscale
 figure figure-overlay before.h5 after.h5 -m sm.ipc -m shared.bank_conflicts

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <csignal>
 
 #include "engine/sweep/index.h"
+#include "logformat/analysis/energy.h"
 #include "logformat/analysis/text.h"
 #include "logformat/analysis/work.h"
 #include "logformat/reader.h"
@@ -28,7 +30,9 @@ void read_totals(log::Reader& reader, PointResult& result) {
   result.time =
       work.is_untimed() ? "untimed" : log::marked(format_count(work.kernel_cycles) + " kernel cycles", work.mark());
   // Only its copies counted anything, if no launch was timed.
-  const auto count = [&](std::uint64_t value) { return value == 0 && work.is_untimed() ? "" : std::to_string(value); };
+  const auto count = [&](std::uint64_t value, double scale = 1) {
+    return value == 0 && work.is_untimed() ? "" : log::count_field(value, scale);
+  };
   result.totals = {{"cycles", work.is_untimed() ? "" : std::to_string(reader.catalog().cycles)},
                    {"kernel_cycles", count(work.kernel_cycles)},
                    {"kernel_seconds", cell_of(work.seconds(reader.catalog().run.chip))},
@@ -39,14 +43,23 @@ void read_totals(log::Reader& reader, PointResult& result) {
                                                {"kernel_cycles_low", count(work.low_cycles())},
                                                {"kernel_cycles_high", count(work.high_cycles())}});
   }
+  if (log::has_energy(layout)) {
+    const log::ChipInfo& chip = reader.catalog().run.chip;
+    const log::Energy energy{layout, chip, work};
+    std::size_t over_limit = 0;
+    for (const log::OverLimit& stretch : log::over_power_limit(layout, chip, log::kernel_table(reader)))
+      over_limit += stretch.launches.size();
+    result.totals.insert(result.totals.end(), {{"kernel_joules", cell_of(energy.joules)},
+                                               {log::energy_delay_name, cell_of(energy.delay_product)},
+                                               {"launches_over_power_limit", count(over_limit)},
+                                               {"energy_mark", log::energy_mark(layout)}});
+  }
   for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
     const log::MetricInfo& metric = layout.schema().metrics[index];
     const auto own = std::span{counts}.subspan(layout.place(index).first_column, layout.place(index).columns);
-    std::uint64_t sum = 0;
-    for (const std::uint64_t part : own) sum += part;
-    result.totals.emplace_back(metric.name, count(sum));
+    result.totals.emplace_back(metric.name, count(layout.count(counts, index), metric.scale));
     for (std::size_t category = 0; category < metric.categories.size(); ++category) {
-      result.totals.emplace_back(metric.name + '.' + metric.categories[category], count(own[category]));
+      result.totals.emplace_back(metric.name + '.' + metric.categories[category], count(own[category], metric.scale));
     }
   }
   for (std::uint32_t index = layout.metrics(); index < layout.signals(); ++index) {
@@ -68,7 +81,10 @@ std::string results_csv(const SweepFile& sweep, const std::vector<Point>& points
   std::map<std::string, std::size_t> columns{{"cycles", header.size() - 2}};
   for (const PointResult& result : results) {
     for (const auto& total : result.totals) {
-      if (columns.try_emplace(total.first, header.size()).second) header.push_back(total.first);
+      if (!columns.try_emplace(total.first, header.size()).second) continue;
+      // sm.register_reads is both a setting and a counter.
+      const bool is_varied = std::ranges::count(sweep.axes, total.first, &Axis::key) != 0;
+      header.push_back(is_varied ? total.first + ".total" : total.first);
     }
   }
   std::string text = csv_line(header);

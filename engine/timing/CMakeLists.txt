@@ -5,7 +5,7 @@ warpsight_library(timing PUBLIC warpsight_api warpsight_base warpsight_config wa
 set_target_properties(warpsight_timing PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 file(GLOB hot CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} sm/*.cpp cache/*.cpp dram/*.cpp network/*.cpp
      memory_system.cpp sampler.cpp)
-file(GLOB others CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp ideal/*.cpp)
+file(GLOB others CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp energy/*.cpp ideal/*.cpp)
 set_source_files_properties(${others} PROPERTIES UNITY_GROUP chip)
 set_source_files_properties(${hot} PROPERTIES UNITY_GROUP units)
 target_compile_options(warpsight_timing PRIVATE

@@ -121,6 +121,7 @@ Cycle Gpu::Chip::launch(KernelLaunch request) {
   warm_copied();
 
   release_slots();
+  energy_.begin({launch->id, launch->stream}, clock_.steady_at(now_));
   scheduler_.add(*launch);
   queued_[launch->order].swap(launch);
   return now_ + latency;
@@ -135,6 +136,7 @@ void Gpu::Chip::admit(ChipLaunch& launch) {
   by_slot_.set(launch.slot, &launch);
   ideals_.set(launch.slot, launch.ideal);
   sampler_.open_slot(launch.slot, launch.grid->program().instructions.size());
+  energy_.admit(KernelId{launch.id}, *launch.program);
   for (const auto& component : components_) component->admit(launch.slot);
   const auto later = std::ranges::upper_bound(admitted_, launch.order, {}, [](const auto& one) { return one->order; });
   admitted_.insert(later, std::move(queued_.extract(launch.order).mapped()));
@@ -147,6 +149,7 @@ bool Gpu::Chip::has_launches() const {
 void Gpu::Chip::copy(const Copy& copy) {
   note_activity(now_);
   record_sample();
+  energy_.begin({.stream = copy.stream}, clock_.steady_at(now_));
   copies_.start(copy, now_);
 }
 
@@ -161,6 +164,7 @@ void Gpu::Chip::end_copies(Ended& ended) {
       for (auto region = pages_.region_of(line_of(copy.destination)); region <= last; ++region)
         pages_.add({region, now_});
     }
+    energy_.end({.stream = copy.stream}, clock_.steady_at(now_));
     ended.copies.push_back(copy.id);
   }
   if (has_launches()) warm_copied();

@@ -8,6 +8,7 @@
 #include "engine/timing/block_scheduler.h"
 #include "engine/timing/copy_engines.h"
 #include "engine/timing/dispatcher.h"
+#include "engine/timing/energy/meter.h"
 #include "engine/timing/gpu.h"
 #include "engine/timing/memory_system.h"
 #include "engine/timing/network/crossbar.h"
@@ -99,6 +100,7 @@ class Gpu::Chip {
   CopyMetrics copy_metrics_;
   CopyEngines copies_;
   SmClock clock_{config_.clock};
+  EnergyMeter energy_{config_, metrics_};          ///< After all that declare counters.
   std::vector<std::pair<Address, Bytes>> copied_;  ///< Not yet in L2's tags.
 
   std::vector<std::unique_ptr<ChipLaunch>> admitted_;            ///< Those with a slot, in order of launch.

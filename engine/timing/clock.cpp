@@ -141,6 +141,7 @@ void Gpu::Chip::end_launches(Ended& ended) {
     if (launch->reported || launch->end > now_) continue;
     launch->reported = true;
     launch->grid.reset();
+    energy_.end({launch->id, launch->stream}, clock_.steady_at(now_));
     ended.kernels.push_back(report(*launch));
   }
 }
@@ -152,6 +153,7 @@ void Gpu::Chip::release_slots() {
     sampler_.collect(launch->slot, launch->id, launch->stream);
     if (sink_ == nullptr) {
       sampler_.finish(now_);
+      energy_.end_sample(clock_.steady_at(now_));
       sampler_.recycle();
       clock_.take_changes();
     }
@@ -194,6 +196,7 @@ void Gpu::Chip::emit_sample(Cycle end) {
   memory_.take_commands(end, sample.detail.commands);
   sms_.take_pipelines(sample.pipeline);
   addresses_.end_sample();
+  energy_.end_sample(clock_.steady_at(end));
   sample_blocks_.swap(block_records_);
   block_records_.clear();
   last_sample_end_ = end;
@@ -201,6 +204,7 @@ void Gpu::Chip::emit_sample(Cycle end) {
   dispatcher_.start_errand([this, &sample, changes = clock_.take_changes()] {
     for (const log::ClockChange& change : changes) sink_->clock_changed(change);
     sampler_.merge_lists();
+    energy_.price(sample);
     addresses_.drain(sample.addresses);
     sink_->record(sample, sample_blocks_);
     sampler_.recycle();

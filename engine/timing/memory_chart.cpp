@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/timing/energy/chart.h"
+
 namespace warpsight::timing {
 namespace {
 
@@ -16,7 +18,10 @@ std::vector<log::MemoryPart> parts_of(const config::GpuConfig& config) {
        0,
        0,
        2,
-       {{"IPC", "sm.ipc", ""}, {"occupancy", "sm.occupancy", "share"}, {"latency", "mem.mean_load_latency", ""}}},
+       {{"IPC", "sm.ipc", ""},
+        {"occupancy", "sm.occupancy", "share"},
+        {"latency", "mem.mean_load_latency", ""},
+        {"registers", fmt::format("{} * (sm.register_reads + sm.register_writes) / seconds", 4 * warp_size), "B/s"}}},
       {"L1", "Each SM's cache of global, local and texture data", 10, 0, 1, {{"hits", "l1.hit_rate", "share"}}},
       {"Shared",
        "Each SM's shared memory. Conflicts are the passes of its banks that a better layout would save",
@@ -86,7 +91,10 @@ std::vector<log::MemoryLink> links_of(const config::GpuConfig& config) {
 }  // namespace
 
 void describe_memory(const config::GpuConfig& config, MetricRegistry& metrics) {
-  for (log::MemoryPart& part : parts_of(config)) metrics.add_to_chart(std::move(part));
+  for (log::MemoryPart& part : parts_of(config)) {
+    add_power(config, part);
+    metrics.add_to_chart(std::move(part));
+  }
   for (log::MemoryLink& link : links_of(config)) metrics.add_to_chart(std::move(link));
 }
 

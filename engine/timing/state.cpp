@@ -241,7 +241,7 @@ void Gpu::Chip::serialize(Archive& archive) {
   scheduler_.serialize(archive, [&](KernelSlot slot) {
     return std::ranges::find(admitted_, slot, [](const auto& launch) { return launch->slot; })->get();
   });
-  archive(clock_);
+  archive(clock_, energy_);
   if (archive.loading()) follow_clock();
   for (const auto& component : components_) archive(*component);
   archive(policies_, sampler_, pages_, buffers_, addresses_, copies_, copied_, launches_, free_slots_, block_records_,

@@ -13,7 +13,7 @@ namespace {
 
 bool same_counters(const log::Schema& a, const log::Schema& b) {
   const auto same_metric = [](const log::MetricInfo& x, const log::MetricInfo& y) {
-    return x.name == y.name && x.units == y.units && x.categories == y.categories;
+    return x.name == y.name && x.units == y.units && x.categories == y.categories && x.mark == y.mark;
   };
   const auto same_ratio = [](const log::RatioInfo& x, const log::RatioInfo& y) {
     return std::tie(x.name, x.scale, x.peak, x.numerator, x.denominator) ==
@@ -264,6 +264,11 @@ const std::optional<log::Formula>& ChartFormula::for_run(const ChartRun& run) co
 double ChartFormula::value(const ChartRun& run, const log::Work& work) const {
   const std::optional<log::Formula>& formula = for_run(run);
   return formula && work.known() > 0 ? work.value(*run.layout, *formula) : NAN;
+}
+
+QString ChartFormula::mark(const ChartRun& run) const {
+  const std::optional<log::Formula>& formula = for_run(run);
+  return formula ? text_of(formula->quantity().mark) : QString{};
 }
 
 std::string default_sweep_formula(const ChartRuns& runs) { return runs.clocks_differ() ? "seconds" : "cycles"; }

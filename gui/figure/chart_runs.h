@@ -90,6 +90,8 @@ class ChartFormula {
   const log::Quantity& quantity() const { return first_->quantity(); }
   bool is_rate() const { return first_->is_rate(); }
   bool is_in(const ChartRun& run) const { return for_run(run).has_value(); }
+  /// That of the counters that it names, such as "no fit".
+  QString mark(const ChartRun& run) const;
   /// NaN if it has none.
   double value(const ChartRun& run, const log::Work& work) const;
 

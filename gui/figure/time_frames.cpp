@@ -60,9 +60,9 @@ QString title_with_unit(const Frame::Layer& layer) {
   const QString title = track_title(data.spec, *layer.source->contents);
   if (data.pipeline) return data.spec.title.empty() ? title + ": " + data.pipeline->caption : title;
   if (data.row_bytes != 0) return title + " (sectors/cycle per " + format_offset(data.row_bytes, data.row_bytes) + ')';
-  const QString unit =
-      scaled_unit(data).second + (data.shows_peak() && data.peak < data.scale.high ? "; peak dashed" : "");
-  return title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
+  const char* const dashed = data.unit == "W" ? "; limit dashed" : "; peak dashed";
+  const QString unit = scaled_unit(data).second + (data.shows_peak() && data.peak < data.scale.high ? dashed : "");
+  return unit.size() != 1 && title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
 }
 
 QString log_of(const Figure& figure, const Frame::Layer& layer) {
@@ -114,6 +114,8 @@ void add_csv_rows(const Figure& figure, const Frame::Layer& layer, QString& csv)
 std::pair<double, QString> scaled_unit(const TrackData& data) {
   const bool histogram = data.spec.share && data.is_heatmap() && !data.track.quantity.total_unit.empty();
   if (data.unit == "share") return {0.01, histogram ? "% of " + text_of(data.track.quantity.total_unit) : "%"};
+  if (data.unit == "J / cycle") return {1e-9, "nJ/cycle"};
+  if (data.unit == "J" && data.scale.high < 1) return {1e-3, "mJ"};
   if (data.unit != "B/s") return {1, text_of(data.unit).replace(" / ", "/")};
   return data.scale.high >= 1e12 ? std::pair{1e12, QString{"TB/s"}} : std::pair{1e9, QString{"GB/s"}};
 }
@@ -152,8 +154,11 @@ QStringList time_figure_notes(const Figure& figure) {
     if (source.contents->estimated.cycles_in(source.axis.range()) > 0)
       notes.add("Striped bars and tinted stretches are estimated launches, which have no samples");
     for (std::size_t track = 0; track < source.lacks.size(); ++track) {
-      if (source.lacks[track])
-        notes.add("No " + text_of(figure.recipe.arrangement.tracks[track].formula), source.label);
+      const TrackSpec& spec = figure.recipe.arrangement.tracks[track];
+      if (source.lacks[track]) notes.add("No " + text_of(spec.formula), source.label);
+      // Logs that share a frame have only the first one's title.
+      if (figure.sources.size() > 1 && spec.can_overlay())
+        notes.add(text_of(quantity_of(*source.contents, spec.formula).value_or(log::Quantity{}).mark), source.label);
     }
   }
   return notes.lines();

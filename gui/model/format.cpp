@@ -34,7 +34,18 @@ QString with_prefix(double value, const QString& gap, const QString& unit) {
   return three_digits(value) + gap + prefixes[power] + unit;
 }
 
-bool takes_prefix(std::string_view unit) { return unit == "B/s" || unit == "FLOP/s" || unit == "bytes"; }
+QString with_small_prefix(double value, const QString& unit) {
+  static const char* const prefixes[] = {"", "m", "µ", "n", "p", "f"};
+  std::size_t power = 0;
+  for (; std::abs(value) < 0.9995 && power + 1 < std::size(prefixes); ++power) value *= 1000;
+  return power == 0 ? with_prefix(value, " ", unit) : three_digits(value) + ' ' + prefixes[power] + unit;
+}
+
+bool is_in_joules(std::string_view unit) { return unit == "J" || unit.starts_with("J "); }
+
+bool takes_prefix(std::string_view unit) {
+  return unit == "B/s" || unit == "FLOP/s" || unit == "bytes" || unit == "W" || is_in_joules(unit);
+}
 
 QString grouped_digits(double value, int decimals) { return QLocale{QLocale::English}.toString(value, 'f', decimals); }
 
@@ -53,6 +64,7 @@ QString format_share(double share) {
 QString format_brief(double value, std::string_view unit) {
   if (unit == "share") return format_share(value);
   if (!takes_prefix(unit) || !std::isfinite(value) || value == 0) return format_number(value);
+  if (is_in_joules(unit)) return with_small_prefix(value, text_of(unit).replace(" / ", "/"));
   return with_prefix(value, " ", unit == "bytes" ? "B" : text_of(unit));
 }
 
@@ -66,7 +78,11 @@ QString metric_title(const std::string& name) {
       {"ipc", "IPC"},     {"l1", "L1"},       {"l2", "L2"},          {"dram", "DRAM"},
       {"mshr", "MSHR"},   {"mshrs", "MSHRs"}, {"flops", "FLOPs"},    {"xbar", "crossbar"},
       {"tex", "texture"}, {"sm", "SM"},       {"const", "constant"}, {"icache", "instruction cache"}};
+  static const std::map<std::string, QString> whole_names{
+      {"energy.joules", "Energy"}, {"power.watts", "Power"}, {"energy_delay", "Energy-delay"}};
+  if (const auto found = whole_names.find(name); found != whole_names.end()) return found->second;
   QString text = text_of(name);
+  if (text.startsWith("energy.joules.")) text.remove(".joules");
   const auto in_name = [](QChar letter) { return letter.isLetterOrNumber() || letter == '_' || letter == '.'; };
   if (text.isEmpty() || !text[0].isLetter() || !std::all_of(text.begin(), text.end(), in_name)) return text;
   if (!text.contains('.') && !QStringList{"cycles", "seconds", "kernel_cycles", "kernel_seconds"}.contains(text))

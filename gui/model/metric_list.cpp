@@ -6,6 +6,7 @@
 
 #include "gui/model/address_track.h"
 #include "gui/model/warp_states.h"
+#include "logformat/analysis/energy.h"
 
 namespace warpsight::gui {
 namespace {
@@ -19,7 +20,9 @@ QString group_of_metric(const std::string& name) {
                                                  {"l2", "L2 and network"},
                                                  {"xbar", "L2 and network"},
                                                  {"mem", "L2 and network"},
-                                                 {"dram", "DRAM"}};
+                                                 {"dram", "DRAM"},
+                                                 {"energy", "Energy"},
+                                                 {"power", "Energy"}};
   const QString prefix = text_of(name).contains('.') ? text_of(name).section('.', 0, 0) : "other";
   const auto found = groups.find(prefix);
   return found != groups.end() ? found->second : prefix;
@@ -35,6 +38,7 @@ bool MetricEntry::matches(const QString& search) const {
 
 QStringList metric_names(const Contents& contents) {
   QStringList names{log::built_in_names.begin(), log::built_in_names.end()};
+  if (log::has_energy(contents.layout)) names << log::energy_delay_name;
   for (const log::RatioInfo& ratio : contents.layout.schema().ratios) names << text_of(ratio.name);
   for (const log::MetricInfo& metric : contents.layout.schema().metrics) names << text_of(metric.name);
   return names;

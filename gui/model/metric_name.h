@@ -22,8 +22,8 @@ inline constexpr auto named_counters = std::to_array<std::string_view>(
      "mem.load_latency",       "shared.accesses",      "shared.bank_conflicts", "sm.active_lanes",
      "sm.thread_instructions", "sm.warp_instructions", "sm.warp_states",        "xbar.reply_bytes",
      "xbar.request_bytes"});
-inline constexpr auto named_ratios =
-    std::to_array<std::string_view>({"dram.bandwidth", "l1.hit_rate", "l2.hit_rate", "sm.ipc", "sm.occupancy"});
+inline constexpr auto named_ratios = std::to_array<std::string_view>(
+    {"dram.bandwidth", "l1.hit_rate", "l2.hit_rate", "power.watts", "sm.ipc", "sm.occupancy"});
 /// Counters that only a log imported from AerialVision has.
 inline constexpr auto named_imported_counters =
     std::to_array<std::string_view>({"CFLog", "WarpDivergenceBreakdown", "dramutil"});

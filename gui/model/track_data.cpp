@@ -104,22 +104,36 @@ void plan_search(log::Reader& reader, log::TrackQuery query, TrackData& data) {
   data.search = SpikeSearch{{reader, query, track.bins}, std::move(rates), std::move(places)};
 }
 
-/// Splits a rate that adds several counters, as bandwidth adds reads and writes, into a row for each.
-void split_into_terms(log::Reader& reader, log::TrackQuery query, log::Track& track) {
-  const auto& ratios = reader.layout().schema().ratios;
-  const auto ratio = std::find_if(ratios.begin(), ratios.end(), [&](auto& r) { return r.name == query.formula; });
-  if (ratio == ratios.end() || ratio->numerator.size() < 2) return;
-
-  log::Track parts{.bins = track.bins, .values = std::vector<float>(track.bins.size() * ratio->numerator.size())};
-  for (const std::string& term : ratio->numerator) {
-    if (reader.layout().find_metric(term) == log::none) return;
+/// A row for each counter that `ratio` adds up, or for each category if it is a rate of one. It may have no rows.
+log::Track parts_of(log::Reader& reader, const log::RatioInfo& ratio, log::TrackQuery query) {
+  const log::Layout& layout = reader.layout();
+  const auto is_absent = [&](const std::string& term) { return layout.find_metric(term) == log::none; };
+  if (ratio.numerator.empty() || std::ranges::any_of(ratio.numerator, is_absent)) return {};
+  if (ratio.numerator.size() == 1) {
+    query.formula = ratio.numerator[0];
+    query.rows = Rows::Categories;
+    const bool has_categories = !layout.schema().metrics[layout.find_metric(query.formula)].categories.empty();
+    return has_categories && ratio.denominator.empty() ? log::read_track(reader, query) : log::Track{};
+  }
+  log::Track parts;
+  for (const std::string& term : ratio.numerator) {
     query.formula = term;
     const log::Track part = log::read_track(reader, query);
-    for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
-      parts.values[bin * ratio->numerator.size() + parts.rows.size()] = part.value(bin);
-    }
+    parts.bins = part.bins;
+    parts.values.resize(part.bins.size() * ratio.numerator.size());
+    for (std::size_t bin = 0; bin < part.bins.size(); ++bin)
+      parts.values[bin * ratio.numerator.size() + parts.rows.size()] = part.value(bin);
     parts.rows.push_back({text_of(term).section('.', 1).section('_', 0, 0).toStdString(), {}});
   }
+  return parts;
+}
+
+/// Splits a rate into a row for each of its parts, as bandwidth into reads and writes, or power into components.
+void split_into_terms(log::Reader& reader, const log::TrackQuery& query, log::Track& track) {
+  const auto& ratios = reader.layout().schema().ratios;
+  const auto ratio = std::find_if(ratios.begin(), ratios.end(), [&](auto& r) { return r.name == query.formula; });
+  log::Track parts = ratio == ratios.end() ? log::Track{} : parts_of(reader, *ratio, query);
+  if (parts.rows.empty()) return;
   turn_into_shares(parts);
   for (std::size_t index = 0; index < parts.values.size(); ++index) {
     const float whole = track.value(index / parts.rows.size());

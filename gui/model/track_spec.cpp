@@ -5,6 +5,7 @@
 
 #include "gui/model/address_track.h"
 #include "gui/model/warp_states.h"
+#include "logformat/analysis/energy.h"
 #include "logformat/profile/measured_log.h"
 #include "logformat/tables.h"
 
@@ -107,6 +108,7 @@ std::vector<TrackSpec> default_tracks(const Contents& contents) {
   add({"sm.ipc", "sm.warp_instructions"}, Kind::Heatmap);
   add({"l2.read_sectors"}, Kind::Heatmap);
   add({"dram.bandwidth"}, Kind::Stack);
+  add({"power.watts"}, Kind::Line);
   add({"dramutil"}, Kind::Heatmap);
   if (!contents.catalog.ranges.empty()) tracks.insert(tracks.begin(), ranges_track());
   for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
@@ -163,7 +165,9 @@ TrackSpec activity_track(const Contents& contents, const log::Scope& scope) {
   return spec;
 }
 
-QString track_title(const TrackSpec& spec, const Contents& contents) {
+namespace {
+
+QString unmarked_title(const TrackSpec& spec, const Contents& contents) {
   if (spec.has_lanes())
     return !spec.title.empty() ? text_of(spec.title) : spec.kind == Kind::Ranges ? "Ranges" : "Kernels";
   if (spec.kind == Kind::Pipeline) return spec.title.empty() ? "Async pipeline" : text_of(spec.title);
@@ -185,6 +189,15 @@ QString track_title(const TrackSpec& spec, const Contents& contents) {
   if (spec.rows == Rows::Streams) return name + " by stream";
   if (spec.rows == Rows::Buffers) return name + " by buffer";
   return name;
+}
+
+}  // namespace
+
+QString track_title(const TrackSpec& spec, const Contents& contents) {
+  const QString title = unmarked_title(spec, contents);
+  // Titles are painted often, and most logs have no mark that would be worth parsing the formula for.
+  if (!spec.needs_metric() || log::energy_mark(contents.layout).empty()) return title;
+  return marked(title, text_of(quantity_of(contents, spec.formula).value_or(log::Quantity{}).mark));
 }
 
 }  // namespace warpsight::gui

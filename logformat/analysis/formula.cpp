@@ -8,6 +8,7 @@
 #include <cmath>
 #include <deque>
 
+#include "logformat/analysis/energy.h"
 #include "support/text.h"
 
 namespace warpsight::log {
@@ -27,7 +28,7 @@ std::string rate_unit(const std::string& unit) {
 
 /// A name in a formula: `scale * sum(numerator) / sum(denominator)`, where a list holds indices of terms.
 struct Variable {
-  enum class Kind : std::uint8_t { Counter, Ratio, OverCycles, Cycles, KernelCycles, Units };
+  enum class Kind : std::uint8_t { Counter, Ratio, OverCycles, Cycles, KernelCycles, TimesKernelCycles, Units };
 
   Kind kind = Kind::Counter;
   std::vector<std::size_t> numerator, denominator;
@@ -58,9 +59,9 @@ class Formula::State {
   /// A ratio with no divisor of its own is over the kernel cycles, or else over all.
   double evaluate(CountsView counts, double weight, ElapsedCycles time, bool over_kernels, bool one_unit) {
     const auto sum = [&](const std::vector<std::size_t>& indices) {
-      std::uint64_t total = 0;
-      for (const std::size_t index : indices) total += counts[index];
-      return static_cast<double>(total) * weight;
+      double total = 0;
+      for (const std::size_t index : indices) total += static_cast<double>(counts[index]) * scales_[index];
+      return total * weight;
     };
     for (Variable& variable : variables_) {
       const double units = one_unit ? 1 : variable.units;
@@ -74,6 +75,7 @@ class Formula::State {
           break;
         case Variable::Kind::Cycles: variable.value = all; break;
         case Variable::Kind::KernelCycles: variable.value = in_kernels; break;
+        case Variable::Kind::TimesKernelCycles: variable.value = sum(variable.numerator) * in_kernels; break;
         case Variable::Kind::Units: variable.value = units; break;
       }
       variable.value *= variable.scale;
@@ -86,8 +88,8 @@ class Formula::State {
     if (parser_ || terms.size() != 1 || variables_[0].numerator.size() != 1) return 0;
     const Variable& only = variables_[0];
     if (only.over_time) return 0;
-    if (only.kind == Variable::Kind::OverCycles) return only.scale / (one_unit ? 1 : only.units);
-    return only.kind == Variable::Kind::Counter ? 1 : 0;
+    if (only.kind == Variable::Kind::OverCycles) return scales_[0] * only.scale / (one_unit ? 1 : only.units);
+    return only.kind == Variable::Kind::Counter ? scales_[0] : 0;
   }
 
   const Layout& layout;
@@ -98,7 +100,10 @@ class Formula::State {
  private:
   std::size_t add_term(Term term) {
     const auto index = static_cast<std::size_t>(std::find(terms.begin(), terms.end(), term) - terms.begin());
-    if (index == terms.size()) terms.push_back(term);
+    if (index == terms.size()) {
+      terms.push_back(term);
+      scales_.push_back(layout.place(term.metric).scale);
+    }
     return index;
   }
 
@@ -141,6 +146,11 @@ class Formula::State {
       variables_.push_back({.kind = Variable::Kind::KernelCycles,
                             .scale = name == "kernel_cycles" ? 1 : quotient(1, core_hz_),
                             .over_time = name != "kernel_cycles"});
+    } else if (name == energy_delay_name && has_energy(layout)) {
+      variables_.push_back({.kind = Variable::Kind::TimesKernelCycles,
+                            .numerator = {add_term({layout.find_metric(energy_metric)})},
+                            .scale = quotient(1, core_hz_),
+                            .over_time = true});
     } else if (name == "sms") {
       const auto& metrics = layout.schema().metrics;
       const auto of_sms =
@@ -154,6 +164,7 @@ class Formula::State {
 
   [[noreturn]] void refuse_name(const std::string& name, std::size_t position) const {
     std::vector<std::string> known{built_in_names.begin(), built_in_names.end()};
+    if (has_energy(layout)) known.emplace_back(energy_delay_name);
     for (const RatioInfo& ratio : layout.schema().ratios) known.push_back(ratio.name);
     for (const MetricInfo& metric : layout.schema().metrics) {
       known.push_back(metric.name);
@@ -220,12 +231,16 @@ class Formula::State {
       quantity.unit = quantity.total_unit = ratio.unit;
       quantity.description = ratio.description;
       quantity.peak = ratio.peak;
+    } else if (quantity.name == energy_delay_name) {
+      quantity.unit = quantity.total_unit = "J s";
+      quantity.description = "The energy of the kernel time, times that time";
     } else if (!terms.empty()) {
       const MetricInfo& metric = layout.schema().metrics[terms[0].metric];
       quantity.total_unit = metric.unit;
       quantity.unit = rate_unit(metric.unit);
       quantity.description = metric.description;
       quantity.is_counter = true;
+      quantity.scale = metric.scale;
       if (signal != none) quantity.categories = metric.categories;
     }
   }
@@ -241,6 +256,7 @@ class Formula::State {
       one_domain &= metric.domain == first.domain && metric.units == first.units;
       quantity.by_instruction &= metric.by_instruction;
       quantity.by_buffer &= metric.by_buffer;
+      if (quantity.mark.empty()) quantity.mark = metric.mark;
     }
     if (one_domain) {
       quantity.domain = first.domain;
@@ -249,6 +265,7 @@ class Formula::State {
   }
 
   double core_hz_;
+  std::vector<double> scales_;  ///< Of `terms`.
   std::deque<Variable> variables_;
   std::unique_ptr<mu::Parser> parser_;  ///< Null for a bare name.
 };
@@ -278,7 +295,7 @@ double Formula::total_of_columns(CountsView columns, ElapsedCycles time) const {
   Counts counts;
   for (const Term term : terms()) {
     const Layout::Place& place = state_->layout.place(term.metric);
-    counts.push_back(term.category == none ? static_cast<std::uint64_t>(state_->layout.sum(columns, term.metric))
+    counts.push_back(term.category == none ? state_->layout.count(columns, term.metric)
                                            : columns[place.first_column + term.category]);
   }
   return total(counts, time);

@@ -16,6 +16,12 @@ std::string with_prefix(double value, std::string_view unit) {
   return fmt::format("{:.3g} {}{}", value, power == 0 ? "" : std::string_view{" kMGTP"}.substr(power, 1), unit);
 }
 
+std::string with_small_prefix(double value, std::string_view unit) {
+  std::size_t power = 0;
+  for (; value != 0 && std::abs(value) < 0.9995 && power < 5; ++power) value *= 1000;
+  return power == 0 ? with_prefix(value, unit) : fmt::format("{:.3g} {}{}", value, " munpf"[power], unit);
+}
+
 }  // namespace
 
 std::string format_number(double value) {
@@ -30,6 +36,8 @@ std::string format_percent(double share) { return std::isfinite(share) ? fmt::fo
 std::string format_value(double value, std::string_view unit) {
   if (!std::isfinite(value)) return "-";
   if (unit == "B/s" || unit == "FLOP/s") return with_prefix(value, unit);
+  if (unit == "J" || unit == "J s") return with_small_prefix(value, unit);
+  if (unit == "W") return format_number(value) + " W";
   return unit == "share" || unit == "fraction" ? format_percent(value) : format_number(value);
 }
 
@@ -60,6 +68,10 @@ std::string csv_field(std::string_view text) {
   std::string field = text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
   return text.find_first_of(",\"\r\n") == std::string_view::npos ? field : '"' + field + '"';
+}
+
+std::string count_field(std::uint64_t count, double scale) {
+  return scale == 1 ? std::to_string(count) : fmt::format("{:.15g}", static_cast<double>(count) * scale);
 }
 
 std::string marked(const std::string& name, std::string_view mark) {

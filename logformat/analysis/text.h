@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,8 @@ std::string shortened(std::string_view text, std::size_t length);
 std::vector<std::string_view> trimmed_lines(std::string_view text);
 /// Quoted if need be. Text that a spreadsheet would take for a formula gets a leading apostrophe.
 std::string csv_field(std::string_view text);
+/// Every digit of so many counts, each of which is worth `scale`.
+std::string count_field(std::uint64_t count, double scale);
 
 /// "name (mark)", or `name` if there is no mark.
 std::string marked(const std::string& name, std::string_view mark);

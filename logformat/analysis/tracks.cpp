@@ -215,7 +215,7 @@ Track read_track(Reader& reader, const TrackQuery& query) {
   Track track{formula.quantity(), std::move(plan.rows), series.bins, {}, series.extremes};
   const bool one_unit = plan.query.split == Split::Units;
   const bool plain_counts = plan.row_per_term || track.quantity.is_counter;
-  const double factor = plain_counts ? 1 : query.cumulative ? 0 : formula.factor(one_unit);
+  const double factor = plain_counts ? track.quantity.scale : query.cumulative ? 0 : formula.factor(one_unit);
   const std::size_t rows = track.rows.size();
   const Stretches timed{reader.catalog(), Timing::Timed}, estimated{reader.catalog(), Timing::Estimated};
   track.values.resize(track.bins.size() * rows, NAN);
@@ -227,7 +227,7 @@ Track read_track(Reader& reader, const TrackQuery& query) {
     const auto cycles = static_cast<double>(unseen < counted.cycles() ? counted.cycles() - unseen : counted.cycles());
     float* values = &track.values[bin * rows];
     if (factor > 0) {
-      const double scale = query.cumulative ? 1 : factor / cycles;
+      const double scale = query.cumulative ? factor : factor / cycles;
       const std::uint64_t* counts = series.counts_of(bin, plan.first_group).data();
       for (std::size_t row = 0; row < rows; ++row) values[row] = static_cast<float>(quick_double(counts[row]) * scale);
       continue;

@@ -92,13 +92,14 @@ class TraceFile {
     name_group(counters_group, "Counters");
     const Edges edges = even_edges({range_.from, std::min(range_.to, catalog_.cycles)}, counter_points);
     for (const std::string& formula : formulas) {
-      const bool stack = !Formula{formula, reader_.layout(), 0}.quantity().categories.empty();
+      const Quantity quantity = Formula{formula, reader_.layout(), 0}.quantity();
+      const bool stack = !quantity.categories.empty();
       const Track track =
           read_track(reader_, {formula, edges, stack ? TrackQuery::Rows::Categories : TrackQuery::Rows::Single});
       for (std::size_t bin = 0; bin < track.bins.size(); ++bin) {
         const bool shown_next = bin + 1 < track.bins.size() && track.bins[bin + 1].from == track.bins[bin].from;
         if (shown_next || track.bins[bin].cycles() == 0) continue;
-        begin_event("C", formula, counters_group, 0);
+        begin_event("C", marked(formula, quantity.mark), counters_group, 0);
         json_.field("ts", time_of(track.bins[bin].from));
         json_.key("args").begin_object();
         for (std::size_t row = 0; row < track.rows.size(); ++row) {

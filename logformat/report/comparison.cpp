@@ -38,9 +38,19 @@ std::string either(const std::string& a, const std::string& b) {
   return a == b ? a : a.empty() ? b + " (only B)" : b.empty() ? a + " (only A)" : a + " -> " + b;
 }
 
-std::string change_line(std::string_view what, double a, double b) {
+std::string change_line(std::string_view what, double a, double b, std::string_view unit = "") {
   if (std::isnan(a) || std::isnan(b)) return {};
-  return fmt::format("{}: {} -> {} ({})\n", what, format_number(a), format_number(b), relative(a, b));
+  return fmt::format("{}: {} -> {} ({})\n", what, format_value(a, unit), format_value(b, unit), relative(a, b));
+}
+
+double energy_delay(const ComparedRun& run) { return run.kernel_joules * run.kernel_seconds; }
+
+std::string energy_lines(const ComparedRun& a, const ComparedRun& b, const std::string& part) {
+  const std::string mark = a.energy_mark == b.energy_mark ? a.energy_mark
+                           : a.energy_mark.empty()        ? b.energy_mark + " for B"
+                                                          : a.energy_mark + " for A";
+  return change_line(marked("kernel energy" + part, mark), a.kernel_joules, b.kernel_joules, "J") +
+         change_line(marked("energy-delay", mark), energy_delay(a), energy_delay(b), "J s");
 }
 
 std::string headline(const Comparison& comparison) {
@@ -59,8 +69,9 @@ std::string headline(const Comparison& comparison) {
     text += fmt::format("That is estimated, to within {:.1f}% of A (95%){}.\n", 100 * margin / a.kernel_cycles,
                         is_clear ? "" : ", so there may be no change at all");
   }
-  if (a.cycles == a.kernel_cycles && b.cycles == b.kernel_cycles) return text;
-  return text + change_line("cycles with copies and idle time", a.cycles, b.cycles);
+  if (a.cycles != a.kernel_cycles || b.cycles != b.kernel_cycles)
+    text += change_line("cycles with copies and idle time", a.cycles, b.cycles);
+  return text + energy_lines(a, b, part);
 }
 
 void add_kernel_change(TextTable& table, const KernelChange& change) {
@@ -91,6 +102,7 @@ void write_changes(JsonWriter& json, std::string_view name, const std::vector<Me
     json.field("name", metric.name);
     json.field("a", metric.a);
     json.field("b", metric.b);
+    if (!metric.mark.empty()) json.field("mark", metric.mark);
     json.end();
   }
   json.end();
@@ -136,7 +148,7 @@ std::string comparison_text(const Comparison& comparison) {
                std::round(change.b.cycles), "", shortened(change.text, 60));
   });
   text += changes_text("metric", comparison.metrics, [](TextTable& table, const MetricChange& change) {
-    add_change(table, change.name, change.a, change.b, change.unit);
+    add_change(table, marked(change.name, change.mark), change.a, change.b, change.unit);
   });
   return comparison.metrics.empty() && !std::isnan(comparison.a.kernel_cycles) ? text + "\nNo metric differs.\n" : text;
 }
@@ -150,6 +162,9 @@ std::string comparison_json(const Comparison& comparison) {
   write_both(json, "kernel_cycles", of_runs(a.kernel_cycles), of_runs(b.kernel_cycles));
   write_both(json, "kernel_seconds", of_runs(a.kernel_seconds), of_runs(b.kernel_seconds));
   if (a.margin + b.margin > 0) write_both(json, "kernel_cycles_margin", of_runs(a.margin), of_runs(b.margin));
+  write_both(json, "kernel_joules", of_runs(a.kernel_joules), of_runs(b.kernel_joules));
+  write_both(json, "energy_delay", of_runs(energy_delay(a)), of_runs(energy_delay(b)));
+  write_both(json, "energy_mark", a.energy_mark, b.energy_mark);
   json.field("same_work", comparison.same_work);
   write_both(json, "mark", a.mark, b.mark);
   json.list("notes", comparison.notes);

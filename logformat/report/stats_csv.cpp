@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "logformat/analysis/energy.h"
 #include "logformat/analysis/text.h"
 #include "logformat/analysis/work.h"
 #include "logformat/report/signals.h"
@@ -35,7 +36,8 @@ std::string time_fields(const Catalog& catalog, const Work& work) {
 
 class CsvReport {
  public:
-  CsvReport(const Layout& layout, StatsQuery::By by) : layout_(layout), signals_(signals_by(layout, by)) {}
+  CsvReport(const Reader& reader, StatsQuery::By by)
+      : layout_(reader.layout()), chip_(reader.catalog().run.chip), by_(by), signals_(signals_by(layout_, by)) {}
 
   void add_header(std::string_view leading) {
     text += leading;
@@ -47,6 +49,10 @@ class CsvReport {
       }
       for (const std::string& category : layout_.schema().metrics[signal].categories)
         text += ',' + csv_field(name + '.' + category);
+    }
+    if (with_energy()) {
+      text += by_ == StatsQuery::By::Run || by_ == StatsQuery::By::Stream ? ",kernel_joules" : ",joules";
+      text += by_ == StatsQuery::By::Line ? ",energy_mark" : ",energy_delay,energy_mark";
     }
     text += '\n';
   }
@@ -61,7 +67,13 @@ class CsvReport {
       }
       const Layout::Place& place = layout_.place(signal);
       for (const std::uint64_t count : counts.subspan(place.first_column, place.columns))
-        text += ',' + (count == 0 && work.is_untimed() ? "" : std::to_string(count));
+        text += ',' + (count == 0 && work.is_untimed() ? "" : count_field(count, place.scale));
+    }
+    if (with_energy()) {
+      const Energy energy{layout_, chip_, work};
+      text += ',' + csv_value(energy.joules);
+      if (by_ != StatsQuery::By::Line) text += ',' + csv_value(energy.delay_product);
+      text += ',' + csv_field(energy_mark(layout_));
     }
     text += '\n';
   }
@@ -69,7 +81,11 @@ class CsvReport {
   std::string text;
 
  private:
+  bool with_energy() const { return by_ != StatsQuery::By::Buffer && has_energy(layout_); }
+
   const Layout& layout_;
+  const ChipInfo& chip_;
+  StatsQuery::By by_;
   std::vector<std::uint32_t> signals_;
 };
 
@@ -77,7 +93,7 @@ class CsvReport {
 
 std::string stats_csv(Reader& reader, const StatsQuery& query) {
   const Catalog& catalog = reader.catalog();
-  CsvReport csv{reader.layout(), query.by};
+  CsvReport csv{reader, query.by};
   switch (query.by) {
     case StatsQuery::By::Run: {
       const RunTotals totals = run_totals(reader, query.range);

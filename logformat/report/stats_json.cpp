@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 
+#include "logformat/analysis/energy.h"
 #include "logformat/analysis/findings.h"
 #include "logformat/analysis/work.h"
 #include "logformat/report/json.h"
@@ -29,7 +30,7 @@ class JsonReport {
     json_.field("samples", totals_.samples);
     if (query_.range != Range{}) json_.list("range", std::vector{totals_.range.from, totals_.range.to});
     write_metrics("totals", totals_.counts, totals_.work, StatsQuery::By::Run);
-    write_list("kernels", kernel_table(reader_, query_.range));
+    write_kernels();
     write_list("streams", stream_table(reader_, query_.range));
     if (query_.by == StatsQuery::By::Line)
       write_list("lines", line_table(reader_, {.range = query_.range, .each_kernel = true}));
@@ -58,6 +59,31 @@ class JsonReport {
     json_.end();
   }
 
+  void write_kernels() {
+    const std::vector<KernelRow> rows = kernel_table(reader_, query_.range);
+    write_list("kernels", rows);
+    if (!has_energy(layout_)) return;
+    json_.key("energy").begin_object();
+    json_.field("mark", energy_mark(layout_));
+    json_.field("limit_watts", power_limit(layout_));
+    write_list("over_limit", over_power_limit(layout_, catalog_.run.chip, rows));
+    json_.end();
+  }
+
+  void write(const OverLimit& stretch) {
+    json_.list("launches", stretch.launches);
+    json_.field("start_cycle", stretch.range.from);
+    json_.field("end_cycle", stretch.range.to);
+    json_.field("watts", stretch.watts);
+  }
+
+  void write_energy(std::string_view joules, const Work& work) {
+    if (!has_energy(layout_)) return;
+    const Energy energy{layout_, catalog_.run.chip, work};
+    json_.field(joules, energy.joules);
+    json_.field(energy_delay_name, energy.delay_product);
+  }
+
   void write_id(std::string_view name, std::uint32_t id) {
     id == none ? json_.field(name, nullptr) : json_.field(name, id);
   }
@@ -71,6 +97,7 @@ class JsonReport {
     json_.field("kernel_cycles", work.kernel_cycles);
     json_.field("kernel_seconds",
                 quotient(static_cast<double>(work.kernel_cycles) * work.slowness, catalog_.run.chip.core_hz));
+    write_energy("kernel_joules", work);
     json_.field("timed_launches", work.timed);
     json_.field("untimed_launches", work.untimed);
     write_estimate(work);
@@ -97,12 +124,19 @@ class JsonReport {
       }
       std::uint32_t column = layout_.place(signal).first_column;
       const std::vector<std::string>& categories = layout_.schema().metrics[signal].categories;
+      const auto write_count = [&, scale = layout_.place(signal).scale](std::uint64_t count) {
+        if (scale == 1) return json_.value(count);
+        json_.value(count == 0 && work.is_untimed() ? NAN : static_cast<double>(count) * scale);
+      };
       if (categories.empty()) {
-        json_.value(counts[column]);
+        write_count(counts[column]);
         continue;
       }
       json_.begin_object();
-      for (const std::string& category : categories) json_.field(category, counts[column++]);
+      for (const std::string& category : categories) {
+        json_.key(category);
+        write_count(counts[column++]);
+      }
       json_.end();
     }
     json_.end();
@@ -120,6 +154,8 @@ class JsonReport {
     const bool timed = row.timing != Timing::Untimed;
     json_.count("cycles", timed ? static_cast<double>(kernel.cycles()) : NAN);
     json_.field("seconds", seconds_of(catalog_, kernel));
+    const Work work = work_of(layout_, std::array{&row});
+    write_energy("joules", work);
     json_.count("active_cycles", kernel.timed && kernel.ended ? static_cast<double>(kernel.end.active_cycles) : NAN);
     json_.field("shared_carveout_bytes", kernel.end.shared_carveout_bytes);
     json_.field("timing", timing_name(row.timing));
@@ -140,7 +176,7 @@ class JsonReport {
     json_.field("shared_bytes", kernel.shared_bytes);
     json_.field("blocks_per_sm", kernel.blocks_per_sm);
     json_.field("occupancy_limit", kernel.occupancy_limit);
-    write_metrics("metrics", row.counts, work_of(layout_, std::array{&row}), StatsQuery::By::Kernel);
+    write_metrics("metrics", row.counts, work, StatsQuery::By::Kernel);
   }
 
   void write(const StreamRow& row) {
@@ -153,6 +189,7 @@ class JsonReport {
     json_.field("kernel", row.kernel);
     json_.field("file", row.file);
     json_.field("line", row.line);
+    if (has_energy(layout_)) json_.field("joules", layout_.sum(row.counts, energy_metric));
     if (catalog_.cut_short(*catalog_.kernel(row.kernel))) json_.field("cut_short", true);
     write_metrics("metrics", row.counts, {row.counts}, StatsQuery::By::Line);
   }
@@ -173,6 +210,7 @@ class JsonReport {
     json_.field("calls", row.calls);
     json_.count("cycles", row.work.cycles());
     json_.field("seconds", row.work.seconds(catalog_.run.chip));
+    write_energy("joules", row.work);
     json_.field("copy_cycles", row.copy_cycles);
     json_.field("timed_launches", row.work.timed);
     json_.field("untimed_launches", row.work.untimed);

@@ -5,10 +5,12 @@
 #include <cmath>
 
 #include "logformat/analysis/diff.h"
+#include "logformat/analysis/energy.h"
 #include "logformat/analysis/findings.h"
 #include "logformat/analysis/local_log.h"
 #include "logformat/analysis/text.h"
 #include "logformat/analysis/work.h"
+#include "logformat/report/energy_text.h"
 #include "logformat/report/signals.h"
 #include "logformat/report/summary.h"
 #include "logformat/schema/program_counters.h"
@@ -46,25 +48,48 @@ std::string findings_text(const std::vector<Finding>& findings, std::size_t limi
 
 const std::vector<std::string> rate_headings{"cycles", "IPC", "occupancy", "L1 hits", "L2 hits", "DRAM"};
 
-void add_rates_row(TextTable& table, std::vector<std::string> cells, const Layout& layout, const Work& work) {
-  const auto rate = [&](std::string_view name) { return work.ratio(layout, name); };
-  const double ipc = rate("sm.ipc");
-  cells.insert(cells.end(), {format_number(work.cycles()), std::isnan(ipc) ? "-" : fmt::format("{:.2f}", ipc),
-                             format_percent(rate("sm.occupancy")), format_percent(rate("l1.hit_rate")),
-                             format_percent(rate("l2.hit_rate")), format_value(rate("dram.bandwidth"), "B/s")});
-  table.add(std::move(cells));
+void add_energy_headings(const Layout& layout, std::vector<std::string>& headings) {
+  if (has_energy(layout)) headings.insert(headings.end(), {marked("energy", energy_mark(layout)), "power"});
 }
 
-TextTable rates_table(std::vector<std::string> headings, const std::string& alignment) {
-  TextTable table{alignment + std::string(rate_headings.size(), 'r')};
-  headings.insert(headings.end(), rate_headings.begin(), rate_headings.end());
-  table.add(std::move(headings));
-  return table;
+void add_energy_cells(const Reader& reader, const Work& work, std::vector<std::string>& cells) {
+  const Energy energy{reader.layout(), reader.catalog().run.chip, work};
+  if (has_energy(reader.layout()))
+    cells.insert(cells.end(), {format_value(energy.joules, "J"), format_value(energy.watts, "W")});
 }
+
+/// Some leading columns, and then the main rates of each row's launches.
+class RatesTable {
+ public:
+  RatesTable(const Reader& reader, std::vector<std::string> headings, const std::string& alignment,
+             bool with_energy = true)
+      : reader_(reader), with_energy_(with_energy) {
+    headings.insert(headings.end(), rate_headings.begin(), rate_headings.end());
+    if (with_energy) add_energy_headings(reader.layout(), headings);
+    table_ = TextTable{alignment + std::string(headings.size() - alignment.size(), 'r')};
+    table_.add(std::move(headings));
+  }
+
+  void add(std::vector<std::string> cells, const Work& work) {
+    const auto rate = [&](std::string_view name) { return work.ratio(reader_.layout(), name); };
+    const double ipc = rate("sm.ipc");
+    cells.insert(cells.end(), {format_number(work.cycles()), std::isnan(ipc) ? "-" : fmt::format("{:.2f}", ipc),
+                               format_percent(rate("sm.occupancy")), format_percent(rate("l1.hit_rate")),
+                               format_percent(rate("l2.hit_rate")), format_value(rate("dram.bandwidth"), "B/s")});
+    if (with_energy_) add_energy_cells(reader_, work, cells);
+    table_.add(std::move(cells));
+  }
+
+  std::string text(std::string_view indent = "") const { return table_.text(indent); }
+
+ private:
+  const Reader& reader_;
+  bool with_energy_;
+  TextTable table_{""};
+};
 
 /// The timed and estimated launches of each kernel together, the costliest first.
-std::string costliest_kernels(Reader& reader, Range range, std::size_t limit) {
-  const std::vector<KernelRow> rows = kernel_table(reader, range);
+std::string costliest_kernels(Reader& reader, const std::vector<KernelRow>& rows, std::size_t limit, bool with_energy) {
   std::vector<std::pair<std::string, Work>> kernels;
   for (const KernelSide& kernel : kernels_of(reader.catalog())) {
     Work work = work_of(reader.layout(), rows, kernel.launches);
@@ -73,9 +98,9 @@ std::string costliest_kernels(Reader& reader, Range range, std::size_t limit) {
   if (kernels.empty()) return {};
   std::ranges::stable_sort(kernels, std::greater{}, [](const auto& kernel) { return kernel.second.kernel_cycles; });
 
-  TextTable table = rates_table({"kernel", "launches"}, "lr");
+  RatesTable table{reader, {"kernel", "launches"}, "lr", with_energy};
   for (const auto& [name, work] : std::span{kernels}.first(std::min(limit, kernels.size()))) {
-    add_rates_row(table, {marked(name, work.mark()), format_number(work.known())}, reader.layout(), work);
+    table.add({marked(name, work.mark()), format_number(work.known())}, work);
   }
   return table.text("  ") + (kernels.size() > limit ? fmt::format("  and {} more\n", kernels.size() - limit) : "");
 }
@@ -86,41 +111,43 @@ std::string totals_text(const Layout& layout, const RunTotals& totals) {
     const MetricInfo& metric = layout.schema().metrics[index];
     const double sum = layout.sum(totals.counts, index);
     if (sum == 0) continue;
-    table.add({metric.name, format_number(sum), metric.unit});
+    const auto amount = [&](double value) {
+      return metric.scale == 1 ? format_number(value) : format_value(value, metric.unit);
+    };
+    table.add({marked(metric.name, metric.mark), amount(sum), amount(sum).ends_with(metric.unit) ? "" : metric.unit});
     for (std::size_t category = 0; category < metric.categories.size(); ++category) {
-      const auto count = static_cast<double>(totals.counts[layout.place(index).first_column + category]);
+      const double count = layout.sum(totals.counts, metric.name, metric.categories[category]);
       // Numbered banks would bury the rest.
       if (count < sum / 200 || count == 0 || metric.domain == domains::dram_channel) continue;
-      table.add({"  " + metric.categories[category], format_number(count), format_percent(count / sum)});
+      table.add({"  " + metric.categories[category], amount(count), format_percent(count / sum)});
     }
   }
   for (std::uint32_t signal = layout.metrics(); signal < layout.signals(); ++signal) {
     const RatioInfo& ratio = layout.schema().ratios[signal - layout.metrics()];
     const std::string value = format_value(totals.work.ratio(layout, signal), ratio.unit);
     if (value == "-") continue;
-    table.add({ratio.name, value, value.ends_with(ratio.unit) || value.ends_with('%') ? "" : ratio.unit});
+    table.add({marked(ratio.name, layout.mark_of(signal)), value,
+               value.ends_with(ratio.unit) || value.ends_with('%') ? "" : ratio.unit});
   }
   return table.text("  ");
 }
 
-std::string kernels_text(Reader& reader, Range range) {
-  TextTable table = rates_table({"id", "kernel", "stream", "start"}, "rlrr");
-  for (const KernelRow& row : kernel_table(reader, range)) {
+std::string kernels_text(Reader& reader, const std::vector<KernelRow>& rows) {
+  RatesTable table{reader, {"id", "kernel", "stream", "start"}, "rlrr"};
+  for (const KernelRow& row : rows) {
     const LaunchRecord& kernel = *reader.catalog().kernel(row.kernel);
-    add_rates_row(table,
-                  {std::to_string(kernel.id), marked(kernel.short_name(), reader.catalog().mark_of(kernel)),
-                   std::to_string(kernel.stream), format_count(kernel.start_cycle)},
-                  reader.layout(), work_of(reader.layout(), std::array{&row}));
+    table.add({std::to_string(kernel.id), marked(kernel.short_name(), reader.catalog().mark_of(kernel)),
+               std::to_string(kernel.stream), format_count(kernel.start_cycle)},
+              work_of(reader.layout(), std::array{&row}));
   }
   return table.text();
 }
 
 std::string streams_text(Reader& reader, Range range) {
-  TextTable table = rates_table({"stream", "warp instructions"}, "rr");
+  RatesTable table{reader, {"stream", "warp instructions"}, "rr"};
   for (const StreamRow& row : stream_table(reader, range)) {
     const double instructions = row.work.is_untimed() ? NAN : reader.layout().sum(row.counts, "sm.warp_instructions");
-    add_rates_row(table, {marked(std::to_string(row.stream), row.work.mark()), format_number(instructions)},
-                  reader.layout(), row.work);
+    table.add({marked(std::to_string(row.stream), row.work.mark()), format_number(instructions)}, row.work);
   }
   return table.text();
 }
@@ -137,6 +164,7 @@ std::string ranges_text(Reader& reader, const StatsQuery& query, const Work& all
   const bool has_copies = any_kind && std::ranges::any_of(rows, &RangeRow::copy_cycles);
   const bool has_lines = std::ranges::any_of(rows, &RangeRow::line);
   std::vector<std::string> headings{noun, "calls", "share", "cycles", "IPC", "DRAM"};
+  add_energy_headings(reader.layout(), headings);
   if (has_copies) headings.emplace_back("copying");
   TextTable table{'l' + std::string(headings.size() - 1, 'r') + "ll"};
   if (has_lines) headings.insert(headings.end(), {"line", query.by == StatsQuery::By::Layer ? "class" : "inputs"});
@@ -150,6 +178,7 @@ std::string ranges_text(Reader& reader, const StatsQuery& query, const Work& all
         format_number(row.work.cycles()),
         std::isnan(ipc) ? "-" : fmt::format("{:.2f}", ipc),
         format_value(row.work.ratio(reader.layout(), "dram.bandwidth"), "B/s")};
+    add_energy_cells(reader, row.work, cells);
     if (has_copies) cells.push_back(format_count(row.copy_cycles));
     const bool shows_detail = !any_kind || row.kind == RangeKind::Operator;
     if (has_lines)
@@ -189,14 +218,18 @@ std::vector<std::pair<std::string, std::string>> line_figures(const Layout& layo
     }
     return figures;
   }
-  return {{"warp time", format_percent(quotient(sum("sm.warp_states"), layout.sum(totals, "sm.warp_states")))},
-          {"mostly", main_state(layout, counts)},
-          {"instructions", format_number(sum("sm.warp_instructions"))},
-          {"lanes", format_number(quotient(sum("sm.thread_instructions"), sum("sm.warp_instructions")))},
-          {"sectors/request", format_number(quotient(sum("l1.load_sectors") + sum("l1.store_sectors"),
-                                                     sum("l1.load_requests") + sum("l1.store_requests")))},
-          {"L1 hits", format_percent(quotient(sum("l1.load_hits"), sum("l1.load_sectors")))},
-          {"conflicts", format_number(sum("shared.bank_conflicts"))}};
+  std::vector<std::pair<std::string, std::string>> figures{
+      {"warp time", format_percent(quotient(sum("sm.warp_states"), layout.sum(totals, "sm.warp_states")))},
+      {"mostly", main_state(layout, counts)},
+      {"instructions", format_number(sum("sm.warp_instructions"))},
+      {"lanes", format_number(quotient(sum("sm.thread_instructions"), sum("sm.warp_instructions")))},
+      {"sectors/request", format_number(quotient(sum("l1.load_sectors") + sum("l1.store_sectors"),
+                                                 sum("l1.load_requests") + sum("l1.store_requests")))},
+      {"L1 hits", format_percent(quotient(sum("l1.load_hits"), sum("l1.load_sectors")))},
+      {"conflicts", format_number(sum("shared.bank_conflicts"))}};
+  if (has_energy(layout))
+    figures.emplace_back(marked("energy", energy_mark(layout)), format_value(sum(energy_metric), "J"));
+  return figures;
 }
 
 std::string lines_text(Reader& reader, Range range, CountsView totals) {
@@ -282,7 +315,7 @@ std::string heading(const Reader& reader, Range asked, const RunTotals& totals) 
     text += fmt::format("Counting the {} samples from cycle {} to {}.\n", format_count(totals.samples),
                         format_count(totals.range.from), format_count(totals.range.to));
   }
-  text += kernel_time_text(catalog, totals.work);
+  text += kernel_time_text(catalog, totals.work) + wrapped(energy_sentence(reader, totals.work), "");
   if (catalog.crashed) text += "Its run died; `warpsight repair` makes the log readable by other HDF5 tools.\n";
   for (const Message& message : catalog.messages) {
     text += fmt::format("{}: {}\n", message_kind_name(message.kind), printable(message.text));
@@ -300,7 +333,10 @@ std::string stats_text(Reader& reader, const StatsQuery& query) {
   const RunTotals totals = run_totals(reader, query.range);
   const std::string text = heading(reader, query.range, totals) + (query.by == StatsQuery::By::Run ? "" : "\n");
   switch (query.by) {
-    case StatsQuery::By::Kernel: return text + kernels_text(reader, query.range);
+    case StatsQuery::By::Kernel: {
+      const std::vector<KernelRow> rows = kernel_table(reader, query.range);
+      return text + kernels_text(reader, rows) + wrapped(power_limit_sentence(reader, rows), "");
+    }
     case StatsQuery::By::Stream: return text + streams_text(reader, query.range);
     case StatsQuery::By::Line: return text + lines_text(reader, query.range, totals.counts);
     case StatsQuery::By::Buffer:
@@ -312,8 +348,10 @@ std::string stats_text(Reader& reader, const StatsQuery& query) {
     case StatsQuery::By::Run: break;
   }
   const std::vector<Finding> findings = find_findings(reader, query.range);
-  return text + section("Totals that are not 0", totals_text(reader.layout(), totals)) +
-         section("Kernels", costliest_kernels(reader, query.range, kernels_in_overview)) +
+  const std::vector<KernelRow> rows = kernel_table(reader, query.range);
+  return text + wrapped(power_limit_sentence(reader, rows), "") +
+         section("Totals that are not 0", totals_text(reader.layout(), totals)) +
+         section("Kernels", costliest_kernels(reader, rows, kernels_in_overview, true)) +
          section("Findings", findings_text(findings, findings.size()));
 }
 
@@ -322,8 +360,9 @@ std::string closing_summary(const std::string& path) {
   const RunTotals totals = run_totals(reader);
   // The line above it gives the run's cycles.
   const bool same_as_run = totals.extent.mark.empty() && totals.work.kernel_cycles == reader.catalog().cycles;
+  const std::vector<KernelRow> rows = kernel_table(reader);
   return (same_as_run ? "" : kernel_time_text(reader.catalog(), totals.work)) +
-         costliest_kernels(reader, {}, kernels_in_summary) +
+         costliest_kernels(reader, rows, kernels_in_summary, false) + wrapped(power_limit_sentence(reader, rows), "") +
          section("Findings", findings_text(find_findings(reader), findings_in_summary));
 }
 

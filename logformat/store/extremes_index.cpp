@@ -27,7 +27,11 @@ class ExtremesIndex::Search {
  public:
   Search(ExtremesIndex& index, const ExtremesQuery& query, Memory& memory)
       : index_(index), memory_(memory), picker_(query.counts, index.file_), counts_(picker_.size()) {
-    if (query.formula.empty()) return;
+    if (query.formula.empty()) {
+      // Its terms are one metric's categories.
+      if (!query.counts.terms.empty()) rate_.factor = index.file_.layout().place(query.counts.terms[0].metric).scale;
+      return;
+    }
     require_fit(index.make_rate_ != nullptr);
     rate_ = index.make_rate_(query, index.file_.layout(), index.file_.catalog().run.chip);
   }

@@ -73,6 +73,8 @@ void FileWriter::create(const std::string& path, const Layout& layout) {
     metrics_.push_back(file_.create_compressed(metrics_group + metric.name, row_shape(metric), page_rows));
     metrics_.back().set_attribute("unit", metric.unit);
     metrics_.back().set_attribute("description", metric.description);
+    if (metric.scale != 1) metrics_.back().set_attribute("scale", metric.scale);
+    if (!metric.mark.empty()) metrics_.back().set_attribute("mark", metric.mark);
     if (!metric.categories.empty()) metrics_.back().set_attribute("categories", join(metric.categories, ","));
   }
 }

@@ -104,6 +104,10 @@ void Handle::set_attribute(const char* name, const std::string& text) const {
 
 void Handle::set_attribute(const char* name, int number) const { write_attribute(id_, name, H5T_NATIVE_INT, &number); }
 
+void Handle::set_attribute(const char* name, double number) const {
+  write_attribute(id_, name, H5T_NATIVE_DOUBLE, &number);
+}
+
 std::optional<std::string> Handle::text_attribute(const char* name) const {
   char* pointer = nullptr;
   if (!read_attribute(id_, name, text_type().id(), static_cast<void*>(&pointer)) || pointer == nullptr) return {};

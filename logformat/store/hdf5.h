@@ -29,6 +29,7 @@ class Handle {
 
   void set_attribute(const char* name, const std::string& text) const;
   void set_attribute(const char* name, int number) const;
+  void set_attribute(const char* name, double number) const;
   std::optional<std::string> text_attribute(const char* name) const;
   std::optional<int> number_attribute(const char* name) const;
 

@@ -108,6 +108,10 @@ void bind_reader(py::module_& module) {
                             Cycles cycles) { return text_of(log::stats_json(reader, stats_query(by, cycles))); })
       .def("evaluate", [](Reader& reader, const std::string& formula, const std::string& by,
                           Cycles cycles) { return array_of(evaluate(reader, formula, stats_query(by, cycles))); })
+      .def("mark",
+           [](const Reader& reader, const std::string& formula) {
+             return text_of(log::Formula{formula, reader.layout(), 1}.quantity().mark);
+           })
       .def("samples", samples_of)
       .def("records", records_of);
 }

@@ -59,7 +59,7 @@ void add_totals(log::Reader& reader, const log::Formula& formula, const log::Tra
     for (std::size_t row = 0; row < track.rows.size(); ++row) {
       values.push_back(std::isnan(track.value(bin, row)) ? NAN
                        : query.rows == Rows::Categories
-                           ? double(series.counts_of(bin)[row])
+                           ? double(series.counts_of(bin)[row]) * formula.quantity().scale
                            : formula.total(series.counts_of(bin, row), time, query.rows == Rows::Units));
     }
   }

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+import warnings
 import weakref
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,7 +22,7 @@ Rows = Literal["kernel", "stream", "line", "buffer", "range", "operator", "layer
 Split = Literal["chip", "unit", "category", "bank", "stream", "buffer", "line", "ptx"]
 
 _NO_VALUE = np.iinfo(np.uint64).max
-_TEXT_COLUMNS = {"name", "file", "parent", "kind", "detail", "timing", "status", "gpu"}
+_TEXT_COLUMNS = {"name", "file", "parent", "kind", "detail", "timing", "status", "gpu", "energy_mark"}
 
 
 def _bounds(cycles: Cycles) -> tuple[int, int]:
@@ -126,6 +127,7 @@ class Log:
     def evaluate(self, formula: str, by: Rows | None = None, range: Cycles = None) -> "float | pd.Series[float]":
         """A metric or a formula over the run's kernel time, or for each row of `stats(by)`. It is NaN if untimed."""
         values = self._reader.evaluate(formula, by or "run", _bounds(range))
+        self._warn_if_marked(formula)
         return float(values[0]) if by is None else pd.Series(values, name=formula)
 
     def samples(self, formula: str, by: Split = "chip", range: Cycles = None, *, totals: bool = False) -> pd.DataFrame:
@@ -135,6 +137,7 @@ class Log:
         length: `samples("cycles", totals=True)` gives each one's. The unit is in `attrs["unit"]`.
         """
         starts, columns, values, unit = self._reader.samples(formula, by, _bounds(range), totals)
+        self._warn_if_marked(formula)
         index = pd.Index(starts, name="cycle")
         frame = pd.DataFrame(values.reshape(len(starts), len(columns)), index=index, columns=columns, copy=False)
         frame.attrs["unit"] = unit
@@ -185,6 +188,11 @@ class Log:
     def table(self, *metrics: str, **options: Option) -> Table:
         """See `warpsight.table`."""
         return table(self, *metrics, **options)
+
+    def _warn_if_marked(self, formula: str) -> None:
+        """A bare number has no column for its mark."""
+        if mark := self._reader.mark(formula):
+            warnings.warn(f"{formula} on {self._reader.gpu()}: {mark}", stacklevel=3)
 
     def _whole(self, by: Rows | Literal["run"]) -> pd.DataFrame:
         """It is kept, so that a column that the user adds stays until the log changes."""

@@ -21,7 +21,8 @@ class Sweep:
         if not index.is_file():
             raise _core.InputError(f"{folder}: this is not a sweep's folder: it has no results.csv")
         self._require_within(index)
-        self.results = frame_of_csv(index.read_text(encoding="utf-8-sig"), {"benchmark", "config", "status", "log"})
+        texts = {"benchmark", "config", "status", "log", "energy_mark"}
+        self.results = frame_of_csv(index.read_text(encoding="utf-8-sig"), texts)
         """A row for each point, with the columns of results.csv."""
         headings = list(self.results.columns)
         self.varied: list[str] = headings[2 : headings.index("status")]

@@ -134,7 +134,7 @@ def main() -> None:
     try:
         with tempfile.TemporaryDirectory() as folder:
             options.step(options, Path(folder))
-    except (OSError, subprocess.CalledProcessError) as error:
+    except (OSError, ValueError, subprocess.CalledProcessError) as error:
         sys.exit(str(error))
 
 

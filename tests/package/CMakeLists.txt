@@ -3,7 +3,7 @@ if(WARPSIGHT_SANITIZE)
 endif()
 
 # The others use the package that the first installs.
-set(tests install package)
+set(tests install package fit)
 if(WARPSIGHT_GUI)
   list(APPEND tests study)
 endif()

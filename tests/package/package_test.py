@@ -38,6 +38,19 @@ class Frames(PackageTest):
             pd.testing.assert_frame_equal(numbers, printed[numbers.columns])
         self.assertEqual(log.totals["kernel_cycles"], self.stats("a.h5")["kernel_cycles"])
 
+    def test_energy_is_in_joules_everywhere_and_warns_if_it_has_no_fit(self):
+        log = self.log()
+        joules = log.kernels["joules"].sum()
+        self.assertAlmostEqual(log.evaluate("energy.joules") / joules, 1)
+        self.assertAlmostEqual(log.samples("energy.joules", by="category", totals=True).sum().sum() / joules, 1)
+        with h5py.File("a.h5") as file:
+            stored = file["metrics/energy.joules"]
+            self.assertAlmostEqual(stored[:].sum() * stored.attrs["scale"] / joules, 1)
+        other = self.log("--gpu", "a100", name="b.h5")
+        self.assertEqual(set(other.kernels["energy_mark"]), {"no fit"})
+        with self.assertWarnsRegex(UserWarning, "energy_delay on a100: no fit"):
+            other.evaluate("energy_delay")
+
     def test_an_untimed_launch_has_no_cycles(self):
         log = self.log("--kernels", 1)
         self.assertEqual(list(log.kernels["cycles"].isna()), [True, False])

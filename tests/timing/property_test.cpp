@@ -88,6 +88,9 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("sm.max_warps", {"8", "64"});
   pick("dram.groups_to_fill_bus", {"1", "1.5", "4"});
   pick("dram.pseudo_channels", {"1", "3"});
+  pick("sm.register_banks", {"0", "1", "4"});
+  pick("sm.operand_collectors", {"1", "3"});
+  pick("sm.register_mapping", {"by_number", "swizzled", "by_position"});
   return settings;
 }
 
@@ -128,6 +131,7 @@ Script random_kernel(Dice& dice, std::uint32_t stream) {
       case 11: script.store(addresses); break;
       case 12:
         script.compute(dice.one_of({"FFMA", "MUFU", "SHFL", "HMMA"}), {name()}, {name(), name()}).last().flops = 2;
+        script.last().operands = script.last().reads;
         break;
       case 13: script.memory("LDS", Kind::Load, Space::RemoteShared, {name()}, addresses); break;
       case 14: add_product(script).compute("MUFU", {name()}); break;
@@ -177,6 +181,7 @@ void expect_conservation(Trial& trial) {
   EXPECT_EQ(total("sm.warp_instructions"), trial.instructions);
   for (const char* name : {"sm.warp_states:selected", "sm.active_lanes", "sm.unit_instructions"})
     EXPECT_EQ(total(name), trial.instructions);
+  EXPECT_EQ(total("sm.unit_lanes"), total("sm.thread_instructions"));
   EXPECT_EQ(total("sm.blocks_started"), total("sm.blocks_completed"));
   EXPECT_EQ(total("l1.load_hits") + total("l1.load_misses"), total("l1.load_sectors"));
   EXPECT_EQ(total("l2.read_hits") + total("l2.read_misses"), total("l2.read_sectors"));
@@ -208,6 +213,10 @@ void expect_conservation(Trial& trial) {
     EXPECT_EQ(rig.by_kernel[kernel]["sm.warp_states"], rig.by_kernel[kernel]["lone warp's cycles"]);
   }
 
+  std::uint64_t of_lines = 0;
+  for (auto& instruction : rig.by_instruction) of_lines += instruction.second["energy.joules"];
+  EXPECT_EQ(of_lines, total("energy.joules") - total("energy.joules:static") - total("energy.joules:active"));
+
   for (const log::MetricInfo& metric : rig.gpu.schema().metrics) {
     const auto sum = [&](auto& parts) {
       std::uint64_t all = 0;
@@ -215,6 +224,7 @@ void expect_conservation(Trial& trial) {
       return all;
     };
     EXPECT_EQ(sum(rig.by_stream), rig.total(metric.name)) << metric.name;
+    if (metric.name == "energy.joules") continue;  // No instruction has the static part.
     EXPECT_EQ(sum(rig.by_instruction), metric.by_instruction ? rig.total(metric.name) : 0) << metric.name;
   }
 }

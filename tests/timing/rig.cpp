@@ -17,9 +17,10 @@ config::GpuConfig rig_config(const std::vector<std::string>& settings) {
                                "tma.load_bytes=128",        "launch.profiler_latency=0"};
   all.insert(all.end(), settings.begin(), settings.end());
   // A test picks its clocks for easy arithmetic, and means every latency to keep its cycles.
-  const config::ClockConfig clock = config::load({}, all).clock;
-  all.push_back("clock.stated_core_mhz=" + std::to_string(clock.core_mhz));
-  all.push_back("clock.stated_l2_mhz=" + std::to_string(clock.l2_mhz));
+  for (const std::string& setting : settings) {
+    if (setting.starts_with("clock.core_mhz") || setting.starts_with("clock.l2_mhz"))
+      all.push_back("clock.stated_" + setting.substr(setting.find('.') + 1));
+  }
   return config::load({}, all);
 }
 

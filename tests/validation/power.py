@@ -9,6 +9,7 @@ the limit, and the programs that the card slowed are also listed apart.
 """
 
 import argparse
+import math
 import os
 import re
 import shutil
@@ -75,7 +76,8 @@ def measurements(meter, folder):
         yield from meter.loops(command)
 
 
-def simulated(name, options, folder):
+def simulated(real, options, folder):
+    name, clock = real.name, ["--set", f"clock.core_mhz={real.mhz}"] if options.card_clock else []
     if name in LAUNCH_FILES:
         command = [folder / f"{name}.toml"]
         text = LAUNCH_FILES[name].read_text()
@@ -83,7 +85,7 @@ def simulated(name, options, folder):
         shutil.copy(LAUNCH_FILES[name].with_suffix(".ptx"), folder)
     else:
         command = repeating(name, folder)
-    return second_launch(options.warpsight, ["--gpu", options.gpu], command, folder / f"{name}.h5")
+    return second_launch(options.warpsight, ["--gpu", options.gpu, *clock], command, folder / f"{name}.h5")
 
 
 def summary(title, errors):
@@ -102,9 +104,9 @@ def compare(options, folder):
     groups = {"all": [], "at the full clock": [], "slowed by the card": [], "energy, at the full clock": []}
     print(f"{'program':22} {'card W':>7} {'MHz':>5} {'ours W':>7} {'error':>7} {'time':>7} {'energy':>7}")
     with ThreadPoolExecutor(options.jobs) as pool:
-        for name, ours in zip(names, pool.map(lambda name: simulated(name, options, folder), names), strict=True):
+        for name, ours in zip(names, pool.map(lambda name: simulated(measured[name], options, folder), names), strict=True):
             real = measured[name]
-            error = min(ours["power.watts"], real.limit_watts) / real.watts - 1
+            error = min(ours["power.watts"], math.inf if options.card_clock else real.limit_watts) / real.watts - 1
             longer = ours["seconds"] * real.launches_per_second
             energy = ours["power.watts"] * longer / real.watts - 1
             slowed = real.mhz < 0.99 * full_mhz
@@ -125,6 +127,7 @@ def main():
     parser.add_argument("names", nargs="*")
     parser.add_argument("-o", "--output", type=Path, default=Path("power.csv"))
     parser.add_argument("--gpu", default="h100")
+    parser.add_argument("--card-clock", action="store_true", help="simulate at the card's mean clock, with no limit")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--keep", type=Path, help="a folder for the compiled programs and the logs")
     parser.add_argument("--warpsight", default=ROOT / "build" / "bin" / "warpsight")

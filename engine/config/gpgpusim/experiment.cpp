@@ -35,7 +35,7 @@ constexpr Unmodelled in_stock_files[] = {
     {"gpgpu_perfect_inst_const_cache", "icache.size and constant.size come nearest"},
     {"gpgpu_simple_dram_model", "dram.activate_ns and dram.precharge_ns can be 0"},
     {"gpgpu_ptx_convert_to_ptxplus", "PTX is always lowered, unless lower.optimize=false"},
-    {"power_simulation_enabled", "there is no model of power"}};
+    {"power_simulation_enabled", "energy is always counted, by the costs under [energy] and not AccelWattch's"}};
 
 }  // namespace
 

@@ -213,7 +213,7 @@ void L2Slice::hold_tags_and_array(Cycle now, Ticks duration) {
   const Request& request = lookup.request;
   if (request.crossed) return;
   const unsigned sectors = count_sectors(request.sectors), hits = sectors - count_sectors(misses);
-  if (request.kind != Request::Kind::Load) return tally_.add(metrics_.fetch_sectors, request.origin.kernel, sectors);
+  if (request.kind != Request::Kind::Load) return tally_.add(metrics_.fetch_sectors, request.origin, sectors);
   tally_.add(metrics_.read_sectors, request.origin, sectors);
   tally_.add(metrics_.read_hits, request.origin, hits);
   tally_.add(metrics_.read_misses, request.origin.kernel, sectors - hits);

@@ -48,7 +48,8 @@ struct L2Metrics : MetricGroup {
   Counter atomic_sectors{*this, "atomic_sectors", "sectors", "Sectors of atomics and reductions", {by_both}};
   Counter atomic_cycles{
       *this, "atomic_cycles", "cycles", "Time for which atomics kept their home slice busy", {by_instruction}};
-  Counter fetch_sectors{*this, "fetch_sectors", "sectors", "Reads of instructions and constants, and prefetches"};
+  Counter fetch_sectors{
+      *this, "fetch_sectors", "sectors", "Reads of instructions and constants, and prefetches", {by_instruction}};
   Counter far_sectors{*this, "far_sectors", "sectors", "Sectors passed on to their home in the other partition"};
   Counter bypassed_sectors{*this, "bypassed_sectors", "sectors", "Misses that the bypass policy gave no line"};
   Counter evict_first_sectors{

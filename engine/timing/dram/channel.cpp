@@ -190,7 +190,7 @@ void Channel::serve(PseudoChannel& part, const DramAccess& access, Ticks earlies
 
 void Channel::count(const DramAccess& access, const Banks::Preparation& made, Ticks first) {
   const KernelSlot kernel = access.origin.kernel;
-  tally_.add(made.activate ? metrics_.activates : metrics_.row_hits, kernel);
+  tally_.add(made.activate ? metrics_.activates : metrics_.row_hits, access.origin);
   if (made.conflict) tally_.add(metrics_.row_conflicts, kernel);
   tally_.add(access.write ? metrics_.writes : metrics_.reads, kernel);
   tally_.add(access.write ? metrics_.write_bytes : metrics_.read_bytes, access.origin,

@@ -27,7 +27,7 @@ struct DramMetrics : MetricGroup {
   Counter reads{*this, "reads", "accesses", "Reads, each of up to one line"};
   Counter writes{*this, "writes", "accesses", "Writes, each of up to one line"};
   Counter row_hits{*this, "row_hits", "accesses", "Accesses that found their row open"};
-  Counter activates{*this, "activates", "rows", "Rows opened"};
+  Counter activates{*this, "activates", "rows", "Rows opened", {by_instruction}};
   Counter row_conflicts{*this, "row_conflicts", "rows",
                         "Rows opened in a bank whose other row had to be closed for it"};
   Counter turnarounds{*this, "turnarounds", "times", "Changes of a bus between reading and writing"};

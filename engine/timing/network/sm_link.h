@@ -14,7 +14,8 @@ namespace warpsight::timing {
 
 struct LinkMetrics : MetricGroup {
   LinkMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "xbar") {}
-  Counter requests{*this, "requests", "requests", "Requests that the SM sent to L2, instruction fetches included"};
+  Counter requests{
+      *this, "requests", "requests", "Requests that the SM sent to L2, instruction fetches included", {by_instruction}};
   Counter request_bytes{*this, "request_bytes", "bytes", "Data that the SM sent to L2"};
   Counter reply_bytes{*this, "reply_bytes", "bytes", "Data that the SM received from L2"};
   Counter translation_cycles{*this, "translation_cycles", "cycles",
@@ -79,7 +80,7 @@ class SmLink {
         {port_.take(translated, duration), &request, request.slice, sm_, static_cast<std::uint16_t>(bytes),
          static_cast<std::uint8_t>(std::max(1U, ceil_div(bytes, unsigned{config::sector_bytes})) + request.repeats)});
     backlog.of(packet) += packet.credits;
-    tally_.add(metrics_.requests, request.origin.kernel);
+    tally_.add(metrics_.requests, request.origin);
     tally_.add(metrics_.request_bytes, request.origin.kernel, sectors * config::sector_bytes);
   }
 

@@ -389,7 +389,7 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
   switch (operation.action) {
     case Operation::Action::Prefetch: return;
     case Operation::Action::Atomic:
-    case Operation::Action::Reduce: return tally_.add(l1.atomic_sectors, origin.kernel, sectors);
+    case Operation::Action::Reduce: return tally_.add(l1.atomic_sectors, origin, sectors);
     case Operation::Action::Write:
       return tally_.add(operation.path == Path::Local  ? l1.local_store_sectors
                         : operation.path == Path::Bulk ? l1.bulk_store_sectors

@@ -183,8 +183,11 @@ struct L1Metrics : MetricGroup {
                          "passes",
                          "Extra passes of global accesses, because lanes wanted the same place in different lines",
                          {by_instruction}};
-  Counter atomic_sectors{*this, "atomic_sectors", "sectors",
-                         "Sectors of global atomics and reductions, which pass through to L2"};
+  Counter atomic_sectors{*this,
+                         "atomic_sectors",
+                         "sectors",
+                         "Sectors of global atomics and reductions, which pass through to L2",
+                         {by_instruction}};
   Counter local_load_sectors{*this,
                              "local_load_sectors",
                              "sectors",
@@ -303,7 +306,7 @@ struct TmaMetrics : MetricGroup {
 
 struct TextureMetrics : MetricGroup {
   TextureMetrics(MetricRegistry& all) : MetricGroup(all, domains::sm, "tex") {}
-  Counter sectors{*this, "sectors", "sectors", "Sectors that texture and surface reads touch"};
+  Counter sectors{*this, "sectors", "sectors", "Sectors that texture and surface reads touch", {by_instruction}};
   Counter hits{*this, "hits", "sectors", "Sectors of texture reads that L1 held or was already fetching"};
   Ratio hit_rate{*this, "hit_rate", "share", "Texture sectors that hit", {"tex.hits"}, {"tex.sectors"}, {.peak = 1}};
 };

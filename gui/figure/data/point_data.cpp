@@ -121,6 +121,8 @@ PointData launch_data(const ChartRuns& runs, const ChartSpec& chart) {
   for (const ChartRun& run : runs.all) {
     if (!run.role.shown) continue;
     if (!across.is_in(run) || !up.is_in(run)) data.notes.add("No points (not counted)", run.label);
+    data.notes.add(across.mark(run), run.origin.gpu);
+    data.notes.add(up.mark(run), run.origin.gpu);
     for (const ChartLaunch& launch : run.launches) {
       const QString& name = runs.all.size() > 1 ? run.label : launch.kernel;
       if (launch.mark == "untimed") data.notes.add("Untimed launches are left out", name);

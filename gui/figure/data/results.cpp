@@ -71,7 +71,9 @@ class ResultsMaker {
                            : entry.mark.isEmpty() && !entry.run->what_if.isEmpty() ? "idealized"
                                                                                    : entry.mark;
       if (!mark.isEmpty()) results_.notes.add(drawn ? "* " + mark : marked(query_.missing, mark), entry.name);
-      if (values.mark.isEmpty()) values.mark = mark;
+      const QString own_mark = drawn ? formula_.mark(*entry.run) : "";
+      if (!own_mark.isEmpty()) results_.notes.add("* " + own_mark, entry.run->origin.gpu);
+      if (values.mark.isEmpty()) values.mark = mark.isEmpty() ? own_mark : mark;
       const double value = drawn ? formula_.value(*entry.run, *entry.work) : NAN;
       if (std::isfinite(value)) values.by_seed[entry.run->seed()] = value;
     }
@@ -302,7 +304,8 @@ bool is_speedup(const std::string& formula, const ChartRuns& runs) {
 QString axis_title(const log::Quantity& quantity) {
   const QString title = metric_title(quantity.name);
   const QString unit = text_of(quantity.is_counter ? quantity.total_unit : quantity.unit);
-  return unit == "share" || title.contains(unit, Qt::CaseInsensitive) ? title : title + " (" + unit + ')';
+  return unit == "share" || (unit.size() != 1 && title.contains(unit, Qt::CaseInsensitive)) ? title
+                                                                                            : title + " (" + unit + ')';
 }
 
 void note_clocks(const ChartRuns& runs, const std::string& formula, Notes& notes) {

@@ -23,6 +23,11 @@ NumberStyle::NumberStyle(const std::vector<Measure>& values, bool normalized, co
   if (unit == "FLOP/s") std::tie(factor_, multiple_) = std::pair{1e-9, "GFLOP/s"};
   if (unit == "seconds" && largest < 1)
     std::tie(factor_, multiple_) = largest < 1e-2 ? std::pair{1e6, "µs"} : std::pair{1e3, "ms"};
+  if ((unit == "J" || unit == "J s") && largest > 0) {
+    const int power = std::clamp(-int(std::floor(std::log10(largest) / 3)), 0, 5);
+    factor_ = std::pow(1e3, power);
+    multiple_ = QStringList{"", "m", "µ", "n", "p", "f"}[power] + text_of(unit);
+  }
   const double least_shown = std::max(smallest, largest / 100) * factor_;
   const int for_three_digits = largest > 0 ? 2 - int(std::floor(std::log10(least_shown))) : 0;
   decimals_ = digits.value_or(normalized              ? (furthest > 0 && furthest < 0.05 ? 3 : 2)

@@ -46,7 +46,8 @@ CompareModel::Row line_row(const log::LineChange& line) {
 }
 
 CompareModel::Row metric_row(const log::MetricChange& metric) {
-  return change_row(metric_title(metric.name), text_of(metric.name), metric.a, metric.b, metric.unit, false);
+  return change_row(marked(metric_title(metric.name), text_of(metric.mark)), text_of(metric.name), metric.a, metric.b,
+                    metric.unit, false);
 }
 
 CompareModel::Row setting_row(const log::SettingChange& setting) {

@@ -1,6 +1,7 @@
 #include "gui/model/panels/kernels_model.h"
 
 #include "gui/model/launch_groups.h"
+#include "logformat/analysis/energy.h"
 
 namespace warpsight::gui {
 namespace {
@@ -21,7 +22,21 @@ std::vector<Column> kernel_columns() {
           {"blocks", 58},
           {"registers", 64, true, "For each thread"},
           {"spills", 52, true, "Local memory for each thread: spills and stack"},
-          {"shared", 64, true, "Shared memory for each block"}};
+          {"shared", 64, true, "Shared memory for each block"},
+          {"energy", 62, true, "With its share of the static power"},
+          {"power", 62, true, "The mean. Above the card's limit, a card would lower its clock"}};
+}
+
+Cell energy_cell(const Contents& contents, const log::KernelRow& launch, bool as_power) {
+  const log::Energy energy{contents.layout, contents.catalog.run.chip,
+                           log::work_of(contents.layout, std::array{&launch})};
+  if (!as_power) return amount_cell(format_value(energy.joules, "J"), energy.joules);
+  Cell cell = amount_cell(format_value(energy.watts, "W"), energy.watts);
+  if (const double limit = log::power_limit(contents.layout); limit > 0 && energy.watts > limit) {
+    cell.tone = Cell::Tone::Warning;
+    cell.tip = "Over the power limit of " + format_value(limit, "W");
+  }
+  return cell;
 }
 
 }  // namespace
@@ -37,6 +52,9 @@ void KernelsModel::set_rows(std::shared_ptr<const Contents> contents, std::vecto
     outliers_ = std::move(outliers);
   });
   set_column_title(2, clock.name());
+  const QString mark = contents_ == nullptr ? "" : text_of(log::energy_mark(contents_->layout));
+  set_column_title(14, mark.isEmpty() ? "energy" : "J, " + mark);
+  set_column_title(15, mark.isEmpty() ? "power" : "W, " + mark);
 }
 
 Cell KernelsModel::cell(std::size_t row, int column) const {
@@ -73,7 +91,8 @@ Cell KernelsModel::cell(std::size_t row, int column) const {
     case 10: return number(double(kernel->blocks()));
     case 11: return number(kernel->registers);
     case 12: return bytes(kernel->local_bytes);
-    default: return bytes(kernel->shared_bytes);
+    case 13: return bytes(kernel->shared_bytes);
+    default: return energy_cell(contents, launch, column == 15);
   }
 }
 

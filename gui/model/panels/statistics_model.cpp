@@ -6,8 +6,8 @@
 namespace warpsight::gui {
 namespace {
 
-constexpr std::array<MetricName, 5> headline_ratios{"sm.ipc", "sm.occupancy", "l1.hit_rate", "l2.hit_rate",
-                                                    "dram.bandwidth"};
+constexpr std::array<MetricName, 6> headline_ratios{"sm.ipc",      "sm.occupancy",   "l1.hit_rate",
+                                                    "l2.hit_rate", "dram.bandwidth", "power.watts"};
 
 double share_with_kernel(const log::RunTotals& totals) {
   return log::quotient(totals.work.cycles(), double(totals.range.cycles()));
@@ -28,7 +28,8 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
       const bool is_state = quantity.total_unit.ends_with(" x cycles");
       const auto over = [&](const log::RunTotals& totals) -> double {
         if (totals.samples == 0 && totals.work.estimated == 0) return NAN;
-        if (!quantity.is_counter && formula.signal() != log::none) return totals.work.value(layout, formula);
+        if (!quantity.is_counter && (formula.signal() != log::none || text == log::energy_delay_name))
+          return totals.work.value(layout, formula);
         const log::ElapsedCycles time{double(totals.range.cycles()), totals.work.cycles(),
                                       reader.catalog().timebase.slowness(totals.range.from, totals.range.to),
                                       totals.work.slowness};
@@ -36,8 +37,9 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
         if (totals.work.is_untimed() && !(quantity.is_counter && total > 0)) return NAN;
         return is_state ? total / time.cycles / quantity.units : total;
       };
-      rows.push_back({is_state ? title + ", mean" : title, text_of(quantity.description), text,
-                      quantity.is_counter ? quantity.total_unit : quantity.unit, over(here), over(whole)});
+      rows.push_back({marked(is_state ? title + ", mean" : title, text_of(quantity.mark)),
+                      text_of(quantity.description), text, quantity.is_counter ? quantity.total_unit : quantity.unit,
+                      over(here), over(whole)});
     } catch (const log::FormulaError&) {
       return;  // The formula names a metric that this log lacks, so it gets no row.
     }
@@ -76,6 +78,7 @@ std::vector<Statistic> read_statistics(log::Reader& reader, log::Range range, co
     if (std::count(headline_ratios.begin(), headline_ratios.end(), ratio.name) == 0)
       add(metric_title(ratio.name), ratio.name);
   }
+  add(metric_title(log::energy_delay_name), log::energy_delay_name);
   for (const log::MetricInfo& metric : layout.schema().metrics) add(metric_title(metric.name), metric.name);
   return rows;
 }

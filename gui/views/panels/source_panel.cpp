@@ -89,7 +89,8 @@ class SourcePanel : public Panel {
     for (const log::MetricInfo& metric : contents.layout.schema().metrics) {
       if (!metric.by_instruction) continue;
       const bool states = metric.name == warp_states_metric;
-      measures_->insertItem(states ? 0 : measures_->count(), states ? "Warp time, by state" : metric_title(metric.name),
+      measures_->insertItem(states ? 0 : measures_->count(),
+                            states ? "Warp time, by state" : marked(metric_title(metric.name), text_of(metric.mark)),
                             text_of(metric.name));
     }
     for (const NamedFormula& own : model_.formulas()) {

@@ -139,7 +139,10 @@ void SweepPage::present() try {
   unit_ = formula.quantity().total_unit;
   figure_->recipe.chart->formula = text;
   problem_->clear();
-  table_->set_column_title(2, metric_title(text));
+  const auto with_mark = std::ranges::find_if(
+      read_runs_, [&](const ChartRun* run) { return run != nullptr && !formula.mark(*run).isEmpty(); });
+  table_->set_column_title(2,
+                           marked(metric_title(text), with_mark == read_runs_.end() ? "" : formula.mark(**with_mark)));
   table_->viewport()->update();
   chart_->update();
 } catch (const log::FormulaError& error) {

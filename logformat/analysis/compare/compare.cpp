@@ -5,6 +5,8 @@
 #include <map>
 
 #include "logformat/analysis/compare/lines.h"
+#include "logformat/analysis/energy.h"
+#include "logformat/analysis/text.h"
 #include "logformat/analysis/what_if.h"
 #include "logformat/analysis/work.h"
 
@@ -26,22 +28,28 @@ struct Measured {
   std::string unit;
   double value = 0;
   double whole = 0;  ///< What a change is weighed against: for a category, its metric's sum.
+  std::string mark;
 };
 
-std::map<std::string, Measured> measures_of(const Layout& layout, CountsView counts, const Work& work) {
+std::map<std::string, Measured> measures_of(const Reader& reader, CountsView counts, const Work& work) {
+  const Layout& layout = reader.layout();
   std::map<std::string, Measured> measures;
   for (std::uint32_t index = 0; index < layout.metrics(); ++index) {
     const MetricInfo& metric = layout.schema().metrics[index];
     const double sum = layout.sum(counts, index);
-    measures[metric.name] = {metric.unit, sum, sum};
+    measures[metric.name] = {metric.unit, sum, sum, metric.mark};
     std::uint32_t column = layout.place(index).first_column;
     for (const std::string& category : metric.categories)
-      measures[metric.name + '.' + category] = {metric.unit, static_cast<double>(counts[column++]), sum};
+      measures[metric.name + '.' + category] = {metric.unit, static_cast<double>(counts[column++]) * metric.scale, sum,
+                                                metric.mark};
   }
   for (const RatioInfo& ratio : layout.schema().ratios) {
     const double value = work.ratio(layout, ratio.name);
-    measures[ratio.name] = {ratio.unit, value, ratio.unit == "share" ? 1 : value};
+    measures[ratio.name] = {ratio.unit, value, ratio.unit == "share" ? 1 : value,
+                            layout.mark_of(layout.find_signal(ratio.name))};
   }
+  if (const double product = Energy{layout, reader.catalog().run.chip, work}.delay_product; !std::isnan(product))
+    measures[energy_delay_name] = {"J s", product, product, energy_mark(layout)};
   return measures;
 }
 
@@ -57,7 +65,9 @@ std::vector<MetricChange> compare_metrics(const std::map<std::string, Measured>&
     if (after == b.end()) continue;
     const double step = std::abs(after->second.value - before.value);
     const double whole = std::max({before.whole, after->second.whole, largest_of_unit[before.unit] / 100});
-    if (step > 0) ranked.emplace(-step / whole, MetricChange{name, before.unit, before.value, after->second.value});
+    const std::string& mark = before.mark.empty() ? after->second.mark : before.mark;
+    if (step > 0)
+      ranked.emplace(-step / whole, MetricChange{name, before.unit, before.value, after->second.value, mark});
   }
   std::vector<MetricChange> changes;
   for (auto& entry : ranked) changes.push_back(std::move(entry.second));
@@ -83,7 +93,7 @@ std::map<std::string, Measured> sum_kernel(const RunSide& run, ComparedKernel& k
   kernel.mark = all.mark();
   kernel.margin = work.margin;
   if (kernel.counted.empty()) return {};
-  return measures_of(run.reader.layout(), work.counts, work);
+  return measures_of(run.reader, work.counts, work);
 }
 
 KernelChange compare_kernel(const KernelPair& pair, const RunSide& a, const RunSide& b) {
@@ -143,8 +153,11 @@ std::map<std::string, Measured> sum_run(RunSide& run, const Comparison& comparis
            run.counted.size(),
            work.margin};
   shown.kernel_seconds = quotient(shown.kernel_cycles * work.slowness, run.reader.catalog().run.chip.core_hz);
+  const Energy energy{run.reader.layout(), run.reader.catalog().run.chip, work};
+  shown.kernel_joules = std::isnan(shown.kernel_cycles) ? NAN : energy.joules;
+  shown.energy_mark = energy_mark(run.reader.layout());
   if (std::isnan(shown.kernel_cycles)) return {};
-  return measures_of(run.reader.layout(), whole ? run.totals.counts : work.counts, work);
+  return measures_of(run.reader, whole ? run.totals.counts : work.counts, work);
 }
 
 void note_extent(const char* name, const RunSide& run, std::vector<std::string>& notes) {
@@ -156,6 +169,11 @@ void note_extent(const char* name, const RunSide& run, std::vector<std::string>&
   const Work& work = run.totals.work;
   const std::uint32_t all = work.known() + work.untimed;
   if (work.untimed > 0) notes.push_back(fmt::format("{} has {} of {} launches untimed", name, work.untimed, all));
+  const Layout& layout = run.reader.layout();
+  if (!over_power_limit(layout, catalog.run.chip, run.rows).empty()) {
+    notes.push_back(marked(fmt::format("{} has launches over the power limit, which a card would slow down", name),
+                           energy_mark(layout)));
+  }
   if (work.estimated > 0) {
     notes.push_back(
         fmt::format("{} has {} of {} launches estimated, so its figures are estimates too", name, work.estimated, all));
