@@ -111,6 +111,7 @@ Cycle Gpu::Chip::launch(KernelLaunch request) {
       ChipLaunch{state, std::move(request.grid), launches_++, &decoded->second, fit, latency, now_ + latency});
   launch->end_latency = request.route.follows_in_graph ? 0 : config_.launch.end_latency;
   launch->ideal = std::move(request.ideal);
+  launch->has_edges = dynamic_cast<isa::GridWithEdges*>(launch->grid.get()) != nullptr;
 
   launch->window = shape.window;
   launch->window.start = line_of(shape.window.start) * config::line_bytes;

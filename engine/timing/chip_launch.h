@@ -6,6 +6,7 @@
 #include "engine/api/launches.h"
 #include "engine/base/launch_limits.h"
 #include "engine/config/occupancy.h"
+#include "engine/isa/grid_with_edges.h"
 #include "engine/timing/gpu.h"
 #include "engine/timing/ideal_plan.h"
 #include "engine/timing/sm/decoded.h"
@@ -30,6 +31,7 @@ struct ChipLaunch : LaunchState {
   bool reported = false;
   AccessWindow window;
   std::shared_ptr<const IdealPlan> ideal;
+  bool has_edges = false;  ///< Its grid is an isa::GridWithEdges.
 
   bool is_ideal_in(IdealPlan::Kind kind) const { return ideal != nullptr && ideal->has(kind); }
   void serialize(Archive& archive);

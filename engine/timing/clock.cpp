@@ -103,6 +103,10 @@ void Gpu::Chip::cross_edge(Ended& ended) {
   for (const auto& component : components_) component->finish_edge(now_);
   ended.needs_attention = edge.needs_attention;
   for (const isa::Wakeup& wakeup : edge.wakeups) sms_.wake(wakeup, now_);
+  for (const auto& launch : admitted_) {
+    if (!launch->has_edges || launch->grid == nullptr) continue;
+    for (const isa::Wakeup& wakeup : static_cast<isa::GridWithEdges&>(*launch->grid).at_edge()) sms_.wake(wakeup, now_);
+  }
   if (sms_.take_multiplied() ? clock_.note_products(now_, window_) : clock_.recover_by(now_)) follow_clock();
   collect_blocks();
   scheduler_.run(now_);

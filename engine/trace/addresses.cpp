@@ -54,19 +54,23 @@ void read_access(Fields& fields, LaneMask lanes, const DecodedLine& decoding, co
   });
 }
 
-std::vector<isa::BulkRange> read_bulk_ranges(Fields& fields, const DecodedLine& decoding) {
+TracedCopy read_bulk_copy(Fields& fields, const DecodedLine& decoding) {
   constexpr std::uint64_t listed = 3, stepped = 4;
   constexpr const char* a_mode = "an address mode of 3 or 4";
-  fields.hex("the address of a copy's barrier");
-  if (fields.decimal("a multicast flag", 1) == 1) fields.hex("a multicast mask");
-  fields.decimal("a copy's size");
-  fields.decimal("a copy's bytes out of bounds");
+  constexpr Bytes largest = 1_GiB;
+  TracedCopy copy{.route = decoding.route};
+  const std::uint64_t barrier = fields.hex("the address of a copy's barrier");
+  copy.mbarrier = barrier % (1U << shared_offset_bits);
+  if (fields.decimal("a multicast flag", 1) == 1)
+    copy.receivers = static_cast<std::uint16_t>(fields.hex("a multicast mask of 16 blocks", 0xffff));
+  copy.bytes = static_cast<std::uint32_t>(fields.decimal("a copy's size", largest));
+  copy.bytes += static_cast<std::uint32_t>(fields.decimal("a copy's bytes out of bounds", largest));
   const std::string_view from_mode = fields.rest();
   const std::uint64_t mode = fields.decimal(a_mode, stepped);
   if (mode < listed) fields.refuse(a_mode, from_mode.substr(0, 1));
 
   Address address = mode == stepped ? fields.hex(an_address) : 0;
-  std::vector<isa::BulkRange> ranges;
+  std::vector<isa::BulkRange>& ranges = copy.ranges;
   for (std::uint64_t index = 0, count = fields.decimal("a number of addresses"); index < count; ++index) {
     if (mode == listed) address = fields.hex(an_address);
     if (mode == stepped && index > 0) address += fields.signed_decimal(a_step);
@@ -74,7 +78,11 @@ std::vector<isa::BulkRange> read_bulk_ranges(Fields& fields, const DecodedLine& 
     if (ranges.empty() || ranges.back().address + ranges.back().bytes != address) ranges.push_back({address, 0});
     ranges.back().bytes += decoding.bytes;
   }
-  return ranges;
+  if (copy.route == isa::BulkCopy::Route::BetweenBlocks) {
+    ranges.clear();
+    copy.receivers = static_cast<std::uint16_t>(1U << (barrier >> shared_offset_bits) % 16);
+  }
+  return copy;
 }
 
 }  // namespace warpsight::trace

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <vector>
-
 #include "engine/isa/grid.h"
 #include "engine/trace/decoding.h"
 #include "engine/trace/header.h"
+#include "engine/trace/recording.h"
 
 namespace warpsight::trace {
 
@@ -13,6 +12,6 @@ void read_access(Fields& fields, LaneMask lanes, const DecodedLine& decoding, co
                  isa::Access& access);
 
 /// Reads what follows the WIDTH of a bulk or tensor copy.
-std::vector<isa::BulkRange> read_bulk_ranges(Fields& fields, const DecodedLine& decoding);
+TracedCopy read_bulk_copy(Fields& fields, const DecodedLine& decoding);
 
 }  // namespace warpsight::trace

@@ -32,14 +32,12 @@ bool is_kernel_file(const fs::path& path) {
 
 LaunchCommand launch_of(const fs::path& path, const Location& named_at) {
   const std::string name = path.filename();
-  if (kind_of_file(path) == ".tracez") {
-    throw InputError(named_at,
-                     name + ": the .tracez container is not supported; have Accel-Sim write .traceg or .traceg.xz");
-  }
+  if (kind_of_file(path) == ".tracez" && path.extension() == ".xz")
+    throw InputError(named_at, name + ": a .tracez file is compressed already, and must be unpacked from its .xz");
   if (kind_of_file(path) == ".trace") throw InputError(named_at, name + ": " + raw_output);
   // People compress or unpack a folder of kernels and leave its list as it was.
   const fs::path twin = path.extension() == ".xz" ? path.parent_path() / path.stem() : fs::path(path.string() + ".xz");
-  for (const fs::path& candidate : {path, twin}) {
+  for (const fs::path& candidate : {path, kind_of_file(path) == ".tracez" ? path : twin}) {
     if (std::error_code ignored; fs::is_regular_file(candidate, ignored)) return {candidate};
   }
   throw InputError(named_at, "there is no kernel file " + path.string());

@@ -123,10 +123,14 @@ void classify_access(const Opcode& opcode, bool has_result, DecodedLine& decodin
 }
 
 void classify_bulk_copy(const Opcode& opcode, DecodedLine& decoding) {
-  // UBLKCP names the destination's space first.
-  const bool to_global = !opcode.modifiers.empty() && opcode.modifiers.front() == "G";
+  using Route = isa::BulkCopy::Route;
+  // UBLKCP and UBLKRED name the destination's space, and then the source's.
+  const auto space = [&](std::size_t index) { return index < opcode.modifiers.size() ? opcode.modifiers[index] : ""; };
   decoding.role = Role::Bulk;
-  decoding.bulk_writes = opcode.is({"UTMASTG", "UTMAREDG", "UBLKRED"}) || to_global;
+  decoding.route = opcode.is({"UTMAPF", "UBLKPF"})                                    ? Route::Prefetch
+                   : space(0) == "S" && space(1) == "S"                               ? Route::BetweenBlocks
+                   : opcode.is({"UTMASTG", "UTMAREDG", "UBLKRED"}) || space(0) == "G" ? Route::Store
+                                                                                      : Route::Load;
   decoding.instruction.kind = Kind::BulkCopy;
   decoding.instruction.space = Space::Global;
 }
@@ -139,6 +143,14 @@ void classify_other(const Opcode& opcode, DecodedLine& decoding) {
   } else if (opcode.stem == "BAR") {
     instruction.kind = Kind::Barrier;
     decoding.role = opcode.has({"ARV"}) ? Role::Arrival : Role::Barrier;
+  } else if (opcode.stem == "UCGABAR_ARV") {
+    decoding.role = Role::ClusterArrival;
+  } else if (opcode.stem == "UCGABAR_WAIT") {
+    instruction.kind = Kind::Barrier;
+    decoding.role = Role::ClusterWait;
+  } else if (opcode.stem == "UTMACMDFLUSH") {
+    instruction.kind = Kind::Commit;
+    instruction.group = isa::Group::BulkCopy;
   } else if (opcode.stem == "MEMBAR") {
     instruction.kind = Kind::Fence;
     instruction.scope = opcode.has({"CTA"}) ? isa::Scope::Block : isa::Scope::Device;
@@ -183,6 +195,8 @@ DecodedLine decode(Fields& fields, unsigned version, const config::GpuConfig& gp
     for (const TracedRegister& operand : *operands) listed.push_back(operand.text);
   }
   decoding.listed = trim(instruction.opcode + ' ' + join(listed));
+  decoding.results = static_cast<unsigned>(results.size());
+  decoding.sources = static_cast<unsigned>(sources.size());
 
   if (results.empty() && result_is_listed_as_source(opcode, sources.size())) {
     results.push_back(sources.front());
@@ -194,6 +208,8 @@ DecodedLine decode(Fields& fields, unsigned version, const config::GpuConfig& gp
   } else if (width != 0) {
     classify_access(opcode, !results.empty(), decoding);
     decoding.bytes = access_bytes(opcode, width);
+    if (version >= 6 && opcode.is({"SYNCS", "ARRIVES"})) decoding.role = Role::Mbarrier;
+    if (decoding.role == Role::Mbarrier && opcode.stem == "ARRIVES") instruction.kind = Kind::AsyncCopy;
   } else {
     classify_other(opcode, decoding);
   }

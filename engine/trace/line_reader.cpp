@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -19,11 +20,9 @@ constexpr Bytes most_idle_bytes = 16_MiB;
 constexpr Bytes decoder_memory = 128_MiB;  // `xz -9` needs 65 MiB.
 constexpr std::string_view xz_magic{"\xfd\x37zXZ\0", 6}, byte_order_mark = "\xef\xbb\xbf";
 
-}  // namespace
-
-class LineReader::Source {
+class PlainOrXzFile {
  public:
-  explicit Source(const Location& where) : file_(std::fopen(where.file.c_str(), "rbe"), &std::fclose) {
+  explicit PlainOrXzFile(const Location& where) : file_(std::fopen(where.file.c_str(), "rbe"), &std::fclose) {
     if (!file_) throw InputError(where, std::string("cannot be read: ") + std::strerror(errno));
     read_input(where);
     const std::string_view start{reinterpret_cast<const char*>(stream_.next_in), stream_.avail_in};
@@ -38,9 +37,9 @@ class LineReader::Source {
       throw std::bad_alloc();
     }
   }
-  ~Source() { lzma_end(&stream_); }
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
+  ~PlainOrXzFile() { lzma_end(&stream_); }
+  PlainOrXzFile(const PlainOrXzFile&) = delete;
+  PlainOrXzFile& operator=(const PlainOrXzFile&) = delete;
 
   /// Gives up to `chunk_bytes`, and 0 only at the end. What precedes damage is given first, so that `where` is exact.
   std::size_t read(char* into, const Location& where) {
@@ -76,14 +75,17 @@ class LineReader::Source {
   bool compressed_ = false;
 };
 
-LineReader::LineReader(const std::string& path) : where_{path}, source_(std::make_unique<Source>(where_)) {}
-LineReader::~LineReader() = default;
+}  // namespace
+
+LineReader::LineReader(const std::string& path)
+    : LineReader(path, [file = std::make_shared<PlainOrXzFile>(Location{path})](
+                           std::span<char> room, const Location& where) { return file->read(room.data(), where); }) {}
 
 bool LineReader::refill() {
   const std::size_t kept = unread_.size();
   if (kept > 0) std::memmove(buffer_.data(), unread_.data(), kept);
   if (buffer_.size() < kept + chunk_bytes) buffer_.resize(kept + chunk_bytes);
-  const std::size_t added = source_->read(buffer_.data() + kept, {where_.file, where_.line + 1});
+  const std::size_t added = source_({buffer_.data() + kept, chunk_bytes}, {where_.file, where_.line + 1});
   unread_ = {buffer_.data(), kept + added};
   return added > 0;
 }

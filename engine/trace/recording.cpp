@@ -53,17 +53,50 @@ void get_access(SpoolReader& reader, isa::Access& access) {
                [&](unsigned lane) { access.addresses[lane] = address += even ? stride : reader.get_signed(); });
 }
 
-void put_ranges(Spool& spool, const std::vector<isa::BulkRange>& ranges) {
-  spool.put(ranges.size());
-  for (const isa::BulkRange& range : ranges) {
+void put_copy(Spool& spool, const TracedCopy& copy) {
+  spool.put(copy.ranges.size());
+  for (const isa::BulkRange& range : copy.ranges) {
     spool.put(range.address);
     spool.put(range.bytes);
   }
+  for (const std::uint32_t field :
+       {static_cast<std::uint32_t>(copy.route), copy.mbarrier, copy.bytes, std::uint32_t{copy.receivers}})
+    spool.put(field);
 }
 
-void get_ranges(SpoolReader& reader, std::vector<isa::BulkRange>& ranges) {
-  ranges.resize(reader.get());
-  for (isa::BulkRange& range : ranges) range = {reader.get(), static_cast<std::uint32_t>(reader.get())};
+void get_copy(SpoolReader& reader, TracedCopy& copy) {
+  copy.ranges.resize(reader.get());
+  for (isa::BulkRange& range : copy.ranges) range = {reader.get(), static_cast<std::uint32_t>(reader.get())};
+  copy.route = static_cast<isa::BulkCopy::Route>(reader.get());
+  copy.mbarrier = static_cast<std::uint32_t>(reader.get());
+  copy.bytes = static_cast<std::uint32_t>(reader.get());
+  copy.receivers = static_cast<std::uint16_t>(reader.get());
+}
+
+void put_barrier_use(Spool& spool, const BarrierUse& use) {
+  spool.put(use.name);
+  spool.put(use.threads);
+}
+
+BarrierUse get_barrier_use(SpoolReader& reader) {
+  return {static_cast<std::uint32_t>(reader.get()), static_cast<std::uint32_t>(reader.get())};
+}
+
+void put_mbarrier_uses(Spool& spool, const std::vector<MbarrierUse>& uses) {
+  spool.put(uses.size());
+  for (const MbarrierUse& use : uses) {
+    for (const std::uint32_t field : {static_cast<std::uint32_t>(use.kind), use.rank, use.offset}) spool.put(field);
+    for (const std::int64_t field : {use.arrivals, use.bytes}) spool.put_signed(static_cast<std::uint64_t>(field));
+  }
+}
+
+void get_mbarrier_uses(SpoolReader& reader, std::vector<MbarrierUse>& uses) {
+  uses.resize(reader.get());
+  for (MbarrierUse& use : uses) {
+    use = {static_cast<MbarrierUse::Kind>(reader.get()), static_cast<std::uint32_t>(reader.get()),
+           static_cast<std::uint32_t>(reader.get()), static_cast<std::int64_t>(reader.get_signed()),
+           static_cast<std::int64_t>(reader.get_signed())};
+  }
 }
 
 }  // namespace warpsight::trace

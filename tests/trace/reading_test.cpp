@@ -262,7 +262,7 @@ TEST(TraceLists, GiveCopiesAndLaunchesOrSayWhatIsWrong) {
   EXPECT_FALSE(commands.next());
 
   const std::pair<const char*, const char*> cases[] = {
-      {"\nkernel-1.tracez", "kernelslist.g:2: kernel-1.tracez: the .tracez container is not supported"},
+      {"\nkernel-1.tracez.xz", "kernelslist.g:2: kernel-1.tracez.xz: a .tracez file is compressed already"},
       {"kernel-1.trace", "kernelslist.g:1: kernel-1.trace: this is the tracer's raw output"},
       {"kernel-2.traceg", "kernelslist.g:1: there is no kernel file"},
       {"MemcpyHtoD,0x10", "kernelslist.g:1: the line ends where the copy's size"},

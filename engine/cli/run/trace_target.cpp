@@ -47,6 +47,13 @@ class TraceTarget final : public Target {
       std::visit([this](const auto& one) { submit(one); }, *command);
     }
     device_.drain();
+    if (!given_up_.empty()) {
+      device_.report(
+          log::Message::Kind::Warning,
+          fmt::format("in {} of the trace's kernels, first in {}, warps waited for something that it does not "
+                      "record; they went on when all else in their block or cluster had stopped",
+                      given_up_.size(), given_up_.front()));
+    }
     return 0;
   }
 
@@ -102,6 +109,13 @@ class TraceTarget final : public Target {
                                  "recorded nothing for them, or the file is truncated",
                                  replay.path(), replay.missing_blocks(), replay.shape().grid.volume()));
     }
+    if (replay.lacks_values()) {
+      device_.report(log::Message::Kind::Warning,
+                     replay.path() +
+                         " has no values of registers, so no warp waits at an mbarrier, and its time is too "
+                         "short; trace it again with those values");
+    }
+    replay.on_given_up = [this, path = replay.path()] { given_up_.push_back(path); };
     const auto [entry, is_new] = described_.try_emplace(layout, named);
     if (is_new) {
       entry->second.program = layout->info;
@@ -120,6 +134,7 @@ class TraceTarget final : public Target {
   std::map<std::uint64_t, StreamId> streams_{{0, StreamId{0}}};
   std::map<std::pair<Address, Bytes>, BufferId> buffers_;
   std::deque<device::OperationId> queued_;
+  std::vector<std::string> given_up_;
 };
 
 const TargetRegistration<TraceTarget> trace_registration;
