@@ -86,7 +86,7 @@ std::optional<std::vector<MbarrierUse>> read_mbarrier_uses(Fields& fields, const
     // Only an arrival that returns nothing can go to another block.
     if (opcode.has({"RED"})) use.rank = (access.addresses[lane] >> shared_offset_bits) % 16;
     if (uses.empty() || uses.back().offset != use.offset || uses.back().rank != use.rank) return uses.push_back(use);
-    if (use.kind == MbarrierUse::Use::Initialize) return;
+    if (use.kind == MbarrierUse::Kind::Initialize) return;
     uses.back().arrivals += use.arrivals;
     uses.back().bytes += use.bytes;
   });

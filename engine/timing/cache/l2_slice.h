@@ -276,6 +276,7 @@ class L2Slice {
   void evict(Line& way, const CacheAccess& access, Cycle now);
   void write_back(Line& line, const Origin& cause, Cycle now);
   bool too_dirty(const Lookup& lookup) const;
+  bool too_partial(const Lookup& lookup, Sectors whole) const;
   /// Any access takes a whole clock of the tags.
   Ticks access_ticks(unsigned sectors) const { return std::max(sectors * sector_ticks_, clock_ticks_); }
   void use_array(Cycle now, Ticks duration);

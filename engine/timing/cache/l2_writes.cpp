@@ -32,6 +32,15 @@ bool L2Slice::too_dirty(const Lookup& lookup) const {
   return dirty >= config_.dirty_ways;
 }
 
+/// Whether the store leaves one more line of the set partly written than it has room to note the bytes of.
+bool L2Slice::too_partial(const Lookup& lookup, Sectors whole) const {
+  const Line* const line = lookup.line;
+  const Sectors complete = whole | (line != nullptr ? line->valid | line->pending : 0);
+  if ((lookup.request.sectors & ~complete) == 0 || (line != nullptr && TagArray::is_partial(*line))) return false;
+  static const long ways = getenv("PW") ? atoi(getenv("PW")) : 3;
+  return std::ranges::count_if(lookup.set, TagArray::is_partial) >= ways;
+}
+
 /// An atomic needs the result of the one before it on the same sector, and so does each further lane on one word.
 Ticks L2Slice::atomic_ticks(const Request& atomic) {
   const Ticks dependent = atomic.real ? atomic_real_ticks_ : atomic_conflict_ticks_;
@@ -53,7 +62,8 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   const Sectors whole = whole_sectors(request.footprint->bytes);
   const bool may_fetch = lookup.at_home && config_.fetch_on_write && whole != request.sectors;
   if (!lookup.at_home && passed_on_ >= config_.mshrs) return Lack::Mshr;
-  if (lookup.at_home && !channel_.has_room() && (may_fetch || too_dirty(lookup))) return Lack::DramQueue;
+  const bool completes_another = lookup.at_home && too_partial(lookup, whole);
+  if (lookup.at_home && !channel_.has_room() && (may_fetch || completes_another || too_dirty(lookup))) return Lack::DramQueue;
   if (lookup.line != nullptr) {
     tags_.note_write(*lookup.line, lookup.access);
     if (!request.crossed) tally_.add(metrics_.write_hits, request.origin.kernel, count_sectors(request.sectors));
@@ -75,6 +85,10 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
     return std::nullopt;
   }
 
+  // Making room for the line may have done so already.
+  if (completes_another && too_partial(lookup, whole)) {
+    if (Line* const oldest = tags_.victim_among_partial(lookup.set)) write_back(*oldest, request.origin, now);
+  }
   Line& line = *lookup.line;
   if (const Sectors incomplete = tags_.write_bytes(line, lookup.access); incomplete != 0) {
     tally_.add(metrics_.partial_writes, request.origin.kernel, count_sectors(incomplete));

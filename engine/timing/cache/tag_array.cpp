@@ -60,6 +60,8 @@ Line* TagArray::victim_among_dirty(std::span<Line> set) {
   return victim_among(set, [](const Line& line) { return line.dirty != 0; });
 }
 
+Line* TagArray::victim_among_partial(std::span<Line> set) { return victim_among(set, is_partial); }
+
 Line* TagArray::victim_sparing_persistent(std::span<Line> set) {
   Line* const ordinary = victim_among(set, [](const Line& line) { return !line.persists; });
   // With only lines that are being fetched to choose from, the access waits for one of them.

@@ -84,6 +84,9 @@ class TagArray {
 
   /// The dirty line that the replacement policy would give up first, or nullptr if all are waiting for data.
   Line* victim_among_dirty(std::span<Line> set);
+  /// Whether only some bytes of one of its sectors are here, and the rest not on their way.
+  static bool is_partial(const Line& line) { return (line.dirty & ~(line.valid | line.pending)) != 0; }
+  Line* victim_among_partial(std::span<Line> set);
 
   /// The caller has written `way` back if it was dirty.
   void replace(Line& way, const CacheAccess& access);

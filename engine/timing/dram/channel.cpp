@@ -30,14 +30,14 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
       write_batch_(std::max(std::min(config.dram.write_batch, write_capacity_) / layout_.pseudo_channels.value(), 1U)),
       recorder_(index, layout_, rules_, policies.launches()) {
   set_pace(1);
-  const Ticks step = rules_.refresh_step;
-  next_refresh_ = step * index / config.dram.channels;
-  // A seed starts the run at another moment of the round of refreshes. The channels keep their distances.
+  // Each channel is at its own moment of the round of refreshes, so a tile whose lines lie in the same few banks of all
+  // channels still nearly always meets one (the rows cold_tile.*).
   constexpr std::uint32_t moments = 1 << 16;
+  const Ticks step = rules_.refresh_step;
   const unsigned sets = ceil_div(layout_.banks, refresh_banks_);
-  const Ticks begun = sets * step * scatter(config.seed, moments) / moments;
-  const Ticks past = begun > next_refresh_ ? ceil_div(begun - next_refresh_, step) : 0;
-  next_refresh_ += past * step - begun;
+  const Ticks begun = sets * step * scatter(std::uint64_t{config.seed} << 32 | index, moments) / moments;
+  const Ticks past = ceil_div(begun, step);
+  next_refresh_ = past * step - begun;
   next_bank_ = static_cast<unsigned>(past % sets) * refresh_banks_;
 }
 

@@ -210,17 +210,6 @@ void stores() {
   }
 }
 
-// All warps store to the same few lines, so that nearly every store joins an earlier one. Neighbouring lanes take
-// different lines, and each `apart` of them the next word.
-__global__ void joined_stores(char* data, uint32_t lines, uint32_t apart) {
-  const uint32_t lane = threadIdx.x % 32;
-  char* const mine = data + lane % lines * 4096 + lane / apart * 4;
-  timed(64, [&](int i) {
-#pragma unroll
-    for (int k = 0; k < 8; k++) asm volatile("st.global.u32 [%0], %1;" ::"l"(mine), "r"(i) : "memory");
-  });
-}
-
 // Each warp writes 16 by 256 sums of a product as halves, from the lanes in which a tensor core leaves them.
 template <bool ByColumn> __global__ void tile_stores(uint16_t* matrix) {
   constexpr int SIDE = 2048;
@@ -237,11 +226,6 @@ template <bool ByColumn> __global__ void tile_stores(uint16_t* matrix) {
 }
 
 void joined() {
-  for (const uint32_t lines : {1, 2, 4, 8, 16})
-    for (const bool conflict : {false, true}) {
-      joined_stores<<<1, 256>>>(arena, lines, conflict ? lines : 1);
-      report("joined." + to_string(lines) + "_lines." + (conflict ? "same_banks" : "own_banks"), stamp(1) / (64 * 8 * 8), "cycles/instruction");
-    }
   for (const bool by_column : {true, false})
     for (const auto& [blocks, warps] : {std::pair{1, 2}, {1, 4}, {1, 8}, {128, 4}, {128, 8}}) {
       (by_column ? tile_stores<true> : tile_stores<false>)<<<blocks, 32 * warps>>>((uint16_t*)arena);
