@@ -100,7 +100,7 @@ const std::string multicast_tile =
     "0060 ffffffff 0 UTMALDG.2D.MULTICAST 0 32 0x400 1 0x3 128 0 3 4 0x10000 0x10020 0x10040 0x10060 0 0 NoVal";
 const std::string slow_load = "0070 ffffffff 1 R4 LDG.E 1 R2 4 1 0x20000 4 0 0 NoVal";
 const std::string slow_use = "0080 ffffffff 1 R9 FADD 1 R4 0 0 0 NoVal";
-const std::string finish = "0100 ffffffff 0 EXIT 0 0 0 0 NoVal";
+const std::string leave = "0100 ffffffff 0 EXIT 0 0 0 0 NoVal";
 
 std::string wait_at(const std::string& address, const std::string& parity = "0") {
   return "0090 ffffffff 1 P0 SYNCS.PHASECHK.TRANS64.TRYWAIT 2 R0 R4 4 1 " + address + " 0 0 0 Val 1 1 1 0 1 " + parity;
@@ -110,9 +110,9 @@ std::string arrive_at(const std::string& address, const std::string& lanes = "00
   return "00a0 " + lanes + " 1 R255 SYNCS.ARRIVE.TRANS64.RED.A1T0 2 R0 R255 4 1 " + address + " 0 0 0 Val 1 0 1 0 1 0";
 }
 
-const HopperKernel fed_by_a_copy{{{{init_one, sync_block, expect_128, load_tile, finish},
-                                   {sync_block, wait_at("0x400"), finish},
-                                   {sync_block, wait_at("0x400", "80000000"), finish}}}};
+const HopperKernel fed_by_a_copy{{{{init_one, sync_block, expect_128, load_tile, leave},
+                                   {sync_block, wait_at("0x400"), leave},
+                                   {sync_block, wait_at("0x400", "80000000"), leave}}}};
 
 TEST_F(HopperTrace, AWarpWaitsForItsTileAndNotForThePhaseBefore) {
   const Outcome outcome = replay_kernel(fed_by_a_copy);
@@ -126,8 +126,8 @@ TEST_F(HopperTrace, AWarpWaitsForItsTileAndNotForThePhaseBefore) {
 TEST_F(HopperTrace, EachLaneArrives) {
   const auto wait_for = [&](const std::string& early_lanes) {
     const Outcome outcome = replay_kernel(
-        {{{{init_two, sync_block, arrive_at("0x408", early_lanes), slow_load, slow_use, arrive_at("0x408"), finish},
-           {sync_block, wait_at("0x408"), finish}}}});
+        {{{{init_two, sync_block, arrive_at("0x408", early_lanes), slow_load, slow_use, arrive_at("0x408"), leave},
+           {sync_block, wait_at("0x408"), leave}}}});
     EXPECT_EQ(outcome.status, 0) << outcome;
     return issued(0x100, 1) - issued(0x90, 1);
   };
@@ -137,9 +137,9 @@ TEST_F(HopperTrace, EachLaneArrives) {
 
 TEST_F(HopperTrace, ClustersShareTilesAndSignalEachOther) {
   const WarpLines sender{init_one,   init_two,       cluster_arrive,   cluster_wait,
-                         expect_128, multicast_tile, wait_at("0x408"), finish};
+                         expect_128, multicast_tile, wait_at("0x408"), leave};
   const WarpLines receiver{
-      init_one, cluster_arrive, cluster_wait, expect_128, wait_at("0x1000400"), arrive_at("0x408", "00000003"), finish};
+      init_one, cluster_arrive, cluster_wait, expect_128, wait_at("0x1000400"), arrive_at("0x408", "00000003"), leave};
   // A cluster is a column, so the file has both senders first.
   const HopperKernel kernel{{{sender}, {sender}, {receiver}, {receiver}}, {1, 2, 1}, 2};
   std::vector<std::uint64_t> ends;
@@ -158,8 +158,8 @@ TEST_F(HopperTrace, ClustersShareTilesAndSignalEachOther) {
 }
 
 TEST_F(HopperTrace, AClustersBarrierWaitsForItsSlowestBlock) {
-  ASSERT_EQ(replay_kernel({{{{cluster_arrive, cluster_wait, finish}},
-                            {{slow_load, slow_use, cluster_arrive, cluster_wait, finish}}},
+  ASSERT_EQ(replay_kernel({{{{cluster_arrive, cluster_wait, leave}},
+                            {{slow_load, slow_use, cluster_arrive, cluster_wait, leave}}},
                            {2, 1, 1}})
                 .status,
             0);
@@ -171,7 +171,7 @@ TEST_F(HopperTrace, ANamedBarrierHoldsOnlyItsOwnWarps) {
                     by_register = "0028 ffffffff 1 R2 BAR.SYNC 0 0 64 0 Val 1 5";
   const std::string arrival = "0030 ffffffff 0 BAR.ARV 0 0 5 64 NoVal";
   ASSERT_EQ(
-      replay_kernel({{{{pair, finish}, {pair, finish}, {by_register, finish}, {slow_load, slow_use, arrival, finish}}}})
+      replay_kernel({{{{pair, leave}, {pair, leave}, {by_register, leave}, {slow_load, slow_use, arrival, leave}}}})
           .status,
       0);
   EXPECT_LT(issued(0x100), issued(0x80, 3));
@@ -183,13 +183,13 @@ TEST_F(HopperTrace, AStoresGroupAndCopiesThatArriveAreWaitedFor) {
   for (int step = 1; step < 512; ++step) addresses += " 32";
   const WarpLines storer{
       sync_block, "0060 ffffffff 0 UTMASTG.2D 0 32 0x0 0 16384 0 4 0x10000 512" + addresses + " 0 0 NoVal",
-      "0070 ffffffff 0 UTMACMDFLUSH 0 0 0 0 NoVal", "0080 ffffffff 0 DEPBAR.LE 0 0 0 0 NoVal", finish};
+      "0070 ffffffff 0 UTMACMDFLUSH 0 0 0 0 NoVal", "0080 ffffffff 0 DEPBAR.LE 0 0 0 0 NoVal", leave};
   const WarpLines copier{init_one,
                          sync_block,
                          "00b0 00000001 0 LDGSTS.E.BYPASS.128 2 R0 R2 16 1 0x30000 16 0 0 NoVal",
                          "00c0 00000001 0 ARRIVES.LDGSTSBAR.64.ARVCNT 1 R0 4 1 0x400 0 0 0 NoVal",
                          wait_at("0x400"),
-                         finish};
+                         leave};
   const Outcome outcome = replay_kernel({{{storer, copier}}});
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_FALSE(contains(outcome.err, "does not record")) << outcome;
@@ -198,18 +198,18 @@ TEST_F(HopperTrace, AStoresGroupAndCopiesThatArriveAreWaitedFor) {
 }
 
 TEST_F(HopperTrace, WhatATraceLeavesOutIsSaidAndHangsNothing) {
-  Outcome outcome = replay_kernel(
-      {{{{init_one, sync_block, wait_at("0x400"), sync_block, finish}, {sync_block, sync_block, finish}}}});
+  Outcome outcome =
+      replay_kernel({{{{init_one, sync_block, wait_at("0x400"), sync_block, leave}, {sync_block, sync_block, leave}}}});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_TRUE(contains(outcome.err, "waited for something that it does not record")) << outcome;
   outcome =
-      replay_kernel({{{{"0090 ffffffff 1 P0 SYNCS.PHASECHK.TRANS64.TRYWAIT 2 R0 R4 4 1 0x400 0 0 0 NoVal", finish}}}});
+      replay_kernel({{{{"0090 ffffffff 1 P0 SYNCS.PHASECHK.TRANS64.TRYWAIT 2 R0 R4 4 1 0x400 0 0 0 NoVal", leave}}}});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_TRUE(contains(outcome.err, "kernel-1.tracez has no values of registers")) << outcome;
 }
 
 TEST_F(HopperTrace, AClusterThatLacksABlockIsRefused) {
-  const HopperKernel kernel{std::vector<BlockLines>(4, {{finish}}), {2, 1, 1}};
+  const HopperKernel kernel{std::vector<BlockLines>(4, {{leave}}), {2, 1, 1}};
   const Outcome outcome = replay_file("kernel-1.traceg", kernel.text().substr(0, kernel.text().rfind("#BEGIN_TB")));
   EXPECT_EQ(outcome.status, 2);
   EXPECT_TRUE(contains(outcome.err, "must have all its blocks")) << outcome;

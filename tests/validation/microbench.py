@@ -49,7 +49,7 @@ GROUPS = {
     "tails": Group(
         "DRAM's slowest reads, prefetch sizes (H200)", "microbench_l2", "quick tails prefetches atomics", True, "h200"
     ),
-    "stores": Group("stores, one counter for all", "microbench_traffic", "stores local counter"),
+    "stores": Group("stores, one counter for all", "microbench_traffic", "stores joined local counter"),
     "banks": Group("accesses beside shared memory's (H200)", "microbench_contention", "quick banks", gpu="h200"),
     "tiles": Group("the loop of a tiled product (H200)", "microbench_contention", "quick tiles", gpu="h200"),
     "slice": Group("one busy slice of L2 (H200)", "microbench_contention", "quick flags skews", gpu="h200"),

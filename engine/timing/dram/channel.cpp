@@ -31,7 +31,7 @@ Channel::Channel(const config::GpuConfig& config, unsigned index, PolicyMaker& p
       recorder_(index, layout_, rules_, policies.launches()) {
   set_pace(1);
   // Each channel is at its own moment of the round of refreshes, so a tile whose lines lie in the same few banks of all
-  // channels still nearly always meets one (the rows cold_tile.*).
+  // channels still nearly always meets one, as on the card.
   constexpr std::uint32_t moments = 1 << 16;
   const Ticks step = rules_.refresh_step;
   const unsigned sets = ceil_div(layout_.banks, refresh_banks_);
