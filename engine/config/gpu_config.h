@@ -131,7 +131,7 @@ struct CrossbarConfig {
 struct L2Config {
   Bytes size = 0, fetch_bytes = 0;
   std::uint32_t ways = 0, slices_per_channel = 0, partitions = 0, mshrs = 0, dirty_ways = 0;
-  std::uint32_t persisting_ways = 0, default_persisting_ways = 0;
+  std::uint32_t partial_ways = 0, persisting_ways = 0, default_persisting_ways = 0;
   Cycles latency = 0, partition_latency = 0;
   double bytes_per_clock = 0, link_bytes_per_clock = 0, input_bytes_per_clock = 0;
   double atomic_sector_clocks = 0, atomic_conflict_clocks = 0, atomic_real_clocks = 0, rewrite_clocks = 0;

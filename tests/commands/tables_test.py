@@ -77,13 +77,13 @@ class Tables(SweepFigureTest):
 
     def test_the_gpus_table_has_the_baseline_and_what_is_varied(self):
         table = self.text("md", "seeds", "-m", "settings")
-        for row in "| SMs | 4 at 1980 MHz", "| L2 | 1 MiB, 16-way", "| dram.latency | 140, 280, 2000 |":
+        for row in "| SMs | 4 at 1980 MHz", "| L2 | 1 MiB, 16-way", "| dram.latency | 140, 272, 2000 |":
             self.assertIn(row, table)
         self.assertNotIn("| seed", table)
         chosen = self.text(
             "md", "seeds", "-m", "settings", "--setting", "dram.latency=Latency", "--config", "stock,slow"
         )
-        self.assertIn("| Setting | stock | slow |\n| :--- | :--- | :--- |\n| Latency | 280 | 2000 |\n", chosen)
+        self.assertIn("| Setting | stock | slow |\n| :--- | :--- | :--- |\n| Latency | 272 | 2000 |\n", chosen)
         self.assertIn("Not validated against hardware", chosen)
         self.assertIn(".tex, .md or .csv", self.refusal("seeds", "-m", "settings"))
 

@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <numeric>
+#include <map>
+#include <ranges>
+#include <set>
 
 #include "engine/api/dram_policies.h"
 #include "tests/timing/one_channel.h"
@@ -72,6 +74,19 @@ TEST(Dram, RefreshClosesRows) {
   Rig rig(one_channel({"dram.refresh_ns=50", "dram.refresh_interval_ns=200"}));
   rig.run(reads_in_turn({0, 1, 2}));
   EXPECT_EQ(rig.total("dram.row_hits"), 0);
+}
+
+TEST(Dram, ChannelsRefreshDifferentBanksAtOneMoment) {
+  Rig rig;
+  rig.run(Script{}.load(1, strided(data)).use(1));
+  std::map<std::uint32_t, std::uint32_t> first_banks;
+  for (const log::DramCommand& command : rig.detail.commands) {
+    if (command.kind == log::DramCommand::Kind::Refresh) first_banks.try_emplace(command.channel, command.bank);
+  }
+  ASSERT_EQ(first_banks.size(), 40);
+  const auto banks = std::views::values(first_banks);
+  // By chance, 40 draws from 64 give about 30 different ones.
+  EXPECT_GT(std::set(banks.begin(), banks.end()).size(), 20);
 }
 
 TEST(Dram, RefreshingAllBanksAtOnceStopsTheBus) {

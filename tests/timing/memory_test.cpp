@@ -258,6 +258,21 @@ TEST(L2, TooManyDirtyLinesInASetAreWrittenBackButKept) {
   EXPECT_EQ(rig.total("l2.read_hits"), 4);
 }
 
+TEST(L2, TooManyPartlyWrittenLinesInASetAreCompletedFromDram) {
+  const auto completed = [](const Addresses& lanes_in_lines) {
+    Rig rig(one_channel({"l2.size=1KiB", "l2.ways=8", "l2.partial_ways=2"}));
+    rig.run(Script{}.store(lanes_in_lines));
+    rig.gpu.run(end_of_time);
+    rig.gpu.flush_sample();
+    EXPECT_EQ(rig.total("dram.write_bytes"), rig.total("dram.read_bytes"));
+    return rig.total("dram.read_bytes") / 32;
+  };
+  EXPECT_EQ(completed([](const Thread& thread) { return data + Address{thread.lane % 5} * 128; }), 5 - 2);
+  // Whole sectors of four lines.
+  EXPECT_EQ(completed([](const Thread& thread) { return data + Address{thread.lane / 8} * 128 + thread.lane % 8 * 4; }),
+            0);
+}
+
 TEST(Crossbar, SlicesLieAtDifferentDistancesRoundTheSameMean) {
   const auto hit_latencies = [](const std::string& spread) {
     Rig rig(one_channel({"l2.slices_per_channel=16", "xbar.latency=100", "xbar.slice_spread=" + spread}));

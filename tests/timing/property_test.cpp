@@ -63,6 +63,7 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("sm.queue_bytes", {"8", "64"});
   pick("l2.atomic_miss_clocks", {"0", "2.3"});
   pick("l2.dirty_ways", {"1", "8"});
+  pick("l2.partial_ways", {"1", "8"});
   pick("xbar.merge_limit", {"1", "4"});
   pick("l2.size", {"16KiB", "1MiB"});
   pick("l2.ways", {"2", "8"});

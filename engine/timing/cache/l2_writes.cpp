@@ -37,8 +37,7 @@ bool L2Slice::too_partial(const Lookup& lookup, Sectors whole) const {
   const Line* const line = lookup.line;
   const Sectors complete = whole | (line != nullptr ? line->valid | line->pending : 0);
   if ((lookup.request.sectors & ~complete) == 0 || (line != nullptr && TagArray::is_partial(*line))) return false;
-  static const long ways = getenv("PW") ? atoi(getenv("PW")) : 3;
-  return std::ranges::count_if(lookup.set, TagArray::is_partial) >= ways;
+  return std::ranges::count_if(lookup.set, TagArray::is_partial) >= config_.partial_ways;
 }
 
 /// An atomic needs the result of the one before it on the same sector, and so does each further lane on one word.
@@ -63,7 +62,8 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   const bool may_fetch = lookup.at_home && config_.fetch_on_write && whole != request.sectors;
   if (!lookup.at_home && passed_on_ >= config_.mshrs) return Lack::Mshr;
   const bool completes_another = lookup.at_home && too_partial(lookup, whole);
-  if (lookup.at_home && !channel_.has_room() && (may_fetch || completes_another || too_dirty(lookup))) return Lack::DramQueue;
+  if (lookup.at_home && !channel_.has_room() && (may_fetch || completes_another || too_dirty(lookup)))
+    return Lack::DramQueue;
   if (lookup.line != nullptr) {
     tags_.note_write(*lookup.line, lookup.access);
     if (!request.crossed) tally_.add(metrics_.write_hits, request.origin.kernel, count_sectors(request.sectors));
