@@ -6,6 +6,7 @@
 #include "engine/capture/capturer.h"
 #include "engine/cli/command.h"
 #include "engine/cli/run/checkpoints.h"
+#include "engine/cli/run/checks.h"
 #include "engine/cli/run/console.h"
 #include "engine/cli/run/gpgpusim_report.h"
 #include "engine/cli/run/huge_heap.h"
@@ -56,6 +57,7 @@ class RunCommand final : public Command {
     const config::GpuConfig config = config::load(given_.gpus, given_.settings, &imported);
     for (const std::string& note : imported.all_notes()) console.tell(note);
     adopt(imported.run);
+    checks_ = check_options(given_);
     device::DeviceOptions options = device_options(config);  // First, as a mistake in them is quicker to find.
     if (std::string notice = options.ideals.notice(); !notice.empty()) imported.warnings.push_back(std::move(notice));
     sys::System system{config, system_options(config)};
@@ -94,6 +96,8 @@ class RunCommand final : public Command {
     const std::string next_steps = checkpoints_.finish(status) + (capturers ? capturers->finish(status) : "");
     if (report && (status == log::Status::Finished || status == log::Status::Limited)) report->print_exit(status);
     if (!given_.quiet) summarize(device, status, next_steps);
+    const bool is_wrong = status == log::Status::Failed || !system.checker().reports().all().empty();
+    if (is_wrong && (checks_.thorough || given_.strict)) return exit_stopped;
     if (program_status != 0) return program_status;
     return status == log::Status::Failed || status == log::Status::Interrupted ? exit_stopped : exit_success;
   }
@@ -156,7 +160,8 @@ class RunCommand final : public Command {
                     .cold_caches = given_.cold_caches,
                     .address_maps = !given_.no_log && !given_.no_address_maps},
             .strict = given_.strict,
-            .attributes = cuda::device_attributes(config)};
+            .attributes = cuda::device_attributes(config),
+            .checks = checks_};
   }
 
   device::DeviceOptions device_options(const config::GpuConfig& config) const {
@@ -179,8 +184,9 @@ class RunCommand final : public Command {
   unsigned host_threads() const {
     // With more threads, each has so few SMs that waiting for the others costs more than it saves.
     constexpr unsigned most_by_default = 16;
-    return static_cast<unsigned>(
+    const auto threads = static_cast<unsigned>(
         checked_count(given_.threads, "--threads", std::min(usable_cores(), most_by_default), max_host_threads));
+    return checks_.spans_blocks() ? 1 : threads;
   }
 
   log::RunInfo run_info() const {
@@ -237,10 +243,11 @@ class RunCommand final : public Command {
         untimed > 0 ? fmt::format(" ({} untimed) on {}", format_count(untimed), system.config().name)
                     : fmt::format("{} {} cycles ({:.1f} µs on {})", about, format_count(system.now()),
                                   system.gpu().steady_now() / system.config().clock.core_mhz, system.config().name);
-    std::string text = fmt::format("warpsight: {}: {} kernel{}{}, {} warp instructions, in {}\n",
-                                   log::status_name(status), format_count(kernels), kernels == 1 ? "" : "s", time,
-                                   format_count(system.clock().warp_instructions()),
-                                   seconds < 10 ? fmt::format("{:.2f} s", seconds) : format_duration(seconds));
+    std::string text = checks_summary(system.checker());
+    text += fmt::format("warpsight: {}: {} kernel{}{}, {} warp instructions, in {}\n", log::status_name(status),
+                        format_count(kernels), kernels == 1 ? "" : "s", time,
+                        format_count(system.clock().warp_instructions()),
+                        seconds < 10 ? fmt::format("{:.2f} s", seconds) : format_duration(seconds));
     if (!given_.no_log)
       text += log::closing_summary(given_.log_path) +
               fmt::format("See it with: warpsight view {}\n", shell_word(given_.log_path));
@@ -248,6 +255,7 @@ class RunCommand final : public Command {
   }
 
   RunArguments given_;
+  check::Options checks_;
   Checkpoints checkpoints_;
   std::vector<log::PluginInfo> plugins_;
   std::chrono::steady_clock::time_point start_;

@@ -54,6 +54,9 @@ OperationId Device::add_child(OperationId parent, exec::DeviceCall& call, Kernel
         for (const exec::Span& span : memory.spans_of({.address = address, .width = call.bytes}))
           system_.memory().touch(span.begin);
       }
+      system_.checker().transferred(no_operation, "",
+                                    memory.spans_of({.address = call.destination, .width = call.bytes}),
+                                    memory.spans_of({.address = call.source, .width = fills ? 0 : call.bytes}));
       if (fills) {
         memory.fill(call.destination, call.bytes, call.fill, 1);
       } else {
@@ -84,6 +87,8 @@ void Device::end_if_due(OperationId id) {
     options_.policy->at_end(launch.likeness.group, system_.now() - operation.start,
                             system_.gpu().steady_now() - operation.steady_start);
   started_.erase(launch.id);
+  take_check_reports();
+  if (launch.executable != nullptr) system_.checker().launch_ends();
   complete(id);
 }
 

@@ -77,7 +77,10 @@ void Device::set_provenance(OperationId id, sys::Provenance provenance) {
 }
 
 OperationId Device::add(Operation operation, const Ordering& ordering, const PtxLaunch* launch) {
+  std::vector<OperationId> in_stream;
+  if (system_.checker().options().streams && ordering.in_stream_order) in_stream = schedule_.frontier(ordering.stream);
   const OperationId id = schedule_.add(ordering);
+  if (operation.parent == no_operation) check_queued(id, ordering, in_stream);
   operation.stream = ordering.stream;
   if (operation.parent == no_operation) operation.host_number = ++host_operations_;
   const Operation& added = *(operations_[id] = std::make_unique<Operation>(std::move(operation)));
@@ -148,6 +151,7 @@ void Device::start_launch(OperationId id, Operation& operation) {
   for (const sys::BufferPart& part : operation.provenance.parts) system_.buffers().place(part);
   system_.recorder().start_kernel(as_started(operation), *launch.grid);
   started_[launch.id] = id;
+  check_launch(id);
   ++kernels_started_;
   hang_watch_.reset();
   if (launch.mode == LaunchMode::Estimated) {
@@ -218,6 +222,7 @@ sys::StartedLaunch Device::as_started(const Operation& operation) const {
 
 void Device::take_effect(OperationId id) {
   if (watcher_ != nullptr) watcher_->acting(id, operation_at(id));
+  check_transfer(id);
   const Action action = std::move(operation_at(id).action);
   if (!action || action(id) == Effect::Done) complete(id);
 }
@@ -288,6 +293,8 @@ log::Status Device::finish() {
     for (const std::string& warning : policy().final_warnings()) report(log::Message::Kind::Warning, warning);
     for (const std::string& warning : options_.ideals.final_warnings()) report(log::Message::Kind::Warning, warning);
   }
+  take_check_reports();
+  for (const log::Message& found : system_.checker().reports().all()) system_.recorder().add_report(found, false);
   system_.recorder().close(status);
   return status;
 }

@@ -130,6 +130,9 @@ class Device {
   /// The host may have written to memory that kernels can read.
   void host_wrote();
 
+  /// For the checks: the host has begun to wait for these operations and all up to `through`, or `has_ended` its wait.
+  void note_wait(std::span<const OperationId> operations, OperationId through, bool has_ended);
+
   /// What kernels have printed, for a host that is about to go on.
   std::string take_output();
   /// The same for a run that has no program to print it.
@@ -209,6 +212,12 @@ class Device {
   void record_fault();
   void watch_for_hang();
   void check_limits();
+
+  // checking.cpp
+  void check_queued(OperationId id, const Ordering& ordering, std::span<const OperationId> frontier);
+  void check_launch(OperationId id);
+  void check_transfer(OperationId id);
+  void take_check_reports();
 
   // children.cpp
   void accept(exec::DeviceCall call);

@@ -75,6 +75,7 @@ void Device::end_copy(OperationId id) {
 void Device::take_machine_reports() {
   exec::Machine& machine = system_.machine();
   for (const std::string& warning : machine.take_warnings()) report(log::Message::Kind::Warning, warning);
+  take_check_reports();
   if (machine.fault()) record_fault();
   for (exec::DeviceCall& call : machine.take_device_calls()) accept(std::move(call));
   for (const KernelId id : machine.take_triggered()) schedule_.trigger(started_.at(id));
@@ -144,11 +145,14 @@ void Device::check_limits() {
 }
 
 void Device::drain(OperationId operation) {
+  const OperationId through = operation == no_operation ? OperationId{never} : no_operation;
+  note_wait({&operation, 1}, through, false);
   settle();
   while (busy() && (operation == no_operation || !schedule_.done(operation))) {
     step();
     if (stuck()) declare_hang();
   }
+  note_wait({&operation, 1}, through, true);
 }
 
 void Device::idle() {

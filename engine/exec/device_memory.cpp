@@ -25,6 +25,13 @@ bool counts_against_capacity(MemoryKind kind) {
   return kind != MemoryKind::Managed && kind != MemoryKind::Pinned && kind != MemoryKind::Shadow;
 }
 
+const Allocation* holder_among(const std::map<Address, Allocation>& allocations, Address address) {
+  const auto after = allocations.upper_bound(address);
+  if (after == allocations.begin()) return nullptr;
+  const Allocation& before = std::prev(after)->second;
+  return address < before.end() ? &before : nullptr;
+}
+
 }  // namespace
 
 DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {
@@ -52,8 +59,12 @@ DeviceMemory::~DeviceMemory() {
 
 const Allocation* DeviceMemory::allocate(Bytes bytes, MemoryKind kind, std::string name, Bytes alignment) {
   if (bytes >= device_span || (counts_against_capacity(kind) && bytes > capacity_ - used_)) return nullptr;
-  const auto address =
-      free_ranges_.take(footprint(bytes), std::max(alignment, bytes > large_allocation ? device_page : granule));
+  alignment = std::max(alignment, bytes > large_allocation ? device_page : granule);
+  auto address = free_ranges_.take(footprint(bytes), alignment);
+  for (; !address && !held_back_.empty(); held_back_.pop_front()) {
+    free_ranges_.give(held_back_.front().begin, held_back_.front().end);
+    address = free_ranges_.take(footprint(bytes), alignment);
+  }
   return address ? allocate_at(*address, bytes, kind, std::move(name)) : nullptr;
 }
 
@@ -70,6 +81,8 @@ const Allocation* DeviceMemory::allocate_at(Address address, Bytes bytes, Memory
   const Bytes counted = counts_against_capacity(kind) ? bytes : 0;
   if (address < first || address > last || bytes > last - address || counted > capacity_ - used_) return nullptr;
   used_ += counted;
+  if (const Allocation* before = find_freed(address)) freed_.erase(before->address);
+  freed_.erase(freed_.lower_bound(address), freed_.lower_bound(address + footprint(bytes)));
   return &(allocations_[address] = Allocation{BufferId{next_id_++}, address, bytes, kind, std::move(name)});
 }
 
@@ -79,6 +92,7 @@ bool DeviceMemory::free(Address address) {
   const Address end = address + footprint(found->second.bytes);
   if (counts_against_capacity(found->second.kind)) used_ -= found->second.bytes;
   // A page goes back to the host with the last of the buffers that share it.
+  freed_[address] = std::move(found->second);
   const auto next = allocations_.erase(found);
   Address unused_begin = address / host_page_bytes * host_page_bytes, unused_end = round_up(end, host_page_bytes);
   if (next != allocations_.end()) unused_end = std::min(unused_end, next->first);
@@ -87,17 +101,14 @@ bool DeviceMemory::free(Address address) {
     unused_begin = std::max(unused_begin, before.address + footprint(before.bytes));
   }
   clear(unused_begin, unused_end);
-  if (address >= kept_clear_) free_ranges_.give(address, end);
+  if (address >= kept_clear_) delays_reuse_ ? held_back_.push_back({address, end}) : free_ranges_.give(address, end);
   ++generation_;
   return true;
 }
 
-const Allocation* DeviceMemory::find(Address address) const {
-  const auto after = allocations_.upper_bound(address);
-  if (after == allocations_.begin()) return nullptr;
-  const Allocation& before = std::prev(after)->second;
-  return address < before.end() ? &before : nullptr;
-}
+const Allocation* DeviceMemory::find(Address address) const { return holder_among(allocations_, address); }
+
+const Allocation* DeviceMemory::find_freed(Address address) const { return holder_among(freed_, address); }
 
 const Allocation* DeviceMemory::nearest(Address address) const {
   const auto after = allocations_.upper_bound(address);

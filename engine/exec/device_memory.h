@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <string>
@@ -74,6 +75,8 @@ class DeviceMemory {
   BufferId new_buffer_id() { return BufferId{next_id_++}; }
   /// False if no allocation starts at `address`.
   bool free(Address address);
+  /// See MachineOptions::delays_reuse.
+  void delay_reuse() { delays_reuse_ = true; }
   /// Fills a range with zeros, which cost the host nothing.
   void clear(Address begin, Address end);
   /// `address` is where an allocation starts.
@@ -83,6 +86,8 @@ class DeviceMemory {
   const Allocation* find(Address address) const;
   /// The one that holds `address` or is closest to it; null only if there is none.
   const Allocation* nearest(Address address) const;
+  /// The one that held `address`, if it was freed and nothing has taken its place; else null.
+  const Allocation* find_freed(Address address) const;
   /// Whether one allocation holds the whole range.
   bool holds(Address address, Bytes bytes) const;
   /// Whether the card would let an access here pass: it checks whole pages, not buffers.
@@ -129,7 +134,9 @@ class DeviceMemory {
   Bytes used_ = 0;
   std::uint32_t next_id_ = 0;
   std::uint64_t generation_ = 0;
-  std::map<Address, Allocation> allocations_;
+  std::map<Address, Allocation> allocations_, freed_;
+  bool delays_reuse_ = false;
+  std::deque<Span> held_back_;
   FreeRanges free_ranges_;
   VirtualMemory virtual_memory_;
   HostPages host_pages_;

@@ -1,5 +1,6 @@
 #include "engine/exec/machine.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "engine/exec/run/edge.h"
@@ -18,6 +19,8 @@ constexpr u64 stuck_rounds_before_company = 1024;
 constexpr u64 instructions_in_turn = 1 << 18;
 
 }  // namespace
+
+bool MachineOptions::is_watched_as_a_whole() const { return observer != nullptr && observer->spans_blocks(); }
 
 struct Machine::State {
   explicit State(const MachineOptions& options) : device(options) {}
@@ -142,13 +145,16 @@ Machine::Progress Machine::run(Launch& launch, Allowance allowed, Cycle& now, Tr
 }
 
 bool Machine::can_rehearse(const Launch& launch) const {
-  return state_->device.options.observer == nullptr && !static_cast<const RunningLaunch&>(launch).code().reads_clock;
+  return !state_->device.options.is_watched_as_a_whole() &&
+         !static_cast<const RunningLaunch&>(launch).code().reads_clock;
 }
 
 void Machine::undo(Launch& launch, const Tracking& tracking) {
   auto& running = static_cast<RunningLaunch&>(launch);
   UntimedRun{state_->device.untimed_context(), running, running.untimed, 0}.drop_blocks();
   running.untimed = {};
+  std::erase_if(state_->device.untimed_context().reports.items,
+                [&](const Report& report) { return report.key.launch == running.request().id; });
   for (const std::vector<Tracking::SavedLine>& lines : tracking.saved) {
     for (auto line = lines.rbegin(); line != lines.rend(); ++line)
       std::memcpy(memory().host(line->address), line->bytes.data(), line->bytes.size());
@@ -166,7 +172,7 @@ isa::Environment::Edge Machine::at_edge(Cycle now) {
   State& state = *state_;
   state.notice_frees();
   Edge edge{state.edges.settle(now, state.diagnostics)};
-  if (ExecObserver* observer = state.device.options.observer) observer->edge(now);
+  if (ExecObserver* observer = state.device.options.observer) observer->edge();
   edge.needs_attention = state.needs_attention() || !state.device.triggered.empty();
   state.triggered.insert(state.triggered.end(), state.device.triggered.begin(), state.device.triggered.end());
   state.device.triggered.clear();
@@ -222,6 +228,16 @@ void Machine::memory_changed() { state_->prover.restart(); }
 std::string Machine::take_output() { return std::exchange(state_->device.output, {}); }
 
 std::vector<std::string> Machine::take_warnings() { return std::exchange(state_->diagnostics.warnings, {}); }
+
+std::vector<Report> Machine::take_reports() {
+  std::vector<Report> reports;
+  if (!state_->device.has_reports.exchange(false, std::memory_order_relaxed)) return reports;
+  for (const auto& context : state_->device.contexts) {
+    if (context) std::ranges::move(std::exchange(context->reports.items, {}), std::back_inserter(reports));
+  }
+  std::ranges::stable_sort(reports, {}, &Report::cycle);
+  return reports;
+}
 
 std::vector<Texture> Machine::textures() const {
   return {state_->device.textures.begin(), state_->device.textures.end()};

@@ -13,6 +13,7 @@
 #include "engine/base/archive.h"
 #include "engine/exec/device_memory.h"
 #include "engine/exec/fault.h"
+#include "engine/exec/report.h"
 #include "engine/exec/runtime/heap.h"
 #include "engine/exec/texture.h"
 #include "engine/isa/grid.h"
@@ -131,6 +132,8 @@ struct MachineOptions {
   unsigned architecture = 90;  ///< Whose assembler the lowering imitates.
   bool optimize = true;        ///< `lower.optimize`.
   bool strict = false;         ///< An overrun that the card would hide is a fault.
+  bool checks_bounds = true;   ///< Otherwise it is a Report, or with this off nothing.
+  bool delays_reuse = false;   ///< Freed addresses are given out again as late as can be, so that a stale use shows.
   bool vectors = true;         ///< Whether to use AVX2 where the host has it. It never changes a result.
   Bytes memory_bytes = 80_GiB;
   /// How many blocks of a kernel fit on an SM, given their threads and all their shared bytes.
@@ -140,6 +143,9 @@ struct MachineOptions {
   unsigned threads = 1;  ///< For untimed launches. It never changes a result.
   /// Told of every access and synchronization (observer.h), if not null. It must outlive the Machine.
   ExecObserver* observer = nullptr;
+
+  /// See ExecObserver::spans_blocks.
+  bool is_watched_as_a_whole() const;
 };
 
 /// cudaDeviceSetLimit's. They hold for launches made afterwards; the heap's size is fixed by its first use.
@@ -199,7 +205,7 @@ class Machine final : public isa::Environment {
   /// Runs more of a launch with no timing. Clocks read `now` or later, and `now` advances by a rough measure of the
   /// work. `tracking` is the same in each call for one launch.
   Progress run(Launch& launch, Allowance allowed, Cycle& now, Tracking* tracking = nullptr);
-  /// Whether a tentative run would stand for a timed one: not if the kernel reads a clock, or an observer is watching.
+  /// Whether a tentative run would stand for a timed one: not if the kernel reads a clock, or an observer spans blocks.
   bool can_rehearse(const Launch& launch) const;
   /// Makes memory and a tentative launch what they were before it began. Nothing else may have run since.
   void undo(Launch& launch, const Tracking& tracking);
@@ -239,6 +245,8 @@ class Machine final : public isa::Environment {
   std::string take_output();
   /// "FILE:LINE: ...", each once for its instruction.
   std::vector<std::string> take_warnings();
+  /// What checks have found since the last call, the earliest first.
+  std::vector<Report> take_reports();
 
   // For checkpoints and captures.
 

@@ -39,6 +39,7 @@ Words Commands::options(Part last) const {
   Words words{"--quiet"};
   for (const GivenOption& option : recorded_.options) {
     if (run_.is_for_one_run(option) || option.sets(run_.detail, run_.report, run_.quiet, run_.save_folder)) continue;
+    if (option.sets(run_.checks, run_.suppression_files, run_.strict)) continue;  // A report would fail the run.
     const Part part = option.sets(run_.kernels, run_.estimate, run_.functional, run_.max_cycles, run_.max_instructions,
                                   run_.max_kernels)
                           ? Part::Selection

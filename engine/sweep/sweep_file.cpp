@@ -145,7 +145,7 @@ class SweepReader {
             at(node), option.name + " cannot be used in a sweep, whose points run unattended into logs of their own");
       }
       // The sweep must resolve these itself, since its points run in other folders and may vary them.
-      if (!option.sets(run.gpus, run.settings, run.seed, run.plugin_files, allowed_places())) {
+      if (!option.sets(run.gpus, run.settings, run.seed, run.plugin_files, run.suppression_files, allowed_places())) {
         sweep_.options.insert(sweep_.options.end(), option.words.begin(), option.words.end());
         continue;
       }
@@ -154,6 +154,8 @@ class SweepReader {
       if (option.sets(run.settings)) common.settings.push_back(*option.value);
       if (option.sets(run.seed)) common.settings.push_back("seed=" + *option.value);
       if (option.sets(run.plugin_files)) sweep_.plugin_files.push_back(existing(*option.value, node));
+      if (option.sets(run.suppression_files))
+        sweep_.options.insert(sweep_.options.end(), {option.name, existing(*option.value, node).string()});
       if (option.sets(allowed_places())) sweep_.allowed.push_back(sweep_.folder / *option.value);
     }
     if (!given.rest.empty())

@@ -108,6 +108,10 @@ void Recorder::add_message(log::Message::Kind kind, const std::string& text) {
   if (writer_) writer_->add_message({kind, gpu_.now(), text});
 }
 
+void Recorder::add_report(const log::Message& report, bool is_new) {
+  if (writer_) is_new ? writer_->add_message(report) : writer_->replace_report(report);
+}
+
 void Recorder::add_snapshot() {
   if (writer_) writer_->add_snapshot(gpu_.snapshot());
 }

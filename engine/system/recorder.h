@@ -46,6 +46,8 @@ class Recorder final : private timing::SampleSink {
   void add_copy(const timing::Copy& copy, Moment start, std::uint32_t range = log::none);
   /// Of those that are Unrepeatable, only the first is kept.
   void add_message(log::Message::Kind kind, const std::string& text);
+  /// A check's. If it is not new, only its count has changed.
+  void add_report(const log::Message& report, bool is_new);
   bool is_repeatable() const { return repeatable_; }
   /// The state of each resident warp and of the queues.
   void add_snapshot();

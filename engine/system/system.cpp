@@ -11,21 +11,29 @@ namespace {
 
 /// `modules` is not yet constructed, and is first used when a kernel runs.
 exec::MachineOptions machine_options(const config::GpuConfig& config, const SystemOptions& options,
-                                     ModuleLibrary& modules) {
+                                     ModuleLibrary& modules, const check::Checker& checker) {
   const auto occupancy = [&config, &modules](const auto& kernel, unsigned threads, Bytes shared_bytes) {
     const KernelTraits& traits = modules.kernel(kernel).traits;
     return config::occupancy(config, {threads, traits.registers, shared_bytes, {}, traits.barriers}).blocks_per_sm;
   };
-  return {.sm_count = config.sm.count,
-          .core_hz = config.core_hz(),
-          .architecture = config.device.architecture,
-          .optimize = config.lower.optimize,
-          .strict = options.strict,
-          .memory_bytes = config.dram.size,
-          .occupancy = occupancy,
-          .attributes = options.attributes,
-          .warps_per_sm = config.sm.max_warps,
-          .threads = std::max(options.gpu.threads, 1U)};
+  exec::MachineOptions machine{.sm_count = config.sm.count,
+                               .core_hz = config.core_hz(),
+                               .architecture = config.device.architecture,
+                               .optimize = config.lower.optimize,
+                               .strict = options.strict,
+                               .memory_bytes = config.dram.size,
+                               .occupancy = occupancy,
+                               .attributes = options.attributes,
+                               .warps_per_sm = config.sm.max_warps,
+                               .threads = std::max(options.gpu.threads, 1U)};
+  checker.prepare(machine);
+  return machine;
+}
+
+timing::GpuOptions gpu_options(const SystemOptions& options) {
+  timing::GpuOptions gpu = options.gpu;
+  if (options.checks.spans_blocks()) gpu.threads = 1;
+  return gpu;
 }
 
 }  // namespace
@@ -33,8 +41,11 @@ exec::MachineOptions machine_options(const config::GpuConfig& config, const Syst
 System::System(config::GpuConfig config, const SystemOptions& options)
     : config_(std::move(config)),
       cold_caches_(options.gpu.cold_caches),
-      machine_(machine_options(config_, options, modules_)),
-      gpu_(config_, options.gpu, machine_) {}
+      checker_(options.checks),
+      machine_(machine_options(config_, options, modules_, checker_)),
+      gpu_(config_, gpu_options(options), machine_) {
+  checker_.attach(machine_);
+}
 
 void System::open_log(const std::string& path, log::RunInfo run, const log::WriterOptions& options) {
   WARPSIGHT_CHECK(now() == 0);
@@ -47,6 +58,7 @@ void System::open_log(const std::string& path, log::RunInfo run, const log::Writ
 void System::unload(const exec::Module& module) {
   for (const LoadedKernel* kernel : modules_.kernels_of(module)) {
     recorder_.forget(kernel->code);
+    checker_.forget(*kernel->kernel);
     gpu_.forget(kernel->kernel->program().machine);
   }
   for (const Address variable : module.variable_addresses()) buffers_.free(DeviceAddress{variable});

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/check/checker.h"
 #include "engine/system/buffers.h"
 #include "engine/system/clock.h"
 #include "engine/system/code/module_library.h"
@@ -14,6 +15,7 @@ struct SystemOptions {
   timing::GpuOptions gpu;
   bool strict = false;            ///< An access beyond a buffer is a fault, even where a card would hide it.
   std::map<int, int> attributes;  ///< What cudaDeviceGetAttribute answers in a kernel.
+  check::Options checks;
 };
 
 /// The state of one simulated GPU: its memory, code, timing model, clock and log. It knows nothing of streams, so
@@ -37,6 +39,8 @@ class System {
   Clock& clock() { return clock_; }
   const Clock& clock() const { return clock_; }
   Recorder& recorder() { return recorder_; }
+  check::Checker& checker() { return checker_; }
+  const check::Checker& checker() const { return checker_; }
 
   Moment now() const { return clock_.now(); }
 
@@ -47,11 +51,12 @@ class System {
 
   /// What a program that makes its calls again does not bring back, but for memory and the log. The GPU must be at
   /// rest.
-  void serialize(Archive& archive) { archive(machine_, gpu_, recorder_, clock_, modules_); }
+  void serialize(Archive& archive) { archive(machine_, gpu_, recorder_, clock_, modules_, checker_); }
 
  private:
   config::GpuConfig config_;
   bool cold_caches_;
+  check::Checker checker_;
   exec::Machine machine_;
   timing::Gpu gpu_;
   Recorder recorder_{config_, gpu_};

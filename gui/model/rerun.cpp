@@ -90,7 +90,7 @@ std::optional<DetailPlan> plan_detail(const log::Catalog& catalog, log::Range ra
 
   const auto is_for_gpu = [&](const GivenOption& option) {
     return option.sets(run.gpus, run.settings, run.plugin_files, run.threads, run.cold_caches, run.strict, run.quiet,
-                       run.sample_interval, run.log_budget, run.seed);
+                       run.checks, run.suppression_files, run.sample_interval, run.log_budget, run.seed);
   };
   const auto is_for_program = [&](const GivenOption& option) {
     return is_for_gpu(option) || option.sets(run.nvcc_flags, run.save_folder, allowed_places());

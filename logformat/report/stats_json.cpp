@@ -237,6 +237,21 @@ class JsonReport {
     write_id("kernel", message.kernel);
     write_place(message.file, message.line);
     json_.field("text", message.text);
+    if (!message.is_report()) return;
+    json_.field("check", message.check);
+    json_.field("title", message.title);
+    json_.field("buffer", message.buffer);
+    json_.field("remedy", message.remedy);
+    json_.field("count", message.count);
+    write_list("accesses", message.accesses);
+  }
+
+  void write(const ReportedAccess& access) {
+    json_.field("what", access.what);
+    write_place(access.file, access.line);
+    write_id("kernel", access.kernel);
+    json_.list("block", access.block);
+    json_.list("thread", access.thread);
   }
 
   void write(const PluginInfo& plugin) {

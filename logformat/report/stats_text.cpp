@@ -318,7 +318,14 @@ std::string heading(const Reader& reader, Range asked, const RunTotals& totals) 
   text += kernel_time_text(catalog, totals.work) + wrapped(energy_sentence(reader, totals.work), "");
   if (catalog.crashed) text += "Its run died; `warpsight repair` makes the log readable by other HDF5 tools.\n";
   for (const Message& message : catalog.messages) {
-    text += fmt::format("{}: {}\n", message_kind_name(message.kind), printable(message.text));
+    if (!message.is_report()) {
+      text += fmt::format("{}: {}\n", message_kind_name(message.kind), printable(message.text));
+      continue;
+    }
+    std::string_view lead = "warning: ";
+    for (const std::string_view line : trimmed_lines(message.text))
+      text += fmt::format("{}{}\n", std::exchange(lead, "  "), printable(line));
+    if (message.count > 1) text += fmt::format("  It happened {} times.\n", format_count(message.count));
   }
   return text;
 }

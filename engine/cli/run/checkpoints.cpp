@@ -30,7 +30,7 @@ std::map<std::string, std::string> options_that_count(const std::vector<std::str
   std::map<std::string, std::string> values;
   for (const GivenOption& option : run.split_recorded(command).options) {
     const bool is_free = run.is_for_one_run(option) ||
-                         option.sets(run.threads, run.quiet, run.detail, run.save_folder) ||
+                         option.sets(run.threads, run.quiet, run.detail, run.save_folder, run.suppression_files) ||
                          option.sets(run.max_cycles, run.max_instructions, run.max_kernels, allowed_places()) ||
                          option.sets(run.gpus, run.settings, run.seed, run.plugin_files, run.nvcc_flags);
     if (!is_free) values[option.name] += option.value.value_or("") + '\n';

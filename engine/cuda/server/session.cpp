@@ -106,11 +106,13 @@ void Session::handle(const protocol::Wait& request, const Message& message) {
       break;
     case protocol::Wait::Scope::Everything: waiter.through = first_sequence_ + work_.size() - 1; break;
   }
+  if (!request.poll) device_.note_wait(waiter.operations, operation(waiter.through), false);
   waiters_.push_back(std::move(waiter));
   if (exposed_ && !request.poll) device_.host_wrote();
 }
 
 device::OperationId Session::operation(protocol::Sequence sequence) const {
+  if (sequence - 1 < checked_work_.size()) return checked_work_[sequence - 1];
   return sequence < first_sequence_ ? device::no_operation : work_.at(sequence - first_sequence_);
 }
 
@@ -136,6 +138,8 @@ void Session::answer_waits() {
       if (system_.now() < waiter.gives_up_at && (waiter.gives_up_at == never || device_.busy() || in_upcall()))
         return false;
       answer.status = Status::NotReady;
+    } else {
+      device_.note_wait(waiter.operations, operation(waiter.through), true);
     }
     device_.supervisor().make_way();
     const std::string output = device_.take_output();
@@ -180,7 +184,10 @@ void Session::notice_fault() {
 
 void Session::free_memory() {
   free_mappings();
-  for (const Address address : std::exchange(allocations_, {})) system_.buffers().free(DeviceAddress{address});
+  for (const Address address : std::exchange(allocations_, {})) {
+    system_.checker().freed(device::no_operation, default_stream(), address);
+    system_.buffers().free(DeviceAddress{address});
+  }
   for (Module& module : modules_) {
     if (module.code != nullptr) system_.unload(*std::exchange(module.code, nullptr));
   }

@@ -149,6 +149,8 @@ class Session {
 
   std::deque<device::OperationId> work_;   ///< What it has queued, from the oldest that may be unfinished.
   protocol::Sequence first_sequence_ = 1;  ///< The process's number for the front of `work_`.
+  /// All that it has queued, for the check of streams, which must know what waits for work that has ended.
+  std::vector<device::OperationId> checked_work_;
   std::vector<Waiter> waiters_;
   std::map<device::OperationId, bool> upcalls_;  ///< Those that are under way, and whether each is a callback.
   std::map<device::OperationId, protocol::Callback> owed_callbacks_;  ///< Those that are called even after a fault.

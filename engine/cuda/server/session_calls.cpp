@@ -68,8 +68,9 @@ void Session::note_answer(const protocol::Reply& answer) {
 }
 
 void Session::handle(const protocol::OpenMemory& request, const Message& message) {
-  if (device::Watcher* watcher = device_.watcher())
-    watcher->opening({.process = process_, .address = request.address, .width = request.bytes});
+  const exec::Rows memory{.process = process_, .address = request.address, .width = request.bytes};
+  if (device::Watcher* watcher = device_.watcher()) watcher->opening(memory);
+  system_.checker().transferred(device::no_operation, "", address_space().spans_of(memory), {});
   reply(message, {});
 }
 

@@ -17,6 +17,9 @@ void Session::handle(const protocol::Allocate& request, const Message& message) 
   const Address address =
       system_.buffers().allocate(ByteCount{request.bytes}, kinds.at(static_cast<std::size_t>(request.kind)));
   if (address != 0) allocations_.insert(address);
+  // The host writes the other kinds unseen.
+  if (address != 0 && request.kind == protocol::Memory::Device)
+    system_.checker().allocated({address, address + request.bytes});
   reply(message, address_or_no_memory(address));
 }
 

@@ -49,14 +49,17 @@ void Session::handle(const protocol::Enqueue& request, const Message& message) {
     return;
   }
   work_.push_back(std::visit([&](const auto& work) { return enqueue(work, data, ordering); }, request.work));
+  if (system_.checker().options().streams) checked_work_.push_back(work_.back());
   if (protocol::takes_time(request.work)) give_provenance(work_.back(), request.work);
 }
 
 OperationId Session::enqueue(const protocol::Marker& work, protocol::Payload, const device::Ordering& ordering) {
-  const auto reach = [this, work](OperationId id) {
+  const auto reach = [this, work, stream = ordering.stream](OperationId id) {
     if (work.event != 0 && events_[work.event].marker == id)
       events_[work.event].reached = std::llround(system_.gpu().steady_now());
-    if (allocations_.erase(work.release) != 0) system_.buffers().free(DeviceAddress{work.release});
+    if (allocations_.erase(work.release) == 0) return Effect::Done;
+    system_.checker().freed(id, stream, work.release);
+    system_.buffers().free(DeviceAddress{work.release});
     return Effect::Done;
   };
   const OperationId marker = device_.mark(reach, ordering);
@@ -125,6 +128,7 @@ Effect Session::end_transfer(bool was_mapped) {
 OperationId Session::enqueue(const protocol::Callback& work, protocol::Payload, const device::Ordering& ordering) {
   const auto call = [this, work](OperationId id) {
     owed_callbacks_.erase(id);
+    device_.note_wait({&id, 1}, device::no_operation, true);  // It may tell the program's other threads.
     return call_up(id, protocol::service_ticket, work);
   };
   const OperationId id = device_.mark(call, ordering);

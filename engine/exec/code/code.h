@@ -32,7 +32,8 @@ struct Code {
   };
 
   std::vector<Op> ops;
-  std::vector<Handler> observed_handlers;  ///< By Op: the handler that `run_observed` stands in for.
+  /// By Op, if it is observed: one more than the index in its instruction of the operation that begins there, or 0.
+  std::vector<u8> operation_starts;
   std::vector<Instruction> instructions;  ///< Two more than the program's: a trap for running off the end, and its end.
   std::vector<std::shared_ptr<const void>> details;  ///< Owns each Op::details.
   std::vector<Row> literals;

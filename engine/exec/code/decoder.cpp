@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "engine/exec/instructions/families.h"
-#include "engine/exec/state/context.h"
+#include "engine/exec/state/block.h"
 #include "engine/exec/vector/vectorized.h"
 #include "support/check.h"
 #include "support/error.h"
@@ -27,6 +27,7 @@ void note_row(Code::Instruction& instruction, u32 row) {
 }
 
 void report_event(const Op& op, Context& context, LaneMask lanes) {
+  if (context.block->observer == nullptr) return;
   SyncEvent event = op.details<SyncEvent>();
   event.lanes = lanes;
   context.reporter->note_sync(*context.warp, op.instruction, event);
@@ -52,12 +53,21 @@ Code Decoder::decode_program() && {
   for (index_ = 0; index_ < program_.instructions.size(); ++index_) {
     code_.instructions.push_back({static_cast<u32>(code_.ops.size())});
     effect_ = machine_instruction().kind == isa::Kind::Compute ? Effect::Pure : Effect::Timed;
-    for (const lower::Operation& operation : instruction().operations) decode_operation(operation);
+    u8 number = 0;
+    for (const lower::Operation& operation : instruction().operations) {
+      decode_operation(operation);
+      ++number;
+      if (!options_.observed || first_op_ == code_.ops.size()) continue;
+      code_.operation_starts.resize(code_.ops.size());
+      code_.operation_starts[first_op_] = number;
+    }
     effects.push_back(effect_);
   }
   code_.instructions.push_back({static_cast<u32>(code_.ops.size())});
   code_.ops.push_back({.run = run_off_the_end, .instruction = index_ == 0 ? 0 : index_ - 1});
   code_.instructions.push_back({static_cast<u32>(code_.ops.size())});
+
+  if (options_.observed) code_.operation_starts.resize(code_.ops.size());
 
   for (std::size_t i = effects.size(); i-- > 0;) {
     code_.instructions[i].pure = run_length(effects[i] == Effect::Pure, code_.instructions[i + 1].pure);
@@ -81,19 +91,6 @@ void Decoder::decode_operation(const lower::Operation& operation) {
   decode_family(*this);
   for (std::size_t i = 0; i < modifiers; ++i) {
     if ((taken_ >> i & 1) == 0) reject(fmt::format("unexpected .{}", mnemonic().modifier_text(i)));
-  }
-  if (options_.observed) observe_operation();
-}
-
-void Decoder::observe_operation() {
-  const isa::Effect effect = info(opcode()).effect;
-  // A barrier reports for itself, because it may run the instructions of the warps that it releases.
-  if (among(effect, {isa::Effect::None, isa::Effect::Carry, isa::Effect::Control}) ||
-      machine_instruction().kind == isa::Kind::Barrier)
-    return;
-  code_.observed_handlers.resize(code_.ops.size());
-  for (std::size_t at = first_op_; at < code_.ops.size(); ++at) {
-    code_.observed_handlers[at] = std::exchange(code_.ops[at].run, run_observed);
   }
 }
 

@@ -106,6 +106,7 @@ class Decoder {
     code_.details.push_back(std::make_shared<const T>(std::move(details)));
     return emit(handler, {}, effect, code_.details.back().get());
   }
+  bool is_observed() const { return options_.observed; }
   /// For an instruction that only an observer has to hear of, such as a fence. It emits nothing if there is none.
   void emit_event(SyncEvent::Kind kind);
   /// Applies `function` to the operation's own operands.
@@ -137,7 +138,6 @@ class Decoder {
   template <class Test>
   isa::Modifier take_first(Test wanted);
   void decode_operation(const lower::Operation& operation);
-  void observe_operation();
   Ref plain_source(const lower::Value& value, Shape shape);
   Ref predicate(const lower::Value& value) const;
   Ref register_rows(const lower::Value& value, Shape shape);

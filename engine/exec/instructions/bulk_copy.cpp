@@ -8,6 +8,7 @@
 #include "engine/exec/instructions/cache_advice.h"
 #include "engine/exec/instructions/mbarrier.h"
 #include "engine/exec/memory/tensor_box.h"
+#include "engine/exec/memory/tiles.h"
 #include "engine/exec/numeric/formats.h"
 
 namespace warpsight::exec {
@@ -37,6 +38,7 @@ struct Box {
   bool fills_with_nan = false;
   u32 row_bytes = piece_bytes;
 
+  bool is_dense() const { return row_bytes >= piece_bytes << swizzle; }
   /// Where the piece at `offset` lies in shared memory. A swizzled row takes a whole span, however short it is.
   u32 shared_address(u32 start, u32 offset) const {
     return swizzled(start + offset / row_bytes * std::max(row_bytes, piece_bytes << swizzle) + offset % row_bytes,
@@ -88,7 +90,8 @@ class Copier {
       const u32 rank = rank_of(context_, barrier);
       if (copy_.receivers || copy_.route == BulkCopy::Route::BetweenBlocks || rank != context_.block->rank)
         timed.receivers |= static_cast<u16>(1U << rank % max_cluster_blocks);
-      signal_when_done(op_, context_, lane_, barrier, Window::Shared, {.bytes = box_.bytes, .at_edge = moves_at_edge});
+      signal_when_done(op_, context_, lane_, barrier, Window::Shared, {.bytes = box_.bytes, .at_edge = moves_at_edge},
+                       !moves_at_edge);
     });
   }
 
@@ -131,6 +134,20 @@ class Copier {
     return locate(op_, context_, lane_, at, {Window::Shared, verb, bytes, piece_bytes, true});
   }
 
+  /// Calls `visit` with the place of each piece of the box, and its offset in the box. An observer hears of a box with
+  /// no gaps as one access.
+  template <class Visit>
+  void for_each_piece(u32 start, Verb verb, const Visit& visit) const {
+    const bool at_once = context_.block->observer != nullptr && box_.is_dense();
+    if (at_once) shared_place(start, box_.bytes, verb);
+    for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
+      const u32 bytes = std::min(piece_bytes, box_.bytes - at), address = box_.shared_address(start, at);
+      visit(at_once ? check_address(op_, context_, lane_, address, {Window::Shared, verb, bytes, piece_bytes, true})
+                    : shared_place(address, bytes, verb),
+            at, bytes);
+    }
+  }
+
   Place far_place(const BoxRun& run, Verb verb) const {
     if (copy_.route == BulkCopy::Route::BetweenBlocks) return shared_place(run.address, run.bytes, verb);
     return locate(op_, context_, lane_, run.address,
@@ -148,7 +165,8 @@ class Copier {
       return;
     }
     TensorMap map;
-    const Place place = locate(op_, context_, lane_, address(copy_.far), {Window::Generic, Verb::Load, sizeof map, 8});
+    const Place place =
+        locate(op_, context_, lane_, address(copy_.far), {Window::Generic, Verb::Load, sizeof map, 8, false, false});
     // A correct program has no atomic pending on a map that it uses.
     place.read_now(context_, lane_, std::as_writable_bytes(std::span{&map, 1}));
     if (!is_valid(map) || map.rank != copy_.corner.size() || (map.pixels != 0) != copy_.im2col) {
@@ -166,17 +184,15 @@ class Copier {
   }
 
   void receive(u32 to) {
-    for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
-      const u32 bytes = std::min(piece_bytes, box_.bytes - at);
-      shared_place(box_.shared_address(to, at), bytes, Verb::Store).write(context_, lane_, {&data_[at], bytes});
-    }
+    for_each_piece(to, Verb::Store, [&](const Place& place, u32 at, u32 bytes) {
+      place.write(context_, lane_, {&data_[at], bytes});
+    });
   }
 
   void send(u32 from) {
-    for (u32 at = 0; at < box_.bytes; at += piece_bytes) {
-      const u32 bytes = std::min(piece_bytes, box_.bytes - at);
-      shared_place(box_.shared_address(from, at), bytes, Verb::Load).read_now(context_, lane_, {&data_[at], bytes});
-    }
+    for_each_piece(from, Verb::Load, [&](const Place& place, u32 at, u32 bytes) {
+      place.read_now(context_, lane_, {&data_[at], bytes});
+    });
     for (const BoxRun& run : box_.runs) {
       if (!copy_.update) {
         far_place(run, Verb::Store).write(context_, lane_, {&data_[run.offset], run.bytes});
@@ -228,6 +244,7 @@ void run_bulk_copy(const Op& op, Context& context, LaneMask lanes) {
     const bool possible = copier.prepare();
     if (possible) copier.carry_out();
     if (!possible) waiting |= lane_bit(lane);
+    if (!possible && context.reporter) context.reporter->forget(op, waiting);
     copier.signal(!possible);
   }
   context.step->bulk.ranges = context.bulk_ranges;

@@ -60,7 +60,22 @@ LaneMask peers(const Op& op, const Context& context, unsigned lane, const Rendez
 void only_meet(const Op& /*op*/, Context& /*context*/, LaneMask /*lanes*/, const Rendezvous& /*all*/) {}
 
 template <ShuffleMode mode>
+void report_shuffle(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
+  const u32 *choices = context.row(op.operands[slot::lane]), *controls = context.row(op.operands[slot::control]);
+  Row sources{};
+  LaneMask absent = 0;
+  for (const unsigned lane : EachBit{lanes}) {
+    const u32 from = shuffle_source<mode>(lane, choices[lane], controls[lane]);
+    sources.lane[lane] = from < warp_size ? from : lane;
+    if (from < warp_size && from != lane && !has_lane(peers(op, context, lane, all), from)) absent |= lane_bit(lane);
+  }
+  if (absent != 0 || context.warp->following == ObservedBlock::Following::Yes)
+    context.reporter->note_shuffle(op, {.lanes = lanes, .absent = absent, .sources = sources.lane.data()});
+}
+
+template <ShuffleMode mode>
 void shuffle(const Op& op, Context& context, LaneMask lanes, const Rendezvous& all) {
+  if (is_shuffle_watched(op, context, lanes)) report_shuffle<mode>(op, context, lanes, all);
   const u32 *choices = context.row(op.operands[slot::lane]), *controls = context.row(op.operands[slot::control]);
   u32* result = context.row(op.operands[slot::result]);
   LaneMask inside = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/exec/code/decoder.h"
-#include "engine/exec/state/context.h"
+#include "engine/exec/state/block.h"
 
 namespace warpsight::exec {
 
@@ -10,9 +10,29 @@ namespace slot {
 enum : u8 { result, passed, value, members, lane, control };
 }
 
+/// Whether all 32 lanes carry out a collective, and each names all.
+inline bool is_of_all_lanes(const Op& op, const Context& context, LaneMask lanes) {
+  const u32* members = context.row(op.operands[slot::members]);
+  if (op.operands[slot::members] % bank_count == static_cast<u32>(Bank::Literals))
+    return (lanes & members[0]) == all_lanes;
+  for (unsigned lane = 0; lane < warp_size; ++lane) lanes &= members[lane];
+  return lanes == all_lanes;
+}
+
 /// `lanes` carry out a collective, together with the others in `present`.
 inline void report_meeting(const Op& op, Context& context, LaneMask lanes, LaneMask present) {
-  if (context.reporter) context.reporter->note_meeting(op, lanes, context.row(op.operands[slot::members]), present);
+  if (context.block->observer == nullptr) return;
+  if (is_of_all_lanes(op, context, lanes)) {
+    context.warp->has_met = true;
+  } else {
+    context.reporter->note_meeting(op, lanes, context.row(op.operands[slot::members]), present);
+  }
+}
+
+/// Whether an observer may have to hear which lanes a shuffle reads.
+inline bool is_shuffle_watched(const Op& op, const Context& context, LaneMask lanes) {
+  return context.block->observer != nullptr &&
+         (context.warp->following == ObservedBlock::Following::Yes || !is_of_all_lanes(op, context, lanes));
 }
 
 enum class ShuffleMode : u8 { Up, Down, Butterfly, Indexed };
@@ -40,7 +60,9 @@ LaneMask gather_whole_warp(const Op& op, Context& context, LaneMask lanes);
 /// For an `.aligned` instruction, which has Effect::Steers: the lanes to carry it out for. None while the warp's paths
 /// are still coming together.
 inline LaneMask whole_warp(const Op& op, Context& context, LaneMask lanes) {
-  return lanes != context.warp->live && context.warp->diverged() ? gather_whole_warp(op, context, lanes) : lanes;
+  if (lanes != context.warp->live && context.warp->diverged()) lanes = gather_whole_warp(op, context, lanes);
+  context.warp->has_met |= lanes != 0;
+  return lanes;
 }
 
 }  // namespace warpsight::exec

@@ -31,14 +31,14 @@ void write_mbarrier(Context& context, const Place& place, const Mbarrier& barrie
 SyncEvent mbarrier_event(SyncEvent::Kind kind, const Place& place, u32 count = 0, u32 bytes = 0) {
   return {.kind = kind,
           .barrier = static_cast<u32>(place.address),
-          .owner_rank = place.block ? place.block->rank : 0,
+          .owner_rank = place.block ? place.block->rank : place.rank,
           .count = count,
           .bytes = bytes};
 }
 
-void report_lane(const Op& op, Context& context, unsigned lane, SyncEvent event) {
-  event.lanes = lane_bit(lane);
-  context.reporter->note_sync(*context.warp, op.instruction, event);
+void report_lanes(const Op& op, Context& context, LaneMask lanes, SyncEvent event) {
+  event.lanes = lanes;
+  if (context.block->observer != nullptr) context.reporter->note_sync(*context.warp, op.instruction, event);
 }
 
 using Logged = isa::MbarrierLog::Event::Kind;
@@ -56,8 +56,7 @@ void pass_suspended(const Place& place) {
     if (warp.state != Warp::State::Suspended || wait.offset != place.address) continue;
     context.enter(warp);
     context.set_predicate(wait.result, wait.lanes, all_lanes);
-    for (const unsigned lane : EachBit{context.reporter ? wait.lanes : 0})
-      report_lane(*wait.op, context, lane, mbarrier_event(SyncEvent::Kind::MbarrierPass, place));
+    report_lanes(*wait.op, context, wait.lanes, mbarrier_event(SyncEvent::Kind::MbarrierPass, place));
     log_mbarrier(*place.block, Logged::Passed, place, warp.index);
     place.block->wake(warp);
     if (running) context.enter(*running);
@@ -70,7 +69,7 @@ void settle_mbarrier(Context& context, const Place& place, Mbarrier barrier) {
     barrier.pending = barrier.expected;
     barrier.phase ^= 1;
     log_mbarrier(*place.block, Logged::Completed, place);
-    if (context.reporter)
+    if (place.block->observer != nullptr)
       context.reporter->note_sync(*place.block, mbarrier_event(SyncEvent::Kind::MbarrierComplete, place));
     pass_suspended(place);
   }
@@ -87,7 +86,8 @@ void count_down(Context& context, const Place& place, u32 arrivals, u32 bytes) {
 /// `find` is `locate` if the instruction accesses the mbarrier, and `check_address` if only a copy's end will.
 template <auto find>
 Place find_mbarrier(const Op& op, Context& context, unsigned lane, Address address, Window window) {
-  const Place place = find(op, context, lane, address, {window, Verb::Atomic, sizeof(Mbarrier)});
+  const Place place = find(op, context, lane, address,
+                           {.window = window, .verb = Verb::Atomic, .bytes = sizeof(Mbarrier), .is_observed = false});
   if (!place.needs_edge(context) && !place.is_inside_shared()) {
     context.fail(op, lane, FaultKind::InvalidAddressSpace, "an mbarrier lies outside shared memory", address);
   }
@@ -125,8 +125,6 @@ void change_mbarrier(const Op& op, Context& context, const Place& place, unsigne
   if (form.drops) barrier.expected -= count;
   log_mbarrier(*context.block, place.block == context.block ? Logged::Arrived : Logged::ArrivedAtOtherBlock, place,
                context.warp->index, form.completes_bytes ? 0 : bytes);
-  if (context.reporter)
-    report_lane(op, context, lane, mbarrier_event(SyncEvent::Kind::MbarrierArrive, place, count, bytes));
   settle_mbarrier(context, place, barrier);
 }
 
@@ -134,15 +132,10 @@ void change_mbarrier(const Op& op, Context& context, const Place& place, unsigne
 void send_arrival(const Op& op, Context& context, const Place& place, unsigned lane) {
   const auto& form = op.details<MbarrierOperation>();
   const u32 count = context.row(form.value)[lane], bytes = context.row(form.bytes)[lane];
-  if (context.reporter) {
-    SyncEvent event = mbarrier_event(SyncEvent::Kind::MbarrierArrive, place, count, bytes);
-    event.owner_rank = place.rank;
-    report_lane(op, context, lane, event);
-  }
   log_mbarrier(*context.block, Logged::ArrivedAtOtherBlock, place, context.warp->index);
   const Signal arrival{.bytes = 0 - bytes,
                        .arrivals = count,
-                       .reported = true,
+                       .is_arrival = true,
                        .rank = place.rank,
                        .offset = static_cast<u32>(place.address)};
   context.cluster_signals.push_back({context.block->cluster, arrival});
@@ -160,9 +153,19 @@ void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
     if (places[lane].needs_edge(context) && !only_arrives) return context.replay_at_edge(op, lanes);
   }
   LaneMask passed = 0;
+  const Place* reported = nullptr;
+  const auto report_once = [&](SyncEvent::Kind kind, unsigned lane) {
+    const Place& place = places[lane];
+    if (reported != nullptr && reported->address == place.address && reported->block == place.block &&
+        reported->rank == place.rank)
+      return;
+    reported = &place;
+    report_lanes(op, context, lane_bit(lane), mbarrier_event(kind, place));
+  };
   for (const unsigned lane : EachBit{lanes}) {
     const Place& place = places[lane];
     const u32 value = context.row(form.value)[lane];
+    if (form.action == Action::Change) report_once(SyncEvent::Kind::MbarrierArrive, lane);
     if (place.needs_edge(context)) {
       send_arrival(op, context, place, lane);
     } else if (form.action == Action::Change) {
@@ -170,15 +173,13 @@ void run_mbarrier(const Op& op, Context& context, LaneMask lanes) {
     } else if (form.action <= Action::Invalidate) {
       write_mbarrier(context, place, {value, value, 0, 0});
       log_mbarrier(*place.block, Logged::Initialized, place);
-      const auto kind =
-          form.action == Action::Initialize ? SyncEvent::Kind::MbarrierInit : SyncEvent::Kind::MbarrierInvalidate;
-      if (context.reporter) report_lane(op, context, lane, mbarrier_event(kind, place, value));
+      if (form.action == Action::Initialize) report_once(SyncEvent::Kind::MbarrierInit, lane);
     } else {
       const u64 phase =
           form.action == Action::Test ? std::bit_cast<Mbarrier>(context.pair(form.value, lane)).phase : value & 1;
       if (read_mbarrier(context, place).phase == phase) continue;
       passed |= lane_bit(lane);
-      if (context.reporter) report_lane(op, context, lane, mbarrier_event(SyncEvent::Kind::MbarrierPass, place));
+      report_once(SyncEvent::Kind::MbarrierPass, lane);
     }
   }
   if (form.action < Action::Test) return;
@@ -249,10 +250,11 @@ void run_async_store(const Op& op, Context& context, LaneMask lanes) {
     report_to_timing(context, place, lane, form.request.bytes);
     std::array<u32, 4> words{};
     for (std::size_t i = 0; i < form.words.size(); ++i) words[i] = context.row(form.words[i])[lane];
+    if (context.has_gathered) context.reporter->note_value(lane, std::as_bytes(std::span{words}), nullptr);
     if (context.direct)
       place.update(context, lane, form.update, std::as_bytes(std::span{words}).first(form.request.bytes));
     signal_when_done(op, context, lane, address_in(context, form.barrier, lane), form.request.window,
-                     {.bytes = form.request.bytes, .at_edge = true});
+                     {.bytes = form.request.bytes, .at_edge = true}, context.direct);
   }
   if (!context.direct) context.replay_at_edge(op, lanes);
 }
@@ -272,22 +274,24 @@ void arrive_after_copies(const Op& op, Context& context, LaneMask lanes) {
       context.fail(op, lane, FaultKind::InvalidAddressSpace, "the mbarrier is another block's", address);
     }
     if (!form.counted) count_down(context, place, ~0U, 0);  // By -1: it awaits one more.
-    signal_when_done(op, context, lane, address, form.window, {.arrivals = 1});
+    signal_when_done(op, context, lane, address, form.window, {.arrivals = 1}, true);
   }
 }
 
 }  // namespace
 
-void signal_when_done(const Op& op, Context& context, unsigned lane, Address address, Window window, Signal signal) {
-  if (context.device.at_edge) return;  // The instruction is being run again, and did this the first time.
+void signal_when_done(const Op& op, Context& context, unsigned lane, Address address, Window window, Signal signal,
+                      bool has_moved) {
   const Place place = find_mbarrier<check_address>(op, context, lane, address, window);
   signal.offset = static_cast<u32>(place.address);
   signal.rank = rank_of(context, static_cast<u32>(address));
-  if (context.reporter) {
-    SyncEvent event = mbarrier_event(SyncEvent::Kind::MbarrierAttach, place, signal.arrivals, signal.bytes);
-    event.owner_rank = signal.rank;  // Before the edge, the place does not know another block.
-    report_lane(op, context, lane, event);
+  if (has_moved && context.block->observer != nullptr) {
+    context.reporter->enter(op);
+    context.reporter->flush({{signal.offset, signal.rank}});
+    report_lanes(op, context, lane_bit(lane),
+                 mbarrier_event(SyncEvent::Kind::MbarrierAttach, place, signal.arrivals, signal.bytes));
   }
+  if (context.device.at_edge) return;  // The instruction is being run again, and did the rest the first time.
   if (context.direct) return deliver(*place.block, signal);
   Block& block = *context.block;
   signal.at_edge |= signal.rank != block.rank;
@@ -302,9 +306,10 @@ void signal_when_done(const Op& op, Context& context, unsigned lane, Address add
 void deliver(Block& block, const Signal& signal) {
   Context& context = block.context();
   const Place place = Place::in_shared(block, signal.offset);
-  if (context.reporter && !signal.reported)
-    context.reporter->note_sync(block,
-                                mbarrier_event(SyncEvent::Kind::MbarrierSignal, place, signal.arrivals, signal.bytes));
+  if (block.observer != nullptr) {
+    const auto kind = signal.is_arrival ? SyncEvent::Kind::MbarrierReceive : SyncEvent::Kind::MbarrierSignal;
+    context.reporter->note_sync(block, mbarrier_event(kind, place, signal.arrivals, signal.bytes));
+  }
   count_down(context, place, signal.arrivals, signal.bytes);
 }
 
@@ -323,7 +328,8 @@ void decode_async_store(Decoder& d) {
     for (unsigned row = 0; row < bytes / 4; ++row) form.words.push_back(next_row(element, row));
   }
   d.require((bytes == 4 || bytes == 8) && form.words.size() <= 4 && std::has_single_bit(form.words.size()));
-  form.request = {take_window(d), Verb::Atomic, static_cast<u32>(4 * form.words.size())};
+  form.request = {take_window(d), d.opcode() == Opcode::Red ? Verb::Atomic : Verb::Store,
+                  static_cast<u32>(4 * form.words.size())};
   d.emit_detailed(run_async_store, std::move(form), Effect::Timed);
 }
 

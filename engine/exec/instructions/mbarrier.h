@@ -5,8 +5,10 @@
 namespace warpsight::exec {
 
 /// Arranges for `signal` to reach the mbarrier at `address` when the timing model has finished the current instruction,
-/// or at once in a run with no timing. `window` is Shared or Generic.
-void signal_when_done(const Op& op, Context& context, unsigned lane, Address address, Window window, Signal signal);
+/// or at once in a run with no timing. `window` is Shared or Generic. Unless its data `has_moved`, it is to be run
+/// again at the edge.
+void signal_when_done(const Op& op, Context& context, unsigned lane, Address address, Window window, Signal signal,
+                      bool has_moved);
 
 /// The signal reaches its mbarrier, which is in `block`.
 void deliver(Block& block, const Signal& signal);

@@ -15,7 +15,10 @@ void sleep_for(const Op& op, Context& context, LaneMask lanes) {
   if (context.direct) context.now += context.step->sleep_cycles;
 }
 
-void await_prerequisites(const Op& op, Context& context, LaneMask) {
+void await_prerequisites(const Op& op, Context& context, LaneMask lanes) {
+  if (context.block->observer != nullptr)
+    context.reporter->note_sync(*context.warp, op.instruction,
+                                {.kind = SyncEvent::Kind::Prerequisites, .lanes = lanes});
   if (!context.block->launch->has_prerequisites) return;
   context.warp->state = Warp::State::AtPrerequisites;
   context.warp->waits_at = op.instruction;

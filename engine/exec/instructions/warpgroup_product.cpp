@@ -24,6 +24,29 @@ void clear_sums(const Op& op, Context& context, LaneMask lanes) {
   }
 }
 
+/// The operand is the descriptor. The TileFetch counts the tiles: `line_tile` along the lines, and `count` in depth.
+void report_tiles(const Op& op, Context& context, LaneMask lanes) {
+  if (context.block->observer == nullptr) return;
+  const auto fetch = op.options.as<TileFetch>();
+  const TileOperand tiles{.descriptor = context.pair(op.operands[0], first_lane(lanes)),
+                          .first_line_tile = fetch.is_a ? context.warp->index % warps_in_warpgroup * 2 : 0,
+                          .line_tiles = fetch.line_tile,
+                          .depth_tiles = fetch.count,
+                          .transposed = fetch.transposed};
+  const Span extent = tiles.extent();
+  if (extent.end > round_up(context.block->shared_bytes, TileOperand::row_bytes) ||
+      !context.block->is_watched(op, extent.begin, extent.end))
+    return;
+  WarpAccess access{.space = isa::Space::Shared,
+                    .pattern = WarpAccess::Pattern::Tiles,
+                    .lanes = lane_bit(first_lane(lanes)),
+                    .bytes = TileOperand::piece_bytes,
+                    .begin = extent.begin,
+                    .end = extent.end,
+                    .tiles = &tiles};
+  context.reporter->note_access(op, access);
+}
+
 void run_when_whole(const Op& op, Context& context, LaneMask lanes) {
   lanes = whole_warp(op, context, lanes);
   if (lanes == 0) return;
@@ -42,13 +65,13 @@ void keep_in_step(const Op& op, Context& context, LaneMask lanes) {
   warp.waits_at = op.instruction;
   const auto action = op.options.as<GroupAction>();
   const u32 pending = context.row(op.operands[0])[first_lane(lanes)];
-  if (context.reporter) {
-    constexpr std::array kinds{SyncEvent::Kind::Fence, SyncEvent::Kind::Commit, SyncEvent::Kind::Wait};
-    context.reporter->note_sync(warp, op.instruction,
-                                {.kind = kinds[static_cast<unsigned>(action)],
-                                 .lanes = lanes,
-                                 .count = pending,
-                                 .group = isa::Group::AsyncMath});
+  if (context.block->observer != nullptr && action != GroupAction::Fence) {
+    context.reporter->note_sync(
+        warp, op.instruction,
+        {.kind = action == GroupAction::Commit ? SyncEvent::Kind::Commit : SyncEvent::Kind::Wait,
+         .lanes = lanes,
+         .count = pending,
+         .group = isa::Group::AsyncMath});
   }
   switch (action) {
     case GroupAction::Fence: return group.arrive(warp);
@@ -73,7 +96,7 @@ void fetch_tiles(const Op& op, Context& context, LaneMask lanes) {
     std::array<u16, 64> tile{}, turned;
     for (u32 index = 0; index < 8; ++index) {
       const u32 address = fetch.address(descriptor, context.warp->index, i, index);
-      const Place place = locate(op, context, lane, address, {Window::Shared, Verb::Load, 16});
+      const Place place = check_address(op, context, lane, address, {Window::Shared, Verb::Load, 16});
       place.read_now(context, lane, std::as_writable_bytes(std::span{&tile[8 * index], 8}));
     }
     for (u32 at = 0; fetch.transposed && at < tile.size(); ++at) turned[at] = tile[at % 8 * 8 + at / 8];
@@ -116,8 +139,15 @@ void decode_warpgroup_product(Decoder& d) {
   const Ref a_rows = d.scratch(Shape::Quad), b_rows = d.scratch(Shape::Quad), b = d.source(2, Shape::Pair);
   product.a = a_in_registers ? d.sources(1) : rows_from(a_rows, 4);
   product.b = rows_from(b_rows, product.positions ? 4 : 2);
-  if (!a_in_registers)
-    d.emit(fetch_tiles, {a_rows, d.source(1, Shape::Pair)}, Effect::Timed, TileFetch{0, 4, true, a_transposed});
+  if (!a_in_registers) {
+    const Ref a = d.source(1, Shape::Pair);
+    d.emit(fetch_tiles, {a_rows, a}, Effect::Timed, TileFetch{0, 4, true, a_transposed});
+    if (d.is_observed()) d.emit(report_tiles, {a}, Effect::Timed, TileFetch{2, 2, true, a_transposed});
+  }
+  if (d.is_observed()) {
+    d.emit(report_tiles, {b}, Effect::Timed,
+           TileFetch{static_cast<u8>(width / 8), static_cast<u8>(product.b.size()), false, b_transposed});
+  }
   if (negates_a != negates_b) {
     const unsigned bits = bits_of(product.a_type);
     const primitive::SignChange change{.flip = bits == 32 ? 0x80000000 : bits == 16 ? 0x80008000 : 0x80808080};

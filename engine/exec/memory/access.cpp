@@ -4,6 +4,7 @@
 
 #include <system_error>
 
+#include "engine/exec/memory/stray.h"
 #include "engine/exec/state/device_state.h"
 #include "engine/exec/state/draft.h"
 #include "engine/exec/state/launch.h"
@@ -30,38 +31,36 @@ struct CheckedAccess {
   Address address;
   const Request& request;
 
-  std::string text(std::string_view space, std::string_view problem) const {
+  std::string action() const {
     constexpr std::array<std::string_view, 3> verbs{"load from", "store to", "atomic on"};
-    const std::string_view verb = request.is_piece ? "copy at" : verbs[static_cast<unsigned>(request.verb)];
-    return fmt::format("{}-byte {} {}{:#x}, {}", request.bytes, verb, space, address, problem);
+    return fmt::format("{}-byte {}", request.bytes,
+                       request.is_piece ? "copy at" : verbs[static_cast<unsigned>(request.verb)]);
+  }
+
+  std::string text(std::string_view space, std::string_view problem) const {
+    return fmt::format("{} {}{:#x}, {}", action(), space, address, problem);
   }
 
   [[noreturn]] void fail(FaultKind kind, std::string_view space, std::string_view problem) const {
     context.fail(op, lane, kind, text(space, problem), address);
   }
 
-  /// For an overrun that the card would not notice: a warning, or with `strict` a fault.
+  /// For a mistake that the card need not notice: a report, or with `strict` a fault. `describe` gives a Stray.
   template <class Describe>
   void overrun(std::string_view space, Describe describe) const {
-    if (context.device.options.strict) fail(FaultKind::IllegalAddress, space, describe());
-    if (!context.has_warned(op)) context.warn(op, lane_bit(lane), text(space, describe()) + "; a real card hides this");
+    if (context.device.options.strict) fail(FaultKind::IllegalAddress, space, describe().where);
+    if (!context.device.options.checks_bounds) return;
+    Report* report = context.add_report({"bounds", "stray", context.block->launch->request().id, op.instruction});
+    if (report == nullptr) return;
+    Stray stray = describe();
+    FaultSite site = context.block->site(*context.warp, lane, op.instruction, text(space, stray.where));
+    report->title = std::move(stray.title);
+    report->buffer = std::move(stray.buffer);
+    report->remedy = std::move(stray.remedy);
+    report->culprits = {
+        {std::move(site.cause), std::move(site.kernel), site.launch, site.block, site.thread, site.line}};
   }
 };
-
-std::string relative_to_nearest(const DeviceMemory& memory, Address address, Bytes bytes) {
-  if (is_virtual(address)) return "in the range of cuMemAddressReserve";
-  const Allocation* nearest = memory.nearest(address);
-  if (!nearest || address < 64_KiB) return address < 64_KiB ? "through a null pointer" : "with no buffer allocated";
-  const std::string buffer = fmt::format("{} ({} bytes at {:#x})", nearest->name, nearest->bytes, nearest->address);
-  const char* outside = is_physical(address) ? "" : "outside device memory, ";
-  if (address < nearest->address)
-    return fmt::format("{}{} bytes before {}", outside, nearest->address - address, buffer);
-  if (address >= nearest->end()) {
-    return fmt::format("{}{} bytes past the end of {}", outside, address - nearest->end(), buffer);
-  }
-  return address + bytes > nearest->end() ? "across the end of " + buffer
-                                          : fmt::format("{} bytes into {}", address - nearest->address, buffer);
-}
 
 void require_access(const CheckedAccess& at, const Mapping& mapping) {
   if (mapping.access == Mapping::Access::None)
@@ -93,10 +92,12 @@ Place locate_on_host(const CheckedAccess& at, const Registration& range) {
   const Address end = at.address + at.request.bytes;
   if (at.address < mapping.begin || end > mapping.end) {
     const auto describe = [&] {
-      return fmt::format("outside the {} bytes of host memory that are registered at {:#x}",
-                         mapping.end - mapping.begin, mapping.begin);
+      return Stray{"an overrun of registered host memory",
+                   fmt::format("outside the {} bytes of host memory that are registered at {:#x}",
+                               mapping.end - mapping.begin, mapping.begin),
+                   "", "test the index, or register the whole array"};
     };
-    if (end > range.end_page()) at.fail(FaultKind::IllegalAddress, "", describe());
+    if (end > range.end_page()) at.fail(FaultKind::IllegalAddress, "", describe().where);
     at.overrun("", describe);
   }
   Context& context = at.context;
@@ -118,12 +119,16 @@ Place locate_global(const CheckedAccess& at, isa::Space space) {
   if (is_virtual(at.address)) return locate_virtual(at);
   if (const Registration* range = memory.host_pages().find(at.context.block->launch->request().process, at.address))
     return locate_on_host(at, *range);
-  if (!memory.holds(at.address, at.request.bytes)) {
-    const auto describe = [&] { return relative_to_nearest(memory, at.address, at.request.bytes); };
+  const Heap& heap = at.context.device.device_heap;
+  const Allocation* allocation = memory.find(at.address);
+  if (allocation == nullptr || at.request.bytes > allocation->end() - at.address) {
+    const auto describe = [&] { return stray_in_global(memory, at.address, at.request.bytes); };
     if (!memory.is_mapped(at.address) || !memory.is_mapped(at.address + at.request.bytes - 1)) {
-      at.fail(FaultKind::IllegalAddress, "", describe());
+      at.fail(FaultKind::IllegalAddress, "", describe().where);
     }
     at.overrun("", describe);
+  } else if (heap.is_backed_by(allocation) && !heap.holds(at.address, at.request.bytes)) {
+    at.overrun("", [&] { return stray_in_heap(heap, at.address, at.request.bytes); });
   }
   memory.touch(at.address);
   return {space, at.address, at.context.host(at.address)};
@@ -135,13 +140,16 @@ Place locate_shared(const CheckedAccess& at) {
   auto offset = static_cast<u32>(at.address);
   const bool just_below = offset >= 0 - reserved_shared_bytes;
   const u32 rank = just_below ? block->rank : rank_of(at.context, offset);
-  const auto describe = [&] { return fmt::format("outside the block's {} bytes", block->shared_bytes); };
-  if (rank >= block->launch->shape().cluster.volume()) at.fail(FaultKind::IllegalAddress, space, describe());
+  const auto describe = [&] {
+    return stray_in_shared(block->launch->kernel().program(), block->shared_bytes,
+                           just_below ? 0 : shared_offset(offset));
+  };
+  if (rank >= block->launch->shape().cluster.volume()) at.fail(FaultKind::IllegalAddress, space, describe().where);
   offset = shared_offset(offset);
   if (u64{offset} + at.request.bytes > block->shared_bytes) {
     // The card checks only against what it set aside for the block, which is rounded up and has the system's part.
     if (!just_below && u64{offset} + at.request.bytes > round_up(block->shared_bytes, 128U) + reserved_shared_bytes) {
-      at.fail(FaultKind::IllegalAddress, space, describe());
+      at.fail(FaultKind::IllegalAddress, space, describe().where);
     }
     at.overrun(space, describe);
     return {isa::Space::Shared, offset, nullptr, block};
@@ -164,12 +172,15 @@ Place locate_local(const CheckedAccess& at) {
   const u64 end = u64{static_cast<u32>(at.address)} + at.request.bytes;
 
   if (end > launch.local_limit()) {
-    const auto describe = [&] { return fmt::format("outside the thread's {} bytes", launch.local_limit()); };
+    const auto describe = [&] {
+      return Stray{"an overrun of local memory", fmt::format("outside the thread's {} bytes", launch.local_limit()), "",
+                   "test the index against the length of the thread's array"};
+    };
     if (launch.kernel().program().recursive) {
       at.fail(FaultKind::StackOverflow, space, "a stack overflow (see cudaLimitStackSize)");
     }
     // Every thread on the card has a stack, used or not.
-    if (end > launch.local_limit() + Limits{}.stack_bytes) at.fail(FaultKind::IllegalAddress, space, describe());
+    if (end > launch.local_limit() + Limits{}.stack_bytes) at.fail(FaultKind::IllegalAddress, space, describe().where);
     at.overrun(space, describe);
   }
   std::vector<Row>& local = at.context.warp->local;
@@ -230,7 +241,7 @@ Place check_slowly(const Op& op, Context& context, unsigned lane, Address addres
   const bool global = generic_base(window) == 0;
   const CheckedAccess at{op, context, lane, global ? address : static_cast<u32>(address), request};
   if (address % request.alignment != 0) {
-    const std::string where = global ? ", " + relative_to_nearest(context.device.memory, address, request.bytes) : "";
+    const std::string where = global ? ", " + stray_in_global(context.device.memory, address, request.bytes).where : "";
     at.fail(FaultKind::Misaligned, space_words(window),
             fmt::format("misaligned: not a multiple of {}{}", request.alignment, where));
   }
@@ -247,11 +258,20 @@ Place locate_observed(const Op& op, Context& context, unsigned lane, Address add
   if (context.draft != nullptr) context.draft->enter(op.instruction);
   if (context.trail != nullptr)
     context.trail->note(op, place.space, request.verb, place.address, place.address + request.bytes);
-  if (!context.reporter) return place;
+  if (context.block->observer == nullptr) return place;
+  context.reporter->enter(op);
+  const bool overruns = place.space == isa::Space::Shared && !place.is_inside_shared();
+  if (!request.is_observed || overruns || !context.block->is_watched(op, place.address, place.address + request.bytes))
+    return place;
   const u32 owner_rank = (place.block ? place.block : context.block)->rank;
   context.reporter->note_lane({place.space, request.verb, request.bytes, owner_rank}, lane, place.address,
                               request.is_piece);
   return place;
+}
+
+void Place::show_value(Context& context, unsigned lane, std::span<const std::byte> data) const {
+  const std::byte* present = !is_global() ? data_ : context.reporter->will_hold(address, data) ? data.data() : nullptr;
+  context.reporter->note_value(lane, data, present);
 }
 
 const std::byte* Place::as_of_last_edge(Context& context, Bytes bytes) const {

@@ -59,6 +59,7 @@ struct Request {
   u32 bytes = 0;
   u32 alignment = bytes;
   bool is_piece = false;  ///< Of a bulk copy. Errors say so, and an observer hears of neighbouring pieces as one.
+  bool is_observed = true;
 };
 
 /// Bytes of memory whose address has been checked.
@@ -94,6 +95,8 @@ class Place {
 
   // These must not need the edge. A store to global memory is logged until then, unless the context is direct.
   void write(Context& context, unsigned lane, std::span<const std::byte> data) const {
+    if (context.has_gathered) [[unlikely]]
+      show_value(context, lane, data);
     if (!is_inside_shared()) return write_elsewhere(context, lane, data);
     std::memcpy(data_, data.data(), data.size());
   }
@@ -111,6 +114,7 @@ class Place {
 
  private:
   bool read_elsewhere(Context& context, unsigned lane, std::span<std::byte> data) const;
+  void show_value(Context& context, unsigned lane, std::span<const std::byte> data) const;
   void write_elsewhere(Context& context, unsigned lane, std::span<const std::byte> data) const;
 
   /// Null for local memory, whose lanes are interleaved; for another block's shared memory before the edge; and for an
@@ -120,7 +124,7 @@ class Place {
 
 Place check_slowly(const Op& op, Context& context, unsigned lane, Address address, const Request& request);
 
-/// Faults for an address that is misaligned or that the card would refuse, and warns of an overrun that it would hide.
+/// Faults for an address that is misaligned or that the card would refuse, and reports an overrun that it would hide.
 /// Only for an address that the instruction does not access now; otherwise see `locate`.
 inline Place check_address(const Op& op, Context& context, unsigned lane, Address address, const Request& request) {
   if ((address & (request.alignment - 1)) == 0) {

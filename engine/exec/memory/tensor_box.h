@@ -25,8 +25,4 @@ u32 box_bytes(const TensorMap& map);
 /// `offsets` move an im2col box's pixels, along dimensions 1 and up.
 std::vector<BoxRun> box_runs(const TensorMap& map, std::span<const s32> corner, std::span<const s32> offsets);
 
-/// Exchanges the 16-byte pieces of each span of `16 << mode` bytes by the address's 128-byte row. Matrix descriptors
-/// use the same patterns.
-constexpr u32 swizzled(u32 address, unsigned mode) { return address ^ (address >> 7 & ((1U << mode) - 1)) << 4; }
-
 }  // namespace warpsight::exec

@@ -21,6 +21,7 @@ void replay(Context& context, const WindowLog::Entry& entry) {
   context.now = entry.cycle;
   try {
     entry.op->run(*entry.op, context, entry.lanes);
+    context.pass_on_gathered();
     context.block->wake(*entry.warp);
   } catch (const WarpFaulted&) {
     // The context has the fault, and the warp stays as it is.
@@ -167,7 +168,7 @@ std::span<const isa::Wakeup> EdgeApplier::settle(Cycle now, Diagnostics& diagnos
       if (receiver->mbarrier_log != nullptr) receiver->mbarrier_log->now = now;
       const isa::WarpMask before = receiver->woken();
       deliver(*receiver, sent.signal);
-      if (const isa::WarpMask more = receiver->woken() & ~before; more != 0 && !sent.signal.reported)
+      if (const isa::WarpMask more = receiver->woken() & ~before; more != 0 && !sent.signal.is_arrival)
         wakeups_.push_back({receiver->sm, receiver, receiver->take_woken(more), true});
     }
   }

@@ -74,6 +74,7 @@ void Speculator::run_task(Batch& batch, Worker& worker, unsigned index) {
   } catch (const WarpFaulted&) {
     context.fault.reset();  // If it is real, it comes again when the block's turn does.
   }
+  task.reports = std::exchange(context.reports, {});
   if (!whole) {
     context.warnings.clear();
     context.warn_like(device_.untimed_context());
@@ -153,8 +154,9 @@ void Speculator::commit(Batch& batch, unsigned count, Cycle& now) {
     crew_.run(crew_.size(), [&](unsigned thread, unsigned /*job*/) { commit_own_stores(thread, count); });
   RunningLaunch::Untimed& state = batch.launch.untimed;
   u64 work = 0;
-  for (const Task* task : tasks) {
+  for (Task* task : tasks) {
     if (tracks) task->trail.commit_counts();
+    device_.untimed_context().reports.absorb(task->reports);
     state.instructions += task->instructions;
     now += task->cycles;
     work += task->instructions + work_of_line * (task->draft.size() + (tracks ? task->trail.size() : 0));
@@ -164,7 +166,7 @@ void Speculator::commit(Batch& batch, unsigned count, Cycle& now) {
 }
 
 bool Speculator::advance(RunningLaunch& launch, const Machine::Allowance& allowed, Cycle& now, Tracking* tracking) {
-  if (crew_.size() == 1 || launch.code().reads_clock || device_.options.observer != nullptr) return false;
+  if (crew_.size() == 1 || launch.code().reads_clock || device_.options.is_watched_as_a_whole()) return false;
   Habits& habits = habits_[&launch.code()];
   if (habits.pause != 0) {
     --habits.pause;

@@ -38,6 +38,7 @@ class Speculator {
 
     Draft draft;
     Trail trail;
+    ReportList reports;
     unsigned index = 0;
     u64 end_block = 0, instructions = 0;
     Cycle cycles = 0;

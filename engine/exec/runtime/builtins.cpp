@@ -25,12 +25,24 @@ u64 fail_assertion(const BuiltinCall& call) {
                   call.read_text(call.arguments[3]), call.read_text(call.arguments[1]), call.arguments[2]));
 }
 
-u64 allocate_on_heap(const BuiltinCall& call) { return call.context.device.device_heap.allocate(call.arguments[0]); }
+u64 take_from_heap(const BuiltinCall& call, Bytes alignment) {
+  Context& context = call.context;
+  const Bytes bytes = call.arguments[0];
+  const Address address = context.device.device_heap.allocate(bytes, alignment);
+  if (address != 0 && context.block->observer != nullptr) {
+    context.reporter->note_sync(
+        *context.warp, call.op.instruction,
+        {.kind = SyncEvent::Kind::Malloc, .lanes = lane_bit(call.lane), .bytes = bytes, .address = address});
+  }
+  return address;
+}
+
+u64 allocate_on_heap(const BuiltinCall& call) { return take_from_heap(call, 1); }
 
 u64 allocate_aligned(const BuiltinCall& call) {
   const Bytes alignment = call.arguments[1];
   if (!std::has_single_bit(alignment) || alignment > device_span) return 0;
-  return call.context.device.device_heap.allocate(call.arguments[0], alignment);
+  return take_from_heap(call, alignment);
 }
 
 u64 free_on_heap(const BuiltinCall& call) {

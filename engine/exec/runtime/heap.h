@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <string>
 
@@ -27,6 +28,19 @@ class Heap {
   /// False if `address` is not allocated.
   bool free(Address address);
 
+  /// See MachineOptions::delays_reuse.
+  void delay_reuse() { delays_reuse_ = true; }
+
+  bool is_backed_by(const Allocation* allocation) const {
+    return allocation != nullptr && base_ != 0 && allocation->id == id_;
+  }
+  /// Whether one block holds the whole range.
+  bool holds(Address address, Bytes bytes) const;
+  /// The block that holds `address` or is closest to it; empty if there is none.
+  Span nearest(Address address) const;
+  /// The block that held `address`, if it was freed and nothing has taken its place; else empty.
+  Span freed_at(Address address) const;
+
   /// Makes the large allocation, unless it is there. False if there is no room.
   bool reserve();
   HeapState state() const;
@@ -42,7 +56,9 @@ class Heap {
   Address base_ = 0;
   BufferId id_{};
   FreeRanges free_;
-  std::map<Address, Bytes> sizes_;
+  std::map<Address, Bytes> sizes_, freed_;  ///< As they were asked for.
+  bool delays_reuse_ = false;
+  std::deque<Span> held_back_;
 };
 
 }  // namespace warpsight::exec

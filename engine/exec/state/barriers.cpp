@@ -47,17 +47,18 @@ void release(Warp& warp, const Barrier& barrier) {
 void release_if_complete(Block& block, Barrier& barrier) {
   if (barrier.arrived == 0 || barrier.arrived < (barrier.expected != 0 ? barrier.expected : block.live_warps)) return;
   const Barrier complete = std::exchange(barrier, {});
-  if (const auto& reporter = block.context().reporter) {
+  if (block.observer != nullptr) {
     const auto name = static_cast<u32>(&barrier - block.barriers.data());
-    reporter->note_sync(block, {.kind = SyncEvent::Kind::BarrierComplete, .barrier = name, .warps = complete.waiting});
+    block.context().reporter->note_sync(
+        block, {.kind = SyncEvent::Kind::BarrierComplete, .barrier = name, .warps = complete.waiting});
   }
   for (const unsigned index : EachBit{complete.waiting}) release(block.warps()[index], complete);
 }
 
-void report_cluster_barrier(const Warp& warp, SyncEvent::Kind kind) {
-  if (const auto& reporter = warp.block->context().reporter) {
-    reporter->note_sync(warp, warp.waits_at, {.kind = kind, .lanes = warp.live, .count = warp.cluster_arrivals});
-  }
+void report_cluster_barrier(Warp& warp, SyncEvent::Kind kind) {
+  if (warp.block->observer == nullptr) return;
+  warp.block->context().reporter->note_sync(warp, warp.waits_at,
+                                            {.kind = kind, .lanes = warp.live, .count = warp.cluster_arrivals});
 }
 
 void tell_cluster(Context& context, const Warp& warp, bool exits) {
@@ -74,7 +75,7 @@ void arrive_at_block_barrier(Context& context, Warp& warp, const Op& op, unsigne
     context.fail(op, lane, FaultKind::IllegalInstruction,
                  fmt::format("invalid barrier {} for {} threads", name, threads));
   }
-  if (context.reporter) {
+  if (warp.block->observer != nullptr && action_of(op) == Action::Arrive) {
     context.reporter->note_sync(warp, op.instruction,
                                 {.kind = SyncEvent::Kind::BarrierArrive, .lanes = warp.live, .barrier = name});
   }
@@ -126,7 +127,11 @@ void exit_warp(Context& context, Warp& warp) {
   Block& block = *warp.block;
   warp.state = Warp::State::Exited;
   if (--block.live_warps == 0) block.trigger();
-  if (block.cluster) tell_cluster(context, warp, true);
+  if (block.cluster) {
+    warp.waits_at = 0;
+    report_cluster_barrier(warp, SyncEvent::Kind::ClusterExit);
+    tell_cluster(context, warp, true);
+  }
   if (context.code->uses_warpgroups) block.warpgroup_of(warp).leave(warp);
   if (!context.code->uses_barriers) return;
   for (Barrier& barrier : block.barriers) release_if_complete(block, barrier);
@@ -161,6 +166,7 @@ void finish_collectives(Context& context, Warp& warp, LaneMask present) {
     rendezvous.gathered = gathered;
     for (const Path& path : warp.parked) {
       if (is_present(path)) path.op->run(*path.op, context, path.enabled);
+      context.pass_on_gathered();
     }
   }
   context.rendezvous = nullptr;

@@ -46,10 +46,10 @@ struct ClusterEvent {
 struct Signal {
   u32 bytes = 0;
   u32 arrivals = 0;
-  bool at_edge = false;   ///< Its data move there, or its mbarrier is another block's.
-  bool reported = false;  ///< An ordinary arrival, of which an observer has heard already.
-  u32 rank = 0;           ///< Of the mbarrier's block.
-  u32 offset = 0;         ///< In its shared memory.
+  bool at_edge = false;     ///< Its data move there, or its mbarrier is another block's.
+  bool is_arrival = false;  ///< An ordinary one, from another block.
+  u32 rank = 0;             ///< Of the mbarrier's block.
+  u32 offset = 0;           ///< In its shared memory.
 };
 
 struct ClusterSignal {

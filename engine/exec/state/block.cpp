@@ -27,6 +27,8 @@ void start_warp(Warp& warp, LaneMask lanes) {
   warp.state = Warp::State::Running;
   warp.impatience = warp.last_poll_signature = warp.cluster_arrivals = warp.clock_reads = 0;
   warp.polls_in_vain = warp.always_polls = warp.polls_global = false;
+  warp.following = ObservedBlock::Following::No;
+  warp.has_met = false;
   warp.tracked_instructions = 0;
   warp.impatient_lanes = 0;
   warp.parked.clear();
@@ -100,7 +102,22 @@ void Block::start(RunningLaunch& owner, u64 index_in_launch, unsigned on_sm) {
     start_warp(warp, remaining >= warp_size ? all_lanes : lane_bit(static_cast<unsigned>(remaining)) - 1);
   }
   owner.place(*this);
-  if (context_.reporter) context_.reporter->note_sync(*this, {.kind = SyncEvent::Kind::BlockStart});
+  if (context_.reporter) start_observer();
+}
+
+void Block::start_observer() {
+  if (!own_observer_) own_observer_ = context_.device.options.observer->make_block_observer();
+  observer = own_observer_->start(*this) ? own_observer_.get() : nullptr;
+}
+
+const Launch& Block::observed_launch() const { return *launch; }
+
+void* Block::launch_state() const { return launch->observer_state.get(); }
+
+u32 Block::running_warps() const {
+  u32 running = 0;
+  for (u32 i = 0; i < warp_count_; ++i) running |= u32{warps_[i].state != Warp::State::Exited} << i;
+  return running;
 }
 
 unsigned Block::slot_of(const Warp& warp) {
@@ -122,7 +139,8 @@ unsigned Block::slot_of(const Warp& warp) {
 
 void Block::end() {
   WARPSIGHT_CHECK(launch != nullptr);
-  if (context_.reporter) context_.reporter->note_sync(*this, {.kind = SyncEvent::Kind::BlockEnd});
+  if (context_.has_gathered) context_.reporter->discard();  // Its work is thrown away.
+  if (observer != nullptr) std::exchange(observer, nullptr)->end(live_warps == 0 && !abandoned_);
   warp_slots.clear();
   if (cluster) cluster->blocks[rank] = nullptr;
   cluster.reset();

@@ -25,7 +25,7 @@ inline constexpr unsigned most_warps_in_block = 32;
 /// A resident thread block. Each SM keeps its blocks and reuses them, storage and all, with no clearing: what a program
 /// finds in memory that it has not written is left over, as on the card, and the same in every run. Only an
 /// untimed block starts with zeros.
-class alignas(64) Block final : public isa::Block {
+class alignas(64) Block final : public isa::Block, private ObservedBlock {
  public:
   explicit Block(Context& context);
   ~Block();
@@ -68,10 +68,29 @@ class alignas(64) Block final : public isa::Block {
   /// Only for code that `uses_warpgroups`.
   Warpgroup& warpgroup_of(const Warp& warp) { return warpgroups_[warp.index / warps_in_warpgroup]; }
   FaultSite site(const Warp& warp, unsigned lane, u32 instruction, std::string cause) const;
+  /// Whether its observer is to hear of an access to these addresses.
+  bool is_watched(const Op& op, Address begin, Address end) const {
+    return observer != nullptr && (begin < unwatched_[op.instruction].begin || end > unwatched_[op.instruction].end);
+  }
 
  private:
   friend class Context;
   isa::Position run_ahead(Warp& warp);
+  void start_observer();
+
+  const Launch& observed_launch() const override;
+  void* launch_state() const override;
+  u64 launch_index() const override { return index; }
+  u32 running_warps() const override;
+  u32 waits_at(unsigned warp) const override { return warps_[warp].waits_at; }
+  bool is_in_window() const override { return !context_.direct; }
+  const u32* register_row(unsigned warp, u32 row) const override { return warps_[warp].registers[row].lane.data(); }
+  LaneMask predicate_lanes(unsigned warp, u32 predicate) const override {
+    return warps_[warp].predicates[reserved_predicates + predicate];
+  }
+  void leave_unwatched(const Span* spans) override { unwatched_ = spans; }
+  void follow(unsigned warp, Following following) override { warps_[warp].following = following; }
+  Report* add_report(const Report::Key& key) override { return context_.add_report(key); }
 
   Context& context_;
   std::vector<Warp> warps_;
@@ -85,8 +104,10 @@ class alignas(64) Block final : public isa::Block {
   bool abandoned_ = false, triggered_ = false;
   /// Each warp's next instruction, so that prefetching does not have to wait for the warp itself.
   std::array<u32, most_warps_in_block> upcoming_{};
+  const Span* unwatched_ = nullptr;
 
  public:
+  BlockObserver* observer = nullptr;  ///< Null unless one wants to hear of this block.
   std::byte* shared = nullptr;  ///< Padded on both sides, so that a whole warp's width may be read round any offset.
   u32 shared_bytes = 0;
   u32 local_limit = 0;  ///< RunningLaunch::local_limit, close at hand.
@@ -108,6 +129,7 @@ class alignas(64) Block final : public isa::Block {
  private:
   std::span<Row> storage_;
   std::vector<Warpgroup> warpgroups_;
+  std::unique_ptr<BlockObserver> own_observer_;
 };
 
 inline void Context::enter(Warp& entered) {

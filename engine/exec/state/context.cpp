@@ -10,12 +10,24 @@ namespace warpsight::exec {
 Context::Context(DeviceState& owner, unsigned index, bool is_direct)
     : device(owner), direct(is_direct), device_memory_(owner.memory.host(device_base)), index_(index) {
   step = &untimed_step;
-  if (ExecObserver* observer = owner.options.observer) reporter = std::make_unique<Reporter>(*this, *observer);
+  if (owner.options.observer != nullptr) reporter = std::make_unique<Reporter>(*this);
   watch(nullptr, nullptr, false);
   banks_[static_cast<unsigned>(Bank::Scratch)] = reinterpret_cast<std::byte*>(scratch_.data());
 }
 
 Context::~Context() = default;
+
+void Context::run_followed(u32 first, u32 last) {
+  const LaneMask path = warp->lanes;
+  Warp& running = *warp;
+  for (u32 at = code->instructions[first].first_op; at != code->instructions[last].first_op; ++at) {
+    const Op& op = code->ops[at];
+    if (running.following == ObservedBlock::Following::Yes && code->operation_starts[at] != 0)
+      block->observer->operation(running.index, op.instruction, code->operation_starts[at] - 1U, path);
+    if (const LaneMask lanes = path & predicate(op.guard)) op.run(op, *this, lanes);
+    pass_on_gathered();
+  }
+}
 
 void Context::first_request_for_edge() {
   asked_for_edge = true;
@@ -24,7 +36,7 @@ void Context::first_request_for_edge() {
 
 void Context::replay_at_edge(const Op& op, LaneMask lanes) {
   log.add_replay({.cycle = now, .kind = WindowLog::Kind::Replay, .lanes = lanes, .op = &op, .warp = warp});
-  if (reporter) reporter->forget(lanes);
+  if (reporter) reporter->forget(op, lanes);
   warp->state = Warp::State::AtEdge;
   warp->waits_at = op.instruction;
   ask_for_edge();
@@ -32,14 +44,24 @@ void Context::replay_at_edge(const Op& op, LaneMask lanes) {
 
 void Context::fail(const Op& op, unsigned lane, FaultKind kind, std::string cause, std::optional<Address> address) {
   if (!fault) fault = Fault{kind, now, address, {block->site(*warp, lane, op.instruction, std::move(cause))}};
+  if (reporter) {
+    reporter->enter(op);
+    reporter->discard();
+  }
   ask_for_edge();
   throw WarpFaulted{};
 }
 
-bool Context::has_warned(const Op& op) const { return std::ranges::find(warned_, &op) != warned_.end(); }
+Report* Context::add_report(const Report::Key& key) {
+  Report* report = reports.add(key);
+  if (report == nullptr) return nullptr;
+  if (index_ < device.options.sm_count) report->cycle = now;
+  device.has_reports.store(true, std::memory_order_relaxed);
+  return report;
+}
 
 void Context::warn(const Op& op, LaneMask lanes, std::string cause) {
-  if (has_warned(op)) return;
+  if (std::ranges::find(warned_, &op) != warned_.end()) return;
   warned_.push_back(&op);
   warnings.push_back({&op, block->site(*warp, first_lane(lanes), op.instruction, std::move(cause)).message()});
   ask_for_edge();
@@ -54,6 +76,8 @@ Bounds Context::find_bounds(Address address) const {
   }
   const Allocation* allocation = device.memory.find(address);
   if (allocation) device.memory.touch(address);
+  // Each of the heap's blocks has bounds of its own, and they come and go too fast to be remembered.
+  if (device.options.checks_bounds && device.device_heap.is_backed_by(allocation)) return {};
   return allocation ? Bounds{allocation->address, allocation->end()} : Bounds{};
 }
 

@@ -76,11 +76,19 @@ class alignas(64) Context {
 
   /// Runs the operations of the instructions [first, last) for the warp's running path.
   void run(u32 first, u32 last) {
+    if (warp->following != ObservedBlock::Following::No) [[unlikely]]
+      return run_followed(first, last);
     const LaneMask path = warp->lanes;
     const Op* const end = code->ops.data() + code->instructions[last].first_op;
     for (const Op* op = code->ops.data() + code->instructions[first].first_op; op != end; ++op) {
       if (const LaneMask lanes = path & predicate(op->guard)) op->run(*op, *this, lanes);
     }
+    pass_on_gathered();
+  }
+  /// Call it after running a handler in any other way.
+  void pass_on_gathered() const {
+    if (has_gathered) [[unlikely]]
+      reporter->flush();
   }
 
   /// Makes the warp wait, and runs `op` again for `lanes` at the window's edge, with `direct` set. For the rare
@@ -115,7 +123,8 @@ class alignas(64) Context {
                          std::optional<Address> address = {});
   /// Once for each operation.
   void warn(const Op& op, LaneMask lanes, std::string cause);
-  bool has_warned(const Op& op) const;
+  /// Like ReportList::add.
+  Report* add_report(const Report::Key& key);
   void forget_warnings() { warned_.clear(); }
   void warn_like(const Context& other) { warned_ = other.warned_; }
 
@@ -146,11 +155,12 @@ class alignas(64) Context {
   /// Nothing else runs, so global effects take place at once: at an edge, and in a run with no timing.
   bool direct;
   bool asked_for_edge = false;
-  bool spinning = false;   ///< The warp polls in vain; a run with no timing should turn to another.
-  bool watched = false;    ///< It has a reporter, a draft or a trail.
-  bool tentative = false;  ///< What it does may be thrown away.
-  Draft* draft = nullptr;  ///< Takes the place of global memory while blocks run ahead of their turn.
-  Trail* trail = nullptr;  ///< Of an untimed launch that is tracked.
+  bool spinning = false;      ///< The warp polls in vain; a run with no timing should turn to another.
+  bool watched = false;       ///< It has a reporter, a draft or a trail.
+  bool has_gathered = false;  ///< The reporter holds accesses that it has not passed on.
+  bool tentative = false;     ///< What it does may be thrown away.
+  Draft* draft = nullptr;     ///< Takes the place of global memory while blocks run ahead of their turn.
+  Trail* trail = nullptr;     ///< Of an untimed launch that is tracked.
   Rendezvous* rendezvous = nullptr;
   std::unique_ptr<Reporter> reporter;  ///< Null unless the machine has an ExecObserver.
   WindowLog log;
@@ -160,12 +170,14 @@ class alignas(64) Context {
   std::vector<ClusterSignal> cluster_signals;
   std::vector<Block*> suspended_blocks;
   std::vector<Warning> warnings;
+  ReportList reports;
   std::optional<Fault> fault;
   std::vector<isa::BulkRange> bulk_ranges;
   HostFetch last_fetch;
   isa::Step untimed_step;  ///< Where reports go when no timing model asks for them.
 
  private:
+  void run_followed(u32 first, u32 last);
   void first_request_for_edge();
   Bounds find_bounds(Address address) const;
 

@@ -23,7 +23,11 @@ DeviceState::DeviceState(const MachineOptions& machine_options)
       edge_requests(ceil_div(contexts.size(), 32U)),
       device_heap(memory, "device heap", limits.heap_bytes),
       runtime_buffers(memory, "device runtime", runtime_buffer_bytes),
-      next_code_address(code_base) {}
+      next_code_address(code_base) {
+  if (!options.delays_reuse) return;
+  memory.delay_reuse();
+  device_heap.delay_reuse();
+}
 
 Context& DeviceState::context(unsigned sm) {
   std::unique_ptr<Context>& slot = contexts.at(sm);

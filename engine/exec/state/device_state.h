@@ -14,7 +14,7 @@
 namespace warpsight::exec {
 
 /// What all SMs share: global memory, textures, the heap and the output. Within a window they only read it, but for
-/// `edge_requests` and `triggered`.
+/// `edge_requests`, `triggered` and `has_reports`.
 struct DeviceState {
   explicit DeviceState(const MachineOptions& machine_options);
 
@@ -53,6 +53,8 @@ struct DeviceState {
   std::mutex triggered_mutex;
   std::set<KernelId> triggered;          ///< The launches whose last block has triggered since the last edge.
   bool has_ended_prerequisites = false;  ///< Since the last edge.
+
+  std::atomic<bool> has_reports = false;  ///< Some context may have.
 
   bool at_edge = false;
   std::vector<Block*> woken_blocks;  ///< At this edge.

@@ -55,6 +55,7 @@ RunningLaunch::RunningLaunch(DeviceState& device, LaunchRequest request)
     workspace_ = device.runtime_buffers.allocate(workspace_bytes);
     if (workspace_ != 0) std::memset(device.memory.host(workspace_), 0, workspace_bytes);
   }
+  if (device.options.observer != nullptr) observer_state = device.options.observer->watch(*this);
 }
 
 RunningLaunch::~RunningLaunch() {

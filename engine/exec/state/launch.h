@@ -61,6 +61,7 @@ class RunningLaunch final : public Launch {
     u64 waited = 0;      ///< Instructions that it has run like that in this turn.
     std::vector<Block*> resident;
   } untimed;
+  std::shared_ptr<void> observer_state;  ///< See ExecObserver::watch.
   bool abandoned = false;
   bool has_prerequisites = false;  ///< See Machine::set_prerequisites.
 

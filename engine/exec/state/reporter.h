@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "engine/exec/code/op.h"
@@ -10,9 +11,10 @@ namespace warpsight::exec {
 class Block;
 struct Warp;
 
-/// Passes one SM's events to the ExecObserver. Handlers reach memory a lane at a time, and may give up to try again at
-/// the window's edge, so what a handler does is gathered here and passed on when it returns.
-class Reporter {
+/// Passes one SM's events to the observers of its blocks. General handlers reach memory a lane at a time, and may give
+/// up to try again at the window's edge, so what they do is gathered here. It is passed on before the next event, and
+/// when the warp stops running.
+class Reporter final : private StoredValues {
  public:
   /// What a lane touches, without the address.
   struct Touch {
@@ -20,41 +22,62 @@ class Reporter {
     Verb verb = Verb::Load;
     u32 bytes = 0;
     u32 owner_rank = 0;
+
+    bool operator==(const Touch&) const = default;
   };
 
-  Reporter(const Context& context, ExecObserver& observer) : context_(context), observer_(observer) {}
+  using Signalled = std::optional<WarpAccess::Mbarrier>;
 
-  /// Runs `handler`, and then passes on what it has noted.
-  void run(Handler handler, const Op& op, Context& context, LaneMask lanes);
+  explicit Reporter(Context& context) : context_(context) {}
 
+  /// What is noted from now on is this operation's.
+  void enter(const Op& op) {
+    if (&op != op_) flush();
+    op_ = &op;
+  }
   /// A piece that `may_join` lengthens the lane's last access if it follows on from that.
   void note_lane(const Touch& touch, unsigned lane, Address address, bool may_join);
-  /// Each lane's address is `base` plus its offset.
-  void note_warp(const Touch& touch, LaneMask lanes, Address base, const Row& offsets);
-  /// The accesses of `lanes` are made again at the edge, and reported there.
-  void forget(LaneMask lanes);
+  /// The lane is about to write `data` over `present`, which is null if it is not known.
+  void note_value(unsigned lane, std::span<const std::byte> data, const std::byte* present);
+  /// The accesses that `op` has made for `lanes` come to nothing, or are made again at the edge and reported there.
+  void forget(const Op& op, LaneMask lanes);
+  /// Passes on what was gathered, as a copy whose end will signal `mbarrier`.
+  void flush(Signalled mbarrier = {}) {
+    if (!gathered_.empty()) pass_on(mbarrier);
+  }
+  void discard();
 
-  /// An event of the warp's `instruction`, or of a whole block. These fill in SyncEvent::site.
-  void note_sync(const Warp& warp, u32 instruction, SyncEvent event);
-  void note_sync(const Block& block, SyncEvent event);
+  // These are for a block that has an observer, and fill in the site.
+  void note_access(const Op& op, WarpAccess& access);
+  void note_sync(Warp& warp, u32 instruction, SyncEvent event);
+  void note_sync(const Block& block, const SyncEvent& event);
   /// One event for each member mask that `lanes` gave.
   void note_meeting(const Op& op, LaneMask lanes, const u32* member_masks, LaneMask present);
+  void note_shuffle(const Op& op, Shuffle shuffle);
+
+  /// Whether global memory holds `data` once the stores of this window have taken effect.
+  bool will_hold(Address address, std::span<const std::byte> data) const;
 
  private:
-  EventSite site_of(const Block& block) const;
-  EventSite site_of(const Warp& warp, u32 instruction) const;
-  WarpAccess& add(const Touch& touch);
-  void pass_or_hold(const SyncEvent& event);
+  struct Gathered {
+    Touch touch;
+    LaneMask lanes = 0;
+    std::array<Address, warp_size> addresses{};
+  };
 
-  const Context& context_;
-  ExecObserver& observer_;
-  bool in_handler_ = false;
-  std::vector<WarpAccess> accesses_;
-  std::array<u32, warp_size> first_open_{};  ///< For each lane, the first of `accesses_` that is after all of its own.
-  std::vector<SyncEvent> syncs_;
+  bool is_repeat(unsigned lane) const override { return !has_lane(changing_, lane); }
+  bool are_equal(unsigned lane, unsigned other) const override { return values_[lane] == values_[other]; }
+  void pass_on(Signalled mbarrier);
+  void pass_on(const Gathered& gathered, LaneMask lanes, Signalled mbarrier);
+
+  Context& context_;
+  const Op* op_ = nullptr;
+  Warp* warp_ = nullptr;
+  bool had_met_ = false;
+  std::vector<Gathered> gathered_;
+  std::array<u32, warp_size> first_open_{};  ///< For each lane, the first of `gathered_` that is after all of its own.
+  LaneMask changing_ = 0;
+  std::array<std::array<std::byte, 16>, warp_size> values_{};
 };
-
-/// With an observer, the decoder puts this in place of each handler that may access memory or synchronize.
-void run_observed(const Op& op, Context& context, LaneMask lanes);
 
 }  // namespace warpsight::exec

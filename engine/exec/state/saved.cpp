@@ -68,12 +68,4 @@ HeapState Heap::state() const {
   return state;
 }
 
-void Heap::adopt(const HeapState& state) {
-  base_ = 0;
-  if (const Allocation* backing = memory_.find(state.base)) begin_in(*backing);
-  for (const Span& block : state.blocks) {
-    if (free_.take_at(block.begin, block.bytes())) sizes_[block.begin] = block.bytes();
-  }
-}
-
 }  // namespace warpsight::exec

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "engine/exec/code/op.h"
+#include "engine/exec/observer.h"
 
 namespace warpsight::exec {
 
@@ -70,6 +71,8 @@ struct alignas(64) Warp {
   u32 waits_at = 0;         ///< The instruction, for a State that waits.
   State state = State::Exited;
   u8 index = 0;  ///< In its block.
+  ObservedBlock::Following following = ObservedBlock::Following::No;
+  bool has_met = false;  ///< See EventSite.
   Block* block = nullptr;
 
   std::vector<Path> parked;

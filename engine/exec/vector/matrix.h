@@ -49,7 +49,6 @@ inline void load_matrices_quickly(const Op& op, Context& context, LaneMask lanes
 }
 
 HWY_FLATTEN inline void fetch_tiles_quickly(const Op& op, Context& context, LaneMask lanes) {
-  if (context.reporter) return fetch_tiles(op, context, lanes);
   const auto fetch = op.options.as<TileFetch>();
   const MatrixDescriptor descriptor{context.pair(op.operands[1], first_lane(lanes))};
   const std::byte* const shared = context.block->shared;

@@ -172,6 +172,27 @@ inline void pack_parts(const Op& op, const Context& context, Row* rows) {
   }
 }
 
+/// `value_of` gives a lane's bytes. They are looked at only if the store meets another.
+template <unsigned bytes, class ValueOf>
+class SurveyedValues final : public StoredValues {
+ public:
+  SurveyedValues(const Context& context, const Survey& survey, ValueOf value_of)
+      : context_(context), survey_(survey), value_of_(value_of) {}
+
+  bool is_repeat(unsigned lane) const override {
+    const std::array<std::byte, bytes> value = value_of_(lane);
+    const u32 offset = survey_.offsets.lane[lane];
+    return survey_.space == isa::Space::Global ? context_.reporter->will_hold(survey_.begin + offset, value)
+                                               : std::memcmp(survey_.data + offset, value.data(), bytes) == 0;
+  }
+  bool are_equal(unsigned lane, unsigned other) const override { return value_of_(lane) == value_of_(other); }
+
+ private:
+  const Context& context_;
+  const Survey& survey_;
+  ValueOf value_of_;
+};
+
 template <unsigned bytes>
 void store_quickly(const Op& op, Context& context, LaneMask lanes) {
   constexpr unsigned count = (bytes + 3) / 4;
@@ -181,13 +202,20 @@ void store_quickly(const Op& op, Context& context, LaneMask lanes) {
       (context.direct && survey.space == isa::Space::Global && !context.device.memory_changed)) {
     return store<bytes>(op, context, lanes);
   }
-  begin_access(op, context, survey, lanes, Verb::Store, bytes);
   std::array<Row, 2> packed;
   const bool packs = bytes <= 8 && form.parts > count;
   if (packs) pack_parts(op, context, packed.data());
   std::array<const u32*, count> sources;
   for (unsigned word = 0; word < count; ++word)
     sources[word] = packs ? packed[word % 2].lane.data() : context.row(op.operands[word]);
+  const auto value_of = [&sources](unsigned lane) {
+    std::array<std::byte, bytes> value;
+    for (unsigned word = 0; word < count; ++word)
+      std::memcpy(&value[4 * word], &sources[word][lane], std::min(bytes, 4U));
+    return value;
+  };
+  const SurveyedValues<bytes, decltype(value_of)> values{context, survey, value_of};
+  begin_access(op, context, survey, lanes, Verb::Store, bytes, &values);
 
   if (takes_local_rows<bytes>(survey)) {
     for (unsigned word = 0; word < count; ++word) {
@@ -251,8 +279,14 @@ void copy_to_shared_quickly(const Op& op, Context& context, LaneMask lanes) {
       meets_pending_stores(op, context, from, reading, bytes)) {
     return copy_to_shared<bytes>(op, context, lanes);
   }
-  show_to_observer(context, to, lanes, Verb::Store, bytes);
   begin_access(op, context, from, reading, Verb::Load, bytes);
+  const auto value_of = [&](unsigned lane) {
+    std::array<std::byte, bytes> value{};
+    if (has_lane(reading, lane)) std::memcpy(value.data(), from.data + from.offsets.lane[lane], bytes);
+    return value;
+  };
+  const SurveyedValues<bytes, decltype(value_of)> values{context, to, value_of};
+  show_to_observer(op, context, to, lanes, Verb::Store, bytes, &values);
   for (const unsigned lane : EachBit{reading})
     std::memcpy(to.data + to.offsets.lane[lane], from.data + from.offsets.lane[lane], bytes);
   for (const unsigned lane : EachBit{lanes & ~reading}) std::memset(to.data + to.offsets.lane[lane], 0, bytes);

@@ -6,8 +6,8 @@ namespace warpsight::exec::avx2 {
 
 template <ShuffleMode mode>
 HWY_FLATTEN void shuffle_quickly(const Op& op, Context& context, LaneMask lanes) {
-  if (context.warp->diverged()) return run_shuffle<mode>(op, context, lanes);
-  report_meeting(op, context, lanes, lanes);
+  if (context.warp->diverged() || is_shuffle_watched(op, context, lanes)) return run_shuffle<mode>(op, context, lanes);
+  context.warp->has_met = true;
   const u32 *choices = context.row(op.operands[slot::lane]), *controls = context.row(op.operands[slot::control]);
   Row sources;
   for (u32 lane = 0; lane < warp_size; ++lane)

@@ -9,7 +9,7 @@ namespace warpsight::exec::avx2 {
 
 /// A warp's addresses, as offsets from the lowest.
 struct Survey {
-  enum class Pattern : u8 { Uniform, Contiguous, Scattered };
+  using Pattern = WarpAccess::Pattern;
 
   Row offsets;  ///< A lane that is not enabled has the offset of the first that is.
   Pattern pattern;
@@ -115,10 +115,19 @@ bool survey_parameter(Context& context, LaneMask lanes, const Pointer& pointer, 
   return true;
 }
 
-HWY_INLINE void show_to_observer(Context& context, const Survey& survey, LaneMask lanes, Verb verb, unsigned bytes) {
-  if (context.reporter) [[unlikely]] {
-    context.reporter->note_warp({survey.space, verb, bytes, context.block->rank}, lanes, survey.begin, survey.offsets);
-  }
+HWY_INLINE void show_to_observer(const Op& op, Context& context, const Survey& survey, LaneMask lanes, Verb verb,
+                                 unsigned bytes, const StoredValues* values = nullptr) {
+  if (!context.block->is_watched(op, survey.begin, survey.end)) return;
+  WarpAccess access{.space = survey.space,
+                    .verb = verb,
+                    .pattern = survey.pattern,
+                    .lanes = lanes,
+                    .bytes = bytes,
+                    .begin = survey.begin,
+                    .end = survey.end,
+                    .offsets = survey.offsets.lane.data(),
+                    .values = values};
+  context.reporter->note_access(op, access);
 }
 
 /// Whether the lanes cover all of the extent, each once and in order, or all take the same bytes.
@@ -137,9 +146,9 @@ inline void leave_trail(const Op& op, Trail& trail, const Survey& survey, LaneMa
 
 /// Begins the access, once it is certain not to go to a general handler: tells the observer and the timing model.
 HWY_INLINE void begin_access(const Op& op, Context& context, const Survey& survey, LaneMask lanes, Verb verb,
-                             unsigned bytes) {
+                             unsigned bytes, const StoredValues* values = nullptr) {
   if (context.watched) {
-    show_to_observer(context, survey, lanes, verb, bytes);
+    show_to_observer(op, context, survey, lanes, verb, bytes, values);
     const bool is_cached = survey.space == isa::Space::Global || survey.space == isa::Space::Constant;
     if (context.trail != nullptr && (is_cached || verb == Verb::Atomic))
       leave_trail(op, *context.trail, survey, lanes, verb, bytes);

@@ -93,7 +93,8 @@ HWY_FLATTEN inline void read_flat_texture_quickly(const Op& op, Context& context
                          is_uniform(context.row(read.image.handle.high), lanes) && texture.mipmapping.levels <= 1 &&
                          texture.first_layer == 0 && image.width != 0 && bytes <= INT32_MAX &&
                          image.address + bytes <= context.bounds(op, image.address).end &&
-                         (!filters || (has_words && image.format == Image::Format::Float && !context.reporter));
+                         (!filters || (has_words && image.format == Image::Format::Float &&
+                                       !context.block->is_watched(op, device_base, device_base + device_span)));
   AxisTaps x, y;
   if (!is_simple || (find_taps(context.row(read.image.coordinates[0]), read.whole, texture, 0, x) & lanes) != 0 ||
       (find_taps(second, read.whole, texture, 1, y) & lanes) != 0) {

@@ -1,6 +1,7 @@
 #include "gui/model/panels/listing_model.h"
 
 #include "gui/model/format.h"
+#include "gui/model/reports.h"
 #include "gui/model/warp_states.h"
 #include "logformat/analysis/wasteful.h"
 
@@ -50,6 +51,8 @@ void ListingModel::set_content(Content content) {
     heaviest_ = 0;
     for (const auto& entry : content_.lines) heaviest_ = std::max(heaviest_, entry.second.weight);
     list_opcodes();
+    reports_.clear();
+    if (content_.contents) reports_ = reports_by_line(content_.contents->catalog, content_.file);
   });
   set_column_title(WeightColumn, figures_ ? content_.measure : "");
   const QString name = text_of(content_.file).section('/', -1);
@@ -120,6 +123,13 @@ Cell ListingModel::weight_cell(const RankedLine& line) const {
 }
 
 Cell ListingModel::cell(std::size_t row, int column) const {
+  const auto report = reports_.find(line_of(row));
+  if (column == LineColumn && report != reports_.end()) {
+    return {.text = "\u25b2" + QString::number(line_of(row)),
+            .value = double(line_of(row)),
+            .tone = Cell::Tone::Warning,
+            .tip = report->second};
+  }
   if (column == LineColumn) {
     const QString number =
         content_.machine_code ? QString{"%1"}.arg(line_of(row), 4, 16, QChar{'0'}) : QString::number(line_of(row));
@@ -127,7 +137,9 @@ Cell ListingModel::cell(std::size_t row, int column) const {
   }
   if (column == CodeColumn) {
     const QString& code = content_.text ? content_.text->at(qsizetype(row)) : opcodes_[row].second;
-    return {.text = figures_ ? code : code.simplified(), .tone = Cell::Tone::Code, .tip = code.trimmed()};
+    return {.text = figures_ ? code : code.simplified(),
+            .tone = Cell::Tone::Code,
+            .tip = report != reports_.end() ? report->second : code.trimmed()};
   }
   const RankedLine* line = find(row);
   if (line == nullptr) return {};

@@ -37,6 +37,8 @@ class ListingModel final : public TableModel {
   std::size_t row_of_line(std::uint32_t line) const;
   /// Null if the row's line counted nothing.
   const RankedLine* find(std::size_t row) const;
+  /// The checks' reports on each line that has any.
+  const std::map<std::uint32_t, QString>& reports() const { return reports_; }
   Cell cell(std::size_t row, int column) const override;
 
  private:
@@ -46,6 +48,7 @@ class ListingModel final : public TableModel {
 
   Content content_;
   std::vector<std::pair<std::uint32_t, QString>> opcodes_;  ///< When there is no text, each row's line and opcodes.
+  std::map<std::uint32_t, QString> reports_;
   double heaviest_ = 0;
   bool figures_;
 };

@@ -137,6 +137,11 @@ SourceProfile read_source_profile(log::Reader& reader, log::Range range, const s
     profile.file = top->file;
     profile.line = top->line;
   }
+  // Where nothing was timed, there may still be a mistake to show.
+  for (const log::Message& message : reader.catalog().messages) {
+    if (profile.file.empty() && message.is_report())
+      std::tie(profile.file, profile.line) = std::tie(message.file, message.line);
+  }
   const RankedLine* ptx = heaviest(profile.ptx, [&](const RankedLine& line) {
     return line.other_file == profile.file && line.other_line == profile.line;
   });

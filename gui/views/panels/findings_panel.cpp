@@ -6,6 +6,7 @@
 #include <QScrollArea>
 #include <QScrollBar>
 
+#include "gui/model/reports.h"
 #include "gui/views/panels/panel.h"
 #include "gui/views/panels/panels.h"
 #include "gui/views/panels/proof_cards.h"
@@ -85,10 +86,14 @@ class FindingCard : public QFrame {
   QColor stripe_;
 };
 
-/// Faults and then warnings from the run itself, in the shape of findings.
+/// Faults, the checks' reports and then other warnings from the run itself, in the shape of findings.
 std::vector<log::Finding> run_messages(const log::Catalog& catalog) {
   std::vector<log::Finding> cards;
   for (const log::Message& message : catalog.messages) {
+    if (message.is_report()) {
+      cards.push_back(report_as_finding(catalog, message));
+      continue;
+    }
     const bool fault = message.kind == log::Message::Kind::Fault;
     if (!fault && message.kind != log::Message::Kind::Warning) continue;
     log::Finding card{.title = fault                                         ? "Fault"
@@ -105,7 +110,7 @@ std::vector<log::Finding> run_messages(const log::Catalog& catalog) {
     card.range = {kernel != nullptr ? kernel->start_cycle : 0, message.cycle + 1};
     cards.push_back(card);
   }
-  std::stable_partition(cards.begin(), cards.end(), [](const log::Finding& card) { return card.share > 0; });
+  std::ranges::stable_sort(cards, std::greater{}, &log::Finding::share);
   cards.resize(std::min(cards.size(), most_cards / 3));
   return cards;
 }

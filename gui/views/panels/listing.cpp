@@ -60,6 +60,7 @@ Listing::Listing(const char* name, bool figures)
       if (column == ListingModel::CodeColumn) wrap_lines();
     });
   }
+  table_->is_marked = [this](std::size_t row) { return lines_->reports().contains(lines_->line_of(row)); };
   table_->on_chosen = [this](std::size_t row) { on_chosen(lines_->line_of(row)); };
   QBoxLayout* row = row_in(column_in(this), 0);
   row->addWidget(table_);

@@ -1,7 +1,9 @@
 #include "gui/views/timeline/axis_bar.h"
 
 #include <QMouseEvent>
+#include <QToolTip>
 
+#include "gui/model/reports.h"
 #include "gui/render/lanes.h"
 #include "gui/render/tracks.h"
 #include "gui/views/style.h"
@@ -41,6 +43,29 @@ void AxisBar::read_overview() {
         picture_ = std::move(image);
         update();
       });
+}
+
+QRectF AxisBar::mark_of(const log::Message& message) const {
+  constexpr double size = 12;
+  const double at = viewport_.axis().fraction(double(message.cycle));
+  if (!message.is_report() || at < 0 || at > 1) return {};
+  return {plot().left() + at * plot().width() - size / 2, height() - size, size, size};
+}
+
+const log::Message* AxisBar::report_at(QPointF point) const {
+  const std::vector<log::Message>& messages = model_.contents().catalog.messages;
+  const auto found =
+      std::ranges::find_if(messages, [&](const log::Message& one) { return mark_of(one).contains(point); });
+  return found == messages.end() ? nullptr : &*found;
+}
+
+bool AxisBar::event(QEvent* event) {
+  const auto* help = event->type() == QEvent::ToolTip ? static_cast<QHelpEvent*>(event) : nullptr;
+  const log::Message* report = help != nullptr ? report_at(help->pos()) : nullptr;
+  if (report == nullptr) return TimeStrip::event(event);
+  const log::Finding finding = report_as_finding(model_.contents().catalog, *report);
+  QToolTip::showText(help->globalPos(), plain_tip(text_of(finding.title + '\n' + finding.text)), this);
+  return true;
 }
 
 void AxisBar::paintEvent(QPaintEvent*) {
@@ -93,9 +118,18 @@ void AxisBar::paintEvent(QPaintEvent*) {
     painter.fillRect(flag, theme.literal);
     paint_text(painter, flag.adjusted(4, 0, -4, 0), bookmark.name, text_on(theme.literal));
   }
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(theme.base);
+  painter.setBrush(theme.warning);
+  for (const log::Message& message : model_.contents().catalog.messages) {
+    if (const QRectF mark = mark_of(message); !mark.isEmpty())
+      painter.drawPolygon(QPolygonF{{mark.bottomLeft(), mark.bottomRight(), QPointF{mark.center().x(), mark.top()}}});
+  }
 }
 
 void AxisBar::mousePressEvent(QMouseEvent* event) {
+  if (const log::Message* report = report_at(event->position()))
+    return model_.show_finding(report_as_finding(model_.contents().catalog, *report));
   if (event->position().x() < header_width) return;
   if (event->position().y() > overview().bottom() + 2) {
     start_pan(*event, true);

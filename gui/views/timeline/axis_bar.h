@@ -13,6 +13,10 @@ class AxisBar : public TimeStrip {
  private:
   QRect overview() const;
   void read_overview();
+  /// Where the ruler marks a check's report; empty if that is out of view, or if it is another message.
+  QRectF mark_of(const log::Message& message) const;
+  const log::Message* report_at(QPointF point) const;
+  bool event(QEvent* event) override;
   void paintEvent(QPaintEvent*) override;
   void mousePressEvent(QMouseEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;

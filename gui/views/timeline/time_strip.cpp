@@ -56,6 +56,9 @@ void TimeStrip::paint_marks(QPainter& painter, const QRect& area) const {
     mark(double(range->from), theme.accent);
     mark(double(range->to), theme.accent);
   }
+  for (const log::Message& message : model_.contents().catalog.messages) {
+    if (message.is_report()) mark(double(message.cycle), with_alpha(theme.warning, 170));
+  }
   for (const Bookmark& bookmark : viewport_.bookmarks()) mark(double(bookmark.cycle), with_alpha(theme.literal, 170));
   // Its rim shows against a heatmap of the cursor's own colour.
   mark(double(viewport_.cursor()) + 0.5, with_alpha(theme.base, 130), 1);

@@ -25,7 +25,7 @@ class TimeStrip : public QWidget {
   bool continue_pan(const QMouseEvent& event);
   bool end_pan();
 
-  /// The selection, the bookmarks and the cursor.
+  /// The selection, the checks' reports, the bookmarks and the cursor.
   void paint_marks(QPainter& painter, const QRect& area) const;
   void wheelEvent(QWheelEvent* event) override;
   void leaveEvent(QEvent*) override;

@@ -44,11 +44,14 @@ TEST_P(Faults, OneMisalignedLaneAmongGoodOnesIsFound) {
 
 const TestKernel overrun{.body = "ld.global.u32 %r1, [%own+4000]; st.global.u32 [%own], %r1;", .blocks = 3};
 
-TEST_P(Faults, AnOverrunThatTheCardHidesIsOneWarning) {
+TEST_P(Faults, AnOverrunThatTheCardHidesIsAReport) {
   run(overrun, 0);
-  const auto warnings = machine().take_warnings();
-  ASSERT_EQ(warnings.size(), 1);
-  EXPECT_TRUE(contains(warnings[0], "bytes past the end of out"));
+  std::uint64_t lanes = 0;
+  for (const exec::Report& report : machine().take_reports()) {
+    EXPECT_TRUE(contains(report.culprits.at(0).what, "past the end of out"));
+    lanes += report.count;
+  }
+  EXPECT_EQ(lanes, 3 * 32 - (4096 - 4000) / 4);
 }
 
 TEST_P(Faults, AnOverrunIsFatalWhenStrict) {
@@ -62,7 +65,7 @@ TEST_P(Faults, AFreedBufferIsOutOfBounds) {
   const Address in = upload(Words(1 << 16));
   run(kernel, 0, in + 100_KiB);
   machine().memory().free(in);
-  EXPECT_TRUE(contains(fault_of(kernel, FaultKind::IllegalAddress, in + 100_KiB), "4-byte load"));
+  EXPECT_TRUE(contains(fault_of(kernel, FaultKind::IllegalAddress, in + 100_KiB), "which has been freed"));
 }
 
 TEST_P(Faults, OtherBadAccessesSayWhatTheyAre) {

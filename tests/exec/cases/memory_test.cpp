@@ -54,7 +54,7 @@ TEST_P(Memory, AnAsynchronousCopyFillsWithZerosForLanesThatReadNothing) {
     cp.async.cg.shared.global [%r1], [%x0], 16, %r2; cp.async.wait_all; ld.shared.u32 %r3, [%r1+12]; st.global.u32 [%own], %r3;)"},
                         4, upload(words_by(8, counting)));
   EXPECT_EQ(out, (Words{4, 8, 0, 0}));
-  EXPECT_TRUE(machine().take_warnings().empty());
+  EXPECT_TRUE(machine().take_reports().empty());
 }
 
 TEST_P(Memory, AStoreByARunOfLanesLeavesItsNeighboursAlone) {

@@ -5,6 +5,7 @@
 
 #include "engine/lower/program.h"
 #include "tests/exec/cases/rig.h"
+#include "tests/exec/driver/whole_observer.h"
 
 namespace warpsight::testing {
 namespace {
@@ -16,16 +17,23 @@ using isa::Space;
 using Kind = SyncEvent::Kind;
 using Kinds = std::vector<Kind>;
 
+/// A WarpAccess, whose pointers last only for the call.
+struct Seen : WarpAccess {
+  std::uint64_t block = 0;
+  std::array<Address, warp_size> addresses{};
+  unsigned tile_pieces = 0;
+};
+
 /// Keeps every event. A launch is gone by the time that a test looks, so source lines are looked up at once.
-class Observed : public ExecTest, private exec::ExecObserver {
+class Observed : public ExecTest, private WholeObserver {
  protected:
   Observed() {
     options.observer = this;
     options.optimize = false;
   }
 
-  std::vector<WarpAccess> accesses_on(unsigned line) const {
-    std::vector<WarpAccess> found;
+  std::vector<Seen> accesses_on(unsigned line) const {
+    std::vector<Seen> found;
     for (const auto& [at, access] : accesses) {
       if (at == line) found.push_back(access);
     }
@@ -34,30 +42,38 @@ class Observed : public ExecTest, private exec::ExecObserver {
 
   std::vector<SyncEvent> all(Kind kind) const {
     std::vector<SyncEvent> found;
-    std::ranges::copy_if(syncs, std::back_inserter(found), [&](const SyncEvent& event) { return event.kind == kind; });
-    return found;
-  }
-
-  /// What happened between the start of a lone block and its end.
-  Kinds kinds() const {
-    Kinds found;
-    for (const SyncEvent& event : syncs) {
-      if (event.kind != Kind::BlockStart && event.kind != Kind::BlockEnd) found.push_back(event.kind);
+    for (const auto& [block, event] : syncs) {
+      if (event.kind == kind) found.push_back(event);
     }
     return found;
   }
 
-  std::vector<std::pair<unsigned, WarpAccess>> accesses;
-  std::vector<SyncEvent> syncs;
+  /// What happened in the first block.
+  Kinds kinds() const {
+    Kinds found;
+    for (const auto& [block, event] : syncs) {
+      if (block == 0) found.push_back(event.kind);
+    }
+    return found;
+  }
+
+  std::vector<std::pair<unsigned, Seen>> accesses;
+  std::vector<std::pair<std::uint64_t, SyncEvent>> syncs;
   unsigned edges = 0;
 
  private:
-  void access(const WarpAccess& made) override {
-    const lower::Program& program = made.site.launch->request().kernel->program();
-    accesses.emplace_back(program.instructions.at(made.site.instruction).shown.line, made);
+  void access(const exec::ObservedBlock& block, const WarpAccess& made) override {
+    Seen seen{made, block.launch_index()};
+    for (unsigned lane = 0; made.tiles == nullptr && lane < warp_size; ++lane)
+      seen.addresses[lane] = made.address(lane);
+    if (made.tiles != nullptr) made.tiles->each_piece([&](Address) { ++seen.tile_pieces; });
+    const lower::Program& program = block.observed_launch().request().kernel->program();
+    accesses.emplace_back(program.instructions.at(made.site.instruction).shown.line, seen);
   }
-  void sync(const SyncEvent& event) override { syncs.push_back(event); }
-  void edge(Cycle /*now*/) override { ++edges; }
+  void sync(const exec::ObservedBlock& block, const SyncEvent& event) override {
+    syncs.emplace_back(block.launch_index(), event);
+  }
+  void edge() override { ++edges; }
 };
 INSTANTIATE_TEST_SUITE_P(, Observed, ::testing::Values(Mode::Untimed, Mode::Windowed), mode_name);
 
@@ -67,7 +83,7 @@ auto outline(Space space, Verb verb, LaneMask lanes, std::uint32_t bytes) {
   return std::tuple{space, verb, lanes, bytes};
 }
 
-TEST_P(Observed, AnAccessSaysWhoMadeItWhereAndWithWhichOrder) {
+TEST_P(Observed, AnAccessSaysWhoMadeItAndWhere) {
   const Address in = upload(Words(256));
   run({.body = "setp.eq.u32 %p0, %b, 1; setp.ge.and.u32 %p0, %t, 60, %p0; mad.wide.u32 %x0, %t, 16, %in;\n"
                "@%p0 ld.acquire.gpu.global.u64 %x1, [%x0+8];",
@@ -80,11 +96,8 @@ TEST_P(Observed, AnAccessSaysWhoMadeItWhereAndWithWhichOrder) {
   EXPECT_EQ(line, 2);
   EXPECT_EQ(outline(load), outline(Space::Global, Verb::Load, 0xf0000000, 8));
   EXPECT_EQ(load.addresses[29], in + 61 * 16 + 8);
-  EXPECT_EQ(load.site.block, 1);
+  EXPECT_EQ(load.block, 1);
   EXPECT_EQ(load.site.warp, 1);
-  EXPECT_EQ(load.site.mnemonic->find(isa::Category::Order), isa::Modifier::Acquire);
-  EXPECT_EQ(load.site.mnemonic->find(isa::Category::Scope), isa::Modifier::Gpu);
-  EXPECT_FALSE(load.asynchronous);
   EXPECT_EQ(edges != 0, GetParam() == Mode::Windowed);
 }
 
@@ -122,11 +135,12 @@ TEST_P(Observed, ALoadThatWaitsForTheEdgeIsReportedOnce) {
   EXPECT_EQ(outline(accesses[1].second), outline(Space::Global, Verb::Load, all_lanes, 4));
 }
 
-TEST_P(Observed, AnOverrunThatTheCardHidesIsReportedAndAFaultIsNot) {
-  fault_of({".shared .b32 word; st.shared.u32 [word+8], 1;\nst.global.u32 [%in], 1;"}, exec::FaultKind::IllegalAddress);
+TEST_P(Observed, NeitherAnOverrunOfSharedMemoryNorAFaultIsReported) {
+  fault_of({".shared .b32 word; st.shared.u32 [word+8], 1; st.shared.u32 [word], 1;\nst.global.u32 [%in], 1;"},
+           exec::FaultKind::IllegalAddress);
 
   ASSERT_EQ(accesses.size(), 1);
-  EXPECT_EQ(accesses[0].second.addresses[0], 8);
+  EXPECT_EQ(accesses[0].second.addresses[0], 0);
 }
 
 TEST_P(Observed, AnAsynchronousCopyReadsOnlyForSomeLanesAndThenIsAwaited) {
@@ -143,9 +157,8 @@ TEST_P(Observed, AnAsynchronousCopyReadsOnlyForSomeLanesAndThenIsAwaited) {
 
     const auto copy = accesses_on(2);
     ASSERT_EQ(copy.size(), 2);
-    EXPECT_EQ(outline(copy[0]), outline(Space::Shared, Verb::Store, all_lanes, 16));
-    EXPECT_EQ(outline(copy[1]), outline(Space::Global, Verb::Load, 3, std::stoi(bytes)));
-    EXPECT_TRUE(copy[0].asynchronous && copy[1].asynchronous);
+    EXPECT_EQ(outline(copy[0]), outline(Space::Global, Verb::Load, 3, std::stoi(bytes)));
+    EXPECT_EQ(outline(copy[1]), outline(Space::Shared, Verb::Store, all_lanes, 16));
     ASSERT_EQ(kinds(), (Kinds{Kind::Commit, Kind::Wait, Kind::Commit, Kind::Wait}));
     EXPECT_EQ(all(Kind::Wait)[0].count, 3);
     EXPECT_EQ(all(Kind::Wait)[1].count, 0);
@@ -167,8 +180,9 @@ TEST_P(Observed, ABulkLoadIsTwoRangesAndTheLifeOfAnMbarrier) {
   EXPECT_EQ(outline(copy[1]), outline(Space::Shared, Verb::Store, 1, 256));
   EXPECT_EQ(copy[0].addresses[0], in);
   ASSERT_EQ(kinds(), (Kinds{Kind::MbarrierInit, Kind::MbarrierArrive, Kind::MbarrierAttach, Kind::MbarrierSignal,
-                            Kind::MbarrierComplete, Kind::MbarrierPass, Kind::MbarrierInvalidate}));
+                            Kind::MbarrierComplete, Kind::MbarrierPass}));
   EXPECT_EQ(all(Kind::MbarrierAttach)[0].bytes, 256);
+  EXPECT_EQ(copy[1].mbarrier.value().offset, all(Kind::MbarrierInit)[0].barrier);
   EXPECT_EQ(all(Kind::MbarrierComplete)[0].barrier, all(Kind::MbarrierInit)[0].barrier);
 }
 
@@ -184,11 +198,10 @@ TEST_P(Observed, ABulkReductionIsReportedOnceThoughItWaitsForTheEdge) {
   EXPECT_EQ(outline(copy[0]), outline(Space::Shared, Verb::Load, 1, 128));
   EXPECT_EQ(outline(copy[1]), outline(Space::Global, Verb::Atomic, 1, 128));
   ASSERT_EQ(kinds(), (Kinds{Kind::Fence, Kind::Commit, Kind::Wait}));
-  EXPECT_TRUE(all(Kind::Fence)[0].site.mnemonic->has(isa::Modifier::Proxy));
   EXPECT_EQ(all(Kind::Wait)[0].group, isa::Group::BulkCopy);
 }
 
-TEST_P(Observed, AWarpgroupProductReadsItsTilesBetweenAFenceAndAWait) {
+TEST_P(Observed, AWarpgroupProductReadsItsTilesBeforeACommitAndAWait) {
   run({".shared .align 128 .b8 tile[128]; mov.u64 %x0, tile; wgmma.fence.sync.aligned;\n"
        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, %x0, %x0, 0, 1, 1, 0, 0;\n"
        "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; st.global.f32 [%own], %f3;",
@@ -197,9 +210,9 @@ TEST_P(Observed, AWarpgroupProductReadsItsTilesBetweenAFenceAndAWait) {
 
   // Each of the four warps reads its 16 x 16 halves of A, and all 16 x 8 of B.
   unsigned bytes = 0;
-  for (const WarpAccess& read : accesses_on(2)) bytes += read.asynchronous && read.verb == Verb::Load ? read.bytes : 0;
+  for (const Seen& read : accesses_on(2)) bytes += read.tile_pieces * read.bytes;
   EXPECT_EQ(bytes, 4 * 2 * (16 * 16 + 16 * 8));
-  for (const Kind kind : {Kind::Fence, Kind::Commit, Kind::Wait}) {
+  for (const Kind kind : {Kind::Commit, Kind::Wait}) {
     ASSERT_EQ(all(kind).size(), 4);
     EXPECT_EQ(all(kind)[0].group, isa::Group::AsyncMath);
   }
@@ -224,7 +237,7 @@ TEST_P(Observed, AFilterReadsEachOfItsFourTexels) {
       machine().create_texture(filtered));
 
   Words offsets;
-  for (const WarpAccess& read : accesses_on(1)) offsets.push_back(read.addresses[31] - texels);
+  for (const Seen& read : accesses_on(1)) offsets.push_back(read.addresses[31] - texels);
   EXPECT_EQ(offsets, (Words{4, 8, 20, 24}));
 }
 
@@ -239,12 +252,10 @@ TEST_P(Observed, PrintfReadsItsFormat) {
 TEST_P(Observed, ABarrierCompletesAfterItsArrivalsAndNamesWhoWaited) {
   run({"setp.lt.u32 %p0, %t, 32; @%p0 bar.arrive 3, 96; @!%p0 bar.sync 3, 96;", 96}, 0);
 
-  ASSERT_EQ(kinds(), (Kinds{Kind::BarrierArrive, Kind::BarrierArrive, Kind::BarrierArrive, Kind::BarrierComplete}));
+  ASSERT_EQ(kinds(), (Kinds{Kind::BarrierArrive, Kind::BarrierComplete}));
   EXPECT_EQ(all(Kind::BarrierArrive)[0].barrier, 3);
   EXPECT_EQ(all(Kind::BarrierComplete)[0].barrier, 3);
   EXPECT_EQ(all(Kind::BarrierComplete)[0].warps, 0b110);
-  EXPECT_EQ(syncs.front().kind, Kind::BlockStart);
-  EXPECT_EQ(syncs.back().kind, Kind::BlockEnd);
 }
 
 TEST_P(Observed, EachHalfOfAWarpMeetsOnItsOwn) {
@@ -253,21 +264,24 @@ TEST_P(Observed, EachHalfOfAWarpMeetsOnItsOwn) {
        24},
       0);
 
-  const auto meetings = all(Kind::WarpMeeting);
+  const auto meetings = all(Kind::PartialMeeting);
   ASSERT_EQ(meetings.size(), 2);
   EXPECT_EQ(meetings[0].lanes, 0xffff);
   EXPECT_EQ(meetings[1].named, 0xffff0000);
   EXPECT_EQ(meetings[1].present, 0x00ff0000);
 }
 
-TEST_P(Observed, LanesOnTwoPathsMeetAtDifferentInstructions) {
-  run({"setp.lt.u32 %p0, %t, 4; @%p0 bra FEW; bar.warp.sync -1; bra DONE; FEW: bar.warp.sync -1; DONE:"}, 0);
+TEST_P(Observed, TheNextEventSaysThatLanesOnTwoPathsHaveMet) {
+  run({"st.global.u32 [%own], 1; setp.lt.u32 %p0, %t, 4; @%p0 bra FEW; bar.warp.sync -1; bra DONE; FEW: bar.warp.sync "
+       "-1;"
+       "DONE: st.global.u32 [%own], 2; st.global.u32 [%own+128], 3;"},
+      0);
 
-  const auto meetings = all(Kind::WarpMeeting);
-  ASSERT_EQ(meetings.size(), 2);
-  EXPECT_NE(meetings[0].site.instruction, meetings[1].site.instruction);
-  EXPECT_EQ(meetings[0].lanes ^ meetings[1].lanes, all_lanes);
-  EXPECT_EQ(meetings[0].present & meetings[1].present, all_lanes);
+  EXPECT_EQ(kinds(), Kinds{});
+  ASSERT_EQ(accesses.size(), 3);
+  EXPECT_FALSE(accesses[0].second.site.has_met);
+  EXPECT_TRUE(accesses[1].second.site.has_met);
+  EXPECT_FALSE(accesses[2].second.site.has_met);
 }
 
 TEST_P(Observed, AStoreToAnotherBlockNamesItsOwnerAndComesBetweenTheClustersBarriers) {
@@ -280,16 +294,12 @@ TEST_P(Observed, AStoreToAnotherBlockNamesItsOwnerAndComesBetweenTheClustersBarr
       0);
 
   ASSERT_EQ(accesses.size(), 2);
-  for (const WarpAccess& store : accesses_on(2)) {
+  for (const Seen& store : accesses_on(2)) {
     EXPECT_EQ(outline(store), outline(Space::RemoteShared, Verb::Store, 1, 4));
-    EXPECT_EQ(store.owner_rank, 1 - store.site.rank);
+    EXPECT_EQ(store.owner_rank, 1 - store.block);
   }
   const Kind arrive = Kind::ClusterArrive, leave = Kind::ClusterLeave;
-  Kinds first_block;
-  for (const SyncEvent& event : syncs) {
-    if (event.site.block == 0) first_block.push_back(event.kind);
-  }
-  EXPECT_EQ(first_block, (Kinds{Kind::BlockStart, arrive, leave, arrive, leave, Kind::BlockEnd}));
+  EXPECT_EQ(kinds(), (Kinds{arrive, leave, arrive, leave, Kind::ClusterExit}));
 }
 
 /// What the timing model is told by a kernel that has the instructions which exist only for an observer.
@@ -310,9 +320,11 @@ Words steps_issued(exec::ExecObserver* watching) {
 }
 
 TEST(Observer, AnObserverChangesNothingThatTheTimingModelIsTold) {
-  struct Counting final : exec::ExecObserver {
-    void access(const WarpAccess& /*access*/) override {}
-    void sync(const SyncEvent& event) override { fences += event.kind == Kind::Fence ? 1 : 0; }
+  struct Counting final : WholeObserver {
+    void access(const exec::ObservedBlock& /*block*/, const WarpAccess& /*access*/) override {}
+    void sync(const exec::ObservedBlock& /*block*/, const SyncEvent& event) override {
+      fences += event.kind == Kind::Fence ? 1 : 0;
+    }
     unsigned fences = 0;
   } counting;
 

@@ -2,10 +2,10 @@
 #include <bit>
 #include <cstring>
 
-#include "engine/exec/observer.h"
 #include "engine/lower/program.h"
 #include "support/files.h"
 #include "tests/exec/driver/driver.h"
+#include "tests/exec/driver/whole_observer.h"
 #include "tests/helpers/files.h"
 #include "tests/validation/conformance/suite.h"
 
@@ -71,17 +71,20 @@ TEST(Conformance, EveryFormMatchesTheH100OnAHostWithoutVectors) {
 }
 
 /// A sum over all that each lane accesses, which does not depend on how lanes are grouped.
-struct AccessDigest final : exec::ExecObserver {
-  void access(const exec::WarpAccess& made) override {
+struct AccessDigest final : WholeObserver {
+  void access(const exec::ObservedBlock& block, const exec::WarpAccess& made) override {
     for (unsigned lane = 0; lane < warp_size; ++lane) {
-      if ((made.lanes >> lane & 1) != 0)
-        add(made.site, {lane, made.addresses[lane], made.bytes, u64(made.space), u64(made.verb)});
+      if ((made.lanes >> lane & 1) == 0) continue;
+      add(block, made.site,
+          {lane, made.tiles != nullptr ? made.begin : made.address(lane), made.bytes, u64(made.space), u64(made.verb)});
     }
   }
-  void sync(const exec::SyncEvent& event) override { add(event.site, {u64(event.kind), event.lanes, event.named}); }
+  void sync(const exec::ObservedBlock& block, const exec::SyncEvent& event) override {
+    add(block, event.site, {u64(event.kind), event.lanes, event.named});
+  }
 
-  void add(const exec::EventSite& site, std::initializer_list<u64> words) {
-    u64 hash = (site.block << 32) + (site.instruction << 5) + site.warp;
+  void add(const exec::ObservedBlock& block, const exec::EventSite& site, std::initializer_list<u64> words) {
+    u64 hash = (block.launch_index() << 32) + (site.instruction << 5) + site.warp;
     for (const u64 word : words) hash = std::rotl((hash ^ word) * 0x9e3779b97f4a7c15, 29);
     sum += hash;
     ++count;

@@ -1,0 +1,7 @@
+warpsight_library(check PUBLIC warpsight_exec warpsight_log_schema PRIVATE warpsight_log_analysis warpsight_lower fmt::fmt)
+set_target_properties(warpsight_check PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(folder . code history order values)
+  file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+  string(REPLACE "." "top" group ${folder})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+endforeach()
