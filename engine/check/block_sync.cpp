@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/bits.h"
 #include "engine/check/block_check.h"
 
 namespace warpsight::check {
@@ -90,7 +91,7 @@ void BlockCheck::look_again(const LateLook& look) {
 }
 
 void BlockCheck::complete_barrier(const SyncEvent& event) {
-  const bool is_everyone = event.warps != 0 && (block_->running_warps() & ~event.warps) == 0;
+  const bool is_everyone = event.warps != 0 && (event.count == 0 || count_bits(event.warps) == warps_);
   order_.complete(event.barrier, event.warps, is_everyone);
   if (!is_everyone || blocks_ > 1) return;
   if (keeps_shared_history_ && !shared_.empty()) shared_.retire(order_.common().known);

@@ -25,13 +25,6 @@ bool counts_against_capacity(MemoryKind kind) {
   return kind != MemoryKind::Managed && kind != MemoryKind::Pinned && kind != MemoryKind::Shadow;
 }
 
-const Allocation* holder_among(const std::map<Address, Allocation>& allocations, Address address) {
-  const auto after = allocations.upper_bound(address);
-  if (after == allocations.begin()) return nullptr;
-  const Allocation& before = std::prev(after)->second;
-  return address < before.end() ? &before : nullptr;
-}
-
 }  // namespace
 
 DeviceMemory::DeviceMemory(Bytes capacity) : capacity_(capacity) {
@@ -81,8 +74,7 @@ const Allocation* DeviceMemory::allocate_at(Address address, Bytes bytes, Memory
   const Bytes counted = counts_against_capacity(kind) ? bytes : 0;
   if (address < first || address > last || bytes > last - address || counted > capacity_ - used_) return nullptr;
   used_ += counted;
-  if (const Allocation* before = find_freed(address)) freed_.erase(before->address);
-  freed_.erase(freed_.lower_bound(address), freed_.lower_bound(address + footprint(bytes)));
+  forget_freed({address, address + footprint(bytes)});
   return &(allocations_[address] = Allocation{BufferId{next_id_++}, address, bytes, kind, std::move(name)});
 }
 
@@ -92,7 +84,7 @@ bool DeviceMemory::free(Address address) {
   const Address end = address + footprint(found->second.bytes);
   if (counts_against_capacity(found->second.kind)) used_ -= found->second.bytes;
   // A page goes back to the host with the last of the buffers that share it.
-  freed_[address] = std::move(found->second);
+  freed_[address] = {address + found->second.bytes, std::move(found->second)};
   const auto next = allocations_.erase(found);
   Address unused_begin = address / host_page_bytes * host_page_bytes, unused_end = round_up(end, host_page_bytes);
   if (next != allocations_.end()) unused_end = std::min(unused_end, next->first);
@@ -106,9 +98,28 @@ bool DeviceMemory::free(Address address) {
   return true;
 }
 
-const Allocation* DeviceMemory::find(Address address) const { return holder_among(allocations_, address); }
+const Allocation* DeviceMemory::find(Address address) const {
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return nullptr;
+  const Allocation& before = std::prev(after)->second;
+  return address < before.end() ? &before : nullptr;
+}
 
-const Allocation* DeviceMemory::find_freed(Address address) const { return holder_among(freed_, address); }
+const Allocation* DeviceMemory::find_freed(Address address) const {
+  const auto after = freed_.upper_bound(address);
+  return after != freed_.begin() && address < std::prev(after)->second.end ? &std::prev(after)->second.whole : nullptr;
+}
+
+void DeviceMemory::forget_freed(Span reused) {
+  for (const Address cut : {reused.begin, reused.end}) {
+    const auto after = freed_.lower_bound(cut);
+    if (after == freed_.begin() || std::prev(after)->second.end <= cut) continue;
+    FreedPart& part = std::prev(after)->second;
+    freed_[cut] = part;
+    part.end = cut;
+  }
+  freed_.erase(freed_.lower_bound(reused.begin), freed_.lower_bound(reused.end));
+}
 
 const Allocation* DeviceMemory::nearest(Address address) const {
   const auto after = allocations_.upper_bound(address);

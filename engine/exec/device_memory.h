@@ -125,6 +125,13 @@ class DeviceMemory {
   Bytes used() const { return used_; }
 
  private:
+  /// Of an allocation, as far as no other has taken its place.
+  struct FreedPart {
+    Address end = 0;
+    Allocation whole;
+  };
+
+  void forget_freed(Span reused);
   void note_touch(const Allocation& allocation);
 
   Descriptor file_;
@@ -134,7 +141,8 @@ class DeviceMemory {
   Bytes used_ = 0;
   std::uint32_t next_id_ = 0;
   std::uint64_t generation_ = 0;
-  std::map<Address, Allocation> allocations_, freed_;
+  std::map<Address, Allocation> allocations_;
+  std::map<Address, FreedPart> freed_;  ///< By where each begins.
   bool delays_reuse_ = false;
   std::deque<Span> held_back_;
   FreeRanges free_ranges_;

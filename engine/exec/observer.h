@@ -75,7 +75,7 @@ struct SyncEvent {
   enum class Kind : std::uint8_t {
     PartialMeeting,    ///< Only `present` lanes pass a collective, which `lanes` carry out with the mask `named`.
     BarrierArrive,     ///< The warp reaches barrier number `barrier`, and does not wait.
-    BarrierComplete,   ///< Of the block: all have reached `barrier`. The `warps` that waited go on.
+    BarrierComplete,   ///< Of the block: `count` warps, or if 0 all, have reached `barrier`. `warps` waited there.
     ClusterArrive,     ///< The warp reaches its cluster's barrier, for the `count`th time.
     ClusterLeave,      ///< Its wait for that is over.
     ClusterExit,       ///< It ends after `count` arrivals, so that barrier no longer waits for it.

@@ -62,7 +62,7 @@ class BlockOrder {
   u32 far_fences(unsigned warp) const { return warps_[warp].far_fences; }
 
   void arrive(unsigned warp, u32 barrier);
-  /// `is_everyone` if no warp that runs is outside it.
+  /// `is_everyone` if all warps have waited there or exited.
   void complete(u32 barrier, u32 waiting, bool is_everyone);
 
   void commit(unsigned warp, isa::Group group);

@@ -49,8 +49,10 @@ void release_if_complete(Block& block, Barrier& barrier) {
   const Barrier complete = std::exchange(barrier, {});
   if (block.observer != nullptr) {
     const auto name = static_cast<u32>(&barrier - block.barriers.data());
-    block.context().reporter->note_sync(
-        block, {.kind = SyncEvent::Kind::BarrierComplete, .barrier = name, .warps = complete.waiting});
+    block.context().reporter->note_sync(block, {.kind = SyncEvent::Kind::BarrierComplete,
+                                                .barrier = name,
+                                                .count = complete.expected,
+                                                .warps = complete.waiting});
   }
   for (const unsigned index : EachBit{complete.waiting}) release(block.warps()[index], complete);
 }

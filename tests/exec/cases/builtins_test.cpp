@@ -52,7 +52,7 @@ TEST_P(Builtins, LanesPrintInOrderFromTheirOwnStacks) {
 }
 
 TEST_P(Builtins, MallocGivesNullOnceTheHeapIsFull) {
-  machine().limits().heap_bytes = 4_KiB;
+  machine().limits().heap_bytes = 4 * (1_KiB + 16);  // A gap follows each block.
   const Words out =
       run({.body = call_malloc + "setp.ne.u64 %p0, %x0, 0; @%p0 st.u32 [%x0+1020], 1; @%p0 st.global.u32 [%own], 1;",
            .declarations = library},
