@@ -3,7 +3,7 @@
 #include <set>
 
 #include "gui/model/format.h"
-#include "logformat/analysis/text.h"
+#include "logformat/tables.h"
 #include "support/text.h"
 
 namespace warpsight::gui {

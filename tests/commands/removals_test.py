@@ -42,7 +42,8 @@ class Removals(CommandTest):
         mutant.write_bytes(text)
         mutant.chmod(0o755)
         self.assertEqual(self.check(*words).returncode, 0)
-        removals = list(ORDERING.finditer(text))
+        module = max(re.finditer(rb"\.version[^\0]*", text), key=lambda found: len(found[0]))
+        removals = list(ORDERING.finditer(text, *module.span()))
         self.assertTrue(removals)
         # Unrolled copies of one line stand in for each other, so they go together.
         by_line = {}
