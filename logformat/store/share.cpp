@@ -71,7 +71,10 @@ Catalog for_sharing(Catalog catalog) {
   for (BufferInfo& buffer : catalog.buffers) buffer.name = fmt::format("buffer {}", buffer.id);
   for (Message& message : catalog.messages) {
     message.file = files.name_for(message.file);
-    for (ReportedAccess& access : message.accesses) access.file = files.name_for(access.file);
+    for (ReportedAccess& access : message.accesses) {
+      access.file = files.name_for(access.file);
+      access.what = "an access";
+    }
     if (message.is_report()) message.title = "a report of " + message.check;
     message.buffer.clear();
     // Any other may quote a path, a buffer or a line of code.
