@@ -165,6 +165,18 @@ class Studies(EnergyTest):
         self.assertEqual(half["sm.register_reads"], "2")
         self.assertGreater(int(half["sm.register_reads.total"]), 2)
 
+    @needs_viewer
+    def test_the_table_of_a_sweep_of_clocks_lists_no_latency_that_only_follows_them(self):
+        self.sums(repeat=1)
+        Path("sweep.toml").write_text(
+            f"options = {json.dumps(SMALL_GPU)}\n[[benchmark]]\nname = 'sums'\ncommand = ['sums.toml']\n"
+            "[vary]\n'clock.core_mhz' = [1980, 990]\n'l2.latency' = [40, 50]\n"
+        )
+        self.warpsight("sweep", "sweep.toml", "-o", "results")
+        self.warpsight("plot", "results", "-m", "settings", "-o", "gpu.csv")
+        keys = [row[0] for row in csv.reader(Path("gpu.csv").read_text().splitlines()) if "." in row[0] and row[1:]]
+        self.assertEqual(keys, ["clock.core_mhz", "l2.latency"])
+
 
 if __name__ == "__main__":
     main()

@@ -60,7 +60,7 @@ class Untimed(ResultsTest):
         self.assertEqual(stats["totals"]["sm.ipc"], second["metrics"]["sm.ipc"])
         row = self.table("a.h5", "--by", "kernel")[0]
         self.assertEqual([row[key] for key in ("timing", "cycles", "sm.ipc", "l1.load_sectors")], ["untimed", "", "", ""])
-        self.assertRegex(self.warpsight("stats", "a.h5", "--by", "kernel").stdout, r"first \(untimed\) +0 +0( +-){6}\n")
+        self.assertRegex(self.warpsight("stats", "a.h5", "--by", "kernel").stdout, r"first \(untimed\) +0 +0( +-){8}\n")
 
     def test_a_functional_run_has_no_time(self):
         self.assertNotIn(" cycles (", self.warpsight("run", "--functional", "-o", "a.h5", "two_kernels.toml").stderr)

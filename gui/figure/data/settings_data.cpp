@@ -48,12 +48,28 @@ QString name_of_setting(const ChartRun& run, const QString& key) {
   return part != run.role.parts.end() && !part->key_name.isEmpty() ? part->key_name : key;
 }
 
+/// A change of clock converts some twenty settings that are in cycles but lie outside the SMs. Those count as varied
+/// only if they differ at equal clocks too.
+QStringList varied_but_for_clocks(const std::vector<const ChartRun*>& runs) {
+  static const QRegularExpression converted{
+      R"(^(clock\.stated_|xbar\.cluster_|launch\.block_interval|tlb\.walk_overhead|)"
+      R"((xbar|l2|dram|tlb|copy|launch)\.\w*latency$))"};
+  std::map<QString, std::vector<const ChartRun*>> by_clocks;
+  for (const ChartRun* run : runs)
+    by_clocks[run->setting("clock.core_mhz").value_or("") + ' ' + run->setting("clock.l2_mhz").value_or("")].push_back(
+        run);
+  QStringList at_equal_clocks, keys = varied_settings(runs);
+  for (const auto& group : by_clocks) at_equal_clocks << varied_settings(group.second);
+  keys.removeIf([&](const QString& key) { return key.contains(converted) && !at_equal_clocks.contains(key); });
+  return keys;
+}
+
 void add_varied(const std::vector<const ChartRun*>& runs, SettingsData& data) {
   data.first_varied = data.rows.size();
   std::set<QString> gpus;
   for (const ChartRun* run : runs) gpus.insert(run->origin.gpu);
   // Two cards differ in nearly everything.
-  for (const QString& key : gpus.size() > 1 ? QStringList{"device.name"} : varied_settings(runs)) {
+  for (const QString& key : gpus.size() > 1 ? QStringList{"device.name"} : varied_but_for_clocks(runs)) {
     QStringList values;
     for (const ChartRun* run : runs) {
       if (const std::optional<QString> value = run->setting(key)) values << *value;
