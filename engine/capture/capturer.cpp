@@ -97,6 +97,7 @@ void Capturer::begin_scene() {
   Scene& scene = scenes_.emplace_back();
   open_[last_scene()] = {};
   if (caches_have_changed_) scene.caches = store_.save_caches();
+  scene.pages = system_.gpu().managed().contents();
   exec::DeviceMemory& memory = system_.memory();
   for (const auto& entry : memory.virtual_memory().mappings()) scene.mappings.push_back(entry.second);
   scene.heap = system_.machine().heap().state();
@@ -191,7 +192,8 @@ void Capturer::note_effect(OperationId id, const Queued& work, const Operation& 
 
 void Capturer::host_may_write(bool anywhere) {
   if (memory_has_changed_) return;
-  memory_has_changed_ = anywhere || std::ranges::any_of(scenes_.back().buffers, [](const Buffer& buffer) {
+  memory_has_changed_ = anywhere || !system_.gpu().managed().empty() ||
+                        std::ranges::any_of(scenes_.back().buffers, [](const Buffer& buffer) {
                           return exec::Allocation{.kind = buffer.kind}.is_open_to_host();
                         });
 }

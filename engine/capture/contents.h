@@ -7,6 +7,7 @@
 
 #include "engine/device/device.h"
 #include "engine/pack/memory_image.h"
+#include "engine/timing/paging/managed_memory.h"
 
 // What a capture holds. docs/captures.md describes it, and format.cpp stores it.
 
@@ -78,6 +79,7 @@ struct Scene {
   std::vector<exec::Mapping> mappings;
   exec::HeapState heap;
   std::vector<Step> steps;
+  std::vector<timing::PageRun> pages;  ///< Where managed memory is as it begins.
 };
 
 struct Contents {

@@ -1,5 +1,5 @@
 // Users keep captures, so a list of fields below changes only with `file_kind`'s version, and with a way to read the
-// old.
+// old. What follows the Contents in the index may be missing.
 
 #include <algorithm>
 #include <filesystem>
@@ -32,6 +32,8 @@ WARPSIGHT_WIRE_FIELDS(timing::CacheContents::OnSm, it.instructions, it.second_in
                       it.second_constants)
 WARPSIGHT_WIRE_FIELDS(timing::CacheContents, it.l2, it.persistence, it.sms, it.region_bytes, it.walked_regions)
 
+WARPSIGHT_WIRE_FIELDS(timing::PageRun, it.address, it.bytes, it.state)
+
 WARPSIGHT_WIRE_FIELDS(capture::Text, it.name, it.options, it.kernel, it.is_compiled_in, it.text)
 WARPSIGHT_WIRE_FIELDS(capture::Source, it.omission, it.changed, it.text)
 WARPSIGHT_WIRE_FIELDS(capture::Module, it.texts, it.registers, it.functions, it.variables, it.kernels, it.sources)
@@ -52,6 +54,33 @@ namespace {
 template <class T>
 T decoded(const pack::Reader& file, const std::string& bytes) try {
   return log::Decoder{bytes}.next<T>();
+} catch (const log::StoreError& error) {
+  file.refuse(error.what());
+}
+
+/// For an Encoder or a Decoder: what concerns the host's link and managed memory.
+template <class Pass, class Whole>
+void pass_appendix(Pass& pass, Whole& contents) {
+  for (auto& scene : contents.scenes) {
+    pass(scene.pages);
+    for (auto& step : scene.steps) {
+      if (step.copy) pass(step.copy->source, step.copy->host);
+    }
+  }
+}
+
+/// A capture with no appendix was made when managed memory was always on the GPU.
+Contents decoded_index(const pack::Reader& file) try {
+  const std::string index = file.index();
+  log::Decoder decoder{index};
+  auto contents = decoder.next<Contents>();
+  if (!decoder.at_end()) {
+    pass_appendix(decoder, contents);
+    return contents;
+  }
+  for (Scene& scene : contents.scenes)
+    scene.pages = {{exec::device_base, exec::device_span, timing::PageRun::on_device}};
+  return contents;
 } catch (const log::StoreError& error) {
   file.refuse(error.what());
 }
@@ -77,7 +106,8 @@ bool is_possible(const Scene& scene, const Contents& contents) {
     const auto is_bound_well = [](const auto& texture) { return is_possible(texture); };
     if (!are_earlier(step.after) || !are_earlier(step.overlaps) || !contents.priorities.contains(step.stream) ||
         (step.range != log::none && step.range >= contents.ranges.size()) ||
-        (step.copy && (step.copy->direction > timing::Copy::Direction::Fill || step.copy->bytes > exec::device_span)) ||
+        (step.copy &&
+         (step.copy->direction > timing::Copy::Direction::PrefetchToHost || step.copy->bytes > exec::device_span)) ||
         (step.launch && (step.launch->module >= contents.modules.size() ||
                          !std::ranges::all_of(step.launch->bindings, is_bound_well))))
       return false;
@@ -97,12 +127,18 @@ bool is_capture(const std::string& folder) {
   return std::filesystem::exists(file_in(folder), ignored);
 }
 
-std::string encode(const Contents& contents) { return log::encode(contents); }
+std::string encode(const Contents& contents) {
+  log::Encoder encoder;
+  encoder(contents);
+  pass_appendix(encoder, contents);
+  return std::move(encoder.bytes);
+}
+
 std::string encode(const timing::CacheContents& caches) { return log::encode(caches); }
 
 /// A checksum has passed by now, so only a file that no run wrote fails these checks.
 Contents read_contents(const pack::Reader& file) {
-  auto contents = decoded<Contents>(file, file.index());
+  Contents contents = decoded_index(file);
   bool possible =
       std::ranges::all_of(contents.scenes, [&](const Scene& scene) { return is_possible(scene, contents); });
   for (const exec::Texture& texture : contents.textures) possible = possible && is_possible(texture);

@@ -80,6 +80,7 @@ void Player::set_up(const Scene& scene) {
   for (const exec::Mapping& mapping : scene.mappings) {
     if (system_.memory().holds(mapping.physical, mapping.end - mapping.begin)) mappings.map(mapping);
   }
+  system_.gpu().managed().fill(scene.pages);
   // A checkpoint that is still to be loaded has the caches as they are by then.
   if (scene.caches && !device_.replaying()) {
     system_.clock().warm_caches();  // Or what untimed launches have left would come after these.

@@ -64,7 +64,7 @@ HiddenPart hidden_part(exec::DeviceMemory& memory, const exec::Rows& rows) {
 }
 
 bool is_copy(const Operation& operation) {
-  return operation.transfer && operation.transfer->direction != timing::Copy::Direction::Fill;
+  return operation.transfer && operation.transfer->direction < timing::Copy::Direction::Fill;
 }
 
 }  // namespace

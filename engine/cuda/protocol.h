@@ -29,7 +29,7 @@ namespace warpsight::cuda::protocol {
 
 inline constexpr const char* socket_variable = "WARPSIGHT_SOCKET";
 /// How the socket's name begins. Raise the number with any change to a message, so that two builds never talk.
-inline constexpr std::string_view socket_prefix = "warpsight-cuda-v6-";
+inline constexpr std::string_view socket_prefix = "warpsight-cuda-v7-";
 
 using Ticket = std::uint32_t;
 inline constexpr Ticket service_ticket = 0;  ///< For the process's own thread that runs callbacks.
@@ -81,11 +81,15 @@ struct Copy {
     ByUpcall,  ///< The thread that holds `ticket` moves the data.
   };
 
+  /// Of its end on the host, as in timing::Copy.
+  enum class HostMemory : std::uint8_t { Pinned, Pageable, Untouched };
+
   Region to, from;
   Extent extent;
   Direction direction = Direction::ToDevice;
   Route route = Route::Direct;
   Ticket ticket = service_ticket;
+  HostMemory host = HostMemory::Pinned;
 };
 
 struct Fill {
@@ -103,7 +107,14 @@ struct Callback {
   Status status = Status::Success;  ///< What that kind is told.
 };
 
-using Work = std::variant<Marker, Launch, Copy, Fill, Callback>;
+/// Of managed memory.
+struct Prefetch {
+  Address address = 0;
+  Bytes bytes = 0;
+  bool to_device = true;
+};
+
+using Work = std::variant<Marker, Launch, Copy, Fill, Callback, Prefetch>;
 
 /// Whether it keeps the GPU busy, and so belongs to the ranges that are open.
 inline bool takes_time(const Work& work) {
@@ -185,6 +196,34 @@ struct CalledFrom {
 struct NameMemory {
   Address address = 0;
   Bytes bytes = 0;
+};
+
+/// Linux maps so much around a page that is read, so the host's use of managed memory is known in such units. Managed
+/// and pinned allocations begin at multiples of it.
+inline constexpr Bytes host_use_bytes = 64_KiB;
+
+/// The process has read or written this managed memory since it last said so.
+struct HostUsed {
+  Address address = 0;
+  Bytes bytes = 0;
+};
+
+/// For managed memory.
+struct Advise {
+  /// As in timing::ManagedMemory.
+  enum class Advice : std::uint8_t {
+    ReadMostly,
+    NotReadMostly,
+    PreferDevice,
+    PreferHost,
+    PreferNeither,
+    AccessedByDevice,
+    NotAccessedByDevice,
+  };
+
+  Address address = 0;
+  Bytes bytes = 0;
+  Advice advice = Advice::ReadMostly;
 };
 
 /// The process has read the host's clock before and after a launch.
@@ -313,11 +352,11 @@ struct EventTimes {
   std::uint64_t first = 0, second = 0;
 };
 
-using Request =
-    std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone, Report,
-                 LoadModule, UnloadModule, FindKernel, FindVariable, Allocate, VariableAt, Reset, MemoryInfo,
-                 CreateTexture, Occupancy, Wait, EventTimes, Map, Unmap, UnregisterHost, TimedOnHost, Reserve,
-                 RegisterHost, EnterRange, LeaveRanges, RangesTooDeep, CalledFrom, NameMemory, OpenMemory, CloseMemory>;
+using Request = std::variant<Enqueue, CreateStream, BindReference, SetLimits, Profile, Concurrent, Exposed, UpcallDone,
+                             Report, LoadModule, UnloadModule, FindKernel, FindVariable, Allocate, VariableAt, Reset,
+                             MemoryInfo, CreateTexture, Occupancy, Wait, EventTimes, Map, Unmap, UnregisterHost,
+                             TimedOnHost, Reserve, RegisterHost, EnterRange, LeaveRanges, RangesTooDeep, CalledFrom,
+                             NameMemory, OpenMemory, CloseMemory, HostUsed, Advise>;
 
 // From the simulator.
 

@@ -49,6 +49,7 @@ OperationId Device::add_child(OperationId parent, exec::DeviceCall& call, Kernel
     const exec::AddressSpace memory{system_.memory(), process};
     operation.transfer = {fills ? Direction::Fill : Direction::WithinDevice,
                           DeviceAddress{memory.physical(call.destination)}, ByteCount{call.bytes}};
+    if (!fills) operation.transfer->source = DeviceAddress{memory.physical(call.source)};
     operation.action = [this, memory, call, fills](OperationId) {
       for (const Address address : {call.destination, fills ? call.destination : call.source}) {
         for (const exec::Span& span : memory.spans_of({.address = address, .width = call.bytes}))

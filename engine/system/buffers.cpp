@@ -43,7 +43,7 @@ void Buffers::free(DeviceAddress address) {
   announced_.erase(allocation->id);
   unnamed_.erase(allocation->id);
   divided_.erase(allocation->id);
-  memory_.free(address);
+  if (memory_.free(address)) gpu_.free(address);
 }
 
 void Buffers::note_arguments(const LoadedKernel& kernel, std::span<const std::byte> parameters, int process) {
@@ -99,7 +99,14 @@ void Buffers::log_all() {
 }
 
 void Buffers::announce(const exec::Allocation& allocation) {
+  using Kind = exec::MemoryKind;
   announced_.insert(allocation.id);
+  if (allocation.kind != Kind::Variable && allocation.kind != Kind::Internal) {  // The executor frees those by itself.
+    const timing::Residence residence = allocation.kind == Kind::Managed ? timing::Residence::Managed
+                                        : allocation.is_open_to_host()   ? timing::Residence::Host
+                                                                         : timing::Residence::Device;
+    gpu_.allocate(residence, allocation.id, DeviceAddress{allocation.address}, ByteCount{allocation.bytes});
+  }
   gpu_.map_buffer(allocation.id, DeviceAddress{allocation.address}, ByteCount{allocation.bytes});
   log(allocation);
 }

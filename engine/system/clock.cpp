@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/timing/paging/managed_memory.h"
 #include "support/check.h"
 
 namespace warpsight::sys {
@@ -28,8 +29,9 @@ void Clock::start_timed(timing::KernelLaunch launch) {
 
 void Clock::start_untimed(KernelId id, exec::Launch* launch, bool warms) {
   WARPSIGHT_CHECK(has_room_for_untimed() && !untimed_.contains(id));
-  untimed_[id] = {.launch = launch, .start = now(), .next_turn = now()};
-  if (warms && !cold_caches_) untimed_[id].tracking = warmer_.track(*launch);
+  untimed_[id] = {.launch = launch, .start = now(), .next_turn = now(), .warms = warms && !cold_caches_};
+  if (untimed_[id].warms || (launch != nullptr && !gpu_.managed().empty()))
+    untimed_[id].tracking = warmer_.track(*launch);
 }
 
 std::optional<Workload> Clock::rehearse(exec::Launch& launch, const Limits& limits, bool host_is_awake) {
@@ -46,7 +48,9 @@ std::optional<Workload> Clock::rehearse(exec::Launch& launch, const Limits& limi
     if (progress == Progress::Finished || progress == Progress::Refused || machine_.stuck() || !limits.goes_on()) break;
     turns += progress == Progress::Unfinished;
   }
-  if (progress != Progress::Finished || launch.functional_instructions() >= allowed) {
+  // A launch that faults is like no other.
+  if (progress != Progress::Finished || launch.functional_instructions() >= allowed ||
+      warmer_.would_fault(rehearsal_->footprint)) {
     take_back(launch);
     return std::nullopt;
   }
@@ -95,9 +99,11 @@ std::optional<timing::KernelEnd> Clock::give_turn(KernelId id, const Limits& lim
     untimed_instructions_ += grid.launch->functional_instructions() - before;
   } while (progress == Progress::Paused && limits.goes_on());
   grid.has_finished = progress == Progress::Finished;
-  if (grid.has_finished && grid.tracking) {
+  if (grid.has_finished && grid.warms) {
     warmer_.keep(*grid.launch, *grid.tracking);
     if (timed_grids_ > 0) warmer_.warm_caches();
+  } else if (grid.has_finished && grid.tracking) {
+    warmer_.move_pages(grid.tracking->footprint);
   }
   grid.next_turn = std::max(until, now() + 1);
   return std::nullopt;

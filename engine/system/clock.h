@@ -74,7 +74,8 @@ class Clock {
     Moment start{};
     Cycle next_turn = 0;
     bool has_finished = false;                 ///< Only its time is left to pass.
-    std::unique_ptr<exec::Tracking> tracking;  ///< If it warms the caches.
+    std::unique_ptr<exec::Tracking> tracking;  ///< If it warms the caches, or there is managed memory.
+    bool warms = false;
   };
 
   Cycle step_end(Cycle limit, std::uint64_t instruction_limit) const;

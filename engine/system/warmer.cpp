@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/config/occupancy.h"
+#include "engine/timing/paging/managed_memory.h"
 
 namespace warpsight::sys {
 namespace {
@@ -15,6 +16,15 @@ static_assert(static_cast<int>(Footprint::Way::Copy) == static_cast<int>(timing:
 /// Sets fill unevenly, so it takes a few more uses than L2 has lines to fill them all.
 constexpr std::uint64_t uses_to_fill(std::uint64_t lines) { return lines + lines / 4; }
 constexpr std::size_t most_pending_kernels = 64;
+
+/// In order, as TLBs and eviction depend on that.
+std::vector<Address> regions_of(const Footprint& footprint) {
+  std::vector<Address> regions;
+  footprint.each_region([&](Address address, std::uint32_t /*lines*/) { regions.push_back(address); });
+  std::ranges::sort(regions);
+  regions.erase(std::unique(regions.begin(), regions.end()), regions.end());
+  return regions;
+}
 
 }  // namespace
 
@@ -54,10 +64,26 @@ void Warmer::absorb(Footprint&& footprint) {
   regions_after_trim_ = pending_.regions();
 }
 
-void Warmer::keep(const exec::Launch& launch, exec::Tracking& tracking) {
-  tracking.footprint.each_region([&](Address address, std::uint32_t /*lines*/) {
-    gpu_.warm_pages(DeviceAddress{address}, ByteCount{Footprint::region_bytes});
+void Warmer::move_pages(const Footprint& footprint) {
+  if (gpu_.managed().empty()) return;
+  timing::AddressRange run;
+  for (const Address address : regions_of(footprint)) {
+    if (address != run.address + run.bytes) gpu_.managed().settle(std::exchange(run, {address, 0}));
+    run.bytes += Footprint::region_bytes;
+  }
+  gpu_.managed().settle(run);
+}
+
+bool Warmer::would_fault(const Footprint& footprint) const {
+  return !gpu_.managed().empty() && std::ranges::any_of(regions_of(footprint), [&](Address address) {
+    return gpu_.managed().would_fault({address, Footprint::region_bytes});
   });
+}
+
+void Warmer::keep(const exec::Launch& launch, exec::Tracking& tracking) {
+  move_pages(tracking.footprint);
+  for (const Address address : regions_of(tracking.footprint))
+    gpu_.warm_pages(DeviceAddress{address}, ByteCount{Footprint::region_bytes});
   absorb(std::move(tracking.footprint));
 
   const isa::Program& program = launch.program();

@@ -20,6 +20,9 @@ class Warmer {
   /// Once it has ended.
   void keep(const exec::Launch& launch, exec::Tracking& tracking);
   void warm_caches();
+  /// In place of `keep`, for a launch that is to warm nothing: only managed memory comes to the GPU.
+  void move_pages(const exec::Footprint& footprint);
+  bool would_fault(const exec::Footprint& footprint) const;
 
   /// Roughly how many of these lines L2 lacks, to judge by the footprints that this was given before, and by copies.
   std::uint64_t count_cold(const exec::Footprint& footprint);

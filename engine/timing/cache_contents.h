@@ -21,19 +21,11 @@ struct CacheContents {
     std::vector<std::uint64_t> instructions, second_instructions, constants, second_constants;
   };
 
-  /// A run of managed memory whose pages are alike.
-  struct Pages {
-    Address address = 0;
-    Bytes bytes = 0;
-    std::uint8_t state = 0;  ///< A bit for each member of Page, from the lowest.
-  };
-
   std::vector<InL2> l2;  ///< From the least recently used.
   std::optional<Persistence> persistence;
   std::vector<OnSm> sms;
   Bytes region_bytes = 0;
   std::vector<std::uint64_t> walked_regions;  ///< What the shared TLB covers, in order.
-  std::vector<Pages> managed;
 };
 
 }  // namespace warpsight::timing

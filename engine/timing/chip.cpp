@@ -60,9 +60,8 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       tally_(ledgers_.front()),
       policies_(config_, metrics_, by_slot_),
       topology_(config_, {policies_.make<AddressMapping>(config_.dram.mapping, {domains::chip, 0, tally_}), config_}),
-      pages_(config_.tlb),
       addresses_(options.address_maps, metrics_, ledgers_, buffers_),
-      wiring_{config_, metrics_, policies_, sampler_, ledgers_, topology_, pages_, buffers_, ideals_},
+      wiring_{config_, metrics_, policies_, sampler_, ledgers_, topology_, buffers_, ideals_},
       decoder_(config_),
       dispatcher_(static_cast<unsigned>(ledgers_.size())),
       sms_(add<SmArray>(wiring_)),
@@ -71,8 +70,9 @@ Gpu::Chip::Chip(const config::GpuConfig& config, const GpuOptions& options, isa:
       scheduler_(
           wiring_, tally_, [this](unsigned sm, const BlockStart& start) { sms_.send(sm, start); },
           [this](ChipLaunch& launch) { admit(launch); }),
-      copy_metrics_(metrics_),
-      copies_(config_) {
+      hub_(add<Hub>(wiring_, Hub::Surroundings{tally_, clock_, now_, window_, options_, sms_.translators(),
+                                               memory_.hub_endpoints(),
+                                               [this](StreamId stream) { collect_for_no_launch(stream); }})) {
   describe_memory(config_, metrics_);
   metrics_.seal();
   sampler_.add_unit(domains::chip, 0, tally_);
@@ -125,6 +125,7 @@ Cycle Gpu::Chip::launch(KernelLaunch request) {
   energy_.begin({launch->id, launch->stream}, clock_.steady_at(now_));
   scheduler_.add(*launch);
   queued_[launch->order].swap(launch);
+  hub_.set_beside_kernels(true);
   return now_ + latency;
 }
 
@@ -151,20 +152,16 @@ void Gpu::Chip::copy(const Copy& copy) {
   note_activity(now_);
   record_sample();
   energy_.begin({.stream = copy.stream}, clock_.steady_at(now_));
-  copies_.start(copy, now_);
+  hub_.copy(copy);
 }
 
 void Gpu::Chip::end_copies(Ended& ended) {
-  for (CopyEngines::Transfer& transfer : copies_.take_ended(now_)) {
-    count_copy(transfer, now_);
-    const Copy& copy = transfer.copy;
-    if (copy.direction != Copy::Direction::ToHost && !options_.cold_caches) {
-      const Bytes tail = std::min<Bytes>(copy.bytes, config_.l2.size);
-      copied_.push_back({copy.destination + copy.bytes - tail, tail});
-      const PageTable::Region last = pages_.region_of(line_of(copy.destination + std::max<Bytes>(copy.bytes, 1) - 1));
-      for (auto region = pages_.region_of(line_of(copy.destination)); region <= last; ++region)
-        pages_.add({region, now_});
-    }
+  const Hub::Ends ends = hub_.take_event();
+  for (const AddressRange& range : ends.written_in_bulk) {
+    const Bytes tail = std::min<Bytes>(range.bytes, config_.l2.size);
+    copied_.push_back({range.address + range.bytes - tail, tail});
+  }
+  for (const Copy& copy : ends.copies) {
     energy_.end({.stream = copy.stream}, clock_.steady_at(now_));
     ended.copies.push_back(copy.id);
   }
@@ -251,5 +248,12 @@ void Gpu::map_buffer(BufferId id, DeviceAddress address, ByteCount bytes) {
   chip_->buffers_.add(id, address, bytes);
   chip_->addresses_.forget_places();
 }
+
+void Gpu::allocate(Residence residence, BufferId id, DeviceAddress address, ByteCount bytes) {
+  chip_->hub_.allocate(residence, id, address, bytes);
+}
+
+void Gpu::free(DeviceAddress address) { chip_->hub_.free(address); }
+ManagedMemory& Gpu::managed() { return chip_->hub_.managed(); }
 
 }  // namespace warpsight::timing

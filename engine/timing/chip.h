@@ -6,10 +6,10 @@
 
 #include "engine/timing/address_maps.h"
 #include "engine/timing/block_scheduler.h"
-#include "engine/timing/copy_engines.h"
 #include "engine/timing/dispatcher.h"
 #include "engine/timing/energy/meter.h"
 #include "engine/timing/gpu.h"
+#include "engine/timing/host/hub.h"
 #include "engine/timing/memory_system.h"
 #include "engine/timing/network/crossbar.h"
 #include "engine/timing/sm/sm_array.h"
@@ -66,7 +66,7 @@ class Gpu::Chip {
   void skip_to(Cycle cycle);
   void follow_clock();
   void note_activity(Cycle cycle);
-  void count_copy(CopyEngines::Transfer& transfer, Cycle now);
+  void collect_for_no_launch(StreamId stream);
   void collect_counts();
   void emit_sample(Cycle end);
   void record_sample();
@@ -83,7 +83,6 @@ class Gpu::Chip {
   Launches by_slot_;
   PolicyMaker policies_;
   Topology topology_;
-  PageTable pages_;
   BufferMap buffers_;
   AddressMaps addresses_;
   IdealPlans ideals_;
@@ -97,9 +96,8 @@ class Gpu::Chip {
   MemorySystem& memory_;
   Crossbar& crossbar_;
   BlockScheduler scheduler_;
-  CopyMetrics copy_metrics_;
-  CopyEngines copies_;
   SmClock clock_{config_.clock};
+  Hub& hub_;
   EnergyMeter energy_{config_, metrics_};          ///< After all that declare counters.
   std::vector<std::pair<Address, Bytes>> copied_;  ///< Not yet in L2's tags.
 

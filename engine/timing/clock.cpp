@@ -17,7 +17,7 @@ Cycle Gpu::Chip::next_activity() const {
 }
 
 Cycle Gpu::Chip::next_end() const {
-  Cycle next = copies_.next_end();
+  Cycle next = std::max(hub_.next_event(), now_ + 1);
   for (const auto& launch : admitted_) {
     if (!launch->reported) next = std::min(next, launch->end);
   }
@@ -42,13 +42,13 @@ Ended Gpu::Chip::run(Cycle limit) try {
       if (now_ == edge) cross_edge(ended);
     }
 
-    if (now_ == end) {
-      if (copies_.next_end() == now_ && now_ > last_sample_end_) note_activity(now_ - 1);
+    if (now_ == end && hub_.next_event() <= now_) {
+      if (now_ > last_sample_end_) note_activity(now_ - 1);
       end_copies(ended);
-      end_launches(ended);
     }
+    if (now_ == end) end_launches(ended);
     if (now_ == sample_end_) emit_sample(now_);
-    if (now_ == end) break;
+    if (!ended.kernels.empty() || !ended.copies.empty()) break;
   }
   record_sample();
   return ended;
@@ -148,6 +148,7 @@ void Gpu::Chip::end_launches(Ended& ended) {
     energy_.end({launch->id, launch->stream}, clock_.steady_at(now_));
     ended.kernels.push_back(report(*launch));
   }
+  if (!ended.kernels.empty()) hub_.set_beside_kernels(has_launches());
 }
 
 void Gpu::Chip::release_slots() {
@@ -176,24 +177,20 @@ void Gpu::Chip::note_activity(Cycle cycle) {
   sample_end_ = (cycle / interval_ + 1) * interval_;
 }
 
-void Gpu::Chip::count_copy(CopyEngines::Transfer& transfer, Cycle now) {
-  const Bytes bytes = transfer.take_progress(now);
-  if (bytes == 0 || sink_ == nullptr) return;
-  tally_.add(copy_metrics_.bytes, copy_slot, bytes);
-  if (transfer.copy.direction == Copy::Direction::ToDevice) tally_.add(copy_metrics_.to_device, copy_slot, bytes);
-  if (transfer.copy.direction == Copy::Direction::ToHost) tally_.add(copy_metrics_.to_host, copy_slot, bytes);
-  sampler_.collect(copy_slot, KernelId{log::none}, transfer.copy.stream);
+void Gpu::Chip::collect_for_no_launch(StreamId stream) {
+  if (sink_ != nullptr) sampler_.collect(copy_slot, KernelId{log::none}, stream);
 }
 
 void Gpu::Chip::collect_counts() {
   for (const auto& launch : admitted_) sampler_.collect(launch->slot, launch->id, launch->stream);
-  if (metrics_.has_policy_counters()) sampler_.collect(copy_slot, KernelId{log::none}, StreamId{0});
+  collect_for_no_launch(StreamId{0});
 }
 
 void Gpu::Chip::emit_sample(Cycle end) {
   record_sample();
   interval_ = sink_->interval();
-  for (CopyEngines::Transfer* transfer : copies_.moving(end)) count_copy(*transfer, end);
+  std::vector<log::AddressFrame> residence;
+  hub_.end_sample(end, residence);
   collect_counts();
   log::Sample& sample = sampler_.finish(end);
   sms_.move_detail_to(sample.detail);
@@ -205,11 +202,12 @@ void Gpu::Chip::emit_sample(Cycle end) {
   block_records_.clear();
   last_sample_end_ = end;
   sample_end_ = never;
-  dispatcher_.start_errand([this, &sample, changes = clock_.take_changes()] {
+  dispatcher_.start_errand([this, &sample, changes = clock_.take_changes(), residence = std::move(residence)] {
     for (const log::ClockChange& change : changes) sink_->clock_changed(change);
     sampler_.merge_lists();
     energy_.price(sample);
     addresses_.drain(sample.addresses);
+    sample.addresses.insert(sample.addresses.end(), residence.begin(), residence.end());
     sink_->record(sample, sample_blocks_);
     sampler_.recycle();
   });

@@ -7,7 +7,6 @@
 #include "engine/timing/buffer_map.h"
 #include "engine/timing/ideal_plan.h"
 #include "engine/timing/network/topology.h"
-#include "engine/timing/network/translation.h"
 #include "engine/timing/policy.h"
 #include "engine/timing/sampler.h"
 
@@ -21,7 +20,6 @@ struct ChipWiring {
   Sampler& sampler;           ///< Must be told of each unit's tally.
   std::span<Ledger> ledgers;  ///< One for each host thread.
   const Topology& topology;
-  PageTable& pages;
   const BufferMap& buffers;
   const IdealPlans& ideals;
 };

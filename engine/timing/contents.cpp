@@ -112,16 +112,9 @@ void MemorySystem::fill(const CacheContents& contents, Cycle now) {
   }
 }
 
-std::vector<PageTable::Region> PageTable::walked_regions() const {
-  std::vector<Region> regions;
-  for (const auto& entry : ends_) regions.push_back(entry.first);
-  std::ranges::sort(regions);
-  return regions;
-}
-
 CacheContents Gpu::Chip::cache_contents() const {
-  CacheContents contents{.region_bytes = config_.tlb.page_bytes * config_.tlb.entry_pages,
-                         .walked_regions = pages_.walked_regions()};
+  CacheContents contents;
+  hub_.list_contents(contents);
   if (options_.cold_caches && !has_launches()) return contents;  // As the next launch will find them.
   sms_.list_contents(contents);
   memory_.list_contents(contents);
@@ -146,11 +139,7 @@ void Gpu::Chip::fill_caches(const CacheContents& contents) {
     sms_.fill(contents);
     memory_.fill(contents, now_);
   }
-  for (const std::uint64_t region : contents.walked_regions) {
-    const Address first = region * contents.region_bytes;
-    const PageTable::Region last = pages_.region_of(line_of(first + contents.region_bytes - 1));
-    for (auto own = pages_.region_of(line_of(first)); own <= last; ++own) pages_.add({own, now_});
-  }
+  hub_.fill(contents);
 }
 
 CacheContents Gpu::cache_contents() const { return chip_->cache_contents(); }

@@ -38,6 +38,10 @@ class IdealPlans {
                                plan->has(IdealPlan::Kind::NoContention, origin.instruction));
   }
 
+  bool has_all_resident(KernelSlot slot) const {
+    return slot < by_slot_.size() && by_slot_[slot] != nullptr && by_slot_[slot]->has(IdealPlan::Kind::Resident);
+  }
+
  private:
   std::vector<std::shared_ptr<const IdealPlan>> by_slot_;
 };

@@ -29,6 +29,14 @@ std::vector<log::MemoryPart> parts_of(const config::GpuConfig& config) {
        1,
        1,
        {{"conflicts", "shared.bank_conflicts / (shared.load_passes + shared.store_passes)", "share"}}},
+      {"TLBs",
+       fmt::format("Translate what leaves an SM. Each SM's has {} entries, and the shared one {}. Walks read the page "
+                   "tables through L2",
+                   config.tlb.l1_entries, config.tlb.l2_entries),
+       15,
+       0,
+       2,
+       {{"misses", "tlb.miss_rate", "share"}, {"walks", "tlb.walks", ""}, {"wait", "tlb.mean_wait", ""}}},
       {"Crossbar",
        "Joins SMs and L2 slices. Equal reads of one GPC are merged, and share a reply",
        20,
@@ -45,11 +53,16 @@ std::vector<log::MemoryPart> parts_of(const config::GpuConfig& config) {
        fmt::format("{} channels, whose buses serve both reads and writes", config.dram.channels),
        40,
        0,
-       2,
+       1,
        {{"busy", "dram.utilization", "share"},
         {"row hits", "dram.row_hit_rate", "share"},
         {"queue", "dram.queue_depth", ""}}},
-      {"Host", "The CPU's memory", 50, 0, 2, {}}};
+      {"Host",
+       "The CPU's memory, across its link. Managed memory faults, and is evicted, to here",
+       50,
+       0,
+       2,
+       {{"faults", "memory.page_faults", ""}, {"evicted", "memory.evictions", ""}}}};
 }
 
 std::vector<log::MemoryLink> links_of(const config::GpuConfig& config) {
@@ -69,23 +82,30 @@ std::vector<log::MemoryLink> links_of(const config::GpuConfig& config) {
            fmt::format("{} * shared.load_passes + shared.product_bytes", pass_bytes), banks},
           {"SMs", "Shared", "stores", "The banks' whole width for each pass of a store or an atomic",
            fmt::format("{} * shared.store_passes", pass_bytes), banks},
-          {"Crossbar", "L1", "misses", "Sectors of loads that L1 asked L2 for, with those of cp.async",
+          {"TLBs", "L1", "fills", "Sectors of loads that L1 asked L2 for, with those of cp.async",
            bytes_of_sectors("l1.load_misses + l1.local_load_sectors - l1.local_load_hits + tex.sectors - tex.hits"),
            to_sms},
-          {"L1", "Crossbar", "writes", "Stores and atomics, after those to one sector have joined",
+          {"L1", "TLBs", "writes", "Stores and atomics, after those to one sector have joined",
            "xbar.request_bytes - " + bytes_of_sectors("l1.bulk_store_sectors"), from_sms},
-          {"Crossbar", "Shared", "TMA loads", "Bulk and tensor copies, which pass by L1",
+          {"TLBs", "Shared", "TMA loads", "Bulk and tensor copies, which pass by L1",
            bytes_of_sectors("l1.bulk_load_sectors"), to_sms},
-          {"Shared", "Crossbar", "TMA stores", "Bulk and tensor copies to global memory",
+          {"Shared", "TLBs", "TMA stores", "Bulk and tensor copies to global memory",
            bytes_of_sectors("l1.bulk_store_sectors"), from_sms},
+          {"Crossbar", "TLBs", "replies", "All data that SMs received, with code and constants", "xbar.reply_bytes",
+           to_sms},
+          {"TLBs", "Crossbar", "requests", "All data that SMs sent", "xbar.request_bytes", from_sms},
           {"L2", "Crossbar", "reads", "Data that SMs read, after merging", bytes_of_sectors("l2.read_sectors"),
            slice_clocks * config.l2.bytes_per_clock},
           {"Crossbar", "L2", "writes", "Stores and atomics", bytes_of_sectors("l2.write_sectors + l2.atomic_sectors"),
            slice_clocks * config.l2.input_bytes_per_clock},
           {"DRAM", "L2", "reads", "What L2 fetched", "dram.read_bytes", dram},
           {"L2", "DRAM", "writes", "Dirty sectors that L2 wrote back", "dram.write_bytes", dram},
-          {"Host", "DRAM", "copies in", "Copies to the device", "copy.to_device_bytes", host, true},
-          {"DRAM", "Host", "copies out", "Copies to the host", "copy.to_host_bytes", host, true}};
+          {"Host", "DRAM", "copies in", "Copies and migrations to the device", "link.to_device_bytes - link.read_bytes",
+           host, true},
+          {"DRAM", "Host", "copies out", "Copies and migrations to the host", "link.to_host_bytes - link.write_bytes",
+           host, true},
+          {"Host", "L2", "mapped reads", "What kernels read where it lies on the host", "link.read_bytes", host},
+          {"L2", "Host", "mapped writes", "What kernels wrote there", "link.write_bytes", host}};
 }
 
 }  // namespace

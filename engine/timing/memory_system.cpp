@@ -39,6 +39,15 @@ std::vector<Crossbar::Endpoint> MemorySystem::endpoints() {
   return ends;
 }
 
+std::vector<SlicePorts::Endpoint> MemorySystem::hub_endpoints() {
+  std::vector<SlicePorts::Endpoint> ends;
+  for (unsigned channel = 0; channel < channels_; ++channel) {
+    for (const auto& slice : partitions_[channel]->slices)
+      ends.push_back({&slice->to_hub, &slice->inbox, &slice->unsorted, &next_events_[channel]});
+  }
+  return ends;
+}
+
 void MemorySystem::warm(Address address, Bytes bytes, Cycle now) {
   if (bytes == 0) return;
   for (LineNumber line = line_of(address); line <= line_of(address + bytes - 1); ++line) {

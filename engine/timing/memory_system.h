@@ -16,6 +16,7 @@ class MemorySystem final : public Component {
   MemorySystem(const ChipWiring& chip, Cycles window);
 
   std::vector<Crossbar::Endpoint> endpoints();
+  std::vector<SlicePorts::Endpoint> hub_endpoints();
   /// L2 holds these bytes from now on, at no cost.
   void warm(Address address, Bytes bytes, Cycle now);
   void warm(std::span<const LineUse> uses, Cycle now);

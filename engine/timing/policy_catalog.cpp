@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/api/observers.h"
+#include "engine/api/paging.h"
 #include "engine/api/placement.h"
 #include "engine/api/register_policy.h"
 #include "engine/timing/cache/policies.h"
@@ -80,12 +81,17 @@ std::vector<PolicySlot> policy_slots(const config::GpuConfig& config) {
           {config.launch.placement, Placement::kind},
           {config.l1.replacement, Replacement::kind},
           {config.l2.replacement, Replacement::kind},
+          {config.tlb.l1_replacement, Replacement::kind},
+          {config.tlb.l2_replacement, Replacement::kind},
           {config.l1.indexing, Indexing::kind},
           {config.l2.indexing, Indexing::kind},
           {config.l1.bypass, Bypass::kind, true},
           {config.l2.bypass, Bypass::kind, true},
           {config.l1.prefetcher, Prefetcher::kind, true},
           {config.l2.prefetcher, Prefetcher::kind, true},
+          {config.tlb.l2_prefetcher, Prefetcher::kind, true},
+          {config.managed.migration, Migration::kind},
+          {config.managed.eviction, PageEviction::kind},
           {config.dram.mapping, AddressMapping::kind},
           {config.dram.scheduler, DramScheduler::kind},
           {config.sm.register_mapping, RegisterMapping::kind}};

@@ -16,8 +16,10 @@ struct PolicySlot {
 };
 std::vector<PolicySlot> policy_slots(const config::GpuConfig& config);
 
-/// "l2" of "l2.prefetcher".
-inline std::string_view part_of(std::string_view key) { return key.substr(0, key.find('.')); }
+/// "l2" of "l2.prefetcher", and "tlb.l2" of "tlb.l2_prefetcher".
+inline std::string_view part_of(std::string_view key) {
+  return key.substr(0, key.find(key.starts_with("tlb.") ? '_' : '.'));
+}
 /// Whether a GPU file, a formula and a command line can all spell it.
 bool is_plain_name(std::string_view name);
 

@@ -61,10 +61,6 @@ void L1Cache::serialize(Archive& archive) { archive(tags_, write_buffer_); }
 
 // SMs
 
-void PageTable::serialize(Archive& archive) { archive(ends_); }
-
-void Translator::serialize(Archive& archive) { archive(begun, recent_); }
-
 void SmLink::serialize(Archive& archive) { archive(in_flight, translator, port_); }
 
 void SmNetwork::serialize(Archive& archive) { archive(sms_, gpcs_); }
@@ -106,7 +102,7 @@ void Sm::serialize(Archive& archive) {
 bool SmArray::at_rest() const {
   return std::ranges::all_of(sms_, [](const auto& sm) { return sm->at_rest(); }) &&
          std::ranges::all_of(outputs_, [](const ThreadOutput& output) {
-           return output.block_ends.empty() && output.walks.empty() && output.transfers.empty();
+           return output.block_ends.empty() && output.transfers.empty();
          });
 }
 
@@ -221,12 +217,8 @@ void ChipLaunch::serialize(Archive& archive) {
   occupancy.limited_by = {};
 }
 
-void CopyEngines::serialize(Archive& archive) {
-  for (Engine& engine : engines_) archive(engine.free);
-}
-
 bool Gpu::Chip::at_rest() const {
-  return !has_launches() && copies_.next_end() == never &&
+  return !has_launches() &&
          std::ranges::all_of(components_, [](const auto& component) { return component->at_rest(); });
 }
 
@@ -244,8 +236,8 @@ void Gpu::Chip::serialize(Archive& archive) {
   archive(clock_, energy_);
   if (archive.loading()) follow_clock();
   for (const auto& component : components_) archive(*component);
-  archive(policies_, sampler_, pages_, buffers_, addresses_, copies_, copied_, launches_, free_slots_, block_records_,
-          interval_, graph_node_ready_, now_, last_sample_end_, sample_end_, busy_in_window_);
+  archive(policies_, sampler_, buffers_, addresses_, copied_, launches_, free_slots_, block_records_, interval_,
+          graph_node_ready_, now_, last_sample_end_, sample_end_, busy_in_window_);
 }
 
 bool Gpu::at_rest() const { return chip_->at_rest(); }

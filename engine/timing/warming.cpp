@@ -127,11 +127,7 @@ void Gpu::warm_lines(std::span<const LineUse> uses) {
 
 void Gpu::warm_code(const CodeUse& use) { chip_->sms_.warm_code(use); }
 
-void Gpu::warm_pages(DeviceAddress address, ByteCount bytes) {
-  PageTable& pages = chip_->pages_;
-  const PageTable::Region last = pages.region_of(line_of(address + bytes - 1));
-  for (auto region = pages.region_of(line_of(address)); region <= last; ++region) pages.add({region, chip_->now_});
-}
+void Gpu::warm_pages(DeviceAddress address, ByteCount bytes) { chip_->hub_.warm({address, bytes}); }
 
 std::vector<std::pair<Address, Bytes>> Gpu::take_copied() { return chip_->take_copied(); }
 

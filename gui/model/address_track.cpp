@@ -99,7 +99,7 @@ void read_addresses(log::Reader& reader, TrackData& data) {
   log::Track& track = data.track;
   data.first_offset = map.first_offset;
   data.row_bytes = map.row_bytes;
-  data.unit = "sectors / cycle";
+  data.unit = catalog.schema.address_planes[plane].is_level ? "sectors" : "sectors / cycle";
   track.quantity.description = catalog.schema.address_planes[plane].description;
   for (std::uint32_t row = 0; row < map.rows; ++row)
     track.rows.push_back({std::to_string(map.first_offset + row * map.row_bytes), {}});

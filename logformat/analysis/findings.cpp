@@ -16,8 +16,8 @@ constexpr double least_share = 0.01;
 /// A serial section comes before divergence, which leaves its lines alone.
 constexpr auto finding_rules = std::to_array(
     {find_uncoalesced, find_bank_conflicts, find_constant_conflicts, find_atomic_contention, find_local_memory,
-     find_page_faults, find_serial_section, find_divergence, find_pipe_bound, find_starved_pipeline, find_tail,
-     find_hot_partition, find_low_occupancy, find_dram_bound, find_latency_bound, find_launch_overhead});
+     find_page_faults, find_host_memory, find_serial_section, find_divergence, find_pipe_bound, find_starved_pipeline,
+     find_tail, find_hot_partition, find_low_occupancy, find_dram_bound, find_latency_bound, find_launch_overhead});
 
 using Workloads = std::map<std::tuple<std::uint32_t, std::string, std::string>, Workload>;
 
@@ -143,10 +143,10 @@ std::optional<Finding> find_shared_launch_overhead(Reader& reader, const std::ve
 }
 
 /// Copies are no part of kernel time, so they come after the first large fault of a kernel.
-void add_copies(const Catalog& catalog, Range range, double all_cycles, std::vector<Finding>& findings) {
+void add_copies(Reader& reader, Range range, double all_cycles, std::vector<Finding>& findings) {
   constexpr double large = 0.1;
   std::vector<Finding> found;
-  find_copies(catalog, range, all_cycles, found);
+  find_copies(reader, range, all_cycles, found);
   if (found.empty()) return;
   const auto place = std::ranges::find_if(findings, [&](const Finding& finding) {
     return finding.cycles < found[0].cycles && (finding.share < large || finding.standing != Finding::Standing::Cause);
@@ -207,7 +207,7 @@ std::vector<Finding> find_findings(Reader& reader, Range range) {
     one.finding.share = one.finding.cycles / all_cycles;
     findings.push_back(std::move(one.finding));
   }
-  if (all_cycles > 0) add_copies(reader.catalog(), range, all_cycles, findings);
+  if (all_cycles > 0) add_copies(reader, range, all_cycles, findings);
   return findings;
 }
 

@@ -38,7 +38,8 @@ AddressFrame sum_of(std::span<const AddressFrame> frames, std::uint32_t bits) {
   sum.row_bits = bits;
   sum.first_row = low >> bits;
   sum.rows = static_cast<std::uint32_t>((high >> bits) - sum.first_row + 1);
-  sum.counts.resize(frames[0].counts.size() / frames[0].rows * sum.rows);
+  for (const AddressFrame& frame : frames)
+    sum.counts.resize(std::max(sum.counts.size(), frame.counts.size() / frame.rows * sum.rows));
   for (const AddressFrame& frame : frames) add_rows(sum, frame);
   return sum;
 }
@@ -116,7 +117,8 @@ void take_step(std::string_view& bytes, std::vector<StoredFrame>& frames) {
 
 void StoredFrame::read_plane(std::uint32_t plane, std::span<std::uint64_t> counts) const {
   std::string_view rest = planes, runs = take_text(rest);
-  for (; plane > 0; --plane) runs = take_text(rest);
+  for (; plane > 0 && !rest.empty(); --plane) runs = take_text(rest);
+  if (plane > 0) return static_cast<void>(std::ranges::fill(counts, 0));
   while (!counts.empty()) {
     const std::uint64_t coded = take_number(runs), repeats = coded % 2 == 0 ? 0 : take_number(runs);
     if (repeats >= counts.size()) throw StoreError("an address map is malformed");

@@ -9,7 +9,7 @@
 #include "logformat/store/wire.h"
 
 // Address maps as they are stored. A batch is a list of *steps*, and a step has a frame for each buffer that was
-// touched in it. Decoders throw StoreError.
+// touched in it. A frame may lack its last planes, which are then all zeros. Decoders throw StoreError.
 
 namespace warpsight::log {
 

@@ -226,10 +226,10 @@ TEST_F(Views, ALiveRunShowsItsBreaksChartMapsAndPipeline) {
   EXPECT_NEAR(32 * sectors, 512 * 1536 * 2, 100);
 
   click(track("Kernels"), at(track("Kernels"), 15'000));
-  const QPoint link = link_named("Crossbar to Shared: TMA loads");
+  const QPoint link = link_named("TLBs to Shared: TMA loads");
   EXPECT_TRUE(contains(hover(find("memory"), link), "traffic 12.6 MB"));  // 16 blocks, 24 steps, 32 KiB.
   click(find("memory"), link);
-  const TrackData* traffic = track("Crossbar to Shared: TMA loads")->shown();
+  const TrackData* traffic = track("TLBs to Shared: TMA loads")->shown();
   ASSERT_NE(traffic, nullptr);
   EXPECT_EQ(traffic->unit, "B/s");
   EXPECT_GT(traffic->peak, 0);
@@ -299,7 +299,7 @@ TEST(ViewFigures, EachExportsAndItsRecipeGivesTheSameAgain) {
   const std::string log = folder / "run.h5", recipe = folder / "recipe.toml";
   ASSERT_EQ(log::run_tool("run -o " + log + ' ' + pipeline_sample()).status, 0);
   const std::vector<std::array<std::string, 3>> figures{
-      {"memory", "TMA loads", "Crossbar to Shared: TMA loads,traffic,12582912,bytes"},
+      {"memory", "TMA loads", "TLBs to Shared: TMA loads,traffic,12582912,bytes"},
       {"l2_misses@b:addresses", "b: L2 misses by offset", ",sectors / cycle"},
       {"pipeline", "starved", "TMA load of warp 8"},
       {"launches", "Length of a launch", "\nproduct,1,"}};

@@ -9,7 +9,7 @@ constexpr std::uint64_t kernel_cycles = 20'000;
 
 Schema schema_for_findings() {
   Schema schema = small_schema();
-  for (const char* name : {"sm.active_cycles", "l1.extra_lookups", "memory.page_faults"})
+  for (const char* name : {"sm.active_cycles", "l1.extra_lookups", "memory.page_faults", "memory.fault_cycles"})
     schema.metrics.push_back({name, "events", "A count", "", domains::sm, 4});
   for (MetricInfo& metric : schema.metrics) metric.by_instruction = true;
   return schema;
@@ -222,13 +222,15 @@ TEST_F(Findings, ALimitThatGoesWithItsCauseIsLeftOut) {
   EXPECT_EQ(verdict(), "uncoalesced:2");
 }
 
-TEST_F(Findings, PageFaultsAreBlamedForTheTimeThatTheirLoadCannotAccountFor) {
+TEST_F(Findings, PageFaultsAreBlamedForTheDriversTime) {
   start(0.05, 0, "long_scoreboard", 99);
   access("l1.load_sectors", 1, 4);
   rig.count("sm.stalls_caused", 5'000'000, {0, 1});
   rig.count("memory.page_faults", 12, {0, 1});
+  rig.count("memory.fault_cycles", kernel_cycles * 3 / 5);
   ASSERT_TRUE(verdict().starts_with("page_faults:2"));
-  EXPECT_GT(found[0].share, 0.5);  // Its 1,000 loads cannot account for 5,000 cycles each.
+  EXPECT_DOUBLE_EQ(found[0].share, 0.6);
+  EXPECT_TRUE(found[0].cure.has(Ideal::Kind::Resident));
 }
 
 TEST(Ideals, AreReadAsTheyAreWritten) {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "engine/base/bits.h"
+#include "engine/timing/paging/managed_memory.h"
 #include "support/text.h"
 #include "tests/timing/rig.h"
 
@@ -48,8 +49,32 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("l1.write_credits", {"4", "512"});
   pick("l1.write_allocate", {"true", "false"});
   pick("l1.write_buffer_lines", {"0", "1", "16"});
-  pick("tlb.region_bytes", {"4KiB", "32MiB"});
-  pick("tlb.walk_latency", {"0", "300"});
+  pick("tlb.ideal", {"true", "false", "false"});
+  pick("tlb.page_bytes", {"4KiB", "2MiB"});
+  pick("tlb.entry_pages", {"1", "32"});
+  pick("tlb.l1_entries", {"1", "6"});
+  pick("tlb.l1_mshrs", {"1", "8"});
+  pick("tlb.hit_under_miss", {"true", "false"});
+  pick("tlb.l2_entries", {"2", "64"});
+  pick("tlb.l2_latency", {"0", "200"});
+  pick("tlb.l2_lookups", {"0.1", "8"});
+  pick("tlb.l2_prefetcher", {"none", "next_line"});
+  pick("tlb.walkers", {"1", "16"});
+  pick("tlb.walk_cache_entries", {"0", "8"});
+  pick("tlb.walk_overhead", {"0", "200"});
+  pick("tlb.fixed_walk_latency", {"0", "0", "300"});
+  pick("link.latency_ns", {"0", "100"});
+  pick("copy.latency", {"1", "900"});
+  pick("copy.lines_in_flight", {"4", "512"});
+  pick("managed.block_bytes", {"4KiB", "16KiB"});
+  pick("managed.capacity", {"0", "16KiB"});
+  pick("managed.migration", {"tree", "on_demand", "whole_blocks", "access_counter"});
+  pick("policies.access_counter.threshold", {"2"});
+  pick("managed.eviction", {"first_in", "least_used", "last_in"});
+  pick("managed.batch_faults", {"2", "256"});
+  pick("managed.sm_faults", {"1", "56"});
+  for (const char* time : {"wake", "setup", "batch", "fault", "block", "page", "unmap", "host_page", "prefetch"})
+    pick(std::string{"managed."} + time + "_ns", {"0", "30"});
   pick("icache.second_latency", {"0", "100"});
   pick("dram.write_queue", {"1", "64"});
   pick("icache.prefetch_lines", {"0", "3"});
@@ -157,6 +182,7 @@ struct Trial {
       : dice(seed), settings(random_machine(dice)), rig(settings, {.threads = threads}, interval) {
     rig.gpu.set_detail({}, {});
     rig.gpu.map_buffer(BufferId{0}, DeviceAddress{data}, ByteCount{1_MiB});
+    if (dice.below(2) == 0) add_the_host();
     for (std::uint32_t stream = 0; stream < 3; ++stream) {
       const Script script = random_kernel(dice, stream);
       instructions += (script.lines.size() + 1) * script.blocks * script.warps;
@@ -165,8 +191,26 @@ struct Trial {
     }
     rig.finish(pause_every);
     // Write-backs and prefetches may outlast their kernel.
-    rig.gpu.run(end_of_time);
+    while (!rig.gpu.run(end_of_time).copies.empty()) continue;
     rig.gpu.flush_sample();
+  }
+
+  /// Some of the data become managed and some the host's, and copies and a prefetch run beside the kernels.
+  void add_the_host() {
+    using timing::Copy;
+    const timing::AddressRange managed{data + dice.one_of({0_KiB, 32_KiB}), 96_KiB};
+    rig.gpu.allocate(timing::Residence::Managed, BufferId{0}, DeviceAddress{managed.address}, ByteCount{managed.bytes});
+    rig.gpu.allocate(timing::Residence::Host, BufferId{1}, DeviceAddress{data + 128_KiB}, ByteCount{64_KiB});
+    rig.gpu.managed().settle(managed);
+    rig.gpu.managed().host_used({managed.address, 64_KiB}, true);
+    rig.gpu.managed().advise({data + 4_KiB * dice.below(16), 32_KiB},
+                             static_cast<timing::ManagedMemory::Advice>(dice.below(7)));
+    for (std::uint64_t id = 0; id < 3; ++id) {
+      const auto direction = static_cast<Copy::Direction>(dice.below(6));
+      const Address to = direction > Copy::Direction::Fill ? data : data + 192_KiB + dice.below(999);
+      rig.gpu.copy({timing::CopyId{id}, StreamId{3}, direction, DeviceAddress{to}, ByteCount{1 + dice.below(99'999)},
+                    DeviceAddress{data + 1_MiB}, static_cast<Copy::HostMemory>(dice.below(2))});
+    }
   }
 
   Dice dice;
@@ -198,6 +242,11 @@ void expect_conservation(Trial& trial) {
   EXPECT_EQ(total("l1.atomic_sectors"), total("l2.atomic_sectors"));
   EXPECT_EQ(total("xbar.request_bytes"), 32 * (total("l2.write_sectors") + total("l2.atomic_sectors")));
   EXPECT_EQ(total("dram.write_bytes"), 32 * total("l2.writeback_sectors"));
+  EXPECT_EQ(total("link.to_device_bytes"),
+            total("copy.to_device_bytes") + total("memory.migrated_in_bytes") + total("link.read_bytes"));
+  EXPECT_EQ(total("link.to_host_bytes"),
+            total("copy.to_host_bytes") + total("memory.migrated_out_bytes") + total("link.write_bytes"));
+  EXPECT_TRUE(rig.gpu.at_rest());
 
   // A block's warps all start with it; at least one stays to its end.
   std::uint64_t block_cycles = 0, most_warp_cycles = 0;
@@ -239,9 +288,9 @@ TEST(Properties, NothingDeadlocksCountsAreConservedAndEveryCounterMoves) {
     for (const log::MetricInfo& metric : trial.rig.gpu.schema().metrics)
       moved[metric.name] += trial.rig.total(metric.name);
   }
-  // These kernels come with no copies, shared stores, clusters or mbarriers, which have tests of their own.
-  for (const char* name : {"copy.bytes", "copy.to_device_bytes", "copy.to_host_bytes", "shared.store_passes",
-                           "tma.multicast_bytes", "shared.mbarrier_waits", "shared.mbarrier_wait_cycles"})
+  // These kernels come with no shared stores, clusters or mbarriers, which have tests of their own.
+  for (const char* name :
+       {"shared.store_passes", "tma.multicast_bytes", "shared.mbarrier_waits", "shared.mbarrier_wait_cycles"})
     moved.erase(name);
   for (const auto& [name, count] : moved) EXPECT_GT(count, 0) << name;
 }

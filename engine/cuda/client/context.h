@@ -85,7 +85,7 @@ struct Context {
   Modules& modules;
   Memory memory{connection};
   DriverContexts contexts;
-  Streams streams{connection, contexts};
+  Streams streams{connection, memory, contexts};
   GraphAllocations graph_allocations{memory, streams};
   VirtualRanges virtual_ranges{connection, memory, streams};
   Handles<Linker> linkers;

@@ -47,7 +47,10 @@ struct Allocation {
     static constexpr int nowhere = -2;  ///< Otherwise a device's number, or -1 for the host.
     int read_mostly = 0, preferred = nowhere, accessed_by = nowhere, prefetched = nowhere;
   } advice;
+  bool is_new = true;  ///< No work has been queued since it was made.
 
+  /// A `__managed__` variable lies among its module's others, and is timed as they are.
+  bool migrates() const { return kind == Kind::Managed && owner != Owner::Module; }
   bool on_host() const { return kind == Kind::Pinned || kind == Kind::Registered; }
 };
 
@@ -82,11 +85,14 @@ class Memory {
 
   /// For a range in one managed allocation.
   Allocation::Advice& advice(Address address, Bytes bytes);
+  /// Tells the simulator of the managed memory that this process has used since the last call.
+  void report_host_use();
 
  private:
   Connection& connection_;
   std::map<Address, Allocation> allocations_;
   std::uint64_t last_id_ = 0;
+  bool has_managed_ = false, told_of_blindness_ = false;
 };
 
 }  // namespace warpsight::cuda::client

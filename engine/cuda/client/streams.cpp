@@ -48,7 +48,8 @@ void gather_conditions(const Graph& graph, std::vector<protocol::Fill>& conditio
 
 }  // namespace
 
-Streams::Streams(Connection& connection, DriverContexts& contexts) : connection_(connection), contexts_(contexts) {
+Streams::Streams(Connection& connection, Memory& memory, DriverContexts& contexts)
+    : connection_(connection), memory_(memory), contexts_(contexts) {
   const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
   launches_block_ = blocking != nullptr && *blocking == '1';
 }
@@ -110,6 +111,7 @@ protocol::Sequence Streams::enqueue(const Stream& stream, const Task& task, cons
     note_launch_for_host_clock();
   }
   if (protocol::takes_time(task.work)) {
+    memory_.report_host_use();
     const bool is_launch = std::holds_alternative<protocol::Launch>(task.work);
     ranges_.send(connection_, (task.provenance != nullptr ? task.provenance : take_provenance(is_launch)).get());
   }
@@ -299,6 +301,7 @@ void Streams::wait_for(Event& event, Stream& stream, bool external) {
 
 void Streams::wait(const protocol::Wait& request, protocol::Ticket ticket) {
   require(request.poll || !in_callback(), Status::NotPermitted);  // It would wait for itself.
+  memory_.report_host_use();
   const Answer answer = connection_.ask(ticket, request);
   print_device_output(answer.payload);
   require(answer.reply.status == Status::Success, answer.reply.status);

@@ -10,6 +10,7 @@
 #include "engine/cuda/client/driver_contexts.h"
 #include "engine/cuda/client/graph.h"
 #include "engine/cuda/client/handles.h"
+#include "engine/cuda/client/memory.h"
 #include "engine/cuda/client/names/ranges.h"
 
 namespace warpsight::cuda::client {
@@ -61,7 +62,7 @@ class Streams {
  public:
   static constexpr int least_priority = 0, greatest_priority = -5;
 
-  Streams(Connection& connection, DriverContexts& contexts);
+  Streams(Connection& connection, Memory& memory, DriverContexts& contexts);
 
   static int possible_priority(int wanted) { return std::clamp(wanted, greatest_priority, least_priority); }
 
@@ -125,6 +126,7 @@ class Streams {
   void wait_if_full();
 
   Connection& connection_;
+  Memory& memory_;
   DriverContexts& contexts_;
   RangeSender ranges_;
   bool launches_block_ = false;

@@ -1,5 +1,6 @@
 #include "engine/cuda/client/tasks.h"
 
+#include "engine/cuda/client/page_use.h"
 #include "engine/cuda/client/redirect.h"
 #include "engine/cuda/client/shared_memory.h"
 
@@ -122,6 +123,9 @@ void issue_copy(Context& context, protocol::Copy copy, const Stream* handle, Blo
       copy.direction == Direction::WithinDevice && is_hidden(copy.to.address) && is_hidden(copy.from.address);
   const bool waits = blocking == Blocking::Yes && !stays_on_device;
   const bool borrows_memory = !stream.capture && (is_pageable(copy.from.address) || is_pageable(copy.to.address));
+  if (borrows_memory && copy.host == protocol::Copy::HostMemory::Pageable &&
+      is_untouched((copy.direction == Direction::ToDevice ? copy.from : copy.to).address, copy.extent.volume()))
+    copy.host = protocol::Copy::HostMemory::Untouched;
   if (!waits && !borrows_memory) {
     context.streams.submit(stream, {copy});
   } else if (!waits && copy.direction == Direction::ToDevice && copy.extent.volume() <= staging_limit) {
@@ -246,6 +250,8 @@ protocol::Copy make_copy(Context& context, protocol::Region to, protocol::Region
   } else {
     copy.direction = from_device ? Direction::ToHost : Direction::WithinHost;
   }
+  if (to_device != from_device && context.memory.find(to_device ? from.address : to.address) == nullptr)
+    copy.host = protocol::Copy::HostMemory::Pageable;
   const bool shared = protocol::is_device_address(to.address) && protocol::is_device_address(from.address);
   copy.route = shared ? protocol::Copy::Route::Direct : protocol::Copy::Route::ByUpcall;
   return copy;

@@ -95,6 +95,9 @@ class Session {
   void handle(const protocol::Unmap& request, const Message& message);
   void handle(const protocol::RegisterHost& request, const Message& message);
   void handle(const protocol::UnregisterHost& request, const Message& message);
+  void handle(const protocol::HostUsed& request, const Message& message);
+  void handle(const protocol::Advise& request, const Message& message);
+  bool has_changed(Address unit);
   void free_mappings();
   exec::AddressSpace address_space() { return {system_.memory(), process_}; }
 
@@ -125,6 +128,7 @@ class Session {
   device::OperationId enqueue(const protocol::Copy& work, protocol::Payload data, const device::Ordering& ordering);
   device::OperationId enqueue(const protocol::Fill& work, protocol::Payload data, const device::Ordering& ordering);
   device::OperationId enqueue(const protocol::Callback& work, protocol::Payload data, const device::Ordering& ordering);
+  device::OperationId enqueue(const protocol::Prefetch& work, protocol::Payload data, const device::Ordering& ordering);
   device::Effect call_up(device::OperationId id, protocol::Ticket ticket, const protocol::Work& work);
   device::Effect end_transfer(bool was_mapped);
   exec::Rows rows_of(const protocol::Region& region, const protocol::Extent& extent) const;
@@ -145,6 +149,7 @@ class Session {
   std::vector<const sys::LoadedKernel*> kernels_;
   std::set<Address> allocations_, registrations_;
   std::map<Address, Address> reservations_;  ///< Begin to end.
+  std::map<Address, std::size_t> read_mostly_digests_;
   std::unordered_map<std::uint64_t, EventRecord> events_;
 
   std::deque<device::OperationId> work_;   ///< What it has queued, from the oldest that may be unfinished.

@@ -18,9 +18,10 @@ struct CallOf {
   Noted operator()(const protocol::UpcallDone&) const { return {}; }
   Noted operator()(const protocol::Concurrent&) const { return {}; }
   Noted operator()(const protocol::TimedOnHost&) const { return {}; }
+  Noted operator()(const protocol::HostUsed&) const { return {}; }
 
   Noted operator()(const protocol::Enqueue& request) const {
-    constexpr std::array kinds{Kind::Mark, Kind::Launch, Kind::Copy, Kind::Fill, Kind::Mark};
+    constexpr std::array kinds{Kind::Mark, Kind::Launch, Kind::Copy, Kind::Fill, Kind::Mark, Kind::Copy};
     static_assert(kinds.size() == std::variant_size_v<protocol::Work>);
     const protocol::Payload after = payload.first(request.dependencies * sizeof(protocol::Sequence));
     const auto* fill = std::get_if<protocol::Fill>(&request.work);

@@ -1,6 +1,7 @@
 // A session's requests about memory and its addresses.
 
 #include "engine/cuda/server/session.h"
+#include "engine/timing/paging/managed_memory.h"
 
 namespace warpsight::cuda {
 namespace {
@@ -14,8 +15,9 @@ protocol::Reply address_or_no_memory(Address address) {
 void Session::handle(const protocol::Allocate& request, const Message& message) {
   constexpr std::array kinds{exec::MemoryKind::Device, exec::MemoryKind::Managed, exec::MemoryKind::Pinned};
   device_.settle();  // Or the address would depend on whether an earlier free came in the same batch.
-  const Address address =
-      system_.buffers().allocate(ByteCount{request.bytes}, kinds.at(static_cast<std::size_t>(request.kind)));
+  const ByteCount alignment{request.kind == protocol::Memory::Device ? 1 : protocol::host_use_bytes};
+  const Address address = system_.buffers().allocate(ByteCount{request.bytes},
+                                                     kinds.at(static_cast<std::size_t>(request.kind)), "", alignment);
   if (address != 0) allocations_.insert(address);
   // The host writes the other kinds unseen.
   if (address != 0 && request.kind == protocol::Memory::Device)
@@ -63,6 +65,40 @@ void Session::handle(const protocol::RegisterHost& request, const Message& messa
 void Session::handle(const protocol::UnregisterHost& request, const Message&) {
   registrations_.erase(request.address);
   system_.buffers().free(DeviceAddress{system_.memory().host_pages().remove(process_, request.address)});
+}
+
+void Session::handle(const protocol::HostUsed& request, const Message&) {
+  timing::ManagedMemory& managed = system_.gpu().managed();
+  for (Bytes done = 0; done < request.bytes;) {
+    const Address first = request.address + done;
+    Bytes bytes = std::min(protocol::host_use_bytes, request.bytes - done);
+    const bool is_read_mostly = managed.is_read_mostly(first);
+    while (!is_read_mostly && done + bytes < request.bytes && !managed.is_read_mostly(first + bytes))
+      bytes = std::min(bytes + protocol::host_use_bytes, request.bytes - done);
+    managed.host_used({first, bytes}, !is_read_mostly || has_changed(first));
+    done += bytes;
+  }
+}
+
+void Session::handle(const protocol::Advise& request, const Message&) {
+  system_.gpu().managed().advise({request.address, request.bytes},
+                                 static_cast<timing::ManagedMemory::Advice>(request.advice));
+  if (request.advice != protocol::Advise::Advice::ReadMostly) return;
+  for (const exec::Span& part : system_.memory().written_parts({request.address, request.address + request.bytes})) {
+    for (Address at = part.begin; at < part.end; at = round_up(at + 1, protocol::host_use_bytes))
+      has_changed(at / protocol::host_use_bytes * protocol::host_use_bytes);
+  }
+}
+
+/// The host's page table does not tell reading from writing. But while the GPU has a copy of data that are mostly read,
+/// only the host can have changed them.
+bool Session::has_changed(Address unit) {
+  const exec::Allocation* allocation = system_.memory().find(unit);
+  if (allocation == nullptr) return true;
+  const std::size_t digest =
+      std::hash<std::string_view>{}({reinterpret_cast<const char*>(system_.memory().host(unit)),
+                                     std::min(protocol::host_use_bytes, allocation->end() - unit)});
+  return std::exchange(read_mostly_digests_[unit], digest) != digest;
 }
 
 void Session::free_mappings() {

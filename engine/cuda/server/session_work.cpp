@@ -101,6 +101,9 @@ OperationId Session::enqueue(const protocol::Copy& work, protocol::Payload data,
   device::Transfer transfer = transfer_of(work, destination);
   transfer.to = rows_of(work.to, work.extent);
   transfer.from = rows_of(work.from, work.extent);
+  if (transfer.direction != Direction::ToDevice)
+    transfer.source = DeviceAddress{address_space().physical(work.from.address)};
+  transfer.host = static_cast<timing::Copy::HostMemory>(work.host);
   return device_.copy(transfer, std::move(move), ordering);
 }
 
@@ -113,6 +116,11 @@ OperationId Session::enqueue(const protocol::Fill& work, protocol::Payload, cons
   const DeviceAddress destination{address_space().physical(work.to.address)};
   return device_.copy({Direction::Fill, destination, ByteCount{work.extent.volume()}, rows_of(work.to, work.extent)},
                       fill, ordering);
+}
+
+OperationId Session::enqueue(const protocol::Prefetch& work, protocol::Payload, const device::Ordering& ordering) {
+  const Direction direction = work.to_device ? Direction::PrefetchToDevice : Direction::PrefetchToHost;
+  return device_.copy({direction, DeviceAddress{work.address}, ByteCount{work.bytes}}, {}, ordering);
 }
 
 exec::Rows Session::rows_of(const protocol::Region& region, const protocol::Extent& extent) const {

@@ -77,6 +77,10 @@ void L2Slice::begin_stretch(Cycle until, Ledger& ledger) {
     if (inbox.size() > lookahead && inbox[lookahead].cycle < until_) warm_set(*inbox[lookahead].request);
     const Packet& packet = inbox.front();
     Request& request = *packet.request;
+    if (request.from_hub || request.on_host) [[unlikely]] {
+      take_outsider(packet, now);
+      continue;
+    }
     request.at_l2 = request.age(now);
     if (!request.only_reads() || !merger_.joins(request, now, leaving(now))) {
       queue_.push(packet);
@@ -211,7 +215,7 @@ void L2Slice::hold_tags_and_array(Cycle now, Ticks duration) {
 
 [[gnu::always_inline]] inline void L2Slice::count_read(const Lookup& lookup, Sectors misses) {
   const Request& request = lookup.request;
-  if (request.crossed) return;
+  if (request.crossed || request.from_hub) return;
   const unsigned sectors = count_sectors(request.sectors), hits = sectors - count_sectors(misses);
   if (request.kind != Request::Kind::Load) return tally_.add(metrics_.fetch_sectors, request.origin, sectors);
   tally_.add(metrics_.read_sectors, request.origin, sectors);
@@ -355,6 +359,8 @@ void L2Slice::pass_on(Request& request, unsigned bytes, Cycle now) {
 void L2Slice::reply(Request& request, Cycle now) {
   if (request.crossed) {
     twin_->answers_.push({cross_link(request.bytes_back(), now), &request});
+  } else if (request.from_hub) [[unlikely]] {
+    to_hub.push(request, now + config_.latency);
   } else {
     merger_.send(request, now, leaving(now));
   }

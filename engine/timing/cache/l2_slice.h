@@ -13,6 +13,7 @@
 #include "engine/timing/cache/tag_array.h"
 #include "engine/timing/cache_contents.h"
 #include "engine/timing/dram/channel.h"
+#include "engine/timing/host/slice_ports.h"
 #include "engine/timing/ideal_plan.h"
 #include "engine/timing/network/merger.h"
 #include "engine/timing/network/request.h"
@@ -50,6 +51,7 @@ struct L2Metrics : MetricGroup {
       *this, "atomic_cycles", "cycles", "Time for which atomics kept their home slice busy", {by_instruction}};
   Counter fetch_sectors{
       *this, "fetch_sectors", "sectors", "Reads of instructions and constants, and prefetches", {by_instruction}};
+  Counter hub_sectors{*this, "hub_sectors", "sectors", "That copy engines and page walkers read or wrote"};
   Counter far_sectors{*this, "far_sectors", "sectors", "Sectors passed on to their home in the other partition"};
   Counter bypassed_sectors{*this, "bypassed_sectors", "sectors", "Misses that the bypass policy gave no line"};
   Counter evict_first_sectors{
@@ -83,13 +85,13 @@ struct L2Metrics : MetricGroup {
                 "Sectors that SMs read, store or update in a cycle",
                 {"l2.read_sectors", "l2.write_sectors", "l2.atomic_sectors"},
                 {}};
-  Ratio total_traffic{
-      *this,
-      "total_traffic",
-      "sectors/cycle",
-      "Sectors that the slices handle in a cycle: also for code, and for the other partition",
-      {"l2.read_sectors", "l2.write_sectors", "l2.atomic_sectors", "l2.fetch_sectors", "l2.far_sectors"},
-      {}};
+  Ratio total_traffic{*this,
+                      "total_traffic",
+                      "sectors/cycle",
+                      "Sectors that the slices handle in a cycle: also for code, copies, walks and the other partition",
+                      {"l2.read_sectors", "l2.write_sectors", "l2.atomic_sectors", "l2.fetch_sectors", "l2.hub_sectors",
+                       "l2.far_sectors"},
+                      {}};
   Ratio merge_rate{*this,
                    "merge_rate",
                    "share",
@@ -200,6 +202,7 @@ class L2Slice {
   std::uint32_t unsorted = 0;  ///< At the end of `inbox`. The slice sorts them itself, which spares the edge the time.
   alignas(64) Ring<Packet> outbox;
   std::vector<Hint> hints;
+  HubOutbox to_hub;
 
  private:
   enum class Lack : std::uint8_t { Mshr, Way, DramQueue };
@@ -258,6 +261,7 @@ class L2Slice {
   void find_next_event();
   void retry(Cycle now);
   void take_arrivals(Cycle now);
+  void take_outsider(const Packet& packet, Cycle now);
   void admit(Ring<Packet>& queue, Entrance& entrance, Cycle now);
   std::optional<Lack> read(Lookup& lookup, Cycle now);
   std::optional<Lack> store(Lookup& lookup, Cycle now);

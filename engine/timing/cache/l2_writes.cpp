@@ -58,6 +58,7 @@ bool L2Slice::rewrites(const Request& store) {
 
 std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
   Request& request = lookup.request;
+  const bool from_sm = !request.crossed && !request.from_hub;
   const Sectors whole = whole_sectors(request.footprint->bytes);
   const bool may_fetch = lookup.at_home && config_.fetch_on_write && whole != request.sectors;
   if (!lookup.at_home && passed_on_ >= config_.mshrs) return Lack::Mshr;
@@ -66,13 +67,13 @@ std::optional<L2Slice::Lack> L2Slice::store(Lookup& lookup, Cycle now) {
     return Lack::DramQueue;
   if (lookup.line != nullptr) {
     tags_.note_write(*lookup.line, lookup.access);
-    if (!request.crossed) tally_.add(metrics_.write_hits, request.origin.kernel, count_sectors(request.sectors));
+    if (from_sm) tally_.add(metrics_.write_hits, request.origin.kernel, count_sectors(request.sectors));
   } else if (lookup.at_home || whole != 0) {
     if (const auto lack = reserve(lookup, now)) return lack;
   }
 
   const unsigned sectors = count_sectors(request.sectors);
-  if (!request.crossed) tally_.add(metrics_.write_sectors, request.origin, sectors);
+  if (from_sm) tally_.add(metrics_.write_sectors, request.origin, sectors);
   const bool waits = lookup.at_home && rewrites(request);
   // Error correction covers whole sectors, so a part of one is read, changed and written, like an atomic's.
   const Ticks merging = lookup.at_home ? count_sectors(request.sectors & ~whole) * atomic_ticks_ : 0;

@@ -8,7 +8,7 @@
 #include "engine/base/ring.h"
 #include "engine/timing/network/request.h"
 #include "engine/timing/network/topology.h"
-#include "engine/timing/network/translation.h"
+#include "engine/timing/translation/translator.h"
 
 namespace warpsight::timing {
 
@@ -19,7 +19,8 @@ struct LinkMetrics : MetricGroup {
   Counter request_bytes{*this, "request_bytes", "bytes", "Data that the SM sent to L2"};
   Counter reply_bytes{*this, "reply_bytes", "bytes", "Data that the SM received from L2"};
   Counter translation_cycles{*this, "translation_cycles", "cycles",
-                             "Time for which the SM's link waited for a walk of the page tables"};
+                             "Time for which the SM's link stood idle because a request waited for translation"};
+  TlbMetrics tlb{registry};
 };
 
 /// An SM's end of the crossbar. It owns the SM's requests; the senders hold the credits that bound their number.
@@ -31,9 +32,10 @@ class SmLink {
     Cycle last_write = 0;  ///< When the latest acknowledgement came.
   };
 
-  SmLink(unsigned sm, const config::GpuConfig& config, const Topology& topology, const PageTable& pages,
-         const LinkMetrics& metrics, Tally& tally)
-      : translator(pages),
+  /// `wake` is lowered to the translator's next event, at which `step` must be called.
+  SmLink(unsigned sm, const config::GpuConfig& config, const Topology& topology, PolicyMaker& policies,
+         const LinkMetrics& metrics, Tally& tally, Cycle& wake)
+      : translator(config, policies, metrics.tlb, sm, tally, wake),
         topology_(topology),
         partition_(topology.partition_of(sm)),
         sm_(static_cast<std::uint16_t>(sm)),
@@ -64,24 +66,17 @@ class SmLink {
   }
 
   void transmit(SentRequest& request, Cycle now) {
-    const auto sectors = static_cast<std::uint16_t>(request.sectors_out());
     request.at_l1 = request.age(now);
-    const Place home = topology_.mapping().place(request.line);
-    request.home_channel = static_cast<std::uint16_t>(home.channel);
-    request.home_index = home.index;
-    request.slice = static_cast<std::uint16_t>(topology_.near_slice(home, partition_));
-    const unsigned bytes = sectors * config::sector_bytes + (has_mask(request) ? mask_bytes_ : 0);
-    const Ticks duration = std::max(ticks_at(1), bytes * byte_ticks_);
-    const bool from_program = request.line < first_local_line && request.kind != Request::Kind::Instruction;
-    const Cycle free = std::max(now, port_.free_cycle());
-    const Cycle translated = from_program ? translator.translate(request.line, now) : now;
-    if (translated > free) tally_.add(metrics_.translation_cycles, request.origin.kernel, translated - free);
-    const Packet& packet = outbox.push(
-        {port_.take(translated, duration), &request, request.slice, sm_, static_cast<std::uint16_t>(bytes),
-         static_cast<std::uint8_t>(std::max(1U, ceil_div(bytes, unsigned{config::sector_bytes})) + request.repeats)});
-    backlog.of(packet) += packet.credits;
-    tally_.add(metrics_.requests, request.origin);
-    tally_.add(metrics_.request_bytes, request.origin.kernel, sectors * config::sector_bytes);
+    if (translator.passes(request, now)) [[likely]] {
+      return put_on_link(request, now);
+    }
+    translator.admit(request, now);
+    send_translated();
+  }
+
+  void step(Cycle now) {
+    translator.step(now);
+    send_translated();
   }
 
   /// The reply has been dealt with.
@@ -116,6 +111,31 @@ class SmLink {
   Translator translator;
 
  private:
+  void put_on_link(SentRequest& request, Cycle now) {
+    const auto sectors = static_cast<std::uint16_t>(request.sectors_out());
+    const Place home = topology_.mapping().place(request.line);
+    request.home_channel = static_cast<std::uint16_t>(home.channel);
+    request.home_index = home.index;
+    request.slice = static_cast<std::uint16_t>(topology_.near_slice(home, partition_));
+    const unsigned bytes = sectors * config::sector_bytes + (has_mask(request) ? mask_bytes_ : 0);
+    const Ticks duration = std::max(ticks_at(1), bytes * byte_ticks_);
+    const Packet& packet = outbox.push(
+        {port_.take(now, duration), &request, request.slice, sm_, static_cast<std::uint16_t>(bytes),
+         static_cast<std::uint8_t>(std::max(1U, ceil_div(bytes, unsigned{config::sector_bytes})) + request.repeats)});
+    backlog.of(packet) += packet.credits;
+    tally_.add(metrics_.requests, request.origin);
+    tally_.add(metrics_.request_bytes, request.origin.kernel, sectors * config::sector_bytes);
+  }
+
+  [[gnu::noinline]] void send_translated() {
+    for (const auto& [request, since, ready] : translator.released) {
+      const Cycle free = std::max(since, port_.free_cycle());
+      if (ready > free) tally_.add(metrics_.translation_cycles, request->origin.kernel, ready - free);
+      put_on_link(*request, ready);
+    }
+    translator.released.clear();
+  }
+
   /// A write says which bytes it changes, unless it stores a whole line, is a bulk copy's whole sectors, or is one
   /// lane's atomic and fits in a header.
   static bool has_mask(const SentRequest& request) {

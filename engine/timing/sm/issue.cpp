@@ -12,7 +12,7 @@ inline void Sm::find_next_message() {
   Cycle next = events_.empty() ? never : events_.top().cycle;
   if (!link_.inbox.empty()) next = std::min(next, link_.inbox.front().cycle);
   if (!arriving.empty()) next = std::min(next, arriving.front().cycle);
-  next_message_ = next;
+  next_message_ = std::min(next, link_.translator.next_event());
 }
 
 [[gnu::noinline]] void Sm::add_event(const Event& event) {

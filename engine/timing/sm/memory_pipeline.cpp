@@ -300,7 +300,19 @@ void MemoryPipeline::disturb_banks() {
   if (queue_.next != never) queue_.next = std::max(queue_.next, queue_.free);
 }
 
+void MemoryPipeline::resume(Cycle now) {
+  for (Queue* queue : {&queue_, &bulk_}) {
+    if (!queue->behind_miss || link_.translator.holds_up()) continue;
+    queue->behind_miss = false;
+    if (!queue->operations.empty()) queue->next = std::min(queue->next, std::max(queue->free, now));
+  }
+}
+
 void MemoryPipeline::advance(Queue& queue, Cycle now) {
+  if (queue.behind_miss && (queue.head_since == never || &queue == &bulk_)) [[unlikely]] {
+    queue.next = never;
+    return;
+  }
   const OperationIndex id = queue.operations.front();
   if (queue.head_since == never) queue.head_since = now;
   queue.free = now + 1;
@@ -361,6 +373,7 @@ bool MemoryPipeline::look_up_lines(Queue& queue, OperationIndex id, Cycle now) {
     --operation.lines;
     queue.lines.pop();
     if (!result.sent) continue;
+    queue.behind_miss = link_.translator.holds_up();
     queue.free = std::max(queue.free + config_.l1.miss_queue, link_.drained()) - config_.l1.miss_queue;
     if (&queue == &bulk_ || queue.free > now + 1) break;
   }

@@ -21,7 +21,6 @@ namespace warpsight::timing {
 struct SmWiring {
   const config::GpuConfig& config;
   const Topology& topology;
-  const PageTable& pages;
   const BufferMap& buffers;
   const SmMetrics& metrics;
   PolicyMaker& policies;
@@ -53,6 +52,9 @@ class MemoryPipeline {
   /// A miss's data, a store's and an arrival at a barrier each get in the way of the queue for a part of a cycle.
   void disturb_banks();
   void receive(const SentRequest& reply, Cycle now);
+
+  /// Goes on after a wait for translation.
+  void resume(Cycle now);
 
   void end_transfer(const SmTransfer& transfer, SmNetwork::Passage passage, Cycle now);
 
@@ -102,6 +104,7 @@ class MemoryPipeline {
     Cycle head_since = never;
     std::optional<L1Cache::Lack> lack;
     Cycle lacking_since = 0;
+    bool behind_miss = false;  ///< Its last request has to wait for translation, and so has its next instruction.
   };
 
   struct ConstantWaiter {

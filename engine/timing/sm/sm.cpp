@@ -21,7 +21,7 @@ Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
       index_(static_cast<std::uint16_t>(index)),
       cluster_(static_cast<std::uint16_t>(wiring.topology.cluster_of(index))),
       tally_(ledger),
-      link_(index, wiring.config, wiring.topology, wiring.pages, wiring.metrics.link, tally_),
+      link_(index, wiring.config, wiring.topology, wiring.policies, wiring.metrics.link, tally_, next_message_),
       cores_(config_.sm.schedulers),
       warps_(round_up(config_.sm.max_warps, config_.sm.schedulers)),
       extras_(warps_.size()),
@@ -51,6 +51,10 @@ Sm::Sm(const SmWiring& wiring, unsigned index, Ledger& ledger)
 }
 
 void Sm::take_messages(Cycle now) {
+  if (link_.translator.next_event() <= now) [[unlikely]] {
+    link_.step(now);
+    memory_.resume(now);
+  }
   for (; !link_.inbox.empty() && link_.inbox.front().cycle <= now; link_.inbox.pop()) {
     receive(link_.inbox.front().reply(), now);
   }

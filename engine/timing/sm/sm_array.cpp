@@ -20,7 +20,7 @@ SmArray::SmArray(const ChipWiring& chip)
       next_events_(chip.config.sm.count, never),
       outputs_(chip.ledgers.size()),
       network_(chip.config, chip.topology) {
-  const SmWiring wiring{chip.config, chip.topology, chip.pages, chip.buffers, metrics_, chip.policies};
+  const SmWiring wiring{chip.config, chip.topology, chip.buffers, metrics_, chip.policies};
   for (unsigned number = 0; number < chip.config.sm.count; ++number) {
     sms_.push_back(std::make_unique<Sm>(wiring, number, chip.ledgers.front()));
     units_.push_back(chip.sampler.add_unit(domains::sm, number, sms_.back()->tally()));
@@ -33,6 +33,14 @@ std::vector<Crossbar::Endpoint> SmArray::endpoints() {
     SmLink& link = sms_[number]->link();
     ends.push_back({&link.outbox, &link.inbox, &next_events_[number], &link.backlog});
   }
+  return ends;
+}
+
+std::vector<Translator::Endpoint> SmArray::translators() {
+  std::vector<Translator::Endpoint> ends;
+  ends.reserve(sms_.size());
+  for (unsigned number = 0; number < sms_.size(); ++number)
+    ends.push_back({&sms_[number]->link().translator, &next_events_[number]});
   return ends;
 }
 
@@ -112,7 +120,6 @@ void SmArray::run(const Stretch& stretch, std::span<const unsigned> due, unsigne
       next_events_[number] = sm.run(stretch.until);
       outputs_[thread].has_multiplied |= std::exchange(sm.has_multiplied, false);
       move_all(sm.ended, outputs_[thread].block_ends);
-      move_all(sm.link().translator.begun, outputs_[thread].walks);
       move_all(sm.memory().transfers, outputs_[thread].transfers);
     }
     if (!stretch.ends_sample) continue;
@@ -139,8 +146,6 @@ void SmArray::finish_edge(Cycle edge) {
   carry_transfers(edge);
   std::vector<BlockEnd>& ends = ended_blocks();
   for (ThreadOutput& output : outputs_) {
-    for (const PageTable::Walk& walk : output.walks) chip_.pages.add(walk);
-    output.walks.clear();
     if (&output.block_ends != &ends) move_all(output.block_ends, ends);
   }
   std::ranges::sort(ends, {}, [](const BlockEnd& end) {

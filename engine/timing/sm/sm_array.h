@@ -15,6 +15,7 @@ class SmArray final : public Component {
   explicit SmArray(const ChipWiring& chip);
 
   std::vector<Crossbar::Endpoint> endpoints();
+  std::vector<Translator::Endpoint> translators();
   void send(unsigned sm, const BlockStart& start);
   void wake(const isa::Wakeup& wakeup, Cycle now);
   /// The blocks that ended in the last window, in order of their ends. The caller clears the list.
@@ -55,7 +56,6 @@ class SmArray final : public Component {
   /// What the SMs that one host thread ran have for the edge.
   struct alignas(64) ThreadOutput {
     std::vector<BlockEnd> block_ends;
-    std::vector<PageTable::Walk> walks;
     std::vector<SmTransfer> transfers;
     bool has_multiplied = false;
   };

@@ -48,6 +48,7 @@ void read_accesses(Demand& demand, CountsView counts, CountReader& read) {
   demand.dram_bytes = read.sum(counts, "dram.read_bytes") + read.sum(counts, "dram.write_bytes");
   demand.atomic_cycles = read.sum(counts, "l2.atomic_cycles");
   demand.page_faults = read.sum(counts, "memory.page_faults");
+  demand.host_bytes = read.sum(counts, "link.read_bytes") + read.sum(counts, "link.write_bytes");
   demand.space = bulk > 0 || demand.is("LDGSTS")                               ? Space::Copy
                  : local > 0 || demand.is("STL")                               ? Space::Local
                  : global + atomic > 0 || demand.is("TEX") || demand.is("TLD") ? Space::Global

@@ -48,7 +48,7 @@ struct Demand {
   double dram_bytes = 0;
   double atomic_cycles = 0;
   double hot_cycles = 0;  ///< At the busiest slice or channel, if that is far busier than the others.
-  double page_faults = 0;
+  double page_faults = 0, host_bytes = 0;
 };
 
 /// How a kernel's work lay on the chip, in all its launches.

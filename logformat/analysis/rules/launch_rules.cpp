@@ -103,8 +103,9 @@ ExposedCopies exposed_copies(const Catalog& catalog, Range range) {
 }
 
 /// Copies before the first launch and after the last are the price of using a GPU at all.
-void find_copies(const Catalog& catalog, Range range, double kernel_cycles, std::vector<Finding>& found) {
+void find_copies(Reader& reader, Range range, double kernel_cycles, std::vector<Finding>& found) {
   constexpr std::size_t repeated = 4;
+  const Catalog& catalog = reader.catalog();
   const ExposedCopies exposed = exposed_copies(catalog, range);
   if (exposed.copies.size() < repeated || exposed.cycles < 0.25 * kernel_cycles) return;
   Finding finding{
@@ -127,6 +128,13 @@ void find_copies(const Catalog& catalog, Range range, double kernel_cycles, std:
       "kernel time and those cycles together.",
       format_count(exposed.copies.size()), format_size(bytes), format_number(exposed.cycles));
   finding.advice = "Keep the data on the GPU between launches, or copy in another stream while kernels run.";
+  if (reader.layout().sum(reader.totals(finding.range).counts, "copy.pageable_bytes") > 0) {
+    finding.advice += " Pinned memory, from cudaMallocHost, is copied several times as fast as this pageable memory.";
+    finding.cure.settings.insert(
+        finding.cure.settings.end(),
+        {"copy.pageable_ns=0", "copy.pageable_in_gb_per_second=100000", "copy.pageable_out_gb_per_second=100000",
+         "copy.untouched_in_ns=0", "copy.untouched_out_ns=0"});
+  }
   found.push_back(std::move(finding));
 }
 

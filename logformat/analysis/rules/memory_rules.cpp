@@ -155,19 +155,46 @@ void find_local_memory(const Workload& work, std::vector<Finding>& found) {
 void find_page_faults(const Workload& work, std::vector<Finding>& found) {
   const Workload::Lines lines = work.lines([](const Demand& demand) { return demand.page_faults; });
   if (lines.empty()) return;
-  Finding finding = work.finding("page_faults", "memory.page_faults", {Ideal::Kind::L2Hits}, lines);
-  // No bound knows what a fault takes, so they are blamed for all the time that these accesses cannot account for.
-  double unexplained = 0;
+  Finding finding = work.finding("page_faults", "memory.page_faults", {Ideal::Kind::Resident}, lines);
+  // The kernel could hide as much of the driver's time as its own work takes.
+  const double serving = work.sum("memory.fault_cycles"), evictions = work.sum("memory.evictions");
+  finding.cycles = std::min(serving, work.cost.spread.cycles - work.cost.bounds().together());
+  finding.title = "Page faults" + work.place_of(finding);
+  finding.text =
+      fmt::format("Warps wait for managed memory: {} pages fault, and the driver serves them for {} of the time.",
+                  format_number(work.sum("memory.page_faults")), format_percent(serving / work.cycles));
+  finding.advice = "Move the data before the launch, with cudaMemPrefetchAsync or a copy.";
+  if (work.sum("memory.evicted_returns") > 0) {
+    finding.text += fmt::format(" It does not all fit: {} blocks are evicted, and {} come back.",
+                                format_number(evictions), format_number(work.sum("memory.evicted_returns")));
+    finding.advice =
+        "Work on one part that fits at a time, or leave what is read once on the host with "
+        "cudaMemAdviseSetAccessedBy.";
+  }
+  found.push_back(std::move(finding));
+}
+
+void find_host_memory(const Workload& work, std::vector<Finding>& found) {
+  const Workload::Lines lines = work.lines([](const Demand& demand) { return demand.host_bytes; });
+  if (lines.empty()) return;
+  Finding finding = work.finding("host_memory", "link.bandwidth", {Ideal::Kind::Resident}, lines);
+  // No bound knows the link, so it is blamed for all the time that these accesses, or the kernel's end, wait beyond
+  // them.
+  double waited = 0;
   for (const Workload::Line& line : lines) {
     for (const Demand* demand : line.demands)
-      unexplained += demand->weight * std::max(demand->time - demand->calm_time(*work.cost.hardware), 0.0);
+      waited += demand->weight * std::max(demand->time - demand->calm_time(*work.cost.hardware), 0.0);
   }
-  finding.cycles =
-      std::min(unexplained / work.cost.spread.warps, work.cost.spread.cycles - work.cost.bounds().together());
-  finding.title = "Page faults" + work.place_of(finding);
-  finding.text = fmt::format("Warps wait for pages to come from the host, in {} faults.",
-                             format_number(work.sum("memory.page_faults")));
-  finding.advice = "Move the data before the launch, with cudaMemPrefetchAsync or a copy.";
+  const double written = work.sum("link.write_bytes"), bytes = work.sum("link.read_bytes") + written;
+  const auto& links = work.reader.catalog().schema.memory_links;
+  const auto link = std::ranges::find(links, "link.write_bytes", &MemoryLink::bytes);
+  const double writing = link == links.end() ? 0 : written / link->peak_bytes_per_cycle;
+  finding.cycles = std::min(std::max(waited / work.cost.spread.warps, writing),
+                            work.cycles - work.sum("memory.fault_cycles") - work.cost.bounds().together());
+  finding.title = "Host memory" + work.place_of(finding);
+  finding.text = fmt::format("It reads and writes {} where that lies, across the host's link.",
+                             format_size(static_cast<std::uint64_t>(bytes)));
+  finding.advice = "Keep data that are used more than once on the GPU, and copy them there while other kernels run.";
   found.push_back(std::move(finding));
 }
 

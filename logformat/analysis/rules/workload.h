@@ -79,6 +79,7 @@ void find_constant_conflicts(const Workload& work, std::vector<Finding>& found);
 void find_atomic_contention(const Workload& work, std::vector<Finding>& found);
 void find_local_memory(const Workload& work, std::vector<Finding>& found);
 void find_page_faults(const Workload& work, std::vector<Finding>& found);
+void find_host_memory(const Workload& work, std::vector<Finding>& found);
 // code_rules.cpp
 void find_divergence(const Workload& work, std::vector<Finding>& found);
 void find_serial_section(const Workload& work, std::vector<Finding>& found);
@@ -95,7 +96,7 @@ void find_dram_bound(const Workload& work, std::vector<Finding>& found);
 void find_latency_bound(const Workload& work, std::vector<Finding>& found);
 
 /// About the whole run, whose kernels took `kernel_cycles`.
-void find_copies(const Catalog& catalog, Range range, double kernel_cycles, std::vector<Finding>& found);
+void find_copies(Reader& reader, Range range, double kernel_cycles, std::vector<Finding>& found);
 
 /// Whether a load's address comes from what the same load read before, as in a linked list. It needs the PTX.
 bool follows_pointers(const Workload& work, const Demand& load);

@@ -1,4 +1,4 @@
-// Managed memory is always resident on both sides here, so a hint about where it should be has nothing to move.
+// Hints about managed memory. Both sides reach its data in one place, so they change only the timing.
 
 #include "engine/cuda/client/context.h"
 
@@ -28,6 +28,12 @@ CUDA_API Status warpsight_advise_12(Address address, Bytes bytes, unsigned advic
       require(device == 0 || device == -1 || advice == 4, Status::InvalidDevice);
       (advice <= 4 ? given.preferred : given.accessed_by) = sets ? device : Advice::nowhere;
     }
+    if (advice > 4 && device != 0) return;  // The host has no way to the GPU's memory.
+    using enum protocol::Advise::Advice;
+    const std::array kinds{ReadMostly,    NotReadMostly,    device == 0 ? PreferDevice : PreferHost,
+                           PreferNeither, AccessedByDevice, NotAccessedByDevice};
+    context.memory.report_host_use();
+    context.connection.post(protocol::Advise{address, bytes, kinds.at(advice - 1)});
   });
 }
 
@@ -36,15 +42,20 @@ CUDA_API Status cudaMemAdvise_v2(Address address, Bytes bytes, unsigned advice, 
 }
 CUDA_VERSIONED(cudaMemAdvise, warpsight_advise_12, cudaMemAdvise_v2);
 
-CUDA_API Status warpsight_prefetch_12(Address address, Bytes bytes, int device) {
+CUDA_API Status warpsight_prefetch_12(Address address, Bytes bytes, int device, const Stream* handle) {
   return runtime([&](Context& context) {
     require(device == 0 || device == -1, Status::InvalidDevice);
+    Stream& stream = context.streams.at(handle);
     context.memory.advice(address, bytes).prefetched = device;
+    // A graph has no kind of node for it.
+    if (!stream.capture && !context.streams.is_held_by_capture(stream))
+      context.streams.submit(stream, {protocol::Prefetch{address, bytes, device == 0}});
   });
 }
 
-CUDA_API Status cudaMemPrefetchAsync_v2(Address address, Bytes bytes, MemoryLocation location) {
-  return warpsight_prefetch_12(address, bytes, location.device());
+CUDA_API Status cudaMemPrefetchAsync_v2(Address address, Bytes bytes, MemoryLocation location, unsigned /*flags*/,
+                                        const Stream* stream) {
+  return warpsight_prefetch_12(address, bytes, location.device(), stream);
 }
 CUDA_VERSIONED(cudaMemPrefetchAsync, warpsight_prefetch_12, cudaMemPrefetchAsync_v2);
 CUDA_PER_THREAD(warpsight_own_prefetch_12, warpsight_prefetch_12);
