@@ -19,7 +19,7 @@ if(NVCC)
   set(shared -arch=sm_90 -cudart shared)
   cuda_program(scenarios ${own}/scenarios.cu ${shared})
   cuda_program(scenarios_static ${own}/scenarios.cu --default-stream per-thread)
-  foreach(name extras async_waits pipelined_gemm ranges recorded/dialects recorded/images recorded/kernel_traits
+  foreach(name extras async_waits host_memory pipelined_gemm ranges recorded/dialects recorded/images recorded/kernel_traits
       recorded/products recorded/tensors recorded/turns)
     cmake_path(GET name FILENAME program)
     cuda_program(${program} ${own}/${name}.cu -cudart shared)

@@ -1,6 +1,6 @@
 // The link to the host, managed memory and the TLBs. Prints name,value,unit.
 //   nvcc -O3 -arch=sm_90 microbench_host.cu -o microbench_host
-//   microbench_host [quick] [copies] [mapped] [managed] [prefetch] [advice] [beside] [walks] [reach]
+//   microbench_host [quick] [copies] [mapped] [managed] [prefetch] [advice] [beside] [walks] [reach] [held_out]
 // A time is the median of nine runs, between two events. `quick` makes one run, and leaves out the largest sizes.
 #include <sys/mman.h>
 
@@ -144,14 +144,21 @@ void copy(void* to, const void* from, size_t bytes, cudaStream_t in = stream) {
 }
 
 void copies() {
-  char *device = on_device(128 * MiB), *locked = pinned(128 * MiB), *pageable = fresh(64 * MiB);
-  memset(pageable, 1, 64 * MiB);
+  char *device = on_device(128 * MiB), *locked = pinned(128 * MiB);
+  // Each copy takes another part of this, which the host's caches do not hold.
+  const size_t pool_bytes = quick ? 64 * MiB : GiB;
+  char* pool = static_cast<char*>(memset(fresh(pool_bytes), 1, pool_bytes));
+  size_t used = 0;
+  const auto pageable = [&](size_t bytes) {
+    used = used + bytes > pool_bytes ? bytes : used + bytes;
+    return pool + used - bytes;
+  };
   for (const size_t bytes : sizes({64 * KiB, 256 * KiB, MiB, 4 * MiB, 16 * MiB, 64 * MiB})) {
     const std::string size = size_name(bytes);
     report_time("pinned.to_device." + size, [&] { copy(device, locked, bytes); });
     report_time("pinned.to_host." + size, [&] { copy(locked, device, bytes); });
-    report_time("pageable.to_device." + size, [&] { copy(device, pageable, bytes); });
-    report_time("pageable.to_host." + size, [&] { copy(pageable, device, bytes); });
+    report_time("pageable.to_device." + size, [&] { copy(device, pageable(bytes), bytes); });
+    report_time("pageable.to_host." + size, [&] { copy(pageable(bytes), device, bytes); });
     for (const bool in : {true, false}) {
       if (bytes < 4 * MiB) break;
       report((in ? "untouched.to_device." : "untouched.to_host.") + size, "us", [&] {
@@ -166,7 +173,7 @@ void copies() {
     copy(locked + 64 * MiB, device + 64 * MiB, 64 * MiB, other);
     return microseconds([&] { copy(device, locked, 16 * MiB); });
   });
-  cudaFree(device), cudaFreeHost(locked);
+  cudaFree(device), cudaFreeHost(locked), munmap(pool, pool_bytes);
 }
 
 void mapped() {
@@ -309,6 +316,20 @@ void advice() {
   report_managed("advice.accessed_by.read", size, advised(cudaMemAdviseSetAccessedBy, gpu), read_all);
 }
 
+/// No setting was fitted to these.
+void held_out() {
+  for (const size_t bytes : {2 * MiB, 8 * MiB, 24 * MiB}) {
+    report_managed("held_out.managed.read", bytes, host_writes, read_all);
+    report_managed("held_out.managed.write_untouched", bytes, leave, write_all);
+    report_managed("held_out.prefetched.to_device", bytes, host_writes, to_gpu);
+    report_managed("held_out.managed.add_arrays", bytes * 3 / 2, [](char* memory, size_t all) { host_writes(memory, all * 2 / 3); },
+                   [](char* memory, size_t all) {
+                     float* a = reinterpret_cast<float*>(memory);
+                     add_arrays<<<all / 12 / 256, 256, 0, stream>>>(a, a + all / 12, a + all / 6);
+                   });
+  }
+}
+
 void beside() {
   char *device = on_device(256 * MiB), *host = pinned(128 * MiB);
   const auto from_dram = [&] { read_all(device + 128 * MiB, 128 * MiB); };
@@ -364,7 +385,8 @@ int main(int argc, char** argv) {
   printf("name,value,unit\n");
   const std::pair<const char*, void (*)()> groups[] = {
       {"copies", copies}, {"mapped", mapped}, {"managed", managed}, {"prefetch", prefetch},
-      {"advice", advice}, {"beside", beside}, {"walks", walks},     {"reach", reach}};
+      {"advice", advice}, {"beside", beside}, {"walks", walks},     {"reach", reach},
+      {"held_out", held_out}};
   for (const auto& [name, run] : groups) {
     if (words.count(name) || words.size() == quick) run();
   }
