@@ -70,7 +70,7 @@ TEST(Link, AStoreOfIncompleteSectorsAlsoSendsItsByteMask) {
 }
 
 TEST(Translation, OnlyTheChipsFirstAccessToARegionWaitsForAWalk) {
-  Rig rig({"tlb.region_bytes=1MiB", "tlb.walk_latency=900"});
+  Rig rig({"tlb.region_bytes=1MiB", "tlb.walk_latency=900", "tlb.l2_latency=0"});
   rig.run(Script{}.load(1, strided(data)).use(1).load(1, strided(data + 4096)).use(1));
   EXPECT_EQ(rig.by_kernel[0]["xbar.translation_cycles"], 900);
   rig.run(Script{.blocks = 4}.load(1, strided(data + 8192)).use(1));
@@ -81,7 +81,7 @@ TEST(Translation, OnlyTheChipsFirstAccessToARegionWaitsForAWalk) {
 
 TEST(Translation, ACopyWalksForTheKernelsUnlessCachesAreCold) {
   for (const bool cold : {false, true}) {
-    Rig rig({"tlb.walk_latency=900"}, {.cold_caches = cold});
+    Rig rig({"tlb.walk_latency=900", "tlb.l2_latency=0"}, {.cold_caches = cold});
     rig.gpu.copy({.destination = DeviceAddress{data}, .bytes = ByteCount{128}});
     rig.gpu.run(end_of_time);
     rig.run(Script{}.load(1, strided(data)).use(1));

@@ -37,7 +37,7 @@ struct PagingRig {
 
   Cycle prefetch(Bytes bytes, bool to_device = true) {
     using Direction = timing::Copy::Direction;
-    const Cycle start = rig.gpu.now();
+    const Cycle start = rig.gpu.now() + 1;  // No event comes in the cycle that causes it.
     rig.gpu.copy({.direction = to_device ? Direction::PrefetchToDevice : Direction::PrefetchToHost,
                   .destination = DeviceAddress{data},
                   .bytes = ByteCount{bytes}});

@@ -275,7 +275,8 @@ void expect_conservation(Trial& trial) {
     };
     EXPECT_EQ(sum(rig.by_stream), rig.total(metric.name)) << metric.name;
     if (metric.name == "energy.joules") continue;  // No instruction has the static part.
-    EXPECT_EQ(sum(rig.by_instruction), metric.by_instruction ? rig.total(metric.name) : 0) << metric.name;
+    const std::uint64_t of_kernels = rig.total(metric.name) - rig.by_kernel[log::none][metric.name];
+    EXPECT_EQ(sum(rig.by_instruction), metric.by_instruction ? of_kernels : 0) << metric.name;
   }
 }
 

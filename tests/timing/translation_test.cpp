@@ -71,14 +71,13 @@ TEST(Tlbs, SmsThatMissTogetherShareAWalk) {
 }
 
 TEST(Tlbs, WalkersAndMshrsBoundTheMissesThatOverlap) {
-  const auto load_time = [](const std::string& setting) {
-    Rig rig(small_pages({setting}));
+  for (const auto& [setting, at_once] :
+       {std::pair{"tlb.walkers=32", 32}, {"tlb.walkers=8", 8}, {"tlb.l1_mshrs=4", 4}}) {
+    Rig rig(small_pages({"tlb.hit_under_miss=true", "tlb.l2_latency=0", setting}));
     rig.run(Script{}.load_past_l1(1, strided(data, 4_KiB)).use(1));
-    return static_cast<double>(rig.gap(0, 1));
-  };
-  const double together = load_time("tlb.walkers=32");
-  EXPECT_NEAR(load_time("tlb.walkers=8") - together, 3 * 500, 150);
-  EXPECT_GT(load_time("tlb.l1_mshrs=1"), 32 * (500 - 128));  // The miss queue hides 128 cycles of each.
+    const double mean_rounds = (32.0 / at_once + 1) / 2;
+    EXPECT_NEAR(static_cast<double>(rig.total("tlb.wait_cycles")) / 32, 500 * mean_rounds, 10) << setting;
+  }
 }
 
 TEST(Tlbs, AHitPassesAMissOnlyIfAllowed) {

@@ -50,6 +50,7 @@ Steady PagingDriver::next_batch() const { return batch_ ? no_time : std::max(wok
 
 /// A batch goes first, and its thread waits for its moves.
 PagingDriver::Task* PagingDriver::task_in_turn() {
+  if (making_room_ != nullptr) return making_room_;
   if (batch_) return batch_->steps.empty() ? nullptr : &*batch_;
   const auto call = std::ranges::find_if(calls_, [](const Task& task) { return !task.steps.empty(); });
   return call == calls_.end() ? nullptr : &*call;
@@ -154,13 +155,12 @@ bool PagingDriver::take_step(Task& task, Cycle now) {
     if (std::ranges::any_of(moves_, [](const auto& entry) { return entry.second.evicts; })) return false;
     Block* const victim = memory_.choose_victim(
         [&](const Block& one) { return !one.moving && !task.served.contains(memory_.name_of(one)); });
-    if (victim != nullptr) {
-      evict(*victim, task, now);
-    } else if (moves_.empty()) {
-      task.steps.pop_front();  // It faults again after the replay.
-    }
-    return victim != nullptr || moves_.empty();
+    making_room_ = victim != nullptr || !moves_.empty() ? &task : nullptr;
+    if (victim != nullptr) evict(*victim, task, now);
+    if (making_room_ == nullptr) task.steps.pop_front();  // It faults again after the replay.
+    return victim != nullptr || making_room_ == nullptr;
   }
+  making_room_ = nullptr;
   Step step = std::move(task.steps.front());
   task.steps.pop_front();
   if (block == nullptr) return true;

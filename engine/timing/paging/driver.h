@@ -94,6 +94,7 @@ class PagingDriver {
   Cycle replayed_ = 0;
   std::optional<Task> batch_;
   std::deque<Task> calls_;
+  Task* making_room_ = nullptr;  ///< It goes first, or two tasks could take each other's room for ever.
   std::map<std::uint64_t, Move> moves_;
   std::uint64_t last_move_ = 0;
   std::vector<Copy> prefetched_;
