@@ -81,7 +81,6 @@ Counter::Counter(const MetricGroup& group, std::string_view name, std::string_vi
   if (options.breakdown & Breakdown::by_buffer) buffer_column_ = append_to(all.buffer_columns_);
   all.columns_ += width;
   all.values_ += width * units.count;
-  all.has_policy_counters_ |= group.of_policy;
   categories_ = static_cast<std::uint16_t>(width);
   all.counters_.push_back({*this, group.of_policy});
   all.schema_.metrics.push_back({.name = full_name,

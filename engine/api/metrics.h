@@ -50,7 +50,6 @@ class MetricRegistry {
   const std::vector<Column>& unit_columns(Domain domain) const { return domains_.at(domain.name).columns; }
   const std::vector<Column>& instruction_columns() const { return instruction_columns_; }
   const std::vector<Column>& buffer_columns() const { return buffer_columns_; }
-  bool has_policy_counters() const { return has_policy_counters_; }
   std::uint32_t columns() const { return columns_; }
   std::uint32_t values() const { return values_; }
 
@@ -72,7 +71,7 @@ class MetricRegistry {
   std::map<std::string, double> picojoules_;
   std::map<std::string, std::pair<Domain, double>> watts_;
   std::uint32_t columns_ = 0, values_ = 0;
-  bool sealed_ = false, has_policy_counters_ = false;
+  bool sealed_ = false;
 };
 
 /// The base of a struct of counters whose names share a prefix.

@@ -176,7 +176,7 @@ struct ManagedConfig {
   Bytes page_bytes = 0, block_bytes = 0, capacity = 0;
   std::uint32_t batch_faults = 0, sm_faults = 0;
   double wake_ns = 0, setup_ns = 0, batch_ns = 0, fault_ns = 0, block_ns = 0, page_ns = 0, unmap_ns = 0;
-  double host_page_ns = 0, prefetch_ns = 0;
+  double first_ns = 0, host_page_ns = 0, prefetch_ns = 0;
   Choice migration, eviction;
 };
 

@@ -332,12 +332,14 @@ Settings of(ManagedConfig& c) {
           {"batch_faults", &c.batch_faults, "Faults that the driver serves at once", 1, 1 << 20},
           {"sm_faults", &c.sm_faults, "Pages for which one SM can have a fault waiting", 1, 4096},
           {"wake_ns", &c.wake_ns, "From a fault until a driver that was idle reads it", 0, second},
+          {"first_ns", &c.first_ns, "The driver's work before a run's first batch of faults", 0, second},
           {"setup_ns", &c.setup_ns, "The driver's work before the GPU first gets a page of an allocation", 0, second},
           {"batch_ns", &c.batch_ns, "Its work for each batch", 0, second},
           {"fault_ns", &c.fault_ns, "For each fault in it", 0, second},
           {"block_ns", &c.block_ns, "For each block that a batch, a prefetch or an eviction changes", 0, second},
           {"page_ns", &c.page_ns, "For each page that it maps, unless it moves a whole block", 0, second},
-          {"unmap_ns", &c.unmap_ns, "For taking a block that has faulted out of the host's page tables", 0, second},
+          {"unmap_ns", &c.unmap_ns,
+           "For taking a block that has faulted, or a whole prefetch, out of the host's page tables", 0, second},
           {"host_page_ns", &c.host_page_ns, "For each 4 KiB that the host must make room for", 0, second},
           {"prefetch_ns", &c.prefetch_ns, "For each call of cudaMemPrefetchAsync", 0, second}};
 }

@@ -22,7 +22,7 @@ struct PagingRig {
   static std::vector<std::string> with(std::vector<std::string> more) {
     more.insert(more.begin(), {"clock.core_mhz=1000", "copy.host_gb_per_second=64", "link.latency_ns=1000",
                                "managed.wake_ns=1000", "managed.batch_ns=2000", "sm.count=8"});
-    for (const char* time : {"setup", "fault", "block", "page", "unmap", "host_page", "prefetch"})
+    for (const char* time : {"first", "setup", "fault", "block", "page", "unmap", "host_page", "prefetch"})
       more.insert(more.begin(), std::string{"managed."} + time + "_ns=0");
     return more;
   }

@@ -73,7 +73,8 @@ std::vector<std::string> random_machine(Dice& dice) {
   pick("managed.eviction", {"first_in", "least_used", "last_in"});
   pick("managed.batch_faults", {"2", "256"});
   pick("managed.sm_faults", {"1", "56"});
-  for (const char* time : {"wake", "setup", "batch", "fault", "block", "page", "unmap", "host_page", "prefetch"})
+  for (const char* time :
+       {"wake", "first", "setup", "batch", "fault", "block", "page", "unmap", "host_page", "prefetch"})
     pick(std::string{"managed."} + time + "_ns", {"0", "30"});
   pick("icache.second_latency", {"0", "100"});
   pick("dram.write_queue", {"1", "64"});

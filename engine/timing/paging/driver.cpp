@@ -89,6 +89,7 @@ void PagingDriver::begin_batch() {
   woken_ = no_time;
   Task& task = batch_.emplace(Task{.slot = faults.empty() ? KernelSlot{0} : faults.front().origin.kernel});
   hub_.tally.add(metrics_.batches, task.slot);
+  if (!std::exchange(has_served_, true)) spend(config_.first_ns);
   spend(config_.batch_ns + config_.fault_ns * static_cast<double>(faults.size()));
   for (const Fault& fault : faults) task.first_faults.try_emplace(fault.origin.kernel, fault.cycle);
 
@@ -203,9 +204,8 @@ void PagingDriver::bring(Block& block, Step step, Task& task, Cycle now) {
   spend(config_.block_ns);
   if (mapped * block.page_bytes != config_.block_bytes) spend(config_.page_ns * static_cast<double>(mapped));
   if (memory_.set_up(block) && !std::exchange(task.has_set_up, true)) spend(config_.setup_ns);
-  // A prefetch takes its whole range from the host in one go.
-  if (std::ranges::count(crossing, true) != 0 && std::exchange(block.mapped_by_host, false) && !task.call)
-    spend(config_.unmap_ns);
+  const bool unmaps = std::ranges::count(crossing, true) != 0 && std::exchange(block.mapped_by_host, false);
+  if (unmaps && !(task.call && std::exchange(task.has_unmapped, true))) spend(config_.unmap_ns);
   start_move(block, {std::move(step), &task, false}, crossing, Copy::Direction::ToDevice, now);
 }
 

@@ -31,7 +31,7 @@ class PagingDriver {
   std::vector<Copy> take_prefetched() { return std::exchange(prefetched_, {}); }
 
   bool at_rest() const { return faults_.empty() && !batch_ && wanted_.empty() && calls_.empty() && moves_.empty(); }
-  void serialize(Archive& archive) { archive(free_, replayed_); }
+  void serialize(Archive& archive) { archive(free_, replayed_, has_served_); }
 
  private:
   using Block = ManagedMemory::Block;
@@ -54,7 +54,7 @@ class PagingDriver {
     std::optional<Copy> call;
     std::deque<Step> steps;
     std::size_t moves = 0;  ///< Under way.
-    bool has_set_up = false;
+    bool has_set_up = false, has_unmapped = false;
     KernelSlot slot = 0;
     std::map<KernelSlot, Cycle> first_faults;
     std::set<BlockName> served;  ///< A batch evicts none of these, so that its replay gets somewhere.
@@ -92,6 +92,7 @@ class PagingDriver {
   std::vector<AddressRange> wanted_;  ///< By the migration policy, for the next batch.
   Steady woken_ = no_time;            ///< When the driver hears of the first of those two.
   Cycle replayed_ = 0;
+  bool has_served_ = false;
   std::optional<Task> batch_;
   std::deque<Task> calls_;
   Task* making_room_ = nullptr;  ///< It goes first, or two tasks could take each other's room for ever.

@@ -355,7 +355,7 @@ void walks() {
     report("walk." + name, "cycles", [&] {
       char* memory = on_device((steps * blocks * threads + 1) * apart);
       const double cycles = stepping(memory + apart, apart, steps, 1, blocks, threads, steps * apart);
-      cudaFree(memory);
+      if (!quick) cudaFree(memory);  // The simulator would remember these addresses.
       return cycles;
     });
   };
@@ -382,6 +382,9 @@ int main(int argc, char** argv) {
   quick = words.count("quick");
   cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
   sink = reinterpret_cast<unsigned*>(on_device(4)), clocks = reinterpret_cast<unsigned*>(on_device(4096));
+  char* first = nullptr;  // A process's first fault takes longer.
+  CHECK(cudaMallocManaged(&first, 4 * KiB));
+  read_all(first, 4 * KiB), cudaFree(first);
   printf("name,value,unit\n");
   const std::pair<const char*, void (*)()> groups[] = {
       {"copies", copies}, {"mapped", mapped}, {"managed", managed}, {"prefetch", prefetch},
