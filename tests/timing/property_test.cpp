@@ -266,7 +266,10 @@ void expect_conservation(Trial& trial) {
 
   std::uint64_t of_lines = 0;
   for (auto& instruction : rig.by_instruction) of_lines += instruction.second["energy.joules"];
-  EXPECT_EQ(of_lines, total("energy.joules") - total("energy.joules:static") - total("energy.joules:active"));
+  const auto of_events = [](Rig::Counts& counts) {
+    return counts["energy.joules"] - counts["energy.joules:static"] - counts["energy.joules:active"];
+  };
+  EXPECT_EQ(of_lines, of_events(rig.totals) - of_events(rig.by_kernel[log::none]));
 
   for (const log::MetricInfo& metric : rig.gpu.schema().metrics) {
     const auto sum = [&](auto& parts) {

@@ -204,7 +204,9 @@ void PagingDriver::bring(Block& block, Step step, Task& task, Cycle now) {
   spend(config_.block_ns);
   if (mapped * block.page_bytes != config_.block_bytes) spend(config_.page_ns * static_cast<double>(mapped));
   if (memory_.set_up(block) && !std::exchange(task.has_set_up, true)) spend(config_.setup_ns);
-  const bool unmaps = std::ranges::count(crossing, true) != 0 && std::exchange(block.mapped_by_host, false);
+  const auto from_host = std::ranges::count(crossing, true);
+  if (!task.call) spend(config_.page_ns * static_cast<double>(from_host));
+  const bool unmaps = from_host != 0 && std::exchange(block.mapped_by_host, false);
   if (unmaps && !(task.call && std::exchange(task.has_unmapped, true))) spend(config_.unmap_ns);
   start_move(block, {std::move(step), &task, false}, crossing, Copy::Direction::ToDevice, now);
 }
