@@ -183,7 +183,8 @@ TEST(Advice, KeepsPagesOnTheHostWithOrWithoutAFault) {
 
 TEST(Residence, TheAddressMapCountsEachSectorInEveryCycleWhereItIs) {
   PagingRig paging;
-  const Cycle arrival = paging.prefetch(2_MiB);
+  paging.prefetch(2_MiB);
+  const Cycle arrival = paging.rig.gpu.now();
   paging.rig.gpu.run(Moment{arrival + 1000});
   paging.rig.gpu.flush_sample();
   const auto& planes = paging.rig.gpu.schema().address_planes;
@@ -201,17 +202,15 @@ TEST(Residence, TheAddressMapCountsEachSectorInEveryCycleWhereItIs) {
 }
 
 TEST(Residence, OutlivesACheckpoint) {
-  PagingRig first({"tlb.ideal=false"}), second({"tlb.ideal=false"});
-  first.read({0, 3_MiB});
-  first.rig.gpu.run(end_of_time);
+  PagingRig first, second;
+  first.prefetch(4_MiB);
   Archive saving;
   first.rig.gpu.serialize(saving);
   const std::string saved = saving.take();
   Archive loading{saved};
   second.rig.gpu.serialize(loading);
-  for (PagingRig* paging : {&first, &second}) paging->read({0, 3_MiB, 5_MiB});
-  EXPECT_EQ(second.rig.total("memory.page_faults"), 1);
-  EXPECT_EQ(second.rig.total("tlb.walks"), first.rig.by_kernel[1]["tlb.walks"]);
+  for (PagingRig* paging : {&first, &second}) EXPECT_EQ(paging->read({0, 3_MiB, 5_MiB}), 1);
+  EXPECT_EQ(second.rig.gpu.now(), first.rig.gpu.now());
 }
 
 }  // namespace
