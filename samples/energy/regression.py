@@ -36,9 +36,9 @@ UNKNOWNS: list[dict[str, float]] = [
     {"xbar.requests": 1},
     {"l2.read_sectors": 1, "l2.fetch_sectors": 1},
     {"l2.merged_sectors": 1, "tma.multicast_bytes": 1 / 32, "shared.remote_bytes": 1 / 32},
-    {"l2.write_sectors": 1},
+    {"l2.write_sectors": 1, "l2.hub_sectors": 1},
     {"l2.atomic_sectors": 1},
-    {"dram.read_bytes": 1},
+    {"dram.read_bytes": 1, "copy.bulk_bytes": 1},
     {"dram.write_bytes": 1},
     {"dram.activates": 1},
 ]

@@ -151,9 +151,11 @@ class Studies(EnergyTest):
         self.assert_close(run["totals"]["energy.joules"]["costly"], 500e-12 * issues + static, 1e-4)
 
     def test_a_sweep_of_the_sm_clock_leaves_a_loads_time_in_dram_as_it_was(self):
+        # One block at a time, so that few loads queue, and no refresh for them to meet by chance.
+        options = [*SMALL_GPU, *settings("sm.count=1", "sm.max_blocks=1", "dram.refresh_ns=0")]
         self.sums(repeat=1)
         Path("sweep.toml").write_text(
-            f"options = {json.dumps(SMALL_GPU)}\n[[benchmark]]\nname = 'sums'\ncommand = ['sums.toml']\n"
+            f"options = {json.dumps(options)}\n[[benchmark]]\nname = 'sums'\ncommand = ['sums.toml']\n"
             "[vary]\n'clock.core_mhz' = [1980, 990]\n'sm.register_reads' = [2]\n"
         )
         self.warpsight("sweep", "sweep.toml", "-o", "results")

@@ -10,7 +10,7 @@ namespace warpsight::timing {
   Request& request = *packet.request;
   const unsigned sectors = count_sectors(request.sectors);
   if (request.from_hub) {
-    tally_.add(metrics_.hub_sectors, request.origin.kernel, sectors);
+    tally_.add(metrics_.hub_sectors, request.origin, sectors);
     queue_.push(packet);
     return;
   }

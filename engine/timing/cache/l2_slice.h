@@ -51,7 +51,8 @@ struct L2Metrics : MetricGroup {
       *this, "atomic_cycles", "cycles", "Time for which atomics kept their home slice busy", {by_instruction}};
   Counter fetch_sectors{
       *this, "fetch_sectors", "sectors", "Reads of instructions and constants, and prefetches", {by_instruction}};
-  Counter hub_sectors{*this, "hub_sectors", "sectors", "That copy engines and page walkers read or wrote"};
+  Counter hub_sectors{
+      *this, "hub_sectors", "sectors", "That copy engines and page walkers read or wrote", {by_instruction}};
   Counter far_sectors{*this, "far_sectors", "sectors", "Sectors passed on to their home in the other partition"};
   Counter bypassed_sectors{*this, "bypassed_sectors", "sectors", "Misses that the bypass policy gave no line"};
   Counter evict_first_sectors{
