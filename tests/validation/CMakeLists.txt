@@ -14,6 +14,9 @@ card_test(TunedKernelsStayCloseToTheH100 accuracy.py --jobs 1 --suite tuned --li
 card_test(TimelinesFollowTheCards timelines.py --limit 20 tail two_crews)
 card_test(MicrobenchmarksGiveTheCardsFigures microbench.py --limit 3 units control shared operands)
 card_test(L2AndDramGiveTheCardsFigures microbench.py --limit 5 latency bandwidth loaded)
+add_test(NAME validation.PowerStaysCloseToTheH100s
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/power.py compare --warpsight $<TARGET_FILE:warpsight> --jobs 1
+                 --limit 10 rotary product_batched)
 
 add_test(NAME validation.TheReferencePageFollowsTheDeclarations WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND bash -c "docs/make_reference.sh '$<TARGET_FILE:warpsight>' | diff docs/reference.md -")

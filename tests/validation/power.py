@@ -119,6 +119,8 @@ def compare(options, folder):
                 flush=True,
             )
     print(*(summary(title, errors) for title, errors in groups.items() if errors), sep="\n")
+    if max(map(abs, groups["all"])) > options.limit / 100:
+        sys.exit(f"an error is over {options.limit}%")
 
 
 def main():
@@ -128,6 +130,7 @@ def main():
     parser.add_argument("-o", "--output", type=Path, default=Path("power.csv"))
     parser.add_argument("--gpu", default="h100")
     parser.add_argument("--card-clock", action="store_true", help="simulate at the card's mean clock, with no limit")
+    parser.add_argument("--limit", type=float, default=math.inf, help="fail if an error is over so many percent")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--keep", type=Path, help="a folder for the compiled programs and the logs")
     parser.add_argument("--warpsight", default=ROOT / "build" / "bin" / "warpsight")
