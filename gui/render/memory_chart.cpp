@@ -194,8 +194,17 @@ MemoryLayout::MemoryLayout(const MemoryReading& reading, const QRectF& area, con
   }
   for (const auto& [ends, members] : between) {
     const QRectF &inner = parts[ends.first], &outer = parts[ends.second];
-    const QRectF gap{QPointF{inner.right(), std::max(inner.top(), outer.top())},
-                     QPointF{outer.left(), std::min(inner.bottom(), outer.bottom())}};
+    QRectF gap{QPointF{inner.right(), std::max(inner.top(), outer.top())},
+               QPointF{outer.left(), std::min(inner.bottom(), outer.bottom())}};
+    // Links that pass a column keep to the rows that it leaves free.
+    for (const QRectF& passed : parts) {
+      if (passed.left() <= inner.left() || passed.left() >= outer.left() || !passed.intersects(gap)) continue;
+      if (passed.center().y() < gap.center().y()) {
+        gap.setTop(passed.bottom() + part_gap * line);
+      } else {
+        gap.setBottom(passed.top() - part_gap * line);
+      }
+    }
     if (gap.isEmpty()) continue;
     // Links towards the SMs come first, wherever they are declared.
     std::vector<std::size_t> ordered = members;

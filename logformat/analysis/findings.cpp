@@ -115,6 +115,12 @@ std::vector<Ranked> judge(const Workload& work, double least, double more) {
     rule(work, found);
     std::erase_if(found, [least](const Finding& finding) { return !(finding.cycles >= least); });
   }
+  // Other cures are taken to shrink all of a kernel's time, but the driver's stays.
+  if (const auto faults = std::ranges::find(found, "page_faults", &Finding::rule); faults != found.end()) {
+    const double rest = 1 - faults->cycles / work.cycles;
+    for (Finding& finding : found) finding.cycles *= &finding == &*faults || finding.rule == "host_memory" ? 1 : rest;
+    std::erase_if(found, [least](const Finding& finding) { return finding.cycles < least; });
+  }
   for (Finding& finding : found) {
     finding.launches = ids_of(work);
     finding.cut_short = std::ranges::any_of(work.launches, &KernelRow::cut_short);

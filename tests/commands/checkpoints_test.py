@@ -68,6 +68,12 @@ class Programs(CheckpointTest):
         whole, resumed = self.assert_resumes(built("long_run.cu"), 3, stops=8)
         self.assertEqual(resumed, whole)
 
+    def test_managed_memory_is_where_it_was(self):
+        settings = ["managed.block_bytes=64KiB", "managed.capacity=128KiB", "managed.eviction=least_used",
+                    "managed.first_ns=0", "managed.setup_ns=0", "managed.unmap_ns=0", "tlb.l2_entries=2"]
+        whole, resumed = self.assert_resumes(*(f"--set={setting}" for setting in settings), built("paging.cu"))
+        self.assertEqual(resumed, whole)
+
     def test_built_in_policies_keep_their_state(self):
         for chosen in (
             ["sm.scheduler=two_level", "l2.replacement=fifo", "l2.prefetcher=next_line", "launch.placement=round_robin"],

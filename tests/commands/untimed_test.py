@@ -53,7 +53,7 @@ class Warming(CommandTest):
 
     def test_cold_caches_stay_cold(self):
         launch = self.last_launch("sweep", 512, "--kernels", "3", "--cold-caches")
-        self.assertEqual(launch["metrics"]["dram.read_bytes"], 512 * 1024)
+        self.assertEqual(launch["metrics"]["dram.read_bytes"] - launch["metrics"]["tlb.walk_bytes"], 512 * 1024)
 
 
 if __name__ == "__main__":

@@ -135,6 +135,17 @@ TEST(MemoryChart, APartThatALogAddsGetsItsPlaceAndItsLinks) {
   EXPECT_LT(upright.parts[2].bottom(), upright.parts[1].top());
 }
 
+TEST(MemoryChart, ALinkThatPassesAPartKeepsClearOfIt) {
+  start_application();
+  MemoryReading reading;
+  for (const auto& [name, column, rows] : {std::tuple{"L2", 30U, 2U}, {"DRAM", 40U, 1U}, {"Host", 50U, 2U}})
+    reading.parts.push_back({{.name = name, .column = column, .rows = rows}});
+  reading.links.push_back({{.from = "Host", .to = "L2"}});
+  const MemoryLayout layout{reading, {0, 0, 900, 200}, QFontMetricsF{QApplication::font()}};
+  EXPECT_GT(layout.links[0].top(), layout.parts[1].bottom());
+  EXPECT_NEAR(layout.links[0].bottom(), layout.parts[2].bottom(), 1e-9);
+}
+
 TEST(AddressMaps, OffsetsAreRoundAndToldApart) {
   EXPECT_EQ(format_offset(3 << 19, 1 << 19), "1.5 MiB");
   EXPECT_EQ(format_offset((1 << 20) + 4096, 4096), "1,028 KiB");

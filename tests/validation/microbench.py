@@ -60,7 +60,7 @@ GROUPS = {
     "start": Group("starts of blocks", "microbench_traffic", "start"),
     "async": Group("copies, textures, wgmma, clusters", "microbench_async"),
     "link": Group("the host's link", "microbench_host", "quick copies mapped beside"),
-    "managed": Group("managed memory, walks", "microbench_host", "quick managed prefetch advice walks"),
+    "managed": Group("managed memory, walks", "microbench_host", "quick managed prefetch advice walks held_out"),
     "clock": Group("the clock under tensor load (H200)", "microbench_clock", "quick", gpu="h200"),
     "pipeline": Group(
         "TMA, mbarrier, SM to SM, beside wgmma (H200)", "microbench_pipeline", "tma maps multicast barrier remote wgmma turns", gpu="h200"

@@ -18,7 +18,6 @@ struct CallOf {
   Noted operator()(const protocol::UpcallDone&) const { return {}; }
   Noted operator()(const protocol::Concurrent&) const { return {}; }
   Noted operator()(const protocol::TimedOnHost&) const { return {}; }
-  Noted operator()(const protocol::HostUsed&) const { return {}; }
 
   Noted operator()(const protocol::Enqueue& request) const {
     constexpr std::array kinds{Kind::Mark, Kind::Launch, Kind::Copy, Kind::Fill, Kind::Mark, Kind::Copy};
