@@ -198,11 +198,10 @@ struct NameMemory {
   Bytes bytes = 0;
 };
 
-/// Linux maps so much around a page that is read, so the host's use of managed memory is known in such units. Managed
-/// and pinned allocations begin at multiples of it.
+/// Linux maps so much around a page that is read, so the host's use of managed memory is known in such units.
 inline constexpr Bytes host_use_bytes = 64_KiB;
 
-/// The process has read or written this managed memory since it last said so.
+/// The process has read or written these units since it last said so. They may hold other memory too.
 struct HostUsed {
   Address address = 0;
   Bytes bytes = 0;

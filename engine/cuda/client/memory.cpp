@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "engine/cuda/client/error.h"
-#include "engine/cuda/client/page_use.h"
 #include "engine/cuda/client/process_maps.h"
 #include "engine/cuda/client/shared_memory.h"
 
@@ -60,8 +59,13 @@ void Memory::add(Allocation allocation) {
   if (allocation.kind == Kind::Managed || allocation.kind == Kind::Pinned)
     require(open_to_host(allocation.address, allocation.bytes), Status::OutOfMemory);
   if (allocation.kind != Kind::Device) connection_.expose();
-  if (allocation.migrates()) forget_use(allocation.address, allocation.bytes);
-  has_managed_ |= allocation.migrates();
+  if (allocation.migrates() && !managed_use_.watch(allocation.address, allocation.bytes)) {
+    connection_.post(protocol::HostUsed{allocation.address, allocation.bytes});
+    if (!std::exchange(told_of_blindness_, true)) {
+      connection_.report("/proc/self/pagemap cannot be read, so the host is taken to use managed memory once, at first",
+                         false);
+    }
+  }
   allocation.id = ++last_id_;
   const Address address = allocation.address;
   allocations_[address] = std::move(allocation);
@@ -164,22 +168,8 @@ Allocation::Advice& Memory::advice(Address address, Bytes bytes) {
 }
 
 void Memory::report_host_use() {
-  if (!has_managed_ || !has_faulted_lately()) return;
-  for (auto& [address, allocation] : allocations_) {
-    if (!allocation.migrates()) continue;
-    const bool is_new = std::exchange(allocation.is_new, false);
-    const auto parts = used_parts(address, allocation.bytes);
-    if (!parts && !std::exchange(told_of_blindness_, true)) {
-      connection_.report(
-          "/proc/self/pagemap cannot be read, so the host is taken to use each managed allocation once, at first",
-          false);
-    }
-    if (!parts && is_new) connection_.post(protocol::HostUsed{address, allocation.bytes});
-    for (const exec::Span& part : parts.value_or(std::vector<exec::Span>{})) {
-      forget_use(part.begin, part.bytes());
-      connection_.post(protocol::HostUsed{part.begin, part.bytes()});
-    }
-  }
+  for (const exec::Span& span : managed_use_.take_used())
+    connection_.post(protocol::HostUsed{span.begin, span.bytes()});
 }
 
 }  // namespace warpsight::cuda::client

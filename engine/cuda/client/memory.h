@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "engine/cuda/client/connection.h"
+#include "engine/cuda/client/page_use.h"
 
 namespace warpsight::cuda::client {
 
@@ -47,7 +48,6 @@ struct Allocation {
     static constexpr int nowhere = -2;  ///< Otherwise a device's number, or -1 for the host.
     int read_mostly = 0, preferred = nowhere, accessed_by = nowhere, prefetched = nowhere;
   } advice;
-  bool is_new = true;  ///< No work has been queued since it was made.
 
   /// A `__managed__` variable lies among its module's others, and is timed as they are.
   bool migrates() const { return kind == Kind::Managed && owner != Owner::Module; }
@@ -92,7 +92,8 @@ class Memory {
   Connection& connection_;
   std::map<Address, Allocation> allocations_;
   std::uint64_t last_id_ = 0;
-  bool has_managed_ = false, told_of_blindness_ = false;
+  ManagedUse managed_use_;
+  bool told_of_blindness_ = false;
 };
 
 }  // namespace warpsight::cuda::client

@@ -30,30 +30,43 @@ bool is_present_or_swapped(std::uint64_t entry) { return entry >> 62 != 0; }
 
 }  // namespace
 
-bool has_faulted_lately() {
-  static long last = -1;
+bool ManagedUse::watch(Address address, Bytes bytes) {
+  Address begin = address / protocol::host_use_bytes * protocol::host_use_bytes;
+  Address end = round_up(address + bytes, protocol::host_use_bytes);
+  madvise(as_pointer(begin), end - begin, MADV_NOHUGEPAGE);
+  for (auto next = watched_.upper_bound(end); next != watched_.begin() && std::prev(next)->second >= begin;) {
+    begin = std::min(begin, std::prev(next)->first);
+    end = std::max(end, std::prev(next)->second);
+    watched_.erase(std::prev(next));
+  }
+  watched_[begin] = end;
+  static const bool is_shown = !page_table_entries(begin, 1).empty();
+  return is_shown;
+}
+
+/// With no page fault, the process has used no page anew.
+bool ManagedUse::has_faulted_lately() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const long faults = usage.ru_minflt + usage.ru_majflt;
-  return std::exchange(last, faults) != faults || faults == 0;
+  return std::exchange(faults_, faults) != faults || faults == 0;
 }
 
-void forget_use(Address address, Bytes bytes) {
-  madvise(as_pointer(address), round_up(bytes, page_bytes), MADV_NOHUGEPAGE);
-  madvise(as_pointer(address), round_up(bytes, page_bytes), MADV_DONTNEED);
-}
-
-std::optional<std::vector<exec::Span>> used_parts(Address address, Bytes bytes) {
-  const std::vector<std::uint64_t> entries = page_table_entries(address, ceil_div(bytes, page_bytes));
-  if (entries.empty()) return std::nullopt;
-  std::vector<exec::Span> parts;
-  for (std::size_t page = 0; page < entries.size(); ++page) {
-    if (!is_present_or_swapped(entries[page])) continue;
-    const Address first = address + page * page_bytes / protocol::host_use_bytes * protocol::host_use_bytes;
-    if (parts.empty() || parts.back().end < first) parts.push_back({first});
-    parts.back().end = std::min(first + protocol::host_use_bytes, address + bytes);
+std::vector<exec::Span> ManagedUse::take_used() {
+  std::vector<exec::Span> used;
+  if (watched_.empty() || !has_faulted_lately()) return used;
+  for (const auto& [begin, end] : watched_) {
+    const std::vector<std::uint64_t> entries = page_table_entries(begin, (end - begin) / page_bytes);
+    for (std::size_t page = 0; page < entries.size(); ++page) {
+      if (!is_present_or_swapped(entries[page])) continue;
+      const Address unit = begin + page * page_bytes / protocol::host_use_bytes * protocol::host_use_bytes;
+      if (used.empty() || used.back().end < unit) used.push_back({unit});
+      used.back().end = unit + protocol::host_use_bytes;
+    }
   }
-  return parts;
+  // The memory is a shared file's, so this drops only the page table's entries.
+  for (const exec::Span& span : used) madvise(as_pointer(span.begin), span.bytes(), MADV_DONTNEED);
+  return used;
 }
 
 /// The answer must be the same in every run. So it goes by a page that no huge page from outside the stretch can

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <vector>
 
 #include "engine/cuda/protocol.h"
@@ -10,13 +10,20 @@
 
 namespace warpsight::cuda::client {
 
-/// Whether the process has had a page fault since the last call. If not, it has used no page anew.
-bool has_faulted_lately();
+/// Watches the units of `protocol::host_use_bytes` that hold managed memory, or once did.
+class ManagedUse {
+ public:
+  /// Returns false if the system does not show the page table.
+  bool watch(Address address, Bytes bytes);
+  /// Those that have been used since the last call.
+  std::vector<exec::Span> take_used();
 
-/// For managed memory: from now on, none of it counts as used. Its data stay.
-void forget_use(Address address, Bytes bytes);
-/// The parts that have been used since then, in whole `protocol::host_use_bytes`. Nothing if the system does not say.
-std::optional<std::vector<exec::Span>> used_parts(Address address, Bytes bytes);
+ private:
+  bool has_faulted_lately();
+
+  std::map<Address, Address> watched_;  ///< Begin to end. None touches another.
+  long faults_ = -1;
+};
 
 /// Whether this is a large stretch of pageable memory that the system has yet to give pages to.
 bool is_untouched(Address address, Bytes bytes);

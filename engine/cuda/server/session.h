@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "engine/api/paging.h"
 #include "engine/cuda/server/channel.h"
 #include "engine/device/device.h"
 #include "engine/exec/address_space.h"
@@ -97,7 +98,7 @@ class Session {
   void handle(const protocol::UnregisterHost& request, const Message& message);
   void handle(const protocol::HostUsed& request, const Message& message);
   void handle(const protocol::Advise& request, const Message& message);
-  bool has_changed(Address unit);
+  bool has_changed(const timing::AddressRange& part);
   void free_mappings();
   exec::AddressSpace address_space() { return {system_.memory(), process_}; }
 

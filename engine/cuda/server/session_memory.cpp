@@ -15,7 +15,9 @@ protocol::Reply address_or_no_memory(Address address) {
 void Session::handle(const protocol::Allocate& request, const Message& message) {
   constexpr std::array kinds{exec::MemoryKind::Device, exec::MemoryKind::Managed, exec::MemoryKind::Pinned};
   device_.settle();  // Or the address would depend on whether an earlier free came in the same batch.
-  const ByteCount alignment{request.kind == protocol::Memory::Device ? 1 : protocol::host_use_bytes};
+  // Small ones share their pages, as on the card.
+  const bool has_own_units = request.kind == protocol::Memory::Managed && request.bytes >= protocol::host_use_bytes;
+  const ByteCount alignment{has_own_units ? protocol::host_use_bytes : 1};
   const Address address = system_.buffers().allocate(ByteCount{request.bytes},
                                                      kinds.at(static_cast<std::size_t>(request.kind)), "", alignment);
   if (address != 0) allocations_.insert(address);
@@ -69,36 +71,28 @@ void Session::handle(const protocol::UnregisterHost& request, const Message&) {
 
 void Session::handle(const protocol::HostUsed& request, const Message&) {
   timing::ManagedMemory& managed = system_.gpu().managed();
-  for (Bytes done = 0; done < request.bytes;) {
-    const Address first = request.address + done;
-    Bytes bytes = std::min(protocol::host_use_bytes, request.bytes - done);
-    const bool is_read_mostly = managed.is_read_mostly(first);
-    while (!is_read_mostly && done + bytes < request.bytes && !managed.is_read_mostly(first + bytes))
-      bytes = std::min(bytes + protocol::host_use_bytes, request.bytes - done);
-    managed.host_used({first, bytes}, !is_read_mostly || has_changed(first));
-    done += bytes;
-  }
+  for (const timing::AddressRange& part : managed.parts_of({request.address, request.bytes}, protocol::host_use_bytes))
+    managed.host_used(part, !managed.is_read_mostly(part.address) || has_changed(part));
 }
 
 void Session::handle(const protocol::Advise& request, const Message&) {
-  system_.gpu().managed().advise({request.address, request.bytes},
-                                 static_cast<timing::ManagedMemory::Advice>(request.advice));
+  timing::ManagedMemory& managed = system_.gpu().managed();
+  managed.advise({request.address, request.bytes}, static_cast<timing::ManagedMemory::Advice>(request.advice));
   if (request.advice != protocol::Advise::Advice::ReadMostly) return;
-  for (const exec::Span& part : system_.memory().written_parts({request.address, request.address + request.bytes})) {
-    for (Address at = part.begin; at < part.end; at = round_up(at + 1, protocol::host_use_bytes))
-      has_changed(at / protocol::host_use_bytes * protocol::host_use_bytes);
+  const Address first = request.address / protocol::host_use_bytes * protocol::host_use_bytes;
+  for (const exec::Span& written : system_.memory().written_parts({first, request.address + request.bytes})) {
+    const Address begin = written.begin / protocol::host_use_bytes * protocol::host_use_bytes;
+    const timing::AddressRange units{begin, round_up(written.end, protocol::host_use_bytes) - begin};
+    for (const timing::AddressRange& part : managed.parts_of(units, protocol::host_use_bytes)) has_changed(part);
   }
 }
 
 /// The host's page table does not tell reading from writing. But while the GPU has a copy of data that are mostly read,
 /// only the host can have changed them.
-bool Session::has_changed(Address unit) {
-  const exec::Allocation* allocation = system_.memory().find(unit);
-  if (allocation == nullptr) return true;
+bool Session::has_changed(const timing::AddressRange& part) {
   const std::size_t digest =
-      std::hash<std::string_view>{}({reinterpret_cast<const char*>(system_.memory().host(unit)),
-                                     std::min(protocol::host_use_bytes, allocation->end() - unit)});
-  return std::exchange(read_mostly_digests_[unit], digest) != digest;
+      std::hash<std::string_view>{}({reinterpret_cast<const char*>(system_.memory().host(part.address)), part.bytes});
+  return std::exchange(read_mostly_digests_[part.address], digest) != digest;
 }
 
 void Session::free_mappings() {

@@ -9,6 +9,8 @@
 namespace warpsight::timing {
 namespace {
 
+constexpr Bytes least_mapped_bytes = 64_KiB;
+
 std::uint8_t state_of(Page page) {
   return static_cast<std::uint8_t>(page.on_device | page.on_host << 1 | page.remote << 2 | page.read_mostly << 3 |
                                    page.prefers_device << 4 | page.prefers_host << 5 | page.accessed_by_device << 6);
@@ -51,7 +53,7 @@ ManagedMemory::ManagedMemory(Wiring wiring)
 void ManagedMemory::add(BufferId id, Address address, Bytes bytes) {
   if (bytes == 0) return;
   Allocation& allocation = allocations_[address] = {.id = id, .end = address + bytes};
-  if (wiring_.keeps_maps) allocation.map = {address, bytes, wiring_.now};
+  if (wiring_.keeps_maps && bytes >= least_mapped_bytes) maps_[address] = {id, address, bytes, wiring_.now};
   const Address end = round_up(allocation.end, config_.page_bytes);
   for (Address at = address / config_.page_bytes * config_.page_bytes; at < end;
        at += allocation.blocks.back().bytes()) {
@@ -64,7 +66,7 @@ void ManagedMemory::remove(Address address) {
   auto freed = allocations_.extract(address);
   if (!freed) return;
   for (const Block& block : freed.mapped().blocks) used_ -= block.has_room ? block.bytes() : 0;
-  freed.mapped().map.end_sample(freed.mapped().id, first_plane_, wiring_.now, last_frames_);
+  if (const auto map = maps_.extract(address)) map.mapped().end_sample(first_plane_, wiring_.now, last_frames_);
 }
 
 const ManagedMemory::Block* ManagedMemory::block_at(Address address) const {
@@ -114,7 +116,7 @@ void ManagedMemory::change(Block& block, const std::function<void(std::span<Page
   const std::vector<Page> before = block.pages;
   edit(block.pages);
   if (block.pages == before) return;
-  allocations_.at(block.owner).map.note_change(block, before, wiring_.now);
+  if (const auto map = maps_.find(block.owner); map != maps_.end()) map->second.note_change(block, before, wiring_.now);
   block.pages_on_device =
       static_cast<std::uint32_t>(std::ranges::count_if(block.pages, [](Page page) { return page.on_device; }));
   block.is_uniform = block.pages_on_device == block.pages.size() ||
@@ -124,7 +126,7 @@ void ManagedMemory::change(Block& block, const std::function<void(std::span<Page
 }
 
 void ManagedMemory::note_fault(const Block& block, std::uint32_t page) {
-  allocations_.at(block.owner).map.note_fault(block.range(page));
+  if (const auto map = maps_.find(block.owner); map != maps_.end()) map->second.note_fault(block.range(page));
 }
 
 void ManagedMemory::advise(AddressRange range, Advice advice) {
@@ -160,13 +162,26 @@ bool ManagedMemory::is_read_mostly(Address address) const {
   return block != nullptr && block->pages[(address - block->address) / block->page_bytes].read_mostly;
 }
 
-bool ManagedMemory::would_fault(AddressRange range) const {
-  for (Address at = range.address; at < range.address + range.bytes; at += config_.page_bytes) {
-    const Block* block = block_at(at);
-    if (block != nullptr && reach_of(block->pages[(at - block->address) / block->page_bytes], false) == Reach::None)
-      return true;
-  }
-  return false;
+std::vector<AddressRange> ManagedMemory::parts_of(AddressRange range, Bytes unit) {
+  std::vector<AddressRange> parts;
+  each_block(range, [&](Block& block, std::uint32_t /*first*/, std::uint32_t /*end*/) {
+    const Bytes cut =
+        std::ranges::any_of(block.pages, [](Page page) { return page.read_mostly; }) ? unit : config_.block_bytes;
+    const Address end =
+        std::min({range.address + range.bytes, block.address + block.bytes(), allocations_.at(block.owner).end});
+    for (Address at = std::max({range.address, block.address, block.owner}); at < end; at += parts.back().bytes)
+      parts.push_back({at, std::min(round_up(at + 1, cut), end) - at});
+  });
+  return parts;
+}
+
+bool ManagedMemory::would_fault(AddressRange range) {
+  bool any = false;
+  each_block(range, [&](Block& block, std::uint32_t first, std::uint32_t end) {
+    any = any || std::any_of(block.pages.begin() + first, block.pages.begin() + end,
+                             [](Page page) { return reach_of(page, false) == Reach::None; });
+  });
+  return any;
 }
 
 void ManagedMemory::settle(AddressRange range, bool overwrites) {
@@ -236,7 +251,7 @@ void ManagedMemory::trim(Block& block) {
 
 void ManagedMemory::end_sample(Cycle now, std::vector<log::AddressFrame>& frames) {
   std::ranges::move(std::exchange(last_frames_, {}), std::back_inserter(frames));
-  for (auto& entry : allocations_) entry.second.map.end_sample(entry.second.id, first_plane_, now, frames);
+  for (auto& entry : maps_) entry.second.end_sample(first_plane_, now, frames);
 }
 
 std::vector<PageRun> ManagedMemory::contents() const {
@@ -270,7 +285,7 @@ void ManagedMemory::fill(std::span<const PageRun> runs) {
 }
 
 void ManagedMemory::serialize(Archive& archive) {
-  archive(allocations_, used_);
+  archive(allocations_, maps_, used_);
   last_frames_.resize(archive.exchange(last_frames_.size()));
   for (log::AddressFrame& frame : last_frames_)
     archive(frame.buffer, frame.row_bits, frame.first_row, frame.rows, frame.counts);

@@ -103,10 +103,12 @@ class ManagedMemory {
   void advise(AddressRange range, Advice advice);
   void host_used(AddressRange range, bool wrote);
   bool is_read_mostly(Address address) const;
+  /// The managed memory in a range, cut at multiples of `unit` if it is mostly read, and else only at blocks.
+  std::vector<AddressRange> parts_of(AddressRange range, Bytes unit);
 
   // For launches that are not timed, and for copies.
   bool empty() const { return allocations_.empty(); }
-  bool would_fault(AddressRange range) const;
+  bool would_fault(AddressRange range);
   /// Leaves the pages as a kernel's use would, or as a copy that `overwrites` them.
   void settle(AddressRange range, bool overwrites = false);
 
@@ -152,9 +154,8 @@ class ManagedMemory {
     Address end = 0;
     std::vector<Block> blocks;
     bool is_set_up = false;
-    ResidenceMap map;
 
-    void serialize(Archive& archive) { archive(id, end, blocks, is_set_up, map); }
+    void serialize(Archive& archive) { archive(id, end, blocks, is_set_up); }
   };
 
   const Block* block_at(Address address) const;
@@ -166,6 +167,7 @@ class ManagedMemory {
   Instance<PageEviction> eviction_;
   std::uint32_t first_plane_ = 0;
   std::map<Address, Allocation> allocations_;
+  std::map<Address, ResidenceMap> maps_;        ///< Small allocations have none, as there may be very many.
   std::vector<log::AddressFrame> last_frames_;  ///< Of allocations that were freed in this sample.
   Bytes used_ = 0;                              ///< By the blocks that have room.
 };

@@ -13,8 +13,8 @@ std::uint32_t ResidenceMap::add_planes(MetricRegistry& metrics) {
   return first;
 }
 
-ResidenceMap::ResidenceMap(Address address, Bytes bytes, Cycle now)
-    : address_(address), bytes_(bytes), row_bits_(std::countr_zero(config::line_bytes)), since_(now) {
+ResidenceMap::ResidenceMap(BufferId buffer, Address address, Bytes bytes, Cycle now)
+    : buffer_(buffer), address_(address), bytes_(bytes), row_bits_(std::countr_zero(config::line_bytes)), since_(now) {
   while ((bytes - 1) >> row_bits_ >= log::AddressFrame::most_rows) ++row_bits_;
   rows_ = static_cast<std::uint32_t>((bytes - 1) >> row_bits_) + 1;
   levels_.resize(std::size_t{faults} * rows_);
@@ -30,7 +30,6 @@ void ResidenceMap::add_sectors(std::span<std::uint64_t> rows, AddressRange range
 }
 
 void ResidenceMap::note_change(const PageBlock& block, std::span<const Page> before, Cycle now) {
-  if (rows_ == 0) return;
   count_until(now);
   for (std::size_t index = 0; index < before.size(); ++index) {
     const Page old = before[index], page = block.pages[index];
@@ -40,9 +39,7 @@ void ResidenceMap::note_change(const PageBlock& block, std::span<const Page> bef
   }
 }
 
-void ResidenceMap::note_fault(AddressRange page) {
-  if (rows_ != 0) add_sectors(plane_of(counts_, faults), page, 1);
-}
+void ResidenceMap::note_fault(AddressRange page) { add_sectors(plane_of(counts_, faults), page, 1); }
 
 void ResidenceMap::count_until(Cycle now) {
   if (now <= since_) return;
@@ -50,12 +47,11 @@ void ResidenceMap::count_until(Cycle now) {
   for (std::size_t index = 0; index < levels_.size(); ++index) counts_[index] += levels_[index] * cycles;
 }
 
-void ResidenceMap::end_sample(BufferId buffer, std::uint32_t first_plane, Cycle now,
-                              std::vector<log::AddressFrame>& frames) {
+void ResidenceMap::end_sample(std::uint32_t first_plane, Cycle now, std::vector<log::AddressFrame>& frames) {
   count_until(now);
   if (std::ranges::all_of(counts_, [](std::uint64_t count) { return count == 0; })) return;
   log::AddressFrame& frame = frames.emplace_back(
-      log::AddressFrame{buffer, row_bits_, 0, rows_, std::vector<std::uint64_t>(std::size_t{first_plane} * rows_)});
+      log::AddressFrame{buffer_, row_bits_, 0, rows_, std::vector<std::uint64_t>(std::size_t{first_plane} * rows_)});
   frame.counts.insert(frame.counts.end(), counts_.begin(), counts_.end());
   std::ranges::fill(counts_, 0);
 }

@@ -8,21 +8,21 @@
 
 namespace warpsight::timing {
 
-/// One allocation's planes of the address maps: where its pages live, and where they fault. An empty one keeps none.
+/// One allocation's planes of the address maps: where its pages live, and where they fault.
 class ResidenceMap {
  public:
   /// Gives the number of the first.
   static std::uint32_t add_planes(MetricRegistry& metrics);
 
   ResidenceMap() = default;
-  ResidenceMap(Address address, Bytes bytes, Cycle now);
+  ResidenceMap(BufferId buffer, Address address, Bytes bytes, Cycle now);
 
   void note_change(const PageBlock& block, std::span<const Page> before, Cycle now);
   void note_fault(AddressRange page);
   /// Appends a frame, unless all its counts are 0.
-  void end_sample(BufferId buffer, std::uint32_t first_plane, Cycle now, std::vector<log::AddressFrame>& frames);
+  void end_sample(std::uint32_t first_plane, Cycle now, std::vector<log::AddressFrame>& frames);
 
-  void serialize(Archive& archive) { archive(address_, bytes_, row_bits_, rows_, since_, levels_, counts_); }
+  void serialize(Archive& archive) { archive(buffer_, address_, bytes_, row_bits_, rows_, since_, levels_, counts_); }
 
  private:
   enum Plane : std::uint8_t { on_device, on_host, faults, planes };
@@ -33,6 +33,7 @@ class ResidenceMap {
   }
   void count_until(Cycle now);
 
+  BufferId buffer_ = no_buffer;
   Address address_ = 0;
   Bytes bytes_ = 0;
   std::uint32_t row_bits_ = 0, rows_ = 0;
