@@ -119,8 +119,8 @@ std::vector<std::pair<std::string, Value>> in_current_parts(const std::string& k
   const Assignment assignment{setting, value, where};
   assignment(&region);
   if (!std::has_single_bit(region)) assignment.refuse("a power of two");
-  const Bytes pages = std::clamp<Bytes>(region / 2_MiB, 1, 16);
-  return {{"tlb.page_bytes", Scalar{static_cast<double>(region / pages)}},
+  const Bytes pages = std::clamp<Bytes>(region / 2_MiB, 1, 16), page = region / pages;
+  return {{"tlb.page_bytes", Scalar{static_cast<double>(page)}},
           {"tlb.entry_pages", Scalar{static_cast<double>(pages)}}};
 }
 

@@ -128,9 +128,11 @@ void StoredFrame::read_plane(std::uint32_t plane, std::span<std::uint64_t> count
 }
 
 AddressFrame StoredFrame::read(std::size_t plane_count) const {
+  std::size_t stored = 0;
+  for (std::string_view rest = planes; stored < plane_count && !rest.empty(); ++stored) take_text(rest);
   AddressFrame frame = head;
-  frame.counts.resize(plane_count * head.rows);
-  for (std::uint32_t plane = 0; plane < plane_count; ++plane)
+  frame.counts.resize(stored * head.rows);
+  for (std::uint32_t plane = 0; plane < stored; ++plane)
     read_plane(plane, std::span{frame.counts}.subspan(std::size_t{plane} * head.rows, head.rows));
   return frame;
 }

@@ -32,6 +32,7 @@ struct StoredFrame {
 
   /// `counts` has `head.rows` places.
   void read_plane(std::uint32_t plane, std::span<std::uint64_t> counts) const;
+  /// With the planes that it has, but no more than so many.
   AddressFrame read(std::size_t plane_count) const;
 };
 

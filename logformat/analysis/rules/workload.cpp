@@ -187,6 +187,7 @@ Finding Workload::finding(std::string rule, std::string metric, Ideal ideal, con
   if (!ideal.places.empty()) std::tie(made.file, made.line) = std::tie(ideal.places[0].file, ideal.places[0].line);
   std::ranges::sort(ideal.places, {}, [](const Ideal::Place& place) { return std::tie(place.file, place.line); });
   if (program != nullptr) made.cycles = cost.saving(with_ideal(cost, ideal, *program));
+  if (!ideal_kinds()[static_cast<std::size_t>(ideal.kind)].has_lines) ideal.places.clear();
   made.cure.ideals = {std::move(ideal)};
   return made;
 }
