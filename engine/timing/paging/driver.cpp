@@ -106,7 +106,7 @@ void PagingDriver::begin_batch() {
   plan_ranges(std::exchange(wanted_, {}), plan);
   // Blocks that warps wait for get room before those that are only wanted.
   for (auto& [block, wishes] : plan) task.steps.push_back({block, std::move(wishes)});
-  std::ranges::stable_partition(task.steps, [](const Step& step) {
+  std::stable_partition(task.steps.begin(), task.steps.end(), [](const Step& step) {
     return std::ranges::any_of(step.wishes, [](Wish wish) { return wish != Wish::None && wish != Wish::Come; });
   });
 }
