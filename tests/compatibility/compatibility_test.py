@@ -152,6 +152,8 @@ class Version1Transpose(StoredFiles):
             else:
                 stored["xbar"]["sm_credits"] = stored["xbar"].pop("jammed_write_credits")
                 stored["l2"]["atomic_miss_clocks"] = 1.11 * stored["l2"].pop("atomics_fetch_apart")
+                old, pages = stored["tlb"], shown["tlb"]["entry_pages"]
+                stored["tlb"] = {"page_bytes": old["region_bytes"] // pages, "fixed_walk_latency": old["walk_latency"]}
             self.assert_holds(shown, stored, name)
 
     def test_the_launch_file_runs_on_both_gpu_files(self):

@@ -73,7 +73,7 @@ TEST(HostMemory, APartOfASectorIsWrittenInAPacketOfItsOwn) {
     EXPECT_EQ(rig.total("link.write_bytes"), 100_KiB);
     return static_cast<double>(rig.gpu.now());
   };
-  EXPECT_NEAR(time_of(32) - time_of(4), 3 * 100_KiB / 10, 300);
+  EXPECT_NEAR(time_of(32) - time_of(4), 3 * 100_KiB / 10.0, 300);
 }
 
 TEST(HostMemory, ItsNeighboursStayOnTheGpu) {
@@ -140,7 +140,7 @@ TEST(CopyEngines, TakeTurnsWithAKernelOnTheLinkUnlessCachesAreCold) {
     return static_cast<double>(rig.gpu.now());
   };
   const double alone = time_of({}, false);
-  EXPECT_NEAR(time_of(Way::ToDevice, false) - alone, 100_KiB / 10, 500);
+  EXPECT_NEAR(time_of(Way::ToDevice, false) - alone, 100_KiB / 10.0, 500);
   EXPECT_EQ(time_of(Way::ToDevice, true), alone);
 }
 

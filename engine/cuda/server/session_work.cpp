@@ -1,5 +1,7 @@
 // The work that a session queues on the device.
 
+#include <cmath>
+
 #include "engine/cuda/server/session.h"
 
 namespace warpsight::cuda {

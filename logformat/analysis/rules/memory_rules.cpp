@@ -8,6 +8,7 @@
 #include "logformat/analysis/rules/workload.h"
 #include "logformat/analysis/text.h"
 #include "logformat/analysis/wasteful.h"
+#include "support/text.h"
 
 namespace warpsight::log {
 namespace {
