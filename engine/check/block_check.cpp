@@ -18,6 +18,13 @@ std::optional<unsigned> lane_outside(const WarpAccess& access, Span limit) {
   return {};
 }
 
+bool changes_nothing(const WarpAccess& store) {
+  for (const unsigned lane : EachBit{store.lanes}) {
+    if (!store.values->is_repeat(lane)) return false;
+  }
+  return true;
+}
+
 void fill_from(exec::Report& report, exec::Stray stray) {
   report.title = std::move(stray.title);
   report.buffer = std::move(stray.buffer);
@@ -127,7 +134,7 @@ void BlockCheck::access_shared(const WarpAccess& access, const Use& use) {
     return;
   if (device_.options.bounds && !holds(use.shared_limit, {access.begin, access.end})) check_shared_limit(access, use);
   if (device_.options.uninitialised) values_.access(access, use, &owner->values_);
-  if (!keeps_shared_history_) return;
+  if (!keeps_shared_history_ || (use.may_write_back && changes_nothing(access))) return;
   Present present = present_of(access, use);
   if (trusts_other_blocks_) {
     present.first_member = order_.member(0);

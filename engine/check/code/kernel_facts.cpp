@@ -134,6 +134,7 @@ KernelFacts::KernelFacts(const lower::Program& program)
   }
   find_loads_that_may_race();
   find_shared_limits();
+  for (const u32 at : accesses) uses[at].may_write_back = may_write_back(at);
   is_quiet_at_start = is_quiet_from(0);
   for (u32 at = 0; at < uses.size(); ++at) {
     if (!program.instructions[at].operations.empty() && is_block_barrier(last_operation(at)))
@@ -178,6 +179,31 @@ void KernelFacts::find_shared_limits() {
     }
     if (limit.end != 0) uses[at].shared_limit = limit;
   }
+}
+
+bool KernelFacts::may_write_back(u32 store) const {
+  constexpr u32 near_instructions = 8;
+  const lower::Operation& stores = last_operation(store);
+  if (stores.mnemonic.opcode() != Opcode::St || !is_shared(uses[store].space) || uses[store].reach != Reach::None ||
+      uses[store].engine != Engine::Thread || stores.operands[1].values.size() != 1)
+    return false;
+  const auto maker_of = [&](const lower::Value& value) -> const lower::Operation* {
+    for (u32 at = store; value.kind == ValueKind::Register && at-- > store - std::min(store, near_instructions);) {
+      if (program_.instructions[at].operations.empty() || !has_result(last_operation(at))) continue;
+      const lower::Value& result = last_operation(at).operands[0].values[0];
+      if (result.kind == value.kind && result.index == value.index) return &last_operation(at);
+    }
+    return nullptr;
+  };
+  const lower::Operation* choice = maker_of(stores.operands[1].values[0]);
+  if (choice == nullptr || choice->mnemonic.opcode() != Opcode::Selp) return false;
+  bool keeps = false;
+  each_source(*choice, [&](const lower::Value& value) {
+    const lower::Operation* load = maker_of(value);
+    keeps |= load != nullptr && load->mnemonic.opcode() == Opcode::Ld &&
+             is_same_address(address_of(*load), address_of(stores));
+  });
+  return keeps;
 }
 
 bool KernelFacts::is_quiet_from(u32 first) const {

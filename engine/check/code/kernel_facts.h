@@ -18,6 +18,8 @@ struct Use {
   bool observes = false;     ///< It is atomic and gives the thread a value, which may be a flag's.
   bool bypasses_l1 = false;  ///< So it needs no fence to see what another block has released.
   bool by_whole_warp = false;
+  /// A store like `x = c ? y : x`. Where it changes nothing, it stands for one that is not made.
+  bool may_write_back = false;
   bool is_fence = false;
   bool fences_proxy = false;  ///< For shared memory.
   bool is_relaxed = false;
@@ -58,6 +60,7 @@ class KernelFacts {
  private:
   void find_loads_that_may_race();
   void find_shared_limits();
+  bool may_write_back(u32 store) const;
   bool is_quiet_from(u32 first) const;
 
   const lower::Program& program_;

@@ -94,12 +94,12 @@ SelfOverlap find_self_overlap(const WarpAccess& store) {
 void Entries::add(Line& line, const Piece& piece, const Actor& actor) {
   const Entry entry{piece.bytes, actor, piece.run, line.head};
   if (free_ == 0) {
-    line.head = static_cast<u32>(pool_.size());
-    pool_.push_back(entry);
+    if (used_ / chunk_entries == chunks_.size()) chunks_.push_back(std::make_unique<Chunk>());
+    line.head = used_++;
   } else {
-    line.head = std::exchange(free_, pool_[free_].next);
-    pool_[line.head] = entry;
+    line.head = std::exchange(free_, at(free_).next);
   }
+  at(line.head) = entry;
   line.touched |= piece.bytes;
   if (actor.verb == Verb::Load) return;
   line.written |= piece.bytes;

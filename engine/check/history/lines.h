@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -122,20 +123,26 @@ class Entries {
   template <class Visit>
   void each(Line& line, Visit visit) {
     for (u32* link = &line.head; *link != 0;) {
-      visit(pool_[*link]);
-      link = pool_[*link].bytes == 0 ? remove(link) : &pool_[*link].next;
+      Entry& entry = at(*link);
+      visit(entry);
+      link = entry.bytes == 0 ? remove(link) : &entry.next;
     }
   }
   /// The lines must be emptied too.
   void clear() {
-    pool_.resize(1);
+    used_ = 1;
     free_ = 0;
   }
 
  private:
+  /// One vector would take twice the memory as it grew, and fresh pages are most of the cost of a scattered access.
+  static constexpr u32 chunk_entries = 512;
+  using Chunk = std::array<Entry, chunk_entries>;
+
+  Entry& at(u32 index) { return (*chunks_[index / chunk_entries])[index % chunk_entries]; }
   u32* remove(u32* link) {
-    const u32 index = std::exchange(*link, pool_[*link].next);
-    pool_[index].next = std::exchange(free_, index);
+    const u32 index = std::exchange(*link, at(*link).next);
+    at(index).next = std::exchange(free_, index);
     return link;
   }
   template <class Judge>
@@ -143,7 +150,8 @@ class Entries {
   template <class Judge>
   static ByteMask changed_bytes(const Piece& piece, ByteMask among, const Actor& actor, const Judge& judge);
 
-  std::vector<Entry> pool_{1};
+  std::vector<std::unique_ptr<Chunk>> chunks_;
+  u32 used_ = 1;  ///< The first stands for none.
   u32 free_ = 0;
 };
 

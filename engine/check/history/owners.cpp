@@ -49,21 +49,28 @@ bool Owners::claim_lanes(const WarpAccess& access, Claim claim) {
   const u32 warp = claim.warp << warp_shift | (claim.meetings << meetings_shift & meeting_bits);
   bool conflicts = false;
   const auto next = [&](u32 held, unsigned lane) {
-    const u32 after = after_use<verb>(held, warp | lane);
+    const u32 user = warp | lane, first = (verb == Verb::Load ? cell::Read : cell::Written) | user;
+    const bool is_usual = verb != Verb::Atomic && (held == cell::Empty || held == (cell::Read | user));
+    const u32 after = is_usual ? first : after_use<verb>(held, user);
     conflicts |= after == cell::Contended;
     return static_cast<u16>(claim.contends ? cell::Contended : after);
   };
   u16* const all = cells_.data();
+  const unsigned shift = shift_;
   for (const unsigned lane : EachBit{access.lanes}) {
     const Address address = access.address(lane);
-    u16* cells = all + (address >> shift_);
+    u16* cells = all + (address >> shift);
+    if (count == 1) {
+      *cells = next(*cells, lane);
+      continue;
+    }
     std::array<u16, std::max(count, 1U)> alike;
     alike.fill(cells[0]);
     if (count != 0 && std::memcmp(cells, alike.data(), sizeof alike) == 0) {
       alike.fill(next(cells[0], lane));
       std::memcpy(cells, alike.data(), sizeof alike);
     } else {
-      for (; cells <= all + ((address + access.bytes - 1) >> shift_); ++cells) *cells = next(*cells, lane);
+      for (; cells <= all + ((address + access.bytes - 1) >> shift); ++cells) *cells = next(*cells, lane);
     }
   }
   return conflicts;

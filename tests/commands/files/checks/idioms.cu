@@ -20,6 +20,20 @@ __global__ void one_value(int* flag, int* out) {
   if (threadIdx.x == 77) out[blockIdx.x] = heard;
 }
 
+// As PyTorch's attention guards its sums against 0, while other warps still read them.
+__global__ void written_back(const int* in, int* out) {
+  __shared__ int sums[N];
+  const int t = threadIdx.x;
+  sums[N - 1 - t] = in[t];
+  __syncthreads();
+  out[t] = sums[N - 1 - t];
+  const unsigned own = __cvta_generic_to_shared(&sums[t]);
+  asm volatile(
+      "{ .reg .b32 old, guarded; .reg .pred zero; ld.shared.b32 old, [%0]; setp.eq.b32 zero, old, 0;"
+      "selp.b32 guarded, 1, old, zero; st.shared.b32 [%0], guarded; }" ::"r"(own)
+      : "memory");
+}
+
 __global__ void swap_loop(int* total, int* largest) {
   int seen = *total;
   for (int assumed = seen + 1; assumed != seen;) assumed = seen, seen = atomicCAS(total, assumed, assumed + 1);
@@ -145,6 +159,8 @@ int main() {
   int *in = ramp(), *out = zeros(), *other = zeros();
   one_value<<<64, N>>>(zeros(), out);
   say("one value", not_ramp(out, 64));
+  written_back<<<1, N>>>(in, out = zeros());
+  say("written back", not_ramp(out));
   swap_loop<<<4, 8>>>(out = zeros(), other);
   say("swap loop", not_all(out, 1, 32) + not_all(other, 1, 31));
   volatile_chain<<<8, N>>>(zeros(), out = zeros());
