@@ -5,6 +5,7 @@
 #include <QTabBar>
 #include <QTabWidget>
 
+#include "gui/model/reports.h"
 #include "tests/gui/scene.h"
 
 namespace warpsight::gui {
@@ -207,6 +208,29 @@ TEST_F(Panels, AFaultOpensAtItsMomentAndLineAndComesBeforeAnyWarnings) {
   EXPECT_EQ(model().viewport().cursor(), 900);
   EXPECT_EQ(current_line("cuda lines"), 3);
   EXPECT_EQ(find("finding")->accessibleName(), "Fault at k.cu:3");
+}
+
+TEST_F(Panels, AReportIsListedFirstAndMarksTheLinesOfBothAccesses) {
+  log::LogRig rig;
+  rig.launch("k");
+  rig.count("sm.warp_states:selected", 90, {0, 0});
+  rig.end_sample(1000);
+  rig.writer().add_message({.kind = log::Message::Kind::Warning,
+                            .cycle = 900,
+                            .text = "a race",
+                            .kernel = 0,
+                            .file = "/src/k.cu",
+                            .line = 3,
+                            .check = "races",
+                            .title = "a race on tile",
+                            .remedy = "put a barrier between them",
+                            .accesses = {{"a load", "/src/k.cu", 3}, {"a store", "/src/k.cu", 1}}});
+  rig.writer().finish(1000, log::Status::Finished);
+  open(rig.path());
+  EXPECT_EQ(find("finding")->accessibleName(), "Mistake: a race on tile");
+  const std::map<std::uint32_t, QString> marks = reports_by_line(model().catalog(), "/src/k.cu");
+  EXPECT_EQ(marks.size(), 2);
+  EXPECT_TRUE(marks.at(1).contains("k.cu:3: a load"));
 }
 
 TEST_F(Panels, ALogWhoseWriterDiedSaysSoAndOffersNoControls) {
