@@ -248,19 +248,41 @@ void BlockCheck::note_visit(BlockCheck& owner, const Present& present) {
   report->culprits = {party(present.actor, lane).culprit(spot)};
 }
 
+void BlockCheck::note_remote_arrival(const exec::SyncEvent& event) {
+  const unsigned warp = event.site.warp;
+  const Stamp stamp = order_.stamp(warp, BlockOrder::Thread);
+  order_.note_access(warp);
+  const Visit visit{{.time = stamp.time,
+                     .instruction = event.site.instruction,
+                     .strand = static_cast<u16>(stamp.strand),
+                     .member = static_cast<u16>(order_.member(warp)),
+                     .verb = Verb::Atomic,
+                     .lane_bytes = sizeof(u64)},
+                    first_lane(event.lanes),
+                    event.barrier,
+                    cluster_arrivals_[warp]};
+  BlockCheck* const owner = block_of(event.owner_rank);
+  if (owner == nullptr) return report_late_visit(visit);
+  owner->visits_[visit.actor.member] = visit;
+}
+
+void BlockCheck::report_late_visit(const Visit& visit) {
+  exec::Report* report = add_report("races", "end", visit.actor.instruction);
+  if (report == nullptr) return;
+  const Spot spot = shared_spot(visit.address);
+  report->title = fmt::format("{} is used in another block, which may have ended", spot.buffer);
+  report->buffer = spot.buffer;
+  report->remedy = "call cluster.sync() before the blocks end";
+  report->culprits = {party(visit.actor, visit.lane).culprit(spot)};
+}
+
 void BlockCheck::check_end() {
   for (auto visit = visits_.begin(); cluster_ && visit != visits_.end(); ++visit) {
-    const auto& [actor, lane, address, arrivals] = visit->second;
+    const Visit& last = visit->second;
     bool is_over = false;
     for (u32 warp = 0; warp < warps_; ++warp)
-      is_over |= cluster_leaves_[warp] > arrivals || order_.knows(warp, actor.stamp());
-    exec::Report* report = is_over ? nullptr : add_report("races", "end", actor.instruction);
-    if (report == nullptr) continue;
-    const Spot spot = shared_spot(address);
-    report->title = fmt::format("{} is used in another block, which may have ended", spot.buffer);
-    report->buffer = spot.buffer;
-    report->remedy = "call cluster.sync() before the blocks end";
-    report->culprits = {party(actor, lane).culprit(spot)};
+      is_over |= cluster_leaves_[warp] > last.cluster_arrivals || order_.knows(warp, last.actor.stamp());
+    if (!is_over) report_late_visit(last);
   }
   const std::optional<Conflict> read =
       device_.options.thorough ? shared_.find_unfinished_read(order_, warps_) : std::nullopt;

@@ -50,6 +50,8 @@ class BlockCheck final : public exec::BlockObserver {
   void check_global_limit(const WarpAccess& access, const Use& use);
   void check_transfers(const Present& present);
   void note_visit(BlockCheck& owner, const Present& present);
+  void note_remote_arrival(const exec::SyncEvent& event);
+  void report_late_visit(const Visit& visit);
   void check_end();
   bool is_reset(const Present& present, const Conflict& conflict) const;
   void report_conflicts(const Present& present);

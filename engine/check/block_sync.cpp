@@ -129,6 +129,10 @@ void BlockCheck::pass_cluster_barrier(const SyncEvent& event) {
 void BlockCheck::use_mbarrier(const SyncEvent& event) {
   using Kind = SyncEvent::Kind;
   const unsigned warp = event.site.warp;
+  // It changes the other block's state in the midst of a window, which is safe only on one thread.
+  if (event.owner_rank != rank_ && event.kind == Kind::MbarrierArrive && device_.options.spans_blocks() &&
+      !trusts_other_blocks_)
+    note_remote_arrival(event);
   if (event.owner_rank != rank_ && block_->is_in_window()) {
     const std::lock_guard lock{cluster_->mutex};
     if (event.kind == Kind::MbarrierArrive) order_.release(warp, cluster_->arrivals[{event.owner_rank, event.barrier}]);

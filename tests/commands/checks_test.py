@@ -194,7 +194,7 @@ class LongRuns(ChecksTest):
 
     def test_a_capture_is_checked_like_its_program(self):
         self.run_checked("--capture", "0=one", program("subtle"), "tile-reused")
-        self.assertIn("[races]", self.run_checked("--check", "all", "one", status=3).stderr)
+        self.assertIn("[races]", self.run_checked("--check", "all", "./one", status=3).stderr)
 
 
 main()

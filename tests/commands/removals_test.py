@@ -37,7 +37,7 @@ class Removals(CommandTest):
                               3_000_000, *words, status=None)  # fmt: skip
 
     def remove_each(self, original, mutant, *words, spare=()):
-        """`spare` holds pairs: the start of an instruction, and a part of the line of source that it comes from."""
+        """`spare` holds the lines of source whose instructions order nothing."""
         text = original.read_bytes()
         mutant.write_bytes(text)
         mutant.chmod(0o755)
@@ -55,19 +55,22 @@ class Removals(CommandTest):
                 changed = without(changed, found)
             mutant.write_bytes(changed)
             with self.subTest(line=line, instruction=instruction):
-                is_spare = any(instruction.startswith(start) and line == number for start, number in spare)
-                self.assertEqual(bool(re.search(r"\[(races|async)\]", self.check(*words).stderr)), not is_spare)
+                self.assertEqual(bool(re.search(r"\[(races|async)\]", self.check(*words).stderr)), line not in spare)
 
     def in_program(self, path, *arguments, flags=("-arch=compute_90",), spare=()):
         program = built(SOURCE / path, *flags, "-lineinfo", "-cudart", "shared", "--no-compress")
-        lines = (SOURCE / path).read_text().splitlines()
-        numbers = [(start, next(n for n, text in enumerate(lines, 1) if part in text)) for start, part in spare]
-        self.remove_each(program, Path("mutant"), "./mutant", *arguments, spare=numbers)
+        self.remove_each(program, Path("mutant"), "./mutant", *arguments, spare=spare)
 
     def test_workloads_and_kernels(self):
-        for name in "workloads/reduction", "workloads/sgemm_tiled", "kernels/fft", "kernels/prefix_sum", "kernels/radix_pass":
+        for name in "workloads/reduction", "workloads/sgemm_tiled", "kernels/prefix_sum", "kernels/radix_pass":
             with self.subTest(name):
                 self.in_program(f"tests/validation/{name}.cu", "small")
+
+    def test_a_barrier_that_orders_nothing_may_go(self):
+        """After the transform's last stage, each thread reads only what it wrote itself."""
+        path = "tests/validation/kernels/fft.cu"
+        last = (SOURCE / path).read_text().splitlines().index("  __syncthreads();") + 1
+        self.in_program(path, "small", spare=[last])
 
     def test_a_product_with_multicast_and_mbarriers(self):
         self.in_program("tests/programs/cuda/pipelined_gemm.cu", flags=("-gencode", "arch=compute_90a,code=compute_90a", "-lcuda"))

@@ -182,26 +182,26 @@ void KernelFacts::find_shared_limits() {
 }
 
 bool KernelFacts::may_write_back(u32 store) const {
-  constexpr u32 near_instructions = 8;
+  constexpr u32 near_instructions = 32;
   const lower::Operation& stores = last_operation(store);
   if (stores.mnemonic.opcode() != Opcode::St || !is_shared(uses[store].space) || uses[store].reach != Reach::None ||
       uses[store].engine != Engine::Thread || stores.operands[1].values.size() != 1)
     return false;
-  const auto maker_of = [&](const lower::Value& value) -> const lower::Operation* {
-    for (u32 at = store; value.kind == ValueKind::Register && at-- > store - std::min(store, near_instructions);) {
+  const auto maker_of = [&](const lower::Value& value, u32 user) {
+    for (u32 at = user; value.kind == ValueKind::Register && at-- > user - std::min(user, near_instructions);) {
       if (program_.instructions[at].operations.empty() || !has_result(last_operation(at))) continue;
       const lower::Value& result = last_operation(at).operands[0].values[0];
-      if (result.kind == value.kind && result.index == value.index) return &last_operation(at);
+      if (result.kind == value.kind && result.index == value.index) return at;
     }
-    return nullptr;
+    return absent;
   };
-  const lower::Operation* choice = maker_of(stores.operands[1].values[0]);
-  if (choice == nullptr || choice->mnemonic.opcode() != Opcode::Selp) return false;
+  const u32 choice = maker_of(stores.operands[1].values[0], store);
+  if (choice == absent || last_operation(choice).mnemonic.opcode() != Opcode::Selp) return false;
   bool keeps = false;
-  each_source(*choice, [&](const lower::Value& value) {
-    const lower::Operation* load = maker_of(value);
-    keeps |= load != nullptr && load->mnemonic.opcode() == Opcode::Ld &&
-             is_same_address(address_of(*load), address_of(stores));
+  each_source(last_operation(choice), [&](const lower::Value& value) {
+    const u32 load = maker_of(value, choice);
+    keeps |= load != absent && last_operation(load).mnemonic.opcode() == Opcode::Ld &&
+             is_same_address(address_of(last_operation(load)), address_of(stores));
   });
   return keeps;
 }

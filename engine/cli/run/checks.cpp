@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "engine/capture/contents.h"
 #include "engine/trace/command_list.h"
 #include "logformat/analysis/text.h"
 #include "support/error.h"
@@ -13,7 +14,8 @@ namespace warpsight::cli {
 
 check::Options check_options(const RunArguments& given) {
   check::Options options = check::parse_options(given.checks, given.suppression_files);
-  if (options.thorough && trace::is_trace(given.words.front()))
+  const std::string& target = given.words.front();
+  if (options.thorough && trace::is_trace(target) && !capture::is_capture(target))
     throw InputError("--check cannot go with a trace, which holds neither the values nor the synchronization");
   if (options.spans_blocks() && given.estimate) {
     throw InputError(
