@@ -27,7 +27,8 @@ def without(text, found):
 
 def source_line(text, found):
     """By the last `.loc` before it; for an inlined function, the line that calls it."""
-    place = re.findall(rb"\.loc\s+\d+ (\d+) \d+(?:, function_name \S+, inlined_at \d+ (\d+))?", text[: found.start()])[-1]
+    pattern = rb"\.loc\s+\d+ (\d+) \d+(?:, function_name \S+, inlined_at \d+ (\d+))?"
+    place = re.findall(pattern, text[: found.start()])[-1]
     return int(place[1] or place[0])
 
 
@@ -73,7 +74,9 @@ class Removals(CommandTest):
         self.in_program(path, "small", spare=[last])
 
     def test_a_product_with_multicast_and_mbarriers(self):
-        self.in_program("tests/programs/cuda/pipelined_gemm.cu", flags=("-gencode", "arch=compute_90a,code=compute_90a", "-lcuda"))
+        self.in_program(
+            "tests/programs/cuda/pipelined_gemm.cu", flags=("-gencode", "arch=compute_90a,code=compute_90a", "-lcuda")
+        )
 
     def test_samples(self):
         for name in "histogram", "transpose", "pipeline":
