@@ -228,7 +228,7 @@ TEST_F(Panels, AReportIsListedFirstAndMarksTheLinesOfBothAccesses) {
   rig.writer().finish(1000, log::Status::Finished);
   open(rig.path());
   EXPECT_EQ(find("finding")->accessibleName(), "Mistake: a race on tile");
-  const std::map<std::uint32_t, QString> marks = reports_by_line(model().catalog(), "/src/k.cu");
+  const std::map<std::uint32_t, QString> marks = reports_by_line(model().contents().catalog, "/src/k.cu");
   EXPECT_EQ(marks.size(), 2);
   EXPECT_TRUE(marks.at(1).contains("k.cu:3: a load"));
 }

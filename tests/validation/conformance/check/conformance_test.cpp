@@ -71,7 +71,7 @@ TEST(Conformance, EveryFormMatchesTheH100OnAHostWithoutVectors) {
 }
 
 /// A sum over all that each lane accesses, which does not depend on how lanes are grouped.
-struct AccessDigest final : WholeObserver {
+struct AccessDigest final : testing::WholeObserver {
   void access(const exec::ObservedBlock& block, const exec::WarpAccess& made) override {
     for (unsigned lane = 0; lane < warp_size; ++lane) {
       if ((made.lanes >> lane & 1) == 0) continue;
