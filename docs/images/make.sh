@@ -37,12 +37,17 @@ grab() {
   done
   xdotool windowfocus "$window"
 }
-# With `dialog` set to its title, the picture is of the export dialog.
+# With `dialog` set to its title, the picture is of the export dialog. `choose_last_at` is the place of a list to open.
 screenshot() {
   xdotool mousemove 1919 1079
   "$program" view --size "${size:-1366x768}" "${@:2}" &
   local viewer=$!
   grab "$1" Warpsight
+  if [[ -n ${choose_last_at:-} ]]; then
+    read -r x y <<<"$choose_last_at"
+    xdotool mousemove --window "$(xdotool getwindowfocus)" "$x" "$y" click 1 sleep 1 key End Return mousemove 1919 1079
+    grab "$1" Warpsight
+  fi
   if [[ -n ${dialog:-} ]]; then
     xdotool key ctrl+e
     # A short name stands in the file's field, in place of this temporary folder's.
@@ -97,14 +102,18 @@ for channels in 10 20 40; do run "dram$channels.h5" --set "dram.channels=$channe
 } | cat <(echo 'baseline = "40 channels"') - >channels.toml
 "$program" sweep channels.toml -o results
 
+# Writes a layout of the Kernels track, and then one track for each argument.
+layout() { printf '[[track]]\n%b\n' 'kind = "kernels"' "$@" >layout.toml; }
+
 size=1680x1020 screenshot tour tour.h5
 screenshot selection tour.h5 --select "$(cycles_of conflict start end)" --theme light
 screenshot pipeline detail.h5 --range "$(cycles_of scatter first 'first + 1500')" --tab pipeline
+run commands.h5 --detail "$(cycles_of stream 'first + 12000' 'first + 13000')" "$samples/tour/tour.toml"
+layout 'metric = "dram.bandwidth"'
+choose_last_at='200 400' screenshot dram commands.h5 --layout layout.toml --range "$(cycles_of stream 'first + 12200' 'first + 12700')" --tab pipeline
 screenshot compare --compare --side-by-side before.h5 after.h5
 what_if before.h5
 size=1200x520 screenshot sweep results --theme light
-# Writes a layout of the Kernels track, and then one track for each argument.
-layout() { printf '[[track]]\n%b\n' 'kind = "kernels"' "$@" >layout.toml; }
 screenshot memory tour.h5 --select "$(cycles_of stream 'first + 1500' 'first + 17000')" --tab memory
 layout 'kind = "addresses"\nbuffer = "matrix"\nmetric = "'{accesses,l1_misses}'"'
 screenshot addresses patterns.h5 --layout layout.toml --tab buffers --theme light
