@@ -26,6 +26,20 @@ std::vector<Address> regions_of(const Footprint& footprint) {
   return regions;
 }
 
+/// Exact to the line, since a region can also hold another allocation's pages, which the launch left alone.
+std::vector<timing::AddressRange> runs_of(const Footprint& footprint) {
+  std::vector<Address> lines;
+  for (const Footprint::Touch& touch : footprint.latest(footprint.regions() * Footprint::region_lines))
+    lines.push_back(touch.address());
+  std::ranges::sort(lines);
+  std::vector<timing::AddressRange> runs;
+  for (const Address line : lines) {
+    if (runs.empty() || line > runs.back().address + runs.back().bytes) runs.push_back({line, 0});
+    runs.back().bytes = line + Footprint::line_bytes - runs.back().address;
+  }
+  return runs;
+}
+
 }  // namespace
 
 Warmer::Warmer(const config::GpuConfig& config, timing::Gpu& gpu)
@@ -66,17 +80,12 @@ void Warmer::absorb(Footprint&& footprint) {
 
 void Warmer::move_pages(const Footprint& footprint) {
   if (gpu_.managed().empty()) return;
-  timing::AddressRange run;
-  for (const Address address : regions_of(footprint)) {
-    if (address != run.address + run.bytes) gpu_.managed().settle(std::exchange(run, {address, 0}));
-    run.bytes += Footprint::region_bytes;
-  }
-  gpu_.managed().settle(run);
+  for (const timing::AddressRange run : runs_of(footprint)) gpu_.managed().settle(run);
 }
 
 bool Warmer::would_fault(const Footprint& footprint) const {
-  return !gpu_.managed().empty() && std::ranges::any_of(regions_of(footprint), [&](Address address) {
-    return gpu_.managed().would_fault({address, Footprint::region_bytes});
+  return !gpu_.managed().empty() && std::ranges::any_of(runs_of(footprint), [&](timing::AddressRange run) {
+    return gpu_.managed().would_fault(run);
   });
 }
 
