@@ -75,7 +75,10 @@ Catalog for_sharing(Catalog catalog) {
       access.file = files.name_for(access.file);
       access.what = "an access";
     }
-    if (message.is_report()) message.title = "a report of " + message.check;
+    if (message.is_report()) {
+      message.title = "a report of " + message.check;
+      message.remedy = "see the original log";
+    }
     message.buffer.clear();
     // Any other may quote a path, a buffer or a line of code.
     if (!message.text.starts_with(budget_is_spent)) message.text = "Its text was left out of this copy for sharing.";
