@@ -46,10 +46,10 @@ class Samples(CommandTest):
         self.assertGreater(predicted["totals"]["l2.hit_rate"], 0.1, "most of the table's reads")
 
     def test_reuse_distance_tells_which_size_of_cache_would_hit(self):
-        # 3,072 lines are 384 KiB, and are read three times. The store of the sums is one more first use.
+        # 3,072 lines are 384 KiB, and are read three times. The sums and the page table add a line each.
         small = self.run_with("reuse_distance", "rounds", *ONE_SLICE, "l2.size=256KiB")["totals"]
         counts = {name: count for name, count in small["reuse_distance.l2"].items() if count}
-        self.assertEqual(counts, {"<512 KiB": 2 * 3072, "first use": 3072 + 1})
+        self.assertEqual(counts, {"<512 KiB": 2 * 3072, "first use": 3072 + 2})
         self.assertEqual(small["l2.read_hits"], 0)
         large = self.run_with("reuse_distance", "rounds", *ONE_SLICE, "l2.size=512KiB")["totals"]
         self.assertEqual(large["l2.read_hits"], 4 * 2 * 3072)

@@ -104,8 +104,8 @@ class Warnings(SweepTest):
         Path("k.toml").write_text(LAUNCH.format(count=32))
         for _ in range(2):
             said = self.sweep(KERNEL + TWO)
-            self.assertRegex(said, "warning: b on l1.latency=32 and 1 more: .*4-byte load")
-            self.assertEqual(said.count("4-byte load"), 1)
+            self.assertRegex(said, "warning: b on l1.latency=32 and 1 more: .*ptx:8: an overrun of p")
+            self.assertEqual(said.count("ptx:8: an overrun"), 1)
 
     def test_a_policys_setting_is_idle_only_if_no_point_that_it_is_meant_for_uses_it(self):
         varied = KERNEL + '[vary]\n"policies.warp_limiting.warps" = [2, 4]\n'

@@ -143,7 +143,7 @@ TEST_F(Panels, AChannelsCommandsAreShownOnTheirBusAndBank) {
   };
   EXPECT_TRUE(contains(hover(rows, at_share(0.2, 1)), "activate"));
   EXPECT_TRUE(contains(hover(rows, at_share(0.5, 1)), "read"));
-  EXPECT_FALSE(contains(hover(rows, at_share(0.5, 0)), "read"));
+  EXPECT_THROW(hover(rows, at_share(0.5, 0)), std::runtime_error) << "the bus is idle until the data comes";
   EXPECT_TRUE(contains(hover(rows, at_share(0.9, 0)), "row 77"));
 }
 
@@ -224,7 +224,8 @@ TEST_F(Panels, AReportIsListedFirstAndMarksTheLinesOfBothAccesses) {
                             .check = "races",
                             .title = "a race on tile",
                             .remedy = "put a barrier between them",
-                            .accesses = {{"a load", "/src/k.cu", 3}, {"a store", "/src/k.cu", 1}}});
+                            .accesses = {{"a load", "/src/k.cu", 3}, {"a store", "/src/k.cu", 1}},
+                            .report = 0});
   rig.writer().finish(1000, log::Status::Finished);
   open(rig.path());
   EXPECT_EQ(find("finding")->accessibleName(), "Mistake: a race on tile");
