@@ -110,7 +110,7 @@ screenshot selection tour.h5 --select "$(cycles_of conflict start end)" --theme 
 screenshot pipeline detail.h5 --range "$(cycles_of scatter first 'first + 1500')" --tab pipeline
 run commands.h5 --detail "$(cycles_of stream 'first + 12000' 'first + 13000')" "$samples/tour/tour.toml"
 layout 'metric = "dram.bandwidth"'
-choose_last_at='200 400' screenshot dram commands.h5 --layout layout.toml --range "$(cycles_of stream 'first + 12200' 'first + 12700')" --tab pipeline
+choose_last_at='200 464' screenshot dram commands.h5 --layout layout.toml --range "$(cycles_of stream 'first + 12200' 'first + 12700')" --tab pipeline
 screenshot compare --compare --side-by-side before.h5 after.h5
 what_if before.h5
 size=1200x520 screenshot sweep results --theme light
