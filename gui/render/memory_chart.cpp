@@ -79,8 +79,14 @@ void paint_memory_link(QPainter& painter, const QRectF& box, const MemoryReading
   paint_way({box.left() + margin / 2, y}, {box.right() - margin / 2, y});
   const QRectF above{box.left() + margin, y - 1.35 * line, box.width() - 2 * margin, line},
       below = above.translated(0, 1.7 * line);
-  paint_text(painter, above, text_of(link.name), text);
-  if (text_width(painter, text_of(link.name) + share) + 0.6 * line < above.width()) {
+  const auto fits_beside = [&](const QString& words) {
+    return text_width(painter, words + share) + 0.6 * line < above.width();
+  };
+  // Where neither line has room, the name gives way, since the arrow's place says much of it.
+  const bool share_above = fits_beside(text_of(link.name)) || !fits_beside(rate);
+  const double kept = share_above && !idle ? text_width(painter, share) + 0.3 * line : 0;
+  paint_text(painter, above.adjusted(0, 0, -kept, 0), text_of(link.name), text);
+  if (share_above) {
     paint_share(above, Qt::AlignRight);
     const QString moved = idle ? "" : format_value(link.moved, "bytes");
     if (text_width(painter, rate + moved) + 0.5 * line < below.width())
