@@ -242,7 +242,8 @@ TEST_F(LaunchFiles, H5pySumsEachMetricToItsTotalAndNumpyReadsWhatWasSaved) {
 import h5py, json, numpy
 totals = json.load(open("stats.json"))["totals"]
 for name, counts in h5py.File("run.h5")["metrics"].items():
-    assert counts[...].sum() == (sum(totals[name].values()) if counts.ndim == 3 else totals[name]), name
+    total = sum(totals[name].values()) if counts.ndim == 3 else totals[name]
+    assert counts[...].sum() == round(total / counts.attrs.get("scale", 1)), name
 print(numpy.load("x.npy").tolist(), totals["l1.load_sectors"]))"});
   EXPECT_EQ(outcome.out, "[0.0, 2.0, 4.0, 6.0] 1\n") << outcome;
 }
