@@ -117,7 +117,7 @@ class Sources(CommandTest):
         self.assertEqual(shared["totals"], whole["totals"])
         self.assertEqual(*([kernel["cycles"] for kernel in each["kernels"]] for each in (whole, shared)))
         self.assertEqual(*(sorted(line["line"] for line in each["lines"]) for each in (whole, shared)))
-        self.assertEqual(len(shared["host"]["messages"]), 2)  # Of the overrun's load and store.
+        self.assertEqual(len(shared["host"]["messages"]), 1)  # The overrun's load and store share a line.
 
     @needs_viewer
     def test_a_copy_for_sharing_opens_in_the_viewer(self):

@@ -21,7 +21,7 @@ TEST_P(Scenario, BehavesAsCudaDocumentsWithEitherRuntime) {
 INSTANTIATE_TEST_SUITE_P(Runtime, Scenario,
                          ::testing::Values("properties", "refusals", "default_streams", "events", "threads",
                                            "host_memory", "late_helper", "graphs", "driver", "forked"),
-                         [](const auto& info) { return info.param; });
+                         [](const auto& test) { return test.param; });
 
 using ExtraScenario = Scenario;
 
@@ -32,7 +32,7 @@ TEST_P(ExtraScenario, BehavesAsCudaDocuments) {
 INSTANTIATE_TEST_SUITE_P(Runtime, ExtraScenario,
                          ::testing::Values("conditionals", "reset", "advice", "device_queries", "remapping", "pools",
                                            "vast", "updates"),
-                         [](const auto& info) { return info.param; });
+                         [](const auto& test) { return test.param; });
 
 class Programs : public CudaTest {
  protected:

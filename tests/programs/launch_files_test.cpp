@@ -297,7 +297,7 @@ TEST_P(SamplePair, IsFasterAfterThanBeforeAndCarriesItsSource) {
 }
 INSTANTIATE_TEST_SUITE_P(Samples, SamplePair,
                          ::testing::Values("balance", "coalescing", "divergence", "histogram", "transpose"),
-                         [](const auto& info) { return info.param; });
+                         [](const auto& test) { return test.param; });
 
 using Commands = UserTest;
 

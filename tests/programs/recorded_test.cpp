@@ -19,7 +19,7 @@ TEST_P(Recorded, ResultsAreThoseOfAnH100) {
 }
 INSTANTIATE_TEST_SUITE_P(, Recorded,
                          ::testing::Values("products", "images", "tensors", "turns", "dialects", "kernel_traits"),
-                         [](const auto& info) { return info.param; });
+                         [](const auto& test) { return test.param; });
 
 using AsynchronousCopies = CudaTest;
 

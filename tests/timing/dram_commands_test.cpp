@@ -6,7 +6,6 @@
 #include <map>
 #include <optional>
 #include <random>
-#include <ranges>
 
 #include "tests/timing/one_channel.h"
 
@@ -14,7 +13,7 @@ namespace warpsight::testing {
 namespace {
 
 using Command = log::DramCommand;
-using Kind = Command::Kind;
+using CommandKind = Command::Kind;
 
 /// With the SM clock of `one_channel`, a cycle is a nanosecond.
 double nanoseconds(std::uint64_t parts) { return static_cast<double>(parts) / Command::parts_of_cycle; }
@@ -25,7 +24,7 @@ std::vector<Command> commands_in_order(const Rig& rig) {
   return commands;
 }
 
-std::vector<double> times_of(const Rig& rig, Kind kind) {
+std::vector<double> times_of(const Rig& rig, CommandKind kind) {
   std::vector<double> times;
   for (const Command& command : commands_in_order(rig)) {
     if (command.kind == kind) times.push_back(nanoseconds(command.time));
@@ -39,28 +38,30 @@ std::pair<double, const char*> least_gap(const config::GpuConfig& gpu, const Com
   const double burst = 1e3 / gpu.clock.dram_mhz * 32 * dram.pseudo_channels / dram.bytes_per_clock;
   const bool same_bus = first.pseudo_channel == then.pseudo_channel;
   const bool same_group = same_bus && first.group == then.group, same_bank = first.bank == then.bank;
-  const auto are = [&](Kind one, Kind other) { return first.kind == one && then.kind == other; };
-  const auto moves = [](const Command& one) { return one.kind == Kind::Read || one.kind == Kind::Write; };
-  const bool needs_closed = then.kind == Kind::Activate || then.kind == Kind::Refresh;
+  const auto are = [&](CommandKind one, CommandKind other) { return first.kind == one && then.kind == other; };
+  const auto moves = [](const Command& one) { return one.kind == CommandKind::Read || one.kind == CommandKind::Write; };
+  const bool needs_closed = then.kind == CommandKind::Activate || then.kind == CommandKind::Refresh;
   std::pair<double, const char*> most{0, ""};
   const auto rule = [&](const char* name, bool holds, double gap) {
     if (holds && gap > most.first) most = {gap, name};
   };
-  rule("tRCD", same_bank && first.kind == Kind::Activate && moves(then), dram.activate_ns);
-  rule("tRAS", same_bank && are(Kind::Activate, Kind::Precharge), dram.row_active_ns);
-  rule("tRC", same_bank && first.kind == Kind::Activate && needs_closed, dram.row_cycle_ns);
-  rule("tRP", same_bank && first.kind == Kind::Precharge && needs_closed, dram.precharge_ns);
-  rule("tRFC", same_bank && first.kind == Kind::Refresh, dram.refresh_ns);
-  rule("tRTP", same_bank && are(Kind::Read, Kind::Precharge), dram.read_to_precharge_ns);
-  rule("tWR", same_bank && are(Kind::Write, Kind::Precharge), dram.write_data_ns + burst + dram.write_recovery_ns);
-  rule("tRRD_S", are(Kind::Activate, Kind::Activate), dram.activate_interval_ns);
-  rule("tRRD_L", same_group && are(Kind::Activate, Kind::Activate), dram.group_activate_interval_ns);
+  rule("tRCD", same_bank && first.kind == CommandKind::Activate && moves(then), dram.activate_ns);
+  rule("tRAS", same_bank && are(CommandKind::Activate, CommandKind::Precharge), dram.row_active_ns);
+  rule("tRC", same_bank && first.kind == CommandKind::Activate && needs_closed, dram.row_cycle_ns);
+  rule("tRP", same_bank && first.kind == CommandKind::Precharge && needs_closed, dram.precharge_ns);
+  rule("tRFC", same_bank && first.kind == CommandKind::Refresh, dram.refresh_ns);
+  rule("tRTP", same_bank && are(CommandKind::Read, CommandKind::Precharge), dram.read_to_precharge_ns);
+  rule("tWR", same_bank && are(CommandKind::Write, CommandKind::Precharge),
+       dram.write_data_ns + burst + dram.write_recovery_ns);
+  rule("tRRD_S", are(CommandKind::Activate, CommandKind::Activate), dram.activate_interval_ns);
+  rule("tRRD_L", same_group && are(CommandKind::Activate, CommandKind::Activate), dram.group_activate_interval_ns);
   rule("tCCD_S", same_bus && moves(first) && moves(then), burst);
   rule("tCCD_L", same_group && moves(first) && moves(then), burst * dram.groups_to_fill_bus);
-  rule("tWTR", same_bus && are(Kind::Write, Kind::Read), dram.write_data_ns + burst + dram.write_to_read_ns);
-  rule("the bus's turn", same_bus && are(Kind::Write, Kind::Read),
+  rule("tWTR", same_bus && are(CommandKind::Write, CommandKind::Read),
+       dram.write_data_ns + burst + dram.write_to_read_ns);
+  rule("the bus's turn", same_bus && are(CommandKind::Write, CommandKind::Read),
        dram.write_data_ns + burst + dram.turnaround_ns - dram.read_data_ns);
-  rule("tRTW", same_bus && are(Kind::Read, Kind::Write),
+  rule("tRTW", same_bus && are(CommandKind::Read, CommandKind::Write),
        dram.read_data_ns + burst + dram.turnaround_ns - dram.write_data_ns);
   return most;
 }
@@ -68,19 +69,19 @@ std::pair<double, const char*> least_gap(const config::GpuConfig& gpu, const Com
 void expect_legal(const Rig& rig) {
   constexpr double rounding = 0.01;
   std::map<std::uint32_t, std::optional<std::uint64_t>> open_rows;
-  std::map<std::pair<std::uint32_t, Kind>, Command> latest;
+  std::map<std::pair<std::uint32_t, CommandKind>, Command> latest;
   std::map<std::uint32_t, std::vector<double>> activates;
   for (const Command& command : commands_in_order(rig)) {
     const double now = nanoseconds(command.time);
-    for (const Command& earlier : std::views::values(latest)) {
+    for (const auto& [place, earlier] : latest) {
       const auto [gap, rule] = least_gap(rig.config, earlier, command);
       ASSERT_GE(now - nanoseconds(earlier.time), gap - rounding) << rule << " at " << now;
     }
     latest[{command.bank, command.kind}] = command;
     std::optional<std::uint64_t>& row = open_rows[command.bank];
-    ASSERT_EQ(row.has_value(), command.kind != Kind::Activate && command.kind != Kind::Refresh) << now;
-    if (command.kind == Kind::Precharge) row.reset();
-    if (command.kind == Kind::Activate) {
+    ASSERT_EQ(row.has_value(), command.kind != CommandKind::Activate && command.kind != CommandKind::Refresh) << now;
+    if (command.kind == CommandKind::Precharge) row.reset();
+    if (command.kind == CommandKind::Activate) {
       row = command.row;
       std::vector<double>& times = activates[command.pseudo_channel];
       times.push_back(now);
@@ -136,9 +137,9 @@ TEST(DramCommands, ObeyEveryRuleWhateverTheTimings) {
     SCOPED_TRACE(seed);
     expect_legal(rig);
     EXPECT_GT(rig.total("dram.writes"), 100);
-    EXPECT_EQ(times_of(rig, Kind::Read).size() * 32, rig.total("dram.read_bytes"));
-    EXPECT_EQ(times_of(rig, Kind::Write).size() * 32, rig.total("dram.write_bytes"));
-    EXPECT_EQ(times_of(rig, Kind::Activate).size(), rig.total("dram.activates"));
+    EXPECT_EQ(times_of(rig, CommandKind::Read).size() * 32, rig.total("dram.read_bytes"));
+    EXPECT_EQ(times_of(rig, CommandKind::Write).size() * 32, rig.total("dram.write_bytes"));
+    EXPECT_EQ(times_of(rig, CommandKind::Activate).size(), rig.total("dram.activates"));
   }
 }
 
@@ -148,8 +149,9 @@ std::vector<double> activates_of_eight_banks(const Settings& more) {
   settings.insert(settings.end(), more.begin(), more.end());
   Rig rig(one_channel(settings));
   rig.run(Script{}.load(1, [](const Thread& thread) { return data + Address{thread.lane % 8} * 1024; }).use(1));
-  std::vector<double> times = times_of(rig, Kind::Activate);
-  for (double& time : std::views::reverse(times)) time -= times.front();
+  std::vector<double> times = times_of(rig, CommandKind::Activate);
+  const double first = times.at(0);
+  for (double& time : times) time -= first;
   return times;
 }
 
@@ -166,9 +168,9 @@ TEST(DramCommands, ActivatesWaitNoLongerThanTheirRules) {
 TEST(DramCommands, ARowStaysOpenForItsLeastTime) {
   Rig rig(one_channel({"dram.row_active_ns=200", "dram.precharge_ns=12"}));
   rig.run(Script{}.load(1, [](const Thread& thread) { return data + thread.lane % 2 * next_row_of_bank; }).use(1));
-  const std::vector<double> activates = times_of(rig, Kind::Activate);
+  const std::vector<double> activates = times_of(rig, CommandKind::Activate);
   ASSERT_EQ(activates.size(), 2);
-  EXPECT_EQ(times_of(rig, Kind::Precharge), std::vector{activates[0] + 200});
+  EXPECT_EQ(times_of(rig, CommandKind::Precharge), std::vector{activates[0] + 200});
   EXPECT_EQ(activates[1], activates[0] + 212);
   EXPECT_EQ(rig.total("dram.row_conflicts"), 1);
 }
@@ -181,7 +183,7 @@ TEST(DramCommands, ARowThatIsOpenedForAWriteHoldsUpTheNextForLonger) {
   rig.run(script);
   rig.gpu.run(end_of_time);
   rig.gpu.flush_sample();
-  const std::vector<double> activates = times_of(rig, Kind::Activate);
+  const std::vector<double> activates = times_of(rig, CommandKind::Activate);
   ASSERT_EQ(activates.size(), 2);
   EXPECT_EQ(activates[1] - activates[0], 140);
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <set>
 
 #include "engine/api/dram_policies.h"
@@ -84,9 +83,10 @@ TEST(Dram, ChannelsRefreshDifferentBanksAtOneMoment) {
     if (command.kind == log::DramCommand::Kind::Refresh) first_banks.try_emplace(command.channel, command.bank);
   }
   ASSERT_EQ(first_banks.size(), 40);
-  const auto banks = std::views::values(first_banks);
+  std::set<std::uint32_t> banks;
+  for (const auto& [channel, bank] : first_banks) banks.insert(bank);
   // By chance, 40 draws from 64 give about 30 different ones.
-  EXPECT_GT(std::set(banks.begin(), banks.end()).size(), 20);
+  EXPECT_GT(banks.size(), 20);
 }
 
 TEST(Dram, RefreshingAllBanksAtOnceStopsTheBus) {

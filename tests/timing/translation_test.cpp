@@ -38,7 +38,7 @@ TEST(Tlbs, ALoopOverMoreThanBothHoldWalksEveryTime) {
 }
 
 TEST(Tlbs, TheReplacementPolicyChoosesWhichEntryGoes) {
-  for (const std::string policy : {"lru", "fifo"}) {
+  for (const std::string& policy : {std::string{"lru"}, std::string{"fifo"}}) {
     Rig rig(small_pages({"tlb.l1_entries=2", "tlb.l1_replacement=" + policy}));
     rig.run(visiting({0, 1, 0, 2, 0}));
     EXPECT_EQ(rig.total("tlb.misses"), policy == "lru" ? 3 : 4);

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/cuda/client/error.h"
 #include "engine/cuda/client/process_maps.h"
