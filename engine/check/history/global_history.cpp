@@ -65,15 +65,7 @@ Line& GlobalHistory::line_at(u64 line) {
 void GlobalHistory::add(const Present& present, const LaunchCheck& launch, std::vector<Conflict>& conflicts) {
   const WarpAccess& access = present.access;
   Actor actor = present.actor;
-  if (actor.verb == Verb::Store && actor.reach == Reach::None) {
-    const SelfOverlap self = find_self_overlap(access);
-    actor.is_twin = self.exists;
-    if (self.differing) {
-      conflicts.push_back({{.actor = actor, .run = {lane_bit(self.differing->other)}},
-                           access.address(self.differing->lane),
-                           self.differing->lane});
-    }
-  }
+  compare_own_lanes(access, actor, conflicts);
   cut_into_pieces(access, pieces_);
   const GlobalJudge judge{present, launch, *this};
   for (Piece& piece : pieces_) {

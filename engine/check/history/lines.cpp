@@ -70,9 +70,10 @@ void cut_into_pieces(const WarpAccess& access, std::vector<Piece>& pieces) {
   }
 }
 
-SelfOverlap find_self_overlap(const WarpAccess& store) {
-  SelfOverlap found;
-  if (store.pattern == WarpAccess::Pattern::Contiguous || std::has_single_bit(store.lanes)) return found;
+void compare_own_lanes(const WarpAccess& store, Actor& actor, std::vector<Conflict>& conflicts) {
+  if (actor.verb != Verb::Store || actor.reach != Reach::None) return;
+  actor.is_twin = false;
+  if (store.pattern == WarpAccess::Pattern::Contiguous || std::has_single_bit(store.lanes)) return;
   // The latest lane for each hash of an address, and for each lane the one before it.
   constexpr unsigned hash_bits = 7;
   std::array<u8, 1U << hash_bits> latest{};
@@ -85,10 +86,10 @@ SelfOverlap find_self_overlap(const WarpAccess& store) {
       before[lane] = std::exchange(slot, static_cast<u8>(lane + 1));
       continue;
     }
-    found.exists = true;
-    if (!store.values->are_equal(lane, other - 1U)) return {true, LanePair{lane, other - 1U}};
+    actor.is_twin = true;
+    if (!store.values->are_equal(lane, other - 1U))
+      return conflicts.push_back({{.actor = actor, .run = {lane_bit(other - 1U)}}, store.address(lane), lane});
   }
-  return found;
 }
 
 void Entries::add(Line& line, const Piece& piece, const Actor& actor) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -65,16 +64,6 @@ constexpr u8 lane_bytes_of(const WarpAccess& access) {
 /// Replaces the contents of `pieces`. Not for tiles.
 void cut_into_pieces(const WarpAccess& access, std::vector<Piece>& pieces);
 
-/// Two lanes of a store that write one address.
-struct LanePair {
-  unsigned lane = 0, other = 0;
-};
-struct SelfOverlap {
-  bool exists = false;
-  std::optional<LanePair> differing;  ///< In their values.
-};
-SelfOverlap find_self_overlap(const WarpAccess& store);
-
 struct Entry {
   ByteMask bytes = 0;
   Actor actor;
@@ -99,6 +88,10 @@ struct Conflict {
 
   unsigned earlier_lane() const { return earlier.lane_at(address % line_bytes); }
 };
+
+/// For a plain store in which two lanes write one address: marks it as a twin, and adds a conflict if the values
+/// differ.
+void compare_own_lanes(const WarpAccess& store, Actor& actor, std::vector<Conflict>& conflicts);
 
 /// What the present access knows of an earlier one.
 enum class Relation : u8 {

@@ -114,15 +114,7 @@ void SharedHistory::add_lanes(const Present& present, bool is_foreign, std::vect
   }
   move_log_to_lines();
   Actor actor = present.actor;
-  if (verb == Verb::Store && actor.reach == Reach::None) {
-    const SelfOverlap self = find_self_overlap(access);
-    actor.is_twin = self.exists;
-    if (self.differing) {
-      conflicts.push_back({{.actor = actor, .run = {lane_bit(self.differing->other)}},
-                           access.address(self.differing->lane),
-                           self.differing->lane});
-    }
-  }
+  compare_own_lanes(access, actor, conflicts);
   add_to_lines(access, actor, SharedJudge{present}, conflicts);
 }
 
