@@ -13,6 +13,7 @@
 
 #include "engine/base/eviction.h"
 #include "engine/base/launch_limits.h"
+#include "engine/base/page_advice.h"
 #include "engine/cuda/attributes.h"
 #include "engine/cuda/status.h"
 #include "engine/exec/address_map.h"
@@ -209,20 +210,9 @@ struct HostUsed {
 
 /// For managed memory.
 struct Advise {
-  /// As in timing::ManagedMemory.
-  enum class Advice : std::uint8_t {
-    ReadMostly,
-    NotReadMostly,
-    PreferDevice,
-    PreferHost,
-    PreferNeither,
-    AccessedByDevice,
-    NotAccessedByDevice,
-  };
-
   Address address = 0;
   Bytes bytes = 0;
-  Advice advice = Advice::ReadMostly;
+  PageAdvice advice = PageAdvice::ReadMostly;
 };
 
 /// The process has read the host's clock before and after a launch.

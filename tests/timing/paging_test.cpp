@@ -8,8 +8,6 @@
 namespace warpsight::testing {
 namespace {
 
-using Advice = timing::ManagedMemory::Advice;
-
 /// 8 MiB of managed memory that the host has written. A cycle is a nanosecond, in which the link carries 64 bytes. The
 /// driver takes 1,000 to wake and 2,000 for a batch, and no other time.
 struct PagingRig {
@@ -161,7 +159,7 @@ TEST(Eviction, OneLoadMayNeedMoreBlocksThanFit) {
 
 TEST(Advice, DataThatAreMostlyReadStayInBothPlacesUntilOneSideWrites) {
   PagingRig paging;
-  paging.managed.advise(PagingRig::all, Advice::ReadMostly);
+  paging.managed.advise(PagingRig::all, PageAdvice::ReadMostly);
   EXPECT_EQ(paging.read({0}), 1);
   paging.managed.host_used(PagingRig::all, false);
   EXPECT_EQ(paging.read({0}), 0);
@@ -172,10 +170,10 @@ TEST(Advice, DataThatAreMostlyReadStayInBothPlacesUntilOneSideWrites) {
 }
 
 TEST(Advice, KeepsPagesOnTheHostWithOrWithoutAFault) {
-  for (const Advice advice : {Advice::PreferHost, Advice::AccessedByDevice}) {
+  for (const PageAdvice advice : {PageAdvice::PreferHost, PageAdvice::AccessedByDevice}) {
     PagingRig paging;
     paging.managed.advise(PagingRig::all, advice);
-    EXPECT_EQ(paging.read({0, 0}), advice == Advice::PreferHost ? 1 : 0);
+    EXPECT_EQ(paging.read({0, 0}), advice == PageAdvice::PreferHost ? 1 : 0);
     EXPECT_EQ(paging.rig.total("link.read_bytes"), 256);
     EXPECT_EQ(paging.rig.total("memory.migrated_in_bytes"), 0);
   }

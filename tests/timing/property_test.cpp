@@ -204,8 +204,7 @@ struct Trial {
     rig.gpu.allocate(timing::Residence::Host, BufferId{1}, DeviceAddress{data + 128_KiB}, ByteCount{64_KiB});
     rig.gpu.managed().settle(managed);
     rig.gpu.managed().host_used({managed.address, 64_KiB}, true);
-    rig.gpu.managed().advise({data + 4_KiB * dice.below(16), 32_KiB},
-                             static_cast<timing::ManagedMemory::Advice>(dice.below(7)));
+    rig.gpu.managed().advise({data + 4_KiB * dice.below(16), 32_KiB}, static_cast<PageAdvice>(dice.below(7)));
     for (std::uint64_t id = 0; id < 3; ++id) {
       const auto direction = static_cast<Copy::Direction>(dice.below(6));
       const Address to = direction > Copy::Direction::Fill ? data : data + 192_KiB + dice.below(999);

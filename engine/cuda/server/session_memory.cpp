@@ -77,8 +77,8 @@ void Session::handle(const protocol::HostUsed& request, const Message&) {
 
 void Session::handle(const protocol::Advise& request, const Message&) {
   timing::ManagedMemory& managed = system_.gpu().managed();
-  managed.advise({request.address, request.bytes}, static_cast<timing::ManagedMemory::Advice>(request.advice));
-  if (request.advice != protocol::Advise::Advice::ReadMostly) return;
+  managed.advise({request.address, request.bytes}, request.advice);
+  if (request.advice != PageAdvice::ReadMostly) return;
   const Address first = request.address / protocol::host_use_bytes * protocol::host_use_bytes;
   for (const exec::Span& written : system_.memory().written_parts({first, request.address + request.bytes})) {
     const Address begin = written.begin / protocol::host_use_bytes * protocol::host_use_bytes;

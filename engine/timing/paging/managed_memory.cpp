@@ -21,16 +21,15 @@ Page page_with(std::uint8_t state) {
   return {bit(0), bit(1), bit(2), bit(3), bit(4), bit(5), bit(6)};
 }
 
-void follow_advice(Page& page, ManagedMemory::Advice advice) {
-  using Advice = ManagedMemory::Advice;
-  if (advice <= Advice::NotReadMostly) {
-    page.read_mostly = advice == Advice::ReadMostly;
+void follow_advice(Page& page, PageAdvice advice) {
+  if (advice <= PageAdvice::NotReadMostly) {
+    page.read_mostly = advice == PageAdvice::ReadMostly;
     if (!page.read_mostly && page.on_device) page.on_host = false;
-  } else if (advice <= Advice::PreferNeither) {
-    page.prefers_device = advice == Advice::PreferDevice;
-    page.prefers_host = advice == Advice::PreferHost;
+  } else if (advice <= PageAdvice::PreferNeither) {
+    page.prefers_device = advice == PageAdvice::PreferDevice;
+    page.prefers_host = advice == PageAdvice::PreferHost;
   } else {
-    page.accessed_by_device = advice == Advice::AccessedByDevice;
+    page.accessed_by_device = advice == PageAdvice::AccessedByDevice;
     page.remote = page.accessed_by_device && page.on_host && !page.on_device;
   }
 }
@@ -129,7 +128,7 @@ void ManagedMemory::note_fault(const Block& block, std::uint32_t page) {
   if (const auto map = maps_.find(block.owner); map != maps_.end()) map->second.note_fault(block.range(page));
 }
 
-void ManagedMemory::advise(AddressRange range, Advice advice) {
+void ManagedMemory::advise(AddressRange range, PageAdvice advice) {
   each_block(range, [&](Block& block, std::uint32_t first, std::uint32_t end) {
     change(block, [&](std::span<Page> pages) {
       for (Page& page : pages.subspan(first, end - first)) follow_advice(page, advice);

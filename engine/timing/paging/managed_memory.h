@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/api/paging.h"
+#include "engine/base/page_advice.h"
 #include "engine/timing/paging/residence_map.h"
 #include "engine/timing/policy.h"
 
@@ -54,16 +55,6 @@ struct PageRun {
 /// PagingDriver gives it.
 class ManagedMemory {
  public:
-  /// In the order of cudaMemoryAdvise, with the host and the device apart.
-  enum class Advice : std::uint8_t {
-    ReadMostly,
-    NotReadMostly,
-    PreferDevice,
-    PreferHost,
-    PreferNeither,
-    AccessedByDevice,
-    NotAccessedByDevice,
-  };
   enum class Reach : std::uint8_t { None, Device, Host };
   struct Placement {
     Reach reach;
@@ -100,7 +91,7 @@ class ManagedMemory {
   explicit ManagedMemory(Wiring wiring);
 
   // What the program does. A range may include any other memory.
-  void advise(AddressRange range, Advice advice);
+  void advise(AddressRange range, PageAdvice advice);
   void host_used(AddressRange range, bool wrote);
   bool is_read_mostly(Address address) const;
   /// The managed memory in a range, cut at multiples of `unit` if it is mostly read, and else only at blocks.

@@ -29,7 +29,7 @@ CUDA_API Status warpsight_advise_12(Address address, Bytes bytes, unsigned advic
       (advice <= 4 ? given.preferred : given.accessed_by) = sets ? device : Advice::nowhere;
     }
     if (advice > 4 && device != 0) return;  // The host has no way to the GPU's memory.
-    using enum protocol::Advise::Advice;
+    using enum warpsight::PageAdvice;
     const std::array kinds{ReadMostly,    NotReadMostly,    device == 0 ? PreferDevice : PreferHost,
                            PreferNeither, AccessedByDevice, NotAccessedByDevice};
     context.memory.report_host_use();
